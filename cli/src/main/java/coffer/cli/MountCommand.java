@@ -1,0 +1,105 @@
+package coffer.cli;
+
+import coffer.mount.MountOptions;
+import coffer.mount.Mounts;
+import coffer.mount.PasswordSource;
+import coffer.sgx.Password;
+import coffer.vault.DeviceHome;
+import coffer.vault.Vault;
+import coffer.vault.VaultException;
+import coffer.vault.VaultException.Reason;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Locale;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ITypeConverter;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.TypeConversionException;
+
+@Command(
+    name = "mount",
+    description = {
+      "Unlock a vault and show its files in a folder.",
+      "Returns once the folder is usable. The vault stays unlocked until `coffer unmount`."
+    },
+    footer = "%nExample:%n  coffer mount --create ~/Dropbox/vault ~/Vault")
+final class MountCommand extends VaultCommand {
+  static final class Span implements ITypeConverter<Duration> {
+    @Override
+    public Duration convert(String text) {
+      if (text.matches("(\\d{1,5}h)?(\\d{1,6}m)?(\\d{1,8}s)?") && text.matches(".*[1-9].*")) {
+        return Duration.parse("PT" + text.toUpperCase(Locale.ROOT));
+      }
+      throw new TypeConversionException("expected a time such as 90s, 15m or 1h30m");
+    }
+  }
+
+  @Parameters(
+      index = "1",
+      paramLabel = "DIR",
+      description = "An empty folder outside the synced one. It is made if it is missing.")
+  private Path mountPoint = Path.of("");
+
+  @Option(names = "--foreground", description = "Serve from this process, until it is locked.")
+  private boolean foreground;
+
+  @Option(names = "--read-only", description = "Write nothing in the vault.")
+  private boolean readOnly;
+
+  @Option(
+      names = "--allow-other",
+      description = "Let other users in, as far as each file's permissions allow.")
+  private boolean allowOther;
+
+  @Option(
+      names = "--idle-lock",
+      paramLabel = "TIME",
+      converter = Span.class,
+      description = "Lock after TIME without use, such as 15m, unless a program holds the vault.")
+  private Duration idleLock = Duration.ZERO;
+
+  @Option(
+      names = "--create",
+      description = "First make the vault, if there is none. The next three options say how.")
+  private boolean create;
+
+  @Mixin private CreateOptions creation = new CreateOptions();
+
+  @Override
+  void run(DeviceHome home, Mounts mounts) throws VaultException {
+    MountOptions options = new MountOptions(vault, mountPoint, readOnly, allowOther, idleLock);
+    if (!create && creation.isAnyGiven()) {
+      throw new VaultException(
+          Reason.USAGE,
+          "--mode, --protection and --recovery-key-file are for a new vault. Add --create, or"
+              + " leave them out.");
+    }
+    if (!create || Vault.exists(options.vault())) {
+      if (creation.isAnyGiven()) {
+        Coffer.say("The vault exists already, so it is opened as it is and no key is saved.");
+      }
+      mount(mounts, options, password::current);
+      return;
+    }
+    mounts.check(options);
+    creation.check(vault, home);
+    creation.checkKeyFileOutside(mountPoint);
+    try (Password chosen = password.chosen()) {
+      creation.create(vault, home, chosen);
+      mount(mounts, options, () -> chosen);
+    }
+  }
+
+  private void mount(Mounts mounts, MountOptions options, PasswordSource source)
+      throws VaultException {
+    Runnable announce = () -> Coffer.say("Unlocked at " + options.mountPoint() + ".");
+    if (foreground) {
+      mounts.serve(options, source, announce);
+    } else {
+      mounts.mount(options, source);
+      announce.run();
+    }
+  }
+}

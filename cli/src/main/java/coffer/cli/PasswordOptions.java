@@ -1,0 +1,70 @@
+package coffer.cli;
+
+import coffer.sgx.Password;
+import coffer.vault.Vault;
+import coffer.vault.VaultException;
+import coffer.vault.VaultException.Reason;
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/** Where a password comes from. Never an argument, which every user can see. */
+final class PasswordOptions {
+  private static final String OPTIONS = "--password-file or --password-command";
+
+  @Option(
+      names = "--password-file",
+      paramLabel = "FILE",
+      description =
+          "Read the password from FILE (- is standard input) instead of asking. One final line"
+              + " break is dropped.")
+  private @Nullable Path file;
+
+  @Option(
+      names = "--password-command",
+      paramLabel = "CMD",
+      description = "Run the shell command CMD and take the password from its output.")
+  private @Nullable String command;
+
+  /** The password that the vault has now. */
+  Password current() throws VaultException {
+    Password given = given();
+    return given != null ? given : Terminal.askSecret("Password: ", OPTIONS).toPassword();
+  }
+
+  /** A password to set, asked for twice. */
+  Password chosen() throws VaultException {
+    Password given = given();
+    return given != null ? given : askNew(OPTIONS);
+  }
+
+  /** Refuses to read two secrets from standard input, where the first would take both. */
+  void checkBeside(@Nullable Path other) throws VaultException {
+    if (file != null && other != null && SecretText.isStandardInput(file) && file.equals(other)) {
+      throw new VaultException(
+          Reason.USAGE, "Only one secret can come from standard input. Put the other in a file.");
+    }
+  }
+
+  static Password askNew(String option) throws VaultException {
+    try (Password first = Terminal.askSecret("New password: ", option).toPassword()) {
+      Vault.checkNewPassword(first);
+      Password second = Terminal.askSecret("Repeat it: ", option).toPassword();
+      if (!first.matches(second)) {
+        second.close();
+        throw new VaultException("The two passwords differ, so nothing was changed. Try again.");
+      }
+      return second;
+    }
+  }
+
+  private @Nullable Password given() throws VaultException {
+    if (file != null && command != null) {
+      throw new VaultException(Reason.USAGE, "Give " + OPTIONS + ", not both.");
+    }
+    if (file != null) {
+      return SecretText.fromFile(file).toPassword();
+    }
+    return command == null ? null : SecretText.fromCommand(command).toPassword();
+  }
+}

@@ -1,0 +1,128 @@
+package coffer.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_16BE;
+import static java.nio.charset.StandardCharsets.UTF_16LE;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import coffer.sgx.Password;
+import coffer.sgx.RecoveryKey;
+import coffer.vault.VaultException;
+import coffer.vault.VaultException.Reason;
+import java.io.FileDescriptor;
+import java.io.FileInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.ByteBuffer;
+import java.nio.CharBuffer;
+import java.nio.charset.CharacterCodingException;
+import java.nio.charset.Charset;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.text.ParseException;
+
+/** The bytes of a password or a recovery key, as a person saved or typed them. Used once. */
+final class SecretText {
+  static final int MAX_SIZE = 16 << 10;
+
+  private final ByteBuffer bytes;
+  private final String origin;
+
+  SecretText(ByteBuffer bytes, String origin) {
+    this.bytes = bytes;
+    this.origin = origin;
+  }
+
+  /** {@code -} is standard input. */
+  static SecretText fromFile(Path file) throws VaultException {
+    boolean piped = isStandardInput(file);
+    String origin = piped ? "standard input" : file.toString();
+    try (InputStream opened = piped ? null : Files.newInputStream(file)) {
+      return read(opened != null ? opened : new FileInputStream(FileDescriptor.in), origin);
+    } catch (IOException e) {
+      throw VaultException.cannot("read " + origin, e);
+    }
+  }
+
+  /** The command is not quoted in any message: people put secrets in it. */
+  static SecretText fromCommand(String command) throws VaultException {
+    try {
+      Process process =
+          new ProcessBuilder("/bin/sh", "-c", command)
+              .inheritIO()
+              .redirectOutput(ProcessBuilder.Redirect.PIPE)
+              .start();
+      SecretText text;
+      try (InputStream output = process.getInputStream()) {
+        text = read(output, "the password command's output");
+      }
+      int status = process.onExit().join().exitValue();
+      if (status != 0) {
+        throw new VaultException(
+            "The password command failed with status " + status + ". Check it in a shell.");
+      }
+      return text;
+    } catch (IOException e) {
+      throw VaultException.cannot("run the password command", e);
+    }
+  }
+
+  static boolean isStandardInput(Path file) {
+    return file.toString().equals("-");
+  }
+
+  /** Drops a byte-order mark and one final LF or CRLF. */
+  Password toPassword() throws VaultException {
+    try (Password whole = Password.decode(bytes, takeByteOrderMark())) {
+      CharBuffer text = whole.chars();
+      if (text.chars().anyMatch(c -> c == 0)) { // UTF-16 without a mark, or not text at all.
+        throw new CharacterCodingException();
+      }
+      if (dropLast(text, '\n')) {
+        dropLast(text, '\r');
+      }
+      return new Password(text);
+    } catch (CharacterCodingException _) {
+      throw new VaultException(
+          Reason.USAGE, "Cannot read " + origin + " as text. Save or enter it as UTF-8.");
+    } finally {
+      bytes.clear().put(new byte[bytes.capacity()]);
+    }
+  }
+
+  RecoveryKey toRecoveryKey() throws VaultException {
+    try (Password words = toPassword()) {
+      return RecoveryKey.parse(words.chars());
+    } catch (ParseException e) {
+      throw new VaultException(
+          Reason.WRONG_SECRET, e.getMessage() + " Compare it with your copy, and try again.");
+    }
+  }
+
+  private Charset takeByteOrderMark() {
+    for (Charset charset : new Charset[] {UTF_8, UTF_16LE, UTF_16BE}) {
+      ByteBuffer mark = charset.encode("\uFEFF");
+      if (bytes.limit() >= mark.limit() && bytes.slice(0, mark.limit()).equals(mark)) {
+        bytes.position(mark.limit());
+        return charset;
+      }
+    }
+    return UTF_8;
+  }
+
+  private static boolean dropLast(CharBuffer text, char last) {
+    boolean found = text.hasRemaining() && text.get(text.limit() - 1) == last;
+    text.limit(text.limit() - (found ? 1 : 0));
+    return found;
+  }
+
+  private static SecretText read(InputStream in, String origin) throws IOException, VaultException {
+    byte[] room = new byte[MAX_SIZE + 1];
+    int size = in.readNBytes(room, 0, room.length);
+    if (size > MAX_SIZE) {
+      throw new VaultException(
+          Reason.USAGE,
+          "There is more than 16 KiB in " + origin + ". Check that it is the right one.");
+    }
+    return new SecretText(ByteBuffer.wrap(room, 0, size), origin);
+  }
+}

@@ -1,0 +1,115 @@
+package coffer.cli;
+
+import coffer.mount.MountStatus;
+import coffer.mount.Mounts;
+import coffer.mount.Text;
+import coffer.sgx.Protection;
+import coffer.vault.DeviceHome;
+import coffer.vault.Mode;
+import coffer.vault.SafeFiles;
+import coffer.vault.Vault;
+import coffer.vault.VaultException;
+import com.google.gson.GsonBuilder;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+    name = "status",
+    description = "Show one vault, or all that are unlocked. Needs no password.",
+    footer = "%nExample:%n  coffer status ~/Dropbox/vault --json")
+final class StatusCommand implements Callable<Integer> {
+  /** The JSON output, which programs depend on: add to it, and change nothing. */
+  private record Report(
+      String vault,
+      String state,
+      @Nullable String mode,
+      @Nullable String protection,
+      @Nullable String mountPoint,
+      @Nullable Boolean readOnly,
+      @Nullable Long pid,
+      List<MountStatus.Warning> warnings) {}
+
+  @Parameters(arity = "0..1", paramLabel = "VAULT", description = "The vault's encrypted folder.")
+  private @Nullable Path vault;
+
+  @Option(names = "--json", description = "Print an object for VAULT, or else an array of them.")
+  private boolean json;
+
+  @Override
+  public Integer call() throws VaultException {
+    DeviceHome home = DeviceHome.fromEnvironment();
+    Mounts mounts = new Mounts(home);
+    List<Report> reports = new ArrayList<>();
+    if (vault != null) {
+      reports.add(report(SafeFiles.canonical(vault), mounts.status(vault), home));
+    } else {
+      for (MountStatus status : mounts.list()) {
+        reports.add(report(Path.of(status.vault()), Optional.of(status), home));
+      }
+    }
+    if (json) {
+      var gson = new GsonBuilder().serializeNulls().disableHtmlEscaping().setPrettyPrinting();
+      System.out.println(gson.create().toJson(vault != null ? reports.getFirst() : reports));
+    } else if (reports.isEmpty()) {
+      System.out.println("No vault is unlocked.");
+    } else {
+      reports.forEach(StatusCommand::print);
+    }
+    return ExitCode.DONE;
+  }
+
+  private static Report report(Path path, Optional<MountStatus> status, DeviceHome home)
+      throws VaultException {
+    Optional<Vault> found;
+    try {
+      found = Optional.of(Vault.at(path, home));
+    } catch (VaultException e) {
+      if (status.isEmpty()) {
+        throw e;
+      }
+      found = Optional.empty(); // Moved or damaged since it was unlocked, which it still is.
+    }
+    Optional<String> mountPoint =
+        status.isPresent()
+            ? status.map(MountStatus::mountPoint)
+            : new Mounts(home).mountPointOf(path).map(Path::toString);
+    return new Report(
+        path.toString(),
+        mountPoint.isPresent() ? "unlocked" : "locked",
+        found.map(Vault::mode).map(Mode::toString).orElse(null),
+        found.flatMap(Vault::protection).map(Protection::toString).orElse(null),
+        mountPoint.orElse(null),
+        status.map(MountStatus::readOnly).orElse(null),
+        status.map(MountStatus::pid).orElse(null),
+        status.map(MountStatus::warnings).orElse(List.of()));
+  }
+
+  private static void print(Report report) {
+    System.out.println(Text.printable(report.vault));
+    String where = report.mountPoint == null ? "" : " at " + report.mountPoint;
+    line(
+        "state",
+        report.state + where + (Boolean.TRUE.equals(report.readOnly) ? ", read-only" : ""));
+    line("mode", report.mode == null ? "unknown: the vault's folder is unreadable" : report.mode);
+    if (Mode.SEALED.toString().equals(report.mode)) {
+      line(
+          "protection",
+          report.protection == null ? "this device is not enrolled" : report.protection);
+    }
+    for (MountStatus.Warning warning : report.warnings) {
+      String place = warning.storedPath().isEmpty() ? "" : warning.storedPath() + ": ";
+      line("warning", warning.time() + " " + place + warning.problem());
+    }
+  }
+
+  private static void line(String label, String value) {
+    System.out.printf("  %-11s %s%n", label, Text.printable(value));
+  }
+}

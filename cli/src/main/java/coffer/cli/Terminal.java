@@ -1,0 +1,85 @@
+package coffer.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import coffer.vault.VaultException;
+import coffer.vault.VaultException.Reason;
+import java.io.File;
+import java.io.IOException;
+import java.io.RandomAccessFile;
+import java.nio.ByteBuffer;
+import java.util.List;
+
+/**
+ * Asks on the controlling terminal. The JDK's console will not do: it is absent as soon as standard
+ * output is a pipe.
+ */
+final class Terminal {
+  private static final File TTY = new File("/dev/tty");
+
+  private Terminal() {}
+
+  /**
+   * Reads one line without showing it.
+   *
+   * @param option what to use instead, if there is no terminal
+   */
+  static SecretText askSecret(String prompt, String option) throws VaultException {
+    try (RandomAccessFile tty = new RandomAccessFile(existing(), "rw")) {
+      String settings = stty("-g");
+      Thread restore = new Thread(() -> restore(settings));
+      Runtime.getRuntime().addShutdownHook(restore); // For Ctrl-C.
+      try {
+        stty("-echo");
+        tty.write(prompt.getBytes(UTF_8));
+        return readLine(tty);
+      } finally {
+        restore(settings);
+        Runtime.getRuntime().removeShutdownHook(restore);
+        tty.write('\n');
+      }
+    } catch (IOException _) {
+      throw new VaultException(Reason.USAGE, "There is no terminal to ask on. Use " + option + ".");
+    }
+  }
+
+  private static File existing() throws IOException {
+    if (!TTY.exists()) { // Opening it for writing would create it.
+      throw new IOException("No " + TTY);
+    }
+    return TTY;
+  }
+
+  private static SecretText readLine(RandomAccessFile tty) throws IOException, VaultException {
+    ByteBuffer line = ByteBuffer.allocate(SecretText.MAX_SIZE);
+    int next = tty.read();
+    for (; next >= 0 && next != '\n' && line.hasRemaining(); next = tty.read()) {
+      line.put((byte) next);
+    }
+    if (next < 0 && line.position() == 0) {
+      throw new VaultException("Cancelled.");
+    }
+    return new SecretText(line.flip(), "what you typed");
+  }
+
+  private static void restore(String settings) {
+    try {
+      stty(settings);
+    } catch (IOException _) {
+      // The terminal is gone.
+    }
+  }
+
+  private static String stty(String argument) throws IOException {
+    Process process =
+        new ProcessBuilder(List.of("stty", argument))
+            .redirectInput(TTY)
+            .redirectError(ProcessBuilder.Redirect.DISCARD)
+            .start();
+    String output = new String(process.getInputStream().readAllBytes(), UTF_8).strip();
+    if (process.onExit().join().exitValue() != 0) {
+      throw new IOException("stty failed");
+    }
+    return output;
+  }
+}

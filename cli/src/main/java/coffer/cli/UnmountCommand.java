@@ -1,0 +1,40 @@
+package coffer.cli;
+
+import coffer.mount.Mounts;
+import coffer.vault.DeviceHome;
+import coffer.vault.VaultException;
+import java.nio.file.Path;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+    name = "unmount",
+    description = {
+      "Lock a vault.",
+      "Returns once everything is on disk. If programs still use the vault, it names them and"
+          + " exits 6."
+    },
+    footer = "%nExample:%n  coffer unmount ~/Vault")
+final class UnmountCommand implements Callable<Integer> {
+  @Parameters(paramLabel = "DIR", description = "The mount point, or the vault's own folder.")
+  private Path mountPoint = Path.of("");
+
+  @Option(
+      names = "--force",
+      description = "Lock even if busy. Those programs lose what they have not saved.")
+  private boolean force;
+
+  @Override
+  public Integer call() throws VaultException {
+    try {
+      new Mounts(DeviceHome.fromEnvironment()).unmount(mountPoint, force);
+    } catch (VaultException e) {
+      throw e.reason() == VaultException.Reason.BUSY
+          ? new VaultException(e.reason(), e.getMessage() + " To force it, add --force.")
+          : e;
+    }
+    return ExitCode.DONE;
+  }
+}

@@ -1,0 +1,295 @@
+package coffer.fs;
+
+import coffer.posix.Descriptor;
+import coffer.posix.Errno;
+import coffer.posix.PosixException;
+import coffer.posix.Space;
+import coffer.posix.Stat;
+import coffer.sgx.BatchCryptor;
+import coffer.sgx.FileKind;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.Objects;
+import java.util.function.Supplier;
+import org.cryptomator.cryptolib.api.AuthenticationFailedException;
+import org.cryptomator.cryptolib.api.FileHeader;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Random access to the plain bytes of one stored file. Every write goes straight to the backing
+ * file. Reads may run in parallel; any other call needs the file to itself.
+ */
+final class ContentFile {
+  private static final long MAX_SIZE = 1L << 60;
+  private static final ByteBuffer NOTHING = ByteBuffer.allocate(0);
+  private static final byte[] ZEROS = new byte[32_768];
+
+  private final BatchCryptor cryptor;
+  private final Geometry geometry;
+  private final int block;
+  private final FileKind kind;
+  private final Descriptor backing;
+  private final Supplier<String> storedPath;
+
+  private @Nullable FileHeader header;
+  private long size;
+  // Starts with the plain bytes after the last whole block. So an append reads nothing, and one
+  // that fails can put back the block that it tore.
+  private byte[] tail = new byte[0];
+
+  /** Unusable until {@link #load} or {@link #reset} has succeeded. */
+  ContentFile(
+      BatchCryptor cryptor,
+      Geometry geometry,
+      FileKind kind,
+      Descriptor backing,
+      Supplier<String> storedPath) {
+    this.cryptor = cryptor;
+    this.geometry = geometry;
+    this.block = geometry.block;
+    this.kind = kind;
+    this.backing = backing;
+    this.storedPath = storedPath;
+  }
+
+  long size() {
+    return size;
+  }
+
+  /** Reads the header and authenticates the last block, so that a cut file fails here. */
+  Stat load() throws IOException {
+    Stat stat = backing.place().stat();
+    if (!stat.isRegular() || !geometry.isPossible(stat.size())) {
+      throw damage("the file is cut short, or has not fully arrived");
+    }
+    long newSize = geometry.size(stat.size());
+    long last = newSize / block;
+    int tailSize = (int) (stat.size() - geometry.offsetOfBlock(last));
+    ByteBuffer stored = Buffers.stored();
+    if (last == 0) {
+      readStored(stored, 0, geometry.header + tailSize);
+    } else {
+      readStored(stored, 0, geometry.header);
+      readStored(stored, geometry.offsetOfBlock(last), tailSize);
+    }
+    FileHeader newHeader;
+    try {
+      newHeader = cryptor.readHeader(stored.slice(0, geometry.header), kind);
+    } catch (AuthenticationFailedException _) {
+      throw damage("the file's header is damaged");
+    }
+    ByteBuffer plain = Buffers.plain();
+    if (tailSize > 0) {
+      open(newHeader, last, stored.slice(geometry.header, tailSize), plain);
+    }
+    header = newHeader;
+    endWith(plain.flip(), newSize);
+    return stat;
+  }
+
+  /** Fills an empty backing file, in one write. */
+  void create(ByteBuffer contents) throws IOException {
+    FileHeader newHeader = cryptor.newHeader(kind);
+    ByteBuffer plain = Buffers.plain().put(contents).flip();
+    ByteBuffer stored = Buffers.stored().put(cryptor.fileHeaderCryptor().encryptHeader(newHeader));
+    cryptor.seal(newHeader, 0, plain, true, stored);
+    backing.write(stored.flip(), 0);
+    header = newHeader;
+    endWith(plain.rewind(), plain.limit());
+  }
+
+  /** Empties the file under a new header, whatever it held. */
+  void reset() throws IOException {
+    create(NOTHING);
+    backing.truncate(geometry.storedSize(0));
+  }
+
+  /** Returns this thread's buffer, which its next call on any file overwrites. */
+  ByteBuffer read(long offset, int length) throws IOException {
+    ByteBuffer plain = Buffers.plain();
+    if (offset >= size || length == 0) {
+      return plain.limit(0);
+    }
+    long end = Math.min(size, offset + Math.min(length, Buffers.MAX_REQUEST));
+    long first = offset / block;
+    readBlocks(first, Math.ceilDiv(end, block), plain);
+    return plain.limit((int) (end - first * block)).position((int) (offset - first * block));
+  }
+
+  void write(long offset, ByteBuffer data) throws IOException {
+    if (offset > MAX_SIZE) {
+      throw new PosixException(Errno.EFBIG);
+    }
+    if (offset > size && data.hasRemaining()) {
+      extend(offset);
+    }
+    for (long at = offset; data.hasRemaining(); ) {
+      int length = Math.min(data.remaining(), Buffers.MAX_REQUEST);
+      writeRun(at, length, data.slice(data.position(), length));
+      data.position(data.position() + length);
+      at += length;
+    }
+  }
+
+  void truncate(long newSize) throws IOException {
+    if (newSize == 0) {
+      reset();
+    } else if (newSize > size) {
+      extend(newSize);
+    } else {
+      shrink(newSize);
+    }
+  }
+
+  /** There are no holes: a gap is stored as sealed zeros. All of it is written, or none. */
+  void extend(long newSize) throws IOException {
+    long oldSize = size;
+    requireRoom(newSize);
+    try {
+      while (size < newSize) {
+        writeRun(size, (int) Math.min(newSize - size, Buffers.MAX_REQUEST - size % block), null);
+      }
+    } catch (IOException e) {
+      if (size > oldSize) {
+        shrink(oldSize);
+      }
+      throw e;
+    }
+  }
+
+  private void requireRoom(long newSize) throws PosixException {
+    if (newSize > MAX_SIZE) {
+      throw new PosixException(Errno.EFBIG);
+    }
+    if (newSize - size > Buffers.MAX_REQUEST) {
+      // Finding out by trying would fill the disk under every other program first.
+      Space space = backing.space();
+      long needed = (newSize - size) / Math.max(1, space.blockSize());
+      if (space.blocks() > 0 && needed > space.freeBlocks()) {
+        throw new PosixException(needed > space.blocks() ? Errno.EFBIG : Errno.ENOSPC);
+      }
+    }
+  }
+
+  private void shrink(long newSize) throws IOException {
+    ByteBuffer plain = Buffers.plain();
+    long last = newSize / block;
+    readBlocks(last, Math.ceilDiv(newSize, block), plain);
+    writeEnd(plain.position(0).limit((int) (newSize % block)), newSize);
+  }
+
+  /** Makes {@code plain} the last block of a file of this size. */
+  private void writeEnd(ByteBuffer plain, long newSize) throws IOException {
+    ByteBuffer stored = Buffers.stored();
+    cryptor.seal(header(), newSize / block, plain, true, stored);
+    backing.write(stored.flip(), geometry.offsetOfBlock(newSize / block));
+    backing.truncate(geometry.storedSize(newSize));
+    endWith(plain.rewind(), newSize);
+  }
+
+  /** One sealing and one backing write. {@code offset <= size}; null data stands for zeros. */
+  private void writeRun(long offset, int length, @Nullable ByteBuffer data) throws IOException {
+    long first = offset / block;
+    long end = offset + length;
+    long newSize = Math.max(size, end);
+    long runEnd = Math.min(Math.ceilDiv(end, block) * block, newSize);
+    int before = (int) (offset - first * block);
+    ByteBuffer plain;
+    if (before == 0 && end == runEnd && data != null && data.isDirect()) {
+      plain = data;
+    } else {
+      plain = Buffers.plain();
+      if (before > 0) {
+        readBlocks(first, first + 1, plain);
+      }
+      long edge = end / block;
+      if (end < runEnd && (before == 0 || edge > first)) {
+        readBlocks(edge, edge + 1, plain.position((int) (edge - first) * block));
+      }
+      fill(plain.position(before), length, data);
+      plain.position(0).limit((int) (runEnd - first * block));
+    }
+    boolean last = runEnd > size - size % block;
+    ByteBuffer stored = Buffers.stored();
+    cryptor.seal(header(), first, plain, last, stored);
+    try {
+      backing.write(stored.flip(), geometry.offsetOfBlock(first));
+    } catch (IOException e) {
+      if (last) {
+        restoreEnd(e);
+      }
+      throw e;
+    }
+    if (last) {
+      endWith(plain.rewind(), newSize);
+    }
+  }
+
+  /** A full disk can stop a write halfway through the old last block. */
+  private void restoreEnd(IOException cause) {
+    try {
+      backing.truncate(geometry.storedSize(size)); // First, to free what the write did take.
+      writeEnd(Buffers.plain().put(tail, 0, (int) (size % block)).flip(), size);
+    } catch (IOException e) {
+      cause.addSuppressed(e);
+    }
+  }
+
+  /** Appends the plain bytes of the blocks from {@code first} up to {@code limit}. */
+  private void readBlocks(long first, long limit, ByteBuffer plain) throws IOException {
+    long whole = Math.min(limit, size / block);
+    if (first < whole) {
+      long start = geometry.offsetOfBlock(first);
+      ByteBuffer stored = Buffers.stored();
+      readStored(stored, start, (int) (geometry.offsetOfBlock(whole) - start));
+      open(header(), first, stored.flip(), plain);
+    }
+    if (limit > whole) {
+      plain.put(tail, 0, (int) (size % block));
+    }
+  }
+
+  private void readStored(ByteBuffer stored, long offset, int length) throws IOException {
+    backing.read(stored.limit(stored.position() + length), offset);
+    if (stored.hasRemaining()) {
+      throw damage("the file was cut short while it was open");
+    }
+  }
+
+  private void open(FileHeader with, long first, ByteBuffer stored, ByteBuffer plain)
+      throws DamageException {
+    try {
+      cryptor.open(with, first, stored, plain);
+    } catch (AuthenticationFailedException _) {
+      throw damage("a block is damaged, at or after byte " + first * block);
+    }
+  }
+
+  /** Records the size, and the tail from the end of {@code plain}. */
+  private void endWith(ByteBuffer plain, long newSize) {
+    int length = (int) (newSize % block);
+    if (tail.length < length) {
+      tail = new byte[Math.min(block, Math.max(length, 2 * tail.length))];
+    }
+    plain.get(plain.limit() - length, tail, 0, length);
+    size = newSize;
+  }
+
+  private static void fill(ByteBuffer plain, int length, @Nullable ByteBuffer data) {
+    if (data != null) {
+      plain.put(data);
+      return;
+    }
+    for (int left = length; left > 0; left -= ZEROS.length) {
+      plain.put(ZEROS, 0, Math.min(left, ZEROS.length));
+    }
+  }
+
+  private FileHeader header() {
+    return Objects.requireNonNull(header, "Neither loaded nor reset");
+  }
+
+  private DamageException damage(String problem) {
+    return new DamageException(storedPath.get(), problem);
+  }
+}

@@ -1,0 +1,120 @@
+package coffer.fs;
+
+import coffer.posix.Descriptor;
+import coffer.posix.Errno;
+import coffer.posix.Place.Access;
+import coffer.posix.PosixException;
+import coffer.posix.Space;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.function.Consumer;
+
+/**
+ * An unlocked vault, as a tree of {@link Node}s. Safe for any number of threads. It checks no
+ * permissions: that is for whoever serves it to several users.
+ *
+ * <p>Operations fail with a {@link PosixException} or a {@link DamageException}.
+ */
+public final class CryptoFileSystem implements Closeable {
+  public static final int MAX_NAME_BYTES = Names.MAX_BYTES;
+
+  private final Storage storage;
+  private final boolean readOnly;
+  private final NodeTable nodes;
+  private final Namespace namespace;
+  private final Locator locator;
+
+  private CryptoFileSystem(Storage storage, boolean readOnly, Consumer<DamageException> report)
+      throws IOException {
+    this.storage = storage;
+    this.readOnly = readOnly;
+    Directories directories = new Directories(storage);
+    Directory root = directories.root();
+    Names names = new Names(storage);
+    nodes = new NodeTable(storage, readOnly, root, directories.stat(root).inode());
+    namespace = new Namespace(storage, names, nodes, readOnly, report);
+    locator = new Locator(storage, names);
+  }
+
+  /** Makes the empty root directory of a new vault. */
+  public static void initialize(Path vault, Format format) throws IOException {
+    try (Descriptor folder = Descriptor.openDirectory(vault)) {
+      Storage storage = new Storage(folder, format);
+      new Directories(storage).createRoot();
+      storage.syncStructure();
+    }
+  }
+
+  /**
+   * Takes over the format's cryptor, and destroys it on closing or failing.
+   *
+   * @param report told of damage that fails no operation, such as a name left out of a listing
+   */
+  public static CryptoFileSystem open(
+      Path vault, Format format, boolean readOnly, Consumer<DamageException> report)
+      throws IOException {
+    Descriptor folder = null;
+    try {
+      folder = Descriptor.openDirectory(vault);
+      return new CryptoFileSystem(new Storage(folder, format), readOnly, report);
+    } catch (IOException | RuntimeException e) {
+      format.cryptor().destroy();
+      if (folder != null) {
+        folder.close();
+      }
+      throw e;
+    }
+  }
+
+  /** Its id is 1, and it is never forgotten. */
+  public Node root() {
+    return nodes.root;
+  }
+
+  public Node node(long id) throws PosixException {
+    return nodes.get(id);
+  }
+
+  /** Gives back references that each {@link Found} counted. */
+  public void forget(long id, long count) throws IOException {
+    nodes.forget(id, count);
+  }
+
+  public Namespace namespace() {
+    return namespace;
+  }
+
+  public Locator locator() {
+    return locator;
+  }
+
+  public Space space() throws IOException {
+    return storage.vault.space();
+  }
+
+  /** Makes a directory's entries durable. */
+  public void sync(Node directory) throws IOException {
+    try (Descriptor folder = directory.directory().place().open(Access.DIRECTORY)) {
+      folder.sync(false);
+    } catch (PosixException e) {
+      if (e.errno() != Errno.ENOENT) { // A removed directory has nothing left to keep.
+        throw e;
+      }
+    }
+    storage.syncStructure();
+  }
+
+  /** Makes all that was written durable, and destroys the keys. Nothing else may be running. */
+  @Override
+  public void close() throws IOException {
+    try (Descriptor folder = storage.vault) {
+      nodes.forgetAll();
+      if (!readOnly) {
+        folder.syncFileSystem();
+      }
+    } finally {
+      storage.format.cryptor().destroy();
+    }
+  }
+}

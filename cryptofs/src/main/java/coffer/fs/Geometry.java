@@ -1,0 +1,44 @@
+package coffer.fs;
+
+import org.cryptomator.cryptolib.api.Cryptor;
+import org.cryptomator.cryptolib.api.FileContentCryptor;
+
+/** Where a file's plain bytes lie in its stored form. */
+final class Geometry {
+  final int header;
+  final int block;
+  private final int storedBlock;
+  private final FileContentCryptor contents;
+
+  Geometry(Cryptor cryptor) {
+    contents = cryptor.fileContentCryptor();
+    header = cryptor.fileHeaderCryptor().headerSize();
+    block = contents.cleartextChunkSize();
+    storedBlock = contents.ciphertextChunkSize();
+  }
+
+  long offsetOfBlock(long index) {
+    return header + index * storedBlock;
+  }
+
+  long storedSize(long size) {
+    return header + contents.ciphertextSize(size);
+  }
+
+  /** Whether a whole file can have this stored size. Some writers end on an empty block. */
+  boolean isPossible(long stored) {
+    return stored >= header
+        && (storedSize(nearestSize(stored)) == stored
+            || (stored - header) % storedBlock == storedBlock - block);
+  }
+
+  /** The plain size. A cut file never passes for an empty one, which no program would open. */
+  long size(long stored) {
+    return isPossible(stored) ? nearestSize(stored) : Math.max(1, nearestSize(stored));
+  }
+
+  private long nearestSize(long stored) {
+    long body = Math.max(0, stored - header);
+    return body / storedBlock * block + Math.max(0, body % storedBlock - (storedBlock - block));
+  }
+}

@@ -1,0 +1,311 @@
+package coffer.fs;
+
+import coffer.fs.Entries.Existing;
+import coffer.posix.Descriptor;
+import coffer.posix.Errno;
+import coffer.posix.Owner;
+import coffer.posix.PosixException;
+import coffer.posix.Stat;
+import coffer.sgx.FileKind;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReentrantReadWriteLock;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** The operations on names, with POSIX's rules: keeps stored entries and nodes in step. */
+public final class Namespace {
+  /** A new file, already open. */
+  public record Created(Found found, FileHandle handle) {}
+
+  private static final int LINK_MODE = 0644; // Of the backing file; a link itself has none.
+
+  private final Storage storage;
+  private final Names names;
+  private final Entries entries;
+  private final Directories directories;
+  private final NodeTable nodes;
+  private final boolean readOnly;
+  private final Consumer<DamageException> report;
+
+  // The first lock to be taken. Exclusive to remove or rename, so that nobody sees their steps;
+  // shared otherwise. Creators in one directory also hold that directory's monitor. Reads and
+  // writes of contents never take it.
+  private final ReentrantReadWriteLock lock = new ReentrantReadWriteLock();
+
+  Namespace(
+      Storage storage,
+      Names names,
+      NodeTable nodes,
+      boolean readOnly,
+      Consumer<DamageException> report) {
+    this.storage = storage;
+    this.names = names;
+    this.entries = new Entries(storage, names);
+    this.directories = new Directories(storage);
+    this.nodes = nodes;
+    this.readOnly = readOnly;
+    this.report = report;
+  }
+
+  /** Whether another spelling of this name finds the same entry. */
+  public static boolean hasOtherSpellings(String name) {
+    return Names.spellings(name).size() > 1;
+  }
+
+  public @Nullable Found lookup(Node parent, String name) throws IOException {
+    lock.readLock().lock();
+    try {
+      return found(parent, entries.find(parent.directory(), name));
+    } finally {
+      lock.readLock().unlock();
+    }
+  }
+
+  /** Looks up a name that {@link #list} gave; it may be gone by now. */
+  public @Nullable Found lookup(Node parent, Name name) throws IOException {
+    lock.readLock().lock();
+    try {
+      return found(parent, entries.find(parent.directory(), name));
+    } finally {
+      lock.readLock().unlock();
+    }
+  }
+
+  public List<Name> list(Node directory) throws IOException {
+    return holding(lock.readLock(), () -> entries.list(directory.directory(), report));
+  }
+
+  public Created createFile(Node parent, String name, int mode, Owner owner) throws IOException {
+    int permissions = mode & Stat.PERMISSION_MASK;
+    return create(
+        parent,
+        name,
+        Kind.FILE,
+        entry -> {
+          Descriptor backing = entry.payload().create(permissions);
+          try {
+            ContentFile contents =
+                storage.contents(FileKind.CONTENTS, backing, entry.payload()::path);
+            contents.create(ByteBuffer.allocate(0));
+            Stat stat = Permissions.assign(backing.place(), permissions, owner, entry.directory());
+            Found found = referenceNew(parent, entry, stat, null);
+            return new Created(found, found.node().adopt(backing, contents));
+          } catch (IOException | RuntimeException e) {
+            backing.close();
+            entry.payload().unlink();
+            throw e;
+          }
+        });
+  }
+
+  public Found createDirectory(Node parent, String name, int mode, Owner owner) throws IOException {
+    int permissions = mode & Stat.PERMISSION_MASK;
+    return create(
+        parent,
+        name,
+        Kind.DIRECTORY,
+        entry -> {
+          Directory directory = directories.create(permissions);
+          try {
+            Stat stat =
+                Permissions.assign(directory.place(), permissions, owner, entry.directory());
+            directories.link(entry, directory);
+            return referenceNew(parent, entry, stat, directory);
+          } catch (IOException e) {
+            directories.discard(directory);
+            throw e;
+          }
+        });
+  }
+
+  public Found createLink(Node parent, String name, byte[] target, Owner owner) throws IOException {
+    if (target.length > Node.MAX_LINK_SIZE) {
+      throw new PosixException(Errno.ENAMETOOLONG);
+    }
+    return create(
+        parent,
+        name,
+        Kind.LINK,
+        entry -> {
+          storage.createSealed(entry.payload(), FileKind.LINK_TARGET, target);
+          Stat stat = Permissions.assign(entry.payload(), LINK_MODE, owner, entry.directory());
+          return referenceNew(parent, entry, stat, null);
+        });
+  }
+
+  public void unlink(Node parent, String name) throws IOException {
+    remove(parent, name, false);
+  }
+
+  public void removeDirectory(Node parent, String name) throws IOException {
+    remove(parent, name, true);
+  }
+
+  /** Renames atomically. Without {@code replace}, fails with EEXIST if the new name is taken. */
+  public void rename(Node parent, String name, Node newParent, String newName, boolean replace)
+      throws IOException {
+    requireWritable();
+    holding(
+        lock.writeLock(),
+        () -> {
+          Existing source = entries.require(parent.directory(), name);
+          Existing target = entries.find(newParent.directory(), newName);
+          if (target != null && !replace) {
+            throw new PosixException(Errno.EEXIST);
+          }
+          if (target != null && target.entry().place().equals(source.entry().place())) {
+            return source.entry();
+          }
+          Node node = nodes.at(source.entry());
+          if (node == null) {
+            return move(source.entry(), newParent, newName, target);
+          }
+          requireOutside(newParent, node);
+          synchronized (node) {
+            Entry moved = move(source.entry(), newParent, newName, target);
+            nodes.place(node, newParent, moved);
+            node.markRenamed();
+            return moved;
+          }
+        });
+  }
+
+  private Entry move(Entry from, Node newParent, String newName, @Nullable Existing target)
+      throws IOException {
+    if (target != null) {
+      Entry replaced = target.entry();
+      return displace(
+          replaced, from.kind() == Kind.DIRECTORY, () -> entries.moveOver(from, replaced));
+    }
+    Directory directory = newParent.directory();
+    Entry to = new Entry(directory, names.forNewEntry(directory, newName), from.kind());
+    entries.move(from, to);
+    return to;
+  }
+
+  private void remove(Node parent, String name, boolean asDirectory) throws IOException {
+    requireWritable();
+    holding(
+        lock.writeLock(),
+        () -> {
+          Entry entry = entries.require(parent.directory(), name).entry();
+          return displace(
+              entry,
+              asDirectory,
+              () -> {
+                entries.remove(entry);
+                return entry;
+              });
+        });
+  }
+
+  /** Runs a step that removes or replaces an entry, if POSIX allows that. */
+  private Entry displace(Entry entry, boolean asDirectory, Operation<Entry> step)
+      throws IOException {
+    if (asDirectory != (entry.kind() == Kind.DIRECTORY)) {
+      throw new PosixException(asDirectory ? Errno.ENOTDIR : Errno.EISDIR);
+    }
+    Directory directory = asDirectory ? directories.of(entry) : null;
+    if (directory != null) {
+      directories.requireEmpty(directory);
+    }
+    Node node = nodes.at(entry);
+    Entry result = node == null ? step.run() : node.remove(step);
+    if (node != null && !nodes.unfile(node)) {
+      node.forgotten(); // It was forgotten meanwhile, so nobody else would let go of its inode.
+    }
+    if (directory != null) {
+      directories.discard(directory);
+    }
+    return result;
+  }
+
+  private interface Maker<T> {
+    /** Writes the entry's payload, or fails and leaves none. */
+    T make(Entry entry) throws IOException;
+  }
+
+  private <T> T create(Node parent, String name, Kind kind, Maker<T> maker) throws IOException {
+    requireWritable();
+    Directory directory = parent.directory();
+    Entry entry = new Entry(directory, names.forNewEntry(directory, name), kind);
+    return holding(
+        lock.readLock(),
+        () -> {
+          synchronized (parent) {
+            if (entries.find(directory, name) != null) {
+              throw new PosixException(Errno.EEXIST);
+            }
+            entries.prepare(entry);
+            try {
+              return maker.make(entry);
+            } catch (IOException e) {
+              entries.tidy(entry);
+              throw e;
+            }
+          }
+        });
+  }
+
+  private @Nullable Found found(Node parent, @Nullable Existing existing) throws IOException {
+    if (existing == null) {
+      return null;
+    }
+    Entry entry = existing.entry();
+    if (entry.kind() != Kind.DIRECTORY) {
+      return reference(parent, entry, existing.payload(), null);
+    }
+    Node known = nodes.at(entry);
+    Stat seen = known == null ? null : known.version;
+    Directory directory =
+        known != null && seen != null && seen.isSameVersion(existing.payload())
+            ? known.directory()
+            : directories.of(entry);
+    Found found = reference(parent, entry, directories.stat(directory), directory);
+    found.node().version = existing.payload();
+    return found;
+  }
+
+  /** A file deleted from outside may have left a node here, and its inode number to reuse. */
+  private Found referenceNew(Node parent, Entry entry, Stat stat, @Nullable Directory directory)
+      throws PosixException {
+    Node stale = nodes.at(entry);
+    if (stale != null) {
+      nodes.unfile(stale);
+    }
+    return reference(parent, entry, stat, directory);
+  }
+
+  private Found reference(Node parent, Entry entry, Stat stat, @Nullable Directory directory)
+      throws PosixException {
+    Node node = nodes.reference(parent, entry, stat.inode(), directory);
+    return new Found(node, node.present(stat));
+  }
+
+  /** A directory moved into itself would be lost with all that it holds. */
+  private static void requireOutside(Node destination, Node moved) throws PosixException {
+    for (Node at = destination; at.id() != NodeTable.ROOT_ID; at = at.parent()) {
+      if (at.id() == moved.id()) {
+        throw new PosixException(Errno.EINVAL);
+      }
+    }
+  }
+
+  private void requireWritable() throws PosixException {
+    if (readOnly) {
+      throw new PosixException(Errno.EROFS);
+    }
+  }
+
+  private static <T> T holding(Lock held, Operation<T> operation) throws IOException {
+    held.lock();
+    try {
+      return operation.run();
+    } finally {
+      held.unlock();
+    }
+  }
+}

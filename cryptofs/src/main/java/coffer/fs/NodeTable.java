@@ -1,0 +1,102 @@
+package coffer.fs;
+
+import coffer.posix.Errno;
+import coffer.posix.PosixException;
+import java.io.IOException;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+
+/** The nodes that somebody holds a reference to. Its monitor is the last lock to be taken. */
+final class NodeTable {
+  static final long ROOT_ID = 1;
+
+  final Node root;
+
+  private final Storage storage;
+  private final boolean readOnly;
+  private final Map<Long, Node> byId = new ConcurrentHashMap<>();
+  // By the stored path of its entry. A node that was removed or replaced is in byId alone.
+  private final Map<String, Node> byPath = new HashMap<>();
+  private long lastId = ROOT_ID;
+
+  NodeTable(Storage storage, boolean readOnly, Directory rootDirectory, long rootInode) {
+    this.storage = storage;
+    this.readOnly = readOnly;
+    root = new Node(ROOT_ID, Kind.DIRECTORY, rootInode, rootDirectory, storage, readOnly);
+    byId.put(ROOT_ID, root);
+  }
+
+  Node get(long id) throws PosixException {
+    Node node = byId.get(id);
+    if (node == null) {
+      throw new PosixException(Errno.ESTALE);
+    }
+    return node;
+  }
+
+  synchronized @Nullable Node at(Entry entry) {
+    return byPath.get(entry.place().path());
+  }
+
+  /** Adds a reference to the entry's node; a new node, if another file has taken its place. */
+  synchronized Node reference(Node parent, Entry entry, long inode, @Nullable Directory directory)
+      throws PosixException {
+    Node node = at(entry);
+    boolean same =
+        node != null
+            && node.kind() == entry.kind()
+            && (directory == null
+                ? node.inode() == inode
+                : node.directory().id().equals(directory.id()));
+    if (node == null || !same) {
+      node = new Node(++lastId, entry.kind(), inode, directory, storage, readOnly);
+      byId.put(node.id(), node);
+      place(node, parent, entry);
+    }
+    node.references++;
+    return node;
+  }
+
+  /** Files a node under a new entry, in place of any other. */
+  synchronized void place(Node node, Node parent, Entry entry) {
+    boolean held = unfile(node);
+    node.moveTo(parent, entry);
+    if (held) {
+      byPath.put(entry.place().path(), node);
+    }
+  }
+
+  /** Frees the node's name. Returns whether anybody still holds a reference to it. */
+  synchronized boolean unfile(Node node) {
+    Entry entry = node.entry();
+    if (entry != null) {
+      byPath.remove(entry.place().path(), node);
+    }
+    return byId.containsKey(node.id());
+  }
+
+  void forget(long id, long count) throws IOException {
+    Node node = byId.get(id);
+    if (node != null && id != ROOT_ID && dropReferences(node, count)) {
+      node.forgotten();
+    }
+  }
+
+  void forgetAll() throws IOException {
+    for (Node node : byId.values()) {
+      forget(node.id(), Long.MAX_VALUE);
+    }
+  }
+
+  private synchronized boolean dropReferences(Node node, long count) {
+    node.references -= Math.min(count, node.references);
+    if (node.references > 0) {
+      return false;
+    }
+    unfile(node);
+    byId.remove(node.id());
+    return true;
+  }
+}

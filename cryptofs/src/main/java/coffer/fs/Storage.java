@@ -1,0 +1,92 @@
+package coffer.fs;
+
+import coffer.posix.Descriptor;
+import coffer.posix.Place;
+import coffer.posix.Place.Access;
+import coffer.sgx.FileKind;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Supplier;
+
+/** The vault's folder and its keys: reads and writes the small files that give it structure. */
+final class Storage {
+  static final int FILE_MODE = 0666;
+  static final int DIRECTORY_MODE = 0777;
+
+  final Descriptor vault;
+  final Format format;
+  final Geometry geometry;
+
+  // Small files written, and how many of them are known to be durable. A file's fsync is worth
+  // nothing while the directory id or the long name that leads to it can still be lost.
+  private final AtomicLong written = new AtomicLong();
+  private final AtomicLong durable = new AtomicLong();
+
+  Storage(Descriptor vault, Format format) {
+    this.vault = vault;
+    this.format = format;
+    this.geometry = new Geometry(format.cryptor());
+  }
+
+  ContentFile contents(FileKind kind, Descriptor backing, Supplier<String> storedPath) {
+    return new ContentFile(format.cryptor(), geometry, kind, backing, storedPath);
+  }
+
+  byte[] readSealed(Place place, FileKind kind, int maxSize) throws IOException {
+    try (Descriptor backing = place.open(Access.READ)) {
+      ContentFile file = contents(kind, backing, place::path);
+      file.load();
+      return toArray(file.read(0, maxSize + 1), place, maxSize);
+    }
+  }
+
+  byte[] readClear(Place place, int maxSize) throws IOException {
+    try (Descriptor backing = place.open(Access.READ)) {
+      ByteBuffer bytes = Buffers.stored().limit(maxSize + 1);
+      backing.read(bytes, 0);
+      return toArray(bytes.flip(), place, maxSize);
+    }
+  }
+
+  void createSealed(Place place, FileKind kind, byte[] bytes) throws IOException {
+    create(place, backing -> contents(kind, backing, place::path).create(ByteBuffer.wrap(bytes)));
+  }
+
+  void createClear(Place place, byte[] bytes) throws IOException {
+    create(place, backing -> backing.write(Buffers.stored().put(bytes).flip(), 0));
+  }
+
+  /** Makes every small file written so far durable. */
+  void syncStructure() throws IOException {
+    long target = written.get();
+    if (durable.get() < target) {
+      vault.syncFileSystem();
+      durable.accumulateAndGet(target, Math::max);
+    }
+  }
+
+  private interface Filler {
+    void fill(Descriptor backing) throws IOException;
+  }
+
+  private void create(Place place, Filler filler) throws IOException {
+    Descriptor backing = place.create(FILE_MODE);
+    try (backing) {
+      filler.fill(backing);
+    } catch (IOException e) {
+      place.unlink();
+      throw e;
+    }
+    written.incrementAndGet();
+  }
+
+  private static byte[] toArray(ByteBuffer bytes, Place place, int maxSize) throws DamageException {
+    if (bytes.remaining() > maxSize) {
+      throw new DamageException(place.path(), "the file is too large for what it should hold");
+    }
+    byte[] array = new byte[bytes.remaining()];
+    bytes.get(array);
+    return array;
+  }
+}

@@ -1,0 +1,43 @@
+package coffer.posix;
+
+/** Linux's error numbers, which x86-64 and AArch64 share. */
+public final class Errno {
+  public static final int EPERM = 1;
+  public static final int ENOENT = 2;
+  public static final int EIO = 5;
+  public static final int EBADF = 9;
+  public static final int EAGAIN = 11;
+  public static final int EACCES = 13;
+  public static final int EEXIST = 17;
+  public static final int ENOTDIR = 20;
+  public static final int EISDIR = 21;
+  public static final int EINVAL = 22;
+  public static final int EFBIG = 27;
+  public static final int ENOSPC = 28;
+  public static final int EROFS = 30;
+  public static final int ENAMETOOLONG = 36;
+  public static final int ENOSYS = 38;
+  public static final int ENOTEMPTY = 39;
+  public static final int EILSEQ = 84;
+  public static final int EOPNOTSUPP = 95;
+  public static final int ESTALE = 116;
+  public static final int EDQUOT = 122;
+
+  private Errno() {}
+
+  static String describe(int errno) {
+    return switch (errno) {
+      case EPERM, EACCES -> "Permission denied";
+      case ENOENT -> "No such file or directory";
+      case EIO -> "Input/output error";
+      case EEXIST -> "File exists";
+      case ENOTDIR -> "Not a directory";
+      case EISDIR -> "Is a directory";
+      case ENOSPC -> "No space left on device";
+      case EROFS -> "Read-only file system";
+      case ENAMETOOLONG -> "File name too long";
+      case EDQUOT -> "Disk quota exceeded";
+      default -> "System error " + errno;
+    };
+  }
+}

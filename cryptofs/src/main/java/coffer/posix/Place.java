@@ -1,0 +1,126 @@
+package coffer.posix;
+
+import static coffer.posix.Syscalls.check;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.common.base.Splitter;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A path below an open descriptor, or with the empty path that descriptor's own file. A link at the
+ * end of a path is never followed.
+ */
+public record Place(int fd, String path) {
+  /** How to open a place. */
+  public enum Access {
+    READ(0),
+    READ_WRITE(1),
+    CREATE(2),
+    DIRECTORY(3),
+    /** Keeps the inode alive and nameable, and needs no permission on it. */
+    PIN(4);
+
+    private final int code;
+
+    Access(int code) {
+      this.code = code;
+    }
+  }
+
+  public Place resolve(String name) {
+    return new Place(fd, path.isEmpty() ? name : path + '/' + name);
+  }
+
+  public Descriptor open(Access access) throws PosixException {
+    return new Descriptor(check(Syscalls.open(fd, bytes(), access.code, 0)));
+  }
+
+  /** Creates a file that does not exist yet. The umask applies. */
+  public Descriptor create(int mode) throws PosixException {
+    return new Descriptor(check(Syscalls.open(fd, bytes(), Access.CREATE.code, mode)));
+  }
+
+  public Stat stat() throws PosixException {
+    Stat stat = statIfExists();
+    if (stat == null) {
+      throw new PosixException(Errno.ENOENT);
+    }
+    return stat;
+  }
+
+  public @Nullable Stat statIfExists() throws PosixException {
+    long[] fields = new long[Stat.FIELDS];
+    int result = Syscalls.stat(fd, bytes(), fields);
+    if (result == -Errno.ENOENT || result == -Errno.ENOTDIR) {
+      return null;
+    }
+    check(result);
+    return Stat.of(fields);
+  }
+
+  public List<String> list() throws PosixException {
+    int[] error = new int[1];
+    byte[] names = Syscalls.list(fd, bytes(), error);
+    if (names == null) {
+      throw new PosixException(error[0]);
+    }
+    return Splitter.on('\0').omitEmptyStrings().splitToList(new String(names, UTF_8));
+  }
+
+  /** Returns false if something already has this name. The umask applies. */
+  public boolean mkdir(int mode) throws PosixException {
+    return succeeded(Syscalls.mkdir(fd, bytes(), mode), Errno.EEXIST);
+  }
+
+  /** Returns false if there was nothing to remove. */
+  public boolean unlink() throws PosixException {
+    return succeeded(Syscalls.remove(fd, bytes(), false), Errno.ENOENT);
+  }
+
+  /** Returns false if the directory is not empty. */
+  public boolean rmdir() throws PosixException {
+    return succeeded(Syscalls.remove(fd, bytes(), true), Errno.ENOTEMPTY);
+  }
+
+  public void renameOver(Place target) throws PosixException {
+    check(Syscalls.rename(fd, bytes(), target.fd, target.bytes(), true));
+  }
+
+  /** Fails with EEXIST if the target exists: atomically, where the file system can. */
+  public void renameTo(Place target) throws PosixException {
+    if (!succeeded(Syscalls.rename(fd, bytes(), target.fd, target.bytes(), false), Errno.EINVAL)) {
+      if (target.statIfExists() != null) {
+        throw new PosixException(Errno.EEXIST);
+      }
+      renameOver(target);
+    }
+  }
+
+  public void chmod(int mode) throws PosixException {
+    check(Syscalls.chmod(fd, bytes(), mode));
+  }
+
+  public void chown(Owner owner) throws PosixException {
+    check(Syscalls.chown(fd, bytes(), owner.uid(), owner.gid()));
+  }
+
+  public void setTimes(Timestamp accessed, Timestamp modified) throws PosixException {
+    check(
+        Syscalls.setTimes(
+            fd,
+            bytes(),
+            accessed.seconds(),
+            accessed.nanos(),
+            modified.seconds(),
+            modified.nanos()));
+  }
+
+  private byte[] bytes() {
+    return path.getBytes(UTF_8);
+  }
+
+  private static boolean succeeded(int result, int tolerated) throws PosixException {
+    return result != -tolerated && check(result) >= 0;
+  }
+}

@@ -1,0 +1,61 @@
+package coffer.posix;
+
+/** What {@code stat} reports. */
+public record Stat(
+    long inode,
+    int mode,
+    long links,
+    int uid,
+    int gid,
+    long size,
+    long blocks,
+    Timestamp accessed,
+    Timestamp modified,
+    Timestamp changed) {
+  public static final int TYPE_MASK = 0170000;
+  public static final int DIRECTORY = 0040000;
+  public static final int REGULAR = 0100000;
+  public static final int LINK = 0120000;
+  public static final int PERMISSION_MASK = 07777;
+  public static final int SET_GROUP_ID = 02000;
+
+  static final int FIELDS = 13;
+
+  static Stat of(long[] f) {
+    return new Stat(
+        f[0],
+        (int) f[1],
+        f[2],
+        (int) f[3],
+        (int) f[4],
+        f[5],
+        f[6],
+        new Timestamp(f[7], f[8]),
+        new Timestamp(f[9], f[10]),
+        new Timestamp(f[11], f[12]));
+  }
+
+  public boolean isDirectory() {
+    return (mode & TYPE_MASK) == DIRECTORY;
+  }
+
+  public boolean isRegular() {
+    return (mode & TYPE_MASK) == REGULAR;
+  }
+
+  public int permissions() {
+    return mode & PERMISSION_MASK;
+  }
+
+  public Stat with(int newMode, long newSize) {
+    return new Stat(inode, newMode, links, uid, gid, newSize, blocks, accessed, modified, changed);
+  }
+
+  /** Whether nothing has written or replaced the file between the two readings. */
+  public boolean isSameVersion(Stat other) {
+    return inode == other.inode
+        && size == other.size
+        && changed.seconds() == other.changed.seconds()
+        && changed.nanos() == other.changed.nanos();
+  }
+}

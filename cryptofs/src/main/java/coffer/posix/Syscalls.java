@@ -1,0 +1,64 @@
+package coffer.posix;
+
+import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
+
+/** The JNI library in src/main/cpp. A negative result is an errno. */
+final class Syscalls {
+  static {
+    System.loadLibrary("coffer_posix");
+  }
+
+  private Syscalls() {}
+
+  static int check(int result) throws PosixException {
+    if (result < 0) {
+      throw new PosixException(-result);
+    }
+    return result;
+  }
+
+  static native int open(int fd, byte[] path, int access, int mode);
+
+  static native int close(int fd);
+
+  static native int replace(int fd, int replacement);
+
+  static native int stat(int fd, byte[] path, long[] out);
+
+  static native int space(int fd, long[] out);
+
+  static native byte @Nullable [] list(int fd, byte[] path, int[] error);
+
+  static native int mkdir(int fd, byte[] path, int mode);
+
+  static native int remove(int fd, byte[] path, boolean directory);
+
+  static native int rename(int fromFd, byte[] from, int toFd, byte[] to, boolean replace);
+
+  static native int chmod(int fd, byte[] path, int mode);
+
+  static native int chown(int fd, byte[] path, int uid, int gid);
+
+  static native int setTimes(
+      int fd,
+      byte[] path,
+      long accessSeconds,
+      long accessNanos,
+      long modifySeconds,
+      long modifyNanos);
+
+  static native int read(int fd, ByteBuffer buffer, int start, int size, long offset);
+
+  static native int write(int fd, ByteBuffer buffer, int start, int size, long offset);
+
+  static native int truncate(int fd, long size);
+
+  static native int sync(int fd, boolean dataOnly);
+
+  static native int syncFileSystem(int fd);
+
+  static native int tryLock(int fd);
+
+  static native int userId();
+}

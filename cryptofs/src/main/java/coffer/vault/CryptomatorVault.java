@@ -1,0 +1,172 @@
+package coffer.vault;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import coffer.fs.CryptoFileSystem;
+import coffer.fs.Format;
+import coffer.sgx.Password;
+import coffer.sgx.Protection;
+import com.google.common.hash.Hashing;
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.StringReader;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.security.SecureRandom;
+import java.util.HexFormat;
+import java.util.Optional;
+import org.cryptomator.cryptolib.api.CryptorProvider;
+import org.cryptomator.cryptolib.api.InvalidPassphraseException;
+import org.cryptomator.cryptolib.api.Masterkey;
+import org.cryptomator.cryptolib.common.MasterkeyFile;
+import org.cryptomator.cryptolib.common.MasterkeyFileAccess;
+
+/** A vault in Cryptomator's format 8, which its password alone opens anywhere. */
+public final class CryptomatorVault extends Vault {
+  private static final String BACKUP_SUFFIX = ".bkup";
+  private static final int MAX_FILE_SIZE = 64 << 10;
+  private static final int KEY_FILE_VERSION = 999;
+  // scrypt takes 128 * N * r bytes. This allows 256 MiB, eight times what Cryptomator asks.
+  private static final long MAX_SCRYPT_COST = 1 << 21;
+  private static final SecureRandom RANDOM = new SecureRandom();
+  private static final MasterkeyFileAccess KEY_FILES = new MasterkeyFileAccess(new byte[0], RANDOM);
+
+  private final CryptomatorConfig config;
+
+  private CryptomatorVault(Path path, CryptomatorConfig config) {
+    super(path);
+    this.config = config;
+  }
+
+  public static CryptomatorVault create(Path folder, DeviceHome home, Password password)
+      throws VaultException {
+    try (NewVault vault = new NewVault(folder, home, password)) {
+      try (Masterkey key = Masterkey.generate(RANDOM)) {
+        ByteArrayOutputStream keyFile = new ByteArrayOutputStream();
+        KEY_FILES.persist(key, keyFile, password.chars(), KEY_FILE_VERSION);
+        byte[] token = CryptomatorConfig.create(key);
+        var created = new CryptomatorVault(vault.path, CryptomatorConfig.parse(token, vault.path));
+        CryptoFileSystem.initialize(vault.path, created.format(key));
+        createWithBackup(vault, CryptomatorConfig.KEY_FILE, keyFile.toByteArray());
+        createWithBackup(vault, CryptomatorConfig.FILE, token);
+        vault.finish();
+        return created;
+      } catch (IOException e) {
+        throw vault.failed(e);
+      }
+    }
+  }
+
+  static boolean isAt(Path folder) {
+    return Files.exists(folder.resolve(CryptomatorConfig.FILE))
+        || Files.exists(folder.resolve(CryptomatorConfig.KEY_FILE));
+  }
+
+  static CryptomatorVault read(Path path) throws VaultException, IOException {
+    if (!Files.exists(path.resolve(CryptomatorConfig.FILE))
+        && parseKeyFile(readFile(path, CryptomatorConfig.KEY_FILE), path).version < 8) {
+      throw CryptomatorConfig.tooOld(path);
+    }
+    return new CryptomatorVault(
+        path, CryptomatorConfig.parse(readFile(path, CryptomatorConfig.FILE), path));
+  }
+
+  @Override
+  public Mode mode() {
+    return Mode.CRYPTOMATOR;
+  }
+
+  @Override
+  public Optional<Protection> protection() {
+    return Optional.empty();
+  }
+
+  @Override
+  public void checkEnrolled() {
+    // Any device will do.
+  }
+
+  @Override
+  public void changePassword(Password current, Password next) throws VaultException {
+    checkNewPassword(next);
+    Path file = path().resolve(config.keyFile());
+    try {
+      byte[] old = readFile(path(), config.keyFile());
+      loadKey(old, current).destroy();
+      byte[] changed = KEY_FILES.changePassphrase(old, current.chars(), next.chars());
+      SafeFiles.replace(file, changed);
+      SafeFiles.replace(backupOf(file, changed), changed);
+      Files.deleteIfExists(backupOf(file, old)); // It would still take the old password.
+    } catch (IOException e) {
+      throw VaultException.cannot("save the new password in " + file, e);
+    }
+  }
+
+  @Override
+  Format format(Password password, boolean readOnly) throws VaultException, IOException {
+    return format(loadKey(readFile(path(), config.keyFile()), password));
+  }
+
+  private Format format(Masterkey key) {
+    return new Format(
+        new ChunkCryptor(CryptorProvider.forScheme(config.scheme()).provide(key, RANDOM)),
+        config.shorteningThreshold(),
+        /* sealsDirectoryIds= */ false,
+        /* composesNames= */ true);
+  }
+
+  private Masterkey loadKey(byte[] keyFile, Password password) throws VaultException {
+    MasterkeyFile alleged = parseKeyFile(keyFile, path());
+    if ((long) alleged.scryptCostParam * alleged.scryptBlockSize > MAX_SCRYPT_COST) {
+      throw damaged(config.keyFile() + " asks for more than 256 MiB to check a password");
+    }
+    Masterkey key;
+    try {
+      key = KEY_FILES.load(new ByteArrayInputStream(keyFile), password.chars());
+    } catch (InvalidPassphraseException _) {
+      throw wrongPassword(password);
+    } catch (IOException | RuntimeException _) {
+      throw damaged(config.keyFile() + " is unreadable");
+    }
+    if (!config.isSignedBy(key)) {
+      key.destroy();
+      throw damaged(CryptomatorConfig.FILE + " was altered, or belongs to another key");
+    }
+    return key;
+  }
+
+  private static MasterkeyFile parseKeyFile(byte[] bytes, Path vault) throws VaultException {
+    try {
+      return MasterkeyFile.read(new StringReader(new String(bytes, UTF_8)));
+    } catch (IOException _) {
+      throw damaged(vault, "its master key file is unreadable");
+    }
+  }
+
+  private static byte[] readFile(Path vault, String name) throws VaultException, IOException {
+    try {
+      return SafeFiles.read(vault.resolve(name), MAX_FILE_SIZE);
+    } catch (NoSuchFileException _) {
+      throw damaged(vault, name + " is missing (a copy may be there as " + name + ".*.bkup)");
+    }
+  }
+
+  private static void createWithBackup(NewVault vault, String name, byte[] bytes)
+      throws IOException {
+    Path file = vault.path.resolve(name);
+    SafeFiles.create(vault.claim(backupOf(file, bytes)), bytes);
+    SafeFiles.create(vault.claim(file), bytes);
+  }
+
+  /** The name that Cryptomator gives its own copies, so that it makes no second one. */
+  private static Path backupOf(Path file, byte[] bytes) {
+    byte[] hash = Hashing.sha256().hashBytes(bytes).asBytes();
+    return file.resolveSibling(
+        file.getFileName()
+            + "."
+            + HexFormat.of().withUpperCase().formatHex(hash, 0, 4)
+            + BACKUP_SUFFIX);
+  }
+}

@@ -1,0 +1,51 @@
+package coffer.vault;
+
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * Where this device keeps what must never be synced.
+ *
+ * @param data holds the slots; losing it means recovering every sealed vault
+ * @param state holds sockets and logs; losing it costs nothing
+ */
+public record DeviceHome(Path data, Path state) {
+  /** Follows {@code COFFER_HOME}, or else the XDG base directories. */
+  public static DeviceHome fromEnvironment() {
+    Map<String, String> environment = System.getenv();
+    String moved = environment.getOrDefault("COFFER_HOME", "");
+    if (!moved.isEmpty()) {
+      return under(Path.of(moved));
+    }
+    Path home = absolute(environment, "HOME").orElse(Path.of(System.getProperty("user.home")));
+    Path data = absolute(environment, "XDG_DATA_HOME").orElse(home.resolve(".local/share"));
+    Path state = absolute(environment, "XDG_STATE_HOME").orElse(home.resolve(".local/state"));
+    return new DeviceHome(
+        SafeFiles.canonical(data.resolve("coffer")), SafeFiles.canonical(state.resolve("coffer")));
+  }
+
+  public static DeviceHome under(Path folder) {
+    Path base = SafeFiles.canonical(folder);
+    return new DeviceHome(base.resolve("data"), base.resolve("state"));
+  }
+
+  /** Refuses a folder that would sync, or hide, this device's own files. */
+  public void requireOutside(Path folder) throws VaultException {
+    if (data.startsWith(folder) || state.startsWith(folder)) {
+      throw new VaultException(
+          folder
+              + " would contain this device's own keys ("
+              + data
+              + "). Choose another folder, or move them with COFFER_HOME.");
+    }
+  }
+
+  Path vault(String id) {
+    return data.resolve("vaults").resolve(id);
+  }
+
+  private static Optional<Path> absolute(Map<String, String> environment, String name) {
+    return Optional.ofNullable(environment.get(name)).map(Path::of).filter(Path::isAbsolute);
+  }
+}

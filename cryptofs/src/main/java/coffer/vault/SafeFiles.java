@@ -1,0 +1,126 @@
+package coffer.vault;
+
+import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
+import static java.nio.file.StandardOpenOption.CREATE_NEW;
+import static java.nio.file.StandardOpenOption.WRITE;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.FileSystemException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import java.util.UUID;
+import java.util.stream.Stream;
+
+/** Key files and the like: read with a limit, and written durably, for their owner alone. */
+public final class SafeFiles {
+  private SafeFiles() {}
+
+  /** Reads a regular file. A link or a FIFO in its place is refused, not followed. */
+  static byte[] read(Path file, int maxSize) throws IOException {
+    if (!Files.readAttributes(file, BasicFileAttributes.class, NOFOLLOW_LINKS).isRegularFile()) {
+      throw new FileSystemException(file.toString(), null, "Not a regular file");
+    }
+    try (InputStream in = Files.newInputStream(file, NOFOLLOW_LINKS)) {
+      byte[] bytes = in.readNBytes(maxSize + 1);
+      if (bytes.length > maxSize) {
+        throw new FileSystemException(file.toString(), null, "File too large");
+      }
+      return bytes;
+    }
+  }
+
+  /** Creates a file that does not exist yet. */
+  public static void create(Path file, byte[] bytes) throws IOException {
+    write(file, bytes);
+    syncDirectory(parent(file));
+  }
+
+  /** Leaves the old file or the new one, whenever it is interrupted. */
+  static void replace(Path file, byte[] bytes) throws IOException {
+    Path temporary = file.resolveSibling("." + UUID.randomUUID() + ".tmp");
+    write(temporary, bytes);
+    try {
+      Files.move(temporary, file, StandardCopyOption.ATOMIC_MOVE);
+    } finally {
+      Files.deleteIfExists(temporary);
+    }
+    syncDirectory(parent(file));
+  }
+
+  /** Creates a directory and its parents, durably and for their owner alone. */
+  public static Path createPrivateDirectories(Path directory) throws IOException {
+    if (!Files.isDirectory(directory)) {
+      Path parent = createPrivateDirectories(parent(directory));
+      Files.createDirectories(
+          directory,
+          PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
+      syncDirectory(parent);
+    }
+    return directory;
+  }
+
+  /** A directory's entries in order; none if it does not exist. */
+  public static List<Path> list(Path directory) throws IOException {
+    if (!Files.isDirectory(directory)) {
+      return List.of();
+    }
+    try (Stream<Path> entries = Files.list(directory)) {
+      return entries.sorted().toList();
+    }
+  }
+
+  public static boolean hasEntries(Path directory) throws IOException {
+    try (Stream<Path> entries = Files.list(directory)) {
+      return entries.findAny().isPresent();
+    }
+  }
+
+  /** The absolute path with links resolved, as far as it exists. */
+  public static Path canonical(Path path) {
+    Path absolute = path.toAbsolutePath();
+    try {
+      return absolute.toRealPath();
+    } catch (IOException _) {
+      Path parent = absolute.getParent();
+      return parent == null
+          ? absolute
+          : canonical(parent).resolve(absolute.getFileName()).normalize();
+    }
+  }
+
+  private static void write(Path file, byte[] bytes) throws IOException {
+    FileChannel channel =
+        FileChannel.open(
+            file,
+            Set.of(CREATE_NEW, WRITE),
+            PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")));
+    try (channel) {
+      for (ByteBuffer rest = ByteBuffer.wrap(bytes); rest.hasRemaining(); ) {
+        channel.write(rest);
+      }
+      channel.force(true);
+    } catch (IOException e) {
+      Files.deleteIfExists(file);
+      throw e;
+    }
+  }
+
+  private static void syncDirectory(Path directory) throws IOException {
+    try (FileChannel channel = FileChannel.open(directory)) {
+      channel.force(true);
+    }
+  }
+
+  private static Path parent(Path path) {
+    return Objects.requireNonNull(path.toAbsolutePath().getParent());
+  }
+}

@@ -1,0 +1,135 @@
+package coffer.vault;
+
+import coffer.fs.CryptoFileSystem;
+import coffer.fs.DamageException;
+import coffer.fs.Format;
+import coffer.sgx.Password;
+import coffer.sgx.Protection;
+import coffer.vault.VaultException.Reason;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Optional;
+import java.util.function.Consumer;
+
+/** A vault's folder, still locked. {@link #at} picks the mode. */
+public abstract sealed class Vault permits SealedVault, CryptomatorVault {
+  private final Path path;
+
+  Vault(Path path) {
+    this.path = path;
+  }
+
+  /** Whether the folder is a vault of some mode or version, even one that cannot be opened. */
+  public static boolean exists(Path folder) {
+    return SealedVault.isAt(folder) || CryptomatorVault.isAt(folder);
+  }
+
+  /** Reads what needs no password, and refuses a vault that no password would open. */
+  public static Vault at(Path folder, DeviceHome home) throws VaultException {
+    Path path = SafeFiles.canonical(folder);
+    try {
+      if (SealedVault.isAt(path)) {
+        return SealedVault.read(path, home);
+      }
+      if (CryptomatorVault.isAt(path)) {
+        return CryptomatorVault.read(path);
+      }
+      SafeFiles.hasEntries(path); // Fails with the cause, if the folder cannot be read at all.
+    } catch (IOException e) {
+      throw VaultException.cannot("read the vault " + path, e);
+    }
+    throw new VaultException(
+        path
+            + " is not a vault: it holds neither vault.coffer nor vault.cryptomator. Check the"
+            + " path, wait for it to sync, or make a vault with `coffer create`.");
+  }
+
+  /** Refuses a place where a new vault could overwrite or be mixed with anything. */
+  public static void checkNewFolder(Path folder, DeviceHome home) throws VaultException {
+    Path path = SafeFiles.canonical(folder);
+    home.requireOutside(path);
+    if (exists(path)) {
+      throw new VaultException(
+          path + " is already a vault. Open it with `coffer mount`, or choose another folder.");
+    }
+    try {
+      if (Files.exists(path) && SafeFiles.hasEntries(path)) {
+        throw new VaultException(
+            path
+                + " is not empty. Create the vault in a new or empty folder, then mount it and"
+                + " move your files in.");
+      }
+    } catch (IOException e) {
+      throw VaultException.cannot("create a vault in " + path, e);
+    }
+  }
+
+  /** Refuses a password that would protect nothing, or that no prompt could take. */
+  public static void checkNewPassword(Password password) throws VaultException {
+    if (password.isEmpty()) {
+      throw new VaultException(Reason.USAGE, "The new password is empty. Choose one.");
+    }
+    if (password.hasLineBreak()) {
+      throw new VaultException(
+          Reason.USAGE, "The new password has more than one line. Remove the extra line breaks.");
+    }
+  }
+
+  /** Absolute, with links resolved. */
+  public final Path path() {
+    return path;
+  }
+
+  public abstract Mode mode();
+
+  /** What guards this device's keys; empty if the mode has none or the device is not enrolled. */
+  public abstract Optional<Protection> protection();
+
+  /** Fails if no password can open the vault on this device, so that none need be asked for. */
+  public abstract void checkEnrolled() throws VaultException;
+
+  public abstract void changePassword(Password current, Password next) throws VaultException;
+
+  /** See {@link CryptoFileSystem#open}. */
+  public final CryptoFileSystem unlock(
+      Password password, boolean readOnly, Consumer<DamageException> report) throws VaultException {
+    try {
+      return CryptoFileSystem.open(path, format(password, readOnly), readOnly, report);
+    } catch (DamageException e) {
+      throw damaged("its top folder (" + e.storedPath() + ") is missing");
+    } catch (IOException e) {
+      throw VaultException.cannot("open the vault " + path, e);
+    }
+  }
+
+  abstract Format format(Password password, boolean readOnly) throws VaultException, IOException;
+
+  final VaultException damaged(String what) {
+    return damaged(path, what);
+  }
+
+  static VaultException damaged(Path vault, String what) {
+    return new VaultException(
+        Reason.DAMAGED,
+        "The vault "
+            + vault
+            + " is incomplete or damaged: "
+            + what
+            + ". Wait for it to finish syncing, or restore that from a backup or your provider's"
+            + " version history.");
+  }
+
+  static VaultException tooNew(Path vault) {
+    return new VaultException(
+        "The vault " + vault + " has a newer format than this Coffer reads. Upgrade Coffer.");
+  }
+
+  static VaultException wrongPassword(Password tried) {
+    return new VaultException(
+        Reason.WRONG_SECRET,
+        tried.hasLineBreak()
+            ? "Wrong password. It has more than one line: remove the extra line breaks."
+            : "Wrong password. Check the keyboard layout and Caps Lock, and try again.");
+  }
+}

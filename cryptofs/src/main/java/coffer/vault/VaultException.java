@@ -1,0 +1,65 @@
+package coffer.vault;
+
+import java.io.IOException;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.FileSystemException;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.NotDirectoryException;
+import java.util.Objects;
+
+/** A failure whose message is written for the user: it names the cause and the next step. */
+public final class VaultException extends Exception {
+  /** What kind of failure, for programs. */
+  public enum Reason {
+    FAILED,
+    USAGE,
+    WRONG_SECRET,
+    NOT_ENROLLED,
+    DAMAGED,
+    BUSY
+  }
+
+  private final Reason reason;
+
+  public VaultException(Reason reason, String message) {
+    super(message);
+    this.reason = reason;
+  }
+
+  public VaultException(String message) {
+    this(Reason.FAILED, message);
+  }
+
+  /** For example {@code cannot("read " + file, e)}. */
+  public static VaultException cannot(String action, IOException cause) {
+    String why = describe(cause);
+    String advice =
+        why.contains("space") || why.contains("quota")
+            ? "Free some space and try again."
+            : "Check the path and its permissions, and try again.";
+    VaultException failure = new VaultException("Cannot " + action + ": " + why + ". " + advice);
+    failure.initCause(cause);
+    return failure;
+  }
+
+  public Reason reason() {
+    return reason;
+  }
+
+  @Override
+  public String getMessage() {
+    return Objects.requireNonNull(super.getMessage());
+  }
+
+  private static String describe(IOException e) {
+    return switch (e) {
+      case NoSuchFileException _ -> "No such file or directory";
+      case AccessDeniedException _ -> "Permission denied";
+      case FileAlreadyExistsException exists -> exists.getFile() + " already exists";
+      case NotDirectoryException _ -> "Not a directory";
+      case FileSystemException other when other.getReason() != null -> other.getReason();
+      default -> Objects.requireNonNullElse(e.getMessage(), "Input/output error");
+    };
+  }
+}

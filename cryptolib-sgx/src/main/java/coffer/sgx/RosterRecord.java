@@ -1,0 +1,70 @@
+package coffer.sgx;
+
+import com.google.common.hash.Hashing;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.Optional;
+
+/** The bytes of a roster record. Only the enclave reads what it says and checks who signed it. */
+public final class RosterRecord {
+  public static final int MAX_SIZE = 65_536;
+  public static final int MAX_ROSTER_SIZE = 4 << 20;
+  private static final int KIND = 16;
+  private static final int BODY_OFFSET = Preamble.SIZE + Integer.BYTES;
+
+  private final byte[] bytes;
+
+  RosterRecord(byte[] bytes) {
+    this.bytes = bytes;
+  }
+
+  /** Empty unless the bytes have a record's outline. */
+  public static Optional<RosterRecord> of(byte[] bytes) {
+    if (bytes.length < BODY_OFFSET || bytes.length > MAX_SIZE || !Preamble.starts(bytes, KIND)) {
+      return Optional.empty();
+    }
+    RosterRecord record = new RosterRecord(bytes.clone());
+    return record.bodySize() <= bytes.length - BODY_OFFSET ? Optional.of(record) : Optional.empty();
+  }
+
+  static byte[] join(Collection<RosterRecord> records) {
+    ByteBuffer joined =
+        ByteBuffer.allocate(records.stream().mapToInt(RosterRecord::sizeInRoster).sum());
+    records.forEach(record -> joined.putInt(record.bytes.length).put(record.bytes));
+    return joined.array();
+  }
+
+  /** What this record counts towards {@link #MAX_ROSTER_SIZE}. */
+  public int sizeInRoster() {
+    return Integer.BYTES + bytes.length;
+  }
+
+  /** The hash of all but the signatures, in hex. The first record's is the vault's id. */
+  public String id() {
+    return Hashing.sha256().hashBytes(bytes, 0, BODY_OFFSET + (int) bodySize()).toString();
+  }
+
+  /** The hash of the whole file, so that two files under one name never differ. */
+  public String fileName() {
+    return Hashing.sha256().hashBytes(bytes) + ".rec";
+  }
+
+  public byte[] bytes() {
+    return bytes.clone();
+  }
+
+  private long bodySize() {
+    return Integer.toUnsignedLong(ByteBuffer.wrap(bytes).getInt(Preamble.SIZE));
+  }
+
+  @Override
+  public boolean equals(Object other) {
+    return other instanceof RosterRecord record && Arrays.equals(bytes, record.bytes);
+  }
+
+  @Override
+  public int hashCode() {
+    return Arrays.hashCode(bytes);
+  }
+}

@@ -1,0 +1,92 @@
+// All that the enclave needs from the place where it runs. No other file names a crypto library.
+// Every function throws Failure when the platform does.
+#pragma once
+
+#include "bytes.h"
+
+namespace coffer {
+
+namespace platform {
+void wipe(void* memory, size_t size);
+}  // namespace platform
+
+// Fixed-size key material, wiped when it goes out of scope.
+template <size_t N>
+struct Secret : Fixed<N> {
+  Secret() : Fixed<N>{} {}
+  explicit Secret(View bytes) : Fixed<N>{} {
+    require(bytes.size() == N, COFFER_BAD_ARGUMENT);
+    std::copy(bytes.begin(), bytes.end(), this->begin());
+  }
+  Secret(const Secret&) = default;
+  Secret& operator=(const Secret&) = default;
+  ~Secret() { platform::wipe(this->data(), N); }
+};
+
+// Key material of a size known only at run time. It never grows, so it leaves no copy behind.
+class SecretBytes {
+ public:
+  explicit SecretBytes(size_t size) : bytes_(size) {}
+  SecretBytes(const SecretBytes&) = delete;
+  SecretBytes(SecretBytes&&) = default;
+  SecretBytes& operator=(const SecretBytes&) = delete;
+  ~SecretBytes() { platform::wipe(bytes_.data(), bytes_.size()); }
+
+  uint8_t* data() { return bytes_.data(); }
+  const uint8_t* data() const { return bytes_.data(); }
+  size_t size() const { return bytes_.size(); }
+
+ private:
+  Bytes bytes_;
+};
+
+constexpr size_t kNonceSize = 12;
+constexpr size_t kTagSize = 16;
+constexpr size_t kPublicKeySize = 65;
+constexpr size_t kSignatureSize = 64;
+constexpr size_t kHashSize = 32;
+
+using Key = Secret<COFFER_KEY_SIZE>;
+using Hash = Fixed<kHashSize>;
+using Nonce = Fixed<kNonceSize>;
+using PublicKey = Fixed<kPublicKeySize>;  // P-256, uncompressed SEC 1
+using Signature = Fixed<kSignatureSize>;  // r then s, big-endian
+
+namespace platform {
+
+// Asks the kernel or the CPU each time: a restored VM would repeat a generator of our own.
+void random(uint8_t* out, size_t size);
+
+void new_device(coffer_device& device);
+Key device_secret(const coffer_device& device);
+
+Hash sha256(View message);
+Key hkdf_sha256(View key, View salt, View info);
+
+// AES-256-GCM under one key. Sealed bytes are the ciphertext, then the tag.
+class Gcm {
+ public:
+  explicit Gcm(const Key& key);
+  Gcm(const Gcm&) = delete;
+  Gcm& operator=(const Gcm&) = delete;
+  ~Gcm();
+
+  void seal(const Nonce& nonce, View associated, View plain, uint8_t* sealed);
+  // Returns false, with `plain` wiped, unless the tag holds.
+  [[nodiscard]] bool open(const Nonce& nonce, View associated, View sealed, uint8_t* plain);
+
+ private:
+  void* state_;
+};
+
+// Private keys are big-endian scalars. Returns false for zero and from the group order upwards.
+[[nodiscard]] bool p256_public_key(const Key& private_key, PublicKey& public_key);
+// The x coordinate of the shared point. Fails as COFFER_DAMAGED if `peer` is not on the curve.
+Key p256_agree(const Key& private_key, const PublicKey& peer);
+// ECDSA with SHA-256.
+Signature p256_sign(const Key& private_key, View message);
+[[nodiscard]] bool p256_verify(const PublicKey& public_key, View message,
+                               const Signature& signature);
+
+}  // namespace platform
+}  // namespace coffer

@@ -1,0 +1,32 @@
+#include "slot.h"
+
+namespace coffer {
+namespace {
+
+constexpr size_t kPlainSize = kHashSize + COFFER_KEY_SIZE;
+static_assert(kPlainSize + kBoxOverhead == COFFER_SLOT_KEYS_SIZE);
+
+Key slot_key(const coffer_factors& factors) {
+  return platform::hkdf_sha256(platform::device_secret(factors.device),
+                               View(factors.stretched_password, COFFER_KEY_SIZE),
+                               text("coffer/1 slot"));
+}
+
+}  // namespace
+
+Slot Slot::open(const coffer_factors& factors, const uint8_t* slot_keys) {
+  const SecretBytes plain =
+      open_box(slot_key(factors), View(slot_keys, COFFER_SLOT_KEYS_SIZE), COFFER_WRONG_SECRET);
+  View rest = plain;
+  const Hash vault_id = rest.take<kHashSize>();
+  return {vault_id, Key(rest)};
+}
+
+void Slot::seal(const coffer_factors& factors, uint8_t* slot_keys) const {
+  Secret<kPlainSize> plain;
+  std::copy(seed.begin(), seed.end(), std::copy(vault_id.begin(), vault_id.end(), plain.begin()));
+  const Bytes box = seal_box(slot_key(factors), plain);
+  std::copy(box.begin(), box.end(), slot_keys);
+}
+
+}  // namespace coffer

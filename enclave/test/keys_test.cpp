@@ -1,0 +1,65 @@
+#include "fixture.h"
+#include "keyring.h"
+
+namespace coffer::test {
+namespace {
+
+using Slots = Unlocked;
+
+TEST_F(Slots, NeedThePassword) {
+  device.name_key = {};
+  device.factors.stretched_password[0] ^= 1U;
+  EXPECT_EQ(device.unlock(roster), COFFER_WRONG_SECRET);
+  EXPECT_EQ(device.name_key, Fixed<COFFER_NAME_KEY_SIZE>{});
+}
+
+TEST_F(Slots, NeedTheDeviceSecret) {
+  device.factors = Device(1).factors;
+  EXPECT_EQ(device.unlock(roster), COFFER_WRONG_SECRET);
+  device.factors.device.size = UINT32_MAX;
+  EXPECT_EQ(device.unlock(roster), COFFER_NOT_ENROLLED);
+}
+
+TEST_F(Slots, KeepTheirKeysUnderANewPassword) {
+  Device next(2);
+  EXPECT_EQ(ecall_reseal_slot(&next.factors, device.enrolment->slot_keys, &next.factors,
+                              next.enrolment->slot_keys),
+            COFFER_WRONG_SECRET);
+  ASSERT_EQ(ecall_reseal_slot(&device.factors, device.enrolment->slot_keys, &next.factors,
+                              next.enrolment->slot_keys),
+            COFFER_OK);
+  ASSERT_EQ(next.unlock(roster), COFFER_OK);
+  EXPECT_EQ(next.name_key, device.name_key);
+}
+
+TEST(Keyrings, OpenOnlyForTheirRecipient) {
+  const Keyring keyring = Keyring::generate();
+  const Identity recipient(Role::kDevice, random_key());
+  const Bytes wrapped = keyring.wrap(recipient.member());
+  EXPECT_EQ(Keyring::unwrap(wrapped, recipient).current_epoch(), keyring.current_epoch());
+  EXPECT_THROW(Keyring::unwrap(wrapped, Identity(Role::kDevice, random_key())), Failure);
+  for (size_t size = 0; size < wrapped.size(); size += 7) {
+    EXPECT_THROW(Keyring::unwrap(View(wrapped.data(), size), recipient), Failure) << size;
+  }
+}
+
+TEST(Curve, RefusesScalarsAndPointsOutsideIt) {
+  Key scalar;
+  PublicKey point{};
+  EXPECT_FALSE(platform::p256_public_key(scalar, point));
+  scalar.fill(0xFF);
+  EXPECT_FALSE(platform::p256_public_key(scalar, point));
+
+  const KeyPair pair(random_key(), text("test"));
+  const Signature signature = platform::p256_sign(pair.private_key, text("message"));
+  EXPECT_TRUE(platform::p256_verify(pair.public_key, text("message"), signature));
+  EXPECT_FALSE(platform::p256_verify(pair.public_key, text("massage"), signature));
+  EXPECT_FALSE(platform::p256_verify(pair.public_key, text("message"), Signature{}));
+  point = pair.public_key;
+  point.back() ^= 1U;
+  EXPECT_FALSE(platform::p256_verify(point, text("message"), signature));
+  EXPECT_THROW(platform::p256_agree(pair.private_key, point), Failure);
+}
+
+}  // namespace
+}  // namespace coffer::test

@@ -1,0 +1,67 @@
+// Mounts, and sets the vault process apart. A process serves one mount and ends with it, so
+// neither the session nor its workers are ever freed.
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include "worker.h"
+
+using namespace coffer::fuse;
+
+namespace {
+
+// libfuse and fusermount3 say why they failed on standard error, and nowhere else.
+class CapturedErrors {
+ public:
+  CapturedErrors() : saved_(dup(STDERR_FILENO)), file_(memfd_create("errors", MFD_CLOEXEC)) {
+    dup2(file_, STDERR_FILENO);
+  }
+  CapturedErrors(const CapturedErrors&) = delete;
+  CapturedErrors& operator=(const CapturedErrors&) = delete;
+  ~CapturedErrors() {
+    dup2(saved_, STDERR_FILENO);
+    close(saved_);
+    close(file_);
+  }
+
+  std::string text() const {
+    std::array<char, 1024> bytes{};
+    const ssize_t size = pread(file_, bytes.data(), bytes.size(), 0);
+    return {bytes.data(), size > 0 ? static_cast<size_t>(size) : 0};
+  }
+
+ private:
+  int saved_;
+  int file_;
+};
+
+}  // namespace
+
+NATIVE(jlong, mount)
+(JNIEnv* env, jclass /*type*/, jbyteArray path, jbyteArray options, jobjectArray error) {
+  const CapturedErrors errors;
+  std::string program = "coffer";
+  std::string flag = "-o" + from_java(env, options);
+  std::array<char*, 3> words{program.data(), flag.data(), nullptr};
+  fuse_args arguments = FUSE_ARGS_INIT(2, words.data());
+  fuse_session* session = fuse_session_new(&arguments, &handlers(), sizeof handlers(), nullptr);
+  fuse_opt_free_args(&arguments);
+  if (session != nullptr && fuse_session_mount(session, from_java(env, path).c_str()) == 0) {
+    return reinterpret_cast<jlong>(session);
+  }
+  env->SetObjectArrayElement(error, 0, to_java(env, errors.text()));
+  if (session != nullptr) {
+    fuse_session_destroy(session);
+  }
+  return 0;
+}
+
+NATIVE(jlong, newWorker)(JNIEnv* /*env*/, jclass /*type*/, jlong session) {
+  auto* worker = new Worker;
+  worker->session = from_handle<fuse_session>(session);
+  return reinterpret_cast<jlong>(worker);
+}
+
+NATIVE(void, leaveTerminal)(JNIEnv* /*env*/, jclass /*type*/) { setsid(); }
+
+NATIVE(void, forbidDumps)(JNIEnv* /*env*/, jclass /*type*/) { prctl(PR_SET_DUMPABLE, 0, 0, 0, 0); }

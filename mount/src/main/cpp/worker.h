@@ -1,0 +1,89 @@
+// The native half of coffer.mount.fuse.Native.
+//
+// Nothing here calls into Java. A Java thread asks for the next request; libfuse decodes it and
+// calls a handler that only notes its arguments; the thread then returns to Java, does the work,
+// and answers through a reply function. So every struct layout comes from the installed headers.
+#pragma once
+
+#include <fuse_lowlevel.h>
+#include <jni.h>
+
+#include <array>
+#include <string>
+#include <vector>
+
+#define NATIVE(result, name) \
+  extern "C" JNIEXPORT result JNICALL Java_coffer_mount_fuse_Native_##name
+
+namespace coffer::fuse {
+
+// In the order of coffer.mount.fuse.Operation, which says what each one's arguments are.
+enum class Operation : jint {
+  kNone,
+  kLookup,
+  kForget,
+  kGetAttributes,
+  kSetAttributes,
+  kReadLink,
+  kMakeNode,
+  kMakeDirectory,
+  kUnlink,
+  kRemoveDirectory,
+  kSymlink,
+  kRename,
+  kLink,
+  kOpen,
+  kCreate,
+  kRead,
+  kWrite,
+  kAllocate,
+  kSync,
+  kRelease,
+  kOpenDirectory,
+  kReadDirectory,
+  kSyncDirectory,
+  kReleaseDirectory,
+  kStatfs,
+};
+
+constexpr size_t kArguments = 13;
+
+// One thread's current request. The pointers lead into `buffer`, and last until the next one.
+struct Worker {
+  fuse_session* session = nullptr;
+  fuse_buf buffer{};
+
+  Operation operation = Operation::kNone;
+  fuse_req_t request = nullptr;
+  std::array<jlong, kArguments> arguments{};  // the node, the caller's uid and gid, then the rest
+  std::array<const char*, 2> names{};
+  const char* data = nullptr;
+  size_t size = 0;  // of `data`, or the room for a listing
+  std::vector<jlong> forgotten;
+  std::vector<char> listing;
+};
+
+const fuse_lowlevel_ops& handlers();
+
+template <typename T>
+T* from_handle(jlong handle) {
+  return reinterpret_cast<T*>(handle);  // NOLINT(performance-no-int-to-ptr)
+}
+
+inline std::string from_java(JNIEnv* env, jbyteArray bytes) {
+  const jsize size = env->GetArrayLength(bytes);
+  std::string text(static_cast<size_t>(size), '\0');
+  env->GetByteArrayRegion(bytes, 0, size, reinterpret_cast<jbyte*>(text.data()));
+  return text;
+}
+
+inline jbyteArray to_java(JNIEnv* env, std::string_view text) {
+  const auto size = static_cast<jsize>(text.size());
+  jbyteArray bytes = env->NewByteArray(size);
+  if (bytes != nullptr) {
+    env->SetByteArrayRegion(bytes, 0, size, reinterpret_cast<const jbyte*>(text.data()));
+  }
+  return bytes;
+}
+
+}  // namespace coffer::fuse

@@ -1,0 +1,145 @@
+package coffer.mount;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import coffer.mount.fuse.FuseServer;
+import coffer.sgx.Password;
+import coffer.vault.DeviceHome;
+import coffer.vault.SafeFiles;
+import coffer.vault.VaultException;
+import java.io.DataInputStream;
+import java.io.File;
+import java.io.FileDescriptor;
+import java.io.FileInputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.List;
+
+/**
+ * Both ends of starting a vault process in the background. The options go as arguments, the
+ * password through a pipe, and one {@link Control.Reply} comes back.
+ */
+final class Background {
+  private static final long MAX_LOG_SIZE = 1 << 20;
+  // Larger than the JDK's stream buffer, which a write of this size bypasses and leaves clean.
+  private static final int FRAME_SIZE = 32 << 10;
+
+  private Background() {}
+
+  /** Returns once the mount is usable. The process starts while the password is being typed. */
+  static void start(MountOptions options, DeviceHome home, PasswordSource source)
+      throws VaultException {
+    Path log = home.state().resolve("logs").resolve(Control.key(options.vault()) + ".log");
+    Process process;
+    try {
+      process =
+          new ProcessBuilder(command(options, home))
+              .directory(new File("/"))
+              .redirectError(ProcessBuilder.Redirect.appendTo(rotated(log).toFile()))
+              .start();
+    } catch (IOException e) {
+      throw VaultException.cannot("start a vault process that logs to " + log, e);
+    }
+    try (var replies = process.getInputStream()) {
+      try (Password password = source.get()) {
+        send(password, process.getOutputStream());
+      }
+      Control.receive(replies, Control.Reply.class).orThrow();
+    } catch (IOException _) {
+      throw new VaultException(
+          "The vault process ended before it mounted. See " + log + ", or run `coffer doctor`.");
+    } catch (VaultException e) {
+      process.destroy();
+      throw e;
+    }
+  }
+
+  /** The vault process. */
+  public static void main(String[] arguments) {
+    FuseServer.leaveTerminal();
+    MountOptions options =
+        new MountOptions(
+            Path.of(arguments[0]),
+            Path.of(arguments[1]),
+            Boolean.parseBoolean(arguments[2]),
+            Boolean.parseBoolean(arguments[3]),
+            Duration.parse(arguments[4]));
+    DeviceHome home = new DeviceHome(Path.of(arguments[5]), Path.of(arguments[6]));
+    try {
+      VaultProcess.run(options, home, Background::receive, () -> reply(Control.Reply.DONE));
+      System.exit(0);
+    } catch (VaultException e) {
+      reply(Control.Reply.failed(e));
+      System.err.println(Text.printable(e.getMessage()));
+      System.exit(1);
+    }
+  }
+
+  private static List<String> command(MountOptions options, DeviceHome home) {
+    String lib = System.getProperty("java.library.path");
+    return List.of(
+        Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+        "@" + Path.of(lib, "jvm.options"),
+        "-Djava.library.path=" + lib,
+        "-cp",
+        lib + "/*",
+        Background.class.getName(),
+        options.vault().toString(),
+        options.mountPoint().toString(),
+        String.valueOf(options.readOnly()),
+        String.valueOf(options.allowOther()),
+        options.idleLock().toString(),
+        home.data().toString(),
+        home.state().toString());
+  }
+
+  private static Path rotated(Path log) throws IOException {
+    SafeFiles.createPrivateDirectories(log.resolveSibling(".").normalize());
+    if (Files.exists(log) && Files.size(log) > MAX_LOG_SIZE) {
+      Files.move(log, Path.of(log + ".old"), StandardCopyOption.REPLACE_EXISTING);
+    }
+    return log;
+  }
+
+  private static void send(Password password, OutputStream pipe) {
+    byte[] bytes = password.toUtf8();
+    ByteBuffer frame = ByteBuffer.allocate(Math.max(FRAME_SIZE, Integer.BYTES + bytes.length));
+    try (pipe) {
+      pipe.write(frame.putInt(bytes.length).put(bytes).array());
+    } catch (IOException _) {
+      // The process failed before it needed the password, and its reply says why.
+    } finally {
+      Arrays.fill(bytes, (byte) 0);
+      Arrays.fill(frame.array(), (byte) 0);
+    }
+  }
+
+  private static Password receive() throws VaultException {
+    byte[] bytes = {};
+    try {
+      // Not System.in, whose buffer would keep a copy.
+      DataInputStream pipe = new DataInputStream(new FileInputStream(FileDescriptor.in));
+      bytes = new byte[pipe.readInt()];
+      pipe.readFully(bytes);
+      return Password.decode(ByteBuffer.wrap(bytes), UTF_8);
+    } catch (IOException _) {
+      throw new VaultException("Unlocking was cancelled.");
+    } finally {
+      Arrays.fill(bytes, (byte) 0);
+    }
+  }
+
+  private static void reply(Control.Reply reply) {
+    try {
+      Control.send(System.out, reply);
+    } catch (IOException _) {
+      // Nobody is waiting any more.
+    }
+  }
+}

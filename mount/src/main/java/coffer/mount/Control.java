@@ -1,0 +1,97 @@
+package coffer.mount;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import coffer.posix.Descriptor;
+import coffer.vault.DeviceHome;
+import coffer.vault.VaultException;
+import coffer.vault.VaultException.Reason;
+import com.google.common.hash.Hashing;
+import com.google.gson.Gson;
+import com.google.gson.JsonParseException;
+import java.io.ByteArrayOutputStream;
+import java.io.EOFException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.net.UnixDomainSocketAddress;
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
+
+/** The control socket's protocol: one line of JSON each way, for each connection. */
+final class Control {
+  static final String SOCKET_SUFFIX = ".sock";
+
+  private static final int MAX_LINE = 1 << 20;
+  private static final Gson GSON = new Gson();
+
+  enum Command {
+    STATUS,
+    LOCK,
+    FORCE_LOCK,
+    TO_STORED,
+    TO_PLAIN
+  }
+
+  record Request(@Nullable Command command, @Nullable String path) {}
+
+  /** A failure, or else whatever the command yields. */
+  record Reply(@Nullable Reason failure, @Nullable String text, @Nullable MountStatus status) {
+    static final Reply DONE = new Reply(null, null, null);
+
+    static Reply failed(VaultException e) {
+      return new Reply(e.reason(), e.getMessage(), null);
+    }
+
+    Reply orThrow() throws VaultException {
+      if (failure != null) {
+        throw new VaultException(failure, String.valueOf(text));
+      }
+      return this;
+    }
+  }
+
+  private Control() {}
+
+  /** Not the runtime directory: cron and sudo lack one, and logging out removes it. */
+  static Path sockets(DeviceHome home) {
+    return home.state().resolve("run");
+  }
+
+  /** Names a vault's socket and its log. */
+  static String key(Path vault) {
+    return Hashing.sha256().hashString(vault.toString(), UTF_8).toString().substring(0, 32);
+  }
+
+  /** Goes through a descriptor, since a socket's path may have only 107 bytes. */
+  static UnixDomainSocketAddress address(Descriptor sockets, String name) {
+    return UnixDomainSocketAddress.of(sockets.procPath().resolve(name));
+  }
+
+  static void send(OutputStream out, Record message) throws IOException {
+    out.write((GSON.toJson(message) + "\n").getBytes(UTF_8));
+    out.flush();
+  }
+
+  static <T extends Record> T receive(InputStream in, Class<T> type) throws IOException {
+    ByteArrayOutputStream line = new ByteArrayOutputStream();
+    for (int next = in.read(); next != '\n'; next = in.read()) {
+      if (next < 0) {
+        throw new EOFException();
+      }
+      if (line.size() == MAX_LINE) {
+        throw new IOException("Message too long");
+      }
+      line.write(next);
+    }
+    try {
+      T message = GSON.fromJson(line.toString(UTF_8), type);
+      if (message == null) {
+        throw new IOException("Empty message");
+      }
+      return message;
+    } catch (JsonParseException e) {
+      throw new IOException("Malformed message", e);
+    }
+  }
+}

@@ -1,0 +1,68 @@
+package coffer.mount;
+
+import coffer.posix.Descriptor;
+import coffer.vault.DeviceHome;
+import coffer.vault.SafeFiles;
+import coffer.vault.VaultException;
+import java.io.BufferedInputStream;
+import java.io.IOException;
+import java.nio.channels.Channels;
+import java.nio.channels.SocketChannel;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/** Talks to one vault process, if it is there. */
+record ControlClient(Path socket) {
+  private static final int STATUS_SECONDS = 5;
+
+  static ControlClient of(DeviceHome home, Path vault) {
+    return new ControlClient(
+        Control.sockets(home).resolve(Control.key(vault) + Control.SOCKET_SUFFIX));
+  }
+
+  static List<ControlClient> all(DeviceHome home) throws VaultException {
+    try {
+      return SafeFiles.list(Control.sockets(home)).stream()
+          .filter(file -> file.toString().endsWith(Control.SOCKET_SUFFIX))
+          .map(ControlClient::new)
+          .toList();
+    } catch (IOException e) {
+      throw VaultException.cannot("read " + Control.sockets(home), e);
+    }
+  }
+
+  /** Empty also if the process is stopped, so that one of them cannot hold up a whole list. */
+  Optional<MountStatus> status() throws VaultException {
+    return ask(Control.Command.STATUS, null).map(Control.Reply::status);
+  }
+
+  /** Empty if no process answers. */
+  Optional<Control.Reply> ask(Control.Command command, @Nullable String path)
+      throws VaultException {
+    try (Descriptor sockets = Descriptor.openDirectory(socket.resolveSibling("."));
+        SocketChannel channel =
+            SocketChannel.open(Control.address(sockets, socket.getFileName().toString()))) {
+      if (command == Control.Command.STATUS) {
+        CompletableFuture.delayedExecutor(STATUS_SECONDS, TimeUnit.SECONDS)
+            .execute(() -> abandon(channel));
+      }
+      Control.send(Channels.newOutputStream(channel), new Control.Request(command, path));
+      var in = new BufferedInputStream(Channels.newInputStream(channel));
+      return Optional.of(Control.receive(in, Control.Reply.class).orThrow());
+    } catch (IOException _) {
+      return Optional.empty();
+    }
+  }
+
+  private static void abandon(SocketChannel channel) {
+    try {
+      channel.close();
+    } catch (IOException _) {
+      // Nothing more to do with it either way.
+    }
+  }
+}

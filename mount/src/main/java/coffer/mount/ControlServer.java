@@ -1,0 +1,98 @@
+package coffer.mount;
+
+import coffer.posix.Descriptor;
+import coffer.vault.DeviceHome;
+import coffer.vault.SafeFiles;
+import coffer.vault.VaultException;
+import com.google.common.util.concurrent.Uninterruptibles;
+import java.io.BufferedInputStream;
+import java.io.IOException;
+import java.net.StandardProtocolFamily;
+import java.nio.channels.Channels;
+import java.nio.channels.ServerSocketChannel;
+import java.nio.channels.SocketChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.time.Duration;
+import java.util.concurrent.Semaphore;
+
+/** A vault process's end of its control socket, in a folder that only its user can enter. */
+final class ControlServer {
+  private static final int MAX_REQUESTS = 16;
+  private static final Duration LAST_REPLIES = Duration.ofSeconds(2);
+
+  interface Handler {
+    Control.Reply handle(Control.Request request) throws VaultException;
+  }
+
+  private final Path socket;
+  private final ServerSocketChannel channel;
+  private final Semaphore requests = new Semaphore(MAX_REQUESTS);
+
+  /** The caller holds the {@link VaultLock}, so any socket of this name is a leftover. */
+  ControlServer(DeviceHome home, Path vault) throws VaultException {
+    Path folder = Control.sockets(home);
+    String name = Control.key(vault) + Control.SOCKET_SUFFIX;
+    socket = folder.resolve(name);
+    try (Descriptor sockets =
+        Descriptor.openDirectory(SafeFiles.createPrivateDirectories(folder))) {
+      Files.setPosixFilePermissions(folder, PosixFilePermissions.fromString("rwx------"));
+      Files.deleteIfExists(socket);
+      channel = ServerSocketChannel.open(StandardProtocolFamily.UNIX);
+      channel.bind(Control.address(sockets, name));
+    } catch (IOException e) {
+      throw VaultException.cannot("make a control socket in " + folder, e);
+    }
+  }
+
+  void start(Handler handler) {
+    Thread.ofPlatform().name("control").daemon().start(() -> accept(handler));
+  }
+
+  /** Takes no more connections. */
+  void close() throws IOException {
+    channel.close();
+    Files.deleteIfExists(socket);
+  }
+
+  /** Lets the request that locked the vault have its reply before the process ends. */
+  void awaitReplies() {
+    var _ = Uninterruptibles.tryAcquireUninterruptibly(requests, MAX_REQUESTS, LAST_REPLIES);
+  }
+
+  private void accept(Handler handler) {
+    while (channel.isOpen()) {
+      try {
+        SocketChannel client = channel.accept();
+        Thread.ofPlatform().daemon().start(() -> answer(client, handler));
+      } catch (IOException _) {
+        // Closed, or out of descriptors for now.
+        Uninterruptibles.sleepUninterruptibly(Duration.ofMillis(100));
+      }
+    }
+  }
+
+  private void answer(SocketChannel client, Handler handler) {
+    try (client) {
+      var in = new BufferedInputStream(Channels.newInputStream(client));
+      Control.Request request = Control.receive(in, Control.Request.class);
+      requests.acquireUninterruptibly();
+      try {
+        Control.send(Channels.newOutputStream(client), replyTo(request, handler));
+      } finally {
+        requests.release();
+      }
+    } catch (IOException _) {
+      // The client left, or spoke nonsense.
+    }
+  }
+
+  private static Control.Reply replyTo(Control.Request request, Handler handler) {
+    try {
+      return handler.handle(request);
+    } catch (VaultException e) {
+      return Control.Reply.failed(e);
+    }
+  }
+}

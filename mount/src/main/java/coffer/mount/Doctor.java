@@ -1,0 +1,171 @@
+package coffer.mount;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import coffer.mount.fuse.FuseServer;
+import coffer.posix.Owner;
+import coffer.sgx.EnclaveException;
+import coffer.sgx.Password;
+import coffer.sgx.Protection;
+import coffer.sgx.SealedCryptor;
+import coffer.sgx.Slot;
+import coffer.vault.DeviceHome;
+import coffer.vault.SafeFiles;
+import coffer.vault.VaultException;
+import com.google.common.base.Splitter;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import org.cryptomator.cryptolib.api.CryptoException;
+import org.cryptomator.cryptolib.api.FileContentCryptor;
+import org.cryptomator.cryptolib.api.FileHeader;
+
+/** Tries what Coffer needs from this computer, and says how to mend what is missing. */
+public final class Doctor {
+  /** How much a finding matters. */
+  public enum Verdict {
+    OK,
+    NOTE,
+    PROBLEM
+  }
+
+  /** The result of one check. */
+  public record Finding(Verdict verdict, String subject, String text) {}
+
+  private static final Path DEVICE = Path.of("/dev/fuse");
+  private static final Path FUSE_CONF = Path.of("/etc/fuse.conf");
+
+  private Doctor() {}
+
+  public static List<Finding> examine(DeviceHome home) throws VaultException {
+    List<Finding> findings = new ArrayList<>();
+    Finding libraries = libraries();
+    findings.addAll(List.of(device(), fusermount(), libraries));
+    if (libraries.verdict == Verdict.OK) {
+      findings.addAll(List.of(enclave(), allowOther()));
+    }
+    findings.add(protection());
+    findings.addAll(List.of(folder("device keys", home.data()), folder("logs", home.state())));
+    for (MountTable.Mount mount : MountTable.read()) {
+      if (mount.isDead()) {
+        findings.add(
+            new Finding(
+                Verdict.NOTE,
+                "dead mount",
+                mount.mountPoint() + " has lost its process. Mount or unmount it to clear it."));
+      }
+    }
+    return findings;
+  }
+
+  static void requireFuse(boolean allowOther) throws VaultException {
+    for (Finding finding :
+        allowOther
+            ? List.of(device(), fusermount(), allowOther())
+            : List.of(device(), fusermount())) {
+      if (finding.verdict != Verdict.OK) {
+        throw new VaultException(finding.text);
+      }
+    }
+  }
+
+  private static Finding device() {
+    if (!Files.exists(DEVICE)) {
+      return problem(
+          "FUSE",
+          DEVICE + " is missing. Run `sudo modprobe fuse`, or pass the device to this container.");
+    }
+    return Files.isReadable(DEVICE) && Files.isWritable(DEVICE)
+        ? ok("FUSE", DEVICE + " is usable")
+        : problem("FUSE", "This user may not open " + DEVICE + ". Run `sudo chmod 666 /dev/fuse`.");
+  }
+
+  private static Finding fusermount() {
+    return Splitter.on(':')
+        .omitEmptyStrings()
+        .splitToStream(System.getenv().getOrDefault("PATH", "/usr/bin:/bin"))
+        .map(folder -> Path.of(folder, "fusermount3"))
+        .filter(Files::isExecutable)
+        .findFirst()
+        .map(found -> ok("fusermount3", found.toString()))
+        .orElse(
+            problem("fusermount3", "fusermount3 is not on the PATH. Install the fuse3 package."));
+  }
+
+  private static Finding libraries() {
+    try {
+      FuseServer.forbidDumps();
+      new Password("").close();
+      return ok(
+          "libraries", "loaded, as user " + Owner.processUser() + " on Java " + Runtime.version());
+    } catch (LinkageError e) {
+      return problem("libraries", e.getMessage() + ". Install that library, or reinstall Coffer.");
+    }
+  }
+
+  /** Makes a vault's keys in memory, and takes a block through them. */
+  private static Finding enclave() {
+    try (Password password = new Password("self-test")) {
+      Slot.Enrolment device = Slot.found(Protection.best(), password).enrolment();
+      try (SealedCryptor cryptor = device.slot().unlock(password, List.of(device.record()))) {
+        FileHeader header = cryptor.fileHeaderCryptor().create();
+        FileContentCryptor blocks = cryptor.fileContentCryptor();
+        ByteBuffer plain = UTF_8.encode("self-test");
+        ByteBuffer sealed = blocks.encryptChunk(plain.duplicate(), 0, header);
+        return blocks.decryptChunk(sealed, 0, header, true).equals(plain)
+            ? ok("enclave", "made keys, then sealed and opened a block")
+            : problem("enclave", "A block came back changed. Reinstall Coffer and OpenSSL.");
+      }
+    } catch (EnclaveException | CryptoException e) {
+      return problem(
+          "enclave", "It failed (" + e.getMessage() + "). Reinstall Coffer and OpenSSL.");
+    }
+  }
+
+  private static Finding allowOther() {
+    boolean allowed;
+    try {
+      allowed =
+          Owner.processUser() == 0
+              || Files.readString(FUSE_CONF)
+                  .lines()
+                  .anyMatch(l -> l.strip().equals("user_allow_other"));
+    } catch (IOException _) {
+      allowed = false;
+    }
+    return allowed
+        ? ok("other users", "--allow-other is permitted")
+        : new Finding(
+            Verdict.NOTE,
+            "other users",
+            "--allow-other needs the line user_allow_other in " + FUSE_CONF + ".");
+  }
+
+  private static Finding protection() {
+    return new Finding(
+        Verdict.NOTE,
+        "protection",
+        Protection.best()
+            + ": the device secret is a file on this disk. This version uses no TPM and no SGX.");
+  }
+
+  private static Finding folder(String subject, Path folder) {
+    try {
+      Files.delete(Files.createTempFile(SafeFiles.createPrivateDirectories(folder), "probe", ""));
+      return ok(subject, folder.toString());
+    } catch (IOException e) {
+      return problem(subject, VaultException.cannot("write in " + folder, e).getMessage());
+    }
+  }
+
+  private static Finding ok(String subject, String text) {
+    return new Finding(Verdict.OK, subject, text);
+  }
+
+  private static Finding problem(String subject, String text) {
+    return new Finding(Verdict.PROBLEM, subject, text);
+  }
+}

@@ -1,0 +1,37 @@
+package coffer.mount;
+
+import coffer.fs.CryptoFileSystem;
+import coffer.fs.DamageException;
+import coffer.posix.Errno;
+import coffer.posix.PosixException;
+import coffer.vault.VaultException;
+import java.io.IOException;
+
+/** Answers a request to translate a path, in whichever process has the keys. */
+final class Locating {
+  private Locating() {}
+
+  static String locate(CryptoFileSystem fs, Control.Command direction, String path)
+      throws VaultException {
+    try {
+      return direction == Control.Command.TO_PLAIN
+          ? fs.locator().toPlain(path)
+          : fs.locator().toStored(path);
+    } catch (DamageException e) {
+      throw new VaultException(
+          VaultException.Reason.DAMAGED,
+          e.storedPath()
+              + ": "
+              + e.getMessage()
+              + ". Wait for the vault to sync, or restore that from a backup.");
+    } catch (IOException e) {
+      if (e instanceof PosixException posix && posix.errno() == Errno.ENOENT) {
+        throw new VaultException(
+            "Nothing in the vault matches "
+                + path
+                + ". Give a path from the top of the vault, or that of a stored file under d/.");
+      }
+      throw VaultException.cannot("locate " + path, e);
+    }
+  }
+}

@@ -1,0 +1,93 @@
+package coffer.mount;
+
+import coffer.posix.Descriptor;
+import coffer.posix.Owner;
+import coffer.posix.Stat;
+import coffer.vault.DeviceHome;
+import coffer.vault.SafeFiles;
+import coffer.vault.VaultException;
+import coffer.vault.VaultException.Reason;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Optional;
+
+/**
+ * The folder under a mount. One that Coffer made is read-only whenever it shows, so that no program
+ * saves plaintext into it while the vault is locked.
+ */
+final class MountPoint {
+  private static final int CLOSED = 0500;
+  private static final int OPEN = 0700;
+
+  /** Mounts. */
+  interface Mounter {
+    void mount() throws VaultException;
+  }
+
+  private MountPoint() {}
+
+  /** Refuses a bad mount point, and clears what a killed vault process left on it. */
+  static void check(MountOptions options, DeviceHome home) throws VaultException {
+    Path path = options.mountPoint();
+    if (path.startsWith(options.vault()) || options.vault().startsWith(path)) {
+      throw new VaultException(
+          "The vault ("
+              + options.vault()
+              + ") and its mount point ("
+              + path
+              + ") must not be inside one another. Choose a mount point outside the synced"
+              + " folder.");
+    }
+    home.requireOutside(path);
+    for (Optional<MountTable.Mount> old = MountTable.at(path);
+        old.isPresent();
+        old = MountTable.at(path)) {
+      if (!old.get().isDead()) {
+        throw new VaultException(
+            Reason.BUSY,
+            old.get().vault() + " is mounted at " + path + ". Choose another mount point.");
+      }
+      Unmounter.detach(path);
+    }
+    try {
+      if (!Files.notExists(path) && SafeFiles.hasEntries(path)) {
+        throw new VaultException(
+            "The mount point "
+                + path
+                + " is not empty, and mounting would hide its unencrypted files. Move them away,"
+                + " or choose another folder.");
+      }
+    } catch (IOException e) {
+      throw unusable(path, e);
+    }
+  }
+
+  static void cover(Path path, Mounter mounter) throws VaultException {
+    try {
+      boolean made = Files.notExists(path);
+      Files.createDirectories(path);
+      // Opened before mounting, it stays the folder underneath.
+      try (Descriptor folder = Descriptor.openDirectory(path)) {
+        Stat stat = folder.place().stat();
+        boolean ours = made || (stat.permissions() == CLOSED && stat.uid() == Owner.processUser());
+        if (ours) {
+          folder.place().chmod(OPEN); // fusermount3 insists on it.
+        }
+        try {
+          mounter.mount();
+        } finally {
+          if (ours) {
+            folder.place().chmod(CLOSED);
+          }
+        }
+      }
+    } catch (IOException e) {
+      throw unusable(path, e);
+    }
+  }
+
+  private static VaultException unusable(Path path, IOException cause) {
+    return VaultException.cannot("use " + path + " as a mount point", cause);
+  }
+}

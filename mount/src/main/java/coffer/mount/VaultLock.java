@@ -1,0 +1,62 @@
+package coffer.mount;
+
+import coffer.posix.Descriptor;
+import coffer.posix.PosixException;
+import coffer.vault.VaultException;
+import coffer.vault.VaultException.Reason;
+import com.google.common.util.concurrent.Uninterruptibles;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Optional;
+
+/**
+ * The right to serve a vault: a flock on its folder. That writes nothing for a sync client to see,
+ * holds across users and {@code COFFER_HOME}s, and ends with the process however it dies.
+ */
+final class VaultLock {
+  private static final Duration PAUSE = Duration.ofMillis(50);
+  private static final int PAUSES = 200;
+
+  private VaultLock() {}
+
+  static void checkNotMounted(Path vault) throws VaultException {
+    Optional<MountTable.Mount> mount = MountTable.aliveOf(vault);
+    if (mount.isPresent()) {
+      throw new VaultException(
+          Reason.BUSY,
+          vault
+              + " is already unlocked at "
+              + mount.get().mountPoint()
+              + ". Use it there, or lock it first.");
+    }
+  }
+
+  /** Waits a while for a process that has lost its mount and is still finishing. */
+  static Descriptor acquire(Path vault) throws VaultException, PosixException {
+    Descriptor folder = Descriptor.openDirectory(vault);
+    try {
+      for (int pause = 0; pause < PAUSES; pause++) {
+        boolean acquired = tryLock(folder);
+        checkNotMounted(vault);
+        if (acquired) {
+          return folder;
+        }
+        Uninterruptibles.sleepUninterruptibly(PAUSE);
+      }
+      throw new VaultException(
+          Reason.BUSY,
+          vault + " is unlocked by another process. Find it with `coffer status`, and lock it.");
+    } catch (VaultException e) {
+      folder.close();
+      throw e;
+    }
+  }
+
+  private static boolean tryLock(Descriptor folder) {
+    try {
+      return folder.tryLock();
+    } catch (PosixException _) {
+      return true; // Network file systems may lock no folders; the mount table has to do there.
+    }
+  }
+}

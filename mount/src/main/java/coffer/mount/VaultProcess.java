@@ -1,0 +1,193 @@
+package coffer.mount;
+
+import coffer.fs.CryptoFileSystem;
+import coffer.mount.fuse.FuseServer;
+import coffer.posix.Descriptor;
+import coffer.sgx.Password;
+import coffer.vault.DeviceHome;
+import coffer.vault.Vault;
+import coffer.vault.VaultException;
+import com.google.common.util.concurrent.Uninterruptibles;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.CountDownLatch;
+import org.jspecify.annotations.Nullable;
+
+/** The life of one unlocked vault, from the password to the lock. The process ends with it. */
+final class VaultProcess {
+  private final MountOptions options;
+  private final Monitor monitor;
+  private final CryptoFileSystem fs;
+  private final FuseServer server;
+  private final Descriptor vaultLock;
+  private final ControlServer control;
+  private final CountDownLatch unmounted = new CountDownLatch(1);
+  private volatile int mountId = -1;
+
+  // Both guarded by this, which every way of locking holds.
+  private boolean finished;
+  private @Nullable VaultException failure;
+
+  private VaultProcess(MountOptions options, DeviceHome home, Monitor monitor, CryptoFileSystem fs)
+      throws VaultException {
+    this.options = options;
+    this.monitor = monitor;
+    this.fs = fs;
+    server = new FuseServer(fs, monitor);
+    try {
+      vaultLock = VaultLock.acquire(options.vault());
+    } catch (IOException e) {
+      throw VaultException.cannot("open the vault " + options.vault(), e);
+    }
+    control = new ControlServer(home, options.vault());
+  }
+
+  /** Calls {@code ready} once the mount is usable, and returns once the vault is locked. */
+  static void run(MountOptions options, DeviceHome home, PasswordSource source, Runnable ready)
+      throws VaultException {
+    FuseServer.forbidDumps();
+    Vault vault = Vault.at(options.vault(), home);
+    Monitor monitor = new Monitor();
+    Thread.setDefaultUncaughtExceptionHandler((_, bug) -> monitor.failed(bug));
+    CryptoFileSystem fs;
+    try (Password password = source.get()) {
+      fs = vault.unlock(password, options.readOnly(), monitor::damaged);
+    }
+    VaultProcess process = new VaultProcess(options, home, monitor, fs);
+    try {
+      process.mount();
+      ready.run();
+      Uninterruptibles.awaitUninterruptibly(process.unmounted);
+    } finally {
+      process.finish();
+    }
+    process.control.awaitReplies();
+    process.reportFailure();
+  }
+
+  private synchronized void mount() throws VaultException {
+    Runtime.getRuntime().addShutdownHook(new Thread(this::lockOnSignal));
+    Path at = options.mountPoint();
+    MountPoint.cover(
+        at,
+        () -> {
+          try {
+            server.mount(
+                options.vault(),
+                at,
+                options.readOnly(),
+                options.allowOther(),
+                unmounted::countDown);
+          } catch (IOException e) {
+            throw new VaultException(
+                "Cannot mount at " + at + " (" + e.getMessage() + "). Run `coffer doctor`.");
+          }
+        });
+    mountId = MountTable.at(at).map(MountTable.Mount::id).orElse(-1);
+    control.start(this::handle);
+    if (options.idleLock().isPositive()) {
+      Thread.ofPlatform().name("idle-lock").daemon().start(this::lockWhenIdle);
+    }
+  }
+
+  private Control.Reply handle(Control.Request request) throws VaultException {
+    Control.Command command = request.command();
+    if (command == null) {
+      throw new VaultException(
+          "This vault was unlocked by an older Coffer. Lock it and unlock it again.");
+    }
+    return switch (command) {
+      case STATUS -> {
+        Path at = currentMountPoint().orElse(options.mountPoint());
+        yield new Control.Reply(null, null, monitor.status(options, at.toString()));
+      }
+      case LOCK, FORCE_LOCK -> {
+        lock(command == Control.Command.FORCE_LOCK);
+        yield Control.Reply.DONE;
+      }
+      case TO_PLAIN, TO_STORED -> {
+        String path = Objects.requireNonNullElse(request.path(), "");
+        yield new Control.Reply(null, Locating.locate(fs, command, path), null);
+      }
+    };
+  }
+
+  private synchronized void lock(boolean force) throws VaultException {
+    Optional<Path> at = finished ? Optional.empty() : currentMountPoint();
+    if (at.isPresent() && force) {
+      Unmounter.force(at.get());
+    } else if (at.isPresent()) {
+      Unmounter.unmount(at.get());
+    } else if (!force && !Uninterruptibles.awaitUninterruptibly(unmounted, Duration.ofSeconds(1))) {
+      throw Unmounter.busy(options.mountPoint()); // Detached lazily, and still in use.
+    }
+    finish();
+    reportFailure();
+  }
+
+  private void lockWhenIdle() {
+    while (unmounted.getCount() > 0) {
+      Duration left = options.idleLock().minus(monitor.idleFor());
+      if (left.isPositive()) {
+        Uninterruptibles.sleepUninterruptibly(left);
+        continue;
+      }
+      try {
+        lock(false);
+      } catch (VaultException _) {
+        // Never forced: an open editor may hold the only copy of someone's work.
+        monitor.warn("", "the vault was idle, but a program kept it from locking");
+        monitor.used();
+      }
+    }
+  }
+
+  /** The JVM runs this on SIGTERM, SIGINT and SIGHUP, and on a normal exit. */
+  private synchronized void lockOnSignal() {
+    if (finished) {
+      return;
+    }
+    int status = 0;
+    try {
+      lock(true);
+    } catch (VaultException e) {
+      System.err.println("coffer: " + Text.printable(e.getMessage()));
+      finish();
+      status = 1;
+    }
+    Runtime.getRuntime().halt(status);
+  }
+
+  /** Empty once our mount has left the table, whatever has been mounted in its place. */
+  private Optional<Path> currentMountPoint() throws VaultException {
+    return MountTable.find(mount -> mount.id() == mountId && mount.vault().equals(options.vault()))
+        .map(MountTable.Mount::mountPoint);
+  }
+
+  private synchronized void finish() {
+    if (finished) {
+      return;
+    }
+    finished = true;
+    server.stop();
+    try (vaultLock) { // Released last: whoever takes it next may make a socket of the same name.
+      try {
+        fs.close();
+      } finally {
+        control.close();
+      }
+    } catch (IOException e) {
+      failure = VaultException.cannot("write the last changes to " + options.vault(), e);
+    }
+    unmounted.countDown();
+  }
+
+  private synchronized void reportFailure() throws VaultException {
+    if (failure != null) {
+      throw failure;
+    }
+  }
+}

@@ -1,0 +1,18 @@
+package coffer.mount.fuse;
+
+import coffer.fs.DamageException;
+
+/** Told what a mount does, from any of its threads. */
+public interface Activity {
+  /** A program did something that counts against being idle. */
+  void used();
+
+  void read(int bytes);
+
+  void wrote(int bytes);
+
+  void damaged(DamageException damage);
+
+  /** A bug of ours. The request was answered with EIO. */
+  void failed(Throwable bug);
+}

@@ -1,0 +1,123 @@
+package coffer.mount.fuse;
+
+import coffer.fs.CryptoFileSystem;
+import coffer.fs.FileHandle;
+import coffer.fs.Namespace;
+import coffer.fs.Node;
+import coffer.posix.Errno;
+import coffer.posix.Owner;
+import coffer.posix.PosixException;
+import coffer.posix.Timestamp;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+
+/** Requests on a file's contents and attributes. */
+final class FileRequests {
+  private static final long ABSENT = -1;
+
+  private final CryptoFileSystem fs;
+  private final Activity activity;
+  private final Handles<FileHandle> handles = new Handles<>();
+
+  FileRequests(CryptoFileSystem fs, Activity activity) {
+    this.fs = fs;
+    this.activity = activity;
+  }
+
+  void open(Request request) throws IOException {
+    FileHandle file = fs.node(request.node()).open(request.flag(0), request.flag(1));
+    long handle = handles.add(file);
+    if (!request.replyOpened(handle, file.isUnchanged())) {
+      handles.remove(handle).close();
+    }
+  }
+
+  void create(Request request) throws IOException {
+    String name = request.name(0);
+    Namespace.Created created;
+    try {
+      created =
+          fs.namespace()
+              .createFile(fs.node(request.node()), name, (int) request.number(0), request.caller());
+    } catch (PosixException e) {
+      // The file arrived from outside after the kernel saw none. ESTALE makes it look again.
+      throw e.errno() == Errno.EEXIST && !request.flag(1) ? new PosixException(Errno.ESTALE) : e;
+    }
+    long handle = handles.add(created.handle());
+    if (!request.replyCreated(name, created.found(), handle)) {
+      handles.remove(handle).close();
+      fs.forget(created.found().node().id(), 1);
+    }
+  }
+
+  void read(Request request) throws IOException {
+    if (request.number(2) > FileHandle.MAX_READ) { // A short read would pass for the file's end.
+      throw new PosixException(Errno.EINVAL);
+    }
+    ByteBuffer data = file(request).read(request.number(1), (int) request.number(2));
+    activity.read(data.remaining());
+    request.replyData(data);
+  }
+
+  void write(Request request) throws IOException {
+    ByteBuffer data = request.data();
+    int size = data.remaining();
+    file(request).write(request.number(1), data);
+    activity.wrote(size);
+    request.replyWritten(size);
+  }
+
+  void allocate(Request request) throws IOException {
+    if (request.flag(3)) { // There are no holes to punch, and no space to reserve past the end.
+      throw new PosixException(Errno.EOPNOTSUPP);
+    }
+    file(request).allocate(request.number(1) + request.number(2));
+    request.replyOk();
+  }
+
+  void sync(Request request) throws IOException {
+    file(request).sync(request.flag(1));
+    request.replyOk();
+  }
+
+  void release(Request request) throws IOException {
+    handles.remove(request.number(0)).close();
+    request.replyOk();
+  }
+
+  /** In this order: a new owner clears set-id bits, and a new size moves the times. */
+  void setAttributes(Request request) throws IOException {
+    Node node = fs.node(request.node());
+    if (request.number(2) != ABSENT || request.number(3) != ABSENT) {
+      node.setOwner(new Owner((int) request.number(2), (int) request.number(3)));
+    }
+    if (request.number(1) != ABSENT) {
+      node.setMode((int) request.number(1));
+    }
+    if (request.number(4) != ABSENT) {
+      truncate(request, node, request.number(4));
+    }
+    Timestamp accessed = new Timestamp(request.number(5), request.number(6));
+    Timestamp modified = new Timestamp(request.number(7), request.number(8));
+    if (accessed.nanos() != Timestamp.KEEP.nanos() || modified.nanos() != Timestamp.KEEP.nanos()) {
+      node.setTimes(accessed, modified);
+    }
+    request.replyAttributes(node.attributes());
+  }
+
+  private void truncate(Request request, Node node, long size) throws IOException {
+    if (request.number(0) != ABSENT) {
+      file(request).truncate(size);
+      return;
+    }
+    try (FileHandle file = node.open(true, size == 0)) {
+      if (size > 0) {
+        file.truncate(size);
+      }
+    }
+  }
+
+  private FileHandle file(Request request) throws PosixException {
+    return handles.get(request.number(0));
+  }
+}

@@ -1,0 +1,136 @@
+package coffer.mount.fuse;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import coffer.fs.CryptoFileSystem;
+import coffer.fs.DamageException;
+import coffer.posix.Errno;
+import coffer.posix.PosixException;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReentrantReadWriteLock;
+
+/** Serves a {@link CryptoFileSystem} to the kernel. A process has one, for the rest of its life. */
+public final class FuseServer {
+  /** As the mount table shows it. */
+  public static final String TYPE = "fuse.coffer";
+
+  private static final int THREADS = Math.clamp(Runtime.getRuntime().availableProcessors(), 4, 8);
+
+  private final CryptoFileSystem fs;
+  private final Activity activity;
+  private final NameRequests names;
+  private final FileRequests files;
+  private final ListingRequests listings;
+
+  // Shared by each request in progress. Stopping takes it for good, so no write is cut in half.
+  private final ReentrantReadWriteLock gate = new ReentrantReadWriteLock();
+
+  public FuseServer(CryptoFileSystem fs, Activity activity) {
+    this.fs = fs;
+    this.activity = activity;
+    names = new NameRequests(fs);
+    files = new FileRequests(fs, activity);
+    listings = new ListingRequests(fs, activity);
+  }
+
+  /** Keeps this process's memory out of core dumps, and from its user's debuggers. */
+  public static void forbidDumps() {
+    Native.forbidDumps();
+  }
+
+  /** Starts a session of its own, which closing a terminal does not end. */
+  public static void leaveTerminal() {
+    Native.leaveTerminal();
+  }
+
+  /**
+   * Mounts and starts serving.
+   *
+   * @param source shown in the mount table
+   * @param unmounted called, maybe several times, once the mount is gone
+   */
+  public void mount(
+      Path source, Path mountPoint, boolean readOnly, boolean allowOther, Runnable unmounted)
+      throws IOException {
+    String options =
+        "default_permissions,noatime,subtype=coffer,fsname="
+            + source.toString().replace("\\", "\\\\").replace(",", "\\,")
+            + (readOnly ? ",ro" : "")
+            + (allowOther ? ",allow_other" : "");
+    byte[][] error = {{}};
+    long session =
+        Native.mount(mountPoint.toString().getBytes(UTF_8), options.getBytes(UTF_8), error);
+    if (session == 0) {
+      throw new IOException(new String(error[0], UTF_8).strip());
+    }
+    for (int i = 0; i < THREADS; i++) {
+      Thread.ofPlatform().name("fuse-" + i).daemon().start(() -> serve(session, unmounted));
+    }
+  }
+
+  /** Waits for the requests in progress, and starts no other. */
+  @SuppressWarnings("LockNotBeforeTry") // Never unlocked, on purpose.
+  public void stop() {
+    gate.writeLock().lock();
+  }
+
+  private void serve(long session, Runnable unmounted) {
+    Request request = new Request(session);
+    for (Operation next = request.receive(); next != Operation.NONE; next = request.receive()) {
+      Lock running = gate.readLock();
+      running.lock();
+      try {
+        dispatch(next, request);
+      } catch (PosixException e) {
+        request.replyError(e.errno());
+      } catch (DamageException e) {
+        activity.damaged(e);
+        request.replyError(Errno.EIO);
+      } catch (IOException | RuntimeException | Error e) {
+        request.replyError(Errno.EIO);
+        activity.failed(e);
+      } finally {
+        running.unlock();
+      }
+    }
+    unmounted.run();
+  }
+
+  private void dispatch(Operation operation, Request request) throws IOException {
+    if (operation.isUse()) {
+      activity.used();
+    }
+    switch (operation) {
+      case LOOKUP -> names.lookup(request);
+      case FORGET -> names.forget(request);
+      case MAKE_NODE -> names.makeNode(request);
+      case MAKE_DIRECTORY -> names.makeDirectory(request);
+      case SYMLINK -> names.symlink(request);
+      case UNLINK -> names.unlink(request);
+      case REMOVE_DIRECTORY -> names.removeDirectory(request);
+      case RENAME -> names.rename(request);
+      case LINK -> request.replyError(Errno.EPERM); // As on FAT: git and others then copy instead.
+      case GET_ATTRIBUTES -> request.replyAttributes(fs.node(request.node()).attributes());
+      case READ_LINK -> request.replyLink(fs.node(request.node()).readLink());
+      case SET_ATTRIBUTES -> files.setAttributes(request);
+      case OPEN -> files.open(request);
+      case CREATE -> files.create(request);
+      case READ -> files.read(request);
+      case WRITE -> files.write(request);
+      case ALLOCATE -> files.allocate(request);
+      case SYNC -> files.sync(request);
+      case RELEASE -> files.release(request);
+      case OPEN_DIRECTORY -> listings.open(request);
+      case READ_DIRECTORY -> listings.read(request);
+      case RELEASE_DIRECTORY -> listings.release(request);
+      case SYNC_DIRECTORY -> {
+        fs.sync(fs.node(request.node()));
+        request.replyOk();
+      }
+      case STATFS -> request.replySpace(fs.space());
+      case NONE -> throw new IllegalStateException("Not a request");
+    }
+  }
+}

@@ -1,0 +1,90 @@
+package coffer.mount.fuse;
+
+import coffer.fs.CryptoFileSystem;
+import coffer.fs.Found;
+import coffer.fs.Namespace;
+import coffer.fs.Node;
+import coffer.posix.Errno;
+import coffer.posix.PosixException;
+import coffer.posix.Stat;
+import java.io.IOException;
+import org.jspecify.annotations.Nullable;
+
+/** Requests that find, make, move and remove names. */
+final class NameRequests {
+  private static final long RENAME_NOREPLACE = 1;
+
+  private final CryptoFileSystem fs;
+  private final Namespace namespace;
+
+  NameRequests(CryptoFileSystem fs) {
+    this.fs = fs;
+    this.namespace = fs.namespace();
+  }
+
+  void lookup(Request request) throws IOException {
+    String name = request.name(0);
+    reply(request, name, namespace.lookup(parent(request), name));
+  }
+
+  void forget(Request request) throws IOException {
+    long[] pairs = request.forgotten();
+    for (int i = 0; i < pairs.length; i += 2) {
+      fs.forget(pairs[i], pairs[i + 1]);
+    }
+  }
+
+  /** Special files would not sync. EPERM is what FAT answers, so programs know to do without. */
+  void makeNode(Request request) throws IOException {
+    int mode = (int) request.number(0);
+    if ((mode & Stat.TYPE_MASK) != Stat.REGULAR) {
+      throw new PosixException(Errno.EPERM);
+    }
+    String name = request.name(0);
+    Namespace.Created created = namespace.createFile(parent(request), name, mode, request.caller());
+    created.handle().close();
+    reply(request, name, created.found());
+  }
+
+  void makeDirectory(Request request) throws IOException {
+    String name = request.name(0);
+    int mode = (int) request.number(0);
+    reply(request, name, namespace.createDirectory(parent(request), name, mode, request.caller()));
+  }
+
+  void symlink(Request request) throws IOException {
+    String name = request.name(0);
+    byte[] target = request.bytes(1);
+    reply(request, name, namespace.createLink(parent(request), name, target, request.caller()));
+  }
+
+  void unlink(Request request) throws IOException {
+    namespace.unlink(parent(request), request.name(0));
+    request.replyOk();
+  }
+
+  void removeDirectory(Request request) throws IOException {
+    namespace.removeDirectory(parent(request), request.name(0));
+    request.replyOk();
+  }
+
+  void rename(Request request) throws IOException {
+    long flags = request.number(1);
+    if ((flags & ~RENAME_NOREPLACE) != 0) {
+      throw new PosixException(Errno.EINVAL);
+    }
+    Node newParent = fs.node(request.number(0));
+    namespace.rename(parent(request), request.name(0), newParent, request.name(1), flags == 0);
+    request.replyOk();
+  }
+
+  private Node parent(Request request) throws PosixException {
+    return fs.node(request.node());
+  }
+
+  private void reply(Request request, String name, @Nullable Found found) throws IOException {
+    if (!request.replyEntry(name, found) && found != null) {
+      fs.forget(found.node().id(), 1);
+    }
+  }
+}

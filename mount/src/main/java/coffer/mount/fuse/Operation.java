@@ -1,0 +1,53 @@
+package coffer.mount.fuse;
+
+/** The requests, in the order of worker.h, each with its numbered arguments. */
+enum Operation {
+  /** The mount is gone. */
+  NONE,
+  LOOKUP,
+  FORGET,
+  GET_ATTRIBUTES,
+  /** Handle, mode, uid, gid and size, each -1 if absent; then both times as seconds and nanos. */
+  SET_ATTRIBUTES,
+  READ_LINK,
+  /** Mode. */
+  MAKE_NODE,
+  /** Mode. */
+  MAKE_DIRECTORY,
+  UNLINK,
+  REMOVE_DIRECTORY,
+  /** Its second name is the target. */
+  SYMLINK,
+  /** New parent, flags. Its second name is the new one. */
+  RENAME,
+  LINK,
+  /** Whether to write, whether to truncate. */
+  OPEN,
+  /** Mode, whether exclusive. */
+  CREATE,
+  /** Handle, offset, size. */
+  READ,
+  /** Handle, offset. */
+  WRITE,
+  /** Handle, offset, size, mode. */
+  ALLOCATE,
+  /** Handle, whether data only. */
+  SYNC,
+  /** Handle. */
+  RELEASE,
+  OPEN_DIRECTORY,
+  /** Handle, offset. */
+  READ_DIRECTORY,
+  SYNC_DIRECTORY,
+  /** Handle. */
+  RELEASE_DIRECTORY,
+  STATFS;
+
+  /** Desktops poll every mount with the others, which must not keep an idle vault open. */
+  boolean isUse() {
+    return switch (this) {
+      case LOOKUP, FORGET, GET_ATTRIBUTES, STATFS -> false;
+      default -> true;
+    };
+  }
+}

@@ -1,0 +1,187 @@
+package coffer.mount.fuse;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import coffer.fs.CryptoFileSystem;
+import coffer.fs.Found;
+import coffer.fs.Namespace;
+import coffer.posix.Errno;
+import coffer.posix.Owner;
+import coffer.posix.PosixException;
+import coffer.posix.Space;
+import coffer.posix.Stat;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One thread's current request. It takes one reply; those that return a boolean say whether the
+ * kernel took it, which it does not for a caller that was killed meanwhile.
+ */
+final class Request {
+  private static final Operation[] OPERATIONS = Operation.values();
+  private static final int FIRST_ARGUMENT = 3;
+  private static final int INODE_FIELD = 2;
+  private static final int MODE_FIELD = 3;
+
+  private final long worker;
+  private final long[] arguments = new long[Native.ARGUMENTS];
+  private final long[] fields = new long[Native.ENTRY_FIELDS];
+  private boolean answered;
+
+  Request(long session) {
+    worker = Native.newWorker(session);
+  }
+
+  /** Waits for the next request. */
+  Operation receive() {
+    Operation operation = OPERATIONS[Native.receive(worker, arguments)];
+    answered = operation == Operation.FORGET;
+    return operation;
+  }
+
+  long node() {
+    return arguments[0];
+  }
+
+  Owner caller() {
+    return new Owner((int) arguments[1], (int) arguments[2]);
+  }
+
+  long number(int index) {
+    return arguments[FIRST_ARGUMENT + index];
+  }
+
+  boolean flag(int index) {
+    return number(index) != 0;
+  }
+
+  byte[] bytes(int index) {
+    return Native.name(worker, index);
+  }
+
+  /** Fails unless the name is UTF-8: decoding others would make different names collide. */
+  String name(int index) throws PosixException {
+    byte[] bytes = bytes(index);
+    String name = new String(bytes, UTF_8);
+    if (name.indexOf('\uFFFD') >= 0 && !Arrays.equals(name.getBytes(UTF_8), bytes)) {
+      throw new PosixException(Errno.EILSEQ);
+    }
+    return name;
+  }
+
+  ByteBuffer data() {
+    return Native.data(worker);
+  }
+
+  /** Pairs of a node and a count. */
+  long[] forgotten() {
+    return Native.forgotten(worker);
+  }
+
+  void replyOk() {
+    replyError(0);
+  }
+
+  /** Does nothing if there has been a reply. */
+  void replyError(int errno) {
+    if (!answered) {
+      sent(Native.replyError(worker, errno));
+    }
+  }
+
+  /** With null, says that there is no such entry. */
+  boolean replyEntry(String name, @Nullable Found found) {
+    describe(name, found);
+    return sent(Native.replyEntry(worker, fields));
+  }
+
+  boolean replyCreated(String name, Found found, long handle) {
+    describe(name, found);
+    return sent(Native.replyCreated(worker, fields, handle));
+  }
+
+  void replyAttributes(Stat attributes) {
+    describe(attributes);
+    sent(Native.replyAttributes(worker, fields));
+  }
+
+  boolean replyOpened(long handle, boolean keepCache) {
+    return sent(Native.replyOpened(worker, handle, keepCache));
+  }
+
+  void replyWritten(int count) {
+    sent(Native.replyWritten(worker, count));
+  }
+
+  void replyData(ByteBuffer direct) {
+    sent(Native.replyData(worker, direct, direct.position(), direct.remaining()));
+  }
+
+  void replyLink(byte[] target) {
+    sent(Native.replyLink(worker, target));
+  }
+
+  void replySpace(Space s) {
+    long[] values = {
+      s.blockSize(),
+      s.blocks(),
+      s.freeBlocks(),
+      s.availableBlocks(),
+      s.files(),
+      s.freeFiles(),
+      CryptoFileSystem.MAX_NAME_BYTES
+    };
+    sent(Native.replySpace(worker, values));
+  }
+
+  /** Adds an entry, which counts as a lookup. Returns false if the listing is full. */
+  boolean list(String name, Found found, long next) {
+    describe(name, found);
+    return Native.addToListing(worker, name.getBytes(UTF_8), fields, next);
+  }
+
+  /** Adds a name without a node. Returns false if the listing is full. */
+  boolean listName(String name, long inode, int type, long next) {
+    Arrays.fill(fields, 0);
+    fields[INODE_FIELD] = inode;
+    fields[MODE_FIELD] = type;
+    return Native.addToListing(worker, name.getBytes(UTF_8), fields, next);
+  }
+
+  boolean replyListing() {
+    return sent(Native.replyListing(worker));
+  }
+
+  private boolean sent(int result) {
+    answered = true;
+    return result == 0;
+  }
+
+  private void describe(String name, @Nullable Found found) {
+    Arrays.fill(fields, 0);
+    // The kernel cannot know that a change under one spelling affects the others.
+    fields[1] = Namespace.hasOtherSpellings(name) ? 0 : 1;
+    if (found != null) {
+      fields[0] = found.node().id();
+      describe(found.attributes());
+    }
+  }
+
+  private void describe(Stat s) {
+    int at = INODE_FIELD;
+    fields[at++] = s.inode();
+    fields[at++] = s.mode();
+    fields[at++] = s.links();
+    fields[at++] = s.uid();
+    fields[at++] = s.gid();
+    fields[at++] = s.size();
+    fields[at++] = s.blocks();
+    fields[at++] = s.accessed().seconds();
+    fields[at++] = s.accessed().nanos();
+    fields[at++] = s.modified().seconds();
+    fields[at++] = s.modified().nanos();
+    fields[at++] = s.changed().seconds();
+    fields[at] = s.changed().nanos();
+  }
+}

@@ -1,0 +1,12 @@
+# shellcheck shell=bash
+
+# Whether the product in the checkout $1 is missing, or older than one of its sources. The stamp
+# carries the time at which the build began, so an edit during a build counts.
+is_stale() (
+  cd -- "$1" || return
+  local out=packaging/target/coffer
+  [[ -e $out/built && -x $out/runtime/bin/java ]] || return 0
+  [[ -n $(find pom.xml CMakeLists.txt ./*/pom.xml ./*/src/main packaging/{files,assemble} \
+    enclave/{CMakeLists.txt,include,src} sgxlib-native/{CMakeLists.txt,src} \
+    -newer $out/built -print -quit) ]]
+)

@@ -1,0 +1,122 @@
+package coffer.tests;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.common.base.Splitter;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.extension.AfterEachCallback;
+import org.junit.jupiter.api.extension.BeforeEachCallback;
+import org.junit.jupiter.api.extension.ExtensionContext;
+
+/**
+ * A scratch folder, and a shell in it with the built {@code coffer} on its PATH, a home of its own
+ * and a password in the file {@code pw}. Whatever a test leaves mounted or running there is ended.
+ */
+final class Device implements BeforeEachCallback, AfterEachCallback {
+  static final Path CHECKOUT = Path.of(System.getProperty("coffer.root"));
+  static final Path PRODUCT = CHECKOUT.resolve("packaging/target/coffer");
+  static final String PASSWORD = "correct horse";
+  static final boolean IS_ROOT = "root".equals(System.getProperty("user.name"));
+
+  private static final int TIMEOUT_MINUTES = 5;
+
+  private final List<Process> started = new ArrayList<>();
+  private Path folder;
+
+  @Override
+  public void beforeEach(ExtensionContext context) throws IOException {
+    folder = Files.createTempDirectory("coffer-test-").toRealPath();
+    Files.setPosixFilePermissions(folder, PosixFilePermissions.fromString("rwxr-xr-x"));
+    Files.writeString(path("pw"), PASSWORD + "\n");
+  }
+
+  @Override
+  public void afterEach(ExtensionContext context) throws Exception {
+    for (Process process : started) {
+      process.descendants().forEach(ProcessHandle::destroyForcibly);
+      process.destroyForcibly().waitFor();
+    }
+    for (String line : Files.readAllLines(Path.of("/proc/self/mounts")).reversed()) {
+      List<String> fields = Splitter.on(' ').splitToList(line);
+      if (fields.get(1).startsWith(folder + "/")) {
+        String command = fields.get(2).startsWith("fuse") ? "fusermount3 -uz" : "umount -l";
+        sh(command + " \"$(printf %b '" + fields.get(1).replace("\\", "\\0") + "')\"");
+      }
+    }
+    sh("chmod -R u+rwX . ; rm -rf --one-file-system \"$PWD\"");
+  }
+
+  Path path(String relative) {
+    return folder.resolve(relative);
+  }
+
+  /** Runs a script that stops at its first failing command. */
+  Run sh(String script) throws Exception {
+    Path out = Files.createTempFile("coffer-test-", ".out");
+    Path err = Files.createTempFile("coffer-test-", ".err");
+    try {
+      Process process =
+          shell(script).redirectOutput(out.toFile()).redirectError(err.toFile()).start();
+      process.getOutputStream().close();
+      if (!process.waitFor(TIMEOUT_MINUTES, TimeUnit.MINUTES)) {
+        process.descendants().forEach(ProcessHandle::destroyForcibly);
+        process.destroyForcibly();
+        throw new AssertionError("Still running: " + script + "\n" + read(err));
+      }
+      return new Run(script, process.exitValue(), read(out), read(err));
+    } finally {
+      Files.delete(out);
+      Files.delete(err);
+    }
+  }
+
+  /** Runs a script that has to succeed, and returns its output. */
+  String ok(String script) throws Exception {
+    return sh(script).exits(0).out().strip();
+  }
+
+  /** Starts a script that outlives this call, but not the test. */
+  Process start(String script) throws IOException {
+    Process process = shell(script).redirectErrorStream(true).start();
+    started.add(process);
+    return process;
+  }
+
+  /** Creates {@code vault}, and mounts it at {@code mnt}. */
+  Path mountNew(String mode) throws Exception {
+    ok("coffer mount --create --mode " + mode + " vault mnt --password-file pw");
+    return path("mnt");
+  }
+
+  void remount() throws Exception {
+    ok("coffer unmount mnt; coffer mount vault mnt --password-file pw");
+  }
+
+  /** Waits until a script succeeds. The limit only keeps a failure from hanging. */
+  void await(String condition) throws Exception {
+    ok("for _ in $(seq 600); do if " + condition + "; then exit; fi; sleep 0.1; done; exit 1");
+  }
+
+  private ProcessBuilder shell(String script) {
+    // In a session of its own, no command finds the developer's terminal to prompt on.
+    ProcessBuilder builder =
+        new ProcessBuilder("setsid", "bash", "-euo", "pipefail", "-c", script)
+            .directory(folder.toFile());
+    var environment = builder.environment();
+    environment.keySet().removeIf(name -> name.matches("(XDG|COFFER|GIT)_.*"));
+    environment.put("HOME", path("user").toString());
+    environment.put("COFFER_HOME", path("home").toString());
+    environment.put("PATH", PRODUCT.resolve("bin") + ":" + environment.get("PATH"));
+    return builder;
+  }
+
+  private static String read(Path file) throws IOException {
+    return new String(Files.readAllBytes(file), UTF_8);
+  }
+}

@@ -1,0 +1,68 @@
+package coffer.tests;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+class RealProgramsTest {
+  @RegisterExtension final Device device = new Device();
+
+  @InBothModes
+  void rsyncFindsNoDifferenceAndTheVaultShowsNothing(String mode) throws Exception {
+    device.mountNew(mode);
+    device.ok(
+        "cp -a /usr/include/linux tree; ln -s fs.h tree/link-to-fs.h; rsync -a --modify-window=-1"
+            + " tree mnt/");
+    device.remount();
+
+    assertThat(device.ok("rsync -anci --delete tree mnt/")).isEmpty();
+    String times = "find tree -printf '%p %T@ %m %y\\n' | sort";
+    assertThat(device.ok("cd mnt; " + times)).isEqualTo(device.ok(times)).contains("fs.h");
+    device.ok("grep -rqF '#define ' tree");
+    device.sh("grep -rlF -e '#define ' -e netfilter -e link-to-fs vault home").exits(1);
+    assertThat(device.ok("find vault -name '*netfilter*' -o -name '*.h' -o -type l")).isEmpty();
+  }
+
+  @InBothModes
+  void gitCommitsClonesAndRepacks(String mode) throws Exception {
+    device.mountNew(mode);
+    device.ok(
+        """
+        export GIT_{AUTHOR,COMMITTER}_NAME=test GIT_{AUTHOR,COMMITTER}_EMAIL=test@example.org
+        git init -q -b main mnt/repo; cd mnt/repo
+        cp -a /usr/include/linux/netfilter .; ln -s netfilter link
+        printf '#!/bin/sh\\necho ran\\n' >run; chmod +x run; echo mac >$'cafe\\xcc\\x81'
+        git add .; git commit -qm one
+        git switch -qc other; git mv netfilter moved; git commit -qm two
+        git switch -q main; git merge -q other; git gc -q
+        git clone -q . ../clone
+        """);
+    device.remount();
+
+    device.ok("git -C mnt/repo fsck --strict; git -C mnt/clone fsck --strict");
+    assertThat(device.ok("git -C mnt/repo status --porcelain")).isEmpty();
+    assertThat(device.ok("mnt/clone/run")).isEqualTo("ran");
+    device.ok("diff -r /usr/include/linux/netfilter mnt/clone/moved");
+  }
+
+  @InBothModes
+  void sqliteInWalModeTakesParallelWriters(String mode) throws Exception {
+    device.mountNew(mode);
+    assertThat(device.ok("sqlite3 mnt/db 'pragma journal_mode=wal; create table t(w, n, b)'"))
+        .isEqualTo("wal");
+    device.ok(
+        """
+        write() {
+          for n in $(seq 150); do echo "insert into t values($1, $n, randomblob(3000));"; done |
+            sqlite3 -bail -cmd '.timeout 120000' mnt/db
+        }
+        for w in 1 2 3; do write $w & writers+=($!); done
+        for writer in "${writers[@]}"; do wait "$writer"; done
+        sqlite3 mnt/db 'delete from t where n > 100; vacuum'
+        """);
+    device.remount();
+
+    assertThat(device.ok("sqlite3 mnt/db 'pragma integrity_check; select count(*), sum(n) from t'"))
+        .isEqualTo("ok\n300|15150");
+  }
+}
