@@ -10,6 +10,19 @@
   <artifactId>coffer-cryptofs</artifactId>
   <description>A vault as a file system</description>
 
+  <!-- jqwik would otherwise bring an older JUnit platform. -->
+  <dependencyManagement>
+    <dependencies>
+      <dependency>
+        <groupId>org.junit</groupId>
+        <artifactId>junit-bom</artifactId>
+        <version>5.14.5</version>
+        <type>pom</type>
+        <scope>import</scope>
+      </dependency>
+    </dependencies>
+  </dependencyManagement>
+
   <dependencies>
     <dependency>
       <groupId>coffer</groupId>

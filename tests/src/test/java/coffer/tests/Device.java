@@ -1,6 +1,7 @@
 package coffer.tests;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import com.google.common.base.Splitter;
 import java.io.IOException;
@@ -21,7 +22,6 @@ import org.junit.jupiter.api.extension.ExtensionContext;
 final class Device implements BeforeEachCallback, AfterEachCallback {
   static final Path CHECKOUT = Path.of(System.getProperty("coffer.root"));
   static final Path PRODUCT = CHECKOUT.resolve("packaging/target/coffer");
-  static final String PASSWORD = "correct horse";
   static final boolean IS_ROOT = "root".equals(System.getProperty("user.name"));
 
   private static final int TIMEOUT_MINUTES = 5;
@@ -33,7 +33,7 @@ final class Device implements BeforeEachCallback, AfterEachCallback {
   public void beforeEach(ExtensionContext context) throws IOException {
     folder = Files.createTempDirectory("coffer-test-").toRealPath();
     Files.setPosixFilePermissions(folder, PosixFilePermissions.fromString("rwxr-xr-x"));
-    Files.writeString(path("pw"), PASSWORD + "\n");
+    Files.writeString(path("pw"), "correct horse\n");
   }
 
   @Override
@@ -79,6 +79,65 @@ final class Device implements BeforeEachCallback, AfterEachCallback {
   /** Runs a script that has to succeed, and returns its output. */
   String ok(String script) throws Exception {
     return sh(script).exits(0).out().strip();
+  }
+
+  /** Runs Python that has to succeed, with a few helpers for whole files and expected errors. */
+  String python(String program) throws Exception {
+    Files.writeString(
+        path("test.py"),
+        """
+        import ctypes, errno, os, time
+        def put(name, data):
+            with open(name, 'wb') as f:
+                f.write(data)
+        def get(name):
+            with open(name, 'rb') as f:
+                return f.read()
+        def fails(expected, call, *arguments):
+            try:
+                call(*arguments)
+            except OSError as error:
+                assert error.errno == expected, error
+            else:
+                assert False, 'succeeded'
+        """
+            + program);
+    return ok("python3 test.py");
+  }
+
+  /**
+   * Runs a script without privileges, under LANG=C, in a home that holds only {@code pw}. As root,
+   * that is as nobody, in a mount namespace whose /dev/fuse has a desktop's permissions and where
+   * the product and its JDK are within reach.
+   */
+  Run asOrdinaryUser(String script) throws Exception {
+    Files.writeString(path("as-user"), script);
+    String run =
+        "env -i LANG=C HOME=$PWD/user PATH=$PWD/product/bin:/usr/bin:/bin"
+            + " bash -euo pipefail -c 'cd; source ../as-user'";
+    ok("mkdir -p user; cp pw user/; [[ -e product ]] || cp -a '" + PRODUCT + "' product");
+    if (!IS_ROOT) {
+      return sh(run);
+    }
+    Files.writeString(
+        path("as-root"),
+        """
+        chown -R nobody: user; chmod -R a+rX product as-user; mkdir -p private
+        mount -t tmpfs -o mode=755 private private
+        mknod -m 666 private/fuse c 10 229; mount --bind private/fuse /dev/fuse
+        if [[ -L product/runtime ]]; then
+          mkdir private/jdk; mount --bind product/runtime/ private/jdk
+          ln -sfn ../private/jdk product/runtime
+        fi
+        trap 'umount -l user/Vault 2>/dev/null || true' EXIT
+        setpriv --reuid nobody --regid nogroup --clear-groups \
+        """
+            + run);
+    return sh("unshare --mount bash -euo pipefail as-root");
+  }
+
+  static void assumeRoot(String why) {
+    assumeTrue(IS_ROOT, "needs root, to " + why);
   }
 
   /** Starts a script that outlives this call, but not the test. */

@@ -1,0 +1,118 @@
+package coffer.fs;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import coffer.posix.Owner;
+import coffer.posix.Stat;
+import com.google.common.hash.Hashing;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.Channels;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.TreeMap;
+
+/** A file system by paths, for tests. */
+public record Tree(CryptoFileSystem fs) implements AutoCloseable {
+  private static final Owner US = new Owner(Owner.processUser(), 0);
+
+  public static byte[] random(int size) {
+    byte[] bytes = new byte[size];
+    new Random(size).nextBytes(bytes);
+    return bytes;
+  }
+
+  /** How {@link #describe} shows a file. */
+  public static String file(byte[] bytes) {
+    return "file " + bytes.length + " " + Hashing.sha256().hashBytes(bytes);
+  }
+
+  public Found find(String path) throws IOException {
+    Found found = fs.namespace().lookup(parent(path), name(path));
+    if (found == null) {
+      throw new NoSuchFileException(path);
+    }
+    return found;
+  }
+
+  public FileHandle create(String path) throws IOException {
+    return fs.namespace().createFile(parent(path), name(path), 0644, US).handle();
+  }
+
+  public void write(String path, byte[] bytes) throws IOException {
+    try (FileHandle file = create(path)) {
+      file.write(0, ByteBuffer.wrap(bytes));
+    }
+  }
+
+  public byte[] read(String path) throws IOException {
+    try (FileHandle file = find(path).node().open(false, false)) {
+      return read(file);
+    }
+  }
+
+  public static byte[] read(FileHandle file) throws IOException {
+    ByteArrayOutputStream all = new ByteArrayOutputStream();
+    while (Channels.newChannel(all).write(file.read(all.size(), FileHandle.MAX_READ)) > 0) {}
+    return all.toByteArray();
+  }
+
+  public void mkdir(String path) throws IOException {
+    fs.namespace().createDirectory(parent(path), name(path), 0755, US);
+  }
+
+  public void link(String path, String target) throws IOException {
+    fs.namespace().createLink(parent(path), name(path), target.getBytes(UTF_8), US);
+  }
+
+  public void rename(String from, String to) throws IOException {
+    fs.namespace().rename(parent(from), name(from), parent(to), name(to), true);
+  }
+
+  public List<String> list(String path) throws IOException {
+    Node directory = path.isEmpty() ? fs.root() : find(path).node();
+    return fs.namespace().list(directory).stream().map(Name::plain).sorted().toList();
+  }
+
+  /** Every path, with what it holds. */
+  public Map<String, String> describe() throws IOException {
+    Map<String, String> all = new TreeMap<>();
+    describe("", all);
+    return all;
+  }
+
+  @Override
+  public void close() throws IOException {
+    fs.close();
+  }
+
+  private void describe(String directory, Map<String, String> all) throws IOException {
+    for (String name : list(directory)) {
+      String path = Path.of(directory, name).toString();
+      Found found = find(path);
+      Stat stat = found.attributes();
+      if (stat.isDirectory()) {
+        all.put(path, "directory");
+        describe(path, all);
+      } else if (stat.isRegular()) {
+        byte[] bytes = read(path);
+        all.put(path, bytes.length == stat.size() ? file(bytes) : "wrong size " + stat.size());
+      } else {
+        all.put(path, "link " + new String(found.node().readLink(), UTF_8));
+      }
+    }
+  }
+
+  private Node parent(String path) throws IOException {
+    int slash = path.lastIndexOf('/');
+    return slash < 0 ? fs.root() : find(path.substring(0, slash)).node();
+  }
+
+  private static String name(String path) {
+    return path.substring(path.lastIndexOf('/') + 1);
+  }
+}

@@ -1,0 +1,48 @@
+package coffer.sgx;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Locale;
+import java.util.Random;
+import org.junit.jupiter.api.Test;
+
+class RecoveryKeyTest {
+  private final byte[] bits = new byte[32];
+  private final List<String> words;
+
+  RecoveryKeyTest() {
+    new Random(1).nextBytes(bits);
+    words = new ArrayList<>(new RecoveryKey(bits).words());
+  }
+
+  @Test
+  void isSpelledAsBip39() {
+    assertThat(String.join(" ", new RecoveryKey(new byte[32]).words()))
+        .isEqualTo("abandon ".repeat(23) + "art");
+  }
+
+  @Test
+  void isReadWhateverItsCaseNumberingAndLineBreaks() throws Exception {
+    StringBuilder text = new StringBuilder("\uFEFF");
+    for (int i = 0; i < words.size(); i++) {
+      text.append(i + 1).append(". ").append(words.get(i).toUpperCase(Locale.ROOT)).append("\r\n");
+    }
+    assertThat(RecoveryKey.parse(text).bytes).isEqualTo(bits);
+  }
+
+  @Test
+  void saysWhatIsWrong() {
+    assertThatThrownBy(() -> RecoveryKey.parse(String.join(" ", words.subList(0, 23))))
+        .hasMessageContaining("this has 23");
+    Collections.swap(words, 0, 1);
+    assertThatThrownBy(() -> RecoveryKey.parse(String.join(" ", words)))
+        .hasMessageContaining("out of order");
+    words.set(6, "zzzz");
+    assertThatThrownBy(() -> RecoveryKey.parse(String.join(" ", words)))
+        .hasMessageContaining("Word 7");
+  }
+}

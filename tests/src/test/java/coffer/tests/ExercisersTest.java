@@ -1,0 +1,102 @@
+package coffer.tests;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
+
+import java.nio.file.Files;
+import java.util.List;
+import java.util.regex.Pattern;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+/** fsx and pjdfstest, which scripts/test builds. */
+class ExercisersTest {
+  private static final Pattern NEEDS_HARD_LINK_OR_SPECIAL_FILE =
+      Pattern.compile(
+          """
+          .*::(fifo|block|char|socket)
+          | (mkfifo|mknod)::(uid_gid_eq_euid_egid|changed_time_fields_success|permission_bits_from_mode)
+          | open::(fifo_nonblock_wronly|socket_error)
+          | link::(changed_ctime_success|share_metadata|remove_link)::regular
+          | rename::(preserve_metadata|to_multiply_linked)::regular
+          | unlink::(unchanged_ctime_failed|update_ctime_success)::regular
+          """,
+          Pattern.COMMENTS);
+
+  @RegisterExtension final Device device = new Device();
+
+  @InBothModes
+  void fsx(String mode) throws Exception {
+    assumeInstalled("fsx");
+    device.mountNew(mode);
+    Files.writeString(
+        device.path("fsx.toml"),
+        """
+        flen = 400000
+        [opsize]
+        max = 100000
+        [weights]
+        close_open = 1
+        invalidate = 1
+        truncate = 2
+        fsync = 0.05
+        fdatasync = 0.05
+        posix_fallocate = 1
+        sendfile = 1
+        posix_fadvise = 2
+        copy_file_range = 1
+        """);
+
+    assertThat(device.ok("fsx -f fsx.toml -N 8000 -S 1 -P . mnt/file")).contains("A-OK");
+    String sum = device.ok("sha256sum mnt/file");
+    device.remount();
+    assertThat(device.ok("sha256sum mnt/file")).isEqualTo(sum);
+  }
+
+  @InBothModes
+  void pjdfstest(String mode) throws Exception {
+    assumeInstalled("pjdfstest");
+    Device.assumeRoot("switch users");
+    device.ok("coffer mount --create --allow-other vault mnt --password-file pw --mode " + mode);
+    Files.writeString(
+        device.path("pjdfstest.toml"),
+        """
+        [features]
+        posix_fallocate = {}
+        rename_ctime = {}
+        utime_now = {}
+        utimensat = {}
+        [settings]
+        naptime = 0.02
+        allow_remount = true
+        [dummy_auth]
+        entries = [["nobody", "nogroup"], ["daemon", "daemon"]]
+        """);
+
+    // Its read-only cases remount, which mount(8) would hand to a FUSE helper without -i.
+    String report =
+        device.ok(
+            """
+            mkdir other bin; echo "#!/bin/sh
+            exec $(which mount) -i \\"\\$@\\"" >bin/mount; chmod +x bin/mount
+            PATH=$PWD/bin:$PATH NO_COLOR=1 pjdfstest -c pjdfstest.toml -p $PWD/mnt -s $PWD/other || true
+            """);
+    assertThat(cases(report, "FAILED"))
+        .filteredOn(name -> !NEEDS_HARD_LINK_OR_SPECIAL_FILE.matcher(name).matches())
+        .as(report)
+        .isEmpty();
+    assertThat(cases(report, "skipped")).containsExactly("link::link_count_max");
+    assertThat(cases(report, "ok")).hasSizeGreaterThanOrEqualTo(215);
+  }
+
+  private static List<String> cases(String report, String result) {
+    return Pattern.compile("(?m)^(\\S+) +" + result + "$")
+        .matcher(report)
+        .results()
+        .map(match -> match.group(1))
+        .toList();
+  }
+
+  private void assumeInstalled(String tool) throws Exception {
+    assumeTrue(device.sh("command -v " + tool).status() == 0, tool + " is not on the PATH");
+  }
+}

@@ -1,0 +1,129 @@
+package coffer.tests;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+class KeysTest {
+  private static final String OPEN = "coffer locate vault / ";
+  private static final String CREATE =
+      "coffer create vault --password-file pw --recovery-key-file key";
+
+  @RegisterExtension final Device device = new Device();
+
+  @InBothModes
+  void aWrongPasswordExits3AndPasswdReplacesIt(String mode) throws Exception {
+    device.mountNew(mode);
+    device.ok("echo kept >mnt/file; echo next >new");
+    device.sh("coffer passwd vault --password-file new --new-password-file pw").exits(3);
+    device.ok("coffer passwd vault --password-file pw --new-password-file new; coffer unmount mnt");
+
+    device.sh("coffer mount vault mnt --password-file pw").exits(3).says("Wrong password");
+    device.sh("mountpoint -q mnt").exits(32);
+    assertThat(device.ok("coffer mount vault mnt --password-file new; cat mnt/file"))
+        .isEqualTo("kept");
+    device.sh("grep -r -e next -e horse home vault").exits(1);
+  }
+
+  @Test
+  void anotherDeviceNeedsTheRecoveryKey() throws Exception {
+    device.ok(CREATE + "; coffer mount vault mnt --password-file pw; echo kept >mnt/file");
+    device.ok("coffer unmount mnt; echo other >pw2");
+    device.ok("coffer create stranger --password-file pw --recovery-key-file wrong");
+    String other = "export COFFER_HOME=$PWD/other; ";
+    String recover = other + "coffer recover vault --password-file pw2 --recovery-key-file ";
+
+    device.sh(other + "coffer mount vault mnt --password-file pw").exits(4).says("coffer recover");
+    device.sh(other + "coffer passwd vault --password-file pw --new-password-file pw2").exits(4);
+    assertThat(device.ok(other + "coffer status vault")).contains("not enrolled");
+    device.sh(recover + "wrong").exits(3).says("not this vault's");
+    device.sh(recover + "pw").exits(3).says("24 words");
+    device.ok(recover + "key");
+
+    assertThat(device.ok(other + "coffer mount vault mnt --password-file pw2; cat mnt/file"))
+        .isEqualTo("kept");
+    device.sh("coffer mount vault second --password-file pw").exits(6).says("already unlocked");
+    assertThat(device.ok("coffer status vault")).contains("unlocked at");
+    device.ok("coffer unmount mnt; coffer mount vault mnt --password-file pw; ls mnt/file");
+  }
+
+  @Test
+  void aDamagedSlotIsNotAWrongPasswordAndRecoveryReplacesIt() throws Exception {
+    device.ok(CREATE + "; truncate -s -1 home/data/vaults/*/slot");
+
+    device.sh(OPEN + "--password-file pw").exits(4).says("damaged", "coffer recover");
+    device.ok("coffer recover vault --password-file pw --recovery-key-file - <key");
+    device.ok(OPEN + "--password-file pw");
+  }
+
+  @Test
+  void theHintAndTheRosterMayEachGetLost() throws Exception {
+    device.ok(CREATE + "; cp -a vault/roster roster; rm vault/roster/*");
+    device.ok("coffer mount vault mnt --password-file pw; coffer unmount mnt");
+    device.ok("diff -r roster vault/roster");
+
+    device.ok("echo junk >vault/vault.coffer; " + OPEN + "--password-file pw");
+    device.ok("echo '{\"format\": 2}' >vault/vault.coffer");
+    device.sh(OPEN + "--password-file pw").exits(1).says("Upgrade Coffer");
+  }
+
+  @Test
+  void aRosterThatIsAlteredEverywhereExits5() throws Exception {
+    device.ok(CREATE);
+    device.ok(
+        "for f in vault/roster/* home/data/vaults/*/roster/*; do"
+            + " printf XXXX | dd of=$f bs=1 seek=100 conv=notrunc status=none; done");
+
+    device.sh(OPEN + "--password-file pw").exits(5).says("missing or altered");
+  }
+
+  @Test
+  void aPasswordIsTheSameHoweverItIsSavedOrGiven() throws Exception {
+    device.ok("printf 'caf\\xc3\\xa9 ' >pw; " + CREATE);
+    for (String saved :
+        new String[] {
+          "printf 'caf\\xc3\\xa9 \\r\\n'",
+          "printf '\\xef\\xbb\\xbfcafe\\xcc\\x81 \\n'",
+          "printf 'caf\\xc3\\xa9 \\r\\n' | iconv -f utf-8 -t utf-16"
+        }) {
+      device.ok(saved + " | LC_ALL=C " + OPEN + "--password-file -");
+    }
+    device.ok(OPEN + "--password-command 'cat pw'");
+    device.ok(OPEN + "--password-file <(cat pw)");
+
+    device.sh("printf 'caf\\xc3\\xa9' | " + OPEN + "--password-file -").exits(3);
+    device.sh(OPEN + "--password-command 'cat pw; echo; echo'").exits(3).says("more than one line");
+    device.sh("printf 'caf\\xe9 ' | " + OPEN + "--password-file -").exits(2).says("UTF-8");
+    device.sh(OPEN + "--password-command 'cat pw; false'").exits(1).says("status 1");
+    device.sh(OPEN + "--password-file missing").exits(1).says("missing");
+    device.sh(OPEN + "--password-file /dev/zero").exits(2).says("16 KiB");
+  }
+
+  @Test
+  void thePromptHidesThePasswordEvenWhenOutputIsPiped() throws Exception {
+    String screen =
+        device.python(
+            """
+            import pty, termios
+            pid, tty = pty.fork()
+            if pid == 0:
+                os.execlp('sh', 'sh', '-c', 'coffer mount --create vault mnt | cat >words; stty -a')
+            seen = b''
+            for prompt in (b'New password: ', b'Repeat it: '):
+                while not seen.endswith(prompt):
+                    seen += os.read(tty, 1)
+                os.write(tty, b'correct horse\\n')
+            try:
+                while True:
+                    seen += os.read(tty, 4096)
+            except OSError:
+                print(seen.decode())
+            """);
+
+    assertThat(screen).contains("Unlocked at", " echo ").doesNotContain("horse");
+    // The terminal has hung up, and the vault is still there.
+    assertThat(device.ok("echo kept >mnt/file; wc -w <words")).isEqualTo("24");
+    device.remount();
+  }
+}
