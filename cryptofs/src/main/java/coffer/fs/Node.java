@@ -163,14 +163,16 @@ public final class Node {
 
   /** Runs a step that removes this node's entry. */
   synchronized <T> T remove(Operation<T> removal) throws IOException {
-    Descriptor held = place().open(Access.PIN);
+    Descriptor held = tryPin();
     try {
       T result = removal.run();
       pin = held;
       removed = true;
       return result;
     } catch (IOException | RuntimeException e) {
-      held.close();
+      if (held != null) {
+        held.close();
+      }
       throw e;
     }
   }
@@ -199,6 +201,14 @@ public final class Node {
   String storedPath() {
     Entry known = entry;
     return known == null ? Directories.DATA : known.payload().path();
+  }
+
+  private @Nullable Descriptor tryPin() {
+    try {
+      return place().open(Access.PIN);
+    } catch (PosixException _) {
+      return null; // Changed from outside, or no descriptor is free: removing must still work.
+    }
   }
 
   private synchronized FileHandle acquire(boolean write) throws IOException {

@@ -20,6 +20,8 @@ public final class Errno {
   public static final int ENOTEMPTY = 39;
   public static final int EILSEQ = 84;
   public static final int EOPNOTSUPP = 95;
+  public static final int ECONNABORTED = 103;
+  public static final int ENOTCONN = 107;
   public static final int ESTALE = 116;
   public static final int EDQUOT = 122;
 
@@ -36,6 +38,7 @@ public final class Errno {
       case ENOSPC -> "No space left on device";
       case EROFS -> "Read-only file system";
       case ENAMETOOLONG -> "File name too long";
+      case ENOTCONN -> "The file system there has stopped answering";
       case EDQUOT -> "Disk quota exceeded";
       default -> "System error " + errno;
     };

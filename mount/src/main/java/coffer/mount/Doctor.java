@@ -50,7 +50,7 @@ public final class Doctor {
     findings.add(protection());
     findings.addAll(List.of(folder("device keys", home.data()), folder("logs", home.state())));
     for (MountTable.Mount mount : MountTable.read()) {
-      if (mount.isDead()) {
+      if (libraries.verdict == Verdict.OK && mount.isDead()) {
         findings.add(
             new Finding(
                 Verdict.NOTE,

@@ -3,10 +3,12 @@ package coffer.mount;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import coffer.mount.fuse.FuseServer;
+import coffer.posix.Descriptor;
+import coffer.posix.Errno;
+import coffer.posix.PosixException;
 import coffer.vault.VaultException;
 import com.google.common.base.Splitter;
 import java.io.IOException;
-import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -24,10 +26,10 @@ final class MountTable {
   record Mount(int id, Path mountPoint, Path vault) {
     /** Whether its process is gone. Another user's mount denies us, and counts as alive. */
     boolean isDead() {
-      try (var _ = Files.newDirectoryStream(mountPoint)) {
+      try (var _ = Descriptor.openDirectory(mountPoint)) {
         return false;
-      } catch (IOException e) {
-        return e.getClass() == FileSystemException.class;
+      } catch (PosixException e) {
+        return e.errno() == Errno.ENOTCONN || e.errno() == Errno.ECONNABORTED;
       }
     }
   }

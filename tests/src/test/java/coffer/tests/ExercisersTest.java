@@ -67,18 +67,22 @@ class ExercisersTest {
         utimensat = {}
         [settings]
         naptime = 0.02
-        allow_remount = true
+        allow_remount = false
         [dummy_auth]
         entries = [["nobody", "nogroup"], ["daemon", "daemon"]]
         """);
 
-    // Its read-only cases remount, which mount(8) would hand to a FUSE helper without -i.
+    // The read-only cases remount. They run apart, since other cases leave files open for writing,
+    // and with `mount -i`, since mount(8) would look for a FUSE helper.
     String report =
         device.ok(
             """
             mkdir other bin; echo "#!/bin/sh
             exec $(which mount) -i \\"\\$@\\"" >bin/mount; chmod +x bin/mount
-            PATH=$PWD/bin:$PATH NO_COLOR=1 pjdfstest -c pjdfstest.toml -p $PWD/mnt -s $PWD/other || true
+            run() { PATH=$PWD/bin:$PATH NO_COLOR=1 pjdfstest -p $PWD/mnt -s $PWD/other "$@" || true; }
+            sed '/allow_remount/s/false/true/' pjdfstest.toml >remount.toml
+            run -c remount.toml erofs
+            run -c pjdfstest.toml | grep -v '::erofs_'
             """);
     assertThat(cases(report, "FAILED"))
         .filteredOn(name -> !NEEDS_HARD_LINK_OR_SPECIAL_FILE.matcher(name).matches())

@@ -46,7 +46,7 @@ enum Operation {
   /** Desktops poll every mount with the others, which must not keep an idle vault open. */
   boolean isUse() {
     return switch (this) {
-      case LOOKUP, FORGET, GET_ATTRIBUTES, STATFS -> false;
+      case LOOKUP, FORGET, GET_ATTRIBUTES, STATFS, OPEN_DIRECTORY, RELEASE_DIRECTORY -> false;
       default -> true;
     };
   }
