@@ -221,6 +221,10 @@ NATIVE(jint, truncate)(JNIEnv* /*env*/, jclass /*type*/, jint fd, jlong size) {
   return retrying([&] { return ftruncate(fd, size); });
 }
 
+NATIVE(jint, reserve)(JNIEnv* /*env*/, jclass /*type*/, jint fd, jlong offset, jlong size) {
+  return retrying([&] { return fallocate(fd, FALLOC_FL_KEEP_SIZE, offset, size); });
+}
+
 NATIVE(jint, sync)(JNIEnv* /*env*/, jclass /*type*/, jint fd, jboolean data_only) {
   return retrying([&] { return data_only == JNI_TRUE ? fdatasync(fd) : fsync(fd); });
 }

@@ -2,6 +2,7 @@
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 
+#include "direct_mmap.h"
 #include "worker.h"
 
 using namespace coffer::fuse;
@@ -71,9 +72,10 @@ NATIVE(jint, replyAttributes)(JNIEnv* env, jclass /*type*/, jlong handle, jlongA
 }
 
 NATIVE(jint, replyCreated)
-(JNIEnv* env, jclass /*type*/, jlong handle, jlongArray fields, jlong file) {
+(JNIEnv* env, jclass /*type*/, jlong handle, jlongArray fields, jlong file, jboolean uncached) {
   const fuse_entry_param entry = entry_from(env, fields);
-  const fuse_file_info info = file_info(file, false);
+  fuse_file_info info = file_info(file, false);
+  info.direct_io = uncached == JNI_TRUE && direct_mmap::granted();
   return fuse_reply_create(request(handle), &entry, &info);
 }
 

@@ -5,6 +5,7 @@
 #include <cerrno>
 #include <cstdio>
 
+#include "direct_mmap.h"
 #include "worker.h"
 
 namespace coffer::fuse {
@@ -29,6 +30,7 @@ bool writes(const fuse_file_info* file) { return (file->flags & O_ACCMODE) != O_
 
 void init(void* /*context*/, fuse_conn_info* connection) {
   connection->max_write = kMaxWrite;
+  direct_mmap::ask(connection, current->buffer.mem);
   // The kernel clears set-id bits for us: as root, our writes to a backing file would not.
   connection->want &= ~static_cast<unsigned>(FUSE_CAP_HANDLE_KILLPRIV);
 }
@@ -138,8 +140,8 @@ void add_directory_handlers(fuse_lowlevel_ops& on) {
   };
 }
 
-// What has no handler gets ENOSYS once, and the kernel stops asking: flush, since no write is held
-// back; getxattr, which would precede every write; and locks, which it then keeps itself.
+// What has no handler gets ENOSYS once, and the kernel stops asking: flush, since no write is
+// cached; getxattr, which would precede every write; and locks, which it then keeps itself.
 fuse_lowlevel_ops make_handlers() {
   fuse_lowlevel_ops on{};
   on.init = init;

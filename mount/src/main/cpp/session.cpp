@@ -4,6 +4,7 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
+#include "direct_mmap.h"
 #include "worker.h"
 
 using namespace coffer::fuse;
@@ -47,6 +48,7 @@ NATIVE(jlong, mount)
   fuse_session* session = fuse_session_new(&arguments, &handlers(), sizeof handlers(), nullptr);
   fuse_opt_free_args(&arguments);
   if (session != nullptr && fuse_session_mount(session, from_java(env, path).c_str()) == 0) {
+    direct_mmap::prepare(session);
     return reinterpret_cast<jlong>(session);
   }
   env->SetObjectArrayElement(error, 0, to_java(env, errors.text()));

@@ -131,6 +131,12 @@ final class ContentFile {
     }
   }
 
+  /** Whether this write only appends, and the disk has now promised the space for it. */
+  boolean reserveAppend(long offset, int length) {
+    long start = geometry.storedSize(size);
+    return offset == size && backing.reserve(start, geometry.storedSize(size + length) - start);
+  }
+
   void truncate(long newSize) throws IOException {
     if (newSize == 0) {
       reset();

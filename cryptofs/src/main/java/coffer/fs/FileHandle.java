@@ -13,6 +13,9 @@ public final class FileHandle implements Closeable {
   /** The most bytes that one read returns. */
   public static final int MAX_READ = Buffers.MAX_REQUEST;
 
+  // Below this, reserving the space costs about as much as writing.
+  private static final int EARLY_WRITE = 64 << 10;
+
   private final Node node;
   private final OpenFile file;
   private final Storage storage;
@@ -49,7 +52,25 @@ public final class FileHandle implements Closeable {
 
   /** Writes all of {@code data}, which must not be a buffer that {@link #read} returned. */
   public void write(long offset, ByteBuffer data) throws IOException {
-    change(contents -> contents.write(offset, data));
+    write(offset, data, () -> {});
+  }
+
+  /**
+   * Writes, and calls {@code accepted} as soon as the writer may go on. For a large append that is
+   * once its space is reserved, so that sealing it overlaps with the making of the next. No other
+   * call sees the file without it. Should storing it fail even so, every later write and sync
+   * fails, as on a disk that could not write its cache back.
+   */
+  public void write(long offset, ByteBuffer data, Runnable accepted) throws IOException {
+    change(
+        contents -> {
+          if (data.remaining() >= EARLY_WRITE && contents.reserveAppend(offset, data.remaining())) {
+            acceptThenStore(offset, data, accepted);
+          } else {
+            contents.write(offset, data);
+            accepted.run();
+          }
+        });
   }
 
   public void truncate(long size) throws IOException {
@@ -62,7 +83,8 @@ public final class FileHandle implements Closeable {
   }
 
   public void sync(boolean dataOnly) throws IOException {
-    file.backing.sync(dataOnly);
+    file.settled().sync(dataOnly);
+    requireNoLostWrite();
     storage.syncStructure();
   }
 
@@ -84,6 +106,28 @@ public final class FileHandle implements Closeable {
         });
   }
 
+  private void acceptThenStore(long offset, ByteBuffer data, Runnable accepted) throws IOException {
+    node.mayLag = true;
+    boolean stored = false;
+    file.storing.lock();
+    try {
+      accepted.run();
+      file.contents.write(offset, data);
+      stored = true;
+    } catch (PosixException e) {
+      throw new DamageException(node.storedPath(), "a write was lost: " + e.getMessage());
+    } finally {
+      file.lostWrite = !stored;
+      file.storing.unlock();
+    }
+  }
+
+  private void requireNoLostWrite() throws PosixException {
+    if (file.lostWrite) {
+      throw new PosixException(Errno.EIO);
+    }
+  }
+
   private interface Step {
     void apply(ContentFile contents) throws IOException;
   }
@@ -92,7 +136,11 @@ public final class FileHandle implements Closeable {
     if (!writable) {
       throw new PosixException(Errno.EBADF);
     }
-    exclusively(step);
+    exclusively(
+        contents -> {
+          requireNoLostWrite();
+          step.apply(contents);
+        });
   }
 
   private void exclusively(Step step) throws IOException {

@@ -255,10 +255,15 @@ public final class Namespace {
       return null;
     }
     Entry entry = existing.entry();
-    if (entry.kind() != Kind.DIRECTORY) {
-      return reference(parent, entry, existing.payload(), null);
-    }
     Node known = nodes.at(entry);
+    if (entry.kind() != Kind.DIRECTORY) {
+      Stat stat = existing.payload();
+      // A size from before an accepted write would have the next append overwrite it.
+      if (known != null && known.mayLag && known.inode() == stat.inode()) {
+        stat = known.backingStat();
+      }
+      return reference(parent, entry, stat, null);
+    }
     Stat seen = known == null ? null : known.version;
     Directory directory =
         known != null && seen != null && seen.isSameVersion(existing.payload())

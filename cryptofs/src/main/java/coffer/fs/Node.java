@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * One file, directory or link, under whatever name it has now, or none.
  *
  * <p>Its monitor guards where it is and what is open on it. It is taken after {@link Namespace}'s
- * lock and before {@link NodeTable}'s, and never held while waiting for an open file's.
+ * lock and before {@link NodeTable}'s, and never held while waiting for {@link OpenFile#lock}.
  */
 public final class Node {
   static final int MAX_LINK_SIZE = 32_767;
@@ -40,6 +40,9 @@ public final class Node {
 
   /** The payload when its directory id was read or, for a file, when it was last opened. */
   volatile @Nullable Stat version;
+
+  /** Whether its backing file may lag behind a write that was accepted. Never cleared. */
+  volatile boolean mayLag;
 
   /** Guarded by the {@link NodeTable}. */
   long references;
@@ -75,12 +78,8 @@ public final class Node {
     return known == null ? this : known;
   }
 
-  public synchronized Stat attributes() throws IOException {
-    Stat stat = place().statIfExists();
-    if (stat == null || (kind != Kind.DIRECTORY && stat.inode() != inode)) {
-      throw new PosixException(Errno.ESTALE);
-    }
-    return present(stat);
+  public Stat attributes() throws IOException {
+    return present(backingStat());
   }
 
   public synchronized void setMode(int mode) throws IOException {
@@ -134,6 +133,14 @@ public final class Node {
 
   @Nullable Entry entry() {
     return entry;
+  }
+
+  synchronized Stat backingStat() throws PosixException {
+    Stat stat = place().statIfExists();
+    if (stat == null || (kind != Kind.DIRECTORY && stat.inode() != inode)) {
+      throw new PosixException(Errno.ESTALE);
+    }
+    return stat;
   }
 
   /** Turns the backing file's attributes into this node's. */
@@ -194,7 +201,7 @@ public final class Node {
   synchronized void release(OpenFile released) throws IOException {
     if (--released.handles == 0) {
       file = null;
-      released.backing.close();
+      released.settled().close();
     }
   }
 
@@ -263,7 +270,7 @@ public final class Node {
   /** The backing file that carries this node's attributes. */
   private Place place() throws PosixException {
     if (file != null) {
-      return file.backing.place();
+      return file.settled().place();
     }
     if (pin != null) {
       return pin.place();

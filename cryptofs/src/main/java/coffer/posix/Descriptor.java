@@ -48,6 +48,13 @@ public final class Descriptor implements Closeable {
     check(Syscalls.truncate(fd, size));
   }
 
+  /**
+   * Sets disk space aside without changing the size. Returns false if it cannot, for any reason.
+   */
+  public boolean reserve(long offset, long size) {
+    return Syscalls.reserve(fd, offset, size) == 0;
+  }
+
   public void sync(boolean dataOnly) throws PosixException {
     check(Syscalls.sync(fd, dataOnly));
   }

@@ -54,6 +54,8 @@ final class Syscalls {
 
   static native int truncate(int fd, long size);
 
+  static native int reserve(int fd, long offset, long size);
+
   static native int sync(int fd, boolean dataOnly);
 
   static native int syncFileSystem(int fd);

@@ -1,7 +1,9 @@
 package coffer.fs;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import coffer.posix.Errno;
 import coffer.sgx.BatchCryptor;
 import coffer.sgx.Password;
 import coffer.sgx.Protection;
@@ -13,18 +15,20 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.concurrent.FutureTask;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Counts calls into the enclave; how long they take is the benchmark's business. */
+/** What the fast path does and keeps; how long it takes is the benchmark's business. */
 class FastPathTest {
   private static final int MIB = 1 << 20;
 
   private final List<String> calls = new ArrayList<>();
   @TempDir private Path vault;
   private Tree tree;
+  private boolean broken;
 
   @BeforeEach
   void unlock() throws Exception {
@@ -37,6 +41,9 @@ class FastPathTest {
             new Class<?>[] {BatchCryptor.class},
             (_, method, arguments) -> {
               calls.add(method.getName());
+              if (broken && method.getName().equals("seal")) {
+                throw new IllegalStateException("broken on purpose");
+              }
               return method.invoke(real, arguments);
             });
     Format format = new Format((BatchCryptor) counting, 140, true, false);
@@ -60,6 +67,50 @@ class FastPathTest {
 
       assertThat(calls).containsExactly("seal", "seal", "seal", "open");
     }
+  }
+
+  @Test
+  void nobodySeesAFileWithoutAnAppendThatWasAcceptedEarly() throws Exception {
+    try (FileHandle file = tree.create("f")) {
+      Node node = tree.find("f").node();
+      List<FutureTask<Long>> sizes =
+          List.of(
+              new FutureTask<>(() -> node.attributes().size()),
+              new FutureTask<>(() -> tree.find("f").attributes().size()),
+              new FutureTask<>(() -> (long) file.read(0, MIB).remaining()));
+      calls.clear();
+      file.write(
+          0,
+          ByteBuffer.allocateDirect(MIB),
+          () -> {
+            assertThat(calls).as("accepted before it is sealed").isEmpty();
+            for (FutureTask<Long> size : sizes) {
+              Thread asker = Thread.ofPlatform().start(size);
+              while (asker.getState() == Thread.State.RUNNABLE) {
+                Thread.onSpinWait(); // Until it has its answer, or waits for us.
+              }
+            }
+          });
+
+      for (FutureTask<Long> size : sizes) {
+        assertThat(size.get()).isEqualTo(MIB);
+      }
+    }
+  }
+
+  @Test
+  void anAppendLostAfterItWasAcceptedNeverBecomesZeros() throws Exception {
+    try (FileHandle file = tree.create("f")) {
+      file.write(0, ByteBuffer.wrap(Tree.random(10)));
+      assertThatThrownBy(() -> file.write(10, ByteBuffer.allocateDirect(MIB), () -> broken = true))
+          .hasMessage("broken on purpose");
+      broken = false;
+
+      assertThatThrownBy(() -> file.write(10 + MIB, ByteBuffer.allocateDirect(1)))
+          .hasFieldOrPropertyWithValue("errno", Errno.EIO);
+      assertThatThrownBy(() -> file.sync(true)).hasFieldOrPropertyWithValue("errno", Errno.EIO);
+    }
+    assertThat(tree.read("f")).isEqualTo(Tree.random(10));
   }
 
   @Test

@@ -154,6 +154,61 @@ class PosixTest {
   }
 
   @InBothModes
+  void aLargeAppendIsWholeWhateverFollowsAtOnce(String mode) throws Exception {
+    device.mountNew(mode);
+    String verify =
+        """
+        for i in range(60):
+            assert get(f'mnt/{i}') == bytes([i]) * 600000 + b'end'
+            assert os.stat(f'mnt/{i}').st_mtime_ns == i
+        """;
+    device.python(
+        """
+        for i in range(60):
+            for part in (bytes([i]) * 300000, bytes([i]) * 300000, b'end'):
+                fd = os.open('mnt/new', os.O_WRONLY | os.O_APPEND | os.O_CREAT)
+                os.write(fd, part)
+                os.utime(fd, ns=(i, i)) if i % 2 else os.listdir('mnt')
+                os.close(fd)
+            os.utime('mnt/new', ns=(i, i))
+            os.rename('mnt/new', f'mnt/{i}')
+        """
+            + verify);
+    device.remount();
+    device.python(verify);
+  }
+
+  @InBothModes
+  void anExclusivelyCreatedFileAgreesWithItsMapAndOtherHandles(String mode) throws Exception {
+    device.mountNew(mode);
+    device.python(
+        """
+        import mmap, random
+        random.seed(1)
+        model = bytearray(random.randbytes(300000))
+        uncached = os.open('mnt/f', os.O_RDWR | os.O_CREAT | os.O_EXCL)
+        os.write(uncached, model)
+        cached = os.open('mnt/f', os.O_RDWR)
+        mapped = mmap.mmap(uncached, 0)
+        for step in range(3000):
+            start = random.randrange(len(model))
+            span = slice(start, min(len(model), start + random.randrange(1, 70000)))
+            data = random.randbytes(span.stop - start)
+            fd = random.choice((uncached, cached, None))
+            if random.random() < 0.5:
+                assert (os.pread(fd, len(data), start) if fd else mapped[span]) == model[span], step
+            elif fd:
+                model[span] = data
+                os.pwrite(fd, data, start)
+            else:
+                model[span] = mapped[span] = data
+        put('expected', model)
+        """);
+    device.remount();
+    device.ok("cmp expected mnt/f");
+  }
+
+  @InBothModes
   void aDamagedBlockFailsItsOwnReadsAlone(String mode) throws Exception {
     device.mountNew(mode);
     device.ok(

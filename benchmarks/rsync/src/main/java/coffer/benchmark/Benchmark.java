@@ -2,6 +2,7 @@ package coffer.benchmark;
 
 import java.io.IOException;
 import java.io.OutputStream;
+import java.lang.foreign.Arena;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
@@ -19,6 +20,8 @@ import picocli.CommandLine.Option;
             + " and checks every byte that comes out.",
     showDefaultValues = true)
 final class Benchmark implements Callable<Integer> {
+  private static final long TOUCHED_BYTES = 1L << 30;
+
   @Option(names = "--dir", description = "Work in a new folder under this one.")
   private Path parent = Path.of("/dev/shm");
 
@@ -91,9 +94,20 @@ final class Benchmark implements Callable<Integer> {
       throws IOException {
     shell.run("sync", "--file-system", ".");
     try (Subject.Mounted _ = subject.mount(shell)) {
+      touchMemory();
       long start = System.nanoTime();
       shell.run("rsync", "-a", from, to);
       results.add(work, subject, (System.nanoTime() - start) / 1e9);
+    }
+  }
+
+  /**
+   * A virtual machine hands idle memory back to its host, and whoever touches it next waits for it.
+   * That can double a timing at random, so it is paid here, for every subject alike.
+   */
+  private void touchMemory() {
+    try (Arena arena = Arena.ofConfined()) {
+      arena.allocate(TOUCHED_BYTES); // Which fills it with zeros.
     }
   }
 

@@ -34,6 +34,7 @@ final class FileRequests {
 
   void create(Request request) throws IOException {
     String name = request.name(0);
+    boolean exclusive = request.flag(1);
     Namespace.Created created;
     try {
       created =
@@ -41,10 +42,12 @@ final class FileRequests {
               .createFile(fs.node(request.node()), name, (int) request.number(0), request.caller());
     } catch (PosixException e) {
       // The file arrived from outside after the kernel saw none. ESTALE makes it look again.
-      throw e.errno() == Errno.EEXIST && !request.flag(1) ? new PosixException(Errno.ESTALE) : e;
+      throw e.errno() == Errno.EEXIST && !exclusive ? new PosixException(Errno.ESTALE) : e;
     }
     long handle = handles.add(created.handle());
-    if (!request.replyCreated(name, created.found(), handle)) {
+    // Copies and saves create exclusively, write once and read nothing back. Caching their plain
+    // pages beside the stored ones would cost as much as sealing them.
+    if (!request.replyCreated(name, created.found(), handle, /* uncached= */ exclusive)) {
       handles.remove(handle).close();
       fs.forget(created.found().node().id(), 1);
     }
@@ -62,9 +65,9 @@ final class FileRequests {
   void write(Request request) throws IOException {
     ByteBuffer data = request.data();
     int size = data.remaining();
-    file(request).write(request.number(1), data);
+    // The data stays in this thread's buffer until it asks for the next request.
+    file(request).write(request.number(1), data, () -> request.replyWritten(size));
     activity.wrote(size);
-    request.replyWritten(size);
   }
 
   void allocate(Request request) throws IOException {

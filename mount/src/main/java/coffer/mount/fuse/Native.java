@@ -36,7 +36,7 @@ final class Native {
 
   static native int replyAttributes(long worker, long[] fields);
 
-  static native int replyCreated(long worker, long[] fields, long file);
+  static native int replyCreated(long worker, long[] fields, long file, boolean uncached);
 
   static native int replyOpened(long worker, long file, boolean keepCache);
 

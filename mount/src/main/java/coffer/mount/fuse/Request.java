@@ -96,9 +96,10 @@ final class Request {
     return sent(Native.replyEntry(worker, fields));
   }
 
-  boolean replyCreated(String name, Found found, long handle) {
+  /** An uncached handle goes past the page cache, where it could still be mapped then. */
+  boolean replyCreated(String name, Found found, long handle, boolean uncached) {
     describe(name, found);
-    return sent(Native.replyCreated(worker, fields, handle));
+    return sent(Native.replyCreated(worker, fields, handle, uncached));
   }
 
   void replyAttributes(Stat attributes) {
