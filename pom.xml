@@ -20,6 +20,7 @@
     <module>cryptofs</module>
     <module>mount</module>
     <module>cli</module>
+    <module>app-javafx</module>
     <module>packaging</module>
   </modules>
 

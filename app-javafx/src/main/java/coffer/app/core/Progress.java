@@ -1,0 +1,46 @@
+package coffer.app.core;
+
+import coffer.vault.VaultException;
+import java.util.function.Consumer;
+import javafx.beans.property.BooleanProperty;
+import javafx.beans.property.SimpleBooleanProperty;
+import javafx.beans.property.SimpleStringProperty;
+import javafx.beans.property.StringProperty;
+
+/** What a form shows of its work: whether it is under way, and why it last failed. */
+public final class Progress {
+  public final BooleanProperty busy = new SimpleBooleanProperty();
+  public final StringProperty error = new SimpleStringProperty("");
+
+  private final Services services;
+
+  public Progress(Services services) {
+    this.services = services;
+  }
+
+  /** The caller checks {@link #busy} first, before it takes secrets out of their fields. */
+  public void run(Worker.Step step, Runnable done) {
+    begin();
+    services.worker().run(step, () -> end(done), this::fail);
+  }
+
+  public <T> void fetch(Worker.Work<T> work, Consumer<T> done) {
+    begin();
+    services.worker().fetch(work, result -> end(() -> done.accept(result)), this::fail);
+  }
+
+  public void fail(VaultException problem) {
+    busy.set(false);
+    error.set(services.folders().shorten(problem.getMessage()));
+  }
+
+  private void begin() {
+    error.set("");
+    busy.set(true);
+  }
+
+  private void end(Runnable done) {
+    busy.set(false);
+    done.run();
+  }
+}

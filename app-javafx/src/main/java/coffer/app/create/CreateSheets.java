@@ -1,0 +1,144 @@
+package coffer.app.create;
+
+import coffer.app.core.CloudFolders;
+import coffer.app.core.Services;
+import coffer.app.core.Strings;
+import coffer.app.password.NewPasswordForm;
+import coffer.app.ui.Choice;
+import coffer.app.ui.Choosers;
+import coffer.app.ui.Icon;
+import coffer.app.ui.Sheet;
+import coffer.app.ui.Sheets;
+import coffer.app.ui.Ui;
+import coffer.vault.Mode;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.function.Consumer;
+import javafx.scene.control.Button;
+import javafx.scene.control.TextField;
+import javafx.scene.control.ToggleGroup;
+import javafx.scene.layout.VBox;
+
+/** The steps of making a vault. */
+public final class CreateSheets {
+  private final Services services;
+  private final Sheets sheets;
+  private final CreateModel model;
+  private final List<CloudFolders.Synced> synced;
+
+  private CreateSheets(
+      Services services, Sheets sheets, List<CloudFolders.Synced> synced, Consumer<Path> created) {
+    this.services = services;
+    this.sheets = sheets;
+    this.synced = synced;
+    model = new CreateModel(services, folder -> sheets.closing(() -> created.accept(folder)).run());
+  }
+
+  public static void open(Services services, Sheets sheets, Consumer<Path> created) {
+    services
+        .worker()
+        .fetch(
+            () -> CloudFolders.find(services.folders()),
+            synced -> new CreateSheets(services, sheets, synced, created).start(),
+            services.notices()::show);
+  }
+
+  private void start() {
+    synced.stream().findFirst().ifPresent(first -> model.place.set(first.path()));
+    sheets.open(sheet(), model::close);
+    model.step.subscribe((_, _) -> sheets.turnTo(sheet()));
+    model.abandoned.subscribe((_, _) -> sheets.close());
+  }
+
+  private Sheet sheet() {
+    boolean sealed = model.mode.get() == Mode.SEALED;
+
+    Button back = Ui.button(Strings.get("back"), model::back);
+    String next = Strings.get("next");
+    String create = Strings.get("create.submit");
+    Sheet sheet =
+        switch (model.step.get()) {
+          case PLACE -> place().primary(next, model::next);
+          case KIND -> kind().aside(back).primary(next, model::next);
+          case PASSWORD ->
+              password(sealed).aside(back).primary(sealed ? next : create, model::next);
+          case KEY ->
+              KeySheets.show(model.key(), model.name.get().strip(), services)
+                  .primary(next, model::next);
+          case CONFIRM -> KeySheets.confirm(model.key()).aside(back).primary(create, model::next);
+        };
+    return sheet.progress(model.progress);
+  }
+
+  private Sheet place() {
+    ToggleGroup group = new ToggleGroup();
+    VBox places = new VBox(6, Ui.text(Strings.get("create.place"), "field-name"));
+    synced.forEach(
+        folder -> places.getChildren().add(offer(group, folder.service(), folder.path())));
+    places
+        .getChildren()
+        .add(offer(group, Strings.get("create.place.home"), services.folders().home()));
+    Consumer<Path> other =
+        path -> places.getChildren().add(offer(group, Strings.get("create.place.other"), path));
+    if (group.getSelectedToggle() == null) {
+      other.accept(model.place.get());
+    }
+    Runnable choose =
+        () ->
+            Choosers.folder(places, Strings.get("create.place"), services.folders().home())
+                .ifPresent(
+                    path -> {
+                      model.place.set(path);
+                      other.accept(path);
+                    });
+    TextField name = Ui.input(model.name);
+    name.setPromptText(Strings.get("create.name.example"));
+    return new Sheet(Strings.get("create.title"))
+        .body(
+            Ui.field(Strings.get("create.name"), name),
+            places,
+            Ui.button(Icon.FOLDER, Strings.get("create.place.choose"), choose));
+  }
+
+  private Choice offer(ToggleGroup group, String title, Path path) {
+    boolean home =
+        path.equals(services.folders().home())
+            && synced.stream().noneMatch(folder -> path.startsWith(folder.path()));
+    String detail = home ? Strings.get("create.place.local") : services.folders().shorten(path);
+    return new Choice(group, title, Ui.path(detail, "note"), Ui.row())
+        .bind(path.equals(model.place.get()), () -> model.place.set(path));
+  }
+
+  private Sheet kind() {
+    ToggleGroup group = new ToggleGroup();
+    return new Sheet(Strings.get("create.kind"))
+        .body(
+            offer(
+                group,
+                Mode.SEALED,
+                Strings.get("create.sealed"),
+                Strings.get("create.sealed.text")),
+            offer(
+                group,
+                Mode.CRYPTOMATOR,
+                Strings.get("create.cryptomator"),
+                Strings.get("create.cryptomator.text")));
+  }
+
+  private Choice offer(ToggleGroup group, Mode mode, String title, String text) {
+    return new Choice(group, title, Ui.text(text, "note", "indented"), new VBox(4))
+        .bind(mode == model.mode.get(), () -> model.mode.set(mode));
+  }
+
+  private Sheet password(boolean sealed) {
+    Sheet sheet =
+        new Sheet(Strings.get("create.password"))
+            .body(
+                Ui.text(
+                    sealed
+                        ? Strings.get("create.password.sealed")
+                        : Strings.get("create.password.cryptomator")),
+                new NewPasswordForm(model.password, Strings.get("password.label")));
+    return sealed ? sheet.alwaysCancellable() : sheet;
+  }
+}

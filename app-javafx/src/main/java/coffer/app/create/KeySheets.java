@@ -1,0 +1,85 @@
+package coffer.app.create;
+
+import coffer.app.core.Services;
+import coffer.app.core.Strings;
+import coffer.app.desktop.Printers;
+import coffer.app.ui.Choosers;
+import coffer.app.ui.Sheet;
+import coffer.app.ui.Ui;
+import javafx.scene.control.Button;
+import javafx.scene.control.Label;
+import javafx.scene.control.MenuButton;
+import javafx.scene.control.MenuItem;
+import javafx.scene.layout.GridPane;
+import javafx.scene.layout.HBox;
+import javafx.scene.layout.Priority;
+
+/** Shows a new recovery key, and then asks for some of it back. */
+final class KeySheets {
+  private static final int COLUMNS = 4;
+
+  private KeySheets() {}
+
+  static Sheet show(KeyCopy key, String name, Services services) {
+    GridPane grid = Ui.styled(new GridPane(12, 8), "well");
+    for (int i = 0; i < key.words.size(); i++) {
+      Label number = Ui.text(String.valueOf(i + 1), "note", "word-number");
+      HBox cell = Ui.row(number, Ui.text(key.words.get(i), "word"));
+      GridPane.setHgrow(cell, Priority.ALWAYS);
+      grid.add(cell, i % COLUMNS, i / COLUMNS);
+    }
+    Button save =
+        Ui.button(
+            Strings.get("key.save"),
+            () ->
+                Choosers.newFile(
+                        grid,
+                        Strings.get("key.title"),
+                        services.folders().home(),
+                        Strings.get("key.fileName", name))
+                    .ifPresent(key::save));
+    return new Sheet(Strings.get("key.title"))
+        .body(
+            Ui.text(Strings.get("key.text")),
+            grid,
+            Ui.row(save, printMenu(key, services)),
+            Ui.when(key.kept.isNotEmpty(), Ui.text(key.kept, "good")),
+            Ui.note(Strings.get("key.advice")));
+  }
+
+  static Sheet confirm(KeyCopy key) {
+    HBox answers = new HBox(12);
+    for (KeyCopy.Question question : key.questions) {
+      answers
+          .getChildren()
+          .add(
+              Ui.grow(
+                  Ui.field(
+                      Strings.get("confirm.word", question.number()),
+                      Ui.input(question.answer()))));
+    }
+    return new Sheet(Strings.get("confirm.title"))
+        .body(Ui.text(Strings.get("confirm.text")), answers);
+  }
+
+  private static MenuButton printMenu(KeyCopy key, Services services) {
+    MenuItem none = new MenuItem(Strings.get("print.none"));
+    none.setDisable(true);
+    MenuButton menu = new MenuButton(Strings.get("key.print"), null, none);
+    services
+        .worker()
+        .fetch(
+            Printers::list,
+            printers -> {
+              if (!printers.isEmpty()) {
+                menu.getItems()
+                    .setAll(
+                        printers.stream()
+                            .map(name -> Ui.item(name, () -> key.print(name)))
+                            .toList());
+              }
+            },
+            services.notices()::show);
+    return menu;
+  }
+}

@@ -1,0 +1,60 @@
+package coffer.app.lock;
+
+import coffer.app.core.Services;
+import coffer.app.core.Strings;
+import coffer.app.vaults.VaultModel;
+import coffer.app.vaults.VaultState;
+import coffer.vault.VaultException;
+import coffer.vault.VaultException.Reason;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.function.Consumer;
+
+/** Locks a vault, and names who is in the way if it is busy. */
+public final class LockModel {
+  /** How an attempt ended. */
+  public sealed interface Outcome {
+    record Done() implements Outcome {}
+
+    record Busy(List<String> holders) implements Outcome {}
+
+    record Failed(String why) implements Outcome {}
+  }
+
+  private LockModel() {}
+
+  public static void lock(
+      VaultModel vault, boolean force, Services services, Consumer<Outcome> then) {
+    if (!vault.isMounted()) {
+      then.accept(new Outcome.Done());
+      return;
+    }
+    Path path = vault.path();
+    Path mountPoint =
+        vault
+            .status()
+            .map(status -> Path.of(status.mountPoint()))
+            .orElse(vault.settings.get().mountPoint());
+    Consumer<VaultException> failed = e -> then.accept(new Outcome.Failed(e.getMessage()));
+    vault.change(
+        new VaultState.Locking(),
+        () -> services.mounts().unmount(path, force),
+        () -> then.accept(new Outcome.Done()),
+        problem -> {
+          if (problem.reason() == Reason.BUSY) {
+            services
+                .worker()
+                .fetch(
+                    () -> new Outcome.Busy(services.mounts().holders(mountPoint)),
+                    then::accept,
+                    failed);
+          } else {
+            failed.accept(problem);
+          }
+        });
+  }
+
+  static String names(List<String> holders) {
+    return holders.isEmpty() ? Strings.get("busy.unknown") : String.join(", ", holders);
+  }
+}

@@ -1,0 +1,93 @@
+package coffer.app.options;
+
+import coffer.app.core.CloudFolders;
+import coffer.app.core.Progress;
+import coffer.app.core.Services;
+import coffer.app.core.Strings;
+import coffer.app.settings.VaultSettings;
+import coffer.app.vaults.VaultModel;
+import coffer.vault.VaultException;
+import java.util.Optional;
+import javafx.beans.property.BooleanProperty;
+import javafx.beans.property.ObjectProperty;
+import javafx.beans.property.SimpleBooleanProperty;
+import javafx.beans.property.SimpleObjectProperty;
+import javafx.beans.property.SimpleStringProperty;
+import javafx.beans.property.StringProperty;
+
+/** A vault's options while they are being edited. */
+public final class OptionsModel {
+  public final StringProperty mountPoint = new SimpleStringProperty();
+  public final BooleanProperty readOnly = new SimpleBooleanProperty();
+  public final ObjectProperty<Integer> idleMinutes = new SimpleObjectProperty<>();
+  public final BooleanProperty onScreenLock = new SimpleBooleanProperty();
+  public final BooleanProperty onSuspend = new SimpleBooleanProperty();
+  public final BooleanProperty atLogin = new SimpleBooleanProperty();
+  public final BooleanProperty keepPassword = new SimpleBooleanProperty();
+  public final Progress progress;
+
+  private final VaultModel vault;
+  private final Services services;
+
+  public OptionsModel(VaultModel vault, Services services) {
+    this.vault = vault;
+    this.services = services;
+    progress = new Progress(services);
+    VaultSettings settings = vault.settings.get();
+    mountPoint.set(services.folders().shorten(settings.mountPoint()));
+    readOnly.set(settings.readOnly());
+    idleMinutes.set(settings.locks().idleMinutes());
+    onScreenLock.set(settings.locks().onScreenLock());
+    onSuspend.set(settings.locks().onSuspend());
+    atLogin.set(settings.unlockAtLogin());
+    keepPassword.set(settings.passwordSaved());
+  }
+
+  public void save(Runnable done) {
+    if (mountPoint.get().isBlank()) {
+      progress.error.set(Strings.get("options.empty"));
+      return;
+    }
+    VaultSettings before = vault.settings.get();
+    VaultSettings after =
+        new VaultSettings(
+            before.path(),
+            services.folders().expand(mountPoint.get()),
+            readOnly.get(),
+            new VaultSettings.Locks(idleMinutes.get(), onScreenLock.get(), onSuspend.get()),
+            atLogin.get(),
+            before.passwordSaved() && keepPassword.get());
+    progress.run(
+        () -> {
+          if (!after.mountPoint().equals(before.mountPoint())) {
+            checkMountPoint(after);
+          }
+          if (before.passwordSaved() && !after.passwordSaved()) {
+            services.passwords().forget(before.path());
+          }
+        },
+        () -> {
+          vault.settings.set(after);
+          vault.unlockError.set("");
+          done.run();
+        });
+  }
+
+  public static String describe(int minutes) {
+    if (minutes == 0) {
+      return Strings.get("idle.never");
+    }
+    return minutes % 60 == 0
+        ? Strings.get("idle.hours", minutes / 60)
+        : Strings.get("idle.minutes", minutes);
+  }
+
+  private void checkMountPoint(VaultSettings settings) throws VaultException {
+    Optional<CloudFolders.Synced> synced =
+        CloudFolders.around(settings.mountPoint(), services.folders());
+    if (synced.isPresent()) {
+      throw new VaultException(Strings.get("options.synced", synced.get().service()));
+    }
+    services.mounts().check(settings.mountOptions());
+  }
+}

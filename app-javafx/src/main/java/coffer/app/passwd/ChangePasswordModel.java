@@ -1,0 +1,62 @@
+package coffer.app.passwd;
+
+import coffer.app.core.Progress;
+import coffer.app.core.Services;
+import coffer.app.core.Strings;
+import coffer.app.password.NewPassword;
+import coffer.app.password.SecretBuffer;
+import coffer.app.settings.VaultSettings;
+import coffer.app.unlock.SavedPassword;
+import coffer.app.vaults.VaultModel;
+import coffer.sgx.Password;
+import coffer.vault.Vault;
+import coffer.vault.VaultException;
+
+/** Changes a vault's password, and the keyring's copy of it. */
+public final class ChangePasswordModel implements AutoCloseable {
+  public final SecretBuffer current = new SecretBuffer();
+  public final NewPassword next;
+  public final Progress progress;
+
+  private final VaultModel vault;
+  private final Services services;
+
+  public ChangePasswordModel(VaultModel vault, Services services) {
+    this.vault = vault;
+    this.services = services;
+    next = new NewPassword(services.worker());
+    progress = new Progress(services);
+  }
+
+  public void submit(Runnable done) {
+    Password chosen;
+    try {
+      chosen = next.chosen();
+    } catch (VaultException e) {
+      progress.fail(e);
+      return;
+    }
+    Password old = current.toPassword();
+    VaultSettings settings = vault.settings.get();
+    progress.run(
+        () -> {
+          try (chosen;
+              old) {
+            Vault.at(settings.path(), services.home()).changePassword(old, chosen);
+            if (settings.passwordSaved()) {
+              SavedPassword.save(vault, settings.path(), chosen, services);
+            }
+          }
+        },
+        () -> {
+          services.notices().show(Strings.get("passwd.done", vault.name()));
+          done.run();
+        });
+  }
+
+  @Override
+  public void close() {
+    current.clear();
+    next.close();
+  }
+}

@@ -1,0 +1,106 @@
+package coffer.app.recover;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import coffer.app.core.Progress;
+import coffer.app.core.Services;
+import coffer.app.core.Strings;
+import coffer.app.password.NewPassword;
+import coffer.app.settings.VaultSettings;
+import coffer.app.unlock.SavedPassword;
+import coffer.app.vaults.VaultModel;
+import coffer.sgx.Password;
+import coffer.sgx.Protection;
+import coffer.sgx.RecoveryKey;
+import coffer.vault.SealedVault;
+import coffer.vault.Vault;
+import coffer.vault.VaultException;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.text.ParseException;
+import javafx.beans.property.SimpleStringProperty;
+import javafx.beans.property.StringProperty;
+
+/** Sets this computer up for a sealed vault, with its recovery key and a new password. */
+public final class RecoverModel implements AutoCloseable {
+  private static final int MAX_FILE_SIZE = 16 << 10;
+
+  public final StringProperty words = new SimpleStringProperty("");
+  public final NewPassword password;
+  public final Progress progress;
+
+  private final VaultModel vault;
+  private final Services services;
+
+  public RecoverModel(VaultModel vault, Services services) {
+    this.vault = vault;
+    this.services = services;
+    password = new NewPassword(services.worker());
+    progress = new Progress(services);
+  }
+
+  public void load(Path file) {
+    progress.fetch(() -> read(file), words::set);
+  }
+
+  public void submit(Runnable done) {
+    Password chosen;
+    try {
+      chosen = password.chosen();
+    } catch (VaultException e) {
+      progress.fail(e);
+      return;
+    }
+    String text = words.get();
+    VaultSettings settings = vault.settings.get();
+    progress.run(
+        () -> {
+          try (chosen;
+              RecoveryKey key = parse(text)) {
+            if (!(Vault.at(settings.path(), services.home()) instanceof SealedVault sealed)) {
+              throw new VaultException(Strings.get("recover.notSealed"));
+            }
+            sealed.recover(key, Protection.best(), chosen);
+            if (settings.passwordSaved()) {
+              SavedPassword.save(vault, settings.path(), chosen, services);
+            }
+          }
+        },
+        () -> {
+          vault.unlockError.set("");
+          vault.refresh();
+          services.notices().show(Strings.get("recover.done", vault.name()));
+          done.run();
+        });
+  }
+
+  @Override
+  public void close() {
+    words.set("");
+    password.close();
+  }
+
+  private static RecoveryKey parse(String text) throws VaultException {
+    try {
+      return RecoveryKey.parse(text);
+    } catch (ParseException e) {
+      throw new VaultException(Strings.get("recover.mistyped", e.getMessage()));
+    }
+  }
+
+  private static String read(Path file) throws VaultException {
+    try {
+      if (!Files.isRegularFile(file) || Files.size(file) > MAX_FILE_SIZE) {
+        throw new VaultException(Strings.get("recover.notKey", file));
+      }
+      // Without its zeros, UTF-16 spells the same English words.
+      String text = new String(Files.readAllBytes(file), UTF_8).replace("\0", "");
+      try (RecoveryKey key = parse(text)) {
+        return String.join(" ", key.words());
+      }
+    } catch (IOException e) {
+      throw VaultException.cannot(Strings.get("action.read", file), e);
+    }
+  }
+}

@@ -1,0 +1,50 @@
+package coffer.app.recover;
+
+import coffer.app.core.Services;
+import coffer.app.core.Strings;
+import coffer.app.password.NewPasswordForm;
+import coffer.app.ui.Choosers;
+import coffer.app.ui.Sheet;
+import coffer.app.ui.Sheets;
+import coffer.app.ui.Ui;
+import coffer.app.vaults.VaultModel;
+import javafx.scene.TraversalDirection;
+import javafx.scene.control.TextArea;
+import javafx.scene.input.KeyCode;
+import javafx.scene.input.KeyEvent;
+
+/** Asks for the 24 words and a new password. */
+public final class RecoverSheet {
+  private RecoverSheet() {}
+
+  public static void open(VaultModel vault, Services services, Sheets sheets) {
+    RecoverModel model = new RecoverModel(vault, services);
+    TextArea words = new TextArea();
+    words.setWrapText(true);
+    words.setPrefRowCount(3);
+    words.textProperty().bindBidirectional(model.words);
+    // A text area would swallow the key that leads out of it.
+    words.addEventFilter(
+        KeyEvent.KEY_PRESSED,
+        key -> {
+          if (key.getCode() == KeyCode.TAB) {
+            words.requestFocusTraversal(
+                key.isShiftDown() ? TraversalDirection.PREVIOUS : TraversalDirection.NEXT);
+            key.consume();
+          }
+        });
+    Runnable load =
+        () ->
+            Choosers.file(words, Strings.get("recover.words"), services.folders().home())
+                .ifPresent(model::load);
+    sheets.open(
+        new Sheet(Strings.get("recover.title", vault.name()))
+            .body(
+                Ui.field(Strings.get("recover.words"), words),
+                new NewPasswordForm(model.password, Strings.get("recover.password")))
+            .progress(model.progress)
+            .aside(Ui.button(Strings.get("recover.load"), load))
+            .primary(Strings.get("recover.submit"), () -> model.submit(sheets::close)),
+        model::close);
+  }
+}

@@ -1,0 +1,89 @@
+package coffer.app.settings;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import coffer.app.core.Folders;
+import coffer.app.core.Strings;
+import coffer.vault.SafeFiles;
+import coffer.vault.VaultException;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.charset.CharacterCodingException;
+import java.nio.charset.Charset;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.util.Objects;
+import java.util.Optional;
+
+/** The settings on disk. A file that cannot be understood is set aside, and never overwritten. */
+public final class SettingsFile {
+  /** The settings to start with, and what to tell the user if they are not the saved ones. */
+  public record Loaded(Settings settings, Optional<String> problem) {}
+
+  private static final int MAX_SIZE = 4 << 20;
+
+  private final Path file;
+  private volatile boolean inTheWay;
+
+  public SettingsFile(Path file) {
+    this.file = SafeFiles.canonical(file); // A link into someone's dotfiles stays a link.
+  }
+
+  public Loaded load() {
+    if (!Files.exists(file)) {
+      return new Loaded(Settings.EMPTY, Optional.empty());
+    }
+    try {
+      if (Files.isRegularFile(file) && Files.size(file) <= MAX_SIZE) {
+        return new Loaded(SettingsJson.read(decode(Files.readAllBytes(file))), Optional.empty());
+      }
+    } catch (IOException | RuntimeException _) {
+      // Set aside below, whatever is wrong with it.
+    }
+    return new Loaded(Settings.EMPTY, Optional.of(setAside()));
+  }
+
+  void save(Settings settings) throws VaultException {
+    if (inTheWay) {
+      throw new VaultException(Strings.get("settings.stuck", file));
+    }
+    replace(file, SettingsJson.write(settings));
+  }
+
+  /** Leaves the old file or the new one, whenever it is interrupted. */
+  static void replace(Path file, String text) throws VaultException {
+    Path temporary = file.resolveSibling("." + Folders.nameOf(file) + ".new");
+    try {
+      SafeFiles.createPrivateDirectories(Objects.requireNonNull(file.getParent()));
+      Files.deleteIfExists(temporary);
+      SafeFiles.create(temporary, text.getBytes(UTF_8));
+      Files.move(temporary, file, StandardCopyOption.ATOMIC_MOVE);
+    } catch (IOException e) {
+      throw VaultException.cannot(Strings.get("action.save", file), e);
+    }
+  }
+
+  private String setAside() {
+    Path aside = Path.of(file + ".damaged");
+    for (int number = 2; Files.exists(aside, LinkOption.NOFOLLOW_LINKS); number++) {
+      aside = Path.of(file + ".damaged-" + number);
+    }
+    try {
+      Files.move(file, aside);
+      return Strings.get("settings.setAside", aside);
+    } catch (IOException _) {
+      inTheWay = true;
+      return Strings.get("settings.stuck", file);
+    }
+  }
+
+  /** Strictly, since a wrongly decoded path names another folder. */
+  private static String decode(byte[] bytes) throws CharacterCodingException {
+    boolean marked = bytes.length > 0 && (bytes[0] & 0xfe) == 0xfe;
+    Charset charset = marked ? StandardCharsets.UTF_16 : UTF_8;
+    return charset.newDecoder().decode(ByteBuffer.wrap(bytes)).toString();
+  }
+}

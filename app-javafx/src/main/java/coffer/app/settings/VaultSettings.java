@@ -1,0 +1,39 @@
+package coffer.app.settings;
+
+import coffer.mount.MountOptions;
+import java.nio.file.Path;
+import java.time.Duration;
+
+/**
+ * One entry of the list.
+ *
+ * @param passwordSaved whether the keyring was given this vault's password
+ */
+public record VaultSettings(
+    Path path,
+    Path mountPoint,
+    boolean readOnly,
+    Locks locks,
+    boolean unlockAtLogin,
+    boolean passwordSaved) {
+
+  /**
+   * When a vault locks without being asked.
+   *
+   * @param idleMinutes zero for never
+   */
+  public record Locks(int idleMinutes, boolean onScreenLock, boolean onSuspend) {}
+
+  public static VaultSettings of(Path path, Path mountPoint) {
+    return new VaultSettings(path, mountPoint, false, new Locks(0, false, false), false, false);
+  }
+
+  public VaultSettings withPasswordSaved(boolean saved) {
+    return new VaultSettings(path, mountPoint, readOnly, locks, unlockAtLogin, saved);
+  }
+
+  public MountOptions mountOptions() {
+    return new MountOptions(
+        path, mountPoint, readOnly, /* allowOther= */ false, Duration.ofMinutes(locks.idleMinutes));
+  }
+}

@@ -1,0 +1,56 @@
+package coffer.app.ui;
+
+import javafx.scene.Node;
+import javafx.scene.layout.Pane;
+import javafx.scene.shape.SVGPath;
+import javafx.scene.transform.Scale;
+
+/** Line icons on a grid of 24. */
+public enum Icon {
+  LOCKED(
+      "M6 11h12a1 1 0 0 1 1 1v8a1 1 0 0 1-1 1H6a1 1 0 0 1-1-1v-8a1 1 0 0 1 1-1zM8.5 11V7a3.5 3.5 0"
+          + " 0 1 7 0v4M12 15v2"),
+  UNLOCKED(
+      "M4 11h12a1 1 0 0 1 1 1v8a1 1 0 0 1-1 1H4a1 1 0 0 1-1-1v-8a1 1 0 0 1 1-1zM13.5 11V7a3.5 3.5 0"
+          + " 0 1 7 0v1M10 15v2"),
+  WARNING("M12 3.5L21.5 20h-19zM12 10v4M12 17v.1"),
+  KEY("M3 12a4 4 0 1 0 8 0a4 4 0 1 0-8 0M11 12h10v4M17 12v3"),
+  FOLDER("M3 5h6l2.5 3H21v11H3z"),
+  PLUS("M12 5v14M5 12h14"),
+  CLOSE("M7 7l10 10M17 7L7 17"),
+  MENU("M5 7h14M5 12h14M5 17h14"),
+  MORE(
+      "M4 12a1 1 0 1 0 2 0a1 1 0 1 0-2 0M11 12a1 1 0 1 0 2 0a1 1 0 1 0-2 0M18 12a1 1 0 1 0 2 0a1 1"
+          + " 0 1 0-2 0"),
+  OPTIONS(
+      "M4 8h8M17 8h3M12 8a2.5 2.5 0 1 0 5 0a2.5 2.5 0 1 0-5 0M4 16h3M12 16h8M7 16a2.5 2.5 0 1 0 5"
+          + " 0a2.5 2.5 0 1 0-5 0");
+
+  private static final double GRID = 24;
+
+  private final String outline;
+
+  Icon(String outline) {
+    this.outline = outline;
+  }
+
+  public Node node() {
+    return node(18);
+  }
+
+  public Node node(double size) {
+    SVGPath path = Ui.styled(new SVGPath(), "icon");
+    path.setContent(outline);
+    path.getTransforms().add(new Scale(size / GRID, size / GRID));
+    return square(path, size);
+  }
+
+  static Pane square(Node drawing, double size) {
+    drawing.setManaged(false);
+    Pane box = new Pane(drawing);
+    box.setMinSize(size, size);
+    box.setPrefSize(size, size);
+    box.setMaxSize(size, size);
+    return box;
+  }
+}

@@ -1,0 +1,175 @@
+package coffer.app.vaults;
+
+import coffer.app.core.Folders;
+import coffer.app.core.Notices;
+import coffer.app.core.Services;
+import coffer.app.core.Strings;
+import coffer.app.core.Worker;
+import coffer.app.settings.VaultSettings;
+import coffer.mount.MountStatus;
+import coffer.vault.VaultException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+import javafx.beans.property.BooleanProperty;
+import javafx.beans.property.ObjectProperty;
+import javafx.beans.property.SimpleBooleanProperty;
+import javafx.beans.property.SimpleObjectProperty;
+import javafx.beans.property.SimpleStringProperty;
+import javafx.beans.property.StringProperty;
+
+/** One vault of the list, kept in step with its process. Used on the UI thread only. */
+public final class VaultModel {
+  public final ObjectProperty<VaultSettings> settings;
+  public final ObjectProperty<VaultState> state =
+      new SimpleObjectProperty<>(new VaultState.Unknown());
+
+  /** Changes with the state, but not with an unlocked vault's counters. */
+  public final StringProperty stateLabel = new SimpleStringProperty();
+
+  public final ObjectProperty<VaultKind> kind = new SimpleObjectProperty<>(VaultKind.UNKNOWN);
+
+  /** False for a vault that shows only because something else has unlocked it. */
+  public final BooleanProperty listed = new SimpleBooleanProperty();
+
+  /** Why the last unlock failed, wherever it was asked for. */
+  public final StringProperty unlockError = new SimpleStringProperty("");
+
+  public final Traffic traffic = new Traffic();
+
+  private final Services services;
+  private final List<Runnable> waiting = new ArrayList<>();
+  // Counts the changes that the app has made, so that a look from before one is dropped.
+  private int changes;
+  private boolean looking;
+
+  VaultModel(VaultSettings settings, boolean listed, Services services) {
+    this.settings = new SimpleObjectProperty<>(settings);
+    this.listed.set(listed);
+    this.services = services;
+    state.subscribe(now -> stateLabel.set(now.label()));
+    // A property that nobody has read since its last change reports no further one.
+    stateLabel.subscribe((_, _) -> {});
+    kind.subscribe((_, _) -> {});
+  }
+
+  public Path path() {
+    return settings.get().path();
+  }
+
+  public String name() {
+    return Folders.nameOf(path());
+  }
+
+  public Optional<MountStatus> status() {
+    return state.get() instanceof VaultState.Unlocked(var status)
+        ? Optional.of(status)
+        : Optional.empty();
+  }
+
+  /** Whether there is a mount to take away, be it a dead one. */
+  public boolean isMounted() {
+    return status().isPresent() || state.get() instanceof VaultState.Crashed;
+  }
+
+  public void reveal() {
+    status().ifPresent(status -> open(Path.of(status.mountPoint())));
+  }
+
+  public void setPasswordSaved(boolean saved) {
+    settings.set(settings.get().withPasswordSaved(saved));
+  }
+
+  /** Shows {@code during} while the step runs, and then whatever is true. */
+  public void change(
+      VaultState during, Worker.Step step, Runnable done, Consumer<VaultException> failed) {
+    changes++;
+    state.set(during);
+    services.worker().run(step, () -> settle(done), e -> settle(() -> failed.accept(e)));
+  }
+
+  /** Runs the action now, or once the state is known and no change is under way. */
+  public void whenSettled(Runnable action) {
+    if (state.get().isChanging() || state.get() instanceof VaultState.Unknown) {
+      waiting.add(action);
+    } else {
+      action.run();
+    }
+  }
+
+  /** Looks again, unless a look or a change is under way. */
+  public void refresh() {
+    if (looking || state.get().isChanging()) {
+      return;
+    }
+    looking = true;
+    int before = changes;
+    look(
+        seen -> {
+          looking = false;
+          if (changes == before) {
+            announce(seen.state());
+            apply(seen);
+          }
+        });
+  }
+
+  private void open(Path folder) {
+    services
+        .worker()
+        .run(() -> services.fileManager().open(folder), () -> {}, services.notices()::show);
+  }
+
+  private void settle(Runnable then) {
+    look(
+        seen -> {
+          apply(seen);
+          then.run();
+        });
+  }
+
+  private void look(Consumer<Sighting> then) {
+    Path path = path();
+    VaultKind known = kind.get();
+    services
+        .worker()
+        .fetch(
+            () -> Sighting.of(path, known, services),
+            then,
+            e -> then.accept(new Sighting(new VaultState.Unavailable(e.getMessage()), known)));
+  }
+
+  private void apply(Sighting seen) {
+    if (!seen.kind().equals(kind.get())) {
+      kind.set(seen.kind());
+    }
+    if (!seen.state().equals(state.get())) {
+      state.set(seen.state());
+    }
+    status().ifPresent(status -> traffic.add(status, System.nanoTime()));
+    List<Runnable> due = List.copyOf(waiting);
+    waiting.clear();
+    due.forEach(this::whenSettled);
+  }
+
+  /** Tells of what happened without the app. No plain name goes into a notification. */
+  private void announce(VaultState next) {
+    if (!(state.get() instanceof VaultState.Unlocked(var before))) {
+      return;
+    }
+    Notices notices = services.notices();
+    switch (next) {
+      case VaultState.Crashed _ ->
+          notices.announce(
+              Strings.get("notify.crashed", name()), Strings.get("notify.crashed.text"));
+      case VaultState.Locked _ -> notices.announce(Strings.get("notify.locked", name()), "");
+      case VaultState.Unlocked(var now)
+          when before.warnings().isEmpty() && !now.warnings().isEmpty() ->
+          notices.announce(
+              Strings.get("notify.warning", name()), Strings.get("notify.warning.text"));
+      default -> {}
+    }
+  }
+}

@@ -1,0 +1,238 @@
+package coffer.app.window;
+
+import coffer.app.core.Services;
+import coffer.app.core.Strings;
+import coffer.app.create.CreateSheets;
+import coffer.app.lock.LockFlow;
+import coffer.app.ui.Choosers;
+import coffer.app.ui.Icon;
+import coffer.app.ui.Logo;
+import coffer.app.ui.Sheet;
+import coffer.app.ui.Sheets;
+import coffer.app.ui.Ui;
+import coffer.app.vaults.VaultList;
+import coffer.app.vaults.VaultModel;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.Stream;
+import javafx.beans.binding.Bindings;
+import javafx.geometry.Rectangle2D;
+import javafx.scene.Node;
+import javafx.scene.Scene;
+import javafx.scene.control.MenuButton;
+import javafx.scene.control.SeparatorMenuItem;
+import javafx.scene.input.KeyCombination;
+import javafx.scene.input.TransferMode;
+import javafx.scene.layout.BorderPane;
+import javafx.scene.layout.StackPane;
+import javafx.scene.layout.VBox;
+import javafx.stage.Screen;
+import javafx.stage.Stage;
+import org.jspecify.annotations.Nullable;
+
+/** The one window: the list of vaults, the chosen vault's page, and sheets over both. */
+public final class MainWindow {
+  private final Stage stage = new Stage();
+  private final Services services;
+  private final VaultList vaults;
+  private final Sheets sheets;
+  private final LockFlow locks;
+  private final Sidebar sidebar;
+  private final StackPane page = Ui.grow(new StackPane());
+  private final Node welcome = new WelcomePage(this::create, this::open);
+  private final Runnable exit;
+  private boolean hasTray;
+  private boolean toldOfTray;
+  private @Nullable VaultPage shown;
+
+  public MainWindow(Services services, VaultList vaults, Appearance appearance, Runnable exit) {
+    this.services = services;
+    this.vaults = vaults;
+    this.exit = exit;
+    BorderPane layout = Ui.styled(new BorderPane(), "layout");
+    sheets = new Sheets(layout, this::focusPage);
+    locks = new LockFlow(services, sheets, this::show);
+    MenuButton menu = Ui.iconOnly(new MenuButton(), Icon.MENU, Strings.get("menu"));
+    menu.getItems()
+        .addAll(
+            Ui.item(Strings.get("lockAll"), () -> lock(vaults.unlocked())),
+            appearance.menu(),
+            Ui.item(Strings.get("about"), () -> AboutSheet.open(services, sheets)),
+            new SeparatorMenuItem(),
+            Ui.item(Strings.get("quit"), this::quit));
+    sidebar = new Sidebar(vaults, menu, this::create, this::open, this::focusPage);
+    page.setMinSize(0, 0);
+    layout.setCenter(new VBox(new NoticeBar(services), page));
+    layout.setLeft(Ui.when(Bindings.isNotEmpty(vaults.all), sidebar));
+    Rectangle2D screen = Screen.getPrimary().getVisualBounds();
+    Scene scene =
+        new Scene(sheets, Math.min(940, screen.getWidth()), Math.min(640, screen.getHeight() - 40));
+
+    stage.setScene(scene);
+    stage.setTitle("Coffer");
+    stage.getIcons().add(Logo.image(128));
+    stage.setMinWidth(780);
+    stage.setMinHeight(500);
+    stage.setX(screen.getMinX() + (screen.getWidth() - scene.getWidth()) / 2);
+    stage.setY(screen.getMinY() + (screen.getHeight() - scene.getHeight()) / 3);
+    stage.setOnCloseRequest(
+        request -> {
+          request.consume();
+          close();
+        });
+    sidebar.selected().subscribe(this::turnTo);
+    addShortcuts(scene);
+    acceptDrops(scene);
+  }
+
+  public void show() {
+    boolean first = !stage.isShowing();
+    if (first) {
+      // JavaFX drops a hidden scene's styles, and restores them only when its sheets change.
+      stage
+          .getScene()
+          .getStylesheets()
+          .setAll(Objects.requireNonNull(getClass().getResource("/coffer/app/app.css")).toString());
+    }
+    stage.show();
+    stage.setIconified(false);
+    stage.toFront();
+    stage.requestFocus();
+    if (first) {
+      focusPage();
+    }
+  }
+
+  public void show(VaultModel vault) {
+    show();
+    sidebar.select(vault);
+    focusPage();
+  }
+
+  public void hide() {
+    stage.hide();
+  }
+
+  /** Without a tray, a hidden window could not be brought back. */
+  public void setHasTray(boolean hasTray) {
+    this.hasTray = hasTray;
+    if (!hasTray && !stage.isShowing()) {
+      show();
+    }
+  }
+
+  void lock(List<VaultModel> which) {
+    locks.lock(which, () -> {});
+  }
+
+  void quit() {
+    if (sheets.isBusy()) {
+      return;
+    }
+    sheets.close();
+    List<VaultModel> changing =
+        vaults.all.stream().filter(vault -> vault.state.get().isChanging()).toList();
+    List<VaultModel> unlocked = vaults.unlocked();
+    if (unlocked.isEmpty() && changing.isEmpty()) {
+      exit.run();
+      return;
+    }
+    show();
+    Runnable lockAndExit =
+        () -> locks.lock(Stream.concat(unlocked.stream(), changing.stream()).toList(), exit);
+    sheets.open(
+        new Sheet(Strings.get("quit.title", unlocked.size() + changing.size()))
+            .body(Ui.text(Strings.get("quit.text")))
+            .aside(Ui.button(Strings.get("quit.leave"), exit))
+            .primary(Strings.get("quit.lock"), sheets.closing(lockAndExit)));
+  }
+
+  private void close() {
+    if (!hasTray) {
+      quit();
+    } else if (!sheets.isBusy()) {
+      sheets.close();
+      turnTo(sidebar.selected().getValue()); // Wipes a password that was half typed.
+      stage.hide();
+      if (!toldOfTray) {
+        toldOfTray = true;
+        services.notices().announce(Strings.get("notify.tray"), Strings.get("notify.tray.text"));
+      }
+    }
+  }
+
+  private void create() {
+    CreateSheets.open(services, sheets, this::add);
+  }
+
+  private void open() {
+    Choosers.folder(sheets, Strings.get("open.title"), services.folders().home())
+        .ifPresent(this::add);
+  }
+
+  private void add(Path folder) {
+    vaults.add(folder, vault -> vault.whenSettled(() -> show(vault)));
+  }
+
+  private void turnTo(@Nullable VaultModel vault) {
+    if (shown != null) {
+      shown.dispose();
+    }
+    shown =
+        vault == null
+            ? null
+            : new VaultPage(vault, vaults, services, sheets, () -> lock(List.of(vault)));
+    page.getChildren().setAll(shown == null ? welcome : shown);
+  }
+
+  private void focusPage() {
+    if (shown != null) {
+      shown.focus();
+    } else {
+      Ui.firstControl(welcome).ifPresent(Node::requestFocus);
+    }
+  }
+
+  private void addShortcuts(Scene scene) {
+    Map<String, Runnable> behindSheets =
+        Map.of(
+            "Ctrl+N",
+            this::create,
+            "Ctrl+O",
+            this::open,
+            "Ctrl+L",
+            () -> lock(Stream.ofNullable(sidebar.selected().getValue()).toList()),
+            "Ctrl+Shift+L",
+            () -> lock(vaults.unlocked()));
+    behindSheets.forEach(
+        (keys, action) ->
+            scene
+                .getAccelerators()
+                .put(
+                    KeyCombination.valueOf(keys),
+                    () -> {
+                      if (!sheets.isOpen()) {
+                        action.run();
+                      }
+                    }));
+    scene.getAccelerators().put(KeyCombination.valueOf("Ctrl+W"), this::close);
+    scene.getAccelerators().put(KeyCombination.valueOf("Ctrl+Q"), this::quit);
+  }
+
+  private void acceptDrops(Scene scene) {
+    scene.setOnDragOver(
+        drag -> {
+          if (drag.getDragboard().hasFiles() && !sheets.isOpen()) {
+            drag.acceptTransferModes(
+                TransferMode.COPY); // After a move, the source would delete it.
+          }
+        });
+    scene.setOnDragDropped(
+        drop -> {
+          drop.getDragboard().getFiles().forEach(file -> add(file.toPath()));
+          drop.setDropCompleted(true);
+        });
+  }
+}

@@ -1,0 +1,181 @@
+package coffer.app.window;
+
+import coffer.app.core.Services;
+import coffer.app.core.Strings;
+import coffer.app.locate.LocateSheet;
+import coffer.app.options.OptionsSheet;
+import coffer.app.passwd.ChangePasswordSheet;
+import coffer.app.recover.RecoverSheet;
+import coffer.app.ui.Icon;
+import coffer.app.ui.Sheet;
+import coffer.app.ui.Sheets;
+import coffer.app.ui.Ui;
+import coffer.app.unlock.UnlockForm;
+import coffer.app.vaults.VaultKind;
+import coffer.app.vaults.VaultList;
+import coffer.app.vaults.VaultModel;
+import coffer.app.vaults.VaultState;
+import javafx.geometry.Insets;
+import javafx.scene.Node;
+import javafx.scene.Scene;
+import javafx.scene.control.Button;
+import javafx.scene.control.Label;
+import javafx.scene.control.ListView;
+import javafx.scene.control.MenuButton;
+import javafx.scene.control.MenuItem;
+import javafx.scene.control.ScrollPane;
+import javafx.scene.control.SeparatorMenuItem;
+import javafx.scene.layout.Region;
+import javafx.scene.layout.StackPane;
+import javafx.scene.layout.VBox;
+import javafx.util.Subscription;
+
+/** One vault: its name and actions above whatever its state calls for. */
+final class VaultPage extends VBox {
+  private final VaultModel vault;
+  private final VaultList vaults;
+  private final Services services;
+  private final Sheets sheets;
+  private final Runnable lock;
+  private final StackPane body = Ui.styled(new StackPane(), "page-body");
+  private final UnlockForm unlockForm;
+  private final Subscription following;
+  private Runnable focus = () -> {};
+  private Object showing = "";
+
+  VaultPage(VaultModel vault, VaultList vaults, Services services, Sheets sheets, Runnable lock) {
+    this.vault = vault;
+    this.vaults = vaults;
+    this.services = services;
+    this.sheets = sheets;
+    this.lock = lock;
+    unlockForm = new UnlockForm(vault, services, this::recover);
+    unlockForm.setMaxWidth(360);
+    VBox title =
+        new VBox(
+            2,
+            Ui.styled(new Label(vault.name()), "headline"),
+            Ui.path(services.folders().shorten(vault.path()), "note"));
+    Button options =
+        Ui.button(
+            Icon.OPTIONS, Strings.get("options"), () -> OptionsSheet.open(vault, services, sheets));
+    ScrollPane scroll = Ui.grow(Ui.scrolling(body));
+    scroll.setFitToHeight(true);
+    getChildren()
+        .addAll(Ui.styled(Ui.row(title, Ui.spacer(), options, moreMenu()), "page-heading"), scroll);
+    following = vault.state.subscribe(this::follow);
+  }
+
+  void focus() {
+    sheets.applyCss(); // Until then, the scroll pane has not adopted its content.
+    focus.run();
+  }
+
+  void dispose() {
+    following.unsubscribe();
+  }
+
+  private MenuButton moreMenu() {
+    MenuItem passwd =
+        Ui.item(Strings.get("passwd"), () -> ChangePasswordSheet.open(vault, services, sheets));
+    MenuItem recover = Ui.item(Strings.get("recover"), this::recover);
+    MenuItem locate =
+        Ui.item(
+            Strings.get("locate"),
+            () -> vault.status().ifPresent(status -> LocateSheet.open(status, services, sheets)));
+    MenuItem keep = Ui.item(Strings.get("keep"), () -> vault.listed.set(true));
+    MenuItem remove = Ui.item(Strings.get("remove"), this::remove);
+    passwd
+        .disableProperty()
+        .bind(vault.state.map(state -> !state.canUnlock() && vault.status().isEmpty()));
+    recover.visibleProperty().bind(vault.kind.map(VaultKind::isSealed));
+    locate.disableProperty().bind(vault.state.map(_ -> vault.status().isEmpty()));
+    keep.visibleProperty().bind(vault.listed.not());
+    remove.visibleProperty().bind(vault.listed);
+    remove
+        .disableProperty()
+        .bind(vault.state.map(state -> state.isChanging() || vault.isMounted()));
+    MenuButton menu = Ui.iconOnly(new MenuButton(), Icon.MORE, Strings.get("more"));
+    menu.getItems().addAll(passwd, recover, locate, new SeparatorMenuItem(), keep, remove);
+    return menu;
+  }
+
+  private void follow(VaultState state) {
+    // The page stays as it is while a change is under way, and while only the counters move.
+    Object wanted =
+        switch (state) {
+          case VaultState.Unlocked(var status) -> status.pid();
+          case VaultState.Unlocking _, VaultState.Locking _ -> showing.equals("") ? state : showing;
+          default -> state;
+        };
+    if (wanted.equals(showing)) {
+      return;
+    }
+    showing = wanted;
+    Scene scene = getScene();
+    boolean takeFocus =
+        scene != null
+            && scene.getWindow().isShowing()
+            && !sheets.isOpen()
+            && !(scene.getFocusOwner() instanceof ListView<?> list && list.isFocusVisible());
+    Node content = content(state);
+    body.getChildren().setAll(content);
+    focus = () -> Ui.firstControl(content).ifPresent(Node::requestFocus);
+    if (takeFocus) {
+      focus();
+    }
+  }
+
+  private Node content(VaultState state) {
+    return switch (state) {
+      case VaultState.Unlocked(var status) -> new UnlockedPane(vault, status, services, lock);
+      case VaultState.Locked _, VaultState.Unlocking _ ->
+          message(state, Strings.get("locked.title"), "", unlockForm);
+      case VaultState.Crashed _ ->
+          message(
+              state,
+              Strings.get("crashed.title"),
+              Strings.get("crashed.text"),
+              unlockForm,
+              Ui.link(Strings.get("crashed.dismiss"), lock));
+      case VaultState.NotEnrolled _ ->
+          message(
+              state,
+              Strings.get("enrol.title"),
+              Strings.get("enrol.text"),
+              Ui.primary(Strings.get("recover"), this::recover));
+      case VaultState.Unavailable(var why) ->
+          message(
+              state,
+              Strings.get("unavailable.title"),
+              why,
+              Ui.button(Strings.get("remove"), this::remove));
+      case VaultState.Elsewhere(var at) ->
+          message(state, state.label(), Strings.get("elsewhere.text", at), new Region());
+      case VaultState.Unknown _, VaultState.Locking _ ->
+          message(state, state.label(), "", Ui.spinner());
+    };
+  }
+
+  private Node message(VaultState state, String title, String text, Node action, Node... more) {
+    VBox box = new VBox(12, Badge.of(state, 36), Ui.text(title, "title"));
+    if (!text.isEmpty()) {
+      box.getChildren().add(Ui.text(services.folders().shorten(text), "note", "lead"));
+    }
+    VBox.setMargin(action, new Insets(8, 0, 0, 0));
+    box.getChildren().add(action);
+    box.getChildren().addAll(more);
+    return Ui.styled(box, "centered");
+  }
+
+  private void recover() {
+    RecoverSheet.open(vault, services, sheets);
+  }
+
+  private void remove() {
+    sheets.open(
+        new Sheet(Strings.get("remove.title", vault.name()))
+            .body(Ui.text(Strings.get("remove.text", services.folders().shorten(vault.path()))))
+            .primary(Strings.get("remove.submit"), sheets.closing(() -> vaults.remove(vault))));
+  }
+}

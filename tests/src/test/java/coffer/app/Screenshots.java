@@ -1,0 +1,124 @@
+package coffer.app;
+
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+/** Walks through every screen, and pictures each in both themes. scripts/screenshots runs it. */
+class Screenshots {
+  private static final int SCALE = Integer.getInteger("coffer.scale", 1);
+  private static final Path OUT = Desktop.CHECKOUT.resolve("target/screenshots/" + SCALE + "x");
+
+  @RegisterExtension final Desktop desktop = new Desktop();
+  private User user;
+
+  @Test
+  void everyScreen() throws Exception {
+    Files.createDirectories(OUT);
+    desktop.sh("mkdir ~/Dropbox ~/Nextcloud");
+    desktop.startDisplay(SCALE);
+    desktop.startBuses();
+    desktop.start(
+        "printf secret | gnome-keyring-daemon --foreground --unlock --components=secrets",
+        "keyring.log");
+    user = new User(desktop);
+    shoot("welcome", "Keep your cloud files private");
+    create();
+    use();
+    troubles();
+  }
+
+  private void create() throws Exception {
+    user.clicks("Create a vault").at("Name").types("Documents");
+    shoot("create-place", "Dropbox");
+    user.presses("Return");
+    shoot("create-kind", "Cryptomator-compatible");
+    user.presses("Return").at("Password").types("sunshine12");
+    shoot("create-password", "eak: ");
+    user.presses("ctrl+a").choosesPassword(Desktop.PASSWORD);
+    List<String> words = user.readsKey();
+    shoot("create-key", "Print");
+    user.clicks("Next");
+    shoot("create-confirm", "Check your copy");
+    user.confirmsKey(words);
+    shoot("locked", "This vault is locked");
+    user.at("Password").types("wrong").presses("Return");
+    shoot("wrong-password", "Wrong password");
+  }
+
+  private void use() throws Exception {
+    user.clicks("Options");
+    shoot("options", "Lock automatically");
+    user.presses("Escape").clicks("More actions").clicks("Change the password…");
+    shoot("change-password", "Current password");
+    user.presses("Escape").clicks("More actions").clicks("Remove from the list…");
+    shoot("remove", "No file is deleted");
+    user.presses("Escape").clicks("Password").unlocks();
+    desktop.createVault("Photos", "cryptomator");
+    desktop.sh("COFFER_HOME=other coffer create ~/Dropbox/Taxes --password-file pw");
+    user.presses("ctrl+o")
+        .picks("Choose a vault’s folder", desktop.path("home/Dropbox/Photos").toString())
+        .sees("password only");
+    user.presses("ctrl+o")
+        .picks("Choose a vault’s folder", desktop.path("home/Dropbox/Taxes").toString());
+    shoot("not-enrolled", "has no key");
+    user.clicks("Use the recovery key…");
+    shoot("recover", "24 words");
+    user.presses("Escape").clicks("Documents");
+    desktop.sh(
+        """
+        cd ~/Coffer/Documents
+        for second in $(seq 50); do
+          head -c $((second % 25 < 12 ? (second % 25) * (12 - second % 25) : 0))M /dev/zero >>scans.tar
+          if ((second % 25 > 13)); then head -c $((second % 25 - 5))M scans.tar >/dev/null; fi
+          sleep 0.9
+        done
+        """);
+    shoot("unlocked", "Activity");
+    user.clicks("More actions")
+        .clicks("Find an encrypted file…")
+        .at("File")
+        .types("scans.tar")
+        .presses("Return");
+    shoot("locate", ".c9r");
+    user.presses("Escape");
+  }
+
+  private void troubles() throws Exception {
+    desktop.sh(
+        "cd ~/Coffer/Documents; echo text >letter.txt; truncate -s 50 \"$(coffer locate"
+            + " ~/Dropbox/Documents letter.txt)\"; sleep 2; cat letter.txt || true");
+    shoot("warning", "letter.txt");
+    Process holder = desktop.occupy("Documents");
+    user.clicks("Lock");
+    shoot("busy", "is in use");
+    holder.destroy();
+    user.presses("Escape ctrl+q");
+    shoot("quit", "still unlocked");
+    user.presses("Escape");
+    desktop.killVaultProcess("Documents");
+    shoot("stopped", "stopped unexpectedly");
+    desktop.sh("mv ~/Dropbox/Photos ~/moved");
+    user.clicks("Photos")
+        .presses("ctrl+o")
+        .picks("Choose a vault’s folder", desktop.path("home/Nextcloud").toString())
+        .sees("is not a vault");
+    shoot("unavailable", "cannot be opened");
+    user.clicks("Dismiss").clicks("Main menu").clicks("About and self-check");
+    shoot("about", "enclave");
+  }
+
+  private void shoot(String name, String text) throws Exception {
+    user.sees(text);
+    desktop.sh("xdotool mousemove 0 0");
+    for (String theme : List.of("dark", "light")) {
+      desktop.prefer(theme.equals("dark"));
+      Desktop.await(theme, () -> user.view().theme().contains(theme));
+      desktop.sh(
+          "sleep 0.7; import -window \"$(xdotool getactivewindow)\" -strip '%s/%s-%s.png'"
+              .formatted(OUT, name, theme));
+    }
+  }
+}

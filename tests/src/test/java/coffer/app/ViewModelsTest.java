@@ -1,0 +1,281 @@
+package coffer.app;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import coffer.app.core.Folders;
+import coffer.app.core.Notices;
+import coffer.app.core.PasswordStore;
+import coffer.app.core.Progress;
+import coffer.app.core.Services;
+import coffer.app.core.Worker;
+import coffer.app.create.CreateModel;
+import coffer.app.options.OptionsModel;
+import coffer.app.settings.Autostart;
+import coffer.app.settings.Settings;
+import coffer.app.settings.SettingsFile;
+import coffer.app.settings.SettingsStore;
+import coffer.app.unlock.UnlockModel;
+import coffer.app.vaults.VaultList;
+import coffer.app.vaults.VaultModel;
+import coffer.app.vaults.VaultState;
+import coffer.mount.MountStatus;
+import coffer.mount.Mounts;
+import coffer.sgx.Password;
+import coffer.vault.DeviceHome;
+import coffer.vault.Mode;
+import coffer.vault.VaultException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Queue;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.CountDownLatch;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+/** The workflows with no window, on real vaults. The test's own thread plays the UI thread. */
+class ViewModelsTest {
+  @RegisterExtension final Desktop desktop = new Desktop();
+
+  private final Queue<Runnable> ui = new ConcurrentLinkedQueue<>();
+  private final Map<Path, String> keyring = new ConcurrentHashMap<>();
+  private final List<Path> created = new ArrayList<>();
+  private final CountDownLatch keyringOpen = new CountDownLatch(1);
+  private final String libraries = System.getProperty("java.library.path");
+  private Services services;
+  private VaultList vaults;
+
+  /** Like a locked keyring, it answers only once it has been opened. */
+  private final class SlowKeyring implements PasswordStore {
+    @Override
+    public boolean isAvailable() {
+      return true;
+    }
+
+    @Override
+    public Optional<Password> find(Path vault) throws VaultException {
+      try {
+        keyringOpen.await();
+      } catch (InterruptedException _) {
+        throw new VaultException("interrupted");
+      }
+      return Optional.ofNullable(keyring.get(vault)).map(Password::new);
+    }
+
+    @Override
+    public void save(Path vault, Password password) {
+      keyring.put(vault, password.chars().toString());
+    }
+
+    @Override
+    public void forget(Path vault) {
+      keyring.remove(vault);
+    }
+  }
+
+  @BeforeEach
+  void wire() throws Exception {
+    desktop.sh("mkdir ~/Dropbox");
+    new Password("").close(); // Loads the native library from where Maven says.
+    System.setProperty(
+        "java.library.path", Desktop.CHECKOUT.resolve("packaging/target/coffer/lib").toString());
+    Folders folders = Folders.of(desktop.environment);
+    DeviceHome home = DeviceHome.under(desktop.path("device"));
+    Worker worker = new Worker(Thread::startVirtualThread, ui::add);
+    Notices notices = new Notices((_, _) -> {}, worker);
+    services =
+        new Services(home, folders, new Mounts(home), worker, notices, new SlowKeyring(), null);
+    vaults =
+        new VaultList(
+            services,
+            new SettingsStore(
+                Settings.EMPTY,
+                new SettingsFile(folders.settings()),
+                new Autostart(folders, "coffer"),
+                notices::show));
+  }
+
+  @AfterEach
+  void restore() {
+    System.setProperty("java.library.path", libraries);
+  }
+
+  @Test
+  void badNamesPlacesAndPasswordsAreRefusedWithTheirCause() throws Exception {
+    desktop.sh("mkdir ~/Full ~/Old; touch ~/Full/file ~/Old/vault.coffer");
+    try (CreateModel model = new CreateModel(services, created::add)) {
+      Map<String, String> causes =
+          Map.of(
+              " ",
+              "Type a name",
+              "..",
+              "dot",
+              "a/b",
+              "slash",
+              "é".repeat(150),
+              "too long",
+              "Full",
+              "not empty",
+              "Old",
+              "already");
+      for (var bad : causes.entrySet()) {
+        model.name.set(bad.getKey());
+        model.next();
+        assertThat(outcome(model.progress)).contains(bad.getValue());
+        assertThat(model.step.get()).isEqualTo(CreateModel.Step.PLACE);
+      }
+      model.name.set("New");
+      model.step.set(CreateModel.Step.PASSWORD);
+      model.password.first.set("short");
+      model.next();
+      assertThat(outcome(model.progress)).contains("too short");
+      model.password.first.set(Desktop.PASSWORD);
+      model.next();
+      assertThat(outcome(model.progress)).contains("differ");
+    }
+    assertThat(desktop.path("home/New")).doesNotExist();
+  }
+
+  @Test
+  void theKeyGoesNeitherIntoTheCloudNorOverAFileAndCancellingLeavesNoVault() throws Exception {
+    try (CreateModel model = submitted(Mode.SEALED)) {
+      model.key().save(desktop.path("home/Dropbox/key.txt"));
+      assertThat(outcome(model.progress)).contains("not synced");
+      model.key().save(desktop.path("pw"));
+      assertThat(outcome(model.progress)).contains("exists already");
+    }
+    services.worker().awaitWork();
+    assertThat(desktop.read("pw")).isEqualTo(Desktop.PASSWORD);
+    assertThat(desktop.path("home/Dropbox")).isEmptyDirectory();
+    assertThat(desktop.path("device/data/vaults")).isEmptyDirectory();
+  }
+
+  @Test
+  void aCancelledUnlockLeavesTheVaultLocked() throws Exception {
+    VaultModel vault = added();
+    UnlockModel typed = new UnlockModel(vault, services);
+    typed.password.set(Desktop.PASSWORD);
+    typed.submit(() -> {});
+    typed.cancel();
+    assertThat(settled(vault)).isEqualTo(new VaultState.Locked());
+
+    vault.setPasswordSaved(true);
+    UnlockModel waitingForKeyring = new UnlockModel(vault, services);
+    waitingForKeyring.submit(() -> {});
+    waitingForKeyring.cancel();
+    assertThat(settled(vault)).isEqualTo(new VaultState.Locked());
+    assertThat(vault.unlockError.get()).isEmpty();
+  }
+
+  @Test
+  void anOutdatedSavedPasswordIsAskedForAndReplaced() throws Exception {
+    VaultModel vault = added();
+    keyring.put(vault.path(), "changed elsewhere");
+    keyringOpen.countDown();
+    vault.setPasswordSaved(true);
+    UnlockModel model = new UnlockModel(vault, services);
+    model.submit(() -> {});
+    settled(vault);
+    assertThat(vault.unlockError.get()).contains("no longer opens");
+    model.password.set(Desktop.PASSWORD);
+    model.submit(() -> {});
+    assertThat(settled(vault)).isInstanceOf(VaultState.Unlocked.class);
+    until(() -> keyring.get(vault.path()).equals(Desktop.PASSWORD));
+  }
+
+  @Test
+  void optionsRefuseBadMountPointsAndReachTheVaultProcess() throws Exception {
+    VaultModel vault = added();
+    OptionsModel options = new OptionsModel(vault, services);
+    desktop.sh("mkdir ~/Full; touch ~/Full/file");
+    for (var bad :
+        Map.of(
+                "~/Dropbox/plain",
+                "Dropbox would upload",
+                "Full",
+                "not empty",
+                " ",
+                "Choose a folder")
+            .entrySet()) {
+      options.mountPoint.set(bad.getKey());
+      options.save(() -> {});
+      assertThat(outcome(options.progress)).contains(bad.getValue());
+    }
+    options.mountPoint.set("~/Elsewhere");
+    options.idleMinutes.set(15);
+    options.save(() -> {});
+    assertThat(outcome(options.progress)).isEmpty();
+    UnlockModel unlock = new UnlockModel(vault, services);
+    unlock.password.set(Desktop.PASSWORD);
+    unlock.submit(() -> {});
+    settled(vault);
+    MountStatus status = vault.status().orElseThrow();
+    assertThat(status.mountPoint()).isEqualTo(desktop.path("home/Elsewhere").toString());
+    assertThat(ProcessHandle.of(status.pid()).orElseThrow().info().arguments().orElseThrow())
+        .contains("PT15M");
+  }
+
+  @Test
+  void aVaultIsListedOnceAndSaysWhenItsFolderIsGone() throws Exception {
+    VaultModel vault = added();
+    List<VaultModel> again = new ArrayList<>();
+    vaults.add(vault.path().resolve("vault.cryptomator"), again::add);
+    vaults.add(desktop.path("home/Dropbox"), again::add);
+    until(() -> !again.isEmpty() && !services.notices().shown.isEmpty());
+    assertThat(vaults.all).containsExactly(vault).isEqualTo(again);
+    assertThat(services.notices().shown.getFirst()).contains("is not a vault");
+    desktop.sh("mv ~/Dropbox ~/Unplugged");
+    until(
+        () -> {
+          vault.refresh();
+          return vault.state.get() instanceof VaultState.Unavailable;
+        });
+  }
+
+  private CreateModel submitted(Mode mode) throws Exception {
+    CreateModel model = new CreateModel(services, created::add);
+    model.name.set("Papers");
+    model.place.set(desktop.path("home/Dropbox"));
+    model.mode.set(mode);
+    model.step.set(CreateModel.Step.PASSWORD);
+    model.password.first.set(Desktop.PASSWORD);
+    model.password.second.set(Desktop.PASSWORD);
+    model.next();
+    until(() -> !model.progress.busy.get() || !created.isEmpty());
+    return model;
+  }
+
+  private VaultModel added() throws Exception {
+    submitted(Mode.CRYPTOMATOR).close();
+    vaults.add(created.getFirst(), _ -> {});
+    until(() -> !vaults.all.isEmpty() && vaults.all.getFirst().state.get().canUnlock());
+    return vaults.all.getFirst();
+  }
+
+  private VaultState settled(VaultModel vault) throws Exception {
+    until(() -> !vault.state.get().isChanging());
+    return vault.state.get();
+  }
+
+  private String outcome(Progress progress) throws Exception {
+    until(() -> !progress.busy.get());
+    return progress.error.get();
+  }
+
+  private void until(Callable<Boolean> condition) throws Exception {
+    Desktop.await(
+        "the view model",
+        () -> {
+          for (Runnable task = ui.poll(); task != null; task = ui.poll()) {
+            task.run();
+          }
+          return condition.call();
+        });
+  }
+}
