@@ -52,6 +52,7 @@ final class Desktop implements BeforeEachCallback, AfterEachCallback {
     environment.put("GSETTINGS_BACKEND", "memory");
     environment.put("GIO_USE_VFS", "local");
     environment.put("NO_AT_BRIDGE", "1");
+    environment.put("FONTCONFIG_FILE", RESOURCES.resolve("fonts.conf").toString());
     Files.writeString(path("pw"), PASSWORD);
     program("xdg-open", "echo \"$1\" >>" + path("opened"));
     program("lpstat", "echo Office");
@@ -101,6 +102,13 @@ final class Desktop implements BeforeEachCallback, AfterEachCallback {
     }
   }
 
+  void startKeyring() throws Exception {
+    start(
+        "printf secret | gnome-keyring-daemon --foreground --unlock --components=secrets",
+        "keyring.log");
+    sh("gdbus wait --session org.freedesktop.secrets");
+  }
+
   /** Starts classes of stand_ins.py, which write what they are told to the file {@code told}. */
   Process standIns(String names) throws Exception {
     Process process = start("exec python3 '" + RESOURCES + "/stand_ins.py' " + names, "told");
@@ -126,11 +134,10 @@ final class Desktop implements BeforeEachCallback, AfterEachCallback {
 
   /** Puts vaults of ~/Dropbox on the app's list, each with these further fields of JSON. */
   void list(String fields, String... names) throws IOException {
-    String entry = "{\"path\": \"%1$s/Dropbox/%2$s\", \"mountPoint\": \"%1$s/Coffer/%2$s\"%3$s}";
     Files.writeString(
         Files.createDirectories(path("home/.config/coffer")).resolve("settings.json"),
         Stream.of(names)
-            .map(name -> entry.formatted(path("home"), name, fields.isEmpty() ? "" : ", " + fields))
+            .map(name -> "{\"path\": \"%1$s/Dropbox/%2$s\", \"mountPoint\": \"%1$s/Coffer/%2$s\"%3$s}".formatted(path("home"), name, fields.isEmpty() ? "" : ", " + fields))
             .collect(Collectors.joining(", ", "{\"vaults\": [", "]}")));
   }
 

@@ -18,11 +18,9 @@ class DesktopServicesTest {
   @Test
   void aRememberedPasswordFollowsAChangeUnlocksAtLoginAndIsForgotten() throws Exception {
     desktop.startBuses();
-    desktop.start(
-        "printf secret | gnome-keyring-daemon --foreground --unlock --components=secrets",
-        "keyring.log");
+    desktop.startKeyring();
     desktop.createVault("Papers", "cryptomator");
-    desktop.sh("gdbus wait --session org.freedesktop.secrets");
+
     desktop.list("", "Papers");
     User user = new User(desktop).unlocks().clicks("Lock").sees("This vault is locked");
     desktop.sh("! " + LOOKUP);
@@ -51,6 +49,23 @@ class DesktopServicesTest {
     desktop.sh("! " + LOOKUP);
     assertThat(desktop.path(entry)).doesNotExist();
     assertThat(desktop.path("home/Dropbox/Papers/vault.cryptomator")).exists();
+  }
+
+  @Test
+  void aKeyringThatStaysLockedLeadsToThePasswordField() throws Exception {
+    desktop.startBuses();
+    desktop.startKeyring();
+    desktop.createVault("Papers", "cryptomator");
+    desktop.list("\"passwordSaved\": true", "Papers");
+    desktop.sh(
+        """
+        secret-tool store --label Papers application coffer vault ~/Dropbox/Papers \\
+          device ~/.local/share/coffer <pw
+        gdbus call --session -d org.freedesktop.secrets -o /org/freedesktop/secrets \\
+          -m org.freedesktop.Secret.Service.Lock "['/org/freedesktop/secrets/collection/login']"
+        """);
+    // This bus has no program to show the keyring's prompt, which therefore ends as dismissed.
+    new User(desktop).at("Unlock").presses("Return").sees("The keyring stayed locked").unlocks();
   }
 
   @Test

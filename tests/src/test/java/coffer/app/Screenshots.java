@@ -1,5 +1,7 @@
 package coffer.app;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -18,11 +20,10 @@ class Screenshots {
   void everyScreen() throws Exception {
     Files.createDirectories(OUT);
     desktop.sh("mkdir ~/Dropbox ~/Nextcloud");
+    desktop.environment.remove("FONTCONFIG_FILE");
     desktop.startDisplay(SCALE);
     desktop.startBuses();
-    desktop.start(
-        "printf secret | gnome-keyring-daemon --foreground --unlock --components=secrets",
-        "keyring.log");
+    desktop.startKeyring();
     user = new User(desktop);
     shoot("welcome", "Keep your cloud files private");
     create();
@@ -67,15 +68,22 @@ class Screenshots {
     user.clicks("Use the recovery key…");
     shoot("recover", "24 words");
     user.presses("Escape").clicks("Documents");
-    desktop.sh(
-        """
-        cd ~/Coffer/Documents
-        for second in $(seq 50); do
-          head -c $((second % 25 < 12 ? (second % 25) * (12 - second % 25) : 0))M /dev/zero >>scans.tar
-          if ((second % 25 > 13)); then head -c $((second % 25 - 5))M scans.tar >/dev/null; fi
-          sleep 0.9
-        done
-        """);
+    Process traffic =
+        desktop.start(
+            """
+            cd ~/Coffer/Documents
+            for second in $(seq 58); do
+              phase=$((second % 29))
+              if ((phase < 14)); then
+                head -c $((phase * (14 - phase) / 2))M /dev/zero >>scans.tar
+              else
+                dd if=scans.tar of=/dev/null iflag=direct bs=1M count=$(((phase - 14) * (29 - phase) / 4))
+              fi
+              sleep "0.$(printf %09d $((999999999 - 10#$(date +%N))))"
+            done
+            """,
+            "traffic.log");
+    assertThat(traffic.waitFor()).isZero();
     shoot("unlocked", "Activity");
     user.clicks("More actions")
         .clicks("Find an encrypted file…")
@@ -108,6 +116,11 @@ class Screenshots {
     shoot("unavailable", "cannot be opened");
     user.clicks("Dismiss").clicks("Main menu").clicks("About and self-check");
     shoot("about", "enclave");
+    user.presses("Escape").clicks("Taxes").clicks("Use the recovery key…").clicks("Set password");
+    desktop.sh("xdotool getactivewindow windowsize --sync 1 1");
+    shoot("smallest", "too short");
+    user.presses("Escape").clicks("Documents").unlocks();
+    shoot("smallest-unlocked", "Activity");
   }
 
   private void shoot(String name, String text) throws Exception {

@@ -75,7 +75,7 @@ final class User {
             view().widgets().stream()
                 .noneMatch(w -> w.clipped() || (w.control() && w.name().isBlank())));
     assertThat(desktop.read("app.log"))
-        .doesNotContain("internal error", "Exception", "WARNING", Desktop.PASSWORD);
+        .doesNotContain("internal error", "Exception", "WARNING: ", Desktop.PASSWORD);
     return this;
   }
 

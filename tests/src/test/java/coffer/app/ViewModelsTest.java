@@ -9,7 +9,9 @@ import coffer.app.core.Progress;
 import coffer.app.core.Services;
 import coffer.app.core.Worker;
 import coffer.app.create.CreateModel;
+import coffer.app.locate.LocateModel;
 import coffer.app.options.OptionsModel;
+import coffer.app.recover.RecoverModel;
 import coffer.app.settings.Autostart;
 import coffer.app.settings.Settings;
 import coffer.app.settings.SettingsFile;
@@ -24,6 +26,8 @@ import coffer.sgx.Password;
 import coffer.vault.DeviceHome;
 import coffer.vault.Mode;
 import coffer.vault.VaultException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -211,12 +215,8 @@ class ViewModelsTest {
     options.idleMinutes.set(15);
     options.save(() -> {});
     assertThat(outcome(options.progress)).isEmpty();
-    UnlockModel unlock = new UnlockModel(vault, services);
-    unlock.password.set(Desktop.PASSWORD);
-    unlock.submit(() -> {});
-    settled(vault);
+    assertThat(unlock(vault)).isEqualTo(desktop.path("home/Elsewhere"));
     MountStatus status = vault.status().orElseThrow();
-    assertThat(status.mountPoint()).isEqualTo(desktop.path("home/Elsewhere").toString());
     assertThat(ProcessHandle.of(status.pid()).orElseThrow().info().arguments().orElseThrow())
         .contains("PT15M");
   }
@@ -236,6 +236,60 @@ class ViewModelsTest {
           vault.refresh();
           return vault.state.get() instanceof VaultState.Unavailable;
         });
+  }
+
+  @Test
+  void recoveryNamesWhatIsWrongWithAKeyAndReadsOneSavedByWindows() throws Exception {
+    desktop.createVault("Taxes", "sealed");
+    vaults.add(desktop.path("home/Dropbox/Taxes"), _ -> {});
+    until(() -> !vaults.all.isEmpty());
+    VaultModel vault = vaults.all.getFirst();
+    try (RecoverModel model = new RecoverModel(vault, services)) {
+      model.password.first.set(Desktop.PASSWORD);
+      model.password.second.set(Desktop.PASSWORD);
+      for (var bad :
+          Map.of("two words", "has 2", "abandon ".repeat(23) + "art", "not this vault")
+              .entrySet()) {
+        model.words.set(bad.getKey());
+        model.submit(() -> {});
+        assertThat(outcome(model.progress)).contains(bad.getValue());
+      }
+      model.load(
+          Files.writeString(
+              desktop.path("wide.txt"), desktop.read("Taxes.key"), StandardCharsets.UTF_16));
+      assertThat(outcome(model.progress)).isEmpty();
+      model.submit(() -> {});
+      assertThat(outcome(model.progress)).isEmpty();
+    }
+    until(() -> vault.state.get().canUnlock());
+  }
+
+  @Test
+  void locatingWorksBothWaysAndRefusesAFileFromOutside() throws Exception {
+    VaultModel vault = added();
+    Path mountPoint = unlock(vault);
+    Path plain = Files.writeString(mountPoint.resolve("note"), "text");
+    LocateModel model = new LocateModel(vault.path(), mountPoint, services);
+    model.question.set("~/Coffer/Papers/note");
+    model.submit();
+    assertThat(outcome(model.progress)).isEmpty();
+    Path stored = model.answer.get().orElseThrow();
+    assertThat(stored).isRegularFile().startsWith(vault.path());
+    model.question.set(stored.toString());
+    model.submit();
+    outcome(model.progress);
+    assertThat(model.answer.get()).contains(plain);
+    model.question.set(desktop.path("pw").toString());
+    model.submit();
+    assertThat(outcome(model.progress)).contains("not a file of this vault");
+  }
+
+  private Path unlock(VaultModel vault) throws Exception {
+    UnlockModel model = new UnlockModel(vault, services);
+    model.password.set(Desktop.PASSWORD);
+    model.submit(() -> {});
+    settled(vault);
+    return Path.of(vault.status().orElseThrow().mountPoint());
   }
 
   private CreateModel submitted(Mode mode) throws Exception {

@@ -85,7 +85,7 @@ public final class RecoverModel implements AutoCloseable {
     try {
       return RecoveryKey.parse(text);
     } catch (ParseException e) {
-      throw new VaultException(Strings.get("recover.mistyped", e.getMessage()));
+      throw new VaultException(Strings.get("recover.mistyped", String.valueOf(e.getMessage())));
     }
   }
 

@@ -36,14 +36,17 @@ public final class SettingsFile {
     if (!Files.exists(file)) {
       return new Loaded(Settings.EMPTY, Optional.empty());
     }
+    String why = Strings.get("settings.unreadable");
     try {
       if (Files.isRegularFile(file) && Files.size(file) <= MAX_SIZE) {
         return new Loaded(SettingsJson.read(decode(Files.readAllBytes(file))), Optional.empty());
       }
-    } catch (IOException | RuntimeException _) {
-      // Set aside below, whatever is wrong with it.
+    } catch (VaultException e) {
+      why = e.getMessage();
+    } catch (IOException _) {
+      // Set aside as unreadable.
     }
-    return new Loaded(Settings.EMPTY, Optional.of(setAside()));
+    return new Loaded(Settings.EMPTY, Optional.of(setAside(why)));
   }
 
   void save(Settings settings) throws VaultException {
@@ -66,14 +69,14 @@ public final class SettingsFile {
     }
   }
 
-  private String setAside() {
+  private String setAside(String why) {
     Path aside = Path.of(file + ".damaged");
     for (int number = 2; Files.exists(aside, LinkOption.NOFOLLOW_LINKS); number++) {
       aside = Path.of(file + ".damaged-" + number);
     }
     try {
       Files.move(file, aside);
-      return Strings.get("settings.setAside", aside);
+      return Strings.get("settings.setAside", aside, why);
     } catch (IOException _) {
       inTheWay = true;
       return Strings.get("settings.stuck", file);

@@ -1,17 +1,23 @@
 package coffer.app.settings;
 
+import coffer.app.core.Strings;
 import coffer.vault.SafeFiles;
+import coffer.vault.VaultException;
 import com.google.gson.GsonBuilder;
 import com.google.gson.JsonArray;
 import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
 import com.google.gson.JsonParseException;
 import com.google.gson.JsonParser;
+import com.google.gson.JsonPrimitive;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+import java.util.function.Predicate;
 
 /**
  * Settings as JSON. A missing field takes its default; a wrong one is refused, never guessed at.
@@ -42,16 +48,33 @@ final class SettingsJson {
     return new GsonBuilder().setPrettyPrinting().disableHtmlEscaping().create().toJson(top) + "\n";
   }
 
-  /** Throws some {@link RuntimeException} for text that is not settings of this version. */
-  static Settings read(String text) {
-    JsonObject top = JsonParser.parseString(text).getAsJsonObject();
-    if (count(top, "version") > VERSION) {
-      throw new JsonParseException("version");
+  /** The exception says which part of the text is not settings of this version. */
+  static Settings read(String text) throws VaultException {
+    JsonObject top;
+    try {
+      top = JsonParser.parseString(text).getAsJsonObject();
+    } catch (JsonParseException | IllegalStateException _) {
+      throw new VaultException(Strings.get("settings.notJson"));
     }
-    String theme = top.has("theme") ? top.get("theme").getAsString() : "system";
+    if (count(top, "version") > VERSION) {
+      throw new VaultException(Strings.get("settings.tooNew"));
+    }
+    Settings.Theme theme =
+        top.has("theme")
+            ? field(
+                top,
+                "theme",
+                value -> Settings.Theme.valueOf(value.getAsString().toUpperCase(Locale.ROOT)))
+            : Settings.Theme.SYSTEM;
     Map<Path, VaultSettings> vaults = new LinkedHashMap<>();
-    for (JsonElement element : top.getAsJsonArray("vaults")) {
-      JsonObject entry = element.getAsJsonObject();
+    for (JsonObject entry :
+        field(
+            top,
+            "vaults",
+            list ->
+                list.getAsJsonArray().asList().stream()
+                    .map(JsonElement::getAsJsonObject)
+                    .toList())) {
       Path path = SafeFiles.canonical(path(entry, "path"));
       vaults.putIfAbsent(
           path,
@@ -66,30 +89,38 @@ final class SettingsJson {
               flag(entry, "unlockAtLogin"),
               flag(entry, "passwordSaved")));
     }
-    return new Settings(
-        Settings.Theme.valueOf(theme.toUpperCase(Locale.ROOT)), List.copyOf(vaults.values()));
+    return new Settings(theme, List.copyOf(vaults.values()));
   }
 
-  private static Path path(JsonObject object, String name) {
-    Path path = Path.of(object.get(name).getAsString());
-    if (!path.isAbsolute()) {
-      throw new JsonParseException(name);
-    }
-    return path;
+  private static Path path(JsonObject object, String name) throws VaultException {
+    return field(object, name, value -> only(Path.of(value.getAsString()), Path::isAbsolute));
   }
 
-  private static boolean flag(JsonObject object, String name) {
-    if (object.has(name) && !object.getAsJsonPrimitive(name).isBoolean()) {
-      throw new JsonParseException(name);
-    }
-    return object.has(name) && object.get(name).getAsBoolean();
+  private static boolean flag(JsonObject object, String name) throws VaultException {
+    return object.has(name)
+        && field(object, name, value -> only(value.getAsJsonPrimitive(), JsonPrimitive::isBoolean))
+            .getAsBoolean();
   }
 
-  private static int count(JsonObject object, String name) {
-    int count = object.has(name) ? object.get(name).getAsBigDecimal().intValueExact() : 0;
-    if (count < 0) {
-      throw new JsonParseException(name);
+  private static int count(JsonObject object, String name) throws VaultException {
+    return object.has(name)
+        ? field(
+            object,
+            name,
+            value -> only(value.getAsBigDecimal().intValueExact(), count -> count >= 0))
+        : 0;
+  }
+
+  private static <T> T only(T value, Predicate<T> valid) {
+    return Optional.of(value).filter(valid).orElseThrow();
+  }
+
+  private static <T> T field(JsonObject object, String name, Function<JsonElement, T> read)
+      throws VaultException {
+    try {
+      return read.apply(object.get(name));
+    } catch (RuntimeException _) {
+      throw new VaultException(Strings.get("settings.badField", name));
     }
-    return count;
   }
 }

@@ -12,6 +12,7 @@ import javafx.application.Platform;
 import javafx.beans.property.BooleanProperty;
 import javafx.beans.property.SimpleBooleanProperty;
 import javafx.beans.value.ObservableValue;
+import javafx.geometry.Pos;
 import javafx.scene.control.Button;
 import javafx.scene.control.CheckBox;
 import javafx.scene.control.Hyperlink;
@@ -28,6 +29,7 @@ public final class UnlockForm extends VBox {
 
   public UnlockForm(VaultModel vault, Services services, Runnable recover) {
     super(12);
+    setAlignment(Pos.TOP_CENTER);
     model = new UnlockModel(vault, services);
     field = new SecretField(model.password);
     Runnable submit = () -> model.submit(this::focus);

@@ -70,6 +70,9 @@ public final class MainWindow {
     Scene scene =
         new Scene(sheets, Math.min(940, screen.getWidth()), Math.min(640, screen.getHeight() - 40));
 
+    scene
+        .getStylesheets()
+        .add(Objects.requireNonNull(getClass().getResource("/coffer/app/app.css")).toString());
     stage.setScene(scene);
     stage.setTitle("Coffer");
     stage.getIcons().add(Logo.image(128));
@@ -89,13 +92,6 @@ public final class MainWindow {
 
   public void show() {
     boolean first = !stage.isShowing();
-    if (first) {
-      // JavaFX drops a hidden scene's styles, and restores them only when its sheets change.
-      stage
-          .getScene()
-          .getStylesheets()
-          .setAll(Objects.requireNonNull(getClass().getResource("/coffer/app/app.css")).toString());
-    }
     stage.show();
     stage.setIconified(false);
     stage.toFront();

@@ -40,11 +40,14 @@ final class TrafficChart extends VBox {
     speed.setTickLabelFormatter(
         Ui.spelling(rate -> Strings.get("chart.rate", size(rate.doubleValue()))));
     speed.setPrefWidth(72);
+    List.of(time, speed).forEach(axis -> axis.setTickLabelGap(6));
     AreaChart<Number, Number> chart = Ui.grow(new AreaChart<>(time, speed));
     chart.setAnimated(false);
     chart.setCreateSymbols(false);
     chart.setLegendVisible(false);
     chart.setVerticalGridLinesVisible(false);
+    chart.setVerticalZeroLineVisible(false);
+    chart.setHorizontalZeroLineVisible(false);
     chart.setMinHeight(130);
     chart.setPrefHeight(130);
     chart.setAccessibleText(Strings.get("chart.description"));
@@ -91,13 +94,13 @@ final class TrafficChart extends VBox {
   }
 
   /** To a number whose half is round too. */
-  static double roundUp(double peak) {
+  private static double roundUp(double peak) {
     double power = Math.pow(10, Math.floor(Math.log10(Math.max(peak, LOWEST_TOP))));
     return power
         * IntStream.of(1, 2, 4, 6).filter(step -> step * power >= peak).findFirst().orElse(10);
   }
 
-  static String size(double bytes) {
+  private static String size(double bytes) {
     int unit = 0;
     double value = bytes;
     for (; value >= 999.95 && unit < 4; unit++) {

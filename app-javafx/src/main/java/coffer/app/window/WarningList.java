@@ -62,7 +62,7 @@ final class WarningList extends VBox {
           .worker()
           .fetch(
               () -> LocateModel.translate(vault, vault.resolve(warning.storedPath()), services),
-              file::setText,
+              plain -> file.setText(plain.replaceFirst("^/(?=.)", "")),
               _ -> {});
     }
     Label time = Ui.note(TIME.format(Instant.parse(warning.time())));
