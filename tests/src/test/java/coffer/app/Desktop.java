@@ -137,7 +137,10 @@ final class Desktop implements BeforeEachCallback, AfterEachCallback {
     Files.writeString(
         Files.createDirectories(path("home/.config/coffer")).resolve("settings.json"),
         Stream.of(names)
-            .map(name -> "{\"path\": \"%1$s/Dropbox/%2$s\", \"mountPoint\": \"%1$s/Coffer/%2$s\"%3$s}".formatted(path("home"), name, fields.isEmpty() ? "" : ", " + fields))
+            .map(
+                name ->
+                    "{\"path\": \"%1$s/Dropbox/%2$s\", \"mountPoint\": \"%1$s/Coffer/%2$s\"%3$s}"
+                        .formatted(path("home"), name, fields.isEmpty() ? "" : ", " + fields))
             .collect(Collectors.joining(", ", "{\"vaults\": [", "]}")));
   }
 

@@ -103,7 +103,7 @@ public final class CreateModel implements AutoCloseable {
   public void close() {
     confirmed.complete(false);
     password.close();
-    if (key != null && !confirmed.join() && !key.kept.get().isEmpty()) {
+    if (key != null && !confirmed.join()) {
       services.notices().show(Strings.get("create.cancelled"));
     }
     key = null;
