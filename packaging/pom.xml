@@ -84,6 +84,7 @@
                 <argument>${project.build.directory}/coffer</argument>
                 <argument>${coffer.native}/lib</argument>
                 <argument>${java.home}</argument>
+                <argument>${maven.build.timestamp}</argument>
               </arguments>
             </configuration>
           </execution>

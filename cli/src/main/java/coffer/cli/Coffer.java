@@ -72,7 +72,7 @@ public final class Coffer implements Callable<Integer> {
     System.err.println(Text.printable(message));
   }
 
-  private static CommandLine commandLine() {
+  static CommandLine commandLine() {
     return new CommandLine(new Coffer())
         .setExpandAtFiles(false)
         .setCaseInsensitiveEnumValuesAllowed(true)

@@ -14,12 +14,14 @@ final class NewVault implements AutoCloseable {
   final Path path;
 
   private final List<Path> made = new ArrayList<>();
+  private boolean madeFolder;
 
   NewVault(Path folder, DeviceHome home, Password password) throws VaultException {
     Vault.checkNewPassword(password);
     Vault.checkNewFolder(folder, home);
     path = SafeFiles.canonical(folder);
     try {
+      madeFolder = Files.notExists(path);
       Files.createDirectories(path);
       // Of two creators in one folder, only one gets past this.
       made.add(Files.createDirectory(path.resolve("d")));
@@ -36,6 +38,7 @@ final class NewVault implements AutoCloseable {
 
   void finish() {
     made.clear();
+    madeFolder = false;
   }
 
   VaultException failed(IOException cause) {
@@ -50,6 +53,9 @@ final class NewVault implements AutoCloseable {
       } catch (IOException _) {
         // Not made after all, or not removable: the first failure is the one to report.
       }
+    }
+    if (madeFolder) {
+      var _ = path.toFile().delete(); // Succeeds only if it is empty.
     }
   }
 }

@@ -45,7 +45,7 @@ public final class SafeFiles {
   }
 
   /** Leaves the old file or the new one, whenever it is interrupted. */
-  static void replace(Path file, byte[] bytes) throws IOException {
+  public static void replace(Path file, byte[] bytes) throws IOException {
     Path temporary = file.resolveSibling("." + UUID.randomUUID() + ".tmp");
     write(temporary, bytes);
     try {

@@ -36,6 +36,7 @@ public final class Doctor {
   public record Finding(Verdict verdict, String subject, String text) {}
 
   private static final Path DEVICE = Path.of("/dev/fuse");
+  private static final Path MTAB = Path.of("/etc/mtab");
   private static final Path FUSE_CONF = Path.of("/etc/fuse.conf");
 
   private Doctor() {}
@@ -84,6 +85,11 @@ public final class Doctor {
   }
 
   private static Finding fusermount() {
+    if (!Files.exists(MTAB)) { // As in a bare container.
+      return problem(
+          "fusermount3",
+          "It cannot unmount without " + MTAB + ". Run `sudo ln -s /proc/mounts " + MTAB + "`.");
+    }
     return Splitter.on(':')
         .omitEmptyStrings()
         .splitToStream(System.getenv().getOrDefault("PATH", "/usr/bin:/bin"))
@@ -97,7 +103,7 @@ public final class Doctor {
 
   private static Finding libraries() {
     try {
-      FuseServer.forbidDumps();
+      FuseServer.loadLibrary();
       new Password("").close();
       return ok(
           "libraries", "loaded, as user " + Owner.processUser() + " on Java " + Runtime.version());

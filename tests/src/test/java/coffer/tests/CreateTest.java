@@ -29,7 +29,8 @@ class CreateTest {
     device.sh(create + "pw").exits(1).says("already exists");
     device.sh(create + "missing/key").exits(1).says("Cannot save the recovery key");
     device.sh("coffer create vault --password-file pw >/dev/full").exits(1).says("no vault");
-    assertThat(device.ok("find vault home -type f")).isEmpty();
+    assertThat(device.ok("find home -type f")).isEmpty();
+    assertThat(device.path("vault")).doesNotExist();
 
     assertThat(device.ok(create + "key")).isEmpty();
     assertThat(device.ok("stat -c %a key; wc -w <key")).isEqualTo("600\n24");

@@ -160,7 +160,6 @@ public final class CreateModel implements AutoCloseable {
   }
 
   private void create(Path folder, boolean sealed, Password chosen) throws VaultException {
-    boolean existed = Files.exists(folder);
     try (chosen) {
       if (sealed) {
         SealedVault.create(
@@ -168,11 +167,6 @@ public final class CreateModel implements AutoCloseable {
       } else {
         CryptomatorVault.create(folder, services.home(), chosen);
       }
-    } catch (VaultException e) {
-      if (!existed) {
-        var _ = folder.toFile().delete(); // Succeeds only if it is empty.
-      }
-      throw e;
     }
   }
 

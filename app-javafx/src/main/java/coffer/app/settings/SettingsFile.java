@@ -2,7 +2,6 @@ package coffer.app.settings;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import coffer.app.core.Folders;
 import coffer.app.core.Strings;
 import coffer.vault.SafeFiles;
 import coffer.vault.VaultException;
@@ -14,7 +13,6 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
 import java.util.Objects;
 import java.util.Optional;
 
@@ -58,12 +56,9 @@ public final class SettingsFile {
 
   /** Leaves the old file or the new one, whenever it is interrupted. */
   static void replace(Path file, String text) throws VaultException {
-    Path temporary = file.resolveSibling("." + Folders.nameOf(file) + ".new");
     try {
       SafeFiles.createPrivateDirectories(Objects.requireNonNull(file.getParent()));
-      Files.deleteIfExists(temporary);
-      SafeFiles.create(temporary, text.getBytes(UTF_8));
-      Files.move(temporary, file, StandardCopyOption.ATOMIC_MOVE);
+      SafeFiles.replace(file, text.getBytes(UTF_8));
     } catch (IOException e) {
       throw VaultException.cannot(Strings.get("action.save", file), e);
     }

@@ -35,6 +35,11 @@ public final class FuseServer {
     listings = new ListingRequests(fs, activity);
   }
 
+  /** Fails with a {@link LinkageError} if libfuse or our bridge to it is missing. */
+  public static void loadLibrary() {
+    Native.load();
+  }
+
   /** Keeps this process's memory out of core dumps, and from its user's debuggers. */
   public static void forbidDumps() {
     Native.forbidDumps();

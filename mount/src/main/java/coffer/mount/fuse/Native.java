@@ -13,6 +13,9 @@ final class Native {
 
   private Native() {}
 
+  /** Calling it runs the initializer above. */
+  static void load() {}
+
   /** Returns a session; or zero, with libfuse's message in {@code error[0]}. */
   static native long mount(byte[] path, byte[] options, byte[][] error);
 
