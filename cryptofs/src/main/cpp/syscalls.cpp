@@ -109,7 +109,7 @@ NATIVE(jint, replace)(JNIEnv* /*env*/, jclass /*type*/, jint fd, jint replacemen
 }
 
 NATIVE(jint, stat)(JNIEnv* env, jclass /*type*/, jint fd, jbyteArray bytes, jlongArray out) {
-  struct stat s {};
+  struct stat s = {};
   const int result = retrying([&] {
     return env->GetArrayLength(bytes) == 0
                ? fstat(fd, &s)
@@ -125,7 +125,7 @@ NATIVE(jint, stat)(JNIEnv* env, jclass /*type*/, jint fd, jbyteArray bytes, jlon
 }
 
 NATIVE(jint, space)(JNIEnv* env, jclass /*type*/, jint fd, jlongArray out) {
-  struct statvfs s {};
+  struct statvfs s = {};
   const int result = retrying([&] { return fstatvfs(fd, &s); });
   put(env, out, longs(s.f_frsize, s.f_blocks, s.f_bfree, s.f_bavail, s.f_files, s.f_ffree));
   return result;

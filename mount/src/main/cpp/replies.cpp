@@ -100,7 +100,7 @@ NATIVE(jint, replyLink)(JNIEnv* env, jclass /*type*/, jlong handle, jbyteArray t
 }
 
 NATIVE(jint, replySpace)(JNIEnv* env, jclass /*type*/, jlong handle, jlongArray fields) {
-  struct statvfs s {};
+  struct statvfs s = {};
   constexpr size_t kSpaceFields = 7;
   Fields<kSpaceFields>(env, fields)
       .into(s.f_frsize, s.f_blocks, s.f_bfree, s.f_bavail, s.f_files, s.f_ffree, s.f_namemax);
