@@ -15,19 +15,25 @@ namespace {
 class CapturedErrors {
  public:
   CapturedErrors() : saved_(dup(STDERR_FILENO)), file_(memfd_create("errors", MFD_CLOEXEC)) {
-    dup2(file_, STDERR_FILENO);
+    if (saved_ >= 0 && file_ >= 0) {
+      dup2(file_, STDERR_FILENO);
+    }
   }
   CapturedErrors(const CapturedErrors&) = delete;
   CapturedErrors& operator=(const CapturedErrors&) = delete;
   ~CapturedErrors() {
-    dup2(saved_, STDERR_FILENO);
-    close(saved_);
-    close(file_);
+    if (saved_ >= 0) {
+      dup2(saved_, STDERR_FILENO);
+      close(saved_);
+    }
+    if (file_ >= 0) {
+      close(file_);
+    }
   }
 
   std::string text() const {
     std::array<char, 1024> bytes{};
-    const ssize_t size = pread(file_, bytes.data(), bytes.size(), 0);
+    const ssize_t size = file_ < 0 ? 0 : pread(file_, bytes.data(), bytes.size(), 0);
     return {bytes.data(), size > 0 ? static_cast<size_t>(size) : 0};
   }
 
