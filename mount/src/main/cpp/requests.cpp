@@ -105,7 +105,8 @@ void add_file_handlers(fuse_lowlevel_ops& on) {
   };
   on.write = [](fuse_req_t request, fuse_ino_t node, const char* data, size_t size, off_t at,
                 fuse_file_info* file) {
-    Worker& worker = note(Operation::kWrite, request, node, file->fh, at);
+    Worker& worker =
+        note(Operation::kWrite, request, node, file->fh, at, (file->flags & O_DSYNC) != 0);
     worker.data = data;
     worker.size = size;
   };

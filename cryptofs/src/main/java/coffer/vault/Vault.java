@@ -7,6 +7,7 @@ import coffer.sgx.Password;
 import coffer.sgx.Protection;
 import coffer.vault.VaultException.Reason;
 import java.io.IOException;
+import java.nio.CharBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Optional;
@@ -126,10 +127,18 @@ public abstract sealed class Vault permits SealedVault, CryptomatorVault {
   }
 
   static VaultException wrongPassword(Password tried) {
-    return new VaultException(
-        Reason.WRONG_SECRET,
-        tried.hasLineBreak()
-            ? "Wrong password. It has more than one line: remove the extra line breaks."
-            : "Wrong password. Check the keyboard layout and Caps Lock, and try again.");
+    CharBuffer text = tried.chars();
+    String advice;
+    if (tried.isEmpty()) {
+      advice = "It is empty: check where it comes from.";
+    } else if (tried.hasLineBreak()) {
+      advice = "It has more than one line: remove the extra line breaks.";
+    } else if (Character.isWhitespace(text.get(0))
+        || Character.isWhitespace(text.get(text.limit() - 1))) {
+      advice = "It begins or ends with a space, which counts: check that it should.";
+    } else {
+      advice = "Check the keyboard layout and Caps Lock, and try again.";
+    }
+    return new VaultException(Reason.WRONG_SECRET, "Wrong password. " + advice);
   }
 }

@@ -96,6 +96,8 @@ class KeysTest {
     device.sh(OPEN + "--password-command 'cat pw; echo; echo'").exits(3).says("more than one line");
     device.sh("printf 'caf\\xe9 ' | " + OPEN + "--password-file -").exits(2).says("UTF-8");
     device.sh(OPEN + "--password-command 'cat pw; false'").exits(1).says("status 1");
+    device.sh(OPEN + "--password-command 'echo \" x\"'").exits(3).says("with a space");
+    device.sh(OPEN + "--password-file /dev/null").exits(3).says("empty");
     device.sh(OPEN + "--password-file missing").exits(1).says("missing");
     device.sh(OPEN + "--password-file /dev/zero").exits(2).says("16 KiB");
   }

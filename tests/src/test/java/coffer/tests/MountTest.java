@@ -181,7 +181,7 @@ class MountTest {
   void doctorPassesHereAndNamesWhatIsMissing() throws Exception {
     assertThat(device.ok("coffer doctor")).contains("sealed and opened").doesNotContain("problem");
 
-    String bare = "mkdir -p bin; ln -sf $(which readlink coffer) bin/; PATH=$PWD/bin ";
+    String bare = "mkdir -p bin; ln -sf $(which readlink) \"$(which coffer)\" bin/; PATH=$PWD/bin ";
     assertThat(device.sh(bare + "coffer doctor").exits(1).out()).contains("Install the fuse3");
     device.sh(bare + MOUNT + "--create vault mnt").exits(1).says("Install the fuse3");
   }

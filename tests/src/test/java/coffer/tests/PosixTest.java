@@ -2,6 +2,8 @@ package coffer.tests;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.List;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** What the exercisers and the model test do not reach. Python makes the exact system calls. */
@@ -249,6 +251,27 @@ class PosixTest {
         echo more >&3
         """);
     device.await("[[ $(cat mnt/f) == 'two, longer' && ! -e mnt/g ]]");
+  }
+
+  @Test
+  void everyWayOfAskingForDurabilityReachesTheDisk() throws Exception {
+    Device.assumeRoot("trace the vault process");
+    device.ok("coffer create vault --password-file pw");
+    device.start(
+        "exec strace -f -y --seccomp-bpf -e trace=fsync,fdatasync,syncfs -o trace"
+            + " coffer mount --foreground vault mnt --password-file pw");
+    device.await("mountpoint -q mnt");
+
+    for (String flags :
+        List.of("conv=fsync", "conv=fdatasync", "oflag=sync", "oflag=dsync conv=excl")) {
+      device.ok("dd if=/dev/zero bs=1M count=1 'of=mnt/" + flags + "' " + flags);
+      assertThat(device.ok("cat trace"))
+          .as(flags)
+          .contains(device.ok("coffer locate vault '" + flags + "'"))
+          .doesNotContain("syncfs");
+    }
+    // A file is only as durable as the id of the folder that leads to it.
+    device.ok("mkdir mnt/new; dd if=pw of=mnt/new/f conv=fsync; grep syncfs trace");
   }
 
   @InBothModes

@@ -65,8 +65,15 @@ final class FileRequests {
   void write(Request request) throws IOException {
     ByteBuffer data = request.data();
     int size = data.remaining();
-    // The data stays in this thread's buffer until it asks for the next request.
-    file(request).write(request.number(1), data, () -> request.replyWritten(size));
+    FileHandle file = file(request);
+    if (request.flag(2)) { // O_SYNC or O_DSYNC. On an uncached handle, no fsync follows.
+      file.write(request.number(1), data);
+      file.sync(false);
+      request.replyWritten(size);
+    } else {
+      // The data stays in this thread's buffer until it asks for the next request.
+      file.write(request.number(1), data, () -> request.replyWritten(size));
+    }
     activity.wrote(size);
   }
 

@@ -27,7 +27,7 @@ enum Operation {
   CREATE,
   /** Handle, offset, size. */
   READ,
-  /** Handle, offset. */
+  /** Handle, offset, whether it has to be durable. */
   WRITE,
   /** Handle, offset, size, mode. */
   ALLOCATE,
