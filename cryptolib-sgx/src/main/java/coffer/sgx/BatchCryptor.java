@@ -20,6 +20,14 @@ public interface BatchCryptor extends Cryptor {
   FileHeader readHeader(ByteBuffer stored, FileKind kind) throws AuthenticationFailedException;
 
   /**
+   * Whether more may be sealed under this header. If not, someone who has been shut out holds its
+   * key, and the file has to be sealed anew before it changes. Cheap enough for every write.
+   */
+  default boolean isCurrent(FileHeader header) {
+    return true;
+  }
+
+  /**
    * Seals {@code plain}, which has to be whole blocks unless the run ends the file.
    *
    * @param last whether the run ends the file
