@@ -38,6 +38,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
       PasswdCommand.class,
       RecoverCommand.class,
       LocateCommand.class,
+      ConvertCommand.class,
       DoctorCommand.class,
       CommandLine.HelpCommand.class
     })

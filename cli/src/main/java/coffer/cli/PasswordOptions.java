@@ -26,6 +26,11 @@ final class PasswordOptions {
       description = "Run the shell command CMD and take the password from its output.")
   private @Nullable String command;
 
+  /** Whether the password comes from an option rather than a prompt. */
+  boolean isGiven() {
+    return file != null || command != null;
+  }
+
   /** The password that the vault has now. */
   Password current() throws VaultException {
     Password given = given();

@@ -4,8 +4,9 @@ import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import static java.nio.file.StandardOpenOption.CREATE_NEW;
 import static java.nio.file.StandardOpenOption.WRITE;
 
+import coffer.posix.Descriptor;
+import coffer.posix.Place.Access;
 import java.io.IOException;
-import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.FileSystemException;
@@ -29,11 +30,17 @@ public final class SafeFiles {
     if (!Files.readAttributes(file, BasicFileAttributes.class, NOFOLLOW_LINKS).isRegularFile()) {
       throw new FileSystemException(file.toString(), null, "Not a regular file");
     }
-    try (InputStream in = Files.newInputStream(file, NOFOLLOW_LINKS)) {
-      byte[] bytes = in.readNBytes(maxSize + 1);
-      if (bytes.length > maxSize) {
+    // Not through java.nio, which would move its access time.
+    try (Descriptor folder = Descriptor.openDirectory(parent(file));
+        Descriptor in = folder.place().resolve(file.getFileName().toString()).open(Access.READ)) {
+      long size = in.place().stat().size();
+      if (size > maxSize) {
         throw new FileSystemException(file.toString(), null, "File too large");
       }
+      ByteBuffer direct = ByteBuffer.allocateDirect((int) size + 1).limit((int) size);
+      in.read(direct, 0);
+      byte[] bytes = new byte[direct.position()];
+      direct.get(0, bytes).put(0, new byte[bytes.length]);
       return bytes;
     }
   }
@@ -73,8 +80,8 @@ public final class SafeFiles {
     if (!Files.isDirectory(directory)) {
       return List.of();
     }
-    try (Stream<Path> entries = Files.list(directory)) {
-      return entries.sorted().toList();
+    try (Descriptor folder = Descriptor.openDirectory(directory)) { // Keeps its access time too.
+      return folder.place().list().stream().map(directory::resolve).sorted().toList();
     }
   }
 

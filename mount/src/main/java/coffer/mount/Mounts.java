@@ -96,6 +96,16 @@ public final class Mounts {
     return MountTable.aliveOf(SafeFiles.canonical(vault)).map(MountTable.Mount::mountPoint);
   }
 
+  /** Fails if the vault is mounted, for work that needs it to hold still. */
+  public void requireLocked(Path vault) throws VaultException {
+    Optional<Path> at = mountPointOf(vault);
+    if (at.isPresent()) {
+      throw new VaultException(
+          VaultException.Reason.BUSY,
+          vault + " is unlocked at " + at.get() + ". Lock it, and try again.");
+    }
+  }
+
   /** Whether the vault's process died, and left a mount that answers nothing. */
   public boolean hasDeadMount(Path vault) throws VaultException {
     Path path = SafeFiles.canonical(vault);

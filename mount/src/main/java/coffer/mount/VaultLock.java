@@ -45,7 +45,9 @@ final class VaultLock {
       }
       throw new VaultException(
           Reason.BUSY,
-          vault + " is unlocked by another process. Find it with `coffer status`, and lock it.");
+          vault
+              + " is being converted or repaired, or another process has unlocked it. Wait for"
+              + " that, or find it with `coffer status` and lock it.");
     } catch (VaultException e) {
       folder.close();
       throw e;

@@ -1,0 +1,253 @@
+package coffer.convert;
+
+import coffer.fs.CryptoFileSystem;
+import coffer.fs.DamageException;
+import coffer.fs.Meter;
+import coffer.posix.Descriptor;
+import coffer.posix.Errno;
+import coffer.posix.PosixException;
+import coffer.posix.Space;
+import coffer.sgx.Password;
+import coffer.sgx.Protection;
+import coffer.sgx.RecoveryKey;
+import coffer.vault.DeviceHome;
+import coffer.vault.Mode;
+import coffer.vault.SafeFiles;
+import coffer.vault.SealedVault.RecoveryKeyKeeper;
+import coffer.vault.Vault;
+import coffer.vault.VaultException;
+import coffer.vault.VaultException.Reason;
+import com.google.common.io.Closer;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Copies a vault into a new one, of either mode, and only ever reads the first. The steps are
+ * {@link #plan}, {@link #unlock}, {@link #create} unless it {@link #isResumed}, and {@link #run}.
+ * Neither vault can be mounted until this is closed.
+ */
+public final class Conversion implements AutoCloseable {
+  private static final int MAX_PASSES = 3;
+
+  private final Vault from;
+  private final DeviceHome home;
+  private final Site site;
+  private final Closer held = Closer.create();
+  private Mode mode;
+  private @Nullable Descriptor targetLock;
+  private @Nullable Source source;
+
+  private Conversion(Vault from, Site site, Mode mode, DeviceHome home) {
+    this.from = from;
+    this.site = site;
+    this.mode = mode;
+    this.home = home;
+  }
+
+  /**
+   * Refuses all that can be refused without a password.
+   *
+   * @param mode null for that of an earlier run, or else the one that the source does not have
+   */
+  public static Conversion plan(Path vault, Path newVault, @Nullable Mode mode, DeviceHome home)
+      throws VaultException {
+    Vault from = Vault.at(vault, home);
+    from.checkEnrolled();
+    home.requireOutside(from.path());
+    Path to = SafeFiles.canonical(newVault);
+    if (to.startsWith(from.path())) {
+      throw new VaultException(
+          "The new vault cannot be in "
+              + from.path()
+              + ", which is only read. Choose a folder"
+              + " outside it.");
+    }
+    Mode other = from.mode() == Mode.SEALED ? Mode.CRYPTOMATOR : Mode.SEALED;
+    Conversion conversion = null;
+    try {
+      conversion =
+          new Conversion(
+              from, new Site(from.path(), to, home), Objects.requireNonNullElse(mode, other), home);
+      conversion.begin(mode);
+      Conversion begun = conversion;
+      conversion = null;
+      return begun;
+    } catch (IOException e) {
+      throw VaultException.cannot("convert into " + to, e);
+    } finally {
+      if (conversion != null) {
+        conversion.close();
+      }
+    }
+  }
+
+  /** The new vault's. */
+  public Mode mode() {
+    return mode;
+  }
+
+  public Path newVault() {
+    return site.path;
+  }
+
+  /** Whether an earlier run made the new vault, so that it has its password and its key. */
+  public boolean isResumed() {
+    return site.isMade();
+  }
+
+  /** Whether an earlier run handed over a recovery key, and ended before its vault was made. */
+  public boolean hasVoidKey() {
+    return site.hasVoidKey();
+  }
+
+  /** Whether this is that key. */
+  public boolean isVoid(RecoveryKey key) {
+    return site.isVoid(key);
+  }
+
+  /** Takes the source's password. */
+  public void unlock(Password password) throws VaultException {
+    if (source == null) {
+      source = held.register(new Source(from, password));
+    }
+  }
+
+  /** Makes the new vault. If the keeper fails there is none, and nothing has been copied. */
+  public void create(Protection protection, Password password, RecoveryKeyKeeper keeper)
+      throws VaultException {
+    Vault.checkNewPassword(password);
+    boolean isNew = Files.notExists(site.path);
+    try {
+      Files.createDirectories(site.path);
+      lockTarget();
+      site.create(source().fs.locator().toStored(""), mode, protection, password, keeper);
+    } catch (IOException e) {
+      throw VaultException.cannot("create a vault in " + site.path, e);
+    } finally {
+      if (isNew && !site.isMade()) {
+        targetLock = null;
+        var _ = site.path.toFile().delete(); // Succeeds only if it is empty.
+      }
+    }
+  }
+
+  /** Copies what the new vault lacks. It is all on the disk when this returns. */
+  public Outcome run(Password newPassword, Meter meter) throws VaultException {
+    try (CryptoFileSystem fs = site.vault().unlock(newPassword, false, _ -> {});
+        Ledger ledger = new Ledger(Plan.ledger(home, site.path), lockTarget())) {
+      Target target = new Target(fs, site.path, site.token(), ledger);
+      try {
+        return copy(target, meter);
+      } catch (PosixException e) {
+        if (e.errno() == Errno.ENOSPC || e.errno() == Errno.EDQUOT) {
+          target.draft.discard(); // Leaves other programs some room.
+        }
+        throw e;
+      }
+    } catch (Source.Unreadable e) {
+      throw VaultException.cannot("read " + from.path(), e);
+    } catch (DamageException e) {
+      throw new VaultException(
+          Reason.DAMAGED,
+          "The new vault is damaged at "
+              + site.path.resolve(e.storedPath())
+              + ": "
+              + e.getMessage()
+              + ". Check its disk, and convert into a new folder. The old vault is unchanged.");
+    } catch (IOException e) {
+      throw unfinished(VaultException.cannot("write to " + site.path, e));
+    }
+  }
+
+  @Override
+  public void close() {
+    try {
+      held.close();
+    } catch (IOException _) {
+      // Nothing was written through any of these.
+    }
+  }
+
+  private void begin(@Nullable Mode asked) throws VaultException, IOException {
+    lock(from.path());
+    if (isResumed()) {
+      lockTarget();
+      mode = site.vault().mode();
+      if (asked != null && asked != mode) {
+        throw new VaultException(
+            site.path + " was begun in " + mode + " mode. Go on in that, or choose a new folder.");
+      }
+    }
+  }
+
+  /** Goes over the source again if a sync client changed it meanwhile. */
+  private Outcome copy(Target target, Meter meter) throws VaultException, IOException {
+    target.putUpSign();
+    Source.Survey before = Source.survey(source().fs, meter);
+    requireRoom(before.bytes() - Source.survey(target.fs, meter).bytes(), target.fs.space());
+    long written = 0;
+    for (int pass = 0; pass < MAX_PASSES; pass++) {
+      TreeCopy copy = new TreeCopy(source(), target, before, meter);
+      copy.run();
+      Source.Survey after = Source.survey(source().fs, meter);
+      if (after.equals(before)) {
+        target.takeDownSign();
+        return copy.finish(written);
+      }
+      before = after;
+      written += copy.written();
+    }
+    throw unfinished(
+        new VaultException(
+            Reason.BUSY, from.path() + " keeps changing. Let it finish syncing, and try again."));
+  }
+
+  /** Finding out by trying would fill the disk under every other program first. */
+  private void requireRoom(long needed, Space space) throws VaultException {
+    long free = space.freeBlocks() * space.blockSize();
+    if (space.blocks() > 0 && needed > free) {
+      throw unfinished(
+          new VaultException(
+              "The disk under "
+                  + site.path
+                  + " lacks at least "
+                  + Math.ceilDiv(needed - free, 1_000_000)
+                  + " MB for the copy. Free some space and try again."));
+    }
+  }
+
+  private static VaultException unfinished(VaultException why) {
+    return new VaultException(
+        why.reason(), why.getMessage() + " The conversion will go on from where it stopped.");
+  }
+
+  private Descriptor lockTarget() throws VaultException, IOException {
+    if (targetLock == null) {
+      targetLock = lock(site.path);
+    }
+    return targetLock;
+  }
+
+  /** The same flock that a vault process holds. */
+  private Descriptor lock(Path vault) throws VaultException, IOException {
+    Descriptor folder = held.register(Descriptor.openDirectory(vault));
+    try {
+      if (!folder.tryLock()) {
+        throw new VaultException(
+            Reason.BUSY,
+            vault
+                + " is unlocked, or being converted or repaired. Lock it or wait, and try again.");
+      }
+    } catch (PosixException _) {
+      // Network file systems may lock no folders. A change during the copy is still noticed.
+    }
+    return folder;
+  }
+
+  private Source source() {
+    return Objects.requireNonNull(source, "Not unlocked");
+  }
+}

@@ -1,0 +1,35 @@
+package coffer.convert;
+
+import coffer.fs.CryptoFileSystem;
+import coffer.fs.Found;
+import coffer.fs.Node;
+import coffer.posix.Stat;
+import java.io.Closeable;
+import java.io.IOException;
+import org.jspecify.annotations.Nullable;
+
+/** An entry of either vault, and its attributes when it was found. Closing lets go of its node. */
+record Item(CryptoFileSystem fs, Node node, Stat stat) implements Closeable {
+  Item(CryptoFileSystem fs, Found found) {
+    this(fs, found.node(), found.attributes());
+  }
+
+  static Item root(CryptoFileSystem fs) throws IOException {
+    return new Item(fs, fs.root(), fs.root().attributes());
+  }
+
+  /** Finds any spelling of the name. */
+  @Nullable Item child(String name) throws IOException {
+    Found found = fs.namespace().lookup(node, name);
+    return found == null ? null : new Item(fs, found);
+  }
+
+  boolean isLink() {
+    return !stat.isDirectory() && !stat.isRegular();
+  }
+
+  @Override
+  public void close() throws IOException {
+    fs.forget(node.id(), 1);
+  }
+}

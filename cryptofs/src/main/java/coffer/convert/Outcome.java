@@ -1,0 +1,38 @@
+package coffer.convert;
+
+import java.util.List;
+
+/**
+ * What a conversion that ran to its end has put in the new vault.
+ *
+ * @param files files and links that are verified to be there, from this run or an earlier one
+ * @param written how many of them this run had to write
+ */
+public record Outcome(long files, long bytes, long written, List<Note> notes) {
+  /** The ways in which the two vaults can still differ. */
+  public enum Kind {
+    /** Not copied. The detail is the damage. */
+    DAMAGED,
+    /** Not copied. The detail is the system's reason. */
+    UNREADABLE,
+    /** Its name would collide in the new vault, or is too long. The detail is its name there. */
+    RENAMED,
+    /** Something else was in its place in the new vault. The detail is that one's name now. */
+    KEPT_BOTH,
+    /** Removed from the source since an earlier run, or added to the new vault. */
+    ONLY_IN_NEW,
+    /** The new vault's disk does not hold its mode or its time. Noted for the first one only. */
+    ATTRIBUTES_LOST
+  }
+
+  /** One difference, by its plain path from the top of the vault. */
+  public record Note(Kind kind, String path, String detail) {}
+
+  public long count(Kind kind) {
+    return notes.stream().filter(note -> note.kind == kind).count();
+  }
+
+  public boolean isComplete() {
+    return count(Kind.DAMAGED) + count(Kind.UNREADABLE) == 0;
+  }
+}

@@ -1,0 +1,125 @@
+package coffer.convert;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import coffer.sgx.Password;
+import coffer.sgx.Protection;
+import coffer.sgx.RecoveryKey;
+import coffer.vault.CryptomatorVault;
+import coffer.vault.DeviceHome;
+import coffer.vault.Mode;
+import coffer.vault.SafeFiles;
+import coffer.vault.SealedVault;
+import coffer.vault.SealedVault.RecoveryKeyKeeper;
+import coffer.vault.Vault;
+import coffer.vault.VaultException;
+import com.google.common.hash.Hashing;
+import com.google.common.io.MoreFiles;
+import com.google.common.io.RecursiveDeleteOption;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.UUID;
+
+/** The new vault's folder: makes a vault there in steps that a kill can only interrupt. */
+final class Site {
+  final Path path;
+
+  private final DeviceHome home;
+  private Plan plan;
+
+  /** Refuses a folder that holds anything but this source's own conversion. */
+  Site(Path source, Path path, DeviceHome home) throws VaultException, IOException {
+    this.path = path;
+    this.home = home;
+    String token = UUID.randomUUID().toString().substring(0, 8);
+    plan = Plan.read(home, path).orElse(new Plan(token, "", "", ""));
+    if (isMade()) {
+      if (!Files.isDirectory(source.resolve(plan.sourceTop()))) {
+        throw new VaultException(path + " is a copy of another vault. Choose a new folder.");
+      }
+      return;
+    }
+    if (Vault.exists(path)) {
+      throw new VaultException(
+          path
+              + " is already a vault, and this computer did not begin it as a copy of "
+              + source
+              + ". Choose a new or empty folder.");
+    }
+    if (!SafeFiles.list(path).equals(List.of(plan.nursery(path)))) {
+      Vault.checkNewFolder(path, home);
+    }
+    if (!plan.targetTop()
+        .isEmpty()) { // That vault was moved or deleted, and its key is still good.
+      plan = new Plan(token, "", "", "");
+    }
+  }
+
+  boolean isMade() {
+    return plan.isMadeIn(path);
+  }
+
+  String token() {
+    return plan.token();
+  }
+
+  boolean hasVoidKey() {
+    return plan.targetTop().isEmpty() && !plan.keyHash().isEmpty();
+  }
+
+  boolean isVoid(RecoveryKey key) {
+    return hasVoidKey() && plan.keyHash().equals(hash(key));
+  }
+
+  void create(
+      String sourceTop,
+      Mode mode,
+      Protection protection,
+      Password password,
+      RecoveryKeyKeeper keeper)
+      throws VaultException, IOException {
+    Path nursery = plan.nursery(path);
+    if (Files.exists(nursery)) {
+      MoreFiles.deleteRecursively(nursery, RecursiveDeleteOption.ALLOW_INSECURE);
+    }
+    Files.deleteIfExists(Plan.ledger(home, path));
+    save(new Plan(token(), sourceTop, "", plan.keyHash()));
+    RecoveryKeyKeeper noting =
+        key -> {
+          save(new Plan(token(), sourceTop, "", hash(key)));
+          keeper.keep(key);
+        };
+    if (mode == Mode.SEALED) {
+      SealedVault.create(nursery, home, protection, password, noting);
+    } else {
+      CryptomatorVault.create(nursery, home, password);
+    }
+    Path top = SafeFiles.list(SafeFiles.list(nursery.resolve("d")).getFirst()).getFirst();
+    save(new Plan(token(), sourceTop, nursery.relativize(top).toString(), ""));
+  }
+
+  /** Moves up whatever of the new vault is still where it was made. */
+  Vault vault() throws VaultException, IOException {
+    Path nursery = plan.nursery(path);
+    for (Path entry : SafeFiles.list(nursery)) {
+      Files.move(entry, path.resolve(entry.getFileName()));
+    }
+    Files.deleteIfExists(nursery);
+    return Vault.at(path, home);
+  }
+
+  private void save(Plan next) throws VaultException {
+    try {
+      next.save(home, path);
+      plan = next;
+    } catch (IOException e) {
+      throw VaultException.cannot("note the conversion in " + home.state(), e);
+    }
+  }
+
+  private static String hash(RecoveryKey key) {
+    return Hashing.sha256().hashString(String.join(" ", key.words()), UTF_8).toString();
+  }
+}

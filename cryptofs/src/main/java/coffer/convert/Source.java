@@ -1,0 +1,155 @@
+package coffer.convert;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import coffer.fs.CryptoFileSystem;
+import coffer.fs.DamageException;
+import coffer.fs.Found;
+import coffer.fs.Meter;
+import coffer.fs.Name;
+import coffer.posix.Errno;
+import coffer.posix.PosixException;
+import coffer.posix.Stat;
+import coffer.sgx.Password;
+import coffer.vault.Vault;
+import coffer.vault.VaultException;
+import com.google.common.hash.Hasher;
+import com.google.common.hash.Hashing;
+import java.io.Closeable;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Consumer;
+
+/** The vault that is copied, open read-only. Its failures cost one entry, not the whole run. */
+final class Source implements Closeable {
+  /** A failure on the source's side. */
+  static final class Unreadable extends IOException {
+    final Outcome.Kind kind;
+
+    private Unreadable(Outcome.Kind kind, String problem) {
+      super(problem);
+      this.kind = kind;
+    }
+  }
+
+  /** What a vault holds. Any change to a name, a mode or a file changes the version. */
+  record Survey(long files, long bytes, long version) {}
+
+  interface Read<T> {
+    T run() throws IOException;
+  }
+
+  final CryptoFileSystem fs;
+
+  private final List<DamageException> unlisted = new ArrayList<>();
+
+  Source(Vault vault, Password password) throws VaultException {
+    fs = vault.unlock(password, true, unlisted::add);
+  }
+
+  static <T> T read(Read<T> read) throws Unreadable {
+    try {
+      return read.run();
+    } catch (IOException e) {
+      boolean damaged =
+          e instanceof DamageException
+              || (e instanceof PosixException posix && posix.errno() == Errno.EIO);
+      throw new Unreadable(
+          damaged ? Outcome.Kind.DAMAGED : Outcome.Kind.UNREADABLE, String.valueOf(e.getMessage()));
+    }
+  }
+
+  /** In the same order on every run. */
+  List<Name> list(Item directory, Consumer<DamageException> damaged) throws Unreadable {
+    unlisted.clear();
+    List<Name> names = read(() -> sorted(directory));
+    unlisted.forEach(damaged);
+    return names;
+  }
+
+  /** Finds this very spelling, where a folder holds two. */
+  static Item child(Item directory, Name name) throws Unreadable {
+    return read(
+        () -> {
+          Found found = directory.fs().namespace().lookup(directory.node(), name);
+          if (found == null) {
+            throw new PosixException(Errno.ENOENT);
+          }
+          return new Item(directory.fs(), found);
+        });
+  }
+
+  static Unreadable loop() {
+    return new Unreadable(Outcome.Kind.DAMAGED, "the folder leads back to one that holds it");
+  }
+
+  static Unreadable changed() {
+    return new Unreadable(Outcome.Kind.UNREADABLE, "the copy differs from it when read back");
+  }
+
+  /** Counts what can be listed in either vault. */
+  static Survey survey(CryptoFileSystem fs, Meter meter) throws IOException {
+    Surveyor surveyor = new Surveyor(meter);
+    surveyor.enter(Item.root(fs));
+    return new Survey(surveyor.files, surveyor.bytes, surveyor.version.hash().asLong());
+  }
+
+  @Override
+  public void close() throws IOException {
+    fs.close();
+  }
+
+  private static List<Name> sorted(Item directory) throws IOException {
+    return directory.fs().namespace().list(directory.node()).stream()
+        .sorted(Comparator.comparing(Name::plain))
+        .toList();
+  }
+
+  private static final class Surveyor {
+    private final Meter meter;
+    private final Hasher version = Hashing.sha256().newHasher();
+    private final Set<Long> above = new HashSet<>();
+    private long files;
+    private long bytes;
+
+    Surveyor(Meter meter) {
+      this.meter = meter;
+    }
+
+    void enter(Item directory) throws IOException {
+      meter.show(Meter.Reading.COUNTING);
+      if (above.add(directory.stat().inode())) {
+        try {
+          for (Name name : read(() -> sorted(directory))) {
+            count(directory, name);
+          }
+        } catch (Unreadable _) {
+          // The copy reports it.
+        }
+        above.remove(directory.stat().inode());
+      }
+      version.putChar('/');
+    }
+
+    private void count(Item directory, Name name) throws IOException {
+      try (Item item = child(directory, name)) {
+        Stat stat = item.stat();
+        version.putString(name.plain(), UTF_8).putInt(stat.mode());
+        if (stat.isDirectory()) {
+          enter(item);
+        } else {
+          files++;
+          bytes += stat.size();
+          version.putLong(stat.size());
+          version.putLong(stat.changed().seconds()).putLong(stat.changed().nanos());
+        }
+      } catch (Unreadable _) {
+        // As above.
+      }
+    }
+  }
+}

@@ -1,0 +1,250 @@
+package coffer.convert;
+
+import coffer.convert.Outcome.Kind;
+import coffer.convert.Outcome.Note;
+import coffer.fs.DamageException;
+import coffer.fs.Meter;
+import coffer.fs.Name;
+import coffer.fs.Namespace;
+import coffer.posix.Errno;
+import coffer.posix.PosixException;
+import coffer.posix.Stat;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One pass over the source, which writes what the new vault lacks. It removes nothing there: what
+ * the source no longer has may have been deleted because it was copied.
+ */
+final class TreeCopy {
+  private static final int OWNER_ALL = 0700;
+
+  /** A folder of the new vault that is being filled. */
+  private record Folder(Item item, NewNames names) {}
+
+  private final Source source;
+  private final Target target;
+  private final Namespace namespace;
+  private final Source.Survey total;
+  private final Meter meter;
+  private final List<Note> notes = new ArrayList<>();
+  private final Set<Long> above = new HashSet<>();
+  private boolean lostAttributes;
+  private long seenFiles;
+  private long seenBytes;
+  private long files;
+  private long bytes;
+  private long written;
+
+  TreeCopy(Source source, Target target, Source.Survey total, Meter meter) {
+    this.source = source;
+    this.target = target;
+    this.namespace = target.fs.namespace();
+    this.total = total;
+    this.meter = meter;
+  }
+
+  /** Leaves the top folder's own attributes for {@link #finish}. */
+  void run() throws IOException {
+    Item top = Item.root(source.fs);
+    fill(top, list(top, ""), Item.root(target.fs), "");
+  }
+
+  Outcome finish(long writtenBefore) throws IOException {
+    keepAttributes(Item.root(source.fs), Item.root(target.fs), "/");
+    return new Outcome(files, bytes, Math.min(files, writtenBefore + written), List.copyOf(notes));
+  }
+
+  long written() {
+    return written;
+  }
+
+  private List<Name> list(Item directory, String path) throws Source.Unreadable {
+    return source.list(
+        directory,
+        damage ->
+            note(Kind.DAMAGED, path + "/?", damage.getMessage() + ": " + damage.storedPath()));
+  }
+
+  private void fill(Item from, List<Name> names, Item to, String path) throws IOException {
+    Folder folder = new Folder(to, new NewNames(names.stream().map(Name::plain).toList()));
+    if ((to.stat().mode() & OWNER_ALL) != OWNER_ALL) {
+      to.node().setMode(to.stat().mode() | OWNER_ALL);
+    }
+    for (Name name : namespace.list(to.node())) {
+      if (!folder.names.isTaken(name.plain()) && !target.isScaffolding(name.plain())) {
+        note(Kind.ONLY_IN_NEW, path + '/' + name.plain(), "");
+      }
+    }
+    above.add(from.stat().inode());
+    for (Name name : names) {
+      copy(from, name, folder, path + '/' + name.plain());
+    }
+    above.remove(from.stat().inode());
+  }
+
+  private void copy(Item from, Name name, Folder folder, String path) throws IOException {
+    String newName = folder.names.of(name.plain());
+    try (Item original = Source.child(from, name);
+        Item existing = target.find(folder.item, newName)) {
+      if (original.stat().isDirectory()) {
+        copyFolder(original, existing, folder, newName, path);
+      } else {
+        try {
+          copyFile(original, existing, folder, newName, path);
+        } finally {
+          seenFiles++;
+          seenBytes += original.stat().size();
+        }
+      }
+      if (!NewNames.composed(newName).equals(NewNames.composed(name.plain()))) {
+        note(Kind.RENAMED, path, newName);
+      }
+    } catch (Source.Unreadable e) {
+      target.draft.discard();
+      note(e.kind, path, String.valueOf(e.getMessage()));
+    }
+    progress(0);
+  }
+
+  private void copyFolder(
+      Item original, @Nullable Item existing, Folder folder, String name, String path)
+      throws IOException {
+    if (above.contains(original.stat().inode())) {
+      throw Source.loop();
+    }
+    List<Name> names = list(original, path);
+    if (existing != null && existing.stat().isDirectory()) {
+      fill(original, names, existing, path);
+      keepAttributes(original, existing, path);
+      return;
+    }
+    if (existing != null) {
+      setAside(folder, name, path);
+    }
+    var found =
+        namespace.createDirectory(folder.item.node(), name, OWNER_ALL, Draft.owner(original));
+    try (Item made = new Item(target.fs, found)) {
+      fill(original, names, made, path);
+      keepAttributes(original, made, path);
+    }
+  }
+
+  private void copyFile(
+      Item original, @Nullable Item existing, Folder folder, String name, String path)
+      throws IOException {
+    if (existing == null || !target.ledger.isVerified(original.stat(), existing.stat())) {
+      Match match = existing == null ? Match.NOTHING_TO_LOSE : compare(original, existing);
+      if (existing != null && match == Match.SAME) {
+        claim(original, existing, path);
+        target.ledger.verified(original.stat(), existing.node().attributes());
+      } else {
+        try (Item draft = target.draft.write(original, this::progress)) {
+          claim(original, draft, path);
+          if (match == Match.SOMEONE_ELSES) {
+            setAside(folder, name, path);
+          }
+          target.draft.moveTo(folder.item, name, existing != null);
+          target.ledger.verified(original.stat(), draft.node().attributes());
+          written++;
+        }
+      }
+    }
+    files++;
+    bytes += original.stat().size();
+  }
+
+  /** What holds a file's name in the new vault already. */
+  private enum Match {
+    SAME,
+    NOTHING_TO_LOSE,
+    SOMEONE_ELSES
+  }
+
+  private Match compare(Item original, Item existing) throws IOException {
+    if (existing.stat().isDirectory()) {
+      return Match.SOMEONE_ELSES;
+    }
+    long size = existing.stat().size();
+    boolean ours = target.ledger.isOurs(existing.stat());
+    if (original.isLink() != existing.isLink() || (ours && size != original.stat().size())) {
+      return ours ? Match.NOTHING_TO_LOSE : Match.SOMEONE_ELSES;
+    }
+    try {
+      if (target.draft.commonLength(original, existing, this::progress) == size) {
+        return size == original.stat().size() ? Match.SAME : Match.NOTHING_TO_LOSE;
+      }
+    } catch (DamageException _) {
+      return Match.NOTHING_TO_LOSE; // As a power cut leaves it.
+    }
+    return ours ? Match.NOTHING_TO_LOSE : Match.SOMEONE_ELSES;
+  }
+
+  private void setAside(Folder folder, String name, String path) throws IOException {
+    while (true) {
+      String other = folder.names.another(name);
+      try (Item taken = folder.item.child(other)) {
+        if (taken == null) {
+          namespace.rename(folder.item.node(), name, folder.item.node(), other, false);
+          note(Kind.KEPT_BOTH, path, other);
+          return;
+        }
+      }
+    }
+  }
+
+  private void claim(Item original, Item copy, String path) throws IOException {
+    target.ledger.claim(keepAttributes(original, copy, path));
+  }
+
+  /** Changes only what differs, so that a resumed run gives a sync client nothing to upload. */
+  private Stat keepAttributes(Item original, Item copy, String path) throws IOException {
+    Stat wanted = original.stat();
+    Stat now = copy.node().attributes();
+    if (wanted.uid() != now.uid() || wanted.gid() != now.gid()) {
+      wherePossible(() -> copy.node().setOwner(Draft.owner(original)));
+      now = copy.node().attributes(); // That clears the set-id bits.
+    }
+    if (wanted.permissions() != now.permissions()) {
+      wherePossible(() -> copy.node().setMode(wanted.permissions()));
+    }
+    if (!wanted.modified().equals(now.modified())) {
+      wherePossible(() -> copy.node().setTimes(wanted.accessed(), wanted.modified()));
+    }
+    now = copy.node().attributes();
+    if (!lostAttributes
+        && (wanted.permissions() != now.permissions()
+            || !wanted.modified().equals(now.modified()))) {
+      lostAttributes = true;
+      note(Kind.ATTRIBUTES_LOST, path, "");
+    }
+    return now;
+  }
+
+  private interface Change {
+    void make() throws IOException;
+  }
+
+  /** Only root gives files away, and FAT or a network share has no modes. */
+  private static void wherePossible(Change change) throws IOException {
+    try {
+      change.make();
+    } catch (PosixException e) {
+      if (!Set.of(Errno.EPERM, Errno.EOPNOTSUPP, Errno.ENOSYS, Errno.EINVAL).contains(e.errno())) {
+        throw e;
+      }
+    }
+  }
+
+  private void progress(long inFile) {
+    meter.show(new Meter.Reading(seenFiles, total.files(), seenBytes + inFile, total.bytes()));
+  }
+
+  private void note(Kind kind, String path, String detail) {
+    notes.add(new Note(kind, path, detail));
+  }
+}

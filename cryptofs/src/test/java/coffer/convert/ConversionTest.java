@@ -1,0 +1,335 @@
+package coffer.convert;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.tuple;
+
+import coffer.convert.Outcome.Kind;
+import coffer.convert.Outcome.Note;
+import coffer.fs.FileHandle;
+import coffer.fs.Meter;
+import coffer.fs.Node;
+import coffer.fs.Tree;
+import coffer.posix.Stat;
+import coffer.posix.Timestamp;
+import coffer.sgx.Password;
+import coffer.sgx.Protection;
+import coffer.sgx.RecoveryKey;
+import coffer.vault.CryptomatorVault;
+import coffer.vault.DeviceHome;
+import coffer.vault.Mode;
+import coffer.vault.Vault;
+import coffer.vault.VaultException;
+import java.io.IOException;
+import java.io.RandomAccessFile;
+import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class ConversionTest {
+  private static final Password PASSWORD = new Password("secret");
+  private static final String COMPOSED = "caf\u00e9.txt";
+  private static final String DECOMPOSED = "cafe\u0301.txt";
+
+  @TempDir Path folder;
+  private DeviceHome home;
+  private Tree old;
+
+  @BeforeEach
+  void makeSource() throws Exception {
+    home = DeviceHome.under(folder.resolve("home"));
+    CryptomatorVault.create(folder.resolve("old"), home, PASSWORD);
+    old = open("old");
+    old.mkdir("docs");
+    old.write("docs/a", Tree.random(100));
+    old.write("docs/big", Tree.random(3_500_000));
+    old.write("z", Tree.random(32_768));
+  }
+
+  @AfterEach
+  void closeSource() throws IOException {
+    old.close();
+  }
+
+  @Test
+  void thereAndBackKeepsNamesLinksModesAndTimes() throws Exception {
+    old.mkdir("docs/empty");
+    old.write("docs/" + "long".repeat(60), new byte[0]);
+    old.write(COMPOSED, Tree.random(5));
+    old.link("docs/link", "../nowhere");
+    int second = 0;
+    for (String path : old.describe().keySet()) {
+      old.find(path).node().setTimes(Timestamp.KEEP, new Timestamp(++second, 123_456_789));
+    }
+    old.find("z").node().setMode(04511);
+    old.find("docs").node().setMode(0550);
+
+    Outcome there = convert("old", "sealed", null, _ -> {});
+    Outcome back = convert("sealed", "back", null, _ -> {});
+
+    assertThat(there).isEqualTo(back).isEqualTo(new Outcome(6, 3_532_883, 6, List.of()));
+    assertThat(Vault.at(folder.resolve("sealed"), home).mode()).isEqualTo(Mode.SEALED);
+    assertThat(Vault.at(folder.resolve("back"), home).mode()).isEqualTo(Mode.CRYPTOMATOR);
+    assertThat(contents("sealed")).isEqualTo(contents("back")).isEqualTo(contents(old));
+    old.find("docs").node().setMode(0750);
+  }
+
+  @Test
+  void goesOnFromWhereverItWasStoppedAndRewritesNothing() throws Exception {
+    int stops = 0;
+    for (int stop = 6; ; stop += 4, stops++) {
+      AtomicInteger left = new AtomicInteger(stop);
+      try {
+        convert("old", "new", null, _ -> cancelIf(left.decrementAndGet() == 0));
+        break;
+      } catch (CancellationException _) {
+        if (stops == 0) {
+          assertThat(contents("new").keySet()).anyMatch(name -> name.startsWith("UNFINISHED"));
+        }
+      }
+    }
+    assertThat(stops).isGreaterThan(2);
+    assertThat(contents("new")).isEqualTo(contents(old));
+
+    Map<Path, Object> stored = changeTimes("new");
+    Files.delete(Plan.ledger(home, folder.toRealPath().resolve("new")));
+    assertThat(convert("old", "new", null, _ -> {}).written()).isZero();
+    assertThat(changeTimes("new")).isEqualTo(stored);
+  }
+
+  @Test
+  void aLaterRunBringsTheSourcesChangesAndLosesNothingInTheNewVault() throws Exception {
+    old.write("deleted", Tree.random(7));
+    old.write("becomes a folder", Tree.random(8));
+    convert("old", "new", null, _ -> {});
+    Node same = old.find("docs/a").node();
+    Timestamp time = same.attributes().modified();
+    overwrite(old, "docs/a", 1);
+    same.setTimes(Timestamp.KEEP, time);
+    old.rename("deleted", "renamed");
+    old.rename("becomes a folder", "docs/moved");
+    old.mkdir("becomes a folder");
+    String edited;
+    try (Tree made = open("new")) {
+      overwrite(made, "z", 2);
+      edited = Tree.file(made.read("z"));
+    }
+
+    Outcome outcome = convert("old", "new", null, _ -> {});
+
+    assertThat(outcome.notes())
+        .containsExactlyInAnyOrder(
+            new Note(Kind.ONLY_IN_NEW, "/deleted", ""),
+            new Note(Kind.KEPT_BOTH, "/becomes a folder", "becomes a folder (2)"),
+            new Note(Kind.KEPT_BOTH, "/z", "z (2)"));
+    Map<String, String> expected = old.describe();
+    expected.put("deleted", Tree.file(Tree.random(7)));
+    expected.put("becomes a folder (2)", Tree.file(Tree.random(8)));
+    expected.put("z (2)", edited);
+    try (Tree made = open("new")) {
+      assertThat(made.describe()).isEqualTo(expected);
+    }
+  }
+
+  @Test
+  void aChangeDuringTheCopyIsCopiedTooAndEndlessOnesAreRefused() throws Exception {
+    AtomicInteger changes = new AtomicInteger();
+    Meter endless =
+        reading -> {
+          if (reading.files() == 3) {
+            overwrite(old, "docs/a", changes.incrementAndGet());
+          }
+        };
+    assertThatThrownBy(() -> convert("old", "new", null, endless))
+        .hasMessageContaining("keeps changing");
+
+    changes.set(100);
+    Meter once = reading -> endless.show(changes.get() == 100 ? reading : Meter.Reading.COUNTING);
+    assertThat(convert("old", "new", null, once).notes()).isEmpty();
+    assertThat(old.read("docs/a")[0]).isEqualTo((byte) 101);
+    assertThat(contents("new")).isEqualTo(contents(old));
+  }
+
+  @Test
+  void damageIsNamedTheRestIsCopiedAndAMendedFileFollows() throws Exception {
+    old.mkdir("lost");
+    Path lost = stored("lost");
+    Map<String, String> whole = contents(old);
+    flip(stored("docs/big"), 2_000_000);
+    Files.move(lost, folder.resolve("away"));
+
+    Outcome outcome = convert("old", "new", null, _ -> {});
+
+    assertThat(outcome.isComplete()).isFalse();
+    assertThat(outcome.notes())
+        .extracting(Note::kind, Note::path)
+        .containsExactly(tuple(Kind.DAMAGED, "/docs/big"), tuple(Kind.DAMAGED, "/lost"));
+    assertThat(contents("new")).containsOnlyKeys("docs", "docs/a", "z");
+
+    flip(stored("docs/big"), 2_000_000);
+    Files.move(folder.resolve("away"), lost);
+    assertThat(convert("old", "new", null, _ -> {}).written()).isEqualTo(1);
+    assertThat(contents("new")).isEqualTo(contents(old)).hasSameSizeAs(whole);
+  }
+
+  @Test
+  void twoSpellingsOfOneNameAreBothKept() throws Exception {
+    convert("old", "sealed", null, _ -> {});
+    try (Tree sealed = open("sealed")) { // As two devices would make them.
+      sealed.write(DECOMPOSED, Tree.random(1));
+      Path first = folder.resolve("sealed").resolve(sealed.fs().locator().toStored(DECOMPOSED));
+      Files.move(first, folder.resolve("away"));
+      sealed.write(COMPOSED, Tree.random(2));
+      Files.move(folder.resolve("away"), first);
+    }
+
+    Outcome outcome = convert("sealed", "new", null, _ -> {});
+
+    assertThat(outcome.notes())
+        .containsExactly(new Note(Kind.RENAMED, "/" + DECOMPOSED, "caf\u00e9 (2).txt"));
+    try (Tree made = open("new")) {
+      assertThat(made.read(COMPOSED)).isEqualTo(Tree.random(2));
+      assertThat(made.read("caf\u00e9 (2).txt")).isEqualTo(Tree.random(1));
+    }
+  }
+
+  @Test
+  void aNameThatIsTooLongIsCutAtACharacterAndKeepsItsExtension() {
+    String name = "\uD83D\uDE00".repeat(70) + ".jpeg";
+    String cut = "\uD83D\uDE00".repeat(61) + " (2).jpeg";
+
+    assertThat(new NewNames(List.of(name)).of(name)).isEqualTo(cut);
+    assertThat(new NewNames(List.of(name, cut)).of(name)).isEqualTo(cut.replace('2', '3'));
+  }
+
+  @Test
+  void onlyItsOwnConversionIsEverWrittenTo() throws Exception {
+    convert("old", "new", null, _ -> {});
+    CryptomatorVault.create(folder.resolve("other"), home, PASSWORD);
+    Files.createSymbolicLink(folder.resolve("alias"), folder.resolve("old"));
+
+    refused("old", "other", null, "is already a vault");
+    refused("other", "new", null, "copy of another vault");
+    refused("old", "new", Mode.CRYPTOMATOR, "was begun in sealed mode");
+    refused("old", "alias/d/inside", null, "only read");
+    refused("old", "old", null, "only read");
+    refused("old", ".", null, "this device's own keys");
+    try (var _ = Conversion.plan(folder.resolve("old"), folder.resolve("new"), null, home)) {
+      refused("old", "third", null, "being converted");
+    }
+    Files.move(folder.resolve("new"), folder.resolve("moved"));
+    Files.move(folder.resolve("other"), folder.resolve("new"));
+    refused("old", "new", null, "is already a vault");
+  }
+
+  @Test
+  void aKeyThatWasNotKeptLeavesNoVaultAndIsKnownAsVoid() throws Exception {
+    List<String> words = new ArrayList<>();
+    Path target = folder.resolve("new");
+    try (Conversion first = Conversion.plan(folder.resolve("old"), target, null, home)) {
+      first.unlock(PASSWORD);
+      assertThatThrownBy(
+              () ->
+                  first.create(
+                      Protection.SOFTWARE,
+                      PASSWORD,
+                      key -> {
+                        words.addAll(key.words());
+                        throw new VaultException("no paper");
+                      }))
+          .hasMessage("no paper");
+    }
+    assertThat(target).doesNotExist();
+
+    try (Conversion second = Conversion.plan(folder.resolve("old"), target, null, home)) {
+      assertThat(second.isResumed()).isFalse();
+      assertThat(second.isVoid(RecoveryKey.parse(String.join(" ", words)))).isTrue();
+      assertThat(second.isVoid(RecoveryKey.parse("abandon ".repeat(23) + "art"))).isFalse();
+    }
+  }
+
+  private Outcome convert(String from, String to, @Nullable Mode mode, Meter meter)
+      throws VaultException {
+    try (Conversion conversion =
+        Conversion.plan(folder.resolve(from), folder.resolve(to), mode, home)) {
+      conversion.unlock(PASSWORD);
+      if (!conversion.isResumed()) {
+        conversion.create(Protection.SOFTWARE, PASSWORD, _ -> {});
+      }
+      return conversion.run(PASSWORD, meter);
+    }
+  }
+
+  private void refused(String from, String to, @Nullable Mode mode, String why) {
+    assertThatThrownBy(() -> convert(from, to, mode, _ -> {})).hasMessageContaining(why);
+  }
+
+  private Tree open(String vault) throws VaultException {
+    return new Tree(Vault.at(folder.resolve(vault), home).unlock(PASSWORD, false, _ -> {}));
+  }
+
+  private Path stored(String plain) throws IOException {
+    return folder.resolve("old").resolve(old.fs().locator().toStored(plain));
+  }
+
+  private Map<String, String> contents(String vault) throws Exception {
+    try (Tree tree = open(vault)) {
+      return contents(tree);
+    }
+  }
+
+  private static Map<String, String> contents(Tree tree) throws IOException {
+    Map<String, String> all = tree.describe();
+    for (var entry : all.entrySet()) {
+      Stat stat = tree.find(entry.getKey()).attributes();
+      entry.setValue(entry.getValue() + " " + stat.mode() + " " + stat.modified());
+    }
+    return all;
+  }
+
+  private Map<Path, Object> changeTimes(String vault) throws IOException {
+    Map<Path, Object> all = new TreeMap<>();
+    try (Stream<Path> paths = Files.walk(folder.resolve(vault))) {
+      for (Path path : paths.filter(Files::isRegularFile).toList()) {
+        all.put(path, Files.getAttribute(path, "unix:ctime"));
+      }
+    }
+    return all;
+  }
+
+  private static void overwrite(Tree tree, String path, int value) {
+    try (FileHandle file = tree.find(path).node().open(true, false)) {
+      file.write(0, ByteBuffer.wrap(new byte[] {(byte) value}));
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  private static void flip(Path file, long offset) throws IOException {
+    try (RandomAccessFile bytes = new RandomAccessFile(file.toFile(), "rw")) {
+      bytes.seek(offset);
+      int old = bytes.read();
+      bytes.seek(offset);
+      bytes.write(old ^ 1);
+    }
+  }
+
+  private static void cancelIf(boolean now) {
+    if (now) {
+      throw new CancellationException();
+    }
+  }
+}
