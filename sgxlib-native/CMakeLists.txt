@@ -6,7 +6,8 @@ add_library(coffer_password STATIC src/password.cpp)
 target_include_directories(coffer_password PUBLIC src)
 target_link_libraries(coffer_password PUBLIC coffer_enclave PRIVATE PkgConfig::ARGON2 ${UNISTRING})
 
-add_library(coffer_sgx SHARED src/enclave_jni.cpp)
+add_library(coffer_sgx SHARED src/enclave_jni.cpp src/roster_jni.cpp)
+target_include_directories(coffer_sgx PRIVATE ../enclave/src)
 target_link_libraries(coffer_sgx PRIVATE coffer_password jni)
 
 if(COFFER_NATIVE_TESTS)

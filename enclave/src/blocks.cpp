@@ -40,11 +40,11 @@ void count_up(Nonce& nonce) {
 
 }  // namespace
 
-Header new_header(const Keyring& keyring, uint8_t kind) {
+Header new_header(const Epoch& epoch, uint8_t kind) {
   require(is_file_kind(kind), COFFER_BAD_ARGUMENT);
   Fixed<COFFER_HEADER_SIZE - kPreambleSize - kEpochSize> file_id{};
   platform::random(file_id.data(), file_id.size());
-  const Bytes header = join({preamble(kind), keyring.current_epoch(), file_id});
+  const Bytes header = join({preamble(kind), epoch, file_id});
   return View(header).take<COFFER_HEADER_SIZE>();
 }
 

@@ -7,7 +7,7 @@ namespace coffer {
 
 using Header = Fixed<COFFER_HEADER_SIZE>;
 
-Header new_header(const Keyring& keyring, uint8_t kind);
+Header new_header(const Epoch& epoch, uint8_t kind);
 
 void seal_run(const Keyring& keyring, const Header& header, uint64_t first_block, View plain,
               uint8_t* sealed, size_t sealed_size);

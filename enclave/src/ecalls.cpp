@@ -1,50 +1,13 @@
 #include "coffer/ecalls.h"
 
-#include <memory>
-#include <mutex>
 #include <new>
 
+#include "amendments.h"
 #include "blocks.h"
-#include "roster.h"
-#include "slot.h"
+#include "session.h"
 
 namespace coffer {
 namespace {
-
-// The keyring of each unlocked vault. A call holds its own reference, so locking never pulls a
-// key from under it; the last reference wipes the keys.
-class Sessions {
- public:
-  uint64_t add(Keyring keyring) {
-    uint64_t session = 0;
-    platform::random(reinterpret_cast<uint8_t*>(&session), sizeof session);
-    auto shared = std::make_shared<const Keyring>(std::move(keyring));
-    const std::lock_guard<std::mutex> lock(mutex_);
-    require(keyrings_.emplace(session, std::move(shared)).second, COFFER_PLATFORM_FAILED);
-    return session;
-  }
-
-  std::shared_ptr<const Keyring> get(uint64_t session) {
-    const std::lock_guard<std::mutex> lock(mutex_);
-    const auto found = keyrings_.find(session);
-    require(found != keyrings_.end(), COFFER_LOCKED);
-    return found->second;
-  }
-
-  void remove(uint64_t session) {
-    const std::lock_guard<std::mutex> lock(mutex_);
-    require(keyrings_.erase(session) == 1, COFFER_LOCKED);
-  }
-
- private:
-  std::mutex mutex_;  // guards keyrings_
-  std::map<uint64_t, std::shared_ptr<const Keyring>> keyrings_;
-};
-
-Sessions& sessions() {
-  static Sessions all;
-  return all;
-}
 
 // Runs an ECALL's body if none of its pointers is null, and lets no exception out.
 template <typename Call>
@@ -74,24 +37,25 @@ Header copy_header(const uint8_t* header) {
   return View(header, COFFER_HEADER_SIZE).take<COFFER_HEADER_SIZE>();
 }
 
-void add_member(Body& body, const Member& member, const Keyring& keyring) {
-  body.members.push_back(member);
-  body.keyrings.emplace(member.id(), keyring.wrap(member));
+Entrant new_device(const Key& seed, const coffer_note& note) {
+  require(note.name_size <= sizeof note.name, COFFER_BAD_ARGUMENT);
+  return {Identity(Role::kDevice, seed).member(), Bytes(note.name, note.name + note.name_size)};
 }
 
-// Adds a new device to `body`, and signs it. A body without parents founds the vault.
-void enrol(Body body, const Keyring& keyring, const Identity& signer, const Hash* vault_id,
-           const coffer_factors& factors, coffer_enrolment& enrolment) {
-  const Key seed = random_key();
-  add_member(body, Identity(Role::kDevice, seed).member(), keyring);
-  const Record record = Record::sign(body.fields(), signer);
-  const Slot slot{vault_id != nullptr ? *vault_id : record.id(), seed};
-  slot.seal(factors, enrolment.slot_keys);
+void copy_out(const Record& record, coffer_record& out) {
   const Bytes bytes = record.encode();
-  require(bytes.size() <= sizeof enrolment.record, COFFER_OUT_OF_MEMORY);
-  std::copy(bytes.begin(), bytes.end(), enrolment.record);
-  enrolment.record_size = static_cast<uint32_t>(bytes.size());
-  std::copy(slot.vault_id.begin(), slot.vault_id.end(), enrolment.vault_id);
+  require(bytes.size() <= sizeof out.bytes, COFFER_OUT_OF_MEMORY);
+  std::copy(bytes.begin(), bytes.end(), out.bytes);
+  out.size = static_cast<uint32_t>(bytes.size());
+}
+
+void enrol(const Slot& slot, const coffer_factors& factors, const Record& record,
+           coffer_enrolment& out) {
+  const Hash member_id = Identity(Role::kDevice, slot.seed).member().id();
+  std::copy(slot.vault_id.begin(), slot.vault_id.end(), out.vault_id);
+  std::copy(member_id.begin(), member_id.end(), out.member_id);
+  slot.seal(factors, out.slot_keys);
+  copy_out(record, out.record);
 }
 
 }  // namespace
@@ -103,31 +67,64 @@ coffer_status ecall_new_device(coffer_device* device) {
   return guarded({device}, [&] { platform::new_device(*device); });
 }
 
-coffer_status ecall_create(const coffer_factors* factors, coffer_enrolment* enrolment,
-                           uint8_t* recovery_key) {
-  return guarded({factors, enrolment, recovery_key}, [&] {
-    const Keyring keyring = Keyring::generate();
+coffer_status ecall_create(const coffer_factors* factors, const coffer_note* note,
+                           coffer_enrolment* enrolment, uint8_t* recovery_key) {
+  return guarded({factors, note, enrolment, recovery_key}, [&] {
+    const Key words = random_key();
     const Key seed = random_key();
-    const Identity recovery(Role::kRecovery, seed);
-    Body body;
-    add_member(body, recovery.member(), keyring);
-    enrol(std::move(body), keyring, recovery, nullptr, *factors, *enrolment);
-    std::copy(seed.begin(), seed.end(), recovery_key);
+    const Record first =
+        first_record(Identity(Role::kRecovery, words), new_device(seed, *note), note->time);
+    enrol({first.id(), seed}, *factors, first, *enrolment);
+    std::copy(words.begin(), words.end(), recovery_key);
   });
 }
 
-coffer_status ecall_recover(const coffer_factors* factors, const uint8_t* recovery_key,
-                            const uint8_t* roster, size_t roster_size,
+coffer_status ecall_recover(const coffer_factors* factors, const coffer_note* note,
+                            const uint8_t* recovery_key, const uint8_t* roster, size_t roster_size,
                             coffer_enrolment* enrolment) {
-  return guarded({factors, recovery_key, enrolment}, [&] {
+  return guarded({factors, note, recovery_key, enrolment}, [&] {
     const Identity recovery(Role::kRecovery, Key(View(recovery_key, COFFER_KEY_SIZE)));
     const std::vector<Record> records = Roster::decode_all(buffer(roster, roster_size));
-    const Hash vault_id = Roster::vault_id_of(records, recovery.member());
-    const Roster verified(vault_id, records);
-    Body body;
-    body.parents = verified.heads();
-    enrol(std::move(body), verified.keyring_for(recovery), recovery, &vault_id, *factors,
-          *enrolment);
+    const Roster verified(Roster::vault_id_of(records, recovery.member()), records);
+    const Key seed = random_key();
+    enrol({verified.vault_id(), seed}, *factors,
+          Amendment(verified, recovery, note->time).add(new_device(seed, *note)), *enrolment);
+  });
+}
+
+coffer_status ecall_request(const coffer_factors* factors, const coffer_note* note,
+                            const uint8_t* vault_id, coffer_enrolment* enrolment) {
+  return guarded({factors, note, vault_id, enrolment}, [&] {
+    const Slot slot{View(vault_id, kHashSize).take<kHashSize>(), random_key()};
+    const Request request{slot.vault_id, new_device(slot.seed, *note), note->time};
+    enrol(slot, *factors, request.sign(Identity(Role::kDevice, slot.seed)), *enrolment);
+  });
+}
+
+coffer_status ecall_amend(const coffer_factors* factors, const uint8_t* slot_keys,
+                          const uint8_t* roster, size_t roster_size, uint8_t change,
+                          const uint8_t* subject, size_t subject_size, uint64_t time,
+                          coffer_record* record, uint8_t* recovery_key) {
+  return guarded({factors, slot_keys, record, recovery_key}, [&] {
+    const Slot slot = Slot::open(*factors, slot_keys);
+    const Identity device(Role::kDevice, slot.seed);
+    const Roster verified(slot.vault_id, Roster::decode_all(buffer(roster, roster_size)));
+    const Amendment amendment(verified, device, time);
+    View about = buffer(subject, subject_size);
+    Key words;
+    if (change == COFFER_APPROVE) {
+      const Request request = Request::verify(Record::decode(about, RecordKind::kRequest));
+      require(request.vault_id == slot.vault_id, COFFER_DAMAGED);
+      copy_out(amendment.add(request.device), *record);
+    } else if (change == COFFER_REVOKE) {
+      require(about.size() == kHashSize, COFFER_BAD_ARGUMENT);
+      copy_out(amendment.revoke(about.take<kHashSize>()), *record);
+    } else {
+      require(change == COFFER_REPLACE_RECOVERY_KEY && about.empty(), COFFER_BAD_ARGUMENT);
+      words = random_key();
+      copy_out(amendment.replace_recovery_key(Identity(Role::kRecovery, words)), *record);
+    }
+    std::copy(words.begin(), words.end(), recovery_key);
   });
 }
 
@@ -144,10 +141,29 @@ coffer_status ecall_unlock(const coffer_factors* factors, const uint8_t* slot_ke
   return guarded({factors, slot_keys, session, name_key}, [&] {
     const Slot slot = Slot::open(*factors, slot_keys);
     const Roster verified(slot.vault_id, Roster::decode_all(buffer(roster, roster_size)));
-    Keyring keyring = verified.keyring_for(Identity(Role::kDevice, slot.seed));
-    const Secret<COFFER_NAME_KEY_SIZE> released(keyring.name_key());
-    *session = sessions().add(std::move(keyring));
-    std::copy(released.begin(), released.end(), name_key);
+    const auto opened = std::make_shared<const Session>(slot, verified);
+    *session = sessions().add(opened);
+    std::copy_n(opened->keyring.name_key().data(), COFFER_NAME_KEY_SIZE, name_key);
+  });
+}
+
+coffer_status ecall_update(uint64_t session, const uint8_t* roster, size_t roster_size,
+                           uint64_t time, coffer_epochs* epochs) {
+  return guarded({epochs}, [&] {
+    const Slot slot = sessions().get(session)->slot;
+    const Roster verified(slot.vault_id, Roster::decode_all(buffer(roster, roster_size)));
+    const auto updated = std::make_shared<const Session>(slot, verified);
+    epochs->count = static_cast<uint32_t>(updated->current.size());
+    uint8_t* next = epochs->current;
+    for (const Epoch& epoch : updated->current) {
+      next = std::copy(epoch.begin(), epoch.end(), next);
+    }
+    epochs->proposal.size = 0;
+    const Identity device(Role::kDevice, slot.seed);
+    if (verified.is_active(device.member().id()) && !verified.is_settled(updated->keyring)) {
+      copy_out(Amendment(verified, device, time).settle(), epochs->proposal);
+    }
+    sessions().replace(session, updated);
   });
 }
 
@@ -157,7 +173,9 @@ coffer_status ecall_lock(uint64_t session) {
 
 coffer_status ecall_new_header(uint64_t session, uint8_t kind, uint8_t* header) {
   return guarded({header}, [&] {
-    const Header made = new_header(*sessions().get(session), kind);
+    const auto open = sessions().get(session);
+    require(!open->current.empty(), COFFER_NO_WRITE_KEY);
+    const Header made = new_header(open->current.front(), kind);
     std::copy(made.begin(), made.end(), header);
   });
 }
@@ -166,8 +184,8 @@ coffer_status ecall_seal(uint64_t session, const uint8_t* header, uint64_t first
                          const uint8_t* plain, size_t plain_size, uint8_t* sealed,
                          size_t sealed_size) {
   return guarded({header, sealed}, [&] {
-    seal_run(*sessions().get(session), copy_header(header), first_block, buffer(plain, plain_size),
-             sealed, sealed_size);
+    seal_run(sessions().get(session)->keyring, copy_header(header), first_block,
+             buffer(plain, plain_size), sealed, sealed_size);
   });
 }
 
@@ -175,7 +193,7 @@ coffer_status ecall_open(uint64_t session, const uint8_t* header, uint64_t first
                          const uint8_t* sealed, size_t sealed_size, uint8_t* plain,
                          size_t plain_size) {
   return guarded({header, sealed}, [&] {
-    open_run(*sessions().get(session), copy_header(header), first_block, View(sealed, sealed_size),
-             plain, buffer(plain, plain_size).size());
+    open_run(sessions().get(session)->keyring, copy_header(header), first_block,
+             View(sealed, sealed_size), plain, buffer(plain, plain_size).size());
   });
 }

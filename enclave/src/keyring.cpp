@@ -10,6 +10,21 @@ Key wrapping_key(const Key& shared, const PublicKey& ephemeral, const PublicKey&
                                join({text("coffer/1 keyring wrap"), ephemeral, recipient}));
 }
 
+Bytes wrap(const Key& key, const Member& recipient) {
+  const KeyPair ephemeral(random_key(), text("coffer/1 ephemeral key"));
+  const Key shared = platform::p256_agree(ephemeral.private_key, recipient.agreement);
+  return join({ephemeral.public_key,
+               seal_box(wrapping_key(shared, ephemeral.public_key, recipient.agreement), key)});
+}
+
+Key unwrap(View wrapped, const Identity& recipient) {
+  require(wrapped.size() == kPublicKeySize + kBoxOverhead + COFFER_KEY_SIZE, COFFER_DAMAGED);
+  const PublicKey ephemeral = wrapped.take<kPublicKeySize>();
+  const Key shared = platform::p256_agree(recipient.agreement.private_key, ephemeral);
+  const Key key = wrapping_key(shared, ephemeral, recipient.agreement.public_key);
+  return Key(open_box(key, wrapped, COFFER_DAMAGED));
+}
+
 }  // namespace
 
 Keyring::Keyring(SecretBytes keys) : keys_(std::move(keys)) {
@@ -28,18 +43,43 @@ Keyring Keyring::generate() {
   return Keyring(std::move(keys));
 }
 
-Keyring Keyring::unwrap(View wrapped, const Identity& recipient) {
-  const PublicKey ephemeral = wrapped.take<kPublicKeySize>();
-  const Key shared = platform::p256_agree(recipient.agreement.private_key, ephemeral);
-  const Key key = wrapping_key(shared, ephemeral, recipient.agreement.public_key);
-  return Keyring(open_box(key, wrapped, COFFER_DAMAGED));
+Keyring Keyring::unpack(const Parcel& parcel, const Identity& recipient) {
+  const auto wrapped = parcel.wraps.find(recipient.member().id());
+  require(wrapped != parcel.wraps.end(), COFFER_DAMAGED);
+  Keyring keyring(open_box(unwrap(wrapped->second, recipient), parcel.box, COFFER_DAMAGED));
+  require(std::equal(parcel.epochs.begin(), parcel.epochs.end(), keyring.epochs_.begin(),
+                     keyring.epochs_.end()),
+          COFFER_DAMAGED);
+  return keyring;
 }
 
-Bytes Keyring::wrap(const Member& recipient) const {
-  const KeyPair ephemeral(random_key(), text("coffer/1 ephemeral key"));
-  const Key shared = platform::p256_agree(ephemeral.private_key, recipient.agreement);
-  const Key key = wrapping_key(shared, ephemeral.public_key, recipient.agreement);
-  return join({ephemeral.public_key, seal_box(key, keys_)});
+Parcel Keyring::pack(const std::vector<Member>& recipients) const {
+  const Key key = random_key();
+  Parcel parcel{{epochs_.begin(), epochs_.end()}, seal_box(key, keys_), {}};
+  for (const Member& recipient : recipients) {
+    parcel.wraps.emplace(recipient.id(), wrap(key, recipient));
+  }
+  return parcel;
+}
+
+Keyring Keyring::with(const Keyring& other) const {
+  std::map<Epoch, View> all;
+  for (const Keyring* keyring : {this, &other}) {
+    for (size_t i = 0; i < keyring->epochs_.size(); ++i) {
+      all.emplace(keyring->epochs_[i], keyring->content_key_at(i));
+    }
+  }
+  SecretBytes keys(COFFER_NAME_KEY_SIZE + all.size() * COFFER_KEY_SIZE);
+  uint8_t* next = std::copy_n(keys_.data(), COFFER_NAME_KEY_SIZE, keys.data());
+  for (const auto& entry : all) {
+    next = std::copy(entry.second.begin(), entry.second.end(), next);
+  }
+  return Keyring(std::move(keys));
+}
+
+Hash Keyring::name_key_commitment() const {
+  const Key commitment = platform::hkdf_sha256(name_key(), {}, text("coffer/1 name key"));
+  return View(commitment).take<kHashSize>();
 }
 
 View Keyring::content_key(const Epoch& epoch) const {

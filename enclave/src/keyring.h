@@ -1,24 +1,37 @@
-// The name key and the content keys of one vault.
+// The name key and the content keys of one vault, as far as one member holds them.
 #pragma once
+
+#include <map>
+#include <set>
 
 #include "keys.h"
 
 namespace coffer {
 
-constexpr size_t kEpochSize = 16;
+constexpr size_t kEpochSize = COFFER_EPOCH_SIZE;
 using Epoch = Fixed<kEpochSize>;
+
+// A keyring encrypted to some members.
+struct Parcel {
+  std::set<Epoch> epochs;       // what it claims to hold, for those who cannot look inside
+  Bytes box;                    // the keys, under a key made for this parcel
+  std::map<Hash, Bytes> wraps;  // that key, by the id of the member that it is wrapped to
+};
 
 class Keyring {
  public:
   static Keyring generate();
-  static Keyring unwrap(View wrapped, const Identity& recipient);
+  // Fails as COFFER_DAMAGED unless the parcel holds just the epochs that it claims.
+  static Keyring unpack(const Parcel& parcel, const Identity& recipient);
+  Parcel pack(const std::vector<Member>& recipients) const;
 
-  // Encrypts the whole keyring to a member's agreement key.
-  Bytes wrap(const Member& recipient) const;
+  // This keyring's name key, and the content keys of both.
+  Keyring with(const Keyring& other) const;
 
   View name_key() const { return {keys_.data(), COFFER_NAME_KEY_SIZE}; }
-  // The epoch that new files are sealed under.
-  const Epoch& current_epoch() const { return epochs_.back(); }
+  // Names the name key in public, so that no member can hand out another.
+  Hash name_key_commitment() const;
+  const std::vector<Epoch>& epochs() const { return epochs_; }
   View content_key(const Epoch& epoch) const;
 
  private:
@@ -26,7 +39,7 @@ class Keyring {
   View content_key_at(size_t index) const;
 
   SecretBytes keys_;           // the name key, then each content key
-  std::vector<Epoch> epochs_;  // one for each content key, in the same order
+  std::vector<Epoch> epochs_;  // one for each content key, in the same order: ascending
 };
 
 }  // namespace coffer

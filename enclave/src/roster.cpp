@@ -1,105 +1,230 @@
 #include "roster.h"
 
+#include <memory>
+
 namespace coffer {
+namespace {
+
+// Returns COFFER_DAMAGED or COFFER_TOO_NEW if `call` fails so. No other failure is the input's.
+template <typename Call>
+coffer_status attempt(Call call) {
+  try {
+    call();
+    return COFFER_OK;
+  } catch (const Failure& failure) {
+    require(failure.status == COFFER_DAMAGED || failure.status == COFFER_TOO_NEW, failure.status);
+    return failure.status;
+  }
+}
+
+// A recovery key signs the record that adds it: that is how its words tell which vault is theirs.
+bool has_consent(const Record& record, const Body& body) {
+  return std::all_of(body.added.begin(), body.added.end(), [&](const Entrant& entrant) {
+    return entrant.member.role != Role::kRecovery || record.signed_by(entrant.member);
+  });
+}
+
+bool adds(const Body& body, const Hash& member, Role role) {
+  return std::any_of(body.added.begin(), body.added.end(), [&](const Entrant& entrant) {
+    return entrant.member.role == role && entrant.member.id() == member;
+  });
+}
+
+}  // namespace
 
 std::vector<Record> Roster::decode_all(View roster) {
   require(roster.size() <= COFFER_MAX_ROSTER_SIZE, COFFER_BAD_ARGUMENT);
   std::vector<Record> records;
   while (!roster.empty()) {
     const View bytes = roster.take(roster.take_number(4));
-    try {
-      records.push_back(Record::decode(bytes));
-    } catch (const Failure& failure) {
-      require(failure.status == COFFER_DAMAGED, failure.status);
-    }
+    attempt([&] { records.push_back(Record::decode(bytes)); });
   }
   return records;
 }
 
 Hash Roster::vault_id_of(const std::vector<Record>& records, const Member& recovery) {
   for (const Record& record : records) {
-    if (record.signed_by(recovery) && record.body().parents.empty()) {
-      return record.id();
+    if (record.signed_by(recovery)) {
+      const Body body = Body::decode(record.body());
+      return body.parents.empty() ? record.id() : body.vault_id;
     }
   }
   throw Failure{COFFER_WRONG_SECRET};
 }
 
 Roster::Roster(const Hash& vault_id, const std::vector<Record>& records) {
+  admit_all(vault_id, records);
+  judge();
+  trace_keys();
+  // Only an active member can say that this version is too old for the vault.
   for (const Record& record : records) {
-    if (record.id() == vault_id && admitted_.empty()) {
-      admit_first(record);
-    }
-  }
-  require(!admitted_.empty(), COFFER_DAMAGED);
-  for (bool grew = true; grew;) {
-    grew = false;
-    for (const Record& record : records) {
-      grew = try_admit(record) || grew;
+    if (attempt([&] { Body::decode(record.body()); }) == COFFER_TOO_NEW) {
+      require(std::none_of(active_.begin(), active_.end(),
+                           [&](const auto& member) { return record.signed_by(member.second); }),
+              COFFER_TOO_NEW);
     }
   }
 }
 
-void Roster::admit_first(const Record& record) {
-  Body body = record.body();
-  const bool signed_by_recovery_key =
-      std::any_of(body.members.begin(), body.members.end(), [&](const Member& member) {
-        return member.role == Role::kRecovery && record.signed_by(member);
-      });
-  if (signed_by_recovery_key && body.parents.empty()) {
-    admit(record.id(), std::move(body));
-  }
-}
-
-bool Roster::try_admit(const Record& record) {
-  const auto vouches = [&](const auto& signature) {
-    const auto member = members_.find(signature.first);
-    return member != members_.end() && record.signed_by(member->second);
-  };
-  // The signature comes before the body, so that only a member can say "too new".
-  if (admitted_.count(record.id()) > 0 ||
-      std::none_of(record.signatures().begin(), record.signatures().end(), vouches)) {
-    return false;
-  }
-  Body body = record.body();
-  const auto is_admitted = [&](const Hash& parent) { return admitted_.count(parent) > 0; };
-  if (body.parents.empty() || !std::all_of(body.parents.begin(), body.parents.end(), is_admitted)) {
-    return false;
-  }
-  admit(record.id(), std::move(body));
-  return true;
-}
-
-void Roster::admit(const Hash& id, Body body) {
-  for (const Member& member : body.members) {
-    members_.emplace(member.id(), member);
-  }
-  admitted_.emplace(id, std::move(body));
-}
-
-Keyring Roster::keyring_for(const Identity& identity) const {
-  const Hash member = identity.member().id();
-  require(members_.count(member) > 0, COFFER_NOT_ENROLLED);
-  for (const auto& entry : admitted_) {
-    const auto wrapped = entry.second.keyrings.find(member);
-    if (wrapped != entry.second.keyrings.end()) {
-      return Keyring::unwrap(wrapped->second, identity);
+void Roster::admit_all(const Hash& vault_id, const std::vector<Record>& records) {
+  std::map<size_t, Body> waiting;
+  for (size_t i = 0; i < records.size(); ++i) {
+    Body body;
+    const coffer_status status = attempt([&] { body = Body::decode(records[i].body()); });
+    if (records[i].id() != vault_id) {
+      if (status == COFFER_OK && body.vault_id == vault_id && !body.parents.empty()) {
+        waiting.emplace(i, std::move(body));
+      }
+      continue;
+    }
+    require(status == COFFER_OK, status);
+    if (entries_.empty() && adds(body, body.author, Role::kRecovery) &&
+        has_consent(records[i], body)) {
+      admit(i, records[i], std::move(body));
     }
   }
-  throw Failure{COFFER_NOT_ENROLLED};
+  require(!entries_.empty(), COFFER_DAMAGED);
+
+  std::set<Hash> admitted{vault_id};
+  for (size_t before = 0; before < entries_.size();) {
+    before = entries_.size();
+    for (auto next = waiting.begin(); next != waiting.end();) {
+      const Record& record = records[next->first];
+      Body& body = next->second;
+      const auto is_admitted = [&](const Hash& id) { return admitted.count(id) > 0; };
+      if (!is_known(body.author) ||
+          !std::all_of(body.parents.begin(), body.parents.end(), is_admitted)) {
+        ++next;
+        continue;
+      }
+      if (!is_admitted(record.id()) && record.signed_by(known_.at(body.author)) &&
+          has_consent(record, body)) {
+        admitted.insert(record.id());
+        admit(next->first, record, std::move(body));
+      }
+      next = waiting.erase(next);
+    }
+  }
+}
+
+void Roster::admit(size_t position, const Record& record, Body body) {
+  for (const Entrant& entrant : body.added) {
+    known_.emplace(entrant.member.id(), entrant.member);
+  }
+  entries_.push_back({position, record.id(), std::move(body), false});
+}
+
+// Includes the entry itself.
+std::set<Hash> Roster::ancestors_of(size_t index) const {
+  std::set<Hash> ids{entries_[index].id};
+  for (size_t i = index + 1; i-- > 0;) {
+    if (ids.count(entries_[i].id) > 0) {
+      ids.insert(entries_[i].body.parents.begin(), entries_[i].body.parents.end());
+    }
+  }
+  return ids;
+}
+
+void Roster::judge() {
+  std::set<Hash> revoked;
+  std::set<Hash> disowned;  // records that a revocation of their author does not descend from
+  for (size_t i = 0; i < entries_.size(); ++i) {
+    const std::set<Hash>& targets = entries_[i].body.revoked;
+    if (targets.empty()) {
+      continue;
+    }
+    revoked.insert(targets.begin(), targets.end());
+    const std::set<Hash> accepted = ancestors_of(i);
+    for (const Entry& other : entries_) {
+      if (targets.count(other.body.author) > 0 && accepted.count(other.id) == 0) {
+        disowned.insert(other.id);
+      }
+    }
+  }
+
+  std::map<Hash, Member> enrolled{*known_.find(entries_.front().body.author)};
+  for (size_t before = 0; before < enrolled.size();) {
+    before = enrolled.size();
+    for (Entry& entry : entries_) {
+      entry.stands = enrolled.count(entry.body.author) > 0 && disowned.count(entry.id) == 0;
+      for (size_t i = 0; entry.stands && i < entry.body.added.size(); ++i) {
+        enrolled.emplace(entry.body.added[i].member.id(), entry.body.added[i].member);
+      }
+    }
+  }
+  for (const Hash& member : revoked) {
+    enrolled.erase(member);
+  }
+  active_ = std::move(enrolled);
+}
+
+void Roster::trace_keys() {
+  for (const Entry& entry : entries_) {
+    std::set<Hash> members{entry.body.author};
+    for (const auto& wrapped : entry.body.keys.wraps) {
+      members.insert(wrapped.first);
+    }
+    for (const Epoch& epoch : entry.body.keys.epochs) {
+      holders_[epoch].possible.insert(members.begin(), members.end());
+      if (entry.stands) {
+        holders_[epoch].certain.insert(members.begin(), members.end());
+      }
+    }
+  }
 }
 
 std::set<Hash> Roster::heads() const {
   std::set<Hash> ids;
-  for (const auto& entry : admitted_) {
-    ids.insert(entry.first);
-  }
-  for (const auto& entry : admitted_) {
-    for (const Hash& parent : entry.second.parents) {
+  for (const Entry& entry : entries_) {
+    for (const Hash& parent : entry.body.parents) {
       ids.erase(parent);
     }
+    ids.insert(entry.id);
   }
   return ids;
+}
+
+Keyring Roster::keyring_for(const Identity& identity) const {
+  const Hash member = identity.member().id();
+  std::unique_ptr<Keyring> all;
+  for (auto entry = entries_.rbegin(); entry != entries_.rend(); ++entry) {
+    const Parcel& parcel = entry->body.keys;
+    if (parcel.wraps.count(member) == 0 ||
+        (all && std::includes(all->epochs().begin(), all->epochs().end(), parcel.epochs.begin(),
+                              parcel.epochs.end()))) {
+      continue;
+    }
+    // A bad parcel is left out, so that a revoked member cannot spoil the good ones with it.
+    attempt([&] {
+      Keyring keyring = Keyring::unpack(parcel, identity);
+      require(keyring.name_key_commitment() == entries_.front().body.name_key_commitment,
+              COFFER_DAMAGED);
+      all = std::make_unique<Keyring>(all ? all->with(keyring) : std::move(keyring));
+    });
+  }
+  require(is_known(member) && all, COFFER_NOT_ENROLLED);
+  return std::move(*all);
+}
+
+bool Roster::is_retired(const Epoch& epoch) const {
+  const auto found = holders_.find(epoch);
+  return found == holders_.end() ||
+         !std::all_of(found->second.possible.begin(), found->second.possible.end(),
+                      [&](const Hash& member) { return is_active(member); });
+}
+
+bool Roster::is_shared(const Epoch& epoch) const {
+  const auto found = holders_.find(epoch);
+  return found != holders_.end() &&
+         std::all_of(active_.begin(), active_.end(), [&](const auto& member) {
+           return found->second.certain.count(member.first) > 0;
+         });
+}
+
+bool Roster::is_settled(const Keyring& keyring) const {
+  const std::vector<Epoch>& epochs = keyring.epochs();
+  return std::all_of(epochs.begin(), epochs.end(), [&](const Epoch& e) { return is_shared(e); }) &&
+         !std::all_of(epochs.begin(), epochs.end(), [&](const Epoch& e) { return is_retired(e); });
 }
 
 }  // namespace coffer

@@ -9,13 +9,19 @@
 
 namespace coffer::test {
 
+constexpr coffer_note kNote{};
+
+inline Bytes bytes_of(const coffer_record& record) {
+  return {record.bytes, record.bytes + record.size};
+}
+
 struct Device {
   explicit Device(uint8_t password) {
     EXPECT_EQ(ecall_new_device(&factors.device), COFFER_OK);
     std::fill_n(factors.stretched_password, COFFER_KEY_SIZE, password);
   }
 
-  Bytes record() const { return {enrolment->record, enrolment->record + enrolment->record_size}; }
+  Bytes record() const { return bytes_of(enrolment->record); }
 
   coffer_status unlock(const Bytes& roster) {
     return ecall_unlock(&factors, enrolment->slot_keys, roster.data(), roster.size(), &session,
@@ -28,7 +34,7 @@ struct Device {
   Fixed<COFFER_NAME_KEY_SIZE> name_key{};
 };
 
-inline Bytes roster_of(std::initializer_list<Bytes> records) {
+inline Bytes roster_of(const std::vector<Bytes>& records) {
   Bytes roster;
   for (const Bytes& record : records) {
     roster = join({roster, big_endian<4>(record.size()), record});
@@ -39,7 +45,7 @@ inline Bytes roster_of(std::initializer_list<Bytes> records) {
 class Unlocked : public testing::Test {
  protected:
   void SetUp() override {
-    ASSERT_EQ(ecall_create(&device.factors, device.enrolment.get(), recovery_key.data()),
+    ASSERT_EQ(ecall_create(&device.factors, &kNote, device.enrolment.get(), recovery_key.data()),
               COFFER_OK);
     roster = roster_of({device.record()});
     ASSERT_EQ(device.unlock(roster), COFFER_OK);
@@ -47,7 +53,7 @@ class Unlocked : public testing::Test {
   }
 
   coffer_status recover(Device& onto, const Bytes& records) const {
-    return ecall_recover(&onto.factors, recovery_key.data(), records.data(), records.size(),
+    return ecall_recover(&onto.factors, &kNote, recovery_key.data(), records.data(), records.size(),
                          onto.enrolment.get());
   }
 

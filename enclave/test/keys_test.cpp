@@ -32,14 +32,20 @@ TEST_F(Slots, KeepTheirKeysUnderANewPassword) {
   EXPECT_EQ(next.name_key, device.name_key);
 }
 
-TEST(Keyrings, OpenOnlyForTheirRecipient) {
-  const Keyring keyring = Keyring::generate();
+TEST(Keyrings, OpenOnlyForTheirRecipientsAndOnlyAsClaimed) {
+  const Keyring keyring = Keyring::generate().with(Keyring::generate());
   const Identity recipient(Role::kDevice, random_key());
-  const Bytes wrapped = keyring.wrap(recipient.member());
-  EXPECT_EQ(Keyring::unwrap(wrapped, recipient).current_epoch(), keyring.current_epoch());
-  EXPECT_THROW(Keyring::unwrap(wrapped, Identity(Role::kDevice, random_key())), Failure);
-  for (size_t size = 0; size < wrapped.size(); size += 7) {
-    EXPECT_THROW(Keyring::unwrap(View(wrapped.data(), size), recipient), Failure) << size;
+  const Parcel good = keyring.pack({recipient.member()});
+  EXPECT_EQ(Keyring::unpack(good, recipient).epochs(), keyring.epochs());
+  EXPECT_THROW(Keyring::unpack(good, Identity(Role::kDevice, random_key())), Failure);
+
+  Parcel bad = good;
+  bad.epochs.erase(bad.epochs.begin());
+  EXPECT_THROW(Keyring::unpack(bad, recipient), Failure);
+  bad = good;
+  for (Bytes& wrapped = bad.wraps.begin()->second; !wrapped.empty();) {
+    wrapped.pop_back();
+    EXPECT_THROW(Keyring::unpack(bad, recipient), Failure) << wrapped.size();
   }
 }
 

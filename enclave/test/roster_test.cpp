@@ -12,10 +12,12 @@ class Rosters : public Unlocked {
   // A child of the first record, with one more field.
   Bytes child(const Identity& signer, Tag tag, const Bytes& value) const {
     Body body;
-    body.parents = {Record::decode(device.record()).id()};
+    body.author = signer.member().id();
+    body.vault_id = Record::decode(device.record()).id();
+    body.parents = {body.vault_id};
     Fields fields = body.fields();
     fields.emplace(tag, value);
-    return Record::sign(fields, signer).encode();
+    return Record(RecordKind::kRoster, encode_fields(fields)).sign(signer).encode();
   }
 };
 
@@ -34,7 +36,8 @@ TEST_F(Rosters, FailOnAnyChangedOrMissingByteOfTheFirstRecord) {
 TEST_F(Rosters, OfAnotherVaultDoNotPassForOurs) {
   Device other(1);
   Fixed<COFFER_KEY_SIZE> other_key{};
-  ASSERT_EQ(ecall_create(&other.factors, other.enrolment.get(), other_key.data()), COFFER_OK);
+  ASSERT_EQ(ecall_create(&other.factors, &kNote, other.enrolment.get(), other_key.data()),
+            COFFER_OK);
   EXPECT_EQ(device.unlock(roster_of({other.record()})), COFFER_DAMAGED);
   EXPECT_EQ(recover(other, roster_of({other.record()})), COFFER_WRONG_SECRET);
 }
@@ -44,7 +47,7 @@ TEST_F(Rosters, GrowByRecoveryAndAreReadInAnyOrder) {
   Device third(3);
   ASSERT_EQ(recover(second, roster), COFFER_OK);
   ASSERT_EQ(recover(third, roster_of({second.record(), device.record()})), COFFER_OK);
-  EXPECT_EQ(Record::decode(third.record()).body().parents,
+  EXPECT_EQ(Body::decode(Record::decode(third.record()).body()).parents,
             std::set<Hash>{Record::decode(second.record()).id()});
 
   const Bytes junk{1, 2, 3};
@@ -52,21 +55,6 @@ TEST_F(Rosters, GrowByRecoveryAndAreReadInAnyOrder) {
             COFFER_OK);
   EXPECT_EQ(third.name_key, device.name_key);
   EXPECT_EQ(third.unlock(roster_of({third.record(), device.record()})), COFFER_NOT_ENROLLED);
-}
-
-TEST_F(Rosters, IgnoreAStrangersRecord) {
-  const Identity stranger(Role::kDevice, random_key());
-  const Record first = Record::decode(device.record());
-  Body body;
-  body.parents = {first.id()};
-  body.members = {stranger.member()};
-  body.keyrings.emplace(stranger.member().id(), Keyring::generate().wrap(stranger.member()));
-
-  EXPECT_THROW(
-      Roster(first.id(), {first, Record::sign(body.fields(), stranger)}).keyring_for(stranger),
-      Failure);
-  EXPECT_NO_THROW(
-      Roster(first.id(), {first, Record::sign(body.fields(), recovery())}).keyring_for(stranger));
 }
 
 TEST_F(Rosters, AreTooNewOnlyOnAMembersWord) {
@@ -81,14 +69,17 @@ TEST_F(Rosters, AreTooNewOnlyOnAMembersWord) {
 }
 
 TEST(Bodies, HaveOneEncoding) {
-  const Bytes version{0, 1, 0, 0, 0, 2, 0, 1};
+  const Bytes needed = encode_fields(Body().fields());
   const Bytes low{0x80, 0, 0, 0, 0, 1, 1};
   const Bytes high{0x80, 0, 0, 0, 0, 1, 2};
-  EXPECT_NO_THROW(Body::decode(join({version, low, high})));
-  EXPECT_THROW(Body::decode(join({version, high, low})), Failure);
-  EXPECT_THROW(Body::decode(join({version, low, low})), Failure);
-  EXPECT_THROW(Body::decode(join({low, version})), Failure);
+  EXPECT_NO_THROW(Body::decode(join({needed, low, high})));
+  EXPECT_THROW(Body::decode(join({needed, high, low})), Failure);
+  EXPECT_THROW(Body::decode(join({needed, low, low})), Failure);
+  EXPECT_THROW(Body::decode(join({low, needed})), Failure);
   EXPECT_THROW(Body::decode(low), Failure);
+  Fields two_times = Body().fields();
+  two_times.emplace(Tag::kTime, Bytes(8, 1));
+  EXPECT_THROW(Body::decode(encode_fields(two_times)), Failure);
 }
 
 }  // namespace

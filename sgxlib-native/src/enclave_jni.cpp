@@ -1,87 +1,12 @@
 // The native half of coffer.sgx.Native: checks Java's arguments and makes the ECALLs.
-#include <jni.h>
-
 #include <algorithm>
 #include <array>
-#include <new>
 
-#include "coffer/ecalls.h"
-#include "password.h"
+#include "jni_support.h"
 
 namespace {
 
-using coffer::host::Wiped;
-
-void check(coffer_status status) {
-  if (status != COFFER_OK) {
-    throw status;  // NOLINT(cert-err09-cpp,cert-err61-cpp,misc-throw-by-value-catch-by-reference)
-  }
-}
-
-void require(bool condition) { check(condition ? COFFER_OK : COFFER_BAD_ARGUMENT); }
-
-void throw_in_java(JNIEnv* env, coffer_status status) {
-  if (env->ExceptionCheck() == JNI_TRUE) {
-    return;
-  }
-  jclass type = env->FindClass("coffer/sgx/EnclaveException");
-  jmethodID constructor = type == nullptr ? nullptr : env->GetMethodID(type, "<init>", "(I)V");
-  jobject exception = constructor == nullptr ? nullptr : env->NewObject(type, constructor, status);
-  if (exception != nullptr) {
-    env->Throw(static_cast<jthrowable>(exception));
-  }
-}
-
-// Runs `call`, and turns whatever it throws into an EnclaveException.
-template <typename Call>
-auto guarded(JNIEnv* env, Call call) -> decltype(call()) {
-  try {
-    return call();
-  } catch (const coffer_status& status) {
-    throw_in_java(env, status);
-  } catch (const std::bad_alloc&) {
-    throw_in_java(env, COFFER_OUT_OF_MEMORY);
-  }
-  return decltype(call())();
-}
-
-size_t length(JNIEnv* env, jarray array) {
-  require(array != nullptr);
-  return static_cast<size_t>(env->GetArrayLength(array));
-}
-
-void copy_in(JNIEnv* env, jbyteArray array, uint8_t* bytes, size_t size) {
-  require(length(env, array) == size);
-  env->GetByteArrayRegion(array, 0, static_cast<jsize>(size), reinterpret_cast<jbyte*>(bytes));
-}
-
-Wiped<uint8_t> copy_in(JNIEnv* env, jbyteArray array, size_t size) {
-  Wiped<uint8_t> bytes(size);
-  copy_in(env, array, bytes.data(), size);
-  return bytes;
-}
-
-Wiped<uint8_t> copy_in(JNIEnv* env, jbyteArray array) {
-  return copy_in(env, array, length(env, array));
-}
-
-void copy_out(JNIEnv* env, const uint8_t* bytes, size_t size, jbyteArray array) {
-  require(length(env, array) == size);
-  env->SetByteArrayRegion(array, 0, static_cast<jsize>(size),
-                          reinterpret_cast<const jbyte*>(bytes));
-}
-
-template <typename T>
-T allocated(T reference) {
-  check(reference != nullptr ? COFFER_OK : COFFER_OUT_OF_MEMORY);
-  return reference;
-}
-
-jbyteArray new_array(JNIEnv* env, const uint8_t* bytes, size_t size) {
-  jbyteArray array = allocated(env->NewByteArray(static_cast<jsize>(size)));
-  copy_out(env, bytes, size, array);
-  return array;
-}
+using namespace coffer::host;
 
 // Reads a coffer.sgx.Native.Factors and stretches its password, which never returns to Java.
 Wiped<coffer_factors> stretched(JNIEnv* env, jobject source) {
@@ -107,12 +32,20 @@ Wiped<coffer_factors> stretched(JNIEnv* env, jobject source) {
   return result;
 }
 
-// Fills the two arrays, and returns the record.
-jbyteArray hand_over(JNIEnv* env, const coffer_enrolment& enrolment, jbyteArray vault_id,
-                     jbyteArray slot_keys) {
-  copy_out(env, enrolment.vault_id, sizeof enrolment.vault_id, vault_id);
-  copy_out(env, enrolment.slot_keys, sizeof enrolment.slot_keys, slot_keys);
-  return new_array(env, enrolment.record, enrolment.record_size);
+coffer_note note_of(JNIEnv* env, jbyteArray name, jlong time) {
+  coffer_note note{static_cast<uint64_t>(time), static_cast<uint32_t>(length(env, name)), {}};
+  require(note.name_size <= sizeof note.name);
+  copy_in(env, name, note.name, note.name_size);
+  return note;
+}
+
+// The vault's id, the member's id, the slot's keys and the record, one after the other.
+jbyteArray hand_over(JNIEnv* env, const coffer_enrolment& made) {
+  std::vector<uint8_t> all(std::begin(made.vault_id), std::end(made.vault_id));
+  all.insert(all.end(), std::begin(made.member_id), std::end(made.member_id));
+  all.insert(all.end(), std::begin(made.slot_keys), std::end(made.slot_keys));
+  all.insert(all.end(), made.record.bytes, made.record.bytes + made.record.size);
+  return new_array(env, all.data(), all.size());
 }
 
 uint8_t* region(JNIEnv* env, jobject buffer, jint offset, jint size) {
@@ -123,8 +56,6 @@ uint8_t* region(JNIEnv* env, jobject buffer, jint offset, jint size) {
 }
 
 }  // namespace
-
-#define NATIVE(result, name) extern "C" JNIEXPORT result JNICALL Java_coffer_sgx_Native_##name
 
 NATIVE(jcharArray, compose)(JNIEnv* env, jclass /*type*/, jcharArray text) {
   return guarded(env, [&] {
@@ -147,27 +78,57 @@ NATIVE(jbyteArray, newDevice)(JNIEnv* env, jclass /*type*/) {
 }
 
 NATIVE(jbyteArray, create)
-(JNIEnv* env, jclass /*type*/, jobject factors, jbyteArray vault_id, jbyteArray slot_keys,
+(JNIEnv* env, jclass /*type*/, jobject factors, jbyteArray name, jlong time,
  jbyteArray recovery_key) {
   return guarded(env, [&] {
+    const coffer_note note = note_of(env, name, time);
     Wiped<coffer_enrolment> enrolment(1);
     Wiped<uint8_t> key(COFFER_KEY_SIZE);
-    check(ecall_create(stretched(env, factors).data(), enrolment.data(), key.data()));
+    check(ecall_create(stretched(env, factors).data(), &note, enrolment.data(), key.data()));
     copy_out(env, key.data(), key.size(), recovery_key);
-    return hand_over(env, *enrolment.data(), vault_id, slot_keys);
+    return hand_over(env, *enrolment.data());
   });
 }
 
 NATIVE(jbyteArray, recover)
-(JNIEnv* env, jclass /*type*/, jobject factors, jbyteArray recovery_key, jbyteArray roster,
- jbyteArray vault_id, jbyteArray slot_keys) {
+(JNIEnv* env, jclass /*type*/, jobject factors, jbyteArray name, jlong time,
+ jbyteArray recovery_key, jbyteArray roster) {
   return guarded(env, [&] {
+    const coffer_note note = note_of(env, name, time);
     Wiped<coffer_enrolment> enrolment(1);
     const Wiped<uint8_t> records = copy_in(env, roster);
-    check(ecall_recover(stretched(env, factors).data(),
+    check(ecall_recover(stretched(env, factors).data(), &note,
                         copy_in(env, recovery_key, COFFER_KEY_SIZE).data(), records.data(),
                         records.size(), enrolment.data()));
-    return hand_over(env, *enrolment.data(), vault_id, slot_keys);
+    return hand_over(env, *enrolment.data());
+  });
+}
+
+NATIVE(jbyteArray, request)
+(JNIEnv* env, jclass /*type*/, jobject factors, jbyteArray name, jlong time, jbyteArray vault_id) {
+  return guarded(env, [&] {
+    const coffer_note note = note_of(env, name, time);
+    Wiped<coffer_enrolment> enrolment(1);
+    check(ecall_request(stretched(env, factors).data(), &note,
+                        copy_in(env, vault_id, COFFER_ID_SIZE).data(), enrolment.data()));
+    return hand_over(env, *enrolment.data());
+  });
+}
+
+NATIVE(jbyteArray, amend)
+(JNIEnv* env, jclass /*type*/, jobject factors, jbyteArray slot_keys, jbyteArray roster,
+ jbyte change, jbyteArray subject, jlong time, jbyteArray recovery_key) {
+  return guarded(env, [&] {
+    const Wiped<uint8_t> records = copy_in(env, roster);
+    const Wiped<uint8_t> about = copy_in(env, subject);
+    Wiped<coffer_record> record(1);
+    Wiped<uint8_t> key(COFFER_KEY_SIZE);
+    check(ecall_amend(stretched(env, factors).data(),
+                      copy_in(env, slot_keys, COFFER_SLOT_KEYS_SIZE).data(), records.data(),
+                      records.size(), static_cast<uint8_t>(change), about.data(), about.size(),
+                      static_cast<uint64_t>(time), record.data(), key.data()));
+    copy_out(env, key.data(), key.size(), recovery_key);
+    return new_array(env, record.data()->bytes, record.data()->size);
   });
 }
 
@@ -195,6 +156,22 @@ NATIVE(jlong, unlock)
                        records.size(), &session, key.data()));
     copy_out(env, key.data(), key.size(), name_key);
     return static_cast<jlong>(session);
+  });
+}
+
+NATIVE(jbyteArray, update)
+(JNIEnv* env, jclass /*type*/, jlong session, jbyteArray roster, jlong time) {
+  return guarded(env, [&] {
+    const Wiped<uint8_t> records = copy_in(env, roster);
+    Wiped<coffer_epochs> result(1);
+    check(ecall_update(static_cast<uint64_t>(session), records.data(), records.size(),
+                       static_cast<uint64_t>(time), result.data()));
+    const coffer_epochs& epochs = *result.data();
+    std::vector<uint8_t> all{static_cast<uint8_t>(epochs.count)};
+    all.insert(all.end(), epochs.current,
+               epochs.current + size_t{epochs.count} * COFFER_EPOCH_SIZE);
+    all.insert(all.end(), epochs.proposal.bytes, epochs.proposal.bytes + epochs.proposal.size);
+    return new_array(env, all.data(), all.size());
   });
 }
 

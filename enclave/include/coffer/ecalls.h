@@ -22,12 +22,17 @@ enum coffer_status {
   COFFER_LOCKED,
   COFFER_OUT_OF_MEMORY,
   COFFER_PLATFORM_FAILED,
+  COFFER_REVOKED,       // the device or the recovery key is no longer a member
+  COFFER_NO_WRITE_KEY,  // every key that this device holds is retired
 };
 
 enum {
   COFFER_KEY_SIZE = 32,
   COFFER_NAME_KEY_SIZE = 64,
-  COFFER_VAULT_ID_SIZE = 32,
+  COFFER_ID_SIZE = 32,
+  COFFER_EPOCH_SIZE = 16,
+  COFFER_MAX_NAME_SIZE = 64,
+  COFFER_MAX_CURRENT_EPOCHS = 64,
   COFFER_SLOT_KEYS_SIZE = 92,
   COFFER_MAX_DEVICE_SIZE = 1024,
   COFFER_MAX_RECORD_SIZE = 65536,
@@ -52,26 +57,70 @@ struct coffer_factors {
   uint8_t stretched_password[COFFER_KEY_SIZE];
 };
 
-// What a newly enrolled device must store: its slot, and a record for the roster.
+// What the roster says of a change besides its keys. Nothing depends on either being true.
+struct coffer_note {
+  uint64_t time;  // in seconds since 1970
+  uint32_t name_size;
+  uint8_t name[COFFER_MAX_NAME_SIZE];  // of a new device, in UTF-8
+};
+
+// A signed roster record or request, for the host to store.
+struct coffer_record {
+  uint32_t size;
+  uint8_t bytes[COFFER_MAX_RECORD_SIZE];
+};
+
+// What a new device must store: its slot, and a record for the vault's folder.
 struct coffer_enrolment {
-  uint8_t vault_id[COFFER_VAULT_ID_SIZE];
+  uint8_t vault_id[COFFER_ID_SIZE];
+  uint8_t member_id[COFFER_ID_SIZE];
   uint8_t slot_keys[COFFER_SLOT_KEYS_SIZE];
-  uint32_t record_size;
-  uint8_t record[COFFER_MAX_RECORD_SIZE];
+  struct coffer_record record;
+};
+
+enum coffer_change {
+  COFFER_APPROVE = 1,           // its subject is a request
+  COFFER_REVOKE,                // its subject is a device's id
+  COFFER_REPLACE_RECOVERY_KEY,  // it has no subject
+};
+
+// What a session may write under.
+struct coffer_epochs {
+  uint32_t count;
+  uint8_t current[COFFER_MAX_CURRENT_EPOCHS * COFFER_EPOCH_SIZE];
+  // Of size zero unless the roster needs it: after concurrent changes a member may lack a key, or
+  // every key may be retired. It takes effect only once it comes back as part of the roster, so
+  // nothing is ever sealed under a key that has not been stored.
+  struct coffer_record proposal;
 };
 
 enum coffer_status ecall_new_device(struct coffer_device* device);
 
 // Makes a vault's keys, its recovery key and the roster's first record.
 enum coffer_status ecall_create(const struct coffer_factors* factors,
-                                struct coffer_enrolment* enrolment,
+                                const struct coffer_note* note, struct coffer_enrolment* enrolment,
                                 uint8_t recovery_key[COFFER_KEY_SIZE]);
 
 // Enrols this device on the authority of the recovery key. A roster is its records in any order,
 // each after its length as four big-endian bytes.
 enum coffer_status ecall_recover(const struct coffer_factors* factors,
+                                 const struct coffer_note* note,
                                  const uint8_t recovery_key[COFFER_KEY_SIZE], const uint8_t* roster,
                                  size_t roster_size, struct coffer_enrolment* enrolment);
+
+// Makes a new device's keys, and a request that an enrolled one can approve.
+enum coffer_status ecall_request(const struct coffer_factors* factors,
+                                 const struct coffer_note* note,
+                                 const uint8_t vault_id[COFFER_ID_SIZE],
+                                 struct coffer_enrolment* enrolment);
+
+// Signs a change of who belongs. It takes the password again, and not a session, so that an
+// unlocked computer is not enough. `recovery_key` is all zeros unless the change makes one.
+enum coffer_status ecall_amend(const struct coffer_factors* factors,
+                               const uint8_t slot_keys[COFFER_SLOT_KEYS_SIZE],
+                               const uint8_t* roster, size_t roster_size, uint8_t change,
+                               const uint8_t* subject, size_t subject_size, uint64_t time,
+                               struct coffer_record* record, uint8_t recovery_key[COFFER_KEY_SIZE]);
 
 enum coffer_status ecall_reseal_slot(const struct coffer_factors* old_factors,
                                      const uint8_t old_slot_keys[COFFER_SLOT_KEYS_SIZE],
@@ -82,6 +131,10 @@ enum coffer_status ecall_unlock(const struct coffer_factors* factors,
                                 const uint8_t slot_keys[COFFER_SLOT_KEYS_SIZE],
                                 const uint8_t* roster, size_t roster_size, uint64_t* session,
                                 uint8_t name_key[COFFER_NAME_KEY_SIZE]);
+
+// Gives a session the whole roster as it is now.
+enum coffer_status ecall_update(uint64_t session, const uint8_t* roster, size_t roster_size,
+                                uint64_t time, struct coffer_epochs* epochs);
 
 enum coffer_status ecall_lock(uint64_t session);
 

@@ -37,6 +37,8 @@ import picocli.CommandLine.UnmatchedArgumentException;
       StatusCommand.class,
       PasswdCommand.class,
       RecoverCommand.class,
+      RecoveryKeyCommand.class,
+      DeviceCommand.class,
       LocateCommand.class,
       ConvertCommand.class,
       DoctorCommand.class,

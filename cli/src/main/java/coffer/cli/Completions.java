@@ -1,8 +1,13 @@
 package coffer.cli;
 
 import java.nio.file.Path;
+import java.util.Collection;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import java.util.stream.Stream;
+import picocli.CommandLine;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Model.OptionSpec;
 
@@ -16,13 +21,16 @@ final class Completions {
     for (CommandSpec command : commands) {
       names.append(" '%s:%s'".formatted(command.name(), summary(command)));
       cases.append("  %s) _arguments".formatted(command.name()));
-      for (OptionSpec option : command.options()) {
+      for (OptionSpec option : options(command)) {
         String action = option.type() == Path.class ? "_files" : "(" + choices(option) + ")";
         cases.append(
             takesValue(option)
                 ? " '%s=[%s]:%s:%s'"
                     .formatted(option.longestName(), summary(option), option.paramLabel(), action)
                 : " '%s[%s]'".formatted(option.longestName(), summary(option)));
+      }
+      if (!command.subcommands().isEmpty()) {
+        cases.append(" '1:action:(%s)'".formatted(actions(command)));
       }
       cases.append(" '*:path:_files' ;;\n");
     }
@@ -47,7 +55,13 @@ final class Completions {
       script.append(
           "complete -c coffer -f -n __fish_use_subcommand -a %s -d '%s'\n"
               .formatted(command.name(), summary(command)));
-      for (OptionSpec option : command.options()) {
+      if (!command.subcommands().isEmpty()) {
+        script.append(
+            ("complete -c coffer -f -n '__fish_seen_subcommand_from %s;"
+                    + " and not __fish_seen_subcommand_from %s' -a '%2$s'\n")
+                .formatted(command.name(), actions(command)));
+      }
+      for (OptionSpec option : options(command)) {
         String value = option.type() == Path.class ? " -r" : " -x -a '" + choices(option) + "'";
         script.append(
             "complete -c coffer -n '__fish_seen_subcommand_from %s' -l %s%s -d '%s'\n"
@@ -59,6 +73,21 @@ final class Completions {
       }
     }
     return script.toString();
+  }
+
+  private static String actions(CommandSpec command) {
+    return String.join(" ", command.subcommands().keySet());
+  }
+
+  /** A command's own, and those of any below it. */
+  private static Collection<OptionSpec> options(CommandSpec command) {
+    Map<String, OptionSpec> all = new LinkedHashMap<>();
+    Stream.concat(
+            Stream.of(command),
+            command.subcommands().values().stream().map(CommandLine::getCommandSpec))
+        .flatMap(each -> each.options().stream())
+        .forEach(option -> all.putIfAbsent(option.longestName(), option));
+    return all.values();
   }
 
   private static boolean takesValue(OptionSpec option) {

@@ -58,7 +58,7 @@ final class ConvertCommand extends VaultCommand {
               + " is otherwise the same.")
   private @Nullable Path newFile;
 
-  @Mixin private KeyOutput key = new KeyOutput();
+  @Mixin private RecoveryKeyOutput key = new RecoveryKeyOutput();
 
   @Override
   void run(DeviceHome home, Mounts mounts) throws VaultException {
@@ -87,10 +87,10 @@ final class ConvertCommand extends VaultCommand {
   private void checkOptions(Conversion conversion) throws VaultException {
     if (conversion.mode() == Mode.SEALED) {
       SealedVault.checkAvailable(protection());
-    } else if (protection != null || key.isGiven()) {
+    } else if (protection != null) {
       throw new VaultException(
           Reason.USAGE,
-          "--protection and --recovery-key-file are for sealed vaults. Leave them out.");
+          "--protection is for sealed vaults. Leave it out.");
     }
     key.checkOutside(vault);
     key.checkOutside(newVault);
@@ -139,11 +139,11 @@ final class ConvertCommand extends VaultCommand {
           "Created a sealed vault in %s, with %s protection.%s"
               .formatted(conversion.newVault(), protection(), same));
       Coffer.say("Without this computer, only the recovery key opens it.");
-      key.advise();
     } else {
       Coffer.say("Created a Cryptomator vault in " + conversion.newVault() + "." + same);
       Coffer.say("Its password alone opens it, on any computer, so it has to be a strong one.");
     }
+    key.advise();
   }
 
   private void report(Outcome outcome, Path made) throws VaultException {

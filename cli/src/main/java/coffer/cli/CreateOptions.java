@@ -8,7 +8,6 @@ import coffer.vault.Mode;
 import coffer.vault.SealedVault;
 import coffer.vault.Vault;
 import coffer.vault.VaultException;
-import coffer.vault.VaultException.Reason;
 import java.nio.file.Path;
 import java.util.Locale;
 import java.util.Objects;
@@ -42,31 +41,18 @@ final class CreateOptions {
       })
   private @Nullable Mode mode;
 
-  @Option(
-      names = "--protection",
-      paramLabel = "KIND",
-      description =
-          "What guards this device's secret: sgx, tpm or software. The default is the best"
-              + " available, and this version has only software.")
-  private @Nullable Protection protection;
-
-  @Mixin private KeyOutput key = new KeyOutput();
+  @Mixin private ProtectionOption protection = new ProtectionOption();
+  @Mixin private RecoveryKeyOutput key = new RecoveryKeyOutput();
 
   boolean isAnyGiven() {
-    return mode != null || protection != null || key.isGiven();
+    return mode != null || protection.isGiven() || key.isGiven();
   }
 
   /** Refuses all that can be refused before the password is asked for. */
   void check(Path vault, DeviceHome home) throws VaultException {
-    if (mode == Mode.CRYPTOMATOR && (protection != null || key.isGiven())) {
-      throw new VaultException(
-          Reason.USAGE,
-          "--protection and --recovery-key-file are for sealed vaults. Leave them out.");
-    }
-    SealedVault.checkAvailable(protection());
+    protection.check(Objects.requireNonNullElse(mode, Mode.SEALED));
     Vault.checkNewFolder(vault, home);
-    key.checkOutside(vault);
-    key.checkNew();
+    key.check(vault);
   }
 
   void checkKeyFileOutside(Path folder) throws VaultException {
@@ -75,21 +61,17 @@ final class CreateOptions {
 
   void create(Path folder, DeviceHome home, Password password) throws VaultException {
     if (mode == Mode.CRYPTOMATOR) {
-      Vault vault = CryptomatorVault.create(folder, home, password);
+      Vault vault = CryptomatorVault.create(folder, home, password, key::keep);
       Coffer.say("Created a Cryptomator vault in " + vault.path() + ".");
-      Coffer.say("Its password alone opens it, on any computer. Nothing else does.");
-      return;
+      Coffer.say("Its password alone opens it, on any computer. The recovery key resets that.");
+    } else {
+      Protection chosen = protection.chosen();
+      Vault vault = SealedVault.create(folder, home, chosen, password, key::keep);
+      Coffer.say("Created a sealed vault in " + vault.path() + ", with " + chosen + " protection.");
+      Coffer.say(
+          "Without this computer, only the recovery key opens this vault: the password is not"
+              + " enough. The key is not shown again.");
     }
-    Vault vault = SealedVault.create(folder, home, protection(), password, key::keep);
-    Coffer.say(
-        "Created a sealed vault in " + vault.path() + ", with " + protection() + " protection.");
-    Coffer.say(
-        "Without this computer, only the recovery key opens this vault: the password is not"
-            + " enough.");
     key.advise();
-  }
-
-  private Protection protection() {
-    return Objects.requireNonNullElseGet(protection, Protection::best);
   }
 }

@@ -66,6 +66,10 @@ final class ManPage {
   }
 
   private static void describe(CommandSpec command, StringBuilder page) {
+    if (!command.subcommands().isEmpty()) {
+      command.subcommands().values().forEach(inner -> describe(inner.getCommandSpec(), page));
+      return;
+    }
     page.append(".SS ").append(command.qualifiedName());
     for (PositionalParamSpec parameter : command.positionalParameters()) {
       String label = parameter.paramLabel();

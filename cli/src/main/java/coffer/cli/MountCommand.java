@@ -5,6 +5,7 @@ import coffer.mount.Mounts;
 import coffer.mount.PasswordSource;
 import coffer.sgx.Password;
 import coffer.vault.DeviceHome;
+import coffer.vault.SealedVault;
 import coffer.vault.Vault;
 import coffer.vault.VaultException;
 import coffer.vault.VaultException.Reason;
@@ -26,6 +27,9 @@ import picocli.CommandLine.TypeConversionException;
     },
     footer = "%nExample:%n  coffer mount --create ~/Dropbox/vault ~/Vault")
 final class MountCommand extends VaultCommand {
+  static final String NO_RECOVERY_KEY =
+      "This vault has no recovery key any more. Make one now: `coffer recovery-key --replace`.";
+
   static final class Span implements ITypeConverter<Duration> {
     @Override
     public Duration convert(String text) {
@@ -79,6 +83,10 @@ final class MountCommand extends VaultCommand {
     if (!create || Vault.exists(options.vault())) {
       if (creation.isAnyGiven()) {
         Coffer.say("The vault exists already, so it is opened as it is and no key is saved.");
+      }
+      if (Vault.at(vault, home) instanceof SealedVault sealed
+          && sealed.devices().lacksRecoveryKey()) {
+        Coffer.say(NO_RECOVERY_KEY);
       }
       mount(mounts, options, password::current);
       return;

@@ -5,50 +5,62 @@ import coffer.sgx.Password;
 import coffer.sgx.Protection;
 import coffer.sgx.RecoveryKey;
 import coffer.vault.DeviceHome;
-import coffer.vault.SealedVault;
+import coffer.vault.Mode;
 import coffer.vault.Vault;
 import coffer.vault.VaultException;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 @Command(
     name = "recover",
     description = {
-      "Enrol this device in a sealed vault, with its recovery key.",
-      "For a new computer or a forgotten password. The password given becomes this device's."
+      "Get into a vault with its recovery key.",
+      "For a new computer or a forgotten password. A sealed vault enrols this device under the"
+          + " password given; a Cryptomator vault takes that password for all devices."
     },
     footer = "%nExample:%n  coffer recover ~/Dropbox/vault")
 final class RecoverCommand extends VaultCommand {
   @Option(
       names = "--recovery-key-file",
       paramLabel = "FILE",
-      description = "Read the 24 words from FILE instead of asking.")
+      description = "Read the words from FILE instead of asking.")
   private @Nullable Path keyFile;
+
+  @Mixin private ProtectionOption protection = new ProtectionOption();
 
   @Override
   void run(DeviceHome home, Mounts mounts) throws VaultException {
     password.checkBeside(keyFile);
-    if (!(Vault.at(vault, home) instanceof SealedVault sealed)) {
-      throw new VaultException(
-          "This is a Cryptomator vault, which needs no enrolment. Mount it with its password.");
-    }
-    try (RecoveryKey key = readKey();
-        Password chosen = password.chosen()) {
-      sealed.recover(key, Protection.best(), chosen);
+    Vault found = Vault.at(vault, home);
+    protection.check(found.mode());
+    Protection chosen = protection.chosen();
+    try (RecoveryKey key = readKey(found.mode() == Mode.SEALED ? 24 : 48)) {
+      found.checkRecoveryKey(key);
+      try (Password next = password.chosen()) {
+        found.recover(key, chosen, next);
+      }
     }
     Coffer.say(
-        "Enrolled this device, with "
-            + Protection.best()
-            + " protection. Open the vault with `coffer mount` and the new password.");
+        found.mode() == Mode.SEALED
+            ? "Enrolled this device, with " + chosen + " protection."
+            : "Reset the password, for every device.");
+    Coffer.say("Open the vault with `coffer mount` and the new password.");
+    if (found.mode() == Mode.SEALED) {
+      Coffer.say("If a computer was lost, find it in `coffer device list` and revoke it.");
+    }
   }
 
-  private RecoveryKey readKey() throws VaultException {
+  private RecoveryKey readKey(int words) throws VaultException {
     SecretText text =
         keyFile != null
             ? SecretText.fromFile(keyFile)
-            : Terminal.askSecret("The 24 words, on one line: ", "--recovery-key-file");
+            : Terminal.askWords(
+                "The " + words + " words (an empty line ends them): ",
+                words,
+                "--recovery-key-file");
     return text.toRecoveryKey();
   }
 }

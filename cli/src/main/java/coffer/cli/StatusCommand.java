@@ -5,8 +5,10 @@ import coffer.mount.Mounts;
 import coffer.mount.Text;
 import coffer.sgx.Protection;
 import coffer.vault.DeviceHome;
+import coffer.vault.Enrolment;
 import coffer.vault.Mode;
 import coffer.vault.SafeFiles;
+import coffer.vault.SealedVault;
 import coffer.vault.Vault;
 import coffer.vault.VaultException;
 import com.google.gson.GsonBuilder;
@@ -31,6 +33,7 @@ final class StatusCommand implements Callable<Integer> {
       String state,
       @Nullable String mode,
       @Nullable String protection,
+      @Nullable String enrolment,
       @Nullable String mountPoint,
       @Nullable Boolean readOnly,
       @Nullable Long pid,
@@ -85,10 +88,21 @@ final class StatusCommand implements Callable<Integer> {
         mountPoint.isPresent() ? "unlocked" : "locked",
         found.map(Vault::mode).map(Mode::toString).orElse(null),
         found.flatMap(Vault::protection).map(Protection::toString).orElse(null),
+        found.flatMap(StatusCommand::enrolment).map(Enrolment::toString).orElse(null),
         mountPoint.orElse(null),
         status.map(MountStatus::readOnly).orElse(null),
         status.map(MountStatus::pid).orElse(null),
         status.map(MountStatus::warnings).orElse(List.of()));
+  }
+
+  private static Optional<Enrolment> enrolment(Vault vault) {
+    try {
+      return vault instanceof SealedVault sealed
+          ? Optional.of(sealed.devices().enrolment())
+          : Optional.empty();
+    } catch (VaultException _) {
+      return Optional.empty(); // Mounting says what is wrong with the roster.
+    }
   }
 
   private static void print(Report report) {
@@ -102,6 +116,11 @@ final class StatusCommand implements Callable<Integer> {
       line(
           "protection",
           report.protection == null ? "this device is not enrolled" : report.protection);
+    }
+    if (Enrolment.WAITING.toString().equals(report.enrolment)) {
+      line("this device", "is waiting to be approved");
+    } else if (Enrolment.REVOKED.toString().equals(report.enrolment)) {
+      line("this device", "has been revoked, and cannot write");
     }
     for (MountStatus.Warning warning : report.warnings) {
       String place = warning.storedPath().isEmpty() ? "" : warning.storedPath() + ": ";

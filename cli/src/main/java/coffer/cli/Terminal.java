@@ -25,6 +25,21 @@ final class Terminal {
    * @param option what to use instead, if there is no terminal
    */
   static SecretText askSecret(String prompt, String option) throws VaultException {
+    return askWords(prompt, 0, option);
+  }
+
+  /** Asks a question whose default answer is no. */
+  static boolean confirm(String question, String option) throws VaultException {
+    try (RandomAccessFile tty = new RandomAccessFile(existing(), "rw")) {
+      tty.write(question.getBytes(UTF_8));
+      return String.valueOf(tty.readLine()).strip().matches("(?i)y|yes");
+    } catch (IOException _) {
+      throw noTerminal(option);
+    }
+  }
+
+  /** Reads lines without showing them, until one is empty or they have this many words. */
+  static SecretText askWords(String prompt, int words, String option) throws VaultException {
     try (RandomAccessFile tty = new RandomAccessFile(existing(), "rw")) {
       String settings = stty("-g");
       Thread restore = new Thread(() -> restore(settings));
@@ -32,15 +47,19 @@ final class Terminal {
       try {
         stty("-echo");
         tty.write(prompt.getBytes(UTF_8));
-        return readLine(tty);
+        return readLines(tty, words);
       } finally {
         restore(settings);
         Runtime.getRuntime().removeShutdownHook(restore);
         tty.write('\n');
       }
     } catch (IOException _) {
-      throw new VaultException(Reason.USAGE, "There is no terminal to ask on. Use " + option + ".");
+      throw noTerminal(option);
     }
+  }
+
+  private static VaultException noTerminal(String option) {
+    return new VaultException(Reason.USAGE, "There is no terminal to ask on. Use " + option + ".");
   }
 
   private static File existing() throws IOException {
@@ -50,11 +69,17 @@ final class Terminal {
     return TTY;
   }
 
-  private static SecretText readLine(RandomAccessFile tty) throws IOException, VaultException {
+  private static SecretText readLines(RandomAccessFile tty, int words)
+      throws IOException, VaultException {
     ByteBuffer line = ByteBuffer.allocate(SecretText.MAX_SIZE);
     int next = tty.read();
-    for (; next >= 0 && next != '\n' && line.hasRemaining(); next = tty.read()) {
+    for (int last = '\n', seen = 0; next >= 0 && line.hasRemaining(); next = tty.read()) {
+      if (next == '\n' && (seen >= words || last == '\n')) {
+        break;
+      }
+      seen += Character.isLetter(next) && !Character.isLetter(last) ? 1 : 0;
       line.put((byte) next);
+      last = next;
     }
     if (next < 0 && line.position() == 0) {
       throw new VaultException("Cancelled.");

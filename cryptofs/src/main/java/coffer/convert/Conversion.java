@@ -13,7 +13,7 @@ import coffer.sgx.RecoveryKey;
 import coffer.vault.DeviceHome;
 import coffer.vault.Mode;
 import coffer.vault.SafeFiles;
-import coffer.vault.SealedVault.RecoveryKeyKeeper;
+import coffer.vault.Vault.RecoveryKeyKeeper;
 import coffer.vault.Vault;
 import coffer.vault.VaultException;
 import coffer.vault.VaultException.Reason;
@@ -55,7 +55,7 @@ public final class Conversion implements AutoCloseable {
   public static Conversion plan(Path vault, Path newVault, @Nullable Mode mode, DeviceHome home)
       throws VaultException {
     Vault from = Vault.at(vault, home);
-    from.checkEnrolled();
+    from.checkEnrolled(true);
     home.requireOutside(from.path());
     Path to = SafeFiles.canonical(newVault);
     if (to.startsWith(from.path())) {

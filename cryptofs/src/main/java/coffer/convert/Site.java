@@ -10,7 +10,7 @@ import coffer.vault.DeviceHome;
 import coffer.vault.Mode;
 import coffer.vault.SafeFiles;
 import coffer.vault.SealedVault;
-import coffer.vault.SealedVault.RecoveryKeyKeeper;
+import coffer.vault.Vault.RecoveryKeyKeeper;
 import coffer.vault.Vault;
 import coffer.vault.VaultException;
 import com.google.common.hash.Hashing;
@@ -94,7 +94,7 @@ final class Site {
     if (mode == Mode.SEALED) {
       SealedVault.create(nursery, home, protection, password, noting);
     } else {
-      CryptomatorVault.create(nursery, home, password);
+      CryptomatorVault.create(nursery, home, password, noting);
     }
     Path top = SafeFiles.list(SafeFiles.list(nursery.resolve("d")).getFirst()).getFirst();
     save(new Plan(token(), sourceTop, nursery.relativize(top).toString(), ""));

@@ -7,6 +7,7 @@ import coffer.posix.Space;
 import coffer.posix.Stat;
 import coffer.sgx.BatchCryptor;
 import coffer.sgx.FileKind;
+import coffer.sgx.MissingKeyException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Objects;
@@ -89,6 +90,9 @@ final class ContentFile {
 
   /** Fills an empty backing file, in one write. */
   void create(ByteBuffer contents) throws IOException {
+    if (!cryptor.canWrite()) {
+      throw new PosixException(Errno.EROFS);
+    }
     FileHeader newHeader = cryptor.newHeader(kind);
     ByteBuffer plain = Buffers.plain().put(contents).flip();
     ByteBuffer stored = Buffers.stored().put(cryptor.fileHeaderCryptor().encryptHeader(newHeader));
@@ -266,6 +270,13 @@ final class ContentFile {
       throws DamageException {
     try {
       cryptor.open(with, first, stored, plain);
+    } catch (MissingKeyException e) {
+      DamageException damage =
+          damage(
+              "this device lacks the file's key: its record has not arrived, the device has been"
+                  + " revoked, or the header is damaged");
+      damage.initCause(e);
+      throw damage;
     } catch (AuthenticationFailedException _) {
       throw damage("a block is damaged, at or after byte " + first * block);
     }

@@ -6,6 +6,7 @@ import coffer.fs.CryptoFileSystem;
 import coffer.fs.Format;
 import coffer.sgx.Password;
 import coffer.sgx.Protection;
+import coffer.sgx.RecoveryKey;
 import com.google.common.hash.Hashing;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
@@ -40,16 +41,19 @@ public final class CryptomatorVault extends Vault {
     this.config = config;
   }
 
-  public static CryptomatorVault create(Path folder, DeviceHome home, Password password)
+  public static CryptomatorVault create(
+      Path folder, DeviceHome home, Password password, RecoveryKeyKeeper keeper)
       throws VaultException {
     try (NewVault vault = new NewVault(folder, home, password)) {
       try (Masterkey key = Masterkey.generate(RANDOM)) {
-        ByteArrayOutputStream keyFile = new ByteArrayOutputStream();
-        KEY_FILES.persist(key, keyFile, password.chars(), KEY_FILE_VERSION);
+        byte[] keyFile = keyFile(key, password);
         byte[] token = CryptomatorConfig.create(key);
         var created = new CryptomatorVault(vault.path, CryptomatorConfig.parse(token, vault.path));
         CryptoFileSystem.initialize(vault.path, created.format(key));
-        createWithBackup(vault, CryptomatorConfig.KEY_FILE, keyFile.toByteArray());
+        try (RecoveryKey words = RecoveryKey.of(key)) {
+          keeper.keep(words);
+        }
+        createWithBackup(vault, CryptomatorConfig.KEY_FILE, keyFile);
         createWithBackup(vault, CryptomatorConfig.FILE, token);
         vault.finish();
         return created;
@@ -84,29 +88,82 @@ public final class CryptomatorVault extends Vault {
   }
 
   @Override
-  public void checkEnrolled() {
+  public void checkEnrolled(boolean readOnly) {
     // Any device will do.
   }
 
   @Override
   public void changePassword(Password current, Password next) throws VaultException {
     checkNewPassword(next);
+    try (Masterkey key = loadKey(current)) {
+      replaceKeyFile(key, next);
+    }
+  }
+
+  /** The master key itself, which is why it can be shown again and never replaced. */
+  public RecoveryKey recoveryKey(Password password) throws VaultException {
+    try (Masterkey key = loadKey(password)) {
+      return RecoveryKey.of(key);
+    }
+  }
+
+  @Override
+  public void checkRecoveryKey(RecoveryKey words) throws VaultException {
+    if (!words.isMasterkey()) {
+      throw new VaultException(
+          VaultException.Reason.WRONG_SECRET,
+          "A Cryptomator vault's recovery key has 48 words, and this has 24. Give all of it.");
+    }
+    try (Masterkey key = words.toMasterkey()) {
+      if (!config.isSignedBy(key)) {
+        throw wrongRecoveryKey();
+      }
+    }
+  }
+
+  /** Resets the password for every device. It works even if the key file is lost. */
+  @Override
+  public void recover(RecoveryKey words, Protection protection, Password password)
+      throws VaultException {
+    checkRecoveryKey(words);
+    checkNewPassword(password);
+    try (Masterkey key = words.toMasterkey()) {
+      replaceKeyFile(key, password);
+    }
+  }
+
+  private void replaceKeyFile(Masterkey key, Password password) throws VaultException {
     Path file = path().resolve(config.keyFile());
     try {
-      byte[] old = readFile(path(), config.keyFile());
-      loadKey(old, current).destroy();
-      byte[] changed = KEY_FILES.changePassphrase(old, current.chars(), next.chars());
+      Optional<byte[]> old = SafeFiles.readIfPlain(file, MAX_FILE_SIZE);
+      byte[] changed = keyFile(key, password);
       SafeFiles.replace(file, changed);
       SafeFiles.replace(backupOf(file, changed), changed);
-      Files.deleteIfExists(backupOf(file, old)); // It would still take the old password.
+      if (old.isPresent()) {
+        Files.deleteIfExists(backupOf(file, old.get())); // It would still take the old password.
+      }
     } catch (IOException e) {
       throw VaultException.cannot("save the new password in " + file, e);
     }
   }
 
+  private static byte[] keyFile(Masterkey key, Password password) throws IOException {
+    ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+    KEY_FILES.persist(key, bytes, password.chars(), KEY_FILE_VERSION);
+    return bytes.toByteArray();
+  }
+
+  private Masterkey loadKey(Password password) throws VaultException {
+    try {
+      return loadKey(readFile(path(), config.keyFile()), password);
+    } catch (IOException e) {
+      throw VaultException.cannot("read " + path().resolve(config.keyFile()), e);
+    }
+  }
+
   @Override
-  Format format(Password password, boolean readOnly) throws VaultException, IOException {
-    return format(loadKey(readFile(path(), config.keyFile()), password));
+  Format format(Password password, boolean readOnly) throws VaultException {
+    return format(loadKey(password));
   }
 
   private Format format(Masterkey key) {

@@ -3,14 +3,16 @@ package coffer.vault;
 import coffer.sgx.RosterRecord;
 import java.io.IOException;
 import java.nio.file.FileSystemException;
-import java.nio.file.Files;
-import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.util.Collection;
 import java.util.LinkedHashSet;
+import java.util.Optional;
 import java.util.Set;
 
-/** A folder of roster records: the vault's, or a device's copy of it. Names are not trusted. */
+/**
+ * A folder of roster records: the vault's, or a device's copy of it. Names are not trusted, so a
+ * sync client's conflict copy of a record, or of the folder, counts like the original.
+ */
 record RosterFolder(Path path) {
   static final String NAME = "roster";
 
@@ -22,13 +24,11 @@ record RosterFolder(Path path) {
   Set<RosterRecord> read() throws IOException {
     Set<RosterRecord> records = new LinkedHashSet<>();
     long size = 0;
-    for (Path file : SafeFiles.list(path)) {
-      if (Files.isRegularFile(file, LinkOption.NOFOLLOW_LINKS)
-          && Files.size(file) <= RosterRecord.MAX_SIZE) {
-        var record = RosterRecord.of(SafeFiles.read(file, RosterRecord.MAX_SIZE));
-        if (record.isPresent() && records.add(record.get())) {
-          size += record.get().sizeInRoster();
-        }
+    for (Path file : SafeFiles.listWithCopies(path)) {
+      Optional<RosterRecord> record =
+          SafeFiles.readIfPlain(file, RosterRecord.MAX_SIZE).flatMap(RosterRecord::of);
+      if (record.isPresent() && records.add(record.get())) {
+        size += record.get().sizeInRoster();
       }
       if (size > RosterRecord.MAX_ROSTER_SIZE / 2) {
         throw new FileSystemException(path.toString(), null, path + " holds too many records");
@@ -42,8 +42,7 @@ record RosterFolder(Path path) {
     Set<RosterRecord> present = read();
     for (RosterRecord record : records) {
       if (!present.contains(record)) {
-        Files.createDirectories(path);
-        SafeFiles.replace(path.resolve(record.fileName()), record.bytes());
+        SafeFiles.replace(SafeFiles.createFolder(path).resolve(record.fileName()), record.bytes());
       }
     }
   }

@@ -11,12 +11,15 @@ import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import java.util.stream.Stream;
@@ -42,6 +45,18 @@ public final class SafeFiles {
       byte[] bytes = new byte[direct.position()];
       direct.get(0, bytes).put(0, new byte[bytes.length]);
       return bytes;
+    }
+  }
+
+  /** Empty for what is gone, too large or no regular file: sync leaves all of those about. */
+  static Optional<byte[]> readIfPlain(Path file, int maxSize) throws IOException {
+    try {
+      var seen = Files.readAttributes(file, BasicFileAttributes.class, NOFOLLOW_LINKS);
+      return seen.isRegularFile() && seen.size() <= maxSize
+          ? Optional.of(read(file, maxSize))
+          : Optional.empty();
+    } catch (NoSuchFileException _) {
+      return Optional.empty();
     }
   }
 
@@ -73,6 +88,27 @@ public final class SafeFiles {
       syncDirectory(parent);
     }
     return directory;
+  }
+
+  /** Makes sure of a folder, durably, but never of its parent: that may be an unplugged drive. */
+  static Path createFolder(Path folder) throws IOException {
+    if (!Files.isDirectory(folder, NOFOLLOW_LINKS)) {
+      Files.createDirectory(folder);
+      syncDirectory(parent(folder));
+    }
+    return folder;
+  }
+
+  /** The entries of a folder, and of the copies of it that sync clients have put beside it. */
+  static List<Path> listWithCopies(Path folder) throws IOException {
+    List<Path> all = new ArrayList<>();
+    for (Path sibling : list(parent(folder))) {
+      if (sibling.getFileName().toString().startsWith(folder.getFileName().toString())
+          && Files.isDirectory(sibling, NOFOLLOW_LINKS)) {
+        all.addAll(list(sibling));
+      }
+    }
+    return all;
   }
 
   /** A directory's entries in order; none if it does not exist. */

@@ -1,53 +1,41 @@
 package coffer.vault;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import coffer.fs.CryptoFileSystem;
 import coffer.fs.Format;
 import coffer.sgx.EnclaveException;
+import coffer.sgx.Member;
 import coffer.sgx.Password;
 import coffer.sgx.Protection;
 import coffer.sgx.RecoveryKey;
+import coffer.sgx.Roster;
 import coffer.sgx.RosterRecord;
 import coffer.sgx.SealedCryptor;
 import coffer.sgx.Slot;
 import coffer.vault.VaultException.Reason;
-import com.google.gson.JsonObject;
-import com.google.gson.JsonParser;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
-/** A vault that opens with a password and an enrolled device, or with its recovery key. */
+/**
+ * A vault that opens with a password and an enrolled device, or with its recovery key. Each call
+ * reads the roster anew, since sync may change it at any time.
+ */
 public final class SealedVault extends Vault {
-  /** Shows or saves a new recovery key. If it fails, no vault is made. */
-  public interface RecoveryKeyKeeper {
-    void keep(RecoveryKey key) throws VaultException;
-  }
-
-  private static final String HINT_FILE = "vault.coffer";
-  private static final String SLOT_FILE = "slot";
-  private static final int FORMAT = 1;
-  private static final int MAX_FILE_SIZE = 4096;
   // Leaves 115 of a name's 255 bytes for the markers that sync clients add.
   private static final int SHORTENING_THRESHOLD = 140;
 
-  private final DeviceHome home;
-  private final Set<RosterRecord> records;
-  private final @Nullable String hintedId;
+  final DeviceHome home;
+  final Refusals refusals;
 
-  private SealedVault(
-      Path path, DeviceHome home, Set<RosterRecord> records, @Nullable String hintedId) {
+  private SealedVault(Path path, DeviceHome home) {
     super(path);
     this.home = home;
-    this.records = records;
-    this.hintedId = hintedId;
+    this.refusals = new Refusals(path);
   }
 
   public static void checkAvailable(Protection protection) throws VaultException {
@@ -70,66 +58,77 @@ public final class SealedVault extends Vault {
       throws VaultException {
     checkAvailable(protection);
     try (NewVault vault = new NewVault(folder, home, password)) {
-      Slot.Founding founding = Slot.found(protection, password);
+      Slot.Founding founding = Slot.found(protection, password, Devices.defaultName());
       Slot.Enrolment device = founding.enrolment();
-      Set<RosterRecord> first = Set.of(device.record());
+      List<RosterRecord> first = List.of(device.record());
       try (RecoveryKey key = founding.recoveryKey();
           SealedCryptor cryptor = device.slot().unlock(password, first)) {
         vault.claim(home.vault(device.vaultId()));
-        store(home, device, first);
+        DeviceKeys.of(home, device.vaultId()).store(device.slot(), first);
         CryptoFileSystem.initialize(vault.path, format(cryptor));
         keeper.keep(key);
         vault.claim(vault.path.resolve(RosterFolder.NAME));
         RosterFolder.in(vault.path).add(first);
-        SafeFiles.create(vault.claim(vault.path.resolve(HINT_FILE)), hint(device.vaultId()));
+        SafeFiles.create(vault.claim(vault.path.resolve(Hint.FILE)), Hint.encode(device.vaultId()));
       } catch (IOException e) {
         throw vault.failed(e);
       }
       vault.finish();
-      return new SealedVault(vault.path, home, first, device.vaultId());
+      return new SealedVault(vault.path, home);
     } catch (EnclaveException e) {
-      throw enclaveFailed(e);
+      throw new Refusals(folder).explain(e);
     }
   }
 
   static boolean isAt(Path folder) {
-    return Files.exists(folder.resolve(HINT_FILE))
+    return Files.exists(folder.resolve(Hint.FILE))
         || (Files.isDirectory(folder.resolve(RosterFolder.NAME))
             && Files.isDirectory(folder.resolve("d")));
   }
 
-  static SealedVault read(Path path, DeviceHome home) throws VaultException, IOException {
-    String id = readHint(path);
-    return new SealedVault(path, home, RosterFolder.in(path).read(), id);
+  static SealedVault read(Path path, DeviceHome home) throws VaultException {
+    SealedVault vault = new SealedVault(path, home);
+    vault.candidateIds(vault.sharedRecords()); // Refuses what is too new or unreadable.
+    return vault;
+  }
+
+  /** Who can open the vault, and changes to that. */
+  public Devices devices() {
+    return new Devices(this);
   }
 
   /** Enrols this device under a new password, in place of any slot that it had. */
+  @Override
   public void recover(RecoveryKey key, Protection protection, Password password)
       throws VaultException {
+    checkRecoveryKey(key);
     checkAvailable(protection);
     checkNewPassword(password);
     home.requireOutside(path());
+    Set<RosterRecord> found = records(keys());
+    if (found.isEmpty()) {
+      throw refusals.rosterDamaged();
+    }
     try {
-      Optional<String> known = enrolledId();
-      Set<RosterRecord> roster = known.isPresent() ? withCached(known.get()) : records;
-      if (roster.isEmpty()) {
-        throw rosterDamaged();
-      }
-      Slot.Enrolment device = Slot.recover(protection, password, key, roster);
-      Set<RosterRecord> extended = new LinkedHashSet<>(roster);
-      extended.add(device.record());
+      Slot.Enrolment device = Slot.recover(protection, password, Devices.defaultName(), key, found);
+      found.add(device.record());
+      List<RosterRecord> extended = Roster.verify(device.vaultId(), found).records();
       // The vault first: if it cannot be written, an old slot is still there.
       RosterFolder.in(path()).add(extended);
-      store(home, device, extended);
+      DeviceKeys.of(home, device.vaultId()).store(device.slot(), extended);
     } catch (IOException e) {
       throw VaultException.cannot("enrol this device in " + path(), e);
     } catch (EnclaveException e) {
-      throw e.status() == EnclaveException.Status.WRONG_SECRET
-          ? new VaultException(
-              Reason.WRONG_SECRET,
-              "That is not this vault's recovery key. Check that you have the right one, and that"
-                  + " the vault has finished syncing.")
-          : explain(e, password);
+      throw refusals.explainRecovery(e);
+    }
+  }
+
+  @Override
+  public void checkRecoveryKey(RecoveryKey key) throws VaultException {
+    if (key.isMasterkey()) {
+      throw new VaultException(
+          Reason.WRONG_SECRET,
+          "That is a Cryptomator vault's recovery key. Find this vault's, which has 24 words.");
     }
   }
 
@@ -141,52 +140,46 @@ public final class SealedVault extends Vault {
   @Override
   public Optional<Protection> protection() {
     try {
-      return Optional.of(slot(id()).protection());
+      return Optional.of(slot(requireKeys()).protection());
     } catch (VaultException _) {
       return Optional.empty();
     }
   }
 
   @Override
-  public void checkEnrolled() throws VaultException {
-    slot(id());
+  public void checkEnrolled(boolean readOnly) throws VaultException {
+    enrolled(readOnly);
   }
 
   @Override
   public void changePassword(Password current, Password next) throws VaultException {
     checkNewPassword(next);
-    String id = id();
+    DeviceKeys keys = requireKeys();
     try {
-      SafeFiles.replace(slotFile(id), slot(id).withPassword(current, next).encode());
-    } catch (IOException e) {
-      throw VaultException.cannot("save the new password in " + slotFile(id), e);
+      keys.store(slot(keys).withPassword(current, next), List.of());
     } catch (EnclaveException e) {
-      throw explain(e, current);
+      throw refusals.explain(e, current);
     }
   }
 
   @Override
   Format format(Password password, boolean readOnly) throws VaultException, IOException {
-    String id = id();
+    Enrolled device = enrolled(readOnly);
     SealedCryptor cryptor;
     try {
-      cryptor = slot(id).unlock(password, withCached(id));
+      cryptor = device.slot.unlock(password, device.roster.records());
     } catch (EnclaveException e) {
-      throw explain(e, password);
+      throw refusals.explain(e, password);
     }
-    if (!readOnly) {
-      putBackLostRecords(id);
+    try {
+      LiveRoster live = new LiveRoster(path(), device.keys, device.roster, cryptor, readOnly);
+      cryptor.follow(live);
+      live.poll(true);
+    } catch (IOException e) {
+      cryptor.destroy();
+      throw e;
     }
     return format(cryptor);
-  }
-
-  /** Without the first record, the recovery key would open nothing. */
-  private void putBackLostRecords(String id) {
-    try {
-      RosterFolder.in(path()).add(RosterFolder.in(home.vault(id)).read());
-    } catch (IOException _) {
-      // A full or read-only disk must not keep anyone from their files; the next unlock retries.
-    }
   }
 
   private static Format format(SealedCryptor cryptor) {
@@ -194,101 +187,96 @@ public final class SealedVault extends Vault {
         cryptor, SHORTENING_THRESHOLD, /* sealsDirectoryIds= */ true, /* composesNames= */ false);
   }
 
-  private static void store(DeviceHome home, Slot.Enrolment device, Set<RosterRecord> roster)
-      throws VaultException {
-    Path folder = home.vault(device.vaultId());
-    try {
-      RosterFolder.in(SafeFiles.createPrivateDirectories(folder)).add(roster);
-      SafeFiles.replace(folder.resolve(SLOT_FILE), device.slot().encode());
-    } catch (IOException e) {
-      throw VaultException.cannot("save this device's keys in " + folder, e);
+  record Enrolled(DeviceKeys keys, Slot slot, Roster roster) {}
+
+  /** Shutting a revoked device out of reading would protect nothing: it has those keys. */
+  Enrolled enrolled(boolean orRevoked) throws VaultException {
+    DeviceKeys keys = requireKeys();
+    Slot slot = slot(keys);
+    Roster roster = roster();
+    Member self = roster.member(slot.memberId()).orElseThrow(refusals::waiting);
+    if (!self.isActive() && !orRevoked) {
+      throw refusals.revoked(roster, self);
     }
+    return new Enrolled(keys, slot, roster);
   }
 
-  private Set<RosterRecord> withCached(String id) throws IOException {
-    Set<RosterRecord> all = new LinkedHashSet<>(records);
-    all.addAll(RosterFolder.in(home.vault(id)).read());
-    return all;
+  /**
+   * What the vault and this device's copy say together. Until a slot pins the vault's id, that is
+   * only the folder's word.
+   */
+  Roster roster() throws VaultException {
+    Optional<DeviceKeys> keys = keys();
+    Set<RosterRecord> found = records(keys);
+    for (String id : keys.isPresent() ? List.of(keys.get().vaultId()) : candidateIds(found)) {
+      try {
+        Roster roster = Roster.verify(id, found);
+        keys.ifPresent(own -> remember(own, roster.records()));
+        return roster;
+      } catch (EnclaveException e) {
+        if (e.status() != EnclaveException.Status.DAMAGED) {
+          throw refusals.explain(e);
+        }
+      }
+    }
+    throw refusals.rosterDamaged();
   }
 
-  /** The hint only says which slot to try first; the slot itself pins the vault's id. */
-  private Optional<String> enrolledId() {
-    List<String> recorded = records.stream().map(RosterRecord::id).toList();
-    Stream<String> hinted = Stream.ofNullable(hintedId).filter(recorded::contains);
-    return Stream.of(hinted, recorded.stream(), Stream.ofNullable(hintedId))
-        .flatMap(ids -> ids)
-        .filter(id -> !Files.notExists(slotFile(id)))
+  Optional<DeviceKeys> keys() throws VaultException {
+    return candidateIds(sharedRecords()).stream()
+        .map(id -> DeviceKeys.of(home, id))
+        .filter(DeviceKeys::hasSlot)
         .findFirst();
   }
 
-  private String id() throws VaultException {
-    return enrolledId().orElseThrow(() -> notEnrolled("it has no keys for it in " + home.data()));
-  }
-
-  private Path slotFile(String id) {
-    return home.vault(id).resolve(SLOT_FILE);
-  }
-
-  private Slot slot(String id) throws VaultException {
+  Slot slot(DeviceKeys keys) throws VaultException {
     try {
-      return Slot.decode(SafeFiles.read(slotFile(id), MAX_FILE_SIZE));
-    } catch (IOException e) {
-      throw VaultException.cannot("read this device's keys in " + slotFile(id), e);
+      return keys.slot();
     } catch (EnclaveException e) {
       throw e.status() == EnclaveException.Status.TOO_NEW
           ? tooNew(path())
-          : notEnrolled("its keys in " + slotFile(id) + " are damaged");
+          : refusals.notEnrolled("its keys in " + keys.slotFile() + " are damaged");
     }
   }
 
-  private VaultException explain(EnclaveException e, Password tried) {
-    return switch (e.status()) {
-      case WRONG_SECRET -> wrongPassword(tried);
-      case NOT_ENROLLED -> notEnrolled("the vault does not know its keys");
-      case DAMAGED -> rosterDamaged();
-      case TOO_NEW -> tooNew(path());
-      default -> enclaveFailed(e);
-    };
+  private DeviceKeys requireKeys() throws VaultException {
+    return keys()
+        .orElseThrow(() -> refusals.notEnrolled("it has no keys for it in " + home.data()));
   }
 
-  private VaultException rosterDamaged() {
-    return damaged("a key record in its " + RosterFolder.NAME + " folder is missing or altered");
-  }
-
-  private VaultException notEnrolled(String why) {
-    return new VaultException(
-        Reason.NOT_ENROLLED,
-        "This device is not enrolled in "
-            + path()
-            + ": "
-            + why
-            + ". A password alone does not open a sealed vault. Enrol this device with the"
-            + " recovery key: `coffer recover`.");
-  }
-
-  private static VaultException enclaveFailed(EnclaveException e) {
-    return new VaultException(
-        e.status() == EnclaveException.Status.OUT_OF_MEMORY
-            ? "There is not enough memory to check the password. Close some programs and try again."
-            : "The enclave failed (" + e.status() + "). Run `coffer doctor`.");
-  }
-
-  private static byte[] hint(String id) {
-    return ("{\"format\": " + FORMAT + ", \"id\": \"" + id + "\"}\n").getBytes(UTF_8);
-  }
-
-  /** Returns null for a hint that is missing or unreadable: the roster tells the same. */
-  private static @Nullable String readHint(Path vault) throws VaultException {
+  static void remember(DeviceKeys keys, List<RosterRecord> records) {
     try {
-      byte[] bytes = SafeFiles.read(vault.resolve(HINT_FILE), MAX_FILE_SIZE);
-      JsonObject hint = JsonParser.parseString(new String(bytes, UTF_8)).getAsJsonObject();
-      if (hint.has("format") && hint.get("format").getAsLong() > FORMAT) {
-        throw tooNew(vault);
-      }
-      String id = hint.has("id") ? hint.get("id").getAsString() : "";
-      return id.matches("[0-9a-f]{64}") ? id : null;
-    } catch (IOException | RuntimeException _) {
-      return null;
+      keys.cache().add(records);
+    } catch (IOException _) {
+      // A full disk must not keep anyone from their files; the next reading retries.
+    }
+  }
+
+  /** The hint only says which id to try first; a slot itself pins the vault's. */
+  private List<String> candidateIds(Set<RosterRecord> records) throws VaultException {
+    List<String> ids = new ArrayList<>(records.stream().map(RosterRecord::id).toList());
+    Hint.read(path()).ifPresent(hinted -> ids.add(ids.contains(hinted) ? 0 : ids.size(), hinted));
+    return ids;
+  }
+
+  private Set<RosterRecord> records(Optional<DeviceKeys> keys) throws VaultException {
+    Set<RosterRecord> all = new LinkedHashSet<>();
+    if (keys.isPresent()) {
+      all.addAll(read(keys.get().cache()));
+    }
+    all.addAll(sharedRecords());
+    return all;
+  }
+
+  private Set<RosterRecord> sharedRecords() throws VaultException {
+    return read(RosterFolder.in(path()));
+  }
+
+  private static Set<RosterRecord> read(RosterFolder folder) throws VaultException {
+    try {
+      return folder.read();
+    } catch (IOException e) {
+      throw VaultException.cannot("read " + folder.path(), e);
     }
   }
 }

@@ -5,6 +5,7 @@ import coffer.fs.DamageException;
 import coffer.fs.Format;
 import coffer.sgx.Password;
 import coffer.sgx.Protection;
+import coffer.sgx.RecoveryKey;
 import coffer.vault.VaultException.Reason;
 import java.io.IOException;
 import java.nio.CharBuffer;
@@ -15,6 +16,11 @@ import java.util.function.Consumer;
 
 /** A vault's folder, still locked. {@link #at} picks the mode. */
 public abstract sealed class Vault permits SealedVault, CryptomatorVault {
+  /** Shows or saves a new recovery key. If it fails, nothing is made or changed. */
+  public interface RecoveryKeyKeeper {
+    void keep(RecoveryKey key) throws VaultException;
+  }
+
   private final Path path;
 
   Vault(Path path) {
@@ -88,7 +94,19 @@ public abstract sealed class Vault permits SealedVault, CryptomatorVault {
   public abstract Optional<Protection> protection();
 
   /** Fails if no password can open the vault on this device, so that none need be asked for. */
-  public abstract void checkEnrolled() throws VaultException;
+  public final void checkEnrolled() throws VaultException {
+    checkEnrolled(false);
+  }
+
+  /** A revoked device passes if it only wants to read. */
+  public abstract void checkEnrolled(boolean readOnly) throws VaultException;
+
+  /** Refuses what can be seen not to be this vault's key, before a password is asked for. */
+  public abstract void checkRecoveryKey(RecoveryKey key) throws VaultException;
+
+  /** Makes the vault open here with a new password. Only a sealed vault has a protection. */
+  public abstract void recover(RecoveryKey key, Protection protection, Password password)
+      throws VaultException;
 
   public abstract void changePassword(Password current, Password next) throws VaultException;
 
@@ -124,6 +142,13 @@ public abstract sealed class Vault permits SealedVault, CryptomatorVault {
   static VaultException tooNew(Path vault) {
     return new VaultException(
         "The vault " + vault + " has a newer format than this Coffer reads. Upgrade Coffer.");
+  }
+
+  static VaultException wrongRecoveryKey() {
+    return new VaultException(
+        Reason.WRONG_SECRET,
+        "That is not this vault's recovery key. Check that you have the right one, and that the"
+            + " vault has finished syncing.");
   }
 
   static VaultException wrongPassword(Password tried) {

@@ -51,7 +51,7 @@ class ConversionTest {
   @BeforeEach
   void makeSource() throws Exception {
     home = DeviceHome.under(folder.resolve("home"));
-    CryptomatorVault.create(folder.resolve("old"), home, PASSWORD);
+    CryptomatorVault.create(folder.resolve("old"), home, PASSWORD, _ -> {});
     old = open("old");
     old.mkdir("docs");
     old.write("docs/a", Tree.random(100));
@@ -218,7 +218,7 @@ class ConversionTest {
   @Test
   void onlyItsOwnConversionIsEverWrittenTo() throws Exception {
     convert("old", "new", null, _ -> {});
-    CryptomatorVault.create(folder.resolve("other"), home, PASSWORD);
+    CryptomatorVault.create(folder.resolve("other"), home, PASSWORD, _ -> {});
     Files.createSymbolicLink(folder.resolve("alias"), folder.resolve("old"));
 
     refused("old", "other", null, "is already a vault");

@@ -33,7 +33,7 @@ class FastPathTest {
   @BeforeEach
   void unlock() throws Exception {
     Password password = new Password("secret");
-    Slot.Enrolment device = Slot.found(Protection.SOFTWARE, password).enrolment();
+    Slot.Enrolment device = Slot.found(Protection.SOFTWARE, password, "test").enrolment();
     BatchCryptor real = device.slot().unlock(password, List.of(device.record()));
     Object counting =
         Proxy.newProxyInstance(

@@ -27,7 +27,7 @@ final class Scratch implements AutoCloseable {
     Vault vault =
         mode == Mode.SEALED
             ? SealedVault.create(vault(), home, Protection.SOFTWARE, password, _ -> {})
-            : CryptomatorVault.create(vault(), home, password);
+            : CryptomatorVault.create(vault(), home, password, _ -> {});
     tree = new Tree(vault.unlock(password, false, reported::add));
   }
 

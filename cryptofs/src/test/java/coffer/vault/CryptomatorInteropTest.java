@@ -80,7 +80,7 @@ class CryptomatorInteropTest {
 
   @Test
   void cryptomatorOpensAVaultThatWeCreated() throws Exception {
-    Vault vault = CryptomatorVault.create(oracle.vault(), home(), new Password("first"));
+    Vault vault = CryptomatorVault.create(oracle.vault(), home(), new Password("first"), _ -> {});
     vault.changePassword(new Password("first"), new Password(oracle.password()));
     writeSample();
     List<Path> before = SafeFiles.list(oracle.vault());

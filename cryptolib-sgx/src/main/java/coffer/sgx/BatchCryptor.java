@@ -19,6 +19,11 @@ public interface BatchCryptor extends Cryptor {
 
   FileHeader readHeader(ByteBuffer stored, FileKind kind) throws AuthenticationFailedException;
 
+  /** Whether there is a key to write under. A device that has been revoked has none. */
+  default boolean canWrite() {
+    return true;
+  }
+
   /**
    * Whether more may be sealed under this header. If not, someone who has been shut out holds its
    * key, and the file has to be sealed anew before it changes. Cheap enough for every write.
@@ -34,7 +39,11 @@ public interface BatchCryptor extends Cryptor {
    */
   void seal(FileHeader header, long firstBlock, ByteBuffer plain, boolean last, ByteBuffer sealed);
 
-  /** Opens a run; if it fails, nothing in {@code plain} may be used. */
+  /**
+   * Opens a run; if it fails, nothing in {@code plain} may be used.
+   *
+   * @throws MissingKeyException if the file may be whole, but not for this device to read
+   */
   void open(FileHeader header, long firstBlock, ByteBuffer sealed, ByteBuffer plain)
       throws AuthenticationFailedException;
 }

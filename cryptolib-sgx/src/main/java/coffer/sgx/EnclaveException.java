@@ -13,7 +13,9 @@ public final class EnclaveException extends RuntimeException {
     TOO_NEW,
     LOCKED,
     OUT_OF_MEMORY,
-    PLATFORM_FAILED
+    PLATFORM_FAILED,
+    REVOKED,
+    NO_WRITE_KEY
   }
 
   private final Status status;

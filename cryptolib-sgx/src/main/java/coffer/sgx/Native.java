@@ -7,8 +7,13 @@ import java.util.Arrays;
 final class Native {
   static final int KEY_SIZE = 32;
   static final int NAME_KEY_SIZE = 64;
-  static final int VAULT_ID_SIZE = 32;
+  static final int ID_SIZE = 32;
+  static final int EPOCH_SIZE = 16;
   static final int SLOT_KEYS_SIZE = 92;
+
+  static final byte APPROVE = 1;
+  static final byte REVOKE = 2;
+  static final byte REPLACE_RECOVERY_KEY = 3;
 
   static {
     System.loadLibrary("coffer_sgx");
@@ -30,17 +35,34 @@ final class Native {
 
   static native byte[] newDevice();
 
-  /** Fills the three arrays and returns the first record. */
-  static native byte[] create(Factors factors, byte[] vaultId, byte[] slotKeys, byte[] recoveryKey);
+  /**
+   * Fills {@code recoveryKey}. Returns the vault's id, the member's id, the slot's keys and the
+   * record, as the next two do.
+   */
+  static native byte[] create(Factors factors, byte[] name, long time, byte[] recoveryKey);
 
-  /** Fills {@code vaultId} and {@code slotKeys}, and returns the new record. */
   static native byte[] recover(
-      Factors factors, byte[] recoveryKey, byte[] roster, byte[] vaultId, byte[] slotKeys);
+      Factors factors, byte[] name, long time, byte[] recoveryKey, byte[] roster);
+
+  static native byte[] request(Factors factors, byte[] name, long time, byte[] vaultId);
+
+  /** Fills {@code recoveryKey} and returns the new record. */
+  static native byte[] amend(
+      Factors factors,
+      byte[] slotKeys,
+      byte[] roster,
+      byte change,
+      byte[] subject,
+      long time,
+      byte[] recoveryKey);
 
   static native byte[] resealSlot(Factors oldFactors, byte[] slotKeys, Factors newFactors);
 
   /** Fills {@code nameKey} and returns a session. */
   static native long unlock(Factors factors, byte[] slotKeys, byte[] roster, byte[] nameKey);
+
+  /** Returns the count of current epochs in one byte, those epochs, and any proposed record. */
+  static native byte[] update(long session, byte[] roster, long time);
 
   static native void lock(long session);
 
@@ -58,4 +80,9 @@ final class Native {
       ByteBuffer output,
       int outputOffset,
       int outputSize);
+
+  /** Needs no key and no enclave; roster_jni.cpp has the layout of this and the next. */
+  static native byte[] readRoster(byte[] vaultId, byte[] roster);
+
+  static native byte[] readRequest(byte[] request);
 }

@@ -1,7 +1,10 @@
 package coffer.sgx;
 
+import com.google.common.collect.Lists;
+import com.google.common.primitives.Bytes;
 import java.text.Normalizer;
 import java.text.ParseException;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
@@ -9,10 +12,15 @@ import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import org.bitcoinj.crypto.MnemonicCode;
 import org.bitcoinj.crypto.MnemonicException;
+import org.cryptomator.cryptolib.api.Masterkey;
 
-/** 256 random bits that enrol a device, spelled as 24 English BIP-39 words. */
+/**
+ * A key that people keep on paper, spelled as 24 English BIP-39 words for each 256 bits. A sealed
+ * vault's is 256 random bits that enrol a device; a Cryptomator vault's is its 512-bit master key.
+ */
 public final class RecoveryKey implements AutoCloseable {
   private static final int WORDS = 24;
+  private static final int CRYPTOMATORS_OWN_WORDS = 44;
   private static final Pattern WORD = Pattern.compile("\\p{L}+");
 
   final byte[] bytes;
@@ -21,30 +29,63 @@ public final class RecoveryKey implements AutoCloseable {
     this.bytes = bytes;
   }
 
+  public static RecoveryKey of(Masterkey key) {
+    return new RecoveryKey(key.getEncoded().clone());
+  }
+
   /**
    * Reads the words, whatever their case and whatever stands between them.
    *
-   * @throws ParseException with a message for the user, which never repeats a word
+   * @throws ParseException with a message for the user, which may quote one word: never log it
    */
   public static RecoveryKey parse(CharSequence text) throws ParseException {
     String plain = Normalizer.normalize(text, Normalizer.Form.NFKC).toLowerCase(Locale.ROOT);
     List<String> words = WORD.matcher(plain).results().map(MatchResult::group).toList();
-    if (words.size() != WORDS) {
+    if (words.size() == CRYPTOMATORS_OWN_WORDS) {
       throw new ParseException(
-          "A recovery key has " + WORDS + " words, but this has " + words.size() + ".", 0);
+          "A key of 44 words is one that Cryptomator's app made, and only that app reads it.", 0);
     }
-    try {
-      return new RecoveryKey(MnemonicCode.INSTANCE.toEntropy(words));
-    } catch (MnemonicException.MnemonicWordException e) {
-      int number = words.indexOf(e.badWord) + 1;
-      throw new ParseException("Word " + number + " of the recovery key is misspelled.", number);
-    } catch (MnemonicException e) {
-      throw new ParseException("A word of the recovery key is wrong or out of order.", 0);
+    if (words.size() != WORDS && words.size() != 2 * WORDS) {
+      throw new ParseException(
+          "A recovery key has 24 words, or 48 for a Cryptomator vault, but this has "
+              + words.size()
+              + ".",
+          0);
     }
+    byte[] bytes = {};
+    for (List<String> part : Lists.partition(words, WORDS)) {
+      try {
+        bytes = Bytes.concat(bytes, MnemonicCode.INSTANCE.toEntropy(part));
+      } catch (MnemonicException.MnemonicWordException e) {
+        int number = words.indexOf(e.badWord) + 1;
+        throw new ParseException(
+            "Word %d, \"%s\", is not a recovery word. The nearest is \"%s\"."
+                .formatted(number, e.badWord, Spelling.nearest(part, part.indexOf(e.badWord))),
+            number);
+      } catch (MnemonicException _) {
+        throw new ParseException("A word of the recovery key is wrong or out of order.", 0);
+      }
+    }
+    return new RecoveryKey(bytes);
   }
 
   public List<String> words() {
-    return MnemonicCode.INSTANCE.toMnemonic(bytes);
+    List<String> words = new ArrayList<>();
+    for (int at = 0; at < bytes.length; at += Native.KEY_SIZE) {
+      byte[] part = Arrays.copyOfRange(bytes, at, at + Native.KEY_SIZE);
+      words.addAll(MnemonicCode.INSTANCE.toMnemonic(part));
+      Arrays.fill(part, (byte) 0);
+    }
+    return words;
+  }
+
+  /** Whether it is a Cryptomator vault's, rather than a sealed one's. */
+  public boolean isMasterkey() {
+    return bytes.length > Native.KEY_SIZE;
+  }
+
+  public Masterkey toMasterkey() {
+    return new Masterkey(bytes);
   }
 
   @Override

@@ -6,10 +6,11 @@ import java.util.Arrays;
 import java.util.Collection;
 import java.util.Optional;
 
-/** The bytes of a roster record. Only the enclave reads what it says and checks who signed it. */
+/** The bytes of a roster record. A {@link Roster} says what they come to. */
 public final class RosterRecord {
   public static final int MAX_SIZE = 65_536;
   public static final int MAX_ROSTER_SIZE = 4 << 20;
+  static final String SUFFIX = ".rec";
   private static final int KIND = 16;
   private static final int BODY_OFFSET = Preamble.SIZE + Integer.BYTES;
 
@@ -47,7 +48,7 @@ public final class RosterRecord {
 
   /** The hash of the whole file, so that two files under one name never differ. */
   public String fileName() {
-    return Hashing.sha256().hashBytes(bytes) + ".rec";
+    return Hashing.sha256().hashBytes(bytes) + SUFFIX;
   }
 
   public byte[] bytes() {

@@ -37,7 +37,8 @@ final class SealedBlocks implements FileContentCryptor {
           false, header, firstBlock, sealed, plain, size - Math.ceilDiv(size, STORED) * OVERHEAD);
     } catch (EnclaveException e) {
       throw switch (e.status()) {
-        case DAMAGED, UNKNOWN_EPOCH -> new AuthenticationFailedException(e.getMessage(), e);
+        case DAMAGED -> new AuthenticationFailedException(e.getMessage(), e);
+        case UNKNOWN_EPOCH -> new MissingKeyException(e);
         default -> e;
       };
     }

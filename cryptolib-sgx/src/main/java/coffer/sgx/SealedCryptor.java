@@ -2,6 +2,10 @@ package coffer.sgx;
 
 import java.nio.ByteBuffer;
 import java.security.SecureRandom;
+import java.time.Instant;
+import java.util.Arrays;
+import java.util.Collection;
+import java.util.Optional;
 import org.cryptomator.cryptolib.api.Cryptor;
 import org.cryptomator.cryptolib.api.CryptorProvider;
 import org.cryptomator.cryptolib.api.FileContentCryptor;
@@ -12,10 +16,24 @@ import org.cryptomator.cryptolib.api.Masterkey;
 
 /** An unlocked sealed vault. It holds the name key; the content keys stay in the enclave. */
 public final class SealedCryptor implements BatchCryptor {
+  /** Keeps a cryptor up with a roster that changes while it is unlocked. */
+  public interface RosterFeed {
+    /**
+     * Calls {@link #update} if the roster has changed.
+     *
+     * @param now whether to look even if it has just done so
+     */
+    void poll(boolean now);
+
+    default void close() {}
+  }
+
   private final long session;
   private final Cryptor names;
   private final SealedHeaders headers;
   private final SealedBlocks blocks;
+  private volatile RosterFeed feed = _ -> {};
+  private volatile byte[] currentEpochs = {};
 
   SealedCryptor(long session, Masterkey nameKey) {
     this.session = session;
@@ -26,8 +44,53 @@ public final class SealedCryptor implements BatchCryptor {
     this.blocks = new SealedBlocks(session);
   }
 
+  /** Takes the feed over, and closes it when it is destroyed. */
+  public void follow(RosterFeed newFeed) {
+    feed = newFeed;
+  }
+
+  /**
+   * Takes the keys from the whole roster as it is now. If that fails, nothing can be written until
+   * it succeeds.
+   *
+   * @return a record that the roster needs, to be stored in the vault and then given back here
+   */
+  public synchronized Optional<RosterRecord> update(Collection<RosterRecord> roster) {
+    byte[] result;
+    try {
+      result = Native.update(session, RosterRecord.join(roster), Instant.now().getEpochSecond());
+    } catch (EnclaveException e) {
+      currentEpochs = new byte[0];
+      throw e;
+    }
+    int end = 1 + result[0] * Native.EPOCH_SIZE;
+    currentEpochs = Arrays.copyOfRange(result, 1, end);
+    return RosterRecord.of(Arrays.copyOfRange(result, end, result.length));
+  }
+
+  @Override
+  public boolean canWrite() {
+    feed.poll(false);
+    return currentEpochs.length > 0;
+  }
+
+  @Override
+  public boolean isCurrent(FileHeader header) {
+    feed.poll(false);
+    byte[] bytes = SealedHeaders.bytesOf(header);
+    byte[] epochs = currentEpochs;
+    int size = Native.EPOCH_SIZE;
+    for (int at = 0; at < epochs.length; at += size) {
+      if (Arrays.equals(epochs, at, at + size, bytes, Preamble.SIZE, Preamble.SIZE + size)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
   @Override
   public FileHeader newHeader(FileKind kind) {
+    feed.poll(false);
     return headers.create(kind);
   }
 
@@ -44,7 +107,12 @@ public final class SealedCryptor implements BatchCryptor {
 
   @Override
   public void open(FileHeader header, long firstBlock, ByteBuffer sealed, ByteBuffer plain) {
-    blocks.open(header, firstBlock, sealed, plain);
+    try {
+      blocks.open(header, firstBlock, sealed, plain);
+    } catch (MissingKeyException _) {
+      feed.poll(true);
+      blocks.open(header, firstBlock, sealed, plain);
+    }
   }
 
   @Override
@@ -71,6 +139,7 @@ public final class SealedCryptor implements BatchCryptor {
   public synchronized void destroy() {
     if (!names.isDestroyed()) {
       names.destroy();
+      feed.close();
       Native.lock(session);
     }
   }

@@ -5,6 +5,7 @@ import com.google.common.hash.Hashing;
 import java.nio.BufferUnderflowException;
 import java.nio.ByteBuffer;
 import java.security.SecureRandom;
+import java.time.Instant;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.HexFormat;
@@ -20,9 +21,16 @@ public final class Slot {
   private static final int SALT_SIZE = 16;
   private static final int CHECKSUM_SIZE = 32;
   private static final int MAX_SIZE = 2048;
+  private static final HexFormat HEX = HexFormat.of();
 
   /** What a new device has to store: the slot at home, the record in the vault. */
   public record Enrolment(String vaultId, Slot slot, RosterRecord record) {}
+
+  /** The same for a device that has yet to be approved. */
+  public record Application(Slot slot, Request request) {}
+
+  /** A new recovery key, which takes over once its record is in the vault. */
+  public record Replacement(RosterRecord record, RecoveryKey recoveryKey) {}
 
   /** A vault that has just been made. */
   public record Founding(Enrolment enrolment, RecoveryKey recoveryKey) {}
@@ -41,55 +49,96 @@ public final class Slot {
   private final Protection protection;
   private final Stretching stretching;
   private final byte[] device;
+  private final byte[] member;
   private final byte[] keys;
 
-  private Slot(Protection protection, Stretching stretching, byte[] device, byte[] keys) {
+  private Slot(
+      Protection protection, Stretching stretching, byte[] device, byte[] member, byte[] keys) {
     this.protection = protection;
     this.stretching = stretching;
     this.device = device;
+    this.member = member;
     this.keys = keys;
   }
 
   /** Makes a new vault's keys in the enclave, with this device as its first. */
-  public static Founding found(Protection protection, Password password) {
+  public static Founding found(Protection protection, Password password, String name) {
     Slot slot = blank(protection);
-    byte[] vaultId = new byte[Native.VAULT_ID_SIZE];
-    RecoveryKey recoveryKey = new RecoveryKey(new byte[Native.KEY_SIZE]);
+    RecoveryKey key = new RecoveryKey(new byte[Native.KEY_SIZE]);
     try (Native.Factors factors = slot.factors(password)) {
-      byte[] record = Native.create(factors, vaultId, slot.keys, recoveryKey.bytes);
-      return new Founding(slot.enrolment(vaultId, record), recoveryKey);
+      byte[] made = Native.create(factors, Member.encodeName(name), now(), key.bytes);
+      return new Founding(slot.enrolment(made), key);
     }
   }
 
   /** Enrols this device in the vault whose roster this is. */
   public static Enrolment recover(
-      Protection protection, Password password, RecoveryKey key, Collection<RosterRecord> roster) {
+      Protection protection,
+      Password password,
+      String name,
+      RecoveryKey key,
+      Collection<RosterRecord> roster) {
     Slot slot = blank(protection);
-    byte[] vaultId = new byte[Native.VAULT_ID_SIZE];
     try (Native.Factors factors = slot.factors(password)) {
-      byte[] record =
-          Native.recover(factors, key.bytes, RosterRecord.join(roster), vaultId, slot.keys);
-      return slot.enrolment(vaultId, record);
+      byte[] records = RosterRecord.join(roster);
+      return slot.enrolment(
+          Native.recover(factors, Member.encodeName(name), now(), key.bytes, records));
+    }
+  }
+
+  /** Makes this device's keys, which open nothing until another device approves them. */
+  public static Application apply(
+      Protection protection, Password password, String name, String vaultId) {
+    Slot slot = blank(protection);
+    try (Native.Factors factors = slot.factors(password)) {
+      byte[] made = Native.request(factors, Member.encodeName(name), now(), HEX.parseHex(vaultId));
+      return new Application(slot, Request.of(slot.fill(made)).orElseThrow());
     }
   }
 
   public SealedCryptor unlock(Password password, Collection<RosterRecord> roster) {
     byte[] nameKey = new byte[Native.NAME_KEY_SIZE];
+    SealedCryptor cryptor;
     try (Native.Factors factors = factors(password)) {
       long session = Native.unlock(factors, keys, RosterRecord.join(roster), nameKey);
-      return new SealedCryptor(session, new Masterkey(nameKey));
+      cryptor = new SealedCryptor(session, new Masterkey(nameKey));
     } finally {
       Arrays.fill(nameKey, (byte) 0);
     }
+    try {
+      cryptor.update(roster);
+      return cryptor;
+    } catch (EnclaveException e) {
+      cryptor.destroy();
+      throw e;
+    }
+  }
+
+  public RosterRecord approve(Password password, Collection<RosterRecord> roster, Request request) {
+    return amend(password, roster, Native.APPROVE, request.bytes()).record();
+  }
+
+  public RosterRecord revoke(Password password, Collection<RosterRecord> roster, String memberId) {
+    return amend(password, roster, Native.REVOKE, HEX.parseHex(memberId)).record();
+  }
+
+  public Replacement replaceRecoveryKey(Password password, Collection<RosterRecord> roster) {
+    return amend(password, roster, Native.REPLACE_RECOVERY_KEY, new byte[0]);
   }
 
   /** The same keys under another password. */
   public Slot withPassword(Password current, Password next) {
-    Slot fresh = new Slot(protection, Stretching.fresh(), device, keys);
+    Slot fresh = new Slot(protection, Stretching.fresh(), device, member, keys);
     try (Native.Factors from = factors(current);
         Native.Factors to = fresh.factors(next)) {
-      return new Slot(protection, fresh.stretching, device, Native.resealSlot(from, keys, to));
+      byte[] resealed = Native.resealSlot(from, keys, to);
+      return new Slot(protection, fresh.stretching, device, member, resealed);
     }
+  }
+
+  /** This device's id in the roster, in hex. */
+  public String memberId() {
+    return HEX.formatHex(member);
   }
 
   public Protection protection() {
@@ -100,7 +149,7 @@ public final class Slot {
     ByteBuffer out = ByteBuffer.allocate(MAX_SIZE);
     out.put(Preamble.of(KIND)).put((byte) protection.code);
     out.putInt(stretching.memoryKib).putInt(stretching.passes).putInt(stretching.lanes);
-    out.put(stretching.salt).putShort((short) device.length).put(device).put(keys);
+    out.put(stretching.salt).putShort((short) device.length).put(device).put(member).put(keys);
     out.put(checksum(out.array(), out.position()));
     return Arrays.copyOf(out.array(), out.position());
   }
@@ -116,6 +165,7 @@ public final class Slot {
       int code = in.get();
       var stretching = new Stretching(in.getInt(), in.getInt(), in.getInt(), take(in, SALT_SIZE));
       byte[] device = take(in, Short.toUnsignedInt(in.getShort()));
+      byte[] member = take(in, Native.ID_SIZE);
       byte[] keys = take(in, Native.SLOT_KEYS_SIZE);
       byte[] expected = checksum(bytes, in.position());
       if (!isSlot || !Arrays.equals(take(in, CHECKSUM_SIZE), expected) || in.hasRemaining()) {
@@ -126,7 +176,7 @@ public final class Slot {
               .filter(known -> known.code == code)
               .findFirst()
               .orElseThrow(() -> new EnclaveException(Status.TOO_NEW));
-      return new Slot(protection, stretching, device, keys);
+      return new Slot(protection, stretching, device, member, keys);
     } catch (BufferUnderflowException _) {
       throw new EnclaveException(Status.DAMAGED);
     }
@@ -134,11 +184,36 @@ public final class Slot {
 
   private static Slot blank(Protection protection) {
     return new Slot(
-        protection, Stretching.fresh(), Native.newDevice(), new byte[Native.SLOT_KEYS_SIZE]);
+        protection,
+        Stretching.fresh(),
+        Native.newDevice(),
+        new byte[Native.ID_SIZE],
+        new byte[Native.SLOT_KEYS_SIZE]);
   }
 
-  private Enrolment enrolment(byte[] vaultId, byte[] record) {
-    return new Enrolment(HexFormat.of().formatHex(vaultId), this, new RosterRecord(record));
+  private Enrolment enrolment(byte[] made) {
+    return new Enrolment(
+        HEX.formatHex(made, 0, Native.ID_SIZE), this, new RosterRecord(fill(made)));
+  }
+
+  /** Completes a blank slot from what the enclave made, and returns the record that follows. */
+  private byte[] fill(byte[] made) {
+    ByteBuffer in = ByteBuffer.wrap(made).position(Native.ID_SIZE).get(member).get(keys);
+    return take(in, in.remaining());
+  }
+
+  private Replacement amend(
+      Password password, Collection<RosterRecord> roster, byte change, byte[] subject) {
+    RecoveryKey key = new RecoveryKey(new byte[Native.KEY_SIZE]);
+    try (Native.Factors factors = factors(password)) {
+      byte[] record =
+          Native.amend(factors, keys, RosterRecord.join(roster), change, subject, now(), key.bytes);
+      return new Replacement(new RosterRecord(record), key);
+    }
+  }
+
+  private static long now() {
+    return Instant.now().getEpochSecond();
   }
 
   private Native.Factors factors(Password password) {

@@ -42,13 +42,16 @@ final class JdkReader {
     byte[] signer = take(in, 32);
 
     byte[] member = {};
+    byte[] keys = {};
     ByteBuffer wrapped = ByteBuffer.allocate(0);
     while (body.hasRemaining()) {
       int tag = body.getShort();
       byte[] value = take(body, body.getInt());
-      if (tag == 3 && value[0] == 2) {
+      if (tag == 6 && value[0] == 2) {
         member = value;
-      } else if (tag == 4 && Arrays.equals(value, 0, 32, signer, 0, 32)) {
+      } else if (tag == 9) {
+        keys = value;
+      } else if (tag == 10 && Arrays.equals(value, 0, 32, signer, 0, 32)) {
         wrapped = ByteBuffer.wrap(value).position(32);
       }
     }
@@ -72,7 +75,8 @@ final class JdkReader {
         Bytes.concat(
             ascii("coffer/1 keyring wrap"), ephemeral, Arrays.copyOfRange(member, 66, 131));
     byte[] box = take(wrapped, wrapped.remaining());
-    ByteBuffer keyring = ByteBuffer.wrap(open(hkdf(ecdh.generateSecret(), info), box, new byte[0]));
+    byte[] recordKey = open(hkdf(ecdh.generateSecret(), info), box, new byte[0]);
+    ByteBuffer keyring = ByteBuffer.wrap(open(recordKey, keys, new byte[0]));
     nameKey = take(keyring, 64);
     contentKey = take(keyring, 32);
   }

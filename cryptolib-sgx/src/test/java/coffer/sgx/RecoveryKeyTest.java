@@ -43,6 +43,20 @@ class RecoveryKeyTest {
         .hasMessageContaining("out of order");
     words.set(6, "zzzz");
     assertThatThrownBy(() -> RecoveryKey.parse(String.join(" ", words)))
-        .hasMessageContaining("Word 7");
+        .hasMessageContaining("Word 7, \"zzzz\"");
+    assertThatThrownBy(() -> RecoveryKey.parse("word ".repeat(44)))
+        .hasMessageContaining("Cryptomator's app");
+  }
+
+  @Test
+  void suggestsTheWordThatWasMeant() {
+    for (int i = 0; i < words.size(); i++) {
+      String word = words.get(i);
+      List<String> typed = new ArrayList<>(words);
+      typed.set(i, i % 2 == 0 ? word.substring(0, word.length() - 1) + 'q' : "q" + word);
+      assertThatThrownBy(() -> RecoveryKey.parse(String.join(" ", typed)))
+          .hasMessageContaining("Word " + (i + 1) + ", ")
+          .hasMessageEndingWith("nearest is \"" + word + "\".");
+    }
   }
 }

@@ -31,7 +31,7 @@ class SealedCryptorTest {
   private static final int BLOCK = 32_768;
 
   private final Password password = new Password("secret");
-  private final Slot.Founding founding = Slot.found(Protection.SOFTWARE, password);
+  private final Slot.Founding founding = Slot.found(Protection.SOFTWARE, password, "test");
   private final RosterRecord record = founding.enrolment().record();
   private final SealedCryptor cryptor =
       founding.enrolment().slot().unlock(password, List.of(record));

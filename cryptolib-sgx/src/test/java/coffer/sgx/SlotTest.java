@@ -10,7 +10,7 @@ import org.junit.jupiter.api.Test;
 class SlotTest {
   private static final Password PASSWORD = new Password("caf\u00e9");
   private static final Slot.Enrolment DEVICE =
-      Slot.found(Protection.SOFTWARE, PASSWORD).enrolment();
+      Slot.found(Protection.SOFTWARE, PASSWORD, "test").enrolment();
   private static final List<RosterRecord> ROSTER = List.of(DEVICE.record());
 
   @Test

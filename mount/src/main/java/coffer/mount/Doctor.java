@@ -115,7 +115,7 @@ public final class Doctor {
   /** Makes a vault's keys in memory, and takes a block through them. */
   private static Finding enclave() {
     try (Password password = new Password("self-test")) {
-      Slot.Enrolment device = Slot.found(Protection.best(), password).enrolment();
+      Slot.Enrolment device = Slot.found(Protection.best(), password, "").enrolment();
       try (SealedCryptor cryptor = device.slot().unlock(password, List.of(device.record()))) {
         FileHeader header = cryptor.fileHeaderCryptor().create();
         FileContentCryptor blocks = cryptor.fileContentCryptor();

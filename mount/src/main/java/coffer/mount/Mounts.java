@@ -149,7 +149,7 @@ public final class Mounts {
     if (answer.isPresent()) {
       return answer.get();
     }
-    vault.checkEnrolled();
+    vault.checkEnrolled(true);
     try (Password password = source.get();
         CryptoFileSystem fs = vault.unlock(password, true, _ -> {})) {
       return Locating.locate(fs, direction, path.toString());
@@ -176,7 +176,7 @@ public final class Mounts {
   }
 
   private void checkAll(MountOptions options) throws VaultException {
-    Vault.at(options.vault(), home).checkEnrolled();
+    Vault.at(options.vault(), home).checkEnrolled(options.readOnly());
     check(options);
   }
 }

@@ -28,7 +28,7 @@ class CreateTest {
     device.sh(create + "vault/key").exits(1).says("must not be kept");
     device.sh(create + "pw").exits(1).says("already exists");
     device.sh(create + "missing/key").exits(1).says("Cannot save the recovery key");
-    device.sh("coffer create vault --password-file pw >/dev/full").exits(1).says("no vault");
+    device.sh("coffer create vault --password-file pw >/dev/full").exits(1).says("nothing was done");
     assertThat(device.ok("find home -type f")).isEmpty();
     assertThat(device.path("vault")).doesNotExist();
 
@@ -77,7 +77,7 @@ class CreateTest {
     device.sh("coffer create").exits(2).says("VAULT", "coffer create --help");
     device.sh("coffer create '' --password-file pw").exits(2).says("empty");
     device.sh("coffer create v --mode rot13").exits(2).says("sealed or cryptomator");
-    device.sh("coffer create v --mode cryptomator --recovery-key-file k").exits(2);
+    device.sh("coffer create v --mode cryptomator --protection software").exits(2);
     device.sh("coffer mount v m --idle-lock soon").exits(2).says("15m");
     device.sh("coffer mount v m --mode sealed").exits(2).says("--create");
     device.sh("coffer create v").exits(2).says("no terminal", "--password-file");

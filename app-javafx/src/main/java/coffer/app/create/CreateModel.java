@@ -165,7 +165,7 @@ public final class CreateModel implements AutoCloseable {
         SealedVault.create(
             folder, services.home(), Protection.best(), chosen, made -> keep(made, folder));
       } else {
-        CryptomatorVault.create(folder, services.home(), chosen);
+        CryptomatorVault.create(folder, services.home(), chosen, _ -> {});
       }
     }
   }

@@ -2,6 +2,7 @@ package coffer.cli;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
+import coffer.mount.Mounts;
 import coffer.sgx.RecoveryKey;
 import coffer.vault.SafeFiles;
 import coffer.vault.VaultException;
@@ -10,41 +11,54 @@ import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
-/** Where a new recovery key goes: into a file, or to standard output. */
-final class KeyOutput {
+/** Where a recovery key goes: to standard output, or into a new file. */
+final class RecoveryKeyOutput {
   private static final int WORDS_PER_LINE = 6;
 
   @Option(
       names = "--recovery-key-file",
       paramLabel = "OUT",
       description = "Save the recovery key in the new file OUT instead of printing it.")
-  private @Nullable Path given;
+  private @Nullable Path file;
 
   boolean isGiven() {
-    return given != null;
+    return file != null;
   }
 
-  /** Null if the key is to be printed. */
   @Nullable Path file() {
-    return given == null || given.toString().equals("-") ? null : given;
+    return file;
   }
 
-  void checkOutside(Path folder) throws VaultException {
-    Path file = file();
-    if (file != null && SafeFiles.canonical(file).startsWith(SafeFiles.canonical(folder))) {
-      throw new VaultException(
-          "The recovery key must not be kept in " + folder + ". Save it somewhere else.");
-    }
+  /** Refuses a file that exists, or that would be lost or synced with the vault. */
+  void check(Path vault) throws VaultException {
+    checkOutside(vault);
+    checkNew();
   }
 
   void checkNew() throws VaultException {
-    Path file = file();
     if (file != null && Files.exists(file, LinkOption.NOFOLLOW_LINKS)) {
       throw new VaultException(
           file + " already exists, and may be another vault's key. Choose a new file name.");
+    }
+  }
+
+  /** The same for a vault that may be unlocked. */
+  void check(Path vault, Mounts mounts) throws VaultException {
+    check(vault);
+    Optional<Path> mountPoint = mounts.mountPointOf(vault);
+    if (mountPoint.isPresent()) {
+      checkOutside(mountPoint.get());
+    }
+  }
+
+  void checkOutside(Path folder) throws VaultException {
+    if (file != null && SafeFiles.canonical(file).startsWith(SafeFiles.canonical(folder))) {
+      throw new VaultException(
+          "The recovery key must not be kept in " + folder + ". Save it somewhere else.");
     }
   }
 
@@ -54,8 +68,7 @@ final class KeyOutput {
     for (int i = 1; i <= words.size(); i++) {
       text.append(words.get(i - 1)).append(i % WORDS_PER_LINE == 0 ? '\n' : ' ');
     }
-    Path file = file();
-    if (file != null) {
+    if (file != null && !file.toString().equals("-")) {
       try {
         SafeFiles.create(file, text.toString().getBytes(US_ASCII));
         return;
@@ -63,22 +76,23 @@ final class KeyOutput {
         throw VaultException.cannot("save the recovery key in " + file, e);
       }
     }
+    file = null;
     Coffer.say("Your recovery key:");
     Coffer.say("");
     System.out.print(text);
     if (System.out.checkError()) {
       throw new VaultException(
-          "Cannot print the recovery key, so no vault was made. Use --recovery-key-file.");
+          "Cannot print the recovery key, so nothing was done. Use --recovery-key-file.");
     }
     Coffer.say("");
   }
 
-  /** Says what to do with the key, once it counts. */
+  /** Says what to do with the key that was kept. */
   void advise() {
     Coffer.say(
-        file() == null
-            ? "Write the 24 words down now. They are not shown again."
-            : "The recovery key is in " + file() + ". Print it or move it off this computer.");
+        file == null
+            ? "Write the words down now."
+            : "The recovery key is in " + file + ". Print it or move it off this computer.");
     Coffer.say("Keep it out of your cloud folder: anyone who has both can read your files.");
   }
 }

@@ -1,0 +1,121 @@
+package coffer.cli;
+
+import coffer.mount.Text;
+import coffer.sgx.Member;
+import coffer.sgx.Request;
+import coffer.sgx.Roster;
+import coffer.vault.DeviceHome;
+import coffer.vault.Devices;
+import coffer.vault.VaultException;
+import com.google.gson.GsonBuilder;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.time.ZoneId;
+import java.util.List;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+    name = "list",
+    description = "Show a vault's devices, recovery keys and waiting requests. Needs no password.",
+    footer = "%nExample:%n  coffer device list ~/Dropbox/vault")
+final class DeviceListCommand implements Callable<Integer> {
+  /** The JSON output, which programs depend on: add to it, and change nothing. */
+  private record Report(String vaultId, List<Listed> members, List<Waiting> requests) {}
+
+  private record Listed(
+      String id,
+      String kind,
+      String name,
+      String state,
+      boolean thisDevice,
+      String added,
+      String addedBy,
+      @Nullable String revoked,
+      @Nullable String revokedBy) {}
+
+  private record Waiting(String code, String name, String time) {}
+
+  @Parameters(paramLabel = "VAULT", description = "The vault's encrypted folder.")
+  private Path vault = Path.of("");
+
+  @Option(names = "--json", description = "Print one object.")
+  private boolean json;
+
+  @Override
+  public Integer call() throws VaultException {
+    Devices devices = DeviceCommand.sealed(vault, DeviceHome.fromEnvironment()).devices();
+    Roster roster = devices.roster();
+    String self = devices.self().orElse("");
+    List<Request> requests = devices.requests();
+    if (json) {
+      printJson(roster, self, requests);
+    } else {
+      print(roster, self, requests);
+    }
+    if (devices.lacksRecoveryKey()) {
+      Coffer.say(MountCommand.NO_RECOVERY_KEY);
+    }
+    return ExitCode.DONE;
+  }
+
+  private static void printJson(Roster roster, String self, List<Request> requests) {
+    Report report =
+        new Report(
+            roster.vaultId(),
+            roster.members().stream().map(member -> listed(member, self)).toList(),
+            requests.stream()
+                .map(r -> new Waiting(r.code(), r.name(), r.time().toString()))
+                .toList());
+    var gson = new GsonBuilder().serializeNulls().disableHtmlEscaping().setPrettyPrinting();
+    System.out.println(gson.create().toJson(report));
+  }
+
+  private static Listed listed(Member member, String self) {
+    Member.Act revoked = member.revoked();
+    return new Listed(
+        member.id(),
+        member.role() == Member.Role.DEVICE ? "device" : "recovery-key",
+        member.name(),
+        member.state().toString(),
+        member.id().equals(self),
+        member.added().time().toString(),
+        member.added().by(),
+        revoked == null ? null : revoked.time().toString(),
+        revoked == null ? null : revoked.by());
+  }
+
+  private static void print(Roster roster, String self, List<Request> requests) {
+    row("ID", "KIND", "STATE", "SINCE", "BY", "NAME");
+    for (Member member : roster.members()) {
+      Member.Act revoked = member.revoked();
+      Member.Act last = revoked != null ? revoked : member.added();
+      row(
+          member.shortId(),
+          member.id().equals(self)
+              ? "this device"
+              : member.role() == Member.Role.DEVICE ? "device" : "recovery key",
+          member.state().toString(),
+          day(last.time()),
+          roster.member(last.by()).map(Member::shortId).orElse(""),
+          member.name());
+    }
+    for (Request request : requests) {
+      row("-", "request", "waiting", day(request.time()), "-", request.name());
+    }
+  }
+
+  /** The name, which others choose, comes last, where it cannot pass for another column. */
+  private static void row(
+      String id, String kind, String state, String day, String by, String name) {
+    String line = "%-8s  %-12s  %-7s  %-10s  %-8s  %s".formatted(id, kind, state, day, by, name);
+    System.out.println(Text.printable(line).stripTrailing());
+  }
+
+  private static String day(Instant time) {
+    return time.atZone(ZoneId.systemDefault()).toLocalDate().toString();
+  }
+}

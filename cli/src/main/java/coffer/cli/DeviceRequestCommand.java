@@ -1,0 +1,59 @@
+package coffer.cli;
+
+import coffer.mount.Mounts;
+import coffer.sgx.Password;
+import coffer.sgx.Protection;
+import coffer.sgx.Request;
+import coffer.vault.DeviceHome;
+import coffer.vault.Devices;
+import coffer.vault.Mode;
+import coffer.vault.VaultException;
+import java.util.Objects;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@Command(
+    name = "request",
+    description = {
+      "On a new device: ask to be enrolled, and print the code to compare.",
+      "The password given becomes this device's. While it waits, this prints the same code again."
+    },
+    footer = "%nExample:%n  coffer device request ~/Dropbox/vault")
+final class DeviceRequestCommand extends VaultCommand {
+  @Option(
+      names = "--name",
+      paramLabel = "NAME",
+      description = "What to call this device; your provider can read it. Default: its host name.")
+  private @Nullable String name;
+
+  @Option(names = "--again", description = "Withdraw the waiting request, and make a new one.")
+  private boolean again;
+
+  @Mixin private ProtectionOption protection = new ProtectionOption();
+
+  @Override
+  void run(DeviceHome home, Mounts mounts) throws VaultException {
+    Devices devices = DeviceCommand.sealed(vault, home).devices();
+    devices.checkMayRequest();
+    Optional<Request> pending = again ? Optional.empty() : devices.pending();
+    Request request;
+    if (pending.isPresent()) {
+      request = pending.get();
+      Coffer.say("This device has asked already, and keeps that password. To start over: --again.");
+    } else {
+      protection.check(Mode.SEALED);
+      Protection chosen = protection.chosen();
+      try (Password next = password.chosen()) {
+        String label = Objects.requireNonNullElseGet(name, Devices::defaultName);
+        request = devices.request(label, chosen, next);
+      }
+      Coffer.say("Asked to join as " + request.name() + ", with " + chosen + " protection.");
+    }
+    Coffer.say("Let the vault sync, and run `coffer device approve` on an enrolled device.");
+    Coffer.say("Use the vault here only once that device has shown exactly this code:");
+    System.out.println(request.code());
+  }
+}

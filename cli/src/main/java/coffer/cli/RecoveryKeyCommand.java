@@ -1,0 +1,71 @@
+package coffer.cli;
+
+import coffer.mount.Mounts;
+import coffer.sgx.Password;
+import coffer.sgx.RecoveryKey;
+import coffer.vault.CryptomatorVault;
+import coffer.vault.DeviceHome;
+import coffer.vault.SealedVault;
+import coffer.vault.Vault;
+import coffer.vault.VaultException;
+import coffer.vault.VaultException.Reason;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@Command(
+    name = "recovery-key",
+    description = {
+      "Replace a sealed vault's recovery key, or show a Cryptomator vault's.",
+      "A sealed vault's cannot be shown again. A Cryptomator vault's is its master key, which"
+          + " cannot be replaced."
+    },
+    footer = "%nExample:%n  coffer recovery-key ~/Dropbox/vault --replace")
+final class RecoveryKeyCommand extends VaultCommand {
+  @Option(
+      names = "--replace",
+      description = "Make a new key. The old one opens nothing that is written afterwards.")
+  private boolean replace;
+
+  @Mixin private RecoveryKeyOutput output = new RecoveryKeyOutput();
+
+  @Override
+  void run(DeviceHome home, Mounts mounts) throws VaultException {
+    Vault found = Vault.at(vault, home);
+    output.check(vault, mounts);
+    switch (found) {
+      case SealedVault sealed -> replace(sealed);
+      case CryptomatorVault cryptomator -> show(cryptomator);
+    }
+    output.advise();
+  }
+
+  private void replace(SealedVault sealed) throws VaultException {
+    if (!replace) {
+      throw new VaultException(
+          Reason.USAGE,
+          "No device keeps a sealed vault's recovery key, so it cannot be shown again. Add"
+              + " --replace to make a new one.");
+    }
+    sealed.checkEnrolled();
+    try (Password current = password.current()) {
+      sealed.devices().replaceRecoveryKey(current, output::keep);
+    }
+    Coffer.say(
+        "Replaced the recovery key. The old one still opens files that have not changed since, so"
+            + " destroy it, but only once every device has synced.");
+  }
+
+  private void show(CryptomatorVault cryptomator) throws VaultException {
+    if (replace) {
+      throw new VaultException(
+          Reason.USAGE,
+          "A Cryptomator vault's recovery key cannot be replaced. If it has leaked, copy the files"
+              + " into a new vault with `coffer convert`.");
+    }
+    try (Password current = password.current();
+        RecoveryKey key = cryptomator.recoveryKey(current)) {
+      output.keep(key);
+    }
+  }
+}

@@ -1,0 +1,71 @@
+package coffer.vault;
+
+import coffer.sgx.EnclaveException;
+import coffer.sgx.Request;
+import coffer.sgx.RosterRecord;
+import coffer.sgx.Slot;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Collection;
+import java.util.Optional;
+
+/** What this device keeps of one sealed vault's keys, outside the synced folder. */
+record DeviceKeys(String vaultId, Path folder) {
+  private static final int MAX_SIZE = 4096;
+
+  static DeviceKeys of(DeviceHome home, String vaultId) {
+    return new DeviceKeys(vaultId, home.vault(vaultId));
+  }
+
+  Path slotFile() {
+    return folder.resolve("slot");
+  }
+
+  boolean hasSlot() {
+    return !Files.notExists(slotFile());
+  }
+
+  /** Fails with an {@link EnclaveException} if it is damaged or too new. */
+  Slot slot() throws VaultException {
+    try {
+      return Slot.decode(SafeFiles.read(slotFile(), MAX_SIZE));
+    } catch (IOException e) {
+      throw VaultException.cannot("read this device's keys in " + slotFile(), e);
+    }
+  }
+
+  /** Every record that this device has seen, so that none can be taken back. */
+  RosterFolder cache() {
+    return RosterFolder.in(folder);
+  }
+
+  /** Replaces the slot last, and in one step. */
+  void store(Slot slot, Collection<RosterRecord> roster) throws VaultException {
+    try {
+      SafeFiles.createPrivateDirectories(folder);
+      cache().add(roster);
+      SafeFiles.replace(slotFile(), slot.encode());
+    } catch (IOException e) {
+      throw VaultException.cannot("save this device's keys in " + folder, e);
+    }
+  }
+
+  /** The last that this device made. Its code must never come from the synced folder. */
+  Optional<Request> request() {
+    try {
+      return Request.of(SafeFiles.read(folder.resolve("request"), MAX_SIZE));
+    } catch (IOException _) {
+      return Optional.empty();
+    }
+  }
+
+  void store(Request request) throws VaultException {
+    try {
+      SafeFiles.replace(
+          SafeFiles.createPrivateDirectories(folder).resolve("request"), request.bytes());
+    } catch (IOException e) {
+      throw VaultException.cannot("save this device's request in " + folder, e);
+    }
+  }
+}

@@ -1,0 +1,260 @@
+package coffer.vault;
+
+import coffer.sgx.EnclaveException;
+import coffer.sgx.Member;
+import coffer.sgx.Password;
+import coffer.sgx.Protection;
+import coffer.sgx.RecoveryKey;
+import coffer.sgx.Request;
+import coffer.sgx.Roster;
+import coffer.sgx.RosterRecord;
+import coffer.sgx.Slot;
+import coffer.vault.SealedVault.Enrolled;
+import coffer.vault.VaultException.Reason;
+import com.google.common.util.concurrent.Uninterruptibles;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * Who can open a sealed vault. Reading that takes no password, and changing it always does, also
+ * while the vault is unlocked. Everything goes through the synced folder.
+ */
+public final class Devices {
+  private final SealedVault vault;
+  private final RequestFolder requests;
+
+  Devices(SealedVault vault) {
+    this.vault = vault;
+    this.requests = RequestFolder.in(vault.path());
+  }
+
+  /** The computer's host name. */
+  public static String defaultName() {
+    try {
+      return Files.readString(Path.of("/proc/sys/kernel/hostname")).strip();
+    } catch (IOException _) {
+      return "computer";
+    }
+  }
+
+  public Roster roster() throws VaultException {
+    return vault.roster();
+  }
+
+  /** This device's member id, if it has keys that can be read. */
+  public Optional<String> self() throws VaultException {
+    Optional<DeviceKeys> keys = vault.keys();
+    try {
+      return keys.isPresent() ? Optional.of(vault.slot(keys.get()).memberId()) : Optional.empty();
+    } catch (VaultException e) {
+      if (e.reason() != Reason.NOT_ENROLLED) {
+        throw e;
+      }
+      return Optional.empty();
+    }
+  }
+
+  public Enrolment enrolment() throws VaultException {
+    Optional<String> self = self();
+    if (self.isEmpty()) {
+      return Enrolment.NONE;
+    }
+    return roster()
+        .member(self.get())
+        .map(member -> member.isActive() ? Enrolment.ENROLLED : Enrolment.REVOKED)
+        .orElse(Enrolment.WAITING);
+  }
+
+  /** Whether this device should make one: concurrent revocations can leave a vault with none. */
+  public boolean lacksRecoveryKey() throws VaultException {
+    return vault.keys().isPresent()
+        && roster().active(Member.Role.RECOVERY_KEY).isEmpty()
+        && enrolment() == Enrolment.ENROLLED;
+  }
+
+  /** The requests in the folder that nobody has approved, oldest first. Any may be a stranger's. */
+  public List<Request> requests() throws VaultException {
+    Roster roster = roster();
+    return requests.read().stream()
+        .filter(request -> request.vaultId().equals(roster.vaultId()))
+        .filter(request -> roster.member(request.memberId()).isEmpty())
+        .toList();
+  }
+
+  /** The request that this device is waiting on. Puts it back if the folder has lost it. */
+  public Optional<Request> pending() throws VaultException {
+    Optional<String> self = enrolment() == Enrolment.WAITING ? self() : Optional.empty();
+    Optional<Request> own =
+        vault
+            .keys()
+            .flatMap(DeviceKeys::request)
+            .filter(r -> self.equals(Optional.of(r.memberId())));
+    if (own.isPresent()) {
+      requests.add(own.get());
+    }
+    return own;
+  }
+
+  /** Fails if {@link #request} would, so that no password need be asked for. */
+  public void checkMayRequest() throws VaultException {
+    vault.home.requireOutside(vault.path());
+    if (enrolment() == Enrolment.ENROLLED) {
+      throw new VaultException(
+          "This device is enrolled already. If its password or its hardware is lost, run `coffer"
+              + " recover`, or revoke it on another device and then ask again.");
+    }
+    if (roster().active(Member.Role.DEVICE).isEmpty()) {
+      throw new VaultException(
+          "No device is left that could approve this one. Run `coffer recover`.");
+    }
+  }
+
+  /** Makes new keys for this device, under this password, and asks for them to be enrolled. */
+  public Request request(String name, Protection protection, Password password)
+      throws VaultException {
+    checkMayRequest();
+    SealedVault.checkAvailable(protection);
+    Vault.checkNewPassword(password);
+    Roster roster = roster();
+    DeviceKeys keys = DeviceKeys.of(vault.home, roster.vaultId());
+    Optional<Request> earlier = keys.request();
+    Slot.Application application;
+    try {
+      application = Slot.apply(protection, password, name, roster.vaultId());
+    } catch (EnclaveException e) {
+      throw vault.refusals.explain(e);
+    }
+    // The vault first: if it cannot be written, an old slot is still there.
+    requests.add(application.request());
+    keys.store(application.request());
+    keys.store(application.slot(), roster.records());
+    earlier.ifPresent(requests::remove);
+    return application.request();
+  }
+
+  /** The waiting request with the code that the new device shows. */
+  public Request requestWithCode(String code) throws VaultException {
+    List<Request> waiting = requests();
+    return waiting.stream()
+        .filter(request -> request.hasCode(code))
+        .findFirst()
+        .orElseThrow(
+            () ->
+                waiting.isEmpty()
+                    ? noRequest()
+                    : new VaultException(
+                        Reason.DAMAGED,
+                        "No request in the vault has that code, so nothing was approved. Check the"
+                            + " code on the new device, and let the vault sync. If it still does"
+                            + " not match, someone has swapped the request: approve no other."));
+  }
+
+  public VaultException noRequest() {
+    return new VaultException(
+        "No request is waiting in "
+            + vault.path()
+            + ". Run `coffer device request` on the new device, and let the vault sync.");
+  }
+
+  /** Gives a device every key. Its user must have compared the request's code first. */
+  public void approve(Request request, Password password) throws VaultException {
+    Enrolled device = vault.enrolled(false);
+    if (device.roster().member(request.memberId()).isPresent()) {
+      throw new VaultException("That request has been approved before. See `coffer device list`.");
+    }
+    try {
+      publish(device, device.slot().approve(password, device.roster().records(), request));
+    } catch (EnclaveException e) {
+      throw vault.refusals.explain(e, password);
+    }
+    requests.remove(request);
+  }
+
+  /** The one device that a name, or the start of an id, stands for, if it can be revoked here. */
+  public Member revocable(String nameOrId) throws VaultException {
+    Enrolled device = vault.enrolled(false);
+    List<Member> named =
+        device.roster().members().stream()
+            .filter(
+                member ->
+                    (!nameOrId.isEmpty() && member.name().equals(nameOrId))
+                        || (nameOrId.length() >= 4 && member.id().startsWith(nameOrId)))
+            .toList();
+    List<Member> active = named.stream().filter(Member::isActive).toList();
+    if (active.size() != 1) {
+      String problem =
+          active.size() > 1
+              ? "Several devices match " + nameOrId + ". Give the id that"
+              : named.isEmpty()
+                  ? "No device is called " + nameOrId + ". Give a name or an id that"
+                  : nameOrId + " is shut out already, as";
+      throw new VaultException(problem + " `coffer device list` shows.");
+    }
+    Member member = active.getFirst();
+    if (member.role() != Member.Role.DEVICE) {
+      throw new VaultException(
+          "That is the recovery key. Replace it with `coffer recovery-key --replace`.");
+    }
+    if (member.id().equals(device.slot().memberId())) {
+      throw new VaultException(
+          "That is this device, which would know the new key. Revoke it on another device.");
+    }
+    return member;
+  }
+
+  /**
+   * Shuts a device out of whatever is written from now on, by devices that have heard of it.
+   *
+   * @return the members that it added, which stay
+   */
+  public List<Member> revoke(Member member, Password password) throws VaultException {
+    String id = revocable(member.id()).id();
+    Enrolled device = vault.enrolled(false);
+    try {
+      publish(device, device.slot().revoke(password, device.roster().records(), id));
+    } catch (EnclaveException e) {
+      throw vault.refusals.explain(e, password);
+    }
+    return roster().members().stream()
+        .filter(other -> other.isActive() && other.added().by().equals(id))
+        .toList();
+  }
+
+  /** Revokes the recovery key for a new one, once {@code keeper} has that. */
+  public void replaceRecoveryKey(Password password, Vault.RecoveryKeyKeeper keeper)
+      throws VaultException {
+    Enrolled device = vault.enrolled(false);
+    Slot.Replacement replacement;
+    try {
+      replacement = device.slot().replaceRecoveryKey(password, device.roster().records());
+    } catch (EnclaveException e) {
+      throw vault.refusals.explain(e, password);
+    }
+    try (RecoveryKey key = replacement.recoveryKey()) {
+      keeper.keep(key);
+    }
+    try {
+      publish(device, replacement.record());
+    } catch (VaultException e) {
+      throw new VaultException(
+          e.reason(), e.getMessage() + " The new recovery key is void; keep the old one.");
+    }
+  }
+
+  /** Returns once a process that has the vault unlocked here goes by the record. */
+  private void publish(Enrolled device, RosterRecord record) throws VaultException {
+    List<RosterRecord> extended = new ArrayList<>(device.roster().records());
+    extended.add(record);
+    try {
+      RosterFolder.in(vault.path()).add(extended);
+    } catch (IOException e) {
+      throw VaultException.cannot("write in " + vault.path(), e);
+    }
+    SealedVault.remember(device.keys(), extended);
+    Uninterruptibles.sleepUninterruptibly(LiveRoster.LAG);
+  }
+}

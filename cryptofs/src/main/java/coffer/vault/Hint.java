@@ -1,0 +1,38 @@
+package coffer.vault;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.gson.JsonObject;
+import com.google.gson.JsonParser;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.Optional;
+
+/** {@code vault.coffer}, which nothing authenticates: the roster tells the same. */
+final class Hint {
+  static final String FILE = "vault.coffer";
+
+  private static final int FORMAT = 1;
+  private static final int MAX_SIZE = 4096;
+
+  private Hint() {}
+
+  static byte[] encode(String vaultId) {
+    return ("{\"format\": " + FORMAT + ", \"id\": \"" + vaultId + "\"}\n").getBytes(UTF_8);
+  }
+
+  /** The vault's id; empty if the hint is missing or unreadable. */
+  static Optional<String> read(Path vault) throws VaultException {
+    try {
+      byte[] bytes = SafeFiles.read(vault.resolve(FILE), MAX_SIZE);
+      JsonObject hint = JsonParser.parseString(new String(bytes, UTF_8)).getAsJsonObject();
+      if (hint.has("format") && hint.get("format").getAsLong() > FORMAT) {
+        throw Vault.tooNew(vault);
+      }
+      String id = hint.has("id") ? hint.get("id").getAsString() : "";
+      return id.matches("[0-9a-f]{64}") ? Optional.of(id) : Optional.empty();
+    } catch (IOException | RuntimeException _) {
+      return Optional.empty();
+    }
+  }
+}

@@ -1,0 +1,69 @@
+package coffer.sgx;
+
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.HexFormat;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * What a vault's records come to. It is public knowledge, read without any key.
+ *
+ * @param records those that members have signed, without junk, forgeries or orphans
+ * @param members all that there have ever been, oldest first
+ */
+public record Roster(String vaultId, List<RosterRecord> records, List<Member> members) {
+  /** Fails with an {@link EnclaveException} without the first record, or if it is too new. */
+  public static Roster verify(String vaultId, Collection<RosterRecord> found) {
+    Description read =
+        new Description(
+            Native.readRoster(HexFormat.of().parseHex(vaultId), RosterRecord.join(found)));
+    Set<String> files = new HashSet<>();
+    Map<String, Member> added = new LinkedHashMap<>();
+    Map<String, Member.Act> revoked = new HashMap<>();
+    while (read.in.hasRemaining()) {
+      files.add(read.id() + RosterRecord.SUFFIX);
+      Member.Act act = new Member.Act(read.id(), read.time());
+      for (int left = read.in.getInt(); left > 0; left--) {
+        String id = read.id();
+        Member.Role role = read.role();
+        String name = read.name();
+        Member.State state = read.in.get() == 1 ? Member.State.ACTIVE : Member.State.VOID;
+        added.putIfAbsent(id, new Member(id, role, name, state, act, null));
+      }
+      for (int left = read.in.getInt(); left > 0; left--) {
+        revoked.merge(read.id(), act, (a, b) -> a.time().isAfter(b.time()) ? b : a);
+      }
+    }
+    List<Member> members = new ArrayList<>();
+    for (Member m : added.values()) {
+      Member.Act act = revoked.get(m.id());
+      members.add(
+          act == null
+              ? m
+              : new Member(m.id(), m.role(), m.name(), Member.State.REVOKED, m.added(), act));
+    }
+    members.sort(
+        Comparator.comparing((Member m) -> m.added().time())
+            .thenComparing(Member::role)
+            .thenComparing(Member::id));
+    return new Roster(
+        vaultId,
+        found.stream().filter(record -> files.contains(record.fileName())).toList(),
+        List.copyOf(members));
+  }
+
+  public Optional<Member> member(String id) {
+    return members.stream().filter(member -> member.id().equals(id)).findFirst();
+  }
+
+  public List<Member> active(Member.Role role) {
+    return members.stream().filter(member -> member.isActive() && member.role() == role).toList();
+  }
+}

@@ -1,0 +1,48 @@
+#include "session.h"
+
+namespace coffer {
+
+Session::Session(const Slot& opened, const Roster& roster)
+    : slot(opened), keyring(roster.keyring_for(Identity(Role::kDevice, opened.seed))) {
+  // All that a revoked device holds is retired, by its holding it.
+  for (const Epoch& epoch : keyring.epochs()) {
+    if (!roster.is_retired(epoch) && roster.is_shared(epoch) &&
+        current.size() < COFFER_MAX_CURRENT_EPOCHS) {
+      current.push_back(epoch);
+    }
+  }
+}
+
+uint64_t Sessions::add(std::shared_ptr<const Session> session) {
+  uint64_t handle = 0;
+  platform::random(reinterpret_cast<uint8_t*>(&handle), sizeof handle);
+  const std::lock_guard<std::mutex> lock(mutex_);
+  require(open_.emplace(handle, std::move(session)).second, COFFER_PLATFORM_FAILED);
+  return handle;
+}
+
+std::shared_ptr<const Session> Sessions::get(uint64_t handle) {
+  const std::lock_guard<std::mutex> lock(mutex_);
+  const auto found = open_.find(handle);
+  require(found != open_.end(), COFFER_LOCKED);
+  return found->second;
+}
+
+void Sessions::replace(uint64_t handle, std::shared_ptr<const Session> session) {
+  const std::lock_guard<std::mutex> lock(mutex_);
+  const auto found = open_.find(handle);
+  require(found != open_.end(), COFFER_LOCKED);
+  found->second = std::move(session);
+}
+
+void Sessions::remove(uint64_t handle) {
+  const std::lock_guard<std::mutex> lock(mutex_);
+  require(open_.erase(handle) == 1, COFFER_LOCKED);
+}
+
+Sessions& sessions() {
+  static Sessions all;
+  return all;
+}
+
+}  // namespace coffer

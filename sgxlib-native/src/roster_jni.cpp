@@ -1,0 +1,83 @@
+// Reads rosters and requests for display, with the enclave's own rules but outside it: they are
+// public, and no key is involved.
+#include "jni_support.h"
+#include "roster.h"
+
+namespace {
+
+using coffer::big_endian;
+using coffer::Bytes;
+using coffer::View;
+namespace host = coffer::host;
+
+void put(Bytes& out, std::initializer_list<View> parts) {
+  for (const View part : parts) {
+    out.insert(out.end(), part.begin(), part.end());
+  }
+}
+
+// Its id, its role, and its name after its length.
+void put(Bytes& out, const coffer::Entrant& entrant) {
+  put(out, {entrant.member.id(), big_endian<1>(static_cast<uint8_t>(entrant.member.role)),
+            big_endian<1>(entrant.name.size()), entrant.name});
+}
+
+// Each entry: the hash of its file, its author, its time, then a count and a list each of the
+// members that it adds (with whether they are active) and of the ids that it revokes.
+Bytes describe(const coffer::Hash& vault_id, View bytes) {
+  const std::vector<coffer::Record> records = coffer::Roster::decode_all(bytes);
+  const coffer::Roster roster(vault_id, records);
+  Bytes out;
+  for (const coffer::Roster::Entry& entry : roster.entries()) {
+    const coffer::Body& body = entry.body;
+    put(out, {coffer::platform::sha256(records[entry.position].encode()), body.author,
+              big_endian<8>(body.time), big_endian<4>(body.added.size())});
+    for (const coffer::Entrant& entrant : body.added) {
+      put(out, entrant);
+      out.push_back(roster.is_active(entrant.member.id()) ? 1 : 0);
+    }
+    put(out, {big_endian<4>(body.revoked.size())});
+    for (const coffer::Hash& member : body.revoked) {
+      put(out, {member});
+    }
+  }
+  return out;
+}
+
+// Its id, the vault's id, its time, and the device.
+Bytes describe(View bytes) {
+  const auto record = coffer::Record::decode(bytes, coffer::RecordKind::kRequest);
+  const auto request = coffer::Request::verify(record);
+  Bytes out;
+  put(out, {record.id(), request.vault_id, big_endian<8>(request.time)});
+  put(out, request.device);
+  return out;
+}
+
+template <typename Call>
+jbyteArray answer(JNIEnv* env, Call call) {
+  return host::guarded(env, [&] {
+    Bytes out;
+    try {
+      out = call();
+    } catch (const coffer::Failure& failure) {
+      host::check(failure.status);
+    }
+    return host::new_array(env, out.data(), out.size());
+  });
+}
+
+}  // namespace
+
+NATIVE(jbyteArray, readRoster)
+(JNIEnv* env, jclass /*type*/, jbyteArray vault_id, jbyteArray roster) {
+  return answer(env, [&] {
+    coffer::Hash id{};
+    host::copy_in(env, vault_id, id.data(), id.size());
+    return describe(id, host::copy_in(env, roster));
+  });
+}
+
+NATIVE(jbyteArray, readRequest)(JNIEnv* env, jclass /*type*/, jbyteArray request) {
+  return answer(env, [&] { return describe(host::copy_in(env, request)); });
+}
