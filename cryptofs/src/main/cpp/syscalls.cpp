@@ -58,6 +58,14 @@ int open_quietly(int fd, const Path& path, int flags, mode_t mode) {
                           : retrying([&] { return openat(fd, path.c_str(), flags, mode); });
 }
 
+bool is_folder(DIR* directory, const dirent& entry) {
+  struct stat s = {};
+  return entry.d_type == DT_UNKNOWN
+             ? fstatat(dirfd(directory), entry.d_name, &s, AT_SYMLINK_NOFOLLOW) == 0 &&
+                   S_ISDIR(s.st_mode)
+             : entry.d_type == DT_DIR;
+}
+
 template <size_t N>
 void put(JNIEnv* env, jlongArray out, const std::array<jlong, N>& values) {
   env->SetLongArrayRegion(out, 0, N, values.data());
@@ -131,7 +139,8 @@ NATIVE(jint, space)(JNIEnv* env, jclass /*type*/, jint fd, jlongArray out) {
   return result;
 }
 
-// Returns the names, each followed by a zero byte; or null, with the errno in `error`.
+// Returns the names, each followed by a zero byte and a folder's by a slash before that; or null,
+// with the errno in `error`.
 NATIVE(jbyteArray, list)(JNIEnv* env, jclass /*type*/, jint fd, jbyteArray path, jintArray error) {
   const int opened = open_quietly(fd, Path(env, fd, path), O_RDONLY | O_DIRECTORY, 0);
   DIR* directory = opened < 0 ? nullptr : fdopendir(opened);
@@ -142,7 +151,7 @@ NATIVE(jbyteArray, list)(JNIEnv* env, jclass /*type*/, jint fd, jbyteArray path,
     while (const dirent* entry = readdir(directory)) {
       const std::string name = entry->d_name;
       if (name != "." && name != "..") {
-        names.append(name).push_back('\0');
+        names.append(name).append(is_folder(directory, *entry) ? "/" : "").push_back('\0');
       }
       errno = 0;
     }
@@ -173,10 +182,12 @@ NATIVE(jint, remove)(JNIEnv* env, jclass /*type*/, jint fd, jbyteArray bytes, jb
 
 NATIVE(jint, rename)
 (JNIEnv* env, jclass /*type*/, jint from_fd, jbyteArray from_bytes, jint to_fd, jbyteArray to_bytes,
- jboolean replace) {
+ jint how) {
   const Path from(env, from_fd, from_bytes);
   const Path to(env, to_fd, to_bytes);
-  const unsigned flags = replace == JNI_TRUE ? 0 : RENAME_NOREPLACE;
+  // Indexed by the constants of coffer.posix.Syscalls.
+  static constexpr std::array<unsigned, 3> kFlags{0, RENAME_NOREPLACE, RENAME_EXCHANGE};
+  const unsigned flags = kFlags[static_cast<size_t>(how)];
   return retrying([&] { return renameat2(from_fd, from.c_str(), to_fd, to.c_str(), flags); });
 }
 

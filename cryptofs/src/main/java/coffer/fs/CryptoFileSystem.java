@@ -19,9 +19,10 @@ import java.util.function.Consumer;
 public final class CryptoFileSystem implements Closeable {
   public static final int MAX_NAME_BYTES = Names.MAX_BYTES;
 
-  private final Storage storage;
-  private final boolean readOnly;
-  private final NodeTable nodes;
+  final Storage storage;
+  final boolean readOnly;
+  final View view;
+  final NodeTable nodes;
   private final Namespace namespace;
   private final Locator locator;
 
@@ -29,12 +30,11 @@ public final class CryptoFileSystem implements Closeable {
       throws IOException {
     this.storage = storage;
     this.readOnly = readOnly;
-    Directories directories = new Directories(storage);
-    Directory root = directories.root();
-    Names names = new Names(storage);
-    nodes = new NodeTable(storage, readOnly, root, directories.stat(root).inode());
-    namespace = new Namespace(storage, names, nodes, readOnly, report);
-    locator = new Locator(storage, names);
+    view = new View(storage, report);
+    Directory root = view.directories.root();
+    nodes = new NodeTable(storage, readOnly, root, view.directories.stat(root).inode());
+    namespace = new Namespace(storage, view, nodes, readOnly, report);
+    locator = new Locator(view);
   }
 
   /** Makes the empty root directory of a new vault. */
@@ -49,7 +49,8 @@ public final class CryptoFileSystem implements Closeable {
   /**
    * Takes over the format's cryptor, and destroys it on closing or failing.
    *
-   * @param report told of damage that fails no operation, such as a name left out of a listing
+   * @param report told, from any thread, of conflicts and of damage that fails no operation, such
+   *     as a name left out of a listing
    */
   public static CryptoFileSystem open(
       Path vault, Format format, boolean readOnly, Consumer<DamageException> report)
@@ -89,6 +90,16 @@ public final class CryptoFileSystem implements Closeable {
     return locator;
   }
 
+  /** Starts the search of every folder for conflicts, which the first request would otherwise. */
+  public void startSurvey() {
+    view.outline.startSurvey();
+  }
+
+  /** Takes in every change from outside before it returns, rather than within a second or so. */
+  public void rescan() {
+    view.rescan();
+  }
+
   public Space space() throws IOException {
     return storage.vault.space();
   }
@@ -109,6 +120,7 @@ public final class CryptoFileSystem implements Closeable {
   @Override
   public void close() throws IOException {
     try (Descriptor folder = storage.vault) {
+      view.outline.close();
       nodes.forgetAll();
       if (!readOnly) {
         folder.syncFileSystem();

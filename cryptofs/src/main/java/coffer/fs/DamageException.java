@@ -4,11 +4,29 @@ import java.io.IOException;
 
 /** Something in the vault is not what its keys wrote. The message never holds a plain name. */
 public final class DamageException extends IOException {
+  /** What a report is about. */
+  public enum Category {
+    /** Something cannot be read. */
+    DAMAGE,
+    /** Two changes crossed, and all of both can be read. It is reported, and never thrown. */
+    CONFLICT
+  }
+
+  private final Category category;
   private final String storedPath;
 
   DamageException(String storedPath, String problem) {
+    this(Category.DAMAGE, storedPath, problem);
+  }
+
+  DamageException(Category category, String storedPath, String problem) {
     super(problem);
+    this.category = category;
     this.storedPath = storedPath;
+  }
+
+  public Category category() {
+    return category;
   }
 
   /** Relative to the vault's folder. */

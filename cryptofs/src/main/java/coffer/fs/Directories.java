@@ -8,6 +8,7 @@ import coffer.posix.PosixException;
 import coffer.posix.Stat;
 import coffer.sgx.FileKind;
 import java.io.IOException;
+import java.util.List;
 import java.util.UUID;
 
 /** Directory ids, and the folders under {@code d/} that they lead to. */
@@ -17,7 +18,6 @@ final class Directories {
   /** Holds the directory's own id, so that an orphaned folder's names can still be decrypted. */
   static final String ID_BACKUP = "dirid.c9r";
 
-  private static final String ROOT_ID = "";
   private static final int MAX_ID_SIZE = 1000;
   private static final int OWNER_ALL = 0700;
 
@@ -28,12 +28,16 @@ final class Directories {
   }
 
   Directory root() {
-    return withId(ROOT_ID);
+    return withId(Directory.ROOT_ID);
   }
 
   /** The directory that an entry of that kind leads to. */
   Directory of(Entry entry) throws IOException {
-    Place payload = entry.payload();
+    return at(entry.payload());
+  }
+
+  /** The directory whose id is in this file. */
+  Directory at(Place payload) throws IOException {
     byte[] id =
         storage.format.sealsDirectoryIds()
             ? storage.readSealed(payload, FileKind.DIRECTORY_ID, MAX_ID_SIZE)
@@ -46,6 +50,10 @@ final class Directories {
 
   Stat stat(Directory directory) throws IOException {
     Stat stat = directory.place().statIfExists();
+    if (stat == null) {
+      storage.folders.forget(); // A client may have just renamed it.
+      stat = directory.place().statIfExists();
+    }
     if (stat == null || !stat.isDirectory()) {
       throw new DamageException(
           directory.place().path(), "the folder's contents are missing, or have not arrived");
@@ -75,34 +83,56 @@ final class Directories {
     }
   }
 
-  /** What cannot be listed, such as a conflict copy, still counts: it is somebody's data. */
-  void requireEmpty(Directory directory) throws IOException {
-    Permissions.despiteMode(
-        directory.place(),
-        OWNER_ALL,
-        () -> {
-          for (String stored : directory.place().list()) {
-            Place place = directory.place().resolve(stored);
-            if (Entries.holdsData(stored)
-                && !(place.stat().isDirectory() && Entries.removeHusk(place))) {
-              throw new PosixException(Errno.ENOTEMPTY);
-            }
-          }
-          return directory;
-        });
+  /** What cannot be listed, such as a damaged name, still counts: it is somebody's data. */
+  boolean isEmpty(Directory directory) throws IOException {
+    for (Place folder : directory.places()) {
+      if (!Permissions.despiteMode(folder, OWNER_ALL, () -> holdsNothing(folder))) {
+        return false;
+      }
+    }
+    return true;
   }
 
-  /** Removes an empty directory's folder, unless another program keeps files of its own there. */
+  /** Removes an empty directory's folders, unless another program keeps files of its own there. */
   void discard(Directory directory) throws IOException {
-    Place folder = directory.place();
-    Permissions.despiteMode(folder, OWNER_ALL, () -> folder.resolve(ID_BACKUP).unlink());
-    folder.rmdir();
+    for (Place folder : directory.places()) {
+      Permissions.despiteMode(folder, OWNER_ALL, () -> dropIdBackups(folder));
+      folder.rmdir();
+    }
+    if (directory.places().size() > 1) {
+      storage.folders.forget();
+    }
+  }
+
+  private static boolean holdsNothing(Place folder) throws IOException {
+    for (Place.Child child : folder.children()) {
+      Place place = folder.resolve(child.name());
+      if (StoredNames.holdsData(child.name())
+          && !(child.isFolder() && (Entries.removeHusk(place) || isArriving(place)))) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  private static boolean isArriving(Place entry) throws IOException {
+    return entry.list().stream()
+        .allMatch(name -> !StoredNames.holdsData(name) || StoredNames.isLongName(name));
+  }
+
+  /** The id stays while a client is fetching an entry, whose name could not be read without it. */
+  private static boolean dropIdBackups(Place folder) throws IOException {
+    List<String> ours = folder.list().stream().filter(StoredNames::isRelated).toList();
+    boolean drop = ours.stream().allMatch(StoredNames::isIdBackup);
+    for (String backup : drop ? ours : List.<String>of()) {
+      folder.resolve(backup).unlink();
+    }
+    return drop;
   }
 
   private void create(Directory directory, int mode) throws IOException {
-    Place folder = directory.place();
-    String prefix = folder.path().substring(0, folder.path().lastIndexOf('/'));
-    storage.vault.place().resolve(prefix).mkdir(Storage.DIRECTORY_MODE);
+    Place folder = directory.regular();
+    folder.parent().mkdir(Storage.DIRECTORY_MODE);
     if (!folder.mkdir(mode)) {
       throw new PosixException(Errno.EEXIST);
     }
@@ -115,9 +145,8 @@ final class Directories {
     }
   }
 
-  private Directory withId(String id) {
-    String hash = storage.format.cryptor().fileNameCryptor().hashDirectoryId(id);
-    String path = DATA + '/' + hash.substring(0, 2) + '/' + hash.substring(2);
-    return new Directory(id, storage.vault.place().resolve(path));
+  Directory withId(String id) {
+    return storage.folders.directory(
+        id, storage.format.cryptor().fileNameCryptor().hashDirectoryId(id));
   }
 }

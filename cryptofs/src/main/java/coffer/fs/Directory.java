@@ -1,9 +1,25 @@
 package coffer.fs;
 
 import coffer.posix.Place;
+import java.util.List;
 
-/**
- * A directory's id and the folder under {@code d/} that holds its entries. That folder also carries
- * the directory's permissions, owner and times, and stays put when the directory is renamed.
- */
-record Directory(String id, Place place) {}
+/** A directory's id and the folders under {@code d/} that hold its entries: one, as a rule. */
+record Directory(String id, String prefix, String key, Place regular, Folders folders) {
+  static final String ROOT_ID = "";
+
+  boolean isRoot() {
+    return id.equals(ROOT_ID);
+  }
+
+  /**
+   * The folder that takes new entries. It also carries the directory's permissions, owner and
+   * times, and stays put when the directory is renamed.
+   */
+  Place place() {
+    return places().getFirst();
+  }
+
+  List<Place> places() {
+    return folders.of(prefix, key, regular);
+  }
+}

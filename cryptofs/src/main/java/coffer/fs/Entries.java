@@ -2,16 +2,13 @@ package coffer.fs;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import coffer.posix.Errno;
 import coffer.posix.Place;
-import coffer.posix.PosixException;
 import coffer.posix.Stat;
 import coffer.posix.Timestamp;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -22,7 +19,8 @@ final class Entries {
   /** An entry, and its payload as it was when found. */
   record Existing(Entry entry, Stat payload) {}
 
-  private static final List<Kind> KINDS = List.of(Kind.DIRECTORY, Kind.LINK, Kind.FILE);
+  /** Of several payloads in one folder, the first has the name and the others are copies. */
+  static final List<Kind> PRECEDENCE = List.of(Kind.DIRECTORY, Kind.LINK, Kind.FILE);
 
   private final Storage storage;
   private final Names names;
@@ -30,12 +28,6 @@ final class Entries {
   Entries(Storage storage, Names names) {
     this.storage = storage;
     this.names = names;
-  }
-
-  /** Whether a stored name is an entry's or a copy of one, rather than some other program's. */
-  static boolean holdsData(String stored) {
-    return !stored.equals(Directories.ID_BACKUP)
-        && (stored.contains(Names.SUFFIX) || stored.contains(Names.SHORTENED_SUFFIX));
   }
 
   @Nullable Existing find(Directory directory, String name) throws IOException {
@@ -50,47 +42,38 @@ final class Entries {
     return null;
   }
 
-  Existing require(Directory directory, String name) throws IOException {
-    Existing found = find(directory, name);
-    if (found == null) {
-      throw new PosixException(Errno.ENOENT);
-    }
-    return found;
-  }
-
   @Nullable Existing find(Directory directory, Name name) throws IOException {
-    Entry file = new Entry(directory, name, Kind.FILE);
-    Stat stat = file.place().statIfExists();
-    if (stat == null) {
-      return null;
-    }
-    if (!stat.isDirectory()) {
-      return existing(file, stat, !file.isFolder());
-    }
-    for (Kind kind : KINDS) {
-      Entry entry = new Entry(directory, name, kind, file.place());
-      Stat payload = entry.isFolder() ? entry.payload().statIfExists() : null;
-      if (payload != null) {
-        return existing(entry, payload, true);
+    for (Place folder : directory.places()) {
+      Existing found = find(directory, folder, name);
+      if (found != null) {
+        return found;
       }
     }
     return null;
   }
 
-  /** One unreadable name is reported and left out; it never spoils the listing. */
-  List<Name> list(Directory directory, Consumer<DamageException> report) throws IOException {
-    List<Name> found = new ArrayList<>();
-    for (String stored : directory.place().list()) {
-      if (holdsData(stored) && (stored.endsWith(Names.SUFFIX) || isShortened(stored))) {
-        try {
-          found.add(names.decrypt(directory, stored));
-        } catch (DamageException e) {
-          report.accept(e);
-        } catch (PosixException e) {
-          String path = directory.place().resolve(stored).path();
-          report.accept(
-              new DamageException(path, "the long name is unreadable: " + e.getMessage()));
-        }
+  /** Null if it has gone. */
+  static @Nullable Existing at(Entry entry) throws IOException {
+    Stat payload = entry.payload().statIfExists();
+    return payload == null ? null : existing(entry, payload, true);
+  }
+
+  boolean isTaken(Directory directory, String name) throws IOException {
+    try {
+      return find(directory, name) != null;
+    } catch (DamageException _) {
+      return true;
+    }
+  }
+
+  /** The entries in one folder that have this name and no marker, in order of precedence. */
+  List<Entry> unmarked(Directory directory, Place folder, Name name) throws IOException {
+    List<Entry> found = new ArrayList<>();
+    for (Kind kind : PRECEDENCE) {
+      Entry entry = new Entry(directory, name, kind, folder.resolve(name.stored));
+      Stat payload = entry.payload().statIfExists();
+      if (payload != null && payload.isRegular()) {
+        found.add(entry);
       }
     }
     return found;
@@ -100,15 +83,15 @@ final class Entries {
   void prepare(Entry entry) throws IOException {
     if (!entry.isFolder()) {
       Stat husk = entry.place().statIfExists();
-      if (husk != null && husk.isDirectory()) {
-        entry.place().rmdir();
+      if (husk != null && husk.isDirectory() && !entry.place().rmdir()) {
+        entry.place().renameTo(beside(entry)); // It holds copies, or a client's temporary files.
       }
       return;
     }
     boolean isNew = entry.place().mkdir(Storage.DIRECTORY_MODE);
     String longName = entry.name().unshortened;
-    if (longName != null) {
-      Place file = entry.place().resolve(Names.LONG_NAME_FILE);
+    Place file = entry.place().resolve(Names.LONG_NAME_FILE);
+    if (longName != null && (isNew || !names.readLongName(file).equals(longName))) {
       try {
         if (!isNew) {
           file.unlink();
@@ -138,15 +121,19 @@ final class Entries {
     if (folder.rmdir()) {
       return true;
     }
-    return folder.list().equals(List.of(Names.LONG_NAME_FILE))
-        && folder.resolve(Names.LONG_NAME_FILE).unlink()
-        && folder.rmdir();
+    List<String> inside = folder.list();
+    if (!inside.stream().allMatch(StoredNames::isLongName)) {
+      return false;
+    }
+    for (String longName : inside) {
+      folder.resolve(longName).unlink();
+    }
+    return folder.rmdir();
   }
 
   /** Moves an entry to a name that is free. */
   void move(Entry from, Entry to) throws IOException {
-    boolean bothShort = from.name().unshortened == null && to.name().unshortened == null;
-    if (bothShort && to.place().statIfExists() == null) {
+    if (movesWhole(from, to) && to.place().statIfExists() == null) {
       from.place().renameTo(to.place());
       return;
     }
@@ -162,31 +149,82 @@ final class Entries {
 
   /** Moves an entry into the place of another, and returns where it is now. */
   Entry moveOver(Entry from, Entry replaced) throws IOException {
-    Entry to = new Entry(replaced.directory(), replaced.name(), from.kind());
     if (from.kind() == replaced.kind()) {
-      from.payload().renameOver(to.payload());
+      from.payload().renameOver(replaced.payload());
       tidy(from);
-      if (to.isFolder()) {
-        to.directory().place().setTimes(Timestamp.NOW, Timestamp.NOW);
+      if (replaced.isFolder()) {
+        replaced.directory().place().setTimes(Timestamp.NOW, Timestamp.NOW);
       }
+      return replaced;
+    }
+    // A file and a link are stored differently, so no one step replaces one with the other.
+    // Between the steps the name leads to one of them, and the other is a conflict copy.
+    Entry to = new Entry(replaced.directory(), replaced.name(), from.kind(), replaced.place());
+    if (to.isFolder() && replaced.isFolder()) {
+      move(from, to);
+      replaced.payload().unlink();
       return to;
     }
-    // A file and a link are stored differently, so no one step swaps them. The old one is kept
-    // until the new one is in place.
-    Place aside = replaced.directory().place().resolve(UUID.randomUUID() + ".replaced");
+    Entry staged = new Entry(to.directory(), to.name(), to.kind(), beside(to));
+    move(from, staged);
+    Place old;
+    try {
+      old = swap(staged.place(), replaced);
+    } catch (IOException e) {
+      move(staged, from);
+      throw e;
+    }
+    remove(new Entry(replaced.directory(), replaced.name(), replaced.kind(), old));
+    return to;
+  }
+
+  /** Returns where the replaced entry is now. */
+  private static Place swap(Place staged, Entry replaced) throws IOException {
+    if (staged.exchange(replaced.place())) {
+      return staged;
+    }
+    Place aside = beside(replaced);
     replaced.place().renameTo(aside);
     try {
-      move(from, to);
+      staged.renameTo(replaced.place());
     } catch (IOException e) {
       aside.renameTo(replaced.place());
       throw e;
     }
-    remove(new Entry(replaced.directory(), replaced.name(), replaced.kind(), aside));
-    return to;
+    return aside;
   }
 
-  private static boolean isShortened(String stored) {
-    return stored.endsWith(Names.SHORTENED_SUFFIX);
+  /** A free place that reads as a conflict copy of a short name. */
+  private static Place beside(Entry entry) {
+    String marker = " (" + UUID.randomUUID().toString().substring(0, 8) + ')';
+    String stored = entry.name().stored.replace(Names.SUFFIX, marker + Names.SUFFIX);
+    return entry.place().parent().resolve(stored);
+  }
+
+  /** Copies and clients' temporary files in an entry's folder must stay behind. */
+  private static boolean movesWhole(Entry from, Entry to) throws IOException {
+    return to.name().unshortened == null
+        && from.isFolder() == to.isFolder()
+        && (!from.isFolder() || from.place().list().equals(List.of(to.payload().name())));
+  }
+
+  private @Nullable Existing find(Directory directory, Place folder, Name name) throws IOException {
+    Entry file = new Entry(directory, name, Kind.FILE, folder.resolve(name.stored));
+    Stat stat = file.place().statIfExists();
+    if (stat == null) {
+      return null;
+    }
+    if (!stat.isDirectory()) {
+      return existing(file, stat, !file.isFolder());
+    }
+    for (Kind kind : PRECEDENCE) {
+      Entry entry = new Entry(directory, name, kind, file.place());
+      Existing found = entry.isFolder() ? at(entry) : null;
+      if (found != null) {
+        return found;
+      }
+    }
+    return null;
   }
 
   private static Existing existing(Entry entry, Stat payload, boolean expected)

@@ -5,17 +5,32 @@ import coffer.posix.Place;
 /**
  * Where a directory entry is stored. A file with a short name is its own payload; any other entry
  * is a folder around its payload, and exists only while the payload does.
+ *
+ * @param name for a conflict copy, that of its original
  */
-record Entry(Directory directory, Name name, Kind kind, Place place) {
+record Entry(Directory directory, Name name, Kind kind, Place place, Place payload) {
+  /** Where a new entry goes. */
   Entry(Directory directory, Name name, Kind kind) {
     this(directory, name, kind, directory.place().resolve(name.stored));
   }
 
-  boolean isFolder() {
-    return kind != Kind.FILE || name.unshortened != null;
+  Entry(Directory directory, Name name, Kind kind, Place place) {
+    this(directory, name, kind, place, nests(name, kind) ? place.resolve(kind.payloadName) : place);
   }
 
-  Place payload() {
-    return isFolder() ? place.resolve(kind.payloadName) : place;
+  boolean isFolder() {
+    return payload.path().length() > place.path().length();
+  }
+
+  /** Whether a sync client has put a marker in its name or its payload's, or has lost the name. */
+  boolean isMarked() {
+    return !place.name().equals(name.stored)
+        || name.isLost()
+        || isFolder() != nests(name, kind)
+        || (isFolder() && !payload.name().equals(kind.payloadName));
+  }
+
+  private static boolean nests(Name name, Kind kind) {
+    return kind != Kind.FILE || name.unshortened != null;
   }
 }

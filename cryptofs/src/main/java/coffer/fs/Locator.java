@@ -1,7 +1,7 @@
 package coffer.fs;
 
-import coffer.fs.Entries.Existing;
 import coffer.posix.Errno;
+import coffer.posix.Place;
 import coffer.posix.PosixException;
 import com.google.common.base.Splitter;
 import java.io.IOException;
@@ -16,14 +16,12 @@ public final class Locator {
   private static final Splitter SLASH = Splitter.on('/').omitEmptyStrings();
   private static final int FOLDER_DEPTH = 3; // d/AB/CDEF…
 
-  private final Names names;
-  private final Entries entries;
+  private final View view;
   private final Directories directories;
 
-  Locator(Storage storage, Names names) {
-    this.names = names;
-    this.entries = new Entries(storage, names);
-    this.directories = new Directories(storage);
+  Locator(View view) {
+    this.view = view;
+    this.directories = view.directories;
   }
 
   /**
@@ -34,7 +32,7 @@ public final class Locator {
     Directory directory = directories.root();
     List<String> parts = SLASH.splitToList(plainPath);
     for (int i = 0; i < parts.size(); i++) {
-      Entry entry = entries.require(directory, parts.get(i)).entry();
+      Entry entry = view.require(directory, parts.get(i)).entry();
       boolean last = i == parts.size() - 1;
       if (entry.kind() != Kind.DIRECTORY) {
         if (last) {
@@ -60,47 +58,65 @@ public final class Locator {
     if (parts.size() < FOLDER_DEPTH) {
       throw new PosixException(Errno.ENOENT);
     }
-    Reached holder = search(String.join("/", parts.subList(0, FOLDER_DEPTH)));
-    if (parts.size() == FOLDER_DEPTH || parts.get(FOLDER_DEPTH).equals(Directories.ID_BACKUP)) {
-      return holder.path.isEmpty() ? "/" : holder.path;
-    }
-    holder.directory.place().resolve(parts.get(FOLDER_DEPTH)).stat();
-    return holder.path + '/' + names.decrypt(holder.directory, parts.get(FOLDER_DEPTH)).plain();
-  }
-
-  private record Reached(Directory directory, String path) {}
-
-  /** No folder names its parent, so this walks down from the root. */
-  private Reached search(String folder) throws IOException {
+    String folder = String.join("/", parts.subList(0, FOLDER_DEPTH));
+    boolean isFolder =
+        parts.size() == FOLDER_DEPTH || StoredNames.isIdBackup(parts.get(FOLDER_DEPTH));
+    String path = String.join("/", parts);
+    // No folder names its parent, so this walks down from the root.
     Deque<Reached> queue = new ArrayDeque<>(List.of(new Reached(directories.root(), "")));
     Set<String> seen = new HashSet<>();
     while (!queue.isEmpty()) {
       Reached next = queue.remove();
-      if (next.directory.place().path().equals(folder)) {
-        return next;
-      }
-      if (seen.add(next.directory.id())) {
-        for (Name name : readableNames(next.directory)) {
-          enqueue(queue, next, name);
+      for (Place place : next.directory.places()) {
+        if (place.path().equals(folder)) {
+          return isFolder
+              ? next.path.isEmpty() ? "/" : next.path
+              : nameIn(next, place.resolve(parts.get(FOLDER_DEPTH)), path);
         }
+      }
+      for (Listed child : seen.add(next.directory.id()) ? readable(next) : List.<Listed>of()) {
+        if (child.entry().payload().path().equals(path)) { // It shows outside its folder.
+          return next.pathOf(child.name());
+        }
+        enqueue(queue, next, child);
       }
     }
     throw new PosixException(Errno.ENOENT);
   }
 
-  private List<Name> readableNames(Directory directory) {
+  private record Reached(Directory directory, String path) {
+    String pathOf(Name child) {
+      return path + '/' + child.plain();
+    }
+  }
+
+  private String nameIn(Reached holder, Place place, String path) throws IOException {
+    List<String> inside = place.stat().isDirectory() ? place.list() : List.of();
+    Name name = view.names.recognize(holder.directory, place, inside);
+    for (Listed child : readable(holder)) {
+      Entry entry = child.entry();
+      if (entry.payload().path().equals(path)) {
+        return holder.pathOf(child.name());
+      }
+      if (entry.place().equals(place) && !place.name().equals(name.stored)) {
+        name = child.name();
+      }
+    }
+    return holder.pathOf(name);
+  }
+
+  private List<Listed> readable(Reached reached) {
     try {
-      return entries.list(directory, _ -> {});
+      return view.list(reached.directory, _ -> {});
     } catch (IOException _) {
       return List.of(); // Damage elsewhere must not end the search.
     }
   }
 
-  private void enqueue(Deque<Reached> queue, Reached parent, Name name) {
+  private void enqueue(Deque<Reached> queue, Reached parent, Listed child) {
     try {
-      Existing child = entries.find(parent.directory, name);
-      if (child != null && child.entry().kind() == Kind.DIRECTORY) {
-        queue.add(new Reached(directories.of(child.entry()), parent.path + '/' + name.plain()));
+      if (child.entry().kind() == Kind.DIRECTORY) {
+        queue.add(new Reached(directories.of(child.entry()), parent.pathOf(child.name())));
       }
     } catch (IOException _) {
       // As above.

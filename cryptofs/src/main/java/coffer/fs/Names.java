@@ -3,6 +3,7 @@ package coffer.fs;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import coffer.posix.Errno;
+import coffer.posix.Place;
 import coffer.posix.PosixException;
 import com.google.common.base.CharMatcher;
 import com.google.common.base.Utf8;
@@ -12,10 +13,14 @@ import com.google.common.hash.Hashing;
 import com.google.common.io.BaseEncoding;
 import java.io.IOException;
 import java.text.Normalizer;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.cryptomator.cryptolib.api.AuthenticationFailedException;
 import org.cryptomator.cryptolib.api.FileNameCryptor;
+import org.jspecify.annotations.Nullable;
 
 /** Encrypts, shortens and decrypts names. */
 final class Names {
@@ -24,7 +29,12 @@ final class Names {
   static final String LONG_NAME_FILE = "name.c9s";
   static final int MAX_BYTES = 255;
 
+  /** The characters that the tag and one byte take. */
+  static final int SHORTEST = 24;
+
   private static final BaseEncoding BASE64 = BaseEncoding.base64Url();
+  private static final Pattern BASE64_RUN = Pattern.compile("[\\w=-]{" + SHORTEST + ",}");
+  private static final Pattern HASH = Pattern.compile("[\\w-]{27}=");
   private static final int MAX_LONG_NAME_FILE = 10 << 10;
   private static final int CACHED = 16_384;
 
@@ -59,12 +69,13 @@ final class Names {
     if (CharMatcher.ascii().matchesAllOf(name)) {
       return List.of(name);
     }
-    return Stream.of(
-            name,
-            Normalizer.normalize(name, Normalizer.Form.NFC),
-            Normalizer.normalize(name, Normalizer.Form.NFD))
+    return Stream.of(name, composed(name), Normalizer.normalize(name, Normalizer.Form.NFD))
         .distinct()
         .toList();
+  }
+
+  static String composed(String name) {
+    return Normalizer.normalize(name, Normalizer.Form.NFC);
   }
 
   static void checkLength(String name) throws PosixException {
@@ -79,9 +90,7 @@ final class Names {
     if (!isLegal(name)) {
       throw new PosixException(Errno.EINVAL);
     }
-    return encrypt(
-        directory,
-        storage.format.composesNames() ? Normalizer.normalize(name, Normalizer.Form.NFC) : name);
+    return encrypt(directory, storage.format.composesNames() ? composed(name) : name);
   }
 
   Name encrypt(Directory directory, String plain) {
@@ -94,37 +103,98 @@ final class Names {
     return name;
   }
 
-  Name decrypt(Directory directory, String stored) throws IOException {
-    Key key = new Key(directory.id(), stored);
+  /**
+   * The name of the entry that is stored at a place, or that it is a conflict copy of: the part of
+   * its stored name that authenticates, whatever a sync client has put around that.
+   *
+   * @param inside what the place holds, if it is a folder
+   */
+  Name recognize(Directory directory, Place place, List<String> inside) throws IOException {
+    Key key = new Key(directory.id(), place.name());
     Name name = byStored.getIfPresent(key);
-    if (name == null) {
-      name = decryptUncached(directory, stored);
-      byStored.put(key, name);
-      byPlain.put(new Key(directory.id(), name.plain()), name);
+    // A device that remembers a lost name must show what the others do.
+    if (name == null || (name.unshortened != null && !inside.contains(LONG_NAME_FILE))) {
+      name = recognizeLong(directory, place, inside);
+      name = name != null ? name : recognizeShort(directory, key.name);
+      if (name == null) {
+        throw new DamageException(place.path(), "the name is damaged, or has not fully arrived");
+      }
+      if (!name.isLost()) {
+        byStored.put(key, name);
+        byPlain.put(new Key(directory.id(), name.plain()), name);
+      }
     }
     return name;
   }
 
-  private Name decryptUncached(Directory directory, String stored) throws IOException {
-    var place = directory.place().resolve(stored);
-    String encrypted =
-        stored.endsWith(SHORTENED_SUFFIX)
-            ? new String(
-                storage.readClear(place.resolve(LONG_NAME_FILE), MAX_LONG_NAME_FILE), UTF_8)
-            : stored;
-    String encoded = encrypted.substring(0, Math.max(0, encrypted.length() - SUFFIX.length()));
-    try {
-      String plain = cryptor.decryptFilename(BASE64, encoded, associatedData(directory));
-      // Only the one stored form that a lookup would compute may be listed.
-      Name name = of(plain, BASE64.encode(BASE64.decode(encoded)) + SUFFIX);
-      if (name.stored.equals(stored) && isLegal(plain)) {
+  private @Nullable Name recognizeShort(Directory directory, String stored) {
+    if (StoredNames.looksRegular(stored)) {
+      Name name = decrypt(directory, stored.substring(0, stored.length() - SUFFIX.length()));
+      if (name != null) {
         return name;
       }
-    } catch (AuthenticationFailedException _) {
-      // Reported below.
     }
-    throw new DamageException(
-        place.path(), "the name is damaged, or is that of a sync client's conflict copy");
+    // A marker can be made of Base64's own characters, and join the name at either end.
+    for (Matcher runs = BASE64_RUN.matcher(stored); runs.find(); ) {
+      String run = runs.group();
+      for (int length = SHORTEST; length <= run.length(); length += 4) {
+        Name name = decrypt(directory, run.substring(0, length));
+        name = name != null ? name : decrypt(directory, run.substring(run.length() - length));
+        if (name != null) {
+          return name;
+        }
+      }
+    }
+    return null;
+  }
+
+  private @Nullable Name recognizeLong(Directory directory, Place place, List<String> inside)
+      throws IOException {
+    Matcher hash = HASH.matcher(place.name());
+    if (!place.name().contains(SHORTENED_SUFFIX) || !hash.find()) {
+      return null;
+    }
+    String original = hash.group() + SHORTENED_SUFFIX;
+    List<Place> sources = new ArrayList<>();
+    inside.stream().filter(StoredNames::isLongName).map(place::resolve).forEach(sources::add);
+    // A duplicated folder may hold nothing but the payload.
+    directory.places().forEach(at -> sources.add(at.resolve(original).resolve(LONG_NAME_FILE)));
+    for (Place source : sources) {
+      String text = readLongName(source);
+      Name name =
+          decrypt(directory, text.substring(0, Math.max(0, text.length() - SUFFIX.length())));
+      if (name != null && name.stored.equals(original)) {
+        return name;
+      }
+    }
+    return inside.isEmpty() ? null : Name.lost(original);
+  }
+
+  /** Empty if there is none. */
+  String readLongName(Place file) throws IOException {
+    try {
+      return new String(storage.readClear(file, MAX_LONG_NAME_FILE), UTF_8);
+    } catch (DamageException _) {
+      return "";
+    } catch (PosixException e) {
+      if (e.errno() == Errno.ENOENT || e.errno() == Errno.ENOTDIR) {
+        return "";
+      }
+      throw e;
+    }
+  }
+
+  private @Nullable Name decrypt(Directory directory, String encoded) {
+    if (encoded.length() < SHORTEST || !BASE64.canDecode(encoded)) {
+      return null;
+    }
+    try {
+      String plain = cryptor.decryptFilename(BASE64, encoded, associatedData(directory));
+      // In the one stored form that a lookup would compute.
+      return isLegal(plain) ? of(plain, BASE64.encode(BASE64.decode(encoded)) + SUFFIX) : null;
+    } catch (AuthenticationFailedException | IllegalArgumentException _) {
+      return null;
+    }
   }
 
   @SuppressWarnings("deprecation") // Format 8 prescribes SHA-1; the long name is authenticated.

@@ -23,7 +23,8 @@ public final class Namespace {
   private static final int LINK_MODE = 0644; // Of the backing file; a link itself has none.
 
   private final Storage storage;
-  private final Names names;
+  private final View view;
+  private final Changes changes;
   private final Entries entries;
   private final Directories directories;
   private final NodeTable nodes;
@@ -37,14 +38,15 @@ public final class Namespace {
 
   Namespace(
       Storage storage,
-      Names names,
+      View view,
       NodeTable nodes,
       boolean readOnly,
       Consumer<DamageException> report) {
     this.storage = storage;
-    this.names = names;
-    this.entries = new Entries(storage, names);
-    this.directories = new Directories(storage);
+    this.view = view;
+    this.changes = new Changes(view, nodes);
+    this.entries = view.entries;
+    this.directories = view.directories;
     this.nodes = nodes;
     this.readOnly = readOnly;
     this.report = report;
@@ -58,7 +60,7 @@ public final class Namespace {
   public @Nullable Found lookup(Node parent, String name) throws IOException {
     lock.readLock().lock();
     try {
-      return found(parent, entries.find(parent.directory(), name));
+      return found(parent, view.find(parent.directory(), name));
     } finally {
       lock.readLock().unlock();
     }
@@ -68,14 +70,25 @@ public final class Namespace {
   public @Nullable Found lookup(Node parent, Name name) throws IOException {
     lock.readLock().lock();
     try {
-      return found(parent, entries.find(parent.directory(), name));
+      return found(parent, view.find(parent.directory(), name));
     } finally {
       lock.readLock().unlock();
     }
   }
 
   public List<Name> list(Node directory) throws IOException {
-    return holding(lock.readLock(), () -> entries.list(directory.directory(), report));
+    try {
+      return holding(lock.readLock(), () -> view.list(directory.directory(), report)).stream()
+          .map(Listed::name)
+          .toList();
+    } catch (DamageException e) {
+      storage.folders.requirePresent();
+      Entry entry = directory.entry();
+      if (directory.isRemoved() || (entry != null && Entries.at(entry) == null)) {
+        return List.of(); // It was removed, here or elsewhere, under a program that is still in it.
+      }
+      throw e;
+    }
   }
 
   public Created createFile(Node parent, String name, int mode, Owner owner) throws IOException {
@@ -113,6 +126,7 @@ public final class Namespace {
             Stat stat =
                 Permissions.assign(directory.place(), permissions, owner, entry.directory());
             directories.link(entry, directory);
+            view.outline.placed(directory.id(), entry);
             return referenceNew(parent, entry, stat, directory);
           } catch (IOException e) {
             directories.discard(directory);
@@ -151,39 +165,23 @@ public final class Namespace {
     holding(
         lock.writeLock(),
         () -> {
-          Existing source = entries.require(parent.directory(), name);
-          Existing target = entries.find(newParent.directory(), newName);
+          Directory from = parent.directory();
+          Existing source = view.require(from, name);
+          Existing target = view.find(newParent.directory(), newName);
           if (target != null && !replace) {
             throw new PosixException(Errno.EEXIST);
           }
-          if (target != null && target.entry().place().equals(source.entry().place())) {
-            return source.entry();
-          }
           Node node = nodes.at(source.entry());
-          if (node == null) {
-            return move(source.entry(), newParent, newName, target);
+          if (node != null) {
+            requireOutside(newParent, node);
           }
-          requireOutside(newParent, node);
-          synchronized (node) {
-            Entry moved = move(source.entry(), newParent, newName, target);
-            nodes.place(node, newParent, moved);
-            node.markRenamed();
-            return moved;
+          if (target == null) {
+            changes.move(source, from, name, newParent, newName);
+          } else if (!target.entry().payload().equals(source.entry().payload())) {
+            changes.moveOver(source, from, name, newParent, target);
           }
+          return source;
         });
-  }
-
-  private Entry move(Entry from, Node newParent, String newName, @Nullable Existing target)
-      throws IOException {
-    if (target != null) {
-      Entry replaced = target.entry();
-      return displace(
-          replaced, from.kind() == Kind.DIRECTORY, () -> entries.moveOver(from, replaced));
-    }
-    Directory directory = newParent.directory();
-    Entry to = new Entry(directory, names.forNewEntry(directory, newName), from.kind());
-    entries.move(from, to);
-    return to;
   }
 
   private void remove(Node parent, String name, boolean asDirectory) throws IOException {
@@ -191,36 +189,10 @@ public final class Namespace {
     holding(
         lock.writeLock(),
         () -> {
-          Entry entry = entries.require(parent.directory(), name).entry();
-          return displace(
-              entry,
-              asDirectory,
-              () -> {
-                entries.remove(entry);
-                return entry;
-              });
+          Existing found = view.require(parent.directory(), name);
+          changes.remove(found, parent.directory(), name, asDirectory);
+          return found;
         });
-  }
-
-  /** Runs a step that removes or replaces an entry, if POSIX allows that. */
-  private Entry displace(Entry entry, boolean asDirectory, Operation<Entry> step)
-      throws IOException {
-    if (asDirectory != (entry.kind() == Kind.DIRECTORY)) {
-      throw new PosixException(asDirectory ? Errno.ENOTDIR : Errno.EISDIR);
-    }
-    Directory directory = asDirectory ? directories.of(entry) : null;
-    if (directory != null) {
-      directories.requireEmpty(directory);
-    }
-    Node node = nodes.at(entry);
-    Entry result = node == null ? step.run() : node.remove(step);
-    if (node != null && !nodes.unfile(node)) {
-      node.forgotten(); // It was forgotten meanwhile, so nobody else would let go of its inode.
-    }
-    if (directory != null) {
-      directories.discard(directory);
-    }
-    return result;
   }
 
   private interface Maker<T> {
@@ -231,22 +203,36 @@ public final class Namespace {
   private <T> T create(Node parent, String name, Kind kind, Maker<T> maker) throws IOException {
     requireWritable();
     Directory directory = parent.directory();
-    Entry entry = new Entry(directory, names.forNewEntry(directory, name), kind);
-    return holding(
-        lock.readLock(),
+    Entry entry = new Entry(directory, view.names.forNewEntry(directory, name), kind);
+    Operation<T> make =
         () -> {
-          synchronized (parent) {
-            if (entries.find(directory, name) != null) {
-              throw new PosixException(Errno.EEXIST);
-            }
-            entries.prepare(entry);
-            try {
-              return maker.make(entry);
-            } catch (IOException e) {
-              entries.tidy(entry);
-              throw e;
-            }
+          entries.prepare(entry);
+          try {
+            return maker.make(entry);
+          } catch (IOException e) {
+            entries.tidy(entry);
+            throw e;
           }
+        };
+    lock.readLock().lock();
+    try {
+      synchronized (parent) {
+        if (!CopyNames.isDerived(name) && entries.find(directory, name) == null) {
+          return make.run();
+        }
+      }
+    } finally {
+      lock.readLock().unlock();
+    }
+    // The name is taken, unless by a copy that is gone or an entry that does not show.
+    return holding(
+        lock.writeLock(),
+        () -> {
+          if (view.find(directory, name) != null) {
+            throw new PosixException(Errno.EEXIST);
+          }
+          changes.evict(directory, name);
+          return make.run();
         });
   }
 
@@ -269,6 +255,9 @@ public final class Namespace {
         known != null && seen != null && seen.isSameVersion(existing.payload())
             ? known.directory()
             : directories.of(entry);
+    if (!view.outline.counts(entry, directory)) {
+      return null;
+    }
     Found found = reference(parent, entry, directories.stat(directory), directory);
     found.node().version = existing.payload();
     return found;

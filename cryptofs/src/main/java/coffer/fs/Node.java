@@ -131,6 +131,10 @@ public final class Node {
     return directory;
   }
 
+  synchronized boolean isRemoved() {
+    return removed;
+  }
+
   @Nullable Entry entry() {
     return entry;
   }

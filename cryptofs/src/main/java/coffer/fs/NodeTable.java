@@ -17,7 +17,7 @@ final class NodeTable {
   private final Storage storage;
   private final boolean readOnly;
   private final Map<Long, Node> byId = new ConcurrentHashMap<>();
-  // By the stored path of its entry. A node that was removed or replaced is in byId alone.
+  // By the stored path of its payload. A node that was removed or replaced is in byId alone.
   private final Map<String, Node> byPath = new HashMap<>();
   private long lastId = ROOT_ID;
 
@@ -37,7 +37,7 @@ final class NodeTable {
   }
 
   synchronized @Nullable Node at(Entry entry) {
-    return byPath.get(entry.place().path());
+    return byPath.get(entry.payload().path());
   }
 
   /** Adds a reference to the entry's node; a new node, if another file has taken its place. */
@@ -64,7 +64,7 @@ final class NodeTable {
     boolean held = unfile(node);
     node.moveTo(parent, entry);
     if (held) {
-      byPath.put(entry.place().path(), node);
+      byPath.put(entry.payload().path(), node);
     }
   }
 
@@ -72,7 +72,7 @@ final class NodeTable {
   synchronized boolean unfile(Node node) {
     Entry entry = node.entry();
     if (entry != null) {
-      byPath.remove(entry.place().path(), node);
+      byPath.remove(entry.payload().path(), node);
     }
     return byId.containsKey(node.id());
   }

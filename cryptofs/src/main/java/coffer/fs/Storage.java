@@ -17,6 +17,7 @@ final class Storage {
   final Descriptor vault;
   final Format format;
   final Geometry geometry;
+  final Folders folders;
 
   // Small files written, and how many of them are known to be durable. A file's fsync is worth
   // nothing while the directory id or the long name that leads to it can still be lost.
@@ -27,6 +28,7 @@ final class Storage {
     this.vault = vault;
     this.format = format;
     this.geometry = new Geometry(format.cryptor());
+    this.folders = new Folders(vault.place().resolve(Directories.DATA));
   }
 
   ContentFile contents(FileKind kind, Descriptor backing, Supplier<String> storedPath) {

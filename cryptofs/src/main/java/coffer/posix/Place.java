@@ -3,7 +3,7 @@ package coffer.posix;
 import static coffer.posix.Syscalls.check;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.google.common.base.Splitter;
+import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -26,6 +26,18 @@ public record Place(int fd, String path) {
     Access(int code) {
       this.code = code;
     }
+  }
+
+  /** One name in a folder. */
+  public record Child(String name, boolean isFolder) {}
+
+  /** The last part of the path. */
+  public String name() {
+    return path.substring(path.lastIndexOf('/') + 1);
+  }
+
+  public Place parent() {
+    return new Place(fd, path.substring(0, Math.max(0, path.lastIndexOf('/'))));
   }
 
   public Place resolve(String name) {
@@ -60,12 +72,26 @@ public record Place(int fd, String path) {
   }
 
   public List<String> list() throws PosixException {
+    List<String> names = new ArrayList<>();
+    for (Child child : children()) {
+      names.add(child.name);
+    }
+    return names;
+  }
+
+  public List<Child> children() throws PosixException {
     int[] error = new int[1];
     byte[] names = Syscalls.list(fd, bytes(), error);
     if (names == null) {
       throw new PosixException(error[0]);
     }
-    return Splitter.on('\0').omitEmptyStrings().splitToList(new String(names, UTF_8));
+    List<Child> children = new ArrayList<>();
+    String text = new String(names, UTF_8);
+    for (int start = 0, end; (end = text.indexOf('\0', start)) >= 0; start = end + 1) {
+      boolean isFolder = text.charAt(end - 1) == '/';
+      children.add(new Child(text.substring(start, isFolder ? end - 1 : end), isFolder));
+    }
+    return children;
   }
 
   /** Returns false if something already has this name. The umask applies. */
@@ -84,17 +110,22 @@ public record Place(int fd, String path) {
   }
 
   public void renameOver(Place target) throws PosixException {
-    check(Syscalls.rename(fd, bytes(), target.fd, target.bytes(), true));
+    check(rename(target, Syscalls.REPLACE));
   }
 
   /** Fails with EEXIST if the target exists: atomically, where the file system can. */
   public void renameTo(Place target) throws PosixException {
-    if (!succeeded(Syscalls.rename(fd, bytes(), target.fd, target.bytes(), false), Errno.EINVAL)) {
+    if (!succeeded(rename(target, Syscalls.NO_REPLACE), Errno.EINVAL)) {
       if (target.statIfExists() != null) {
         throw new PosixException(Errno.EEXIST);
       }
       renameOver(target);
     }
+  }
+
+  /** Swaps two names atomically. Returns false if the file system cannot. */
+  public boolean exchange(Place other) throws PosixException {
+    return succeeded(rename(other, Syscalls.EXCHANGE), Errno.EINVAL);
   }
 
   public void chmod(int mode) throws PosixException {
@@ -114,6 +145,10 @@ public record Place(int fd, String path) {
             accessed.nanos(),
             modified.seconds(),
             modified.nanos()));
+  }
+
+  private int rename(Place target, int how) {
+    return Syscalls.rename(fd, bytes(), target.fd, target.bytes(), how);
   }
 
   private byte[] bytes() {

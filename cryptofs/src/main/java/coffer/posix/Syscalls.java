@@ -5,6 +5,10 @@ import org.jspecify.annotations.Nullable;
 
 /** The JNI library in src/main/cpp. A negative result is an errno. */
 final class Syscalls {
+  static final int REPLACE = 0;
+  static final int NO_REPLACE = 1;
+  static final int EXCHANGE = 2;
+
   static {
     System.loadLibrary("coffer_posix");
   }
@@ -34,7 +38,7 @@ final class Syscalls {
 
   static native int remove(int fd, byte[] path, boolean directory);
 
-  static native int rename(int fromFd, byte[] from, int toFd, byte[] to, boolean replace);
+  static native int rename(int fromFd, byte[] from, int toFd, byte[] to, int how);
 
   static native int chmod(int fd, byte[] path, int mode);
 

@@ -80,7 +80,7 @@ class DamageTest {
       tree.mkdir("d");
       tree.write("d/f", Tree.random(5));
       Path stored = scratch.stored("d/f");
-      Path copy = Path.of(stored.toString().replace(".c9r", " (conflicted copy).c9r"));
+      Path copy = stored.resolveSibling("AAAA" + stored.getFileName().toString().substring(4));
       Path foreign = Files.writeString(stored.resolveSibling(".sync_1.db"), "theirs");
       Files.move(stored, copy);
 

@@ -11,12 +11,12 @@ import com.google.common.io.MoreFiles;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
 
 /** A new vault in a temporary folder, unlocked. */
 final class Scratch implements AutoCloseable {
-  final List<DamageException> reported = new ArrayList<>();
+  final List<DamageException> reported = new CopyOnWriteArrayList<>();
   final Tree tree;
 
   private final Path folder = Files.createTempDirectory("coffer-test-");

@@ -49,6 +49,12 @@ public record Tree(CryptoFileSystem fs) implements AutoCloseable {
     }
   }
 
+  public void overwrite(String path, byte[] bytes) throws IOException {
+    try (FileHandle file = find(path).node().open(true, true)) {
+      file.write(0, ByteBuffer.wrap(bytes));
+    }
+  }
+
   public byte[] read(String path) throws IOException {
     try (FileHandle file = find(path).node().open(false, false)) {
       return read(file);
@@ -73,6 +79,14 @@ public record Tree(CryptoFileSystem fs) implements AutoCloseable {
     fs.namespace().rename(parent(from), name(from), parent(to), name(to), true);
   }
 
+  public void unlink(String path) throws IOException {
+    fs.namespace().unlink(parent(path), name(path));
+  }
+
+  public void rmdir(String path) throws IOException {
+    fs.namespace().removeDirectory(parent(path), name(path));
+  }
+
   public List<String> list(String path) throws IOException {
     Node directory = path.isEmpty() ? fs.root() : find(path).node();
     return fs.namespace().list(directory).stream().map(Name::plain).sorted().toList();
@@ -85,6 +99,17 @@ public record Tree(CryptoFileSystem fs) implements AutoCloseable {
     return all;
   }
 
+  /** What one path holds. */
+  public String describe(String path) throws IOException {
+    Found found = find(path);
+    Stat stat = found.attributes();
+    if (stat.isRegular()) {
+      byte[] bytes = read(path);
+      return bytes.length == stat.size() ? file(bytes) : "wrong size " + stat.size();
+    }
+    return stat.isDirectory() ? "directory" : "link " + new String(found.node().readLink(), UTF_8);
+  }
+
   @Override
   public void close() throws IOException {
     fs.close();
@@ -93,16 +118,9 @@ public record Tree(CryptoFileSystem fs) implements AutoCloseable {
   private void describe(String directory, Map<String, String> all) throws IOException {
     for (String name : list(directory)) {
       String path = Path.of(directory, name).toString();
-      Found found = find(path);
-      Stat stat = found.attributes();
-      if (stat.isDirectory()) {
-        all.put(path, "directory");
+      all.put(path, describe(path));
+      if (all.get(path).equals("directory")) {
         describe(path, all);
-      } else if (stat.isRegular()) {
-        byte[] bytes = read(path);
-        all.put(path, bytes.length == stat.size() ? file(bytes) : "wrong size " + stat.size());
-      } else {
-        all.put(path, "link " + new String(found.node().readLink(), UTF_8));
       }
     }
   }

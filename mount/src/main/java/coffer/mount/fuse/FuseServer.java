@@ -64,6 +64,7 @@ public final class FuseServer {
             + source.toString().replace("\\", "\\\\").replace(",", "\\,")
             + (readOnly ? ",ro" : "")
             + (allowOther ? ",allow_other" : "");
+    fs.startSurvey();
     byte[][] error = {{}};
     long session =
         Native.mount(mountPoint.toString().getBytes(UTF_8), options.getBytes(UTF_8), error);

@@ -1,0 +1,225 @@
+package coffer.fs;
+
+import coffer.fs.Entries.Existing;
+import coffer.fs.Survey.Edge;
+import coffer.posix.Errno;
+import coffer.posix.PosixException;
+import java.io.IOException;
+import java.util.List;
+
+/**
+ * Moves and removes entries, and keeps the nodes and the outline in step. No other entry changes
+ * its name or comes out of hiding through that: a program that frees a name and then writes to it
+ * would destroy a version that nobody has seen. Callers hold the namespace's lock exclusively.
+ */
+final class Changes {
+  private final View view;
+  private final Entries entries;
+  private final NodeTable nodes;
+
+  Changes(View view, NodeTable nodes) {
+    this.view = view;
+    this.entries = view.entries;
+    this.nodes = nodes;
+  }
+
+  void remove(Existing found, Directory shownIn, String name, boolean asDirectory)
+      throws IOException {
+    requireKind(found.entry(), asDirectory);
+    Entry entry = detach(found.entry(), shownIn, name);
+    displace(
+        entry,
+        () -> {
+          entries.remove(entry);
+          view.outline.removed(entry);
+          return entry;
+        });
+  }
+
+  /** Moves an entry to a name that shows nothing. */
+  void move(Existing source, Directory shownIn, String name, Node newParent, String newName)
+      throws IOException {
+    Directory directory = newParent.directory();
+    Name stored = view.names.forNewEntry(directory, newName);
+    Entry from = detach(source.entry(), shownIn, name);
+    evict(directory, newName);
+    move(from, newParent, new Entry(directory, stored, from.kind()));
+  }
+
+  void moveOver(Existing source, Directory shownIn, String name, Node newParent, Existing target)
+      throws IOException {
+    Kind kind = source.entry().kind();
+    requireKind(target.entry(), kind == Kind.DIRECTORY);
+    Directory directory = newParent.directory();
+    // Only a version of the same kind can take over a copy's place, and with that its name.
+    Entry replaced =
+        isCopy(target.entry()) && (kind != target.entry().kind() || kind == Kind.DIRECTORY)
+            ? adopt(target.entry(), directory)
+            : target.entry();
+    if (kind == Kind.DIRECTORY) {
+      requireEmpty(view.directories.of(replaced));
+      dropDuplicates(replaced);
+    }
+    if (kind != replaced.kind()) {
+      adoptAll(view.listings.behind(replaced));
+    }
+    // Found again, since it may be one of the copies that were just adopted.
+    Entry from = detach(view.require(shownIn, name).entry(), shownIn, name);
+    follow(from, newParent, () -> displace(replaced, () -> entries.moveOver(from, replaced)));
+  }
+
+  /** Frees a name that is held by an entry which does not show there. */
+  void evict(Directory directory, String name) throws IOException {
+    Existing hidden = entries.find(directory, name);
+    if (hidden != null && view.hasLostItsName(hidden.entry())) {
+      adoptAll(
+          view.listings.all(directory, _ -> {}).stream()
+              .map(Listed::entry)
+              .filter(entry -> entry.name().stored.equals(hidden.entry().name().stored))
+              .toList());
+    } else if (hidden != null && !view.outline.shows(hidden.entry())) {
+      dismiss(hidden.entry());
+    }
+  }
+
+  /** Readies an entry to leave its name. Returns where it is now. */
+  private Entry detach(Entry found, Directory shownIn, String name) throws IOException {
+    Entry entry = found;
+    if (entry.kind() == Kind.DIRECTORY) {
+      // Moving any directory out of a loop would take the others out of the root.
+      for (Entry loop : view.outline.loops()) {
+        if (Entries.at(loop) != null) {
+          Entry adopted = adopt(loop, nodes.root.directory());
+          entry = loop.payload().equals(found.payload()) ? adopted : entry;
+        }
+      }
+      dropDuplicates(entry);
+    }
+    if (CopyNames.isDerived(name) && entry.name().plain().equals(name)) {
+      for (Listed other : view.list(shownIn, _ -> {})) {
+        if (other.isCopy() && Listings.gaveWay(other, name)) {
+          adopt(other.entry(), shownIn);
+        }
+      }
+    }
+    adoptAll(view.listings.behind(entry));
+    return entry;
+  }
+
+  private boolean isCopy(Entry entry) throws IOException {
+    Existing first = entries.find(entry.directory(), entry.name());
+    return first == null
+        || entry.isMarked()
+        || !first.entry().payload().equals(entry.payload())
+        || view.outline.opensLoop(entry);
+  }
+
+  private void adoptAll(List<Entry> copies) throws IOException {
+    for (Entry copy : copies) {
+      if (view.outline.shows(copy)) {
+        adopt(copy, copy.directory());
+      } else {
+        dismiss(copy);
+      }
+    }
+  }
+
+  /** Stores a copy under the name that it shows under, which makes it an ordinary entry. */
+  private Entry adopt(Entry copy, Directory shownIn) throws IOException {
+    String name = view.listings.asCopy(copy, shownIn).name().plain();
+    Entry to = new Entry(shownIn, view.names.forNewEntry(shownIn, name), copy.kind());
+    adoptAll(view.listings.behind(copy));
+    Node node = nodes.at(copy);
+    return move(copy, node == null || shownIn.isRoot() ? nodes.root : node.parent(), to);
+  }
+
+  /** Takes away an entry that does not show where it is. Its directory shows elsewhere. */
+  private void dismiss(Entry hidden) throws IOException {
+    if (view.outline.opensLoop(hidden)) {
+      adopt(hidden, nodes.root.directory());
+    } else {
+      adoptAll(view.listings.behind(hidden));
+      entries.remove(hidden);
+      view.outline.removed(hidden);
+    }
+  }
+
+  private void dropDuplicates(Entry entry) throws IOException {
+    for (Edge edge : view.outline.duplicatesOf(entry)) {
+      // Sync may have put another directory's id there since.
+      if (Entries.at(edge.entry()) != null
+          && view.directories.of(edge.entry()).id().equals(edge.to().id())) {
+        dismiss(edge.entry());
+      }
+    }
+  }
+
+  private Entry move(Entry from, Node newParent, Entry to) throws IOException {
+    return follow(
+        from,
+        newParent,
+        () -> {
+          entries.move(from, to);
+          return to;
+        });
+  }
+
+  /** Runs a step that moves an entry, and takes its node along. */
+  private Entry follow(Entry from, Node newParent, Operation<Entry> step) throws IOException {
+    Node node = nodes.at(from);
+    Entry moved;
+    if (node == null) {
+      moved = step.run();
+    } else {
+      synchronized (node) {
+        moved = step.run();
+        nodes.place(node, newParent, moved);
+        node.markRenamed();
+      }
+    }
+    if (from.kind() == Kind.DIRECTORY) {
+      view.outline.moved(from, moved);
+    }
+    return moved;
+  }
+
+  /** Runs a step that removes or replaces an entry. */
+  private Entry displace(Entry entry, Operation<Entry> step) throws IOException {
+    Directory directory = entry.kind() == Kind.DIRECTORY ? view.directories.of(entry) : null;
+    if (directory != null) {
+      requireEmpty(directory);
+    }
+    Node node = nodes.at(entry);
+    Entry result = node == null ? step.run() : node.remove(step);
+    if (node != null && !nodes.unfile(node)) {
+      node.forgotten(); // It was forgotten meanwhile, so nobody else would let go of its inode.
+    }
+    if (directory != null) {
+      view.directories.discard(directory);
+    }
+    return result;
+  }
+
+  private void requireEmpty(Directory directory) throws IOException {
+    if (view.directories.isEmpty(directory)) {
+      return;
+    }
+    List<Listed> held = view.listings.all(directory, _ -> {});
+    if (held.stream().noneMatch(listed -> view.outline.shows(listed.entry()))) {
+      for (Listed hidden : held) {
+        if (Entries.at(hidden.entry()) != null) {
+          dismiss(hidden.entry());
+        }
+      }
+    }
+    if (!view.directories.isEmpty(directory)) {
+      throw new PosixException(Errno.ENOTEMPTY);
+    }
+  }
+
+  private static void requireKind(Entry entry, boolean directory) throws PosixException {
+    if (directory != (entry.kind() == Kind.DIRECTORY)) {
+      throw new PosixException(directory ? Errno.ENOTDIR : Errno.EISDIR);
+    }
+  }
+}

@@ -1,0 +1,8 @@
+package coffer.fs;
+
+/** An entry, and the name that it shows under. */
+record Listed(Name name, Entry entry) {
+  boolean isCopy() {
+    return name.copy != null;
+  }
+}

@@ -1,0 +1,147 @@
+package coffer.fs;
+
+import coffer.fs.Entries.Existing;
+import coffer.posix.Errno;
+import coffer.posix.PosixException;
+import com.google.common.cache.Cache;
+import com.google.common.cache.CacheBuilder;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a user sees of the stored entries: every version under a name of its own, and every
+ * directory once. It writes nothing.
+ */
+final class View {
+  final Names names;
+  final Entries entries;
+  final Directories directories;
+  final Listings listings;
+  final Conflicts conflicts;
+  final Outline outline;
+
+  // By directory id and derived name. Finding a copy takes a whole listing otherwise.
+  private final Cache<String, Map<String, Name>> copies =
+      CacheBuilder.newBuilder()
+          .maximumSize(64)
+          .expireAfterWrite(Duration.ofNanos(Folders.TRUST_NANOS))
+          .build();
+
+  View(Storage storage, Consumer<DamageException> report) {
+    names = new Names(storage);
+    entries = new Entries(storage, names);
+    directories = new Directories(storage);
+    listings = new Listings(names, entries);
+    conflicts = new Conflicts(report);
+    outline = new Outline(storage, directories, listings, conflicts);
+  }
+
+  @Nullable Existing find(Directory directory, String name) throws IOException {
+    Existing real = entries.find(directory, name);
+    if (real != null) {
+      return outline.shows(real.entry()) && !hasLostItsName(real.entry()) ? real : null;
+    }
+    directory.folders().requirePresent();
+    if (!CopyNames.isDerived(name)) {
+      return null;
+    }
+    Map<String, Name> known = copies.getIfPresent(directory.id());
+    Existing copy = known == null ? null : findCopy(directory, known, name);
+    return copy != null ? copy : findCopy(directory, copiesIn(list(directory, _ -> {})), name);
+  }
+
+  /** Finds a name that {@link #list} gave. */
+  @Nullable Existing find(Directory directory, Name name) throws IOException {
+    Existing found = name.copy == null ? entries.find(directory, name) : Entries.at(name.copy);
+    boolean shown =
+        found != null
+            && (outline.shows(found.entry())
+                || (directory.isRoot() && outline.opensLoop(found.entry())));
+    return shown ? found : null;
+  }
+
+  Existing require(Directory directory, String name) throws IOException {
+    Existing found = find(directory, name);
+    if (found == null) {
+      throw new PosixException(Errno.ENOENT);
+    }
+    return found;
+  }
+
+  /** Damage goes to {@code report}; conflicts are announced. */
+  List<Listed> list(Directory directory, Consumer<DamageException> report) throws IOException {
+    List<Listed> stored = readAfresh(directory, report);
+    outline.noticeLosses(directory, stored);
+    List<Listed> shown = new ArrayList<>(stored.size());
+    for (Listed listed : stored) {
+      if (outline.shows(listed.entry())) {
+        shown.add(listed);
+        if (listed.isCopy()) {
+          conflicts.copy(listed.entry());
+        }
+      }
+    }
+    for (Entry loop : directory.isRoot() ? outline.loops() : List.<Entry>of()) {
+      if (Entries.at(loop) != null) {
+        shown.add(listings.asCopy(loop, directory));
+      }
+    }
+    Map<String, Name> found = copiesIn(shown);
+    if (!found.isEmpty()) {
+      copies.put(directory.id(), found);
+    }
+    return shown;
+  }
+
+  /** Such an entry shows as a copy, though its name's hash still leads to it. */
+  boolean hasLostItsName(Entry entry) throws IOException {
+    return entry.name().unshortened != null
+        && entry.place().resolve(Names.LONG_NAME_FILE).statIfExists() == null
+        && names.recognize(entry.directory(), entry.place(), entry.place().list()).isLost();
+  }
+
+  /** Drops all that is remembered of the vault, and surveys it anew. */
+  void rescan() {
+    directories.root().folders().forget();
+    copies.invalidateAll();
+    outline.awaitSurvey();
+  }
+
+  private List<Listed> readAfresh(Directory directory, Consumer<DamageException> report)
+      throws IOException {
+    try {
+      return listings.all(directory, report);
+    } catch (PosixException e) {
+      if (e.errno() != Errno.ENOENT) {
+        throw e;
+      }
+      // A client may have renamed a folder. If not, ENOENT would pass for an empty listing.
+      directory.folders().forget();
+      directory.folders().requirePresent();
+      directories.stat(directory);
+      return listings.all(directory, report);
+    }
+  }
+
+  private @Nullable Existing findCopy(Directory directory, Map<String, Name> among, String name)
+      throws IOException {
+    Name copy = among.get(Names.composed(name));
+    return copy == null ? null : find(directory, copy);
+  }
+
+  private static Map<String, Name> copiesIn(List<Listed> listing) {
+    Map<String, Name> found = new HashMap<>();
+    for (Listed listed : listing) {
+      if (listed.isCopy()) {
+        found.put(listed.name().plain(), listed.name());
+      }
+    }
+    return found;
+  }
+}

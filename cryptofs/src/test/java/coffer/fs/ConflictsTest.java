@@ -1,0 +1,360 @@
+package coffer.fs;
+
+import static coffer.fs.DamageException.Category.CONFLICT;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import coffer.posix.Errno;
+import coffer.vault.Mode;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.AfterParameterizedClassInvocation;
+import org.junit.jupiter.params.BeforeParameterizedClassInvocation;
+import org.junit.jupiter.params.Parameter;
+import org.junit.jupiter.params.ParameterizedClass;
+import org.junit.jupiter.params.provider.EnumSource;
+
+@ParameterizedClass
+@EnumSource(Mode.class)
+class ConflictsTest {
+  private static final String LONG = "é".repeat(125) + ".odt";
+
+  @TempDir private static Path folder;
+  private static List<Peer> peers;
+  private static Snapshot empty;
+
+  @Parameter Mode mode;
+  private Tree ann;
+  private Tree bob;
+  private Snapshot base;
+
+  @BeforeParameterizedClassInvocation
+  static void create(Mode mode) throws Exception {
+    peers = Peer.group(folder.resolve(mode.name()), mode, 2);
+    empty = Snapshot.of(peers.getFirst().vault());
+  }
+
+  @AfterParameterizedClassInvocation
+  static void lock() throws IOException {
+    for (Peer peer : peers) {
+      peer.close();
+    }
+  }
+
+  @BeforeEach
+  void startEmpty() throws IOException {
+    ann = peers.get(0).tree();
+    bob = peers.get(1).tree();
+    deliver(empty);
+  }
+
+  @Test
+  void everyClientsCopyOfEveryKindOfEntryIsAnOrdinaryEntry() throws IOException {
+    for (Client client : Client.values()) {
+      startEmpty();
+      for (Tree tree : List.of(ann, bob)) {
+        String who = tree.equals(ann) ? "ann" : "bob";
+        tree.write("a.tar.gz", bytes(who));
+        tree.write(LONG, bytes(who + " at length"));
+        tree.link(".link", who);
+        tree.mkdir("folder");
+        tree.write("folder/" + who, bytes(who));
+      }
+      Map<String, String> shown = sync(client);
+
+      assertThat(shown.values())
+          .as("%s", client)
+          .containsExactlyInAnyOrder(
+              file("ann"),
+              file("bob"),
+              file("ann at length"),
+              file("bob at length"),
+              "link ann",
+              "link bob",
+              "directory",
+              "directory",
+              file("ann"),
+              file("bob"));
+      assertThat(ann.list(""))
+          .anyMatch(name -> name.matches("a \\(conflict \\w{8}\\)\\.tar\\.gz"))
+          .anyMatch(name -> name.matches("é{115} \\(conflict \\w{8}\\)\\.odt"))
+          .anyMatch(name -> name.matches("\\.link \\(conflict \\w{8}\\)"))
+          .anyMatch(name -> name.matches("folder \\(conflict \\w{8}\\)"));
+      assertThat(Snapshot.of(vault())).as("reading writes nothing").isEqualTo(base);
+
+      // One by one, and no other entry may notice.
+      for (String name : ann.list("")) {
+        ann.rename(name, "moved");
+        removeAll(ann, "moved");
+        shown.keySet().removeIf(path -> Path.of(path).startsWith(name));
+        assertThat(ann.describe()).isEqualTo(shown);
+      }
+      assertThat(Snapshot.of(vault()).files().keySet()).isEqualTo(empty.files().keySet());
+    }
+  }
+
+  @Test
+  void aCopyCanBeEditedReplacedAndPutInItsOriginalsPlace() throws IOException {
+    for (String name : List.of("f.txt", LONG)) {
+      startEmpty();
+      ann.write(name, bytes("ann"));
+      bob.write(name, bytes("bob"));
+      sync(Client.DROPBOX);
+      String copy = onlyCopy();
+
+      assertThatThrownBy(() -> ann.create(copy)).hasFieldOrPropertyWithValue("errno", Errno.EEXIST);
+      assertThat(ann.fs().locator().toPlain(ann.fs().locator().toStored(copy)))
+          .isEqualTo("/" + copy);
+      ann.overwrite(copy, bytes("edited"));
+      assertThat(ann.describe()).isEqualTo(Map.of(name, file("ann"), copy, file("edited")));
+      ann.link("new", "a link");
+      ann.rename("new", copy);
+      assertThat(ann.describe()).isEqualTo(Map.of(name, file("ann"), copy, "link a link"));
+      ann.rename(copy, name);
+      assertThat(ann.describe()).isEqualTo(Map.of(name, "link a link"));
+    }
+  }
+
+  @Test
+  void aConflictIsAnnouncedOnce() throws IOException {
+    ann.write("announced", bytes("ann"));
+    bob.write("announced", bytes("bob"));
+    peers.getFirst().reported().clear();
+    sync(Client.SYNCTHING);
+    ann.fs().rescan();
+    String stored = ann.fs().locator().toStored(onlyCopy());
+
+    assertThat(peers.getFirst().reported())
+        .singleElement()
+        .returns(CONFLICT, DamageException::category)
+        .returns(stored, DamageException::storedPath);
+  }
+
+  @Test
+  void aRealNameKeepsItsPlaceAndTheCopyKeepsTheNameThatItGot() throws IOException {
+    ann.write("f", bytes("ann"));
+    bob.write("f", bytes("bob"));
+    sync(Client.DRIVE);
+    String first = onlyCopy();
+    bob.rename(first, "away");
+    bob.rename("away", first); // Now a real name, and the client's is free again.
+    bob.overwrite("f", bytes("bob again"));
+    ann.unlink(first);
+    ann.overwrite("f", bytes("ann again"));
+    Snapshot merged =
+        Client.DRIVE.merge(empty, Snapshot.of(vault()), Snapshot.of(peers.get(1).vault()));
+    Map<String, String> shown = deliver(merged);
+
+    assertThat(shown).hasSize(3).containsEntry(first, file("bob")).containsValue(file("bob again"));
+    ann.unlink(first);
+    shown.remove(first);
+    assertThat(ann.describe()).isEqualTo(shown);
+  }
+
+  @Test
+  void entriesOfDifferentKindsUnderOneNameAllShow() throws IOException {
+    ann.mkdir("x");
+    bob.link("x", "target");
+    ann.mkdir("y");
+    bob.write("y", bytes("file"));
+    ann.link(LONG, "long target");
+    bob.write(LONG, bytes("long file"));
+    Map<String, String> shown = sync(Client.NEXTCLOUD);
+    assertThat(shown).hasSize(6);
+
+    for (String name : List.of("x", "y", LONG)) {
+      removeAll(ann, name);
+      ann.write(name, bytes("new"));
+      shown.put(name, file("new"));
+      assertThat(ann.describe()).isEqualTo(shown);
+    }
+  }
+
+  @Test
+  void duplicatedFoldersUnderDAreReadAsOne() throws IOException {
+    for (int level : new int[] {1, 2}) {
+      startEmpty();
+      ann.mkdir("d");
+      sync(Client.DRIVE);
+      ann.write("d/both", bytes("ann"));
+      ann.write("d/ann", bytes("1"));
+      bob.write("d/both", bytes("bob"));
+      bob.write("d/" + LONG, bytes("2"));
+      bob.mkdir("d/sub");
+      String stored = ann.fs().locator().toStored("d");
+      String duplicate =
+          level == 1 ? stored.substring(0, 4) + " (1)" + stored.substring(4) : stored + " (1)";
+      Map<String, ByteBuffer> files = new TreeMap<>(Snapshot.of(vault()).files());
+      Snapshot.of(peers.get(1).vault())
+          .files()
+          .forEach((path, bytes) -> files.put(path.replace(stored, duplicate), bytes));
+      Map<String, String> shown = deliver(new Snapshot(files));
+
+      assertThat(shown)
+          .hasSize(6)
+          .containsKeys("d/ann", "d/" + LONG, "d/sub")
+          .containsEntry("d/both", file("ann"))
+          .containsValue(file("bob"));
+      // An editor frees the name and then writes to it.
+      ann.rename("d/both", "backup");
+      ann.write("d/both", bytes("saved"));
+      shown.putAll(Map.of("backup", file("ann"), "d/both", file("saved")));
+      assertThat(ann.describe()).isEqualTo(shown);
+
+      removeAll(ann, "d");
+      assertThat(vault().resolve(stored)).doesNotExist();
+      assertThat(vault().resolve(duplicate)).doesNotExist();
+    }
+  }
+
+  @Test
+  void aFolderUnderDThatAClientRenamedIsStillUsed() throws IOException {
+    ann.write("f", bytes("kept"));
+    Path prefix = vault().resolve(ann.fs().locator().toStored("")).getParent();
+    Files.move(prefix, prefix.resolveSibling(prefix.getFileName() + " (1)"));
+
+    assertThat(ann.list("")).containsExactly("f");
+    ann.write("g", bytes("new"));
+    assertThat(ann.describe()).isEqualTo(Map.of("f", file("kept"), "g", file("new")));
+  }
+
+  @Test
+  void aFolderMovedToTwoPlacesShowsInOneAndNeverComesBackInTheOther() throws IOException {
+    ann.mkdir("deep");
+    ann.mkdir("d");
+    ann.write("d/f", bytes("once"));
+    sync(Client.SYNCTHING);
+    ann.rename("d", "deep/ann");
+    bob.rename("d", "bob");
+
+    assertThat(sync(Client.SYNCTHING)).containsOnlyKeys("bob", "bob/f", "deep");
+    bob.mkdir("deep/ann");
+    assertThat(bob.describe()).containsOnlyKeys("bob", "bob/f", "deep", "deep/ann");
+    ann.mkdir("deep/er");
+    ann.rename("bob", "deep/er/still");
+    ann.fs().rescan();
+    assertThat(ann.describe())
+        .containsOnlyKeys("deep", "deep/er", "deep/er/still", "deep/er/still/f");
+
+    deliver(base);
+    removeAll(ann, "deep");
+    assertThat(ann.describe()).containsOnlyKeys("bob", "bob/f");
+  }
+
+  @Test
+  void foldersMovedIntoEachOtherShowAtTheTop() throws IOException {
+    for (String name : List.of("x", "y")) {
+      ann.mkdir(name);
+      ann.write(name + "/in " + name, bytes(name));
+    }
+    sync(Client.SYNCTHING);
+    ann.rename("x", "y/x");
+    bob.rename("y", "x/y");
+    Map<String, String> shown = sync(Client.SYNCTHING);
+    String top = onlyCopy();
+    String inner = top + (top.startsWith("x") ? "/y" : "/x");
+
+    assertThat(shown).hasSize(4).containsKey(inner).containsValues(file("x"), file("y"));
+    ann.rename(inner, "out");
+    ann.fs().rescan();
+    assertThat(ann.list("")).containsExactly("out", top);
+    assertThat(ann.describe()).hasSize(4);
+    removeAll(bob, top);
+    assertThat(Snapshot.of(peers.get(1).vault())).isEqualTo(empty);
+  }
+
+  @Test
+  void anEditOutlivesTheDeletionOfItsLongName() throws IOException {
+    ann.write(LONG, bytes("old"));
+    sync(Client.SYNCTHING);
+    ann.unlink(LONG);
+    bob.overwrite(LONG, bytes("new"));
+
+    assertThat(sync(Client.SYNCTHING)).containsExactly(Map.entry(onlyCopy(), file("new")));
+    String copy = onlyCopy();
+    assertThat(copy).startsWith("unnamed");
+    ann.write(LONG, bytes("anew"));
+    assertThat(ann.describe()).isEqualTo(Map.of(copy, file("new"), LONG, file("anew")));
+  }
+
+  @Test
+  void temporaryFilesAreIgnoredAndSurvive() throws IOException {
+    ann.mkdir("d");
+    ann.write("d/f", bytes("f"));
+    ann.write("d/" + LONG, bytes("long"));
+    ann.link("d/l", "target");
+    Map<String, String> shown = ann.describe();
+    Map<String, ByteBuffer> files = new TreeMap<>(Snapshot.of(vault()).files());
+    List<String> temporary = new ArrayList<>();
+    for (String path : List.copyOf(files.keySet())) {
+      for (Client client : path.startsWith("d/") ? Client.values() : new Client[0]) {
+        temporary.add(client.temporaryFor(path));
+        files.put(temporary.getLast(), files.get(path));
+      }
+    }
+    peers.getFirst().reported().clear();
+
+    assertThat(deliver(new Snapshot(files))).isEqualTo(shown);
+    assertThat(peers.getFirst().reported()).isEmpty();
+    ann.rename("d", "e");
+    ann.rename("e/l", "e/m");
+    removeAll(ann, "e");
+    assertThat(ann.describe()).isEmpty();
+    assertThat(Snapshot.of(vault()).files().keySet()).containsAll(temporary);
+  }
+
+  private Map<String, String> sync(Client client) throws IOException {
+    return deliver(client.merge(base, Snapshot.of(vault()), Snapshot.of(peers.get(1).vault())));
+  }
+
+  /** Returns what both devices then show. */
+  private Map<String, String> deliver(Snapshot files) throws IOException {
+    base = files;
+    for (Peer peer : peers) {
+      files.restoreTo(peer.vault());
+      peer.tree().fs().rescan();
+    }
+    Map<String, String> shown = ann.describe();
+    assertThat(bob.describe()).isEqualTo(shown);
+    return shown;
+  }
+
+  private String onlyCopy() throws IOException {
+    List<String> copies = ann.list("").stream().filter(CopyNames::isDerived).toList();
+    assertThat(copies).hasSize(1);
+    return copies.getFirst();
+  }
+
+  private static void removeAll(Tree tree, String path) throws IOException {
+    if (tree.find(path).attributes().isDirectory()) {
+      for (String name : tree.list(path)) {
+        removeAll(tree, path + '/' + name);
+      }
+      tree.rmdir(path);
+    } else {
+      tree.unlink(path);
+    }
+  }
+
+  private static Path vault() {
+    return peers.getFirst().vault();
+  }
+
+  private static byte[] bytes(String text) {
+    return text.getBytes(UTF_8);
+  }
+
+  private static String file(String text) {
+    return Tree.file(bytes(text));
+  }
+}

@@ -1,0 +1,54 @@
+package coffer.fs;
+
+import coffer.sgx.Password;
+import coffer.sgx.Protection;
+import coffer.sgx.RecoveryKey;
+import coffer.vault.CryptomatorVault;
+import coffer.vault.DeviceHome;
+import coffer.vault.Mode;
+import coffer.vault.SealedVault;
+import coffer.vault.Vault;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+
+/** One of several devices, with its own home and its own unlocked copy of a vault. */
+record Peer(Path vault, Tree tree, List<DamageException> reported) implements AutoCloseable {
+  /** Makes a vault, and that many enrolled devices whose copies are alike. */
+  static List<Peer> group(Path folder, Mode mode, int count) throws Exception {
+    Password password = new Password("secret");
+    Path origin = folder.resolve("origin");
+    List<String> words = new ArrayList<>();
+    if (mode == Mode.SEALED) {
+      SealedVault.create(
+          origin, home(folder, 0), Protection.SOFTWARE, password, key -> words.addAll(key.words()));
+      for (int i = 1; i < count; i++) {
+        ((SealedVault) Vault.at(origin, home(folder, i)))
+            .recover(RecoveryKey.parse(String.join(" ", words)), Protection.SOFTWARE, password);
+      }
+    } else {
+      CryptomatorVault.create(origin, home(folder, 0), password, _ -> {});
+    }
+    List<Peer> peers = new ArrayList<>();
+    for (int i = 0; i < count; i++) {
+      Path vault = Files.createDirectory(folder.resolve("vault" + i));
+      Snapshot.of(origin).restoreTo(vault);
+      List<DamageException> reported = new CopyOnWriteArrayList<>();
+      Tree tree = new Tree(Vault.at(vault, home(folder, i)).unlock(password, false, reported::add));
+      peers.add(new Peer(vault, tree, reported));
+    }
+    return peers;
+  }
+
+  @Override
+  public void close() throws IOException {
+    tree.close();
+  }
+
+  private static DeviceHome home(Path folder, int index) {
+    return DeviceHome.under(folder.resolve("home" + index));
+  }
+}

@@ -1,0 +1,181 @@
+package coffer.fs;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import coffer.posix.Errno;
+import coffer.posix.PosixException;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.Set;
+import java.util.TreeSet;
+
+/**
+ * Two devices change one vault offline. A client merges their files, and delivers the result to
+ * every device in a random order of its own, while the device looks on.
+ */
+final class Simulation {
+  /** Lets a test tamper with what a device receives, or check more on the way. */
+  interface Observer {
+    void delivered(Peer to, String storedPath) throws IOException;
+  }
+
+  // Few, so that the devices often choose the same.
+  private static final List<String> NAMES = List.of("a.txt", "b", "c", "d", "long".repeat(55));
+
+  private final List<Peer> peers;
+  private final Random random;
+  private final Observer observer;
+  private final Client client;
+  private final Set<String> everWritten = new HashSet<>();
+
+  /** Devices after the second only receive. */
+  Simulation(List<Peer> peers, long seed, Observer observer) {
+    this.peers = peers;
+    this.random = new Random(seed);
+    this.observer = observer;
+    this.client = pick(List.of(Client.values()));
+  }
+
+  /** Works apart, syncs, and checks the outcome. Returns what every device then shows. */
+  Map<String, String> round(int changes) throws IOException {
+    Snapshot base = Snapshot.of(peers.getFirst().vault());
+    Map<String, String> before = peers.getFirst().tree().describe();
+    everWritten.addAll(before.values());
+    List<Set<String>> kept = new ArrayList<>();
+    for (Peer peer : peers.subList(0, 2)) {
+      for (int i = 0; i < changes; i++) {
+        change(peer.tree());
+      }
+      kept.add(new HashSet<>(peer.tree().describe().values()));
+      everWritten.addAll(kept.getLast());
+    }
+    // What either has written, and what neither has deleted or written over.
+    Set<String> expected = new HashSet<>(kept.get(0));
+    expected.addAll(kept.get(1));
+    expected.removeIf(
+        old -> before.containsValue(old) && !kept.stream().allMatch(side -> side.contains(old)));
+
+    Snapshot merged =
+        client.merge(base, Snapshot.of(peers.get(0).vault()), Snapshot.of(peers.get(1).vault()));
+    for (Peer peer : peers) {
+      deliver(merged, peer);
+    }
+    Map<String, String> shown = peers.getFirst().tree().describe();
+    assertThat(shown.values()).as("with %s", client).containsAll(expected);
+    for (Peer peer : peers) {
+      assertThat(peer.tree().describe()).as("with %s", client).isEqualTo(shown);
+      assertThat(Snapshot.of(peer.vault())).as("looking writes nothing").isEqualTo(merged);
+    }
+    return shown;
+  }
+
+  /** It removes no folder: what another device puts in one meanwhile is for a repair to find. */
+  private void change(Tree tree) throws IOException {
+    Map<String, String> all = tree.describe();
+    List<String> folders = new ArrayList<>(List.of(""));
+    List<String> files = new ArrayList<>();
+    all.forEach((path, what) -> (what.equals("directory") ? folders : files).add(path));
+    String fresh = Path.of(pick(folders), pick(NAMES)).toString();
+    boolean free = !all.containsKey(fresh);
+    String version = "version " + random.nextLong();
+    try {
+      switch (files.isEmpty() ? random.nextInt(3) : random.nextInt(9)) {
+        case 0 -> tree.write(fresh, version.getBytes(UTF_8));
+        case 1 -> tree.mkdir(fresh);
+        case 2 -> tree.link(fresh, version);
+        case 3, 4 -> edit(tree, pick(files), version);
+        case 5 -> tree.rename(pick(files), fresh);
+        case 6 -> tree.unlink(pick(files));
+        default -> {
+          if (free && folders.size() > 1) {
+            tree.rename(pick(folders.subList(1, folders.size())), fresh);
+          }
+        }
+      }
+    } catch (PosixException e) {
+      assertThat(e.errno()).isIn(Errno.EEXIST, Errno.EISDIR, Errno.EINVAL);
+    }
+  }
+
+  private void edit(Tree tree, String path, String version) throws IOException {
+    Found found = tree.find(path);
+    try (FileHandle file = found.node().open(true, false)) {
+      long at = random.nextBoolean() ? 0 : found.attributes().size() + random.nextInt(40_000);
+      file.write(at, ByteBuffer.wrap(version.getBytes(UTF_8)));
+    }
+  }
+
+  private void deliver(Snapshot merged, Peer to) throws IOException {
+    Map<String, ByteBuffer> has = Snapshot.of(to.vault()).files();
+    Set<String> differing = new TreeSet<>(has.keySet());
+    differing.addAll(merged.files().keySet());
+    differing.removeIf(
+        path -> has.containsKey(path) && has.get(path).equals(merged.files().get(path)));
+    List<String> order = new ArrayList<>(differing);
+    Collections.shuffle(order, random);
+    for (String path : order) {
+      Path file = to.vault().resolve(path);
+      ByteBuffer contents = merged.files().get(path);
+      if (contents != null) {
+        fetch(to, path, Snapshot.bytes(contents));
+      } else if (Files.isRegularFile(file)) {
+        Files.delete(file);
+      }
+      observer.delivered(to, path);
+    }
+    Snapshot.prune(to.vault());
+    to.tree().fs().rescan();
+  }
+
+  private void fetch(Peer to, String path, byte[] bytes) throws IOException {
+    Path file = to.vault().resolve(path);
+    Snapshot.deleteIfFolder(file);
+    if (Files.isRegularFile(file.getParent())) {
+      Files.delete(file.getParent());
+    }
+    Path temporary = to.vault().resolve(client.temporaryFor(path));
+    Snapshot.put(temporary, Arrays.copyOf(bytes, bytes.length / 2));
+    if (random.nextInt(4) == 0) {
+      if (random.nextBoolean()) {
+        to.tree().fs().rescan();
+      }
+      lookAround(to.tree(), "");
+    }
+    Files.delete(temporary);
+    Snapshot.put(file, bytes);
+  }
+
+  /** Halfway through a sync, each entry is a whole version or says that it has not arrived. */
+  private void lookAround(Tree tree, String folder) throws IOException {
+    assertThat(Path.of(folder).getNameCount()).as("a loop shows").isLessThan(100);
+    for (String name : tree.list(folder)) {
+      String path = Path.of(folder, name).toString();
+      try {
+        if (tree.find(path).attributes().isDirectory()) {
+          lookAround(tree, path);
+        } else {
+          assertThat(everWritten).contains(tree.describe(path));
+        }
+      } catch (DamageException e) {
+        assertThat(e).hasMessageContaining("not arrived");
+      } catch (NoSuchFileException _) {
+        // A survey has found since the listing that this folder belongs elsewhere.
+      }
+    }
+  }
+
+  private <T> T pick(List<T> from) {
+    return from.get(random.nextInt(from.size()));
+  }
+}
