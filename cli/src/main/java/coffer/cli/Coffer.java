@@ -39,6 +39,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
       RecoverCommand.class,
       RecoveryKeyCommand.class,
       DeviceCommand.class,
+      CheckCommand.class,
       LocateCommand.class,
       ConvertCommand.class,
       DoctorCommand.class,

@@ -6,18 +6,15 @@ import coffer.convert.Outcome.Kind;
 import coffer.mount.Mounts;
 import coffer.mount.Text;
 import coffer.sgx.Password;
-import coffer.sgx.Protection;
 import coffer.sgx.RecoveryKey;
 import coffer.vault.DeviceHome;
 import coffer.vault.Mode;
-import coffer.vault.SealedVault;
 import coffer.vault.VaultException;
 import coffer.vault.VaultException.Reason;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -44,11 +41,7 @@ final class ConvertCommand extends VaultCommand {
       description = "sealed or cryptomator. The default is the one that VAULT does not have.")
   private @Nullable Mode mode;
 
-  @Option(
-      names = "--protection",
-      paramLabel = "KIND",
-      description = "For a sealed NEW_VAULT: sgx, tpm or software. The default is the best here.")
-  private @Nullable Protection protection;
+  @Mixin private ProtectionOption protection = new ProtectionOption();
 
   @Option(
       names = NEW_PASSWORD,
@@ -85,13 +78,7 @@ final class ConvertCommand extends VaultCommand {
   }
 
   private void checkOptions(Conversion conversion) throws VaultException {
-    if (conversion.mode() == Mode.SEALED) {
-      SealedVault.checkAvailable(protection());
-    } else if (protection != null) {
-      throw new VaultException(
-          Reason.USAGE,
-          "--protection is for sealed vaults. Leave it out.");
-    }
+    protection.check(conversion.mode());
     key.checkOutside(vault);
     key.checkOutside(newVault);
     Path file = key.file();
@@ -132,12 +119,12 @@ final class ConvertCommand extends VaultCommand {
   }
 
   private void create(Conversion conversion, Password next) throws VaultException {
-    conversion.create(protection(), next, key::keep);
+    conversion.create(protection.chosen(), next, key::keep);
     String same = newFile == null && password.isGiven() ? " It has the same password." : "";
     if (conversion.mode() == Mode.SEALED) {
       Coffer.say(
           "Created a sealed vault in %s, with %s protection.%s"
-              .formatted(conversion.newVault(), protection(), same));
+              .formatted(conversion.newVault(), protection.chosen(), same));
       Coffer.say("Without this computer, only the recovery key opens it.");
     } else {
       Coffer.say("Created a Cryptomator vault in " + conversion.newVault() + "." + same);
@@ -185,9 +172,5 @@ final class ConvertCommand extends VaultCommand {
       case ONLY_IN_NEW -> "is only in the new vault, and was left there";
       case ATTRIBUTES_LOST -> "the new vault's disk cannot keep its mode or time, nor others'";
     };
-  }
-
-  private Protection protection() {
-    return Objects.requireNonNullElseGet(protection, Protection::best);
   }
 }

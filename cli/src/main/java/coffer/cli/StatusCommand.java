@@ -124,7 +124,9 @@ final class StatusCommand implements Callable<Integer> {
     }
     for (MountStatus.Warning warning : report.warnings) {
       String place = warning.storedPath().isEmpty() ? "" : warning.storedPath() + ": ";
-      line("warning", warning.time() + " " + place + warning.problem());
+      line(
+          warning.conflict() ? "conflict" : "warning",
+          warning.time() + " " + place + warning.problem());
     }
   }
 

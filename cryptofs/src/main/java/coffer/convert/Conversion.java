@@ -13,8 +13,8 @@ import coffer.sgx.RecoveryKey;
 import coffer.vault.DeviceHome;
 import coffer.vault.Mode;
 import coffer.vault.SafeFiles;
-import coffer.vault.Vault.RecoveryKeyKeeper;
 import coffer.vault.Vault;
+import coffer.vault.Vault.RecoveryKeyKeeper;
 import coffer.vault.VaultException;
 import coffer.vault.VaultException.Reason;
 import com.google.common.io.Closer;
@@ -238,8 +238,7 @@ public final class Conversion implements AutoCloseable {
       if (!folder.tryLock()) {
         throw new VaultException(
             Reason.BUSY,
-            vault
-                + " is unlocked, or being converted or repaired. Lock it or wait, and try again.");
+            vault + " is unlocked, or being checked or converted. Lock it or wait, and try again.");
       }
     } catch (PosixException _) {
       // Network file systems may lock no folders. A change during the copy is still noticed.

@@ -17,12 +17,12 @@ import com.google.common.hash.Hasher;
 import com.google.common.hash.Hashing;
 import java.io.Closeable;
 import java.io.IOException;
-import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** The vault that is copied, open read-only. Its failures cost one entry, not the whole run. */
 final class Source implements Closeable {
@@ -45,10 +45,12 @@ final class Source implements Closeable {
 
   final CryptoFileSystem fs;
 
-  private final List<DamageException> unlisted = new ArrayList<>();
+  // The file system reports from a thread of its own too, which is about no one listing.
+  @SuppressWarnings("ThreadLocalUsage")
+  private final ThreadLocal<@Nullable Consumer<DamageException>> listener = new ThreadLocal<>();
 
   Source(Vault vault, Password password) throws VaultException {
-    fs = vault.unlock(password, true, unlisted::add);
+    fs = vault.unlock(password, true, this::report);
   }
 
   static <T> T read(Read<T> read) throws Unreadable {
@@ -65,10 +67,12 @@ final class Source implements Closeable {
 
   /** In the same order on every run. */
   List<Name> list(Item directory, Consumer<DamageException> damaged) throws Unreadable {
-    unlisted.clear();
-    List<Name> names = read(() -> sorted(directory));
-    unlisted.forEach(damaged);
-    return names;
+    listener.set(damaged);
+    try {
+      return read(() -> sorted(directory));
+    } finally {
+      listener.remove();
+    }
   }
 
   /** Finds this very spelling, where a folder holds two. */
@@ -93,6 +97,7 @@ final class Source implements Closeable {
 
   /** Counts what can be listed in either vault. */
   static Survey survey(CryptoFileSystem fs, Meter meter) throws IOException {
+    fs.rescan(); // Folders that sync has moved into each other show only after this.
     Surveyor surveyor = new Surveyor(meter);
     surveyor.enter(Item.root(fs));
     return new Survey(surveyor.files, surveyor.bytes, surveyor.version.hash().asLong());
@@ -101,6 +106,13 @@ final class Source implements Closeable {
   @Override
   public void close() throws IOException {
     fs.close();
+  }
+
+  private void report(DamageException report) {
+    Consumer<DamageException> damaged = listener.get();
+    if (damaged != null && report.category() == DamageException.Category.DAMAGE) {
+      damaged.accept(report);
+    }
   }
 
   private static List<Name> sorted(Item directory) throws IOException {

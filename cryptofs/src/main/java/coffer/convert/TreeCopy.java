@@ -2,7 +2,9 @@ package coffer.convert;
 
 import coffer.convert.Outcome.Kind;
 import coffer.convert.Outcome.Note;
+import coffer.fs.Checker;
 import coffer.fs.DamageException;
+import coffer.fs.Health;
 import coffer.fs.Meter;
 import coffer.fs.Name;
 import coffer.fs.Namespace;
@@ -52,6 +54,9 @@ final class TreeCopy {
   void run() throws IOException {
     Item top = Item.root(source.fs);
     fill(top, list(top, ""), Item.root(target.fs), "");
+    for (Health.Item orphan : Source.read(() -> Checker.orphans(source.fs))) {
+      note(Kind.DAMAGED, orphan.path(), orphan.problem() + ": " + orphan.storedPath());
+    }
   }
 
   Outcome finish(long writtenBefore) throws IOException {

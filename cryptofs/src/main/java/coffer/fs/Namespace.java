@@ -184,6 +184,11 @@ public final class Namespace {
         });
   }
 
+  /** Runs with no name being made, moved or removed meanwhile. */
+  <T> T exclusively(Operation<T> operation) throws IOException {
+    return holding(lock.writeLock(), operation);
+  }
+
   private void remove(Node parent, String name, boolean asDirectory) throws IOException {
     requireWritable();
     holding(

@@ -131,6 +131,10 @@ public final class Node {
     return directory;
   }
 
+  synchronized boolean isOpen() {
+    return file != null;
+  }
+
   synchronized boolean isRemoved() {
     return removed;
   }

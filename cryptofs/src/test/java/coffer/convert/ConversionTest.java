@@ -1,5 +1,6 @@
 package coffer.convert;
 
+import static coffer.fs.Bits.flip;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.tuple;
@@ -21,7 +22,6 @@ import coffer.vault.Mode;
 import coffer.vault.Vault;
 import coffer.vault.VaultException;
 import java.io.IOException;
-import java.io.RandomAccessFile;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
@@ -166,22 +166,27 @@ class ConversionTest {
   @Test
   void damageIsNamedTheRestIsCopiedAndAMendedFileFollows() throws Exception {
     old.mkdir("lost");
+    old.write("lost/file", Tree.random(9));
     Path lost = stored("lost");
+    Path astray = lost.resolveSibling("A".repeat(30));
     Map<String, String> whole = contents(old);
     flip(stored("docs/big"), 2_000_000);
-    Files.move(lost, folder.resolve("away"));
+    Files.move(lost, astray);
 
     Outcome outcome = convert("old", "new", null, _ -> {});
 
     assertThat(outcome.isComplete()).isFalse();
     assertThat(outcome.notes())
         .extracting(Note::kind, Note::path)
-        .containsExactly(tuple(Kind.DAMAGED, "/docs/big"), tuple(Kind.DAMAGED, "/lost"));
+        .containsExactly(
+            tuple(Kind.DAMAGED, "/docs/big"),
+            tuple(Kind.DAMAGED, "/lost"),
+            tuple(Kind.DAMAGED, "?"));
     assertThat(contents("new")).containsOnlyKeys("docs", "docs/a", "z");
 
     flip(stored("docs/big"), 2_000_000);
-    Files.move(folder.resolve("away"), lost);
-    assertThat(convert("old", "new", null, _ -> {}).written()).isEqualTo(1);
+    Files.move(astray, lost);
+    assertThat(convert("old", "new", null, _ -> {}).written()).isEqualTo(2);
     assertThat(contents("new")).isEqualTo(contents(old)).hasSameSizeAs(whole);
   }
 
@@ -228,7 +233,7 @@ class ConversionTest {
     refused("old", "old", null, "only read");
     refused("old", ".", null, "this device's own keys");
     try (var _ = Conversion.plan(folder.resolve("old"), folder.resolve("new"), null, home)) {
-      refused("old", "third", null, "being converted");
+      refused("old", "third", null, "checked or converted");
     }
     Files.move(folder.resolve("new"), folder.resolve("moved"));
     Files.move(folder.resolve("other"), folder.resolve("new"));
@@ -315,15 +320,6 @@ class ConversionTest {
       file.write(0, ByteBuffer.wrap(new byte[] {(byte) value}));
     } catch (IOException e) {
       throw new UncheckedIOException(e);
-    }
-  }
-
-  private static void flip(Path file, long offset) throws IOException {
-    try (RandomAccessFile bytes = new RandomAccessFile(file.toFile(), "rw")) {
-      bytes.seek(offset);
-      int old = bytes.read();
-      bytes.seek(offset);
-      bytes.write(old ^ 1);
     }
   }
 

@@ -2,6 +2,8 @@ package coffer.mount;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import coffer.fs.Health;
+import coffer.fs.Meter;
 import coffer.posix.Descriptor;
 import coffer.vault.DeviceHome;
 import coffer.vault.VaultException;
@@ -18,11 +20,14 @@ import java.net.UnixDomainSocketAddress;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 
-/** The control socket's protocol: one line of JSON each way, for each connection. */
+/**
+ * The control socket's protocol, in lines of JSON. A connection carries one request, any number of
+ * updates on long work, and one final reply.
+ */
 final class Control {
   static final String SOCKET_SUFFIX = ".sock";
 
-  private static final int MAX_LINE = 1 << 20;
+  private static final int MAX_LINE = 64 << 20;
   private static final Gson GSON = new Gson();
 
   enum Command {
@@ -30,17 +35,42 @@ final class Control {
     LOCK,
     FORCE_LOCK,
     TO_STORED,
-    TO_PLAIN
+    TO_PLAIN,
+    CHECK,
+    REPAIR
   }
 
   record Request(@Nullable Command command, @Nullable String path) {}
 
-  /** A failure, or else whatever the command yields. */
-  record Reply(@Nullable Reason failure, @Nullable String text, @Nullable MountStatus status) {
-    static final Reply DONE = new Reply(null, null, null);
+  record Update(Meter.@Nullable Reading reading, Health.@Nullable Item finding) {}
+
+  /** An update, a failure, or else whatever the command yields. */
+  record Reply(
+      @Nullable Update update,
+      @Nullable Reason failure,
+      @Nullable String text,
+      @Nullable MountStatus status,
+      @Nullable Health health) {
+    static final Reply DONE = new Reply(null, null, null, null, null);
+
+    static Reply of(Update update) {
+      return new Reply(update, null, null, null, null);
+    }
+
+    static Reply of(String text) {
+      return new Reply(null, null, text, null, null);
+    }
+
+    static Reply of(MountStatus status) {
+      return new Reply(null, null, null, status, null);
+    }
+
+    static Reply of(Health health) {
+      return new Reply(null, null, null, null, health);
+    }
 
     static Reply failed(VaultException e) {
-      return new Reply(e.reason(), e.getMessage(), null);
+      return new Reply(null, e.reason(), e.getMessage(), null, null);
     }
 
     Reply orThrow() throws VaultException {
@@ -69,8 +99,12 @@ final class Control {
   }
 
   static void send(OutputStream out, Record message) throws IOException {
-    out.write((GSON.toJson(message) + "\n").getBytes(UTF_8));
+    out.write(line(message));
     out.flush();
+  }
+
+  static byte[] line(Record message) {
+    return (GSON.toJson(message) + "\n").getBytes(UTF_8);
   }
 
   static <T extends Record> T receive(InputStream in, Class<T> type) throws IOException {

@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Talks to one vault process, if it is there. */
@@ -43,6 +44,13 @@ record ControlClient(Path socket) {
   /** Empty if no process answers. */
   Optional<Control.Reply> ask(Control.Command command, @Nullable String path)
       throws VaultException {
+    return ask(command, path, _ -> {});
+  }
+
+  /** If {@code updates} throws, the process notices that we have left, and stops its work. */
+  Optional<Control.Reply> ask(
+      Control.Command command, @Nullable String path, Consumer<Control.Update> updates)
+      throws VaultException {
     try (Descriptor sockets = Descriptor.openDirectory(socket.resolveSibling("."));
         SocketChannel channel =
             SocketChannel.open(Control.address(sockets, socket.getFileName().toString()))) {
@@ -52,7 +60,13 @@ record ControlClient(Path socket) {
       }
       Control.send(Channels.newOutputStream(channel), new Control.Request(command, path));
       var in = new BufferedInputStream(Channels.newInputStream(channel));
-      return Optional.of(Control.receive(in, Control.Reply.class).orThrow());
+      while (true) {
+        Control.Reply reply = Control.receive(in, Control.Reply.class).orThrow();
+        if (reply.update() == null) {
+          return Optional.of(reply);
+        }
+        updates.accept(reply.update());
+      }
     } catch (IOException _) {
       return Optional.empty();
     }

@@ -8,6 +8,7 @@ import com.google.common.util.concurrent.Uninterruptibles;
 import java.io.BufferedInputStream;
 import java.io.IOException;
 import java.net.StandardProtocolFamily;
+import java.nio.ByteBuffer;
 import java.nio.channels.Channels;
 import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
@@ -23,7 +24,39 @@ final class ControlServer {
   private static final Duration LAST_REPLIES = Duration.ofSeconds(2);
 
   interface Handler {
-    Control.Reply handle(Control.Request request) throws VaultException;
+    Control.Reply handle(Control.Request request, Updates client)
+        throws VaultException, IOException;
+  }
+
+  /** What goes to one client. Its monitor keeps the lines of several threads apart. */
+  static final class Updates {
+    private final SocketChannel client;
+    private ByteBuffer unsent = ByteBuffer.allocate(0);
+
+    private Updates(SocketChannel client) {
+      this.client = client;
+    }
+
+    /** Drops the update rather than wait: a stopped client must not keep the vault from locking. */
+    synchronized void offer(Control.Update update) throws IOException {
+      client.configureBlocking(false);
+      if (!unsent.hasRemaining()) {
+        unsent = ByteBuffer.wrap(Control.line(Control.Reply.of(update)));
+      }
+      client.write(unsent);
+    }
+
+    void send(Control.Update update) throws IOException {
+      send(Control.Reply.of(update));
+    }
+
+    private synchronized void send(Control.Reply reply) throws IOException {
+      client.configureBlocking(true);
+      ByteBuffer[] lines = {unsent, ByteBuffer.wrap(Control.line(reply))};
+      while (lines[1].hasRemaining()) {
+        client.write(lines);
+      }
+    }
   }
 
   private final Path socket;
@@ -79,7 +112,8 @@ final class ControlServer {
       Control.Request request = Control.receive(in, Control.Request.class);
       requests.acquireUninterruptibly();
       try {
-        Control.send(Channels.newOutputStream(client), replyTo(request, handler));
+        Updates updates = new Updates(client);
+        updates.send(replyTo(request, handler, updates));
       } finally {
         requests.release();
       }
@@ -88,9 +122,10 @@ final class ControlServer {
     }
   }
 
-  private static Control.Reply replyTo(Control.Request request, Handler handler) {
+  private static Control.Reply replyTo(Control.Request request, Handler handler, Updates updates)
+      throws IOException {
     try {
-      return handler.handle(request);
+      return handler.handle(request, updates);
     } catch (VaultException e) {
       return Control.Reply.failed(e);
     }

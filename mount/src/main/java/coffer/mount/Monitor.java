@@ -40,7 +40,10 @@ final class Monitor implements Activity {
 
   @Override
   public void damaged(DamageException damage) {
-    warn(damage.storedPath(), String.valueOf(damage.getMessage()));
+    add(
+        damage.storedPath(),
+        String.valueOf(damage.getMessage()),
+        damage.category() == DamageException.Category.CONFLICT);
   }
 
   /** Leaves out the exception's message, which could quote a name. */
@@ -69,16 +72,22 @@ final class Monitor implements Activity {
         List.copyOf(warnings));
   }
 
-  synchronized void warn(String storedPath, String problem) {
+  void warn(String storedPath, String problem) {
+    add(storedPath, problem, false);
+  }
+
+  private synchronized void add(String storedPath, String problem, boolean conflict) {
     if (warnings.stream()
         .anyMatch(old -> old.storedPath().equals(storedPath) && old.problem().equals(problem))) {
       return;
     }
     if (warnings.size() == KEPT_WARNINGS) {
-      warnings.removeFirst();
+      // A flood of conflicts must not push out the one report of damage.
+      warnings.remove(
+          warnings.stream().filter(Warning::conflict).findFirst().orElse(warnings.getFirst()));
     }
     String time = Instant.now().truncatedTo(ChronoUnit.SECONDS).toString();
-    warnings.add(new Warning(time, storedPath, problem));
+    warnings.add(new Warning(time, storedPath, problem, conflict));
     if (logged++ < LOGGED_WARNINGS) {
       String place = storedPath.isEmpty() ? "" : Text.printable(storedPath) + ": ";
       System.err.println(time + " " + place + problem);

@@ -22,6 +22,7 @@ public record MountStatus(
    *
    * @param time in ISO 8601
    * @param storedPath relative to the vault; empty if it concerns no file
+   * @param conflict whether it tells of a second version that can be read, rather than of trouble
    */
-  public record Warning(String time, String storedPath, String problem) {}
+  public record Warning(String time, String storedPath, String problem, boolean conflict) {}
 }

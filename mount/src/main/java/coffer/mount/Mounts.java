@@ -1,6 +1,8 @@
 package coffer.mount;
 
 import coffer.fs.CryptoFileSystem;
+import coffer.fs.Health;
+import coffer.fs.Meter;
 import coffer.sgx.Password;
 import coffer.vault.DeviceHome;
 import coffer.vault.SafeFiles;
@@ -138,6 +140,15 @@ public final class Mounts {
         .path()
         .resolve(translate(vault, Control.Command.TO_STORED, plain, password))
         .toString();
+  }
+
+  /**
+   * Authenticates all of a vault, and repairs it if asked to. Asks for the password only if the
+   * vault is locked, and then keeps it from being unlocked until it returns.
+   */
+  public Health examine(Path folder, boolean repair, PasswordSource password, Meter meter)
+      throws VaultException {
+    return Checking.check(Vault.at(folder, home), home, repair, password, meter);
   }
 
   private String translate(Vault vault, Control.Command direction, Path path, PasswordSource source)

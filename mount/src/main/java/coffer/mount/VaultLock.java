@@ -46,7 +46,7 @@ final class VaultLock {
       throw new VaultException(
           Reason.BUSY,
           vault
-              + " is being converted or repaired, or another process has unlocked it. Wait for"
+              + " is being checked or converted, or another process has unlocked it. Wait for"
               + " that, or find it with `coffer status` and lock it.");
     } catch (VaultException e) {
       folder.close();

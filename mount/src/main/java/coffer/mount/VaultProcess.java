@@ -22,6 +22,7 @@ final class VaultProcess {
   private final Monitor monitor;
   private final CryptoFileSystem fs;
   private final FuseServer server;
+  private final CheckService checks;
   private final Descriptor vaultLock;
   private final ControlServer control;
   private final CountDownLatch unmounted = new CountDownLatch(1);
@@ -37,6 +38,7 @@ final class VaultProcess {
     this.monitor = monitor;
     this.fs = fs;
     server = new FuseServer(fs, monitor);
+    checks = new CheckService(fs, options, monitor);
     try {
       vaultLock = VaultLock.acquire(options.vault());
     } catch (IOException e) {
@@ -93,7 +95,8 @@ final class VaultProcess {
     }
   }
 
-  private Control.Reply handle(Control.Request request) throws VaultException {
+  private Control.Reply handle(Control.Request request, ControlServer.Updates client)
+      throws VaultException, IOException {
     Control.Command command = request.command();
     if (command == null) {
       throw new VaultException(
@@ -102,7 +105,7 @@ final class VaultProcess {
     return switch (command) {
       case STATUS -> {
         Path at = currentMountPoint().orElse(options.mountPoint());
-        yield new Control.Reply(null, null, monitor.status(options, at.toString()));
+        yield Control.Reply.of(monitor.status(options, at.toString()));
       }
       case LOCK, FORCE_LOCK -> {
         lock(command == Control.Command.FORCE_LOCK);
@@ -110,8 +113,9 @@ final class VaultProcess {
       }
       case TO_PLAIN, TO_STORED -> {
         String path = Objects.requireNonNullElse(request.path(), "");
-        yield new Control.Reply(null, Locating.locate(fs, command, path), null);
+        yield Control.Reply.of(Locating.locate(fs, command, path));
       }
+      case CHECK, REPAIR -> checks.check(command == Control.Command.REPAIR, client);
     };
   }
 
@@ -173,6 +177,7 @@ final class VaultProcess {
     }
     finished = true;
     server.stop();
+    checks.stop();
     try (vaultLock) { // Released last: whoever takes it next may make a socket of the same name.
       try {
         fs.close();

@@ -28,7 +28,10 @@ class CreateTest {
     device.sh(create + "vault/key").exits(1).says("must not be kept");
     device.sh(create + "pw").exits(1).says("already exists");
     device.sh(create + "missing/key").exits(1).says("Cannot save the recovery key");
-    device.sh("coffer create vault --password-file pw >/dev/full").exits(1).says("nothing was done");
+    device
+        .sh("coffer create vault --password-file pw >/dev/full")
+        .exits(1)
+        .says("nothing was done");
     assertThat(device.ok("find home -type f")).isEmpty();
     assertThat(device.path("vault")).doesNotExist();
 

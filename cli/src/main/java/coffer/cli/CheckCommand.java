@@ -1,0 +1,104 @@
+package coffer.cli;
+
+import coffer.fs.Health;
+import coffer.fs.Health.Severity;
+import coffer.mount.Mounts;
+import coffer.mount.Text;
+import coffer.vault.DeviceHome;
+import coffer.vault.VaultException;
+import coffer.vault.VaultException.Reason;
+import com.google.gson.GsonBuilder;
+import com.google.gson.JsonPrimitive;
+import com.google.gson.JsonSerializer;
+import java.util.Locale;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+@Command(
+    name = "check",
+    description = {
+      "Authenticate every name and block of a vault, and list any damage.",
+      "Asks for the password only if the vault is locked."
+    },
+    footer = "%nExample:%n  coffer check ~/Dropbox/vault")
+final class CheckCommand extends VaultCommand {
+  @Option(
+      names = "--repair",
+      description =
+          "Salvage what is readable, attach orphaned folders under lost+found, and quarantine the"
+              + " rest. Deletes nothing. Let the vault finish syncing first.")
+  private boolean repair;
+
+  @Option(names = "--json", description = "Print the counts and the findings as one object.")
+  private boolean json;
+
+  @Override
+  void run(DeviceHome home, Mounts mounts) throws VaultException {
+    Health health;
+    try (ProgressBar bar = new ProgressBar("Checking")) {
+      health = mounts.examine(vault, repair, password::current, bar);
+    }
+    if (json) {
+      printJson(health);
+    } else {
+      health.findings().forEach(CheckCommand::print);
+    }
+    Coffer.say(
+        "Checked %s (%s) and %s."
+            .formatted(
+                Text.count(health.files(), "file"),
+                Text.size(health.bytes()),
+                Text.count(health.folders(), "folder")));
+    conclude(health);
+  }
+
+  private void conclude(Health health) throws VaultException {
+    long damage = health.count(Severity.DAMAGE);
+    long unchecked = health.count(Severity.UNCHECKED);
+    if (damage > 0) {
+      throw new VaultException(
+          Reason.DAMAGED, "Found " + Text.count(damage, "problem") + advice(health, damage));
+    }
+    if (unchecked > 0) {
+      throw new VaultException(
+          "Found no damage, but could not check "
+              + Text.count(unchecked, "item")
+              + ". Let yourself read them (chmod u+rX), and check again.");
+    }
+    Coffer.say("Found no damage.");
+  }
+
+  private String advice(Health health, long damage) {
+    if (!repair) {
+      return ". Let the vault finish syncing. If they stay, restore the stored files from a backup"
+          + " or your provider's version history"
+          + (health.fixable() > 0 ? ", or else run this with --repair." : ".");
+    }
+    return health.repaired() == damage
+        ? ", now repaired. Nothing was deleted; /lost+found in the vault has an account."
+        : ", and repaired " + health.repaired() + ". See above for the rest.";
+  }
+
+  private static void print(Health.Item item) {
+    System.out.println(Text.printable(item.path() + ": " + item.problem()));
+    if (item.severity() == Severity.DAMAGE) {
+      line("stored as", item.storedPath());
+    }
+    if (item.outcome() != null) {
+      line(item.repaired() ? "repaired" : "not repaired", item.outcome());
+    } else if (item.fix() != null) {
+      line("--repair will", item.fix());
+    }
+  }
+
+  private static void line(String label, String value) {
+    System.out.printf("  %-14s %s%n", label, Text.printable(value));
+  }
+
+  private static void printJson(Health health) {
+    JsonSerializer<Severity> lowerCase =
+        (severity, _, _) -> new JsonPrimitive(severity.name().toLowerCase(Locale.ROOT));
+    var gson = new GsonBuilder().serializeNulls().disableHtmlEscaping().setPrettyPrinting();
+    System.out.println(gson.registerTypeAdapter(Severity.class, lowerCase).create().toJson(health));
+  }
+}

@@ -1,0 +1,195 @@
+package coffer.fs;
+
+import coffer.fs.Finding.Fixable;
+import coffer.fs.FolderCheck.Reached;
+import coffer.fs.Health.Item;
+import coffer.posix.Errno;
+import coffer.posix.Place;
+import coffer.posix.PosixException;
+import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.Deque;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/** Authenticates all of a vault, which may be in use meanwhile, and repairs it if asked to. */
+public final class Checker {
+  private static final int MAX_WALKS = 3;
+  // One fix can bring other damage within reach, but a failing disk must not keep this going.
+  private static final int MAX_ROUNDS = 8;
+
+  private final CryptoFileSystem fs;
+  private final Meter meter;
+  private final FileChecks files;
+  private long folders;
+  private long totalFiles;
+  private long totalBytes;
+
+  private Checker(CryptoFileSystem fs, Meter meter) {
+    this.fs = fs;
+    this.meter = meter;
+    this.files = new FileChecks(fs, this::progress);
+  }
+
+  /** Without {@code repair} it writes nothing. The file system must stay open until it returns. */
+  public static Health run(CryptoFileSystem fs, boolean repair, Meter meter) throws IOException {
+    if (repair && fs.readOnly) {
+      throw new PosixException(Errno.EROFS);
+    }
+    Checker checker = new Checker(fs, meter);
+    try (var _ = checker.files) {
+      checker.count();
+      List<Finding> found = checker.check();
+      List<Item> items = repair ? checker.repair(found) : describe(found);
+      return new Health(
+          checker.folders,
+          checker.files.files.get(),
+          checker.files.bytes.get(),
+          items.stream()
+              .sorted(Comparator.comparing(Item::severity).thenComparing(Item::path))
+              .toList());
+    }
+  }
+
+  /** The folders with contents that no walk from the top of the vault reaches. */
+  public static List<Item> orphans(CryptoFileSystem fs) throws IOException {
+    return describe(Orphans.find(fs));
+  }
+
+  /** Goes by the stored files, which takes no decrypting. */
+  private void count() throws IOException {
+    long count = 0;
+    for (List<Place> places : fs.storage.folders.all().values()) {
+      meter.show(Meter.Reading.COUNTING);
+      try {
+        for (Entry entry : Orphans.entriesIn(fs.view.directories.root(), places.getFirst())) {
+          count += entry.kind() == Kind.DIRECTORY ? 0 : 1;
+          if (entry.kind() == Kind.FILE) {
+            totalBytes += fs.storage.geometry.size(entry.payload().stat().size());
+          }
+        }
+      } catch (IOException _) {
+        // The walk reports it, if it lasts.
+      }
+    }
+    totalFiles = count;
+  }
+
+  /** Walks again if things moved under the walk. That reads only the files that it missed. */
+  private List<Finding> check() throws IOException {
+    for (int walk = 1; ; walk++) {
+      fs.rescan();
+      Set<String> reached = new HashSet<>();
+      List<Finding> found = walk(reached);
+      boolean missed = files.missedOne();
+      if (Orphans.existBeyond(fs, reached)) {
+        List<Finding> orphans = Orphans.find(fs);
+        missed |= orphans.isEmpty();
+        found.addAll(orphans);
+      }
+      if (!missed || walk == MAX_WALKS) {
+        return found;
+      }
+    }
+  }
+
+  private List<Finding> walk(Set<String> reached) throws IOException {
+    files.files.set(0);
+    files.bytes.set(0);
+    List<Finding> found = new ArrayList<>();
+    Directory root = fs.view.directories.root();
+    fs.view.directories.stat(root);
+    for (Deque<Reached> stack = new ArrayDeque<>(List.of(new Reached("", root)));
+        !stack.isEmpty(); ) {
+      Reached next = stack.pop();
+      if (reached.add(next.directory().key())) {
+        progress();
+        FolderCheck folder = FolderCheck.of(fs, next);
+        found.addAll(folder.troubles);
+        found.addAll(folder.conflicts);
+        files.files.addAndGet(folder.links);
+        folder.files.forEach(files::submit);
+        folder.folders.forEach(stack::push);
+      }
+    }
+    found.addAll(files.finish());
+    folders = reached.size() - 1L;
+    return found;
+  }
+
+  private List<Item> repair(List<Finding> first) throws IOException {
+    Map<String, Item> tried = new LinkedHashMap<>();
+    List<Finding> found = first;
+    try (Repairs repairs = new Repairs(fs, this::progress)) {
+      try {
+        for (int round = 0; round < MAX_ROUNDS && fixSome(found, repairs, tried); round++) {
+          found = check();
+        }
+      } finally {
+        record(tried, repairs);
+      }
+    }
+    List<Item> all = new ArrayList<>(tried.values());
+    describe(found).stream()
+        .filter(item -> !(tried.get(key(item)) instanceof Item before && !before.repaired()))
+        .forEach(all::add);
+    return all;
+  }
+
+  private static boolean fixSome(List<Finding> found, Repairs repairs, Map<String, Item> tried) {
+    List<Fixable> open = new ArrayList<>();
+    for (Finding finding : found) {
+      if (finding instanceof Fixable fixable && !tried.containsKey(key(finding.describe()))) {
+        open.add(fixable);
+      }
+    }
+    if (open.stream().anyMatch(Fixable::restoresPaths)) {
+      open.removeIf(fixable -> !fixable.restoresPaths());
+    }
+    for (Fixable fixable : open) {
+      Item item = fixable.describe();
+      try {
+        tried.put(key(item), item.after(true, fixable.fix(repairs)));
+      } catch (IOException e) {
+        tried.put(key(item), item.after(false, String.valueOf(e.getMessage())));
+      }
+    }
+    return !open.isEmpty();
+  }
+
+  private static void record(Map<String, Item> tried, Repairs repairs) {
+    StringBuilder account = new StringBuilder();
+    for (Item item : tried.values()) {
+      if (item.repaired()) {
+        account.append(item.path() + "\n  problem: " + item.problem() + "\n");
+        item.missing()
+            .forEach(gap -> account.append("  missing: " + BlockScan.Loss.spell(gap) + "\n"));
+        account.append("  repair:  " + item.outcome() + "\n\n");
+      }
+    }
+    try {
+      if (!account.isEmpty()) {
+        repairs.record(account.toString());
+      }
+    } catch (IOException _) {
+      // On a full disk, the caller's report is the only one.
+    }
+  }
+
+  private void progress() {
+    meter.show(new Meter.Reading(files.files.get(), totalFiles, files.bytes.get(), totalBytes));
+  }
+
+  private static String key(Item item) {
+    return item.kind() + ' ' + item.storedPath();
+  }
+
+  private static List<Item> describe(List<Finding> found) {
+    return found.stream().map(Finding::describe).toList();
+  }
+}
