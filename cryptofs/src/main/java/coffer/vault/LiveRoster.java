@@ -83,6 +83,7 @@ final class LiveRoster implements SealedCryptor.RosterFeed {
 
   private void catchUp() throws IOException {
     Set<RosterRecord> found = new LinkedHashSet<>(roster.records());
+    found.addAll(keys.cache().read()); // A command here may have added what the vault has lost.
     found.addAll(shared.read());
     Optional<RosterRecord> proposal = cryptor.update(found);
     roster = Roster.verify(roster.vaultId(), found);
@@ -103,6 +104,7 @@ final class LiveRoster implements SealedCryptor.RosterFeed {
 
   private List<String> listing() throws IOException {
     List<String> listing = new ArrayList<>();
+    SafeFiles.list(keys.cache().path()).forEach(file -> listing.add(file.toString()));
     for (Path file : SafeFiles.listWithCopies(shared.path())) {
       var seen = Files.readAttributes(file, BasicFileAttributes.class, LinkOption.NOFOLLOW_LINKS);
       listing.add(file + " " + seen.size() + " " + seen.lastModifiedTime().toMillis());
