@@ -118,6 +118,10 @@
           <version>3.5.4</version>
           <configuration>
             <argLine>--enable-native-access=ALL-UNNAMED "-Djava.library.path=${coffer.native}/lib"</argLine>
+            <!-- No test may reach the developer's own TPM. -->
+            <environmentVariables>
+              <COFFER_TPM>none</COFFER_TPM>
+            </environmentVariables>
             <systemPropertyVariables>
               <coffer.root>${coffer.root}</coffer.root>
               <slf4j.internal.verbosity>ERROR</slf4j.internal.verbosity>

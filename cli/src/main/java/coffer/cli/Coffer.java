@@ -2,7 +2,10 @@ package coffer.cli;
 
 import coffer.mount.Text;
 import coffer.vault.VaultException;
+import com.google.common.collect.ImmutableMap;
 import java.nio.file.Path;
+import java.util.Collection;
+import java.util.List;
 import java.util.concurrent.Callable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -29,21 +32,6 @@ import picocli.CommandLine.UnmatchedArgumentException;
       "4:this device is not enrolled",
       "5:damage or tampering found",
       "6:busy"
-    },
-    subcommands = {
-      CreateCommand.class,
-      MountCommand.class,
-      UnmountCommand.class,
-      StatusCommand.class,
-      PasswdCommand.class,
-      RecoverCommand.class,
-      RecoveryKeyCommand.class,
-      DeviceCommand.class,
-      CheckCommand.class,
-      LocateCommand.class,
-      ConvertCommand.class,
-      DoctorCommand.class,
-      CommandLine.HelpCommand.class
     })
 public final class Coffer implements Callable<Integer> {
   static final class Version implements CommandLine.IVersionProvider {
@@ -53,12 +41,28 @@ public final class Coffer implements Callable<Integer> {
     }
   }
 
+  private static final ImmutableMap<String, Class<?>> COMMANDS =
+      ImmutableMap.<String, Class<?>>builder()
+          .put("create", CreateCommand.class)
+          .put("mount", MountCommand.class)
+          .put("unmount", UnmountCommand.class)
+          .put("status", StatusCommand.class)
+          .put("passwd", PasswdCommand.class)
+          .put("recover", RecoverCommand.class)
+          .put("recovery-key", RecoveryKeyCommand.class)
+          .put("device", DeviceCommand.class)
+          .put("check", CheckCommand.class)
+          .put("locate", LocateCommand.class)
+          .put("convert", ConvertCommand.class)
+          .put("doctor", DoctorCommand.class)
+          .buildOrThrow();
+
   private Coffer() {}
 
   public static void main(String[] arguments) {
     int status;
     try {
-      status = commandLine().execute(arguments);
+      status = execute(arguments);
     } catch (RuntimeException | Error e) {
       status = report(e);
     }
@@ -76,8 +80,20 @@ public final class Coffer implements Callable<Integer> {
     System.err.println(Text.printable(message));
   }
 
+  /** Reading every command's annotations would take longer than running most of them. */
+  static int execute(String... arguments) {
+    Class<?> named = arguments.length == 0 ? null : COMMANDS.get(arguments[0]);
+    return (named == null ? commandLine() : commandLine(List.of(named))).execute(arguments);
+  }
+
   static CommandLine commandLine() {
-    return new CommandLine(new Coffer())
+    return commandLine(COMMANDS.values()).addSubcommand(new CommandLine.HelpCommand());
+  }
+
+  private static CommandLine commandLine(Collection<Class<?>> commands) {
+    CommandLine coffer = new CommandLine(new Coffer());
+    commands.forEach(coffer::addSubcommand);
+    return coffer
         .setExpandAtFiles(false)
         .setCaseInsensitiveEnumValuesAllowed(true)
         .registerConverter(Path.class, Coffer::path)

@@ -31,12 +31,10 @@ class DevicesTest {
   private Computer b;
 
   private final class Computer {
-    final String name;
     final Path copy;
     final DeviceHome home;
 
     Computer(String name) {
-      this.name = name;
       copy = folder.resolve(name + "-vault");
       home = DeviceHome.under(folder.resolve(name));
     }
@@ -113,7 +111,7 @@ class DevicesTest {
     a.write("later");
     b.write("later too");
     for (Computer each : List.of(a, b, c, d)) {
-      each.pull(each == a ? b : a);
+      each.pull(each.equals(a) ? b : a);
       assertThat(each.devices().roster().members()).isEqualTo(a.devices().roster().members());
     }
 
@@ -154,7 +152,8 @@ class DevicesTest {
     List<Path> before = a.records();
     try (Tree tree = a.unlock(false)) {
       a.revoke("b");
-      Path revocation = a.records().stream().filter(p -> !before.contains(p)).findAny().orElseThrow();
+      Path revocation =
+          a.records().stream().filter(p -> !before.contains(p)).findAny().orElseThrow();
       byte[] forged = Files.readAllBytes(revocation);
       forged[forged.length - 1] ^= 1;
       Files.write(b.copy.resolve("roster/forged.rec"), forged);
@@ -195,7 +194,9 @@ class DevicesTest {
   private Computer recovered(Computer from) throws Exception {
     Computer fresh = new Computer("fresh");
     fresh.pull(from);
-    fresh.vault().recover(RecoveryKey.parse(String.join(" ", words)), Protection.SOFTWARE, PASSWORD);
+    fresh
+        .vault()
+        .recover(RecoveryKey.parse(String.join(" ", words)), Protection.SOFTWARE, PASSWORD);
     return fresh;
   }
 }

@@ -87,6 +87,7 @@ final class Background {
         Path.of(System.getProperty("java.home"), "bin", "java").toString(),
         "@" + Path.of(lib, "jvm.options"),
         "-Djava.library.path=" + lib,
+        "-XX:AOTCache=" + Path.of(lib, "start.aot"),
         "-cp",
         lib + "/*",
         Background.class.getName(),
