@@ -32,6 +32,9 @@ final class ContentFile {
   private final Descriptor backing;
   private final Supplier<String> storedPath;
 
+  /** Told of every block that is read or stored. */
+  Sightings seen;
+
   private @Nullable FileHeader header;
   private long size;
   // Starts with the plain bytes after the last whole block. So an append reads nothing, and one
@@ -51,10 +54,21 @@ final class ContentFile {
     this.kind = kind;
     this.backing = backing;
     this.storedPath = storedPath;
+    this.seen = new Sightings(geometry);
   }
 
   long size() {
     return size;
+  }
+
+  /** Whether more may be sealed under its header. */
+  boolean isCurrent() {
+    return cryptor.isCurrent(header());
+  }
+
+  /** Whether reading from here on needs nothing of the backing file. */
+  boolean isInMemory(long offset) {
+    return offset >= size - size % block;
   }
 
   /** Reads the header and authenticates the last block, so that a cut file fails here. */
@@ -97,7 +111,7 @@ final class ContentFile {
     ByteBuffer plain = Buffers.plain().put(contents).flip();
     ByteBuffer stored = Buffers.stored().put(cryptor.fileHeaderCryptor().encryptHeader(newHeader));
     cryptor.seal(newHeader, 0, plain, true, stored);
-    backing.write(stored.flip(), 0);
+    store(stored.flip(), 0);
     header = newHeader;
     endWith(plain.rewind(), plain.limit());
   }
@@ -192,7 +206,7 @@ final class ContentFile {
   private void writeEnd(ByteBuffer plain, long newSize) throws IOException {
     ByteBuffer stored = Buffers.stored();
     cryptor.seal(header(), newSize / block, plain, true, stored);
-    backing.write(stored.flip(), geometry.offsetOfBlock(newSize / block));
+    store(stored.flip(), geometry.offsetOfBlock(newSize / block));
     backing.truncate(geometry.storedSize(newSize));
     endWith(plain.rewind(), newSize);
   }
@@ -223,7 +237,7 @@ final class ContentFile {
     ByteBuffer stored = Buffers.stored();
     cryptor.seal(header(), first, plain, last, stored);
     try {
-      backing.write(stored.flip(), geometry.offsetOfBlock(first));
+      store(stored.flip(), geometry.offsetOfBlock(first));
     } catch (IOException e) {
       if (last) {
         restoreEnd(e);
@@ -260,9 +274,20 @@ final class ContentFile {
   }
 
   private void readStored(ByteBuffer stored, long offset, int length) throws IOException {
-    backing.read(stored.limit(stored.position() + length), offset);
-    if (stored.hasRemaining()) {
-      throw damage("the file was cut short while it was open");
+    int start = stored.position();
+    backing.read(stored.limit(start + length), offset);
+    if (stored.hasRemaining() || !seen.read(stored.slice(start, length), offset)) {
+      throw damage("the file was cut short or overwritten while it was open");
+    }
+  }
+
+  private void store(ByteBuffer stored, long offset) throws IOException {
+    boolean whole = false;
+    try {
+      backing.write(stored.duplicate(), offset);
+      whole = true;
+    } finally {
+      seen.wrote(stored, offset, whole);
     }
   }
 

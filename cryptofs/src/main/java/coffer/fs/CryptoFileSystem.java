@@ -31,9 +31,8 @@ public final class CryptoFileSystem implements Closeable {
     this.storage = storage;
     this.readOnly = readOnly;
     view = new View(storage, report);
-    Directory root = view.directories.root();
-    nodes = new NodeTable(storage, readOnly, root, view.directories.stat(root).inode());
-    namespace = new Namespace(storage, view, nodes, readOnly, report);
+    nodes = new NodeTable(storage, view, readOnly);
+    namespace = new Namespace(storage, view, nodes, report);
     locator = new Locator(view);
   }
 
@@ -123,6 +122,7 @@ public final class CryptoFileSystem implements Closeable {
       view.outline.close();
       nodes.forgetAll();
       if (!readOnly) {
+        storage.drafts.sweep();
         folder.syncFileSystem();
       }
     } finally {

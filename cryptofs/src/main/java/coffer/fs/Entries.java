@@ -137,14 +137,19 @@ final class Entries {
       from.place().renameTo(to.place());
       return;
     }
+    put(from.payload(), to);
+    tidy(from);
+  }
+
+  /** Makes a file the payload of an entry that does not exist. */
+  void put(Place payload, Entry to) throws IOException {
     prepare(to);
     try {
-      from.payload().renameTo(to.payload());
+      payload.renameTo(to.payload());
     } catch (IOException e) {
       tidy(to);
       throw e;
     }
-    tidy(from);
   }
 
   /** Moves an entry into the place of another, and returns where it is now. */

@@ -7,6 +7,7 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.concurrent.locks.Lock;
+import org.jspecify.annotations.Nullable;
 
 /** An open file. Any number of threads may use it, until one closes it. */
 public final class FileHandle implements Closeable {
@@ -16,17 +17,22 @@ public final class FileHandle implements Closeable {
   // Below this, reserving the space costs about as much as writing.
   private static final int EARLY_WRITE = 64 << 10;
 
+  private static final long ALL = Long.MAX_VALUE;
+
   private final Node node;
   private final OpenFile file;
-  private final Storage storage;
+  private final NodeTable table;
   private final boolean writable;
   private boolean unchanged;
   private boolean closed;
+  // Both guarded by the file's lock.
+  private boolean wrote;
+  private int lossesAtOpen;
 
-  FileHandle(Node node, OpenFile file, Storage storage, boolean writable) {
+  FileHandle(Node node, OpenFile file, NodeTable table, boolean writable) {
     this.node = node;
     this.file = file;
-    this.storage = storage;
+    this.table = table;
     this.writable = writable;
   }
 
@@ -36,7 +42,8 @@ public final class FileHandle implements Closeable {
   }
 
   /**
-   * Reads up to {@link #MAX_READ} bytes; fewer than asked only at the end of the file.
+   * Reads up to {@link #MAX_READ} bytes; fewer than asked only at the end of the file. Fails with
+   * ESTALE once sync has written another version over the one that was opened.
    *
    * @return a direct buffer, valid until this thread's next call into the file system
    */
@@ -44,7 +51,10 @@ public final class FileHandle implements Closeable {
     Lock lock = file.lock.readLock();
     lock.lock();
     try {
-      return file.contents.read(offset, length);
+      if (lossesAtOpen != file.losses) {
+        throw new PosixException(Errno.ESTALE);
+      }
+      return file.read(offset, length);
     } finally {
       lock.unlock();
     }
@@ -62,48 +72,104 @@ public final class FileHandle implements Closeable {
    * fails, as on a disk that could not write its cache back.
    */
   public void write(long offset, ByteBuffer data, Runnable accepted) throws IOException {
+    boolean[] early = {false};
     change(
+        ALL,
         contents -> {
-          if (data.remaining() >= EARLY_WRITE && contents.reserveAppend(offset, data.remaining())) {
+          early[0] =
+              data.remaining() >= EARLY_WRITE && contents.reserveAppend(offset, data.remaining());
+          if (early[0]) {
             acceptThenStore(offset, data, accepted);
           } else {
             contents.write(offset, data);
-            accepted.run();
           }
         });
+    if (!early[0]) {
+      accepted.run();
+    }
   }
 
   public void truncate(long size) throws IOException {
-    change(contents -> contents.truncate(size));
+    change(size, contents -> contents.truncate(size));
   }
 
   /** Makes the file at least this long. */
   public void allocate(long size) throws IOException {
-    change(contents -> contents.extend(size));
+    change(ALL, contents -> contents.extend(size));
   }
 
   public void sync(boolean dataOnly) throws IOException {
+    keepWrites();
     file.settled().sync(dataOnly);
     requireNoLostWrite();
-    storage.syncStructure();
+    table.storage.syncStructure();
   }
 
   @Override
   public void close() throws IOException {
-    if (!closed) {
-      closed = true;
+    if (closed) {
+      return;
+    }
+    closed = true;
+    try {
+      keepWrites();
+    } catch (PosixException e) {
+      throw new DamageException(
+          node.storedPath(),
+          "the file was taken away while it was open, and what was written to it could not be kept:"
+              + " "
+              + e.getMessage());
+    } finally {
       node.release(file);
     }
   }
 
-  void load() throws IOException {
+  /** Finishes opening. */
+  void start(boolean truncate) throws IOException {
     exclusively(
-        contents -> {
-          Stat seen = node.version;
-          Stat now = contents.load();
-          unchanged = seen != null && seen.isSameVersion(now);
-          node.version = now;
+        _ -> {
+          Stat now = file.stamp();
+          if (now != null && (!file.isIntact() || node.losesItsName())) {
+            throw new PosixException(Errno.ESTALE);
+          }
+          lossesAtOpen = file.losses;
+          if (truncate) {
+            truncate(0);
+          } else {
+            resume(now == null ? null : file.stamp());
+          }
         });
+  }
+
+  /** With null, this is the first handle, and loads the file. */
+  private void resume(@Nullable Stat loaded) throws IOException {
+    Stat cached = node.version;
+    Sightings seen = node.seen;
+    if (loaded == null) {
+      file.contents.seen = new Sightings(table.storage.geometry); // A failed load leaves some.
+    }
+    Stat now = loaded == null ? file.load() : loaded;
+    unchanged = cached != null && seen != null && cached.isSameVersion(now);
+    if (loaded == null && node.isNews(file.contents.size())) {
+      throw new PosixException(Errno.ESTALE);
+    }
+    if (loaded == null && unchanged && seen != null) {
+      file.contents.seen = seen;
+    }
+    node.seen = file.contents.seen;
+    node.version = now;
+  }
+
+  /** What this handle wrote must not vanish with a file that sync has taken away. */
+  private void keepWrites() throws IOException {
+    if (writable) {
+      exclusively(
+          _ -> {
+            if (wrote) {
+              table.rewrites.keepReachable(node, file, ALL);
+            }
+          });
+    }
   }
 
   private void acceptThenStore(long offset, ByteBuffer data, Runnable accepted) throws IOException {
@@ -132,14 +198,29 @@ public final class FileHandle implements Closeable {
     void apply(ContentFile contents) throws IOException;
   }
 
-  private void change(Step step) throws IOException {
+  /** No more than {@code kept} of the present bytes outlast the step. */
+  private void change(long kept, Step step) throws IOException {
     if (!writable) {
       throw new PosixException(Errno.EBADF);
     }
+    table.requireWritable();
     exclusively(
         contents -> {
           requireNoLostWrite();
-          step.apply(contents);
+          boolean usable = file.stamp() != null; // If not, the step empties the file.
+          if (usable) {
+            table.rewrites.beforeChange(node, file, kept);
+          }
+          wrote = true;
+          node.version = null;
+          try {
+            step.apply(contents);
+            usable = true;
+          } finally {
+            if (usable) {
+              file.restamp();
+            }
+          }
         });
   }
 

@@ -10,8 +10,6 @@ import coffer.sgx.FileKind;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.List;
-import java.util.concurrent.locks.Lock;
-import java.util.concurrent.locks.ReentrantReadWriteLock;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -28,27 +26,17 @@ public final class Namespace {
   private final Entries entries;
   private final Directories directories;
   private final NodeTable nodes;
-  private final boolean readOnly;
+  private final NameLock lock;
   private final Consumer<DamageException> report;
 
-  // The first lock to be taken. Exclusive to remove or rename, so that nobody sees their steps;
-  // shared otherwise. Creators in one directory also hold that directory's monitor. Reads and
-  // writes of contents never take it.
-  private final ReentrantReadWriteLock lock = new ReentrantReadWriteLock();
-
-  Namespace(
-      Storage storage,
-      View view,
-      NodeTable nodes,
-      boolean readOnly,
-      Consumer<DamageException> report) {
+  Namespace(Storage storage, View view, NodeTable nodes, Consumer<DamageException> report) {
     this.storage = storage;
     this.view = view;
     this.changes = new Changes(view, nodes);
     this.entries = view.entries;
     this.directories = view.directories;
     this.nodes = nodes;
-    this.readOnly = readOnly;
+    this.lock = view.lock;
     this.report = report;
   }
 
@@ -58,27 +46,27 @@ public final class Namespace {
   }
 
   public @Nullable Found lookup(Node parent, String name) throws IOException {
-    lock.readLock().lock();
+    lock.shared().lock();
     try {
       return found(parent, view.find(parent.directory(), name));
     } finally {
-      lock.readLock().unlock();
+      lock.shared().unlock();
     }
   }
 
   /** Looks up a name that {@link #list} gave; it may be gone by now. */
   public @Nullable Found lookup(Node parent, Name name) throws IOException {
-    lock.readLock().lock();
+    lock.shared().lock();
     try {
       return found(parent, view.find(parent.directory(), name));
     } finally {
-      lock.readLock().unlock();
+      lock.shared().unlock();
     }
   }
 
   public List<Name> list(Node directory) throws IOException {
     try {
-      return holding(lock.readLock(), () -> view.list(directory.directory(), report)).stream()
+      return lock.sharing(() -> view.list(directory.directory(), report)).stream()
           .map(Listed::name)
           .toList();
     } catch (DamageException e) {
@@ -105,7 +93,7 @@ public final class Namespace {
             contents.create(ByteBuffer.allocate(0));
             Stat stat = Permissions.assign(backing.place(), permissions, owner, entry.directory());
             Found found = referenceNew(parent, entry, stat, null);
-            return new Created(found, found.node().adopt(backing, contents));
+            return new Created(found, found.node().adopt(backing, contents, stat));
           } catch (IOException | RuntimeException e) {
             backing.close();
             entry.payload().unlink();
@@ -161,9 +149,8 @@ public final class Namespace {
   /** Renames atomically. Without {@code replace}, fails with EEXIST if the new name is taken. */
   public void rename(Node parent, String name, Node newParent, String newName, boolean replace)
       throws IOException {
-    requireWritable();
-    holding(
-        lock.writeLock(),
+    nodes.requireWritable();
+    lock.exclusively(
         () -> {
           Directory from = parent.directory();
           Existing source = view.require(from, name);
@@ -171,7 +158,10 @@ public final class Namespace {
           if (target != null && !replace) {
             throw new PosixException(Errno.EEXIST);
           }
-          Node node = nodes.at(source.entry());
+          if (target != null) {
+            currentNode(target);
+          }
+          Node node = currentNode(source);
           if (node != null) {
             requireOutside(newParent, node);
           }
@@ -186,15 +176,15 @@ public final class Namespace {
 
   /** Runs with no name being made, moved or removed meanwhile. */
   <T> T exclusively(Operation<T> operation) throws IOException {
-    return holding(lock.writeLock(), operation);
+    return lock.exclusively(operation);
   }
 
   private void remove(Node parent, String name, boolean asDirectory) throws IOException {
-    requireWritable();
-    holding(
-        lock.writeLock(),
+    nodes.requireWritable();
+    lock.exclusively(
         () -> {
           Existing found = view.require(parent.directory(), name);
+          currentNode(found);
           changes.remove(found, parent.directory(), name, asDirectory);
           return found;
         });
@@ -206,7 +196,7 @@ public final class Namespace {
   }
 
   private <T> T create(Node parent, String name, Kind kind, Maker<T> maker) throws IOException {
-    requireWritable();
+    nodes.requireWritable();
     Directory directory = parent.directory();
     Entry entry = new Entry(directory, view.names.forNewEntry(directory, name), kind);
     Operation<T> make =
@@ -219,7 +209,7 @@ public final class Namespace {
             throw e;
           }
         };
-    lock.readLock().lock();
+    lock.shared().lock();
     try {
       synchronized (parent) {
         if (!CopyNames.isDerived(name) && entries.find(directory, name) == null) {
@@ -227,11 +217,10 @@ public final class Namespace {
         }
       }
     } finally {
-      lock.readLock().unlock();
+      lock.shared().unlock();
     }
     // The name is taken, unless by a copy that is gone or an entry that does not show.
-    return holding(
-        lock.writeLock(),
+    return lock.exclusively(
         () -> {
           if (view.find(directory, name) != null) {
             throw new PosixException(Errno.EEXIST);
@@ -246,11 +235,11 @@ public final class Namespace {
       return null;
     }
     Entry entry = existing.entry();
-    Node known = nodes.at(entry);
+    Node known = currentNode(existing);
     if (entry.kind() != Kind.DIRECTORY) {
       Stat stat = existing.payload();
       // A size from before an accepted write would have the next append overwrite it.
-      if (known != null && known.mayLag && known.inode() == stat.inode()) {
+      if (known != null && known.mayLag) {
         stat = known.backingStat();
       }
       return reference(parent, entry, stat, null);
@@ -266,6 +255,16 @@ public final class Namespace {
     Found found = reference(parent, entry, directories.stat(directory), directory);
     found.node().version = existing.payload();
     return found;
+  }
+
+  /** An entry's node. One that stands for a version which sync has replaced loses its name here. */
+  private @Nullable Node currentNode(Existing existing) throws IOException {
+    Node node = nodes.at(existing.entry());
+    if (node != null && node.isSupersededBy(existing.payload())) {
+      nodes.unfile(node);
+      return null;
+    }
+    return node;
   }
 
   /** A file deleted from outside may have left a node here, and its inode number to reuse. */
@@ -290,21 +289,6 @@ public final class Namespace {
       if (at.id() == moved.id()) {
         throw new PosixException(Errno.EINVAL);
       }
-    }
-  }
-
-  private void requireWritable() throws PosixException {
-    if (readOnly) {
-      throw new PosixException(Errno.EROFS);
-    }
-  }
-
-  private static <T> T holding(Lock held, Operation<T> operation) throws IOException {
-    held.lock();
-    try {
-      return operation.run();
-    } finally {
-      held.unlock();
     }
   }
 }

@@ -10,13 +10,14 @@ import coffer.posix.Stat;
 import coffer.posix.Timestamp;
 import coffer.sgx.FileKind;
 import java.io.IOException;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
  * One file, directory or link, under whatever name it has now, or none.
  *
- * <p>Its monitor guards where it is and what is open on it. It is taken after {@link Namespace}'s
- * lock and before {@link NodeTable}'s, and never held while waiting for {@link OpenFile#lock}.
+ * <p>Its monitor guards where it is and what is open on it. It is taken after the {@link NameLock}
+ * and before {@link NodeTable}'s, and never held while waiting for {@link OpenFile#lock}.
  */
 public final class Node {
   static final int MAX_LINK_SIZE = 32_767;
@@ -24,10 +25,13 @@ public final class Node {
 
   private final long id;
   private final Kind kind;
-  private final long inode;
   private final @Nullable Directory directory;
-  private final Storage storage;
-  private final boolean readOnly;
+  private final NodeTable table;
+
+  // The backing inode's number, and the one that programs see. They differ only while a file that
+  // was sealed anew stays open, since databases take a new number for another file.
+  private volatile long inode;
+  private volatile long number;
 
   // The last place it was seen; null for the root.
   private volatile @Nullable Entry entry;
@@ -36,10 +40,19 @@ public final class Node {
   // Keeps a removed node's inode for those who looked it up before: open(2) must not fail just
   // because a rename replaced the file between its two steps.
   private @Nullable Descriptor pin;
-  private @Nullable OpenFile file;
+  // Keeps that number from being given to another file meanwhile.
+  private @Nullable Descriptor former;
+  private volatile @Nullable OpenFile file;
 
   /** The payload when its directory id was read or, for a file, when it was last opened. */
   volatile @Nullable Stat version;
+
+  /** The blocks of that version which a caller may still have cached. */
+  volatile @Nullable Sightings seen;
+
+  // The sizes that a caller may believe: the last that it was told, or that it left the file with.
+  private volatile long toldSize;
+  private volatile long leftSize = -1;
 
   /** Whether its backing file may lag behind a write that was accepted. Never cleared. */
   volatile boolean mayLag;
@@ -47,19 +60,13 @@ public final class Node {
   /** Guarded by the {@link NodeTable}. */
   long references;
 
-  Node(
-      long id,
-      Kind kind,
-      long inode,
-      @Nullable Directory directory,
-      Storage storage,
-      boolean readOnly) {
+  Node(long id, Kind kind, long inode, @Nullable Directory directory, NodeTable table) {
     this.id = id;
     this.kind = kind;
     this.inode = inode;
+    this.number = inode;
     this.directory = directory;
-    this.storage = storage;
-    this.readOnly = readOnly;
+    this.table = table;
   }
 
   /** Never reused while the vault is open. */
@@ -82,37 +89,36 @@ public final class Node {
     return present(backingStat());
   }
 
-  public synchronized void setMode(int mode) throws IOException {
+  public void setMode(int mode) throws IOException {
     if (kind == Kind.LINK) {
       throw new PosixException(Errno.EOPNOTSUPP);
     }
-    placeToChange().chmod(mode & Stat.PERMISSION_MASK);
+    change(place -> place.chmod(mode & Stat.PERMISSION_MASK));
   }
 
-  public synchronized void setOwner(Owner owner) throws IOException {
-    placeToChange().chown(owner);
+  public void setOwner(Owner owner) throws IOException {
+    change(place -> place.chown(owner));
   }
 
-  public synchronized void setTimes(Timestamp accessed, Timestamp modified) throws IOException {
-    placeToChange().setTimes(accessed, modified);
+  public void setTimes(Timestamp accessed, Timestamp modified) throws IOException {
+    change(place -> place.setTimes(accessed, modified));
   }
 
   public synchronized byte[] readLink() throws IOException {
     if (kind != Kind.LINK) {
       throw new PosixException(Errno.EINVAL);
     }
-    return storage.readSealed(place(), FileKind.LINK_TARGET, MAX_LINK_SIZE);
+    return table.storage.readSealed(place(), FileKind.LINK_TARGET, MAX_LINK_SIZE);
   }
 
-  /** Fails on a file that is cut short, unless it is about to be emptied anyway. */
+  /**
+   * Fails on a file that is cut short, unless it is about to be emptied anyway; and with ESTALE if
+   * sync has changed it since it was looked up, so that the caller looks again.
+   */
   public FileHandle open(boolean write, boolean truncate) throws IOException {
     FileHandle handle = acquire(write || truncate);
     try {
-      if (truncate) {
-        handle.truncate(0);
-      } else {
-        handle.load();
-      }
+      handle.start(truncate);
       return handle;
     } catch (IOException | RuntimeException e) {
       handle.close();
@@ -131,10 +137,6 @@ public final class Node {
     return directory;
   }
 
-  synchronized boolean isOpen() {
-    return file != null;
-  }
-
   synchronized boolean isRemoved() {
     return removed;
   }
@@ -143,8 +145,53 @@ public final class Node {
     return entry;
   }
 
-  synchronized Stat backingStat() throws PosixException {
-    Stat stat = place().statIfExists();
+  boolean isOpen() {
+    return file != null;
+  }
+
+  /** Whether its entry still leads to its backing file, or it was we who removed that. */
+  synchronized boolean isInPlace() throws PosixException {
+    Entry known = entry;
+    Stat stat = removed || known == null ? null : known.payload().statIfExists();
+    return removed || (stat != null && stat.inode() == inode);
+  }
+
+  /** Whether another version than this node's is now at its place. */
+  boolean isSupersededBy(Stat payload) throws PosixException {
+    if (kind == Kind.DIRECTORY || (payload.inode() == inode && file == null)) {
+      return false;
+    }
+    synchronized (this) {
+      OpenFile open = file;
+      return payload.inode() != inode || (open != null && open.isKnownOverwritten());
+    }
+  }
+
+  /** Whether sync has put another file under the name that this node is still found by. */
+  boolean losesItsName() throws PosixException {
+    Entry known = entry;
+    boolean loses = known != null && equals(table.at(known)) && !isInPlace();
+    if (loses) {
+      table.unfile(this);
+    }
+    return loses;
+  }
+
+  /** Whether the caller has yet to learn of this size. It says so once. */
+  boolean isNews(long size) {
+    boolean news = size != toldSize && size != leftSize;
+    toldSize = size;
+    return news;
+  }
+
+  synchronized Stat backingStat() throws IOException {
+    OpenFile open = file;
+    Stat stat = open != null ? open.attributes() : place().statIfExists();
+    if (stat == null && directory != null && !removed) {
+      table.storage.folders.forget(); // A client may have renamed its folder.
+      table.storage.folders.requirePresent();
+      stat = place().statIfExists();
+    }
     if (stat == null || (kind != Kind.DIRECTORY && stat.inode() != inode)) {
       throw new PosixException(Errno.ESTALE);
     }
@@ -153,11 +200,12 @@ public final class Node {
 
   /** Turns the backing file's attributes into this node's. */
   Stat present(Stat backing) {
-    return switch (kind) {
-      case DIRECTORY -> backing;
-      case FILE -> backing.with(backing.mode(), storage.geometry.size(backing.size()));
-      case LINK -> backing.with(Stat.LINK | 0777, storage.geometry.size(backing.size()));
-    };
+    if (kind == Kind.DIRECTORY) {
+      return backing;
+    }
+    long size = table.storage.geometry.size(backing.size());
+    toldSize = size;
+    return backing.with(number, kind == Kind.LINK ? Stat.LINK | 0777 : backing.mode(), size);
   }
 
   void moveTo(Node newParent, Entry newEntry) {
@@ -201,15 +249,40 @@ public final class Node {
   }
 
   /** Takes over the descriptor that created this node's file. */
-  synchronized FileHandle adopt(Descriptor backing, ContentFile contents) {
-    file = new OpenFile(backing, contents, true);
-    return new FileHandle(this, file, storage, true);
+  synchronized FileHandle adopt(Descriptor backing, ContentFile contents, Stat stat) {
+    OpenFile created = new OpenFile(backing, contents, stat, true);
+    file = created;
+    return new FileHandle(this, created, table, true);
+  }
+
+  /** Runs a step that puts a copy in the open file's place, and goes on with that copy. */
+  synchronized <T> T moveOnto(Descriptor copy, boolean sameFile, Operation<T> step)
+      throws IOException {
+    Descriptor backing = Objects.requireNonNull(file).backing;
+    long newInode = copy.place().stat().inode();
+    T result = step.run();
+    if (sameFile && former == null) {
+      former = tryPin();
+    }
+    backing.become(copy);
+    inode = newInode;
+    number = sameFile && former != null ? number : newInode;
+    if (pin != null) {
+      forgotten();
+      pin = tryPin();
+    }
+    return result;
   }
 
   synchronized void release(OpenFile released) throws IOException {
     if (--released.handles == 0) {
-      file = null;
-      released.settled().close();
+      try (Descriptor _ = released.settled();
+          Descriptor _ = former) {
+        file = null;
+        former = null;
+        number = inode;
+        leftSize = released.stamp() == null ? leftSize : released.contents.size();
+      }
     }
   }
 
@@ -230,30 +303,35 @@ public final class Node {
     if (kind != Kind.FILE) {
       throw new PosixException(kind == Kind.DIRECTORY ? Errno.EISDIR : Errno.EINVAL);
     }
-    if (file == null) {
+    OpenFile open = file;
+    if (write) {
+      table.requireWritable();
+    }
+    if (open == null) {
       Descriptor backing = openBacking(write);
-      file =
-          new OpenFile(
-              backing, storage.contents(FileKind.CONTENTS, backing, this::storedPath), write);
+      ContentFile contents = table.storage.contents(FileKind.CONTENTS, backing, this::storedPath);
+      open = new OpenFile(backing, contents, null, write);
+      file = open;
     } else {
       // Readers get a read-only descriptor, since closing any other wakes sync clients.
-      if (write && !file.writable) {
+      if (write && !open.writable) {
         try (Descriptor writable = openBacking(true)) {
-          file.backing.become(writable);
+          open.backing.become(writable);
         }
-        file.writable = true;
+        open.writable = true;
       }
-      file.handles++;
+      open.handles++;
     }
-    return new FileHandle(this, file, storage, write);
+    return new FileHandle(this, open, table, write);
   }
 
   private Descriptor openBacking(boolean write) throws IOException {
-    Place place = write ? placeToChange() : place();
+    Place place = place();
     Operation<Descriptor> open = () -> place.open(write ? Access.READ_WRITE : Access.READ);
     Descriptor backing;
     try {
-      backing = readOnly ? open.run() : Permissions.despiteMode(place, OWNER_READ_WRITE, open);
+      backing =
+          table.readOnly ? open.run() : Permissions.despiteMode(place, OWNER_READ_WRITE, open);
     } catch (PosixException e) {
       throw e.errno() == Errno.ENOENT ? new PosixException(Errno.ESTALE) : e;
     }
@@ -268,17 +346,27 @@ public final class Node {
     }
   }
 
-  private Place placeToChange() throws PosixException {
-    if (readOnly) {
-      throw new PosixException(Errno.EROFS);
-    }
-    return place();
+  private interface AttributeChange {
+    void apply(Place place) throws PosixException;
+  }
+
+  private synchronized void change(AttributeChange change) throws IOException {
+    table.requireWritable();
+    Place place = place();
+    Operation<Place> step =
+        () -> {
+          change.apply(place);
+          return place;
+        };
+    OpenFile open = file;
+    var _ = open == null ? step.run() : open.changeAttributes(step);
   }
 
   /** The backing file that carries this node's attributes. */
   private Place place() throws PosixException {
-    if (file != null) {
-      return file.settled().place();
+    OpenFile open = file;
+    if (open != null) {
+      return open.settled().place();
     }
     if (pin != null) {
       return pin.place();

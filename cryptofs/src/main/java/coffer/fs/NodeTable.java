@@ -13,19 +13,28 @@ final class NodeTable {
   static final long ROOT_ID = 1;
 
   final Node root;
+  final Storage storage;
+  final Rewrites rewrites;
+  final boolean readOnly;
 
-  private final Storage storage;
-  private final boolean readOnly;
   private final Map<Long, Node> byId = new ConcurrentHashMap<>();
   // By the stored path of its payload. A node that was removed or replaced is in byId alone.
   private final Map<String, Node> byPath = new HashMap<>();
   private long lastId = ROOT_ID;
 
-  NodeTable(Storage storage, boolean readOnly, Directory rootDirectory, long rootInode) {
+  NodeTable(Storage storage, View view, boolean readOnly) throws IOException {
     this.storage = storage;
     this.readOnly = readOnly;
-    root = new Node(ROOT_ID, Kind.DIRECTORY, rootInode, rootDirectory, storage, readOnly);
+    this.rewrites = new Rewrites(storage, view, this);
+    Directory top = view.directories.root();
+    root = new Node(ROOT_ID, Kind.DIRECTORY, view.directories.stat(top).inode(), top, this);
     byId.put(ROOT_ID, root);
+  }
+
+  void requireWritable() throws PosixException {
+    if (readOnly || !storage.format.cryptor().canWrite()) {
+      throw new PosixException(Errno.EROFS);
+    }
   }
 
   Node get(long id) throws PosixException {
@@ -51,7 +60,7 @@ final class NodeTable {
                 ? node.inode() == inode
                 : node.directory().id().equals(directory.id()));
     if (node == null || !same) {
-      node = new Node(++lastId, entry.kind(), inode, directory, storage, readOnly);
+      node = new Node(++lastId, entry.kind(), inode, directory, this);
       byId.put(node.id(), node);
       place(node, parent, entry);
     }

@@ -86,6 +86,17 @@ final class Outline implements AutoCloseable {
     return false;
   }
 
+  /** Whether a directory still shows somewhere. */
+  boolean leadsTo(Directory directory) throws IOException {
+    if (directory.place().statIfExists() == null) {
+      return false;
+    }
+    if (!isReachable(directory.id())) {
+      awaitSurvey(); // It may only have moved.
+    }
+    return isReachable(directory.id());
+  }
+
   /** A directory that has left a listing by no doing of ours may have gone into a loop. */
   void noticeLosses(Directory directory, List<Listed> listing) {
     Set<String> missing;
@@ -160,7 +171,7 @@ final class Outline implements AutoCloseable {
     Set<String> seen = new HashSet<>();
     for (String at = id; !at.equals(Directory.ROOT_ID); ) {
       Link link = link(at);
-      if (link == null || !seen.add(at) || !leadsTo(link, at)) {
+      if (link == null || !seen.add(at) || !holds(link, at)) {
         return false;
       }
       synchronized (this) {
@@ -170,7 +181,7 @@ final class Outline implements AutoCloseable {
     return true;
   }
 
-  private boolean leadsTo(Link link, String id) {
+  private boolean holds(Link link, String id) {
     try {
       return directories.at(storage.vault.place().resolve(link.path)).id().equals(id);
     } catch (IOException _) {

@@ -64,6 +64,21 @@ final class Permissions {
     return place.stat();
   }
 
+  /** Gives a file another's owner, mode and times, as far as we may. */
+  static void copy(Stat from, Place to) throws PosixException {
+    try {
+      to.chown(new Owner(from.uid(), from.gid()));
+    } catch (PosixException e) {
+      ignoreIfUnsupported(e);
+    }
+    try {
+      to.chmod(from.permissions());
+      to.setTimes(from.accessed(), from.modified());
+    } catch (PosixException e) {
+      ignoreIfUnsupported(e);
+    }
+  }
+
   /** A vault on FAT or a network share has no modes or owners to set, and must work anyway. */
   private static void ignoreIfUnsupported(PosixException e) throws PosixException {
     if (e.errno() != Errno.EPERM && e.errno() != Errno.EOPNOTSUPP && e.errno() != Errno.ENOSYS) {

@@ -18,6 +18,7 @@ final class Storage {
   final Format format;
   final Geometry geometry;
   final Folders folders;
+  final Drafts drafts;
 
   // Small files written, and how many of them are known to be durable. A file's fsync is worth
   // nothing while the directory id or the long name that leads to it can still be lost.
@@ -29,6 +30,7 @@ final class Storage {
     this.format = format;
     this.geometry = new Geometry(format.cryptor());
     this.folders = new Folders(vault.place().resolve(Directories.DATA));
+    this.drafts = new Drafts(vault.place().resolve(Directories.DATA));
   }
 
   ContentFile contents(FileKind kind, Descriptor backing, Supplier<String> storedPath) {
@@ -59,6 +61,11 @@ final class Storage {
     create(place, backing -> backing.write(Buffers.stored().put(bytes).flip(), 0));
   }
 
+  /** Notes a change that a file's own fsync would not make durable. */
+  void structureChanged() {
+    written.incrementAndGet();
+  }
+
   /** Makes every small file written so far durable. */
   void syncStructure() throws IOException {
     long target = written.get();
@@ -80,7 +87,7 @@ final class Storage {
       place.unlink();
       throw e;
     }
-    written.incrementAndGet();
+    structureChanged();
   }
 
   private static byte[] toArray(ByteBuffer bytes, Place place, int maxSize) throws DamageException {

@@ -19,6 +19,7 @@ import org.jspecify.annotations.Nullable;
  * directory once. It writes nothing.
  */
 final class View {
+  final NameLock lock = new NameLock();
   final Names names;
   final Entries entries;
   final Directories directories;

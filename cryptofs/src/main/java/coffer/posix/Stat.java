@@ -47,8 +47,9 @@ public record Stat(
     return mode & PERMISSION_MASK;
   }
 
-  public Stat with(int newMode, long newSize) {
-    return new Stat(inode, newMode, links, uid, gid, newSize, blocks, accessed, modified, changed);
+  public Stat with(long newInode, int newMode, long newSize) {
+    return new Stat(
+        newInode, newMode, links, uid, gid, newSize, blocks, accessed, modified, changed);
   }
 
   /** Whether nothing has written or replaced the file between the two readings. */
@@ -56,6 +57,8 @@ public record Stat(
     return inode == other.inode
         && size == other.size
         && changed.seconds() == other.changed.seconds()
-        && changed.nanos() == other.changed.nanos();
+        && changed.nanos() == other.changed.nanos()
+        && modified.seconds() == other.modified.seconds()
+        && modified.nanos() == other.modified.nanos();
   }
 }

@@ -40,7 +40,11 @@ class FastPathTest {
             getClass().getClassLoader(),
             new Class<?>[] {BatchCryptor.class},
             (_, method, arguments) -> {
-              calls.add(method.getName());
+              if (!method
+                  .getReturnType()
+                  .equals(boolean.class)) { // Those are answered from memory.
+                calls.add(method.getName());
+              }
               if (broken && method.getName().equals("seal")) {
                 throw new IllegalStateException("broken on purpose");
               }

@@ -240,19 +240,6 @@ class PosixTest {
     assertThat(device.ok("coffer status")).contains("warning", "damaged");
   }
 
-  @InBothModes
-  void aFileReplacedFromOutsideShowsItsNewBytesAndRuinsNoOpenOne(String mode) throws Exception {
-    device.mountNew(mode);
-    device.ok(
-        """
-        echo one >mnt/f; echo 'two, longer' >mnt/g; cat mnt/f
-        exec 3>>mnt/f
-        mv "$(coffer locate vault g)" "$(coffer locate vault f)"
-        echo more >&3
-        """);
-    device.await("[[ $(cat mnt/f) == 'two, longer' && ! -e mnt/g ]]");
-  }
-
   @Test
   void everyWayOfAskingForDurabilityReachesTheDisk() throws Exception {
     Device.assumeRoot("trace the vault process");

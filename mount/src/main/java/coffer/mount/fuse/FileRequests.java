@@ -1,6 +1,7 @@
 package coffer.mount.fuse;
 
 import coffer.fs.CryptoFileSystem;
+import coffer.fs.DamageException;
 import coffer.fs.FileHandle;
 import coffer.fs.Namespace;
 import coffer.fs.Node;
@@ -93,6 +94,19 @@ final class FileRequests {
   void release(Request request) throws IOException {
     handles.remove(request.number(0)).close();
     request.replyOk();
+  }
+
+  /** The kernel releases nothing once the mount is gone, and closing may have writes to keep. */
+  void releaseAll() {
+    for (FileHandle file : handles.removeAll()) {
+      try {
+        file.close();
+      } catch (DamageException e) {
+        activity.damaged(e);
+      } catch (IOException e) {
+        activity.failed(e);
+      }
+    }
   }
 
   /** In this order: a new owner clears set-id bits, and a new size moves the times. */

@@ -76,10 +76,11 @@ public final class FuseServer {
     }
   }
 
-  /** Waits for the requests in progress, and starts no other. */
+  /** Waits for the requests in progress, starts no other, and closes every file. */
   @SuppressWarnings("LockNotBeforeTry") // Never unlocked, on purpose.
   public void stop() {
     gate.writeLock().lock();
+    files.releaseAll();
   }
 
   private void serve(long session, Runnable unmounted) {

@@ -2,6 +2,7 @@ package coffer.mount.fuse;
 
 import coffer.posix.Errno;
 import coffer.posix.PosixException;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
@@ -24,6 +25,12 @@ final class Handles<T> {
 
   T remove(long handle) throws PosixException {
     return present(open.remove(handle));
+  }
+
+  List<T> removeAll() {
+    List<T> all = List.copyOf(open.values());
+    open.clear();
+    return all;
   }
 
   private T present(@Nullable T value) throws PosixException {

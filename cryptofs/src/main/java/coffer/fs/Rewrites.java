@@ -1,0 +1,174 @@
+package coffer.fs;
+
+import coffer.fs.Drafts.Draft;
+import coffer.posix.Errno;
+import coffer.posix.PosixException;
+import coffer.posix.Stat;
+import coffer.sgx.FileKind;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.UUID;
+
+/**
+ * Moves an open file to a new backing file, under a new header: a whole, durable copy and then one
+ * rename, so a crash or a full disk leaves the old one as it was. Callers hold the file's lock
+ * exclusively.
+ */
+final class Rewrites {
+  private final Storage storage;
+  private final View view;
+  private final NodeTable nodes;
+
+  Rewrites(Storage storage, View view, NodeTable nodes) {
+    this.storage = storage;
+    this.view = view;
+    this.nodes = nodes;
+  }
+
+  /** Makes a file fit to change, of which no more than {@code needed} bytes will be kept. */
+  void beforeChange(Node node, OpenFile file, long needed) throws IOException {
+    if (!file.isIntact() || file.mayHaveMoved) {
+      keepReachable(node, file, needed);
+    }
+    // Emptying a file gives it a new header anyway.
+    if (needed > 0 && !file.contents.isCurrent()) {
+      rewrite(node, file, needed);
+    }
+  }
+
+  /** If sync has replaced, deleted or overwritten the file, makes it a conflict copy. */
+  void keepReachable(Node node, OpenFile file, long needed) throws IOException {
+    boolean intact = file.isIntact();
+    file.mayHaveMoved = false;
+    try {
+      if (!intact || (!node.isInPlace() && !view.lock.exclusively(() -> followRename(node)))) {
+        rewrite(node, file, needed);
+      }
+    } catch (IOException e) {
+      file.mayHaveMoved = true;
+      throw e;
+    }
+  }
+
+  /** Some clients make a conflict copy by renaming our file, which can then just go on. */
+  private boolean followRename(Node node) throws IOException {
+    Directory directory = node.parent().directory();
+    if (directory.place().statIfExists() == null) {
+      return false;
+    }
+    for (Listed listed : view.listings.all(directory, _ -> {})) {
+      Stat payload = listed.entry().payload().statIfExists();
+      if (listed.entry().kind() == Kind.FILE
+          && payload != null
+          && payload.inode() == node.inode()) {
+        Node other = nodes.at(listed.entry());
+        if (other == null || !other.isOpen()) {
+          nodes.place(node, node.parent(), listed.entry());
+          return true;
+        }
+      }
+    }
+    return false;
+  }
+
+  private void rewrite(Node node, OpenFile file, long needed) throws IOException {
+    storage.folders.requirePresent();
+    try (Draft draft = storage.drafts.create()) {
+      ContentFile copy = storage.contents(FileKind.CONTENTS, draft.backing(), node::storedPath);
+      copy.create(ByteBuffer.allocate(0));
+      boolean whole = copy(file, copy, Math.min(needed, file.contents.size()));
+      draft.backing().sync(false);
+      view.lock.exclusively(() -> install(node, file, draft, whole));
+      file.restart(copy, whole);
+    }
+    storage.structureChanged();
+  }
+
+  private Node install(Node node, OpenFile file, Draft draft, boolean whole) throws IOException {
+    synchronized (node) {
+      boolean intact = file.isIntact();
+      Permissions.copy(file.attributes(), draft.backing().place());
+      Entry entry = node.entry();
+      if (node.isRemoved() || entry == null) {
+        node.moveOnto(draft.backing(), /* sameFile= */ true, () -> node);
+      } else if (intact && node.isInPlace()) {
+        node.moveOnto(draft.backing(), true, () -> renameOver(draft, entry));
+      } else {
+        Entry kept = node.moveOnto(draft.backing(), false, () -> file(node, entry, draft));
+        view.conflicts.announce(
+            kept,
+            whole
+                ? "sync replaced a file that was open here, and our version is kept beside it"
+                : "sync overwrote a file that was open here; what was written here is kept beside"
+                    + " it, with zeros for the parts that were gone");
+      }
+      return node;
+    }
+  }
+
+  private static Entry renameOver(Draft draft, Entry entry) throws IOException {
+    draft.place().renameOver(entry.payload());
+    return entry;
+  }
+
+  /** Files a draft under a conflict's name: beside its original, or at the top if that is gone. */
+  private Entry file(Node node, Entry original, Draft draft) throws IOException {
+    Node parent = node.parent();
+    if (!view.outline.leadsTo(parent.directory())) {
+      parent = nodes.root;
+    }
+    Directory directory = parent.directory();
+    String name = CopyNames.derive(original.name().plain(), UUID.randomUUID().toString());
+    Entry entry = new Entry(directory, view.names.forNewEntry(directory, name), Kind.FILE);
+    view.entries.put(draft.place(), entry);
+    nodes.place(node, parent, entry);
+    return entry;
+  }
+
+  /** Returns false if it had to put zeros for blocks that sync has overwritten. */
+  private boolean copy(OpenFile from, ContentFile to, long size) throws IOException {
+    boolean intact = from.isIntact();
+    int step = intact ? Buffers.MAX_REQUEST : storage.geometry.block;
+    ByteBuffer buffer = ByteBuffer.allocate((int) Math.min(size, step));
+    boolean whole = true;
+    while (to.size() < size) {
+      long at = to.size();
+      int length = (int) Math.min(step, size - at);
+      if (intact ? fetch(from, at, length, buffer) : salvage(from, at, length, buffer)) {
+        to.write(at, buffer.flip());
+      } else if (intact) {
+        return copy(from, to, size); // It was overwritten just now.
+      } else {
+        to.extend(at + length);
+        whole = false;
+      }
+    }
+    return whole;
+  }
+
+  private static boolean fetch(OpenFile from, long at, int length, ByteBuffer into)
+      throws IOException {
+    try {
+      into.clear().put(from.read(at, length));
+      return true;
+    } catch (PosixException e) {
+      if (e.errno() != Errno.ESTALE || from.isIntact()) {
+        throw e;
+      }
+      return false;
+    }
+  }
+
+  /** Only a block that was seen before can be known for the old version's. */
+  private boolean salvage(OpenFile from, long at, int length, ByteBuffer into) throws IOException {
+    if (!from.contents.isInMemory(at) && !from.contents.seen.hasSeen(at / storage.geometry.block)) {
+      return false;
+    }
+    try {
+      into.clear().put(from.contents.read(at, length));
+      return true;
+    } catch (DamageException _) {
+      return false;
+    }
+  }
+}
