@@ -1,8 +1,9 @@
 package coffer.fs;
 
+import org.jspecify.annotations.Nullable;
 import java.nio.ByteBuffer;
 
-/** One pair of direct buffers for each thread, each large enough for any one request. */
+/** Direct buffers for each thread, each large enough for any one request. */
 final class Buffers {
   /** The most bytes that one read or one backing write carries. */
   static final int MAX_REQUEST = 1 << 20;
@@ -13,11 +14,21 @@ final class Buffers {
 
   private final ByteBuffer plain = ByteBuffer.allocateDirect(CAPACITY);
   private final ByteBuffer stored = ByteBuffer.allocateDirect(CAPACITY);
+  private @Nullable ByteBuffer old; // Most threads never overwrite anything.
 
   private Buffers() {}
 
   static ByteBuffer plain() {
     return POOL.get().plain.clear();
+  }
+
+  /** For stored bytes that are about to be overwritten. */
+  static ByteBuffer old() {
+    Buffers own = POOL.get();
+    if (own.old == null) {
+      own.old = ByteBuffer.allocateDirect(CAPACITY);
+    }
+    return own.old.clear();
   }
 
   static ByteBuffer stored() {

@@ -32,6 +32,8 @@ final class ContentFile {
   private final Descriptor backing;
   private final Supplier<String> storedPath;
 
+  final Guard guard;
+
   /** Told of every block that is read or stored. */
   Sightings seen;
 
@@ -47,12 +49,14 @@ final class ContentFile {
       Geometry geometry,
       FileKind kind,
       Descriptor backing,
+      Guard guard,
       Supplier<String> storedPath) {
     this.cryptor = cryptor;
     this.geometry = geometry;
     this.block = geometry.block;
     this.kind = kind;
     this.backing = backing;
+    this.guard = guard;
     this.storedPath = storedPath;
     this.seen = new Sightings(geometry);
   }
@@ -98,12 +102,22 @@ final class ContentFile {
       open(newHeader, last, stored.slice(geometry.header, tailSize), plain);
     }
     header = newHeader;
+    guard.loaded(stored.slice(0, geometry.header));
     endWith(plain.flip(), newSize);
     return stat;
   }
 
   /** Fills an empty backing file, in one write. */
   void create(ByteBuffer contents) throws IOException {
+    begin(contents, false);
+  }
+
+  /** Empties the file under a new header, whatever it held. */
+  void reset() throws IOException {
+    begin(NOTHING, true);
+  }
+
+  private void begin(ByteBuffer contents, boolean reset) throws IOException {
     if (!cryptor.canWrite()) {
       throw new PosixException(Errno.EROFS);
     }
@@ -111,15 +125,17 @@ final class ContentFile {
     ByteBuffer plain = Buffers.plain().put(contents).flip();
     ByteBuffer stored = Buffers.stored().put(cryptor.fileHeaderCryptor().encryptHeader(newHeader));
     cryptor.seal(newHeader, 0, plain, true, stored);
-    store(stored.flip(), 0);
-    header = newHeader;
-    endWith(plain.rewind(), plain.limit());
-  }
-
-  /** Empties the file under a new header, whatever it held. */
-  void reset() throws IOException {
-    create(NOTHING);
-    backing.truncate(geometry.storedSize(0));
+    guard.create(
+        stored.flip().slice(0, geometry.header),
+        reset,
+        () -> {
+          store(stored, 0);
+          header = newHeader;
+          endWith(plain.rewind(), plain.limit());
+          if (reset) {
+            backing.truncate(geometry.storedSize(0));
+          }
+        });
   }
 
   /** Returns this thread's buffer, which its next call on any file overwrites. */
@@ -150,9 +166,13 @@ final class ContentFile {
   }
 
   /** Whether this write only appends, and the disk has now promised the space for it. */
-  boolean reserveAppend(long offset, int length) {
+  boolean reserveAppend(long offset, int length) throws IOException {
+    if (offset != size) {
+      return false;
+    }
+    guard.write(size, size / block, size / block + 1, () -> {}); // Its disk may be full too.
     long start = geometry.storedSize(size);
-    return offset == size && backing.reserve(start, geometry.storedSize(size + length) - start);
+    return backing.reserve(start, geometry.storedSize(size + length) - start);
   }
 
   void truncate(long newSize) throws IOException {
@@ -199,16 +219,22 @@ final class ContentFile {
     ByteBuffer plain = Buffers.plain();
     long last = newSize / block;
     readBlocks(last, Math.ceilDiv(newSize, block), plain);
-    writeEnd(plain.position(0).limit((int) (newSize % block)), newSize);
+    ByteBuffer end = sealEnd(plain.position(0).limit((int) (newSize % block)), newSize);
+    guard.cut(
+        last,
+        end,
+        () -> {
+          overwrite(end, last);
+          backing.truncate(geometry.storedSize(newSize));
+          endWith(plain.rewind(), newSize);
+        });
   }
 
-  /** Makes {@code plain} the last block of a file of this size. */
-  private void writeEnd(ByteBuffer plain, long newSize) throws IOException {
+  /** Seals {@code plain} as the last block of a file of this size. */
+  private ByteBuffer sealEnd(ByteBuffer plain, long newSize) {
     ByteBuffer stored = Buffers.stored();
     cryptor.seal(header(), newSize / block, plain, true, stored);
-    store(stored.flip(), geometry.offsetOfBlock(newSize / block));
-    backing.truncate(geometry.storedSize(newSize));
-    endWith(plain.rewind(), newSize);
+    return stored.flip();
   }
 
   /** One sealing and one backing write. {@code offset <= size}; null data stands for zeros. */
@@ -236,26 +262,42 @@ final class ContentFile {
     boolean last = runEnd > size - size % block;
     ByteBuffer stored = Buffers.stored();
     cryptor.seal(header(), first, plain, last, stored);
-    try {
-      store(stored.flip(), geometry.offsetOfBlock(first));
-    } catch (IOException e) {
-      if (last) {
-        restoreEnd(e);
-      }
-      throw e;
-    }
-    if (last) {
-      endWith(plain.rewind(), newSize);
-    }
+    guard.write(
+        size,
+        first,
+        last ? newSize / block + 1 : runEnd / block,
+        () -> {
+          overwrite(stored.flip(), first);
+          if (last) {
+            endWith(plain.rewind(), newSize);
+          }
+        });
   }
 
-  /** A full disk can stop a write halfway through the old last block. */
-  private void restoreEnd(IOException cause) {
+  /** A full disk can stop a write halfway through an old block, which is then put back. */
+  private void overwrite(ByteBuffer stored, long first) throws IOException {
+    long start = geometry.offsetOfBlock(first);
+    long tailStart = geometry.offsetOfBlock(size / block);
+    long end = start + stored.remaining();
+    ByteBuffer old = start < tailStart ? Buffers.old() : NOTHING;
+    if (start < tailStart) {
+      backing.read(old.limit((int) (Math.min(end, tailStart) - start)), start);
+    }
     try {
-      backing.truncate(geometry.storedSize(size)); // First, to free what the write did take.
-      writeEnd(Buffers.plain().put(tail, 0, (int) (size % block)).flip(), size);
+      store(stored, start);
     } catch (IOException e) {
-      cause.addSuppressed(e);
+      try {
+        if (end > tailStart) {
+          backing.truncate(geometry.storedSize(size)); // First, to free what the write did take.
+          store(sealEnd(Buffers.plain().put(tail, 0, (int) (size % block)).flip(), size), tailStart);
+        }
+        if (start < tailStart) {
+          store(old.flip(), start);
+        }
+      } catch (IOException again) {
+        e.addSuppressed(again);
+      }
+      throw e;
     }
   }
 

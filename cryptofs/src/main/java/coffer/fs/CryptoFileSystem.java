@@ -25,11 +25,17 @@ public final class CryptoFileSystem implements Closeable {
   final NodeTable nodes;
   private final Namespace namespace;
   private final Locator locator;
+  private final LocalState local;
 
-  private CryptoFileSystem(Storage storage, boolean readOnly, Consumer<DamageException> report)
+  private CryptoFileSystem(
+      Storage storage, LocalState local, boolean readOnly, Consumer<DamageException> report)
       throws IOException {
     this.storage = storage;
+    this.local = local;
     this.readOnly = readOnly;
+    if (!readOnly) {
+      storage.undo = settle(report);
+    }
     view = new View(storage, report);
     nodes = new NodeTable(storage, view, readOnly);
     namespace = new Namespace(storage, view, nodes, report);
@@ -46,20 +52,22 @@ public final class CryptoFileSystem implements Closeable {
   }
 
   /**
-   * Takes over the format's cryptor, and destroys it on closing or failing.
+   * Takes over the format's cryptor and the local state, and gives both up on closing or failing.
+   * Unless read-only, it first settles what a crash left in flight.
    *
    * @param report told, from any thread, of conflicts and of damage that fails no operation, such
    *     as a name left out of a listing
    */
   public static CryptoFileSystem open(
-      Path vault, Format format, boolean readOnly, Consumer<DamageException> report)
+      Path vault, Format format, LocalState local, boolean readOnly, Consumer<DamageException> report)
       throws IOException {
     Descriptor folder = null;
     try {
       folder = Descriptor.openDirectory(vault);
-      return new CryptoFileSystem(new Storage(folder, format), readOnly, report);
+      return new CryptoFileSystem(new Storage(folder, format), local, readOnly, report);
     } catch (IOException | RuntimeException e) {
       format.cryptor().destroy();
+      local.close();
       if (folder != null) {
         folder.close();
       }
@@ -118,15 +126,33 @@ public final class CryptoFileSystem implements Closeable {
   /** Makes all that was written durable, and destroys the keys. Nothing else may be running. */
   @Override
   public void close() throws IOException {
-    try (Descriptor folder = storage.vault) {
+    try (LocalState _ = local;
+        Descriptor _ = storage.vault;
+        UndoLog _ = storage.undo) {
       view.outline.close();
       nodes.forgetAll();
       if (!readOnly) {
         storage.drafts.sweep();
-        folder.syncFileSystem();
       }
     } finally {
       storage.format.cryptor().destroy();
+    }
+  }
+
+  private UndoLog settle(Consumer<DamageException> report) throws IOException {
+    Crash crash = new Crash(local.undoFolder());
+    UndoLog log = new UndoLog(storage.vault, local.undoFolder(), crash.segments, () -> () -> this);
+    try {
+      if (crash.happened()) {
+        new Settler(storage, crash, local.path().resolve("torn"), report).settle();
+      }
+      if (!crash.segments.isEmpty()) {
+        log.checkpoint();
+      }
+      return log;
+    } catch (IOException | RuntimeException e) {
+      crash.close();
+      throw e;
     }
   }
 }

@@ -1,5 +1,6 @@
 package coffer.fs;
 
+import coffer.posix.Descriptor;
 import coffer.posix.Errno;
 import coffer.posix.PosixException;
 import coffer.posix.Stat;
@@ -100,7 +101,8 @@ public final class FileHandle implements Closeable {
 
   public void sync(boolean dataOnly) throws IOException {
     keepWrites();
-    file.settled().sync(dataOnly);
+    Descriptor backing = file.settled();
+    file.contents.guard.sync(() -> backing.sync(dataOnly));
     requireNoLostWrite();
     table.storage.syncStructure();
   }

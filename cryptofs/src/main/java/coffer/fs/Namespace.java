@@ -213,7 +213,7 @@ public final class Namespace {
     try {
       synchronized (parent) {
         if (!CopyNames.isDerived(name) && entries.find(directory, name) == null) {
-          return make.run();
+          return storage.changing(true, make);
         }
       }
     } finally {
@@ -226,7 +226,7 @@ public final class Namespace {
             throw new PosixException(Errno.EEXIST);
           }
           changes.evict(directory, name);
-          return make.run();
+          return storage.changing(true, make);
         });
   }
 

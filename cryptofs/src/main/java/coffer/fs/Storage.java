@@ -1,5 +1,6 @@
 package coffer.fs;
 
+import org.jspecify.annotations.Nullable;
 import coffer.posix.Descriptor;
 import coffer.posix.Place;
 import coffer.posix.Place.Access;
@@ -20,6 +21,9 @@ final class Storage {
   final Folders folders;
   final Drafts drafts;
 
+  /** Set once, before anything is written, unless the vault is read-only. */
+  @Nullable UndoLog undo;
+
   // Small files written, and how many of them are known to be durable. A file's fsync is worth
   // nothing while the directory id or the long name that leads to it can still be lost.
   private final AtomicLong written = new AtomicLong();
@@ -34,12 +38,37 @@ final class Storage {
   }
 
   ContentFile contents(FileKind kind, Descriptor backing, Supplier<String> storedPath) {
-    return new ContentFile(format.cryptor(), geometry, kind, backing, storedPath);
+    Guard guard = new Guard(undo, geometry, backing);
+    return new ContentFile(format.cryptor(), geometry, kind, backing, guard, storedPath);
+  }
+
+  /** For a file that is only read, or written once within {@link #changing}. */
+  ContentFile unguarded(FileKind kind, Descriptor backing, Supplier<String> storedPath) {
+    Guard guard = new Guard(null, geometry, backing);
+    return new ContentFile(format.cryptor(), geometry, kind, backing, guard, storedPath);
+  }
+
+  /** Runs a change of entries as one, within a time that the next mount will know of. */
+  <T> T changing(boolean createsFiles, Operation<T> change) throws IOException {
+    UndoLog log = undo;
+    if (log == null) {
+      return change.run();
+    }
+    if (createsFiles) {
+      log.enter();
+    } else {
+      log.enterIfPossible();
+    }
+    try {
+      return change.run();
+    } finally {
+      log.leave();
+    }
   }
 
   byte[] readSealed(Place place, FileKind kind, int maxSize) throws IOException {
     try (Descriptor backing = place.open(Access.READ)) {
-      ContentFile file = contents(kind, backing, place::path);
+      ContentFile file = unguarded(kind, backing, place::path);
       file.load();
       return toArray(file.read(0, maxSize + 1), place, maxSize);
     }
@@ -54,7 +83,7 @@ final class Storage {
   }
 
   void createSealed(Place place, FileKind kind, byte[] bytes) throws IOException {
-    create(place, backing -> contents(kind, backing, place::path).create(ByteBuffer.wrap(bytes)));
+    create(place, backing -> unguarded(kind, backing, place::path).create(ByteBuffer.wrap(bytes)));
   }
 
   void createClear(Place place, byte[] bytes) throws IOException {
@@ -80,13 +109,18 @@ final class Storage {
   }
 
   private void create(Place place, Filler filler) throws IOException {
-    Descriptor backing = place.create(FILE_MODE);
-    try (backing) {
-      filler.fill(backing);
-    } catch (IOException e) {
-      place.unlink();
-      throw e;
-    }
+    changing(
+        true,
+        () -> {
+          Descriptor backing = place.create(FILE_MODE);
+          try (backing) {
+            filler.fill(backing);
+            return place;
+          } catch (IOException e) {
+            place.unlink();
+            throw e;
+          }
+        });
     structureChanged();
   }
 

@@ -34,10 +34,12 @@ public final class CryptomatorVault extends Vault {
   private static final SecureRandom RANDOM = new SecureRandom();
   private static final MasterkeyFileAccess KEY_FILES = new MasterkeyFileAccess(new byte[0], RANDOM);
 
+  private final DeviceHome home;
   private final CryptomatorConfig config;
 
-  private CryptomatorVault(Path path, CryptomatorConfig config) {
+  private CryptomatorVault(Path path, DeviceHome home, CryptomatorConfig config) {
     super(path);
+    this.home = home;
     this.config = config;
   }
 
@@ -48,7 +50,7 @@ public final class CryptomatorVault extends Vault {
       try (Masterkey key = Masterkey.generate(RANDOM)) {
         byte[] keyFile = keyFile(key, password);
         byte[] token = CryptomatorConfig.create(key);
-        var created = new CryptomatorVault(vault.path, CryptomatorConfig.parse(token, vault.path));
+        var created = new CryptomatorVault(vault.path, home, CryptomatorConfig.parse(token, vault.path));
         CryptoFileSystem.initialize(vault.path, created.format(key));
         try (RecoveryKey words = RecoveryKey.of(key)) {
           keeper.keep(words);
@@ -68,13 +70,13 @@ public final class CryptomatorVault extends Vault {
         || Files.exists(folder.resolve(CryptomatorConfig.KEY_FILE));
   }
 
-  static CryptomatorVault read(Path path) throws VaultException, IOException {
+  static CryptomatorVault read(Path path, DeviceHome home) throws VaultException, IOException {
     if (!Files.exists(path.resolve(CryptomatorConfig.FILE))
         && parseKeyFile(readFile(path, CryptomatorConfig.KEY_FILE), path).version < 8) {
       throw CryptomatorConfig.tooOld(path);
     }
     return new CryptomatorVault(
-        path, CryptomatorConfig.parse(readFile(path, CryptomatorConfig.FILE), path));
+        path, home, CryptomatorConfig.parse(readFile(path, CryptomatorConfig.FILE), path));
   }
 
   @Override
@@ -159,6 +161,12 @@ public final class CryptomatorVault extends Vault {
     } catch (IOException e) {
       throw VaultException.cannot("read " + path().resolve(config.keyFile()), e);
     }
+  }
+
+  /** Such a vault has no id, but its configuration is unique and never changes. */
+  @Override
+  Copies copies() {
+    return Copies.of(home, Hashing.sha256().hashString(config.token().serialize(), UTF_8).toString());
   }
 
   @Override

@@ -163,6 +163,11 @@ public final class SealedVault extends Vault {
   }
 
   @Override
+  Copies copies() throws VaultException {
+    return Copies.of(home, requireKeys().vaultId());
+  }
+
+  @Override
   Format format(Password password, boolean readOnly) throws VaultException, IOException {
     Enrolled device = enrolled(readOnly);
     SealedCryptor cryptor;

@@ -1,5 +1,6 @@
 package coffer.vault;
 
+import coffer.fs.LocalState;
 import coffer.fs.CryptoFileSystem;
 import coffer.fs.DamageException;
 import coffer.fs.Format;
@@ -40,7 +41,7 @@ public abstract sealed class Vault permits SealedVault, CryptomatorVault {
         return SealedVault.read(path, home);
       }
       if (CryptomatorVault.isAt(path)) {
-        return CryptomatorVault.read(path);
+        return CryptomatorVault.read(path, home);
       }
       SafeFiles.hasEntries(path); // Fails with the cause, if the folder cannot be read at all.
     } catch (IOException e) {
@@ -114,13 +115,23 @@ public abstract sealed class Vault permits SealedVault, CryptomatorVault {
   public final CryptoFileSystem unlock(
       Password password, boolean readOnly, Consumer<DamageException> report) throws VaultException {
     try {
-      return CryptoFileSystem.open(path, format(password, readOnly), readOnly, report);
+      Format format = format(password, readOnly);
+      LocalState local;
+      try {
+        local = readOnly ? copies().toRead(path) : copies().toWrite(path);
+      } catch (IOException | VaultException e) {
+        format.cryptor().destroy();
+        throw e;
+      }
+      return CryptoFileSystem.open(path, format, local, readOnly, report);
     } catch (DamageException e) {
       throw damaged("its top folder (" + e.storedPath() + ") is missing");
     } catch (IOException e) {
       throw VaultException.cannot("open the vault " + path, e);
     }
   }
+
+  abstract Copies copies() throws VaultException;
 
   abstract Format format(Password password, boolean readOnly) throws VaultException, IOException;
 

@@ -52,7 +52,7 @@ class FastPathTest {
             });
     Format format = new Format((BatchCryptor) counting, 140, true, false);
     CryptoFileSystem.initialize(vault, format);
-    tree = new Tree(CryptoFileSystem.open(vault, format, false, _ -> {}));
+    tree = Tree.open(vault, format, _ -> {});
   }
 
   @AfterEach

@@ -75,7 +75,7 @@ class SealingAnewTest {
     format = new Format((BatchCryptor) wrapper, 140, true, false);
     vault = Files.createDirectory(folder.resolve("vault"));
     CryptoFileSystem.initialize(vault, format);
-    tree = new Tree(CryptoFileSystem.open(vault, format, false, _ -> {}));
+    tree = Tree.open(vault, format, _ -> {});
   }
 
   @AfterEach
@@ -162,7 +162,7 @@ class SealingAnewTest {
       Path after = Files.createDirectories(folder.resolve("after"));
       crash.restoreTo(after);
       List<DamageException> reported = new ArrayList<>();
-      try (Tree next = new Tree(CryptoFileSystem.open(after, format, false, reported::add))) {
+      try (Tree next = Tree.open(after, format, reported::add)) {
         assertThat(next.describe()).isEqualTo(Map.of("f", Tree.file(OLD)));
       }
       assertThat(reported).isEmpty();

@@ -1,5 +1,7 @@
 package coffer.fs;
 
+import java.nio.file.Files;
+import java.util.function.Consumer;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import coffer.posix.Owner;
@@ -19,6 +21,13 @@ import java.util.TreeMap;
 /** A file system by paths, for tests. */
 public record Tree(CryptoFileSystem fs) implements AutoCloseable {
   private static final Owner US = new Owner(Owner.processUser(), 0);
+
+  /** Keeps the device's state beside the vault. */
+  public static Tree open(Path vault, Format format, Consumer<DamageException> report)
+      throws IOException {
+    LocalState local = LocalState.toWrite(Files.createDirectories(Path.of(vault + ".local")));
+    return new Tree(CryptoFileSystem.open(vault, format, local, false, report));
+  }
 
   public static byte[] random(int size) {
     byte[] bytes = new byte[size];

@@ -1,0 +1,59 @@
+package coffer.fs;
+
+import coffer.posix.Descriptor;
+import coffer.posix.Place;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.file.Path;
+import org.jspecify.annotations.Nullable;
+
+/** The folder in which this device keeps what it knows of one copy of a vault. It never syncs. */
+public final class LocalState implements Closeable {
+  private static final String UNDO = "undo";
+
+  private final Path path;
+  private final @Nullable Descriptor folder;
+
+  private LocalState(Path path, @Nullable Descriptor folder) {
+    this.path = path;
+    this.folder = folder;
+  }
+
+  /** For a vault that is only read. The folder need not exist, and nothing is written there. */
+  public static LocalState toRead(Path path) {
+    return new LocalState(path, null);
+  }
+
+  /** Null while another process, or another unlocking in this one, writes the same copy. */
+  public static @Nullable LocalState toWrite(Path path) throws IOException {
+    Descriptor folder = Descriptor.openDirectory(path);
+    boolean taken = false;
+    try {
+      folder.place().resolve(UNDO).mkdir(0700);
+      taken = folder.tryLock();
+      return taken ? new LocalState(path, folder) : null;
+    } finally {
+      if (!taken) {
+        folder.close();
+      }
+    }
+  }
+
+  Path path() {
+    return path;
+  }
+
+  Place undoFolder() {
+    if (folder == null) {
+      throw new IllegalStateException("Opened to read");
+    }
+    return folder.place().resolve(UNDO);
+  }
+
+  @Override
+  public void close() throws IOException {
+    if (folder != null) {
+      folder.close();
+    }
+  }
+}

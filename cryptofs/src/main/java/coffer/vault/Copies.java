@@ -1,0 +1,95 @@
+package coffer.vault;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import coffer.fs.LocalState;
+import coffer.vault.VaultException.Reason;
+import com.google.common.hash.Hashing;
+import com.google.common.util.concurrent.Uninterruptibles;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Optional;
+
+/**
+ * The copies of one vault that this device has written. Each has a state of its own, since a backup
+ * has not lived through its original's crashes, and that state follows a folder that is moved.
+ */
+record Copies(Path folder) {
+  private static final String WHERE = "where";
+  private static final int MAX_PATH = 8192;
+  private static final Duration PAUSE = Duration.ofMillis(50);
+  private static final int PAUSES = 200;
+
+  static Copies of(DeviceHome home, String vaultId) {
+    return new Copies(home.vault(vaultId).resolve("copies"));
+  }
+
+  LocalState toRead(Path vault) throws IOException {
+    return LocalState.toRead(find(vault).orElse(fresh(vault)));
+  }
+
+  /** Waits a while for a process that has lost its mount and is still finishing. */
+  LocalState toWrite(Path vault) throws VaultException {
+    try {
+      Path state = SafeFiles.createPrivateDirectories(find(vault).orElse(fresh(vault)));
+      for (int pause = 0; pause < PAUSES; pause++) {
+        LocalState local = LocalState.toWrite(state);
+        if (local != null) {
+          return claim(local, state, vault);
+        }
+        Uninterruptibles.sleepUninterruptibly(PAUSE);
+      }
+    } catch (IOException e) {
+      VaultException cause = VaultException.cannot("write in " + folder, e);
+      throw new VaultException(cause.getMessage() + " Until then, --read-only opens the vault.");
+    }
+    throw new VaultException(
+        Reason.BUSY,
+        vault + " is unlocked by another process. Find it with `coffer status`, and lock it.");
+  }
+
+  private static LocalState claim(LocalState local, Path state, Path vault) throws IOException {
+    try {
+      if (!where(state).equals(Optional.of(vault))) {
+        SafeFiles.replace(state.resolve(WHERE), vault.toString().getBytes(UTF_8));
+      }
+      return local;
+    } catch (IOException e) {
+      local.close();
+      throw e;
+    }
+  }
+
+  /** This copy's own state, or else that of one which is no longer where it was. */
+  private Optional<Path> find(Path vault) throws IOException {
+    Path moved = null;
+    for (Path state : SafeFiles.list(folder)) {
+      Optional<Path> where = where(state);
+      if (where.equals(Optional.of(vault))) {
+        return Optional.of(state);
+      }
+      if (where.isPresent() && !Vault.exists(where.get())) {
+        moved = state;
+      }
+    }
+    return Optional.ofNullable(moved);
+  }
+
+  /** The same in two processes that both find none, so that one lock keeps them apart. */
+  private Path fresh(Path vault) {
+    for (int attempt = 0; ; attempt++) {
+      String name = Hashing.sha256().hashString(attempt + " " + vault, UTF_8).toString();
+      Path state = folder.resolve(name.substring(0, 16));
+      if (!Files.exists(state.resolve(WHERE))) {
+        return state;
+      }
+    }
+  }
+
+  private static Optional<Path> where(Path state) throws IOException {
+    return SafeFiles.readIfPlain(state.resolve(WHERE), MAX_PATH)
+        .map(bytes -> Path.of(new String(bytes, UTF_8)));
+  }
+}
