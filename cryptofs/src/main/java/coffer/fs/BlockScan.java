@@ -173,7 +173,8 @@ final class BlockScan {
 
   private void addGap(long offset, @Nullable Long length) {
     Gap last = gaps.isEmpty() ? null : gaps.getLast();
-    if (last != null && last.length() instanceof Long before && last.offset() + before == offset) {
+    Long before = last == null ? null : last.length();
+    if (last != null && before != null && last.offset() + before == offset) {
       gaps.set(gaps.size() - 1, new Gap(last.offset(), length == null ? null : before + length));
     } else {
       gaps.add(new Gap(offset, length));

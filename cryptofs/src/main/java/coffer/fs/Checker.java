@@ -135,9 +135,12 @@ public final class Checker {
       }
     }
     List<Item> all = new ArrayList<>(tried.values());
-    describe(found).stream()
-        .filter(item -> !(tried.get(key(item)) instanceof Item before && !before.repaired()))
-        .forEach(all::add);
+    for (Item item : describe(found)) {
+      Item before = tried.get(key(item));
+      if (before == null || before.repaired()) {
+        all.add(item);
+      }
+    }
     return all;
   }
 

@@ -210,7 +210,8 @@ final class FileChecks implements AutoCloseable {
   }
 
   private boolean fails(FileHandle handle, Gap gap) throws IOException {
-    long end = gap.length() instanceof Long length ? gap.offset() + length : Long.MAX_VALUE;
+    Long length = gap.length();
+    long end = length != null ? gap.offset() + length : Long.MAX_VALUE;
     try {
       for (long at = gap.offset(); at < end; at += FileHandle.MAX_READ) {
         progress.run();
