@@ -18,7 +18,7 @@ set(CMAKE_COMPILE_WARNING_AS_ERROR ${COFFER_WERROR})
 set(CMAKE_BUILD_RPATH $ORIGIN) # The tarball carries libfuse and libargon2 beside our libraries.
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
-add_compile_options(-Wall -Wextra -Wconversion -Wshadow -fstack-protector-strong)
+add_compile_options(-Wall -Wextra -Wconversion -Wshadow -fstack-protector-strong -fstack-clash-protection)
 add_compile_definitions(_FILE_OFFSET_BITS=64 _GLIBCXX_ASSERTIONS)
 add_link_options(LINKER:-z,relro,-z,now LINKER:--exclude-libs,ALL)
 if(COFFER_SANITIZE)
@@ -40,6 +40,21 @@ if(NOT EXISTS "${JAVA_HOME}/include/jni.h")
 endif()
 add_library(jni INTERFACE)
 target_include_directories(jni SYSTEM INTERFACE ${JAVA_HOME}/include ${JAVA_HOME}/include/linux)
+
+# The environment is read at each configuration, and no enclave may stay from an earlier one.
+set(SGX_SDK "$ENV{SGX_SDK}")
+set(enclaves ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/sgx)
+set(sgx_settings "${SGX_SDK};$ENV{COFFER_SGX_KEY};$ENV{COFFER_SGX_SIGNATURE}")
+if(NOT sgx_settings STREQUAL "${COFFER_LAST_SGX_SETTINGS}")
+  file(REMOVE_RECURSE ${enclaves})
+  set(COFFER_LAST_SGX_SETTINGS "${sgx_settings}" CACHE INTERNAL "")
+endif()
+if(NOT SGX_SDK AND NOT "$ENV{COFFER_SGX_KEY}$ENV{COFFER_SGX_SIGNATURE}" STREQUAL "")
+  message(FATAL_ERROR "Signing the enclave needs SGX_SDK to name the Intel SGX SDK.")
+endif()
+if(COFFER_SANITIZE)
+  set(SGX_SDK "") # The sanitizers do not survive the simulator's swapping of the thread pointer.
+endif()
 
 add_subdirectory(enclave)
 add_subdirectory(sgxlib-native)

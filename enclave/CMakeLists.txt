@@ -1,15 +1,23 @@
 find_package(OpenSSL 3.0 REQUIRED COMPONENTS Crypto)
 
+set(trusted_sources amendments.cpp blocks.cpp body.cpp ecalls.cpp keyring.cpp keys.cpp record.cpp
+  roster.cpp session.cpp slot.cpp)
+list(TRANSFORM trusted_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/src/)
+
 add_library(coffer_enclave STATIC
-  src/amendments.cpp src/blocks.cpp src/body.cpp src/ecalls.cpp src/keyring.cpp src/keys.cpp
-  src/record.cpp src/roster.cpp src/session.cpp src/slot.cpp src/platform_openssl.cpp)
+  ${trusted_sources} src/key_memory.cpp src/key_pages.cpp src/openssl_memory.cpp
+  src/platform_openssl.cpp src/registers.cpp)
 target_include_directories(coffer_enclave PUBLIC include)
 target_link_libraries(coffer_enclave PRIVATE OpenSSL::Crypto)
 
+if(SGX_SDK)
+  add_subdirectory(sgx)
+endif()
+
 if(COFFER_NATIVE_TESTS)
   add_executable(enclave_test test/blocks_test.cpp test/keys_test.cpp test/members_test.cpp
-    test/roster_test.cpp)
+    test/key_memory_test.cpp test/roster_test.cpp)
   target_include_directories(enclave_test PRIVATE src)
-  target_link_libraries(enclave_test PRIVATE coffer_enclave GTest::gtest_main)
+  target_link_libraries(enclave_test PRIVATE coffer_enclave OpenSSL::Crypto GTest::gtest_main)
   gtest_discover_tests(enclave_test)
 endif()

@@ -2,16 +2,53 @@ pkg_check_modules(ARGON2 REQUIRED IMPORTED_TARGET libargon2)
 # Linked statically where possible: its soname differs between the distributions we run on.
 find_library(UNISTRING NAMES libunistring.a unistring REQUIRED)
 
-add_library(coffer_password STATIC src/password.cpp)
-target_include_directories(coffer_password PUBLIC src)
-target_link_libraries(coffer_password PUBLIC coffer_enclave PRIVATE PkgConfig::ARGON2 ${UNISTRING})
+# Only its headers: the libraries are loaded when a TPM is first used.
+pkg_check_modules(TSS REQUIRED tss2-esys>=3.0)
+
+add_library(coffer_host STATIC
+  src/library_enclave.cpp src/password.cpp src/problem.cpp src/protection.cpp src/tpm.cpp)
+target_include_directories(coffer_host PUBLIC src)
+target_include_directories(coffer_host SYSTEM PRIVATE ${TSS_INCLUDE_DIRS})
+target_link_libraries(coffer_host
+  PUBLIC coffer_enclave PRIVATE PkgConfig::ARGON2 ${UNISTRING} ${CMAKE_DL_LIBS})
+if(SGX_SDK)
+  target_sources(coffer_host
+    PRIVATE src/sgx/installed.cpp src/sgx/runtime.cpp src/sgx/sgx_enclave.cpp)
+  target_link_libraries(coffer_host PUBLIC coffer_proxies)
+else()
+  target_sources(coffer_host PRIVATE src/without_sgx.cpp)
+endif()
 
 add_library(coffer_sgx SHARED src/enclave_jni.cpp src/roster_jni.cpp)
 target_include_directories(coffer_sgx PRIVATE ../enclave/src)
-target_link_libraries(coffer_sgx PRIVATE coffer_password jni)
+target_link_libraries(coffer_sgx PRIVATE coffer_host jni)
+target_link_options(coffer_sgx PRIVATE LINKER:-z,nodelete) # OpenSSL keeps calling its allocator.
 
 if(COFFER_NATIVE_TESTS)
-  add_executable(password_test test/password_test.cpp)
-  target_link_libraries(password_test PRIVATE coffer_password GTest::gtest_main)
+  add_executable(password_test test/password_test.cpp test/tpm_test.cpp)
+  target_link_libraries(password_test PRIVATE coffer_host GTest::gtest_main)
   gtest_discover_tests(password_test)
+  if(SGX_SDK)
+    add_library(sleepy_runtime MODULE test/sleepy_runtime.cpp)
+    set_target_properties(sleepy_runtime PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+    target_include_directories(sleepy_runtime PRIVATE src ../enclave/include)
+    target_include_directories(sleepy_runtime SYSTEM PRIVATE ${SGX_SDK}/include)
+    target_compile_definitions(sleepy_runtime PRIVATE SIMULATOR="$<TARGET_FILE:simulator_runtime>")
+    target_link_libraries(sleepy_runtime PRIVATE ${CMAKE_DL_LIBS})
+
+    add_executable(sgx_test test/sgx_test.cpp)
+    target_compile_definitions(sgx_test PRIVATE
+      SGX_SDK="${SGX_SDK}" SOURCES="${PROJECT_SOURCE_DIR}" BUILD="${PROJECT_BINARY_DIR}")
+    target_include_directories(sgx_test PRIVATE ../enclave/src)
+    target_link_libraries(sgx_test PRIVATE coffer_host GTest::gtest_main)
+    add_dependencies(sgx_test sleepy_runtime simulator_runtime signed_simulation hardware)
+    gtest_discover_tests(sgx_test PROPERTIES TIMEOUT 120)
+  elseif(NOT COFFER_SANITIZE)
+    file(STRINGS test/sgx_test.cpp sgx_tests REGEX "^TEST_F")
+    list(TRANSFORM sgx_tests REPLACE "^TEST_F\\((.*), (.*)\\).*" "\\1.\\2")
+    foreach(name ${sgx_tests})
+      add_test(NAME ${name} COMMAND ${CMAKE_COMMAND} -E echo "Skipped: needs SGX_SDK")
+      set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION "needs SGX_SDK")
+    endforeach()
+  endif()
 endif()

@@ -1,31 +1,12 @@
 #include "coffer/ecalls.h"
 
-#include <new>
-
 #include "amendments.h"
 #include "blocks.h"
+#include "guarded.h"
 #include "session.h"
 
 namespace coffer {
 namespace {
-
-// Runs an ECALL's body if none of its pointers is null, and lets no exception out.
-template <typename Call>
-coffer_status guarded(std::initializer_list<const void*> pointers, Call call) noexcept {
-  try {
-    for (const void* pointer : pointers) {
-      require(pointer != nullptr, COFFER_BAD_ARGUMENT);
-    }
-    call();
-    return COFFER_OK;
-  } catch (const Failure& failure) {
-    return failure.status;
-  } catch (const std::bad_alloc&) {
-    return COFFER_OUT_OF_MEMORY;
-  } catch (...) {
-    return COFFER_PLATFORM_FAILED;
-  }
-}
 
 // SGX's bridges pass a null pointer for a buffer of no bytes.
 View buffer(const uint8_t* data, size_t size) {

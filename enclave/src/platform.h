@@ -8,36 +8,59 @@ namespace coffer {
 
 namespace platform {
 void wipe(void* memory, size_t size);
+// Zeroed bytes in the memory that this platform guards best. Releasing wipes them.
+uint8_t* allocate_secret(size_t size);
+void release_secret(uint8_t* memory, size_t size) noexcept;
 }  // namespace platform
-
-// Fixed-size key material, wiped when it goes out of scope.
-template <size_t N>
-struct Secret : Fixed<N> {
-  Secret() : Fixed<N>{} {}
-  explicit Secret(View bytes) : Fixed<N>{} {
-    require(bytes.size() == N, COFFER_BAD_ARGUMENT);
-    std::copy(bytes.begin(), bytes.end(), this->begin());
-  }
-  Secret(const Secret&) = default;
-  Secret& operator=(const Secret&) = default;
-  ~Secret() { platform::wipe(this->data(), N); }
-};
 
 // Key material of a size known only at run time. It never grows, so it leaves no copy behind.
 class SecretBytes {
  public:
-  explicit SecretBytes(size_t size) : bytes_(size) {}
+  explicit SecretBytes(size_t size) : data_(platform::allocate_secret(size)), size_(size) {}
   SecretBytes(const SecretBytes&) = delete;
-  SecretBytes(SecretBytes&&) = default;
+  SecretBytes(SecretBytes&& other) noexcept : data_(other.data_), size_(other.size_) {
+    other.data_ = nullptr;
+    other.size_ = 0;
+  }
   SecretBytes& operator=(const SecretBytes&) = delete;
-  ~SecretBytes() { platform::wipe(bytes_.data(), bytes_.size()); }
+  ~SecretBytes() { platform::release_secret(data_, size_); }
+
+  uint8_t* data() { return data_; }
+  const uint8_t* data() const { return data_; }
+  size_t size() const { return size_; }
+
+ private:
+  uint8_t* data_;
+  size_t size_;
+};
+
+// Fixed-size key material. The bytes are in guarded memory wherever the object itself is.
+template <size_t N>
+class Secret {
+ public:
+  Secret() = default;
+  explicit Secret(View bytes) {
+    require(bytes.size() == N, COFFER_BAD_ARGUMENT);
+    std::copy(bytes.begin(), bytes.end(), begin());
+  }
+  Secret(const Secret& other) : Secret(View(other)) {}
+  Secret& operator=(const Secret& other) {
+    if (this != &other) {
+      std::copy(other.begin(), other.end(), begin());
+    }
+    return *this;
+  }
 
   uint8_t* data() { return bytes_.data(); }
   const uint8_t* data() const { return bytes_.data(); }
-  size_t size() const { return bytes_.size(); }
+  constexpr size_t size() const { return N; }
+  uint8_t* begin() { return data(); }
+  const uint8_t* begin() const { return data(); }
+  uint8_t* end() { return data() + N; }
+  const uint8_t* end() const { return data() + N; }
 
  private:
-  Bytes bytes_;
+  SecretBytes bytes_{N};
 };
 
 constexpr size_t kNonceSize = 12;
@@ -56,6 +79,9 @@ namespace platform {
 
 // Asks the kernel or the CPU each time: a restored VM would repeat a generator of our own.
 void random(uint8_t* out, size_t size);
+
+// Gives way to another thread, as far as the platform can.
+void yield();
 
 void new_device(coffer_device& device);
 Key device_secret(const coffer_device& device);

@@ -5,11 +5,14 @@
 #include <openssl/kdf.h>
 #include <openssl/obj_mac.h>
 #include <openssl/param_build.h>
+#include <sched.h>
 #include <sys/random.h>
 
 #include <cerrno>
 #include <memory>
 
+#include "coffer/key_memory.h"
+#include "openssl_memory.h"
 #include "platform.h"
 
 namespace coffer::platform {
@@ -91,7 +94,39 @@ bool finish(EVP_CIPHER_CTX* context) {
   return EVP_CipherFinal_ex(context, unused.data(), &written) > 0;
 }
 
+// OpenSSL builds lasting tables when it first does something. Doing each thing once with a key of
+// no value keeps those out of key memory, which they would pin until the process ends.
+void rehearse_symmetric() {
+  const Key key;
+  Fixed<kTagSize> tag{};
+  Gcm(hkdf_sha256(key, key, key)).seal({}, {}, {}, tag.data());
+}
+
+void rehearse_p256() {
+  Key key;
+  *key.begin() = 1;
+  PublicKey public_key{};
+  require(p256_public_key(key, public_key), COFFER_PLATFORM_FAILED);
+  p256_agree(key, public_key);
+  p256_sign(key, public_key);
+}
+
+using SymmetricScope = OpensslKeyScope<rehearse_symmetric>;
+
+// Also drops this thread's random generator and error queue, which would outlive the scope.
+struct P256Scope : OpensslKeyScope<rehearse_p256> {
+  ~P256Scope() { OPENSSL_thread_stop(); }
+};
+
 }  // namespace
+
+uint8_t* allocate_secret(size_t size) {
+  void* memory = key_memory::allocate(size);
+  require(memory != nullptr, COFFER_OUT_OF_MEMORY);
+  return static_cast<uint8_t*>(memory);
+}
+
+void release_secret(uint8_t* memory, size_t /*size*/) noexcept { key_memory::release(memory); }
 
 void wipe(void* memory, size_t size) {
   if (size > 0) {
@@ -109,6 +144,8 @@ void random(uint8_t* out, size_t size) {
     }
   }
 }
+
+void yield() { sched_yield(); }
 
 // There is no sealing key here, so the host receives the secret itself and must protect it.
 void new_device(coffer_device& device) {
@@ -128,6 +165,7 @@ Hash sha256(View message) {
 }
 
 Key hkdf_sha256(View key, View salt, View info) {
+  const SymmetricScope scope;
   // Fetched once and kept: looking an algorithm up costs more than running it.
   static EVP_KDF* const hkdf = EVP_KDF_fetch(nullptr, "HKDF", nullptr);
   char digest[] = "SHA256";
@@ -141,6 +179,7 @@ Key hkdf_sha256(View key, View salt, View info) {
 }
 
 Gcm::Gcm(const Key& key) {
+  const SymmetricScope scope;
   static const EVP_CIPHER* const cipher = EVP_CIPHER_fetch(nullptr, "AES-256-GCM", nullptr);
   auto context = own(EVP_CIPHER_CTX_new(), EVP_CIPHER_CTX_free);
   check(EVP_CipherInit_ex2(context.get(), cipher, key.data(), nullptr, 1, nullptr));
@@ -173,6 +212,7 @@ bool Gcm::open(const Nonce& nonce, View associated, View sealed, uint8_t* plain)
 }
 
 bool p256_public_key(const Key& private_key, PublicKey& public_key) {
+  const P256Scope scope;
   const auto group = own(EC_GROUP_new_by_curve_name(NID_X9_62_prime256v1), EC_GROUP_free);
   const auto number = scalar(private_key);
   if (BN_is_zero(number.get()) != 0 ||
@@ -188,6 +228,7 @@ bool p256_public_key(const Key& private_key, PublicKey& public_key) {
 }
 
 Key p256_agree(const Key& private_key, const PublicKey& peer) {
+  const P256Scope scope;
   const auto theirs = import_public(peer);
   require(theirs != nullptr, COFFER_DAMAGED);
   const auto ours = import_private(private_key);
@@ -202,6 +243,7 @@ Key p256_agree(const Key& private_key, const PublicKey& peer) {
 }
 
 Signature p256_sign(const Key& private_key, View message) {
+  const P256Scope scope;
   const auto key = import_private(private_key);
   const auto context = own(EVP_MD_CTX_new(), EVP_MD_CTX_free);
   check(EVP_DigestSignInit(context.get(), nullptr, EVP_sha256(), nullptr, key.get()));

@@ -1,5 +1,7 @@
 #include "session.h"
 
+#include <mutex>
+
 namespace coffer {
 
 Session::Session(const Slot& opened, const Roster& roster)
@@ -16,33 +18,37 @@ Session::Session(const Slot& opened, const Roster& roster)
 uint64_t Sessions::add(std::shared_ptr<const Session> session) {
   uint64_t handle = 0;
   platform::random(reinterpret_cast<uint8_t*>(&handle), sizeof handle);
-  const std::lock_guard<std::mutex> lock(mutex_);
-  require(open_.emplace(handle, std::move(session)).second, COFFER_PLATFORM_FAILED);
+  add(handle, std::move(session));
   return handle;
 }
 
+void Sessions::add(uint64_t handle, std::shared_ptr<const Session> session) {
+  const std::lock_guard<SpinLock> lock(mutex_);
+  require(open_.emplace(handle, std::move(session)).second, COFFER_PLATFORM_FAILED);
+}
+
 std::shared_ptr<const Session> Sessions::get(uint64_t handle) {
-  const std::lock_guard<std::mutex> lock(mutex_);
+  const std::lock_guard<SpinLock> lock(mutex_);
   const auto found = open_.find(handle);
   require(found != open_.end(), COFFER_LOCKED);
   return found->second;
 }
 
 void Sessions::replace(uint64_t handle, std::shared_ptr<const Session> session) {
-  const std::lock_guard<std::mutex> lock(mutex_);
+  const std::lock_guard<SpinLock> lock(mutex_);
   const auto found = open_.find(handle);
   require(found != open_.end(), COFFER_LOCKED);
   found->second = std::move(session);
 }
 
 void Sessions::remove(uint64_t handle) {
-  const std::lock_guard<std::mutex> lock(mutex_);
+  const std::lock_guard<SpinLock> lock(mutex_);
   require(open_.erase(handle) == 1, COFFER_LOCKED);
 }
 
 Sessions& sessions() {
-  static Sessions all;
-  return all;
+  static auto* const all = new Sessions;  // Never destroyed: threads may outlive the exit.
+  return *all;
 }
 
 }  // namespace coffer

@@ -1,8 +1,8 @@
 // The unlocked vaults.
 #pragma once
 
+#include <atomic>
 #include <memory>
-#include <mutex>
 
 #include "roster.h"
 #include "slot.h"
@@ -19,17 +19,32 @@ struct Session {
   std::vector<Epoch> current;
 };
 
+// Sleeping on a mutex would take an OCALL, and nothing holds this for long.
+class SpinLock {
+ public:
+  void lock() {
+    while (held_.exchange(true, std::memory_order_acquire)) {
+      platform::yield();
+    }
+  }
+  void unlock() { held_.store(false, std::memory_order_release); }
+
+ private:
+  std::atomic<bool> held_{false};
+};
+
 // A call holds its own reference, so neither locking nor updating pulls a key from under it; the
 // last reference wipes the keys.
 class Sessions {
  public:
   uint64_t add(std::shared_ptr<const Session> session);
+  void add(uint64_t handle, std::shared_ptr<const Session> session);
   std::shared_ptr<const Session> get(uint64_t handle);
   void replace(uint64_t handle, std::shared_ptr<const Session> session);
   void remove(uint64_t handle);
 
  private:
-  std::mutex mutex_;  // guards open_
+  SpinLock mutex_;  // guards open_
   std::map<uint64_t, std::shared_ptr<const Session>> open_;
 };
 

@@ -53,7 +53,7 @@ TEST(Curve, RefusesScalarsAndPointsOutsideIt) {
   Key scalar;
   PublicKey point{};
   EXPECT_FALSE(platform::p256_public_key(scalar, point));
-  scalar.fill(0xFF);
+  std::fill(scalar.begin(), scalar.end(), 0xFF);
   EXPECT_FALSE(platform::p256_public_key(scalar, point));
 
   const KeyPair pair(random_key(), text("test"));

@@ -3,7 +3,7 @@
 
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/coffer
 build_packages=(ca-certificates cmake fuse3 g++ libargon2-dev libfuse3-dev libssl-dev
-  libunistring-dev maven ninja-build pkg-config)
+  libtss2-dev libunistring-dev maven ninja-build pkg-config)
 
 say() { printf 'coffer: %s\n' "$*" >&2; }
 

@@ -1,36 +1,81 @@
 // The native half of coffer.sgx.Native: checks Java's arguments and makes the ECALLs.
 #include <algorithm>
 #include <array>
+#include <cstring>
+#include <map>
+#include <memory>
+#include <mutex>
 
 #include "jni_support.h"
+#include "password.h"
+#include "protection.h"
 
 namespace {
 
 using namespace coffer::host;
 
-// Reads a coffer.sgx.Native.Factors and stretches its password, which never returns to Java.
-Wiped<coffer_factors> stretched(JNIEnv* env, jobject source) {
-  require(source != nullptr);
-  jclass type = env->GetObjectClass(source);
-  const auto bytes = [&](const char* name) {
-    jfieldID field = allocated(env->GetFieldID(type, name, "[B"));
-    return copy_in(env, static_cast<jbyteArray>(env->GetObjectField(source, field)));
-  };
-  const auto number = [&](const char* name) {
-    jfieldID field = allocated(env->GetFieldID(type, name, "I"));
-    return static_cast<uint32_t>(env->GetIntField(source, field));
-  };
-  Wiped<coffer_factors> result(1);
-  coffer_factors& factors = *result.data();
-  const Wiped<uint8_t> device = bytes("device");
-  require(device.size() <= sizeof factors.device.bytes);
-  factors.device.size = static_cast<uint32_t>(device.size());
-  std::copy_n(device.data(), device.size(), factors.device.bytes);
-  check(coffer::host::stretch(bytes("password"), bytes("salt"),
-                              {number("memoryKib"), number("passes"), number("lanes")},
-                              factors.stretched_password));
-  return result;
+// Which enclave each session is in.
+class Homes {
+ public:
+  void add(uint64_t session, const Ecalls& enclave) {
+    const std::lock_guard<std::mutex> lock(mutex_);
+    enclaves_[session] = &enclave;
+  }
+
+  void remove(uint64_t session) {
+    const std::lock_guard<std::mutex> lock(mutex_);
+    enclaves_.erase(session);
+  }
+
+  // Whether a session exists is for an enclave to say, so an unknown one goes to the library.
+  const Ecalls& of(jlong session) {
+    const std::lock_guard<std::mutex> lock(mutex_);
+    const auto found = enclaves_.find(static_cast<uint64_t>(session));
+    return found != enclaves_.end() ? *found->second : library_enclave();
+  }
+
+ private:
+  std::mutex mutex_;  // guards enclaves_
+  std::map<uint64_t, const Ecalls*> enclaves_;
+};
+
+Homes& homes() {
+  static auto* const all = new Homes;  // Never destroyed: threads may outlive the exit.
+  return *all;
 }
+
+// A coffer.sgx.Native.Factors, with its device secret fetched and its password stretched. Neither
+// result returns to Java.
+class Factors {
+ public:
+  Factors(JNIEnv* env, jobject source) {
+    require(source != nullptr);
+    jclass type = env->GetObjectClass(source);
+    const auto field = [&](const char* name, const char* signature) {
+      return allocated(env->GetFieldID(type, name, signature));
+    };
+    const auto bytes = [&](const char* name) {
+      return copy_in(env, static_cast<jbyteArray>(env->GetObjectField(source, field(name, "[B"))));
+    };
+    const auto number = [&](const char* name) {
+      return static_cast<uint32_t>(env->GetIntField(source, field(name, "I")));
+    };
+    const auto protection = static_cast<Protection>(number("protection"));
+    enclave_ = &enclave_of(protection);
+    fetch_device(protection, bytes("device"), factors_.data()->device);
+    jobject password = env->GetObjectField(source, field("password", "Ljava/nio/ByteBuffer;"));
+    check(stretch(copy_direct<uint8_t>(env, password), bytes("salt"),
+                  {number("memoryKib"), number("passes"), number("lanes")},
+                  factors_.data()->stretched_password));
+  }
+
+  const coffer_factors* get() const { return factors_.data(); }
+  const Ecalls& enclave() const { return *enclave_; }
+
+ private:
+  Wiped<coffer_factors> factors_{1};
+  const Ecalls* enclave_;
+};
 
 coffer_note note_of(JNIEnv* env, jbyteArray name, jlong time) {
   coffer_note note{static_cast<uint64_t>(time), static_cast<uint32_t>(length(env, name)), {}};
@@ -48,32 +93,30 @@ jbyteArray hand_over(JNIEnv* env, const coffer_enrolment& made) {
   return new_array(env, all.data(), all.size());
 }
 
-uint8_t* region(JNIEnv* env, jobject buffer, jint offset, jint size) {
-  require(buffer != nullptr && offset >= 0 && size >= 0);
-  auto* base = static_cast<uint8_t*>(env->GetDirectBufferAddress(buffer));
-  require(base != nullptr && jlong{offset} + size <= env->GetDirectBufferCapacity(buffer));
-  return base + offset;
-}
-
 }  // namespace
 
-NATIVE(jcharArray, compose)(JNIEnv* env, jclass /*type*/, jcharArray text) {
+NATIVE(jint, compose)(JNIEnv* env, jclass /*type*/, jobject text, jobject room) {
   return guarded(env, [&] {
-    Wiped<uint16_t> chars(length(env, text));
-    env->GetCharArrayRegion(text, 0, static_cast<jsize>(chars.size()), chars.data());
-    const Wiped<uint16_t> composed = coffer::host::compose(chars);
-    const auto size = static_cast<jsize>(composed.size());
-    jcharArray result = allocated(env->NewCharArray(size));
-    env->SetCharArrayRegion(result, 0, size, composed.data());
-    return result;
+    const Wiped<uint16_t> composed = coffer::host::compose(copy_direct<uint16_t>(env, text));
+    const auto size = static_cast<jint>(composed.size() * sizeof(uint16_t));
+    uint8_t* out = region(env, room, 0, size);
+    coffer::key_memory::run([&] { std::memcpy(out, composed.data(), static_cast<size_t>(size)); });
+    return size;
   });
 }
 
-NATIVE(jbyteArray, newDevice)(JNIEnv* env, jclass /*type*/) {
+NATIVE(jint, keyMemory)(JNIEnv* env, jclass /*type*/) {
+  return guarded(env, [] { return static_cast<jint>(coffer::key_memory::kind()); });
+}
+
+NATIVE(void, probe)(JNIEnv* env, jclass /*type*/, jint protection) {
+  guarded(env, [&] { probe(static_cast<Protection>(protection)); });
+}
+
+NATIVE(jbyteArray, newDevice)(JNIEnv* env, jclass /*type*/, jint protection) {
   return guarded(env, [&] {
-    Wiped<coffer_device> device(1);
-    check(ecall_new_device(device.data()));
-    return new_array(env, device.data()->bytes, device.data()->size);
+    const std::vector<uint8_t> stored = new_device(static_cast<Protection>(protection));
+    return new_array(env, stored.data(), stored.size());
   });
 }
 
@@ -82,11 +125,12 @@ NATIVE(jbyteArray, create)
  jbyteArray recovery_key) {
   return guarded(env, [&] {
     const coffer_note note = note_of(env, name, time);
-    Wiped<coffer_enrolment> enrolment(1);
+    const auto enrolment = std::make_unique<coffer_enrolment>();
     Wiped<uint8_t> key(COFFER_KEY_SIZE);
-    check(ecall_create(stretched(env, factors).data(), &note, enrolment.data(), key.data()));
+    const Factors own(env, factors);
+    check(own.enclave().create(own.get(), &note, enrolment.get(), key.data()));
     copy_out(env, key.data(), key.size(), recovery_key);
-    return hand_over(env, *enrolment.data());
+    return hand_over(env, *enrolment);
   });
 }
 
@@ -95,12 +139,13 @@ NATIVE(jbyteArray, recover)
  jbyteArray recovery_key, jbyteArray roster) {
   return guarded(env, [&] {
     const coffer_note note = note_of(env, name, time);
-    Wiped<coffer_enrolment> enrolment(1);
-    const Wiped<uint8_t> records = copy_in(env, roster);
-    check(ecall_recover(stretched(env, factors).data(), &note,
-                        copy_in(env, recovery_key, COFFER_KEY_SIZE).data(), records.data(),
-                        records.size(), enrolment.data()));
-    return hand_over(env, *enrolment.data());
+    const auto enrolment = std::make_unique<coffer_enrolment>();
+    const std::vector<uint8_t> records = copy_in(env, roster);
+    const Factors own(env, factors);
+    check(own.enclave().recover(own.get(), &note,
+                                copy_in(env, recovery_key, COFFER_KEY_SIZE).data(), records.data(),
+                                records.size(), enrolment.get()));
+    return hand_over(env, *enrolment);
   });
 }
 
@@ -108,10 +153,11 @@ NATIVE(jbyteArray, request)
 (JNIEnv* env, jclass /*type*/, jobject factors, jbyteArray name, jlong time, jbyteArray vault_id) {
   return guarded(env, [&] {
     const coffer_note note = note_of(env, name, time);
-    Wiped<coffer_enrolment> enrolment(1);
-    check(ecall_request(stretched(env, factors).data(), &note,
-                        copy_in(env, vault_id, COFFER_ID_SIZE).data(), enrolment.data()));
-    return hand_over(env, *enrolment.data());
+    const auto enrolment = std::make_unique<coffer_enrolment>();
+    const Factors own(env, factors);
+    check(own.enclave().request(own.get(), &note, copy_in(env, vault_id, COFFER_ID_SIZE).data(),
+                                enrolment.get()));
+    return hand_over(env, *enrolment);
   });
 }
 
@@ -119,16 +165,17 @@ NATIVE(jbyteArray, amend)
 (JNIEnv* env, jclass /*type*/, jobject factors, jbyteArray slot_keys, jbyteArray roster,
  jbyte change, jbyteArray subject, jlong time, jbyteArray recovery_key) {
   return guarded(env, [&] {
-    const Wiped<uint8_t> records = copy_in(env, roster);
-    const Wiped<uint8_t> about = copy_in(env, subject);
-    Wiped<coffer_record> record(1);
+    const std::vector<uint8_t> records = copy_in(env, roster);
+    const std::vector<uint8_t> about = copy_in(env, subject);
+    const auto record = std::make_unique<coffer_record>();
     Wiped<uint8_t> key(COFFER_KEY_SIZE);
-    check(ecall_amend(stretched(env, factors).data(),
-                      copy_in(env, slot_keys, COFFER_SLOT_KEYS_SIZE).data(), records.data(),
-                      records.size(), static_cast<uint8_t>(change), about.data(), about.size(),
-                      static_cast<uint64_t>(time), record.data(), key.data()));
+    const Factors own(env, factors);
+    check(own.enclave().amend(own.get(), copy_in(env, slot_keys, COFFER_SLOT_KEYS_SIZE).data(),
+                              records.data(), records.size(), static_cast<uint8_t>(change),
+                              about.data(), about.size(), static_cast<uint64_t>(time), record.get(),
+                              key.data()));
     copy_out(env, key.data(), key.size(), recovery_key);
-    return new_array(env, record.data()->bytes, record.data()->size);
+    return new_array(env, record->bytes, record->size);
   });
 }
 
@@ -136,9 +183,15 @@ NATIVE(jbyteArray, resealSlot)
 (JNIEnv* env, jclass /*type*/, jobject old_factors, jbyteArray slot_keys, jobject new_factors) {
   return guarded(env, [&] {
     std::array<uint8_t, COFFER_SLOT_KEYS_SIZE> resealed{};
-    check(ecall_reseal_slot(stretched(env, old_factors).data(),
-                            copy_in(env, slot_keys, COFFER_SLOT_KEYS_SIZE).data(),
-                            stretched(env, new_factors).data(), resealed.data()));
+    const Factors from(env, old_factors);
+    const Factors to(env, new_factors);
+    // An SGX enclave takes the library's device secrets too, but the library cannot take its.
+    const Ecalls& enclave = &from.enclave() == &library_enclave() ? to.enclave() : from.enclave();
+    check(enclave.reseal_slot(from.get(), copy_in(env, slot_keys, COFFER_SLOT_KEYS_SIZE).data(),
+                              to.get(), resealed.data()));
+    // The result replaces a slot that works, so see it open where it will have to.
+    std::array<uint8_t, COFFER_SLOT_KEYS_SIZE> unused{};
+    check(to.enclave().reseal_slot(to.get(), resealed.data(), to.get(), unused.data()));
     return new_array(env, resealed.data(), resealed.size());
   });
 }
@@ -149,11 +202,12 @@ NATIVE(jlong, unlock)
   return guarded(env, [&] {
     Wiped<uint8_t> key(COFFER_NAME_KEY_SIZE);
     require(length(env, name_key) == key.size());
-    const Wiped<uint8_t> records = copy_in(env, roster);
+    const std::vector<uint8_t> records = copy_in(env, roster);
     uint64_t session = 0;
-    check(ecall_unlock(stretched(env, factors).data(),
-                       copy_in(env, slot_keys, COFFER_SLOT_KEYS_SIZE).data(), records.data(),
-                       records.size(), &session, key.data()));
+    const Factors own(env, factors);
+    check(own.enclave().unlock(own.get(), copy_in(env, slot_keys, COFFER_SLOT_KEYS_SIZE).data(),
+                               records.data(), records.size(), &session, key.data()));
+    homes().add(session, own.enclave());
     copy_out(env, key.data(), key.size(), name_key);
     return static_cast<jlong>(session);
   });
@@ -162,11 +216,11 @@ NATIVE(jlong, unlock)
 NATIVE(jbyteArray, update)
 (JNIEnv* env, jclass /*type*/, jlong session, jbyteArray roster, jlong time) {
   return guarded(env, [&] {
-    const Wiped<uint8_t> records = copy_in(env, roster);
-    Wiped<coffer_epochs> result(1);
-    check(ecall_update(static_cast<uint64_t>(session), records.data(), records.size(),
-                       static_cast<uint64_t>(time), result.data()));
-    const coffer_epochs& epochs = *result.data();
+    const std::vector<uint8_t> records = copy_in(env, roster);
+    const auto result = std::make_unique<coffer_epochs>();
+    check(homes().of(session).update(static_cast<uint64_t>(session), records.data(), records.size(),
+                                     static_cast<uint64_t>(time), result.get()));
+    const coffer_epochs& epochs = *result;
     std::vector<uint8_t> all{static_cast<uint8_t>(epochs.count)};
     all.insert(all.end(), epochs.current,
                epochs.current + size_t{epochs.count} * COFFER_EPOCH_SIZE);
@@ -176,14 +230,18 @@ NATIVE(jbyteArray, update)
 }
 
 NATIVE(void, lock)(JNIEnv* env, jclass /*type*/, jlong session) {
-  guarded(env, [&] { check(ecall_lock(static_cast<uint64_t>(session))); });
+  guarded(env, [&] {
+    const Ecalls& enclave = homes().of(session);
+    homes().remove(static_cast<uint64_t>(session));
+    check(enclave.lock(static_cast<uint64_t>(session)));
+  });
 }
 
 NATIVE(jbyteArray, newHeader)(JNIEnv* env, jclass /*type*/, jlong session, jbyte kind) {
   return guarded(env, [&] {
     std::array<uint8_t, COFFER_HEADER_SIZE> header{};
-    check(ecall_new_header(static_cast<uint64_t>(session), static_cast<uint8_t>(kind),
-                           header.data()));
+    check(homes().of(session).new_header(static_cast<uint64_t>(session), static_cast<uint8_t>(kind),
+                                         header.data()));
     return new_array(env, header.data(), header.size());
   });
 }
@@ -196,7 +254,8 @@ NATIVE(void, transform)
     std::array<uint8_t, COFFER_HEADER_SIZE> copy{};
     copy_in(env, header, copy.data(), copy.size());
     require(first_block >= 0);
-    const auto ecall = seal == JNI_TRUE ? ecall_seal : ecall_open;
+    const Ecalls& enclave = homes().of(session);
+    const auto& ecall = seal == JNI_TRUE ? enclave.seal : enclave.open;
     check(ecall(static_cast<uint64_t>(session), copy.data(), static_cast<uint64_t>(first_block),
                 region(env, input, input_offset, input_size), static_cast<size_t>(input_size),
                 region(env, output, output_offset, output_size), static_cast<size_t>(output_size)));

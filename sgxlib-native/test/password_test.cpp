@@ -19,7 +19,8 @@ Wiped<T> wiped(const Text& text) {
 }
 
 coffer_status stretch_into(Stretched& out, Cost cost, const std::string& salt = "somesalt") {
-  return stretch(wiped<uint8_t>(std::string("password")), wiped<uint8_t>(salt), cost, out.data());
+  return stretch(wiped<uint8_t>(std::string("password")), {salt.begin(), salt.end()}, cost,
+                 out.data());
 }
 
 std::u16string composed(const std::u16string& text) {

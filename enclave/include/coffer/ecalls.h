@@ -1,5 +1,5 @@
 // Every way into the enclave. The types are plain C, and each pointer is either read or written
-// and has a known size, so that each call maps to one line of an EDL file.
+// and has a known size, so that each call maps to one entry of sgx/coffer.edl.
 //
 // No call returns a content key. A session exists only after ecall_unlock has opened a slot,
 // which takes the stretched password and the device secret together.
@@ -8,7 +8,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#ifdef __cplusplus  // The SGX bridges are C.
 extern "C" {
+#endif
 
 // coffer.sgx.EnclaveException.Status lists the same values in the same order.
 enum coffer_status {
@@ -22,8 +24,10 @@ enum coffer_status {
   COFFER_LOCKED,
   COFFER_OUT_OF_MEMORY,
   COFFER_PLATFORM_FAILED,
-  COFFER_REVOKED,       // the device or the recovery key is no longer a member
-  COFFER_NO_WRITE_KEY,  // every key that this device holds is retired
+  COFFER_REVOKED,          // the device or the recovery key is no longer a member
+  COFFER_NO_WRITE_KEY,     // every key that this device holds is retired
+  COFFER_OTHER_PROCESSOR,  // the device secret was sealed by another CPU or another signer
+  COFFER_ENCLAVE_LOST,  // from the host: SGX destroyed the enclave, and it cannot be brought back
 };
 
 enum {
@@ -151,4 +155,7 @@ enum coffer_status ecall_seal(uint64_t session, const uint8_t header[COFFER_HEAD
 enum coffer_status ecall_open(uint64_t session, const uint8_t header[COFFER_HEADER_SIZE],
                               uint64_t first_block, const uint8_t* sealed, size_t sealed_size,
                               uint8_t* plain, size_t plain_size);
+
+#ifdef __cplusplus
 }
+#endif

@@ -48,6 +48,7 @@ public final class Coffer implements Callable<Integer> {
           .put("unmount", UnmountCommand.class)
           .put("status", StatusCommand.class)
           .put("passwd", PasswdCommand.class)
+          .put("protect", ProtectCommand.class)
           .put("recover", RecoverCommand.class)
           .put("recovery-key", RecoveryKeyCommand.class)
           .put("device", DeviceCommand.class)

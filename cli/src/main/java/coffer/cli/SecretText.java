@@ -11,12 +11,11 @@ import coffer.vault.VaultException.Reason;
 import java.io.FileDescriptor;
 import java.io.FileInputStream;
 import java.io.IOException;
-import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.nio.CharBuffer;
+import java.nio.channels.FileChannel;
 import java.nio.charset.CharacterCodingException;
 import java.nio.charset.Charset;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.text.ParseException;
 
@@ -36,8 +35,9 @@ final class SecretText {
   static SecretText fromFile(Path file) throws VaultException {
     boolean piped = isStandardInput(file);
     String origin = piped ? "standard input" : file.toString();
-    try (InputStream opened = piped ? null : Files.newInputStream(file)) {
-      return read(opened != null ? opened : new FileInputStream(FileDescriptor.in), origin);
+    try (FileChannel opened = piped ? null : FileChannel.open(file)) {
+      return read(
+          opened != null ? opened : new FileInputStream(FileDescriptor.in).getChannel(), origin);
     } catch (IOException e) {
       throw VaultException.cannot("read " + origin, e);
     }
@@ -45,17 +45,10 @@ final class SecretText {
 
   /** The command is not quoted in any message: people put secrets in it. */
   static SecretText fromCommand(String command) throws VaultException {
-    try {
-      Process process =
-          new ProcessBuilder("/bin/sh", "-c", command)
-              .inheritIO()
-              .redirectOutput(ProcessBuilder.Redirect.PIPE)
-              .start();
-      SecretText text;
-      try (InputStream output = process.getInputStream()) {
-        text = read(output, "the password command's output");
-      }
-      int status = process.onExit().join().exitValue();
+    try (DirectPipe pipe =
+        DirectPipe.from(new ProcessBuilder("/bin/sh", "-c", command).inheritIO())) {
+      SecretText text = read(pipe.output(), "the password command's output");
+      int status = pipe.process().onExit().join().exitValue();
       if (status != 0) {
         throw new VaultException(
             "The password command failed with status " + status + ". Check it in a shell.");
@@ -85,7 +78,7 @@ final class SecretText {
       throw new VaultException(
           Reason.USAGE, "Cannot read " + origin + " as text. Save or enter it as UTF-8.");
     } finally {
-      bytes.clear().put(new byte[bytes.capacity()]);
+      Password.wipe(bytes);
     }
   }
 
@@ -115,14 +108,18 @@ final class SecretText {
     return found;
   }
 
-  private static SecretText read(InputStream in, String origin) throws IOException, VaultException {
-    byte[] room = new byte[MAX_SIZE + 1];
-    int size = in.readNBytes(room, 0, room.length);
-    if (size > MAX_SIZE) {
+  /** A stream would leave copies in buffers of its own. */
+  private static SecretText read(FileChannel in, String origin) throws IOException, VaultException {
+    ByteBuffer room = ByteBuffer.allocateDirect(MAX_SIZE + 1);
+    for (int count = 0; count >= 0 && room.hasRemaining(); ) {
+      count = in.read(room);
+    }
+    if (!room.hasRemaining()) {
+      Password.wipe(room);
       throw new VaultException(
           Reason.USAGE,
           "There is more than 16 KiB in " + origin + ". Check that it is the right one.");
     }
-    return new SecretText(ByteBuffer.wrap(room, 0, size), origin);
+    return new SecretText(room.flip(), origin);
   }
 }

@@ -71,7 +71,7 @@ final class Terminal {
 
   private static SecretText readLines(RandomAccessFile tty, int words)
       throws IOException, VaultException {
-    ByteBuffer line = ByteBuffer.allocate(SecretText.MAX_SIZE);
+    ByteBuffer line = ByteBuffer.allocateDirect(SecretText.MAX_SIZE);
     int next = tty.read();
     for (int last = '\n', seen = 0; next >= 0 && line.hasRemaining(); next = tty.read()) {
       if (next == '\n' && (seen >= words || last == '\n')) {

@@ -3,6 +3,7 @@ package coffer.vault;
 import coffer.sgx.EnclaveException;
 import coffer.sgx.Member;
 import coffer.sgx.Password;
+import coffer.sgx.ProtectionException;
 import coffer.sgx.Roster;
 import coffer.vault.VaultException.Reason;
 import java.nio.file.Path;
@@ -17,6 +18,9 @@ record Refusals(Path vault) {
   }
 
   VaultException explain(EnclaveException e) {
+    if (e instanceof ProtectionException obstacle) {
+      return explain(obstacle);
+    }
     return switch (e.status()) {
       case NOT_ENROLLED -> notEnrolled("the vault does not know its keys");
       case REVOKED -> notEnrolled("it has been revoked");
@@ -28,6 +32,33 @@ record Refusals(Path vault) {
                   + " again.");
       default ->
           new VaultException("The enclave failed (" + e.status() + "). Run `coffer doctor`.");
+    };
+  }
+
+  /** Recovering enrols a second device, so only hardware that is gone for good calls for it. */
+  private VaultException explain(ProtectionException e) {
+    String unreachable =
+        "Coffer cannot reach the hardware that guards this device's keys for "
+            + vault
+            + ". "
+            + e.getMessage()
+            + " Nothing has been changed or lost.";
+    return switch (e.kind()) {
+      case FOREIGN ->
+          new VaultException(
+              Reason.NOT_ENROLLED,
+              "This device is not enrolled in "
+                  + vault
+                  + " any more. "
+                  + e.getMessage()
+                  + " Your files are whole. Enrol it again with the recovery key (`coffer"
+                  + " recover`).");
+      case ABSENT ->
+          new VaultException(
+              unreachable
+                  + " Only if that hardware is gone for good, as on another computer, do you need"
+                  + " the recovery key.");
+      case UNUSABLE -> new VaultException(unreachable);
     };
   }
 

@@ -6,6 +6,7 @@ import coffer.sgx.EnclaveException;
 import coffer.sgx.Member;
 import coffer.sgx.Password;
 import coffer.sgx.Protection;
+import coffer.sgx.ProtectionException;
 import coffer.sgx.RecoveryKey;
 import coffer.sgx.Roster;
 import coffer.sgx.RosterRecord;
@@ -39,13 +40,16 @@ public final class SealedVault extends Vault {
   }
 
   public static void checkAvailable(Protection protection) throws VaultException {
-    if (!protection.isAvailable()) {
+    Optional<ProtectionException> obstacle = protection.obstacle();
+    if (obstacle.isPresent()) {
       throw new VaultException(
-          "This version of Coffer cannot use "
+          "Coffer cannot use "
               + protection
-              + " protection. Choose "
+              + " protection here. "
+              + obstacle.get().getMessage()
+              + " Or choose "
               + Protection.best()
-              + " protection instead.");
+              + " protection.");
     }
   }
 
@@ -159,6 +163,20 @@ public final class SealedVault extends Vault {
       keys.store(slot(keys).withPassword(current, next), List.of());
     } catch (EnclaveException e) {
       throw refusals.explain(e, current);
+    }
+  }
+
+  /**
+   * Puts this device's keys under a new secret, which {@code protection} guards. Nothing in the
+   * vault's folder changes, and it may be unlocked meanwhile.
+   */
+  public void protect(Protection protection, Password password) throws VaultException {
+    checkAvailable(protection);
+    DeviceKeys keys = requireKeys();
+    try {
+      keys.store(slot(keys).withProtection(password, protection), List.of());
+    } catch (EnclaveException e) {
+      throw refusals.explain(e, password);
     }
   }
 

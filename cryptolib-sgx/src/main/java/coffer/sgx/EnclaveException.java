@@ -1,7 +1,7 @@
 package coffer.sgx;
 
 /** The enclave refused a call. */
-public final class EnclaveException extends RuntimeException {
+public sealed class EnclaveException extends RuntimeException permits ProtectionException {
   /** In the order of {@code coffer_status} in the enclave's ecalls.h. */
   public enum Status {
     OK,
@@ -15,19 +15,20 @@ public final class EnclaveException extends RuntimeException {
     OUT_OF_MEMORY,
     PLATFORM_FAILED,
     REVOKED,
-    NO_WRITE_KEY
+    NO_WRITE_KEY,
+    OTHER_PROCESSOR,
+    ENCLAVE_LOST
   }
 
   private final Status status;
 
   EnclaveException(Status status) {
-    super(status.name());
-    this.status = status;
+    this(status, status.name());
   }
 
-  /** Called by native code. */
-  EnclaveException(int code) {
-    this(Status.values()[code]);
+  EnclaveException(Status status, String message) {
+    super(message);
+    this.status = status;
   }
 
   public Status status() {

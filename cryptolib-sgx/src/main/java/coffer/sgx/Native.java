@@ -1,7 +1,9 @@
 package coffer.sgx;
 
+import coffer.sgx.EnclaveException.Status;
 import java.nio.ByteBuffer;
-import java.util.Arrays;
+import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 
 /** The JNI library in sgxlib-native/. Every method fails with an {@link EnclaveException}. */
 final class Native {
@@ -15,25 +17,54 @@ final class Native {
   static final byte REVOKE = 2;
   static final byte REPLACE_RECOVERY_KEY = 3;
 
+  static final CompletableFuture<@Nullable Void> ENCLAVE_LOST = new CompletableFuture<>();
+
   static {
     System.loadLibrary("coffer_sgx");
   }
 
   private Native() {}
 
-  /** What opens a slot. Native code reads these fields by name. */
+  /** What opens a slot. Native code reads these fields by name, and all of the direct buffer. */
   @SuppressWarnings("ArrayRecordComponent") // Never compared or printed.
-  record Factors(byte[] device, byte[] password, byte[] salt, int memoryKib, int passes, int lanes)
+  record Factors(
+      int protection,
+      byte[] device,
+      ByteBuffer password,
+      byte[] salt,
+      int memoryKib,
+      int passes,
+      int lanes)
       implements AutoCloseable {
     @Override
     public void close() {
-      Arrays.fill(password, (byte) 0);
+      Password.wipe(password);
     }
   }
 
-  static native char[] compose(char[] text);
+  /** Makes what native code throws. */
+  @SuppressWarnings("EnumOrdinal") // The C++ enums have the same order.
+  static EnclaveException failure(int code, @Nullable String message) {
+    if (message != null) {
+      return new ProtectionException(ProtectionException.Kind.values()[code], message);
+    }
+    Status status = Status.values()[code];
+    if (status == Status.ENCLAVE_LOST) {
+      ENCLAVE_LOST.complete(null);
+    }
+    return new EnclaveException(status);
+  }
 
-  static native byte[] newDevice();
+  /** Both buffers are direct, and in UTF-16 of this machine's order. Returns the bytes written. */
+  static native int compose(ByteBuffer text, ByteBuffer room);
+
+  static native int keyMemory();
+
+  /** Fails with a {@link ProtectionException} unless the protection works here. */
+  static native void probe(int protection);
+
+  /** A new device secret, as a slot stores it. */
+  static native byte[] newDevice(int protection);
 
   /**
    * Fills {@code recoveryKey}. Returns the vault's id, the member's id, the slot's keys and the

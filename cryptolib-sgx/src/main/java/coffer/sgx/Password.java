@@ -3,57 +3,75 @@ package coffer.sgx;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.nio.CharBuffer;
 import java.nio.charset.CharacterCodingException;
 import java.nio.charset.Charset;
 import java.nio.charset.CodingErrorAction;
-import java.util.Arrays;
 
-/** A password in Unicode NFC. It is never held in a {@code String}, and closing wipes it. */
+/**
+ * A password in Unicode NFC, which closing wipes. It stays off the Java heap, where the collector
+ * would leave copies as it moves things.
+ */
 public final class Password implements AutoCloseable {
-  private final char[] chars;
+  private static final int MAX_GROWTH = 3; // under NFC, and from a char to UTF-8
+
+  private final ByteBuffer utf16;
 
   /** Copies {@code typed}, which the caller still has to wipe. */
   public Password(CharSequence typed) {
-    char[] copy = new char[typed.length()];
-    typed.getChars(0, copy.length, copy, 0);
+    ByteBuffer copy = room(typed.length());
+    ByteBuffer composed = room(MAX_GROWTH * typed.length());
     try {
-      chars = Native.compose(copy);
+      typed.chars().forEach(c -> copy.putChar((char) c));
+      utf16 = composed.slice(0, Native.compose(copy, composed)).order(ByteOrder.nativeOrder());
     } finally {
-      Arrays.fill(copy, '\0');
+      wipe(copy);
     }
   }
 
   /** Decodes strictly, so that two different byte strings never become one password. */
   public static Password decode(ByteBuffer bytes, Charset charset) throws CharacterCodingException {
-    CharBuffer text = CharBuffer.allocate(bytes.remaining());
+    ByteBuffer room = room(bytes.remaining());
     try {
+      CharBuffer text = room.asCharBuffer();
       var result = charset.newDecoder().decode(bytes, text, true);
       if (result.isError()) {
         result.throwException();
       }
       return new Password(text.flip());
     } finally {
-      Arrays.fill(text.array(), '\0');
+      wipe(room);
     }
+  }
+
+  /** Zeroes all of a buffer, whatever its position and limit. */
+  public static void wipe(ByteBuffer buffer) {
+    buffer.clear().put(0, new byte[buffer.capacity()]);
   }
 
   /** A view of the characters, valid until this password is closed. */
   public CharBuffer chars() {
-    return CharBuffer.wrap(chars).asReadOnlyBuffer();
+    return utf16.asCharBuffer().asReadOnlyBuffer();
   }
 
   /** A copy in UTF-8, for the caller to wipe. */
   public byte[] toUtf8() {
-    ByteBuffer room = ByteBuffer.allocate(chars.length * 3);
-    UTF_8.newEncoder().onMalformedInput(CodingErrorAction.REPLACE).encode(chars(), room, true);
-    byte[] bytes = Arrays.copyOf(room.array(), room.position());
-    Arrays.fill(room.array(), (byte) 0);
+    ByteBuffer direct = toDirectUtf8();
+    byte[] bytes = new byte[direct.capacity()];
+    direct.get(bytes);
+    wipe(direct);
     return bytes;
   }
 
+  ByteBuffer toDirectUtf8() {
+    ByteBuffer room = ByteBuffer.allocateDirect(chars().length() * MAX_GROWTH);
+    UTF_8.newEncoder().onMalformedInput(CodingErrorAction.REPLACE).encode(chars(), room, true);
+    return room.slice(0, room.position());
+  }
+
   public boolean isEmpty() {
-    return chars.length == 0;
+    return utf16.capacity() == 0;
   }
 
   public boolean hasLineBreak() {
@@ -61,11 +79,15 @@ public final class Password implements AutoCloseable {
   }
 
   public boolean matches(Password other) {
-    return Arrays.equals(chars, other.chars);
+    return utf16.equals(other.utf16);
   }
 
   @Override
   public void close() {
-    Arrays.fill(chars, '\0');
+    wipe(utf16);
+  }
+
+  private static ByteBuffer room(int chars) {
+    return ByteBuffer.allocateDirect(chars * Character.BYTES).order(ByteOrder.nativeOrder());
   }
 }

@@ -128,12 +128,15 @@ public final class Slot {
 
   /** The same keys under another password. */
   public Slot withPassword(Password current, Password next) {
-    Slot fresh = new Slot(protection, Stretching.fresh(), device, member, keys);
-    try (Native.Factors from = factors(current);
-        Native.Factors to = fresh.factors(next)) {
-      byte[] resealed = Native.resealSlot(from, keys, to);
-      return new Slot(protection, fresh.stretching, device, member, resealed);
-    }
+    return reseal(current, protection, device, next);
+  }
+
+  /** The same keys under a new device secret. */
+  public Slot withProtection(Password password, Protection next) {
+    // Two SGX enclaves cannot unseal each other's secrets, so the keys pass through the library's.
+    boolean detour = protection != next && protection.isSgxEnclave() && next.isSgxEnclave();
+    Slot from = detour ? withProtection(password, Protection.SOFTWARE) : this;
+    return from.reseal(password, next, Native.newDevice(next.code), password);
   }
 
   /** This device's id in the roster, in hex. */
@@ -186,9 +189,17 @@ public final class Slot {
     return new Slot(
         protection,
         Stretching.fresh(),
-        Native.newDevice(),
+        Native.newDevice(protection.code),
         new byte[Native.ID_SIZE],
         new byte[Native.SLOT_KEYS_SIZE]);
+  }
+
+  private Slot reseal(Password current, Protection guard, byte[] secret, Password next) {
+    Slot fresh = new Slot(guard, Stretching.fresh(), secret, member, keys);
+    try (Native.Factors from = factors(current);
+        Native.Factors to = fresh.factors(next)) {
+      return new Slot(guard, fresh.stretching, secret, member, Native.resealSlot(from, keys, to));
+    }
   }
 
   private Enrolment enrolment(byte[] made) {
@@ -217,12 +228,10 @@ public final class Slot {
   }
 
   private Native.Factors factors(Password password) {
-    if (!protection.isAvailable()) {
-      throw new EnclaveException(Status.NOT_ENROLLED);
-    }
     return new Native.Factors(
+        protection.code,
         device,
-        password.toUtf8(),
+        password.toDirectUtf8(),
         stretching.salt,
         stretching.memoryKib,
         stretching.passes,

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import coffer.mount.fuse.FuseServer;
 import coffer.posix.Owner;
 import coffer.sgx.EnclaveException;
+import coffer.sgx.KeyMemory;
 import coffer.sgx.Password;
 import coffer.sgx.Protection;
 import coffer.sgx.SealedCryptor;
@@ -46,9 +47,10 @@ public final class Doctor {
     Finding libraries = libraries();
     findings.addAll(List.of(device(), fusermount(), libraries));
     if (libraries.verdict == Verdict.OK) {
-      findings.addAll(List.of(enclave(), allowOther()));
+      findings.addAll(List.of(enclave(), allowOther(), keyMemory()));
+      findings.addAll(List.of(hardware("SGX", Protection.SGX), hardware("TPM", Protection.TPM)));
+      findings.add(protection());
     }
-    findings.add(protection());
     findings.addAll(List.of(folder("device keys", home.data()), folder("logs", home.state())));
     for (MountTable.Mount mount : MountTable.read()) {
       if (libraries.verdict == Verdict.OK && mount.isDead()) {
@@ -150,12 +152,38 @@ public final class Doctor {
             "--allow-other needs the line user_allow_other in " + FUSE_CONF + ".");
   }
 
+  private static Finding keyMemory() {
+    return switch (KeyMemory.available()) {
+      case SECRET -> ok("key memory", "secret pages, which even the kernel does not map");
+      case LOCKED ->
+          new Finding(
+              Verdict.NOTE,
+              "key memory",
+              "Locked pages, which stay out of swap and core dumps. Secret pages need Linux 6.5, or"
+                  + " 5.14 started with secretmem.enable=1.");
+      case UNDUMPABLE ->
+          new Finding(
+              Verdict.NOTE,
+              "key memory",
+              "Keys stay out of core dumps, but can reach swap. Raise `ulimit -l` to 8192.");
+    };
+  }
+
+  private static Finding hardware(String subject, Protection protection) {
+    return protection
+        .obstacle()
+        .map(obstacle -> new Finding(Verdict.NOTE, subject, obstacle.getMessage()))
+        .orElse(ok(subject, "usable; `coffer protect` moves a vault's keys to it"));
+  }
+
   private static Finding protection() {
-    return new Finding(
-        Verdict.NOTE,
-        "protection",
-        Protection.best()
-            + ": the device secret is a file on this disk. This version uses no TPM and no SGX.");
+    Protection best = Protection.best();
+    return best == Protection.SOFTWARE
+        ? new Finding(
+            Verdict.NOTE,
+            "protection",
+            "New vaults get software protection: the device secret is a file on this disk.")
+        : ok("protection", "new vaults get " + best + " protection");
   }
 
   private static Finding folder(String subject, Path folder) {

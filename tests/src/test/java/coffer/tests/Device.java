@@ -23,6 +23,7 @@ final class Device implements BeforeEachCallback, AfterEachCallback {
   static final Path CHECKOUT = Path.of(System.getProperty("coffer.root"));
   static final Path PRODUCT = CHECKOUT.resolve("packaging/target/coffer");
   static final boolean IS_ROOT = "root".equals(System.getProperty("user.name"));
+  static final String SIMULATED = "sgx-simulated";
 
   private static final int TIMEOUT_MINUTES = 5;
 
@@ -34,6 +35,28 @@ final class Device implements BeforeEachCallback, AfterEachCallback {
     folder = Files.createTempDirectory("coffer-test-").toRealPath();
     Files.setPosixFilePermissions(folder, PosixFilePermissions.fromString("rwxr-xr-x"));
     Files.writeString(path("pw"), "correct horse\n");
+    if (context.getDisplayName().contains(SIMULATED)) {
+      simulateSgx();
+    }
+  }
+
+  /** From now on, {@code coffer} asks for the simulated enclave wherever it would choose. */
+  void simulateSgx() throws IOException {
+    assumeTrue(
+        Files.exists(PRODUCT.resolve("lib/sgx/simulation")), "needs SGX_SDK, to simulate SGX");
+    Path wrapper = Files.createDirectory(path("simulating")).resolve("coffer");
+    Files.writeString(
+        wrapper,
+        """
+        #!/bin/bash
+        case " $* " in
+          *cryptomator* | *" --protection"*) ;;
+          " create "* | " recover "* | " device request "* | *" --create "*)
+            set -- "$@" --protection sgx-simulated ;;
+        esac
+        PATH=${PATH#*:} exec coffer "$@"
+        """);
+    Files.setPosixFilePermissions(wrapper, PosixFilePermissions.fromString("rwxr-xr-x"));
   }
 
   @Override
@@ -113,8 +136,9 @@ final class Device implements BeforeEachCallback, AfterEachCallback {
   Run asOrdinaryUser(String script) throws Exception {
     Files.writeString(path("as-user"), script);
     String run =
-        "env -i LANG=C HOME=$PWD/user PATH=$PWD/product/bin:/usr/bin:/bin"
-            + " bash -euo pipefail -c 'cd; source ../as-user'";
+        "env -i COFFER_TPM=none LANG=C HOME=$PWD/user"
+            + " PATH=$PWD/simulating:$PWD/product/bin:/usr/bin:/bin bash -euo pipefail -c 'cd;"
+            + " source ../as-user'";
     ok("mkdir -p user; cp pw user/; [[ -e product ]] || cp -a '" + PRODUCT + "' product");
     if (!IS_ROOT) {
       return sh(run);
@@ -170,8 +194,10 @@ final class Device implements BeforeEachCallback, AfterEachCallback {
     var environment = builder.environment();
     environment.keySet().removeIf(name -> name.matches("(XDG|COFFER|GIT)_.*"));
     environment.put("HOME", path("user").toString());
+    environment.put("COFFER_TPM", "none"); // Never the developer's own.
     environment.put("COFFER_HOME", path("home").toString());
-    environment.put("PATH", PRODUCT.resolve("bin") + ":" + environment.get("PATH"));
+    environment.put(
+        "PATH", path("simulating") + ":" + PRODUCT.resolve("bin") + ":" + environment.get("PATH"));
     return builder;
   }
 

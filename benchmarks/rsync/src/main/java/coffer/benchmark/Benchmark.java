@@ -34,6 +34,9 @@ final class Benchmark implements Callable<Integer> {
   @Option(names = "--rounds", description = "How many runs each median is taken over.")
   private int rounds = 3;
 
+  @Option(names = "--protection", description = "The sealed vault's, such as sgx-simulated.")
+  private String protection = "software";
+
   @Option(names = "--help", usageHelp = true, description = "Show this help.")
   boolean help;
 
@@ -72,7 +75,7 @@ final class Benchmark implements Callable<Integer> {
       for (Subject subject : Subject.values()) {
         System.err.printf("Round %d of %d: %s%n", round, rounds, subject.label);
         Shell own = new Shell(Files.createDirectory(shell.folder().resolve(subject.name())));
-        subject.create(own);
+        subject.create(own, protection);
         copyInAndOut(subject, own, sources.resolve("file"));
         copyInAndOut(subject, own, sources.resolve("tree"));
         remove(own.folder());

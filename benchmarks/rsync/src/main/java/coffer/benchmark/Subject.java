@@ -24,13 +24,15 @@ enum Subject {
     this.label = label;
   }
 
-  void create(Shell shell) throws IOException {
+  void create(Shell shell, String protection) throws IOException {
     Files.createDirectory(shell.folder().resolve("vault"));
     Files.createDirectory(shell.folder().resolve("mnt"));
     Files.writeString(shell.folder().resolve("pw"), CryptomatorPeer.PASSWORD);
     switch (this) {
       case DISK -> {}
-      case SEALED -> shell.run(coffer(), "create", "vault", "--password-file=pw");
+      case SEALED ->
+          shell.run(
+              coffer(), "create", "vault", "--password-file=pw", "--protection=" + protection);
       case COMPATIBLE ->
           shell.run(coffer(), "create", "vault", "--password-file=pw", "--mode=cryptomator");
       case GOCRYPTFS -> shell.run("gocryptfs", "-q", "-init", "-passfile", "pw", "vault");

@@ -1,0 +1,39 @@
+// The three places where the enclave can run, behind one set of calls.
+#pragma once
+
+#include <functional>
+
+#include "coffer/ecalls.h"
+
+// A new ECALL goes in ecalls.h, in coffer.edl and here.
+#define COFFER_EACH_ECALL(X) \
+  X(new_device)              \
+  X(create)                  \
+  X(recover)                 \
+  X(request)                 \
+  X(amend)                   \
+  X(reseal_slot)             \
+  X(unlock)                  \
+  X(update)                  \
+  X(lock)                    \
+  X(new_header)              \
+  X(seal)                    \
+  X(open)
+
+namespace coffer::host {
+
+// Any thread may call these. Besides returning a status, they may throw a Problem.
+struct Ecalls {
+#define COFFER_FIELD(name) std::function<decltype(ecall_##name)> name;
+  COFFER_EACH_ECALL(COFFER_FIELD)
+#undef COFFER_FIELD
+};
+
+// An ordinary library in this process, which runs on stacks in key memory.
+const Ecalls& library_enclave();
+
+// Each is loaded on first use, or else throws a Problem.
+const Ecalls& hardware_enclave();
+const Ecalls& simulated_enclave();
+
+}  // namespace coffer::host

@@ -1,0 +1,1 @@
+../../../../../../cryptolib-sgx/src/test/java/coffer/sgx/JdkReader.java

@@ -1,0 +1,103 @@
+package coffer.tests;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+/** The command against swtpm. sgxlib-native's tests look at the chip and its bus. */
+class TpmTest {
+  private static final String MOUNT = "coffer mount vault mnt --password-file pw";
+  private static final String VAULT_STATE =
+      "find vault -printf '%p %T@ %s\\n' -type f -exec cksum {} \\; | sort";
+
+  @RegisterExtension final Device device = new Device();
+
+  @Test
+  void aVaultOpensOnlyWithItsTpmAndIsRecoveredWithoutIt() throws Exception {
+    String own = startTpm("own");
+    device
+        .sh(own + MOUNT + " --create >words; echo kept >mnt/file; coffer unmount mnt")
+        .exits(0)
+        .says("with tpm protection");
+
+    Run unreachable = device.sh("COFFER_TPM=swtpm:path=$PWD/off " + MOUNT).exits(1);
+    assertThat(unreachable.says("does not answer", "Nothing has been").err())
+        .doesNotContain("recover")
+        .hasLineCount(1);
+    device.sh(startTpm("other") + MOUNT).exits(4).says("another computer", "coffer recover");
+    device
+        .sh(own + "tpm2_clear -T $COFFER_TPM; " + MOUNT)
+        .exits(4)
+        .says("cleared", "coffer recover");
+
+    device
+        .sh(own + "coffer recover vault --recovery-key-file words --password-file pw")
+        .exits(0)
+        .says("with tpm protection");
+    assertThat(device.ok(own + MOUNT + "; cat mnt/file")).isEqualTo("kept");
+  }
+
+  @Test
+  void aDeviceMovesToTheTpmAndNoFileOfTheVaultChanges() throws Exception {
+    device.mountNew("sealed");
+    device.ok("echo kept >mnt/file; sync mnt/file; echo wrong >wrong");
+    String before = device.ok(VAULT_STATE);
+    String tpm = startTpm("tpm");
+
+    device.sh(tpm + "coffer protect vault --password-file wrong").exits(3);
+    device.sh(tpm + "coffer protect vault --password-file pw").exits(0).says("software to tpm");
+    // Without being asked to by name, it never moves to a weaker one.
+    device.sh("coffer protect vault --password-file pw").exits(0).says("has tpm protection");
+
+    assertThat(device.ok(VAULT_STATE)).isEqualTo(before);
+    device.sh("coffer unmount mnt; " + MOUNT).exits(1).says("COFFER_TPM");
+    assertThat(device.ok(tpm + MOUNT + "; cat mnt/file")).isEqualTo("kept");
+  }
+
+  @Test
+  void aTpmThatIsNotPermittedIsSaidWithItsGroup() throws Exception {
+    Device.assumeRoot("make a file of another group");
+    device.ok("install -m 660 -g disk /dev/null tpmrm0");
+    Run run =
+        device.asOrdinaryUser(
+            """
+            export COFFER_TPM=device:$HOME/../tpmrm0
+            coffer create vault --password-file pw >words
+            coffer protect vault --protection tpm --password-file pw 2>&1 || echo "exit $?"
+            """);
+
+    run.exits(0).says("Not using tpm", "sudo usermod -aG disk", "with software protection");
+    assertThat(run.out()).contains("Join the group disk").endsWith("exit 1\n");
+  }
+
+  @Test
+  void aComputerWithoutTheLibrariesStillRuns() throws Exception {
+    Device.assumeRoot("hide the libraries");
+    String said =
+        device.ok(
+            """
+            COFFER_TPM=swtpm:path=$PWD/off unshare --mount bash -euc '
+              for library in /usr/lib/*/libtss2-*.so.*.*; do mount --bind /dev/null "$library"; done
+              coffer doctor'
+            """);
+
+    assertThat(said).contains("libtss2-esys", "Install tpm2-tss", "sealed and opened a block");
+    assertThat(device.ok("ldd '" + Device.PRODUCT + "'/lib/*.so | grep -F '=>'"))
+        .doesNotContain("libtss2", "libsgx");
+  }
+
+  /** Returns the start of a script that uses it. */
+  private String startTpm(String name) throws Exception {
+    device.start(
+        """
+        mkdir NAME; cd NAME
+        exec swtpm socket --tpm2 --tpmstate dir=. --flags not-need-init,startup-clear \
+          --server type=unixio,path=socket --ctrl type=unixio,path=socket.ctrl &>log
+        """
+            .replace("NAME", name));
+    String use = "export COFFER_TPM=swtpm:path=$PWD/" + name + "/socket; ";
+    device.await(use + "tpm2_getrandom -T $COFFER_TPM 1 &>/dev/null");
+    return use;
+  }
+}
