@@ -20,7 +20,8 @@ std::string group_name(gid_t id) {
 }  // namespace
 
 Problem build_lacks_sgx(const std::string& message) {
-  return {access(kSgxDevice, F_OK) == 0 ? Problem::kUnusable : Problem::kAbsent, message};
+  return access(kSgxDevice, F_OK) == 0 ? Problem{Problem::kUnusable, message}
+                                       : Problem{Problem::kAbsent, kNoSgx};
 }
 
 void check_device(const std::string& path, const std::string& what, const std::string& if_absent) {

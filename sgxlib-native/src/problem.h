@@ -33,6 +33,10 @@ inline void check(coffer_status status) {
 inline void require(bool condition) { check(condition ? COFFER_OK : COFFER_BAD_ARGUMENT); }
 
 constexpr const char* kSgxDevice = "/dev/sgx_enclave";
+constexpr const char* kNoSgx =
+    "There is no /dev/sgx_enclave. If the processor has SGX, turn it on in the firmware settings.";
+constexpr const char* kNoSimulator =
+    "The SGX simulator is only in a checkout that was built with SGX_SDK set.";
 
 // For a build that cannot use SGX, which is worth a word only on a computer that could.
 Problem build_lacks_sgx(const std::string& message);

@@ -9,6 +9,6 @@ const Ecalls& hardware_enclave() {
       "This Coffer was built without the Intel SGX SDK. Install a build that was made with it.");
 }
 
-const Ecalls& simulated_enclave() { return hardware_enclave(); }
+const Ecalls& simulated_enclave() { throw Problem{Problem::kAbsent, kNoSimulator}; }
 
 }  // namespace coffer::host

@@ -26,9 +26,7 @@ const Ecalls& hardware_enclave() {
         "enclave.so",
         build_lacks_sgx(
             "This Coffer has no enclave that is signed for SGX. Install a build that has one."));
-    check_device(kSgxDevice, "SGX",
-                 "There is no /dev/sgx_enclave. If the processor has SGX, turn it on in the "
-                 "firmware settings.");
+    check_device(kSgxDevice, "SGX", kNoSgx);
     return new SgxEnclave({"libsgx_urts.so.2", "Install Intel's package libsgx-urts."}, file,
                           false);
   }();
@@ -38,10 +36,7 @@ const Ecalls& hardware_enclave() {
 const Ecalls& simulated_enclave() {
   static const SgxEnclave* const enclave = [] {
     const auto file = [](const char* name) {
-      return installed(
-          std::string("simulation/") + name,
-          {Problem::kAbsent,
-           "The SGX simulator is only in a checkout that was built with SGX_SDK set."});
+      return installed(std::string("simulation/") + name, {Problem::kAbsent, kNoSimulator});
     };
     return new SgxEnclave({file("runtime.so"), "Build Coffer again, with SGX_SDK set."},
                           file("enclave.so"), true);

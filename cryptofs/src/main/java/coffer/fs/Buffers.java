@@ -1,7 +1,7 @@
 package coffer.fs;
 
-import org.jspecify.annotations.Nullable;
 import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
 
 /** Direct buffers for each thread, each large enough for any one request. */
 final class Buffers {

@@ -289,7 +289,8 @@ final class ContentFile {
       try {
         if (end > tailStart) {
           backing.truncate(geometry.storedSize(size)); // First, to free what the write did take.
-          store(sealEnd(Buffers.plain().put(tail, 0, (int) (size % block)).flip(), size), tailStart);
+          store(
+              sealEnd(Buffers.plain().put(tail, 0, (int) (size % block)).flip(), size), tailStart);
         }
         if (start < tailStart) {
           store(old.flip(), start);

@@ -50,7 +50,8 @@ final class Crash implements Closeable {
   private long end = Long.MIN_VALUE;
 
   Crash(Place log) throws IOException {
-    for (String name : log.list().stream().filter(n -> n.matches("0[0-9a-f]{15}")).sorted().toList()) {
+    for (String name :
+        log.list().stream().filter(n -> n.matches("0[0-9a-f]{15}")).sorted().toList()) {
       UndoSegment segment = UndoSegment.open(log.resolve(name));
       segments.add(segment);
       start = Math.min(start, segment.start);

@@ -59,7 +59,11 @@ public final class CryptoFileSystem implements Closeable {
    *     as a name left out of a listing
    */
   public static CryptoFileSystem open(
-      Path vault, Format format, LocalState local, boolean readOnly, Consumer<DamageException> report)
+      Path vault,
+      Format format,
+      LocalState local,
+      boolean readOnly,
+      Consumer<DamageException> report)
       throws IOException {
     Descriptor folder = null;
     try {

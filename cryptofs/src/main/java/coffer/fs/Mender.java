@@ -57,7 +57,7 @@ final class Mender {
         keeper.keepCopy();
       }
       empty();
-return;
+      return;
     }
     for (Saved block : saved.headMap(openEnd).values()) {
       if (authenticLength(header, block.index()) != storedBlock) {
@@ -74,7 +74,7 @@ return;
       }
       if (emptied) {
         empty();
-return;
+        return;
       }
       Saved block = saved.get(index);
       if (block == null || block.size() < storedBlock) {

@@ -100,7 +100,9 @@ final class Settler {
         removeEntry(place);
       } else if (born && name.equals(Names.LONG_NAME_FILE) && stat.size() == 0) {
         Entries.removeHusk(place.parent());
-      } else if (born && name.equals(Directories.ID_BACKUP) && !isWhole(place, FileKind.DIRECTORY_ID)) {
+      } else if (born
+          && name.equals(Directories.ID_BACKUP)
+          && !isWhole(place, FileKind.DIRECTORY_ID)) {
         tornIdBackups.add(place);
       }
     } catch (MissingKeyException _) {

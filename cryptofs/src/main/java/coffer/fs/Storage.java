@@ -1,6 +1,5 @@
 package coffer.fs;
 
-import org.jspecify.annotations.Nullable;
 import coffer.posix.Descriptor;
 import coffer.posix.Place;
 import coffer.posix.Place.Access;
@@ -9,6 +8,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** The vault's folder and its keys: reads and writes the small files that give it structure. */
 final class Storage {

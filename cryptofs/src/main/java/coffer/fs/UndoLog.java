@@ -1,11 +1,11 @@
 package coffer.fs;
 
-import com.google.common.util.concurrent.Uninterruptibles;
-import java.time.Duration;
 import coffer.posix.Descriptor;
 import coffer.posix.Place;
+import com.google.common.util.concurrent.Uninterruptibles;
 import java.io.Closeable;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Future;
@@ -140,7 +140,9 @@ final class UndoLog implements Closeable {
     UndoSegment segment = current;
     if (segment == null || System.currentTimeMillis() < segment.start) {
       endSegment();
-      segment = UndoSegment.create(folder.resolve("%016x".formatted(++lastNumber)), now, now + LEASE_MILLIS);
+      segment =
+          UndoSegment.create(
+              folder.resolve("%016x".formatted(++lastNumber)), now, now + LEASE_MILLIS);
       current = segment;
       watch(segment);
     }

@@ -28,7 +28,13 @@ final class UndoSegment implements Closeable {
 
   /** A record that was read back. Its bytes are {@code size} from {@code offset} in the segment. */
   record Saved(
-      UndoSegment segment, Type type, long inode, ByteBuffer header, long index, long offset, int size) {
+      UndoSegment segment,
+      Type type,
+      long inode,
+      ByteBuffer header,
+      long index,
+      long offset,
+      int size) {
     ByteBuffer read(ByteBuffer into) throws IOException {
       segment.file.read(into.limit(size), offset);
       return into.flip();
@@ -139,7 +145,8 @@ final class UndoSegment implements Closeable {
       }
       ByteBuffer header = ByteBuffer.allocate(headerSize).put(0, buffer, FIXED, headerSize);
       records.add(
-          new Saved(this, Type.values()[type], inode, header, index, at + FIXED + headerSize, size));
+          new Saved(
+              this, Type.values()[type], inode, header, index, at + FIXED + headerSize, size));
       at += length + Integer.BYTES;
     }
   }

@@ -50,7 +50,8 @@ public final class CryptomatorVault extends Vault {
       try (Masterkey key = Masterkey.generate(RANDOM)) {
         byte[] keyFile = keyFile(key, password);
         byte[] token = CryptomatorConfig.create(key);
-        var created = new CryptomatorVault(vault.path, home, CryptomatorConfig.parse(token, vault.path));
+        var created =
+            new CryptomatorVault(vault.path, home, CryptomatorConfig.parse(token, vault.path));
         CryptoFileSystem.initialize(vault.path, created.format(key));
         try (RecoveryKey words = RecoveryKey.of(key)) {
           keeper.keep(words);
@@ -166,7 +167,8 @@ public final class CryptomatorVault extends Vault {
   /** Such a vault has no id, but its configuration is unique and never changes. */
   @Override
   Copies copies() {
-    return Copies.of(home, Hashing.sha256().hashString(config.token().serialize(), UTF_8).toString());
+    return Copies.of(
+        home, Hashing.sha256().hashString(config.token().serialize(), UTF_8).toString());
   }
 
   @Override

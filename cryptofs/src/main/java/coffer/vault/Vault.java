@@ -1,9 +1,9 @@
 package coffer.vault;
 
-import coffer.fs.LocalState;
 import coffer.fs.CryptoFileSystem;
 import coffer.fs.DamageException;
 import coffer.fs.Format;
+import coffer.fs.LocalState;
 import coffer.sgx.Password;
 import coffer.sgx.Protection;
 import coffer.sgx.RecoveryKey;

@@ -1,7 +1,5 @@
 package coffer.fs;
 
-import java.nio.file.Files;
-import java.util.function.Consumer;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import coffer.posix.Owner;
@@ -11,12 +9,14 @@ import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.Channels;
+import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.TreeMap;
+import java.util.function.Consumer;
 
 /** A file system by paths, for tests. */
 public record Tree(CryptoFileSystem fs) implements AutoCloseable {

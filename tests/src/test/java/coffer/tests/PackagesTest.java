@@ -1,9 +1,12 @@
 package coffer.tests;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -11,17 +14,21 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** Installs each kind of package into a scratch folder, uses it there and removes it. */
 class PackagesTest {
+  private static final boolean LONG = Boolean.getBoolean("coffer.long");
+
   @TempDir private static Path dist;
 
   @RegisterExtension final Device device = new Device();
 
   @BeforeAll
   static void build() throws Exception {
-    Process build =
-        new ProcessBuilder(Device.CHECKOUT.resolve("packaging/build").toString(), dist.toString())
-            .redirectErrorStream(true)
-            .start();
-    assertThat(build.inputReader().readAllAsString()).contains(".deb", ".tar.xz");
+    List<String> command =
+        new ArrayList<>(List.of(Device.CHECKOUT + "/packaging/build", dist.toString()));
+    if (!LONG) {
+      command.add(1, "--uncompressed");
+    }
+    Process build = new ProcessBuilder(command).redirectErrorStream(true).start();
+    assertThat(build.inputReader().readAllAsString()).contains(".deb", LONG ? ".tar.xz" : ".tar");
     assertThat(build.waitFor()).isZero();
   }
 
@@ -33,7 +40,7 @@ class PackagesTest {
     assertThat(device.ok("dpkg-deb -f " + dist + "/*.deb Depends")).contains("libfuse3", "libssl");
     device.ok("mkdir -p root/var/lib/dpkg; " + dpkg + "-i " + dist + "/*.deb");
 
-    use("root/usr");
+    use("root/usr", "sealed");
     assertThat(device.ok("cat root/usr/lib/systemd/user/coffer@.service"))
         .contains("ExecStart=\"/usr/bin/coffer\"");
     device.ok(dpkg + "-r coffer");
@@ -42,8 +49,8 @@ class PackagesTest {
 
   @Test
   void theTarballRunsWhereItIsAndInstalls() throws Exception {
-    device.ok("tar -xf " + dist + "/*.tar.xz; mv coffer-* 'moved here'");
-    use("moved here");
+    device.ok("tar -xf " + dist + "/*.tar*; mv coffer-* 'moved here'");
+    use("moved here", "cryptomator");
     assertThat(device.ok("ldd moved*/lib/libcoffer_*.so | grep -E 'libfuse3|libargon2'").lines())
         .hasSize(2)
         .allMatch(line -> line.contains("moved here/lib/"));
@@ -74,22 +81,35 @@ class PackagesTest {
                     """))
         .isEqualTo("--idle-lock\n--force\n--json");
 
-    device.ok("a*prefix/bin/coffer mount vault mnt --password-file pw");
+    device.ok("a*prefix/bin/coffer mount --create own mnt --password-file pw");
     device.sh("a*prefix/lib/coffer/uninstall").exits(6).says("unlocked");
     device.ok("a*prefix/bin/coffer unmount mnt");
     uninstall("a prefix");
   }
 
   @Test
+  void packagesCarryTheHardwareEnclaveIfItWasSignedAndNeverTheSimulator() throws Exception {
+    assumeTrue(Files.exists(Device.PRODUCT.resolve("lib/sgx")), "needs SGX_SDK, to build enclaves");
+    long signed = Files.exists(Device.PRODUCT.resolve("lib/sgx/enclave.so")) ? 1 : 0;
+    for (String list : List.of("dpkg-deb -c " + dist + "/*.deb", "tar -tf " + dist + "/*.tar*")) {
+      String files = device.ok(list);
+      assertThat(files).doesNotContain("simulation");
+      assertThat(files.lines().filter(f -> f.endsWith("/sgx/enclave.so")).count())
+          .isEqualTo(signed);
+    }
+  }
+
+  @Test
   void aCheckoutInstallsWithOneCommand() throws Exception {
+    assumeTrue(LONG, "needs -Dcoffer.long=true: it lays out and installs what the tarball has");
     device.ok("'" + Device.CHECKOUT + "/packaging/install' --prefix user/.local");
 
-    use("user/.local");
+    use("user/.local", "sealed");
     uninstall("user/.local");
   }
 
   /** Creates, mounts, writes, reads and opens the window, with no Java on the PATH. */
-  private void use(String prefix) throws Exception {
+  private void use(String prefix, String mode) throws Exception {
     Files.writeString(
         device.path("use"),
         """
@@ -97,19 +117,16 @@ class PackagesTest {
         unset JAVA_HOME DBUS_SESSION_BUS_ADDRESS
         export DBUS_SYSTEM_BUS_ADDRESS=unix:path=$PWD/no-bus
         coffer doctor >&2
-        for mode in cryptomator sealed; do
-          vault=${mode/sealed/vault}
-          coffer mount --create --mode $mode $vault mnt --password-file pw >&2
-          echo $mode >mnt/file; coffer unmount mnt
-          coffer mount $vault mnt --password-file pw; cat mnt/file; coffer unmount mnt
-        done
+        coffer mount --create --mode $2 vault mnt --password-command 'cat pw' >&2
+        echo $2 >mnt/file; coffer unmount mnt
+        coffer mount vault mnt --password-file pw; cat mnt/file; coffer unmount mnt
         coffer & trap "kill $!" EXIT
         timeout 120 xdotool search --sync --onlyvisible --class coffer getwindowname
         readlink /proc/$!/exe
         """);
     device.ok("mkdir tools; ln -s $(which cat fusermount3 readlink timeout xdotool) tools/");
-    assertThat(device.ok("xvfb-run -a bash -eu use '" + prefix + "'"))
-        .startsWith("cryptomator\nsealed\nCoffer\n" + device.path(prefix))
+    assertThat(device.ok("xvfb-run -a bash -eu use '" + prefix + "' " + mode))
+        .startsWith(mode + "\nCoffer\n" + device.path(prefix))
         .endsWith("/runtime/bin/java");
     assertThat(device.ok("find '" + prefix + "' -lname '/*'")).as("links out of it").isEmpty();
   }
@@ -117,6 +134,6 @@ class PackagesTest {
   private void uninstall(String prefix) throws Exception {
     device.ok("'" + prefix + "/lib/coffer/uninstall'");
     assertThat(device.ok("find '" + prefix + "' ! -type d")).isEmpty();
-    device.ok("ls vault/vault.coffer home/data/vaults/*/slot");
+    device.ok("ls vault/d/* home/data/vaults/*/slot");
   }
 }
