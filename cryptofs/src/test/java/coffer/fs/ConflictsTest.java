@@ -31,7 +31,6 @@ class ConflictsTest {
 
   @TempDir private static Path folder;
   private static List<Peer> peers;
-  private static Snapshot empty;
 
   @Parameter Mode mode;
   private Tree ann;
@@ -41,7 +40,6 @@ class ConflictsTest {
   @BeforeParameterizedClassInvocation
   static void create(Mode mode) throws Exception {
     peers = Peer.group(folder.resolve(mode.name()), mode, 2);
-    empty = Snapshot.of(peers.getFirst().vault());
   }
 
   @AfterParameterizedClassInvocation
@@ -55,7 +53,8 @@ class ConflictsTest {
   void startEmpty() throws IOException {
     ann = peers.get(0).tree();
     bob = peers.get(1).tree();
-    deliver(empty);
+    Peer.startAfresh(peers);
+    base = Snapshot.of(vault());
   }
 
   @Test
@@ -95,11 +94,11 @@ class ConflictsTest {
       // One by one, and no other entry may notice.
       for (String name : ann.list("")) {
         ann.rename(name, "moved");
-        removeAll(ann, "moved");
+        ann.removeAll("moved");
         shown.keySet().removeIf(path -> Path.of(path).startsWith(name));
         assertThat(ann.describe()).isEqualTo(shown);
       }
-      assertThat(Snapshot.of(vault()).files().keySet()).isEqualTo(empty.files().keySet());
+      assertThat(storedFiles(peers.get(0))).containsExactly("dirid.c9r");
     }
   }
 
@@ -151,9 +150,7 @@ class ConflictsTest {
     bob.overwrite("f", bytes("bob again"));
     ann.unlink(first);
     ann.overwrite("f", bytes("ann again"));
-    Snapshot merged =
-        Client.DRIVE.merge(empty, Snapshot.of(vault()), Snapshot.of(peers.get(1).vault()));
-    Map<String, String> shown = deliver(merged);
+    Map<String, String> shown = sync(Client.DRIVE);
 
     assertThat(shown).hasSize(3).containsEntry(first, file("bob")).containsValue(file("bob again"));
     ann.unlink(first);
@@ -173,7 +170,7 @@ class ConflictsTest {
     assertThat(shown).hasSize(6);
 
     for (String name : List.of("x", "y", LONG)) {
-      removeAll(ann, name);
+      ann.removeAll(name);
       ann.write(name, bytes("new"));
       shown.put(name, file("new"));
       assertThat(ann.describe()).isEqualTo(shown);
@@ -211,7 +208,7 @@ class ConflictsTest {
       shown.putAll(Map.of("backup", file("ann"), "d/both", file("saved")));
       assertThat(ann.describe()).isEqualTo(shown);
 
-      removeAll(ann, "d");
+      ann.removeAll("d");
       assertThat(vault().resolve(stored)).doesNotExist();
       assertThat(vault().resolve(duplicate)).doesNotExist();
     }
@@ -230,14 +227,7 @@ class ConflictsTest {
 
   @Test
   void aFolderMovedToTwoPlacesShowsInOneAndNeverComesBackInTheOther() throws IOException {
-    ann.mkdir("deep");
-    ann.mkdir("d");
-    ann.write("d/f", bytes("once"));
-    sync(Client.SYNCTHING);
-    ann.rename("d", "deep/ann");
-    bob.rename("d", "bob");
-
-    assertThat(sync(Client.SYNCTHING)).containsOnlyKeys("bob", "bob/f", "deep");
+    moveToTwoPlaces();
     bob.mkdir("deep/ann");
     assertThat(bob.describe()).containsOnlyKeys("bob", "bob/f", "deep", "deep/ann");
     ann.mkdir("deep/er");
@@ -245,9 +235,12 @@ class ConflictsTest {
     ann.fs().rescan();
     assertThat(ann.describe())
         .containsOnlyKeys("deep", "deep/er", "deep/er/still", "deep/er/still/f");
+  }
 
-    deliver(base);
-    removeAll(ann, "deep");
+  @Test
+  void deletingWhereAFolderDoesNotShowSparesIt() throws IOException {
+    moveToTwoPlaces();
+    ann.removeAll("deep");
     assertThat(ann.describe()).containsOnlyKeys("bob", "bob/f");
   }
 
@@ -269,8 +262,8 @@ class ConflictsTest {
     ann.fs().rescan();
     assertThat(ann.list("")).containsExactly("out", top);
     assertThat(ann.describe()).hasSize(4);
-    removeAll(bob, top);
-    assertThat(Snapshot.of(peers.get(1).vault())).isEqualTo(empty);
+    bob.removeAll(top);
+    assertThat(storedFiles(peers.get(1))).containsExactly("dirid.c9r");
   }
 
   @Test
@@ -308,9 +301,19 @@ class ConflictsTest {
     assertThat(peers.getFirst().reported()).isEmpty();
     ann.rename("d", "e");
     ann.rename("e/l", "e/m");
-    removeAll(ann, "e");
+    ann.removeAll("e");
     assertThat(ann.describe()).isEmpty();
     assertThat(Snapshot.of(vault()).files().keySet()).containsAll(temporary);
+  }
+
+  private void moveToTwoPlaces() throws IOException {
+    ann.mkdir("deep");
+    ann.mkdir("d");
+    ann.write("d/f", bytes("once"));
+    sync(Client.SYNCTHING);
+    ann.rename("d", "deep/ann");
+    bob.rename("d", "bob");
+    assertThat(sync(Client.SYNCTHING)).containsOnlyKeys("bob", "bob/f", "deep");
   }
 
   private Map<String, String> sync(Client client) throws IOException {
@@ -335,15 +338,10 @@ class ConflictsTest {
     return copies.getFirst();
   }
 
-  private static void removeAll(Tree tree, String path) throws IOException {
-    if (tree.find(path).attributes().isDirectory()) {
-      for (String name : tree.list(path)) {
-        removeAll(tree, path + '/' + name);
-      }
-      tree.rmdir(path);
-    } else {
-      tree.unlink(path);
-    }
+  private static List<String> storedFiles(Peer peer) throws IOException {
+    return Snapshot.of(peer.vault().resolve("d")).files().keySet().stream()
+        .map(path -> Path.of(path).getFileName().toString())
+        .toList();
   }
 
   private static Path vault() {

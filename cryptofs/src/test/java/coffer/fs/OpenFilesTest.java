@@ -7,7 +7,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import coffer.posix.Errno;
 import coffer.vault.Mode;
-import com.google.common.io.MoreFiles;
 import com.google.common.primitives.Bytes;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -20,6 +19,7 @@ import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.AfterParameterizedClassInvocation;
 import org.junit.jupiter.params.BeforeParameterizedClassInvocation;
 import org.junit.jupiter.params.Parameter;
@@ -34,8 +34,9 @@ class OpenFilesTest {
   private static final byte[] OLD = Tree.random(3 * BLOCK + 100);
   private static final byte[] MORE = "more".getBytes(UTF_8);
 
-  private static Scratch scratch;
-  private static Snapshot empty;
+  @TempDir private static Path folder;
+  private static Peer here;
+  private static Peer there;
 
   @Parameter Mode mode;
   private Tree tree;
@@ -46,32 +47,32 @@ class OpenFilesTest {
 
   @BeforeParameterizedClassInvocation
   static void create(Mode mode) throws Exception {
-    scratch = new Scratch(mode);
-    empty = Snapshot.of(scratch.vault());
+    List<Peer> peers = Peer.group(folder.resolve(mode.name()), mode, 2);
+    here = peers.get(0);
+    there = peers.get(1);
   }
 
   @AfterParameterizedClassInvocation
-  static void remove() throws IOException {
-    scratch.close();
+  static void lock() throws IOException {
+    here.close();
+    there.close();
   }
 
   @BeforeEach
   void writeBothVersions() throws IOException {
-    tree = scratch.tree;
-    empty.restoreTo(scratch.vault());
-    tree.fs().rescan();
+    tree = here.tree();
+    Peer.startAfresh(List.of(here, there));
     tree.mkdir("d");
     tree.write("d/f.txt", OLD);
-    stored = scratch.stored("d/f.txt");
-    byte[] oldStored = Files.readAllBytes(stored);
+    stored = here.stored("d/f.txt");
+    here.sendTo(there);
     theirs = OLD.clone();
     theirs[BLOCK]++;
-    try (FileHandle file = open(true)) {
+    try (FileHandle file = there.tree().find("d/f.txt").node().open(true, false)) {
       file.write(BLOCK, ByteBuffer.wrap(theirs, BLOCK, 1));
     }
-    theirsStored = Files.readAllBytes(stored);
-    Files.write(stored, oldStored);
-    scratch.reported.clear();
+    theirsStored = Files.readAllBytes(there.stored("d/f.txt"));
+    here.reported().clear();
   }
 
   @Test
@@ -96,8 +97,11 @@ class OpenFilesTest {
           switch (how) {
             case "replaced" -> Snapshot.put(stored, theirsStored);
             case "deleted" -> Files.delete(stored);
-            case "versioned" -> Files.move(stored, scratch.vault().resolve(".old"), ATOMIC_MOVE);
-            default -> MoreFiles.deleteRecursively(stored.getParent());
+            case "versioned" -> Files.move(stored, here.vault().resolve(".old"), ATOMIC_MOVE);
+            default -> {
+              there.tree().removeAll("d");
+              there.sendTo(here);
+            }
           }
           if (!writesFirst) {
             file.write(OLD.length, ByteBuffer.wrap(MORE));
@@ -107,7 +111,7 @@ class OpenFilesTest {
         String copy = onlyCopyIn(how.equals("folder deleted") ? "" : "d");
         assertThat(copy).as(how).matches("(d/)?f \\(conflict \\w+\\)\\.txt");
         assertThat(tree.read(copy)).isEqualTo(Bytes.concat(OLD, MORE));
-        assertThat(scratch.reported)
+        assertThat(here.reported())
             .extracting(DamageException::category)
             .containsExactly(DamageException.Category.CONFLICT);
         if (how.equals("replaced")) {
@@ -178,15 +182,16 @@ class OpenFilesTest {
     Arrays.fill(left, BLOCK, 2 * BLOCK, (byte) 0);
     assertThat(tree.read(onlyCopyIn("d"))).isEqualTo(left);
     assertThat(Files.readAllBytes(stored)).isEqualTo(theirsStored);
-    assertThat(scratch.reported).singleElement().asString().contains("zeros");
+    assertThat(here.reported()).singleElement().asString().contains("zeros");
   }
 
   @Test
   void aSmallFileOutlivesARewriteInPlace() throws IOException {
     for (byte[] old : List.of(new byte[0], Tree.random(9))) {
-      tree.overwrite("d/f.txt", Tree.random(old.length));
-      byte[] other = Files.readAllBytes(stored);
       tree.overwrite("d/f.txt", old);
+      here.sendTo(there);
+      there.tree().overwrite("d/f.txt", new byte[old.length]);
+      byte[] other = Files.readAllBytes(there.stored("d/f.txt"));
       try (FileHandle file = open(true)) {
         Files.write(stored, other);
         file.write(old.length, ByteBuffer.wrap(MORE));
@@ -203,21 +208,21 @@ class OpenFilesTest {
     try (FileHandle file = open(true)) {
       Tree.read(file);
       Files.setLastModifiedTime(stored, FileTime.fromMillis(1));
-      Files.createLink(scratch.vault().resolve(".backup"), stored);
+      Files.createLink(here.vault().resolve(".backup"), stored);
       file.write(OLD.length, ByteBuffer.wrap(MORE));
       tree.rename("d/f.txt", "g");
       assertThat(Tree.read(file)).isEqualTo(Bytes.concat(OLD, MORE));
     }
     assertThat(tree.describe())
         .isEqualTo(Map.of("d", "directory", "g", Tree.file(Bytes.concat(OLD, MORE))));
-    assertThat(scratch.reported).isEmpty();
+    assertThat(here.reported()).isEmpty();
   }
 
   @Test
   void whoeverKnowsAnOldSizeIsMadeToLookAgain() throws IOException {
-    tree.write("short", MORE);
+    there.tree().overwrite("d/f.txt", MORE);
     Node node = tree.find("d/f.txt").node();
-    Files.write(stored, Files.readAllBytes(scratch.stored("short")));
+    Files.write(stored, Files.readAllBytes(there.stored("d/f.txt")));
 
     assertThatThrownBy(() -> node.open(false, false))
         .hasFieldOrPropertyWithValue("errno", Errno.ESTALE);
@@ -238,9 +243,9 @@ class OpenFilesTest {
     return tree.find("d/f.txt").node().open(write, false);
   }
 
-  private String onlyCopyIn(String folder) throws IOException {
-    List<String> copies = tree.list(folder).stream().filter(CopyNames::isDerived).toList();
+  private String onlyCopyIn(String directory) throws IOException {
+    List<String> copies = tree.list(directory).stream().filter(CopyNames::isDerived).toList();
     assertThat(copies).hasSize(1);
-    return Path.of(folder, copies.getFirst()).toString();
+    return Path.of(directory, copies.getFirst()).toString();
   }
 }

@@ -9,10 +9,12 @@ import coffer.vault.Mode;
 import coffer.vault.SealedVault;
 import coffer.vault.Vault;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
 
 /** One of several devices, with its own home and its own unlocked copy of a vault. */
@@ -41,6 +43,36 @@ record Peer(Path vault, Tree tree, List<DamageException> reported) implements Au
       peers.add(new Peer(vault, tree, reported));
     }
     return peers;
+  }
+
+  /** Deletes everything as a user would, and then what clients have left. Nothing goes back. */
+  static void startAfresh(List<Peer> peers) throws IOException {
+    Peer first = peers.getFirst();
+    for (String name : first.tree.list("")) {
+      first.tree.removeAll(name);
+    }
+    Path top = first.stored("");
+    Map<String, ByteBuffer> files = Snapshot.of(first.vault).files();
+    ByteBuffer id = files.get(first.vault.relativize(top.resolve("dirid.c9r")).toString());
+    files.keySet().removeIf(path -> path.startsWith("d/"));
+    files.put(first.tree.fs().root().directory().regular().path() + "/dirid.c9r", id);
+    for (Peer peer : peers) {
+      new Snapshot(files).restoreTo(peer.vault);
+      peer.tree.fs().rescan();
+    }
+  }
+
+  /** Makes another device's {@code d/} like ours, and adds our other files to its own. */
+  void sendTo(Peer other) throws IOException {
+    Map<String, ByteBuffer> files = Snapshot.of(other.vault).files();
+    files.keySet().removeIf(path -> path.startsWith("d/"));
+    files.putAll(Snapshot.of(vault).files());
+    new Snapshot(files).restoreTo(other.vault);
+    other.tree.fs().rescan();
+  }
+
+  Path stored(String plainPath) throws IOException {
+    return vault.resolve(tree.fs().locator().toStored(plainPath));
   }
 
   @Override

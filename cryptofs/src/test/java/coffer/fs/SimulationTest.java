@@ -19,13 +19,9 @@ class SimulationTest {
   void devicesConvergeInAnyOrderAndKeepEveryVersion(Mode mode, @TempDir Path folder)
       throws Exception {
     List<Peer> peers = Peer.group(folder, mode, 3);
-    Snapshot empty = Snapshot.of(peers.getFirst().vault());
     long copies = 0;
     for (int seed = 0; seed < SEEDS; seed++) {
-      for (Peer peer : peers) {
-        empty.restoreTo(peer.vault());
-        peer.tree().fs().rescan();
-      }
+      Peer.startAfresh(peers);
       Simulation simulation = new Simulation(peers, seed, (_, _) -> {});
       try {
         simulation.round(8);

@@ -96,6 +96,17 @@ public record Tree(CryptoFileSystem fs) implements AutoCloseable {
     fs.namespace().removeDirectory(parent(path), name(path));
   }
 
+  public void removeAll(String path) throws IOException {
+    if (find(path).attributes().isDirectory()) {
+      for (String name : list(path)) {
+        removeAll(path + '/' + name);
+      }
+      rmdir(path);
+    } else {
+      unlink(path);
+    }
+  }
+
   public List<String> list(String path) throws IOException {
     Node directory = path.isEmpty() ? fs.root() : find(path).node();
     return fs.namespace().list(directory).stream().map(Name::plain).sorted().toList();

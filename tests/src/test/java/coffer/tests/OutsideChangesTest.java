@@ -7,25 +7,22 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** What the kernel's caches make of changes to the vault's folder under a mount. */
 class OutsideChangesTest {
-  // Finds an entry's stored file by what making it adds, which is quicker than `coffer locate`.
+  // The other device's vault is mounted at there. Files reach ours only through deliver and send.
   private static final String HELPERS =
       """
-      import glob, mmap, shutil
-      def stored(make, *arguments):
-          files = lambda: {p for p in glob.glob('vault/d/**', recursive=True) if os.path.isfile(p)}
-          before = files()
-          make(*arguments)
-          os.listdir('mnt')  # Waits for a large append, which is answered before it is stored.
-          return max(files() - before, key=lambda p: not p.endswith('dirid.c9r'))
-      def version(data):
-          path = stored(put, 'mnt/scratch', data)
-          sealed = get(path)
-          os.unlink('mnt/scratch')
-          return sealed
-      def deliver(path, sealed, in_place):
+      import glob, mmap, subprocess
+      def send(source, target):
+          subprocess.run(['rsync', '-ac', '--delete', source + '/d/', target + '/d/'], check=True)
+      def versions(name, ours, theirs):
+          # Returns the stored path, which writing shows more quickly than `coffer locate`.
+          before = set(glob.glob('vault/d/*/*/*'))
+          put('mnt/' + name, ours), put('there/' + name, theirs)
+          os.listdir('mnt'), os.listdir('there')  # A large append is stored after its answer.
+          return (set(glob.glob('vault/d/*/*/*')) - before).pop()
+      def deliver(path, in_place):
           old = os.stat(path)
           with open(path if in_place else 'arriving', 'r+b' if in_place else 'wb') as f:
-              f.write(sealed)
+              f.write(get(path.replace('vault', 'other', 1)))
               f.truncate()
           in_place or os.rename('arriving', path)
           os.utime(path, ns=(old.st_atime_ns, old.st_mtime_ns))
@@ -37,7 +34,7 @@ class OutsideChangesTest {
 
   @InBothModes
   void everyChangeShowsAndNoOpenFileMixesOrLosesAVersion(String mode) throws Exception {
-    device.mountNew(mode);
+    mountTwo(mode);
     device.python(
         HELPERS
             + """
@@ -45,11 +42,10 @@ class OutsideChangesTest {
             # The very next open sees the new size and bytes, whatever is cached or open.
             for i, (in_place, new, held) in enumerate(
                     (p, n, h) for p in (0, 1) for n in (same, longer, b'short') for h in (0, 1)):
-                name, sealed = f'mnt/{i}', version(new)
-                path = stored(put, name, old)
+                name, path = f'mnt/{i}', versions(str(i), old, new)
                 assert get(name) == old == get(name)
                 fd = os.open(name, os.O_RDONLY) if held else None
-                deliver(path, sealed, in_place)
+                deliver(path, in_place)
                 assert get(name) == new and os.stat(name).st_size == len(new), i
                 if held:
                     os.posix_fadvise(fd, 65536, 0, os.POSIX_FADV_DONTNEED)
@@ -60,40 +56,36 @@ class OutsideChangesTest {
                         assert in_place and error.errno in (errno.ESTALE, errno.EIO), i
                     os.close(fd)
 
-            sealed = version(longer)
-            path = stored(put, 'mnt/mapped', old)
+            path = versions('mapped', old, longer)
             with open('mnt/mapped', 'r+b') as f, mmap.mmap(f.fileno(), 0) as mapped:
-                deliver(path, sealed, False)
+                deliver(path, False)
                 mapped[:4] = b'ours'
                 assert get('mnt/mapped') == longer and mapped[4:] == old[4:]
                 mapped.flush()
             assert copies('mapped') == [b'ours' + old[4:]]
 
             for name, in_place in (('log', False), ('notes', True)):
-                sealed, path = version(b'theirs, longer'), stored(put, 'mnt/' + name, b'one')
+                path = versions(name, b'one', b'theirs, longer')
                 with open('mnt/' + name, 'ab', buffering=0) as f:
-                    deliver(path, sealed, in_place)
+                    deliver(path, in_place)
                     assert get('mnt/' + name) == b'theirs, longer'
                     f.write(b' two')
                 assert copies(name) == [b'one two']
 
             # Names and attributes that the kernel has cached, as present or as missing.
-            added, moved = stored(put, 'mnt/added', b'a'), stored(os.mkdir, 'mnt/to')
-            os.rename(added, 'later'), os.rmdir('mnt/to')
-            folder = stored(os.mkdir, 'mnt/from')
-            put('mnt/from/f', b'f')
-            gone, grown = stored(put, 'mnt/gone', b'g'), stored(put, 'mnt/grown', b'g')
-            twice = stored(put, 'mnt/twice', b't')
-            time.sleep(1.1)
-            assert [os.path.exists('mnt/' + n) for n in ('added', 'to', 'from/f', 'gone', 'grown')] == [0, 0, 1, 1, 1]
-            os.rename('later', added), os.unlink(gone), deliver(grown, sealed, True)
-            os.rename(os.path.dirname(folder), os.path.dirname(moved))
-            os.mkdir(os.path.dirname(twice) + ' (1)')
-            os.rename(twice, os.path.dirname(twice) + ' (1)/' + os.path.basename(twice))
+            os.mkdir('mnt/from')
+            for name in ('from/f', 'gone', 'grown'):
+                put('mnt/' + name, b'1')
+            send('vault', 'other')
+            put('there/added', b'a'), os.rename('there/from', 'there/to'), os.unlink('there/gone')
+            put('there/grown', b'longer')
+            names = ('added', 'to/f', 'from/f', 'gone', 'grown')
+            assert [os.path.exists('mnt/' + name) for name in names] == [0, 0, 1, 1, 1]
+            send('other', 'vault')
+            os.rename(os.path.dirname(path), os.path.dirname(path) + ' (1)')
             time.sleep(2)
-            assert os.stat('mnt/grown').st_size == 14
-            assert [get('mnt/' + n) for n in ('added', 'to/f', 'twice')] == [b'a', b'f', b't']
-            assert not os.path.exists('mnt/gone') and not os.path.exists('mnt/from')
+            assert [os.path.exists('mnt/' + name) for name in names] == [1, 1, 0, 0, 1]
+            assert os.stat('mnt/grown').st_size == 6 and get('mnt/to/f') == b'1'
             """);
     assertThat(device.ok("coffer status")).contains("open here").doesNotContain("damaged");
     // So it makes no difference whether inotify is exhausted, has overflowed or is absent.
@@ -150,5 +142,20 @@ class OutsideChangesTest {
         cmp plain mnt/f; [[ $(stat -c '%u %g %a' "$stored") == '7 8 604' ]]
         if cmp -n 24 header "$stored"; then exit 1; fi
         """);
+  }
+
+  /** Mounts a new vault at mnt, and another device's copy of it at there. */
+  private void mountTwo(String mode) throws Exception {
+    device.ok(
+        """
+        coffer create --mode MODE vault --password-file pw --recovery-key-file key
+        if [[ MODE == sealed ]]; then
+          COFFER_HOME=$PWD/other-home coffer recover vault --password-file pw --recovery-key-file key
+        fi
+        cp -a vault other
+        COFFER_HOME=$PWD/other-home coffer mount other there --password-file pw & there=$!
+        coffer mount vault mnt --password-file pw; wait $there
+        """
+            .replace("MODE", mode));
   }
 }
