@@ -45,6 +45,7 @@ final class Desktop implements BeforeEachCallback, AfterEachCallback {
     environment.put(
         "PATH",
         path("bin") + ":" + CHECKOUT.resolve("packaging/target/coffer/bin") + ":/usr/bin:/bin");
+    environment.put("COFFER_TPM", "none"); // Never the developer's own.
     environment.put("LANG", "C.UTF-8");
     environment.put("XDG_RUNTIME_DIR", folder.toString());
     environment.put("DBUS_SESSION_BUS_ADDRESS", "unix:path=" + path("session"));
@@ -102,6 +103,18 @@ final class Desktop implements BeforeEachCallback, AfterEachCallback {
     }
   }
 
+  /** Gives what starts from now on a TPM of its own. */
+  void startTpm() throws Exception {
+    start(
+        "mkdir tpm; cd tpm; exec swtpm socket --tpm2 --tpmstate dir=. --flags"
+            + " not-need-init,startup-clear --server type=unixio,path=socket --ctrl"
+            + " type=unixio,path=socket.ctrl",
+        "tpm.log");
+    await(
+        "the TPM", () -> Files.exists(path("tpm/socket")) && Files.exists(path("tpm/socket.ctrl")));
+    environment.put("COFFER_TPM", "swtpm:path=" + path("tpm/socket"));
+  }
+
   void startKeyring() throws Exception {
     start(
         "printf secret | gnome-keyring-daemon --foreground --unlock --components=secrets",
@@ -125,7 +138,7 @@ final class Desktop implements BeforeEachCallback, AfterEachCallback {
             + (dark ? 1 : 2));
   }
 
-  /** Makes a vault in ~/Dropbox with the command, and saves a sealed one's key as NAME.key. */
+  /** Makes a vault in ~/Dropbox with the command, and saves its recovery key as NAME.key. */
   void createVault(String name, String mode) throws Exception {
     sh(
         "coffer create ~/Dropbox/%1$s --mode %2$s --password-file pw >%1$s.key"

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -16,19 +17,113 @@ class Screenshots {
   @RegisterExtension final Desktop desktop = new Desktop();
   private User user;
 
-  @Test
-  void everyScreen() throws Exception {
+  @BeforeEach
+  void startSession() throws Exception {
     Files.createDirectories(OUT);
     desktop.sh("mkdir ~/Dropbox ~/Nextcloud");
     desktop.environment.remove("FONTCONFIG_FILE");
     desktop.startDisplay(SCALE);
     desktop.startBuses();
+  }
+
+  @Test
+  void everydayScreens() throws Exception {
     desktop.startKeyring();
     user = new User(desktop);
     shoot("welcome", "Keep your cloud files private");
     create();
     use();
     troubles();
+  }
+
+  @Test
+  void keysAndComputers() throws Exception {
+    desktop.sh(
+        """
+        coffer create ~/Dropbox/Documents --password-file pw >key
+        COFFER_HOME=first coffer create ~/Dropbox/Taxes --password-file pw >key
+        for name in old-laptop kitchen; do
+          COFFER_HOME=$name coffer device request ~/Dropbox/Documents --name $name --password-file pw >$name.code
+        done
+        coffer device approve ~/Dropbox/Documents "$(cat old-laptop.code)" --password-file pw
+        """);
+    desktop.list("", "Documents", "Taxes");
+    desktop.startTpm();
+    user = new User(desktop).clicks("More actions");
+    user.clicks("Protection…");
+    shoot("protection", "A new mainboard");
+    user.presses("Escape").clicks("More actions").clicks("Computers…");
+    shoot("computers", "kitchen");
+    user.clicks("Approve a computer…").types(desktop.read("kitchen.code").strip()).presses("Tab");
+    shoot("approve", "Its code");
+    user.types(Desktop.PASSWORD).presses("Return").sees("Approved kitchen");
+    user.clicks(
+        user.view().widgets().stream()
+            .map(Widget::name)
+            .filter(name -> name.startsWith("Revoke… old-laptop"))
+            .findFirst()
+            .orElseThrow());
+    shoot("revoke", "can still read");
+    user.types(Desktop.PASSWORD).presses("Return");
+    shoot("computers-revoked", "Revoked on");
+    user.presses("Escape").clicks("More actions").clicks("Replace the recovery key…");
+    shoot("replace-key", "old key is lost");
+    user.presses("Escape").clicks("Taxes").clicks("Ask to join…");
+    shoot("join", "A new mainboard");
+    user.presses("Tab").choosesPassword(Desktop.PASSWORD);
+    shoot("waiting", "Type this code");
+    desktop.sh(
+        """
+        id=$(coffer device list ~/Dropbox/Documents | awk '/this device/ {print $1}')
+        COFFER_HOME=kitchen coffer device revoke ~/Dropbox/Documents "$id" --password-file pw
+        """);
+    user.clicks("Documents");
+    shoot("revoked", "has been revoked");
+  }
+
+  @Test
+  void checkingAndConverting() throws Exception {
+    desktop.createVault("Photos", "cryptomator");
+    desktop.list("", "Photos");
+    desktop.sh(
+        """
+        coffer mount ~/Dropbox/Photos ~/Coffer/Photos --password-file pw
+        stored() { coffer locate ~/Dropbox/Photos "$1"; }
+        cd ~/Coffer/Photos; mkdir 2025; echo text >notes.txt; head -c 1G /dev/zero >film.mkv
+        head -c 200000 /dev/zero >2025/beach.jpg
+        printf XXXX | dd of="$(stored 2025/beach.jpg)" bs=1 seek=40000 conv=notrunc
+        notes=$(stored notes.txt); cp "$notes" "${notes%.c9r} (1).c9r"
+        sleep 2; ls; cat 2025/beach.jpg >/dev/null || true
+        """);
+    user = new User(desktop);
+    shoot("conflict", "notes (conflict");
+    user.clicks("Lock").sees("is locked").clicks("More actions").clicks("Convert…");
+    shoot("convert-place", "does not change");
+    user.presses("Return");
+    shoot("convert-kind", "The secret is a file");
+    user.presses("Return").types(Desktop.PASSWORD).presses("Tab");
+    shoot("convert-passwords", "Password of the new vault");
+    List<String> words = user.choosesPassword(Desktop.PASSWORD).readsKey();
+    user.clicks("Next").confirmsKey(words, "Convert");
+    shoot("converting", " files, ");
+    user.presses("Escape").clicks("Dismiss").clicks("More actions").clicks("Convert…");
+    user.sees("does not change").presses("Return");
+    shoot("convert-resume", "earlier copy");
+    user.choosesPassword(Desktop.PASSWORD);
+    shoot("converted", "could not be copied");
+    user.presses("Escape").clicks("Photos").clicks("More actions").clicks("Show the recovery key…");
+    user.at("Password").types(Desktop.PASSWORD).presses("Return");
+    shoot("cryptomator-key", "48 words");
+    user.presses("Escape").clicks("Forgot the password?");
+    shoot("cryptomator-recover", "48 words");
+    user.presses("Escape").clicks("More actions").clicks("Check for damage…");
+    shoot("check", "reads the whole vault");
+    user.types(Desktop.PASSWORD).presses("Return");
+    shoot("health", "1 problem found");
+    user.clicks("Repair…");
+    shoot("repair", "deletes nothing");
+    user.types(Desktop.PASSWORD).presses("Return");
+    shoot("repaired", "1 problem repaired");
   }
 
   private void create() throws Exception {

@@ -24,6 +24,7 @@ final class User {
   final Process app;
 
   private final Desktop desktop;
+  private boolean hadKeyboard;
 
   /** Starts the app through its launcher. */
   User(Desktop desktop) throws Exception {
@@ -105,6 +106,12 @@ final class User {
   /** Waits until the keyboard is in the control of this name. */
   User at(String name) throws Exception {
     find("the focus in " + name, widget -> widget.focused() && widget.name().startsWith(name));
+    if (!hadKeyboard) { // A new window claims the focus before the X server has given it.
+      until(
+          "the keyboard",
+          () -> desktop.sh("xdotool getwindowfocus getwindowname || true").equals("Coffer"));
+      hadKeyboard = true;
+    }
     return this;
   }
 
@@ -157,6 +164,10 @@ final class User {
   }
 
   User confirmsKey(List<String> words) throws Exception {
+    return confirmsKey(words, "Create vault");
+  }
+
+  User confirmsKey(List<String> words, String button) throws Exception {
     for (String label : sees("Check your copy").texts()) {
       if (label.matches("Word \\d+")) {
         at(label)
@@ -165,7 +176,7 @@ final class User {
             .presses("Tab");
       }
     }
-    return at("Back").presses("Tab Tab").at("Create vault").presses("space");
+    return at("Back").presses("Tab Tab").at(button).presses("space");
   }
 
   void awaitExit() throws Exception {

@@ -23,7 +23,9 @@ class VaultWindowTest {
     desktop.awaitText("xclip.log", "Waiting");
     user.presses("ctrl+a")
         .types("plum Xtractor")
-        .presses("ctrl+v Home Right Right Right Right Right Delete ctrl+z");
+        .presses("ctrl+v")
+        .sees("*".repeat(25)) // Keys can overtake the clipboard's answer.
+        .presses("Home Right Right Right Right Right Delete ctrl+z");
     user.sees("Strong.").presses("Tab").types(Desktop.PASSWORD).presses("Return");
 
     List<String> words = user.readsKey();
@@ -98,6 +100,10 @@ class VaultWindowTest {
     user.unlocks();
     desktop.sh("! cat ~/Coffer/Shared/letter");
     user.sees("letter").sees("1 since unlocking");
+    user.clicks("Check for damage…").at("Check").presses("Return").sees("1 problem found");
+    user.at("Repair…").presses("Return").at("Repair").presses("Return");
+    user.sees("1 problem repaired").at("Close").presses("Return").seesNo("Health of");
+    assertThat(desktop.path("home/Coffer/Shared/lost+found")).isNotEmptyDirectory();
 
     desktop.killVaultProcess("Shared");
     user.sees("This vault stopped unexpectedly").unlocks();
@@ -109,6 +115,29 @@ class VaultWindowTest {
     desktop.killVaultProcess("Shared");
     user.clicks("Leave it locked").sees("This vault is locked");
     assertThat(desktop.isMounted("Shared")).isFalse();
+  }
+
+  @Test
+  void aComputerJoinsWithItsCodeAndAnotherMovesToTheTpm() throws Exception {
+    desktop.createVault("Own", "sealed");
+    desktop.sh("COFFER_HOME=first coffer create ~/Dropbox/Joined --password-file pw >key");
+    desktop.list("", "Joined", "Own");
+    desktop.startTpm();
+    User user = new User(desktop).clicks("Ask to join…").sees("bound to this computer’s TPM");
+    user.at("This computer’s name").presses("Tab").choosesPassword(Desktop.PASSWORD);
+    String code =
+        user.sees("Type this code").texts().stream()
+            .filter(text -> text.matches("(\\w{4}-){4}\\w{4}"))
+            .findFirst()
+            .orElseThrow();
+    desktop.sh(
+        "COFFER_HOME=first coffer device approve ~/Dropbox/Joined --password-file pw " + code);
+
+    user.clicks("Own").sees("Sealed, software protection");
+    user.clicks("More actions").clicks("Protection…").sees("On this computer: Software");
+    user.clicks("Password").types(Desktop.PASSWORD).presses("Return").sees("is now protected by");
+    user.seesNo("software protection").seesNo("Waiting for approval");
+    user.clicks("Joined").unlocks();
   }
 
   @Test

@@ -2,114 +2,25 @@ package coffer.app;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import coffer.app.core.Folders;
-import coffer.app.core.Notices;
-import coffer.app.core.PasswordStore;
-import coffer.app.core.Progress;
-import coffer.app.core.Services;
-import coffer.app.core.Worker;
 import coffer.app.create.CreateModel;
 import coffer.app.locate.LocateModel;
 import coffer.app.options.OptionsModel;
 import coffer.app.recover.RecoverModel;
-import coffer.app.settings.Autostart;
-import coffer.app.settings.Settings;
-import coffer.app.settings.SettingsFile;
-import coffer.app.settings.SettingsStore;
 import coffer.app.unlock.UnlockModel;
-import coffer.app.vaults.VaultList;
 import coffer.app.vaults.VaultModel;
 import coffer.app.vaults.VaultState;
 import coffer.mount.MountStatus;
-import coffer.mount.Mounts;
-import coffer.sgx.Password;
-import coffer.vault.DeviceHome;
 import coffer.vault.Mode;
-import coffer.vault.VaultException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
-import java.util.Queue;
-import java.util.concurrent.Callable;
-import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.concurrent.CountDownLatch;
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.extension.RegisterExtension;
 
-/** The workflows with no window, on real vaults. The test's own thread plays the UI thread. */
-class ViewModelsTest {
-  @RegisterExtension final Desktop desktop = new Desktop();
-
-  private final Queue<Runnable> ui = new ConcurrentLinkedQueue<>();
-  private final Map<Path, String> keyring = new ConcurrentHashMap<>();
-  private final List<Path> created = new ArrayList<>();
-  private final CountDownLatch keyringOpen = new CountDownLatch(1);
-  private final String libraries = System.getProperty("java.library.path");
-  private Services services;
-  private VaultList vaults;
-
-  /** Like a locked keyring, it answers only once it has been opened. */
-  private final class SlowKeyring implements PasswordStore {
-    @Override
-    public boolean isAvailable() {
-      return true;
-    }
-
-    @Override
-    public Optional<Password> find(Path vault) throws VaultException {
-      try {
-        keyringOpen.await();
-      } catch (InterruptedException _) {
-        throw new VaultException("interrupted");
-      }
-      return Optional.ofNullable(keyring.get(vault)).map(Password::new);
-    }
-
-    @Override
-    public void save(Path vault, Password password) {
-      keyring.put(vault, password.chars().toString());
-    }
-
-    @Override
-    public void forget(Path vault) {
-      keyring.remove(vault);
-    }
-  }
-
-  @BeforeEach
-  void wire() throws Exception {
-    desktop.sh("mkdir ~/Dropbox");
-    new Password("").close(); // Loads the native library from where Maven says.
-    System.setProperty(
-        "java.library.path", Desktop.CHECKOUT.resolve("packaging/target/coffer/lib").toString());
-    Folders folders = Folders.of(desktop.environment);
-    DeviceHome home = DeviceHome.under(desktop.path("device"));
-    Worker worker = new Worker(Thread::startVirtualThread, ui::add);
-    Notices notices = new Notices((_, _) -> {}, worker);
-    services =
-        new Services(home, folders, new Mounts(home), worker, notices, new SlowKeyring(), null);
-    vaults =
-        new VaultList(
-            services,
-            new SettingsStore(
-                Settings.EMPTY,
-                new SettingsFile(folders.settings()),
-                new Autostart(folders, "coffer"),
-                notices::show));
-  }
-
-  @AfterEach
-  void restore() {
-    System.setProperty("java.library.path", libraries);
-  }
-
+/** Making, listing, unlocking and recovering vaults. */
+class ViewModelsTest extends Windowless {
   @Test
   void badNamesPlacesAndPasswordsAreRefusedWithTheirCause() throws Exception {
     desktop.sh("mkdir ~/Full ~/Old; touch ~/Full/file ~/Old/vault.coffer");
@@ -282,54 +193,5 @@ class ViewModelsTest {
     model.question.set(desktop.path("pw").toString());
     model.submit();
     assertThat(outcome(model.progress)).contains("not a file of this vault");
-  }
-
-  private Path unlock(VaultModel vault) throws Exception {
-    UnlockModel model = new UnlockModel(vault, services);
-    model.password.set(Desktop.PASSWORD);
-    model.submit(() -> {});
-    settled(vault);
-    return Path.of(vault.status().orElseThrow().mountPoint());
-  }
-
-  private CreateModel submitted(Mode mode) throws Exception {
-    CreateModel model = new CreateModel(services, created::add);
-    model.name.set("Papers");
-    model.place.set(desktop.path("home/Dropbox"));
-    model.mode.set(mode);
-    model.step.set(CreateModel.Step.PASSWORD);
-    model.password.first.set(Desktop.PASSWORD);
-    model.password.second.set(Desktop.PASSWORD);
-    model.next();
-    until(() -> !model.progress.busy.get() || !created.isEmpty());
-    return model;
-  }
-
-  private VaultModel added() throws Exception {
-    submitted(Mode.CRYPTOMATOR).close();
-    vaults.add(created.getFirst(), _ -> {});
-    until(() -> !vaults.all.isEmpty() && vaults.all.getFirst().state.get().canUnlock());
-    return vaults.all.getFirst();
-  }
-
-  private VaultState settled(VaultModel vault) throws Exception {
-    until(() -> !vault.state.get().isChanging());
-    return vault.state.get();
-  }
-
-  private String outcome(Progress progress) throws Exception {
-    until(() -> !progress.busy.get());
-    return progress.error.get();
-  }
-
-  private void until(Callable<Boolean> condition) throws Exception {
-    Desktop.await(
-        "the view model",
-        () -> {
-          for (Runnable task = ui.poll(); task != null; task = ui.poll()) {
-            task.run();
-          }
-          return condition.call();
-        });
   }
 }

@@ -20,8 +20,23 @@ public final class Progress {
 
   /** The caller checks {@link #busy} first, before it takes secrets out of their fields. */
   public void run(Worker.Step step, Runnable done) {
+    run(step, done, _ -> {});
+  }
+
+  /** {@code failed} runs once the error is on show. */
+  public void run(Worker.Step step, Runnable done, Consumer<VaultException> failed) {
     begin();
-    services.worker().run(step, () -> end(done), this::fail);
+    Consumer<VaultException> show = this::fail;
+    services.worker().run(step, () -> end(done), show.andThen(failed));
+  }
+
+  /** Runs a step that does not block, here and now. */
+  public void attempt(Worker.Step step) {
+    try {
+      step.run();
+    } catch (VaultException e) {
+      fail(e);
+    }
   }
 
   public <T> void fetch(Worker.Work<T> work, Consumer<T> done) {

@@ -3,6 +3,10 @@ package coffer.app.core;
 import coffer.app.desktop.FileManager;
 import coffer.mount.Mounts;
 import coffer.vault.DeviceHome;
+import coffer.vault.SealedVault;
+import coffer.vault.Vault;
+import coffer.vault.VaultException;
+import java.nio.file.Path;
 
 /** What every workflow may need, made once at the start. */
 public record Services(
@@ -12,4 +16,13 @@ public record Services(
     Worker worker,
     Notices notices,
     PasswordStore passwords,
-    FileManager fileManager) {}
+    FileManager fileManager) {
+
+  /** Reads the folder, so it is not for the UI thread. */
+  public SealedVault sealed(Path vault) throws VaultException {
+    if (Vault.at(vault, home) instanceof SealedVault sealed) {
+      return sealed;
+    }
+    throw new VaultException(Strings.get("problem.otherKind"));
+  }
+}

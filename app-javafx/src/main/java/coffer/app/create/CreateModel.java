@@ -5,10 +5,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import coffer.app.core.Progress;
 import coffer.app.core.Services;
 import coffer.app.core.Strings;
+import coffer.app.key.KeyCopy;
+import coffer.app.key.KeyHandover;
 import coffer.app.password.NewPassword;
+import coffer.app.protection.ProtectionChoice;
 import coffer.sgx.Password;
 import coffer.sgx.Protection;
-import coffer.sgx.RecoveryKey;
 import coffer.vault.CryptomatorVault;
 import coffer.vault.Mode;
 import coffer.vault.SealedVault;
@@ -16,19 +18,16 @@ import coffer.vault.Vault;
 import coffer.vault.VaultException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.List;
-import java.util.Objects;
-import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import javafx.beans.property.BooleanProperty;
 import javafx.beans.property.ObjectProperty;
 import javafx.beans.property.SimpleBooleanProperty;
 import javafx.beans.property.SimpleObjectProperty;
 import javafx.beans.property.SimpleStringProperty;
 import javafx.beans.property.StringProperty;
-import org.jspecify.annotations.Nullable;
 
-/** Makes a vault, step by step. A sealed one exists only once its recovery key is confirmed. */
+/** Makes a vault, step by step. It exists only once its recovery key is confirmed. */
 public final class CreateModel implements AutoCloseable {
   /** The steps, in order. */
   public enum Step {
@@ -45,6 +44,7 @@ public final class CreateModel implements AutoCloseable {
   public final StringProperty name = new SimpleStringProperty("");
   public final ObjectProperty<Path> place;
   public final ObjectProperty<Mode> mode = new SimpleObjectProperty<>(Mode.SEALED);
+  public final ProtectionChoice protection;
   public final NewPassword password;
   public final Progress progress;
 
@@ -53,9 +53,7 @@ public final class CreateModel implements AutoCloseable {
 
   private final Services services;
   private final Consumer<Path> created;
-  // True once the key is confirmed; false if the form is closed before that.
-  private final CompletableFuture<Boolean> confirmed = new CompletableFuture<>();
-  private @Nullable KeyCopy key;
+  private final KeyHandover handover;
 
   public CreateModel(Services services, Consumer<Path> created) {
     this.services = services;
@@ -63,11 +61,19 @@ public final class CreateModel implements AutoCloseable {
     place = new SimpleObjectProperty<>(services.folders().home());
     password = new NewPassword(services.worker());
     progress = new Progress(services);
+    protection = new ProtectionChoice(services);
+    Runnable shown =
+        () -> {
+          password.close();
+          step.set(Step.KEY);
+        };
+    handover =
+        new KeyHandover(services, progress, () -> place.get().resolve(name.get().strip()), shown);
     step.subscribe((_, _) -> progress.error.set(""));
   }
 
   public KeyCopy key() {
-    return Objects.requireNonNull(key);
+    return handover.copy();
   }
 
   public void next() {
@@ -77,12 +83,7 @@ public final class CreateModel implements AutoCloseable {
         case KIND -> step.set(Step.PASSWORD);
         case PASSWORD -> create();
         case KEY -> step.set(Step.CONFIRM);
-        case CONFIRM -> {
-          key().checkAnswers();
-          progress.error.set("");
-          progress.busy.set(true);
-          confirmed.complete(true);
-        }
+        case CONFIRM -> handover.confirm();
       }
     } catch (VaultException e) {
       progress.fail(e);
@@ -98,15 +99,13 @@ public final class CreateModel implements AutoCloseable {
         });
   }
 
-  /** Gives up a sealed vault that is not confirmed yet. */
+  /** Gives up a vault that is not confirmed yet. */
   @Override
   public void close() {
-    confirmed.complete(false);
     password.close();
-    if (key != null && !confirmed.join()) {
+    if (handover.giveUp()) {
       services.notices().show(Strings.get("create.cancelled"));
     }
-    key = null;
   }
 
   private Path folder() throws VaultException {
@@ -143,73 +142,23 @@ public final class CreateModel implements AutoCloseable {
     Path folder = folder();
     Password chosen = password.chosen();
     boolean sealed = mode.get() == Mode.SEALED;
-    progress.error.set("");
-    progress.busy.set(true);
-    services
-        .worker()
-        .run(
-            () -> create(folder, sealed, chosen),
-            () -> created.accept(folder),
-            problem -> {
-              if (confirmed.isDone()) { // The key that was shown opens nothing: start afresh.
-                failedLate(problem);
-              } else {
-                progress.fail(problem);
-              }
-            });
-  }
-
-  private void create(Path folder, boolean sealed, Password chosen) throws VaultException {
-    try (chosen) {
-      if (sealed) {
-        SealedVault.create(
-            folder, services.home(), Protection.best(), chosen, made -> keep(made, folder));
-      } else {
-        CryptomatorVault.create(folder, services.home(), chosen, _ -> {});
-      }
-    }
-  }
-
-  private void keep(RecoveryKey made, Path folder) throws VaultException {
-    List<String> words = made.words();
-    services
-        .worker()
-        .onUi(
-            () -> {
-              if (!confirmed.isDone()) {
-                key = new KeyCopy(words, folder, services, progress);
-                password.close();
-                progress.busy.set(false);
-                step.set(Step.KEY);
-              }
-            });
-    if (!awaitConfirmation()) {
-      throw new VaultException(Strings.get("create.cancelled"));
-    }
-  }
-
-  private boolean awaitConfirmation() {
-    // An app that is told to end while the key shows must not leave half a vault behind.
-    Thread giveUp =
-        new Thread(
-            () -> {
-              confirmed.complete(false);
-              services.worker().awaitWork();
-            });
-    Runtime.getRuntime().addShutdownHook(giveUp);
-    boolean answer = confirmed.join();
-    try {
-      Runtime.getRuntime().removeShutdownHook(giveUp);
-    } catch (IllegalStateException _) {
-      // It is running.
-    }
-    return answer;
-  }
-
-  private void failedLate(VaultException problem) {
-    if (confirmed.join()) {
-      services.notices().show(Strings.get("create.failed", problem.getMessage()));
-      abandoned.set(true);
-    }
+    Supplier<Protection> guard = protection.settle();
+    progress.run(
+        () -> {
+          try (chosen) {
+            if (sealed) {
+              SealedVault.create(folder, services.home(), guard.get(), chosen, handover);
+            } else {
+              CryptomatorVault.create(folder, services.home(), chosen, handover);
+            }
+          }
+        },
+        () -> created.accept(folder),
+        problem -> {
+          if (handover.isConfirmed()) { // The key that was shown opens nothing: start afresh.
+            services.notices().show(Strings.get("create.failed", problem.getMessage()));
+            abandoned.set(true);
+          }
+        });
   }
 }

@@ -3,6 +3,7 @@ package coffer.app.create;
 import coffer.app.core.CloudFolders;
 import coffer.app.core.Services;
 import coffer.app.core.Strings;
+import coffer.app.key.KeySheets;
 import coffer.app.password.NewPasswordForm;
 import coffer.app.ui.Choice;
 import coffer.app.ui.Choosers;
@@ -60,11 +61,8 @@ public final class CreateSheets {
         switch (model.step.get()) {
           case PLACE -> place().primary(next, model::next);
           case KIND -> kind().aside(back).primary(next, model::next);
-          case PASSWORD ->
-              password(sealed).aside(back).primary(sealed ? next : create, model::next);
-          case KEY ->
-              KeySheets.show(model.key(), model.name.get().strip(), services)
-                  .primary(next, model::next);
+          case PASSWORD -> password(sealed).aside(back).primary(next, model::next);
+          case KEY -> KeySheets.show(model.key(), services).primary(next, model::next);
           case CONFIRM -> KeySheets.confirm(model.key()).aside(back).primary(create, model::next);
         };
     return sheet.progress(model.progress);
@@ -110,35 +108,17 @@ public final class CreateSheets {
   }
 
   private Sheet kind() {
-    ToggleGroup group = new ToggleGroup();
-    return new Sheet(Strings.get("create.kind"))
-        .body(
-            offer(
-                group,
-                Mode.SEALED,
-                Strings.get("create.sealed"),
-                Strings.get("create.sealed.text")),
-            offer(
-                group,
-                Mode.CRYPTOMATOR,
-                Strings.get("create.cryptomator"),
-                Strings.get("create.cryptomator.text")));
-  }
-
-  private Choice offer(ToggleGroup group, Mode mode, String title, String text) {
-    return new Choice(group, title, Ui.text(text, "note", "indented"), new VBox(4))
-        .bind(mode == model.mode.get(), () -> model.mode.set(mode));
+    return new Sheet(Strings.get("create.kind")).body(new KindPicker(model.mode, model.protection));
   }
 
   private Sheet password(boolean sealed) {
-    Sheet sheet =
-        new Sheet(Strings.get("create.password"))
-            .body(
-                Ui.text(
-                    sealed
-                        ? Strings.get("create.password.sealed")
-                        : Strings.get("create.password.cryptomator")),
-                new NewPasswordForm(model.password, Strings.get("password.label")));
-    return sealed ? sheet.alwaysCancellable() : sheet;
+    return new Sheet(Strings.get("create.password"))
+        .body(
+            Ui.text(
+                sealed
+                    ? Strings.get("create.password.sealed")
+                    : Strings.get("create.password.cryptomator")),
+            new NewPasswordForm(model.password, Strings.get("password.label")))
+        .alwaysCancellable();
   }
 }

@@ -48,6 +48,13 @@ public final class SecretBuffer {
     return new Password(CharBuffer.wrap(chars));
   }
 
+  /** The same, leaving this empty. */
+  public Password take() {
+    Password password = toPassword();
+    clear();
+    return password;
+  }
+
   public void onChange(Runnable listener) {
     listeners.add(listener);
   }

@@ -6,27 +6,29 @@ import coffer.app.core.Progress;
 import coffer.app.core.Services;
 import coffer.app.core.Strings;
 import coffer.app.password.NewPassword;
+import coffer.app.protection.ProtectionChoice;
 import coffer.app.settings.VaultSettings;
 import coffer.app.unlock.SavedPassword;
 import coffer.app.vaults.VaultModel;
 import coffer.sgx.Password;
 import coffer.sgx.Protection;
 import coffer.sgx.RecoveryKey;
-import coffer.vault.SealedVault;
 import coffer.vault.Vault;
 import coffer.vault.VaultException;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.text.ParseException;
+import java.util.function.Supplier;
 import javafx.beans.property.SimpleStringProperty;
 import javafx.beans.property.StringProperty;
 
-/** Sets this computer up for a sealed vault, with its recovery key and a new password. */
+/** Sets a new password with a vault's recovery key, which also enrols this computer if need be. */
 public final class RecoverModel implements AutoCloseable {
   private static final int MAX_FILE_SIZE = 16 << 10;
 
   public final StringProperty words = new SimpleStringProperty("");
+  public final ProtectionChoice protection;
   public final NewPassword password;
   public final Progress progress;
 
@@ -36,6 +38,7 @@ public final class RecoverModel implements AutoCloseable {
   public RecoverModel(VaultModel vault, Services services) {
     this.vault = vault;
     this.services = services;
+    protection = new ProtectionChoice(services);
     password = new NewPassword(services.worker());
     progress = new Progress(services);
   }
@@ -53,15 +56,13 @@ public final class RecoverModel implements AutoCloseable {
       return;
     }
     String text = words.get();
+    Supplier<Protection> guard = protection.settle();
     VaultSettings settings = vault.settings.get();
     progress.run(
         () -> {
           try (chosen;
               RecoveryKey key = parse(text)) {
-            if (!(Vault.at(settings.path(), services.home()) instanceof SealedVault sealed)) {
-              throw new VaultException(Strings.get("recover.notSealed"));
-            }
-            sealed.recover(key, Protection.best(), chosen);
+            Vault.at(settings.path(), services.home()).recover(key, guard.get(), chosen);
             if (settings.passwordSaved()) {
               SavedPassword.save(vault, settings.path(), chosen, services);
             }
@@ -69,7 +70,7 @@ public final class RecoverModel implements AutoCloseable {
         },
         () -> {
           vault.unlockError.set("");
-          vault.refresh();
+          vault.reconsider();
           services.notices().show(Strings.get("recover.done", vault.name()));
           done.run();
         });

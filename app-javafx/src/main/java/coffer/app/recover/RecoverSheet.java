@@ -3,6 +3,7 @@ package coffer.app.recover;
 import coffer.app.core.Services;
 import coffer.app.core.Strings;
 import coffer.app.password.NewPasswordForm;
+import coffer.app.protection.ProtectionPicker;
 import coffer.app.ui.Choosers;
 import coffer.app.ui.Sheet;
 import coffer.app.ui.Sheets;
@@ -13,15 +14,17 @@ import javafx.scene.control.TextArea;
 import javafx.scene.input.KeyCode;
 import javafx.scene.input.KeyEvent;
 
-/** Asks for the 24 words and a new password. */
+/** Asks for the words and a new password. */
 public final class RecoverSheet {
   private RecoverSheet() {}
 
   public static void open(VaultModel vault, Services services, Sheets sheets) {
     RecoverModel model = new RecoverModel(vault, services);
+    boolean sealed = vault.kind.get().isSealed();
+    String label = Strings.get("recover.words", sealed ? 24 : 48);
     TextArea words = new TextArea();
     words.setWrapText(true);
-    words.setPrefRowCount(3);
+    words.setPrefRowCount(sealed ? 3 : 5);
     words.textProperty().bindBidirectional(model.words);
     // A text area would swallow the key that leads out of it.
     words.addEventFilter(
@@ -34,14 +37,17 @@ public final class RecoverSheet {
           }
         });
     Runnable load =
-        () ->
-            Choosers.file(words, Strings.get("recover.words"), services.folders().home())
-                .ifPresent(model::load);
+        () -> Choosers.file(words, label, services.folders().home()).ifPresent(model::load);
     sheets.open(
         new Sheet(Strings.get("recover.title", vault.name()))
             .body(
-                Ui.field(Strings.get("recover.words"), words),
-                new NewPasswordForm(model.password, Strings.get("recover.password")))
+                Ui.field(label, words),
+                new NewPasswordForm(
+                    model.password,
+                    sealed ? Strings.get("recover.password") : Strings.get("recover.password.all")),
+                sealed
+                    ? new ProtectionPicker(model.protection)
+                    : Ui.note(Strings.get("recover.cryptomator")))
             .progress(model.progress)
             .aside(Ui.button(Strings.get("recover.load"), load))
             .primary(Strings.get("recover.submit"), () -> model.submit(sheets::close)),

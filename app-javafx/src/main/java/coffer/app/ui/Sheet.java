@@ -5,6 +5,7 @@ import coffer.app.core.Strings;
 import javafx.application.Platform;
 import javafx.beans.property.BooleanProperty;
 import javafx.beans.property.SimpleBooleanProperty;
+import javafx.beans.value.ObservableValue;
 import javafx.event.EventTarget;
 import javafx.scene.AccessibleRole;
 import javafx.scene.Node;
@@ -28,6 +29,7 @@ public final class Sheet extends VBox {
 
   private final BooleanProperty busy = new SimpleBooleanProperty();
   private Button main = cancel;
+  private boolean startsOnMain;
 
   public Sheet(String title) {
     getStyleClass().add("sheet");
@@ -46,7 +48,7 @@ public final class Sheet extends VBox {
         KeyEvent.KEY_PRESSED,
         key -> {
           if (key.getCode() == KeyCode.ENTER && !usesEnter(key.getTarget())) {
-            main.fire();
+            shownMain().fire();
             key.consume();
           }
         });
@@ -93,6 +95,19 @@ public final class Sheet extends VBox {
     return this;
   }
 
+  /** A main action that shows only while there is something for it to do. */
+  public Sheet primary(String text, Runnable action, ObservableValue<Boolean> offered) {
+    primary(text, action);
+    Ui.when(offered, main);
+    return this;
+  }
+
+  /** For a sheet that is read rather than filled in. */
+  public Sheet focusOnMain() {
+    startsOnMain = true;
+    return this;
+  }
+
   private static boolean usesEnter(EventTarget focused) {
     return focused instanceof Button
         || focused instanceof MenuButton
@@ -104,6 +119,10 @@ public final class Sheet extends VBox {
   }
 
   void focus() {
-    Ui.firstControl(body).orElse(main).requestFocus();
+    Ui.firstControl(body).filter(_ -> !startsOnMain).orElse(shownMain()).requestFocus();
+  }
+
+  private Button shownMain() {
+    return main.isVisible() ? main : cancel;
   }
 }

@@ -26,6 +26,7 @@ import javafx.scene.layout.HBox;
 import javafx.scene.layout.Pane;
 import javafx.scene.layout.Priority;
 import javafx.scene.layout.Region;
+import javafx.scene.layout.StackPane;
 import javafx.scene.layout.VBox;
 import javafx.util.StringConverter;
 import org.jspecify.annotations.Nullable;
@@ -55,6 +56,24 @@ public final class Ui {
 
   public static Label note(String text) {
     return text(text, "note");
+  }
+
+  /** What the user should know before going on. */
+  public static Node caution(String text) {
+    return styled(row(Icon.WARNING.node(), grow(text(text))), "caution", "trouble");
+  }
+
+  /** How long work turned out. */
+  public static Node verdict(boolean good, String headline, String detail) {
+    Node badge = badge(good ? Icon.DONE : Icon.WARNING, 22, good ? "open" : "trouble");
+    return row(badge, grow(new VBox(2, text(headline, "strong"), note(detail))));
+  }
+
+  public static Node badge(Icon icon, double size, String tone) {
+    StackPane badge = styled(new StackPane(icon.node(size)), "badge", tone);
+    badge.setMinSize(size * 1.9, size * 1.9);
+    badge.setMaxSize(size * 1.9, size * 1.9);
+    return badge;
   }
 
   /** A path on one line, shortened in the middle if need be. */

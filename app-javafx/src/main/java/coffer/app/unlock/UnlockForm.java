@@ -5,7 +5,6 @@ import coffer.app.core.Strings;
 import coffer.app.password.SecretField;
 import coffer.app.settings.VaultSettings;
 import coffer.app.ui.Ui;
-import coffer.app.vaults.VaultKind;
 import coffer.app.vaults.VaultModel;
 import coffer.app.vaults.VaultState;
 import javafx.application.Platform;
@@ -61,7 +60,7 @@ public final class UnlockForm extends VBox {
             Ui.error(vault.unlockError.map(services.folders()::shorten)),
             Ui.when(waiting, unlock),
             Ui.when(working, progress),
-            Ui.when(vault.kind.map(VaultKind::isSealed), forgot));
+            forgot);
     ObservableValue<Boolean> attached = sceneProperty().map(_ -> true).orElse(false);
     working
         .when(attached)

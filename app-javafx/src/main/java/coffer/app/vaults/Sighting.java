@@ -2,8 +2,13 @@ package coffer.app.vaults;
 
 import coffer.app.core.Services;
 import coffer.app.core.Strings;
+import coffer.app.settings.VaultSettings;
 import coffer.mount.MountStatus;
 import coffer.mount.Mounts;
+import coffer.sgx.Request;
+import coffer.vault.Devices;
+import coffer.vault.Enrolment;
+import coffer.vault.SealedVault;
 import coffer.vault.Vault;
 import coffer.vault.VaultException;
 import coffer.vault.VaultException.Reason;
@@ -13,13 +18,15 @@ import java.util.Optional;
 /** One look at a vault, from its process, the mount table and its folder. */
 record Sighting(VaultState state, VaultKind kind) {
   /** May block for long, on a stopped process or a network folder. */
-  static Sighting of(Path path, VaultKind known, Services services) throws VaultException {
+  static Sighting of(VaultSettings settings, VaultKind known, Services services)
+      throws VaultException {
+    Path path = settings.path();
     Mounts mounts = services.mounts();
     Optional<MountStatus> status = mounts.status(path);
     if (status.isPresent() && known.mode().isPresent()) {
       return new Sighting(new VaultState.Unlocked(status.get()), known);
     }
-    Sighting folder = ofFolder(path, services);
+    Sighting folder = ofFolder(path, settings.readOnly(), services);
     if (status.isPresent()) {
       return new Sighting(new VaultState.Unlocked(status.get()), folder.kind);
     }
@@ -32,28 +39,37 @@ record Sighting(VaultState state, VaultKind kind) {
         .orElse(folder);
   }
 
-  private static Sighting ofFolder(Path path, Services services) {
+  private static Sighting ofFolder(Path path, boolean readOnly, Services services) {
     if (!Vault.exists(path)) {
       return unavailable(Strings.get("unavailable.missing", path));
     }
     try {
       Vault vault = Vault.at(path, services.home());
+      boolean lacksKey = vault instanceof SealedVault sealed && sealed.devices().lacksRecoveryKey();
       return new Sighting(
-          enrolment(vault), new VaultKind(Optional.of(vault.mode()), vault.protection()));
+          enrolment(vault, readOnly),
+          new VaultKind(Optional.of(vault.mode()), vault.protection(), lacksKey));
     } catch (VaultException e) {
       return unavailable(e.getMessage());
     }
   }
 
-  private static VaultState enrolment(Vault vault) throws VaultException {
+  private static VaultState enrolment(Vault vault, boolean readOnly) throws VaultException {
     try {
-      vault.checkEnrolled();
+      vault.checkEnrolled(readOnly);
       return new VaultState.Locked();
     } catch (VaultException e) {
-      if (e.reason() != Reason.NOT_ENROLLED) {
+      if (e.reason() != Reason.NOT_ENROLLED || !(vault instanceof SealedVault sealed)) {
         throw e;
       }
-      return new VaultState.NotEnrolled();
+      Devices devices = sealed.devices();
+      if (devices.enrolment() == Enrolment.REVOKED) {
+        return new VaultState.Revoked();
+      }
+      Optional<Request> pending = devices.pending();
+      return pending.isPresent()
+          ? new VaultState.Waiting(pending.get().code())
+          : new VaultState.NotEnrolled();
     }
   }
 

@@ -6,8 +6,9 @@ import coffer.vault.Mode;
 import java.util.Optional;
 
 /** A vault's mode and protection; both empty while its folder cannot be read. */
-public record VaultKind(Optional<Mode> mode, Optional<Protection> protection) {
-  static final VaultKind UNKNOWN = new VaultKind(Optional.empty(), Optional.empty());
+public record VaultKind(
+    Optional<Mode> mode, Optional<Protection> protection, boolean lacksRecoveryKey) {
+  static final VaultKind UNKNOWN = new VaultKind(Optional.empty(), Optional.empty(), false);
 
   public boolean isSealed() {
     return mode.equals(Optional.of(Mode.SEALED));
@@ -18,7 +19,15 @@ public record VaultKind(Optional<Mode> mode, Optional<Protection> protection) {
       return mode.isEmpty() ? "" : Strings.get("kind.cryptomator");
     }
     return protection
-        .map(kind -> Strings.get("kind.sealedWith", kind))
+        .map(kind -> Strings.get("kind.sealedWith", shortName(kind)))
         .orElse(Strings.get("kind.sealed"));
+  }
+
+  private static String shortName(Protection protection) {
+    return switch (protection) {
+      case SGX, TPM -> protection.name();
+      case SOFTWARE -> protection.toString();
+      case SGX_SIMULATED -> Strings.get("kind.simulated");
+    };
   }
 }

@@ -100,6 +100,8 @@ public final class VaultList {
   private static boolean isOver(VaultState state) {
     return state instanceof VaultState.Locked
         || state instanceof VaultState.NotEnrolled
+        || state instanceof VaultState.Revoked
+        || state instanceof VaultState.Waiting
         || state instanceof VaultState.Unavailable;
   }
 

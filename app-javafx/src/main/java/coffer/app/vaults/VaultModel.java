@@ -1,9 +1,7 @@
 package coffer.app.vaults;
 
 import coffer.app.core.Folders;
-import coffer.app.core.Notices;
 import coffer.app.core.Services;
-import coffer.app.core.Strings;
 import coffer.app.core.Worker;
 import coffer.app.settings.VaultSettings;
 import coffer.mount.MountStatus;
@@ -40,6 +38,7 @@ public final class VaultModel {
   public final Traffic traffic = new Traffic();
 
   private final Services services;
+  private final Announcer announcer;
   private final List<Runnable> waiting = new ArrayList<>();
   // Counts the changes that the app has made, so that a look from before one is dropped.
   private int changes;
@@ -49,6 +48,7 @@ public final class VaultModel {
     this.settings = new SimpleObjectProperty<>(settings);
     this.listed.set(listed);
     this.services = services;
+    announcer = new Announcer(services.notices());
     state.subscribe(now -> stateLabel.set(now.label()));
     // A property that nobody has read since its last change reports no further one.
     stateLabel.subscribe((_, _) -> {});
@@ -107,10 +107,24 @@ public final class VaultModel {
     looking = true;
     int before = changes;
     look(
+        kind.get(),
         seen -> {
           looking = false;
           if (changes == before) {
-            announce(seen.state());
+            announcer.changed(name(), state.get(), seen.state());
+            apply(seen);
+          }
+        });
+  }
+
+  /** Reads the folder again after a change to its keys, which is not done while it is unlocked. */
+  public void reconsider() {
+    int after = ++changes;
+    look(
+        VaultKind.UNKNOWN,
+        seen -> {
+          if (changes == after && !state.get().isChanging()) {
+            changes++; // A look that began meanwhile carries the old kind.
             apply(seen);
           }
         });
@@ -124,19 +138,19 @@ public final class VaultModel {
 
   private void settle(Runnable then) {
     look(
+        kind.get(),
         seen -> {
           apply(seen);
           then.run();
         });
   }
 
-  private void look(Consumer<Sighting> then) {
-    Path path = path();
-    VaultKind known = kind.get();
+  private void look(VaultKind known, Consumer<Sighting> then) {
+    VaultSettings now = settings.get();
     services
         .worker()
         .fetch(
-            () -> Sighting.of(path, known, services),
+            () -> Sighting.of(now, known, services),
             then,
             e -> then.accept(new Sighting(new VaultState.Unavailable(e.getMessage()), known)));
   }
@@ -149,27 +163,9 @@ public final class VaultModel {
       state.set(seen.state());
     }
     status().ifPresent(status -> traffic.add(status, System.nanoTime()));
+    status().ifPresent(status -> announcer.sees(name(), status));
     List<Runnable> due = List.copyOf(waiting);
     waiting.clear();
     due.forEach(this::whenSettled);
-  }
-
-  /** Tells of what happened without the app. No plain name goes into a notification. */
-  private void announce(VaultState next) {
-    if (!(state.get() instanceof VaultState.Unlocked(var before))) {
-      return;
-    }
-    Notices notices = services.notices();
-    switch (next) {
-      case VaultState.Crashed _ ->
-          notices.announce(
-              Strings.get("notify.crashed", name()), Strings.get("notify.crashed.text"));
-      case VaultState.Locked _ -> notices.announce(Strings.get("notify.locked", name()), "");
-      case VaultState.Unlocked(var now)
-          when before.warnings().isEmpty() && !now.warnings().isEmpty() ->
-          notices.announce(
-              Strings.get("notify.warning", name()), Strings.get("notify.warning.text"));
-      default -> {}
-    }
   }
 }

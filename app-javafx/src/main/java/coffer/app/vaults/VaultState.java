@@ -23,6 +23,12 @@ public sealed interface VaultState {
   /** Sealed, and this computer has no keys for it. */
   record NotEnrolled() implements VaultState {}
 
+  /** This computer has asked to join, and the code has to be typed on an enrolled one. */
+  record Waiting(String code) implements VaultState {}
+
+  /** This computer gets no new keys, and may only read. */
+  record Revoked() implements VaultState {}
+
   /** Served by a process of another user or another {@code COFFER_HOME}. */
   record Elsewhere(Path mountPoint) implements VaultState {}
 
@@ -47,6 +53,8 @@ public sealed interface VaultState {
       case Locking _ -> Strings.get("state.locking");
       case Crashed _ -> Strings.get("state.crashed");
       case NotEnrolled _ -> Strings.get("state.notEnrolled");
+      case Waiting _ -> Strings.get("state.waiting");
+      case Revoked _ -> Strings.get("state.revoked");
       case Elsewhere _ -> Strings.get("state.elsewhere");
       case Unavailable _ -> Strings.get("state.unavailable");
     };

@@ -179,11 +179,19 @@ public final class MainWindow {
     shown =
         vault == null
             ? null
-            : new VaultPage(vault, vaults, services, sheets, () -> lock(List.of(vault)));
+            : new VaultPage(
+                vault,
+                new VaultMenu(vault, vaults, services, sheets, this::add),
+                services,
+                sheets,
+                () -> lock(List.of(vault)));
     page.getChildren().setAll(shown == null ? welcome : shown);
   }
 
   private void focusPage() {
+    if (sheets.isOpen()) {
+      return;
+    }
     if (shown != null) {
       shown.focus();
     } else {

@@ -38,7 +38,7 @@ final class TrafficChart extends VBox {
                     ? Strings.get("chart.now")
                     : Strings.get("chart.ago", -ago.intValue())));
     speed.setTickLabelFormatter(
-        Ui.spelling(rate -> Strings.get("chart.rate", size(rate.doubleValue()))));
+        Ui.spelling(rate -> Strings.get("chart.rate", Strings.size(rate.doubleValue()))));
     speed.setPrefWidth(72);
     List.of(time, speed).forEach(axis -> axis.setTickLabelGap(6));
     AreaChart<Number, Number> chart = Ui.grow(new AreaChart<>(time, speed));
@@ -76,8 +76,8 @@ final class TrafficChart extends VBox {
     }
     speed.setUpperBound(roundUp(peak));
     speed.setTickUnit(speed.getUpperBound() / 2);
-    readNow.setText(Strings.get("chart.read", size(rate.read())));
-    writtenNow.setText(Strings.get("chart.written", size(rate.written())));
+    readNow.setText(Strings.get("chart.read", Strings.size(rate.read())));
+    writtenNow.setText(Strings.get("chart.written", Strings.size(rate.written())));
     vault
         .status()
         .ifPresent(
@@ -85,8 +85,8 @@ final class TrafficChart extends VBox {
                 totals.setText(
                     Strings.get(
                         "chart.totals",
-                        size((double) now.bytesRead()),
-                        size((double) now.bytesWritten()))));
+                        Strings.size((double) now.bytesRead()),
+                        Strings.size((double) now.bytesWritten()))));
   }
 
   private static Label legend(String series) {
@@ -98,14 +98,5 @@ final class TrafficChart extends VBox {
     double power = Math.pow(10, Math.floor(Math.log10(Math.max(peak, LOWEST_TOP))));
     return power
         * IntStream.of(1, 2, 4, 6).filter(step -> step * power >= peak).findFirst().orElse(10);
-  }
-
-  private static String size(double bytes) {
-    int unit = 0;
-    double value = bytes;
-    for (; value >= 999.95 && unit < 4; unit++) {
-      value /= 1000;
-    }
-    return Strings.get("size", value, unit);
   }
 }

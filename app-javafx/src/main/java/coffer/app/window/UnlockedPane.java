@@ -17,7 +17,8 @@ import javafx.stage.Window;
 
 /** An unlocked vault: where its files are, what it is doing, and what it warns of. */
 final class UnlockedPane extends VBox {
-  UnlockedPane(VaultModel vault, MountStatus status, Services services, Runnable lock) {
+  UnlockedPane(
+      VaultModel vault, MountStatus status, Services services, Runnable lock, Runnable check) {
     super(14);
     ObservableValue<Boolean> inView =
         sceneProperty()
@@ -45,6 +46,6 @@ final class UnlockedPane extends VBox {
         .addAll(
             Ui.styled(summary, "panel"),
             Ui.grow(Ui.styled(new TrafficChart(vault, inView), "panel")),
-            Ui.styled(new WarningList(vault, services, inView), "panel"));
+            Ui.styled(new WarningList(vault, services, inView, check), "panel"));
   }
 }

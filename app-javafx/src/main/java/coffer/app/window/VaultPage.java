@@ -2,17 +2,12 @@ package coffer.app.window;
 
 import coffer.app.core.Services;
 import coffer.app.core.Strings;
-import coffer.app.locate.LocateSheet;
 import coffer.app.options.OptionsSheet;
-import coffer.app.passwd.ChangePasswordSheet;
-import coffer.app.recover.RecoverSheet;
 import coffer.app.ui.Icon;
-import coffer.app.ui.Sheet;
 import coffer.app.ui.Sheets;
 import coffer.app.ui.Ui;
 import coffer.app.unlock.UnlockForm;
 import coffer.app.vaults.VaultKind;
-import coffer.app.vaults.VaultList;
 import coffer.app.vaults.VaultModel;
 import coffer.app.vaults.VaultState;
 import javafx.geometry.Insets;
@@ -21,10 +16,8 @@ import javafx.scene.Scene;
 import javafx.scene.control.Button;
 import javafx.scene.control.Label;
 import javafx.scene.control.ListView;
-import javafx.scene.control.MenuButton;
-import javafx.scene.control.MenuItem;
 import javafx.scene.control.ScrollPane;
-import javafx.scene.control.SeparatorMenuItem;
+import javafx.scene.layout.HBox;
 import javafx.scene.layout.Region;
 import javafx.scene.layout.StackPane;
 import javafx.scene.layout.VBox;
@@ -33,7 +26,7 @@ import javafx.util.Subscription;
 /** One vault: its name and actions above whatever its state calls for. */
 final class VaultPage extends VBox {
   private final VaultModel vault;
-  private final VaultList vaults;
+  private final VaultMenu menu;
   private final Services services;
   private final Sheets sheets;
   private final Runnable lock;
@@ -43,13 +36,13 @@ final class VaultPage extends VBox {
   private Runnable focus = () -> {};
   private Object showing = "";
 
-  VaultPage(VaultModel vault, VaultList vaults, Services services, Sheets sheets, Runnable lock) {
+  VaultPage(VaultModel vault, VaultMenu menu, Services services, Sheets sheets, Runnable lock) {
     this.vault = vault;
-    this.vaults = vaults;
+    this.menu = menu;
     this.services = services;
     this.sheets = sheets;
     this.lock = lock;
-    unlockForm = new UnlockForm(vault, services, this::recover);
+    unlockForm = new UnlockForm(vault, services, menu::recover);
     unlockForm.setMaxWidth(360);
     VBox title =
         new VBox(
@@ -62,7 +55,10 @@ final class VaultPage extends VBox {
     ScrollPane scroll = Ui.grow(Ui.scrolling(body));
     scroll.setFitToHeight(true);
     getChildren()
-        .addAll(Ui.styled(Ui.row(title, Ui.spacer(), options, moreMenu()), "page-heading"), scroll);
+        .addAll(
+            Ui.styled(Ui.row(title, Ui.spacer(), options, menu.button()), "page-heading"),
+            lackingKey(),
+            scroll);
     following = vault.state.subscribe(this::follow);
   }
 
@@ -73,31 +69,6 @@ final class VaultPage extends VBox {
 
   void dispose() {
     following.unsubscribe();
-  }
-
-  private MenuButton moreMenu() {
-    MenuItem passwd =
-        Ui.item(Strings.get("passwd"), () -> ChangePasswordSheet.open(vault, services, sheets));
-    MenuItem recover = Ui.item(Strings.get("recover"), this::recover);
-    MenuItem locate =
-        Ui.item(
-            Strings.get("locate"),
-            () -> vault.status().ifPresent(status -> LocateSheet.open(status, services, sheets)));
-    MenuItem keep = Ui.item(Strings.get("keep"), () -> vault.listed.set(true));
-    MenuItem remove = Ui.item(Strings.get("remove"), this::remove);
-    passwd
-        .disableProperty()
-        .bind(vault.state.map(state -> !state.canUnlock() && vault.status().isEmpty()));
-    recover.visibleProperty().bind(vault.kind.map(VaultKind::isSealed));
-    locate.disableProperty().bind(vault.state.map(_ -> vault.status().isEmpty()));
-    keep.visibleProperty().bind(vault.listed.not());
-    remove.visibleProperty().bind(vault.listed);
-    remove
-        .disableProperty()
-        .bind(vault.state.map(state -> state.isChanging() || vault.isMounted()));
-    MenuButton menu = Ui.iconOnly(new MenuButton(), Icon.MORE, Strings.get("more"));
-    menu.getItems().addAll(passwd, recover, locate, new SeparatorMenuItem(), keep, remove);
-    return menu;
   }
 
   private void follow(VaultState state) {
@@ -128,7 +99,8 @@ final class VaultPage extends VBox {
 
   private Node content(VaultState state) {
     return switch (state) {
-      case VaultState.Unlocked(var status) -> new UnlockedPane(vault, status, services, lock);
+      case VaultState.Unlocked(var status) ->
+          new UnlockedPane(vault, status, services, lock, menu::check);
       case VaultState.Locked _, VaultState.Unlocking _ ->
           message(state, Strings.get("locked.title"), "", unlockForm);
       case VaultState.Crashed _ ->
@@ -139,17 +111,23 @@ final class VaultPage extends VBox {
               unlockForm,
               Ui.link(Strings.get("crashed.dismiss"), lock));
       case VaultState.NotEnrolled _ ->
+          message(state, Strings.get("enrol.title"), Strings.get("enrol.text"), waysIn());
+      case VaultState.Waiting(var code) ->
           message(
               state,
-              Strings.get("enrol.title"),
-              Strings.get("enrol.text"),
-              Ui.primary(Strings.get("recover"), this::recover));
+              Strings.get("waiting.title"),
+              Strings.get("waiting.text"),
+              Ui.text(code, "well", "word", "code"),
+              Ui.text(Strings.get("waiting.advice"), "note", "lead"),
+              Ui.link(Strings.get("waiting.again"), menu::join));
+      case VaultState.Revoked _ ->
+          message(state, Strings.get("revoked.title"), Strings.get("revoked.text"), waysIn());
       case VaultState.Unavailable(var why) ->
           message(
               state,
               Strings.get("unavailable.title"),
               why,
-              Ui.button(Strings.get("remove"), this::remove));
+              Ui.button(Strings.get("remove"), menu::remove));
       case VaultState.Elsewhere(var at) ->
           message(state, state.label(), Strings.get("elsewhere.text", at), new Region());
       case VaultState.Unknown _, VaultState.Locking _ ->
@@ -168,14 +146,19 @@ final class VaultPage extends VBox {
     return Ui.styled(box, "centered");
   }
 
-  private void recover() {
-    RecoverSheet.open(vault, services, sheets);
+  private Node lackingKey() {
+    HBox warning =
+        Ui.row(
+            Ui.grow(Ui.caution(Strings.get("newKey.lacking"))),
+            Ui.button(Strings.get("newKey.make"), menu::recoveryKey));
+    return Ui.when(vault.kind.map(VaultKind::lacksRecoveryKey), Ui.styled(warning, "page-body"));
   }
 
-  private void remove() {
-    sheets.open(
-        new Sheet(Strings.get("remove.title", vault.name()))
-            .body(Ui.text(Strings.get("remove.text", services.folders().shorten(vault.path()))))
-            .primary(Strings.get("remove.submit"), sheets.closing(() -> vaults.remove(vault))));
+  private Node waysIn() {
+    HBox ways =
+        Ui.row(
+            Ui.primary(Strings.get("join"), menu::join),
+            Ui.button(Strings.get("recover"), menu::recover));
+    return Ui.styled(ways, "centered");
   }
 }

@@ -11,7 +11,9 @@ import java.nio.file.Path;
 import java.time.Instant;
 import java.time.ZoneId;
 import java.time.format.DateTimeFormatter;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import javafx.beans.value.ObservableValue;
 import javafx.scene.Node;
 import javafx.scene.control.Label;
@@ -26,9 +28,12 @@ final class WarningList extends VBox {
 
   private final Path vault;
   private final Services services;
+  private final Node check;
 
-  WarningList(VaultModel model, Services services, ObservableValue<Boolean> inView) {
+  WarningList(
+      VaultModel model, Services services, ObservableValue<Boolean> inView, Runnable check) {
     super(8);
+    this.check = Ui.button(Strings.get("health"), check);
     this.vault = model.path();
     this.services = services;
     model
@@ -46,14 +51,19 @@ final class WarningList extends VBox {
     getChildren()
         .setAll(
             Ui.row(title, Ui.spacer(), Ui.note(Strings.get("warnings.count", warnings.size()))));
-    if (warnings.stream().anyMatch(warning -> !warning.storedPath().isEmpty())) {
-      getChildren().add(Ui.note(Strings.get("warnings.advice")));
+    if (warnings.stream().anyMatch(seen -> !seen.conflict() && !seen.storedPath().isEmpty())) {
+      getChildren().add(Ui.row(Ui.grow(Ui.note(Strings.get("warnings.advice"))), check));
     }
-    warnings.reversed().stream().limit(SHOWN).map(this::row).forEach(getChildren()::add);
+    Set<String> files = new HashSet<>(); // Each read of a damaged file warns anew.
+    warnings.reversed().stream()
+        .filter(seen -> seen.storedPath().isEmpty() || files.add(seen.storedPath()))
+        .limit(SHOWN)
+        .map(this::row)
+        .forEach(getChildren()::add);
   }
 
   private Node row(MountStatus.Warning warning) {
-    VBox text = new VBox(1, Ui.text(warning.problem()));
+    VBox text = new VBox(1, Ui.text(Strings.capitalized(warning.problem())));
     if (!warning.storedPath().isEmpty()) {
       Label file = Ui.path(warning.storedPath(), "strong");
       text.getChildren().addFirst(file);
@@ -67,6 +77,7 @@ final class WarningList extends VBox {
     }
     Label time = Ui.note(TIME.format(Instant.parse(warning.time())));
     time.setMinWidth(USE_PREF_SIZE);
-    return Ui.styled(Ui.row(Icon.WARNING.node(), Ui.grow(text), time), "trouble");
+    Icon icon = warning.conflict() ? Icon.COPY : Icon.WARNING;
+    return Ui.styled(Ui.row(icon.node(), Ui.grow(text), time), "trouble");
   }
 }

@@ -26,7 +26,7 @@ class StringsTest {
     assertThat(bundle.keySet()).containsExactlyInAnyOrderElementsOf(used);
     for (String key : used) {
       assertThat(bundle.getString(key)).doesNotContain("'");
-      assertThat(Strings.get(key, 2, 2)).doesNotContain("{");
+      assertThat(Strings.get(key, 2, 2, 2, 2)).doesNotContain("{");
     }
   }
 }

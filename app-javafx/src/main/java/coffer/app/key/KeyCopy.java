@@ -1,4 +1,4 @@
-package coffer.app.create;
+package coffer.app.key;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -61,6 +61,13 @@ public final class KeyCopy {
               || CloudFolders.around(file, services.folders()).isPresent()) {
             throw new VaultException(Strings.get("key.synced"));
           }
+          if (services
+              .mounts()
+              .mountPointOf(vault)
+              .filter(SafeFiles.canonical(file)::startsWith)
+              .isPresent()) {
+            throw new VaultException(Strings.get("key.inside"));
+          }
           if (Files.exists(file, LinkOption.NOFOLLOW_LINKS)) {
             throw new VaultException(Strings.get("key.exists", file));
           }
@@ -74,9 +81,13 @@ public final class KeyCopy {
   }
 
   public void print(String printer) {
-    String page = Strings.get("key.page", Folders.nameOf(vault), numbered());
+    String page = Strings.get("key.page", vaultName(), numbered());
     progress.run(
         () -> Printers.print(printer, page), () -> kept.set(Strings.get("key.printed", printer)));
+  }
+
+  String vaultName() {
+    return Folders.nameOf(vault);
   }
 
   void checkAnswers() throws VaultException {

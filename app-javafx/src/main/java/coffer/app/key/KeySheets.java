@@ -1,4 +1,4 @@
-package coffer.app.create;
+package coffer.app.key;
 
 import coffer.app.core.Services;
 import coffer.app.core.Strings;
@@ -15,18 +15,24 @@ import javafx.scene.layout.HBox;
 import javafx.scene.layout.Priority;
 
 /** Shows a new recovery key, and then asks for some of it back. */
-final class KeySheets {
-  private static final int COLUMNS = 4;
+public final class KeySheets {
+  private static final int SEALED_WORDS = 24;
 
   private KeySheets() {}
 
-  static Sheet show(KeyCopy key, String name, Services services) {
-    GridPane grid = Ui.styled(new GridPane(12, 8), "well");
+  public static Sheet show(KeyCopy key, Services services) {
+    boolean masterkey = key.words.size() > SEALED_WORDS;
+    int columns = masterkey ? 6 : 4;
+    GridPane grid = Ui.styled(new GridPane(masterkey ? 2 : 12, masterkey ? 4 : 8), "well");
+    if (masterkey) {
+      Ui.styled(grid, "dense");
+    }
     for (int i = 0; i < key.words.size(); i++) {
       Label number = Ui.text(String.valueOf(i + 1), "note", "word-number");
       HBox cell = Ui.row(number, Ui.text(key.words.get(i), "word"));
+      cell.setSpacing(masterkey ? 4 : 10);
       GridPane.setHgrow(cell, Priority.ALWAYS);
-      grid.add(cell, i % COLUMNS, i / COLUMNS);
+      grid.add(cell, i % columns, i / columns);
     }
     Button save =
         Ui.button(
@@ -36,18 +42,18 @@ final class KeySheets {
                         grid,
                         Strings.get("key.title"),
                         services.folders().home(),
-                        Strings.get("key.fileName", name))
+                        Strings.get("key.fileName", key.vaultName()))
                     .ifPresent(key::save));
     return new Sheet(Strings.get("key.title"))
         .body(
-            Ui.text(Strings.get("key.text")),
+            Ui.text(masterkey ? Strings.get("key.text.cryptomator") : Strings.get("key.text")),
             grid,
             Ui.row(save, printMenu(key, services)),
             Ui.when(key.kept.isNotEmpty(), Ui.text(key.kept, "good")),
             Ui.note(Strings.get("key.advice")));
   }
 
-  static Sheet confirm(KeyCopy key) {
+  public static Sheet confirm(KeyCopy key) {
     HBox answers = new HBox(12);
     for (KeyCopy.Question question : key.questions) {
       answers

@@ -1,0 +1,201 @@
+package coffer.app.convert;
+
+import coffer.app.core.Gauge;
+import coffer.app.core.Progress;
+import coffer.app.core.Services;
+import coffer.app.core.Strings;
+import coffer.app.key.KeyCopy;
+import coffer.app.key.KeyHandover;
+import coffer.app.password.NewPassword;
+import coffer.app.password.SecretBuffer;
+import coffer.app.protection.ProtectionChoice;
+import coffer.app.vaults.VaultModel;
+import coffer.convert.Conversion;
+import coffer.convert.Outcome;
+import coffer.sgx.Password;
+import coffer.sgx.Protection;
+import coffer.vault.Mode;
+import coffer.vault.VaultException;
+import java.nio.file.Path;
+import java.util.Objects;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import javafx.beans.property.ObjectProperty;
+import javafx.beans.property.SimpleObjectProperty;
+import javafx.beans.property.SimpleStringProperty;
+import javafx.beans.property.StringProperty;
+import org.jspecify.annotations.Nullable;
+
+/** Copies a vault into a new one, step by step. Closing stops the copy, which can go on later. */
+public final class ConvertModel implements AutoCloseable {
+  /** The steps, in order. Going on with a copy skips the kind and the key. */
+  public enum Step {
+    PLACE,
+    KIND,
+    PASSWORDS,
+    KEY,
+    CONFIRM,
+    COPYING,
+    DONE,
+    FAILED
+  }
+
+  public final ObjectProperty<Step> step = new SimpleObjectProperty<>(Step.PLACE);
+  public final StringProperty folder;
+  public final ObjectProperty<Mode> mode;
+  public final ProtectionChoice protection;
+  public final SecretBuffer current = new SecretBuffer();
+
+  /** For a copy that goes on, only its first field is used. */
+  public final NewPassword next;
+
+  public final Progress progress;
+  public final Gauge gauge;
+
+  private final Path source;
+  private final Services services;
+  private final Consumer<Path> converted;
+  private final KeyHandover handover;
+  private Path target;
+  private boolean resumed;
+  private @Nullable Outcome outcome;
+
+  public ConvertModel(VaultModel vault, Services services, Consumer<Path> converted) {
+    this.source = vault.path();
+    this.services = services;
+    this.converted = converted;
+    target = source.resolveSibling(Strings.get("convert.name", vault.name()));
+    folder = new SimpleStringProperty(services.folders().shorten(target));
+    mode = new SimpleObjectProperty<>(vault.kind.get().isSealed() ? Mode.CRYPTOMATOR : Mode.SEALED);
+    protection = new ProtectionChoice(services);
+    next = new NewPassword(services.worker());
+    progress = new Progress(services);
+    gauge = new Gauge(services.worker());
+    handover = new KeyHandover(services, progress, () -> target, () -> turnTo(Step.KEY));
+  }
+
+  public KeyCopy key() {
+    return handover.copy();
+  }
+
+  public boolean isResumed() {
+    return resumed;
+  }
+
+  public Outcome outcome() {
+    return Objects.requireNonNull(outcome);
+  }
+
+  public Path target() {
+    return target;
+  }
+
+  public void next() {
+    switch (step.get()) {
+      case PLACE -> progress.attempt(this::checkPlace);
+      case KIND -> turnTo(Step.PASSWORDS);
+      case PASSWORDS -> progress.attempt(this::start);
+      case KEY -> turnTo(Step.CONFIRM);
+      case CONFIRM -> progress.attempt(handover::confirm);
+      case COPYING, DONE, FAILED -> {}
+    }
+  }
+
+  public void back() {
+    turnTo(
+        switch (step.get()) {
+          case CONFIRM -> Step.KEY;
+          case PASSWORDS -> resumed ? Step.PLACE : Step.KIND;
+          default -> Step.PLACE;
+        });
+  }
+
+  @Override
+  public void close() {
+    current.clear();
+    next.close();
+    gauge.cancel();
+    if (handover.giveUp()) {
+      services.notices().show(Strings.get("create.cancelled"));
+    } else if (step.get() == Step.COPYING) {
+      services.notices().show(Strings.get("convert.cancelled", services.folders().shorten(target)));
+    }
+  }
+
+  private void checkPlace() throws VaultException {
+    if (folder.get().isBlank() || folder.get().indexOf('\0') >= 0) {
+      throw new VaultException(Strings.get("convert.folder.empty"));
+    }
+    Path chosen = services.folders().expand(folder.get());
+    progress.fetch(
+        () -> {
+          try (Conversion conversion = plan(chosen, null)) {
+            if (conversion.hasVoidKey()) {
+              services.notices().show(Strings.get("convert.voidKey"));
+            }
+            return conversion.isResumed();
+          }
+        },
+        begun -> {
+          target = chosen;
+          resumed = begun;
+          turnTo(begun ? Step.PASSWORDS : Step.KIND);
+        });
+  }
+
+  private void start() throws VaultException {
+    Password chosen = resumed ? next.first.take() : next.chosen();
+    Password old = current.take();
+    Path to = target;
+    Mode kind = resumed ? null : mode.get();
+    Supplier<Protection> guard = protection.settle();
+    AtomicReference<Outcome> result = new AtomicReference<>();
+    progress.run(
+        () -> {
+          try (old;
+              chosen;
+              Conversion conversion = plan(to, kind)) {
+            conversion.unlock(old);
+            if (!conversion.isResumed()) {
+              conversion.create(guard.get(), chosen, handover);
+            }
+            services.worker().onUi(() -> turnTo(Step.COPYING));
+            result.set(gauge.follow(meter -> conversion.run(chosen, meter)));
+          }
+        },
+        () -> {
+          outcome = result.get();
+          turnTo(Step.DONE);
+          converted.accept(to);
+        },
+        this::failed);
+  }
+
+  private void failed(VaultException problem) {
+    if (gauge.isCancelled()) {
+      return;
+    }
+    if (resumed && problem.reason() == VaultException.Reason.WRONG_SECRET) {
+      step.set(Step.PASSWORDS);
+    } else if (step.get() != Step.PASSWORDS) {
+      if (step.get() == Step.CONFIRM) {
+        progress.fail(new VaultException(Strings.get("create.failed", problem.getMessage())));
+      }
+      step.set(Step.FAILED);
+    }
+  }
+
+  private Conversion plan(Path to, @Nullable Mode kind) throws VaultException {
+    services.mounts().requireLocked(source);
+    services.mounts().requireLocked(to);
+    return Conversion.plan(source, to, kind, services.home());
+  }
+
+  private void turnTo(Step wanted) {
+    if (!gauge.isCancelled()) {
+      progress.error.set("");
+      step.set(wanted);
+    }
+  }
+}

@@ -1,0 +1,133 @@
+package coffer.app.convert;
+
+import coffer.app.core.Services;
+import coffer.app.core.Strings;
+import coffer.app.create.KindPicker;
+import coffer.app.key.KeySheets;
+import coffer.app.password.NewPasswordForm;
+import coffer.app.password.SecretField;
+import coffer.app.ui.Choosers;
+import coffer.app.ui.Findings;
+import coffer.app.ui.GaugeBar;
+import coffer.app.ui.Icon;
+import coffer.app.ui.Sheet;
+import coffer.app.ui.Sheets;
+import coffer.app.ui.Ui;
+import coffer.app.vaults.VaultModel;
+import coffer.convert.Outcome;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.function.Consumer;
+import javafx.scene.Node;
+
+/** The steps of copying a vault into a new one. */
+public final class ConvertSheets {
+  private final VaultModel vault;
+  private final Services services;
+  private final Sheets sheets;
+  private final ConvertModel model;
+
+  private ConvertSheets(VaultModel vault, Services services, Sheets sheets, Consumer<Path> add) {
+    this.vault = vault;
+    this.services = services;
+    this.sheets = sheets;
+    model = new ConvertModel(vault, services, add);
+  }
+
+  public static void open(VaultModel vault, Services services, Sheets sheets, Consumer<Path> add) {
+    ConvertSheets flow = new ConvertSheets(vault, services, sheets, add);
+    sheets.open(flow.sheet(), flow.model::close);
+    flow.model.step.subscribe((_, _) -> sheets.turnTo(flow.sheet()));
+  }
+
+  private Sheet sheet() {
+    String next = Strings.get("next");
+    return switch (model.step.get()) {
+      case PLACE -> form(place(), next);
+      case KIND ->
+          backAndForth(
+              new Sheet(Strings.get("convert.kind"))
+                  .body(new KindPicker(model.mode, model.protection)),
+              next);
+      case PASSWORDS ->
+          backAndForth(passwords(), model.isResumed() ? Strings.get("convert.resume") : next);
+      case KEY -> form(KeySheets.show(model.key(), services), next);
+      case CONFIRM -> backAndForth(KeySheets.confirm(model.key()), Strings.get("convert.submit"));
+      case COPYING ->
+          new Sheet(Strings.get("convert.running", vault.name()))
+              .body(new GaugeBar(model.gauge), Ui.note(Strings.get("convert.running.text")));
+      case DONE -> result(model.outcome());
+      case FAILED -> new Sheet(Strings.get("convert.failed")).progress(model.progress).closeOnly();
+    };
+  }
+
+  private Sheet form(Sheet sheet, String action) {
+    return sheet.progress(model.progress).primary(action, model::next);
+  }
+
+  private Sheet backAndForth(Sheet sheet, String action) {
+    return form(sheet.aside(Ui.button(Strings.get("back"), model::back)), action);
+  }
+
+  private Sheet place() {
+    String label = Strings.get("convert.folder");
+    Runnable choose =
+        () ->
+            Choosers.folder(sheets, label, services.folders().home())
+                .ifPresent(path -> model.folder.set(services.folders().shorten(path)));
+    return new Sheet(Strings.get("convert.title", vault.name()))
+        .body(
+            Ui.text(Strings.get("convert.text")),
+            Ui.field(label, Ui.input(model.folder), Ui.button(Strings.get("choose"), choose)),
+            Ui.note(Strings.get("convert.folder.text")));
+  }
+
+  private Sheet passwords() {
+    Node old = Ui.field(Strings.get("convert.old", vault.name()), new SecretField(model.current));
+    String label = Strings.get("convert.new");
+    return model.isResumed()
+        ? new Sheet(Strings.get("convert.resume.title"))
+            .body(
+                Ui.text(Strings.get("convert.resume.text")),
+                old,
+                Ui.field(label, new SecretField(model.next.first)))
+        : new Sheet(Strings.get("convert.passwords"))
+            .body(old, new NewPasswordForm(model.next, label));
+  }
+
+  private Sheet result(Outcome outcome) {
+    boolean complete = outcome.isComplete();
+    String counts =
+        Strings.get(
+            "convert.counts",
+            outcome.files(),
+            Strings.size(outcome.bytes()),
+            services.folders().shorten(model.target()));
+    return new Sheet(Strings.get("convert.title", vault.name()))
+        .body(
+            Ui.verdict(
+                complete,
+                complete ? Strings.get("convert.complete") : Strings.get("convert.incomplete"),
+                counts),
+            Ui.text(
+                complete
+                    ? Strings.get("convert.complete.text")
+                    : Strings.get("convert.incomplete.text")),
+            Findings.list(outcome.notes(), ConvertSheets::row))
+        .closeOnly()
+        .focusOnMain();
+  }
+
+  private static Node row(Outcome.Note note) {
+    String text =
+        switch (note.kind()) {
+          case DAMAGED, UNREADABLE -> Strings.get("convert.note.skipped", note.detail());
+          case RENAMED -> Strings.get("convert.note.renamed", note.detail());
+          case KEPT_BOTH -> Strings.get("convert.note.keptBoth", note.detail());
+          case ONLY_IN_NEW -> Strings.get("convert.note.onlyInNew");
+          case ATTRIBUTES_LOST -> Strings.get("convert.note.attributes");
+        };
+    boolean skipped = note.kind() == Outcome.Kind.DAMAGED || note.kind() == Outcome.Kind.UNREADABLE;
+    return Findings.row(skipped ? Icon.WARNING : Icon.COPY, note.path(), List.of(text));
+  }
+}

@@ -1,0 +1,126 @@
+package coffer.app.devices;
+
+import coffer.app.core.Progress;
+import coffer.app.core.Services;
+import coffer.app.core.Strings;
+import coffer.app.password.SecretBuffer;
+import coffer.app.vaults.VaultModel;
+import coffer.mount.Text;
+import coffer.sgx.Member;
+import coffer.sgx.Password;
+import coffer.sgx.Request;
+import coffer.sgx.Roster;
+import coffer.vault.Devices;
+import coffer.vault.VaultException;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicReference;
+import javafx.beans.property.ObjectProperty;
+import javafx.beans.property.SimpleObjectProperty;
+import javafx.beans.property.SimpleStringProperty;
+import javafx.beans.property.StringProperty;
+import org.jspecify.annotations.Nullable;
+
+/** Who can open a sealed vault, and the two changes to that which an enrolled computer makes. */
+public final class DevicesModel implements AutoCloseable {
+  /** The roster as it was last read. {@code self} is empty if this computer has no keys. */
+  public record Listing(Roster roster, String self, List<Request> requests) {
+    public boolean mayChange() {
+      return roster.member(self).filter(Member::isActive).isPresent();
+    }
+  }
+
+  public final ObjectProperty<@Nullable Listing> listing = new SimpleObjectProperty<>();
+  public final StringProperty code = new SimpleStringProperty("");
+  public final SecretBuffer password = new SecretBuffer();
+
+  /** What the last change did. */
+  public final StringProperty result = new SimpleStringProperty("");
+
+  public final Progress progress;
+
+  private final Path path;
+  private final Services services;
+
+  public DevicesModel(VaultModel vault, Services services) {
+    this.path = vault.path();
+    this.services = services;
+    progress = new Progress(services);
+  }
+
+  public void load() {
+    services.worker().fetch(this::read, listing::set, progress::fail);
+  }
+
+  /** The code is typed rather than shown, so that it cannot be confirmed without looking. */
+  public void approve(Runnable done) {
+    String typedCode = code.get();
+    if (typedCode.isBlank()) {
+      progress.fail(new VaultException(Strings.get("approve.empty")));
+      return;
+    }
+    change(
+        (devices, typed) -> {
+          if (devices.requests().isEmpty()) {
+            throw new VaultException(Strings.get("approve.none"));
+          }
+          Request request = devices.requestWithCode(typedCode);
+          devices.approve(request, typed);
+          return Strings.get("approve.done", Text.printable(request.name()), request.code());
+        },
+        done);
+  }
+
+  public void revoke(Member member, Runnable done) {
+    change(
+        (devices, typed) -> {
+          List<String> staying =
+              devices.revoke(member, typed).stream().map(DevicesModel::name).toList();
+          String revoked = Strings.get("revoke.done", name(member));
+          return staying.isEmpty()
+              ? revoked
+              : revoked + " " + Strings.get("revoke.staying", String.join(", ", staying));
+        },
+        done);
+  }
+
+  /** Forgets what was typed. */
+  @Override
+  public void close() {
+    password.clear();
+    code.set("");
+    progress.error.set("");
+  }
+
+  /** Anyone may choose any name, so the id goes with it. */
+  static String name(Member member) {
+    return member.role() == Member.Role.DEVICE
+        ? Strings.get("devices.name", Text.printable(member.name()), member.shortId())
+        : Strings.get("devices.key", member.shortId());
+  }
+
+  private interface Change {
+    String make(Devices devices, Password password) throws VaultException;
+  }
+
+  private void change(Change change, Runnable done) {
+    Password typed = password.take();
+    AtomicReference<String> said = new AtomicReference<>("");
+    progress.run(
+        () -> {
+          try (typed) {
+            said.set(change.make(services.sealed(path).devices(), typed));
+          }
+        },
+        () -> {
+          result.set(said.get());
+          load();
+          done.run();
+        });
+  }
+
+  private Listing read() throws VaultException {
+    Devices devices = services.sealed(path).devices();
+    return new Listing(devices.roster(), devices.self().orElse(""), devices.requests());
+  }
+}

@@ -1,0 +1,75 @@
+package coffer.app.devices;
+
+import coffer.app.core.Progress;
+import coffer.app.core.Services;
+import coffer.app.core.Strings;
+import coffer.app.password.NewPassword;
+import coffer.app.protection.ProtectionChoice;
+import coffer.app.settings.VaultSettings;
+import coffer.app.unlock.SavedPassword;
+import coffer.app.vaults.VaultModel;
+import coffer.sgx.Password;
+import coffer.sgx.Protection;
+import coffer.vault.Devices;
+import coffer.vault.VaultException;
+import java.util.function.Supplier;
+import javafx.beans.property.SimpleStringProperty;
+import javafx.beans.property.StringProperty;
+
+/** Asks a sealed vault's other computers to let this one in. */
+public final class JoinModel implements AutoCloseable {
+  public final StringProperty name = new SimpleStringProperty("");
+  public final ProtectionChoice protection;
+  public final NewPassword password;
+  public final Progress progress;
+
+  private final VaultModel vault;
+  private final Services services;
+
+  public JoinModel(VaultModel vault, Services services) {
+    this.vault = vault;
+    this.services = services;
+    protection = new ProtectionChoice(services);
+    password = new NewPassword(services.worker());
+    progress = new Progress(services);
+    services.worker().fetch(Devices::defaultName, this::suggest, progress::fail);
+  }
+
+  public void submit(Runnable done) {
+    progress.attempt(() -> request(done));
+  }
+
+  @Override
+  public void close() {
+    password.close();
+  }
+
+  private void suggest(String hostName) {
+    if (name.get().isEmpty()) {
+      name.set(hostName);
+    }
+  }
+
+  private void request(Runnable done) throws VaultException {
+    String label = name.get().strip();
+    if (label.isEmpty()) {
+      throw new VaultException(Strings.get("join.name.empty"));
+    }
+    Password chosen = password.chosen();
+    VaultSettings settings = vault.settings.get();
+    Supplier<Protection> kind = protection.settle();
+    progress.run(
+        () -> {
+          try (chosen) {
+            services.sealed(settings.path()).devices().request(label, kind.get(), chosen);
+            if (settings.passwordSaved()) {
+              SavedPassword.save(vault, settings.path(), chosen, services);
+            }
+          }
+        },
+        () -> {
+          vault.reconsider();
+          done.run();
+        });
+  }
+}

@@ -1,0 +1,114 @@
+package coffer.app.health;
+
+import coffer.app.core.Services;
+import coffer.app.core.Strings;
+import coffer.app.health.HealthModel.Step;
+import coffer.app.password.SecretField;
+import coffer.app.ui.Findings;
+import coffer.app.ui.GaugeBar;
+import coffer.app.ui.Icon;
+import coffer.app.ui.Sheet;
+import coffer.app.ui.Sheets;
+import coffer.app.ui.Ui;
+import coffer.app.vaults.VaultModel;
+import coffer.fs.Health;
+import coffer.fs.Health.Severity;
+import java.util.ArrayList;
+import java.util.List;
+import javafx.scene.Node;
+
+/** The health screen: a check, what it found, and the repair. */
+public final class HealthSheets {
+  private final VaultModel vault;
+  private final HealthModel model;
+
+  private HealthSheets(VaultModel vault, Services services) {
+    this.vault = vault;
+    model = new HealthModel(vault, services);
+  }
+
+  public static void open(VaultModel vault, Services services, Sheets sheets) {
+    HealthSheets flow = new HealthSheets(vault, services);
+    sheets.open(flow.sheet(), flow.model::close);
+    flow.model.step.subscribe((_, _) -> sheets.turnTo(flow.sheet()));
+  }
+
+  private Sheet sheet() {
+    String title = Strings.get("health.title", vault.name());
+    return switch (model.step.get()) {
+      case START ->
+          new Sheet(title)
+              .body(Ui.text(Strings.get("health.text")), password())
+              .progress(model.progress)
+              .primary(Strings.get("health.submit"), model::start);
+      case RUNNING ->
+          new Sheet(
+                  model.isRepairing()
+                      ? Strings.get("repair.running", vault.name())
+                      : Strings.get("health.running", vault.name()))
+              .body(new GaugeBar(model.gauge));
+      case RESULT -> result(title, model.health());
+      case OFFER_REPAIR ->
+          new Sheet(Strings.get("repair.title", vault.name()))
+              .body(
+                  Ui.text(Strings.get("repair.text")),
+                  Ui.caution(Strings.get("repair.risk")),
+                  password())
+              .progress(model.progress)
+              .aside(Ui.button(Strings.get("back"), () -> model.step.set(Step.RESULT)))
+              .primary(Strings.get("repair.submit"), model::start);
+    };
+  }
+
+  private Node password() {
+    return Ui.when(
+        model.needsPassword,
+        Ui.field(Strings.get("password.label"), new SecretField(model.password)));
+  }
+
+  private Sheet result(String title, Health health) {
+    long left = health.count(Severity.DAMAGE) - health.repaired();
+    long unchecked = health.count(Severity.UNCHECKED);
+    String verdict =
+        left > 0
+            ? Strings.get("health.damaged", left)
+            : health.repaired() > 0
+                ? Strings.get("health.repaired", health.repaired())
+                : unchecked > 0
+                    ? Strings.get("health.unchecked", unchecked)
+                    : Strings.get("health.whole");
+    String counts =
+        Strings.get(
+            "health.counts", health.files(), Strings.size(health.bytes()), health.folders());
+    Sheet sheet = new Sheet(title).body(Ui.verdict(left + unchecked == 0, verdict, counts));
+    if (left > 0) {
+      sheet.body(Ui.text(Strings.get("health.advice")));
+    } else if (health.repaired() > 0) {
+      sheet.body(Ui.text(Strings.get("health.account")));
+    }
+    sheet.body(Findings.list(health.findings(), HealthSheets::row)).closeOnly().focusOnMain();
+    return health.fixable() == 0
+        ? sheet
+        : sheet.primary(Strings.get("repair"), () -> model.step.set(Step.OFFER_REPAIR));
+  }
+
+  private static Node row(Health.Item item) {
+    List<String> lines = new ArrayList<>(List.of(item.problem()));
+    if (item.outcome() != null) {
+      lines.add(
+          item.repaired()
+              ? Strings.get("health.item.repaired", item.outcome())
+              : Strings.get("health.item.failed", item.outcome()));
+    } else if (item.severity() == Severity.DAMAGE) {
+      lines.add(Strings.get("health.item.stored", item.storedPath()));
+      if (item.fix() != null) {
+        lines.add(Strings.get("health.item.fix", item.fix()));
+      }
+    }
+    Icon icon =
+        item.repaired()
+            ? Icon.DONE
+            : item.severity() == Severity.CONFLICT ? Icon.COPY : Icon.WARNING;
+    return Findings.row(icon, item.path(), lines);
+  }
+}

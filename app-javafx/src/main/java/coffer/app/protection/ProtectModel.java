@@ -1,0 +1,58 @@
+package coffer.app.protection;
+
+import coffer.app.core.Progress;
+import coffer.app.core.Services;
+import coffer.app.core.Strings;
+import coffer.app.password.SecretBuffer;
+import coffer.app.vaults.VaultModel;
+import coffer.sgx.Password;
+import coffer.sgx.Protection;
+import coffer.vault.VaultException;
+import java.nio.file.Path;
+
+/** Moves this computer's keys for a sealed vault to another protection. */
+public final class ProtectModel implements AutoCloseable {
+  public final ProtectionChoice choice;
+  public final SecretBuffer password = new SecretBuffer();
+  public final Progress progress;
+  public final Protection current;
+
+  private final VaultModel vault;
+  private final Services services;
+
+  public ProtectModel(VaultModel vault, Protection current, Services services) {
+    this.vault = vault;
+    this.current = current;
+    this.services = services;
+    choice = new ProtectionChoice(services);
+    progress = new Progress(services);
+  }
+
+  public void submit(Runnable done) {
+    Protection next = choice.chosen.get();
+    if (next == null || next == current) {
+      progress.fail(new VaultException(Strings.get("protect.same")));
+      return;
+    }
+    Path path = vault.path();
+    Password typed = password.take();
+    progress.run(
+        () -> {
+          try (typed) {
+            services.sealed(path).protect(next, typed);
+          }
+        },
+        () -> {
+          String moved = Strings.get("protect.done", vault.name(), ProtectionChoice.name(next));
+          String backups = Strings.get("protect.backups", services.home().data());
+          services.notices().show(current == Protection.SOFTWARE ? moved + " " + backups : moved);
+          vault.reconsider();
+          done.run();
+        });
+  }
+
+  @Override
+  public void close() {
+    password.clear();
+  }
+}

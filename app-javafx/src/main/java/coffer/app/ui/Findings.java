@@ -1,0 +1,44 @@
+package coffer.app.ui;
+
+import coffer.app.core.Strings;
+import coffer.mount.Text;
+import java.util.List;
+import java.util.function.Function;
+import javafx.geometry.Pos;
+import javafx.scene.Node;
+import javafx.scene.layout.HBox;
+import javafx.scene.layout.VBox;
+
+/** What long work has to say about single files. */
+public final class Findings {
+  private static final int SHOWN = 100;
+
+  private Findings() {}
+
+  /** Takes no room if there are none. Arrow keys scroll it, once it has the focus. */
+  public static <T> Node list(List<T> all, Function<T, Node> row) {
+    VBox rows = Ui.styled(new VBox(12), "panel");
+    all.stream().limit(SHOWN).map(row).forEach(rows.getChildren()::add);
+    if (all.size() > SHOWN) {
+      rows.getChildren().add(Ui.note(Strings.get("findings.more", all.size() - SHOWN)));
+    }
+    rows.setVisible(!all.isEmpty());
+    rows.setManaged(!all.isEmpty());
+    rows.setFocusTraversable(true);
+    rows.setAccessibleText(Strings.get("findings", all.size()));
+    return rows;
+  }
+
+  /** The first line says what was found, and any others what follows from it. */
+  public static Node row(Icon icon, String path, List<String> lines) {
+    VBox text = new VBox(1, Ui.path(Text.printable(path.replaceFirst("^/(?=.)", "")), "strong"));
+    for (String line : lines) {
+      String sentence = Text.printable(Strings.capitalized(line));
+      text.getChildren()
+          .add(text.getChildren().size() == 1 ? Ui.text(sentence) : Ui.note(sentence));
+    }
+    HBox row = Ui.row(icon.node(), Ui.grow(text));
+    row.setAlignment(Pos.TOP_LEFT);
+    return Ui.styled(row, icon == Icon.WARNING ? "trouble" : icon == Icon.DONE ? "open" : "shut");
+  }
+}

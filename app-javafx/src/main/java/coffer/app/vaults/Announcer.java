@@ -1,0 +1,86 @@
+package coffer.app.vaults;
+
+import coffer.app.core.Notices;
+import coffer.app.core.Strings;
+import coffer.mount.MountStatus;
+import coffer.mount.MountStatus.Warning;
+import java.time.Duration;
+import java.util.EnumMap;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/** Tells of what happens to a vault without the app. No plain name goes into a notification. */
+final class Announcer {
+  // A sync can bring hundreds of conflicts, over many looks.
+  private static final long PAUSE = Duration.ofMinutes(1).toNanos();
+
+  private enum Topic {
+    CONFLICT,
+    DAMAGE,
+    OTHER
+  }
+
+  private final Notices notices;
+  private final Set<Topic> untold = EnumSet.noneOf(Topic.class);
+  private final Map<Topic, Long> told = new EnumMap<>(Topic.class);
+  private List<Warning> seen = List.of();
+  private long process;
+
+  Announcer(Notices notices) {
+    this.notices = notices;
+  }
+
+  void changed(String vault, VaultState before, VaultState now) {
+    if (before instanceof VaultState.Unlocked && now instanceof VaultState.Crashed) {
+      notices.announce(Strings.get("notify.crashed", vault), Strings.get("notify.crashed.text"));
+    } else if (before instanceof VaultState.Unlocked && now instanceof VaultState.Locked) {
+      notices.announce(Strings.get("notify.locked", vault), "");
+    } else if (before instanceof VaultState.Waiting && now instanceof VaultState.Locked) {
+      notices.announce(Strings.get("notify.enrolled", vault), Strings.get("notify.enrolled.text"));
+    }
+  }
+
+  void sees(String vault, MountStatus status) {
+    if (status.pid() != process) {
+      process = status.pid();
+      seen = List.of();
+      untold.clear();
+      told.clear();
+    }
+    for (Warning warning : status.warnings()) {
+      if (!seen.contains(warning)) {
+        untold.add(topic(warning));
+      }
+    }
+    seen = status.warnings();
+    long now = System.nanoTime();
+    for (Topic topic : List.copyOf(untold)) {
+      if (now - told.getOrDefault(topic, now - PAUSE) >= PAUSE) {
+        untold.remove(topic);
+        told.put(topic, now);
+        tell(vault, topic);
+      }
+    }
+  }
+
+  private static Topic topic(Warning warning) {
+    return warning.conflict()
+        ? Topic.CONFLICT
+        : warning.storedPath().isEmpty() ? Topic.OTHER : Topic.DAMAGE;
+  }
+
+  private void tell(String vault, Topic topic) {
+    switch (topic) {
+      case CONFLICT ->
+          notices.announce(
+              Strings.get("notify.conflict", vault), Strings.get("notify.conflict.text"));
+      case DAMAGE ->
+          notices.announce(Strings.get("notify.damage", vault), Strings.get("notify.damage.text"));
+      case OTHER ->
+          notices.announce(
+              Strings.get("notify.warning", vault), Strings.get("notify.warning.text"));
+    }
+  }
+}

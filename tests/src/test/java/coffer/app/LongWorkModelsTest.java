@@ -1,0 +1,108 @@
+package coffer.app;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import coffer.app.convert.ConvertModel;
+import coffer.app.health.HealthModel;
+import coffer.app.locate.LocateModel;
+import coffer.app.vaults.VaultModel;
+import coffer.convert.Outcome;
+import coffer.vault.VaultException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+
+/** Checking, repairing and converting, and hearing of what calls for them. */
+class LongWorkModelsTest extends Windowless {
+  @Test
+  void troubleIsAnnouncedAsItAppearsAndALockedVaultIsCheckedAndRepaired() throws Exception {
+    VaultModel vault = added();
+    Path mountPoint = unlock(vault);
+    Path note = stored(vault, Files.writeString(mountPoint.resolve("note"), "text"));
+    Path scan = stored(vault, Files.write(mountPoint.resolve("scan"), new byte[70_000]));
+
+    Files.copy(note, Path.of(note.toString().replace(".c9r", " (1).c9r")));
+    hears(vault, "ls ~/Coffer/Papers", "“Papers” has a sync conflict");
+    desktop.sh("truncate -s -1 '" + scan + "'");
+    hears(
+        vault,
+        "cat ~/Coffer/Papers/scan >/dev/null || true",
+        "Something in “Papers” cannot be read");
+    assertThat(announced).hasSize(2);
+    services.mounts().unmount(mountPoint, false);
+
+    try (HealthModel model = new HealthModel(vault, services)) {
+      model.start();
+      assertThat(outcome(model.progress)).contains("Type the vault’s password");
+      assertThat(model.step.get()).isEqualTo(HealthModel.Step.START);
+      model.password.set(Desktop.PASSWORD);
+      model.start();
+      assertThat(outcome(model.progress)).isEmpty();
+      assertThat(model.health().findings())
+          .extracting(item -> item.kind())
+          .containsExactly("damaged-file", "conflict-copy");
+      assertThat(scan).exists();
+
+      model.step.set(HealthModel.Step.OFFER_REPAIR);
+      model.password.set(Desktop.PASSWORD);
+      model.start();
+      assertThat(outcome(model.progress)).isEmpty();
+      assertThat(model.health().findings().getFirst().outcome()).contains("/scan (salvaged)");
+    }
+  }
+
+  @Test
+  void aCancelledConversionGoesOnWithoutANewKey() throws Exception {
+    VaultModel vault = added();
+    Path mountPoint = unlock(vault);
+    Files.writeString(mountPoint.resolve("note"), "text");
+    ConvertModel first = new ConvertModel(vault, services, created::add);
+    assertThat(next(first)).contains("Lock it");
+    services.mounts().unmount(mountPoint, false);
+
+    next(first);
+    next(first);
+    first.current.set("wrong");
+    choose(first.next, "another password");
+    assertThat(next(first)).contains("Wrong password");
+    assertThat(first.target()).doesNotExist();
+    first.current.set(Desktop.PASSWORD);
+    next(first);
+    next(first);
+    answer(first.key());
+    first.gauge.cancel(); // It takes effect at the first reading.
+    assertThat(next(first)).isEqualTo("Cancelled.");
+    first.close();
+    assertThat(created).isEmpty();
+
+    try (ConvertModel second = new ConvertModel(vault, services, created::add)) {
+      next(second);
+      assertThat(second.isResumed()).isTrue();
+      second.current.set(Desktop.PASSWORD);
+      second.next.first.set("another password");
+      assertThat(next(second)).isEmpty();
+      assertThat(second.outcome()).isEqualTo(new Outcome(1, 4, 1, List.of()));
+    }
+    assertThat(listed(created.getFirst()).kind.get().isSealed()).isTrue();
+  }
+
+  private String next(ConvertModel model) throws Exception {
+    model.next();
+    return outcome(model.progress);
+  }
+
+  private Path stored(VaultModel vault, Path plain) throws VaultException {
+    return Path.of(LocateModel.translate(vault.path(), plain, services));
+  }
+
+  private void hears(VaultModel vault, String use, String notification) throws Exception {
+    assertThat(announced).doesNotContain(notification);
+    until(
+        () -> {
+          desktop.sh(use);
+          vault.refresh();
+          return announced.contains(notification);
+        });
+  }
+}
