@@ -29,7 +29,7 @@ final class Conflicts {
   void announce(Entry entry, String what) {
     String path = entry.payload().path();
     if (announced.add(path)) {
-      report.accept(new DamageException(DamageException.Category.CONFLICT, path, what));
+      report.accept(DamageException.conflict(path, what));
     }
   }
 }

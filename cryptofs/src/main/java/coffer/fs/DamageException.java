@@ -19,10 +19,14 @@ public final class DamageException extends IOException {
     this(Category.DAMAGE, storedPath, problem);
   }
 
-  DamageException(Category category, String storedPath, String problem) {
+  private DamageException(Category category, String storedPath, String problem) {
     super(problem);
     this.category = category;
     this.storedPath = storedPath;
+  }
+
+  public static DamageException conflict(String storedPath, String what) {
+    return new DamageException(Category.CONFLICT, storedPath, what);
   }
 
   public Category category() {

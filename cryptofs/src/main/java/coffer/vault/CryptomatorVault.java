@@ -3,24 +3,29 @@ package coffer.vault;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import coffer.fs.CryptoFileSystem;
+import coffer.fs.DamageException;
 import coffer.fs.Format;
 import coffer.sgx.Password;
 import coffer.sgx.Protection;
 import coffer.sgx.RecoveryKey;
 import com.google.common.hash.Hashing;
+import com.google.common.primitives.Ints;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.StringReader;
 import java.nio.file.Files;
-import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.security.MessageDigest;
 import java.security.SecureRandom;
 import java.util.HexFormat;
+import java.util.List;
 import java.util.Optional;
+import java.util.function.Consumer;
 import org.cryptomator.cryptolib.api.CryptorProvider;
 import org.cryptomator.cryptolib.api.InvalidPassphraseException;
 import org.cryptomator.cryptolib.api.Masterkey;
+import org.cryptomator.cryptolib.common.DestroyableSecretKey;
 import org.cryptomator.cryptolib.common.MasterkeyFile;
 import org.cryptomator.cryptolib.common.MasterkeyFileAccess;
 
@@ -67,12 +72,17 @@ public final class CryptomatorVault extends Vault {
   }
 
   static boolean isAt(Path folder) {
-    return Files.exists(folder.resolve(CryptomatorConfig.FILE))
-        || Files.exists(folder.resolve(CryptomatorConfig.KEY_FILE));
+    try {
+      return Files.exists(folder.resolve(CryptomatorConfig.FILE))
+          || Files.exists(folder.resolve(CryptomatorConfig.KEY_FILE))
+          || (Files.isDirectory(folder.resolve("d")) && hasConfig(folder));
+    } catch (IOException _) {
+      return false;
+    }
   }
 
   static CryptomatorVault read(Path path, DeviceHome home) throws VaultException, IOException {
-    if (!Files.exists(path.resolve(CryptomatorConfig.FILE))
+    if (!hasConfig(path)
         && parseKeyFile(readFile(path, CryptomatorConfig.KEY_FILE), path).version < 8) {
       throw CryptomatorConfig.tooOld(path);
     }
@@ -145,6 +155,13 @@ public final class CryptomatorVault extends Vault {
       if (old.isPresent()) {
         Files.deleteIfExists(backupOf(file, old.get())); // It would still take the old password.
       }
+      for (Path copy : keyFiles().copies()) {
+        Optional<byte[]> bytes = SafeFiles.readIfPlain(copy, MAX_FILE_SIZE);
+        if (bytes.isPresent() && holds(bytes.get(), key)) { // Any other is another vault's key.
+          Files.deleteIfExists(backupOf(file, bytes.get()));
+          Files.delete(copy);
+        }
+      }
     } catch (IOException e) {
       throw VaultException.cannot("save the new password in " + file, e);
     }
@@ -156,12 +173,55 @@ public final class CryptomatorVault extends Vault {
     return bytes.toByteArray();
   }
 
+  /** Tells without its password, by the MAC that a key file has over its version. */
+  private boolean holds(byte[] keyFile, Masterkey key) {
+    try (DestroyableSecretKey macKey = key.getMacKey()) {
+      MasterkeyFile parsed = parseKeyFile(keyFile, path());
+      byte[] mac = Hashing.hmacSha256(macKey).hashBytes(Ints.toByteArray(parsed.version)).asBytes();
+      return MessageDigest.isEqual(mac, parsed.versionMac);
+    } catch (VaultException _) {
+      return false;
+    }
+  }
+
+  /** After two devices have each changed the password, either of the new ones opens the vault. */
   private Masterkey loadKey(Password password) throws VaultException {
     try {
-      return loadKey(readFile(path(), config.keyFile()), password);
+      VaultException refusal = null;
+      for (Path file : keyFiles().all()) {
+        try {
+          return loadKey(SafeFiles.read(file, MAX_FILE_SIZE), password);
+        } catch (VaultException e) {
+          refusal = refusal == null ? e : refusal;
+        }
+      }
+      throw refusal == null ? missing(path(), config.keyFile()) : refusal;
     } catch (IOException e) {
       throw VaultException.cannot("read " + path().resolve(config.keyFile()), e);
     }
+  }
+
+  @Override
+  void reportConflicts(Consumer<DamageException> report) throws IOException {
+    for (Path copy : keyFiles().copies()) {
+      report.accept(
+          DamageException.conflict(
+              copy.getFileName().toString(),
+              "sync kept a second key file, whose password may open the vault too; `coffer passwd`"
+                  + " leaves one"));
+    }
+    for (Path copy : new KeyFileVersions(path(), CryptomatorConfig.FILE).copies()) {
+      report.accept(
+          DamageException.conflict(
+              copy.getFileName().toString(),
+              "sync kept a second configuration; if it differs from "
+                  + CryptomatorConfig.FILE
+                  + ", two devices each made a vault in this folder"));
+    }
+  }
+
+  private KeyFileVersions keyFiles() {
+    return new KeyFileVersions(path(), config.keyFile());
   }
 
   /** Such a vault has no id, but its configuration is unique and never changes. */
@@ -212,12 +272,21 @@ public final class CryptomatorVault extends Vault {
     }
   }
 
+  private static boolean hasConfig(Path vault) throws IOException {
+    return !new KeyFileVersions(vault, CryptomatorConfig.FILE).all().isEmpty();
+  }
+
+  /** Some clients rename both sides of a conflict, so a copy stands in for a missing original. */
   private static byte[] readFile(Path vault, String name) throws VaultException, IOException {
-    try {
-      return SafeFiles.read(vault.resolve(name), MAX_FILE_SIZE);
-    } catch (NoSuchFileException _) {
-      throw damaged(vault, name + " is missing (a copy may be there as " + name + ".*.bkup)");
+    List<Path> versions = new KeyFileVersions(vault, name).all();
+    if (versions.isEmpty()) {
+      throw missing(vault, name);
     }
+    return SafeFiles.read(versions.getFirst(), MAX_FILE_SIZE);
+  }
+
+  private static VaultException missing(Path vault, String name) {
+    return damaged(vault, name + " is missing (a copy may be there as " + name + ".*.bkup)");
   }
 
   private static void createWithBackup(NewVault vault, String name, byte[] bytes)

@@ -115,6 +115,7 @@ public abstract sealed class Vault permits SealedVault, CryptomatorVault {
   public final CryptoFileSystem unlock(
       Password password, boolean readOnly, Consumer<DamageException> report) throws VaultException {
     try {
+      reportConflicts(report);
       Format format = format(password, readOnly);
       LocalState local;
       try {
@@ -130,6 +131,9 @@ public abstract sealed class Vault permits SealedVault, CryptomatorVault {
       throw VaultException.cannot("open the vault " + path, e);
     }
   }
+
+  /** Those outside {@code d/}, where only a Cryptomator vault has files that change. */
+  void reportConflicts(Consumer<DamageException> report) throws IOException {}
 
   abstract Copies copies() throws VaultException;
 

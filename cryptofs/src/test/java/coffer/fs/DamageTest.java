@@ -74,6 +74,39 @@ class DamageTest {
 
   @ParameterizedTest
   @EnumSource
+  void aFileThatIsEmptyOrHalfThereFailsItsOwnEntryAlone(Mode mode) throws Exception {
+    try (Scratch scratch = new Scratch(mode)) {
+      Tree tree = scratch.tree;
+      tree.write("file", Tree.random(500));
+      tree.write("long".repeat(60), Tree.random(500));
+      tree.link("link", "target".repeat(50));
+      tree.mkdir("folder");
+      var whole = tree.describe();
+      for (var file : Snapshot.of(scratch.stored("")).files().entrySet()) {
+        Path stored = scratch.stored("").resolve(file.getKey());
+        byte[] bytes = Snapshot.bytes(file.getValue());
+        for (int size : new int[] {0, bytes.length / 2}) {
+          Snapshot.put(stored, Arrays.copyOf(bytes, size));
+          int failed = 0;
+          assertThat(tree.list("")).hasSameSizeAs(whole.keySet());
+          for (String name : tree.list("")) {
+            try {
+              assertThat(tree.describe(name)).isIn(whole.values());
+            } catch (DamageException _) {
+              failed++;
+            }
+          }
+          boolean needed = !stored.endsWith("dirid.c9r") && !stored.endsWith("name.c9s");
+          assertThat(failed).as("%s cut to %d", stored, size).isEqualTo(needed ? 1 : 0);
+        }
+        Snapshot.put(stored, bytes);
+      }
+      assertThat(tree.describe()).isEqualTo(whole);
+    }
+  }
+
+  @ParameterizedTest
+  @EnumSource
   void whatCannotBeListedIsReportedAndNeverDeleted(Mode mode) throws Exception {
     try (Scratch scratch = new Scratch(mode)) {
       Tree tree = scratch.tree;

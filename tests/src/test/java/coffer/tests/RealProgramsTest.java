@@ -24,6 +24,45 @@ class RealProgramsTest {
   }
 
   @InBothModes
+  void quickSavesSparseCopiesOpenMovesAndMacNamesSurvive(String mode) throws Exception {
+    device.mountNew(mode);
+    String verify =
+        """
+        assert get('mnt/saved') in (b'a' * 40000, b'b' * 40000)
+        assert get('mnt/sparse') == get('mnt/sought') == b'x' + bytes(99999)
+        assert get('mnt/short') == b'012345'
+        """;
+    device.python(
+        """
+        from concurrent.futures import ThreadPoolExecutor
+        def save(letter):
+            for _ in range(100):
+                put('mnt/saved', letter * 40000)
+                assert set(get('mnt/saved')) <= set(b'ab')
+        list(ThreadPoolExecutor().map(save, (b'a', b'b')))
+
+        put('holes', b'x'), os.truncate('holes', 100000)
+        assert os.system('cp --sparse=always holes mnt/sparse') == 0
+        with open('mnt/sought', 'wb') as f:
+            f.write(b'x'), f.seek(99999), f.write(bytes(1))
+
+        os.mkdir('mnt/d')
+        names = ['mnt/' + name for name in ('l' * 255, 'm' * 200, 'd/s', 'd/' + 'n' * 255, 's', 'short')]
+        with open(names[0], 'wb', buffering=0) as f:
+            for i, (old, new) in enumerate(zip(names, names[1:])):
+                f.write(b'%d' % i), os.rename(old, new)
+            f.write(b'5')
+
+        os.makedirs('mac/u\\u0308ber'), put('mac/u\\u0308ber/cafe\\u0301', b'typed on a Mac')
+        """
+            + verify);
+    device.ok("rsync -a mac mnt/");
+    device.remount();
+    device.python(verify + "assert get('mnt/mac/\\xfcber/caf\\xe9') == b'typed on a Mac'");
+    assertThat(device.ok("rsync -ai -O mac mnt/; cat home/state/logs/*")).isEmpty();
+  }
+
+  @InBothModes
   void gitCommitsClonesAndRepacks(String mode) throws Exception {
     device.mountNew(mode);
     device.ok(

@@ -61,7 +61,8 @@ class SyncClientsTest {
     assertThat(device.ok("cat home/state/logs/*")).isEmpty();
   }
 
-  @InBothModes
+  @ParameterizedTest
+  @CsvSource({"sealed", "cryptomator"})
   void aOneByteEditOfAGibibyteChangesOneBlock(String mode) throws Exception {
     device.mountNew(mode);
     device.python(

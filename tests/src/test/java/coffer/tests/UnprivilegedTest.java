@@ -29,6 +29,8 @@ class UnprivilegedTest {
         mkdir -m 000 none; rmdir none
         (umask 0; touch open; stat -c %a open)
         refused chown 0 open
+        exec 3>taken; chmod 200 taken; rm "$(coffer locate ~/Dropbox/vault taken)"; echo kept >&3
+        exec 3>&-; stat -c %a taken\\ *; chmod 400 taken\\ *; cat taken\\ *
 
         coffer unmount ~/Vault 2>&1 | grep -o "bash (pid $$)" | cut -c1-4 || true
         cd ~; coffer unmount ~/Vault
@@ -46,6 +48,6 @@ class UnprivilegedTest {
         """;
 
     assertThat(device.asOrdinaryUser(script.replace("MODE", mode)).exits(0).out())
-        .isEqualTo("200\nabcde\nran\n666\nbash\n/open\nNo vault is unlocked.\n");
+        .isEqualTo("200\nabcde\nran\n666\n200\nkept\nbash\n/open\nNo vault is unlocked.\n");
   }
 }

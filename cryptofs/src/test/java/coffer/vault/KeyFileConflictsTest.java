@@ -1,0 +1,75 @@
+package coffer.vault;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import coffer.fs.DamageException;
+import coffer.sgx.Password;
+import coffer.vault.VaultException.Reason;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import org.cryptomator.cryptolib.api.CryptorProvider.Scheme;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class KeyFileConflictsTest {
+  private final List<DamageException> reported = new CopyOnWriteArrayList<>();
+  @TempDir private Path scratch;
+  private Oracle oracle;
+
+  @BeforeEach
+  void create() throws Exception {
+    oracle = new Oracle(scratch.resolve("vault"), "ann");
+    oracle.create(Scheme.SIV_GCM, 220);
+  }
+
+  @Test
+  void eitherNewPasswordOpensUntilPasswdLeavesOneAndAStrangersKeyIsKept() throws Exception {
+    byte[] anns = Files.readAllBytes(oracle.keyFile());
+    vault().changePassword(new Password("ann"), new Password("bob"));
+    Path copy = Files.write(oracle.vault().resolve("masterkey (Anns Konflikt).cryptomator"), anns);
+    Oracle stranger = new Oracle(scratch.resolve("other"), "eve");
+    stranger.create(Scheme.SIV_GCM, 220);
+    Path foreign = Files.copy(stranger.keyFile(), copy.resolveSibling("masterkey-PC.cryptomator"));
+
+    unlock("ann");
+    assertThat(reported)
+        .allMatch(report -> report.category() == DamageException.Category.CONFLICT)
+        .extracting(report -> oracle.vault().resolve(report.storedPath()))
+        .containsExactly(copy, foreign);
+    assertRefused("eve");
+
+    vault().changePassword(new Password("bob"), new Password("both"));
+    assertRefused("ann");
+    assertThat(copy).doesNotExist();
+    assertThat(foreign).exists();
+  }
+
+  @Test
+  void copiesStandInForOriginalsThatAClientRenamed() throws Exception {
+    for (String name : List.of("masterkey.cryptomator", "vault.cryptomator")) {
+      Path original = oracle.vault().resolve(name);
+      Files.writeString(original.resolveSibling(name + "..path1.partial"), "{");
+      Files.move(original, original.resolveSibling(name + "..path2"));
+    }
+    unlock("ann");
+    assertThat(reported).hasSize(2);
+  }
+
+  private void assertRefused(String password) {
+    assertThatThrownBy(() -> unlock(password))
+        .isInstanceOfSatisfying(
+            VaultException.class, e -> assertThat(e.reason()).isEqualTo(Reason.WRONG_SECRET));
+  }
+
+  private void unlock(String password) throws Exception {
+    vault().unlock(new Password(password), true, reported::add).close();
+  }
+
+  private Vault vault() throws VaultException {
+    return Vault.at(oracle.vault(), DeviceHome.under(scratch.resolve("home")));
+  }
+}
