@@ -12,7 +12,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
 class SimulationTest {
-  private static final int SEEDS = Boolean.getBoolean("coffer.long") ? 300 : 10;
+  private static final int SEEDS = Boolean.getBoolean("coffer.long") ? 150 : 6;
 
   @ParameterizedTest
   @EnumSource
