@@ -63,7 +63,7 @@ final class CheckCommand extends VaultCommand {
       throw new VaultException(
           "Found no damage, but could not check "
               + Text.count(unchecked, "item")
-              + ". Let yourself read them (chmod u+rX), and check again.");
+              + ". Mend the cause (for a permission, chmod u+rX in the mount), and check again.");
     }
     Coffer.say("Found no damage.");
   }

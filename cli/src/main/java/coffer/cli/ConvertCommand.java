@@ -159,7 +159,7 @@ final class ConvertCommand extends VaultCommand {
               + Text.count(outcome.count(Kind.UNREADABLE), "item")
               + ", so keep "
               + vault
-              + ". Mount it and let yourself read them (chmod u+rX), then run this again.");
+              + ". Mend the cause (for a permission, mount it and chmod u+rX), then run this again.");
     }
     Coffer.say(vault + " is unchanged. Delete it when you no longer need it.");
   }

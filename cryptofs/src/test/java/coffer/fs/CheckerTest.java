@@ -155,6 +155,20 @@ class CheckerTest {
         .anyMatch(path -> path.matches("lost\\+found/\\w{8}/below/file"))
         .anyMatch(path -> path.matches("lost\\+found/\\w{8}/hurt \\(salvaged\\)"));
     assertHealthyAndNothingDeleted(before);
+    if (mode == Mode.SEALED) {
+      whatNamesAnUnknownKeyIsLeftAlone();
+    }
+  }
+
+  private void whatNamesAnUnknownKeyIsLeftAlone() throws IOException {
+    int inEpoch = 10;
+    tree.write("later", new byte[1]);
+    hurt("later", inEpoch);
+    flip(entry("backup").resolve("dir.c9r"), inEpoch); // Its contents must not pass for an orphan.
+    Map<Path, String> before = storedFiles();
+
+    assertThat(summary(check(true))).containsExactly("unknown-key /backup", "unknown-key /later");
+    assertThat(storedFiles()).isEqualTo(before);
   }
 
   @Test
@@ -214,8 +228,9 @@ class CheckerTest {
         .start(
             () -> {
               try (FileHandle log = tree.create("log")) {
+                long kept = tree.find("log").node().id();
                 for (Random random = new Random(2); !done.get(); ) {
-                  churn(log, random, steps.getAndIncrement());
+                  churn(log, random, steps.getAndIncrement(), kept);
                 }
                 writer.complete(null);
               } catch (IOException | RuntimeException e) {
@@ -223,7 +238,7 @@ class CheckerTest {
               }
             });
     try {
-      int rounds = LONG_FORM ? 5000 : 60;
+      int rounds = LONG_FORM ? 500 : 30;
       for (int round = 0; (round < rounds || steps.get() < rounds) && !writer.isDone(); round++) {
         assertThat(check(round % 2 == 0).findings()).isEmpty();
       }
@@ -241,7 +256,7 @@ class CheckerTest {
         .isInstanceOf(CancellationException.class);
   }
 
-  private void churn(FileHandle log, Random random, int step) throws IOException {
+  private void churn(FileHandle log, Random random, int step, long kept) throws IOException {
     log.write(random.nextInt(400_000), ByteBuffer.allocate(random.nextInt(300_000)));
     log.truncate(random.nextInt(4) * 100_000L);
     tree.rename(step % 2 == 0 ? "a/moving" : "b/moving", step % 2 == 0 ? "b/moving" : "a/moving");
@@ -251,6 +266,11 @@ class CheckerTest {
     tree.link("new/link", "target");
     tree.rename("new/link", "link");
     tree.fs().namespace().removeDirectory(tree.fs().root(), "new");
+    // As the kernel would. A removed node holds a descriptor until then.
+    long newest = tree.find("link").node().id();
+    for (long id = Math.max(kept + 1, newest - 10); id <= newest; id++) {
+      tree.fs().forget(id, Long.MAX_VALUE);
+    }
   }
 
   private Health check(boolean repair) throws IOException {

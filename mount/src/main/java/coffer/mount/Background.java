@@ -7,13 +7,14 @@ import coffer.sgx.Password;
 import coffer.vault.DeviceHome;
 import coffer.vault.SafeFiles;
 import coffer.vault.VaultException;
-import java.io.DataInputStream;
+import java.io.EOFException;
 import java.io.File;
 import java.io.FileDescriptor;
 import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
@@ -122,18 +123,26 @@ final class Background {
   }
 
   private static Password receive() throws VaultException {
-    byte[] bytes = {};
+    // Straight into a direct buffer: a stream or the heap would keep a copy.
+    FileChannel pipe = new FileInputStream(FileDescriptor.in).getChannel();
+    ByteBuffer bytes = ByteBuffer.allocate(Integer.BYTES);
     try {
-      // Not System.in, whose buffer would keep a copy.
-      DataInputStream pipe = new DataInputStream(new FileInputStream(FileDescriptor.in));
-      bytes = new byte[pipe.readInt()];
-      pipe.readFully(bytes);
-      return Password.decode(ByteBuffer.wrap(bytes), UTF_8);
+      bytes = ByteBuffer.allocateDirect(fill(pipe, bytes).getInt());
+      return Password.decode(fill(pipe, bytes), UTF_8);
     } catch (IOException _) {
       throw new VaultException("Unlocking was cancelled.");
     } finally {
-      Arrays.fill(bytes, (byte) 0);
+      Password.wipe(bytes);
     }
+  }
+
+  private static ByteBuffer fill(FileChannel pipe, ByteBuffer buffer) throws IOException {
+    while (buffer.hasRemaining()) {
+      if (pipe.read(buffer) < 0) {
+        throw new EOFException();
+      }
+    }
+    return buffer.flip();
   }
 
   private static void reply(Control.Reply reply) {

@@ -2,7 +2,6 @@ package coffer.mount;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import coffer.fs.Health;
 import coffer.fs.Meter;
 import coffer.posix.Descriptor;
 import coffer.vault.DeviceHome;
@@ -27,8 +26,8 @@ import org.jspecify.annotations.Nullable;
 final class Control {
   static final String SOCKET_SUFFIX = ".sock";
 
-  private static final int MAX_LINE = 64 << 20;
-  private static final Gson GSON = new Gson();
+  private static final int MAX_LINE = 8 << 20;
+  static final Gson GSON = new Gson();
 
   enum Command {
     STATUS,
@@ -36,41 +35,36 @@ final class Control {
     FORCE_LOCK,
     TO_STORED,
     TO_PLAIN,
-    CHECK,
-    REPAIR
+    JOB
   }
 
-  record Request(@Nullable Command command, @Nullable String path) {}
+  record Request(@Nullable Command command, @Nullable String argument) {}
 
-  record Update(Meter.@Nullable Reading reading, Health.@Nullable Item finding) {}
+  /** A job's progress, or the next part of its answer. */
+  record Update(Meter.@Nullable Reading reading, @Nullable String part) {}
 
   /** An update, a failure, or else whatever the command yields. */
   record Reply(
       @Nullable Update update,
       @Nullable Reason failure,
       @Nullable String text,
-      @Nullable MountStatus status,
-      @Nullable Health health) {
-    static final Reply DONE = new Reply(null, null, null, null, null);
+      @Nullable MountStatus status) {
+    static final Reply DONE = new Reply(null, null, null, null);
 
     static Reply of(Update update) {
-      return new Reply(update, null, null, null, null);
+      return new Reply(update, null, null, null);
     }
 
     static Reply of(String text) {
-      return new Reply(null, null, text, null, null);
+      return new Reply(null, null, text, null);
     }
 
     static Reply of(MountStatus status) {
-      return new Reply(null, null, null, status, null);
-    }
-
-    static Reply of(Health health) {
-      return new Reply(null, null, null, null, health);
+      return new Reply(null, null, null, status);
     }
 
     static Reply failed(VaultException e) {
-      return new Reply(null, e.reason(), e.getMessage(), null, null);
+      return new Reply(null, e.reason(), e.getMessage(), null);
     }
 
     Reply orThrow() throws VaultException {
@@ -82,6 +76,11 @@ final class Control {
   }
 
   private Control() {}
+
+  static VaultException tooOld() {
+    return new VaultException(
+        "This vault was unlocked by an older Coffer. Lock it and unlock it again.");
+  }
 
   /** Not the runtime directory: cron and sudo lack one, and logging out removes it. */
   static Path sockets(DeviceHome home) {

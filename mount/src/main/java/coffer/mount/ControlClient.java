@@ -42,14 +42,14 @@ record ControlClient(Path socket) {
   }
 
   /** Empty if no process answers. */
-  Optional<Control.Reply> ask(Control.Command command, @Nullable String path)
+  Optional<Control.Reply> ask(Control.Command command, @Nullable String argument)
       throws VaultException {
-    return ask(command, path, _ -> {});
+    return ask(command, argument, _ -> {});
   }
 
   /** If {@code updates} throws, the process notices that we have left, and stops its work. */
   Optional<Control.Reply> ask(
-      Control.Command command, @Nullable String path, Consumer<Control.Update> updates)
+      Control.Command command, @Nullable String argument, Consumer<Control.Update> updates)
       throws VaultException {
     try (Descriptor sockets = Descriptor.openDirectory(socket.resolveSibling("."));
         SocketChannel channel =
@@ -58,7 +58,7 @@ record ControlClient(Path socket) {
         CompletableFuture.delayedExecutor(STATUS_SECONDS, TimeUnit.SECONDS)
             .execute(() -> abandon(channel));
       }
-      Control.send(Channels.newOutputStream(channel), new Control.Request(command, path));
+      Control.send(Channels.newOutputStream(channel), new Control.Request(command, argument));
       var in = new BufferedInputStream(Channels.newInputStream(channel));
       while (true) {
         Control.Reply reply = Control.receive(in, Control.Reply.class).orThrow();

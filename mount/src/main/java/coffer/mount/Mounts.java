@@ -148,7 +148,7 @@ public final class Mounts {
    */
   public Health examine(Path folder, boolean repair, PasswordSource password, Meter meter)
       throws VaultException {
-    return Checking.check(Vault.at(folder, home), home, repair, password, meter);
+    return Jobs.run(Vault.at(folder, home), home, new CheckJob(repair), password, meter);
   }
 
   private String translate(Vault vault, Control.Command direction, Path path, PasswordSource source)

@@ -4,6 +4,7 @@ import coffer.fs.CryptoFileSystem;
 import coffer.mount.fuse.FuseServer;
 import coffer.posix.Descriptor;
 import coffer.sgx.Password;
+import coffer.sgx.Protection;
 import coffer.vault.DeviceHome;
 import coffer.vault.Vault;
 import coffer.vault.VaultException;
@@ -22,7 +23,7 @@ final class VaultProcess {
   private final Monitor monitor;
   private final CryptoFileSystem fs;
   private final FuseServer server;
-  private final CheckService checks;
+  private final JobServer jobs;
   private final Descriptor vaultLock;
   private final ControlServer control;
   private final CountDownLatch unmounted = new CountDownLatch(1);
@@ -38,7 +39,7 @@ final class VaultProcess {
     this.monitor = monitor;
     this.fs = fs;
     server = new FuseServer(fs, monitor);
-    checks = new CheckService(fs, options, monitor);
+    jobs = new JobServer(fs, options, monitor);
     try {
       vaultLock = VaultLock.acquire(options.vault());
     } catch (IOException e) {
@@ -72,6 +73,11 @@ final class VaultProcess {
 
   private synchronized void mount() throws VaultException {
     Runtime.getRuntime().addShutdownHook(new Thread(this::lockOnSignal));
+    Protection.whenEnclaveIsLost(
+        () -> {
+          System.err.println("coffer: SGX lost the enclave and could not restart it. Locking.");
+          System.exit(1); // The hook locks.
+        });
     Path at = options.mountPoint();
     MountPoint.cover(
         at,
@@ -99,8 +105,7 @@ final class VaultProcess {
       throws VaultException, IOException {
     Control.Command command = request.command();
     if (command == null) {
-      throw new VaultException(
-          "This vault was unlocked by an older Coffer. Lock it and unlock it again.");
+      throw Control.tooOld();
     }
     return switch (command) {
       case STATUS -> {
@@ -112,10 +117,13 @@ final class VaultProcess {
         yield Control.Reply.DONE;
       }
       case TO_PLAIN, TO_STORED -> {
-        String path = Objects.requireNonNullElse(request.path(), "");
+        String path = Objects.requireNonNullElse(request.argument(), "");
         yield Control.Reply.of(Locating.locate(fs, command, path));
       }
-      case CHECK, REPAIR -> checks.check(command == Control.Command.REPAIR, client);
+      case JOB -> {
+        jobs.serve(Objects.requireNonNullElse(request.argument(), ""), client);
+        yield Control.Reply.DONE;
+      }
     };
   }
 
@@ -177,7 +185,7 @@ final class VaultProcess {
     }
     finished = true;
     server.stop();
-    checks.stop();
+    jobs.stop();
     try (vaultLock) { // Released last: whoever takes it next may make a socket of the same name.
       try {
         fs.close();

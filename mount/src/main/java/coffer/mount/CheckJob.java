@@ -1,0 +1,34 @@
+package coffer.mount;
+
+import coffer.fs.Checker;
+import coffer.fs.CryptoFileSystem;
+import coffer.fs.Health;
+import coffer.fs.Meter;
+import java.io.IOException;
+
+record CheckJob(boolean repair) implements Job<Health> {
+  @Override
+  public Class<Health> answer() {
+    return Health.class;
+  }
+
+  @Override
+  public String verb() {
+    return repair ? "repair" : "check";
+  }
+
+  @Override
+  public boolean writes() {
+    return repair;
+  }
+
+  @Override
+  public boolean runsAlone() {
+    return true;
+  }
+
+  @Override
+  public Health run(CryptoFileSystem fs, Meter meter) throws IOException {
+    return Checker.run(fs, repair, meter);
+  }
+}

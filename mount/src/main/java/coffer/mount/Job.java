@@ -1,0 +1,31 @@
+package coffer.mount;
+
+import coffer.fs.CryptoFileSystem;
+import coffer.fs.Meter;
+import coffer.vault.VaultException;
+import java.io.IOException;
+import java.util.List;
+
+/**
+ * Work that needs a vault's keys, for whichever process has them. A job and its answer are records
+ * that cross the control socket as JSON.
+ */
+interface Job<A extends Record> {
+  /** All that a vault process will run, which goes by their simple names. */
+  List<Class<? extends Job<?>>> KINDS = List.of(CheckJob.class);
+
+  Class<A> answer();
+
+  /** Completes "Cannot …", before the vault's path. */
+  String verb();
+
+  boolean writes();
+
+  /** Whether a second one of its kind has to be refused while it runs. */
+  default boolean runsAlone() {
+    return false;
+  }
+
+  /** Locking the vault waits for this, so long work has to call the meter, which then throws. */
+  A run(CryptoFileSystem fs, Meter meter) throws IOException, VaultException;
+}

@@ -1,0 +1,115 @@
+package coffer.mount;
+
+import coffer.fs.CryptoFileSystem;
+import coffer.fs.Meter;
+import coffer.vault.VaultException;
+import coffer.vault.VaultException.Reason;
+import com.google.gson.JsonParseException;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.Set;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.atomic.AtomicLong;
+
+/** Runs jobs in a vault process, each for as long as its client stays. */
+final class JobServer {
+  private static final long PAUSE = Duration.ofMillis(100).toNanos();
+  private static final int MAX_JOBS = 8;
+  private static final int PART = 64 << 10;
+
+  private final CryptoFileSystem fs;
+  private final MountOptions options;
+  private final Monitor monitor;
+  // One is held while a job uses the file system, and all for good once that is to be closed.
+  private final Semaphore running = new Semaphore(MAX_JOBS);
+  private final Set<Class<?>> alone = ConcurrentHashMap.newKeySet();
+  private volatile boolean stopping;
+
+  JobServer(CryptoFileSystem fs, MountOptions options, Monitor monitor) {
+    this.fs = fs;
+    this.options = options;
+    this.monitor = monitor;
+  }
+
+  /** The answer goes out once the job is over, so that a slow reader holds nothing up. */
+  void serve(String request, ControlServer.Updates client) throws VaultException, IOException {
+    Job<?> job = parse(request);
+    if (job.writes() && options.readOnly()) {
+      throw new VaultException(options.vault() + " is unlocked read-only. Lock it, and try again.");
+    }
+    String answer = Control.GSON.toJson(run(job, client));
+    for (int at = 0, end; at < answer.length(); at = end) {
+      end = Math.min(answer.length(), at + PART);
+      end -= end < answer.length() && Character.isLowSurrogate(answer.charAt(end)) ? 1 : 0;
+      client.send(new Control.Update(null, answer.substring(at, end)));
+    }
+  }
+
+  /** Ends any job, and lets no other start. */
+  void stop() {
+    stopping = true;
+    running.acquireUninterruptibly(MAX_JOBS);
+  }
+
+  static String encode(Job<?> job) {
+    return job.getClass().getSimpleName() + ' ' + Control.GSON.toJson(job);
+  }
+
+  private static Job<?> parse(String request) throws VaultException {
+    for (Class<? extends Job<?>> kind : Job.KINDS) {
+      String name = kind.getSimpleName() + ' ';
+      if (request.startsWith(name + '{')) {
+        try {
+          return Control.GSON.fromJson(request.substring(name.length()), kind);
+        } catch (JsonParseException _) {
+          break;
+        }
+      }
+    }
+    throw Control.tooOld();
+  }
+
+  private Record run(Job<?> job, ControlServer.Updates client) throws VaultException {
+    if (stopping || !running.tryAcquire()) {
+      throw stopping ? Jobs.interrupted(options.vault()) : busy();
+    }
+    boolean claimed = job.runsAlone() && alone.add(job.getClass());
+    try {
+      if (job.runsAlone() && !claimed) {
+        throw busy();
+      }
+      AtomicLong due = new AtomicLong(System.nanoTime());
+      return Jobs.runOn(fs, options.vault(), job, reading -> show(reading, due, client));
+    } catch (CancellationException _) {
+      throw Jobs.interrupted(options.vault());
+    } finally {
+      if (claimed) {
+        alone.remove(job.getClass());
+      }
+      running.release();
+    }
+  }
+
+  private VaultException busy() {
+    return new VaultException(
+        Reason.BUSY, options.vault() + " is busy with such work already. Wait for that to finish.");
+  }
+
+  private void show(Meter.Reading reading, AtomicLong due, ControlServer.Updates client) {
+    if (stopping) {
+      throw new CancellationException();
+    }
+    long now = System.nanoTime();
+    long next = due.get();
+    if (now - next >= 0 && due.compareAndSet(next, now + PAUSE)) {
+      monitor.used();
+      try {
+        client.offer(new Control.Update(reading, null));
+      } catch (IOException _) {
+        throw new CancellationException();
+      }
+    }
+  }
+}

@@ -1,0 +1,78 @@
+package coffer.mount;
+
+import coffer.fs.CryptoFileSystem;
+import coffer.fs.DamageException;
+import coffer.fs.Meter;
+import coffer.sgx.Password;
+import coffer.vault.DeviceHome;
+import coffer.vault.Vault;
+import coffer.vault.VaultException;
+import coffer.vault.VaultException.Reason;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.Optional;
+import java.util.function.Consumer;
+
+/** Has a job run by whichever process can: the vault's if it is unlocked, and else this one. */
+final class Jobs {
+  private Jobs() {}
+
+  static <A extends Record> A run(
+      Vault vault, DeviceHome home, Job<A> job, PasswordSource source, Meter meter)
+      throws VaultException {
+    ControlClient client = ControlClient.of(home, vault.path());
+    if (client.status().isPresent()) {
+      return ask(client, vault.path(), job, meter);
+    }
+    VaultLock.checkNotMounted(vault.path());
+    vault.checkEnrolled(!job.writes());
+    // Held so that no mount starts: this process could not tell its writes from damage.
+    try (var _ = VaultLock.acquire(vault.path());
+        CryptoFileSystem fs = unlock(vault, job.writes(), source)) {
+      return runOn(fs, vault.path(), job, meter);
+    } catch (IOException e) {
+      throw VaultException.cannot(job.verb() + " " + vault.path(), e);
+    }
+  }
+
+  static <A extends Record> A runOn(CryptoFileSystem fs, Path vault, Job<A> job, Meter meter)
+      throws VaultException {
+    try {
+      return job.run(fs, meter);
+    } catch (DamageException e) {
+      throw new VaultException(
+          Reason.DAMAGED,
+          vault.resolve(e.storedPath())
+              + ": "
+              + e.getMessage()
+              + ". Wait for the vault to sync, or restore that from a backup.");
+    } catch (IOException e) {
+      throw VaultException.cannot(job.verb() + " " + vault, e);
+    }
+  }
+
+  private static CryptoFileSystem unlock(Vault vault, boolean write, PasswordSource source)
+      throws VaultException {
+    try (Password password = source.get()) {
+      return vault.unlock(password, !write, _ -> {});
+    }
+  }
+
+  private static <A extends Record> A ask(ControlClient client, Path vault, Job<A> job, Meter meter)
+      throws VaultException {
+    StringBuilder answer = new StringBuilder();
+    Consumer<Control.Update> take =
+        update -> {
+          Optional.ofNullable(update.reading()).ifPresent(meter::show);
+          Optional.ofNullable(update.part()).ifPresent(answer::append);
+        };
+    if (client.ask(Control.Command.JOB, JobServer.encode(job), take).isEmpty()) {
+      throw interrupted(vault);
+    }
+    return Control.GSON.fromJson(answer.toString(), job.answer());
+  }
+
+  static VaultException interrupted(Path vault) {
+    return new VaultException(vault + " was locked before that was done. Try again.");
+  }
+}
