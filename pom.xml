@@ -296,7 +296,8 @@
                 <configuration>
                   <compilerArgs combine.children="append">
                     <arg>-Xlint:all,-processing,-serial,-restricted,-classfile,-path</arg>
-                    <arg>-Xplugin:ErrorProne -Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=coffer</arg>
+                    <!-- BadInstanceof objects to a pattern that reads a nullable field once. -->
+                    <arg>-Xplugin:ErrorProne -Xep:BadInstanceof:OFF -Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=coffer</arg>
                   </compilerArgs>
                 </configuration>
               </execution>

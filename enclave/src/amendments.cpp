@@ -27,7 +27,7 @@ Record Amendment::add(const Entrant& device) const {
   return sign(std::move(body));
 }
 
-Record Amendment::revoke(const Hash& device) const {
+Record Amendment::revoke(const Hash& device, std::set<Hash> pinned) const {
   // The author would know the new key. And the recovery key goes only for another.
   const auto found = roster_.active().find(device);
   require(found != roster_.active().end() && found->second.role == Role::kDevice &&
@@ -35,6 +35,7 @@ Record Amendment::revoke(const Hash& device) const {
           COFFER_BAD_ARGUMENT);
   Body body;
   body.revoked = {device};
+  body.pinned = std::move(pinned);
   return sign(std::move(body));
 }
 

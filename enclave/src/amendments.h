@@ -16,7 +16,8 @@ class Amendment {
   Amendment(const Roster& roster, const Identity& author, uint64_t time);
 
   Record add(const Entrant& device) const;
-  Record revoke(const Hash& device) const;
+  // `pinned` names the segments of its journal that still count.
+  Record revoke(const Hash& device, std::set<Hash> pinned = {}) const;
   Record replace_recovery_key(const Identity& recovery) const;
   // Changes nobody's membership.
   Record settle() const { return sign({}); }

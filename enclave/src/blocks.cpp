@@ -7,7 +7,7 @@ constexpr size_t kBlockSize = COFFER_BLOCK_SIZE;
 constexpr size_t kOverhead = COFFER_BLOCK_OVERHEAD;
 static_assert(kOverhead == kNonceSize + kTagSize);
 
-bool is_file_kind(uint8_t kind) { return kind >= COFFER_KIND_FILE && kind <= COFFER_KIND_LINK; }
+bool is_file_kind(uint8_t kind) { return kind >= COFFER_KIND_FILE && kind <= COFFER_KIND_JOURNAL; }
 
 Key file_key(const Keyring& keyring, const Header& header) {
   View rest = header;

@@ -42,6 +42,9 @@ void read_field(Tag tag, View& value, Body& body) {
     case Tag::kRevoked:
       body.revoked.insert(value.take<kHashSize>());
       break;
+    case Tag::kPinned:
+      body.pinned.insert(value.take<kHashSize>());
+      break;
     case Tag::kEpoch:
       body.keys.epochs.insert(value.take<kEpochSize>());
       break;
@@ -104,6 +107,9 @@ Fields Body::fields() const {
   }
   for (const Hash& member : revoked) {
     put(Tag::kRevoked, member);
+  }
+  for (const Hash& segment : pinned) {
+    put(Tag::kPinned, segment);
   }
   for (const Epoch& epoch : keys.epochs) {
     put(Tag::kEpoch, epoch);

@@ -21,6 +21,7 @@ enum class Tag : uint16_t {
   kKeyring = 9,
   kWrap = 10,
   kNameKey = 11,
+  kPinned = 12,
   kFirstIgnorable = 0x8000,
 };
 
@@ -47,6 +48,7 @@ struct Body {
   std::set<Hash> parents;
   std::vector<Entrant> added;
   std::set<Hash> revoked;
+  std::set<Hash> pinned;
   Parcel keys;
   Hash name_key_commitment{};  // in the first record alone
 };

@@ -98,8 +98,13 @@ coffer_status ecall_amend(const coffer_factors* factors, const uint8_t* slot_key
       require(request.vault_id == slot.vault_id, COFFER_DAMAGED);
       copy_out(amendment.add(request.device), *record);
     } else if (change == COFFER_REVOKE) {
-      require(about.size() == kHashSize, COFFER_BAD_ARGUMENT);
-      copy_out(amendment.revoke(about.take<kHashSize>()), *record);
+      require(!about.empty() && about.size() % kHashSize == 0, COFFER_BAD_ARGUMENT);
+      const Hash member = about.take<kHashSize>();
+      std::set<Hash> pinned;
+      while (!about.empty()) {
+        pinned.insert(about.take<kHashSize>());
+      }
+      copy_out(amendment.revoke(member, std::move(pinned)), *record);
     } else {
       require(change == COFFER_REPLACE_RECOVERY_KEY && about.empty(), COFFER_BAD_ARGUMENT);
       words = random_key();
@@ -150,6 +155,16 @@ coffer_status ecall_update(uint64_t session, const uint8_t* roster, size_t roste
 
 coffer_status ecall_lock(uint64_t session) {
   return guarded({}, [&] { sessions().remove(session); });
+}
+
+coffer_status ecall_sign(uint64_t session, const uint8_t* hash, uint8_t* signature) {
+  return guarded({hash, signature}, [&] {
+    const Identity device(Role::kDevice, sessions().get(session)->slot.seed);
+    const Signature made =
+        platform::p256_sign(device.signing.private_key,
+                            join({text("coffer/1 journal envelope"), View(hash, kHashSize)}));
+    std::copy(made.begin(), made.end(), signature);
+  });
 }
 
 coffer_status ecall_new_header(uint64_t session, uint8_t kind, uint8_t* header) {

@@ -237,6 +237,16 @@ NATIVE(void, lock)(JNIEnv* env, jclass /*type*/, jlong session) {
   });
 }
 
+NATIVE(jbyteArray, sign)(JNIEnv* env, jclass /*type*/, jlong session, jbyteArray hash) {
+  return guarded(env, [&] {
+    std::array<uint8_t, COFFER_ID_SIZE> copy{};
+    std::array<uint8_t, COFFER_SIGNATURE_SIZE> signature{};
+    copy_in(env, hash, copy.data(), copy.size());
+    check(homes().of(session).sign(static_cast<uint64_t>(session), copy.data(), signature.data()));
+    return new_array(env, signature.data(), signature.size());
+  });
+}
+
 NATIVE(jbyteArray, newHeader)(JNIEnv* env, jclass /*type*/, jlong session, jbyte kind) {
   return guarded(env, [&] {
     std::array<uint8_t, COFFER_HEADER_SIZE> header{};

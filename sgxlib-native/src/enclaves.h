@@ -16,6 +16,7 @@
   X(unlock)                  \
   X(update)                  \
   X(lock)                    \
+  X(sign)                    \
   X(new_header)              \
   X(seal)                    \
   X(open)

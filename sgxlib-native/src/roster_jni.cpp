@@ -23,7 +23,8 @@ void put(Bytes& out, const coffer::Entrant& entrant) {
 }
 
 // Each entry: the hash of its file, its author, its time, then a count and a list each of the
-// members that it adds (with whether they are active) and of the ids that it revokes.
+// members that it adds (with whether they are active, and their signing keys), of the ids that it
+// revokes, and of the segments that it pins.
 Bytes describe(const coffer::Hash& vault_id, View bytes) {
   const std::vector<coffer::Record> records = coffer::Roster::decode_all(bytes);
   const coffer::Roster roster(vault_id, records);
@@ -35,10 +36,16 @@ Bytes describe(const coffer::Hash& vault_id, View bytes) {
     for (const coffer::Entrant& entrant : body.added) {
       put(out, entrant);
       out.push_back(roster.is_active(entrant.member.id()) ? 1 : 0);
+      put(out, {entrant.member.signing});
     }
     put(out, {big_endian<4>(body.revoked.size())});
     for (const coffer::Hash& member : body.revoked) {
       put(out, {member});
+    }
+    const std::set<coffer::Hash> pinned = entry.stands ? body.pinned : std::set<coffer::Hash>{};
+    put(out, {big_endian<4>(pinned.size())});
+    for (const coffer::Hash& segment : pinned) {
+      put(out, {segment});
     }
   }
   return out;

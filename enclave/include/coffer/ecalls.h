@@ -34,6 +34,7 @@ enum {
   COFFER_KEY_SIZE = 32,
   COFFER_NAME_KEY_SIZE = 64,
   COFFER_ID_SIZE = 32,
+  COFFER_SIGNATURE_SIZE = 64,
   COFFER_EPOCH_SIZE = 16,
   COFFER_MAX_NAME_SIZE = 64,
   COFFER_MAX_CURRENT_EPOCHS = 64,
@@ -47,7 +48,12 @@ enum {
   COFFER_MAX_RUN_BLOCKS = 64,
 };
 
-enum coffer_kind { COFFER_KIND_FILE = 1, COFFER_KIND_DIRECTORY_ID = 2, COFFER_KIND_LINK = 3 };
+enum coffer_kind {
+  COFFER_KIND_FILE = 1,
+  COFFER_KIND_DIRECTORY_ID,
+  COFFER_KIND_LINK,
+  COFFER_KIND_JOURNAL,
+};
 
 // The device secret, as the platform stores it.
 struct coffer_device {
@@ -84,7 +90,7 @@ struct coffer_enrolment {
 
 enum coffer_change {
   COFFER_APPROVE = 1,           // its subject is a request
-  COFFER_REVOKE,                // its subject is a device's id
+  COFFER_REVOKE,                // its subject is a device's id, then the hashes to pin
   COFFER_REPLACE_RECOVERY_KEY,  // it has no subject
 };
 
@@ -141,6 +147,10 @@ enum coffer_status ecall_update(uint64_t session, const uint8_t* roster, size_t 
                                 uint64_t time, struct coffer_epochs* epochs);
 
 enum coffer_status ecall_lock(uint64_t session);
+
+// Signs the hash of a journal's envelope as this device. It can sign nothing else.
+enum coffer_status ecall_sign(uint64_t session, const uint8_t hash[COFFER_ID_SIZE],
+                              uint8_t signature[COFFER_SIGNATURE_SIZE]);
 
 enum coffer_status ecall_new_header(uint64_t session, uint8_t kind,
                                     uint8_t header[COFFER_HEADER_SIZE]);

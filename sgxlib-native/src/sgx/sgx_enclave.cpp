@@ -88,6 +88,9 @@ void SgxEnclave::bind_sessions() {
     coffer_ecall_lock(runtime_.handle(), &ignored, session);
     return was_open ? COFFER_OK : COFFER_LOCKED;
   };
+  calls_.sign = [this, call = calls_.sign](uint64_t session, auto... rest) {
+    return explain(session, call(session, rest...));
+  };
   calls_.new_header = [this, call = calls_.new_header](uint64_t session, auto... rest) {
     return explain(session, call(session, rest...));
   };

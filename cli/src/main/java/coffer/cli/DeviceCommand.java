@@ -1,6 +1,5 @@
 package coffer.cli;
 
-import coffer.sgx.Member;
 import coffer.vault.DeviceHome;
 import coffer.vault.SealedVault;
 import coffer.vault.Vault;
@@ -27,10 +26,5 @@ final class DeviceCommand {
     throw new VaultException(
         "This is a Cryptomator vault, which has no devices: its password opens it anywhere. To get"
             + " them, copy it into a sealed vault with `coffer convert`.");
-  }
-
-  static String label(Member member) {
-    String name = member.role() == Member.Role.DEVICE ? member.name() : "recovery key";
-    return name + " (" + member.shortId() + ")";
   }
 }

@@ -33,13 +33,12 @@ final class DeviceRevokeCommand extends VaultCommand {
     try (Password current = password.current()) {
       staying = devices.revoke(member, current);
     }
-    Coffer.say("Revoked " + DeviceCommand.label(member) + ".");
+    Coffer.say("Revoked " + member.label() + ".");
     Coffer.say(
         "It cannot read what is written from now on, here or on a device that has synced. It can"
             + " still read all names, and each file until that changes.");
     for (Member other : staying) {
-      Coffer.say(
-          "It added " + DeviceCommand.label(other) + ", which stays. Check that it is yours.");
+      Coffer.say("It added " + other.label() + ", which stays. Check that it is yours.");
     }
     Coffer.say("If the recovery key was ever on it, run `coffer recovery-key --replace` too.");
   }

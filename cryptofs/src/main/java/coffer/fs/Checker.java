@@ -3,6 +3,7 @@ package coffer.fs;
 import coffer.fs.Finding.Fixable;
 import coffer.fs.FolderCheck.Reached;
 import coffer.fs.Health.Item;
+import coffer.fs.Health.Severity;
 import coffer.posix.Errno;
 import coffer.posix.Place;
 import coffer.posix.PosixException;
@@ -15,6 +16,7 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 
 /** Authenticates all of a vault, which may be in use meanwhile, and repairs it if asked to. */
@@ -46,6 +48,7 @@ public final class Checker {
       checker.count();
       List<Finding> found = checker.check();
       List<Item> items = repair ? checker.repair(found) : describe(found);
+      items = withAlerts(items, fs);
       return new Health(
           checker.folders,
           checker.files.files.get(),
@@ -59,6 +62,41 @@ public final class Checker {
   /** The folders with contents that no walk from the top of the vault reaches. */
   public static List<Item> orphans(CryptoFileSystem fs) throws IOException {
     return describe(Orphans.find(fs));
+  }
+
+  /** Adds what the journal has to say. Of a damaged file, that is what it should have held. */
+  private static List<Item> withAlerts(List<Item> items, CryptoFileSystem fs) throws IOException {
+    List<Item> all = new ArrayList<>(items);
+    Optional<Verifier> verifier = fs.verifier();
+    for (Alert alert : verifier.isPresent() ? verifier.get().survey() : List.<Alert>of()) {
+      boolean known =
+          items.stream()
+              .anyMatch(
+                  item ->
+                      item.severity() != Severity.CONFLICT
+                          && !item.repaired()
+                          && item.storedPath().equals(alert.storedPath()));
+      if (!known) {
+        all.add(
+            new Item(
+                alert.kind().toString(),
+                alert.kind().isDelay() ? Severity.DELAY : Severity.DAMAGE,
+                alert.path(),
+                alert.storedPath(),
+                alert.problem() + ". " + alert.advice(),
+                List.of(),
+                null,
+                false,
+                null));
+      } else if (alert.kind() == Alert.Kind.DAMAGED) {
+        all.replaceAll(
+            item ->
+                item.storedPath().equals(alert.storedPath())
+                    ? item.adding(alert.expected())
+                    : item);
+      }
+    }
+    return all;
   }
 
   /** Goes by the stored files, which takes no decrypting. */

@@ -34,6 +34,9 @@ final class ContentFile {
 
   final Guard guard;
 
+  /** Null without a journal. */
+  final @Nullable Trace trace;
+
   /** Told of every block that is read or stored. */
   Sightings seen;
 
@@ -50,6 +53,7 @@ final class ContentFile {
       FileKind kind,
       Descriptor backing,
       Guard guard,
+      @Nullable Trace trace,
       Supplier<String> storedPath) {
     this.cryptor = cryptor;
     this.geometry = geometry;
@@ -57,6 +61,7 @@ final class ContentFile {
     this.kind = kind;
     this.backing = backing;
     this.guard = guard;
+    this.trace = trace;
     this.storedPath = storedPath;
     this.seen = new Sightings(geometry);
   }
@@ -103,6 +108,9 @@ final class ContentFile {
     }
     header = newHeader;
     guard.loaded(stored.slice(0, geometry.header));
+    if (trace != null) {
+      trace.loaded(stored, newSize);
+    }
     endWith(plain.flip(), newSize);
     return stat;
   }
@@ -310,6 +318,9 @@ final class ContentFile {
       ByteBuffer stored = Buffers.stored();
       readStored(stored, start, (int) (geometry.offsetOfBlock(whole) - start));
       open(header(), first, stored.flip(), plain);
+      if (trace != null) {
+        trace.verify(stored, first);
+      }
     }
     if (limit > whole) {
       plain.put(tail, 0, (int) (size % block));
@@ -331,6 +342,9 @@ final class ContentFile {
       whole = true;
     } finally {
       seen.wrote(stored, offset, whole);
+    }
+    if (trace != null) {
+      trace.wrote(stored, offset);
     }
   }
 
@@ -358,6 +372,9 @@ final class ContentFile {
     }
     plain.get(plain.limit() - length, tail, 0, length);
     size = newSize;
+    if (trace != null) {
+      trace.resized(newSize);
+    }
   }
 
   private static void fill(ByteBuffer plain, int length, @Nullable ByteBuffer data) {

@@ -77,16 +77,19 @@ final class Crash implements Closeable {
 
   /** Whether it was made since the last checkpoint, so that none of it need be durable. */
   boolean wasBorn(Place place, Stat stat) throws IOException {
-    if (!wasTouched(stat)) {
-      return false;
-    }
+    return wasTouched(stat) && birth(place) >= start - SLACK_MILLIS && !wasBornSince(place);
+  }
+
+  boolean wasBornSince(Place place) throws IOException {
+    return birth(place) > end;
+  }
+
+  private static long birth(Place place) throws IOException {
     // Where the file system keeps no time of birth, this gives that of the last write.
     Path path = Path.of("/proc/self/fd/" + place.fd(), place.path());
-    long born =
-        Files.readAttributes(path, BasicFileAttributes.class, LinkOption.NOFOLLOW_LINKS)
-            .creationTime()
-            .toMillis();
-    return born >= start - SLACK_MILLIS && born <= end;
+    return Files.readAttributes(path, BasicFileAttributes.class, LinkOption.NOFOLLOW_LINKS)
+        .creationTime()
+        .toMillis();
   }
 
   @Override

@@ -1,5 +1,7 @@
 package coffer.fs;
 
+import coffer.journal.Journal;
+import coffer.journal.Notary;
 import coffer.posix.Descriptor;
 import coffer.posix.Errno;
 import coffer.posix.Place.Access;
@@ -8,7 +10,9 @@ import coffer.posix.Space;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.Optional;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * An unlocked vault, as a tree of {@link Node}s. Safe for any number of threads. It checks no
@@ -26,6 +30,7 @@ public final class CryptoFileSystem implements Closeable {
   private final Namespace namespace;
   private final Locator locator;
   private final LocalState local;
+  private final @Nullable Verifier verifier;
 
   private CryptoFileSystem(
       Storage storage, LocalState local, boolean readOnly, Consumer<DamageException> report)
@@ -33,13 +38,26 @@ public final class CryptoFileSystem implements Closeable {
     this.storage = storage;
     this.local = local;
     this.readOnly = readOnly;
-    if (!readOnly) {
-      storage.undo = settle(report);
+    Crash crash = readOnly ? null : new Crash(local.undoFolder());
+    try {
+      if (crash != null && crash.happened()) {
+        new Settler(storage, crash, local.path().resolve("torn"), report).settle();
+      }
+      view = new View(storage, report);
+      nodes = new NodeTable(storage, view, readOnly);
+      namespace = new Namespace(storage, view, nodes, report);
+      locator = new Locator(view);
+      Freshness freshness = openJournal(report);
+      verifier = freshness == null ? null : new Verifier(this, freshness);
+      if (crash != null) {
+        resume(crash, freshness);
+      }
+    } catch (IOException | RuntimeException e) {
+      if (crash != null) {
+        crash.close();
+      }
+      throw e;
     }
-    view = new View(storage, report);
-    nodes = new NodeTable(storage, view, readOnly);
-    namespace = new Namespace(storage, view, nodes, report);
-    locator = new Locator(view);
   }
 
   /** Makes the empty root directory of a new vault. */
@@ -97,6 +115,11 @@ public final class CryptoFileSystem implements Closeable {
     return namespace;
   }
 
+  /** Empty unless the vault has a journal. */
+  public Optional<Verifier> verifier() {
+    return Optional.ofNullable(verifier);
+  }
+
   public Locator locator() {
     return locator;
   }
@@ -127,6 +150,13 @@ public final class CryptoFileSystem implements Closeable {
     storage.syncStructure();
   }
 
+  /** Makes all that was written durable and records it, as happens anyway after a few seconds. */
+  public void flush() throws IOException {
+    if (storage.undo != null) {
+      storage.undo.checkpoint();
+    }
+  }
+
   /** Makes all that was written durable, and destroys the keys. Nothing else may be running. */
   @Override
   public void close() throws IOException {
@@ -143,20 +173,36 @@ public final class CryptoFileSystem implements Closeable {
     }
   }
 
-  private UndoLog settle(Consumer<DamageException> report) throws IOException {
-    Crash crash = new Crash(local.undoFolder());
-    UndoLog log = new UndoLog(storage.vault, local.undoFolder(), crash.segments, () -> () -> this);
+  private @Nullable Freshness openJournal(Consumer<DamageException> report) throws IOException {
+    Notary notary = storage.format.notary();
+    if (notary == null) {
+      return null;
+    }
+    Journal journal =
+        new Journal(storage.vault.place(), local.path(), storage.format.cryptor(), notary);
+    if (readOnly && local.isInFlight()) {
+      journal.expectCompany();
+    }
+    Freshness freshness = new Freshness(storage, view, nodes, journal, report);
+    storage.witness = freshness;
+    freshness.alarms.announceJournal();
+    return freshness;
+  }
+
+  /** Starts writing again from where the last mount ended, cleanly or not. */
+  private void resume(Crash crash, @Nullable Freshness freshness) throws IOException {
+    UndoLog.Follower follower = freshness != null ? freshness : () -> () -> this;
+    UndoLog log = new UndoLog(storage.vault, local.undoFolder(), crash.segments, follower);
+    storage.undo = log;
+    if (freshness != null && crash.happened()) {
+      new Reconciler(view, freshness, crash).reconcile();
+    }
     try {
-      if (crash.happened()) {
-        new Settler(storage, crash, local.path().resolve("torn"), report).settle();
-      }
       if (!crash.segments.isEmpty()) {
         log.checkpoint();
       }
-      return log;
-    } catch (IOException | RuntimeException e) {
-      crash.close();
-      throw e;
+    } catch (UndoLog.Postponed _) {
+      // A full disk must not keep anyone from freeing it.
     }
   }
 }

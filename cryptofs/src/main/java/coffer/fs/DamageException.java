@@ -9,7 +9,11 @@ public final class DamageException extends IOException {
     /** Something cannot be read. */
     DAMAGE,
     /** Two changes crossed, and all of both can be read. It is reported, and never thrown. */
-    CONFLICT
+    CONFLICT,
+    /** What is there is not what the journal says. */
+    VIOLATION,
+    /** Sync has long delivered only one of a change and its record. */
+    DELAY
   }
 
   private final Category category;
@@ -19,7 +23,7 @@ public final class DamageException extends IOException {
     this(Category.DAMAGE, storedPath, problem);
   }
 
-  private DamageException(Category category, String storedPath, String problem) {
+  DamageException(Category category, String storedPath, String problem) {
     super(problem);
     this.category = category;
     this.storedPath = storedPath;

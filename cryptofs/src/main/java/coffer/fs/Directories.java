@@ -81,6 +81,7 @@ final class Directories {
     } else {
       storage.createClear(entry.payload(), id);
     }
+    storage.witness.created(entry);
   }
 
   /** What cannot be listed, such as a damaged name, still counts: it is somebody's data. */

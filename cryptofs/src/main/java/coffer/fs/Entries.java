@@ -105,6 +105,26 @@ final class Entries {
   }
 
   void remove(Entry entry) throws IOException {
+    witnessed(
+        storage.witness.removing(entry),
+        () -> {
+          unlink(entry);
+          return entry;
+        });
+  }
+
+  /** Runs a step and then its sequel, with no checkpoint between them. */
+  <T> T witnessed(Witness.Sequel sequel, Operation<T> step) throws IOException {
+    return storage.changing(
+        false,
+        () -> {
+          T result = step.run();
+          sequel.run();
+          return result;
+        });
+  }
+
+  private void unlink(Entry entry) throws IOException {
     entry.payload().unlink();
     tidy(entry);
   }
@@ -133,6 +153,15 @@ final class Entries {
 
   /** Moves an entry to a name that is free. */
   void move(Entry from, Entry to) throws IOException {
+    witnessed(
+        storage.witness.moving(from, to, false),
+        () -> {
+          rename(from, to);
+          return to;
+        });
+  }
+
+  private void rename(Entry from, Entry to) throws IOException {
     if (movesWhole(from, to) && to.place().statIfExists() == null) {
       from.place().renameTo(to.place());
       return;
@@ -154,6 +183,10 @@ final class Entries {
 
   /** Moves an entry into the place of another, and returns where it is now. */
   Entry moveOver(Entry from, Entry replaced) throws IOException {
+    return witnessed(storage.witness.moving(from, replaced, true), () -> replace(from, replaced));
+  }
+
+  private Entry replace(Entry from, Entry replaced) throws IOException {
     if (from.kind() == replaced.kind()) {
       from.payload().renameOver(replaced.payload());
       tidy(from);
@@ -166,20 +199,20 @@ final class Entries {
     // Between the steps the name leads to one of them, and the other is a conflict copy.
     Entry to = new Entry(replaced.directory(), replaced.name(), from.kind(), replaced.place());
     if (to.isFolder() && replaced.isFolder()) {
-      move(from, to);
+      rename(from, to);
       replaced.payload().unlink();
       return to;
     }
     Entry staged = new Entry(to.directory(), to.name(), to.kind(), beside(to));
-    move(from, staged);
+    rename(from, staged);
     Place old;
     try {
       old = swap(staged.place(), replaced);
     } catch (IOException e) {
-      move(staged, from);
+      rename(staged, from);
       throw e;
     }
-    remove(new Entry(replaced.directory(), replaced.name(), replaced.kind(), old));
+    unlink(new Entry(replaced.directory(), replaced.name(), replaced.kind(), old));
     return to;
   }
 

@@ -122,6 +122,9 @@ public final class FileHandle implements Closeable {
               + " "
               + e.getMessage());
     } finally {
+      if (writable) {
+        table.storage.witness.closed(file.contents);
+      }
       node.release(file);
     }
   }
@@ -136,11 +139,37 @@ public final class FileHandle implements Closeable {
           }
           lossesAtOpen = file.losses;
           if (truncate) {
+            introduce(true);
             truncate(0);
           } else {
             resume(now == null ? null : file.stamp());
+            introduce(false);
           }
         });
+  }
+
+  /** Holds the file against the journal, with no rename between its name and its contents. */
+  private void introduce(boolean toEmpty) throws IOException {
+    if (file.contents.trace != null) {
+      table.names.sharing(
+          () -> {
+            if (!node.isRemoved() && node.entry() instanceof Entry entry) {
+              table.storage.witness.opened(entry, file.contents, toEmpty);
+            }
+            return node;
+          });
+    }
+  }
+
+  private Stat load() throws IOException {
+    try {
+      return file.load();
+    } catch (DamageException e) {
+      if (node.entry() instanceof Entry entry) {
+        table.storage.witness.failed(entry);
+      }
+      throw e;
+    }
   }
 
   /** With null, this is the first handle, and loads the file. */
@@ -150,7 +179,7 @@ public final class FileHandle implements Closeable {
     if (loaded == null) {
       file.contents.seen = new Sightings(table.storage.geometry); // A failed load leaves some.
     }
-    Stat now = loaded == null ? file.load() : loaded;
+    Stat now = loaded == null ? load() : loaded;
     unchanged = cached != null && seen != null && cached.isSameVersion(now);
     if (loaded == null && node.isNews(file.contents.size())) {
       throw new PosixException(Errno.ESTALE);
@@ -213,6 +242,7 @@ public final class FileHandle implements Closeable {
           if (usable) {
             table.rewrites.beforeChange(node, file, kept);
           }
+          table.storage.witness.beforeWrite(contents, kept > 0);
           wrote = true;
           node.version = null;
           try {

@@ -12,12 +12,14 @@ import org.jspecify.annotations.Nullable;
 public record Health(long folders, long files, long bytes, List<Item> findings) {
   /** How much a finding matters. */
   public enum Severity {
-    /** Something is not what the vault's keys wrote. */
+    /** Something is not what the vault's keys wrote, or not what its journal says. */
     DAMAGE,
     /** Something could not be read, and may be fine. */
     UNCHECKED,
     /** Two changes crossed, and both can be read. */
-    CONFLICT
+    CONFLICT,
+    /** Sync has delivered only one of a change and its record. */
+    DELAY
   }
 
   /** Plain bytes that are lost. Without a length, they are all that the file had from there on. */
@@ -40,6 +42,11 @@ public record Health(long folders, long files, long bytes, List<Item> findings) 
       @Nullable String fix,
       boolean repaired,
       @Nullable String outcome) {
+    Item adding(String more) {
+      return new Item(
+          kind, severity, path, storedPath, problem + more, missing, fix, repaired, outcome);
+    }
+
     Item after(boolean succeeded, String what) {
       return new Item(kind, severity, path, storedPath, problem, missing, fix, succeeded, what);
     }

@@ -4,6 +4,7 @@ import coffer.posix.Descriptor;
 import coffer.posix.Place;
 import java.io.Closeable;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 
@@ -36,6 +37,19 @@ public final class LocalState implements Closeable {
       if (!taken) {
         folder.close();
       }
+    }
+  }
+
+  /**
+   * For a reader: whether this state may lag. It does if there is none, if another process is
+   * writing the copy, or if a crash has yet to be settled.
+   */
+  boolean isInFlight() throws IOException {
+    if (!Files.isDirectory(path.resolve(UNDO))) {
+      return true;
+    }
+    try (Descriptor opened = Descriptor.openDirectory(path)) {
+      return !opened.tryLock() || !opened.place().resolve(UNDO).list().isEmpty();
     }
   }
 

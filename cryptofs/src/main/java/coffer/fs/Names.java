@@ -197,6 +197,11 @@ final class Names {
     }
   }
 
+  /** What an entry with this encrypted name is called in the vault. */
+  String storedFor(String encrypted) {
+    return of("", encrypted).stored;
+  }
+
   @SuppressWarnings("deprecation") // Format 8 prescribes SHA-1; the long name is authenticated.
   private Name of(String plain, String encrypted) {
     if (encrypted.length() <= storage.format.shorteningThreshold()) {

@@ -48,7 +48,11 @@ public final class Namespace {
   public @Nullable Found lookup(Node parent, String name) throws IOException {
     lock.shared().lock();
     try {
-      return found(parent, view.find(parent.directory(), name));
+      Found found = found(parent, view.find(parent.directory(), name));
+      if (found == null) {
+        storage.witness.absent(parent.directory(), name);
+      }
+      return found;
     } finally {
       lock.shared().unlock();
     }
@@ -66,9 +70,12 @@ public final class Namespace {
 
   public List<Name> list(Node directory) throws IOException {
     try {
-      return lock.sharing(() -> view.list(directory.directory(), report)).stream()
-          .map(Listed::name)
-          .toList();
+      return lock.sharing(
+          () -> {
+            List<Listed> shown = view.list(directory.directory(), report);
+            storage.witness.listed(directory.directory(), shown);
+            return shown.stream().map(Listed::name).toList();
+          });
     } catch (DamageException e) {
       storage.folders.requirePresent();
       Entry entry = directory.entry();
@@ -93,6 +100,7 @@ public final class Namespace {
             contents.create(ByteBuffer.allocate(0));
             Stat stat = Permissions.assign(backing.place(), permissions, owner, entry.directory());
             Found found = referenceNew(parent, entry, stat, null);
+            storage.witness.created(entry, contents);
             return new Created(found, found.node().adopt(backing, contents, stat));
           } catch (IOException | RuntimeException e) {
             backing.close();
@@ -133,6 +141,7 @@ public final class Namespace {
         Kind.LINK,
         entry -> {
           storage.createSealed(entry.payload(), FileKind.LINK_TARGET, target);
+          storage.witness.created(entry);
           Stat stat = Permissions.assign(entry.payload(), LINK_MODE, owner, entry.directory());
           return referenceNew(parent, entry, stat, null);
         });
@@ -245,10 +254,13 @@ public final class Namespace {
       return reference(parent, entry, stat, null);
     }
     Stat seen = known == null ? null : known.version;
-    Directory directory =
-        known != null && seen != null && seen.isSameVersion(existing.payload())
-            ? known.directory()
-            : directories.of(entry);
+    Directory directory;
+    if (known != null && seen != null && seen.isSameVersion(existing.payload())) {
+      directory = known.directory();
+    } else {
+      directory = directories.of(entry);
+      storage.witness.using(entry);
+    }
     if (!view.outline.counts(entry, directory)) {
       return null;
     }

@@ -108,7 +108,11 @@ public final class Node {
     if (kind != Kind.LINK) {
       throw new PosixException(Errno.EINVAL);
     }
-    return table.storage.readSealed(place(), FileKind.LINK_TARGET, MAX_LINK_SIZE);
+    byte[] target = table.storage.readSealed(place(), FileKind.LINK_TARGET, MAX_LINK_SIZE);
+    if (!removed && entry instanceof Entry known) {
+      table.storage.witness.using(known);
+    }
+    return target;
   }
 
   /**
@@ -143,6 +147,11 @@ public final class Node {
 
   @Nullable Entry entry() {
     return entry;
+  }
+
+  @Nullable Trace trace() {
+    OpenFile open = file;
+    return open == null ? null : open.contents.trace;
   }
 
   boolean isOpen() {
@@ -360,6 +369,9 @@ public final class Node {
         };
     OpenFile open = file;
     var _ = open == null ? step.run() : open.changeAttributes(step);
+    if (kind != Kind.DIRECTORY && !removed && entry instanceof Entry known) {
+      table.storage.witness.touched(known);
+    }
   }
 
   /** The backing file that carries this node's attributes. */

@@ -14,6 +14,7 @@ final class NodeTable {
 
   final Node root;
   final Storage storage;
+  final NameLock names;
   final Rewrites rewrites;
   final boolean readOnly;
 
@@ -25,6 +26,7 @@ final class NodeTable {
   NodeTable(Storage storage, View view, boolean readOnly) throws IOException {
     this.storage = storage;
     this.readOnly = readOnly;
+    this.names = view.lock;
     this.rewrites = new Rewrites(storage, view, this);
     Directory top = view.directories.root();
     root = new Node(ROOT_ID, Kind.DIRECTORY, view.directories.stat(top).inode(), top, this);

@@ -25,7 +25,7 @@ import java.util.UUID;
 final class Repairs implements Closeable {
   static final String LOST_AND_FOUND = "lost+found";
 
-  private static final String QUARANTINE = "quarantine";
+  static final String QUARANTINE = "quarantine";
   private static final int OWNER_ALL = 0700;
   private static final int MAX_EXTENSION = 16;
   private static final int SHORT_KEY = 8;
@@ -91,7 +91,9 @@ final class Repairs implements Closeable {
                 entry.place().parent(),
                 () -> {
                   requireStill(entry, version);
-                  String moved = quarantine(entry.payload());
+                  String moved =
+                      view.entries.witnessed(
+                          fs.storage.witness.removing(entry), () -> quarantine(entry.payload()));
                   keepLongName(entry);
                   view.entries.tidy(entry);
                   view.outline.removed(entry);

@@ -78,7 +78,13 @@ final class Rewrites {
       copy.create(ByteBuffer.allocate(0));
       boolean whole = copy(file, copy, Math.min(needed, file.contents.size()));
       draft.backing().sync(false);
-      view.lock.exclusively(() -> install(node, file, draft, whole));
+      Operation<Node> install =
+          () -> {
+            install(node, file, draft, whole);
+            storage.witness.rewritten(file.contents, copy, node.isRemoved() ? null : node.entry());
+            return node;
+          };
+      view.lock.exclusively(() -> storage.changing(false, install));
       file.restart(copy, whole);
     }
     storage.structureChanged();

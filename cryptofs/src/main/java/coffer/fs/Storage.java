@@ -24,6 +24,9 @@ final class Storage {
   /** Set once, before anything is written, unless the vault is read-only. */
   @Nullable UndoLog undo;
 
+  /** Set once, before anything is read. */
+  Witness witness = Witness.NONE;
+
   // Small files written, and how many of them are known to be durable. A file's fsync is worth
   // nothing while the directory id or the long name that leads to it can still be lost.
   private final AtomicLong written = new AtomicLong();
@@ -39,13 +42,14 @@ final class Storage {
 
   ContentFile contents(FileKind kind, Descriptor backing, Supplier<String> storedPath) {
     Guard guard = new Guard(undo, geometry, backing);
-    return new ContentFile(format.cryptor(), geometry, kind, backing, guard, storedPath);
+    return new ContentFile(
+        format.cryptor(), geometry, kind, backing, guard, witness.trace(backing), storedPath);
   }
 
   /** For a file that is only read, or written once within {@link #changing}. */
   ContentFile unguarded(FileKind kind, Descriptor backing, Supplier<String> storedPath) {
     Guard guard = new Guard(null, geometry, backing);
-    return new ContentFile(format.cryptor(), geometry, kind, backing, guard, storedPath);
+    return new ContentFile(format.cryptor(), geometry, kind, backing, guard, null, storedPath);
   }
 
   /** Runs a change of entries as one, within a time that the next mount will know of. */

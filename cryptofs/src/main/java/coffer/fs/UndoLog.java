@@ -26,6 +26,13 @@ final class UndoLog implements Closeable {
     Operation<?> cut();
   }
 
+  /** The vault is durable, but the follower failed. The log stays, for a later try to go by. */
+  static final class Postponed extends IOException {
+    Postponed(IOException cause) {
+      super(cause.getMessage(), cause);
+    }
+  }
+
   /** A write may take this long to reach the file that it has a lease for. */
   private static final long GRACE_MILLIS = 1000;
 
@@ -116,7 +123,11 @@ final class UndoLog implements Closeable {
         lock.writeLock().unlock();
       }
       vault.syncFileSystem();
-      afterwards.run();
+      try {
+        afterwards.run();
+      } catch (IOException e) {
+        throw new Postponed(e);
+      }
       for (UndoSegment segment : needless) {
         drop(segment);
       }
@@ -129,6 +140,8 @@ final class UndoLog implements Closeable {
     timer.shutdown();
     try {
       checkpoint();
+    } catch (Postponed _) {
+      // All data is safe.
     } finally {
       for (UndoSegment segment : endSegment()) {
         segment.close();

@@ -3,6 +3,8 @@ package coffer.vault;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import coffer.fs.LocalState;
+import coffer.journal.Journal;
+import coffer.posix.Descriptor;
 import coffer.vault.VaultException.Reason;
 import com.google.common.hash.Hashing;
 import com.google.common.util.concurrent.Uninterruptibles;
@@ -10,6 +12,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
 
 /**
@@ -28,6 +31,18 @@ record Copies(Path folder) {
 
   LocalState toRead(Path vault) throws IOException {
     return LocalState.toRead(find(vault).orElse(fresh(vault)));
+  }
+
+  /**
+   * Whether this device has written the vault elsewhere, and that has not simply been moved here.
+   */
+  boolean isSecond(Path vault) throws IOException {
+    for (Path state : find(vault).isEmpty() ? SafeFiles.list(folder) : List.<Path>of()) {
+      if (where(state).isPresent()) {
+        return true;
+      }
+    }
+    return false;
   }
 
   /** Waits a while for a process that has lost its mount and is still finishing. */
@@ -70,11 +85,18 @@ record Copies(Path folder) {
       if (where.equals(Optional.of(vault))) {
         return Optional.of(state);
       }
-      if (where.isPresent() && !Vault.exists(where.get())) {
+      if (where.isPresent() && !Vault.exists(where.get()) && isUpToDate(vault, state)) {
         moved = state;
       }
     }
     return Optional.ofNullable(moved);
+  }
+
+  /** A backup is not its original, even while the original's drive is unplugged. */
+  private static boolean isUpToDate(Path vault, Path state) throws IOException {
+    try (Descriptor opened = Descriptor.openDirectory(vault)) {
+      return Journal.hasLatestOf(opened.place(), state);
+    }
   }
 
   /** The same in two processes that both find none, so that one lock keeps them apart. */

@@ -1,5 +1,9 @@
 package coffer.vault;
 
+import coffer.journal.Envelope;
+import coffer.journal.Segments;
+import coffer.posix.Descriptor;
+import coffer.posix.Place;
 import coffer.sgx.EnclaveException;
 import coffer.sgx.Member;
 import coffer.sgx.Password;
@@ -24,6 +28,8 @@ import java.util.Optional;
  * while the vault is unlocked. Everything goes through the synced folder.
  */
 public final class Devices {
+  private static final int MOST_PINNED = 1000; // A device keeps about 260 segments at most.
+
   private final SealedVault vault;
   private final RequestFolder requests;
 
@@ -215,7 +221,8 @@ public final class Devices {
     String id = revocable(member.id()).id();
     Enrolled device = vault.enrolled(false);
     try {
-      publish(device, device.slot().revoke(password, device.roster().records(), id));
+      publish(
+          device, device.slot().revoke(password, device.roster().records(), id, segmentsOf(id)));
     } catch (EnclaveException e) {
       throw vault.refusals.explain(e, password);
     }
@@ -243,6 +250,20 @@ public final class Devices {
       throw new VaultException(
           e.reason(), e.getMessage() + " The new recovery key is void; keep the old one.");
     }
+  }
+
+  /** What a device has recorded so far. */
+  private List<String> segmentsOf(String memberId) throws VaultException {
+    List<Envelope> found = new ArrayList<>();
+    try (Descriptor folder = Descriptor.openDirectory(vault.path())) {
+      Segments segments = new Segments(folder.place());
+      for (Place file : segments.list()) {
+        segments.envelope(file).filter(e -> e.member().equals(memberId)).ifPresent(found::add);
+      }
+    } catch (IOException e) {
+      throw VaultException.cannot("read the journal of " + vault.path(), e);
+    }
+    return found.stream().limit(MOST_PINNED).map(Envelope::hash).toList();
   }
 
   /** Returns once a process that has the vault unlocked here goes by the record. */

@@ -1,5 +1,6 @@
 package coffer.vault;
 
+import coffer.journal.Notary;
 import coffer.posix.Descriptor;
 import coffer.sgx.EnclaveException;
 import coffer.sgx.Roster;
@@ -23,26 +24,34 @@ import org.jspecify.annotations.Nullable;
  * Keeps an unlocked vault up with its roster. It looks when something is about to be written or a
  * key is missing, so it needs no thread and no inotify, and an idle vault costs nothing.
  */
-final class LiveRoster implements SealedCryptor.RosterFeed {
+final class LiveRoster implements SealedCryptor.RosterFeed, Notary {
   /** A record that has been in the vault for this long governs every write. */
   static final Duration LAG = Duration.ofMillis(50);
 
   private final Descriptor vault; // Follows the folder if it is moved.
   private final RosterFolder shared;
   private final DeviceKeys keys;
+  private final String memberId;
   private final SealedCryptor cryptor;
   private final boolean readOnly;
 
   private volatile long due = System.nanoTime();
-  // Both guarded by this.
-  private Roster roster;
+  // Both written under this monitor.
+  private volatile Roster roster;
   private @Nullable List<String> handled;
 
-  LiveRoster(Path path, DeviceKeys keys, Roster roster, SealedCryptor cryptor, boolean readOnly)
+  LiveRoster(
+      Path path,
+      DeviceKeys keys,
+      String memberId,
+      Roster roster,
+      SealedCryptor cryptor,
+      boolean readOnly)
       throws IOException {
     this.vault = Descriptor.openDirectory(path);
     this.shared = RosterFolder.in(vault.procPath());
     this.keys = keys;
+    this.memberId = memberId;
     this.roster = roster;
     this.cryptor = cryptor;
     this.readOnly = readOnly;
@@ -53,6 +62,22 @@ final class LiveRoster implements SealedCryptor.RosterFeed {
     if (now || System.nanoTime() - due >= 0) {
       look(now);
     }
+  }
+
+  @Override
+  public String memberId() {
+    return memberId;
+  }
+
+  @Override
+  public Roster roster() {
+    poll(false);
+    return roster;
+  }
+
+  @Override
+  public byte[] sign(byte[] hash) {
+    return cryptor.sign(hash);
   }
 
   @Override

@@ -110,10 +110,7 @@ record Refusals(Path vault) {
             : "it was revoked on "
                 + act.time().atZone(ZoneId.systemDefault()).toLocalDate()
                 + " by "
-                + roster
-                    .member(act.by())
-                    .map(by -> by.name() + " (" + by.shortId() + ")")
-                    .orElse("");
+                + roster.member(act.by()).map(Member::label).orElse("");
     if (roster.members().stream().anyMatch(Member::isActive)) {
       return notEnrolled(why);
     }

@@ -195,14 +195,16 @@ public final class SealedVault extends Vault {
       throw refusals.explain(e, password);
     }
     try {
-      LiveRoster live = new LiveRoster(path(), device.keys, device.roster, cryptor, readOnly);
+      LiveRoster live =
+          new LiveRoster(
+              path(), device.keys, device.slot.memberId(), device.roster, cryptor, readOnly);
       cryptor.follow(live);
       live.poll(true);
+      return format(cryptor).recordedBy(live);
     } catch (IOException e) {
       cryptor.destroy();
       throw e;
     }
-    return format(cryptor);
   }
 
   private static Format format(SealedCryptor cryptor) {

@@ -111,9 +111,38 @@ public abstract sealed class Vault permits SealedVault, CryptomatorVault {
 
   public abstract void changePassword(Password current, Password next) throws VaultException;
 
+  /**
+   * Whether this is a backup, or some other copy of a sealed vault that this device uses elsewhere.
+   * It opens read-only, and raises no alarm for being behind.
+   */
+  public final boolean isSecondCopy() throws VaultException {
+    try {
+      return mode() == Mode.SEALED && protection().isPresent() && copies().isSecond(path);
+    } catch (IOException e) {
+      throw VaultException.cannot("read what this device knows of " + path, e);
+    }
+  }
+
+  /** Makes a second copy one that this device writes. */
+  public final void adoptCopy() throws VaultException {
+    try {
+      if (isSecondCopy()) {
+        copies().toWrite(path).close();
+      }
+    } catch (IOException e) {
+      throw VaultException.cannot("take over " + path, e);
+    }
+  }
+
   /** See {@link CryptoFileSystem#open}. */
   public final CryptoFileSystem unlock(
       Password password, boolean readOnly, Consumer<DamageException> report) throws VaultException {
+    if (!readOnly && isSecondCopy()) {
+      throw new VaultException(
+          path
+              + " is a copy of a vault that this device uses elsewhere. Open it read-only, or make"
+              + " it writable with `coffer accept`.");
+    }
     try {
       reportConflicts(report);
       Format format = format(password, readOnly);

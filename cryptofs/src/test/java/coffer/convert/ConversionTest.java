@@ -307,7 +307,7 @@ class ConversionTest {
 
   private Map<Path, Object> changeTimes(String vault) throws IOException {
     Map<Path, Object> all = new TreeMap<>();
-    try (Stream<Path> paths = Files.walk(folder.resolve(vault))) {
+    try (Stream<Path> paths = Files.walk(folder.resolve(vault).resolve("d"))) {
       for (Path path : paths.filter(Files::isRegularFile).toList()) {
         all.put(path, Files.getAttribute(path, "unix:ctime"));
       }

@@ -133,6 +133,7 @@ class CheckerTest {
     Map<Path, String> before = storedFiles();
 
     assertThat(summary(check(false)))
+        .filteredOn(finding -> !finding.startsWith("missing /")) // The journal's word for some.
         .containsExactlyInAnyOrder(
             "damaged-name /?",
             "damaged-name /?",
@@ -145,7 +146,11 @@ class CheckerTest {
             "orphaned-folder ?");
     Health repaired = check(true);
 
-    assertThat(repaired.findings()).hasSize(10).allMatch(Item::repaired);
+    assertThat(repaired.repaired()).isEqualTo(10);
+    assertThat(repaired.findings().stream().filter(item -> !item.repaired()).map(Item::path))
+        .as("a folder that lost its id cannot be known for the same")
+        .isEqualTo(tree.fs().verifier().isPresent() ? List.of("/no id") : List.of());
+    acceptAll();
     Map<String, String> now = tree.describe();
     for (String contents : Stream.concat(folders.stream(), Stream.of("long")).toList()) {
       assertThat(now).containsValue(Tree.file(contents.getBytes(UTF_8)));
@@ -188,6 +193,7 @@ class CheckerTest {
     Files.delete(husk.resolve("contents.c9r"));
     Files.writeString(empty.resolveSibling(".syncthing." + empty.getFileName() + ".tmp"), "half");
     Files.writeString(empty.resolveSibling("desktop.ini"), "other");
+    acceptAll(); // A real interruption would have left no record of those two.
     Map<Path, String> before = storedFiles();
 
     Health health = check(true);
@@ -277,6 +283,12 @@ class CheckerTest {
     return Checker.run(tree.fs(), repair, _ -> {});
   }
 
+  private void acceptAll() throws IOException {
+    if (tree.fs().verifier().isPresent()) {
+      tree.fs().verifier().get().accept("/");
+    }
+  }
+
   private void assertHealthyAndNothingDeleted(Map<Path, String> before) throws IOException {
     assertThat(check(false).findings()).isEmpty();
     assertThat(storedFiles().values()).containsAll(before.values());
@@ -287,6 +299,7 @@ class CheckerTest {
   }
 
   private Map<Path, String> storedFiles() throws IOException {
+    tree.fs().flush();
     Map<Path, String> all = new HashMap<>();
     try (Stream<Path> paths = Files.walk(scratch.vault())) {
       for (Path path : paths.filter(Files::isRegularFile).toList()) {

@@ -119,6 +119,7 @@ class DamageTest {
 
       assertThat(tree.list("d")).isEmpty();
       assertThat(scratch.reported)
+          .filteredOn(report -> report.category() == DamageException.Category.DAMAGE)
           .singleElement()
           .satisfies(e -> assertThat(scratch.vault().resolve(e.storedPath())).isEqualTo(copy));
       assertThatThrownBy(() -> tree.fs().namespace().removeDirectory(tree.fs().root(), "d"))

@@ -15,6 +15,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 
 /** One of several devices, with its own home and its own unlocked copy of a vault. */
@@ -52,7 +53,10 @@ record Peer(Path vault, Tree tree, List<DamageException> reported) implements Au
       first.tree.removeAll(name);
     }
     Path top = first.stored("");
-    Map<String, ByteBuffer> files = Snapshot.of(first.vault).files();
+    Map<String, ByteBuffer> files = new TreeMap<>();
+    for (Peer peer : peers.reversed()) {
+      files.putAll(peer.snapshot().files());
+    }
     ByteBuffer id = files.get(first.vault.relativize(top.resolve("dirid.c9r")).toString());
     files.keySet().removeIf(path -> path.startsWith("d/"));
     files.put(first.tree.fs().root().directory().regular().path() + "/dirid.c9r", id);
@@ -64,11 +68,17 @@ record Peer(Path vault, Tree tree, List<DamageException> reported) implements Au
 
   /** Makes another device's {@code d/} like ours, and adds our other files to its own. */
   void sendTo(Peer other) throws IOException {
-    Map<String, ByteBuffer> files = Snapshot.of(other.vault).files();
+    Map<String, ByteBuffer> files = other.snapshot().files();
     files.keySet().removeIf(path -> path.startsWith("d/"));
-    files.putAll(Snapshot.of(vault).files());
+    files.putAll(snapshot().files());
     new Snapshot(files).restoreTo(other.vault);
     other.tree.fs().rescan();
+  }
+
+  /** With all its changes recorded. */
+  Snapshot snapshot() throws IOException {
+    tree.fs().flush();
+    return Snapshot.of(vault);
   }
 
   Path stored(String plainPath) throws IOException {

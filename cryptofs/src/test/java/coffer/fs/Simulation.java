@@ -59,6 +59,7 @@ final class Simulation {
       }
       kept.add(new HashSet<>(peer.tree().describe().values()));
       everWritten.addAll(kept.getLast());
+      peer.tree().fs().flush();
     }
     // What either has written, and what neither has deleted or written over.
     Set<String> expected = new HashSet<>(kept.get(0));
@@ -78,6 +79,17 @@ final class Simulation {
       assertThat(Snapshot.of(peer.vault())).as("looking writes nothing").isEqualTo(merged);
     }
     return shown;
+  }
+
+  /** Has the first device make a change that crosses no other, and delivers that. */
+  void spread(Operation<?> change) throws IOException {
+    change.run();
+    peers.getFirst().tree().fs().flush();
+    Snapshot changed = Snapshot.of(peers.getFirst().vault());
+    for (Peer peer : peers) {
+      changed.restoreTo(peer.vault());
+      peer.tree().fs().rescan();
+    }
   }
 
   /** It removes no folder: what another device puts in one meanwhile is for a repair to find. */

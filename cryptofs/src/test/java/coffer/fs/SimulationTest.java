@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import coffer.vault.Mode;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -12,29 +13,80 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
 class SimulationTest {
-  private static final int SEEDS = Boolean.getBoolean("coffer.long") ? 150 : 6;
+  private static final int SEEDS = Boolean.getBoolean("coffer.long") ? 150 : 5;
+  private static final int SEEDS_PER_VAULT = 5;
+  private static final int ROUNDS = 3;
+
+  private long copies;
 
   @ParameterizedTest
   @EnumSource
   void devicesConvergeInAnyOrderAndKeepEveryVersion(Mode mode, @TempDir Path folder)
       throws Exception {
-    List<Peer> peers = Peer.group(folder, mode, 3);
-    long copies = 0;
-    for (int seed = 0; seed < SEEDS; seed++) {
-      Peer.startAfresh(peers);
-      Simulation simulation = new Simulation(peers, seed, (_, _) -> {});
-      try {
-        simulation.round(8);
-        simulation.round(8);
-        Map<String, String> shown = simulation.round(8);
-        copies += shown.keySet().stream().filter(CopyNames::isDerived).count();
-      } catch (AssertionError | IOException e) {
-        throw new AssertionError("With seed " + seed, e);
+    for (int first = 0; first < SEEDS; first += SEEDS_PER_VAULT) {
+      List<Peer> peers = Peer.group(Files.createDirectory(folder.resolve("v" + first)), mode, 3);
+      for (int seed = first; seed < first + SEEDS_PER_VAULT; seed++) {
+        try {
+          run(peers, seed, mode);
+        } catch (AssertionError | IOException e) {
+          throw new AssertionError("With seed " + seed, e);
+        }
+      }
+      for (Peer peer : peers) {
+        peer.close();
       }
     }
     assertThat(copies).as("paths with a conflict in them").isGreaterThan(SEEDS);
-    for (Peer peer : peers) {
-      peer.close();
+  }
+
+  private void run(List<Peer> peers, int seed, Mode mode) throws IOException {
+    Simulation simulation = new Simulation(peers, seed, (_, _) -> {});
+    for (int round = 1; round <= ROUNDS; round++) {
+      Map<String, String> shown = simulation.round(8);
+      copies += round < ROUNDS ? 0 : shown.keySet().stream().filter(CopyNames::isDerived).count();
+      for (Peer peer : peers) {
+        assertThat(alerts(peer)).as("false alarms in round %d", round).isEmpty();
+        assertThat(peer.reported())
+            .noneMatch(report -> report.category() == DamageException.Category.VIOLATION);
+      }
     }
+    if (mode == Mode.SEALED) {
+      lie(simulation, peers, List.of(Lie.values()).get(seed % Lie.values().length), peers.get(seed % 3));
+    }
+    Peer.startAfresh(peers);
+  }
+
+  private static void lie(Simulation simulation, List<Peer> peers, Lie lie, Peer to)
+      throws IOException {
+    Tree writer = peers.getFirst().tree();
+    simulation.spread(
+        () -> {
+          Lie.write(writer, "victim");
+          Lie.write(writer, "other");
+          return writer;
+        });
+    Path victim = to.vault().resolve(writer.fs().locator().toStored("victim"));
+    byte[] earlier = Files.readAllBytes(victim);
+    simulation.spread(
+        () -> {
+          Lie.edit(writer, "victim");
+          return writer;
+        });
+    to.tree().read("victim");
+    byte[] honest = Files.readAllBytes(victim);
+
+    lie.tell(
+        victim,
+        earlier,
+        Files.readAllBytes(to.vault().resolve(writer.fs().locator().toStored("other"))));
+    assertThat(alerts(to)).as("%s", lie).extracting(Alert::path).containsExactly("/victim");
+    assertThat(alerts(to).getFirst().kind().isDelay()).isFalse();
+    Snapshot.put(victim, honest);
+    assertThat(alerts(to)).isEmpty();
+  }
+
+  private static List<Alert> alerts(Peer peer) throws IOException {
+    var verifier = peer.tree().fs().verifier();
+    return verifier.isPresent() ? verifier.get().survey() : List.of();
   }
 }

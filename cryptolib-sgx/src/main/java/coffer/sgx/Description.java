@@ -8,6 +8,7 @@ import java.util.HexFormat;
 
 /** Reads the fields that roster_jni.cpp writes. */
 final class Description {
+  private static final int PUBLIC_KEY_SIZE = 65;
   private static final long YEAR_10000 = 253_402_300_799L;
 
   final ByteBuffer in;
@@ -18,6 +19,10 @@ final class Description {
 
   String id() {
     return HexFormat.of().formatHex(take(Native.ID_SIZE));
+  }
+
+  String publicKey() {
+    return HexFormat.of().formatHex(take(PUBLIC_KEY_SIZE));
   }
 
   Instant time() {

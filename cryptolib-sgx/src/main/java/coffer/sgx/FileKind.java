@@ -4,7 +4,8 @@ package coffer.sgx;
 public enum FileKind {
   CONTENTS(1),
   DIRECTORY_ID(2),
-  LINK_TARGET(3);
+  LINK_TARGET(3),
+  JOURNAL(4);
 
   final byte code;
 

@@ -14,10 +14,17 @@ import org.jspecify.annotations.Nullable;
  * A device or a recovery key, as the roster has it.
  *
  * @param id in hex
+ * @param signingKey an uncompressed P-256 point, in hex
  * @param name what a device calls itself, which anyone may choose; empty for a recovery key
  */
 public record Member(
-    String id, Role role, String name, State state, Act added, @Nullable Act revoked) {
+    String id,
+    Role role,
+    String name,
+    State state,
+    Act added,
+    @Nullable Act revoked,
+    String signingKey) {
   private static final int MAX_NAME_BYTES = 64;
   private static final int SHORT_ID = 8;
 
@@ -50,6 +57,12 @@ public record Member(
   /** Enough of the id to tell members apart by eye. */
   public String shortId() {
     return id.substring(0, SHORT_ID);
+  }
+
+  /** For messages, with nothing in it that could forge a line. */
+  public String label() {
+    String called = role == Role.DEVICE ? name.replaceAll("\\p{Cc}", "?") : "recovery key";
+    return called + " (" + shortId() + ")";
   }
 
   /** Cuts a long name between two characters. */

@@ -97,6 +97,8 @@ final class Native {
 
   static native void lock(long session);
 
+  static native byte[] sign(long session, byte[] hash);
+
   static native byte[] newHeader(long session, byte kind);
 
   /** Seals or opens a run of blocks between two direct buffers. */

@@ -17,13 +17,16 @@ import java.util.Set;
  *
  * @param records those that members have signed, without junk, forgeries or orphans
  * @param members all that there have ever been, oldest first
+ * @param pinned the hashes of those journal segments of revoked members that still count
  */
-public record Roster(String vaultId, List<RosterRecord> records, List<Member> members) {
+public record Roster(
+    String vaultId, List<RosterRecord> records, List<Member> members, Set<String> pinned) {
   /** Fails with an {@link EnclaveException} without the first record, or if it is too new. */
   public static Roster verify(String vaultId, Collection<RosterRecord> found) {
     Description read =
         new Description(
             Native.readRoster(HexFormat.of().parseHex(vaultId), RosterRecord.join(found)));
+    Set<String> pinned = new HashSet<>();
     Set<String> files = new HashSet<>();
     Map<String, Member> added = new LinkedHashMap<>();
     Map<String, Member.Act> revoked = new HashMap<>();
@@ -35,10 +38,13 @@ public record Roster(String vaultId, List<RosterRecord> records, List<Member> me
         Member.Role role = read.role();
         String name = read.name();
         Member.State state = read.in.get() == 1 ? Member.State.ACTIVE : Member.State.VOID;
-        added.putIfAbsent(id, new Member(id, role, name, state, act, null));
+        added.putIfAbsent(id, new Member(id, role, name, state, act, null, read.publicKey()));
       }
       for (int left = read.in.getInt(); left > 0; left--) {
         revoked.merge(read.id(), act, (a, b) -> a.time().isAfter(b.time()) ? b : a);
+      }
+      for (int left = read.in.getInt(); left > 0; left--) {
+        pinned.add(read.id());
       }
     }
     List<Member> members = new ArrayList<>();
@@ -47,7 +53,14 @@ public record Roster(String vaultId, List<RosterRecord> records, List<Member> me
       members.add(
           act == null
               ? m
-              : new Member(m.id(), m.role(), m.name(), Member.State.REVOKED, m.added(), act));
+              : new Member(
+                  m.id(),
+                  m.role(),
+                  m.name(),
+                  Member.State.REVOKED,
+                  m.added(),
+                  act,
+                  m.signingKey()));
     }
     members.sort(
         Comparator.comparing((Member m) -> m.added().time())
@@ -56,7 +69,8 @@ public record Roster(String vaultId, List<RosterRecord> records, List<Member> me
     return new Roster(
         vaultId,
         found.stream().filter(record -> files.contains(record.fileName())).toList(),
-        List.copyOf(members));
+        List.copyOf(members),
+        Set.copyOf(pinned));
   }
 
   public Optional<Member> member(String id) {

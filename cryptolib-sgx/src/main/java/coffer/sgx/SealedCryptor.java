@@ -68,6 +68,11 @@ public final class SealedCryptor implements BatchCryptor {
     return RosterRecord.of(Arrays.copyOfRange(result, end, result.length));
   }
 
+  /** Signs the hash of a journal's envelope as this device. */
+  public byte[] sign(byte[] hash) {
+    return Native.sign(session, hash);
+  }
+
   @Override
   public boolean canWrite() {
     feed.poll(false);

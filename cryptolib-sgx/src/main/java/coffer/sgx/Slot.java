@@ -118,8 +118,14 @@ public final class Slot {
     return amend(password, roster, Native.APPROVE, request.bytes()).record();
   }
 
-  public RosterRecord revoke(Password password, Collection<RosterRecord> roster, String memberId) {
-    return amend(password, roster, Native.REVOKE, HEX.parseHex(memberId)).record();
+  /** {@code pinned} has the hashes of that member's journal segments which are still to count. */
+  public RosterRecord revoke(
+      Password password,
+      Collection<RosterRecord> roster,
+      String memberId,
+      Collection<String> pinned) {
+    return amend(password, roster, Native.REVOKE, HEX.parseHex(memberId + String.join("", pinned)))
+        .record();
   }
 
   public Replacement replaceRecoveryKey(Password password, Collection<RosterRecord> roster) {

@@ -1,0 +1,59 @@
+package coffer.fs;
+
+import java.util.Locale;
+
+/**
+ * A difference between a sealed vault and its journal. Programs depend on it, as JSON.
+ *
+ * @param path plain, from the top of the vault
+ * @param problem what is there, what was expected, and who wrote that when; without a plain name
+ * @param advice the way out
+ */
+public record Alert(Kind kind, String path, String storedPath, String problem, String advice) {
+  static final String EXPECTED = "; expected ";
+
+  /** The end of the problem, which says what should be there; or nothing. */
+  String expected() {
+    return problem.contains(EXPECTED) ? problem.substring(problem.indexOf(EXPECTED)) : "";
+  }
+
+  /** What kind of difference. */
+  public enum Kind {
+    /** An older version, or old blocks. */
+    STALE,
+    /** Not a version of this entry: another file's bytes, or a folder that leads elsewhere. */
+    REPLACED,
+    /** It was deleted, or was never written here. */
+    UNEXPECTED,
+    /** Cut short or altered. */
+    DAMAGED,
+    /** Gone with no record of a deletion. */
+    MISSING,
+    /** Another entry's version, as after a rename whose record has not arrived. It is served. */
+    MISPLACED,
+    /** Authentic and new, and its record has not arrived. It is served. */
+    UNCONFIRMED,
+    /** Its record is here and its data is not. Any older version that is whole is served. */
+    PENDING,
+    /** This device's own part of the journal is gone, as when the whole vault is put back. */
+    ROLLED_BACK,
+    /** A part of the journal is forged, or out of its place. */
+    FORGED_JOURNAL,
+    /** A part of the journal is gone or unreadable. */
+    INCOMPLETE_JOURNAL;
+
+    /** Whether sync is expected to end it. */
+    public boolean isDelay() {
+      return this == UNCONFIRMED || this == PENDING;
+    }
+
+    boolean blocksReading() {
+      return this == STALE || this == REPLACED || this == UNEXPECTED;
+    }
+
+    @Override
+    public String toString() {
+      return name().toLowerCase(Locale.ROOT).replace('_', '-');
+    }
+  }
+}

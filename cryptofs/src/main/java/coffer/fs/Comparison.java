@@ -1,0 +1,234 @@
+package coffer.fs;
+
+import coffer.fs.Alert.Kind;
+import coffer.journal.Head;
+import coffer.journal.Journal;
+import coffer.journal.Key;
+import coffer.journal.Verdict;
+import coffer.journal.Version;
+import coffer.posix.Descriptor;
+import coffer.posix.Errno;
+import coffer.posix.Place.Access;
+import coffer.posix.PosixException;
+import coffer.posix.Stat;
+import coffer.sgx.FileKind;
+import coffer.sgx.MissingKeyException;
+import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** Compares stored entries with the journal. It writes nothing in the vault. */
+final class Comparison {
+  /** Told of each directory that a walk reaches. */
+  interface Visitor {
+    void visit(Directory directory) throws IOException;
+  }
+
+  private final Storage storage;
+  private final View view;
+  private final NodeTable nodes;
+  private final Journal journal;
+
+  Comparison(Storage storage, View view, NodeTable nodes, Journal journal) {
+    this.storage = storage;
+    this.view = view;
+    this.nodes = nodes;
+    this.journal = journal;
+  }
+
+  /** Null if it is gone, or no whole file has its size. */
+  @Nullable Version scan(Entry entry) throws IOException {
+    try (Descriptor file = entry.payload().open(Access.READ)) {
+      boolean leads = entry.kind() == coffer.fs.Kind.DIRECTORY;
+      String id = leads ? view.directories.of(entry).id() : "";
+      return Trace.scan(storage.geometry, file, fileKind(entry), id);
+    } catch (DamageException _) {
+      return null;
+    } catch (PosixException e) {
+      if (e.errno() != Errno.ENOENT && e.errno() != Errno.ENOTDIR) {
+        throw e;
+      }
+      return null;
+    }
+  }
+
+  /** Judges one stored version. Null if it is current, which confirms it. */
+  @Nullable Difference judge(Entry entry, Key key, @Nullable Version found) throws IOException {
+    Verdict verdict = found == null ? null : journal.judge(key, found);
+    if (verdict == Verdict.CURRENT) {
+      if (!entry.isMarked()) { // A copy may arrive before the version under the name is replaced.
+        journal.confirm(key, found);
+      }
+      return null;
+    }
+    List<Head> expected = living(journal.heads(key));
+    Stat stat = entry.payload().statIfExists();
+    long since = stat == null ? 0 : stat.changed().seconds() * 1000;
+    Kind kind = verdict == null || found == null ? Kind.DAMAGED : kindOf(verdict, found, expected);
+    if (kind == Kind.PENDING && !expected.isEmpty()) {
+      since = expected.getFirst().heard();
+    }
+    return new Difference(kind, entry.directory(), key, entry, found, expected, since);
+  }
+
+  /** The differences in one directory, under the encrypted names that are wanted. */
+  List<Difference> examine(Directory directory, Predicate<String> wanted) throws IOException {
+    Map<String, List<Entry>> byName = new TreeMap<>();
+    journal.entries(directory.id()).keySet().forEach(name -> byName.put(name, new ArrayList<>()));
+    for (Entry entry : entriesIn(directory)) {
+      Key key = Freshness.keyOf(entry);
+      if (key != null) {
+        byName.computeIfAbsent(key.name(), _ -> new ArrayList<>()).add(entry);
+      }
+    }
+    List<Difference> differences = new ArrayList<>();
+    for (var named : byName.entrySet()) {
+      if (wanted.test(named.getKey())) {
+        Key key = new Key(directory.id(), named.getKey());
+        List<Head> before = journal.heads(key);
+        try {
+          Difference found = examine(directory, key, named.getValue());
+          // What is being written here meanwhile is not for this to judge.
+          if (found != null
+              && sameChanges(before, journal.heads(key))
+              && named.getValue().stream().noneMatch(this::isBeingWritten)) {
+            differences.add(found);
+          }
+        } catch (PosixException e) {
+          if (e.errno() != Errno.EACCES) { // A check says that it could not read it.
+            throw e;
+          }
+        }
+      }
+    }
+    return differences;
+  }
+
+  /** Visits each directory below this one that the journal or the vault leads to, parents first. */
+  Set<String> walk(Directory top, Visitor visitor) throws IOException {
+    Set<String> reached = new HashSet<>(Set.of(top.id()));
+    for (Deque<Directory> queue = new ArrayDeque<>(List.of(top)); !queue.isEmpty(); ) {
+      Directory directory = queue.remove();
+      visitor.visit(directory);
+      for (Entry entry : entriesIn(directory)) {
+        Version link = entry.kind() == coffer.fs.Kind.DIRECTORY ? scan(entry) : null;
+        if (link != null && reached.add(link.directoryId())) {
+          queue.add(view.directories.withId(link.directoryId()));
+        }
+      }
+    }
+    return reached;
+  }
+
+  static List<Head> living(List<Head> heads) {
+    return heads.stream().filter(head -> head.version() != null).toList();
+  }
+
+  private @Nullable Difference examine(Directory directory, Key key, List<Entry> entries)
+      throws IOException {
+    Difference named = null;
+    boolean hasName = false;
+    Set<Version> present = new HashSet<>();
+    for (Entry entry : entries) {
+      Version found = isBeingWritten(entry) ? null : scan(entry);
+      Difference difference = judge(entry, key, found);
+      present.add(found);
+      // A conflict copy says by its name that it is not the current version.
+      if (!hasName && !entry.isMarked()) {
+        hasName = true;
+        named = difference == null ? null : qualify(difference, entry);
+      }
+    }
+    if (entries.isEmpty()) {
+      journal.confirm(key, null);
+    }
+    List<Head> unmatched = new ArrayList<>(living(journal.heads(key)));
+    unmatched.removeIf(head -> present.contains(head.version()));
+    if (named != null) {
+      return new Difference(
+          named.kind(), directory, key, named.entry(), named.found(), unmatched, named.since());
+    }
+    unmatched.removeIf(Head::isDispensable);
+    if (unmatched.isEmpty()) {
+      return null;
+    }
+    boolean lost = !hasName && unmatched.stream().anyMatch(Head::confirmed);
+    Stat folder = directory.place().statIfExists();
+    long since =
+        lost && folder != null ? folder.changed().seconds() * 1000 : unmatched.getFirst().heard();
+    return new Difference(
+        lost ? Kind.MISSING : Kind.PENDING, directory, key, null, null, unmatched, since);
+  }
+
+  /** Nonces alone cannot tell a cut file from a new one, nor either from one without a key. */
+  Difference qualify(Difference d, Entry entry) throws IOException {
+    Kind kind = d.kind();
+    try (Descriptor file = entry.payload().open(Access.READ)) {
+      storage.unguarded(fileKind(entry), file, () -> "").load();
+      return d;
+    } catch (DamageException e) {
+      kind = e.getCause() instanceof MissingKeyException ? Kind.PENDING : Kind.DAMAGED;
+    } catch (PosixException _) {
+      // It has just gone, which the next look finds.
+    }
+    return new Difference(kind, d.directory(), d.key(), entry, null, d.unmatched(), d.since());
+  }
+
+  private Kind kindOf(Verdict verdict, Version found, List<Head> expected) {
+    if (verdict != Verdict.STALE && !journal.isAlone()) {
+      return switch (verdict) {
+        case MISPLACED -> Kind.MISPLACED;
+        case UNCONFIRMED -> Kind.UNCONFIRMED;
+        default -> Kind.PENDING;
+      };
+    }
+    if (expected.isEmpty()) {
+      return Kind.UNEXPECTED;
+    }
+    boolean sameFile =
+        expected.stream()
+            .anyMatch(h -> h.version() instanceof Version v && v.fileId() == found.fileId());
+    return verdict == Verdict.STALE || sameFile ? Kind.STALE : Kind.REPLACED;
+  }
+
+  private List<Entry> entriesIn(Directory directory) throws IOException {
+    try {
+      return view.listings.all(directory, _ -> {}).stream().map(Listed::entry).toList();
+    } catch (PosixException e) {
+      if (e.errno() != Errno.ENOENT && e.errno() != Errno.ENOTDIR) {
+        throw e;
+      }
+      storage.folders.requirePresent();
+      return List.of();
+    }
+  }
+
+  private boolean isBeingWritten(Entry entry) {
+    Node node = nodes.at(entry);
+    Trace trace = node == null ? null : node.trace();
+    return trace != null && trace.written;
+  }
+
+  private static boolean sameChanges(List<Head> a, List<Head> b) {
+    return living(a).stream()
+        .map(head -> head.change().dot())
+        .toList()
+        .equals(living(b).stream().map(head -> head.change().dot()).toList());
+  }
+
+  private static FileKind fileKind(Entry entry) {
+    return switch (entry.kind()) {
+      case FILE -> FileKind.CONTENTS;
+      case DIRECTORY -> FileKind.DIRECTORY_ID;
+      case LINK -> FileKind.LINK_TARGET;
+    };
+  }
+}

@@ -1,0 +1,455 @@
+package coffer.fs;
+
+import coffer.journal.Change.Action;
+import coffer.journal.Head;
+import coffer.journal.Journal;
+import coffer.journal.Key;
+import coffer.journal.Verdict;
+import coffer.journal.Version;
+import coffer.posix.Descriptor;
+import coffer.posix.Errno;
+import coffer.posix.PosixException;
+import coffer.posix.Stat;
+import coffer.sgx.FileKind;
+import java.io.IOException;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** Records every change in the journal, and holds every read against it. */
+final class Freshness implements Witness, Trace.Owner, UndoLog.Follower {
+  final Journal journal;
+  final Comparison comparison;
+  final Alarms alarms;
+
+  private final Storage storage;
+  private final View view;
+  private final NodeTable nodes;
+  private final Set<Trace> dirty = ConcurrentHashMap.newKeySet();
+
+  Freshness(
+      Storage storage,
+      View view,
+      NodeTable nodes,
+      Journal journal,
+      Consumer<DamageException> report) {
+    this.storage = storage;
+    this.view = view;
+    this.nodes = nodes;
+    this.journal = journal;
+    comparison = new Comparison(storage, view, nodes, journal);
+    alarms = new Alarms(storage, view, journal, report);
+  }
+
+  /** Null if its name is lost. A conflict copy has that of its original. */
+  static @Nullable Key keyOf(Entry entry) {
+    return entry.name().isLost() ? null : keyOf(entry.directory(), entry.name());
+  }
+
+  static Key keyOf(Directory directory, Name name) {
+    return new Key(directory.id(), name.unshortened != null ? name.unshortened : name.stored);
+  }
+
+  // Reading.
+
+  @Override
+  public Trace trace(Descriptor backing) {
+    return new Trace(storage.geometry, backing);
+  }
+
+  @Override
+  public void opened(Entry entry, ContentFile contents, boolean toEmpty) throws IOException {
+    Trace trace = contents.trace;
+    Key key = keyOf(entry);
+    if (trace == null || key == null || trace.key() != null) {
+      return;
+    }
+    poll(false);
+    Version from = toEmpty ? identify(entry) : likeliest(key, trace, entry);
+    synchronized (trace) {
+      if (from == null && !toEmpty) {
+        from = scanAndJudge(entry, key, trace);
+      }
+      if (from != null && !toEmpty) {
+        trace.expect(from);
+      }
+      trace.opened = journal.isAlone() ? null : trace.backing.place().stat();
+      attach(trace, entry, from);
+    }
+  }
+
+  /** The one record that what has been loaded fits, if reads can be left to check the rest. */
+  private @Nullable Version likeliest(Key key, Trace trace, Entry entry) {
+    List<Head> heads = journal.heads(key);
+    Head only = heads.size() == 1 && !entry.isMarked() ? heads.getFirst() : null;
+    return only != null
+            && only.confirmed()
+            && only.version() instanceof Version version
+            && trace.endsLike(version)
+        ? version
+        : null;
+  }
+
+  @Override
+  public void mismatched(Trace trace) throws IOException {
+    synchronized (trace) {
+      Entry entry = trace.entry;
+      Key key = trace.key();
+      if (entry == null || key == null) {
+        throw new PosixException(Errno.ESTALE);
+      }
+      boolean untouched =
+          !trace.complete
+              && trace.opened instanceof Stat then
+              && then.isSameVersion(trace.backing.place().stat());
+      if (trace.dirty) {
+        record(trace);
+      }
+      Version found = Trace.scan(storage.geometry, trace.backing, FileKind.CONTENTS, "");
+      admit(entry, key, found);
+      if (!untouched || found == null || !trace.endsLike(found)) {
+        throw new PosixException(
+            Errno.ESTALE); // Another version, written over the one that is open.
+      }
+      trace.expect(found);
+      trace.from = found;
+      trace.complete = true;
+    }
+  }
+
+  @Override
+  public void using(Entry entry) throws IOException {
+    Key key = keyOf(entry);
+    Version found = key == null ? null : comparison.scan(entry);
+    if (key != null && found != null) {
+      poll(false);
+      admit(entry, key, found);
+    }
+  }
+
+  @Override
+  public void absent(Directory directory, String name) throws IOException {
+    Key key = keyOf(directory, view.names.encrypt(directory, name));
+    if (!journal.heads(key).isEmpty()) {
+      missed(directory, Set.of(key.name()));
+    }
+  }
+
+  @Override
+  public void listed(Directory directory, List<Listed> shown) throws IOException {
+    poll(false);
+    Set<String> missing = new HashSet<>(journal.entries(directory.id()).keySet());
+    for (Listed listed : shown) {
+      missing.remove(keyOf(directory, listed.entry().name()).name());
+    }
+    if (!missing.isEmpty()) {
+      missed(directory, missing);
+    }
+  }
+
+  @Override
+  public void failed(Entry entry) throws IOException {
+    Key key = keyOf(entry);
+    if (key != null && !entry.isMarked() && !journal.heads(key).isEmpty()) {
+      missed(entry.directory(), Set.of(key.name()));
+    }
+  }
+
+  private void missed(Directory directory, Set<String> names) throws IOException {
+    poll(true);
+    comparison.examine(directory, names::contains).forEach(alarms::raise);
+  }
+
+  private Version scanAndJudge(Entry entry, Key key, Trace trace) throws IOException {
+    Version found = Trace.scan(storage.geometry, trace.backing, FileKind.CONTENTS, "");
+    if (found == null || !trace.endsLike(found)) {
+      throw new PosixException(Errno.ESTALE); // It is being overwritten.
+    }
+    admit(entry, key, found);
+    trace.complete = true;
+    return found;
+  }
+
+  /** Fails unless a program may have this version. */
+  private void admit(Entry entry, Key key, @Nullable Version found) throws IOException {
+    Difference difference = comparison.judge(entry, key, found);
+    if (difference != null) {
+      poll(true); // Its record may have come with it.
+      difference = comparison.judge(entry, key, found);
+    }
+    if (difference == null || entry.isMarked()) {
+      return;
+    }
+    alarms.raise(difference);
+    if (difference.kind().blocksReading()
+        || (found != null && journal.judge(key, found) == Verdict.MIXED)) {
+      throw alarms.refusal(difference);
+    }
+  }
+
+  void poll(boolean now) {
+    if (journal.catchUp(now)) {
+      alarms.announceJournal();
+    }
+  }
+
+  // Changing.
+
+  @Override
+  public void beforeWrite(ContentFile contents, boolean keepsAny) throws IOException {
+    Trace trace = contents.trace;
+    if (trace == null || trace.written) {
+      return;
+    }
+    synchronized (trace) {
+      // The record is about to name every block, and another device may have changed any.
+      if (!trace.complete
+          && keepsAny
+          && !journal.isAlone()
+          && trace.entry instanceof Entry entry
+          && trace.key() instanceof Key key) {
+        trace.from = scanAndJudge(entry, key, trace);
+        trace.expect(trace.from);
+      }
+      trace.written = true;
+    }
+  }
+
+  @Override
+  public void changed(Trace trace) {
+    dirty.add(trace);
+  }
+
+  @Override
+  public void closed(ContentFile contents) {
+    if (contents.trace != null) {
+      record(contents.trace);
+    }
+  }
+
+  @Override
+  public void rewritten(ContentFile contents, ContentFile copy, @Nullable Entry entry) {
+    Trace old = contents.trace;
+    Trace next = copy.trace;
+    if (old == null || next == null) {
+      return;
+    }
+    synchronized (old) {
+      record(old);
+      Key before = old.key();
+      old.expect(next.version());
+      old.complete = true;
+      old.written = true;
+      if (entry != null && !keyOf(entry.directory(), entry.name()).equals(before)) {
+        if (before != null) { // Sync has taken that version away, and this is what became of it.
+          journal.record(Action.RENAME_FROM, before, old.from, null, keyOf(entry));
+        }
+        attach(old, entry, null);
+        old.action = Action.CREATE;
+      }
+      old.markDirty();
+      record(old);
+    }
+  }
+
+  @Override
+  public void created(Entry entry, ContentFile contents) {
+    Trace trace = contents.trace;
+    if (trace != null) {
+      synchronized (trace) {
+        attach(trace, entry, inTheWay(entry));
+        trace.action = Action.CREATE;
+        trace.written = true;
+        trace.markDirty();
+      }
+    }
+  }
+
+  @Override
+  public void created(Entry entry) {
+    Version made = scanIfPossible(entry);
+    if (made == null) {
+      return;
+    }
+    Key key = keyOf(entry.directory(), entry.name());
+    Key former = journal.entryOf(made.directoryId());
+    if (former != null) { // A repair has found a new place for a folder that had lost its own.
+      journal.record(Action.RENAME_FROM, former, expected(former), null, key);
+    }
+    journal.record(
+        former == null ? Action.CREATE : Action.RENAME_TO, key, inTheWay(entry), made, former);
+  }
+
+  /** What has gone missing under a name is given up once something else is made there. */
+  private @Nullable Version inTheWay(Entry entry) {
+    return journal.isAlone() ? expected(keyOf(entry.directory(), entry.name())) : null;
+  }
+
+  @Override
+  public void touched(Entry entry) throws IOException {
+    Key key = keyOf(entry);
+    if (key != null && !journal.isAlone() && !journal.isPending(key) && !isOpenToWrite(entry)) {
+      Version version = identify(entry);
+      if (version != null && version.equals(expected(key))) {
+        storage.changing(
+            false,
+            () -> {
+              journal.record(Action.TOUCH, key, version, version, null);
+              return version;
+            });
+      }
+    }
+  }
+
+  @Override
+  public Sequel removing(Entry entry) {
+    Key key = keyOf(entry);
+    Trace trace = traceOf(entry);
+    Version from = isSpare(entry) ? null : identify(entry);
+    return () -> {
+      Version last = follow(trace, null, from);
+      if (key != null && last != null) {
+        journal.record(Action.DELETE, key, last, null, null);
+      }
+    };
+  }
+
+  @Override
+  public Sequel moving(Entry from, Entry to, boolean replaces) throws IOException {
+    Key target = keyOf(to);
+    Trace trace = traceOf(from);
+    Version version = identify(from);
+    Key source = sourceOf(from, version);
+    if (trace == null && !journal.isAlone() && source != null && !from.isMarked()) {
+      admit(
+          from, source, scanIfPossible(from)); // A new name must not make a stale version current.
+    }
+    boolean spare = isSpare(from);
+    Trace displaced = replaces ? traceOf(to) : null;
+    Version replaced = replaces ? identify(to) : inTheWay(to);
+    return () -> {
+      Version old = follow(displaced, null, replaced);
+      Version moved = follow(trace, to, version);
+      if (source != null && moved != null && !spare) {
+        journal.record(Action.RENAME_FROM, source, moved, null, target);
+      }
+      if (target != null && (moved != null || old != null)) {
+        journal.record(
+            moved == null ? Action.DELETE : Action.RENAME_TO, target, old, moved, source);
+      }
+    };
+  }
+
+  /** An entry whose name is damaged is still known by its contents. */
+  private @Nullable Key sourceOf(Entry entry, @Nullable Version version) {
+    Key key = keyOf(entry);
+    return key != null || version == null ? key : journal.holder(version.fileId());
+  }
+
+  /** Moves an open file's trace along, and returns the version that it was last recorded with. */
+  private @Nullable Version follow(
+      @Nullable Trace trace, @Nullable Entry to, @Nullable Version was) {
+    if (trace == null) {
+      return was;
+    }
+    synchronized (trace) {
+      record(trace);
+      trace.entry = to;
+      return trace.from;
+    }
+  }
+
+  /** The version that a change to this entry replaces. For what is refused, the expected one. */
+  private @Nullable Version identify(Entry entry) {
+    Key key = keyOf(entry);
+    if (key != null && !entry.isMarked() && journal.isAlone()) {
+      return expected(key);
+    }
+    Version found = scanIfPossible(entry);
+    if (key == null || entry.isMarked()) {
+      return found;
+    }
+    Verdict verdict = found == null ? Verdict.STALE : journal.judge(key, found);
+    if (verdict == Verdict.UNCONFIRMED) {
+      poll(true);
+    }
+    return verdict == Verdict.STALE || verdict == Verdict.MIXED ? expected(key) : found;
+  }
+
+  /** Whether it is a client's copy of a version that is still under its own name too. */
+  private boolean isSpare(Entry entry) {
+    try {
+      return entry.isMarked()
+          && !entry.name().isLost()
+          && view.entries.find(entry.directory(), entry.name()) instanceof Entries.Existing named
+          && scanIfPossible(entry) instanceof Version version
+          && version.equals(scanIfPossible(named.entry()));
+    } catch (IOException _) {
+      return false;
+    }
+  }
+
+  private @Nullable Version expected(Key key) {
+    Version any = null;
+    for (Head head : journal.heads(key)) {
+      any = head.version() != null && (any == null || head.confirmed()) ? head.version() : any;
+    }
+    return any;
+  }
+
+  private @Nullable Version scanIfPossible(Entry entry) {
+    try {
+      return Permissions.despiteMode(
+              entry.payload(), 0400, () -> Optional.ofNullable(comparison.scan(entry)))
+          .orElse(null);
+    } catch (IOException _) {
+      return null; // The change itself goes ahead, and a check shows what the journal lacks.
+    }
+  }
+
+  private @Nullable Trace traceOf(Entry entry) {
+    Node node = nodes.at(entry);
+    Trace trace = node == null ? null : node.trace();
+    return trace != null && trace.key() != null ? trace : null;
+  }
+
+  private boolean isOpenToWrite(Entry entry) {
+    return traceOf(entry) instanceof Trace trace && trace.written;
+  }
+
+  private void attach(Trace trace, Entry entry, @Nullable Version from) {
+    trace.entry = entry;
+    trace.from = from;
+    trace.owner = this;
+  }
+
+  private void record(Trace trace) {
+    synchronized (trace) {
+      if (trace.dirty) {
+        trace.dirty = false;
+        dirty.remove(trace);
+        if (trace.key() instanceof Key key) {
+          Version version = trace.version();
+          journal.record(trace.action, key, trace.from, version, null);
+          trace.from = version;
+          trace.action = Action.WRITE;
+        }
+      }
+    }
+  }
+
+  @Override
+  public Operation<?> cut() {
+    dirty.forEach(this::record);
+    poll(true);
+    Journal.Group group = journal.cut();
+    return () -> {
+      group.write();
+      return group;
+    };
+  }
+}

@@ -1,0 +1,218 @@
+package coffer.fs;
+
+import coffer.fs.Alert.Kind;
+import coffer.journal.Chains;
+import coffer.journal.Change.Action;
+import coffer.journal.Head;
+import coffer.journal.Journal;
+import coffer.journal.Key;
+import coffer.journal.Segments;
+import coffer.posix.Errno;
+import coffer.posix.Place;
+import coffer.posix.PosixException;
+import com.google.common.base.Splitter;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.UUID;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+
+/** What a user can ask of a sealed vault's journal. The vault may be in use meanwhile. */
+public final class Verifier {
+  private final CryptoFileSystem fs;
+  private final Freshness freshness;
+  private final Journal journal;
+  private final Comparison comparison;
+  private final Alarms alarms;
+
+  Verifier(CryptoFileSystem fs, Freshness freshness) {
+    this.fs = fs;
+    this.freshness = freshness;
+    this.journal = freshness.journal;
+    this.comparison = freshness.comparison;
+    this.alarms = freshness.alarms;
+  }
+
+  /** What reads have met and still holds. Quick: one that a late record explains is dropped. */
+  public List<Alert> alerts() throws IOException {
+    freshness.poll(!alarms.open.isEmpty());
+    Map<Directory, Set<String>> names =
+        alarms.open.values().stream()
+            .collect(
+                Collectors.groupingBy(
+                    Difference::directory,
+                    Collectors.mapping(d -> d.key().name(), Collectors.toSet())));
+    List<Difference> standing = new ArrayList<>();
+    for (var in : names.entrySet()) {
+      boolean reachable = in.getKey().isRoot() || fs.view.outline.leadsTo(in.getKey());
+      List<Difference> now = reachable ? settled(in.getKey(), in.getValue()::contains) : List.of();
+      in.getValue().forEach(name -> alarms.open.remove(new Key(in.getKey().id(), name)));
+      now.forEach(difference -> alarms.open.put(difference.key(), difference));
+      standing.addAll(now);
+    }
+    standing.removeIf(difference -> !alarms.isDue(difference));
+    return describe(alarms.ofJournal(), standing);
+  }
+
+  /** Compares every entry with the journal, and verifies the journal itself. */
+  public List<Alert> survey() throws IOException {
+    List<Alert> ofJournal = new ArrayList<>();
+    List<Chains.Fault> faults = chains().faults();
+    if (journal.hasLostSegments()) {
+      ofJournal.add(alarms.ofJournal().getFirst());
+    }
+    faults.stream()
+        .filter(fault -> !(journal.hasLostSegments() && fault.storedPath().equals(Segments.FOLDER)))
+        .forEach(fault -> ofJournal.add(alarms.describe(fault)));
+    List<Difference> differences = new ArrayList<>();
+    comparison.walk(fs.view.directories.root(), in -> differences.addAll(settled(in, _ -> true)));
+    differences.forEach(alarms::remember);
+    return describe(ofJournal, differences);
+  }
+
+  /** Every segment, verified, with this device's latest changes recorded first. */
+  public Chains chains() throws IOException {
+    fs.flush();
+    return journal.verify();
+  }
+
+  /**
+   * Takes what is at a plain path, and below it, for the current version, on every device. The top
+   * of the vault also stands for whatever the journal has lost. What is not whole is left out.
+   *
+   * @return what has been accepted
+   */
+  public List<Alert> accept(String path) throws IOException {
+    fs.nodes.requireWritable();
+    List<String> parts = Splitter.on('/').omitEmptyStrings().splitToList(path);
+    List<Chains.Fault> faults = parts.isEmpty() ? chains().faults() : List.of();
+    List<Alert> accepted = new ArrayList<>();
+    fs.view.lock.exclusively(
+        () -> {
+          freshness.poll(true);
+          if (parts.isEmpty()) {
+            acceptAll(faults, accepted);
+          } else {
+            accept(parts, accepted);
+          }
+          return accepted;
+        });
+    fs.flush();
+    return accepted;
+  }
+
+  private void acceptAll(List<Chains.Fault> faults, List<Alert> accepted) throws IOException {
+    if (journal.hasLostSegments()) {
+      accepted.add(alarms.ofJournal().getFirst());
+    }
+    Set<String> reached =
+        comparison.walk(fs.view.directories.root(), in -> accept(in, _ -> true, accepted));
+    for (String id : journal.directoryIds()) {
+      if (!reached.contains(id)) {
+        journal
+            .entries(id)
+            .forEach((name, heads) -> drop(new Key(id, name), Comparison.living(heads)));
+      }
+    }
+    for (Chains.Fault fault : faults) {
+      accepted.add(alarms.describe(fault));
+      if (!fault.storedPath().equals(Segments.FOLDER)) {
+        setAside(fs.storage.vault.place().resolve(fault.storedPath()));
+      }
+    }
+    journal.acceptLosses();
+  }
+
+  private void accept(List<String> parts, List<Alert> accepted) throws IOException {
+    Directory directory = fs.view.directories.root();
+    for (String part : parts.subList(0, parts.size() - 1)) {
+      Entry entry = fs.view.require(directory, part).entry();
+      if (entry.kind() != coffer.fs.Kind.DIRECTORY) {
+        throw new PosixException(Errno.ENOENT);
+      }
+      directory = fs.view.directories.of(entry);
+    }
+    Directory parent = directory;
+    Set<String> names =
+        Names.spellings(parts.getLast()).stream()
+            .map(name -> Freshness.keyOf(parent, fs.view.names.encrypt(parent, name)).name())
+            .collect(Collectors.toSet());
+    accept(parent, names::contains, accepted);
+    Entries.Existing found = fs.view.find(parent, parts.getLast());
+    if (found == null && accepted.isEmpty()) {
+      throw new PosixException(Errno.ENOENT);
+    }
+    if (found != null && found.entry().kind() == coffer.fs.Kind.DIRECTORY) {
+      comparison.walk(fs.view.directories.of(found.entry()), in -> accept(in, _ -> true, accepted));
+    }
+  }
+
+  private void accept(Directory directory, Predicate<String> names, List<Alert> accepted)
+      throws IOException {
+    for (Difference difference : comparison.examine(directory, names)) {
+      if (difference.entry() == null || difference.found() != null) {
+        accepted.add(alarms.describe(difference));
+        journal.supersede(
+            Action.ACCEPT, difference.key(), difference.unmatched(), difference.found());
+        alarms.open.remove(difference.key());
+      }
+    }
+  }
+
+  private void drop(Key key, List<Head> heads) {
+    if (!heads.isEmpty()) {
+      journal.supersede(Action.ACCEPT, key, heads, null);
+    }
+  }
+
+  /** Kept as evidence, where no reader looks. */
+  private void setAside(Place segment) throws IOException {
+    Place folder = fs.storage.vault.place().resolve(Repairs.QUARANTINE);
+    folder.mkdir(Storage.DIRECTORY_MODE);
+    if (!folder.stat().isDirectory()) { // A link could lead out of the vault.
+      throw new PosixException(Errno.ENOTDIR);
+    }
+    segment.renameTo(folder.resolve(UUID.randomUUID() + ".seg"));
+  }
+
+  /** Looks a second time at what differs, with nothing being made or moved meanwhile. */
+  private List<Difference> settled(Directory directory, Predicate<String> wanted)
+      throws IOException {
+    Set<String> names;
+    try {
+      names =
+          comparison.examine(directory, wanted).stream()
+              .map(difference -> difference.key().name())
+              .collect(Collectors.toSet());
+    } catch (PosixException e) {
+      if (e.errno() != Errno.EACCES) { // A check says that it could not read the folder.
+        throw e;
+      }
+      return List.of();
+    }
+    if (names.isEmpty()) {
+      return List.of();
+    }
+    freshness.poll(true);
+    return fs.view.lock.exclusively(() -> comparison.examine(directory, names::contains));
+  }
+
+  private List<Alert> describe(List<Alert> ofJournal, List<Difference> differences) {
+    List<Alert> alerts = new ArrayList<>(ofJournal);
+    if (alerts.isEmpty() || alerts.getFirst().kind() != Kind.ROLLED_BACK) {
+      differences.stream()
+          .map(alarms::describe)
+          .sorted(Comparator.comparing(Alert::path))
+          .forEach(alerts::add);
+    } else if (!differences.isEmpty()) {
+      Alert one = alerts.getFirst();
+      String problem = one.problem() + " (entries that differ: " + differences.size() + ")";
+      alerts.set(0, new Alert(one.kind(), one.path(), one.storedPath(), problem, one.advice()));
+    }
+    return alerts;
+  }
+}

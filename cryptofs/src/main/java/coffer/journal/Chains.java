@@ -1,0 +1,125 @@
+package coffer.journal;
+
+import coffer.posix.Place;
+import coffer.sgx.BatchCryptor;
+import coffer.sgx.Member;
+import coffer.sgx.Roster;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.UUID;
+
+/**
+ * Every segment of a journal, verified.
+ *
+ * @param segments those that hold, each once, by stream and then by sequence
+ */
+public record Chains(List<Segment> segments, List<Fault> faults) {
+  public static final String FORGED = "a segment's signature is forged";
+
+  /** A segment whose signature and body hold. */
+  public record Segment(Envelope envelope, Body body) {}
+
+  /**
+   * Something wrong with the journal.
+   *
+   * @param certain false if a sync that has not finished could explain it
+   */
+  public record Fault(String storedPath, String problem, boolean certain) {}
+
+  /** {@code read} is how far this device has read each stream, which the files have to reach. */
+  static Chains verify(Segments files, BatchCryptor cryptor, Roster roster, List<Position> read)
+      throws IOException {
+    Chains chains = new Chains(new ArrayList<>(), new ArrayList<>());
+    Map<Dot, Envelope> seen = new HashMap<>();
+    for (Place file : files.list()) {
+      try {
+        chains.verify(file, files, cryptor, roster, seen);
+      } catch (IOException e) {
+        chains.fault(file, String.valueOf(e.getMessage()), false);
+      }
+    }
+    chains.segments.sort(
+        Comparator.comparing((Segment segment) -> segment.envelope.stream())
+            .thenComparingLong(segment -> segment.envelope.sequence()));
+    chains.follow(roster, read);
+    return chains;
+  }
+
+  private void verify(
+      Place file, Segments files, BatchCryptor cryptor, Roster roster, Map<Dot, Envelope> seen)
+      throws IOException {
+    Envelope envelope =
+        files.envelope(file).orElseThrow(() -> new IOException("a file in it is no segment"));
+    Optional<Member> author = roster.member(envelope.member());
+    if (author.isEmpty()) {
+      fault(file, "a segment is signed by no member that this device knows", false);
+    } else if (!envelope.vaultId().equals(roster.vaultId())
+        || !envelope.isSignedBy(author.get().signingKey())) {
+      fault(file, FORGED, true);
+    } else if (Reader.isAccepted(envelope, roster)) {
+      Segment segment = new Segment(envelope, files.body(file, envelope, cryptor));
+      Envelope twin = seen.putIfAbsent(new Dot(envelope.stream(), envelope.sequence()), envelope);
+      if (twin == null) {
+        segments.add(segment);
+      } else if (!twin.hash().equals(envelope.hash())) {
+        fault(file, "two segments have one place in a chain", true);
+      }
+      if (!file.name().contains(envelope.hash())) {
+        fault(file, "a segment is stored under another's name", true);
+      }
+    }
+  }
+
+  /** A stream has to run unbroken from its start, or from where a checkpoint covers it. */
+  private void follow(Roster roster, List<Position> read) {
+    Map<UUID, Position> reach = new HashMap<>();
+    Map<UUID, Position> needed = new HashMap<>();
+    read.forEach(position -> extend(needed, position));
+    for (Segment segment : segments) {
+      Position own = Reader.reached(segment.envelope, segment.body, 0);
+      extend(needed, own);
+      segment.body.after().forEach(position -> extend(needed, position));
+      if (segment.envelope.checkpoint()) {
+        extend(reach, own);
+        segment.body.positions().forEach(position -> extend(reach, position));
+      }
+    }
+    for (Segment segment : segments) {
+      Envelope next = segment.envelope;
+      Position last = reach.getOrDefault(next.stream(), Position.start(next.stream(), ""));
+      if (next.sequence() == last.sequence() + 1 && next.previous().equals(last.hash())) {
+        reach.put(next.stream(), Reader.reached(next, segment.body, 0));
+      }
+    }
+    for (Position end : needed.values()) {
+      long have = reach.getOrDefault(end.stream(), Position.start(end.stream(), "")).sequence();
+      Optional<Member> author = roster.member(end.member());
+      boolean out = author.filter(member -> !member.isActive()).isPresent();
+      if (have < end.sequence() && (!out || roster.pinned().contains(end.hash()))) {
+        faults.add(
+            new Fault(
+                Segments.FOLDER,
+                "segment %d of %d in a chain by %s is gone"
+                    .formatted(
+                        have + 1, end.sequence(), author.map(Member::label).orElse("a device")),
+                false));
+      }
+    }
+  }
+
+  private static void extend(Map<UUID, Position> all, Position position) {
+    all.merge(position.stream(), position, (a, b) -> a.sequence() >= b.sequence() ? a : b);
+  }
+
+  /** Unless the file has just been removed, as old segments are. */
+  private void fault(Place file, String problem, boolean certain) throws IOException {
+    if (file.statIfExists() != null) {
+      faults.add(new Fault(file.path(), problem, certain));
+    }
+  }
+}

@@ -1,0 +1,121 @@
+package coffer.journal;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import coffer.sgx.FileKind;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/** Writes the journal's values as docs/journal-format.md defines them. */
+final class Encoder {
+  /** By their codes, from 1. */
+  static final List<FileKind> KINDS =
+      List.of(FileKind.CONTENTS, FileKind.DIRECTORY_ID, FileKind.LINK_TARGET);
+
+  private ByteBuffer out = ByteBuffer.allocate(4096);
+
+  void u8(int value) {
+    room(1).put((byte) value);
+  }
+
+  void u16(int value) {
+    room(2).putShort((short) value);
+  }
+
+  void u32(int value) {
+    room(4).putInt(value);
+  }
+
+  void u64(long value) {
+    room(8).putLong(value);
+  }
+
+  void flag(boolean value) {
+    u8(value ? 1 : 0);
+  }
+
+  /** Its tag, its length, and whatever {@code value} writes. */
+  void field(int tag, Runnable value) {
+    u16(tag);
+    u32(0);
+    int start = out.position();
+    value.run();
+    out.putInt(start - 4, out.position() - start);
+  }
+
+  void stream(UUID stream) {
+    u64(stream.getMostSignificantBits());
+    u64(stream.getLeastSignificantBits());
+  }
+
+  void position(Position position) {
+    stream(position.stream());
+    room(64).put(HexFormat.of().parseHex(position.member() + position.hash()));
+    u64(position.sequence());
+    u64(position.lastNumber());
+  }
+
+  void key(Key key) {
+    text(key.directoryId());
+    text(key.name());
+  }
+
+  @SuppressWarnings("EnumOrdinal") // The format defines the order.
+  void change(Change change) {
+    dot(change.dot());
+    u64(change.time());
+    u8(change.action().ordinal());
+    key(change.key());
+    u16(change.parents().size());
+    for (Dot parent : change.parents()) {
+      dot(parent);
+    }
+    u64(change.base());
+    version(change.version());
+    Key other = change.other();
+    flag(other != null);
+    if (other != null) {
+      key(other);
+    }
+  }
+
+  void version(@Nullable Version version) {
+    u8(version == null ? 0 : KINDS.indexOf(version.kind()) + 1);
+    if (version != null) {
+      u64(version.fileId());
+      u64(version.size());
+      text(version.directoryId());
+      u32(version.runs());
+      for (int run = 0; run < version.runs(); run++) {
+        u64(version.start(run));
+        u64(version.mark(run));
+      }
+    }
+  }
+
+  byte[] toArray() {
+    return Arrays.copyOf(out.array(), out.position());
+  }
+
+  private void dot(Dot dot) {
+    stream(dot.stream());
+    u64(dot.number());
+  }
+
+  private void text(String text) {
+    byte[] bytes = text.getBytes(UTF_8);
+    u16(bytes.length);
+    room(bytes.length).put(bytes);
+  }
+
+  private ByteBuffer room(int count) {
+    if (out.remaining() < count) {
+      out = ByteBuffer.allocate(2 * out.capacity() + count).put(out.flip());
+    }
+    return out;
+  }
+}

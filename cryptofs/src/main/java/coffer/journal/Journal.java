@@ -1,0 +1,248 @@
+package coffer.journal;
+
+import coffer.journal.Change.Action;
+import coffer.posix.Place;
+import coffer.sgx.BatchCryptor;
+import coffer.sgx.Member;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One device's view of a vault's journal: what every device has recorded, and what this one has
+ * confirmed. It knows entries only by their encrypted names, and never reads one.
+ *
+ * <p>Its monitor is the last lock to be taken, but for those of the cryptor.
+ */
+public final class Journal {
+  /** Changes that wait to be recorded until their data is durable. */
+  public interface Group {
+    /** If it fails, the next group has them again. */
+    void write() throws IOException;
+  }
+
+  private static final long POLL_NANOS = 1_000_000_000;
+  // Beyond these, a file's next version takes the place of its last in the group.
+  private static final int MANY_RUNS = 256;
+  private static final int MANY_CHANGES = 4096;
+
+  private final Ledger ledger = new Ledger();
+  private final Streams streams = new Streams();
+  private final Segments segments;
+  private final BatchCryptor cryptor;
+  private final Notary notary;
+  private final Reader reader;
+  private final Writer writer;
+
+  private long lastNumber;
+  private long nextPoll;
+  private int lost;
+
+  /** Reads {@code local}, the folder of this device's state, and catches up with the vault. */
+  public Journal(Place vault, Path local, BatchCryptor cryptor, Notary notary) throws IOException {
+    this.segments = new Segments(vault);
+    this.cryptor = cryptor;
+    this.notary = notary;
+    UUID stream = UUID.randomUUID();
+    LedgerFile file = new LedgerFile(local);
+    file.load(ledger, streams);
+    if (streams.positions.isEmpty()) { // Files from before may be any device's.
+      streams.company =
+          notary.roster().members().stream().filter(m -> m.role() == Member.Role.DEVICE).count()
+              > 1;
+    }
+    reader = new Reader(segments, ledger, streams, cryptor, notary, stream);
+    writer = new Writer(this, stream, segments, ledger, streams, file, reader, cryptor, notary);
+    catchUp(true);
+  }
+
+  /** Whether a vault has the last segment that was written with the state in {@code local}. */
+  public static boolean hasLatestOf(Place vault, Path local) throws IOException {
+    Streams streams = new Streams();
+    new LedgerFile(local).load(new Ledger(), streams);
+    if (streams.written.isEmpty() || streams.written.getLast().covered()) {
+      return true;
+    }
+    Streams.Written last = streams.written.getLast();
+    Segments segments = new Segments(vault);
+    for (Place file : segments.list()) {
+      if (segments
+          .envelope(file)
+          .filter(
+              found -> found.stream().equals(last.stream()) && found.sequence() == last.sequence())
+          .isPresent()) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /**
+   * Takes in the segments that have arrived.
+   *
+   * @param now whether to look even if it has within the last second
+   * @return whether it has looked
+   */
+  public synchronized boolean catchUp(boolean now) {
+    if (!now && System.nanoTime() - nextPoll < 0) {
+      return false;
+    }
+    try {
+      reader.catchUp();
+      int before = lost;
+      lost = reader.lost();
+      // Other devices could not go on from segments that they may never have had.
+      writer.mendWanted |= lost > before;
+    } catch (IOException _) {
+      // Reading the files themselves says what is wrong with the folder.
+    }
+    streams.company |= notary.roster().active(Member.Role.DEVICE).size() > 1;
+    nextPoll = System.nanoTime() + POLL_NANOS;
+    return true;
+  }
+
+  /** Whether nothing can be late, so that every difference from the records is a violation. */
+  public synchronized boolean isAlone() {
+    return !streams.company;
+  }
+
+  /** For a reader of a copy that another process may be writing. */
+  public synchronized void expectCompany() {
+    streams.company = true;
+  }
+
+  /** Whether segments that this device wrote are gone, as when the vault is put back as a whole. */
+  public synchronized boolean hasLostSegments() {
+    return lost > 0;
+  }
+
+  /** The files that bear a member's name without its signature. */
+  public synchronized List<Place> forgeries() {
+    return reader.forged();
+  }
+
+  /** Verifies every segment that is here, and that together they reach as far as we have read. */
+  public Chains verify() throws IOException {
+    List<Position> read;
+    synchronized (this) {
+      catchUp(true);
+      read = List.copyOf(streams.positions.values());
+    }
+    return Chains.verify(segments, cryptor, notary.roster(), read);
+  }
+
+  public synchronized List<Head> heads(Key key) {
+    return ledger.heads(key);
+  }
+
+  /** By encrypted name. */
+  public synchronized Map<String, List<Head>> entries(String directoryId) {
+    return Map.copyOf(ledger.entries(directoryId));
+  }
+
+  public synchronized List<String> directoryIds() {
+    return List.copyOf(ledger.directoryIds());
+  }
+
+  /** The entry that leads to a directory. */
+  public synchronized @Nullable Key entryOf(String directoryId) {
+    return ledger.entryOf(directoryId);
+  }
+
+  public synchronized @Nullable Key holder(long fileId) {
+    return ledger.holder(fileId);
+  }
+
+  public synchronized Optional<Member> author(Dot dot) {
+    Position position = streams.positions.get(dot.stream());
+    return notary.roster().member(position == null ? notary.memberId() : position.member());
+  }
+
+  public synchronized Verdict judge(Key key, Version found) {
+    return ledger.judge(key, found);
+  }
+
+  /** The entry has been seen with a current version, or with none. */
+  public synchronized void confirm(Key key, @Nullable Version seen) {
+    ledger.confirm(key, seen);
+  }
+
+  /** Whether the entry's last change is still waiting for its group. */
+  public synchronized boolean isPending(Key key) {
+    for (Head head : ledger.heads(key)) {
+      Dot dot = head.change().dot();
+      if (dot.stream().equals(writer.stream) && writer.pending.containsKey(dot.number())) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /**
+   * Notes a change that has just been made here.
+   *
+   * @param from the version that was replaced, as far as that is known
+   * @param to null if the entry is gone
+   */
+  public synchronized void record(
+      Action action, Key key, @Nullable Version from, @Nullable Version to, @Nullable Key other) {
+    List<Dot> parents = new ArrayList<>(1);
+    boolean known = from == null;
+    for (Head head : ledger.heads(key)) {
+      if (from != null && from.equals(head.version())) {
+        parents.add(head.change().dot());
+        known = true;
+      }
+      known |= from != null && head.earlier().contains(from);
+    }
+    add(action, key, parents, known || from == null ? 0 : from.digest(), to, other);
+  }
+
+  /** Notes that {@code found} stands in place of these heads. */
+  public synchronized void supersede(
+      Action action, Key key, List<Head> heads, @Nullable Version found) {
+    add(action, key, heads.stream().map(head -> head.change().dot()).toList(), 0, found, null);
+  }
+
+  /** The user has taken the vault as it is: a checkpoint will stand for whatever is gone. */
+  public synchronized void acceptLosses() {
+    reader.forgetLost();
+    lost = 0;
+    writer.checkpointWanted = true;
+    streams.company = notary.roster().active(Member.Role.DEVICE).size() > 1;
+  }
+
+  /** Takes all changes so far. The caller makes their data durable, and then writes the group. */
+  public synchronized Group cut() {
+    return writer.cut();
+  }
+
+  private void add(
+      Action action,
+      Key key,
+      List<Dot> parents,
+      long base,
+      @Nullable Version to,
+      @Nullable Key other) {
+    long now = System.currentTimeMillis();
+    Dot dot = new Dot(writer.stream, ++lastNumber);
+    Change change = new Change(dot, now, action, key, List.copyOf(parents), base, to, other);
+    ledger.apply(change, true, now);
+    boolean bulky = to != null && (to.runs() > MANY_RUNS || writer.pending.size() > MANY_CHANGES);
+    if (bulky
+        && action == Action.WRITE
+        && parents.size() == 1
+        && parents.getFirst().stream().equals(writer.stream)
+        && writer.pending.get(parents.getFirst().number()) instanceof Change last
+        && last.action() == Action.WRITE) {
+      writer.pending.remove(last.dot().number());
+      change = new Change(dot, now, action, key, last.parents(), last.base(), to, null);
+    }
+    writer.pending.put(dot.number(), change);
+  }
+}

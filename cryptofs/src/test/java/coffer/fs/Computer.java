@@ -1,0 +1,106 @@
+package coffer.fs;
+
+import coffer.sgx.Password;
+import coffer.sgx.Protection;
+import coffer.sgx.RecoveryKey;
+import coffer.vault.DeviceHome;
+import coffer.vault.SealedVault;
+import coffer.vault.Vault;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+
+/** A device with its own home and copy of a sealed vault, which it locks and unlocks. */
+final class Computer implements AutoCloseable {
+  static final Password PASSWORD = new Password("secret");
+
+  final Path home;
+  final List<DamageException> reported = new CopyOnWriteArrayList<>();
+  Path vault;
+  Tree tree;
+
+  private final List<String> words = new ArrayList<>();
+
+  Computer(Path folder) throws IOException {
+    home = folder.resolve("home");
+    vault = Files.createDirectories(folder.resolve("vault"));
+  }
+
+  static Computer first(Path folder) throws Exception {
+    Computer made = new Computer(folder);
+    SealedVault.create(
+        made.vault,
+        DeviceHome.under(made.home),
+        Protection.SOFTWARE,
+        PASSWORD,
+        key -> made.words.addAll(key.words()));
+    return made.unlock();
+  }
+
+  Computer another(Path folder) throws Exception {
+    Computer next = new Computer(folder);
+    next.pull(this);
+    next.locked()
+        .recover(RecoveryKey.parse(String.join(" ", words)), Protection.SOFTWARE, PASSWORD);
+    pull(next);
+    return next.unlock();
+  }
+
+  SealedVault locked() throws Exception {
+    return (SealedVault) Vault.at(vault, DeviceHome.under(home));
+  }
+
+  Computer unlock() throws Exception {
+    close();
+    tree = new Tree(locked().unlock(PASSWORD, false, reported::add));
+    return this;
+  }
+
+  /** The vault's files, with all changes recorded. */
+  Snapshot snapshot() throws IOException {
+    if (tree != null) {
+      tree.fs().flush();
+    }
+    return Snapshot.of(vault);
+  }
+
+  /** Makes this copy like the other's. */
+  void pull(Computer from) throws IOException {
+    restore(from.snapshot());
+  }
+
+  void restore(Snapshot snapshot) throws IOException {
+    snapshot.restoreTo(vault);
+    if (tree != null) {
+      tree.fs().rescan();
+    }
+  }
+
+  Path stored(String path) throws IOException {
+    return vault.resolve(tree.fs().locator().toStored(path));
+  }
+
+  byte[] storedBytes(String path) throws IOException {
+    return Files.readAllBytes(stored(path));
+  }
+
+  Verifier verifier() {
+    return tree.fs().verifier().orElseThrow();
+  }
+
+  /** Each as its kind and its path. */
+  List<String> survey() throws IOException {
+    return verifier().survey().stream().map(alert -> alert.kind() + " " + alert.path()).toList();
+  }
+
+  @Override
+  public void close() throws IOException {
+    if (tree != null) {
+      tree.close();
+      tree = null;
+    }
+  }
+}

@@ -1,0 +1,216 @@
+package coffer.fs;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import coffer.vault.Devices;
+import com.google.common.io.MoreFiles;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.Predicate;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** Things that people really do, and that must raise no alarm. */
+class HonestyTest {
+  private static final byte[] ONE = Tree.random(1);
+  private static final byte[] TWO = Tree.random(2);
+
+  @TempDir Path folder;
+  private Computer a;
+
+  @BeforeEach
+  void create() throws Exception {
+    a = Computer.first(folder.resolve("a"));
+    a.tree.write("file", ONE);
+  }
+
+  @AfterEach
+  void lock() throws IOException {
+    a.close();
+  }
+
+  @Test
+  void dataAndItsRecordMayEachBeLate() throws Exception {
+    try (Computer b = a.another(folder.resolve("b"))) {
+      Lie.write(a.tree, "large");
+      b.pull(a);
+      b.tree.describe();
+      a.tree.overwrite("file", TWO);
+      a.tree.write("new", ONE);
+      try (FileHandle file = a.tree.find("large").node().open(true, false)) {
+        file.write(40_000, ByteBuffer.wrap(TWO)); // Its header, size and last block stay.
+      }
+      Snapshot before = b.snapshot();
+      Map<String, String> old = b.tree.describe();
+
+      deliver(a.snapshot(), b, path -> !path.startsWith("journal"));
+      assertThat(b.tree.describe()).isEqualTo(a.tree.describe());
+      assertThat(b.survey())
+          .containsExactly("unconfirmed /file", "unconfirmed /large", "unconfirmed /new");
+      b.restore(before);
+      deliver(a.snapshot(), b, path -> path.startsWith("journal"));
+      assertThat(b.tree.describe()).isEqualTo(old);
+      assertThat(b.survey()).containsExactly("pending /file", "pending /large", "pending /new");
+      assertThat(b.verifier().alerts()).as("too young for a warning").isEmpty();
+
+      b.pull(a);
+      assertQuiet(b);
+    }
+  }
+
+  @Test
+  void aVersionMayBeChangedBeforeItsRecordHasArrived() throws Exception {
+    try (Computer b = a.another(folder.resolve("b"))) {
+      a.tree.write("edited", ONE);
+      a.tree.write("deleted", ONE);
+      a.tree.write("renamed", ONE);
+      Snapshot first = a.snapshot();
+      deliver(first, b, path -> !path.startsWith("journal"));
+      b.tree.overwrite("edited", TWO);
+      b.tree.overwrite("edited", ONE);
+      b.tree.unlink("deleted");
+      b.tree.rename("renamed", "moved");
+
+      deliver(first, b, path -> path.startsWith("journal"));
+      a.pull(b);
+      assertQuiet(a, b);
+    }
+  }
+
+  @Test
+  void aClonedDeviceAndARestoredHomeStartStreamsOfTheirOwn() throws Exception {
+    a.close();
+    Snapshot oldHome = Snapshot.of(a.home);
+    try (Computer clone = new Computer(folder.resolve("clone"))) {
+      oldHome.restoreTo(Files.createDirectory(clone.home));
+      Files.move(a.vault, folder.resolve("away")); // A clone has its vault at the same path.
+      Snapshot.of(folder.resolve("away")).restoreTo(clone.vault);
+      clone.unlock().tree.write("from the clone", ONE);
+      Files.move(folder.resolve("away"), a.vault);
+      a.unlock().tree.overwrite("file", TWO);
+
+      Snapshot ofClone = clone.snapshot();
+      deliver(a.snapshot(), clone, _ -> true);
+      deliver(ofClone, a, path -> !Files.exists(a.vault.resolve(path)));
+      assertThat(a.tree.describe()).isEqualTo(clone.tree.describe()).hasSize(2);
+      assertQuiet(a, clone);
+    }
+
+    a.close();
+    oldHome.restoreTo(a.home);
+    a.unlock().tree.overwrite("from the clone", TWO);
+    assertThat(a.tree.read("file")).isEqualTo(TWO);
+    assertQuiet(a.unlock());
+  }
+
+  @Test
+  void aMovedVaultGoesOnAndABackupOpensReadOnlyUntilItIsAdopted() throws Exception {
+    Snapshot old = a.snapshot();
+    Path backup = Files.createDirectory(folder.resolve("backup"));
+    old.restoreTo(backup);
+    a.tree.overwrite("file", TWO);
+    a.close();
+    Path moved = Files.move(a.vault, folder.resolve("moved"));
+
+    a.vault = backup;
+    assertThatThrownBy(a::unlock).hasMessageContaining("is a copy");
+    a.tree = new Tree(a.locked().unlock(Computer.PASSWORD, true, a.reported::add));
+    assertThat(a.tree.read("file")).isEqualTo(ONE);
+    assertQuiet(a);
+
+    a.vault = moved;
+    assertThat(a.unlock().tree.read("file")).isEqualTo(TWO);
+    assertQuiet(a);
+    a.restore(old);
+    assertThat(a.survey()).as("it has kept what it knew").containsExactly("rolled-back /");
+
+    a.reported.clear();
+    a.vault = backup;
+    a.locked().adoptCopy();
+    a.unlock().tree.write("more", ONE);
+    assertQuiet(a);
+  }
+
+  @Test
+  void aRevocationKeepsWhatItPinnedAndNoMore() throws Exception {
+    try (Computer b = a.another(folder.resolve("b"))) {
+      a.close();
+      b.tree.write("before", ONE);
+      a.pull(b);
+      Devices devices = a.locked().devices();
+      devices.revoke(
+          devices.revocable(b.locked().devices().self().orElseThrow()), Computer.PASSWORD);
+      b.tree.write("after", ONE);
+      deliver(b.snapshot(), a, _ -> true);
+
+      assertThat(a.unlock().survey()).containsExactly("unconfirmed /after");
+    }
+  }
+
+  @Test
+  void theJournalStaysSmallAndALateDeviceCatchesUpFromACheckpoint() throws Exception {
+    int edits = Boolean.getBoolean("coffer.long") ? 100_000 : 2_000;
+    try (Computer b = a.another(folder.resolve("b"))) {
+      a.tree.write("deleted", ONE);
+      b.pull(a);
+      b.tree.describe();
+      byte[] first = b.storedBytes("file");
+      a.tree.unlink("deleted");
+      Node node = a.tree.find("file").node();
+      for (int edit = 0; edit < edits; edit++) {
+        try (FileHandle file = node.open(true, false)) {
+          file.write(0, ByteBuffer.allocate(4).putInt(0, edit));
+        }
+        if (edit % (edits / 400) == 0) {
+          a.tree.fs().flush();
+        }
+      }
+      Snapshot journal = Snapshot.of(a.vault.resolve("journal"));
+      assertThat(journal.files()).hasSizeLessThan(260);
+      assertThat(journal.files().values().stream().mapToLong(ByteBuffer::remaining).sum())
+          .isLessThan(5 << 20);
+
+      b.pull(a);
+      assertThat(b.tree.describe()).isEqualTo(a.tree.describe());
+      assertQuiet(a, b);
+      Snapshot.put(b.stored("file"), first);
+      assertThat(b.survey()).containsExactly("stale /file");
+    }
+
+    Snapshot idle = a.snapshot();
+    assertQuiet(a.unlock());
+    a.close();
+    assertThat(a.snapshot()).as("reading records nothing").isEqualTo(idle);
+    MoreFiles.deleteRecursively(copies());
+    assertQuiet(a.unlock());
+  }
+
+  private Path copies() throws Exception {
+    String id = a.locked().devices().roster().vaultId();
+    return a.home.resolve("data/vaults").resolve(id).resolve("copies");
+  }
+
+  /** Adds and replaces some files, and removes none. */
+  private static void deliver(Snapshot from, Computer to, Predicate<String> paths)
+      throws IOException {
+    Map<String, ByteBuffer> files = new TreeMap<>(to.snapshot().files());
+    from.files().keySet().stream().filter(paths).forEach(p -> files.put(p, from.files().get(p)));
+    to.restore(new Snapshot(files));
+  }
+
+  private static void assertQuiet(Computer... computers) throws IOException {
+    for (Computer computer : computers) {
+      computer.tree.describe();
+      assertThat(computer.survey()).isEqualTo(List.of());
+      assertThat(computer.reported).isEmpty();
+    }
+  }
+}
