@@ -65,6 +65,8 @@ final class NodeTable {
       node = new Node(++lastId, entry.kind(), inode, directory, this);
       byId.put(node.id(), node);
       place(node, parent, entry);
+    } else if (!node.parent().equals(parent)) {
+      node.moveTo(parent, entry); // Sync has moved the directory above, which has a new node.
     }
     node.references++;
     return node;

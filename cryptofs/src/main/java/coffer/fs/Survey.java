@@ -33,7 +33,8 @@ final class Survey {
   }
 
   private static final Comparator<Listed> ORDER =
-      Comparator.comparing(Listed::isCopy).thenComparing(listed -> path(listed.entry()));
+      Comparator.comparing((Listed listed) -> CopyNames.isDerived(listed.name().plain()))
+          .thenComparing(listed -> path(listed.entry()));
 
   private final Directories directories;
   private final Listings listings;

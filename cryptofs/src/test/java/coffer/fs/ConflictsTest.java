@@ -245,6 +245,20 @@ class ConflictsTest {
   }
 
   @Test
+  void aFolderThatSyncMovedKnowsWhatItIsInside() throws IOException {
+    for (String path : List.of("a", "a/b", "a/b/c", "z")) {
+      ann.mkdir(path);
+    }
+    sync(Client.SYNCTHING);
+    bob.rename("a/b", "z/b");
+    sync(Client.SYNCTHING);
+
+    assertThatThrownBy(() -> ann.rename("z", "z/b/c/z"))
+        .hasFieldOrPropertyWithValue("errno", Errno.EINVAL);
+    ann.rename("a", "z/b/c/a");
+  }
+
+  @Test
   void foldersMovedIntoEachOtherShowAtTheTop() throws IOException {
     for (String name : List.of("x", "y")) {
       ann.mkdir(name);
