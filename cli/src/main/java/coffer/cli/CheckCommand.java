@@ -7,10 +7,6 @@ import coffer.mount.Text;
 import coffer.vault.DeviceHome;
 import coffer.vault.VaultException;
 import coffer.vault.VaultException.Reason;
-import com.google.gson.GsonBuilder;
-import com.google.gson.JsonPrimitive;
-import com.google.gson.JsonSerializer;
-import java.util.Locale;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
@@ -39,7 +35,7 @@ final class CheckCommand extends VaultCommand {
       health = mounts.examine(vault, repair, password::current, bar);
     }
     if (json) {
-      printJson(health);
+      Json.print(health);
     } else {
       health.findings().forEach(CheckCommand::print);
     }
@@ -69,6 +65,11 @@ final class CheckCommand extends VaultCommand {
   }
 
   private String advice(Health health, long damage) {
+    if (health.findings().stream()
+        .allMatch(item -> item.severity() != Severity.DAMAGE || item.advice() != null)) {
+      return ". The vault is not as it was written, which no repair mends. See above for the way"
+          + " out.";
+    }
     if (!repair) {
       return ". Let the vault finish syncing. If they stay, restore the stored files from a backup"
           + " or your provider's version history"
@@ -84,7 +85,9 @@ final class CheckCommand extends VaultCommand {
     if (item.severity() == Severity.DAMAGE) {
       line("stored as", item.storedPath());
     }
-    if (item.outcome() != null) {
+    if (item.advice() != null) {
+      line("way out", item.advice());
+    } else if (item.outcome() != null) {
       line(item.repaired() ? "repaired" : "not repaired", item.outcome());
     } else if (item.fix() != null) {
       line("--repair will", item.fix());
@@ -93,12 +96,5 @@ final class CheckCommand extends VaultCommand {
 
   private static void line(String label, String value) {
     System.out.printf("  %-14s %s%n", label, Text.printable(value));
-  }
-
-  private static void printJson(Health health) {
-    JsonSerializer<Severity> lowerCase =
-        (severity, _, _) -> new JsonPrimitive(severity.name().toLowerCase(Locale.ROOT));
-    var gson = new GsonBuilder().serializeNulls().disableHtmlEscaping().setPrettyPrinting();
-    System.out.println(gson.registerTypeAdapter(Severity.class, lowerCase).create().toJson(health));
   }
 }

@@ -53,6 +53,7 @@ public final class Coffer implements Callable<Integer> {
           .put("recovery-key", RecoveryKeyCommand.class)
           .put("device", DeviceCommand.class)
           .put("check", CheckCommand.class)
+          .put("accept", AcceptCommand.class)
           .put("locate", LocateCommand.class)
           .put("convert", ConvertCommand.class)
           .put("doctor", DoctorCommand.class)

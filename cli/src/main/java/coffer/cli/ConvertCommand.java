@@ -143,13 +143,13 @@ final class ConvertCommand extends VaultCommand {
                 Text.size(outcome.bytes()),
                 made,
                 before > 0 ? "; " + before + " had been copied before" : ""));
-    long damaged = outcome.count(Kind.DAMAGED);
+    long damaged = outcome.count(Kind.DAMAGED) + outcome.count(Kind.DISPUTED);
     if (damaged > 0) {
       throw new VaultException(
           Reason.DAMAGED,
           "Damage kept "
               + Text.count(damaged, "item")
-              + " from being copied, so keep "
+              + " from being copied as written, so keep "
               + vault
               + ". Let it finish syncing or run `coffer check` on it, then run this again.");
     }
@@ -159,7 +159,8 @@ final class ConvertCommand extends VaultCommand {
               + Text.count(outcome.count(Kind.UNREADABLE), "item")
               + ", so keep "
               + vault
-              + ". Mend the cause (for a permission, mount it and chmod u+rX), then run this again.");
+              + ". Mend the cause (for a permission, mount it and chmod u+rX), then run this"
+              + " again.");
     }
     Coffer.say(vault + " is unchanged. Delete it when you no longer need it.");
   }
@@ -167,6 +168,7 @@ final class ConvertCommand extends VaultCommand {
   private static String describe(Outcome.Note note) {
     return switch (note.kind()) {
       case DAMAGED, UNREADABLE -> "not copied: " + note.detail();
+      case DISPUTED -> note.detail();
       case RENAMED -> "copied as \"" + note.detail() + "\": its name is taken, or too long";
       case KEPT_BOTH -> "what the new vault had under this name is now \"" + note.detail() + "\"";
       case ONLY_IN_NEW -> "is only in the new vault, and was left there";

@@ -88,6 +88,11 @@ final class MountCommand extends VaultCommand {
           && sealed.devices().lacksRecoveryKey()) {
         Coffer.say(NO_RECOVERY_KEY);
       }
+      if (!readOnly && Vault.at(vault, home).isSecondCopy()) {
+        Coffer.say(
+            "This is a copy of a vault that this device uses elsewhere, so it opens read-only."
+                + " `coffer accept` makes it writable.");
+      }
       mount(mounts, options, password::current);
       return;
     }

@@ -1,5 +1,6 @@
 package coffer.cli;
 
+import coffer.fs.Alert;
 import coffer.mount.MountStatus;
 import coffer.mount.Mounts;
 import coffer.mount.Text;
@@ -11,7 +12,6 @@ import coffer.vault.SafeFiles;
 import coffer.vault.SealedVault;
 import coffer.vault.Vault;
 import coffer.vault.VaultException;
-import com.google.gson.GsonBuilder;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -37,7 +37,8 @@ final class StatusCommand implements Callable<Integer> {
       @Nullable String mountPoint,
       @Nullable Boolean readOnly,
       @Nullable Long pid,
-      List<MountStatus.Warning> warnings) {}
+      List<MountStatus.Warning> warnings,
+      List<Alert> alerts) {}
 
   @Parameters(arity = "0..1", paramLabel = "VAULT", description = "The vault's encrypted folder.")
   private @Nullable Path vault;
@@ -58,8 +59,7 @@ final class StatusCommand implements Callable<Integer> {
       }
     }
     if (json) {
-      var gson = new GsonBuilder().serializeNulls().disableHtmlEscaping().setPrettyPrinting();
-      System.out.println(gson.create().toJson(vault != null ? reports.getFirst() : reports));
+      Json.print(vault != null ? reports.getFirst() : reports);
     } else if (reports.isEmpty()) {
       System.out.println("No vault is unlocked.");
     } else {
@@ -92,7 +92,8 @@ final class StatusCommand implements Callable<Integer> {
         mountPoint.orElse(null),
         status.map(MountStatus::readOnly).orElse(null),
         status.map(MountStatus::pid).orElse(null),
-        status.map(MountStatus::warnings).orElse(List.of()));
+        status.map(MountStatus::warnings).orElse(List.of()),
+        status.map(MountStatus::alerts).orElse(List.of()));
   }
 
   private static Optional<Enrolment> enrolment(Vault vault) {
@@ -121,6 +122,10 @@ final class StatusCommand implements Callable<Integer> {
       line("this device", "is waiting to be approved");
     } else if (Enrolment.REVOKED.toString().equals(report.enrolment)) {
       line("this device", "has been revoked, and cannot write");
+    }
+    for (Alert alert : report.alerts) {
+      line(alert.kind().isDelay() ? "waiting" : "alert", alert.path() + ": " + alert.problem());
+      line("", alert.advice());
     }
     for (MountStatus.Warning warning : report.warnings) {
       String place = warning.storedPath().isEmpty() ? "" : warning.storedPath() + ": ";

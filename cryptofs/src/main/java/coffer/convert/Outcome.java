@@ -15,6 +15,8 @@ public record Outcome(long files, long bytes, long written, List<Note> notes) {
     DAMAGED,
     /** Not copied. The detail is the system's reason. */
     UNREADABLE,
+    /** Not as the journal has it, and copied only if it reads. The detail is the difference. */
+    DISPUTED,
     /** Its name would collide in the new vault, or is too long. The detail is its name there. */
     RENAMED,
     /** Something else was in its place in the new vault. The detail is that one's name now. */
@@ -33,6 +35,6 @@ public record Outcome(long files, long bytes, long written, List<Note> notes) {
   }
 
   public boolean isComplete() {
-    return count(Kind.DAMAGED) + count(Kind.UNREADABLE) == 0;
+    return count(Kind.DAMAGED) + count(Kind.DISPUTED) + count(Kind.UNREADABLE) == 0;
   }
 }

@@ -2,12 +2,14 @@ package coffer.convert;
 
 import coffer.convert.Outcome.Kind;
 import coffer.convert.Outcome.Note;
+import coffer.fs.Alert;
 import coffer.fs.Checker;
 import coffer.fs.DamageException;
 import coffer.fs.Health;
 import coffer.fs.Meter;
 import coffer.fs.Name;
 import coffer.fs.Namespace;
+import coffer.fs.Verifier;
 import coffer.posix.Errno;
 import coffer.posix.PosixException;
 import coffer.posix.Stat;
@@ -15,6 +17,7 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -57,6 +60,10 @@ final class TreeCopy {
     for (Health.Item orphan : Source.read(() -> Checker.orphans(source.fs))) {
       note(Kind.DAMAGED, orphan.path(), orphan.problem() + ": " + orphan.storedPath());
     }
+    Optional<Verifier> verifier = source.fs.verifier();
+    if (verifier.isPresent()) {
+      noteAlerts(Source.read(verifier.get()::survey));
+    }
   }
 
   Outcome finish(long writtenBefore) throws IOException {
@@ -66,6 +73,19 @@ final class TreeCopy {
 
   long written() {
     return written;
+  }
+
+  /** No walk meets a file that is missing, and the copy would be the end of knowing of it. */
+  private void noteAlerts(List<Alert> alerts) {
+    Set<String> noted = new HashSet<>();
+    notes.stream()
+        .filter(note -> note.kind() == Kind.DAMAGED)
+        .forEach(note -> noted.add(note.path()));
+    for (Alert alert : alerts) {
+      if (alert.kind() != Alert.Kind.UNCONFIRMED && noted.add(alert.path())) {
+        note(Kind.DISPUTED, alert.path(), alert.problem());
+      }
+    }
   }
 
   private List<Name> list(Item directory, String path) throws Source.Unreadable {

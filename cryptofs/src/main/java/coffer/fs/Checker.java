@@ -77,17 +77,7 @@ public final class Checker {
                           && !item.repaired()
                           && item.storedPath().equals(alert.storedPath()));
       if (!known) {
-        all.add(
-            new Item(
-                alert.kind().toString(),
-                alert.kind().isDelay() ? Severity.DELAY : Severity.DAMAGE,
-                alert.path(),
-                alert.storedPath(),
-                alert.problem() + ". " + alert.advice(),
-                List.of(),
-                null,
-                false,
-                null));
+        all.add(Item.of(alert));
       } else if (alert.kind() == Alert.Kind.DAMAGED) {
         all.replaceAll(
             item ->

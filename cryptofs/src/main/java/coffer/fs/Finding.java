@@ -40,6 +40,7 @@ sealed interface Finding {
           loss.gaps(),
           fix,
           false,
+          null,
           null);
     }
 
@@ -200,6 +201,6 @@ sealed interface Finding {
       @Nullable String fix) {
     String shown = path.isEmpty() ? "/" : path;
     return new Item(
-        kind, severity, shown, stored.path(), problem, List.<Gap>of(), fix, false, null);
+        kind, severity, shown, stored.path(), problem, List.<Gap>of(), fix, false, null, null);
   }
 }

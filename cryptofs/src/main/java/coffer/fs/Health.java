@@ -1,6 +1,8 @@
 package coffer.fs;
 
+import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -31,6 +33,7 @@ public record Health(long folders, long files, long bytes, List<Item> findings) 
    * @param path from the top of the vault; {@code ?} stands for a name that is lost
    * @param fix what a repair would do; null if it can do nothing
    * @param outcome what a repair did, or why it could not; null if none was tried
+   * @param advice the way out of a difference from the journal, which no repair mends; else null
    */
   public record Item(
       String kind,
@@ -41,14 +44,47 @@ public record Health(long folders, long files, long bytes, List<Item> findings) 
       List<Gap> missing,
       @Nullable String fix,
       boolean repaired,
-      @Nullable String outcome) {
+      @Nullable String outcome,
+      @Nullable String advice) {
+    static Item of(Alert alert) {
+      return new Item(
+          alert.kind().toString(),
+          alert.kind().isDelay() ? Severity.DELAY : Severity.DAMAGE,
+          alert.path(),
+          alert.storedPath(),
+          alert.problem(),
+          List.of(),
+          null,
+          false,
+          null,
+          alert.advice());
+    }
+
+    /** Empty unless it is the journal that has found this. */
+    public Optional<Alert> alert() {
+      return Arrays.stream(Alert.Kind.values())
+          .filter(known -> advice != null && known.toString().equals(kind))
+          .findFirst()
+          .map(known -> new Alert(known, path, storedPath, problem, String.valueOf(advice)));
+    }
+
     Item adding(String more) {
       return new Item(
-          kind, severity, path, storedPath, problem + more, missing, fix, repaired, outcome);
+          kind,
+          severity,
+          path,
+          storedPath,
+          problem + more,
+          missing,
+          fix,
+          repaired,
+          outcome,
+          advice);
     }
 
     Item after(boolean succeeded, String what) {
-      return new Item(kind, severity, path, storedPath, problem, missing, fix, succeeded, what);
+      return new Item(
+          kind, severity, path, storedPath, problem, missing, fix, succeeded, what, advice);
     }
   }
 

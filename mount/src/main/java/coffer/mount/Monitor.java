@@ -1,5 +1,6 @@
 package coffer.mount;
 
+import coffer.fs.Alert;
 import coffer.fs.DamageException;
 import coffer.mount.MountStatus.Warning;
 import coffer.mount.fuse.Activity;
@@ -8,7 +9,9 @@ import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.atomic.LongAdder;
 
 /** Counts what a mount does, and logs its warnings to standard error, never with a plain name. */
@@ -21,7 +24,7 @@ final class Monitor implements Activity {
   private volatile long lastUse = System.nanoTime();
   // Both guarded by this.
   private final Deque<Warning> warnings = new ArrayDeque<>();
-  private int logged;
+  private final Set<String> logged = new HashSet<>();
 
   @Override
   public void used() {
@@ -40,10 +43,13 @@ final class Monitor implements Activity {
 
   @Override
   public void damaged(DamageException damage) {
-    add(
-        damage.storedPath(),
-        String.valueOf(damage.getMessage()),
-        damage.category() == DamageException.Category.CONFLICT);
+    String problem = String.valueOf(damage.getMessage());
+    switch (damage.category()) {
+      case DAMAGE -> add(damage.storedPath(), problem, false);
+      case CONFLICT -> add(damage.storedPath(), problem, true);
+      // These can end, so a status shows them as alerts for as long as they stand.
+      case VIOLATION, DELAY -> logOnce(damage.storedPath(), problem);
+    }
   }
 
   /** Leaves out the exception's message, which could quote a name. */
@@ -61,7 +67,7 @@ final class Monitor implements Activity {
     return Duration.ofNanos(System.nanoTime() - lastUse);
   }
 
-  synchronized MountStatus status(MountOptions options, String mountPoint) {
+  synchronized MountStatus status(MountOptions options, String mountPoint, List<Alert> alerts) {
     return new MountStatus(
         options.vault().toString(),
         mountPoint,
@@ -69,7 +75,8 @@ final class Monitor implements Activity {
         options.readOnly(),
         read.sum(),
         written.sum(),
-        List.copyOf(warnings));
+        List.copyOf(warnings),
+        alerts);
   }
 
   void warn(String storedPath, String problem) {
@@ -86,11 +93,18 @@ final class Monitor implements Activity {
       warnings.remove(
           warnings.stream().filter(Warning::conflict).findFirst().orElse(warnings.getFirst()));
     }
-    String time = Instant.now().truncatedTo(ChronoUnit.SECONDS).toString();
-    warnings.add(new Warning(time, storedPath, problem, conflict));
-    if (logged++ < LOGGED_WARNINGS) {
-      String place = storedPath.isEmpty() ? "" : Text.printable(storedPath) + ": ";
-      System.err.println(time + " " + place + problem);
+    warnings.add(new Warning(now(), storedPath, problem, conflict));
+    logOnce(storedPath, problem);
+  }
+
+  private synchronized void logOnce(String storedPath, String problem) {
+    String line = (storedPath.isEmpty() ? "" : storedPath + ": ") + problem;
+    if (logged.size() < LOGGED_WARNINGS && logged.add(line)) {
+      System.err.println(now() + " " + Text.printable(line));
     }
+  }
+
+  private static String now() {
+    return Instant.now().truncatedTo(ChronoUnit.SECONDS).toString();
   }
 }

@@ -1,12 +1,15 @@
 package coffer.mount;
 
+import coffer.fs.Alert;
 import java.util.List;
+import java.util.Objects;
 
 /**
  * What a vault process says of itself.
  *
  * @param bytesRead plain bytes that the kernel has asked for since unlocking
  * @param warnings the most recent, oldest first
+ * @param alerts the first hundred differences from the journal that reads have met, and that stand
  */
 public record MountStatus(
     String vault,
@@ -15,7 +18,12 @@ public record MountStatus(
     boolean readOnly,
     long bytesRead,
     long bytesWritten,
-    List<Warning> warnings) {
+    List<Warning> warnings,
+    List<Alert> alerts) {
+
+  public MountStatus {
+    alerts = Objects.requireNonNullElse(alerts, List.of()); // From a process of an older Coffer.
+  }
 
   /**
    * Something that the user should know of.

@@ -1,10 +1,12 @@
 package coffer.mount;
 
+import coffer.fs.Alert;
 import coffer.fs.CryptoFileSystem;
 import coffer.fs.Health;
 import coffer.fs.Meter;
 import coffer.sgx.Password;
 import coffer.vault.DeviceHome;
+import coffer.vault.Mode;
 import coffer.vault.SafeFiles;
 import coffer.vault.Vault;
 import coffer.vault.VaultException;
@@ -33,8 +35,7 @@ public final class Mounts {
 
   /** Starts a vault process, and returns once the mount is usable. */
   public void mount(MountOptions options, PasswordSource password) throws VaultException {
-    checkAll(options);
-    Background.start(options, home, password);
+    Background.start(checked(options), home, password);
   }
 
   /**
@@ -43,8 +44,7 @@ public final class Mounts {
    */
   public void serve(MountOptions options, PasswordSource password, Runnable ready)
       throws VaultException {
-    checkAll(options);
-    VaultProcess.run(options, home, password, ready);
+    VaultProcess.run(checked(options), home, password, ready);
   }
 
   /** Locks the vault at a mount point, or in a folder. Returns once all its data is on disk. */
@@ -130,12 +130,7 @@ public final class Mounts {
     if (stored.isPresent()) {
       return translate(vault, Control.Command.TO_PLAIN, stored.get(), password);
     }
-    Path absolute = withCanonicalParent(path);
-    Path plain =
-        mountPointOf(vault.path())
-            .filter(absolute::startsWith)
-            .map(mountPoint -> mountPoint.relativize(absolute))
-            .orElse(path.normalize());
+    Path plain = plainPath(vault.path(), path);
     return vault
         .path()
         .resolve(translate(vault, Control.Command.TO_STORED, plain, password))
@@ -149,6 +144,46 @@ public final class Mounts {
   public Health examine(Path folder, boolean repair, PasswordSource password, Meter meter)
       throws VaultException {
     return Jobs.run(Vault.at(folder, home), home, new CheckJob(repair), password, meter);
+  }
+
+  /**
+   * Takes what is at a plain path, and below it, for the current version on every device. The top
+   * of the vault also makes a second copy writable. Asks for the password only if it is locked.
+   *
+   * @return the differences that have ended by this
+   */
+  public List<Alert> accept(Path folder, Path path, PasswordSource password) throws VaultException {
+    Vault vault = Vault.at(folder, home);
+    if (vault.mode() != Mode.SEALED) {
+      throw AcceptJob.noJournal();
+    }
+    String plain = plainPath(vault.path(), path).toString();
+    PasswordSource source = password;
+    if (vault.isSecondCopy() && (plain.isEmpty() || plain.equals("/"))) {
+      requireLocked(vault.path());
+      source = () -> adopt(vault, password);
+    }
+    return Jobs.run(vault, home, new AcceptJob(plain), source, _ -> {}).alerts();
+  }
+
+  /** The path from the top of the vault, of one that may go through its mount point. */
+  Path plainPath(Path vault, Path path) throws VaultException {
+    Path absolute = withCanonicalParent(path);
+    return mountPointOf(vault)
+        .filter(absolute::startsWith)
+        .map(mountPoint -> mountPoint.relativize(absolute))
+        .orElse(path.normalize());
+  }
+
+  /** Only once the password has proved right. Returns that. */
+  private static Password adopt(Vault copy, PasswordSource source) throws VaultException {
+    try (Password password = source.get()) {
+      copy.unlock(password, true, _ -> {}).close();
+      copy.adoptCopy();
+      return new Password(password.chars());
+    } catch (IOException e) {
+      throw VaultException.cannot("close " + copy.path(), e);
+    }
   }
 
   private String translate(Vault vault, Control.Command direction, Path path, PasswordSource source)
@@ -186,8 +221,13 @@ public final class Mounts {
     return parent == null ? absolute : SafeFiles.canonical(parent).resolve(absolute.getFileName());
   }
 
-  private void checkAll(MountOptions options) throws VaultException {
-    Vault.at(options.vault(), home).checkEnrolled(options.readOnly());
-    check(options);
+  /** A backup must not drift from its vault unawares, so it opens read-only. */
+  private MountOptions checked(MountOptions asked) throws VaultException {
+    Vault vault = Vault.at(asked.vault(), home);
+    boolean readOnly = asked.readOnly() || vault.isSecondCopy();
+    vault.checkEnrolled(readOnly);
+    check(asked);
+    return new MountOptions(
+        asked.vault(), asked.mountPoint(), readOnly, asked.allowOther(), asked.idleLock());
   }
 }

@@ -24,6 +24,7 @@ final class VaultProcess {
   private final CryptoFileSystem fs;
   private final FuseServer server;
   private final JobServer jobs;
+  private final AlertWatch alerts;
   private final Descriptor vaultLock;
   private final ControlServer control;
   private final CountDownLatch unmounted = new CountDownLatch(1);
@@ -39,6 +40,7 @@ final class VaultProcess {
     this.monitor = monitor;
     this.fs = fs;
     server = new FuseServer(fs, monitor);
+    alerts = new AlertWatch(fs.verifier());
     jobs = new JobServer(fs, options, monitor);
     try {
       vaultLock = VaultLock.acquire(options.vault());
@@ -110,7 +112,7 @@ final class VaultProcess {
     return switch (command) {
       case STATUS -> {
         Path at = currentMountPoint().orElse(options.mountPoint());
-        yield Control.Reply.of(monitor.status(options, at.toString()));
+        yield Control.Reply.of(monitor.status(options, at.toString(), alerts.current()));
       }
       case LOCK, FORCE_LOCK -> {
         lock(command == Control.Command.FORCE_LOCK);
@@ -186,6 +188,7 @@ final class VaultProcess {
     finished = true;
     server.stop();
     jobs.stop();
+    alerts.stop();
     try (vaultLock) { // Released last: whoever takes it next may make a socket of the same name.
       try {
         fs.close();

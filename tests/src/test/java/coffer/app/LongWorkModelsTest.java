@@ -2,11 +2,16 @@ package coffer.app;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import coffer.app.alerts.AcceptModel;
 import coffer.app.convert.ConvertModel;
 import coffer.app.health.HealthModel;
 import coffer.app.locate.LocateModel;
 import coffer.app.vaults.VaultModel;
 import coffer.convert.Outcome;
+import coffer.fs.Alert;
+import coffer.sgx.Password;
+import coffer.sgx.Protection;
+import coffer.vault.SealedVault;
 import coffer.vault.VaultException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -36,7 +41,7 @@ class LongWorkModelsTest extends Windowless {
       model.start();
       assertThat(outcome(model.progress)).contains("Type the vault’s password");
       assertThat(model.step.get()).isEqualTo(HealthModel.Step.START);
-      model.password.set(Desktop.PASSWORD);
+      model.access.password.set(Desktop.PASSWORD);
       model.start();
       assertThat(outcome(model.progress)).isEmpty();
       assertThat(model.health().findings())
@@ -45,11 +50,33 @@ class LongWorkModelsTest extends Windowless {
       assertThat(scan).exists();
 
       model.step.set(HealthModel.Step.OFFER_REPAIR);
-      model.password.set(Desktop.PASSWORD);
+      model.access.password.set(Desktop.PASSWORD);
       model.start();
       assertThat(outcome(model.progress)).isEmpty();
       assertThat(model.health().findings().getFirst().outcome()).contains("/scan (salvaged)");
     }
+  }
+
+  @Test
+  void anOldVersionIsAnnouncedAndItsAlertEndsWhenItIsAccepted() throws Exception {
+    Path folder = desktop.path("home/Dropbox/Papers");
+    SealedVault.create(
+        folder, services.home(), Protection.SOFTWARE, new Password(Desktop.PASSWORD), _ -> {});
+    VaultModel vault = listed(folder);
+    Path note = Files.writeString(unlock(vault).resolve("note"), "old");
+    desktop.sh(
+        "cp '%1$s' old; echo new >%2$s; sync %2$s; cp old new; mv new '%1$s'"
+            .formatted(stored(vault, note), note));
+    hears(vault, "cat " + note + " || true", "Something in “Papers” is not as you left it");
+    assertThat(vault.status().orElseThrow().warnings()).isEmpty();
+    Alert alert = vault.status().orElseThrow().alerts().getFirst();
+
+    try (AcceptModel model = new AcceptModel(vault, alert.path(), services)) {
+      model.submit(() -> {});
+      assertThat(outcome(model.progress)).isEmpty();
+    }
+    until(() -> vault.status().orElseThrow().alerts().isEmpty());
+    assertThat(note).hasContent("old");
   }
 
   @Test

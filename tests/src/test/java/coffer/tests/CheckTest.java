@@ -9,6 +9,31 @@ class CheckTest {
   @RegisterExtension final Device device = new Device();
 
   @Test
+  void aRestoredFileIsAnAlertUntilItIsAcceptedAndABackupOpensReadOnly() throws Exception {
+    device.mountNew("sealed");
+    device.ok(
+        """
+        echo old >mnt/note; echo x >mnt/gone; sync mnt/note; cp -a vault backup
+        echo new >mnt/note; note=$(coffer locate vault note); gone=$(coffer locate vault gone)
+        coffer unmount mnt; cp "${note/vault/backup}" "$note"; rm "$gone"
+        """);
+    device.sh("coffer convert vault copy --password-file pw").exits(5).says("/note: ", "/gone: ");
+
+    device.sh("coffer mount vault mnt --password-file pw; cat mnt/note").exits(1);
+    assertThat(device.ok("coffer status --json")).contains("\"kind\": \"stale\"", "\"/note\"");
+    assertThat(device.sh("coffer check vault").exits(5).out()).contains("/gone: ", "way out");
+    device.sh("coffer accept vault typo").exits(1).says("Nothing in the vault matches");
+    assertThat(device.ok("coffer accept vault mnt/note")).startsWith("/note: ").hasLineCount(1);
+    assertThat(device.ok("cat mnt/note")).isEqualTo("old");
+    assertThat(device.ok("coffer accept vault; coffer check vault")).startsWith("/gone: ");
+
+    String write = "coffer mount backup other --password-file pw; touch other/file";
+    device.sh(write).exits(1).says("opens read-only", "Read-only file system");
+    device.sh("coffer unmount other; coffer accept backup --password-command 'echo no'").exits(3);
+    device.sh("coffer accept backup --password-file pw; " + write).exits(0).says("now writable");
+  }
+
+  @Test
   void anOrdinaryUserChecksAndRepairsUnlockedAndLocked() throws Exception {
     String script =
         """

@@ -17,6 +17,7 @@ import coffer.app.vaults.VaultModel;
 import coffer.convert.Outcome;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Consumer;
 import javafx.scene.Node;
 
@@ -122,12 +123,15 @@ public final class ConvertSheets {
     String text =
         switch (note.kind()) {
           case DAMAGED, UNREADABLE -> Strings.get("convert.note.skipped", note.detail());
+          case DISPUTED -> note.detail();
           case RENAMED -> Strings.get("convert.note.renamed", note.detail());
           case KEPT_BOTH -> Strings.get("convert.note.keptBoth", note.detail());
           case ONLY_IN_NEW -> Strings.get("convert.note.onlyInNew");
           case ATTRIBUTES_LOST -> Strings.get("convert.note.attributes");
         };
-    boolean skipped = note.kind() == Outcome.Kind.DAMAGED || note.kind() == Outcome.Kind.UNREADABLE;
+    boolean skipped =
+        Set.of(Outcome.Kind.DAMAGED, Outcome.Kind.DISPUTED, Outcome.Kind.UNREADABLE)
+            .contains(note.kind());
     return Findings.row(skipped ? Icon.WARNING : Icon.COPY, note.path(), List.of(text));
   }
 }

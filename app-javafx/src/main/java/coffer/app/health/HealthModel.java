@@ -4,18 +4,14 @@ import coffer.app.core.Gauge;
 import coffer.app.core.Progress;
 import coffer.app.core.Services;
 import coffer.app.core.Strings;
-import coffer.app.password.SecretBuffer;
+import coffer.app.vaults.Access;
 import coffer.app.vaults.VaultModel;
 import coffer.fs.Health;
-import coffer.mount.PasswordSource;
-import coffer.sgx.Password;
-import coffer.vault.VaultException;
 import java.nio.file.Path;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicReference;
 import javafx.beans.property.ObjectProperty;
 import javafx.beans.property.SimpleObjectProperty;
-import javafx.beans.value.ObservableValue;
 import org.jspecify.annotations.Nullable;
 
 /** Checks a vault, and then repairs it if the user agrees. Closing stops either. */
@@ -29,11 +25,7 @@ public final class HealthModel implements AutoCloseable {
   }
 
   public final ObjectProperty<Step> step = new SimpleObjectProperty<>(Step.START);
-  public final SecretBuffer password = new SecretBuffer();
-
-  /** An unlocked vault is checked by its own process. */
-  public final ObservableValue<Boolean> needsPassword;
-
+  public final Access access;
   public final Progress progress;
   public final Gauge gauge;
 
@@ -45,7 +37,7 @@ public final class HealthModel implements AutoCloseable {
   public HealthModel(VaultModel vault, Services services) {
     this.vault = vault;
     this.services = services;
-    needsPassword = vault.state.map(_ -> vault.status().isEmpty());
+    access = new Access(vault);
     progress = new Progress(services);
     gauge = new Gauge(services.worker());
   }
@@ -64,21 +56,13 @@ public final class HealthModel implements AutoCloseable {
     boolean repair = from == Step.OFFER_REPAIR;
     repairing = repair;
     Path path = vault.path();
-    Password typed = password.take();
-    PasswordSource source =
-        () -> {
-          if (typed.isEmpty()) {
-            throw new VaultException(Strings.get("unlock.empty"));
-          }
-          return new Password(typed.chars());
-        };
+    Access.Pass pass = access.take();
     AtomicReference<Health> found = new AtomicReference<>();
     step.set(Step.RUNNING);
     progress.run(
         () -> {
-          try (typed) {
-            found.set(
-                gauge.follow(meter -> services.mounts().examine(path, repair, source, meter)));
+          try (pass) {
+            found.set(gauge.follow(meter -> services.mounts().examine(path, repair, pass, meter)));
           }
         },
         () -> {
@@ -90,7 +74,7 @@ public final class HealthModel implements AutoCloseable {
 
   @Override
   public void close() {
-    password.clear();
+    access.close();
     gauge.cancel();
     if (repairing && step.get() == Step.RUNNING) {
       services.notices().show(Strings.get("repair.cancelled"));

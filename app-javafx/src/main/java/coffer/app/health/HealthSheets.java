@@ -1,34 +1,41 @@
 package coffer.app.health;
 
+import coffer.app.alerts.AlertRow;
 import coffer.app.core.Services;
 import coffer.app.core.Strings;
 import coffer.app.health.HealthModel.Step;
-import coffer.app.password.SecretField;
 import coffer.app.ui.Findings;
 import coffer.app.ui.GaugeBar;
 import coffer.app.ui.Icon;
 import coffer.app.ui.Sheet;
 import coffer.app.ui.Sheets;
 import coffer.app.ui.Ui;
+import coffer.app.vaults.AccessField;
 import coffer.app.vaults.VaultModel;
+import coffer.fs.Alert;
 import coffer.fs.Health;
 import coffer.fs.Health.Severity;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import javafx.scene.Node;
 
 /** The health screen: a check, what it found, and the repair. */
 public final class HealthSheets {
   private final VaultModel vault;
+  private final Services services;
+  private final Sheets sheets;
   private final HealthModel model;
 
-  private HealthSheets(VaultModel vault, Services services) {
+  private HealthSheets(VaultModel vault, Services services, Sheets sheets) {
     this.vault = vault;
+    this.services = services;
+    this.sheets = sheets;
     model = new HealthModel(vault, services);
   }
 
   public static void open(VaultModel vault, Services services, Sheets sheets) {
-    HealthSheets flow = new HealthSheets(vault, services);
+    HealthSheets flow = new HealthSheets(vault, services, sheets);
     sheets.open(flow.sheet(), flow.model::close);
     flow.model.step.subscribe((_, _) -> sheets.turnTo(flow.sheet()));
   }
@@ -38,7 +45,7 @@ public final class HealthSheets {
     return switch (model.step.get()) {
       case START ->
           new Sheet(title)
-              .body(Ui.text(Strings.get("health.text")), password())
+              .body(Ui.text(Strings.get("health.text")), new AccessField(model.access))
               .progress(model.progress)
               .primary(Strings.get("health.submit"), model::start);
       case RUNNING ->
@@ -53,17 +60,11 @@ public final class HealthSheets {
               .body(
                   Ui.text(Strings.get("repair.text")),
                   Ui.caution(Strings.get("repair.risk")),
-                  password())
+                  new AccessField(model.access))
               .progress(model.progress)
               .aside(Ui.button(Strings.get("back"), () -> model.step.set(Step.RESULT)))
               .primary(Strings.get("repair.submit"), model::start);
     };
-  }
-
-  private Node password() {
-    return Ui.when(
-        model.needsPassword,
-        Ui.field(Strings.get("password.label"), new SecretField(model.password)));
   }
 
   private Sheet result(String title, Health health) {
@@ -81,18 +82,22 @@ public final class HealthSheets {
         Strings.get(
             "health.counts", health.files(), Strings.size(health.bytes()), health.folders());
     Sheet sheet = new Sheet(title).body(Ui.verdict(left + unchecked == 0, verdict, counts));
-    if (left > 0) {
+    if (health.fixable() > 0) {
       sheet.body(Ui.text(Strings.get("health.advice")));
     } else if (health.repaired() > 0) {
       sheet.body(Ui.text(Strings.get("health.account")));
     }
-    sheet.body(Findings.list(health.findings(), HealthSheets::row)).closeOnly().focusOnMain();
+    sheet.body(Findings.list(health.findings(), this::row)).closeOnly().focusOnMain();
     return health.fixable() == 0
         ? sheet
         : sheet.primary(Strings.get("repair"), () -> model.step.set(Step.OFFER_REPAIR));
   }
 
-  private static Node row(Health.Item item) {
+  private Node row(Health.Item item) {
+    Optional<Alert> alert = item.alert();
+    if (alert.isPresent()) {
+      return AlertRow.of(alert.get(), vault, services, sheets);
+    }
     List<String> lines = new ArrayList<>(List.of(item.problem()));
     if (item.outcome() != null) {
       lines.add(

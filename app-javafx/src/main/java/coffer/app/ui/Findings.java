@@ -29,13 +29,26 @@ public final class Findings {
     return rows;
   }
 
+  /** A plain path as the app shows it. */
+  public static String shown(String path) {
+    return Text.printable(path.replaceFirst("^/(?=.)", ""));
+  }
+
   /** The first line says what was found, and any others what follows from it. */
   public static Node row(Icon icon, String path, List<String> lines) {
-    VBox text = new VBox(1, Ui.path(Text.printable(path.replaceFirst("^/(?=.)", "")), "strong"));
+    return row(icon, path, lines, List.of());
+  }
+
+  /** The same, with buttons under it. */
+  public static Node row(Icon icon, String path, List<String> lines, List<Node> actions) {
+    VBox text = new VBox(1, Ui.path(shown(path), "strong"));
     for (String line : lines) {
       String sentence = Text.printable(Strings.capitalized(line));
       text.getChildren()
           .add(text.getChildren().size() == 1 ? Ui.text(sentence) : Ui.note(sentence));
+    }
+    if (!actions.isEmpty()) {
+      text.getChildren().add(Ui.styled(Ui.row(actions.toArray(Node[]::new)), "actions"));
     }
     HBox row = Ui.row(icon.node(), Ui.grow(text));
     row.setAlignment(Pos.TOP_LEFT);

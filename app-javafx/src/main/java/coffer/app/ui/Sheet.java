@@ -30,6 +30,7 @@ public final class Sheet extends VBox {
   private final BooleanProperty busy = new SimpleBooleanProperty();
   private Button main = cancel;
   private boolean startsOnMain;
+  private boolean startsOnCancel;
 
   public Sheet(String title) {
     getStyleClass().add("sheet");
@@ -108,6 +109,12 @@ public final class Sheet extends VBox {
     return this;
   }
 
+  /** For a question that a stray Enter must not answer. A field still comes first. */
+  public Sheet focusOnCancel() {
+    startsOnCancel = true;
+    return this;
+  }
+
   private static boolean usesEnter(EventTarget focused) {
     return focused instanceof Button
         || focused instanceof MenuButton
@@ -119,7 +126,10 @@ public final class Sheet extends VBox {
   }
 
   void focus() {
-    Ui.firstControl(body).filter(_ -> !startsOnMain).orElse(shownMain()).requestFocus();
+    Ui.firstControl(body)
+        .filter(_ -> !startsOnMain)
+        .orElse(startsOnCancel ? cancel : shownMain())
+        .requestFocus();
   }
 
   private Button shownMain() {

@@ -2,6 +2,7 @@ package coffer.app.vaults;
 
 import coffer.app.core.Notices;
 import coffer.app.core.Strings;
+import coffer.fs.Alert;
 import coffer.mount.MountStatus;
 import coffer.mount.MountStatus.Warning;
 import java.time.Duration;
@@ -19,6 +20,7 @@ final class Announcer {
   private enum Topic {
     CONFLICT,
     DAMAGE,
+    ALERT,
     OTHER
   }
 
@@ -26,6 +28,7 @@ final class Announcer {
   private final Set<Topic> untold = EnumSet.noneOf(Topic.class);
   private final Map<Topic, Long> told = new EnumMap<>(Topic.class);
   private List<Warning> seen = List.of();
+  private List<Alert> alerts = List.of();
   private long process;
 
   Announcer(Notices notices) {
@@ -46,6 +49,7 @@ final class Announcer {
     if (status.pid() != process) {
       process = status.pid();
       seen = List.of();
+      alerts = List.of();
       untold.clear();
       told.clear();
     }
@@ -54,7 +58,13 @@ final class Announcer {
         untold.add(topic(warning));
       }
     }
+    if (status.alerts().stream().anyMatch(one -> !one.kind().isDelay() && !alerts.contains(one))) {
+      untold.add(Topic.ALERT);
+    } else if (status.alerts().isEmpty()) {
+      untold.remove(Topic.ALERT); // It has ended before its turn came.
+    }
     seen = status.warnings();
+    alerts = status.alerts();
     long now = System.nanoTime();
     for (Topic topic : List.copyOf(untold)) {
       if (now - told.getOrDefault(topic, now - PAUSE) >= PAUSE) {
@@ -78,6 +88,8 @@ final class Announcer {
               Strings.get("notify.conflict", vault), Strings.get("notify.conflict.text"));
       case DAMAGE ->
           notices.announce(Strings.get("notify.damage", vault), Strings.get("notify.damage.text"));
+      case ALERT ->
+          notices.announce(Strings.get("notify.alert", vault), Strings.get("notify.alert.text"));
       case OTHER ->
           notices.announce(
               Strings.get("notify.warning", vault), Strings.get("notify.warning.text"));

@@ -48,7 +48,8 @@ record Sighting(VaultState state, VaultKind kind) {
       boolean lacksKey = vault instanceof SealedVault sealed && sealed.devices().lacksRecoveryKey();
       return new Sighting(
           enrolment(vault, readOnly),
-          new VaultKind(Optional.of(vault.mode()), vault.protection(), lacksKey));
+          new VaultKind(
+              Optional.of(vault.mode()), vault.protection(), lacksKey, vault.isSecondCopy()));
     } catch (VaultException e) {
       return unavailable(e.getMessage());
     }

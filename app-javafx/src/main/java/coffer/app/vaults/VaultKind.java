@@ -7,8 +7,11 @@ import java.util.Optional;
 
 /** A vault's mode and protection; both empty while its folder cannot be read. */
 public record VaultKind(
-    Optional<Mode> mode, Optional<Protection> protection, boolean lacksRecoveryKey) {
-  static final VaultKind UNKNOWN = new VaultKind(Optional.empty(), Optional.empty(), false);
+    Optional<Mode> mode,
+    Optional<Protection> protection,
+    boolean lacksRecoveryKey,
+    boolean secondCopy) {
+  static final VaultKind UNKNOWN = new VaultKind(Optional.empty(), Optional.empty(), false, false);
 
   public boolean isSealed() {
     return mode.equals(Optional.of(Mode.SEALED));

@@ -3,7 +3,9 @@ package coffer.app.window;
 import atlantafx.base.theme.Styles;
 import coffer.app.core.Services;
 import coffer.app.core.Strings;
+import coffer.app.health.HealthSheets;
 import coffer.app.ui.Icon;
+import coffer.app.ui.Sheets;
 import coffer.app.ui.Ui;
 import coffer.app.vaults.VaultModel;
 import coffer.app.vaults.VaultState;
@@ -18,7 +20,7 @@ import javafx.stage.Window;
 /** An unlocked vault: where its files are, what it is doing, and what it warns of. */
 final class UnlockedPane extends VBox {
   UnlockedPane(
-      VaultModel vault, MountStatus status, Services services, Runnable lock, Runnable check) {
+      VaultModel vault, MountStatus status, Services services, Runnable lock, Sheets sheets) {
     super(14);
     ObservableValue<Boolean> inView =
         sceneProperty()
@@ -45,7 +47,11 @@ final class UnlockedPane extends VBox {
     getChildren()
         .addAll(
             Ui.styled(summary, "panel"),
+            new AlertList(vault, services, sheets, inView),
             Ui.grow(Ui.styled(new TrafficChart(vault, inView), "panel")),
-            Ui.styled(new WarningList(vault, services, inView, check), "panel"));
+            Ui.styled(
+                new WarningList(
+                    vault, services, inView, () -> HealthSheets.open(vault, services, sheets)),
+                "panel"));
   }
 }

@@ -96,7 +96,7 @@ final class VaultMenu {
     RecoveryKeySheets.open(vault, services, sheets);
   }
 
-  void check() {
+  private void check() {
     HealthSheets.open(vault, services, sheets);
   }
 

@@ -1,5 +1,6 @@
 package coffer.app.window;
 
+import coffer.app.alerts.AcceptSheet;
 import coffer.app.core.Services;
 import coffer.app.core.Strings;
 import coffer.app.options.OptionsSheet;
@@ -10,6 +11,7 @@ import coffer.app.unlock.UnlockForm;
 import coffer.app.vaults.VaultKind;
 import coffer.app.vaults.VaultModel;
 import coffer.app.vaults.VaultState;
+import java.util.function.Function;
 import javafx.geometry.Insets;
 import javafx.scene.Node;
 import javafx.scene.Scene;
@@ -58,6 +60,7 @@ final class VaultPage extends VBox {
         .addAll(
             Ui.styled(Ui.row(title, Ui.spacer(), options, menu.button()), "page-heading"),
             lackingKey(),
+            secondCopy(),
             scroll);
     following = vault.state.subscribe(this::follow);
   }
@@ -100,7 +103,7 @@ final class VaultPage extends VBox {
   private Node content(VaultState state) {
     return switch (state) {
       case VaultState.Unlocked(var status) ->
-          new UnlockedPane(vault, status, services, lock, menu::check);
+          new UnlockedPane(vault, status, services, lock, sheets);
       case VaultState.Locked _, VaultState.Unlocking _ ->
           message(state, Strings.get("locked.title"), "", unlockForm);
       case VaultState.Crashed _ ->
@@ -147,11 +150,19 @@ final class VaultPage extends VBox {
   }
 
   private Node lackingKey() {
-    HBox warning =
-        Ui.row(
-            Ui.grow(Ui.caution(Strings.get("newKey.lacking"))),
-            Ui.button(Strings.get("newKey.make"), menu::recoveryKey));
-    return Ui.when(vault.kind.map(VaultKind::lacksRecoveryKey), Ui.styled(warning, "page-body"));
+    Button make = Ui.button(Strings.get("newKey.make"), menu::recoveryKey);
+    return banner(VaultKind::lacksRecoveryKey, Strings.get("newKey.lacking"), make);
+  }
+
+  private Node secondCopy() {
+    Button adopt =
+        Ui.button(Strings.get("copy.adopt"), () -> AcceptSheet.open(vault, "/", services, sheets));
+    return banner(VaultKind::secondCopy, Strings.get("copy"), adopt);
+  }
+
+  private Node banner(Function<VaultKind, Boolean> applies, String text, Button action) {
+    HBox row = Ui.row(Ui.grow(Ui.caution(text)), action);
+    return Ui.when(vault.kind.map(applies), Ui.styled(row, "page-body"));
   }
 
   private Node waysIn() {

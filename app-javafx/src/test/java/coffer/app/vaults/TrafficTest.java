@@ -24,6 +24,6 @@ class TrafficTest {
   }
 
   private static MountStatus status(long pid, long read, long written) {
-    return new MountStatus("/vault", "/mnt", pid, false, read, written, List.of());
+    return new MountStatus("/vault", "/mnt", pid, false, read, written, List.of(), List.of());
   }
 }

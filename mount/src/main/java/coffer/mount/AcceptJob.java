@@ -1,0 +1,49 @@
+package coffer.mount;
+
+import coffer.fs.Alert;
+import coffer.fs.CryptoFileSystem;
+import coffer.fs.Meter;
+import coffer.posix.Errno;
+import coffer.posix.PosixException;
+import coffer.vault.VaultException;
+import java.io.IOException;
+import java.util.List;
+
+/** Takes what is at a plain path for the current version. */
+record AcceptJob(String path) implements Job<AcceptJob.Accepted> {
+  record Accepted(List<Alert> alerts) {}
+
+  static VaultException noJournal() {
+    return new VaultException(
+        "A Cryptomator vault has no journal, so it takes whatever is restored. There is nothing to"
+            + " accept.");
+  }
+
+  @Override
+  public Class<Accepted> answer() {
+    return Accepted.class;
+  }
+
+  @Override
+  public String verb() {
+    return "accept changes in";
+  }
+
+  @Override
+  public boolean writes() {
+    return true;
+  }
+
+  @Override
+  public Accepted run(CryptoFileSystem fs, Meter meter) throws IOException, VaultException {
+    try {
+      return new Accepted(fs.verifier().orElseThrow(AcceptJob::noJournal).accept(path));
+    } catch (PosixException e) {
+      if (e.errno() == Errno.ENOENT) {
+        throw new VaultException(
+            "Nothing in the vault matches " + path + ". Give a path from the top of the vault.");
+      }
+      throw e;
+    }
+  }
+}

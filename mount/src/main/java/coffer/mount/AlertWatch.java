@@ -1,0 +1,67 @@
+package coffer.mount;
+
+import coffer.fs.Alert;
+import coffer.fs.Verifier;
+import com.google.common.util.concurrent.Uninterruptibles;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+
+/**
+ * The alerts that stand, for a status. Finding them reads the vault, and a status that waited long
+ * for that would make the vault look locked.
+ */
+final class AlertWatch {
+  private static final int MOST = 100;
+  private static final Duration PATIENCE = Duration.ofSeconds(2);
+
+  private final Optional<Verifier> verifier;
+  private final ExecutorService thread =
+      Executors.newSingleThreadExecutor(Thread.ofPlatform().name("alerts").daemon().factory());
+  private volatile List<Alert> last = List.of();
+  // Guarded by this.
+  private CountDownLatch looking = new CountDownLatch(0);
+
+  AlertWatch(Optional<Verifier> verifier) {
+    this.verifier = verifier;
+  }
+
+  /** Those of the last look, if this one takes long. Delays come last. */
+  List<Alert> current() {
+    var _ = Uninterruptibles.awaitUninterruptibly(look(), PATIENCE);
+    return last;
+  }
+
+  /** Returns once the file system is no longer in use. */
+  void stop() {
+    synchronized (this) {
+      thread.shutdown();
+    }
+    Uninterruptibles.awaitTerminationUninterruptibly(thread);
+  }
+
+  private synchronized CountDownLatch look() {
+    if (verifier.isPresent() && looking.getCount() == 0 && !thread.isShutdown()) {
+      CountDownLatch done = new CountDownLatch(1);
+      looking = done;
+      thread.execute(() -> refresh(verifier.get(), done));
+    }
+    return looking;
+  }
+
+  private void refresh(Verifier from, CountDownLatch done) {
+    try {
+      Comparator<Alert> urgency = Comparator.comparing(alert -> alert.kind().isDelay());
+      last = from.alerts().stream().sorted(urgency).limit(MOST).toList();
+    } catch (IOException _) {
+      // Nothing shows that they have ended, so they stand.
+    } finally {
+      done.countDown();
+    }
+  }
+}
