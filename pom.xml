@@ -31,6 +31,9 @@
     <maven.build.timestamp.format>yyyy-MM-dd'T'HH:mm:ss.SSS'Z'</maven.build.timestamp.format>
     <coffer.root>${maven.multiModuleProjectDirectory}</coffer.root>
     <coffer.native>${coffer.root}/target/native</coffer.native>
+    <!-- Where module tests make their vaults. On a disk, each lock waits for all of it to sync. -->
+    <coffer.scratch>${java.io.tmpdir}</coffer.scratch>
+    <coffer.testJvm/>
     <coffer.werror>OFF</coffer.werror>
     <coffer.nativeTests>OFF</coffer.nativeTests>
   </properties>
@@ -117,7 +120,7 @@
           <artifactId>maven-surefire-plugin</artifactId>
           <version>3.5.4</version>
           <configuration>
-            <argLine>--enable-native-access=ALL-UNNAMED "-Djava.library.path=${coffer.native}/lib"</argLine>
+            <argLine>--enable-native-access=ALL-UNNAMED "-Djava.library.path=${coffer.native}/lib" "-Djava.io.tmpdir=${coffer.scratch}" -XX:+UseSerialGC ${coffer.testJvm}</argLine>
             <!-- No test may reach the developer's own TPM. -->
             <environmentVariables>
               <COFFER_TPM>none</COFFER_TPM>
@@ -229,6 +232,7 @@
     <profile>
       <id>checks</id>
       <properties>
+        <forkCount>2</forkCount>
         <coffer.werror>ON</coffer.werror>
         <coffer.nativeTests>ON</coffer.nativeTests>
       </properties>
@@ -252,6 +256,7 @@
                     <argument>${coffer.native}</argument>
                     <argument>--output-on-failure</argument>
                     <argument>--no-tests=error</argument>
+                    <argument>-j2</argument>
                   </arguments>
                 </configuration>
               </execution>

@@ -18,6 +18,6 @@ if(COFFER_NATIVE_TESTS)
   add_executable(enclave_test test/blocks_test.cpp test/keys_test.cpp test/members_test.cpp
     test/key_memory_test.cpp test/roster_test.cpp)
   target_include_directories(enclave_test PRIVATE src)
-  target_link_libraries(enclave_test PRIVATE coffer_enclave OpenSSL::Crypto GTest::gtest_main)
+  target_link_libraries(enclave_test PRIVATE coffer_enclave OpenSSL::Crypto test_support)
   gtest_discover_tests(enclave_test)
 endif()

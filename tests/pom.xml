@@ -10,6 +10,14 @@
   <artifactId>coffer-tests</artifactId>
   <description>Tests of the built product, through its command and real mounts</description>
 
+  <properties>
+    <!-- These run on a real disk, and spend much of their time waiting for other processes. -->
+    <coffer.testJvm>-XX:TieredStopAtLevel=1 "-Djava.io.tmpdir=${java.io.tmpdir}"</coffer.testJvm>
+    <forkCount>3</forkCount>
+    <!-- That happens to start the slow ones first. -->
+    <surefire.runOrder>reversealphabetical</surefire.runOrder>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>coffer</groupId>

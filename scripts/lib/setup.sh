@@ -53,6 +53,20 @@ install_packages() {
     die "Could not install those packages. Mend what apt-get says above, then try again."
 }
 
+# Takes functions that only install packages, then --, then more packages.
+install_together() {
+  local wanted=()
+  while [[ $1 != -- ]]; do
+    mapfile -t -O ${#wanted[@]} wanted < <(
+      # shellcheck disable=SC2317,SC2329 # The function calls it.
+      install_packages() { printf '%s\n' "$@"; }
+      "$1"
+    )
+    shift
+  done
+  install_packages "${wanted[@]}" "${@:2}"
+}
+
 find_jdk() {
   local javac candidate
   javac=$(readlink -f -- "$(command -v javac)" 2>/dev/null) || true

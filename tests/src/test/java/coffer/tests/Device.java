@@ -23,6 +23,7 @@ final class Device implements BeforeEachCallback, AfterEachCallback {
   static final Path CHECKOUT = Path.of(System.getProperty("coffer.root"));
   static final Path PRODUCT = CHECKOUT.resolve("packaging/target/coffer");
   static final boolean IS_ROOT = "root".equals(System.getProperty("user.name"));
+  static final boolean LONG = Boolean.getBoolean("coffer.long");
   static final String SIMULATED = "sgx-simulated";
 
   private static final int TIMEOUT_MINUTES = 5;
@@ -110,6 +111,7 @@ final class Device implements BeforeEachCallback, AfterEachCallback {
         path("test.py"),
         """
         import ctypes, errno, os, time
+        SCALE = int(os.environ['SCALE'])
         def put(name, data):
             with open(name, 'wb') as f:
                 f.write(data)
@@ -194,6 +196,7 @@ final class Device implements BeforeEachCallback, AfterEachCallback {
     var environment = builder.environment();
     environment.keySet().removeIf(name -> name.matches("(XDG|COFFER|GIT)_.*"));
     environment.put("HOME", path("user").toString());
+    environment.put("SCALE", LONG ? "3" : "1"); // For scripts that run in rounds.
     environment.put("COFFER_TPM", "none"); // Never the developer's own.
     environment.put("COFFER_HOME", path("home").toString());
     environment.put(

@@ -29,8 +29,8 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 /** Does the same seeded operations in a mount and in a plain folder, and compares every result. */
 class ModelTest {
   private static final long SEED = 20_261_225;
-  private static final int ROUNDS = 3;
-  private static final int STEPS = 2500;
+  private static final int ROUNDS = Device.LONG ? 3 : 2;
+  private static final int STEPS = Device.LONG ? 2500 : 1800;
   private static final List<String> NAMES =
       List.of("a", "b", "\u65e5\u672c \ud83d\udd11", "m".repeat(100), "n".repeat(255));
 

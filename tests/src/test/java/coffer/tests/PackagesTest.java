@@ -14,8 +14,6 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** Installs each kind of package into a scratch folder, uses it there and removes it. */
 class PackagesTest {
-  private static final boolean LONG = Boolean.getBoolean("coffer.long");
-
   @TempDir private static Path dist;
 
   @RegisterExtension final Device device = new Device();
@@ -24,11 +22,11 @@ class PackagesTest {
   static void build() throws Exception {
     List<String> command =
         new ArrayList<>(List.of(Device.CHECKOUT + "/packaging/build", dist.toString()));
-    if (!LONG) {
+    if (!Device.LONG) {
       command.add(1, "--uncompressed");
     }
     Process build = new ProcessBuilder(command).redirectErrorStream(true).start();
-    assertThat(build.inputReader().readAllAsString()).contains(".deb", LONG ? ".tar.xz" : ".tar");
+    assertThat(build.inputReader().readAllAsString()).contains(".deb", Device.LONG ? ".tar.xz" : ".tar");
     assertThat(build.waitFor()).isZero();
   }
 
@@ -101,7 +99,7 @@ class PackagesTest {
 
   @Test
   void aCheckoutInstallsWithOneCommand() throws Exception {
-    assumeTrue(LONG, "needs -Dcoffer.long=true: it lays out and installs what the tarball has");
+    assumeTrue(Device.LONG, "needs -Dcoffer.long=true: it lays out and installs what the tarball has");
     device.ok("'" + Device.CHECKOUT + "/packaging/install' --prefix user/.local");
 
     use("user/.local", "sealed");

@@ -41,7 +41,7 @@ class PosixTest {
             done = False
             watchers = [threading.Thread(target=watch) for _ in range(3)]
             [watcher.start() for watcher in watchers]
-            for i in range(500):
+            for i in range(170 * SCALE):
                 put('next', b'version %d' % (i % 2))
                 os.rename('next', name)
             done = True
@@ -127,9 +127,9 @@ class PosixTest {
     device.mountNew(mode);
     String verify =
         """
-        assert get('mnt/shared') == b''.join(bytes([i % 6]) * 5000 for i in range(600))
-        assert sorted(get('mnt/log').split()) == sorted(b'%d' % i for i in range(600))
-        assert sorted(map(int, os.listdir('mnt/many'))) == list(range(600))
+        assert get('mnt/shared') == b''.join(bytes([i % 6]) * 5000 for i in range(200 * SCALE))
+        assert sorted(get('mnt/log').split()) == sorted(b'%d' % i for i in range(200 * SCALE))
+        assert sorted(map(int, os.listdir('mnt/many'))) == list(range(200 * SCALE))
         """;
     device.python(
         """
@@ -147,7 +147,7 @@ class PosixTest {
             os.rename(f'mnt/{i}/f', f'mnt/many/{i}')
             os.rmdir(f'mnt/{i}')
             os.listdir('mnt')
-        list(ThreadPoolExecutor(6).map(work, range(600)))
+        list(ThreadPoolExecutor(6).map(work, range(200 * SCALE)))
         """
             + verify);
     device.remount();
@@ -160,13 +160,13 @@ class PosixTest {
     device.mountNew(mode);
     String verify =
         """
-        for i in range(60):
+        for i in range(20 * SCALE):
             assert get(f'mnt/{i}') == bytes([i]) * 600000 + b'end'
             assert os.stat(f'mnt/{i}').st_mtime_ns == i
         """;
     device.python(
         """
-        for i in range(60):
+        for i in range(20 * SCALE):
             for part in (bytes([i]) * 300000, bytes([i]) * 300000, b'end'):
                 fd = os.open('mnt/new', os.O_WRONLY | os.O_APPEND | os.O_CREAT)
                 os.write(fd, part)
@@ -192,7 +192,7 @@ class PosixTest {
         os.write(uncached, model)
         cached = os.open('mnt/f', os.O_RDWR)
         mapped = mmap.mmap(uncached, 0)
-        for step in range(3000):
+        for step in range(1000 * SCALE):
             start = random.randrange(len(model))
             span = slice(start, min(len(model), start + random.randrange(1, 70000)))
             data = random.randbytes(span.stop - start)

@@ -11,8 +11,11 @@ class RealProgramsTest {
   void rsyncFindsNoDifferenceAndTheVaultShowsNothing(String mode) throws Exception {
     device.mountNew(mode);
     device.ok(
-        "cp -a /usr/include/linux tree; ln -s fs.h tree/link-to-fs.h; rsync -a --modify-window=-1"
-            + " tree mnt/");
+        """
+        cp -a /usr/include/linux tree; ((SCALE > 1)) || rm tree/[a-eg-z]*.h
+        ln -s fs.h tree/link-to-fs.h
+        rsync -a --modify-window=-1 tree mnt/
+        """);
     device.remount();
 
     assertThat(device.ok("rsync -anci --delete tree mnt/")).isEmpty();
