@@ -10,6 +10,10 @@
   <artifactId>coffer-cryptofs</artifactId>
   <description>A vault as a file system</description>
 
+  <properties>
+    <sqlite.version>3.53.4.0</sqlite.version>
+  </properties>
+
   <!-- jqwik would otherwise bring an older JUnit platform. -->
   <dependencyManagement>
     <dependencies>
@@ -41,6 +45,20 @@
       <groupId>com.nimbusds</groupId>
       <artifactId>nimbus-jose-jwt</artifactId>
       <version>10.10</version>
+    </dependency>
+    <dependency>
+      <groupId>org.xerial</groupId>
+      <artifactId>sqlite-jdbc</artifactId>
+      <version>${sqlite.version}</version>
+      <classifier>without-natives</classifier>
+    </dependency>
+    <!-- packaging/assemble keeps one library of these. -->
+    <dependency>
+      <groupId>org.xerial</groupId>
+      <artifactId>sqlite-jdbc</artifactId>
+      <version>${sqlite.version}</version>
+      <classifier>natives-linux</classifier>
+      <scope>runtime</scope>
     </dependency>
     <dependency>
       <groupId>org.cryptomator</groupId>

@@ -54,6 +54,7 @@ public final class Coffer implements Callable<Integer> {
           .put("device", DeviceCommand.class)
           .put("check", CheckCommand.class)
           .put("accept", AcceptCommand.class)
+          .put("audit", AuditCommand.class)
           .put("locate", LocateCommand.class)
           .put("convert", ConvertCommand.class)
           .put("doctor", DoctorCommand.class)

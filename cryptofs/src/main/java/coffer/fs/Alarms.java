@@ -201,7 +201,7 @@ final class Alarms {
     return "?" + path;
   }
 
-  private String plainName(Key key) {
+  String plainName(Key key) {
     String name = key.name();
     try {
       return storage

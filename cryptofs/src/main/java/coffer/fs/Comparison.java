@@ -199,7 +199,7 @@ final class Comparison {
     return verdict == Verdict.STALE || sameFile ? Kind.STALE : Kind.REPLACED;
   }
 
-  private List<Entry> entriesIn(Directory directory) throws IOException {
+  List<Entry> entriesIn(Directory directory) throws IOException {
     try {
       return view.listings.all(directory, _ -> {}).stream().map(Listed::entry).toList();
     } catch (PosixException e) {
@@ -211,13 +211,13 @@ final class Comparison {
     }
   }
 
-  private boolean isBeingWritten(Entry entry) {
+  boolean isBeingWritten(Entry entry) {
     Node node = nodes.at(entry);
     Trace trace = node == null ? null : node.trace();
     return trace != null && trace.written;
   }
 
-  private static boolean sameChanges(List<Head> a, List<Head> b) {
+  static boolean sameChanges(List<Head> a, List<Head> b) {
     return living(a).stream()
         .map(head -> head.change().dot())
         .toList()

@@ -18,11 +18,22 @@ public record DeviceHome(Path data, Path state) {
     if (!moved.isEmpty()) {
       return under(Path.of(moved));
     }
-    Path home = absolute(environment, "HOME").orElse(Path.of(System.getProperty("user.home")));
+    Path home = userHome(environment);
     Path data = absolute(environment, "XDG_DATA_HOME").orElse(home.resolve(".local/share"));
     Path state = absolute(environment, "XDG_STATE_HOME").orElse(home.resolve(".local/state"));
     return new DeviceHome(
         SafeFiles.canonical(data.resolve("coffer")), SafeFiles.canonical(state.resolve("coffer")));
+  }
+
+  /** The folder for what the user sets, found in the same way. */
+  public static Path configFromEnvironment() {
+    Map<String, String> environment = System.getenv();
+    String moved = environment.getOrDefault("COFFER_HOME", "");
+    return moved.isEmpty()
+        ? absolute(environment, "XDG_CONFIG_HOME")
+            .orElse(userHome(environment).resolve(".config"))
+            .resolve("coffer")
+        : SafeFiles.canonical(Path.of(moved)).resolve("config");
   }
 
   public static DeviceHome under(Path folder) {
@@ -43,6 +54,10 @@ public record DeviceHome(Path data, Path state) {
 
   Path vault(String id) {
     return data.resolve("vaults").resolve(id);
+  }
+
+  private static Path userHome(Map<String, String> environment) {
+    return absolute(environment, "HOME").orElse(Path.of(System.getProperty("user.home")));
   }
 
   private static Optional<Path> absolute(Map<String, String> environment, String name) {

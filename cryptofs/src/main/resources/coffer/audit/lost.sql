@@ -1,0 +1,18 @@
+-- Lost: the newest version of an entry is not in the vault, and no record deletes it.
+-- Its name is gone, or holds something damaged or another entry's bytes.
+SELECT e.path, coalesce(s.verdict, 'gone') AS found, e.size AS expected_size,
+       d.name AS written_by, e.time AS written
+FROM expected e
+LEFT JOIN stored s ON s.entry = e.entry AND NOT s.copy
+LEFT JOIN devices d ON d.id = e.device
+-- In a conflict, a copy counts.
+WHERE NOT EXISTS (SELECT 1 FROM stored WHERE entry = e.entry AND version = e.version)
+  AND CASE
+    -- What this device has never seen may still be on its way.
+    WHEN s.entry IS NULL THEN e.seen AND NOT e.dispensable
+    WHEN s.verdict IN ('damaged', 'misplaced') THEN 1
+    -- With other devices, an unknown version is one whose record is late.
+    WHEN s.verdict IN ('unconfirmed', 'pending', 'mixed') THEN (SELECT alone FROM vault)
+      AND s.file_id NOT IN (SELECT file_id FROM expected WHERE entry = e.entry)
+  END
+ORDER BY e.path

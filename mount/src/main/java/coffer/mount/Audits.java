@@ -1,0 +1,91 @@
+package coffer.mount;
+
+import coffer.audit.Auditor;
+import coffer.audit.Bundle;
+import coffer.audit.Trail;
+import coffer.fs.CryptoFileSystem;
+import coffer.fs.Meter;
+import coffer.vault.DeviceHome;
+import coffer.vault.SealedVault;
+import coffer.vault.Vault;
+import coffer.vault.VaultException;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+
+/** Audits a sealed vault. It asks for the password only if the vault is locked. */
+public final class Audits {
+  /** A bundle of the segments that hold, and what is wrong with the rest. */
+  public record Export(Bundle bundle, List<Trail.Fault> faults) {}
+
+  record TrailJob(boolean inventory) implements Job<Trail> {
+    @Override
+    public Class<Trail> answer() {
+      return Trail.class;
+    }
+
+    @Override
+    public String verb() {
+      return "audit";
+    }
+
+    @Override
+    public boolean writes() {
+      return false;
+    }
+
+    @Override
+    public Trail run(CryptoFileSystem fs, Meter meter) throws IOException, VaultException {
+      return new Auditor(fs).trail(inventory, meter);
+    }
+  }
+
+  record ExportJob() implements Job<Export> {
+    @Override
+    public Class<Export> answer() {
+      return Export.class;
+    }
+
+    @Override
+    public String verb() {
+      return "audit";
+    }
+
+    @Override
+    public boolean writes() {
+      return false;
+    }
+
+    @Override
+    public Export run(CryptoFileSystem fs, Meter meter) throws IOException, VaultException {
+      Auditor auditor = new Auditor(fs);
+      return new Export(auditor.bundle(), auditor.faults());
+    }
+  }
+
+  private final DeviceHome home;
+  private final Path folder;
+  private final PasswordSource password;
+
+  public Audits(DeviceHome home, Path folder, PasswordSource password) {
+    this.home = home;
+    this.folder = folder;
+    this.password = password;
+  }
+
+  /** With {@code inventory} it also lists what is stored and expected, which opens every file. */
+  public Trail trail(boolean inventory, Meter meter) throws VaultException {
+    return Jobs.run(sealed(), home, new TrailJob(inventory), password, meter);
+  }
+
+  public Export export() throws VaultException {
+    return Jobs.run(sealed(), home, new ExportJob(), password, _ -> {});
+  }
+
+  private Vault sealed() throws VaultException {
+    if (Vault.at(folder, home) instanceof SealedVault vault) {
+      return vault;
+    }
+    throw Auditor.noJournal();
+  }
+}
