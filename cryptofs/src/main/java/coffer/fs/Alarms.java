@@ -77,7 +77,13 @@ final class Alarms {
 
   /** A vault that was put back as a whole raises one question, and not one for each file. */
   DamageException refusal(Difference difference) {
-    return toException(journal.hasLostSegments() ? rolledBack() : describe(difference));
+    return toException(isRollback(List.of(difference)) ? rolledBack() : describe(difference));
+  }
+
+  /** A device that only reads knows it by stale files together with a journal that is behind. */
+  boolean isRollback(List<Difference> differences) {
+    return journal.hasLostSegments()
+        || (differences.stream().anyMatch(d -> d.kind().blocksReading()) && journal.isBehind());
   }
 
   boolean isDue(Difference difference) {
@@ -168,12 +174,12 @@ final class Alarms {
                 Instant.ofEpochMilli(head.change().time()).truncatedTo(ChronoUnit.SECONDS));
   }
 
-  private static Alert rolledBack() {
+  static Alert rolledBack() {
     return new Alert(
         Kind.ROLLED_BACK,
         "/",
         Segments.FOLDER,
-        "the vault, or its journal, has been put back to an earlier state: changes that this device"
+        "the vault, or its journal, has been put back to an earlier state: changes that were"
             + " recorded are gone, and files that are out of date do not open",
         "If it was you who restored it, run `coffer accept`. If not, undo that in your provider's"
             + " version history, or get files back with `coffer restore`.");

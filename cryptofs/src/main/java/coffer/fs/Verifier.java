@@ -1,5 +1,6 @@
 package coffer.fs;
 
+import java.util.stream.Stream;
 import coffer.fs.Alert.Kind;
 import coffer.journal.Chains;
 import coffer.journal.Change.Action;
@@ -23,11 +24,18 @@ import java.util.stream.Collectors;
 
 /** What a user can ask of a sealed vault's journal. The vault may be in use meanwhile. */
 public final class Verifier {
+  private static final long SLOW_NANOS = 500_000_000;
+  private static final int REST = 10;
+
   private final CryptoFileSystem fs;
   private final Freshness freshness;
   private final Journal journal;
   private final Comparison comparison;
   private final Alarms alarms;
+
+  // Guarded by this monitor, which is taken before every other lock.
+  private List<Alert> lastAlerts = List.of();
+  private volatile long nextLook = System.nanoTime();
 
   Verifier(CryptoFileSystem fs, Freshness freshness) {
     this.fs = fs;
@@ -38,7 +46,17 @@ public final class Verifier {
   }
 
   /** What reads have met and still holds. Quick: one that a late record explains is dropped. */
-  public List<Alert> alerts() throws IOException {
+  public synchronized List<Alert> alerts() throws IOException {
+    long began = System.nanoTime();
+    if (began - nextLook >= 0) {
+      lastAlerts = lookAgain();
+      long took = System.nanoTime() - began;
+      nextLook = took < SLOW_NANOS ? began : began + REST * took; // A window asks every second.
+    }
+    return lastAlerts;
+  }
+
+  private List<Alert> lookAgain() throws IOException {
     freshness.poll(!alarms.open.isEmpty());
     Map<Directory, Set<String>> names =
         alarms.open.values().stream()
@@ -60,14 +78,7 @@ public final class Verifier {
 
   /** Compares every entry with the journal, and verifies the journal itself. */
   public List<Alert> survey() throws IOException {
-    List<Alert> ofJournal = new ArrayList<>();
-    List<Chains.Fault> faults = chains().faults();
-    if (journal.hasLostSegments()) {
-      ofJournal.add(alarms.ofJournal().getFirst());
-    }
-    faults.stream()
-        .filter(fault -> !(journal.hasLostSegments() && fault.storedPath().equals(Segments.FOLDER)))
-        .forEach(fault -> ofJournal.add(alarms.describe(fault)));
+    List<Alert> ofJournal = chains().faults().stream().map(alarms::describe).toList();
     List<Difference> differences = new ArrayList<>();
     comparison.walk(fs.view.directories.root(), in -> differences.addAll(settled(in, _ -> true)));
     differences.forEach(alarms::remember);
@@ -101,13 +112,14 @@ public final class Verifier {
           }
           return accepted;
         });
+    nextLook = System.nanoTime();
     fs.flush();
     return accepted;
   }
 
   private void acceptAll(List<Chains.Fault> faults, List<Alert> accepted) throws IOException {
     if (journal.hasLostSegments()) {
-      accepted.add(alarms.ofJournal().getFirst());
+      accepted.add(Alarms.rolledBack());
     }
     Set<String> reached =
         comparison.walk(fs.view.directories.root(), in -> accept(in, _ -> true, accepted));
@@ -202,17 +214,17 @@ public final class Verifier {
   }
 
   private List<Alert> describe(List<Alert> ofJournal, List<Difference> differences) {
-    List<Alert> alerts = new ArrayList<>(ofJournal);
-    if (alerts.isEmpty() || alerts.getFirst().kind() != Kind.ROLLED_BACK) {
-      differences.stream()
-          .map(alarms::describe)
-          .sorted(Comparator.comparing(Alert::path))
-          .forEach(alerts::add);
-    } else if (!differences.isEmpty()) {
-      Alert one = alerts.getFirst();
-      String problem = one.problem() + " (entries that differ: " + differences.size() + ")";
-      alerts.set(0, new Alert(one.kind(), one.path(), one.storedPath(), problem, one.advice()));
+    if (alarms.isRollback(differences)) {
+      Alert one = Alarms.rolledBack();
+      String count = differences.isEmpty() ? "" : " (entries that differ: " + differences.size() + ")";
+      List<Alert> alerts = new ArrayList<>(ofJournal);
+      alerts.removeIf(alert -> alert.storedPath().equals(Segments.FOLDER));
+      alerts.addFirst(new Alert(one.kind(), one.path(), one.storedPath(), one.problem() + count, one.advice()));
+      return alerts;
     }
-    return alerts;
+    return Stream.concat(
+            ofJournal.stream(),
+            differences.stream().map(alarms::describe).sorted(Comparator.comparing(Alert::path)))
+        .toList();
   }
 }

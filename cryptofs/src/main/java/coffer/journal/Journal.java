@@ -121,6 +121,11 @@ public final class Journal {
     return lost > 0;
   }
 
+  /** Whether the newest segments that were read are gone, whoever wrote them. Sync can explain it. */
+  public synchronized boolean isBehind() {
+    return lost > 0 || reader.isBehind();
+  }
+
   /** The files that bear a member's name without its signature. */
   public synchronized List<Place> forgeries() {
     return reader.forged();

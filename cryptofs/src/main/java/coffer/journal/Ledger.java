@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Ledger {
   /** Beyond these, an old version is merely unknown rather than proved stale. */
-  private static final int MAX_RETIRED = 200_000;
+  private static final int MAX_RETIRED = 100_000;
 
   private static final int MAX_EARLIER = 32;
 

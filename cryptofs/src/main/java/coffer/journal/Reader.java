@@ -102,6 +102,12 @@ final class Reader {
     return gone().size();
   }
 
+  /** Whether one of the last segments that were read is gone. */
+  boolean isBehind() {
+    Set<Dot> here = here();
+    return streams.frontier.stream().anyMatch(of -> !here.contains(new Dot(of, streams.sequence(of))));
+  }
+
   void forgetLost() {
     streams.written.removeAll(gone());
   }
@@ -111,9 +117,14 @@ final class Reader {
     present.put(file.path(), new Present(file, envelope));
   }
 
-  private List<Written> gone() {
+  private Set<Dot> here() {
     Set<Dot> here = new HashSet<>();
     present.values().forEach(p -> here.add(new Dot(p.envelope.stream(), p.envelope.sequence())));
+    return here;
+  }
+
+  private List<Written> gone() {
+    Set<Dot> here = here();
     List<Written> gone = new ArrayList<>(streams.written);
     gone.removeIf(own -> own.covered() || here.contains(new Dot(own.stream(), own.sequence())));
     return gone;

@@ -187,6 +187,25 @@ class LiesTest {
   }
 
   @Test
+  void aDeviceThatOnlyReadsAsksTheSameOneQuestion() throws Exception {
+    try (Computer reader = a.another(folder.resolve("b"))) {
+      a.tree.write("one", new byte[1]);
+      a.tree.write("two", new byte[1]);
+      Snapshot backup = a.snapshot();
+      a.tree.overwrite("one", new byte[2]);
+      a.tree.overwrite("two", new byte[2]);
+      reader.pull(a);
+      reader.tree.describe();
+      reader.restore(backup);
+
+      assertThatThrownBy(() -> reader.tree.read("one")).hasMessageContaining("earlier state");
+      assertThat(reader.survey()).containsExactly("rolled-back /");
+      reader.verifier().accept("/");
+      assertThat(reader.survey()).isEmpty();
+    }
+  }
+
+  @Test
   void aJournalThatIsCutReorderedOrForgedIsCaught() throws Exception {
     for (int i = 0; i < 3; i++) {
       a.tree.write("file" + i, new byte[1]);

@@ -1,0 +1,60 @@
+package coffer.tests;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+class JournalTest {
+  private static final String MOUNT = "coffer mount vault mnt --password-file pw; ";
+
+  @RegisterExtension final Device device = new Device();
+
+  @Test
+  void aProvidersLiesAreCaughtWhileMountedAndWhileLocked() throws Exception {
+    device.mountNew("sealed");
+    device.ok(
+        """
+        stored() { coffer locate vault "$1"; }
+        head -c 100000 /dev/urandom >mnt/report; echo one >mnt/other; echo gone >mnt/gone
+        report=$(stored report); cp "$report" last-week; cp mnt/report old
+        echo this week | dd of=mnt/report conv=notrunc status=none; cat mnt/report >/dev/null
+        cp last-week "$report"; rm "$(stored gone)"
+        """);
+
+    device.await("! cat mnt/report >/dev/null && ! ls mnt/gone");
+    assertThat(device.ok("coffer status vault"))
+        .contains("/report", "an older version", "expected the 100000 bytes", "coffer accept");
+    assertThat(device.sh("coffer check vault").exits(5).out()).contains("/report", "/gone");
+    device.ok("coffer accept vault mnt/report; cmp old mnt/report; coffer accept vault gone");
+
+    device.ok("cp -a vault backup; echo two >mnt/other; coffer unmount mnt");
+    device
+        .sh("coffer mount backup copy --password-file pw; cat copy/other; echo x >copy/new")
+        .exits(1)
+        .says("Read-only");
+    device.ok("grep -qx one copy/other; coffer unmount copy; rsync -ac --delete backup/ vault/");
+    assertThat(device.sh("coffer check vault --password-file pw").exits(5).out())
+        .containsOnlyOnce("put back");
+    device.sh(MOUNT + "cmp old mnt/report; cat mnt/other").exits(1).says("Input/output error");
+    device.ok("coffer accept vault; grep -qx one mnt/other; coffer check vault");
+  }
+
+  @Test
+  void aWrongClockRaisesNoAlarm() throws Exception {
+    device.ok(
+        """
+        late() { COFFER_HOME=$PWD/late DONT_FAKE_MONOTONIC=1 faketime -f -3650d coffer "$@"; }
+        coffer mount --create vault mnt --password-file pw --recovery-key-file key
+        echo first >mnt/file; coffer unmount mnt
+        late recover vault --password-file pw --recovery-key-file key
+        late mount vault mnt --password-file pw --foreground & until [[ -e mnt/file ]]; do sleep 0.1; done
+        cp "$(late locate vault file)" earlier; echo second >mnt/file; fusermount3 -u mnt; wait
+        """);
+
+    device.ok(MOUNT + "grep -qx second mnt/file; coffer check vault");
+    device.ok("cp earlier \"$(coffer locate vault file)\"");
+    assertThat(device.sh("coffer check vault").exits(5).out())
+        .contains("an older version", "wrote at " + device.ok("date -u -d '-3650 days' +%Y-"));
+  }
+}
