@@ -64,7 +64,7 @@ final class Comparison {
   @Nullable Difference judge(Entry entry, Key key, @Nullable Version found) throws IOException {
     Verdict verdict = found == null ? null : journal.judge(key, found);
     if (verdict == Verdict.CURRENT) {
-      if (!entry.isMarked()) { // A copy may arrive before the version under the name is replaced.
+      if (!isCopy(entry)) { // A copy may arrive before the version under the name is replaced.
         journal.confirm(key, found);
       }
       return null;
@@ -128,6 +128,17 @@ final class Comparison {
     return reached;
   }
 
+  /** Whether it shows as a conflict copy: by its marker, or behind another of its name. */
+  boolean isCopy(Entry entry) throws IOException {
+    try {
+      return entry.isMarked()
+          || (view.entries.find(entry.directory(), entry.name()) instanceof Entries.Existing first
+              && !first.entry().payload().equals(entry.payload()));
+    } catch (DamageException _) {
+      return false;
+    }
+  }
+
   static List<Head> living(List<Head> heads) {
     return heads.stream().filter(head -> head.version() != null).toList();
   }
@@ -142,7 +153,7 @@ final class Comparison {
       Difference difference = judge(entry, key, found);
       present.add(found);
       // A conflict copy says by its name that it is not the current version.
-      if (!hasName && !entry.isMarked()) {
+      if (!hasName && !isCopy(entry)) {
         hasName = true;
         named = difference == null ? null : qualify(difference, entry);
       }

@@ -181,7 +181,7 @@ final class Freshness implements Witness, Trace.Owner, UndoLog.Follower {
       poll(true); // Its record may have come with it.
       difference = comparison.judge(entry, key, found);
     }
-    if (difference == null || entry.isMarked()) {
+    if (difference == null || comparison.isCopy(entry)) {
       return;
     }
     alarms.raise(difference);

@@ -1,5 +1,8 @@
 package coffer.fs;
 
+import com.google.common.collect.Multimap;
+import com.google.common.collect.Multimaps;
+import java.util.IdentityHashMap;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -37,7 +40,11 @@ final class Simulation {
   private final Random random;
   private final Observer observer;
   private final Client client;
+  private final Multimap<Peer, ByteBuffer> renamed = Multimaps.newListMultimap(new IdentityHashMap<>(), ArrayList::new);
   private final Set<String> everWritten = new HashSet<>();
+
+  /** How often a whole version was refused until its record had arrived. */
+  int refusedRenames;
 
   /** Devices after the second only receive. */
   Simulation(List<Peer> peers, long seed, Observer observer) {
@@ -52,10 +59,11 @@ final class Simulation {
     Snapshot base = Snapshot.of(peers.getFirst().vault());
     Map<String, String> before = peers.getFirst().tree().describe();
     everWritten.addAll(before.values());
+    renamed.clear();
     List<Set<String>> kept = new ArrayList<>();
     for (Peer peer : peers.subList(0, 2)) {
       for (int i = 0; i < changes; i++) {
-        change(peer.tree());
+        change(peer);
       }
       kept.add(new HashSet<>(peer.tree().describe().values()));
       everWritten.addAll(kept.getLast());
@@ -93,7 +101,8 @@ final class Simulation {
   }
 
   /** It removes no folder: what another device puts in one meanwhile is for a repair to find. */
-  private void change(Tree tree) throws IOException {
+  private void change(Peer peer) throws IOException {
+    Tree tree = peer.tree();
     Map<String, String> all = tree.describe();
     List<String> folders = new ArrayList<>(List.of(""));
     List<String> files = new ArrayList<>();
@@ -107,17 +116,26 @@ final class Simulation {
         case 1 -> tree.mkdir(fresh);
         case 2 -> tree.link(fresh, version);
         case 3, 4 -> edit(tree, pick(files), version);
-        case 5 -> tree.rename(pick(files), fresh);
+        case 5 -> rename(peer, pick(files), fresh);
         case 6 -> tree.unlink(pick(files));
         default -> {
           if (free && folders.size() > 1) {
-            tree.rename(pick(folders.subList(1, folders.size())), fresh);
+            rename(peer, pick(folders.subList(1, folders.size())), fresh);
           }
         }
       }
     } catch (PosixException e) {
       assertThat(e.errno()).isIn(Errno.EEXIST, Errno.EISDIR, Errno.EINVAL);
     }
+  }
+
+  private void rename(Peer peer, String from, String to) throws IOException {
+    renamed.put(peer, stored(peer, peer.tree().find(from).node().storedPath()));
+    peer.tree().rename(from, to);
+  }
+
+  private static ByteBuffer stored(Peer peer, String path) throws IOException {
+    return ByteBuffer.wrap(Files.readAllBytes(peer.vault().resolve(path)));
   }
 
   private void edit(Tree tree, String path, String version) throws IOException {
@@ -162,25 +180,33 @@ final class Simulation {
       if (random.nextBoolean()) {
         to.tree().fs().rescan();
       }
-      lookAround(to.tree(), "");
+      lookAround(to, "");
     }
     Files.delete(temporary);
     Snapshot.put(file, bytes);
   }
 
   /** Halfway through a sync, each entry is a whole version or says that it has not arrived. */
-  private void lookAround(Tree tree, String folder) throws IOException {
+  private void lookAround(Peer peer, String folder) throws IOException {
+    Tree tree = peer.tree();
     assertThat(Path.of(folder).getNameCount()).as("a loop shows").isLessThan(100);
     for (String name : tree.list(folder)) {
       String path = Path.of(folder, name).toString();
       try {
         if (tree.find(path).attributes().isDirectory()) {
-          lookAround(tree, path);
+          lookAround(peer, path);
         } else {
           assertThat(everWritten).contains(tree.describe(path));
         }
       } catch (DamageException e) {
-        assertThat(e).hasMessageContaining("not arrived");
+        if (e.category() == DamageException.Category.VIOLATION) {
+          // Renamed into the place where this device had replaced it: a rollback, to all looks.
+          ByteBuffer refused = stored(peer, e.storedPath());
+          assertThat(peers).as("%s", e).anyMatch(by -> !by.equals(peer) && renamed.containsEntry(by, refused));
+          refusedRenames++;
+        } else {
+          assertThat(e).hasMessageContaining("not arrived");
+        }
       } catch (NoSuchFileException _) {
         // A survey has found since the listing that this folder belongs elsewhere.
       }
