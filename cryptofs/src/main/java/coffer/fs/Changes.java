@@ -78,7 +78,9 @@ final class Changes {
               .filter(entry -> entry.name().stored.equals(hidden.entry().name().stored))
               .toList());
     } else if (hidden != null && !view.outline.shows(hidden.entry())) {
-      dismiss(hidden.entry());
+      // Moved aside and not deleted: another device may be deleting the entry that shows here.
+      boolean loop = view.outline.opensLoop(hidden.entry());
+      view.outline.shows(adopt(hidden.entry(), loop ? nodes.root.directory() : directory));
     }
   }
 

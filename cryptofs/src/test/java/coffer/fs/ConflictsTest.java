@@ -238,6 +238,14 @@ class ConflictsTest {
   }
 
   @Test
+  void twoDevicesThatEachDropOneOfAFoldersEntriesKeepTheFolder() throws IOException {
+    moveToTwoPlaces();
+    ann.rename("bob", "deep/ann");
+    bob.write("deep/ann", bytes("takes the name"));
+    assertThat(sync(Client.SYNCTHING)).containsValues(file("once"), file("takes the name"));
+  }
+
+  @Test
   void deletingWhereAFolderDoesNotShowSparesIt() throws IOException {
     moveToTwoPlaces();
     ann.removeAll("deep");
