@@ -44,6 +44,19 @@ final class Comparison {
     this.journal = journal;
   }
 
+  /** A conflict copy has that of its original. Null if neither it nor the journal has its name. */
+  @Nullable Key keyOf(Entry entry) {
+    if (!entry.name().isLost()) {
+      return Freshness.keyOf(entry.directory(), entry.name());
+    }
+    // One device's deletion has taken the long name from an entry that another changed.
+    return journal.entries(entry.directory().id()).keySet().stream()
+        .filter(name -> view.names.storedFor(name).equals(entry.name().stored))
+        .findAny()
+        .map(name -> new Key(entry.directory().id(), name))
+        .orElse(null);
+  }
+
   /** Null if it is gone, or no whole file has its size. */
   @Nullable Version scan(Entry entry) throws IOException {
     try (Descriptor file = entry.payload().open(Access.READ)) {
@@ -84,7 +97,7 @@ final class Comparison {
     Map<String, List<Entry>> byName = new TreeMap<>();
     journal.entries(directory.id()).keySet().forEach(name -> byName.put(name, new ArrayList<>()));
     for (Entry entry : entriesIn(directory)) {
-      Key key = Freshness.keyOf(entry);
+      Key key = keyOf(entry);
       if (key != null) {
         byName.computeIfAbsent(key.name(), _ -> new ArrayList<>()).add(entry);
       }

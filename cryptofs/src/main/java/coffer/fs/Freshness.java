@@ -14,6 +14,7 @@ import coffer.sgx.FileKind;
 import java.io.IOException;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -45,13 +46,12 @@ final class Freshness implements Witness, Trace.Owner, UndoLog.Follower {
     alarms = new Alarms(storage, view, journal, report);
   }
 
-  /** Null if its name is lost. A conflict copy has that of its original. */
-  static @Nullable Key keyOf(Entry entry) {
-    return entry.name().isLost() ? null : keyOf(entry.directory(), entry.name());
-  }
-
   static Key keyOf(Directory directory, Name name) {
     return new Key(directory.id(), name.unshortened != null ? name.unshortened : name.stored);
+  }
+
+  private @Nullable Key keyOf(Entry entry) {
+    return comparison.keyOf(entry);
   }
 
   // Reading.
@@ -244,7 +244,7 @@ final class Freshness implements Witness, Trace.Owner, UndoLog.Follower {
       old.expect(next.version());
       old.complete = true;
       old.written = true;
-      if (entry != null && !keyOf(entry.directory(), entry.name()).equals(before)) {
+      if (entry != null && !Objects.equals(keyOf(entry), before)) {
         if (before != null) { // Sync has taken that version away, and this is what became of it.
           journal.record(Action.RENAME_FROM, before, old.from, null, keyOf(entry));
         }
@@ -359,6 +359,7 @@ final class Freshness implements Witness, Trace.Owner, UndoLog.Follower {
     synchronized (trace) {
       record(trace);
       trace.entry = to;
+      trace.key = to == null ? null : keyOf(to);
       return trace.from;
     }
   }
@@ -423,6 +424,7 @@ final class Freshness implements Witness, Trace.Owner, UndoLog.Follower {
 
   private void attach(Trace trace, Entry entry, @Nullable Version from) {
     trace.entry = entry;
+    trace.key = keyOf(entry);
     trace.from = from;
     trace.owner = this;
   }

@@ -40,6 +40,7 @@ final class Trace {
   /** Null until the file has a name, and again once it has lost that. */
   @Nullable Entry entry;
 
+  @Nullable Key key;
   @Nullable Owner owner;
 
   /** The version that the next record replaces. */
@@ -165,7 +166,7 @@ final class Trace {
   }
 
   synchronized @Nullable Key key() {
-    return entry == null ? null : Freshness.keyOf(entry);
+    return key;
   }
 
   synchronized void markDirty() {

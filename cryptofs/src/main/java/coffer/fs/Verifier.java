@@ -1,7 +1,5 @@
 package coffer.fs;
 
-import java.util.stream.Stream;
-import coffer.fs.Alert.Kind;
 import coffer.journal.Chains;
 import coffer.journal.Change.Action;
 import coffer.journal.Head;
@@ -21,6 +19,7 @@ import java.util.Set;
 import java.util.UUID;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** What a user can ask of a sealed vault's journal. The vault may be in use meanwhile. */
 public final class Verifier {
@@ -216,10 +215,12 @@ public final class Verifier {
   private List<Alert> describe(List<Alert> ofJournal, List<Difference> differences) {
     if (alarms.isRollback(differences)) {
       Alert one = Alarms.rolledBack();
-      String count = differences.isEmpty() ? "" : " (entries that differ: " + differences.size() + ")";
+      String count =
+          differences.isEmpty() ? "" : " (entries that differ: " + differences.size() + ")";
       List<Alert> alerts = new ArrayList<>(ofJournal);
       alerts.removeIf(alert -> alert.storedPath().equals(Segments.FOLDER));
-      alerts.addFirst(new Alert(one.kind(), one.path(), one.storedPath(), one.problem() + count, one.advice()));
+      alerts.addFirst(
+          new Alert(one.kind(), one.path(), one.storedPath(), one.problem() + count, one.advice()));
       return alerts;
     }
     return Stream.concat(

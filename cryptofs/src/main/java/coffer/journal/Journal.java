@@ -121,7 +121,9 @@ public final class Journal {
     return lost > 0;
   }
 
-  /** Whether the newest segments that were read are gone, whoever wrote them. Sync can explain it. */
+  /**
+   * Whether the newest segments that were read are gone, whoever wrote them. Sync can explain it.
+   */
   public synchronized boolean isBehind() {
     return lost > 0 || reader.isBehind();
   }

@@ -105,7 +105,8 @@ final class Reader {
   /** Whether one of the last segments that were read is gone. */
   boolean isBehind() {
     Set<Dot> here = here();
-    return streams.frontier.stream().anyMatch(of -> !here.contains(new Dot(of, streams.sequence(of))));
+    return streams.frontier.stream()
+        .anyMatch(of -> !here.contains(new Dot(of, streams.sequence(of))));
   }
 
   void forgetLost() {

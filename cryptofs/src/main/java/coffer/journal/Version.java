@@ -1,10 +1,10 @@
 package coffer.journal;
 
-import org.jspecify.annotations.Nullable;
 import coffer.sgx.FileKind;
 import com.google.common.hash.Hasher;
 import com.google.common.hash.Hashing;
 import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One state of a stored file. Nobody without the key can make a second block with a nonce that has

@@ -1,13 +1,12 @@
 package coffer.fs;
 
-import com.google.common.collect.Multimap;
-import com.google.common.collect.Multimaps;
-import java.util.IdentityHashMap;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import coffer.posix.Errno;
 import coffer.posix.PosixException;
+import com.google.common.collect.Multimap;
+import com.google.common.collect.Multimaps;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
@@ -17,6 +16,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.HashSet;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
@@ -40,7 +40,8 @@ final class Simulation {
   private final Random random;
   private final Observer observer;
   private final Client client;
-  private final Multimap<Peer, ByteBuffer> renamed = Multimaps.newListMultimap(new IdentityHashMap<>(), ArrayList::new);
+  private final Multimap<Peer, ByteBuffer> renamed =
+      Multimaps.newListMultimap(new IdentityHashMap<>(), ArrayList::new);
   private final Set<String> everWritten = new HashSet<>();
 
   /** How often a whole version was refused until its record had arrived. */
@@ -202,7 +203,9 @@ final class Simulation {
         if (e.category() == DamageException.Category.VIOLATION) {
           // Renamed into the place where this device had replaced it: a rollback, to all looks.
           ByteBuffer refused = stored(peer, e.storedPath());
-          assertThat(peers).as("%s", e).anyMatch(by -> !by.equals(peer) && renamed.containsEntry(by, refused));
+          assertThat(peers)
+              .as("%s", e)
+              .anyMatch(by -> !by.equals(peer) && renamed.containsEntry(by, refused));
           refusedRenames++;
         } else {
           assertThat(e).hasMessageContaining("not arrived");

@@ -40,7 +40,8 @@ class SimulationTest {
     }
     assertThat(copies).as("paths with a conflict in them").isGreaterThan(SEEDS);
     System.out.printf(
-        "%s: %d deliveries, %d with an alert that passed, %d reads refused%n", mode, SEEDS * ROUNDS * 3, passingAlerts, refusals);
+        "%s: %d deliveries, %d with an alert that passed, %d reads refused%n",
+        mode, SEEDS * ROUNDS * 3, passingAlerts, refusals);
   }
 
   private void run(List<Peer> peers, int seed, Mode mode) throws IOException {
@@ -56,14 +57,21 @@ class SimulationTest {
                 .filter(report -> report.category() == DamageException.Category.VIOLATION)
                 .toList();
         assertThat(onTheWay)
-            .allMatch(report -> report.getMessage().contains("another entry's") || simulation.refusedRenames > 0);
+            .allMatch(
+                report ->
+                    report.getMessage().contains("another entry's")
+                        || simulation.refusedRenames > 0);
         passingAlerts += onTheWay.isEmpty() ? 0 : 1;
         peer.reported().clear();
       }
     }
     refusals += simulation.refusedRenames;
     if (mode == Mode.SEALED) {
-      lie(simulation, peers, List.of(Lie.values()).get(seed % Lie.values().length), peers.get(seed % 3));
+      lie(
+          simulation,
+          peers,
+          List.of(Lie.values()).get(seed % Lie.values().length),
+          peers.get(seed % 3));
     }
     Peer.startAfresh(peers);
   }
