@@ -41,7 +41,8 @@ class TpmTest {
   @Test
   void aDeviceMovesToTheTpmAndNoFileOfTheVaultChanges() throws Exception {
     device.mountNew("sealed");
-    device.ok("echo kept >mnt/file; sync mnt/file; echo wrong >wrong");
+    device.ok("echo kept >mnt/file; echo wrong >wrong");
+    device.remount(); // So that the journal has no more to write.
     String before = device.ok(VAULT_STATE);
     String tpm = startTpm("tpm");
 
