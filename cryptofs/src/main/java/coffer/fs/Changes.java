@@ -16,11 +16,13 @@ final class Changes {
   private final View view;
   private final Entries entries;
   private final NodeTable nodes;
+  private final Footing footing;
 
   Changes(View view, NodeTable nodes) {
     this.view = view;
     this.entries = view.entries;
     this.nodes = nodes;
+    this.footing = new Footing(nodes.storage, entries);
   }
 
   void remove(Existing found, Directory shownIn, String name, boolean asDirectory)
@@ -65,6 +67,10 @@ final class Changes {
     }
     // Found again, since it may be one of the copies that were just adopted.
     Entry from = detach(view.require(shownIn, name).entry(), shownIn, name);
+    if (nodes.at(from) instanceof Node node && node.mayLag) {
+      var _ = node.backingStat(); // Waits for a write that has been accepted.
+    }
+    footing.secureReplacement(from, newParent, replaced);
     follow(from, newParent, () -> displace(replaced, () -> entries.moveOver(from, replaced)));
   }
 
@@ -157,6 +163,7 @@ final class Changes {
   }
 
   private Entry move(Entry from, Node newParent, Entry to) throws IOException {
+    footing.secure(from, newParent, to);
     return follow(
         from,
         newParent,

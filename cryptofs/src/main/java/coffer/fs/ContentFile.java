@@ -129,21 +129,33 @@ final class ContentFile {
     if (!cryptor.canWrite()) {
       throw new PosixException(Errno.EROFS);
     }
-    FileHeader newHeader = cryptor.newHeader(kind);
-    ByteBuffer plain = Buffers.plain().put(contents).flip();
-    ByteBuffer stored = Buffers.stored().put(cryptor.fileHeaderCryptor().encryptHeader(newHeader));
-    cryptor.seal(newHeader, 0, plain, true, stored);
     guard.create(
-        stored.flip().slice(0, geometry.header),
+        kind,
         reset,
-        () -> {
-          store(stored, 0);
+        (newHeader, storedHeader) -> {
+          ByteBuffer plain = Buffers.plain().put(contents).flip();
+          ByteBuffer stored = Buffers.stored().put(storedHeader);
+          cryptor.seal(newHeader, 0, plain, true, stored);
+          if (reset) {
+            replaceAll(stored.flip());
+          } else {
+            store(stored.flip(), 0);
+          }
           header = newHeader;
           endWith(plain.rewind(), plain.limit());
-          if (reset) {
-            backing.truncate(geometry.storedSize(0));
-          }
         });
+  }
+
+  private void replaceAll(ByteBuffer stored) throws IOException {
+    ByteBuffer old = Buffers.old().limit(stored.limit());
+    backing.read(old, 0);
+    try {
+      backing.write(stored.duplicate(), 0);
+      backing.truncate(stored.limit());
+    } catch (IOException e) {
+      throw undo(e, () -> backing.write(old.flip(), 0));
+    }
+    wrote(stored, 0);
   }
 
   /** Returns this thread's buffer, which its next call on any file overwrites. */
@@ -232,8 +244,7 @@ final class ContentFile {
         last,
         end,
         () -> {
-          overwrite(end, last);
-          backing.truncate(geometry.storedSize(newSize));
+          overwrite(end, last, /* cuts= */ true);
           endWith(plain.rewind(), newSize);
         });
   }
@@ -275,7 +286,7 @@ final class ContentFile {
         first,
         last ? newSize / block + 1 : runEnd / block,
         () -> {
-          overwrite(stored.flip(), first);
+          overwrite(stored.flip(), first, /* cuts= */ false);
           if (last) {
             endWith(plain.rewind(), newSize);
           }
@@ -283,7 +294,7 @@ final class ContentFile {
   }
 
   /** A full disk can stop a write halfway through an old block, which is then put back. */
-  private void overwrite(ByteBuffer stored, long first) throws IOException {
+  private void overwrite(ByteBuffer stored, long first, boolean cuts) throws IOException {
     long start = geometry.offsetOfBlock(first);
     long tailStart = geometry.offsetOfBlock(size / block);
     long end = start + stored.remaining();
@@ -293,21 +304,33 @@ final class ContentFile {
     }
     try {
       store(stored, start);
-    } catch (IOException e) {
-      try {
-        if (end > tailStart) {
-          backing.truncate(geometry.storedSize(size)); // First, to free what the write did take.
-          store(
-              sealEnd(Buffers.plain().put(tail, 0, (int) (size % block)).flip(), size), tailStart);
-        }
-        if (start < tailStart) {
-          store(old.flip(), start);
-        }
-      } catch (IOException again) {
-        e.addSuppressed(again);
+      if (cuts) {
+        backing.truncate(end);
       }
-      throw e;
+    } catch (IOException e) {
+      throw undo(
+          e,
+          () -> {
+            if (end > tailStart) {
+              backing.truncate(geometry.storedSize(size)); // First, to free what the write took.
+              ByteBuffer plain = Buffers.plain().put(tail, 0, (int) (size % block));
+              store(sealEnd(plain.flip(), size), tailStart);
+            }
+            if (start < tailStart) {
+              store(old.flip(), start);
+            }
+          });
     }
+  }
+
+  private IOException undo(IOException failure, Guard.Step puttingBack) {
+    try {
+      puttingBack.run();
+    } catch (IOException again) {
+      failure.addSuppressed(again);
+      guard.leftTorn();
+    }
+    return failure;
   }
 
   /** Appends the plain bytes of the blocks from {@code first} up to {@code limit}. */
@@ -336,13 +359,17 @@ final class ContentFile {
   }
 
   private void store(ByteBuffer stored, long offset) throws IOException {
-    boolean whole = false;
     try {
       backing.write(stored.duplicate(), offset);
-      whole = true;
-    } finally {
-      seen.wrote(stored, offset, whole);
+    } catch (IOException e) {
+      seen.wrote(stored, offset, /* whole= */ false);
+      throw e;
     }
+    wrote(stored, offset);
+  }
+
+  private void wrote(ByteBuffer stored, long offset) {
+    seen.wrote(stored, offset, /* whole= */ true);
     if (trace != null) {
       trace.wrote(stored, offset);
     }
@@ -392,6 +419,6 @@ final class ContentFile {
   }
 
   private DamageException damage(String problem) {
-    return new DamageException(storedPath.get(), problem);
+    return new DamageException(storedPath.get(), problem + guard.advice());
   }
 }

@@ -4,6 +4,8 @@ import coffer.fs.UndoSegment.Saved;
 import coffer.posix.Place;
 import coffer.posix.Stat;
 import coffer.posix.Timestamp;
+import com.google.common.collect.ArrayListMultimap;
+import com.google.common.collect.ListMultimap;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -19,6 +21,9 @@ import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+import org.jspecify.annotations.Nullable;
 
 /** What the undo log says of a mount that did not end cleanly. */
 final class Crash implements Closeable {
@@ -31,37 +36,52 @@ final class Crash implements Closeable {
     final NavigableMap<Long, Saved> blocks = new TreeMap<>();
 
     boolean emptied;
+  }
 
-    /** Whether a sync has made it durable since it was made, or last emptied. */
-    boolean synced;
+  private record Emptying(ByteBuffer from, ByteBuffer to) {
+    boolean mayLeave(ByteBuffer header) {
+      return from.limit() == header.limit()
+          && IntStream.range(0, header.limit())
+              .allMatch(at -> header.get(at) == from.get(at) || header.get(at) == to.get(at));
+    }
   }
 
   // Files take their times from a coarse clock, which FAT rounds to two seconds.
   private static final long SLACK_MILLIS = 2000;
-
-  final Map<ByteBuffer, Suspect> suspects = new HashMap<>();
-  final Set<Long> inodes = new HashSet<>();
-
-  /** Inodes that were being emptied, and so may have no header left to know them by. */
-  final Set<Long> emptiedInodes = new HashSet<>();
+  // A write can stall beyond its lease.
+  private static final long LATE_MILLIS = 10_000;
 
   final List<UndoSegment> segments = new ArrayList<>();
+
+  private final Map<Long, Suspect> suspects = new HashMap<>(); // By their headers' marks.
+  private final Set<Long> inodes = new HashSet<>();
+  private final ListMultimap<Long, Emptying> emptyings = ArrayListMultimap.create(); // By inode.
   private long start = Long.MAX_VALUE;
-  private long end = Long.MIN_VALUE;
 
   Crash(Place log) throws IOException {
-    for (String name :
-        log.list().stream().filter(n -> n.matches("0[0-9a-f]{15}")).sorted().toList()) {
-      UndoSegment segment = UndoSegment.open(log.resolve(name));
-      segments.add(segment);
-      start = Math.min(start, segment.start);
-      end = Math.max(end, segment.lease());
-      segment.read().forEach(this::take);
+    try {
+      for (String name : log.list().stream().filter(UndoSegment::isName).sorted().toList()) {
+        UndoSegment segment = UndoSegment.open(log.resolve(name));
+        segments.add(segment);
+        start = Math.min(start, segment.start);
+        for (Saved record : segment.read()) {
+          take(record);
+        }
+      }
+    } catch (IOException e) {
+      close();
+      throw e;
     }
   }
 
   boolean happened() {
-    return start <= end;
+    return start != Long.MAX_VALUE;
+  }
+
+  /** Whether it is worth opening. One that another program wrote later is that one's version. */
+  boolean mayHaveTorn(Stat stat) {
+    return (wasTouched(stat) || wasChanging(stat))
+        && (written(stat) < start || wasWriting(written(stat), LATE_MILLIS));
   }
 
   /** Whether anything was done to the file since the last checkpoint. */
@@ -69,27 +89,36 @@ final class Crash implements Closeable {
     return millis(stat.changed()) >= start - SLACK_MILLIS;
   }
 
-  /** Whether another program has written it since, which makes it that program's version. */
-  boolean wasWrittenSince(Stat stat) {
-    // Copies set the time of modification, and sync clients move the other by adding attributes.
-    return Math.min(millis(stat.modified()), millis(stat.changed())) > end;
+  /** Whether the log names its inode. */
+  boolean wasChanging(Stat stat) {
+    return inodes.contains(stat.inode());
   }
 
-  /** Whether it was made since the last checkpoint, so that none of it need be durable. */
-  boolean wasBorn(Place place, Stat stat) throws IOException {
-    return wasTouched(stat) && birth(place) >= start - SLACK_MILLIS && !wasBornSince(place);
+  /** Whether it was made or written after the crash, or between two. */
+  boolean isLater(Place place, Stat stat) throws IOException {
+    return LongStream.of(birth(place), written(stat))
+        .anyMatch(time -> time >= start && !wasWriting(time, 0));
   }
 
-  boolean wasBornSince(Place place) throws IOException {
-    return birth(place) > end;
+  /** Null unless this device made or changed a file with this stored header. */
+  @Nullable Suspect suspect(ByteBuffer header) {
+    return header.limit() < Long.BYTES ? null : suspects.get(NewHeaders.mark(header));
   }
 
-  private static long birth(Place place) throws IOException {
-    // Where the file system keeps no time of birth, this gives that of the last write.
-    Path path = Path.of("/proc/self/fd/" + place.fd(), place.path());
-    return Files.readAttributes(path, BasicFileAttributes.class, LinkOption.NOFOLLOW_LINKS)
-        .creationTime()
-        .toMillis();
+  /** Whether this is what may be left of the header of a file that was being emptied. */
+  boolean wasEmptying(Stat stat, ByteBuffer header, boolean blank) {
+    return emptyings.get(stat.inode()).stream()
+        .anyMatch(
+            emptying ->
+                blank
+                    || (emptying.mayLeave(header)
+                        && !header.equals(emptying.from)
+                        && !header.equals(emptying.to)));
+  }
+
+  /** Whether it was made since the last checkpoint, by whichever program. */
+  boolean wasBorn(Place place) throws IOException {
+    return wasWriting(birth(place), 0);
   }
 
   @Override
@@ -99,27 +128,57 @@ final class Crash implements Closeable {
     }
   }
 
-  private void take(Saved record) {
-    Suspect suspect = suspects.computeIfAbsent(record.header(), _ -> new Suspect());
-    inodes.add(record.inode());
+  /** Where the file system keeps no time of birth, this gives that of the last write. */
+  private static long birth(Place place) throws IOException {
+    Path path = Path.of("/proc/self/fd/" + place.fd(), place.path());
+    return Files.readAttributes(path, BasicFileAttributes.class, LinkOption.NOFOLLOW_LINKS)
+        .creationTime()
+        .toMillis();
+  }
+
+  /** Copies set the time of modification, and sync clients move the other by adding attributes. */
+  private static long written(Stat stat) {
+    return Math.min(millis(stat.modified()), millis(stat.changed()));
+  }
+
+  private boolean wasWriting(long time, long late) {
+    return segments.stream()
+        .anyMatch(
+            segment -> time + SLACK_MILLIS >= segment.start && time - late <= segment.lease());
+  }
+
+  private void take(Saved record) throws IOException {
     switch (record.type()) {
+      case NEW_HEADERS -> {
+        for (ByteBuffer marks = record.read(Buffers.stored()); marks.hasRemaining(); ) {
+          suspects.computeIfAbsent(marks.getLong(), _ -> new Suspect()).openEnd = 0;
+        }
+      }
       case OPEN_END -> {
+        Suspect suspect = suspectOf(record);
         suspect.openEnd = Math.min(suspect.openEnd, record.index());
         suspect.emptied = false;
       }
-      case BLOCK -> suspect.blocks.put(record.index(), record);
+      case BLOCK -> suspectOf(record).blocks.put(record.index(), record);
       case EMPTIED -> {
-        suspect.emptied = true;
-        suspect.openEnd = 0;
-        emptiedInodes.add(record.inode());
+        ByteBuffer next = ByteBuffer.allocate(record.size()).put(record.read(Buffers.stored()));
+        emptyings.put(record.inode(), new Emptying(record.header(), next.flip()));
+        suspects.computeIfAbsent(NewHeaders.mark(next), _ -> new Suspect()).openEnd = 0;
+        suspectOf(record).emptied = true;
+        suspectOf(record).openEnd = 0;
       }
       case SETTLED -> {
-        Suspect settled = new Suspect();
-        settled.synced = true;
-        suspects.put(record.header(), settled);
-        emptiedInodes.remove(record.inode());
+        suspects.remove(NewHeaders.mark(record.header()));
+        emptyings.removeAll(record.inode());
       }
     }
+  }
+
+  private Suspect suspectOf(Saved record) {
+    inodes.add(record.inode());
+    return record.header().limit() < Long.BYTES
+        ? new Suspect()
+        : suspects.computeIfAbsent(NewHeaders.mark(record.header()), _ -> new Suspect());
   }
 
   private static long millis(Timestamp time) {

@@ -39,9 +39,11 @@ public final class CryptoFileSystem implements Closeable {
     this.local = local;
     this.readOnly = readOnly;
     Crash crash = readOnly ? null : new Crash(local.undoFolder());
+    UndoLog log = crash == null ? null : new UndoLog(storage, local.undoFolder(), crash.segments);
+    storage.unsettled = readOnly && local.isUnsettled();
     try {
-      if (crash != null && crash.happened()) {
-        new Settler(storage, crash, local.path().resolve("torn"), report).settle();
+      if (log != null && crash != null && crash.happened()) {
+        settle(crash, log, report);
       }
       view = new View(storage, report);
       nodes = new NodeTable(storage, view, readOnly);
@@ -49,12 +51,12 @@ public final class CryptoFileSystem implements Closeable {
       locator = new Locator(view);
       Freshness freshness = openJournal(report);
       verifier = freshness == null ? null : new Verifier(this, freshness);
-      if (crash != null) {
-        resume(crash, freshness);
+      if (log != null && crash != null) {
+        resume(crash, log, freshness);
       }
     } catch (IOException | RuntimeException e) {
-      if (crash != null) {
-        crash.close();
+      if (log != null) {
+        log.abandon();
       }
       throw e;
     }
@@ -189,14 +191,25 @@ public final class CryptoFileSystem implements Closeable {
     return freshness;
   }
 
+  private void settle(Crash crash, UndoLog log, Consumer<DamageException> report)
+      throws IOException {
+    log.enterIfPossible(); // Mending can be interrupted too.
+    try {
+      if (!new Settler(storage, crash, local.path().resolve("torn"), report).settle()) {
+        log.keepAll();
+      }
+    } finally {
+      log.leave();
+    }
+  }
+
   /** Starts writing again from where the last mount ended, cleanly or not. */
-  private void resume(Crash crash, @Nullable Freshness freshness) throws IOException {
-    UndoLog.Follower follower = freshness != null ? freshness : () -> () -> this;
-    UndoLog log = new UndoLog(storage.vault, local.undoFolder(), crash.segments, follower);
+  private void resume(Crash crash, UndoLog log, @Nullable Freshness freshness) throws IOException {
     storage.undo = log;
     if (freshness != null && crash.happened()) {
       new Reconciler(view, freshness, crash).reconcile();
     }
+    log.start(freshness != null ? freshness : () -> () -> this);
     try {
       if (!crash.segments.isEmpty()) {
         log.checkpoint();

@@ -1,6 +1,5 @@
 package coffer.fs;
 
-import coffer.posix.Descriptor;
 import coffer.posix.Errno;
 import coffer.posix.PosixException;
 import coffer.posix.Stat;
@@ -101,9 +100,11 @@ public final class FileHandle implements Closeable {
 
   public void sync(boolean dataOnly) throws IOException {
     keepWrites();
-    Descriptor backing = file.settled();
-    file.contents.guard.sync(() -> backing.sync(dataOnly));
+    long[] since = {0};
+    exclusively(contents -> since[0] = contents.guard.uncover());
+    file.settled().sync(dataOnly);
     requireNoLostWrite();
+    file.contents.guard.synced(since[0]);
     table.storage.syncStructure();
   }
 

@@ -1,19 +1,20 @@
 package coffer.fs;
 
-import coffer.fs.UndoSegment.Type;
 import coffer.posix.Descriptor;
+import coffer.sgx.FileKind;
 import com.google.common.collect.Range;
 import com.google.common.collect.RangeSet;
 import com.google.common.collect.TreeRangeSet;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import org.cryptomator.cryptolib.api.FileHeader;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Has one open file's old ciphertext in the undo log, durably, before it is overwritten. Each block
  * pays once between one durable state of the file and the next, and a new file pays nothing.
  *
- * <p>Its monitor guards its fields against {@link #sync}; all else needs the file's lock too.
+ * <p>Its monitor guards its fields against {@link #synced}; all else needs the file's lock too.
  */
 final class Guard {
   /** Work on the backing file. */
@@ -21,10 +22,16 @@ final class Guard {
     void run() throws IOException;
   }
 
+  /** Work that gives the backing file a header. */
+  interface Beginning {
+    void run(FileHeader header, ByteBuffer stored) throws IOException;
+  }
+
   private static final ByteBuffer NOTHING = ByteBuffer.allocate(0);
   private static final int MOST_AHEAD = 32;
 
   private final @Nullable UndoLog log;
+  private final Storage storage;
   private final Geometry geometry;
   private final Descriptor backing;
 
@@ -33,16 +40,19 @@ final class Guard {
   // The segment under which the two fields below hold, if any.
   private @Nullable UndoSegment covering;
   private long oldBlocks;
+  private boolean endIsOpen;
   private final RangeSet<Long> saved = TreeRangeSet.create();
   private long nextInRow = -1;
   private int ahead;
-  // The last segment that has to do with this file, until a sync has settled that.
-  private @Nullable UndoSegment unsettled;
+  private long changes;
+  // Whether the log names this file, and no sync has settled that.
+  private boolean unsettled;
 
   /** Without a log it guards nothing, as suits a file that is written once and in one piece. */
-  Guard(@Nullable UndoLog log, Geometry geometry, Descriptor backing) {
+  Guard(@Nullable UndoLog log, Storage storage, Descriptor backing) {
+    this.storage = storage;
     this.log = log;
-    this.geometry = geometry;
+    this.geometry = storage.geometry;
     this.backing = backing;
   }
 
@@ -53,31 +63,38 @@ final class Guard {
     inode = 0;
   }
 
-  /** Runs a step that fills an empty file, or empties one. Its header may be unreadable. */
-  void create(ByteBuffer newHeader, boolean reset, Step step) throws IOException {
-    change(
-        segment -> {
-          if (reset) {
-            ByteBuffer old = Buffers.old().limit(geometry.header);
-            backing.read(old, 0);
-            long number = backing.place().stat().inode();
-            segment.append(Type.EMPTIED, number, old.flip(), 0, NOTHING);
-            segment.append(Type.OPEN_END, number, newHeader, 0, NOTHING);
-            segment.sync();
-          }
-        },
-        () -> {
-          step.run();
-          created(newHeader);
-        });
+  /** Runs a step that fills an empty file, or empties one whose header may be unreadable. */
+  void create(FileKind kind, boolean reset, Beginning step) throws IOException {
+    UndoSegment segment = log == null ? null : log.enter();
+    try {
+      FileHeader made =
+          segment == null || reset
+              ? storage.format.cryptor().newHeader(kind)
+              : storage.headers.take(segment);
+      ByteBuffer stored = storage.format.cryptor().fileHeaderCryptor().encryptHeader(made);
+      uncover();
+      if (segment != null && reset) {
+        ByteBuffer old = Buffers.old().limit(geometry.header);
+        backing.read(old, 0);
+        segment.append(
+            UndoSegment.Type.EMPTIED, backing.place().stat().inode(), old.flip(), 0, stored);
+        segment.sync();
+      }
+      step.run(made, stored.duplicate());
+      created(stored, segment);
+    } finally {
+      if (log != null) {
+        log.leave();
+      }
+    }
   }
 
   /** Nothing under a new header is worth saving. */
-  private synchronized void created(ByteBuffer newHeader) {
+  private synchronized void created(ByteBuffer newHeader, @Nullable UndoSegment segment) {
     loaded(newHeader);
-    UndoSegment segment = log == null ? null : log.current();
     if (segment != null) {
       cover(segment, 0);
+      endIsOpen = true;
     }
   }
 
@@ -96,32 +113,56 @@ final class Guard {
   void cut(long index, ByteBuffer end, Step step) throws IOException {
     change(
         segment -> {
-          if (!segment.equals(covering) || index < oldBlocks) {
+          if (!segment.equals(covering) || !endIsOpen || index < oldBlocks) {
             // Finishing the cut is as good as undoing it, and takes one block rather than all.
-            append(segment, Type.OPEN_END, index, NOTHING);
-            append(segment, Type.BLOCK, index, end);
+            append(segment, UndoSegment.Type.OPEN_END, index, NOTHING);
+            append(segment, UndoSegment.Type.BLOCK, index, end);
             segment.sync();
             if (!segment.equals(covering)) {
               cover(segment, index);
             }
             oldBlocks = index;
+            endIsOpen = true;
           }
         },
         step);
   }
 
-  /** Runs a step that makes the file durable. Writes may go on meanwhile. */
-  void sync(Step step) throws IOException {
-    UndoSegment known = uncover(); // What is written from here on must not harm what that covers.
-    step.run();
-    if (known != null && log != null) {
-      log.enterIfPossible();
-      try {
-        settle(log.current());
-      } finally {
-        log.leave();
-      }
+  /** Before a sync, which later writes must not harm. Returns what {@link #synced} takes. */
+  synchronized long uncover() {
+    covering = null;
+    return ++changes;
+  }
+
+  /** Keeps a later mount from taking damage to this file for a torn write. */
+  void synced(long since) {
+    if (log == null || !isUnsettled()) {
+      return;
     }
+    log.enterIfPossible();
+    try {
+      settle(log.keepsAll() ? null : log.current(), since);
+    } finally {
+      log.leave();
+    }
+  }
+
+  /** A write has failed, and so has putting back what it tore. */
+  void leftTorn() {
+    if (log != null) {
+      log.keepAll();
+    }
+  }
+
+  /** What to add to a report of damage. */
+  String advice() {
+    return storage.unsettled || (log != null && log.keepsAll())
+        ? "; if an interrupted write tore it, the next unlock for writing mends it"
+        : "";
+  }
+
+  private synchronized boolean isUnsettled() {
+    return unsettled;
   }
 
   private interface Preparation {
@@ -136,6 +177,7 @@ final class Guard {
     UndoSegment segment = log.enter();
     try {
       synchronized (this) {
+        changes++;
         preparation.run(segment);
       }
       step.run();
@@ -147,17 +189,11 @@ final class Guard {
     }
   }
 
-  private synchronized @Nullable UndoSegment uncover() {
-    covering = null;
-    return unsettled;
-  }
-
-  /** Keeps a later mount from taking damage to this file for a torn write. */
-  private synchronized void settle(@Nullable UndoSegment segment) {
+  private synchronized void settle(@Nullable UndoSegment segment, long since) {
     try {
-      if (segment != null && covering == null) {
-        append(segment, Type.SETTLED, 0, NOTHING);
-        unsettled = null;
+      if (segment != null && changes == since) {
+        append(segment, UndoSegment.Type.SETTLED, 0, NOTHING);
+        unsettled = false;
       }
     } catch (IOException _) {
       // The file is durable all the same.
@@ -168,8 +204,11 @@ final class Guard {
     long last = size / geometry.block;
     boolean appended = false;
     if (!segment.equals(covering)) {
-      append(segment, Type.OPEN_END, last, NOTHING);
       cover(segment, last + 1);
+    }
+    if (!endIsOpen && limit > last) {
+      append(segment, UndoSegment.Type.OPEN_END, last, NOTHING);
+      endIsOpen = true;
       appended = true;
     }
     long end = Math.min(limit, oldBlocks);
@@ -178,14 +217,14 @@ final class Guard {
     }
     // A file that is rewritten from front to back would otherwise wait for the disk at each block.
     ahead = first <= nextInRow && nextInRow < end ? Math.min(2 * ahead + 1, MOST_AHEAD) : 0;
-    nextInRow = Math.min(end + ahead, oldBlocks);
+    nextInRow = Math.min(end + ahead, endIsOpen ? oldBlocks : last);
     for (long index = first; index < nextInRow; index++) {
       if (!saved.contains(index)) {
         long offset = geometry.offsetOfBlock(index);
         long next = index == last ? geometry.storedSize(size) : geometry.offsetOfBlock(index + 1);
         ByteBuffer old = Buffers.old().limit((int) (next - offset));
         backing.read(old, offset);
-        append(segment, Type.BLOCK, index, old.flip());
+        append(segment, UndoSegment.Type.BLOCK, index, old.flip());
       }
     }
     saved.add(Range.closedOpen(first, nextInRow));
@@ -194,12 +233,13 @@ final class Guard {
 
   private void cover(UndoSegment segment, long blocks) {
     covering = segment;
-    unsettled = segment;
+    unsettled = true;
+    endIsOpen = false;
     oldBlocks = blocks;
     saved.clear();
   }
 
-  private void append(UndoSegment segment, Type type, long index, ByteBuffer bytes)
+  private void append(UndoSegment segment, UndoSegment.Type type, long index, ByteBuffer bytes)
       throws IOException {
     if (inode == 0) {
       inode = backing.place().stat().inode();

@@ -53,6 +53,16 @@ public final class LocalState implements Closeable {
     }
   }
 
+  /** Whether a mount is writing now, or one that was has ended without a lock. */
+  public boolean isUnsettled() throws IOException {
+    if (!Files.isDirectory(path.resolve(UNDO))) {
+      return false;
+    }
+    try (Descriptor log = Descriptor.openDirectory(path.resolve(UNDO))) {
+      return log.place().list().stream().anyMatch(UndoSegment::isName);
+    }
+  }
+
   Path path() {
     return path;
   }

@@ -1,5 +1,6 @@
 package coffer.fs;
 
+import coffer.fs.Crash.Suspect;
 import coffer.fs.UndoSegment.Saved;
 import coffer.posix.Descriptor;
 import coffer.sgx.BatchCryptor;
@@ -16,20 +17,25 @@ import org.cryptomator.cryptolib.api.FileHeader;
  * authenticate, so it can be interrupted and run again.
  */
 final class Mender {
-  /** Called before whole blocks that follow a torn one are cut off with it. */
-  interface Keeper {
-    void keepCopy() throws IOException;
-  }
-
   private final Storage storage;
   private final BatchCryptor cryptor;
   private final Geometry geometry;
   private final Descriptor reading;
   private final Operation<Descriptor> writing;
+  private final Guard.Step beforeCutting;
   private final int storedBlock;
 
-  /** A file that is whole is never opened for writing, which would wake a sync client. */
-  Mender(Storage storage, Descriptor reading, Operation<Descriptor> writing) {
+  /**
+   * A file that is whole is never opened for writing, which would wake a sync client.
+   *
+   * @param beforeCutting run if whole blocks that follow a torn one are to be cut off with it
+   */
+  Mender(
+      Storage storage,
+      Descriptor reading,
+      Operation<Descriptor> writing,
+      Guard.Step beforeCutting) {
+    this.beforeCutting = beforeCutting;
     this.storage = storage;
     this.cryptor = storage.format.cryptor();
     this.geometry = storage.geometry;
@@ -38,33 +44,24 @@ final class Mender {
     this.storedBlock = (int) (geometry.offsetOfBlock(1) - geometry.offsetOfBlock(0));
   }
 
-  /**
-   * Fails with a {@link MissingKeyException}, having changed nothing, if it cannot judge the file.
-   *
-   * @param openEnd the first block that may be cut off
-   * @param saved by index
-   * @param emptied whether anything less than all of it should become nothing
-   */
-  void mend(long openEnd, NavigableMap<Long, Saved> saved, boolean emptied, Keeper keeper)
-      throws IOException {
+  /** Fails with a {@link MissingKeyException}, having changed nothing, if it cannot judge. */
+  void mend(Suspect suspect) throws IOException {
+    long openEnd = suspect.openEnd;
+    NavigableMap<Long, Saved> saved = suspect.blocks;
     ByteBuffer stored = Buffers.stored().limit(geometry.header);
     reading.read(stored, 0);
     FileHeader header;
     try {
       header = cryptor.readHeader(stored.flip(), FileKind.CONTENTS);
     } catch (AuthenticationFailedException | IllegalArgumentException _) {
-      if (reading.place().stat().size() > geometry.offsetOfBlock(1)) {
-        keeper.keepCopy();
-      }
-      empty();
-      return;
+      return; // A header is written in one piece, so this is damage.
     }
     for (Saved block : saved.headMap(openEnd).values()) {
       if (authenticLength(header, block.index()) != storedBlock) {
         put(block.index(), block.read(Buffers.stored()), false);
       }
     }
-    for (long index = openEnd; ; index++) {
+    for (long index = openEnd; index != Long.MAX_VALUE; index++) {
       int length = authenticLength(header, index);
       if (length == storedBlock) {
         continue;
@@ -72,14 +69,14 @@ final class Mender {
       if (length >= 0) {
         return;
       }
-      if (emptied) {
+      if (suspect.emptied) {
         empty();
         return;
       }
       Saved block = saved.get(index);
       if (block == null || block.size() < storedBlock) {
         if (block == null && hasWholeBlockAfter(header, index)) {
-          keeper.keepCopy();
+          beforeCutting.run();
         }
         put(index, block == null ? emptyEnd(header, index) : block.read(Buffers.stored()), true);
         return;
@@ -126,14 +123,14 @@ final class Mender {
   private void put(long index, ByteBuffer block, boolean ends) throws IOException {
     long offset = geometry.offsetOfBlock(index);
     try (Descriptor file = writing.run()) {
-      file.write(block, offset);
-      if (ends) {
+      if (ends) { // First, since on a full disk that makes the room.
         file.truncate(offset + block.limit());
       }
+      file.write(block, offset);
     }
   }
 
-  private void empty() throws IOException {
+  void empty() throws IOException {
     try (Descriptor file = writing.run()) {
       file.truncate(0);
       storage.unguarded(FileKind.CONTENTS, file, () -> "").create(ByteBuffer.allocate(0));

@@ -362,11 +362,13 @@ public final class Node {
   private synchronized void change(AttributeChange change) throws IOException {
     table.requireWritable();
     Place place = place();
-    Operation<Place> step =
+    Operation<Place> apply =
         () -> {
           change.apply(place);
           return place;
         };
+    // Under a lease, or after a crash its new times would pass for another program's write.
+    Operation<Place> step = () -> table.storage.changing(false, apply);
     OpenFile open = file;
     var _ = open == null ? step.run() : open.changeAttributes(step);
     if (kind != Kind.DIRECTORY && !removed && entry instanceof Entry known) {

@@ -82,12 +82,11 @@ final class Reconciler {
     if (stat == null || verdict == Verdict.STALE || verdict == Verdict.PENDING) {
       return false;
     }
-    if (crash.inodes.contains(stat.inode()) || crash.wasBorn(entry.payload(), stat)) {
+    if (crash.wasChanging(stat) || (crash.wasTouched(stat) && crash.wasBorn(entry.payload()))) {
       return true;
     }
     // What is left is a rename, which moves an inode that was there before and writes nothing.
-    return !crash.wasWrittenSince(stat)
-        && !crash.wasBornSince(entry.payload())
+    return !crash.isLater(entry.payload(), stat)
         && (crash.wasTouched(stat) || wasTouched(entry.directory().place()));
   }
 
@@ -104,7 +103,7 @@ final class Reconciler {
       return false;
     }
     return crash.wasTouched(stat)
-        || crash.inodes.contains(stat.inode())
+        || crash.wasChanging(stat)
         || (stat.isDirectory() && isSuspect(place.resolve(Kind.FILE.payloadName)));
   }
 

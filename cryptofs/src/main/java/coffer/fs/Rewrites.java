@@ -4,7 +4,6 @@ import coffer.fs.Drafts.Draft;
 import coffer.posix.Errno;
 import coffer.posix.PosixException;
 import coffer.posix.Stat;
-import coffer.sgx.FileKind;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.UUID;
@@ -74,7 +73,7 @@ final class Rewrites {
   private void rewrite(Node node, OpenFile file, long needed) throws IOException {
     storage.folders.requirePresent();
     try (Draft draft = storage.drafts.create()) {
-      ContentFile copy = storage.contents(FileKind.CONTENTS, draft.backing(), node::storedPath);
+      ContentFile copy = storage.draft(draft.backing(), node::storedPath);
       copy.create(ByteBuffer.allocate(0));
       boolean whole = copy(file, copy, Math.min(needed, file.contents.size()));
       draft.backing().sync(false);

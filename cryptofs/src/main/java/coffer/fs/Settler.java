@@ -4,12 +4,15 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import coffer.fs.Crash.Suspect;
 import coffer.posix.Descriptor;
+import coffer.posix.Errno;
 import coffer.posix.Place;
 import coffer.posix.Place.Access;
 import coffer.posix.PosixException;
 import coffer.posix.Stat;
 import coffer.sgx.FileKind;
 import coffer.sgx.MissingKeyException;
+import com.google.common.collect.ArrayListMultimap;
+import com.google.common.collect.ListMultimap;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
@@ -20,6 +23,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
+import java.util.stream.IntStream;
 
 /**
  * Settles what a crash left in flight, before anything else reads the vault. It touches only what
@@ -28,6 +32,7 @@ import java.util.function.Consumer;
 final class Settler {
   private static final int OWNER_ALL = 0700;
   private static final int OWNER_READ_WRITE = 0600;
+  private static final int ID_LENGTH = 36;
 
   private final Storage storage;
   private final Directories directories;
@@ -36,7 +41,10 @@ final class Settler {
   private final Consumer<DamageException> report;
 
   private final List<Place> folderLinks = new ArrayList<>();
-  private final List<Place> tornIdBackups = new ArrayList<>();
+  private final List<Place> tornEntries = new ArrayList<>();
+  private final List<Place> newIdBackups = new ArrayList<>();
+  private final ListMultimap<Place, Place> below = ArrayListMultimap.create(); // Of folders.
+  private boolean complete = true;
 
   /** Whatever is cut off or taken out, and might still be of use, is copied to {@code kept}. */
   Settler(Storage storage, Crash crash, Path kept, Consumer<DamageException> report) {
@@ -47,36 +55,52 @@ final class Settler {
     this.report = report;
   }
 
-  void settle() throws IOException {
+  /** Returns false if it had to leave something, as on a full disk, for the next mount. */
+  boolean settle() throws IOException {
     walk(storage.vault.place().resolve(Directories.DATA), 0);
-    if (!tornIdBackups.isEmpty()) {
+    if (!newIdBackups.isEmpty()) {
       settleFolders();
     }
-    storage.vault.syncFileSystem();
+    // Last, so that a second attempt still finds why their folders are unreachable.
+    for (Place entry : complete ? tornEntries : List.<Place>of()) {
+      attempt(entry, () -> takeOut(entry));
+    }
+    return complete;
   }
 
   /** Depth 2 is a directory's folder, and depth 3 an entry's. */
   private void walk(Place folder, int depth) throws IOException {
-    Permissions.despiteMode(
+    within(
         folder,
-        OWNER_ALL,
         () -> {
           for (Place.Child child : folder.children()) {
             Place place = folder.resolve(child.name());
-            try {
-              if (child.isFolder() && depth < 3) {
-                walk(place, depth + 1);
-              } else if (!child.isFolder() && depth >= 2) {
-                visit(place, depth == 3);
-              }
-            } catch (PosixException e) {
-              if (place.statIfExists() != null) { // If not, a sync client has just moved it.
-                throw e;
-              }
+            if (child.isFolder() && depth < 3) {
+              attempt(place, () -> walk(place, depth + 1));
+            } else if (!child.isFolder() && depth >= 2) {
+              attempt(place, () -> visit(place, depth == 3));
             }
           }
-          return folder;
         });
+  }
+
+  /** One file must not keep a vault locked: deleting in it may be the only way to make room. */
+  private void attempt(Place place, Guard.Step step) throws IOException {
+    try {
+      step.run();
+    } catch (MissingKeyException _) {
+      // Another device's, under a key that has not arrived.
+    } catch (IOException e) {
+      boolean foreign = e instanceof PosixException posix && posix.errno() == Errno.EACCES;
+      if (!foreign && place.statIfExists() != null) { // If gone, a sync client has just moved it.
+        complete = false;
+        report.accept(
+            new DamageException(
+                place.path(),
+                "a crash may have torn this, and it could not be mended; free some space under"
+                    + " the vault and in your home, then lock and unlock"));
+      }
+    }
   }
 
   private void visit(Place place, boolean inEntry) throws IOException {
@@ -87,45 +111,43 @@ final class Settler {
       folderLinks.add(place);
     }
     Stat stat = place.stat();
-    if (!stat.isRegular() || crash.wasWrittenSince(stat)) {
+    if (!stat.isRegular() || !crash.mayHaveTorn(stat)) {
       return;
     }
-    boolean born = crash.wasBorn(place, stat);
-    try {
-      if (kind == Kind.FILE && (crash.wasTouched(stat) || crash.inodes.contains(stat.inode()))) {
-        settleFile(place, stat, born);
-      } else if (born && kind == Kind.DIRECTORY && !isWhole(() -> directories.at(place))) {
-        removeEntry(place);
-      } else if (born && kind == Kind.LINK && !isWhole(place, FileKind.LINK_TARGET)) {
-        removeEntry(place);
-      } else if (born && name.equals(Names.LONG_NAME_FILE) && stat.size() == 0) {
-        Entries.removeHusk(place.parent());
-      } else if (born
-          && name.equals(Directories.ID_BACKUP)
-          && !isWhole(place, FileKind.DIRECTORY_ID)) {
-        tornIdBackups.add(place);
-      }
-    } catch (MissingKeyException _) {
-      // Another device's, under a key that has not arrived.
+    if (kind == Kind.FILE) {
+      settleFile(place, stat);
+    } else if (!crash.wasBorn(place)) {
+      return;
+    } else if (!inEntry && name.equals(Directories.ID_BACKUP)) {
+      newIdBackups.add(place);
+    } else if (inEntry && isTorn(place) && isAllNew(place.parent())) {
+      tornEntries.add(place.parent());
+    } else if (inEntry && kind != null && isTorn(place)) {
+      place.unlink(); // It was to replace another kind of entry, which is still there.
     }
   }
 
-  private void settleFile(Place place, Stat stat, boolean born) throws IOException {
+  private void settleFile(Place place, Stat stat) throws IOException {
     try (Descriptor file = open(place, Access.READ)) {
-      ByteBuffer header = Buffers.stored().limit(storage.geometry.header);
-      file.read(header, 0);
-      Suspect suspect = crash.suspects.getOrDefault(header.flip(), new Suspect());
-      boolean known = crash.suspects.containsKey(header);
-      boolean fresh = born ? !suspect.synced : !known && crash.emptiedInodes.contains(stat.inode());
-      long openEnd = fresh ? 0 : suspect.openEnd;
-      if (openEnd != Long.MAX_VALUE) {
-        new Mender(storage, file, () -> open(place, Access.READ_WRITE))
-            .mend(openEnd, suspect.blocks, suspect.emptied, () -> keepCutFile(place));
+      ByteBuffer header = header(file);
+      Mender mender =
+          new Mender(storage, file, () -> open(place, Access.READ_WRITE), () -> keepCut(place));
+      boolean blank = isBlank(header);
+      Suspect suspect = blank ? null : crash.suspect(header);
+      if (crash.wasEmptying(stat, header, blank)) {
+        mender.empty();
+      } else if (suspect != null) {
+        mender.mend(suspect);
+      } else if (blank && crash.wasBorn(place)) {
+        if (stat.size() > storage.geometry.offsetOfBlock(1)) {
+          keepCut(place);
+        }
+        mender.empty();
       }
     }
   }
 
-  private void keepCutFile(Place place) throws IOException {
+  private void keepCut(Place place) throws IOException {
     keep(place);
     report.accept(
         new DamageException(
@@ -135,50 +157,117 @@ final class Settler {
                 + kept));
   }
 
-  /** A folder whose id never reached the disk was never synced, nor was anything in it. */
+  /** A folder whose id or entry never reached the disk was never synced, nor was anything in it. */
   private void settleFolders() throws IOException {
-    Map<String, Directory> linked = new HashMap<>();
-    for (Place link : folderLinks) {
-      if (link.statIfExists() != null && isWhole(() -> directories.at(link))) {
-        Directory directory = directories.at(link);
-        linked.put(directory.regular().path(), directory);
-      }
-    }
-    linked.put(directories.root().regular().path(), directories.root());
-    for (Place backup : tornIdBackups) {
+    Map<String, Directory> linked = linkedFolders();
+    List<Place> lost = new ArrayList<>();
+    for (Place backup : newIdBackups) {
       Directory directory = linked.get(backup.parent().path());
-      Permissions.despiteMode(
-          backup.parent(),
-          OWNER_ALL,
+      attempt(
+          backup,
           () -> {
-            backup.unlink();
-            if (directory == null) {
-              takeOut(backup.parent());
-            } else {
-              storage.createSealed(backup, FileKind.DIRECTORY_ID, directory.id().getBytes(UTF_8));
+            if (directory != null && isTorn(backup)) {
+              within(backup.parent(), () -> rewrite(backup, directory));
+            } else if (directory == null && (isTorn(backup) || !tornEntries.isEmpty())) {
+              lost.add(backup.parent());
             }
-            return backup;
           });
-      if (directory == null) {
-        backup.parent().rmdir();
-      }
+    }
+    while (!lost.isEmpty()) {
+      Place folder = lost.removeLast();
+      attempt(
+          folder,
+          () -> {
+            if (folder.statIfExists() != null && isAllNew(folder)) {
+              lost.addAll(below.removeAll(folder));
+              takeOut(folder);
+            }
+          });
     }
   }
 
-  /** Without the id, no name in the folder can ever be read. */
-  private void takeOut(Place folder) throws IOException {
-    for (Place.Child child : folder.children()) {
-      Place place = folder.resolve(child.name());
-      if (child.isFolder()) {
-        takeOut(place);
-        place.rmdir();
-      } else if (place.stat().isRegular() && crash.wasBorn(place, place.stat())) {
-        if (place.stat().size() > storage.geometry.storedSize(0)) {
-          keep(place);
+  private Map<String, Directory> linkedFolders() throws IOException {
+    Map<String, Directory> linked = new HashMap<>();
+    linked.put(directories.root().regular().path(), directories.root());
+    for (Place link : folderLinks) {
+      try {
+        if (!tornEntries.contains(link.parent())) {
+          Directory directory = directories.at(link);
+          linked.put(directory.regular().path(), directory);
+          below.put(link.parent().parent(), directory.regular());
         }
-        place.unlink();
+      } catch (DamageException | PosixException _) {
+        // It leads nowhere for now.
       }
     }
+    return linked;
+  }
+
+  private void rewrite(Place backup, Directory directory) throws IOException {
+    try (Descriptor file = open(backup, Access.READ_WRITE)) {
+      file.truncate(0);
+      storage
+          .unguarded(FileKind.DIRECTORY_ID, file, backup::path)
+          .create(UTF_8.encode(directory.id()));
+    }
+  }
+
+  /** Whether a folder holds only what this device may have made since the last checkpoint. */
+  private boolean isAllNew(Place folder) throws IOException {
+    return Permissions.despiteMode(
+        folder,
+        OWNER_ALL,
+        () -> {
+          for (Place.Child child : folder.children()) {
+            Place place = folder.resolve(child.name());
+            if (!(child.isFolder() ? isAllNew(place) : isNew(place))) {
+              return false;
+            }
+          }
+          return true;
+        });
+  }
+
+  private boolean isNew(Place place) throws IOException {
+    if (!place.stat().isRegular() || !crash.wasBorn(place)) {
+      return false;
+    }
+    if (isSmall(place.name())) {
+      return true;
+    }
+    try (Descriptor file = open(place, Access.READ)) {
+      ByteBuffer header = header(file);
+      return isBlank(header) || crash.suspect(header) != null || isEmpty(place);
+    }
+  }
+
+  private void takeOut(Place folder) throws IOException {
+    if (folder.statIfExists() == null) {
+      return;
+    }
+    within(
+        folder,
+        () -> {
+          // What shows the folder to be torn goes last.
+          for (boolean small : new boolean[] {false, true}) {
+            for (Place.Child child : folder.children()) {
+              Place place = folder.resolve(child.name());
+              if (child.isFolder()) {
+                takeOut(place);
+              } else if (small || !(isSmall(child.name()) && isTorn(place))) {
+                if (!isEmpty(place)) {
+                  keep(place);
+                }
+                place.unlink();
+              }
+            }
+          }
+        });
+    within(folder.parent(), folder::rmdir);
+  }
+
+  private boolean isEmpty(Place place) throws IOException {
+    return place.stat().size() <= storage.geometry.storedSize(0);
   }
 
   private void keep(Place place) throws IOException {
@@ -186,24 +275,74 @@ final class Settler {
     try (Descriptor file = open(place, Access.READ)) {
       Files.copy(file.procPath(), copy, StandardCopyOption.REPLACE_EXISTING);
     }
+    try (Descriptor folder = Descriptor.openDirectory(kept)) {
+      folder.syncFileSystem();
+    }
   }
 
-  private static void removeEntry(Place payload) throws IOException {
-    payload.unlink();
-    Entries.removeHusk(payload.parent());
+  private static boolean isSmall(String name) {
+    return name.equals(Directories.ID_BACKUP)
+        || name.equals(Names.LONG_NAME_FILE)
+        || name.equals(Kind.DIRECTORY.payloadName)
+        || name.equals(Kind.LINK.payloadName);
+  }
+
+  /** Whether a small file is short or blank. One that is wrong in any other way is damaged. */
+  private boolean isTorn(Place place) throws IOException {
+    String name = place.name();
+    if (!isSmall(name)) {
+      return false;
+    }
+    try (Descriptor file = open(place, Access.READ)) {
+      ByteBuffer bytes = Buffers.stored();
+      file.read(bytes, 0);
+      int size = bytes.flip().limit();
+      if (isZeros(bytes)) {
+        return true;
+      } else if (name.equals(Names.LONG_NAME_FILE)) {
+        return !UTF_8.decode(bytes).toString().endsWith(Names.SUFFIX);
+      } else if (name.equals(Kind.LINK.payloadName)) {
+        return size < storage.geometry.storedSize(1) || !isWhole(place, FileKind.LINK_TARGET);
+      } else if (name.equals(Directories.ID_BACKUP) || storage.format.sealsDirectoryIds()) {
+        return size < storage.geometry.storedSize(ID_LENGTH)
+            && !place.parent().equals(directories.root().regular());
+      }
+      return size < ID_LENGTH;
+    }
   }
 
   private boolean isWhole(Place place, FileKind kind) throws IOException {
-    return isWhole(() -> storage.readSealed(place, kind, Node.MAX_LINK_SIZE));
-  }
-
-  private static boolean isWhole(Operation<?> read) throws IOException {
     try {
-      read.run();
+      storage.readSealed(place, kind, Node.MAX_LINK_SIZE);
       return true;
     } catch (DamageException e) {
       return e.getCause() instanceof MissingKeyException;
     }
+  }
+
+  private ByteBuffer header(Descriptor file) throws IOException {
+    ByteBuffer header = Buffers.stored().limit(storage.geometry.header);
+    file.read(header, 0);
+    return header.flip();
+  }
+
+  /** Whether a header never reached the disk. */
+  private boolean isBlank(ByteBuffer header) {
+    return header.limit() < storage.geometry.header || isZeros(header);
+  }
+
+  private static boolean isZeros(ByteBuffer bytes) {
+    return IntStream.range(0, bytes.limit()).allMatch(at -> bytes.get(at) == 0);
+  }
+
+  private static void within(Place folder, Guard.Step step) throws IOException {
+    Permissions.despiteMode(
+        folder,
+        OWNER_ALL,
+        () -> {
+          step.run();
+          return folder;
+        });
   }
 
   private static Descriptor open(Place place, Access access) throws IOException {

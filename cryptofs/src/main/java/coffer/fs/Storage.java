@@ -20,12 +20,16 @@ final class Storage {
   final Geometry geometry;
   final Folders folders;
   final Drafts drafts;
+  final NewHeaders headers;
 
   /** Set once, before anything is written, unless the vault is read-only. */
   @Nullable UndoLog undo;
 
   /** Set once, before anything is read. */
   Witness witness = Witness.NONE;
+
+  /** Whether the vault is read-only, and a crash has yet to be settled. */
+  boolean unsettled;
 
   // Small files written, and how many of them are known to be durable. A file's fsync is worth
   // nothing while the directory id or the long name that leads to it can still be lost.
@@ -37,18 +41,32 @@ final class Storage {
     this.format = format;
     this.geometry = new Geometry(format.cryptor());
     this.folders = new Folders(vault.place().resolve(Directories.DATA));
+    this.headers = new NewHeaders(format.cryptor());
     this.drafts = new Drafts(vault.place().resolve(Directories.DATA));
   }
 
   ContentFile contents(FileKind kind, Descriptor backing, Supplier<String> storedPath) {
-    Guard guard = new Guard(undo, geometry, backing);
+    Guard guard = new Guard(undo, this, backing);
     return new ContentFile(
         format.cryptor(), geometry, kind, backing, guard, witness.trace(backing), storedPath);
   }
 
+  /** For a file that takes its place only once it is whole and durable. */
+  ContentFile draft(Descriptor backing, Supplier<String> storedPath) {
+    Guard guard = new Guard(null, this, backing);
+    return new ContentFile(
+        format.cryptor(),
+        geometry,
+        FileKind.CONTENTS,
+        backing,
+        guard,
+        witness.trace(backing),
+        storedPath);
+  }
+
   /** For a file that is only read, or written once within {@link #changing}. */
   ContentFile unguarded(FileKind kind, Descriptor backing, Supplier<String> storedPath) {
-    Guard guard = new Guard(null, geometry, backing);
+    Guard guard = new Guard(null, this, backing);
     return new ContentFile(format.cryptor(), geometry, kind, backing, guard, null, storedPath);
   }
 
@@ -99,12 +117,22 @@ final class Storage {
     written.incrementAndGet();
   }
 
+  boolean isStructureDurable() {
+    return durable.get() >= written.get();
+  }
+
+  /** Returns what to run once all that has been written so far is durable. */
+  Operation<?> noteStructure() {
+    long target = written.get();
+    return () -> durable.accumulateAndGet(target, Math::max);
+  }
+
   /** Makes every small file written so far durable. */
   void syncStructure() throws IOException {
-    long target = written.get();
-    if (durable.get() < target) {
+    if (!isStructureDurable()) {
+      Operation<?> done = noteStructure();
       vault.syncFileSystem();
-      durable.accumulateAndGet(target, Math::max);
+      done.run();
     }
   }
 

@@ -8,7 +8,9 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.Future;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
@@ -42,15 +44,16 @@ final class UndoLog implements Closeable {
   private static final long LONGEST_MILLIS = 30_000;
   private static final long LARGEST = 256 << 20;
 
-  private final Descriptor vault;
+  private final Storage storage;
   private final Place folder;
-  private final Follower follower;
+  private volatile @Nullable Follower follower;
   private final ScheduledThreadPoolExecutor timer =
       new ScheduledThreadPoolExecutor(1, Thread.ofPlatform().name("checkpoint").daemon().factory());
 
   // Shared by each change of the vault, and exclusive to end a segment.
   private final ReentrantReadWriteLock lock = new ReentrantReadWriteLock();
   private volatile @Nullable UndoSegment current;
+  private volatile boolean torn;
   // Both guarded by this, which is taken inside the lock.
   private final List<UndoSegment> ended = new ArrayList<>();
   private long lastNumber;
@@ -58,15 +61,19 @@ final class UndoLog implements Closeable {
   private final Object checkpointing = new Object();
 
   /** Takes over the segments that a crash left, which stay until the next checkpoint. */
-  UndoLog(Descriptor vault, Place folder, List<UndoSegment> left, Follower follower) {
+  UndoLog(Storage storage, Place folder, List<UndoSegment> left) {
     ended.addAll(left);
     lastNumber = left.isEmpty() ? 0 : Long.parseLong(left.getLast().place.name(), 16);
-    this.vault = vault;
+    this.storage = storage;
     this.folder = folder;
-    this.follower = follower;
     timer.setKeepAliveTime(1, TimeUnit.MINUTES);
     timer.allowCoreThreadTimeOut(true);
     timer.setExecuteExistingDelayedTasksAfterShutdownPolicy(false);
+  }
+
+  /** No checkpoint happens before this, while a crash is still being settled. */
+  void start(Follower next) {
+    follower = next;
   }
 
   /** Begins a change, which {@link #leave} ends. Fails if the log's own disk is full. */
@@ -74,15 +81,19 @@ final class UndoLog implements Closeable {
   UndoSegment enter() throws IOException {
     lock.readLock().lock();
     try {
-      long now = System.currentTimeMillis();
       UndoSegment segment = current;
+      long now = System.currentTimeMillis();
       if (segment == null || now < segment.start) { // The clock may have been set back.
         segment = begin(now);
       }
-      if (now + GRACE_MILLIS > segment.lease()) {
-        segment.extendLease(now + LEASE_MILLIS);
+      // Making a lease durable can take longer than the lease.
+      for (long length = LEASE_MILLIS; ; length *= 2) {
+        now = System.currentTimeMillis();
+        if (now + GRACE_MILLIS <= segment.lease()) {
+          return segment;
+        }
+        segment.extendLease(now + length);
       }
-      return segment;
     } catch (IOException | RuntimeException e) {
       leave();
       throw e;
@@ -107,22 +118,33 @@ final class UndoLog implements Closeable {
     lock.readLock().unlock();
   }
 
+  /** A file has been left torn. From now on every segment stays, for the next mount to settle. */
+  void keepAll() {
+    torn = true;
+  }
+
+  boolean keepsAll() {
+    return torn;
+  }
+
   /** Makes all that was written durable, and drops what that has made needless. */
   void checkpoint() throws IOException {
     synchronized (checkpointing) {
       List<UndoSegment> needless;
       Operation<?> afterwards;
+      Operation<?> structure = storage.noteStructure();
       // Waiting in line for good would hold up the very changes that one in progress may wait for.
       while (!Uninterruptibles.tryLockUninterruptibly(lock.writeLock(), PATIENCE)) {
         Uninterruptibles.sleepUninterruptibly(PATIENCE);
       }
       try {
         needless = endSegment();
-        afterwards = follower.cut();
+        afterwards = Objects.requireNonNull(follower).cut();
       } finally {
         lock.writeLock().unlock();
       }
-      vault.syncFileSystem();
+      storage.vault.syncFileSystem();
+      structure.run();
       try {
         afterwards.run();
       } catch (IOException e) {
@@ -131,20 +153,33 @@ final class UndoLog implements Closeable {
       for (UndoSegment segment : needless) {
         drop(segment);
       }
+      if (!needless.isEmpty()) { // A log that came back would have later damage taken for a tear.
+        try (Descriptor names = folder.open(Place.Access.DIRECTORY)) {
+          names.sync(false);
+        }
+      }
     }
   }
 
   /** Nothing else may be changing the vault. If it fails, the next mount settles the rest. */
   @Override
   public void close() throws IOException {
-    timer.shutdown();
     try {
       checkpoint();
     } catch (Postponed _) {
       // All data is safe.
     } finally {
+      abandon();
+    }
+  }
+
+  /** Leaves every segment to the next mount. */
+  void abandon() throws IOException {
+    timer.shutdown();
+    synchronized (checkpointing) {
+      torn = true;
       for (UndoSegment segment : endSegment()) {
-        segment.close();
+        drop(segment);
       }
     }
   }
@@ -171,14 +206,18 @@ final class UndoLog implements Closeable {
   }
 
   private synchronized void drop(UndoSegment segment) throws IOException {
-    segment.place.unlink();
+    if (!torn) {
+      segment.place.unlink();
+    }
     ended.remove(segment);
     segment.close();
   }
 
   private void watch(UndoSegment segment) {
-    if (!timer.isShutdown()) {
+    try {
       Future<?> _ = timer.schedule(() -> checkpointIfDue(segment), 1, TimeUnit.SECONDS);
+    } catch (RejectedExecutionException _) {
+      // The vault is being locked.
     }
   }
 
@@ -187,10 +226,11 @@ final class UndoLog implements Closeable {
     if (!segment.equals(current)) {
       return;
     }
-    if (now < segment.lease() - LEASE_MILLIS + QUIET_MILLIS
-        && now >= segment.start
-        && now < segment.start + LONGEST_MILLIS
-        && segment.size() < LARGEST) {
+    if (follower == null
+        || (now < segment.lease() - LEASE_MILLIS + QUIET_MILLIS
+            && now >= segment.start
+            && now < segment.start + LONGEST_MILLIS
+            && segment.size() < LARGEST)) {
       watch(segment);
       return;
     }

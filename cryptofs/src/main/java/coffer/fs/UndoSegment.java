@@ -20,10 +20,12 @@ final class UndoSegment implements Closeable {
     OPEN_END,
     /** Block {@code index} may be torn, and can be put back as these bytes. */
     BLOCK,
-    /** The file is about to be emptied under another header. */
+    /** The file is about to be emptied under the header in the bytes. */
     EMPTIED,
     /** The file is whole and durable, whatever earlier records say. */
-    SETTLED
+    SETTLED,
+    /** Of no one file: the bytes are the marks of headers that new files will get. */
+    NEW_HEADERS
   }
 
   /** A record that was read back. Its bytes are {@code size} from {@code offset} in the segment. */
@@ -46,6 +48,8 @@ final class UndoSegment implements Closeable {
   private static final int FIRST_RECORD = 24;
   private static final int FIXED = 1 + 1 + Long.BYTES + Long.BYTES + Integer.BYTES;
   private static final int MAX_RECORD = 40 << 10;
+  // Written as zeros at first: syncing a file that has not grown commits nobody else's changes.
+  private static final int ROOM = 3 * MAX_RECORD;
 
   final Place place;
 
@@ -65,10 +69,17 @@ final class UndoSegment implements Closeable {
     this.lease = lease;
   }
 
+  static boolean isName(String name) {
+    return name.matches("0[0-9a-f]{15}");
+  }
+
   /** Durable when it returns. */
   static UndoSegment create(Place place, long start, long lease) throws IOException {
     UndoSegment segment = new UndoSegment(place, place.create(0600), start, lease);
     try (Descriptor folder = place.parent().open(Access.DIRECTORY)) {
+      for (int at = 0; at < ROOM; at += MAX_RECORD) {
+        segment.file.write(segment.buffer.duplicate(), at);
+      }
       segment.file.write(
           segment.buffer.put(PREAMBLE.duplicate()).putLong(start).putLong(lease).flip(), 0);
       segment.file.sync(false);
@@ -110,6 +121,7 @@ final class UndoSegment implements Closeable {
   }
 
   /** If it fails, the next record takes its place. */
+  @SuppressWarnings("EnumOrdinal") // As Type says.
   synchronized void append(Type type, long inode, ByteBuffer header, long index, ByteBuffer bytes)
       throws IOException {
     buffer.clear().put((byte) type.ordinal()).put((byte) header.remaining());

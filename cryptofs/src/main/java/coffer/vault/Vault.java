@@ -164,6 +164,11 @@ public abstract sealed class Vault permits SealedVault, CryptomatorVault {
   /** Those outside {@code d/}, where only a Cryptomator vault has files that change. */
   void reportConflicts(Consumer<DamageException> report) throws IOException {}
 
+  /** Whether a crash has left something for the next writable unlock on this device to settle. */
+  public final boolean isUnsettled() throws VaultException, IOException {
+    return copies().toRead(path).isUnsettled();
+  }
+
   abstract Copies copies() throws VaultException;
 
   abstract Format format(Password password, boolean readOnly) throws VaultException, IOException;

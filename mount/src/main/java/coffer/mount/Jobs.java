@@ -9,6 +9,7 @@ import coffer.vault.Vault;
 import coffer.vault.VaultException;
 import coffer.vault.VaultException.Reason;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Optional;
 import java.util.function.Consumer;
@@ -28,7 +29,7 @@ final class Jobs {
     vault.checkEnrolled(!job.writes());
     // Held so that no mount starts: this process could not tell its writes from damage.
     try (var _ = VaultLock.acquire(vault.path());
-        CryptoFileSystem fs = unlock(vault, job.writes(), source)) {
+        CryptoFileSystem fs = unlock(vault, job.writes() || canSettle(vault), source)) {
       return runOn(fs, vault.path(), job, meter);
     } catch (IOException e) {
       throw VaultException.cannot(job.verb() + " " + vault.path(), e);
@@ -48,6 +49,16 @@ final class Jobs {
               + ". Wait for the vault to sync, or restore that from a backup.");
     } catch (IOException e) {
       throw VaultException.cannot(job.verb() + " " + vault, e);
+    }
+  }
+
+  /** A write that a crash tore is not damage, and unlocking for writing mends it. */
+  private static boolean canSettle(Vault vault) throws IOException {
+    try {
+      vault.checkEnrolled(false);
+      return vault.isUnsettled() && Files.isWritable(vault.path());
+    } catch (VaultException _) {
+      return false; // Revoked.
     }
   }
 
