@@ -56,6 +56,8 @@ public final class Coffer implements Callable<Integer> {
           .put("accept", AcceptCommand.class)
           .put("audit", AuditCommand.class)
           .put("locate", LocateCommand.class)
+          .put("history", HistoryCommand.class)
+          .put("restore", RestoreCommand.class)
           .put("convert", ConvertCommand.class)
           .put("doctor", DoctorCommand.class)
           .buildOrThrow();

@@ -1,6 +1,8 @@
 package coffer.fs;
 
 import coffer.fs.Entries.Existing;
+import coffer.fs.Event.Spot;
+import coffer.fs.History.Cause;
 import coffer.fs.Survey.Edge;
 import coffer.posix.Errno;
 import coffer.posix.PosixException;
@@ -32,6 +34,7 @@ final class Changes {
     displace(
         entry,
         () -> {
+          nodes.recorder.leaving(entry, Recorder.spot(entry, shownIn, name), Cause.DELETED);
           entries.remove(entry);
           view.outline.removed(entry);
           return entry;
@@ -45,10 +48,18 @@ final class Changes {
     Name stored = view.names.forNewEntry(directory, newName);
     Entry from = detach(source.entry(), shownIn, name);
     evict(directory, newName);
-    move(from, newParent, new Entry(directory, stored, from.kind()));
+    Entry moved = move(from, newParent, new Entry(directory, stored, from.kind()));
+    nodes.recorder.moved(
+        Recorder.spot(from, shownIn, name), new Spot(directory.id(), stored.plain()), moved);
   }
 
-  void moveOver(Existing source, Directory shownIn, String name, Node newParent, Existing target)
+  void moveOver(
+      Existing source,
+      Directory shownIn,
+      String name,
+      Node newParent,
+      String newName,
+      Existing target)
       throws IOException {
     Kind kind = source.entry().kind();
     requireKind(target.entry(), kind == Kind.DIRECTORY);
@@ -71,7 +82,14 @@ final class Changes {
       var _ = node.backingStat(); // Waits for a write that has been accepted.
     }
     footing.secureReplacement(from, newParent, replaced);
-    follow(from, newParent, () -> displace(replaced, () -> entries.moveOver(from, replaced)));
+    Spot to = Recorder.spot(replaced, directory, newName);
+    Operation<Entry> step =
+        () -> {
+          nodes.recorder.leaving(replaced, to, Cause.REPLACED);
+          return entries.moveOver(from, replaced);
+        };
+    Entry moved = follow(from, newParent, () -> displace(replaced, step));
+    nodes.recorder.moved(Recorder.spot(from, shownIn, name), to, moved);
   }
 
   /** Frees a name that is held by an entry which does not show there. */

@@ -40,6 +40,9 @@ final class ContentFile {
   /** Told of every block that is read or stored. */
   Sightings seen;
 
+  /** The version before, if it still needs the blocks that are overwritten. */
+  Recorder.@Nullable Edit edit;
+
   private @Nullable FileHeader header;
   private long size;
   // Starts with the plain bytes after the last whole block. So an append reads nothing, and one
@@ -122,6 +125,7 @@ final class ContentFile {
 
   /** Empties the file under a new header, whatever it held. */
   void reset() throws IOException {
+    keep(0, Long.MAX_VALUE);
     begin(NOTHING, true);
   }
 
@@ -236,8 +240,9 @@ final class ContentFile {
   }
 
   private void shrink(long newSize) throws IOException {
-    ByteBuffer plain = Buffers.plain();
     long last = newSize / block;
+    keep(last, Long.MAX_VALUE);
+    ByteBuffer plain = Buffers.plain();
     readBlocks(last, Math.ceilDiv(newSize, block), plain);
     ByteBuffer end = sealEnd(plain.position(0).limit((int) (newSize % block)), newSize);
     guard.cut(
@@ -262,6 +267,7 @@ final class ContentFile {
     long end = offset + length;
     long newSize = Math.max(size, end);
     long runEnd = Math.min(Math.ceilDiv(end, block) * block, newSize);
+    keep(first, runEnd > size - size % block ? Long.MAX_VALUE : runEnd / block);
     int before = (int) (offset - first * block);
     ByteBuffer plain;
     if (before == 0 && end == runEnd && data != null && data.isDirect()) {
@@ -320,6 +326,12 @@ final class ContentFile {
               store(old.flip(), start);
             }
           });
+    }
+  }
+
+  private void keep(long first, long limit) {
+    if (edit != null) {
+      edit.save(first, limit);
     }
   }
 

@@ -27,6 +27,7 @@ public final class CryptoFileSystem implements Closeable {
   final boolean readOnly;
   final View view;
   final NodeTable nodes;
+  final Recorder recorder;
   private final Namespace namespace;
   private final Locator locator;
   private final LocalState local;
@@ -46,13 +47,15 @@ public final class CryptoFileSystem implements Closeable {
         settle(crash, log, report);
       }
       view = new View(storage, report);
-      nodes = new NodeTable(storage, view, readOnly);
+      recorder = new Recorder(storage, view, local, report);
+      nodes = new NodeTable(storage, view, recorder, readOnly);
       namespace = new Namespace(storage, view, nodes, report);
       locator = new Locator(view);
       Freshness freshness = openJournal(report);
       verifier = freshness == null ? null : new Verifier(this, freshness);
       if (log != null && crash != null) {
         resume(crash, log, freshness);
+        recorder.start(crash.happened());
       }
     } catch (IOException | RuntimeException e) {
       if (log != null) {
@@ -164,7 +167,8 @@ public final class CryptoFileSystem implements Closeable {
   public void close() throws IOException {
     try (LocalState _ = local;
         Descriptor _ = storage.vault;
-        UndoLog _ = storage.undo) {
+        UndoLog _ = storage.undo;
+        Recorder _ = recorder) {
       view.outline.close();
       nodes.forgetAll();
       if (!readOnly) {

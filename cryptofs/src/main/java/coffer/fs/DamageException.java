@@ -13,7 +13,9 @@ public final class DamageException extends IOException {
     /** What is there is not what the journal says. */
     VIOLATION,
     /** Sync has long delivered only one of a change and its record. */
-    DELAY
+    DELAY,
+    /** Nothing is wrong with the vault, but the user should know. It is only reported. */
+    NOTICE
   }
 
   private final Category category;

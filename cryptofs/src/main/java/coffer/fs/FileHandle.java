@@ -25,7 +25,8 @@ public final class FileHandle implements Closeable {
   private final boolean writable;
   private boolean unchanged;
   private boolean closed;
-  // Both guarded by the file's lock.
+  // All guarded by the file's lock.
+  private boolean created = true; // Only a handle that creates its file is never started.
   private boolean wrote;
   private int lossesAtOpen;
 
@@ -125,6 +126,12 @@ public final class FileHandle implements Closeable {
     } finally {
       if (writable) {
         table.storage.witness.closed(file.contents);
+        exclusively(
+            _ -> {
+              if (wrote && --file.writers == 0) {
+                endVersion();
+              }
+            });
       }
       node.release(file);
     }
@@ -134,6 +141,7 @@ public final class FileHandle implements Closeable {
   void start(boolean truncate) throws IOException {
     exclusively(
         _ -> {
+          created = false;
           Stat now = file.stamp();
           if (now != null && (!file.isIntact() || node.losesItsName())) {
             throw new PosixException(Errno.ESTALE);
@@ -240,11 +248,16 @@ public final class FileHandle implements Closeable {
         contents -> {
           requireNoLostWrite();
           boolean usable = file.stamp() != null; // If not, the step empties the file.
+          table.rewrites.leaveToHistory(node, file, kept);
+          if (!wrote) {
+            beginVersion(kept == 0);
+            file.writers++;
+            wrote = true;
+          }
           if (usable) {
             table.rewrites.beforeChange(node, file, kept);
           }
           table.storage.witness.beforeWrite(contents, kept > 0);
-          wrote = true;
           node.version = null;
           try {
             step.apply(contents);
@@ -255,6 +268,25 @@ public final class FileHandle implements Closeable {
             }
           }
         });
+  }
+
+  /** On a handle's first change, since the close before it may be reported later than that. */
+  private void beginVersion(boolean emptying) throws IOException {
+    if (created
+        || node.isRemoved()
+        || !file.isIntact()
+        || (file.mayHaveMoved && !node.isInPlace())) {
+      return;
+    }
+    endVersion();
+    file.contents.edit = table.recorder.changing(node, file.backing, emptying);
+  }
+
+  private void endVersion() {
+    if (file.contents.edit != null) {
+      file.contents.edit.end();
+      file.contents.edit = null;
+    }
   }
 
   private void exclusively(Step step) throws IOException {

@@ -7,7 +7,7 @@ import org.cryptomator.cryptolib.api.FileContentCryptor;
 final class Geometry {
   final int header;
   final int block;
-  private final int storedBlock;
+  final int storedBlock;
   private final FileContentCryptor contents;
 
   Geometry(Cryptor cryptor) {
@@ -19,6 +19,15 @@ final class Geometry {
 
   long offsetOfBlock(long index) {
     return header + index * storedBlock;
+  }
+
+  /** How many blocks a stored file has, with its last one. */
+  long blocks(long stored) {
+    return Math.ceilDiv(Math.max(0, stored - header), storedBlock);
+  }
+
+  int sizeOfBlock(long index, long stored) {
+    return (int) Math.min(storedBlock, stored - offsetOfBlock(index));
   }
 
   long storedSize(long size) {

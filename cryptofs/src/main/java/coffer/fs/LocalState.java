@@ -13,7 +13,7 @@ public final class LocalState implements Closeable {
   private static final String UNDO = "undo";
 
   private final Path path;
-  private final @Nullable Descriptor folder;
+  private @Nullable Descriptor folder; // Guarded by this. A reader opens it only if it needs to.
 
   private LocalState(Path path, @Nullable Descriptor folder) {
     this.path = path;
@@ -67,15 +67,23 @@ public final class LocalState implements Closeable {
     return path;
   }
 
-  Place undoFolder() {
+  synchronized Descriptor folder() throws IOException {
     if (folder == null) {
-      throw new IllegalStateException("Opened to read");
+      folder = Descriptor.openDirectory(path);
     }
-    return folder.place().resolve(UNDO);
+    return folder;
+  }
+
+  Place place() throws IOException {
+    return folder().place();
+  }
+
+  Place undoFolder() throws IOException {
+    return place().resolve(UNDO);
   }
 
   @Override
-  public void close() throws IOException {
+  public synchronized void close() throws IOException {
     if (folder != null) {
       folder.close();
     }

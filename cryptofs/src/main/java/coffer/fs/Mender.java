@@ -41,7 +41,7 @@ final class Mender {
     this.geometry = storage.geometry;
     this.reading = reading;
     this.writing = writing;
-    this.storedBlock = (int) (geometry.offsetOfBlock(1) - geometry.offsetOfBlock(0));
+    this.storedBlock = geometry.storedBlock;
   }
 
   /** Fails with a {@link MissingKeyException}, having changed nothing, if it cannot judge. */

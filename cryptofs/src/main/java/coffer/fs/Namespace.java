@@ -177,7 +177,7 @@ public final class Namespace {
           if (target == null) {
             changes.move(source, from, name, newParent, newName);
           } else if (!target.entry().payload().equals(source.entry().payload())) {
-            changes.moveOver(source, from, name, newParent, target);
+            changes.moveOver(source, from, name, newParent, newName, target);
           }
           return source;
         });
@@ -212,7 +212,9 @@ public final class Namespace {
         () -> {
           entries.prepare(entry);
           try {
-            return maker.make(entry);
+            T made = maker.make(entry);
+            nodes.recorder.made(entry);
+            return made;
           } catch (IOException e) {
             entries.tidy(entry);
             throw e;

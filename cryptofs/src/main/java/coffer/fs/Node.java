@@ -214,7 +214,9 @@ public final class Node {
     }
     long size = table.storage.geometry.size(backing.size());
     toldSize = size;
-    return backing.with(number, kind == Kind.LINK ? Stat.LINK | 0777 : backing.mode(), size);
+    int mode = kind == Kind.LINK ? Stat.LINK | 0777 : backing.mode();
+    // The history has links of its own to backing files.
+    return backing.with(number, mode, isRemoved() ? 0 : Math.min(1, backing.links()), size);
   }
 
   void moveTo(Node newParent, Entry newEntry) {

@@ -16,6 +16,7 @@ final class NodeTable {
   final Storage storage;
   final NameLock names;
   final Rewrites rewrites;
+  final Recorder recorder;
   final boolean readOnly;
 
   private final Map<Long, Node> byId = new ConcurrentHashMap<>();
@@ -23,8 +24,9 @@ final class NodeTable {
   private final Map<String, Node> byPath = new HashMap<>();
   private long lastId = ROOT_ID;
 
-  NodeTable(Storage storage, View view, boolean readOnly) throws IOException {
+  NodeTable(Storage storage, View view, Recorder recorder, boolean readOnly) throws IOException {
     this.storage = storage;
+    this.recorder = recorder;
     this.readOnly = readOnly;
     this.names = view.lock;
     this.rewrites = new Rewrites(storage, view, this);

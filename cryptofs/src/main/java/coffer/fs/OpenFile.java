@@ -33,6 +33,12 @@ final class OpenFile {
   /** How often blocks have been replaced by zeros. Guarded by {@link #lock}. */
   int losses;
 
+  /** How many open handles have changed it. Guarded by {@link #lock}. */
+  int writers;
+
+  /** Whether it has left its backing file to the history. Guarded by {@link #lock}. */
+  boolean detached;
+
   // Both guarded by the node's monitor.
   int handles = 1;
   boolean writable;

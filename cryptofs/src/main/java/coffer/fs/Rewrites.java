@@ -35,6 +35,16 @@ final class Rewrites {
     }
   }
 
+  /** A file that was removed while open may be an old version now, which must not change. */
+  void leaveToHistory(Node node, OpenFile file, long needed) throws IOException {
+    if (!file.detached && node.isRemoved()) {
+      if (nodes.recorder.needs(file.backing.place().stat())) {
+        rewrite(node, file, needed);
+      }
+      file.detached = true;
+    }
+  }
+
   /** If sync has replaced, deleted or overwritten the file, makes it a conflict copy. */
   void keepReachable(Node node, OpenFile file, long needed) throws IOException {
     boolean intact = file.isIntact();
@@ -72,6 +82,9 @@ final class Rewrites {
 
   private void rewrite(Node node, OpenFile file, long needed) throws IOException {
     storage.folders.requirePresent();
+    if (file.contents.edit != null) {
+      file.contents.edit.leaveBase();
+    }
     try (Draft draft = storage.drafts.create()) {
       ContentFile copy = storage.draft(draft.backing(), node::storedPath);
       copy.create(ByteBuffer.allocate(0));

@@ -47,9 +47,9 @@ public record Stat(
     return mode & PERMISSION_MASK;
   }
 
-  public Stat with(long newInode, int newMode, long newSize) {
+  public Stat with(long newInode, int newMode, long newLinks, long newSize) {
     return new Stat(
-        newInode, newMode, links, uid, gid, newSize, blocks, accessed, modified, changed);
+        newInode, newMode, newLinks, uid, gid, newSize, blocks, accessed, modified, changed);
   }
 
   /** Whether nothing has written or replaced the file between the two readings. */

@@ -13,7 +13,13 @@ import java.util.List;
 interface Job<A extends Record> {
   /** All that a vault process will run, which goes by their simple names. */
   List<Class<? extends Job<?>>> KINDS =
-      List.of(CheckJob.class, AcceptJob.class, Audits.TrailJob.class, Audits.ExportJob.class);
+      List.of(
+          CheckJob.class,
+          AcceptJob.class,
+          Audits.TrailJob.class,
+          Audits.ExportJob.class,
+          HistoryJob.class,
+          RestoreJob.class);
 
   Class<A> answer();
 

@@ -1,0 +1,174 @@
+package coffer.cli;
+
+import coffer.fs.History;
+import coffer.fs.History.Listing;
+import coffer.fs.History.Quota;
+import coffer.fs.History.Version;
+import coffer.mount.Histories;
+import coffer.mount.Mounts;
+import coffer.mount.Text;
+import coffer.vault.DeviceHome;
+import coffer.vault.VaultException;
+import coffer.vault.VaultException.Reason;
+import com.google.gson.GsonBuilder;
+import com.google.gson.JsonArray;
+import com.google.gson.JsonObject;
+import java.math.BigDecimal;
+import java.util.List;
+import java.util.Locale;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.ITypeConverter;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.TypeConversionException;
+
+@Command(
+    name = "history",
+    description = {
+      "List old versions and deleted files, or set how much of them this device keeps.",
+      "Asks for the password only if the vault is locked."
+    },
+    footer =
+        "%nExamples:%n  coffer history ~/Dropbox/vault docs/tax.pdf%n"
+            + "  coffer history ~/Dropbox/vault --max-days 90 --max-size 20G")
+final class HistoryCommand extends VaultCommand {
+  static final class Size implements ITypeConverter<Long> {
+    private static final Pattern SIZE =
+        Pattern.compile("(\\d{1,15}(?:\\.\\d+)?) ?(?:([KMGT])(I?))?B?");
+
+    @Override
+    public Long convert(String text) {
+      Matcher size = SIZE.matcher(text.toUpperCase(Locale.ROOT));
+      if (!size.matches()) {
+        throw new TypeConversionException("'" + text + "' is not a size; write it as 500M or 20G");
+      }
+      int power = size.group(2) == null ? 0 : "KMGT".indexOf(size.group(2)) + 1;
+      BigDecimal unit = BigDecimal.valueOf("I".equals(size.group(3)) ? 1024 : 1000).pow(power);
+      return new BigDecimal(size.group(1))
+          .multiply(unit)
+          .min(BigDecimal.valueOf(Long.MAX_VALUE))
+          .longValue();
+    }
+  }
+
+  @Parameters(
+      index = "1",
+      arity = "0..1",
+      paramLabel = "PATH",
+      description = "A file or folder in the vault, even a deleted one. Default: all of it.")
+  private String path = "/";
+
+  @Option(names = "--deleted", description = "List only the files that are gone.")
+  private boolean deleted;
+
+  @Option(names = "--json", description = "Print the quota and the versions as one object.")
+  private boolean json;
+
+  @Option(names = "--max-days", paramLabel = "N", description = "Keep versions for this long.")
+  private @Nullable Integer days;
+
+  @Option(
+      names = "--max-size",
+      paramLabel = "SIZE",
+      converter = Size.class,
+      description = "Keep this much at most, such as 500M or 20G.")
+  private @Nullable Long bytes;
+
+  @Option(names = "--off", description = "Keep no more versions. Those already kept stay.")
+  private boolean off;
+
+  @Option(names = "--on", description = "Keep versions again.")
+  private boolean on;
+
+  @Option(names = "--purge", description = "Delete the versions at and under PATH for good.")
+  private boolean purge;
+
+  @Override
+  void run(DeviceHome home, Mounts mounts) throws VaultException {
+    boolean sets = on || off || days != null || bytes != null;
+    if ((on && off) || (sets && purge) || (sets && !path.equals("/")) || (purge && deleted)) {
+      throw new VaultException(
+          Reason.USAGE,
+          "Those options do not go together. List, purge, or set the quota of the whole vault.");
+    }
+    Histories history = new Histories(home, vault, password::current);
+    Listing listing =
+        sets
+            ? history.changeQuota(on || off ? on : null, days, bytes)
+            : purge ? history.purge(path) : history.list(path);
+    List<Version> versions =
+        listing.versions().stream().filter(version -> version.deleted() || !deleted).toList();
+    if (json) {
+      printJson(listing, versions);
+      return;
+    }
+    print(versions);
+    if (versions.isEmpty() && !sets && !purge) {
+      Coffer.say(deleted ? "No deleted file is kept there." : "No old version is kept there.");
+    }
+    Quota quota = listing.quota();
+    Coffer.say(
+        "The history is %s. It holds %s, and keeps up to %s for %s."
+            .formatted(
+                quota.on() ? "on" : "off",
+                Text.size(listing.usedBytes()),
+                Text.size(quota.bytes()),
+                Text.count(quota.days(), "day")));
+  }
+
+  private static void print(List<Version> versions) {
+    String file = "";
+    for (Version version : versions) {
+      if (!version.path().equals(file)) {
+        file = version.path();
+        System.out.println(Text.printable(file));
+      }
+      System.out.printf(
+          "  %4d  %9s  %s %s%s%n",
+          version.number(),
+          Text.size(version.size()),
+          switch (version.cause()) {
+            case CHANGED -> "changed";
+            case REPLACED -> "replaced";
+            case DELETED -> version.deleted() ? "deleted" : "replaced";
+            case RESTORED -> "displaced by a restore";
+          },
+          Times.show(version.until()),
+          version.problem() == null ? "" : "; cannot be restored: " + version.problem());
+    }
+  }
+
+  private static void printJson(Listing listing, List<Version> versions) {
+    JsonObject all = new JsonObject();
+    all.addProperty("on", listing.quota().on());
+    all.addProperty("maxDays", listing.quota().days());
+    all.addProperty("maxBytes", listing.quota().bytes());
+    all.addProperty("usedBytes", listing.usedBytes());
+    all.addProperty(
+        "since", listing.since() == 0 ? null : History.instant(listing.since()).toString());
+    JsonArray list = new JsonArray();
+    for (Version version : versions) {
+      JsonObject item = new JsonObject();
+      item.addProperty("path", version.path());
+      item.addProperty("version", version.number());
+      item.addProperty("size", version.size());
+      item.addProperty("modified", History.instant(version.modified()).toString());
+      item.addProperty("until", History.instant(version.until()).toString());
+      item.addProperty("cause", version.cause().name().toLowerCase(Locale.ROOT));
+      item.addProperty("deleted", version.deleted());
+      item.addProperty("problem", version.problem());
+      list.add(item);
+    }
+    all.add("versions", list);
+    System.out.println(
+        new GsonBuilder()
+            .serializeNulls()
+            .disableHtmlEscaping()
+            .setPrettyPrinting()
+            .create()
+            .toJson(all));
+  }
+}

@@ -1,0 +1,135 @@
+package coffer.fs;
+
+import coffer.fs.History.Cause;
+import coffer.posix.Timestamp;
+import java.io.DataInput;
+import java.io.DataOutput;
+import java.io.IOException;
+
+/** One thing that this device did to the tree; docs/history.md has the stored form. */
+sealed interface Event {
+  /** A name in the directory with an id, and so unmoved by the renaming of any folder. */
+  record Spot(String directory, String name) {
+    /** The same for every spelling of the name. */
+    Spot key() {
+      return new Spot(directory, Names.composed(name));
+    }
+  }
+
+  /** How a version is stored. */
+  enum Form {
+    /** It could not be. */
+    NONE,
+    COPY,
+    /** The stored file itself, under another name. */
+    LINK,
+    /** Only the blocks that were overwritten. */
+    BLOCKS
+  }
+
+  /** In microseconds since 1970. */
+  long time();
+
+  /** Before this, some changes may have gone unrecorded. */
+  record Gap(long time) implements Event {}
+
+  /** A restore began. */
+  record Restoring(long time) implements Event {}
+
+  record Made(long time, Spot at) implements Event {}
+
+  /** {@code folder} is the id of the directory that moved, and empty for any other entry. */
+  record Moved(long time, Spot from, Spot to, String folder) implements Event {}
+
+  record FolderRemoved(long time, Spot at, String folder, int mode) implements Event {}
+
+  /**
+   * A file or link as it was until then.
+   *
+   * @param base names its header and backing inode, which the versions in a chain of edits share
+   * @param digest of the nonces of all its blocks, if only some of those are stored
+   */
+  record Kept(
+      long time,
+      Spot at,
+      Kind kind,
+      Cause cause,
+      Form form,
+      int mode,
+      Timestamp modified,
+      long storedSize,
+      String base,
+      String digest)
+      implements Event {
+    /** What its file on the shelf is called. */
+    String file() {
+      return Shelf.name(time);
+    }
+  }
+
+  default void writeTo(DataOutput out) throws IOException {
+    out.writeLong(time());
+    switch (this) {
+      case Gap _ -> out.writeByte(0);
+      case Restoring _ -> out.writeByte(5);
+      case Made made -> write(out, 1, made.at);
+      case Moved moved -> {
+        write(out, 2, moved.from);
+        out.writeUTF(moved.to.directory);
+        out.writeUTF(moved.to.name);
+        out.writeUTF(moved.folder);
+      }
+      case FolderRemoved removed -> {
+        write(out, 3, removed.at);
+        out.writeUTF(removed.folder);
+        out.writeInt(removed.mode);
+      }
+      case Kept kept -> {
+        write(out, 4, kept.at);
+        out.writeBoolean(kept.kind == Kind.LINK);
+        out.writeUTF(kept.cause.name());
+        out.writeUTF(kept.form.name());
+        out.writeInt(kept.mode);
+        out.writeLong(kept.modified.seconds());
+        out.writeLong(kept.modified.nanos());
+        out.writeLong(kept.storedSize);
+        out.writeUTF(kept.base);
+        out.writeUTF(kept.digest);
+      }
+    }
+  }
+
+  static Event readFrom(DataInput in) throws IOException {
+    long time = in.readLong();
+    return switch (in.readByte()) {
+      case 0 -> new Gap(time);
+      case 1 -> new Made(time, spot(in));
+      case 2 -> new Moved(time, spot(in), spot(in), in.readUTF());
+      case 3 -> new FolderRemoved(time, spot(in), in.readUTF(), in.readInt());
+      case 4 ->
+          new Kept(
+              time,
+              spot(in),
+              in.readBoolean() ? Kind.LINK : Kind.FILE,
+              Cause.valueOf(in.readUTF()),
+              Form.valueOf(in.readUTF()),
+              in.readInt(),
+              new Timestamp(in.readLong(), in.readLong()),
+              in.readLong(),
+              in.readUTF(),
+              in.readUTF());
+      case 5 -> new Restoring(time);
+      default -> throw new IOException("The history's log has an event of an unknown kind");
+    };
+  }
+
+  private static void write(DataOutput out, int type, Spot at) throws IOException {
+    out.writeByte(type);
+    out.writeUTF(at.directory);
+    out.writeUTF(at.name);
+  }
+
+  private static Spot spot(DataInput in) throws IOException {
+    return new Spot(in.readUTF().intern(), in.readUTF());
+  }
+}

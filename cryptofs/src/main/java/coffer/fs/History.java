@@ -1,0 +1,332 @@
+package coffer.fs;
+
+import coffer.fs.Event.Gap;
+import coffer.fs.Event.Kept;
+import coffer.fs.Past.Thing;
+import coffer.posix.Timestamp;
+import com.google.common.base.Splitter;
+import com.google.common.collect.ImmutableList;
+import java.io.IOException;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The old versions and deleted files that this device has kept of a vault. Paths are from the top
+ * of the vault, and times are microseconds since 1970. One call runs at a time.
+ */
+public final class History {
+  /** Why a version stopped being current. */
+  public enum Cause {
+    CHANGED,
+    REPLACED,
+    DELETED,
+    /** A restore replaced or removed it. */
+    RESTORED
+  }
+
+  /** How long and how much is kept. While it is off, nothing more is. */
+  public record Quota(boolean on, int days, long bytes) {}
+
+  /**
+   * One version of a file or link.
+   *
+   * @param until when it stopped being current
+   * @param deleted whether it is the last of a file that is gone
+   * @param problem why it cannot be restored, if that shows without reading it
+   */
+  public record Version(
+      String path,
+      int number,
+      long until,
+      long modified,
+      long size,
+      Cause cause,
+      boolean deleted,
+      @Nullable String problem) {}
+
+  /** {@code since} is the earliest time that can be gone back to. */
+  public record Listing(Quota quota, long usedBytes, long since, List<Version> versions) {}
+
+  /**
+   * What to restore: a version, or the path as it was at a time. With neither, a file's last
+   * version, or the deleted files under a folder.
+   *
+   * @param to a new path in the vault, to leave the present one alone
+   */
+  public record Wish(
+      String path, @Nullable Integer version, @Nullable Long at, @Nullable String to) {}
+
+  /** A path that was left as it is. */
+  public record Failure(String path, String problem) {}
+
+  /**
+   * What a restore did, in files.
+   *
+   * @param undoAt restoring to this time undoes it
+   * @param incomplete whether some changes since the time asked for may not have been recorded
+   */
+  public record Restored(
+      int written, int removed, List<Failure> failures, long undoAt, boolean incomplete) {}
+
+  /** A request that cannot be met. Its message is for the user, and may hold a plain name. */
+  public static final class Refusal extends IOException {
+    Refusal(String message) {
+      super(message);
+    }
+  }
+
+  private static final int MOST_DAYS = 36_500;
+  private static final long MOST_BYTES = 1L << 59;
+
+  private final CryptoFileSystem fs;
+  private final Recorder recorder;
+  private final Trimmer trimmer;
+
+  public History(CryptoFileSystem fs) {
+    this.fs = fs;
+    this.recorder = fs.recorder;
+    this.trimmer = recorder.trimmer;
+  }
+
+  public static long micros(Instant time) {
+    return micros(new Timestamp(time.getEpochSecond(), time.getNano()));
+  }
+
+  public static Instant instant(long micros) {
+    return Instant.EPOCH.plus(micros, ChronoUnit.MICROS);
+  }
+
+  /** The versions of a file, or of every file under a folder: by path, and then oldest first. */
+  public Listing list(String path) throws IOException {
+    synchronized (trimmer) {
+      try (Present present = begin()) {
+        List<Version> versions = new ArrayList<>();
+        for (Catalogue.File file : catalogue(present).under(split(path))) {
+          describe(file, versions);
+        }
+        if (versions.isEmpty() && present.node(split(path)) == null) {
+          throw unknown(path);
+        }
+        return listing(versions);
+      }
+    }
+  }
+
+  /** {@code pulse} runs often, and may throw to end a restore that has changed nothing yet. */
+  public Restored restore(Wish wish, Runnable pulse) throws IOException {
+    fs.nodes.requireWritable();
+    synchronized (trimmer) {
+      try (Present present = begin()) {
+        long undoAt = recorder.log.now();
+        Timeline timeline = new Timeline(recorder.log);
+        Rebuilder rebuilder = new Rebuilder(fs.storage, recorder.shelf, present, timeline.events);
+        Restorer restorer = new Restorer(fs, present, rebuilder, pulse);
+        List<String> to = destination(wish, present);
+        boolean incomplete = false;
+        if (wish.at == null) {
+          planVersions(wish, to, new Catalogue(present, timeline), restorer);
+        } else {
+          Past past = past(present, timeline, wish.at);
+          Thing thing = past.at(split(wish.path));
+          // Removing what did not exist yet is how a restore of something deleted is undone.
+          if (thing == null && (wish.to != null || !wasRestored(present, timeline, wish))) {
+            throw new Refusal(
+                spell(split(wish.path))
+                    + " did not exist at that time. Check the path, or choose a later time.");
+          }
+          restorer.plan(to, thing, past);
+          incomplete = past.hasGap() || !trimmer.isOn();
+        }
+        if (!trimmer.isOn() && restorer.displaces()) {
+          throw new Refusal(
+              "The history is off, so this could not be undone. Switch it on with `coffer history"
+                  + " --on`, or restore to a new path with --to.");
+        }
+        recorder.note(new Event.Restoring(undoAt));
+        restorer.run();
+        return new Restored(
+            restorer.written, restorer.removed, List.copyOf(restorer.failures), undoAt, incomplete);
+      }
+    }
+  }
+
+  /** The quota and its use, without any versions. */
+  public Listing usage() throws IOException {
+    synchronized (trimmer) {
+      begin().close();
+      return listing(List.of());
+    }
+  }
+
+  /** Drops at once what no longer fits. */
+  public Listing setQuota(Quota quota) throws IOException {
+    if (quota.days < 1 || quota.days > MOST_DAYS || quota.bytes < 1 || quota.bytes > MOST_BYTES) {
+      throw new Refusal(
+          "A quota is from 1 to 36500 days, and at least 1 byte. To keep nothing, switch it off.");
+    }
+    fs.nodes.requireWritable();
+    synchronized (trimmer) {
+      begin().close();
+      boolean resumes = quota.on && !trimmer.isOn();
+      trimmer.set(quota, trimmer.settings().since());
+      if (resumes) {
+        recorder.log.add(new Gap(recorder.log.now()));
+        recorder.log.flush();
+      }
+      trimmer.trim();
+      return listing(List.of());
+    }
+  }
+
+  /** Deletes the versions at and under a path for good; from the top, every trace of them. */
+  public Listing purge(String path) throws IOException {
+    fs.nodes.requireWritable();
+    synchronized (trimmer) {
+      try (Present present = begin()) {
+        if (split(path).isEmpty()) {
+          trimmer.purge();
+          return listing(List.of());
+        }
+        Set<Kept> unwanted = new HashSet<>();
+        catalogue(present).under(split(path)).forEach(file -> unwanted.addAll(file.versions()));
+        if (unwanted.isEmpty()) {
+          throw unknown(path);
+        }
+        trimmer.trim(unwanted::contains, recorder.log.now());
+        return listing(List.of());
+      }
+    }
+  }
+
+  static long micros(Timestamp time) {
+    return Math.clamp(time.seconds(), -(1L << 42), 1L << 42) * 1_000_000 + time.nanos() / 1000;
+  }
+
+  static List<String> resolve(List<String> path, String name) {
+    return ImmutableList.<String>builder().addAll(path).add(name).build();
+  }
+
+  static String spell(List<String> path) {
+    return "/" + String.join("/", path);
+  }
+
+  private Present begin() throws IOException {
+    trimmer.load();
+    recorder.awaitCopies();
+    return new Present(fs);
+  }
+
+  private Catalogue catalogue(Present present) throws IOException {
+    return new Catalogue(present, new Timeline(recorder.log));
+  }
+
+  private Listing listing(List<Version> versions) throws IOException {
+    Shelf.Settings settings = trimmer.settings();
+    return new Listing(settings.quota(), trimmer.usedBytes(), settings.since(), versions);
+  }
+
+  private void describe(Catalogue.File file, List<Version> into) throws IOException {
+    for (int number = 1; number <= file.versions().size(); number++) {
+      Kept kept = file.versions().get(number - 1);
+      if (!Rebuilder.isDropped(recorder.shelf, kept)) {
+        into.add(
+            new Version(
+                spell(file.path()),
+                number,
+                kept.time(),
+                micros(kept.modified()),
+                fs.storage.geometry.size(kept.storedSize()),
+                kept.cause(),
+                file.deleted() && number == file.versions().size(),
+                Rebuilder.problem(recorder.shelf, kept)));
+      }
+    }
+  }
+
+  private Past past(Present present, Timeline timeline, long time) throws IOException {
+    long since = trimmer.settings().since();
+    if (time < since) {
+      throw new Refusal(
+          "The history goes back only to " + instant(since) + ". Choose a later time.");
+    }
+    return new Past(present, timeline.events, time);
+  }
+
+  /** Whether the path exists, and a restore began at the very time asked for. */
+  private static boolean wasRestored(Present present, Timeline timeline, Wish wish)
+      throws IOException {
+    return present.node(split(wish.path)) != null
+        && timeline.events.stream()
+            .anyMatch(
+                event ->
+                    event instanceof Event.Restoring && Long.valueOf(event.time()).equals(wish.at));
+  }
+
+  private void planVersions(Wish wish, List<String> to, Catalogue catalogue, Restorer restorer)
+      throws IOException {
+    List<String> path = split(wish.path);
+    List<Kept> versions = catalogue.file(path).versions();
+    List<Catalogue.File> deleted =
+        catalogue.under(path).stream()
+            .filter(file -> file.deleted() && !file.path().equals(path))
+            .toList();
+    if (wish.version != null && (wish.version < 1 || wish.version > versions.size())) {
+      throw new Refusal(
+          spell(path) + " has no version " + wish.version + ". List them with `coffer history`.");
+    } else if (wish.version != null || (!versions.isEmpty() && deleted.isEmpty())) {
+      restorer.plan(
+          to, versions.get(wish.version == null ? versions.size() - 1 : wish.version - 1));
+    } else if (deleted.isEmpty()) {
+      throw new Refusal(
+          spell(path)
+              + " has no old version, and nothing deleted under it. To take a folder back in time,"
+              + " give --at.");
+    }
+    for (Catalogue.File file : wish.version == null ? deleted : List.<Catalogue.File>of()) {
+      List<String> target = new ArrayList<>(to);
+      target.addAll(file.path().subList(path.size(), file.path().size()));
+      if (!Rebuilder.isDropped(recorder.shelf, file.versions().getLast())) {
+        restorer.plan(target, file.versions().getLast());
+      }
+    }
+  }
+
+  private static List<String> destination(Wish wish, Present present) throws IOException {
+    if (wish.to == null) {
+      return split(wish.path);
+    }
+    List<String> to = split(wish.to);
+    if (present.node(to) != null) {
+      throw new Refusal(spell(to) + " already exists in the vault. Choose a new path.");
+    }
+    if (!(present.node(to.subList(0, to.size() - 1)) instanceof Node parent)
+        || parent.kind() != Kind.DIRECTORY) {
+      throw new Refusal(
+          "The vault has no folder to hold "
+              + spell(to)
+              + ". Choose a path inside the vault; from there you can copy it anywhere.");
+    }
+    return to;
+  }
+
+  private static Refusal unknown(String path) {
+    return new Refusal(
+        "Nothing in the vault or its history matches "
+            + path
+            + ". Give a path from the top of the vault.");
+  }
+
+  private static List<String> split(String path) throws Refusal {
+    List<String> names = new ArrayList<>(Splitter.on('/').omitEmptyStrings().splitToList(path));
+    names.removeIf("."::equals);
+    if (names.contains("..")) {
+      throw new Refusal(path + " leads out of the vault. Give a path from the top of the vault.");
+    }
+    return names;
+  }
+}

@@ -1,0 +1,155 @@
+package coffer.fs;
+
+import coffer.fs.Delta.Extent;
+import coffer.fs.Event.Form;
+import coffer.fs.Event.Kept;
+import coffer.fs.Event.Moved;
+import coffer.fs.Event.Spot;
+import coffer.fs.History.Refusal;
+import coffer.posix.Descriptor;
+import coffer.posix.Place;
+import coffer.posix.Stat;
+import coffer.sgx.BatchCryptor;
+import coffer.sgx.FileKind;
+import com.google.common.hash.Hasher;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.cryptomator.cryptolib.api.AuthenticationFailedException;
+import org.cryptomator.cryptolib.api.FileHeader;
+import org.jspecify.annotations.Nullable;
+
+/** Reads a kept version: all of it, exactly as it was, or else it fails. */
+final class Rebuilder {
+  /** Takes plain bytes, in order. They count only if {@link #read} returns. */
+  interface Sink {
+    void write(long offset, ByteBuffer plain) throws IOException;
+  }
+
+  private static final String BASE_GONE =
+      "only its changed blocks were kept, and the others have since been replaced or deleted from"
+          + " outside";
+  private static final String DAMAGED = "what was kept of it is damaged or incomplete";
+  private static final int RUN = 16;
+
+  private final Shelf shelf;
+  private final Present present;
+  private final List<Event> events;
+  private final BatchCryptor cryptor;
+  private final Geometry geometry;
+  private final ByteBuffer stored;
+  private final ByteBuffer plain;
+
+  Rebuilder(Storage storage, Shelf shelf, Present present, List<Event> events) {
+    this.shelf = shelf;
+    this.present = present;
+    this.events = events;
+    cryptor = storage.format.cryptor();
+    geometry = storage.geometry;
+    stored = ByteBuffer.allocateDirect(RUN * geometry.storedBlock);
+    plain = ByteBuffer.allocateDirect((RUN + 1) * geometry.storedBlock);
+  }
+
+  /** Whether the quota or a purge has dropped it. */
+  static boolean isDropped(Shelf shelf, Kept version) throws IOException {
+    return version.form() != Form.NONE
+        && shelf.place(Shelf.VERSIONS, version.file()).statIfExists() == null;
+  }
+
+  /** Why it cannot be read, as far as that shows without reading it. */
+  static @Nullable String problem(Shelf shelf, Kept version) throws IOException {
+    Stat stat = shelf.place(Shelf.VERSIONS, version.file()).statIfExists();
+    if (version.form() == Form.NONE) {
+      return "there was no room to keep it";
+    } else if (stat == null) {
+      return "it has been purged, or dropped to stay within the quota";
+    }
+    boolean changed =
+        (version.form() != Form.BLOCKS && stat.size() != version.storedSize())
+            || (version.form() == Form.LINK && !stat.modified().equals(version.modified()));
+    return changed ? DAMAGED : null;
+  }
+
+  void read(Kept version, Sink sink) throws IOException {
+    String problem = problem(shelf, version);
+    if (problem != null) {
+      throw new Refusal(problem);
+    }
+    Place own = shelf.place(Shelf.VERSIONS, version.file());
+    if (version.form() != Form.BLOCKS) {
+      read(version, Map.of(), own, sink);
+      return;
+    }
+    // Each block is in the first of the later versions that has it, or else still in the file.
+    Map<Long, Extent> blocks = new HashMap<>();
+    Spot spot = version.at();
+    for (Event event : events.subList(events.indexOf(version), events.size())) {
+      if (event instanceof Moved moved && moved.from().key().equals(spot.key())) {
+        spot = moved.to();
+      } else if (event instanceof Kept later
+          && later.base().equals(version.base())
+          && problem(shelf, later) == null) {
+        Place place = shelf.place(Shelf.VERSIONS, later.file());
+        if (later.form() != Form.BLOCKS) {
+          read(version, blocks, place, sink);
+          return;
+        }
+        Delta.index(geometry, place).forEach(blocks::putIfAbsent);
+      }
+    }
+    Place base = shelf.place(Shelf.BASES, version.base());
+    if (base.statIfExists() == null) {
+      Entry entry = present.entry(spot);
+      base = entry == null || entry.kind() != Kind.FILE ? own : entry.payload();
+    }
+    read(version, blocks, base, sink);
+  }
+
+  private void read(Kept version, Map<Long, Extent> blocks, Place base, Sink sink)
+      throws IOException {
+    boolean partial = version.form() == Form.BLOCKS;
+    long count = geometry.blocks(version.storedSize());
+    if (!geometry.isPossible(version.storedSize())) {
+      throw new Refusal("it was already damaged when it was kept");
+    }
+    Hasher digest = Delta.newDigest();
+    try (Descriptor own = Shelf.open(shelf.place(Shelf.VERSIONS, version.file()));
+        Descriptor rest = Shelf.open(base)) {
+      own.read(stored.clear().limit(geometry.header), 0);
+      FileKind kind = version.kind() == Kind.LINK ? FileKind.LINK_TARGET : FileKind.CONTENTS;
+      FileHeader header = cryptor.readHeader(stored.flip(), kind);
+      for (long first = 0; first < count; first += RUN) {
+        stored.clear();
+        for (long index = first; index < Math.min(count, first + RUN); index++) {
+          int start = stored.position();
+          stored.limit(start + geometry.sizeOfBlock(index, version.storedSize()));
+          fetch(blocks.get(index), rest, index);
+          if (stored.hasRemaining()) {
+            throw new Refusal(partial ? BASE_GONE : DAMAGED);
+          }
+          Delta.addNonce(digest, stored.slice(start, stored.limit() - start));
+        }
+        cryptor.open(header, first, stored.flip(), plain.clear());
+        sink.write(first * geometry.block, plain.flip());
+      }
+    } catch (AuthenticationFailedException | IllegalArgumentException _) {
+      throw new Refusal(partial ? BASE_GONE : DAMAGED);
+    }
+    // Blocks of other versions authenticate just as well.
+    if (partial && !digest.hash().toString().equals(version.digest())) {
+      throw new Refusal(BASE_GONE);
+    }
+  }
+
+  private void fetch(@Nullable Extent saved, Descriptor rest, long index) throws IOException {
+    if (saved == null) {
+      rest.read(stored, geometry.offsetOfBlock(index));
+      return;
+    }
+    try (Descriptor file = Shelf.open(saved.file())) {
+      file.read(stored, saved.offset());
+    }
+  }
+}

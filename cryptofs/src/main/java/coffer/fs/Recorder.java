@@ -1,0 +1,429 @@
+package coffer.fs;
+
+import coffer.fs.Event.FolderRemoved;
+import coffer.fs.Event.Form;
+import coffer.fs.Event.Gap;
+import coffer.fs.Event.Kept;
+import coffer.fs.Event.Made;
+import coffer.fs.Event.Moved;
+import coffer.fs.Event.Spot;
+import coffer.fs.History.Cause;
+import coffer.posix.Descriptor;
+import coffer.posix.Place;
+import coffer.posix.Stat;
+import com.google.common.util.concurrent.Uninterruptibles;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Future;
+import java.util.concurrent.ScheduledThreadPoolExecutor;
+import java.util.concurrent.Semaphore;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Is told of each change, and keeps the version before. It never fails a change, except one that a
+ * restore makes: what it cannot keep, it reports.
+ */
+final class Recorder implements Closeable {
+  /** A large file's version, which grows while the file is edited. Needs the file's lock. */
+  final class Edit {
+    private final Kept version;
+    private final Descriptor backing;
+    private final boolean baseIsLinked;
+    private @Nullable Delta delta;
+
+    private Edit(Kept version, Delta delta, Descriptor backing, boolean baseIsLinked) {
+      this.version = version;
+      this.delta = delta;
+      this.backing = backing;
+      this.baseIsLinked = baseIsLinked;
+    }
+
+    /** The blocks from {@code first} up to {@code limit} are about to go. */
+    void save(long first, long limit) {
+      long blocks = Math.min(limit, geometry.blocks(version.storedSize())) - first;
+      try {
+        if (delta != null && blocks > 0) {
+          requireRoom(blocks * geometry.storedBlock);
+          grew(delta.save(backing, first, limit));
+        }
+      } catch (IOException e) {
+        warn(e);
+        end();
+      }
+    }
+
+    /** The open file is about to go on in another backing file. */
+    void leaveBase() {
+      save(0, baseIsLinked ? 0 : Long.MAX_VALUE);
+      end();
+    }
+
+    void end() {
+      try (Delta ending = delta) {
+        delta = null;
+        if (ending != null) {
+          shelf.release(version.file());
+          shelf.release(version.base());
+        }
+      } catch (IOException e) {
+        warn(e);
+      }
+    }
+  }
+
+  // A copy of less than this costs little, and depends on nothing.
+  private static final long SMALL = 256 << 10;
+  private static final int MOST_COPIES = 64;
+
+  final Shelf shelf;
+  final EventLog log;
+  final Trimmer trimmer;
+
+  /** The thread of the restore that is running, and the id of the directory that it drafts in. */
+  volatile @Nullable Thread restoring;
+
+  volatile @Nullable String scratch;
+
+  private final Geometry geometry;
+  private final View view;
+  private final Consumer<DamageException> report;
+  private final ScheduledThreadPoolExecutor background =
+      new ScheduledThreadPoolExecutor(2, Thread.ofPlatform().name("history").daemon().factory());
+  private final Semaphore copies = new Semaphore(MOST_COPIES, true);
+  private final Set<Long> copying = ConcurrentHashMap.newKeySet(); // Inodes.
+  private final AtomicBoolean trimming = new AtomicBoolean();
+
+  Recorder(Storage storage, View view, LocalState local, Consumer<DamageException> report) {
+    this.geometry = storage.geometry;
+    this.view = view;
+    this.report = report;
+    shelf = new Shelf(local);
+    log = new EventLog(shelf, storage);
+    trimmer = new Trimmer(shelf, log, geometry);
+    background.setKeepAliveTime(1, TimeUnit.MINUTES);
+    background.allowCoreThreadTimeOut(true);
+    background.setExecuteExistingDelayedTasksAfterShutdownPolicy(false);
+  }
+
+  /** Until this it records nothing. */
+  void start(boolean afterCrash) {
+    try {
+      trimmer.load();
+      if (afterCrash) {
+        note(new Gap(log.now()));
+      }
+    } catch (IOException e) {
+      warn(e);
+    }
+  }
+
+  /** Where an entry shows, given the name that it was asked for by. */
+  static Spot spot(Entry entry, Directory shownIn, String name) {
+    return new Spot(shownIn.id(), CopyNames.isDerived(name) ? name : entry.name().plain());
+  }
+
+  void made(Entry entry) {
+    if (trimmer.isOn() && !entry.directory().id().equals(scratch)) {
+      note(new Made(log.now(), new Spot(entry.directory().id(), entry.name().plain())));
+    }
+  }
+
+  void moved(Spot from, Spot to, Entry now) {
+    try {
+      if (from.directory().equals(scratch)) {
+        note(new Made(log.now(), to));
+      } else if (trimmer.isOn()) {
+        String folder = now.kind() == Kind.DIRECTORY ? view.directories.of(now).id() : "";
+        note(new Moved(log.now(), from, to, folder));
+      }
+    } catch (IOException _) {
+      note(new Gap(log.now()));
+    }
+  }
+
+  /** An entry is about to be removed or replaced. */
+  void leaving(Entry entry, Spot at, Cause cause) throws IOException {
+    if (!trimmer.isOn() || at.directory().equals(scratch)) {
+      return;
+    }
+    boolean restores = Thread.currentThread().equals(restoring);
+    try {
+      if (entry.kind() == Kind.DIRECTORY) {
+        Directory folder = view.directories.of(entry);
+        note(new FolderRemoved(log.now(), at, folder.id(), folder.place().stat().permissions()));
+      } else {
+        keepWhole(entry, at, restores ? Cause.RESTORED : cause);
+      }
+    } catch (IOException e) {
+      if (restores) {
+        throw e;
+      }
+      warn(e);
+    }
+  }
+
+  /** An open file is about to be changed, or emptied. Null unless blocks are still to be saved. */
+  @Nullable Edit changing(Node node, Descriptor backing, boolean emptying) {
+    if (!trimmer.isOn()) {
+      return null;
+    }
+    long time = log.now();
+    shelf.hold(Shelf.name(time));
+    try {
+      Stat stat = backing.place().stat();
+      ByteBuffer header = header(backing);
+      Delta delta = null;
+      Form form = Form.NONE;
+      String digest = "";
+      try {
+        Place place = shelf.toWrite(Shelf.VERSIONS).resolve(Shelf.name(time));
+        if (emptying || stat.size() <= SMALL) {
+          requireRoom(stat.size());
+          Shelf.copy(backing, place);
+          form = Form.COPY;
+        } else {
+          digest = Delta.digest(geometry, backing, stat.size());
+          delta = Delta.create(geometry, place, header, stat.size());
+          form = Form.BLOCKS;
+        }
+      } catch (IOException e) {
+        warn(e);
+      }
+      view.lock.shared().lock(); // So that the log has this and any rename in their real order.
+      try {
+        Entry entry = Objects.requireNonNull(node.entry());
+        Kept kept =
+            kept(time, shownAs(entry), Kind.FILE, Cause.CHANGED, form, stat, header, digest);
+        Edit edit = delta == null ? null : edit(kept, delta, backing, entry.payload());
+        record(kept);
+        return edit;
+      } finally {
+        view.lock.shared().unlock();
+      }
+    } catch (IOException e) {
+      warn(e);
+      return null;
+    } finally {
+      shelf.release(Shelf.name(time));
+    }
+  }
+
+  /** Whether a file that has been removed is still some version's. */
+  boolean needs(Stat removed) {
+    return removed.links() > 0 || copying.contains(removed.inode());
+  }
+
+  void awaitCopies() {
+    copies.acquireUninterruptibly(MOST_COPIES);
+    copies.release(MOST_COPIES);
+  }
+
+  /** A history that cannot be written does not keep a vault from locking. */
+  @Override
+  public void close() {
+    awaitCopies();
+    background.shutdown();
+    Uninterruptibles.awaitTerminationUninterruptibly(background);
+    try {
+      log.close();
+      if (trimmer.isDue()) {
+        trimmer.trim();
+      }
+      shelf.sync();
+    } catch (IOException e) {
+      warn(e);
+    }
+  }
+
+  /** A link keeps the other blocks when a sync client replaces or deletes the file. */
+  private Edit edit(Kept kept, Delta delta, Descriptor backing, Place payload) {
+    shelf.hold(kept.file());
+    shelf.hold(kept.base());
+    boolean linked;
+    try {
+      Place base = shelf.toWrite(Shelf.BASES).resolve(kept.base());
+      linked = base.statIfExists() != null || Shelf.link(payload, base);
+    } catch (IOException _) {
+      linked = false;
+    }
+    return new Edit(kept, delta, backing, linked);
+  }
+
+  private void keepWhole(Entry entry, Spot at, Cause cause) throws IOException {
+    long time = log.now();
+    shelf.hold(Shelf.name(time));
+    try (Descriptor file = Shelf.open(entry.payload())) {
+      Stat stat = file.place().stat();
+      Form form = Form.NONE;
+      try {
+        form = shelve(entry.payload(), stat, time, cause == Cause.RESTORED);
+      } catch (IOException e) {
+        if (cause == Cause.RESTORED) {
+          throw e;
+        }
+        warn(e);
+      }
+      record(kept(time, at, entry.kind(), cause, form, stat, header(file), ""));
+    } finally {
+      shelf.release(Shelf.name(time));
+    }
+  }
+
+  private Form shelve(Place payload, Stat stat, long time, boolean must) throws IOException {
+    Place place = shelf.toWrite(Shelf.VERSIONS).resolve(Shelf.name(time));
+    if (!must) {
+      requireFit(stat.size());
+      requireRoom(0); // On a full disk, deleting has to free something.
+    }
+    // Programs go on writing to temporary files that they have removed while still empty.
+    if (stat.size() > geometry.storedSize(0) && Shelf.link(payload, place)) {
+      return Form.LINK;
+    }
+    if (!must) {
+      requireRoom(stat.size());
+    }
+    Descriptor file = Shelf.open(payload);
+    if (must || stat.size() <= SMALL || !copies.tryAcquire()) {
+      try (file) {
+        Shelf.copy(file, place);
+      }
+      return Form.COPY;
+    }
+    shelf.hold(place.name());
+    copying.add(stat.inode());
+    background.execute(
+        () -> {
+          try (file) {
+            Shelf.copy(file, place);
+          } catch (IOException e) {
+            warn(e);
+          } finally {
+            copying.remove(stat.inode());
+            shelf.release(place.name());
+            copies.release();
+          }
+        });
+    return Form.COPY;
+  }
+
+  private Spot shownAs(Entry entry) throws IOException {
+    Name name =
+        entry.isMarked() ? view.listings.asCopy(entry, entry.directory()).name() : entry.name();
+    return new Spot(entry.directory().id(), name.plain());
+  }
+
+  private static Kept kept(
+      long time,
+      Spot at,
+      Kind kind,
+      Cause cause,
+      Form form,
+      Stat stat,
+      ByteBuffer header,
+      String digest) {
+    long mark = header.limit() < Long.BYTES ? 0 : NewHeaders.mark(header);
+    String base = Shelf.name(mark) + Shelf.name(stat.inode());
+    return new Kept(
+        time,
+        at,
+        kind,
+        cause,
+        form,
+        stat.permissions(),
+        stat.modified(),
+        stat.size(),
+        base,
+        digest);
+  }
+
+  private ByteBuffer header(Descriptor file) throws IOException {
+    ByteBuffer header = Buffers.old().limit(geometry.header);
+    file.read(header, 0);
+    return ByteBuffer.allocate(header.position()).put(header.flip()).flip();
+  }
+
+  /** At once, so that killing the process loses no version. */
+  private void record(Kept kept) throws IOException {
+    note(kept);
+    grew(
+        Trimmer.LEAST_COST
+            + (kept.form() == Form.COPY || kept.form() == Form.LINK ? kept.storedSize() : 0));
+    try {
+      log.flush();
+    } catch (IOException e) {
+      if (kept.cause() == Cause.RESTORED) {
+        throw e;
+      }
+      warn(e);
+    }
+  }
+
+  void note(Event event) {
+    try {
+      if (trimmer.isOn() && log.add(event)) {
+        Future<?> _ = background.schedule(() -> attempt(log::flush), 1, TimeUnit.SECONDS);
+        grew(0);
+      }
+    } catch (IOException e) {
+      warn(e);
+    }
+  }
+
+  private void grew(long bytes) {
+    trimmer.grew(bytes);
+    if (trimmer.isDue() && trimming.compareAndSet(false, true)) {
+      Future<?> _ =
+          background.schedule(
+              () -> {
+                attempt(this::trim);
+                trimming.set(false);
+              },
+              1,
+              TimeUnit.SECONDS);
+    }
+  }
+
+  private void trim() throws IOException {
+    if (trimmer.trim()) {
+      warn("its quota is full of recent versions");
+    }
+  }
+
+  private void requireRoom(long bytes) throws IOException {
+    requireFit(bytes);
+    if (!shelf.hasRoom(bytes)) {
+      throw new History.Refusal("its disk is nearly full");
+    }
+  }
+
+  private void requireFit(long bytes) throws IOException {
+    if (bytes > trimmer.settings().quota().bytes()) {
+      throw new History.Refusal("one is larger than its quota");
+    }
+  }
+
+  private void attempt(Guard.Step step) {
+    try {
+      step.run();
+    } catch (IOException e) {
+      warn(e);
+    }
+  }
+
+  private void warn(IOException e) {
+    warn(String.valueOf(e.getMessage()));
+  }
+
+  private void warn(String why) {
+    String problem =
+        "the history could not keep every old version (" + why + "); see `coffer history`";
+    report.accept(new DamageException(DamageException.Category.NOTICE, "", problem));
+  }
+}

@@ -1,0 +1,283 @@
+package coffer.fs;
+
+import coffer.fs.Event.Kept;
+import coffer.fs.Event.Spot;
+import coffer.fs.History.Failure;
+import coffer.fs.History.Refusal;
+import coffer.fs.Past.Folder;
+import coffer.fs.Past.Old;
+import coffer.fs.Past.Thing;
+import coffer.fs.Past.Unchanged;
+import coffer.posix.Owner;
+import coffer.posix.Stat;
+import coffer.posix.Timestamp;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Carries out one restore. It first drafts every file, durably, and only then changes names, all
+ * through the {@link Namespace}. So it is recorded like any other change, and can be undone.
+ */
+final class Restorer {
+  static final int PRIVATE = 0700;
+
+  private record Put(List<String> path, Thing thing, String draft) {}
+
+  final List<Failure> failures = new ArrayList<>();
+  int written;
+  int removed;
+
+  private final CryptoFileSystem fs;
+  private final Namespace names;
+  private final Present present;
+  private final Rebuilder rebuilder;
+  private final Runnable pulse;
+  private final List<Put> puts = new ArrayList<>();
+  private final List<List<String>> extras = new ArrayList<>();
+  private final Set<String> planned = new HashSet<>();
+  private final Owner owner;
+
+  /** {@code pulse} runs while files are drafted, and may throw to end the restore unchanged. */
+  Restorer(CryptoFileSystem fs, Present present, Rebuilder rebuilder, Runnable pulse)
+      throws IOException {
+    this.fs = fs;
+    this.names = fs.namespace();
+    this.present = present;
+    this.rebuilder = rebuilder;
+    this.pulse = pulse;
+    Stat top = fs.root().attributes();
+    this.owner = new Owner(top.uid(), top.gid());
+  }
+
+  void plan(List<String> path, Kept version) {
+    puts.add(new Put(path, new Old(version), String.valueOf(puts.size())));
+  }
+
+  /** Plans to make a path hold what it did then. */
+  void plan(List<String> path, @Nullable Thing thing, Past past) throws IOException {
+    Node node = present.node(path);
+    Node parent = node == null ? null : node.parent();
+    String folder = node != null && node.kind() == Kind.DIRECTORY ? node.directory().id() : null;
+    if (thing != null) {
+      plan(path, thing, parent == null ? null : parent.directory().id(), folder, past);
+    } else if (node != null) {
+      extras.add(path);
+    }
+  }
+
+  /** Whether it would replace or remove anything. */
+  boolean displaces() throws IOException {
+    for (Put put : puts) {
+      if (present.node(put.path) instanceof Node node
+          && (node.kind() != Kind.DIRECTORY || !(put.thing instanceof Folder))) {
+        return true;
+      }
+    }
+    return !extras.isEmpty();
+  }
+
+  void run() throws IOException {
+    if (puts.isEmpty() && extras.isEmpty()) {
+      return;
+    }
+    String name = ".coffer-restore-" + UUID.randomUUID().toString().substring(0, 8);
+    Node scratch = present.hold(names.createDirectory(fs.root(), name, PRIVATE, owner));
+    Recorder recorder = fs.recorder;
+    recorder.scratch = scratch.directory().id();
+    recorder.restoring = Thread.currentThread();
+    try {
+      List<Put> drafted = new ArrayList<>();
+      for (Put put : puts) {
+        if (put.thing instanceof Folder || attempt(put.path, () -> draft(put, scratch))) {
+          drafted.add(put);
+        }
+      }
+      fs.storage.vault.syncFileSystem();
+      for (Put put : drafted) {
+        attempt(put.path, () -> place(put, scratch));
+      }
+      // What came later may be the only trace of a file that could not be brought back.
+      for (List<String> extra : failures.isEmpty() ? extras : List.<List<String>>of()) {
+        attempt(extra, () -> remove(parent(extra), extra.getLast()));
+      }
+      for (Put put : drafted.reversed()) {
+        if (put.thing instanceof Folder folder && present.node(put.path) instanceof Node node) {
+          attempt(put.path, () -> node.setMode(folder.mode()));
+        }
+      }
+    } finally {
+      try {
+        for (Name left : names.list(scratch)) {
+          names.unlink(scratch, left.plain());
+        }
+        names.removeDirectory(fs.root(), name);
+      } finally {
+        recorder.restoring = null;
+        recorder.scratch = null;
+      }
+    }
+    fs.storage.vault.syncFileSystem();
+  }
+
+  /** {@code in} and {@code here} are the ids of the directories now around and at the path. */
+  private void plan(
+      List<String> path, Thing thing, @Nullable String in, @Nullable String here, Past past)
+      throws IOException {
+    if (thing instanceof Unchanged(Spot now)
+        && in != null
+        && now.key().equals(new Spot(in, path.getLast()).key())) {
+      return;
+    }
+    if (here == null || !(thing instanceof Folder)) {
+      puts.add(new Put(path, thing, String.valueOf(puts.size())));
+    }
+    if (thing instanceof Folder folder && planned.add(folder.id())) {
+      Set<String> wanted = new HashSet<>();
+      for (Map.Entry<String, Thing> child : past.in(folder.id()).entrySet()) {
+        wanted.add(Names.composed(child.getKey()));
+        String below =
+            here == null ? null : present.folder(present.entry(new Spot(here, child.getKey())));
+        plan(History.resolve(path, child.getKey()), child.getValue(), here, below, past);
+      }
+      for (Listed listed : here == null ? List.<Listed>of() : present.list(here)) {
+        if (!wanted.contains(Names.composed(listed.name().plain()))) {
+          extras.add(History.resolve(path, listed.name().plain()));
+        }
+      }
+    }
+  }
+
+  private void draft(Put put, Node scratch) throws IOException {
+    pulse.run();
+    if (put.thing instanceof Old(Kept version)) {
+      draft(
+          scratch,
+          put.draft,
+          version.kind(),
+          version.mode(),
+          version.modified(),
+          sink -> rebuilder.read(version, sink));
+    } else if (put.thing instanceof Unchanged(Spot now)) {
+      Node source = present.node(now);
+      if (source == null || source.kind() == Kind.DIRECTORY) {
+        throw new Refusal("it was renamed here, and then taken away from outside");
+      }
+      Stat stat = source.attributes();
+      draft(
+          scratch,
+          put.draft,
+          source.kind(),
+          stat.permissions(),
+          stat.modified(),
+          sink -> copy(source, sink));
+    }
+  }
+
+  private interface Source {
+    void readInto(Rebuilder.Sink sink) throws IOException;
+  }
+
+  private void draft(
+      Node scratch, String name, Kind kind, int mode, Timestamp modified, Source from)
+      throws IOException {
+    Node node;
+    if (kind == Kind.LINK) {
+      ByteBuffer target = ByteBuffer.allocate(Node.MAX_LINK_SIZE);
+      from.readInto((_, plain) -> target.put(plain));
+      byte[] bytes = Arrays.copyOf(target.array(), target.position());
+      node = present.hold(names.createLink(scratch, name, bytes, owner));
+    } else {
+      Namespace.Created created = names.createFile(scratch, name, mode, owner);
+      node = present.hold(created.found());
+      try (FileHandle file = created.handle()) {
+        from.readInto(
+            (offset, plain) -> {
+              pulse.run();
+              file.write(offset, plain);
+            });
+      } catch (IOException e) {
+        present.releaseLast();
+        names.unlink(scratch, name); // Now, since the disk may be full.
+        throw e;
+      }
+    }
+    node.setTimes(Timestamp.NOW, modified);
+  }
+
+  private static void copy(Node source, Rebuilder.Sink sink) throws IOException {
+    if (source.kind() == Kind.LINK) {
+      sink.write(0, ByteBuffer.wrap(source.readLink()));
+      return;
+    }
+    try (FileHandle file = source.open(false, false)) {
+      long at = 0;
+      for (ByteBuffer read; (read = file.read(at, FileHandle.MAX_READ)).hasRemaining(); ) {
+        ByteBuffer bytes = ByteBuffer.allocate(read.remaining()).put(read).flip();
+        sink.write(at, bytes);
+        at += bytes.limit();
+      }
+    }
+  }
+
+  private void place(Put put, Node scratch) throws IOException {
+    Node parent = parent(put.path);
+    String name = put.path.getLast();
+    Entry there = present.entry(new Spot(parent.directory().id(), name));
+    boolean isFolder = put.thing instanceof Folder;
+    if (there != null && isFolder != (there.kind() == Kind.DIRECTORY)) {
+      remove(parent, name);
+    }
+    if (isFolder) {
+      present.hold(names.createDirectory(parent, name, PRIVATE, owner));
+    } else {
+      names.rename(scratch, put.draft, parent, name, true);
+      written++;
+    }
+  }
+
+  /** Makes any folder on the way that is gone. */
+  private Node parent(List<String> path) throws IOException {
+    Node node = fs.root();
+    for (String name : path.subList(0, path.size() - 1)) {
+      Node next = present.child(node, name);
+      node =
+          next != null
+              ? next
+              : present.hold(
+                  names.createDirectory(
+                      node, name, node.attributes().permissions() | PRIVATE, owner));
+    }
+    return node;
+  }
+
+  private void remove(Node parent, String name) throws IOException {
+    Entry entry = present.entry(new Spot(parent.directory().id(), name));
+    if (entry != null && entry.kind() != Kind.DIRECTORY) {
+      names.unlink(parent, name);
+      removed++;
+    } else if (present.child(parent, name) instanceof Node folder) {
+      for (Name child : names.list(folder)) {
+        remove(folder, child.plain());
+      }
+      names.removeDirectory(parent, name);
+    }
+  }
+
+  private boolean attempt(List<String> path, Guard.Step step) {
+    try {
+      step.run();
+      return true;
+    } catch (IOException e) {
+      failures.add(new Failure(History.spell(path), String.valueOf(e.getMessage())));
+      return false;
+    }
+  }
+}

@@ -1,0 +1,194 @@
+package coffer.fs;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import coffer.fs.History.Quota;
+import coffer.posix.Descriptor;
+import coffer.posix.Place;
+import coffer.posix.Place.Access;
+import coffer.posix.Space;
+import coffer.vault.SafeFiles;
+import com.google.common.collect.HashMultiset;
+import com.google.common.collect.Multiset;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashSet;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** The history's folder: where its files are, which of them are in use, and its settings. */
+final class Shelf {
+  static final String LOG = "log";
+  static final String VERSIONS = "versions";
+  static final String BASES = "bases";
+
+  private static final String HISTORY = "history";
+  private static final String SETTINGS = "settings";
+  private static final Pattern SETTINGS_TEXT =
+      Pattern.compile("coffer history 1\n(on|off) (\\d{1,9}) (\\d{1,18}) (\\d{1,18})\n");
+  private static final Pattern NAME = Pattern.compile("0[0-9a-f]{15}|[0-9a-f]{32}");
+  private static final int DEFAULT_DAYS = 30;
+  private static final long DEFAULT_BYTES = 10_000_000_000L;
+  private static final long MOST_RESERVED = 1_000_000_000;
+  private static final int OWNER_READ = 0400;
+
+  /** {@code since} is the time before which nothing is known any more. */
+  record Settings(Quota quota, long since) {}
+
+  private final LocalState local;
+  private final Set<String> made = ConcurrentHashMap.newKeySet();
+  // Both guarded by this: the files being written now, and all that have been since a trim began.
+  private final Multiset<String> held = HashMultiset.create();
+  private final Set<String> busy = new HashSet<>();
+
+  Shelf(LocalState local) {
+    this.local = local;
+  }
+
+  static String name(long number) {
+    return HexFormat.of().toHexDigits(number);
+  }
+
+  Place place(String folder, String name) throws IOException {
+    return local.place().resolve(HISTORY).resolve(folder).resolve(name);
+  }
+
+  /** Makes sure of a folder. */
+  Place toWrite(String folder) throws IOException {
+    Place place = local.place().resolve(HISTORY).resolve(folder);
+    if (!made.contains(folder)) {
+      place.parent().mkdir(0700);
+      place.mkdir(0700);
+      made.add(folder);
+    }
+    return place;
+  }
+
+  /** In the order of their names. */
+  List<Place> list(String folder) throws IOException {
+    if (!Files.isDirectory(local.path().resolve(HISTORY).resolve(folder))) {
+      return List.of();
+    }
+    Place place = local.place().resolve(HISTORY).resolve(folder);
+    return place.list().stream()
+        .filter(NAME.asMatchPredicate())
+        .sorted()
+        .map(place::resolve)
+        .toList();
+  }
+
+  /** A linked file has kept its mode. */
+  static Descriptor open(Place place) throws IOException {
+    return Permissions.despiteMode(place, OWNER_READ, () -> place.open(Access.READ));
+  }
+
+  /** Returns false if it cannot, as across file systems. */
+  static boolean link(Place existing, Place link) {
+    try {
+      Files.createLink(path(link), path(existing));
+      return true;
+    } catch (IOException _) {
+      return false;
+    }
+  }
+
+  /** Leaves all of it, or nothing. */
+  static void copy(Descriptor from, Place to) throws IOException {
+    var before = from.place().stat();
+    try (Descriptor copy = to.create(0600)) {
+      for (long at = 0; at < before.size(); at += Buffers.MAX_REQUEST) {
+        ByteBuffer bytes = Buffers.old().limit(Buffers.MAX_REQUEST);
+        from.read(bytes, at);
+        copy.write(bytes.flip(), at);
+      }
+      if (!from.place().stat().modified().equals(before.modified())) {
+        throw new IOException("it changed meanwhile");
+      }
+    } catch (IOException e) {
+      to.unlink();
+      throw e;
+    }
+  }
+
+  /** Whether this much would leave the disk some room, for the undo log and everyone else. */
+  boolean hasRoom(long bytes) throws IOException {
+    Space space = local.folder().space();
+    long reserved = Math.min(MOST_RESERVED, space.blocks() * space.blockSize() / 20);
+    return space.blocks() == 0 || space.availableBlocks() * space.blockSize() - bytes > reserved;
+  }
+
+  void sync() throws IOException {
+    if (!made.isEmpty()) {
+      local.folder().syncFileSystem();
+    }
+  }
+
+  /** Keeps a file from being dropped, even before the log names it. */
+  synchronized void hold(String name) {
+    held.add(name);
+    busy.add(name);
+  }
+
+  synchronized void release(String name) {
+    held.remove(name);
+  }
+
+  /** To be called before the log is read in order to drop files. */
+  synchronized void beginTrim() {
+    busy.retainAll(held.elementSet());
+  }
+
+  synchronized boolean isBusy(String name) {
+    return busy.contains(name);
+  }
+
+  synchronized boolean drop(Place file) throws IOException {
+    return !busy.contains(file.name()) && file.unlink();
+  }
+
+  /** Settings that cannot be read may be a newer Coffer's, whose history must be left alone. */
+  Settings settings() throws IOException {
+    Path file = local.path().resolve(HISTORY).resolve(SETTINGS);
+    if (!Files.exists(file)) {
+      long disk =
+          Files.isDirectory(local.path()) ? Files.getFileStore(local.path()).getTotalSpace() : 0;
+      long bytes = disk == 0 ? DEFAULT_BYTES : Math.min(DEFAULT_BYTES, disk / 10);
+      return new Settings(new Quota(true, DEFAULT_DAYS, bytes), 0);
+    }
+    Matcher text = SETTINGS_TEXT.matcher(new String(Files.readAllBytes(file), US_ASCII));
+    if (!text.matches()) {
+      throw new History.Refusal(
+          file + " is damaged, or a newer Coffer wrote it. Upgrade Coffer, or delete that file.");
+    }
+    return new Settings(
+        new Quota(
+            text.group(1).equals("on"),
+            Integer.parseInt(text.group(2)),
+            Long.parseLong(text.group(3))),
+        Long.parseLong(text.group(4)));
+  }
+
+  void store(Settings settings) throws IOException {
+    Quota quota = settings.quota;
+    String text =
+        "coffer history 1\n"
+            + (quota.on() ? "on " : "off ")
+            + quota.days()
+            + " "
+            + quota.bytes()
+            + " "
+            + settings.since
+            + "\n";
+    SafeFiles.replace(path(toWrite(LOG).parent().resolve(SETTINGS)), text.getBytes(US_ASCII));
+  }
+
+  private static Path path(Place place) {
+    return Path.of("/proc/self/fd/" + place.fd(), place.path());
+  }
+}

@@ -1,0 +1,268 @@
+package coffer.fs;
+
+import coffer.fs.Event.Form;
+import coffer.fs.Event.Kept;
+import coffer.fs.Event.Made;
+import coffer.fs.Event.Moved;
+import coffer.fs.Event.Spot;
+import coffer.fs.History.Cause;
+import coffer.fs.History.Quota;
+import coffer.fs.Shelf.Settings;
+import coffer.posix.Descriptor;
+import coffer.posix.Place;
+import coffer.posix.Stat;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Predicate;
+
+/**
+ * Keeps the history within its quota. Its monitor is held by whoever reads or drops versions, and
+ * is taken before every lock of the file system. Recording never takes it.
+ */
+final class Trimmer {
+  /** What the smallest file takes on a disk. */
+  static final long LEAST_COST = 4096;
+
+  private static final long HOUR = TimeUnit.HOURS.toMicros(1);
+  private static final long DAY = 24 * HOUR;
+  private static final long RECENT = 3 * DAY;
+
+  private final Shelf shelf;
+  private final EventLog log;
+  private final Geometry geometry;
+  private volatile Settings settings = new Settings(new Quota(false, 0, 0), 0);
+  // How much more may be kept, and until when, before it is time to look again.
+  private final AtomicLong allowance = new AtomicLong();
+  private volatile long nextLook;
+  private volatile boolean active;
+
+  Trimmer(Shelf shelf, EventLog log, Geometry geometry) {
+    this.shelf = shelf;
+    this.log = log;
+    this.geometry = geometry;
+  }
+
+  void load() throws IOException {
+    settings = shelf.settings();
+  }
+
+  Settings settings() {
+    return settings;
+  }
+
+  boolean isOn() {
+    return settings.quota().on();
+  }
+
+  synchronized void set(Quota quota, long since) throws IOException {
+    Settings next = new Settings(quota, since);
+    shelf.store(next);
+    settings = next;
+  }
+
+  void grew(long bytes) {
+    allowance.addAndGet(-bytes);
+    active = true;
+  }
+
+  boolean isDue() {
+    return active && (allowance.get() < 0 || System.currentTimeMillis() >= nextLook);
+  }
+
+  /** A base counts once the vault has let go of it. */
+  long usedBytes() throws IOException {
+    return usedBy(Shelf.LOG) + usedBy(Shelf.VERSIONS) + usedBy(Shelf.BASES);
+  }
+
+  boolean trim() throws IOException {
+    return trim(_ -> false, log.now());
+  }
+
+  /** Drops the unwanted versions too. Returns whether the quota has cost a recent one. */
+  synchronized boolean trim(Predicate<Kept> unwanted, long now) throws IOException {
+    Quota quota = settings.quota();
+    nextLook = System.currentTimeMillis() + TimeUnit.HOURS.toMillis(1);
+    allowance.set(0);
+    shelf.beginTrim();
+    long oldest = now - quota.days() * DAY;
+    long forgotten = log.dropBefore(oldest);
+    Stock stock = new Stock();
+    List<Kept> candidates = new ArrayList<>();
+    // Neither a flood of events nor what is written meanwhile may cost the versions found here.
+    long used = Math.min(usedBy(Shelf.LOG), quota.bytes() / 10);
+    for (Kept version : List.copyOf(stock.versions.values())) {
+      if (version.time() < oldest || unwanted.test(version)) {
+        stock.drop(version);
+      } else if (version.cause() != Cause.RESTORED || version.time() <= now - DAY) {
+        // The others are exempt, so that a restore can be undone and pushes nothing out.
+        candidates.add(version);
+        used += cost(stock.place(version));
+      }
+    }
+    used += usedBy(Shelf.BASES);
+    long target = used > quota.bytes() ? quota.bytes() - quota.bytes() / 10 : used;
+    boolean costRecent = false;
+    candidates.sort(stock.leastPreciousFirst(now));
+    for (int next = 0; used > target && next < candidates.size(); next++) {
+      used -= stock.drop(candidates.get(next));
+      costRecent |= candidates.get(next).time() > now - RECENT;
+    }
+    allowance.addAndGet(Math.max(quota.bytes() - used, quota.bytes() / 20));
+    if (forgotten > settings.since()) {
+      set(quota, forgotten);
+    }
+    return costRecent;
+  }
+
+  /** Forgets everything, names included, but for the versions that are being written. */
+  synchronized void purge() throws IOException {
+    shelf.beginTrim();
+    log.clear();
+    trim();
+    set(settings.quota(), log.now());
+  }
+
+  private long usedBy(String folder) throws IOException {
+    long used = 0;
+    for (Place place : shelf.list(folder)) {
+      used += cost(place);
+    }
+    return used;
+  }
+
+  private static long cost(Place place) throws IOException {
+    Stat stat = place.statIfExists();
+    return stat == null || (stat.links() > 1 && place.parent().name().equals(Shelf.BASES))
+        ? 0
+        : Math.ceilDiv(stat.size(), LEAST_COST) * LEAST_COST;
+  }
+
+  /** The versions on the shelf. Making it drops whatever the log does not name. */
+  private final class Stock {
+    final Map<String, Kept> versions = new TreeMap<>();
+
+    private final Set<Kept> shortLived = new HashSet<>();
+    private final Map<String, TreeMap<Integer, Kept>> chains = new HashMap<>(); // By base.
+    private final Map<Kept, Integer> order = new HashMap<>();
+
+    Stock() throws IOException {
+      Set<String> present = new HashSet<>();
+      shelf.list(Shelf.VERSIONS).forEach(place -> present.add(place.name()));
+      Map<Spot, Long> written = new HashMap<>();
+      if (!present.isEmpty()) {
+        log.read(event -> take(event, written, present));
+      }
+      for (String name : present) {
+        if (!versions.containsKey(name)) {
+          shelf.drop(shelf.place(Shelf.VERSIONS, name));
+        }
+      }
+      for (Place base : shelf.list(Shelf.BASES)) {
+        dropIfUnused(base.name());
+      }
+    }
+
+    /**
+     * Old versions go first, oldest first. Recent ones go newest first, so that no flood of writes
+     * pushes out what came before it; but among those, any that were current only briefly go before
+     * the rest, so that no flood keeps out what comes after it either.
+     */
+    Comparator<Kept> leastPreciousFirst(long now) {
+      return Comparator.<Kept>comparingInt(
+              version -> version.time() <= now - RECENT ? 0 : shortLived.contains(version) ? 1 : 2)
+          .thenComparingLong(
+              version -> version.time() <= now - RECENT ? version.time() : -version.time());
+    }
+
+    Place place(Kept version) throws IOException {
+      return shelf.place(Shelf.VERSIONS, version.file());
+    }
+
+    /** Returns the bytes that this has freed. */
+    long drop(Kept version) throws IOException {
+      TreeMap<Integer, Kept> chain = chain(version.base());
+      Integer position = Objects.requireNonNull(order.get(version));
+      Map.Entry<Integer, Kept> before = chain.lowerEntry(position);
+      Kept heir =
+          before != null && before.getValue().form() == Form.BLOCKS ? before.getValue() : null;
+      long freed = cost(place(version));
+      if (shelf.isBusy(version.file()) || (heir != null && shelf.isBusy(heir.file()))) {
+        return freed; // Its turn comes next time, and no more precious one goes in its place.
+      }
+      if (heir != null) {
+        freed += cost(place(heir));
+        bequeath(version, heir);
+        freed -= cost(place(heir));
+      }
+      shelf.drop(place(version));
+      chain.remove(position);
+      if (version.form() != Form.BLOCKS && chain.higherEntry(position) == null) {
+        shelf.drop(shelf.place(Shelf.BASES, version.base())); // The heir has every block now.
+      }
+      return freed + dropIfUnused(version.base());
+    }
+
+    /** The version before shares blocks with this one, and needs them itself from now on. */
+    private void bequeath(Kept version, Kept heir) throws IOException {
+      try (Delta delta = Delta.reopen(geometry, place(heir), heir.storedSize());
+          Descriptor from = Shelf.open(place(version))) {
+        if (version.form() == Form.BLOCKS) {
+          for (var block : Delta.index(geometry, place(version)).entrySet()) {
+            delta.save(block.getKey(), from, block.getValue().offset(), block.getValue().size());
+          }
+        } else {
+          var _ = delta.save(from, 0, geometry.blocks(version.storedSize()));
+        }
+        delta.sync();
+      }
+    }
+
+    private long dropIfUnused(String name) throws IOException {
+      Place base = shelf.place(Shelf.BASES, name);
+      long cost = cost(base);
+      return chain(name).values().stream().noneMatch(version -> version.form() == Form.BLOCKS)
+              && shelf.drop(base)
+          ? cost
+          : 0;
+    }
+
+    private TreeMap<Integer, Kept> chain(String base) {
+      return chains.computeIfAbsent(base, _ -> new TreeMap<>());
+    }
+
+    private void take(Event event, Map<Spot, Long> written, Set<String> present) {
+      switch (event) {
+        case Made made -> written.put(made.at(), made.time());
+        case Moved moved -> {
+          Long time = written.remove(moved.from());
+          written.compute(moved.to(), (_, _) -> time);
+        }
+        case Kept kept -> {
+          Long since = written.remove(kept.at());
+          if (kept.cause() == Cause.CHANGED) {
+            written.put(kept.at(), kept.time());
+          }
+          if (present.contains(kept.file())) {
+            versions.put(kept.file(), kept);
+            order.put(kept, order.size());
+            chain(kept.base()).put(order.size() - 1, kept);
+            if (since != null && kept.time() - since < HOUR) {
+              shortLived.add(kept);
+            }
+          }
+        }
+        default -> {}
+      }
+    }
+  }
+}

@@ -1,0 +1,52 @@
+package coffer.mount;
+
+import coffer.fs.CryptoFileSystem;
+import coffer.fs.History;
+import coffer.fs.History.Listing;
+import coffer.fs.History.Quota;
+import coffer.fs.Meter;
+import coffer.vault.VaultException;
+import java.io.IOException;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** Lists or purges the versions at a path or, given a change, sets the quota. */
+record HistoryJob(String path, boolean purge, @Nullable Change change) implements Job<Listing> {
+  /** What is null stays as it is. */
+  record Change(@Nullable Boolean on, @Nullable Integer days, @Nullable Long bytes) {
+    Quota applyTo(Quota old) {
+      return new Quota(
+          Objects.requireNonNullElse(on, old.on()),
+          Objects.requireNonNullElse(days, old.days()),
+          Objects.requireNonNullElse(bytes, old.bytes()));
+    }
+  }
+
+  @Override
+  public Class<Listing> answer() {
+    return Listing.class;
+  }
+
+  @Override
+  public String verb() {
+    return (writes() ? "change" : "read") + " the history of";
+  }
+
+  @Override
+  public boolean writes() {
+    return purge || change != null;
+  }
+
+  @Override
+  public Listing run(CryptoFileSystem fs, Meter meter) throws IOException, VaultException {
+    History history = new History(fs);
+    try {
+      if (change != null) {
+        return history.setQuota(change.applyTo(history.usage().quota()));
+      }
+      return purge ? history.purge(path) : history.list(path);
+    } catch (History.Refusal e) {
+      throw new VaultException(String.valueOf(e.getMessage()));
+    }
+  }
+}
