@@ -38,6 +38,8 @@ final class Crash implements Closeable {
     boolean emptied;
   }
 
+  private record Lease(long start, long end) {}
+
   private record Emptying(ByteBuffer from, ByteBuffer to) {
     boolean mayLeave(ByteBuffer header) {
       return from.limit() == header.limit()
@@ -56,6 +58,7 @@ final class Crash implements Closeable {
   private final Map<Long, Suspect> suspects = new HashMap<>(); // By their headers' marks.
   private final Set<Long> inodes = new HashSet<>();
   private final ListMultimap<Long, Emptying> emptyings = ArrayListMultimap.create(); // By inode.
+  private final List<Lease> leases = new ArrayList<>();
   private long start = Long.MAX_VALUE;
 
   Crash(Place log) throws IOException {
@@ -63,10 +66,13 @@ final class Crash implements Closeable {
       for (String name : log.list().stream().filter(UndoSegment::isName).sorted().toList()) {
         UndoSegment segment = UndoSegment.open(log.resolve(name));
         segments.add(segment);
-        start = Math.min(start, segment.start);
+        add(new Lease(segment.start, segment.lease()));
         for (Saved record : segment.read()) {
           take(record);
         }
+      }
+      if (SpareLease.beside(log).taken() instanceof Stat spare) {
+        add(new Lease(millis(spare.accessed()), millis(spare.modified())));
       }
     } catch (IOException e) {
       close();
@@ -142,9 +148,13 @@ final class Crash implements Closeable {
   }
 
   private boolean wasWriting(long time, long late) {
-    return segments.stream()
-        .anyMatch(
-            segment -> time + SLACK_MILLIS >= segment.start && time - late <= segment.lease());
+    return leases.stream()
+        .anyMatch(lease -> time + SLACK_MILLIS >= lease.start && time - late <= lease.end);
+  }
+
+  private void add(Lease lease) {
+    leases.add(lease);
+    start = Math.min(start, lease.start);
   }
 
   private void take(Saved record) throws IOException {

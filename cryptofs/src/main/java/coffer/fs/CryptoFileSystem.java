@@ -215,7 +215,7 @@ public final class CryptoFileSystem implements Closeable {
     }
     log.start(freshness != null ? freshness : () -> () -> this);
     try {
-      if (!crash.segments.isEmpty()) {
+      if (crash.happened() || !crash.segments.isEmpty()) {
         log.checkpoint();
       }
     } catch (UndoLog.Postponed _) {

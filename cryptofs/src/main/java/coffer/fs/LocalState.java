@@ -49,7 +49,7 @@ public final class LocalState implements Closeable {
       return true;
     }
     try (Descriptor opened = Descriptor.openDirectory(path)) {
-      return !opened.tryLock() || !opened.place().resolve(UNDO).list().isEmpty();
+      return !opened.tryLock() || isUnsettled();
     }
   }
 
@@ -58,8 +58,10 @@ public final class LocalState implements Closeable {
     if (!Files.isDirectory(path.resolve(UNDO))) {
       return false;
     }
-    try (Descriptor log = Descriptor.openDirectory(path.resolve(UNDO))) {
-      return log.place().list().stream().anyMatch(UndoSegment::isName);
+    try (Descriptor opened = Descriptor.openDirectory(path)) {
+      Place log = opened.place().resolve(UNDO);
+      return log.list().stream().anyMatch(UndoSegment::isName)
+          || SpareLease.beside(log).taken() != null;
     }
   }
 

@@ -46,6 +46,7 @@ final class UndoLog implements Closeable {
 
   private final Storage storage;
   private final Place folder;
+  private final SpareLease spare;
   private volatile @Nullable Follower follower;
   private final ScheduledThreadPoolExecutor timer =
       new ScheduledThreadPoolExecutor(1, Thread.ofPlatform().name("checkpoint").daemon().factory());
@@ -54,9 +55,10 @@ final class UndoLog implements Closeable {
   private final ReentrantReadWriteLock lock = new ReentrantReadWriteLock();
   private volatile @Nullable UndoSegment current;
   private volatile boolean torn;
-  // Both guarded by this, which is taken inside the lock.
+  // All guarded by this, which is taken inside the lock.
   private final List<UndoSegment> ended = new ArrayList<>();
   private long lastNumber;
+  private boolean spareInUse; // Since the last checkpoint began.
   // Held by a checkpoint throughout, outside every other lock.
   private final Object checkpointing = new Object();
 
@@ -66,6 +68,8 @@ final class UndoLog implements Closeable {
     lastNumber = left.isEmpty() ? 0 : Long.parseLong(left.getLast().place.name(), 16);
     this.storage = storage;
     this.folder = folder;
+    spare = SpareLease.beside(folder);
+    spare.prepare();
     timer.setKeepAliveTime(1, TimeUnit.MINUTES);
     timer.allowCoreThreadTimeOut(true);
     timer.setExecuteExistingDelayedTasksAfterShutdownPolicy(false);
@@ -107,6 +111,10 @@ final class UndoLog implements Closeable {
       enter();
     } catch (IOException _) {
       lock.readLock().lock();
+      synchronized (this) {
+        spareInUse = true;
+        spare.extend(LEASE_MILLIS);
+      }
     }
   }
 
@@ -138,7 +146,10 @@ final class UndoLog implements Closeable {
         Uninterruptibles.sleepUninterruptibly(PATIENCE);
       }
       try {
-        needless = endSegment();
+        synchronized (this) {
+          spareInUse = false;
+          needless = endSegment();
+        }
         afterwards = Objects.requireNonNull(follower).cut();
       } finally {
         lock.writeLock().unlock();
@@ -152,6 +163,11 @@ final class UndoLog implements Closeable {
       }
       for (UndoSegment segment : needless) {
         drop(segment);
+      }
+      synchronized (this) {
+        if (!spareInUse && !torn) {
+          spare.giveUp();
+        }
       }
       if (!needless.isEmpty()) { // A log that came back would have later damage taken for a tear.
         try (Descriptor names = folder.open(Place.Access.DIRECTORY)) {

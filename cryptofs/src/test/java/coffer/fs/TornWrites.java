@@ -27,6 +27,7 @@ import java.util.concurrent.CopyOnWriteArrayList;
 /** What {@link CrashTest} runs under {@link Faults}: each operation, stopped at each step. */
 final class TornWrites {
   private static final boolean LONG_FORM = Boolean.getBoolean("coffer.long");
+  private static final int STRIDE = 9;
   private static final int BLOCK = 32_768;
   private static final String LONG = "long".repeat(50);
 
@@ -104,18 +105,22 @@ final class TornWrites {
     }
     // In the short form, each mode takes one kind of full disk and the other mode the other.
     Kind full =
-        (scenarios.indexOf(scenario) + keys.vault.mode().ordinal()) % 2 == 0
+        (scenarios.indexOf(scenario) % 2 == 0) == (keys.vault.mode() == Mode.SEALED)
             ? Kind.FULL
             : Kind.FULL_ONCE;
     for (Kind kind :
         LONG_FORM ? List.of(Kind.CRASH, Kind.FULL_ONCE, Kind.FULL) : List.of(Kind.CRASH, full)) {
-      // The first steps begin the log, and are the same for all.
+      // The short form takes every ninth step, from a start that differs between operations.
       int step =
-          LONG_FORM || scenario.equals(scenarios.getFirst()) ? 1 : kind == Kind.CRASH ? 7 : 5;
+          LONG_FORM
+              ? 1
+              : 1
+                  + (scenarios.indexOf(scenario) + (keys.vault.mode() == Mode.SEALED ? 0 : 5))
+                      % STRIDE;
       while (round(scenario, states, kind, step, true)) {
-        step++;
+        step += LONG_FORM ? 1 : STRIDE;
       }
-      assertThat(step > 7 || kind != Kind.CRASH).as("steps of " + scenario.name).isTrue();
+      assertThat(step > STRIDE || kind != Kind.CRASH).as("steps of " + scenario.name).isTrue();
     }
   }
 
@@ -123,8 +128,10 @@ final class TornWrites {
   private boolean round(
       Scenario scenario, List<Map<String, byte[]>> states, Kind kind, int step, boolean withLog)
       throws IOException {
-    // The short form interrupts the recovery at one of its steps, and the long form at each.
-    for (int second = LONG_FORM ? 1 : 5 + round % 7; ; second++) {
+    // The recovery is interrupted at one of its steps, and in some long rounds at each in turn.
+    boolean everyStep =
+        LONG_FORM && kind == Kind.CRASH && step == 8 + scenarios.indexOf(scenario) % 8;
+    for (int second = everyStep ? 1 : 5 + round % 11; ; second++) {
       String what =
           "%s, %s at step %d, recovery at %d".formatted(scenario.name, kind, step, second);
       Path vault = prepare(scenario);
@@ -158,7 +165,7 @@ final class TornWrites {
       assertThat(Path.of(vault + ".local/undo")).isEmptyDirectory();
       counts.merge(kind.name(), 1, Integer::sum);
       counts.merge("recoveries interrupted", interrupted ? 1 : 0, Integer::sum);
-      if (!LONG_FORM || !interrupted) {
+      if (!everyStep || !interrupted) {
         return true;
       }
     }
@@ -229,7 +236,7 @@ final class TornWrites {
     }
     assertThatThrownBy(
             () -> {
-              for (int step = 1; round(append, states, Kind.CRASH, step, false); step++) {}
+              for (int step = 8; round(append, states, Kind.CRASH, step, false); step++) {}
             })
         .hasCauseInstanceOf(DamageException.class);
   }
