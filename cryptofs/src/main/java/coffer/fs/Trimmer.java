@@ -18,6 +18,7 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableMap;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
@@ -152,7 +153,7 @@ final class Trimmer {
     final Map<String, Kept> versions = new TreeMap<>();
 
     private final Set<Kept> shortLived = new HashSet<>();
-    private final Map<String, TreeMap<Integer, Kept>> chains = new HashMap<>(); // By base.
+    private final Map<String, NavigableMap<Integer, Kept>> chains = new HashMap<>(); // By base.
     private final Map<Kept, Integer> order = new HashMap<>();
 
     Stock() throws IOException {
@@ -190,7 +191,7 @@ final class Trimmer {
 
     /** Returns the bytes that this has freed. */
     long drop(Kept version) throws IOException {
-      TreeMap<Integer, Kept> chain = chain(version.base());
+      NavigableMap<Integer, Kept> chain = chain(version.base());
       Integer position = Objects.requireNonNull(order.get(version));
       Map.Entry<Integer, Kept> before = chain.lowerEntry(position);
       Kept heir =
@@ -236,7 +237,7 @@ final class Trimmer {
           : 0;
     }
 
-    private TreeMap<Integer, Kept> chain(String base) {
+    private NavigableMap<Integer, Kept> chain(String base) {
       return chains.computeIfAbsent(base, _ -> new TreeMap<>());
     }
 
