@@ -131,7 +131,7 @@ public final class Evidence {
     boolean readable = true;
     try {
       for (Entry entry : freshness.comparison.entriesIn(in.directory)) {
-        if (Freshness.keyOf(entry) instanceof Key key) {
+        if (freshness.comparison.keyOf(entry) instanceof Key key) {
           byName.computeIfAbsent(key.name(), _ -> new ArrayList<>()).add(entry);
         }
       }

@@ -31,6 +31,7 @@ final class Faults {
     List<String> command = new ArrayList<>();
     command.add(System.getProperty("java.home") + "/bin/java");
     command.addAll(List.of("--enable-native-access=ALL-UNNAMED", "-XX:+UseSerialGC"));
+    command.add("-XX:TieredStopAtLevel=1");
     for (String name : List.of("java.library.path", "java.class.path", "coffer.long")) {
       command.add("-D" + name + "=" + System.getProperty(name));
     }

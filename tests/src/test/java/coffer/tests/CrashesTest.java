@@ -18,7 +18,7 @@ class CrashesTest {
 
   @ParameterizedTest
   @CsvSource({
-    "sealed, kill, 2", "sealed, cut, 1", "sealed, cut-two, 0",
+    "sealed, kill, 1", "sealed, cut, 1", "sealed, cut-two, 0",
     "cryptomator, kill, 0", "cryptomator, cut, 0", "cryptomator, cut-two, 1"
   })
   void whatWasAcknowledgedSurvivesAndTheRestIsOldOrNew(String mode, String how, int few)

@@ -46,7 +46,8 @@ class ExercisersTest {
         copy_file_range = 1
         """);
 
-    assertThat(device.ok("fsx -f fsx.toml -N $((3000 * SCALE)) -S 1 -P . mnt/file")).contains("A-OK");
+    assertThat(device.ok("fsx -f fsx.toml -N $((3000 * SCALE)) -S 1 -P . mnt/file"))
+        .contains("A-OK");
     String sum = device.ok("sha256sum mnt/file");
     device.remount();
     assertThat(device.ok("sha256sum mnt/file")).isEqualTo(sum);

@@ -26,7 +26,8 @@ class PackagesTest {
       command.add(1, "--uncompressed");
     }
     Process build = new ProcessBuilder(command).redirectErrorStream(true).start();
-    assertThat(build.inputReader().readAllAsString()).contains(".deb", Device.LONG ? ".tar.xz" : ".tar");
+    assertThat(build.inputReader().readAllAsString())
+        .contains(".deb", Device.LONG ? ".tar.xz" : ".tar");
     assertThat(build.waitFor()).isZero();
   }
 
@@ -99,7 +100,8 @@ class PackagesTest {
 
   @Test
   void aCheckoutInstallsWithOneCommand() throws Exception {
-    assumeTrue(Device.LONG, "needs -Dcoffer.long=true: it lays out and installs what the tarball has");
+    assumeTrue(
+        Device.LONG, "needs -Dcoffer.long=true: it lays out and installs what the tarball has");
     device.ok("'" + Device.CHECKOUT + "/packaging/install' --prefix user/.local");
 
     use("user/.local", "sealed");
