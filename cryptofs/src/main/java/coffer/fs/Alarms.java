@@ -66,11 +66,21 @@ final class Alarms {
     }
   }
 
-  /** Tells once of what is wrong with the journal itself. */
+  /** Tells once of what is wrong with the journal itself, and of changes that it shows stranded. */
   void announceJournal() {
     for (Alert alert : ofJournal()) {
       if (announced.add(alert.storedPath())) {
         report.accept(toException(alert));
+      }
+    }
+    for (String id : journal.newlyStranded()) {
+      String folder = view.directories.withId(id).regular().path();
+      if (announced.add(folder)) {
+        report.accept(
+            DamageException.conflict(
+                folder,
+                "one device deleted a folder while another changed something in it; once sync has"
+                    + " finished, `coffer check --repair` brings that change back"));
       }
     }
   }

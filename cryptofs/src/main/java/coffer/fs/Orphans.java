@@ -1,5 +1,6 @@
 package coffer.fs;
 
+import java.util.function.Supplier;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import coffer.posix.Place;
@@ -22,6 +23,7 @@ final class Orphans {
   private final Storage storage;
   private final View view;
   private final Map<String, List<Place>> all;
+  private final Supplier<List<String>> recordedIds;
   private final Set<String> reached = new HashSet<>();
   // Set if an id was out of reach rather than damaged. It could lead to any of the folders.
   private boolean blind;
@@ -30,6 +32,7 @@ final class Orphans {
     storage = fs.storage;
     view = fs.view;
     all = storage.folders.all();
+    recordedIds = () -> fs.verifier().map(Verifier::directoryIds).orElse(List.of());
   }
 
   /** Whether any folder that holds something has another key than these. */
@@ -142,7 +145,12 @@ final class Orphans {
     } catch (IOException _) {
       blind = true;
     }
-    return null;
+    // Whoever deletes a folder deletes that file too, but the journal has the id as well.
+    return recordedIds.get().stream()
+        .map(view.directories::withId)
+        .filter(directory -> directory.key().equals(key))
+        .findAny()
+        .orElse(null);
   }
 
   private @Nullable Directory read(Place backup) throws IOException {

@@ -116,6 +116,11 @@ public final class Verifier {
     return accepted;
   }
 
+  /** Those that hold anything, by the records. */
+  List<String> directoryIds() {
+    return journal.directoryIds();
+  }
+
   private void acceptAll(List<Chains.Fault> faults, List<Alert> accepted) throws IOException {
     if (journal.hasLostSegments()) {
       accepted.add(Alarms.rolledBack());

@@ -42,6 +42,7 @@ public final class Journal {
   private long lastNumber;
   private long nextPoll;
   private int lost;
+  private boolean unreviewed;
 
   /** Reads {@code local}, the folder of this device's state, and catches up with the vault. */
   public Journal(Place vault, Path local, BatchCryptor cryptor, Notary notary) throws IOException {
@@ -93,7 +94,7 @@ public final class Journal {
       return false;
     }
     try {
-      reader.catchUp();
+      unreviewed |= reader.catchUp();
       int before = lost;
       lost = reader.lost();
       // Other devices could not go on from segments that they may never have had.
@@ -154,6 +155,23 @@ public final class Journal {
 
   public synchronized List<String> directoryIds() {
     return List.copyOf(ledger.directoryIds());
+  }
+
+  /**
+   * The directories that hold entries and that nothing leads to: one device has deleted them while
+   * another was changing them. Empty unless segments have been taken in since the last call.
+   */
+  public synchronized List<String> newlyStranded() {
+    List<String> stranded = new ArrayList<>();
+    for (String id : unreviewed ? ledger.directoryIds() : List.<String>of()) {
+      if (!id.isEmpty()
+          && ledger.entryOf(id) == null
+          && ledger.entries(id).values().stream().flatMap(List::stream).anyMatch(h -> h.version() != null)) {
+        stranded.add(id);
+      }
+    }
+    unreviewed = false;
+    return stranded;
   }
 
   /** The entry that leads to a directory. */

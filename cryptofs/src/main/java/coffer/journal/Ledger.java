@@ -1,5 +1,8 @@
 package coffer.journal;
 
+import com.google.common.collect.SetMultimap;
+import com.google.common.collect.LinkedHashMultimap;
+import com.google.common.collect.Iterables;
 import coffer.journal.Change.Action;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -23,7 +26,8 @@ final class Ledger {
 
   private final Map<String, Map<String, List<Head>>> directories = new HashMap<>();
   private final Map<Long, Key> byFileId = new HashMap<>();
-  private final Map<String, Key> byDirectoryId = new HashMap<>();
+  // Several, if two devices have moved a directory to different places.
+  private final SetMultimap<String, Key> byDirectoryId = LinkedHashMultimap.create();
 
   /** Each replaced run's mark, with the hash code of the entry that it was replaced in. */
   final LinkedHashMap<Long, Integer> retired = new LinkedHashMap<>();
@@ -51,7 +55,7 @@ final class Ledger {
   }
 
   @Nullable Key entryOf(String directoryId) {
-    return byDirectoryId.get(directoryId);
+    return Iterables.getFirst(byDirectoryId.get(directoryId), null);
   }
 
   void put(Key key, List<Head> heads) {
@@ -111,7 +115,11 @@ final class Ledger {
     if (!vetoed) {
       succeed(heads, change, replaced, own, now);
     }
-    if (replaced.size() < change.parents().size()) {
+    boolean crossed = replaced.size() < change.parents().size();
+    if (crossed && change.action() == Action.RENAME_FROM) { // In case it is renamed back.
+      heads.add(new Head(change, false, now, List.of(), 0, true));
+    }
+    if (crossed || (!own && heads.stream().anyMatch(h -> h.contested() && h.version() == null))) {
       heads.replaceAll(
           h -> new Head(h.change(), h.confirmed(), h.heard(), h.earlier(), h.veto(), true));
     }

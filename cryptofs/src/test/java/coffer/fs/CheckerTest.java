@@ -146,11 +146,7 @@ class CheckerTest {
             "orphaned-folder ?");
     Health repaired = check(true);
 
-    assertThat(repaired.repaired()).isEqualTo(10);
-    assertThat(repaired.findings().stream().filter(item -> !item.repaired()).map(Item::path))
-        .as("a folder that lost its id cannot be known for the same")
-        .isEqualTo(tree.fs().verifier().isPresent() ? List.of("/no id") : List.of());
-    acceptAll();
+    assertThat(repaired.findings()).hasSize(10).allMatch(Item::repaired);
     Map<String, String> now = tree.describe();
     for (String contents : Stream.concat(folders.stream(), Stream.of("long")).toList()) {
       assertThat(now).containsValue(Tree.file(contents.getBytes(UTF_8)));
