@@ -56,6 +56,37 @@ class Members : public testing::Test {
     return std::count(held.begin(), held.end(), epoch) > 0;
   }
 
+  // Devices change the roster offline and sync at random, and at last each settles it.
+  Records live(std::deque<Person>& people, std::mt19937& random) const {
+    std::vector<Records> seen(people.size(), base);
+    Records all = base;
+    for (int step = 0; step < 10; ++step) {
+      const size_t who = random() % people.size();
+      const Person& other = people[random() % people.size()];
+      seen[who] = random() % 3 == 0 ? all : seen[who];
+      if (!roster(seen[who]).is_active(people[who].id())) {
+        continue;
+      }
+      if (random() % 2 == 0 && other.id() != people[who].id() &&
+          roster(seen[who]).is_active(other.id())) {
+        all = all + revoke(seen[who], people[who], other);
+        seen[who] = seen[who] + all.back();
+      } else {
+        all = all + approve(seen[who], people[who], people.emplace_back());
+        seen[who] = seen[who] + all.back();
+        seen.push_back(seen[who]);
+      }
+    }
+    for (const Person& person : people) {
+      const Roster now = roster(all);
+      if (now.is_active(person.id()) && !now.is_settled(now.keyring_for(person.identity))) {
+        all = all + settle(all, person);
+      }
+    }
+
+    return all;
+  }
+
   // What no honest enclave would sign.
   template <typename Change>
   static Record altered(const Record& record, const Person& signer, Change change) {
@@ -167,37 +198,12 @@ TEST_F(Members, IncludeARecoveryKeyOnlyInTheVaultThatItSignedFor) {
   EXPECT_TRUE(roster(base + unsigned_by_it).is_active(paper.id()));
 }
 
-// Devices change the roster offline and sync at random.
 TEST_F(Members, ConvergeInAnyOrderAndTheRecoveryKeyHoldsEveryKey) {
   for (unsigned seed = 0; seed < 6; ++seed) {
     SCOPED_TRACE(seed);
     std::mt19937 random(seed);  // NOLINT(cert-msc32-c,cert-msc51-cpp): the test repeats on purpose
     std::deque<Person> people{a, b, c};
-    std::vector<Records> seen(people.size(), base);
-    Records all = base;
-    for (int step = 0; step < 10; ++step) {
-      const size_t who = random() % people.size();
-      const Person& other = people[random() % people.size()];
-      seen[who] = random() % 3 == 0 ? all : seen[who];
-      if (!roster(seen[who]).is_active(people[who].id())) {
-        continue;
-      }
-      if (random() % 2 == 0 && other.id() != people[who].id() &&
-          roster(seen[who]).is_active(other.id())) {
-        all = all + revoke(seen[who], people[who], other);
-        seen[who] = seen[who] + all.back();
-      } else {
-        all = all + approve(seen[who], people[who], people.emplace_back());
-        seen[who] = seen[who] + all.back();
-        seen.push_back(seen[who]);
-      }
-    }
-    for (const Person& person : people) {
-      const Roster now = roster(all);
-      if (now.is_active(person.id()) && !now.is_settled(now.keyring_for(person.identity))) {
-        all = all + settle(all, person);
-      }
-    }
+    Records all = live(people, random);
 
     const Roster in_order = roster(all);
     std::set<Epoch> every;

@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
 public final class Journal {
   /** Changes that wait to be recorded until their data is durable. */
   public interface Group {
-    /** If it fails, the next group has them again. */
+    /** If it fails or is never called, the next group has them again. */
     void write() throws IOException;
   }
 
@@ -166,7 +166,9 @@ public final class Journal {
     for (String id : unreviewed ? ledger.directoryIds() : List.<String>of()) {
       if (!id.isEmpty()
           && ledger.entryOf(id) == null
-          && ledger.entries(id).values().stream().flatMap(List::stream).anyMatch(h -> h.version() != null)) {
+          && ledger.entries(id).values().stream()
+              .flatMap(List::stream)
+              .anyMatch(h -> h.version() != null)) {
         stranded.add(id);
       }
     }

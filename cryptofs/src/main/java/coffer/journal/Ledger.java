@@ -1,9 +1,9 @@
 package coffer.journal;
 
-import com.google.common.collect.SetMultimap;
-import com.google.common.collect.LinkedHashMultimap;
-import com.google.common.collect.Iterables;
 import coffer.journal.Change.Action;
+import com.google.common.collect.Iterables;
+import com.google.common.collect.LinkedHashMultimap;
+import com.google.common.collect.SetMultimap;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;

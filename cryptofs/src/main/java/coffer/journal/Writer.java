@@ -4,6 +4,7 @@ import coffer.journal.LedgerFile.Snapshot;
 import coffer.journal.Streams.Written;
 import coffer.posix.Place;
 import coffer.sgx.BatchCryptor;
+import coffer.sgx.EnclaveException;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -41,6 +42,9 @@ final class Writer {
   /** Whether the next segment, whenever there is one, has to be a checkpoint. */
   boolean mendWanted;
 
+  // Takes back what is left of the last group, whether that failed or was never tried.
+  private volatile Runnable unwritten = () -> {};
+
   private final Object lock;
   private final Segments segments;
   private final Ledger ledger;
@@ -73,6 +77,7 @@ final class Writer {
 
   /** Takes what there is now. Only one group may be on its way at a time. */
   Journal.Group cut() {
+    unwritten.run();
     List<Change> changes = List.copyOf(pending.values());
     pending.clear();
     Position last =
@@ -89,20 +94,16 @@ final class Writer {
     List<Position> moved =
         positions(snapshot.whole() ? streams.positions.keySet() : streams.unsaved);
     streams.unsaved.clear();
+    unwritten = () -> giveBack(changes, snapshot, moved);
     return () -> {
-      boolean recorded = !writes;
-      try {
-        if (writes) {
-          write(last, body, checkpoint);
-          recorded = true;
-        }
-        if (writes || !snapshot.isEmpty() || !moved.isEmpty()) {
-          save(snapshot, moved, checkpoint);
-        }
-      } catch (IOException e) {
-        giveBack(recorded ? List.of() : changes, snapshot, moved);
-        throw e;
+      if (writes) {
+        write(last, body, checkpoint);
+        unwritten = () -> giveBack(List.of(), snapshot, moved);
       }
+      if (writes || !snapshot.isEmpty() || !moved.isEmpty()) {
+        save(snapshot, moved, checkpoint);
+      }
+      unwritten = () -> {};
     };
   }
 
@@ -116,7 +117,12 @@ final class Writer {
       file.save(new Snapshot(false, List.of(), List.of(), new long[0]), claim);
       segments.sweep();
     }
-    Envelope envelope = segments.write(last, body, checkpoint, cryptor, notary);
+    Envelope envelope;
+    try {
+      envelope = segments.write(last, body, checkpoint, cryptor, notary);
+    } catch (EnclaveException e) { // SGX may have lost the enclave.
+      throw new IOException("The enclave failed", e);
+    }
     synchronized (lock) {
       streams.advance(Reader.reached(envelope, body, last.lastNumber()), body.after());
       streams.written.add(
