@@ -57,10 +57,11 @@ public final class Database implements AutoCloseable {
   /** No query may take more than {@code memory} bytes. */
   public Database(Trail trail, long memory) throws VaultException {
     this.memory = memory;
-    // Without this, the driver starts other programs to find out which library it needs.
+    // Without these, the driver starts other programs to choose its library, and tidies /tmp.
     Path libraries = Path.of(System.getProperty("java.library.path", ""));
     if (Files.exists(libraries.resolve(System.mapLibraryName("sqlitejdbc")))) {
       System.setProperty("org.sqlite.lib.path", libraries.toString());
+      System.setProperty("org.sqlite.tmpdir", libraries.toString());
     }
     SQLiteConfig config = new SQLiteConfig();
     config.setTempStore(SQLiteConfig.TempStore.MEMORY); // Or a large sort spills names to /tmp.

@@ -159,8 +159,9 @@ public final class Evidence {
     List<Head> before = journal.heads(key);
     boolean hasName = false;
     for (Entry entry : entries) {
-      held.add(weigh(key, entry, hasName || entry.isMarked()));
-      hasName |= !entry.isMarked();
+      boolean copy = hasName || freshness.comparison.isCopy(entry);
+      held.add(weigh(key, entry, copy));
+      hasName |= !copy;
     }
     boolean busy = entries.stream().anyMatch(freshness.comparison::isBeingWritten);
     List<Head> after = journal.heads(key);

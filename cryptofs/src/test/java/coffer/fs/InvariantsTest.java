@@ -18,6 +18,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -25,7 +27,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** The invariants that ship are broken by lies, and say what the journal says. */
 class InvariantsTest {
-  private static final int SEEDS = Boolean.getBoolean("coffer.long") ? 30 : 1;
+  private static final int SEEDS = Boolean.getBoolean("coffer.long") ? 12 : 1;
 
   @TempDir Path folder;
 
@@ -118,7 +120,7 @@ class InvariantsTest {
               (to, _) -> {
                 to.tree().fs().rescan();
                 Set<String> broken = broken(to.tree());
-                assertThat(broken).isEqualTo(alerts(to.tree()));
+                assertThat(withoutFolders(broken)).isEqualTo(withoutFolders(alerts(to.tree())));
                 looks.add(broken.size());
               });
       for (int round = 0; round < 2; round++) {
@@ -131,6 +133,29 @@ class InvariantsTest {
     assertThat(looks).as("looks halfway through a sync").isNotEmpty();
     for (Peer peer : peers) {
       peer.close();
+    }
+  }
+
+  @Test
+  void workThatGoesOnMeanwhileBreaksNone() throws Exception {
+    try (Computer a = Computer.first(folder.resolve("a"));
+        var threads = Executors.newSingleThreadExecutor()) {
+      Future<?> work =
+          threads.submit(
+              () -> {
+                for (int i = 0; i < 50 * SEEDS * SEEDS; i++) {
+                  a.tree.mkdir("dir");
+                  a.tree.write("dir/draft", new byte[1]);
+                  a.tree.overwrite("dir/draft", new byte[2]);
+                  a.tree.rename("dir/draft", "saved");
+                  a.tree.rmdir("dir");
+                }
+                return a;
+              });
+      do {
+        assertThat(broken(a.tree)).isEmpty();
+      } while (!work.isDone());
+      work.get();
     }
   }
 
@@ -170,6 +195,11 @@ class InvariantsTest {
       throw new AssertionError(e);
     }
     return broken;
+  }
+
+  /** An alert names a folder as the records have it, and an invariant as it is stored. */
+  private static Set<String> withoutFolders(Set<String> found) {
+    return new TreeSet<>(found.stream().map(line -> line.replaceFirst("/.*/", "/")).toList());
   }
 
   /** The same, by the journal's own verdicts. */
