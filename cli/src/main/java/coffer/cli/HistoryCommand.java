@@ -97,7 +97,7 @@ final class HistoryCommand extends VaultCommand {
     Histories history = new Histories(home, vault, password::current);
     Listing listing =
         sets
-            ? history.changeQuota(on || off ? on : null, days, bytes)
+            ? history.changeQuota((on || off) ? on : null, days, bytes)
             : purge ? history.purge(path) : history.list(path);
     List<Version> versions =
         listing.versions().stream().filter(version -> version.deleted() || !deleted).toList();

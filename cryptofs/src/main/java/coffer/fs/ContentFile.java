@@ -41,7 +41,7 @@ final class ContentFile {
   Sightings seen;
 
   /** The version before, if it still needs the blocks that are overwritten. */
-  Recorder.@Nullable Edit edit;
+  @Nullable Edit edit;
 
   private @Nullable FileHeader header;
   private long size;

@@ -24,8 +24,13 @@ final class Present implements Closeable {
   /** Null also in a directory that no longer exists. */
   @Nullable Entry entry(Spot spot) throws IOException {
     Directory directory = fs.view.directories.withId(spot.directory());
-    Existing found = fs.view.lock.sharing(() -> fs.view.find(directory, spot.name()));
-    return found == null ? null : found.entry();
+    fs.view.lock.shared().lock();
+    try {
+      Existing found = fs.view.find(directory, spot.name());
+      return found == null ? null : found.entry();
+    } finally {
+      fs.view.lock.shared().unlock();
+    }
   }
 
   List<Listed> list(String id) throws IOException {

@@ -31,53 +31,6 @@ import org.jspecify.annotations.Nullable;
  * restore makes: what it cannot keep, it reports.
  */
 final class Recorder implements Closeable {
-  /** A large file's version, which grows while the file is edited. Needs the file's lock. */
-  final class Edit {
-    private final Kept version;
-    private final Descriptor backing;
-    private final boolean baseIsLinked;
-    private @Nullable Delta delta;
-
-    private Edit(Kept version, Delta delta, Descriptor backing, boolean baseIsLinked) {
-      this.version = version;
-      this.delta = delta;
-      this.backing = backing;
-      this.baseIsLinked = baseIsLinked;
-    }
-
-    /** The blocks from {@code first} up to {@code limit} are about to go. */
-    void save(long first, long limit) {
-      long blocks = Math.min(limit, geometry.blocks(version.storedSize())) - first;
-      try {
-        if (delta != null && blocks > 0) {
-          requireRoom(blocks * geometry.storedBlock);
-          grew(delta.save(backing, first, limit));
-        }
-      } catch (IOException e) {
-        warn(e);
-        end();
-      }
-    }
-
-    /** The open file is about to go on in another backing file. */
-    void leaveBase() {
-      save(0, baseIsLinked ? 0 : Long.MAX_VALUE);
-      end();
-    }
-
-    void end() {
-      try (Delta ending = delta) {
-        delta = null;
-        if (ending != null) {
-          shelf.release(version.file());
-          shelf.release(version.base());
-        }
-      } catch (IOException e) {
-        warn(e);
-      }
-    }
-  }
-
   // A copy of less than this costs little, and depends on nothing.
   private static final long SMALL = 256 << 10;
   private static final int MOST_COPIES = 64;
@@ -91,7 +44,7 @@ final class Recorder implements Closeable {
 
   volatile @Nullable String scratch;
 
-  private final Geometry geometry;
+  final Geometry geometry;
   private final View view;
   private final Consumer<DamageException> report;
   private final ScheduledThreadPoolExecutor background =
@@ -253,7 +206,7 @@ final class Recorder implements Closeable {
     } catch (IOException _) {
       linked = false;
     }
-    return new Edit(kept, delta, backing, linked);
+    return new Edit(this, kept, delta, backing, linked);
   }
 
   private void keepWhole(Entry entry, Spot at, Cause cause) throws IOException {
@@ -376,7 +329,7 @@ final class Recorder implements Closeable {
     }
   }
 
-  private void grew(long bytes) {
+  void grew(long bytes) {
     trimmer.grew(bytes);
     if (trimmer.isDue() && trimming.compareAndSet(false, true)) {
       Future<?> _ =
@@ -396,7 +349,7 @@ final class Recorder implements Closeable {
     }
   }
 
-  private void requireRoom(long bytes) throws IOException {
+  void requireRoom(long bytes) throws IOException {
     requireFit(bytes);
     if (!shelf.hasRoom(bytes)) {
       throw new History.Refusal("its disk is nearly full");
@@ -417,7 +370,7 @@ final class Recorder implements Closeable {
     }
   }
 
-  private void warn(IOException e) {
+  void warn(IOException e) {
     warn(String.valueOf(e.getMessage()));
   }
 

@@ -218,11 +218,13 @@ final class Restorer {
       return;
     }
     try (FileHandle file = source.open(false, false)) {
-      long at = 0;
-      for (ByteBuffer read; (read = file.read(at, FileHandle.MAX_READ)).hasRemaining(); ) {
-        ByteBuffer bytes = ByteBuffer.allocate(read.remaining()).put(read).flip();
-        sink.write(at, bytes);
-        at += bytes.limit();
+      for (long at = 0; ; at += FileHandle.MAX_READ) {
+        ByteBuffer read = file.read(at, FileHandle.MAX_READ);
+        int length = read.remaining();
+        sink.write(at, ByteBuffer.allocate(length).put(read).flip());
+        if (length < FileHandle.MAX_READ) {
+          return;
+        }
       }
     }
   }

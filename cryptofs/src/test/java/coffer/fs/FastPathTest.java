@@ -53,6 +53,7 @@ class FastPathTest {
     Format format = new Format((BatchCryptor) counting, 140, true, false);
     CryptoFileSystem.initialize(vault, format);
     tree = Tree.open(vault, format, _ -> {});
+    new History(tree.fs()).setQuota(new History.Quota(false, 1, 1)); // It seals a log of its own.
   }
 
   @AfterEach

@@ -231,7 +231,7 @@ class HistoryTest {
     long before = now();
     for (int round = 0; round < 200; round++) {
       tree.overwrite("small", Tree.random(20_000 + round));
-      poke(tree, "f", round % 40 * BLOCK);
+      poke(tree, "f", round % 40L * BLOCK);
     }
     relock();
 

@@ -76,6 +76,7 @@ class SealingAnewTest {
     vault = Files.createDirectory(folder.resolve("vault"));
     CryptoFileSystem.initialize(vault, format);
     tree = Tree.open(vault, format, _ -> {});
+    new History(tree.fs()).setQuota(new History.Quota(false, 1, 1)); // It seals a log of its own.
   }
 
   @AfterEach

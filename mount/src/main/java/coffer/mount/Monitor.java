@@ -45,7 +45,7 @@ final class Monitor implements Activity {
   public void damaged(DamageException damage) {
     String problem = String.valueOf(damage.getMessage());
     switch (damage.category()) {
-      case DAMAGE -> add(damage.storedPath(), problem, false);
+      case DAMAGE, NOTICE -> add(damage.storedPath(), problem, false);
       case CONFLICT -> add(damage.storedPath(), problem, true);
       // These can end, so a status shows them as alerts for as long as they stand.
       case VIOLATION, DELAY -> logOnce(damage.storedPath(), problem);
