@@ -2,13 +2,16 @@ package coffer.app;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import coffer.app.activity.ActivityModel;
 import coffer.app.alerts.AcceptModel;
 import coffer.app.convert.ConvertModel;
 import coffer.app.health.HealthModel;
+import coffer.app.history.VersionsModel;
 import coffer.app.locate.LocateModel;
 import coffer.app.vaults.VaultModel;
 import coffer.convert.Outcome;
 import coffer.fs.Alert;
+import coffer.fs.History;
 import coffer.sgx.Password;
 import coffer.sgx.Protection;
 import coffer.vault.SealedVault;
@@ -77,6 +80,42 @@ class LongWorkModelsTest extends Windowless {
     }
     until(() -> vault.status().orElseThrow().alerts().isEmpty());
     assertThat(note).hasContent("old");
+
+    try (ActivityModel activity = new ActivityModel(vault, services)) {
+      activity.search.words.set("NOTE");
+      until(() -> !activity.search.results.isEmpty());
+      assertThat(activity.search.results).allMatch(event -> "/note".equals(event.path()));
+      assertThat(activity.search.results.getFirst().action()).isEqualTo("accept");
+    }
+  }
+
+  @Test
+  void aDeletedFileIsRestoredThatIsUndoneAndTheQuotaIsSet() throws Exception {
+    VaultModel vault = added();
+    Path note = unlock(vault).resolve("note");
+    desktop.sh("cd ~/Coffer/Papers; echo one >note; echo two >note; rm note");
+    VersionsModel model = new VersionsModel(vault, "note", services);
+    until(() -> model.search.results.size() == 2);
+    model.deletedOnly.set(true);
+    until(() -> model.search.results.size() == 1);
+
+    model.restore(model.search.results.getFirst());
+    assertThat(outcome(model.progress)).isEmpty();
+    until(() -> Files.exists(note));
+    assertThat(note).hasContent("two");
+    model.undo();
+    assertThat(outcome(model.progress)).isEmpty();
+    until(() -> Files.notExists(note) && model.search.results.size() == 1);
+
+    model.days.set("a week");
+    model.saveQuota(() -> {});
+    assertThat(outcome(model.progress)).contains("whole number");
+    model.days.set("7");
+    model.gigabytes.set("0,5");
+    model.saveQuota(() -> {});
+    until(() -> model.listing.get().quota().equals(new History.Quota(true, 7, 500_000_000)));
+    model.purge(() -> {});
+    until(() -> model.listing.get().versions().isEmpty());
   }
 
   @Test

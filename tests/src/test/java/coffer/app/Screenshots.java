@@ -126,6 +126,35 @@ class Screenshots {
     shoot("repaired", "1 problem repaired");
   }
 
+  @Test
+  void alertsVersionsAndChanges() throws Exception {
+    desktop.createVault("Documents", "sealed");
+    desktop.sh(
+        """
+        coffer mount ~/Dropbox/Documents ~/Coffer/Documents --password-file pw
+        cd ~/Coffer/Documents; mkdir taxes; echo draft >taxes/2026.ods; echo text >letter.txt
+        stored=$(coffer locate ~/Dropbox/Documents taxes/2026.ods); cp "$stored" ~/old
+        echo final >taxes/2026.ods; mv letter.txt notice.txt; rm notice.txt; sync taxes/2026.ods
+        cp -a ~/Dropbox/Documents ~/Dropbox/Backup
+        mv ~/old "$stored"; sleep 2; cat taxes/2026.ods || true
+        """);
+    desktop.list("", "Documents", "Backup");
+    user = new User(desktop);
+    shoot("alert", "An older version");
+    user.clicks("I restored it…");
+    shoot("accept", "yourself?");
+    user.presses("Escape").clicks("Get my version back…");
+    shoot("versions-after-alert", "Version 1");
+    user.presses("BackSpace").clicks("notice.txt").clicks("Restore");
+    shoot("versions", "Restored notice.txt");
+    user.clicks("How much to keep…");
+    shoot("quota", "oldest go first");
+    user.presses("Escape").clicks("More actions").clicks("Who changed what…");
+    shoot("changes", "Deleted by");
+    user.presses("Escape").clicks("Backup");
+    shoot("copy", "opens read-only");
+  }
+
   private void create() throws Exception {
     user.clicks("Create a vault").at("Name").types("Documents");
     shoot("create-place", "Dropbox");

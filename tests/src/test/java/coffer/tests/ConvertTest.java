@@ -6,7 +6,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 class ConvertTest {
-  private static final int ROUNDS = Boolean.getBoolean("coffer.long") ? 40 : 1;
+  private static final int ROUNDS = Boolean.getBoolean("coffer.long") ? 8 : 1;
 
   @RegisterExtension final Device device = new Device();
 

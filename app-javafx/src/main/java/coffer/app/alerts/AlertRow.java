@@ -2,6 +2,7 @@ package coffer.app.alerts;
 
 import coffer.app.core.Services;
 import coffer.app.core.Strings;
+import coffer.app.history.VersionsSheets;
 import coffer.app.ui.Findings;
 import coffer.app.ui.Icon;
 import coffer.app.ui.Sheets;
@@ -21,6 +22,12 @@ public final class AlertRow {
     boolean delay = alert.kind().isDelay();
     String name = path.equals("/") ? vault.name() : path;
     List<Node> ways = new ArrayList<>();
+    if (!delay) {
+      ways.add(
+          Ui.button(
+              Strings.get("alert.restore"),
+              () -> VersionsSheets.afterAlert(vault, path, services, sheets)));
+    }
     if (!delay && alert.kind() != Alert.Kind.DAMAGED) {
       // What has no path any more can only be accepted with the rest.
       String accepted = path.startsWith("/") ? path : "/";
@@ -32,7 +39,7 @@ public final class AlertRow {
     return Findings.row(
         delay ? Icon.CLOCK : Icon.WARNING,
         name,
-        List.of(headline(alert.kind()), alert.problem()),
+        List.of(headline(alert.kind()), Strings.get("alert.details", alert.problem())),
         ways);
   }
 

@@ -3,6 +3,7 @@ package coffer.app.locate;
 import coffer.app.core.Progress;
 import coffer.app.core.Services;
 import coffer.app.core.Strings;
+import coffer.app.vaults.Access;
 import coffer.vault.SafeFiles;
 import coffer.vault.VaultException;
 import java.nio.file.Path;
@@ -44,14 +45,7 @@ public final class LocateModel {
 
   /** Asks the vault's process. It never asks for a password, and fails if the vault is locked. */
   public static String translate(Path vault, Path path, Services services) throws VaultException {
-    return services
-        .mounts()
-        .locate(
-            vault,
-            path,
-            () -> {
-              throw new VaultException(Strings.get("locate.locked"));
-            });
+    return services.mounts().locate(vault, path, Access.WHILE_UNLOCKED);
   }
 
   private Path find(String typed) throws VaultException {

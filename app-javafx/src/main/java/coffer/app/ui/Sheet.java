@@ -21,6 +21,9 @@ import javafx.scene.layout.VBox;
 
 /** A form that lies over the window. Enter does its main action, and Escape cancels it. */
 public final class Sheet extends VBox {
+  /** The style class of a field in which Enter does not mean the main action. */
+  static final String KEEPS_ENTER = "keeps-enter";
+
   final Button cancel = Ui.button(Strings.get("cancel"), () -> {});
 
   private final VBox body = Ui.styled(new VBox(14), "sheet-body");
@@ -57,6 +60,12 @@ public final class Sheet extends VBox {
 
   public Sheet body(Node... nodes) {
     body.getChildren().addAll(nodes);
+    return this;
+  }
+
+  /** Goes above the rest of the body. */
+  public Sheet lead(Node node) {
+    body.getChildren().addFirst(node);
     return this;
   }
 
@@ -118,6 +127,7 @@ public final class Sheet extends VBox {
   private static boolean usesEnter(EventTarget focused) {
     return focused instanceof Button
         || focused instanceof MenuButton
+        || (focused instanceof Node node && node.getStyleClass().contains(KEEPS_ENTER))
         || focused instanceof TextArea;
   }
 

@@ -25,6 +25,12 @@ public final class Access implements AutoCloseable {
     }
   }
 
+  /** For work that only the vault's own process is to do. */
+  public static final PasswordSource WHILE_UNLOCKED =
+      () -> {
+        throw new VaultException(Strings.get("access.locked"));
+      };
+
   public final SecretBuffer password = new SecretBuffer();
   public final ObservableValue<Boolean> isNeeded;
 

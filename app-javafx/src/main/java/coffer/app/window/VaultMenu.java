@@ -1,11 +1,13 @@
 package coffer.app.window;
 
+import coffer.app.activity.ActivitySheet;
 import coffer.app.convert.ConvertSheets;
 import coffer.app.core.Services;
 import coffer.app.core.Strings;
 import coffer.app.devices.DevicesSheets;
 import coffer.app.devices.JoinSheet;
 import coffer.app.health.HealthSheets;
+import coffer.app.history.VersionsSheets;
 import coffer.app.key.RecoveryKeySheets;
 import coffer.app.locate.LocateSheet;
 import coffer.app.passwd.ChangePasswordSheet;
@@ -45,7 +47,8 @@ final class VaultMenu {
   }
 
   MenuButton button() {
-    Predicate<VaultState> opens = state -> state.canUnlock() || vault.status().isPresent();
+    Predicate<VaultState> unlocked = _ -> vault.status().isPresent();
+    Predicate<VaultState> opens = unlocked.or(VaultState::canUnlock);
     Predicate<VaultState> reads = opens.or(state -> state instanceof VaultState.Revoked);
     Predicate<VaultState> exists = _ -> vault.kind.get().mode().isPresent();
     ObservableValue<Boolean> sealed = vault.kind.map(VaultKind::isSealed);
@@ -67,8 +70,18 @@ final class VaultMenu {
             only(sealed.map(is -> !is), item(Strings.get("showKey"), this::recoveryKey, opens)),
             item(Strings.get("recover"), this::recover, exists),
             new SeparatorMenuItem(),
+            item(
+                Strings.get("versions"),
+                () -> VersionsSheets.open(vault, services, sheets),
+                unlocked),
+            only(
+                sealed,
+                item(
+                    Strings.get("activity"),
+                    () -> ActivitySheet.open(vault, services, sheets),
+                    unlocked)),
             item(Strings.get("health"), this::check, reads),
-            item(Strings.get("locate"), this::locate, _ -> vault.status().isPresent()),
+            item(Strings.get("locate"), this::locate, unlocked),
             item(
                 Strings.get("convert"),
                 () -> ConvertSheets.open(vault, services, sheets, add),
