@@ -86,7 +86,14 @@ final class Changes {
     Operation<Entry> step =
         () -> {
           nodes.recorder.leaving(replaced, to, Cause.REPLACED);
-          return entries.moveOver(from, replaced);
+          try {
+            return entries.moveOver(from, replaced);
+          } catch (IOException e) {
+            if (Entries.at(from) == null && nodes.storage.undo instanceof UndoLog log) {
+              log.keepAll(); // It stopped between two steps, which the next mount has to record.
+            }
+            throw e;
+          }
         };
     Entry moved = follow(from, newParent, () -> displace(replaced, step));
     nodes.recorder.moved(Recorder.spot(from, shownIn, name), to, moved);
