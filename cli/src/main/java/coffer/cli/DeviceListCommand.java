@@ -7,7 +7,6 @@ import coffer.sgx.Roster;
 import coffer.vault.DeviceHome;
 import coffer.vault.Devices;
 import coffer.vault.VaultException;
-import com.google.gson.GsonBuilder;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.time.ZoneId;
@@ -70,8 +69,7 @@ final class DeviceListCommand implements Callable<Integer> {
             requests.stream()
                 .map(r -> new Waiting(r.code(), r.name(), r.time().toString()))
                 .toList());
-    var gson = new GsonBuilder().serializeNulls().disableHtmlEscaping().setPrettyPrinting();
-    System.out.println(gson.create().toJson(report));
+    Json.print(report);
   }
 
   private static Listed listed(Member member, String self) {

@@ -10,7 +10,6 @@ import coffer.mount.Text;
 import coffer.vault.DeviceHome;
 import coffer.vault.VaultException;
 import coffer.vault.VaultException.Reason;
-import com.google.gson.GsonBuilder;
 import com.google.gson.JsonArray;
 import com.google.gson.JsonObject;
 import java.math.BigDecimal;
@@ -163,12 +162,6 @@ final class HistoryCommand extends VaultCommand {
       list.add(item);
     }
     all.add("versions", list);
-    System.out.println(
-        new GsonBuilder()
-            .serializeNulls()
-            .disableHtmlEscaping()
-            .setPrettyPrinting()
-            .create()
-            .toJson(all));
+    Json.print(all);
   }
 }

@@ -15,6 +15,7 @@ final class Json {
         (value, _, _) -> new JsonPrimitive(value.name().toLowerCase(Locale.ROOT).replace('_', '-'));
     var gson = new GsonBuilder().serializeNulls().disableHtmlEscaping().setPrettyPrinting();
     System.out.println(
-        gson.registerTypeHierarchyAdapter(Enum.class, spelling).create().toJson(result));
+        Escapes.json(
+            gson.registerTypeHierarchyAdapter(Enum.class, spelling).create().toJson(result)));
   }
 }

@@ -34,7 +34,7 @@ import org.jspecify.annotations.Nullable;
  * so a crash can cost its last frame and nothing else. Its monitor guards all of its fields.
  */
 final class EventLog implements Closeable {
-  private static final ByteBuffer PREAMBLE = US_ASCII.encode("COFFER\1\24").asReadOnlyBuffer();
+  private static final ByteBuffer PREAMBLE = US_ASCII.encode("COFFER\1\26").asReadOnlyBuffer();
   private static final int MOST_PENDING = 256;
   private static final int FULL_FRAME = 20_000; // With any one event more, still under a block.
   private static final int ROOM = 72 << 10;

@@ -91,8 +91,11 @@ public record Chains(List<Segment> segments, List<Fault> faults) {
     }
     for (Segment segment : segments) {
       Envelope next = segment.envelope;
-      Position last = reach.getOrDefault(next.stream(), Position.start(next.stream(), ""));
-      if (next.sequence() == last.sequence() + 1 && next.previous().equals(last.hash())) {
+      Position last =
+          reach.getOrDefault(next.stream(), Position.start(next.stream(), next.member()));
+      if (next.sequence() == last.sequence() + 1
+          && next.member().equals(last.member())
+          && next.previous().equals(last.hash())) {
         reach.put(next.stream(), Reader.reached(next, segment.body, 0));
       }
     }

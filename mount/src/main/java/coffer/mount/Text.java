@@ -23,12 +23,21 @@ public final class Text {
         : String.format(Locale.ROOT, "%.1f %cB", scaled, "kMGTPE".charAt(unit));
   }
 
-  /** Spells control characters as {@code \xNN}, so that no name steers a terminal. */
+  /**
+   * Spells out controls, line separators and changes of direction, so that no name steers a
+   * terminal.
+   */
   public static String printable(String text) {
     StringBuilder out = new StringBuilder();
     for (int i = 0; i < text.length(); i++) {
       char c = text.charAt(i);
-      out.append(Character.isISOControl(c) ? "\\x%02x".formatted((int) c) : String.valueOf(c));
+      if (Character.isISOControl(c)) {
+        out.append("\\x%02x".formatted((int) c));
+      } else if ((c >= 0x2028 && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069)) {
+        out.append("\\u%04x".formatted((int) c));
+      } else {
+        out.append(c);
+      }
     }
     return out.toString();
   }
