@@ -119,7 +119,7 @@ public final class Evidence {
       }
     }
     if (!differing.isEmpty()) {
-      freshness.poll(true);
+      freshness.gate.poll(true);
       all.addAll(fs.view.lock.exclusively(() -> look(in, differing::contains)));
     }
     return all;

@@ -1,10 +1,8 @@
 package coffer.fs;
 
 import coffer.journal.Change.Action;
-import coffer.journal.Head;
 import coffer.journal.Journal;
 import coffer.journal.Key;
-import coffer.journal.Verdict;
 import coffer.journal.Version;
 import coffer.posix.Descriptor;
 import coffer.posix.Errno;
@@ -15,21 +13,22 @@ import java.io.IOException;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** Records every change in the journal, and holds every read against it. */
+/** Turns what the file system does into records of the journal, and its reads into checks. */
 final class Freshness implements Witness, Trace.Owner, UndoLog.Follower {
   final Journal journal;
   final Comparison comparison;
   final Alarms alarms;
+  final Gate gate;
 
   private final Storage storage;
   private final View view;
   private final NodeTable nodes;
+  private final Identities identities;
   private final Set<Trace> dirty = ConcurrentHashMap.newKeySet();
 
   Freshness(
@@ -44,6 +43,8 @@ final class Freshness implements Witness, Trace.Owner, UndoLog.Follower {
     this.journal = journal;
     comparison = new Comparison(storage, view, nodes, journal);
     alarms = new Alarms(storage, view, journal, report);
+    gate = new Gate(storage.geometry, journal, comparison, alarms);
+    identities = new Identities(view, journal, comparison, gate);
   }
 
   static Key keyOf(Directory directory, Name name) {
@@ -68,11 +69,11 @@ final class Freshness implements Witness, Trace.Owner, UndoLog.Follower {
     if (trace == null || key == null || trace.key() != null) {
       return;
     }
-    poll(false);
-    Version from = toEmpty ? identify(entry) : likeliest(key, trace, entry);
+    gate.poll(false);
+    Version from = toEmpty ? identities.identify(entry) : gate.likeliest(key, trace, entry);
     synchronized (trace) {
       if (from == null && !toEmpty) {
-        from = scanAndJudge(entry, key, trace);
+        from = gate.scanAndJudge(entry, key, trace);
       }
       if (from != null && !toEmpty) {
         trace.expect(from);
@@ -80,18 +81,6 @@ final class Freshness implements Witness, Trace.Owner, UndoLog.Follower {
       trace.opened = journal.isAlone() ? null : trace.backing.place().stat();
       attach(trace, entry, from);
     }
-  }
-
-  /** The one record that what has been loaded fits, if reads can be left to check the rest. */
-  private @Nullable Version likeliest(Key key, Trace trace, Entry entry) {
-    List<Head> heads = journal.heads(key);
-    Head only = heads.size() == 1 && !entry.isMarked() ? heads.getFirst() : null;
-    return only != null
-            && only.confirmed()
-            && only.version() instanceof Version version
-            && trace.endsLike(version)
-        ? version
-        : null;
   }
 
   @Override
@@ -110,10 +99,10 @@ final class Freshness implements Witness, Trace.Owner, UndoLog.Follower {
         record(trace);
       }
       Version found = Trace.scan(storage.geometry, trace.backing, FileKind.CONTENTS, "");
-      admit(entry, key, found);
+      gate.admit(entry, key, found);
       if (!untouched || found == null || !trace.endsLike(found)) {
-        throw new PosixException(
-            Errno.ESTALE); // Another version, written over the one that is open.
+        // Another version has been written over the one that is open.
+        throw new PosixException(Errno.ESTALE);
       }
       trace.expect(found);
       trace.from = found;
@@ -126,8 +115,8 @@ final class Freshness implements Witness, Trace.Owner, UndoLog.Follower {
     Key key = keyOf(entry);
     Version found = key == null ? null : comparison.scan(entry);
     if (key != null && found != null) {
-      poll(false);
-      admit(entry, key, found);
+      gate.poll(false);
+      gate.admit(entry, key, found);
     }
   }
 
@@ -135,19 +124,19 @@ final class Freshness implements Witness, Trace.Owner, UndoLog.Follower {
   public void absent(Directory directory, String name) throws IOException {
     Key key = keyOf(directory, view.names.encrypt(directory, name));
     if (!journal.heads(key).isEmpty()) {
-      missed(directory, Set.of(key.name()));
+      gate.missed(directory, Set.of(key.name()));
     }
   }
 
   @Override
   public void listed(Directory directory, List<Listed> shown) throws IOException {
-    poll(false);
+    gate.poll(false);
     Set<String> missing = new HashSet<>(journal.entries(directory.id()).keySet());
     for (Listed listed : shown) {
       missing.remove(keyOf(directory, listed.entry().name()).name());
     }
     if (!missing.isEmpty()) {
-      missed(directory, missing);
+      gate.missed(directory, missing);
     }
   }
 
@@ -155,45 +144,7 @@ final class Freshness implements Witness, Trace.Owner, UndoLog.Follower {
   public void failed(Entry entry) throws IOException {
     Key key = keyOf(entry);
     if (key != null && !entry.isMarked() && !journal.heads(key).isEmpty()) {
-      missed(entry.directory(), Set.of(key.name()));
-    }
-  }
-
-  private void missed(Directory directory, Set<String> names) throws IOException {
-    poll(true);
-    comparison.examine(directory, names::contains).forEach(alarms::raise);
-  }
-
-  private Version scanAndJudge(Entry entry, Key key, Trace trace) throws IOException {
-    Version found = Trace.scan(storage.geometry, trace.backing, FileKind.CONTENTS, "");
-    if (found == null || !trace.endsLike(found)) {
-      throw new PosixException(Errno.ESTALE); // It is being overwritten.
-    }
-    admit(entry, key, found);
-    trace.complete = true;
-    return found;
-  }
-
-  /** Fails unless a program may have this version. */
-  private void admit(Entry entry, Key key, @Nullable Version found) throws IOException {
-    Difference difference = comparison.judge(entry, key, found);
-    if (difference != null) {
-      poll(true); // Its record may have come with it.
-      difference = comparison.judge(entry, key, found);
-    }
-    if (difference == null || comparison.isCopy(entry)) {
-      return;
-    }
-    alarms.raise(difference);
-    if (difference.kind().blocksReading()
-        || (found != null && journal.judge(key, found) == Verdict.MIXED)) {
-      throw alarms.refusal(difference);
-    }
-  }
-
-  void poll(boolean now) {
-    if (journal.catchUp(now)) {
-      alarms.announceJournal();
+      gate.missed(entry.directory(), Set.of(key.name()));
     }
   }
 
@@ -212,7 +163,7 @@ final class Freshness implements Witness, Trace.Owner, UndoLog.Follower {
           && !journal.isAlone()
           && trace.entry instanceof Entry entry
           && trace.key() instanceof Key key) {
-        trace.from = scanAndJudge(entry, key, trace);
+        trace.from = gate.scanAndJudge(entry, key, trace);
         trace.expect(trace.from);
       }
       trace.written = true;
@@ -261,7 +212,7 @@ final class Freshness implements Witness, Trace.Owner, UndoLog.Follower {
     Trace trace = contents.trace;
     if (trace != null) {
       synchronized (trace) {
-        attach(trace, entry, inTheWay(entry));
+        attach(trace, entry, identities.inTheWay(entry));
         trace.action = Action.CREATE;
         trace.written = true;
         trace.markDirty();
@@ -271,30 +222,29 @@ final class Freshness implements Witness, Trace.Owner, UndoLog.Follower {
 
   @Override
   public void created(Entry entry) {
-    Version made = scanIfPossible(entry);
+    Version made = identities.scanIfPossible(entry);
     if (made == null) {
       return;
     }
     Key key = keyOf(entry.directory(), entry.name());
     Key former = journal.entryOf(made.directoryId());
     if (former != null) { // A repair has found a new place for a folder that had lost its own.
-      journal.record(Action.RENAME_FROM, former, expected(former), null, key);
+      journal.record(Action.RENAME_FROM, former, identities.expected(former), null, key);
     }
     journal.record(
-        former == null ? Action.CREATE : Action.RENAME_TO, key, inTheWay(entry), made, former);
-  }
-
-  /** What has gone missing under a name is given up once something else is made there. */
-  private @Nullable Version inTheWay(Entry entry) {
-    return journal.isAlone() ? expected(keyOf(entry.directory(), entry.name())) : null;
+        former == null ? Action.CREATE : Action.RENAME_TO,
+        key,
+        identities.inTheWay(entry),
+        made,
+        former);
   }
 
   @Override
   public void touched(Entry entry) throws IOException {
     Key key = keyOf(entry);
     if (key != null && !journal.isAlone() && !journal.isPending(key) && !isOpenToWrite(entry)) {
-      Version version = identify(entry);
-      if (version != null && version.equals(expected(key))) {
+      Version version = identities.identify(entry);
+      if (version != null && version.equals(identities.expected(key))) {
         storage.changing(
             false,
             () -> {
@@ -309,7 +259,7 @@ final class Freshness implements Witness, Trace.Owner, UndoLog.Follower {
   public Sequel removing(Entry entry) {
     Key key = keyOf(entry);
     Trace trace = traceOf(entry);
-    Version from = isSpare(entry) ? null : identify(entry);
+    Version from = identities.isSpare(entry) ? null : identities.identify(entry);
     return () -> {
       Version last = follow(trace, null, from);
       if (key != null && last != null) {
@@ -322,15 +272,15 @@ final class Freshness implements Witness, Trace.Owner, UndoLog.Follower {
   public Sequel moving(Entry from, Entry to, boolean replaces) throws IOException {
     Key target = keyOf(to);
     Trace trace = traceOf(from);
-    Version version = identify(from);
-    Key source = sourceOf(from, version);
+    Version version = identities.identify(from);
+    Key source = identities.sourceOf(from, version);
     if (trace == null && !journal.isAlone() && source != null && !from.isMarked()) {
-      admit(
-          from, source, scanIfPossible(from)); // A new name must not make a stale version current.
+      // A new name must not make a stale version current.
+      gate.admit(from, source, identities.scanIfPossible(from));
     }
-    boolean spare = isSpare(from);
+    boolean spare = identities.isSpare(from);
     Trace displaced = replaces ? traceOf(to) : null;
-    Version replaced = replaces ? identify(to) : inTheWay(to);
+    Version replaced = replaces ? identities.identify(to) : identities.inTheWay(to);
     return () -> {
       Version old = follow(displaced, null, replaced);
       Version moved = follow(trace, to, version);
@@ -344,12 +294,6 @@ final class Freshness implements Witness, Trace.Owner, UndoLog.Follower {
     };
   }
 
-  /** An entry whose name is damaged is still known by its contents. */
-  private @Nullable Key sourceOf(Entry entry, @Nullable Version version) {
-    Key key = keyOf(entry);
-    return key != null || version == null ? key : journal.holder(version.fileId());
-  }
-
   /** Moves an open file's trace along, and returns the version that it was last recorded with. */
   private @Nullable Version follow(
       @Nullable Trace trace, @Nullable Entry to, @Nullable Version was) {
@@ -361,54 +305,6 @@ final class Freshness implements Witness, Trace.Owner, UndoLog.Follower {
       trace.entry = to;
       trace.key = to == null ? null : keyOf(to);
       return trace.from;
-    }
-  }
-
-  /** The version that a change to this entry replaces. For what is refused, the expected one. */
-  private @Nullable Version identify(Entry entry) {
-    Key key = keyOf(entry);
-    if (key != null && !entry.isMarked() && journal.isAlone()) {
-      return expected(key);
-    }
-    Version found = scanIfPossible(entry);
-    if (key == null || entry.isMarked()) {
-      return found;
-    }
-    Verdict verdict = found == null ? Verdict.STALE : journal.judge(key, found);
-    if (verdict == Verdict.UNCONFIRMED) {
-      poll(true);
-    }
-    return verdict == Verdict.STALE || verdict == Verdict.MIXED ? expected(key) : found;
-  }
-
-  /** Whether it is a client's copy of a version that is still under its own name too. */
-  private boolean isSpare(Entry entry) {
-    try {
-      return entry.isMarked()
-          && !entry.name().isLost()
-          && view.entries.find(entry.directory(), entry.name()) instanceof Entries.Existing named
-          && scanIfPossible(entry) instanceof Version version
-          && version.equals(scanIfPossible(named.entry()));
-    } catch (IOException _) {
-      return false;
-    }
-  }
-
-  private @Nullable Version expected(Key key) {
-    Version any = null;
-    for (Head head : journal.heads(key)) {
-      any = head.version() != null && (any == null || head.confirmed()) ? head.version() : any;
-    }
-    return any;
-  }
-
-  private @Nullable Version scanIfPossible(Entry entry) {
-    try {
-      return Permissions.despiteMode(
-              entry.payload(), 0400, () -> Optional.ofNullable(comparison.scan(entry)))
-          .orElse(null);
-    } catch (IOException _) {
-      return null; // The change itself goes ahead, and a check shows what the journal lacks.
     }
   }
 
@@ -447,7 +343,7 @@ final class Freshness implements Witness, Trace.Owner, UndoLog.Follower {
   @Override
   public Operation<?> cut() {
     dirty.forEach(this::record);
-    poll(true);
+    gate.poll(true);
     Journal.Group group = journal.cut();
     return () -> {
       group.write();

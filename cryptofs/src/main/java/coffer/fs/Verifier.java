@@ -56,7 +56,7 @@ public final class Verifier {
   }
 
   private List<Alert> lookAgain() throws IOException {
-    freshness.poll(!alarms.open.isEmpty());
+    freshness.gate.poll(!alarms.open.isEmpty());
     Map<Directory, Set<String>> names =
         alarms.open.values().stream()
             .collect(
@@ -103,7 +103,7 @@ public final class Verifier {
     List<Alert> accepted = new ArrayList<>();
     fs.view.lock.exclusively(
         () -> {
-          freshness.poll(true);
+          freshness.gate.poll(true);
           if (parts.isEmpty()) {
             acceptAll(faults, accepted);
           } else {
@@ -213,7 +213,7 @@ public final class Verifier {
     if (names.isEmpty()) {
       return List.of();
     }
-    freshness.poll(true);
+    freshness.gate.poll(true);
     return fs.view.lock.exclusively(() -> comparison.examine(directory, names::contains));
   }
 

@@ -54,7 +54,7 @@ class ConflictsTest {
     ann = peers.get(0).tree();
     bob = peers.get(1).tree();
     Peer.startAfresh(peers);
-    base = Snapshot.of(vault());
+    base = peers.getFirst().snapshot();
   }
 
   @Test
@@ -89,7 +89,7 @@ class ConflictsTest {
           .anyMatch(name -> name.matches("é{115} \\(conflict \\w{8}\\)\\.odt"))
           .anyMatch(name -> name.matches("\\.link \\(conflict \\w{8}\\)"))
           .anyMatch(name -> name.matches("folder \\(conflict \\w{8}\\)"));
-      assertThat(Snapshot.of(vault())).as("reading writes nothing").isEqualTo(base);
+      assertThat(peers.getFirst().snapshot()).as("reading writes nothing").isEqualTo(base);
 
       // One by one, and no other entry may notice.
       for (String name : ann.list("")) {
@@ -191,8 +191,10 @@ class ConflictsTest {
       String stored = ann.fs().locator().toStored("d");
       String duplicate =
           level == 1 ? stored.substring(0, 4) + " (1)" + stored.substring(4) : stored + " (1)";
-      Map<String, ByteBuffer> files = new TreeMap<>(Snapshot.of(vault()).files());
-      Snapshot.of(peers.get(1).vault())
+      Map<String, ByteBuffer> files = new TreeMap<>(peers.getFirst().snapshot().files());
+      peers
+          .get(1)
+          .snapshot()
           .files()
           .forEach((path, bytes) -> files.put(path.replace(stored, duplicate), bytes));
       Map<String, String> shown = deliver(new Snapshot(files));
@@ -309,7 +311,7 @@ class ConflictsTest {
     ann.write("d/" + LONG, bytes("long"));
     ann.link("d/l", "target");
     Map<String, String> shown = ann.describe();
-    Map<String, ByteBuffer> files = new TreeMap<>(Snapshot.of(vault()).files());
+    Map<String, ByteBuffer> files = new TreeMap<>(peers.getFirst().snapshot().files());
     List<String> temporary = new ArrayList<>();
     for (String path : List.copyOf(files.keySet())) {
       for (Client client : path.startsWith("d/") ? Client.values() : new Client[0]) {
@@ -325,7 +327,7 @@ class ConflictsTest {
     ann.rename("e/l", "e/m");
     ann.removeAll("e");
     assertThat(ann.describe()).isEmpty();
-    assertThat(Snapshot.of(vault()).files().keySet()).containsAll(temporary);
+    assertThat(peers.getFirst().snapshot().files().keySet()).containsAll(temporary);
   }
 
   private void moveToTwoPlaces() throws IOException {
@@ -339,7 +341,7 @@ class ConflictsTest {
   }
 
   private Map<String, String> sync(Client client) throws IOException {
-    return deliver(client.merge(base, Snapshot.of(vault()), Snapshot.of(peers.get(1).vault())));
+    return deliver(client.merge(base, peers.getFirst().snapshot(), peers.get(1).snapshot()));
   }
 
   /** Returns what both devices then show. */

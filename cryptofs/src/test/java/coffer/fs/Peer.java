@@ -63,6 +63,7 @@ record Peer(Path vault, Tree tree, List<DamageException> reported) implements Au
     for (Peer peer : peers) {
       new Snapshot(files).restoreTo(peer.vault);
       peer.tree.fs().rescan();
+      peer.tree.fs().flush(); // Takes in the others' records now, and not during the next test.
     }
   }
 
