@@ -19,5 +19,6 @@ if(COFFER_NATIVE_TESTS)
     test/key_memory_test.cpp test/roster_test.cpp)
   target_include_directories(enclave_test PRIVATE src)
   target_link_libraries(enclave_test PRIVATE coffer_enclave OpenSSL::Crypto test_support)
+  set_target_properties(enclave_test PROPERTIES UNITY_BUILD ON) # GoogleTest is slow to parse.
   gtest_discover_tests(enclave_test)
 endif()

@@ -27,6 +27,7 @@ target_link_options(coffer_sgx PRIVATE LINKER:-z,nodelete) # OpenSSL keeps calli
 if(COFFER_NATIVE_TESTS)
   add_executable(host_test test/password_test.cpp test/tpm_test.cpp)
   target_link_libraries(host_test PRIVATE coffer_host test_support)
+  set_target_properties(host_test PROPERTIES UNITY_BUILD ON)
   gtest_discover_tests(host_test)
   if(SGX_SDK)
     add_library(sleepy_runtime MODULE test/sleepy_runtime.cpp)

@@ -19,6 +19,7 @@ import coffer.sgx.RecoveryKey;
 import coffer.vault.CryptomatorVault;
 import coffer.vault.DeviceHome;
 import coffer.vault.Mode;
+import coffer.vault.Oracle;
 import coffer.vault.Vault;
 import coffer.vault.VaultException;
 import java.io.IOException;
@@ -33,6 +34,7 @@ import java.util.TreeMap;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
+import org.cryptomator.cryptolib.api.CryptorProvider.Scheme;
 import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -51,7 +53,7 @@ class ConversionTest {
   @BeforeEach
   void makeSource() throws Exception {
     home = DeviceHome.under(folder.resolve("home"));
-    CryptomatorVault.create(folder.resolve("old"), home, PASSWORD, _ -> {});
+    new Oracle(folder.resolve("old"), "secret").create(Scheme.SIV_GCM, 220);
     old = open("old");
     old.mkdir("docs");
     old.write("docs/a", Tree.random(100));

@@ -63,7 +63,11 @@ record Peer(Path vault, Tree tree, List<DamageException> reported) implements Au
     for (Peer peer : peers) {
       new Snapshot(files).restoreTo(peer.vault);
       peer.tree.fs().rescan();
-      peer.tree.fs().flush(); // Takes in the others' records now, and not during the next test.
+      // Takes in the others' records now, and not during the next test.
+      if (peer.tree.fs().storage.witness instanceof Freshness freshness) {
+        freshness.gate.poll(true);
+      }
+      peer.tree.fs().flush();
     }
   }
 

@@ -76,7 +76,7 @@ class CryptomatorRefusalsTest {
 
   @Test
   void aKeyFileCannotAskForAnyAmountOfMemory() throws Exception {
-    edit(oracle.keyFile(), ": 32768", ": 1073741824");
+    edit(oracle.keyFile(), ": " + Oracle.SCRYPT_COST, ": 1073741824");
     assertRefused(Reason.DAMAGED, "256 MiB");
     edit(oracle.keyFile(), ": 1073741824", ": 1000");
     assertRefused(Reason.DAMAGED, "unreadable");

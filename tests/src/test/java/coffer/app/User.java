@@ -47,8 +47,11 @@ final class User {
     new JarOutputStream(Files.newOutputStream(desktop.path("probe.jar")), manifest).close();
     Files.deleteIfExists(desktop.path("probe"));
     app =
-        desktop.start(
-            "JDK_JAVA_OPTIONS=-javaagent:$PWD/probe.jar=$PWD/probe exec " + command, "app.log");
+        desktop.start( // It ends before the optimizing compiler would pay off.
+            "JDK_JAVA_OPTIONS=\"-javaagent:$PWD/probe.jar=$PWD/probe -XX:TieredStopAtLevel=1\" exec"
+                + " "
+                + command,
+            "app.log");
   }
 
   Probe.View view() throws IOException {

@@ -89,6 +89,7 @@ class CoreDumpTest {
   /** Without secret pages a debugger can ask for key memory too, and then all of it is found. */
   @Test
   void theSameSearchFindsThemOnceTheyAreInReach() throws Exception {
+    assumeTrue(Device.LONG, "needs -Dcoffer.long=true: finding the name key also tries the search");
     device.ok(
         SMALL + "ulimit -l 0; setpriv --bounding-set -ipc_lock " + MOUNT + "--password-file pw");
     keepBusy();

@@ -12,26 +12,27 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /** Real crashes and real full disks. cryptofs's CrashTest stops each operation at each step. */
 class CrashesTest {
-  private static final boolean LONG_FORM = Boolean.getBoolean("coffer.long");
-
   @RegisterExtension final Device device = new Device();
 
   @ParameterizedTest
   @CsvSource({
-    "sealed, kill, 1", "sealed, cut, 1", "sealed, cut-two, 0",
-    "cryptomator, kill, 0", "cryptomator, cut, 0", "cryptomator, cut-two, 1"
+    "sealed, kill, 0", "sealed, cut, 1", "sealed, cut-two, 0",
+    "cryptomator, kill, 1", "cryptomator, cut, 0", "cryptomator, cut-two, 0"
   })
   void whatWasAcknowledgedSurvivesAndTheRestIsOldOrNew(String mode, String how, int few)
       throws Exception {
-    assumeTrue(LONG_FORM || few > 0, "needs -Dcoffer.long=true");
+    assumeTrue(Device.LONG || few > 0, "needs -Dcoffer.long=true");
+    String python = "python3";
     if (!how.equals("kill")) {
       Device.assumeRoot("mount a loop device");
       assumeTrue(Files.exists(Path.of("/dev/loop-control")), "needs loop devices");
+      // Another test's mount namespace would inherit our disk, and keep it shut down after the cut.
+      python = "unshare --mount python3";
     }
     Path script = Device.CHECKOUT.resolve("tests/src/test/resources/crash-rounds.py");
-    int rounds = LONG_FORM ? 40 : few;
+    int rounds = Device.LONG ? 40 : few;
 
-    String counts = device.ok("python3 '%s' %s %s %d".formatted(script, mode, how, rounds));
+    String counts = device.ok("%s '%s' %s %s %d".formatted(python, script, mode, how, rounds));
 
     System.out.println(counts);
     assertThat(counts).contains(rounds + " rounds");

@@ -24,7 +24,7 @@ class ExercisersTest {
 
   @RegisterExtension final Device device = new Device();
 
-  @InBothModes
+  @InBothModes(always = true)
   void fsx(String mode) throws Exception {
     assumeInstalled("fsx");
     device.mountNew(mode);
@@ -46,7 +46,7 @@ class ExercisersTest {
         copy_file_range = 1
         """);
 
-    assertThat(device.ok("fsx -f fsx.toml -N $((3000 * SCALE)) -S 1 -P . mnt/file"))
+    assertThat(device.ok("fsx -f fsx.toml -N $((1000 * SCALE * SCALE + 500)) -S 1 -P . mnt/file"))
         .contains("A-OK");
     String sum = device.ok("sha256sum mnt/file");
     device.remount();

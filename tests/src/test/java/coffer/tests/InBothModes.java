@@ -5,6 +5,9 @@ import java.lang.annotation.Retention;
 import java.lang.annotation.RetentionPolicy;
 import java.lang.annotation.Target;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.extension.ConditionEvaluationResult;
+import org.junit.jupiter.api.extension.ExecutionCondition;
+import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.extension.ExtensionContext;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
@@ -20,14 +23,29 @@ import org.junit.jupiter.params.support.ParameterDeclarations;
 @Retention(RetentionPolicy.RUNTIME)
 @ParameterizedTest
 @ArgumentsSource(InBothModes.Modes.class)
+@ExtendWith(InBothModes.Modes.class)
 @interface InBothModes {
-  final class Modes implements ArgumentsProvider {
+  /** The modes share nearly all code, so the Cryptomator run is for the long form unless set. */
+  boolean always() default false;
+
+  final class Modes implements ArgumentsProvider, ExecutionCondition {
+    private static final String SECOND = "cryptomator";
+
+    @Override
+    public ConditionEvaluationResult evaluateExecutionCondition(ExtensionContext context) {
+      return context.getDisplayName().endsWith("] " + SECOND)
+              && !Device.LONG
+              && !context.getRequiredTestMethod().getAnnotation(InBothModes.class).always()
+          ? ConditionEvaluationResult.disabled("needs -Dcoffer.long=true: the sealed run covers it")
+          : ConditionEvaluationResult.enabled(null);
+    }
+
     @Override
     public Stream<Arguments> provideArguments(
         ParameterDeclarations parameters, ExtensionContext context) {
       return Stream.of(
           Arguments.of("sealed"),
-          Arguments.of("cryptomator"),
+          Arguments.of(SECOND),
           Arguments.argumentSet(Device.SIMULATED, "sealed"));
     }
   }

@@ -44,6 +44,7 @@ class JournalTest {
   void aWrongClockRaisesNoAlarm() throws Exception {
     device.ok(
         """
+        export FAKETIME_FORCE_MONOTONIC_FIX=0 # With that fix, every timed wait of the JVM spins.
         late() { COFFER_HOME=$PWD/late DONT_FAKE_MONOTONIC=1 faketime -f -3650d coffer "$@"; }
         coffer mount --create vault mnt --password-file pw --recovery-key-file key
         echo first >mnt/file; coffer unmount mnt

@@ -12,7 +12,7 @@ class KeysTest {
 
   @RegisterExtension final Device device = new Device();
 
-  @InBothModes
+  @InBothModes(always = true)
   void aWrongPasswordExits3AndPasswdReplacesIt(String mode) throws Exception {
     device.mountNew(mode);
     device.ok("echo kept >mnt/file; echo next >new");

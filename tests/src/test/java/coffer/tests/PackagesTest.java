@@ -39,7 +39,10 @@ class PackagesTest {
     assertThat(device.ok("dpkg-deb -f " + dist + "/*.deb Depends")).contains("libfuse3", "libssl");
     device.ok("mkdir -p root/var/lib/dpkg; " + dpkg + "-i " + dist + "/*.deb");
 
-    use("root/usr", "sealed");
+    if (Device.LONG) { // The tarball's test uses the same files.
+      use("root/usr", "sealed");
+    }
+    assertThat(device.ok("root/usr/bin/coffer doctor")).contains("sealed and opened");
     assertThat(device.ok("cat root/usr/lib/systemd/user/coffer@.service"))
         .contains("ExecStart=\"/usr/bin/coffer\"");
     device.ok(dpkg + "-r coffer");

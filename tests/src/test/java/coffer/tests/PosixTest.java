@@ -92,7 +92,7 @@ class PosixTest {
         """);
   }
 
-  @InBothModes
+  @InBothModes(always = true)
   void refusesWhatCannotSyncAndKeepsNamesApart(String mode) throws Exception {
     device.mountNew(mode);
     device.python(
@@ -210,7 +210,7 @@ class PosixTest {
     device.ok("cmp expected mnt/f");
   }
 
-  @InBothModes
+  @InBothModes(always = true)
   void aDamagedBlockFailsItsOwnReadsAlone(String mode) throws Exception {
     device.mountNew(mode);
     device.ok(

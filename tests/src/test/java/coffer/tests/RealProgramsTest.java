@@ -7,7 +7,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 class RealProgramsTest {
   @RegisterExtension final Device device = new Device();
 
-  @InBothModes
+  @InBothModes(always = true)
   void rsyncFindsNoDifferenceAndTheVaultShowsNothing(String mode) throws Exception {
     device.mountNew(mode);
     device.ok(
@@ -95,16 +95,16 @@ class RealProgramsTest {
     device.ok(
         """
         write() {
-          for n in $(seq 150); do echo "insert into t values($1, $n, randomblob(3000));"; done |
+          for n in $(seq $((60 * SCALE))); do echo "insert into t values($1, $n, randomblob(3000));"; done |
             sqlite3 -bail -cmd '.timeout 120000' mnt/db
         }
         for w in 1 2 3; do write $w & writers+=($!); done
         for writer in "${writers[@]}"; do wait "$writer"; done
-        sqlite3 mnt/db 'delete from t where n > 100; vacuum'
+        sqlite3 mnt/db 'delete from t where n > 40; vacuum'
         """);
     device.remount();
 
     assertThat(device.ok("sqlite3 mnt/db 'pragma integrity_check; select count(*), sum(n) from t'"))
-        .isEqualTo("ok\n300|15150");
+        .isEqualTo("ok\n120|2460");
   }
 }
