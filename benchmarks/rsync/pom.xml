@@ -9,7 +9,7 @@
   </parent>
 
   <artifactId>coffer-benchmark-rsync</artifactId>
-  <description>Times rsync through Coffer and its peers</description>
+  <description>Times Coffer and its peers</description>
 
   <dependencies>
     <dependency>
@@ -20,6 +20,10 @@
       <groupId>org.cryptomator</groupId>
       <artifactId>fuse-nio-adapter</artifactId>
       <version>5.1.0</version>
+    </dependency>
+    <dependency>
+      <groupId>com.google.code.gson</groupId>
+      <artifactId>gson</artifactId>
     </dependency>
     <dependency>
       <groupId>org.slf4j</groupId>

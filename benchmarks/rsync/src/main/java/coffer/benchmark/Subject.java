@@ -1,84 +1,30 @@
 package coffer.benchmark;
 
 import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
+import java.util.Optional;
 
-/** What is measured. Each works in a folder with {@code vault}, {@code mnt} and {@code pw}. */
-enum Subject {
-  DISK("bare disk"),
-  SEALED("Coffer, sealed"),
-  COMPATIBLE("Coffer, Cryptomator mode"),
-  GOCRYPTFS("gocryptfs"),
-  CRYPTOMATOR("Cryptomator");
+/**
+ * A file system that is measured, with its default settings. It works in a folder that holds {@code
+ * vault}, {@code mnt}, {@code home} and the password file {@code pw}.
+ */
+interface Subject {
+  String PASSWORD = "benchmark";
 
-  /** Closing returns once the file system is gone. */
+  /** Closing returns once the file system is gone, and fails if it had to be forced. */
   interface Mounted extends AutoCloseable {
+    /** The process that serves it, unless the kernel does. */
+    default Optional<ProcessHandle> server() throws IOException {
+      return Optional.empty();
+    }
+
     @Override
     void close() throws IOException;
   }
 
-  final String label;
+  /** Fails, with the reason, if this machine cannot run it. */
+  String version(Shell shell) throws IOException;
 
-  Subject(String label) {
-    this.label = label;
-  }
+  void create(Shell shell) throws IOException;
 
-  void create(Shell shell, String protection) throws IOException {
-    Files.createDirectory(shell.folder().resolve("vault"));
-    Files.createDirectory(shell.folder().resolve("mnt"));
-    Files.writeString(shell.folder().resolve("pw"), CryptomatorPeer.PASSWORD);
-    switch (this) {
-      case DISK -> {}
-      case SEALED ->
-          shell.run(
-              coffer(), "create", "vault", "--password-file=pw", "--protection=" + protection);
-      case COMPATIBLE ->
-          shell.run(coffer(), "create", "vault", "--password-file=pw", "--mode=cryptomator");
-      case GOCRYPTFS -> shell.run("gocryptfs", "-q", "-init", "-passfile", "pw", "vault");
-      case CRYPTOMATOR -> CryptomatorPeer.create(shell.folder().resolve("vault"));
-    }
-  }
-
-  /** With its default settings. */
-  Mounted mount(Shell shell) throws IOException {
-    return switch (this) {
-      case DISK -> () -> {};
-      case SEALED, COMPATIBLE -> {
-        shell.run(coffer(), "mount", "vault", "mnt", "--password-file=pw");
-        yield () -> shell.run(coffer(), "unmount", "mnt");
-      }
-      case GOCRYPTFS -> {
-        shell.run("gocryptfs", "-q", "-nosyslog", "-passfile", "pw", "vault", "mnt");
-        yield () -> shell.run("fusermount3", "-u", "mnt");
-      }
-      case CRYPTOMATOR -> mountCryptomator(shell);
-    };
-  }
-
-  static String coffer() {
-    return System.getProperty("coffer.command");
-  }
-
-  private static Mounted mountCryptomator(Shell shell) throws IOException {
-    Process peer =
-        shell
-            .builder(
-                Path.of(System.getProperty("java.home"), "bin", "java"),
-                "--enable-native-access=ALL-UNNAMED",
-                "-cp",
-                System.getProperty("java.class.path"),
-                CryptomatorPeer.class.getName())
-            .redirectError(ProcessBuilder.Redirect.INHERIT)
-            .start();
-    if (peer.getInputStream().read() < 0) {
-      throw new IOException("Cryptomator's libraries did not mount");
-    }
-    return () -> {
-      peer.getOutputStream().close();
-      if (peer.onExit().join().exitValue() != 0) {
-        throw new IOException("Cryptomator's libraries did not unmount");
-      }
-    };
-  }
+  Mounted mount(Shell shell) throws IOException;
 }
