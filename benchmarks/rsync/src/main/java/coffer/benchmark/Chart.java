@@ -55,7 +55,8 @@ final class Chart {
     }
     this.results = results;
     marked = new ArrayList<>(results.names());
-    marked.removeAll(List.of(SEALED, GOCRYPTFS));
+    // The bare folder is so far ahead on small reads that it would squeeze the rest together.
+    marked.removeAll(List.of(SEALED, GOCRYPTFS, Subjects.BARE));
     List<Row> inMean = results.meanRows();
     inMean.forEach(row -> lines.add(new Line(row.label(), List.of(row), false)));
     if (!inMean.isEmpty()) {
@@ -66,7 +67,8 @@ final class Chart {
         .forEach(row -> lines.add(new Line(row.label(), List.of(row), false)));
     DoubleSummaryStatistics powers = new DoubleSummaryStatistics();
     for (Line line : lines) {
-      results.names().forEach(name -> speed(name, line).ifPresent(x -> powers.accept(log2(x))));
+      speed(SEALED, line).ifPresent(x -> powers.accept(log2(x)));
+      marked.forEach(name -> speed(name, line).ifPresent(x -> powers.accept(log2(x))));
     }
     lowest = (int) Math.floor(Math.min(-1, powers.getMin()));
     highest = (int) Math.ceil(Math.max(1, powers.getMax()));
