@@ -84,7 +84,8 @@ final class Comparison {
     }
     List<Head> expected = living(journal.heads(key));
     Stat stat = entry.payload().statIfExists();
-    long since = stat == null ? 0 : stat.changed().seconds() * 1000;
+    // If sync has just taken it away, it cannot have been waiting for long.
+    long since = stat == null ? System.currentTimeMillis() : stat.changed().seconds() * 1000;
     Kind kind = verdict == null || found == null ? Kind.DAMAGED : kindOf(verdict, found, expected);
     if (kind == Kind.PENDING && !expected.isEmpty()) {
       since = expected.getFirst().heard();

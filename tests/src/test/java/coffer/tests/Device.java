@@ -8,9 +8,9 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.concurrent.TimeUnit;
 import org.junit.jupiter.api.extension.AfterEachCallback;
 import org.junit.jupiter.api.extension.BeforeEachCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
@@ -26,7 +26,7 @@ final class Device implements BeforeEachCallback, AfterEachCallback {
   static final boolean LONG = Boolean.getBoolean("coffer.long");
   static final String SIMULATED = "sgx-simulated";
 
-  private static final int TIMEOUT_MINUTES = 5;
+  private static final Duration TIMEOUT = Duration.ofMinutes(5);
 
   private final List<Process> started = new ArrayList<>();
   private Path folder;
@@ -82,13 +82,17 @@ final class Device implements BeforeEachCallback, AfterEachCallback {
 
   /** Runs a script that stops at its first failing command. */
   Run sh(String script) throws Exception {
+    return sh(script, TIMEOUT);
+  }
+
+  Run sh(String script, Duration timeout) throws Exception {
     Path out = Files.createTempFile("coffer-test-", ".out");
     Path err = Files.createTempFile("coffer-test-", ".err");
     try {
       Process process =
           shell(script).redirectOutput(out.toFile()).redirectError(err.toFile()).start();
       process.getOutputStream().close();
-      if (!process.waitFor(TIMEOUT_MINUTES, TimeUnit.MINUTES)) {
+      if (!process.waitFor(timeout)) {
         process.descendants().forEach(ProcessHandle::destroyForcibly);
         process.destroyForcibly();
         throw new AssertionError("Still running: " + script + "\n" + read(err));
