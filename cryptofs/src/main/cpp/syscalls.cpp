@@ -2,15 +2,20 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <jni.h>
+#include <linux/magic.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
+#include <sys/sysmacros.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include <array>
 #include <cerrno>
 #include <climits>
+#include <cstdint>
 #include <cstdio>
+#include <cstring>
 #include <string>
 
 namespace {
@@ -66,6 +71,49 @@ bool is_folder(DIR* directory, const dirent& entry) {
              : entry.d_type == DT_DIR;
 }
 
+// Whether a FUSE server with no disk of its own has made up this file's number. Some derive it
+// from the path, as rclone does: a renamed file then has two in turn, and shares one of them with
+// the next file of its old name.
+bool has_invented_number(int fd, const struct stat& file) {
+  thread_local dev_t device = 0;
+  thread_local bool is_fuse = false;
+  if (!S_ISREG(file.st_mode) || major(file.st_dev) != 0) {
+    return false;
+  }
+  struct statfs s = {};
+  if (file.st_dev != device && fstatfs(fd, &s) == 0) {
+    device = file.st_dev;
+    is_fuse = s.f_type == FUSE_SUPER_MAGIC;
+  }
+  return file.st_dev == device && is_fuse;
+}
+
+// The kernel's own name for a FUSE file, which holds for as long as the file is open or cached.
+ino_t node_number(int fd, ino_t otherwise) {
+  std::array<uint32_t, 3> words{};  // The node's high and low halves, and its generation.
+  alignas(file_handle) std::array<unsigned char, sizeof(file_handle) + sizeof words> space{};
+  auto* handle = reinterpret_cast<file_handle*>(space.data());
+  handle->handle_bytes = sizeof words;
+  int mount = 0;
+  if (name_to_handle_at(fd, "", handle, &mount, AT_EMPTY_PATH) != 0) {
+    return otherwise;
+  }
+  std::memcpy(words.data(), &space[sizeof(file_handle)], sizeof words);
+  return ino_t{words[0] ^ words[2]} << 32U | words[1];
+}
+
+// Reads `file` anew through a descriptor, so that it and `number` are one file's.
+int identify(int fd, const Path& path, struct stat& file, ino_t& number) {
+  const int pinned = retrying([&] { return openat(fd, path.c_str(), O_PATH | path.open_flags()); });
+  if (pinned < 0) {
+    return pinned;
+  }
+  const int result = retrying([&] { return fstat(pinned, &file); });
+  number = node_number(pinned, file.st_ino);
+  close(pinned);
+  return result;
+}
+
 template <size_t N>
 void put(JNIEnv* env, jlongArray out, const std::array<jlong, N>& values) {
   env->SetLongArrayRegion(out, 0, N, values.data());
@@ -118,16 +166,23 @@ NATIVE(jint, replace)(JNIEnv* /*env*/, jclass /*type*/, jint fd, jint replacemen
 
 NATIVE(jint, stat)(JNIEnv* env, jclass /*type*/, jint fd, jbyteArray bytes, jlongArray out) {
   struct stat s = {};
-  const int result = retrying([&] {
-    return env->GetArrayLength(bytes) == 0
-               ? fstat(fd, &s)
-               : fstatat(fd, Path(env, fd, bytes).c_str(), &s, AT_SYMLINK_NOFOLLOW);
+  const bool own = env->GetArrayLength(bytes) == 0;
+  int result = retrying([&] {
+    return own ? fstat(fd, &s) : fstatat(fd, Path(env, fd, bytes).c_str(), &s, AT_SYMLINK_NOFOLLOW);
   });
+  ino_t number = s.st_ino;
+  if (result == 0 && has_invented_number(fd, s)) {
+    if (own) {
+      number = node_number(fd, number);
+    } else {
+      result = identify(fd, Path(env, fd, bytes), s, number);
+    }
+  }
   if (result == 0) {
     put(env, out,
-        longs(s.st_ino, s.st_mode, s.st_nlink, s.st_uid, s.st_gid, s.st_size, s.st_blocks,
+        longs(number, s.st_mode, s.st_nlink, s.st_uid, s.st_gid, s.st_size, s.st_blocks,
               s.st_atim.tv_sec, s.st_atim.tv_nsec, s.st_mtim.tv_sec, s.st_mtim.tv_nsec,
-              s.st_ctim.tv_sec, s.st_ctim.tv_nsec));
+              s.st_ctim.tv_sec, s.st_ctim.tv_nsec, s.st_ino));
   }
   return result;
 }

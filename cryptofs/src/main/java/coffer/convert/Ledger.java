@@ -101,7 +101,7 @@ final class Ledger implements Closeable {
 
   private static Hasher put(Hasher hasher, Stat stat, Timestamp time) {
     return hasher
-        .putLong(stat.inode())
+        .putLong(stat.lastingInode())
         .putLong(stat.size())
         .putLong(time.seconds())
         .putLong(time.nanos());

@@ -97,7 +97,7 @@ final class Crash implements Closeable {
 
   /** Whether the log names its inode. */
   boolean wasChanging(Stat stat) {
-    return inodes.contains(stat.inode());
+    return inodes.contains(stat.lastingInode());
   }
 
   /** Whether it was made or written after the crash, or between two. */
@@ -113,7 +113,7 @@ final class Crash implements Closeable {
 
   /** Whether this is what may be left of the header of a file that was being emptied. */
   boolean wasEmptying(Stat stat, ByteBuffer header, boolean blank) {
-    return emptyings.get(stat.inode()).stream()
+    return emptyings.get(stat.lastingInode()).stream()
         .anyMatch(
             emptying ->
                 blank

@@ -97,8 +97,12 @@ final class Directories {
   /** Removes an empty directory's folders, unless another program keeps files of its own there. */
   void discard(Directory directory) throws IOException {
     for (Place folder : directory.places()) {
-      Permissions.despiteMode(folder, OWNER_ALL, () -> dropIdBackups(folder));
-      folder.rmdir();
+      try {
+        Permissions.despiteMode(folder, OWNER_ALL, () -> dropIdBackups(folder));
+        folder.rmdir();
+      } catch (PosixException _) {
+        // No entry leads here any more, so the removal stands. rclone fails amid an upload.
+      }
     }
     if (directory.places().size() > 1) {
       storage.folders.forget();

@@ -77,7 +77,7 @@ final class Guard {
         ByteBuffer old = Buffers.old().limit(geometry.header);
         backing.read(old, 0);
         segment.append(
-            UndoSegment.Type.EMPTIED, backing.place().stat().inode(), old.flip(), 0, stored);
+            UndoSegment.Type.EMPTIED, backing.place().stat().lastingInode(), old.flip(), 0, stored);
         segment.sync();
       }
       step.run(made, stored.duplicate());
@@ -242,7 +242,7 @@ final class Guard {
   private void append(UndoSegment segment, UndoSegment.Type type, long index, ByteBuffer bytes)
       throws IOException {
     if (inode == 0) {
-      inode = backing.place().stat().inode();
+      inode = backing.place().stat().lastingInode();
     }
     segment.append(type, inode, header, index, bytes);
   }

@@ -282,7 +282,9 @@ final class Recorder implements Closeable {
       ByteBuffer header,
       String digest) {
     long mark = header.limit() < Long.BYTES ? 0 : NewHeaders.mark(header);
-    String base = Shelf.name(mark) + Shelf.name(stat.inode());
+    // A number that a rename or a remount can change would part a file from its own versions.
+    long inode = stat.hasInventedNumber() ? 0 : stat.inode();
+    String base = Shelf.name(mark) + Shelf.name(inode);
     return new Kept(
         time,
         at,

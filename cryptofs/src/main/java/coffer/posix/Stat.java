@@ -1,6 +1,12 @@
 package coffer.posix;
 
-/** What {@code stat} reports. */
+/**
+ * What {@code stat} reports.
+ *
+ * @param inode tells files apart while they are in use, on any file system
+ * @param lastingInode the number to store. It is the same, except on a FUSE store such as rclone's,
+ *     where it outlasts a remount but perhaps not a rename
+ */
 public record Stat(
     long inode,
     int mode,
@@ -11,7 +17,8 @@ public record Stat(
     long blocks,
     Timestamp accessed,
     Timestamp modified,
-    Timestamp changed) {
+    Timestamp changed,
+    long lastingInode) {
   public static final int TYPE_MASK = 0170000;
   public static final int DIRECTORY = 0040000;
   public static final int REGULAR = 0100000;
@@ -19,7 +26,7 @@ public record Stat(
   public static final int PERMISSION_MASK = 07777;
   public static final int SET_GROUP_ID = 02000;
 
-  static final int FIELDS = 13;
+  static final int FIELDS = 14;
 
   static Stat of(long[] f) {
     return new Stat(
@@ -32,7 +39,8 @@ public record Stat(
         f[6],
         new Timestamp(f[7], f[8]),
         new Timestamp(f[9], f[10]),
-        new Timestamp(f[11], f[12]));
+        new Timestamp(f[11], f[12]),
+        f[13]);
   }
 
   public boolean isDirectory() {
@@ -43,13 +51,28 @@ public record Stat(
     return (mode & TYPE_MASK) == REGULAR;
   }
 
+  /** Whether this is a file on a FUSE store that has numbers of its own making. */
+  public boolean hasInventedNumber() {
+    return inode != lastingInode;
+  }
+
   public int permissions() {
     return mode & PERMISSION_MASK;
   }
 
   public Stat with(long newInode, int newMode, long newLinks, long newSize) {
     return new Stat(
-        newInode, newMode, newLinks, uid, gid, newSize, blocks, accessed, modified, changed);
+        newInode,
+        newMode,
+        newLinks,
+        uid,
+        gid,
+        newSize,
+        blocks,
+        accessed,
+        modified,
+        changed,
+        lastingInode);
   }
 
   /** Whether nothing has written or replaced the file between the two readings. */

@@ -42,7 +42,10 @@ class SyncClientsTest {
           printf edit | dd of=d/e/f bs=1 seek=40000 conv=notrunc,fsync; truncate -s 150000 d/e/f
           echo two >>$long; echo new >next; mv next d/gone; mv d/e moved; mv $long moved/$long
           echo file >over; mv over link; rm -r d
-          exec 3>>log; echo before >&3; sleep $1; ls -lR; mv log log.1; echo after >&3; exec 3>&-
+          exec 3>>log; echo before >&3; sleep $1; ls -lR; mv log log.1; echo after >&3
+          # rclone numbers a file by its path, and gives the new number once its cache has expired.
+          echo next >log; sleep $1; ls -l; [[ ! log -ef log.1 ]]
+          echo later >&3; ls -l; echo last >&3; exec 3>&-
         }
         head -c 300000 /dev/urandom >large; mkdir plain; (cd plain; use 0)
         check() {
