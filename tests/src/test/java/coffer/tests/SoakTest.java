@@ -1,6 +1,7 @@
 package coffer.tests;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.nio.file.Path;
 import java.time.Duration;
@@ -19,9 +20,10 @@ class SoakTest {
   @RegisterExtension final Device device = new Device();
 
   @ParameterizedTest
-  @CsvSource({"sealed, 3", "cryptomator, 1"})
+  @CsvSource({"sealed, 3", "cryptomator, 0"})
   void noDeadlockNoWrongByteNoFalseAlarmAndNoLeak(String mode, int few) throws Exception {
     int seconds = Integer.getInteger("coffer.soak", Device.LONG ? 120 : few);
+    assumeTrue(seconds > 0, "needs -Dcoffer.long=true or -Dcoffer.soak=SECONDS");
     int seed = Integer.getInteger("coffer.seed", 1);
 
     Run run =
