@@ -5,6 +5,7 @@ import coffer.app.core.Problems;
 import coffer.app.core.Strings;
 import coffer.app.settings.SettingsFile;
 import coffer.vault.DeviceHome;
+import coffer.vault.VaultException;
 import javafx.application.Platform;
 
 /** Opens the app, raises the one that is open, or prints the command's help if it cannot. */
@@ -25,12 +26,12 @@ public final class Main {
     }
     try {
       open();
-    } catch (RuntimeException | LinkageError e) {
+    } catch (VaultException | RuntimeException | LinkageError e) {
       fail(e);
     }
   }
 
-  private static void open() {
+  private static void open() throws VaultException {
     DeviceHome home = DeviceHome.fromEnvironment();
     SingleInstance instance = new SingleInstance(home.state());
     if (!instance.claim()) {
@@ -51,8 +52,8 @@ public final class Main {
   }
 
   /** A process with no window must not linger, or it would answer for every later launch. */
-  private static void fail(Throwable bug) {
-    System.err.println("coffer: " + Problems.of(bug).getMessage());
+  private static void fail(Throwable failure) {
+    System.err.println("coffer: " + Problems.of(failure).getMessage());
     System.exit(1);
   }
 }

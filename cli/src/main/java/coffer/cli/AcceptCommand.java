@@ -23,6 +23,7 @@ final class AcceptCommand extends VaultCommand {
       index = "1",
       arity = "0..1",
       paramLabel = "PATH",
+      converter = Arguments.InVault.class,
       description =
           "A file or folder, from the top of the vault or through its mount point. Without it, the"
               + " whole vault, which also makes a backup copy writable.")

@@ -3,6 +3,7 @@ package coffer.cli;
 import coffer.mount.Text;
 import coffer.vault.VaultException;
 import com.google.common.collect.ImmutableMap;
+import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Collection;
 import java.util.List;
@@ -11,7 +12,6 @@ import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.ScopeType;
-import picocli.CommandLine.TypeConversionException;
 import picocli.CommandLine.UnmatchedArgumentException;
 
 /** The {@code coffer} command. */
@@ -67,8 +67,8 @@ public final class Coffer implements Callable<Integer> {
   public static void main(String[] arguments) {
     int status;
     try {
-      status = execute(arguments);
-    } catch (RuntimeException | Error e) {
+      status = execute(Arguments.exact(arguments));
+    } catch (IOException | RuntimeException | Error e) {
       status = report(e);
     }
     System.exit(status);
@@ -101,19 +101,9 @@ public final class Coffer implements Callable<Integer> {
     return coffer
         .setExpandAtFiles(false)
         .setCaseInsensitiveEnumValuesAllowed(true)
-        .registerConverter(Path.class, Coffer::path)
+        .registerConverter(Path.class, Arguments::path)
         .setParameterExceptionHandler((e, _) -> reportUsage(e))
         .setExecutionExceptionHandler((e, _, _) -> report(e));
-  }
-
-  private static Path path(String text) {
-    if (text.isEmpty()) { // Usually a script's unset variable, and never meant as "here".
-      throw new TypeConversionException("the path is empty");
-    }
-    if (text.indexOf('\uFFFD') >= 0) { // The JVM has already lost the bytes.
-      throw new TypeConversionException("the path is not valid UTF-8; rename it or link to it");
-    }
-    return Path.of(text);
   }
 
   private static int reportUsage(ParameterException e) {

@@ -170,6 +170,8 @@ final class ConvertCommand extends VaultCommand {
       case DAMAGED, UNREADABLE -> "not copied: " + note.detail();
       case DISPUTED -> note.detail();
       case RENAMED -> "copied as \"" + note.detail() + "\": its name is taken, or too long";
+      case RESPELLED ->
+          "copied as \"" + note.detail() + "\": a Cryptomator vault's names are UTF-8";
       case KEPT_BOTH -> "what the new vault had under this name is now \"" + note.detail() + "\"";
       case ONLY_IN_NEW -> "is only in the new vault, and was left there";
       case ATTRIBUTES_LOST -> "the new vault's disk cannot keep its mode or time, nor others'";

@@ -1,5 +1,7 @@
 package coffer.cli;
 
+import coffer.mount.Text;
+import coffer.sgx.NameBytes;
 import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -17,7 +19,8 @@ final class Escapes {
 
   /** Doubles each backslash too, so that no two names look alike. */
   static String text(String raw) {
-    return IN_TEXT.matcher(raw).replaceAll(found -> Matcher.quoteReplacement(spell(found)));
+    return Text.printable(
+        IN_TEXT.matcher(raw).replaceAll(found -> Matcher.quoteReplacement(spell(found))));
   }
 
   /** In quotes, unless it is one plain word. */
@@ -28,11 +31,13 @@ final class Escapes {
 
   /** The same JSON. */
   static String json(String json) {
-    return IN_JSON.matcher(json).replaceAll(c -> "\\\\u%04x".formatted((int) c.group().charAt(0)));
+    return IN_JSON
+        .matcher(NameBytes.escapeInJson(json))
+        .replaceAll(c -> "\\\\u%04x".formatted((int) c.group().charAt(0)));
   }
 
   private static String spell(MatchResult found) {
     int c = found.group().charAt(0);
-    return c == '\\' ? "\\\\" : c <= 0xff ? "\\x%02x".formatted(c) : "\\u%04x".formatted(c);
+    return c == '\\' ? "\\\\" : c < 0x80 ? "\\x%02x".formatted(c) : "\\u%04x".formatted(c);
   }
 }

@@ -2,6 +2,7 @@ package coffer.cli;
 
 import coffer.mount.Mounts;
 import coffer.mount.Text;
+import coffer.sgx.NameBytes;
 import coffer.vault.DeviceHome;
 import coffer.vault.VaultException;
 import java.nio.file.Path;
@@ -19,6 +20,7 @@ final class LocateCommand extends VaultCommand {
   @Parameters(
       index = "1",
       paramLabel = "PATH",
+      converter = Arguments.InVault.class,
       description =
           "A plain path, from the top of the vault or through its mount point; or a stored path"
               + " under VAULT/d.")
@@ -28,6 +30,8 @@ final class LocateCommand extends VaultCommand {
   @SuppressWarnings("SystemConsoleNull") // In JDK 25 it is null again without a terminal.
   void run(DeviceHome home, Mounts mounts) throws VaultException {
     String found = mounts.locate(vault, path, password::current);
-    System.out.println(System.console() != null ? Text.printable(found) : found);
+    String line = (System.console() != null ? Text.printable(found) : found) + '\n';
+    System.out.writeBytes(NameBytes.encode(line));
+    System.out.flush();
   }
 }

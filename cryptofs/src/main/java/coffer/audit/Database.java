@@ -1,5 +1,6 @@
 package coffer.audit;
 
+import coffer.sgx.NameBytes;
 import coffer.vault.VaultException;
 import coffer.vault.VaultException.Reason;
 import com.google.common.base.CaseFormat;
@@ -13,7 +14,6 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.regex.Pattern;
@@ -140,18 +140,22 @@ public final class Database implements AutoCloseable {
       throws SQLException, ReflectiveOperationException {
     List<String> columns = new ArrayList<>();
     List<Method> accessors = new ArrayList<>();
+    List<String> blanks = new ArrayList<>();
     for (RecordComponent part : type.getRecordComponents()) {
       String name = CaseFormat.LOWER_CAMEL.to(CaseFormat.LOWER_UNDERSCORE, part.getName());
       columns.add(name + (part.getType() == String.class ? " TEXT" : " INTEGER"));
+      blanks.add(part.getType() == String.class ? "CAST(? AS TEXT)" : "?");
       accessors.add(part.getAccessor());
     }
     execute("CREATE TABLE " + table + " (" + String.join(", ", columns) + ")");
-    String blanks = String.join(", ", Collections.nCopies(columns.size(), "?"));
     try (PreparedStatement insert =
-        connection.prepareStatement("INSERT INTO " + table + " VALUES (" + blanks + ")")) {
+        connection.prepareStatement(
+            "INSERT INTO " + table + " VALUES (" + String.join(", ", blanks) + ")")) {
       for (Object row : rows) {
         for (int i = 0; i < accessors.size(); i++) {
-          insert.setObject(i + 1, accessors.get(i).invoke(row));
+          Object value = accessors.get(i).invoke(row);
+          // As bytes, since the driver would mangle a name that is not UTF-8.
+          insert.setObject(i + 1, value instanceof String text ? NameBytes.encode(text) : value);
         }
         insert.executeUpdate();
       }
@@ -170,6 +174,7 @@ public final class Database implements AutoCloseable {
       values.add(
           switch (result.getObject(i)) {
             case null -> null;
+            case String _ -> NameBytes.decode(result.getBytes(i));
             case byte[] blob -> HexFormat.of().formatHex(blob);
             case Double real when !Double.isFinite(real) -> real.toString(); // JSON has none.
             case Object other -> other;

@@ -19,6 +19,8 @@ public record Outcome(long files, long bytes, long written, List<Note> notes) {
     DISPUTED,
     /** Its name would collide in the new vault, or is too long. The detail is its name there. */
     RENAMED,
+    /** Its name is not UTF-8, which the new vault needs. The detail is its name there. */
+    RESPELLED,
     /** Something else was in its place in the new vault. The detail is that one's name now. */
     KEPT_BOTH,
     /** Removed from the source since an earlier run, or added to the new vault. */

@@ -1,6 +1,5 @@
 package coffer.convert;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 import coffer.fs.CryptoFileSystem;
 import coffer.fs.DamageException;
@@ -150,7 +149,7 @@ final class Source implements Closeable {
     private void count(Item directory, Name name) throws IOException {
       try (Item item = child(directory, name)) {
         Stat stat = item.stat();
-        version.putString(name.plain(), UTF_8).putInt(stat.mode());
+        version.putUnencodedChars(name.plain()).putInt(stat.mode());
         if (stat.isDirectory()) {
           enter(item);
         } else {

@@ -96,7 +96,9 @@ final class TreeCopy {
   }
 
   private void fill(Item from, List<Name> names, Item to, String path) throws IOException {
-    Folder folder = new Folder(to, new NewNames(names.stream().map(Name::plain).toList()));
+    Folder folder =
+        new Folder(
+            to, new NewNames(names.stream().map(Name::plain).toList(), namespace.takesOnlyText()));
     if ((to.stat().mode() & OWNER_ALL) != OWNER_ALL) {
       to.node().setMode(to.stat().mode() | OWNER_ALL);
     }
@@ -127,7 +129,7 @@ final class TreeCopy {
         }
       }
       if (!NewNames.composed(newName).equals(NewNames.composed(name.plain()))) {
-        note(Kind.RENAMED, path, newName);
+        note(folder.names.canHold(name.plain()) ? Kind.RENAMED : Kind.RESPELLED, path, newName);
       }
     } catch (Source.Unreadable e) {
       target.draft.discard();

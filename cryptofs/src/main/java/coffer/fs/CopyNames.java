@@ -2,9 +2,7 @@ package coffer.fs;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.google.common.base.Utf8;
 import com.google.common.hash.Hashing;
-import java.text.Normalizer;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -25,14 +23,14 @@ final class CopyNames {
 
   /** Depends on nothing but its arguments, so every device derives the same. */
   static String derive(String original, String seed) {
-    String name = Normalizer.normalize(original, Normalizer.Form.NFC);
+    String name = Names.composed(original);
     Matcher extension = EXTENSION.matcher(name);
     int end = extension.find() ? extension.start() : name.length();
     String tag = Hashing.sha256().hashString(seed, UTF_8).toString().substring(0, TAG_LENGTH);
     String ending = OPENING + tag + ')' + name.substring(end);
-    while (Utf8.encodedLength(name.substring(0, end) + ending) > Names.MAX_BYTES) {
+    while (!Names.fits(Names.composed(name.substring(0, end) + ending))) {
       end = name.offsetByCodePoints(end, -1);
     }
-    return name.substring(0, end) + ending;
+    return Names.composed(name.substring(0, end) + ending); // The cut may have left only text.
   }
 }

@@ -31,6 +31,7 @@ final class Entries {
   }
 
   @Nullable Existing find(Directory directory, String name) throws IOException {
+    names.checkEncoding(name);
     for (String spelling : Names.spellings(name)) {
       Existing found = find(directory, names.encrypt(directory, spelling));
       if (found != null) {

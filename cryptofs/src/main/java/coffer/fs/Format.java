@@ -9,7 +9,8 @@ import org.jspecify.annotations.Nullable;
  *
  * @param shorteningThreshold the longest encrypted name that is stored as it is
  * @param sealsDirectoryIds whether {@code dir.c9r} is encrypted
- * @param composesNames whether new names are stored in NFC rather than as they were spelled
+ * @param composesNames whether new names have to be UTF-8 and are stored in NFC, rather than as the
+ *     bytes that were given
  * @param notary null if the vault has no journal
  */
 public record Format(

@@ -5,8 +5,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import coffer.posix.Errno;
 import coffer.posix.Place;
 import coffer.posix.PosixException;
+import coffer.sgx.NameBytes;
 import com.google.common.base.CharMatcher;
-import com.google.common.base.Utf8;
 import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
 import com.google.common.hash.Hashing;
@@ -66,7 +66,7 @@ final class Names {
 
   /** The ways that a name may be stored: as given, composed, or decomposed as on a Mac. */
   static List<String> spellings(String name) {
-    if (CharMatcher.ascii().matchesAllOf(name)) {
+    if (CharMatcher.ascii().matchesAllOf(name) || !NameBytes.isText(name)) {
       return List.of(name);
     }
     return Stream.of(name, composed(name), Normalizer.normalize(name, Normalizer.Form.NFD))
@@ -74,19 +74,32 @@ final class Names {
         .toList();
   }
 
+  /** In another encoding, what looks like an accent is none, so such a name stays as it is. */
   static String composed(String name) {
-    return Normalizer.normalize(name, Normalizer.Form.NFC);
+    return NameBytes.isText(name) ? Normalizer.normalize(name, Normalizer.Form.NFC) : name;
+  }
+
+  static boolean fits(String name) {
+    return NameBytes.encode(name).length <= MAX_BYTES;
   }
 
   static void checkLength(String name) throws PosixException {
-    if (Utf8.encodedLength(name) > MAX_BYTES) {
+    if (!fits(name)) {
       throw new PosixException(Errno.ENAMETOOLONG);
+    }
+  }
+
+  /** Format 8's cipher would take every stray byte for a question mark, and find another file. */
+  void checkEncoding(String name) throws PosixException {
+    if (storage.format.composesNames() && !NameBytes.isText(name)) {
+      throw new PosixException(Errno.EILSEQ);
     }
   }
 
   /** The name for an entry that is about to be made. */
   Name forNewEntry(Directory directory, String name) throws PosixException {
     checkLength(name);
+    checkEncoding(name);
     if (!isLegal(name)) {
       throw new PosixException(Errno.EINVAL);
     }

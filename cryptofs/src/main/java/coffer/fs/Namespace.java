@@ -45,6 +45,11 @@ public final class Namespace {
     return Names.spellings(name).size() > 1;
   }
 
+  /** Whether a name has to be UTF-8, and any other gets EILSEQ. */
+  public boolean takesOnlyText() {
+    return storage.format.composesNames();
+  }
+
   public @Nullable Found lookup(Node parent, String name) throws IOException {
     lock.shared().lock();
     try {

@@ -9,8 +9,8 @@ import coffer.posix.Place;
 import coffer.posix.PosixException;
 import coffer.posix.Stat;
 import coffer.sgx.FileKind;
+import coffer.sgx.NameBytes;
 import com.google.common.base.Splitter;
-import com.google.common.base.Utf8;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -178,7 +178,7 @@ final class Repairs implements Closeable {
     Namespace.Created made = namespace.createFile(lostAndFound(), name, 0600, owner());
     hold(made.found());
     try (FileHandle file = made.handle()) {
-      file.write(0, ByteBuffer.wrap(account.getBytes(UTF_8)));
+      file.write(0, ByteBuffer.wrap(NameBytes.encode(account)));
     }
     fs.storage.vault.syncFileSystem();
   }
@@ -262,7 +262,7 @@ final class Repairs implements Closeable {
       String mark = (number == 1 ? label : label + ' ' + number).strip();
       String end = (mark.isEmpty() ? "" : " (" + mark + ')') + original.substring(split);
       String stem = original.substring(0, split);
-      while (Utf8.encodedLength(stem + end) > Names.MAX_BYTES) {
+      while (!Names.fits(stem + end)) {
         stem = stem.substring(0, stem.offsetByCodePoints(stem.length(), -1));
       }
       if (!view.entries.isTaken(directory, stem + end)) {

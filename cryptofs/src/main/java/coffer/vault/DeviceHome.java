@@ -1,6 +1,7 @@
 package coffer.vault;
 
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
@@ -12,8 +13,20 @@ import java.util.Optional;
  */
 public record DeviceHome(Path data, Path state) {
   /** Follows {@code COFFER_HOME}, or else the XDG base directories. */
-  public static DeviceHome fromEnvironment() {
-    Map<String, String> environment = System.getenv();
+  public static DeviceHome fromEnvironment() throws VaultException {
+    DeviceHome home = of(System.getenv());
+    for (Path folder : List.of(home.data, home.state)) {
+      if (folder.toString().indexOf('\uFFFD') >= 0) { // It would name another folder.
+        throw new VaultException(
+            "Coffer's own folder, "
+                + folder
+                + ", has a name that is not valid UTF-8. Set COFFER_HOME to one that has.");
+      }
+    }
+    return home;
+  }
+
+  private static DeviceHome of(Map<String, String> environment) {
     String moved = environment.getOrDefault("COFFER_HOME", "");
     if (!moved.isEmpty()) {
       return under(Path.of(moved));

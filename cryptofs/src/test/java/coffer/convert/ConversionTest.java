@@ -218,8 +218,8 @@ class ConversionTest {
     String name = "\uD83D\uDE00".repeat(70) + ".jpeg";
     String cut = "\uD83D\uDE00".repeat(61) + " (2).jpeg";
 
-    assertThat(new NewNames(List.of(name)).of(name)).isEqualTo(cut);
-    assertThat(new NewNames(List.of(name, cut)).of(name)).isEqualTo(cut.replace('2', '3'));
+    assertThat(new NewNames(List.of(name), false).of(name)).isEqualTo(cut);
+    assertThat(new NewNames(List.of(name, cut), false).of(name)).isEqualTo(cut.replace('2', '3'));
   }
 
   @Test

@@ -1,4 +1,5 @@
 package coffer.fs;
+import coffer.sgx.NameBytes;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -127,7 +128,7 @@ public record Tree(CryptoFileSystem fs) implements AutoCloseable {
       byte[] bytes = read(path);
       return bytes.length == stat.size() ? file(bytes) : "wrong size " + stat.size();
     }
-    return stat.isDirectory() ? "directory" : "link " + new String(found.node().readLink(), UTF_8);
+    return stat.isDirectory() ? "directory" : "link " + NameBytes.decode(found.node().readLink());
   }
 
   @Override
@@ -137,7 +138,7 @@ public record Tree(CryptoFileSystem fs) implements AutoCloseable {
 
   private void describe(String directory, Map<String, String> all) throws IOException {
     for (String name : list(directory)) {
-      String path = Path.of(directory, name).toString();
+      String path = directory.isEmpty() ? name : directory + '/' + name;
       all.put(path, describe(path));
       if (all.get(path).equals("directory")) {
         describe(path, all);

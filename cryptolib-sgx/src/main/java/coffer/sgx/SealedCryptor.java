@@ -1,13 +1,10 @@
 package coffer.sgx;
 
 import java.nio.ByteBuffer;
-import java.security.SecureRandom;
 import java.time.Instant;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.Optional;
-import org.cryptomator.cryptolib.api.Cryptor;
-import org.cryptomator.cryptolib.api.CryptorProvider;
 import org.cryptomator.cryptolib.api.FileContentCryptor;
 import org.cryptomator.cryptolib.api.FileHeader;
 import org.cryptomator.cryptolib.api.FileHeaderCryptor;
@@ -29,7 +26,8 @@ public final class SealedCryptor implements BatchCryptor {
   }
 
   private final long session;
-  private final Cryptor names;
+  private final Masterkey nameKey;
+  private final SealedNames names;
   private final SealedHeaders headers;
   private final SealedBlocks blocks;
   private volatile RosterFeed feed = _ -> {};
@@ -37,9 +35,8 @@ public final class SealedCryptor implements BatchCryptor {
 
   SealedCryptor(long session, Masterkey nameKey) {
     this.session = session;
-    this.names =
-        CryptorProvider.forScheme(CryptorProvider.Scheme.SIV_GCM)
-            .provide(nameKey, new SecureRandom());
+    this.nameKey = nameKey;
+    this.names = new SealedNames(nameKey);
     this.headers = new SealedHeaders(session);
     this.blocks = new SealedBlocks(session);
   }
@@ -132,18 +129,18 @@ public final class SealedCryptor implements BatchCryptor {
 
   @Override
   public FileNameCryptor fileNameCryptor() {
-    return names.fileNameCryptor();
+    return names;
   }
 
   @Override
   public synchronized boolean isDestroyed() {
-    return names.isDestroyed();
+    return nameKey.isDestroyed();
   }
 
   @Override
   public synchronized void destroy() {
-    if (!names.isDestroyed()) {
-      names.destroy();
+    if (!nameKey.isDestroyed()) {
+      nameKey.destroy();
       feed.close();
       Native.lock(session);
     }

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import coffer.fs.Meter;
 import coffer.posix.Descriptor;
+import coffer.sgx.NameBytes;
 import coffer.vault.DeviceHome;
 import coffer.vault.VaultException;
 import coffer.vault.VaultException.Reason;
@@ -103,7 +104,7 @@ final class Control {
   }
 
   static byte[] line(Record message) {
-    return (GSON.toJson(message) + "\n").getBytes(UTF_8);
+    return (NameBytes.escapeInJson(GSON.toJson(message)) + "\n").getBytes(UTF_8);
   }
 
   static <T extends Record> T receive(InputStream in, Class<T> type) throws IOException {

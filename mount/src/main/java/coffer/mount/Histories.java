@@ -50,7 +50,7 @@ public final class Histories {
   }
 
   private String inside(String path) throws VaultException {
-    Path given = Path.of(path);
+    Path given = PlainPaths.parse(path);
     Path absolute = given.toAbsolutePath().normalize();
     Path parent = absolute.getParent();
     Path real =
@@ -58,7 +58,7 @@ public final class Histories {
     return MountTable.aliveOf(SafeFiles.canonical(folder))
         .map(MountTable.Mount::mountPoint)
         .filter(real::startsWith)
-        .map(mountPoint -> "/" + mountPoint.relativize(real))
+        .map(mountPoint -> "/" + PlainPaths.text(mountPoint.relativize(real)))
         .orElse(path);
   }
 

@@ -157,7 +157,7 @@ public final class Mounts {
     if (vault.mode() != Mode.SEALED) {
       throw AcceptJob.noJournal();
     }
-    String plain = plainPath(vault.path(), path).toString();
+    String plain = PlainPaths.text(plainPath(vault.path(), path));
     PasswordSource source = password;
     if (vault.isSecondCopy() && (plain.isEmpty() || plain.equals("/"))) {
       requireLocked(vault.path());
@@ -190,7 +190,7 @@ public final class Mounts {
       throws VaultException {
     Optional<String> answer =
         ControlClient.of(home, vault.path())
-            .ask(direction, path.toString())
+            .ask(direction, PlainPaths.text(path))
             .map(Control.Reply::text);
     if (answer.isPresent()) {
       return answer.get();
@@ -198,7 +198,7 @@ public final class Mounts {
     vault.checkEnrolled(true);
     try (Password password = source.get();
         CryptoFileSystem fs = vault.unlock(password, true, _ -> {})) {
-      return Locating.locate(fs, direction, path.toString());
+      return Locating.locate(fs, direction, PlainPaths.text(path));
     } catch (IOException e) {
       throw VaultException.cannot("close " + vault.path(), e);
     }

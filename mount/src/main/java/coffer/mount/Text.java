@@ -1,5 +1,6 @@
 package coffer.mount;
 
+import coffer.sgx.NameBytes;
 import java.util.Locale;
 
 /** Names and numbers as people read them. */
@@ -25,20 +26,22 @@ public final class Text {
 
   /**
    * Spells out controls, line separators and changes of direction, so that no name steers a
-   * terminal.
+   * terminal, and bytes that are not UTF-8.
    */
   public static String printable(String text) {
     StringBuilder out = new StringBuilder();
     for (int i = 0; i < text.length(); i++) {
       char c = text.charAt(i);
-      if (Character.isISOControl(c)) {
+      if (c < 0x80 && Character.isISOControl(c)) {
         out.append("\\x%02x".formatted((int) c));
-      } else if ((c >= 0x2028 && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069)) {
+      } else if (Character.isISOControl(c)
+          || (c >= 0x2028 && c <= 0x202e)
+          || (c >= 0x2066 && c <= 0x2069)) {
         out.append("\\u%04x".formatted((int) c));
       } else {
         out.append(c);
       }
     }
-    return out.toString();
+    return NameBytes.spell(out.toString(), "\\x%02x"::formatted);
   }
 }

@@ -40,12 +40,12 @@ class AuditTest {
         .isEqualTo(
             """
             create        4 B  /draft
-            rename        4 B  /draft -> "/a%"%%%x0a%x1b[2J%x9b%u202ez"
+            rename        4 B  /draft -> "/a%"%%%x0a%x1b[2J%u009b%u202ez"
             exit 5
             lost: holds
             stale: broken by 1 row
               path\tfound_size\texpected_size
-              /a"%%%x0a%x1b[2J%x9b%u202ez\t4\t8
+              /a"%%%x0a%x1b[2J%u009b%u202ez\t4\t8
             resurrected: holds
             my: broken by 1 row
               old_path

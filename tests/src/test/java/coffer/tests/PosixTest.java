@@ -105,7 +105,6 @@ class PosixTest {
         fails(errno.EPERM, socket.socket(socket.AF_UNIX).bind, 'socket')
         fails(errno.EOPNOTSUPP, os.setxattr, 'f', 'user.a', b'b')
         fails(errno.ENAMETOOLONG, put, 'n' * 256, b'')
-        fails(errno.EILSEQ, put, b'latin\\xe9', b'')
         fails(errno.EFBIG, os.truncate, 'f', 1 << 55)
         assert os.listdir() == ['f'] and get('f') == b''
 

@@ -5,6 +5,7 @@ import coffer.app.core.Services;
 import coffer.app.core.Strings;
 import coffer.app.vaults.Access;
 import coffer.app.vaults.VaultModel;
+import coffer.mount.PlainPaths;
 import java.nio.file.Path;
 import java.util.concurrent.atomic.AtomicInteger;
 
@@ -28,7 +29,7 @@ public final class AcceptModel implements AutoCloseable {
 
   public void submit(Runnable done) {
     Path folder = vault.path();
-    Path plain = Path.of(path.replaceFirst("^/(?=.)", ""));
+    Path plain = PlainPaths.parse(path.replaceFirst("^/(?=.)", ""));
     boolean wasCopy = vault.kind.get().secondCopy();
     Access.Pass pass = access.take();
     AtomicInteger count = new AtomicInteger();

@@ -124,6 +124,7 @@ public final class ConvertSheets {
         switch (note.kind()) {
           case DAMAGED, UNREADABLE -> Strings.get("convert.note.skipped", note.detail());
           case DISPUTED -> note.detail();
+          case RESPELLED -> Strings.get("convert.note.respelled", note.detail());
           case RENAMED -> Strings.get("convert.note.renamed", note.detail());
           case KEPT_BOTH -> Strings.get("convert.note.keptBoth", note.detail());
           case ONLY_IN_NEW -> Strings.get("convert.note.onlyInNew");

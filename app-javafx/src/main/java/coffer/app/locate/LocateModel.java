@@ -4,6 +4,7 @@ import coffer.app.core.Progress;
 import coffer.app.core.Services;
 import coffer.app.core.Strings;
 import coffer.app.vaults.Access;
+import coffer.mount.PlainPaths;
 import coffer.vault.SafeFiles;
 import coffer.vault.VaultException;
 import java.nio.file.Path;
@@ -58,7 +59,7 @@ public final class LocateModel {
       return Path.of(translate(vault, path, services));
     }
     if (parent.startsWith(vault.resolve("d"))) {
-      return Path.of(mountPoint.toString(), translate(vault, path, services));
+      return PlainPaths.parse(mountPoint + translate(vault, path, services));
     }
     throw new VaultException(Strings.get("locate.outside", mountPoint));
   }

@@ -1,15 +1,12 @@
 package coffer.mount.fuse;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import coffer.fs.CryptoFileSystem;
 import coffer.fs.Found;
 import coffer.fs.Namespace;
-import coffer.posix.Errno;
 import coffer.posix.Owner;
-import coffer.posix.PosixException;
 import coffer.posix.Space;
 import coffer.posix.Stat;
+import coffer.sgx.NameBytes;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
@@ -60,14 +57,8 @@ final class Request {
     return Native.name(worker, index);
   }
 
-  /** Fails unless the name is UTF-8: decoding others would make different names collide. */
-  String name(int index) throws PosixException {
-    byte[] bytes = bytes(index);
-    String name = new String(bytes, UTF_8);
-    if (name.indexOf('\uFFFD') >= 0 && !Arrays.equals(name.getBytes(UTF_8), bytes)) {
-      throw new PosixException(Errno.EILSEQ);
-    }
-    return name;
+  String name(int index) {
+    return NameBytes.decode(bytes(index));
   }
 
   ByteBuffer data() {
@@ -139,7 +130,7 @@ final class Request {
   /** Adds an entry, which counts as a lookup. Returns false if the listing is full. */
   boolean list(String name, Found found, long next) {
     describe(name, found);
-    return Native.addToListing(worker, name.getBytes(UTF_8), fields, next);
+    return Native.addToListing(worker, NameBytes.encode(name), fields, next);
   }
 
   /** Adds a name without a node. Returns false if the listing is full. */
@@ -147,7 +138,7 @@ final class Request {
     Arrays.fill(fields, 0);
     fields[INODE_FIELD] = inode;
     fields[MODE_FIELD] = type;
-    return Native.addToListing(worker, name.getBytes(UTF_8), fields, next);
+    return Native.addToListing(worker, NameBytes.encode(name), fields, next);
   }
 
   boolean replyListing() {
