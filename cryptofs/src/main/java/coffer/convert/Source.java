@@ -1,6 +1,5 @@
 package coffer.convert;
 
-
 import coffer.fs.CryptoFileSystem;
 import coffer.fs.DamageException;
 import coffer.fs.Found;

@@ -68,8 +68,17 @@ final class Rebuilder {
     }
     boolean changed =
         (version.form() != Form.BLOCKS && stat.size() != version.storedSize())
-            || (version.form() == Form.LINK && !stat.modified().equals(version.modified()));
+            || (version.form() == Form.LINK && wasWrittenSince(version, stat));
     return changed ? DAMAGED : null;
+  }
+
+  /**
+   * A program that had the stored file open can go on writing to it. Only that very file's time
+   * tells: a copy, as in a home that is back from a backup, may have any.
+   */
+  private static boolean wasWrittenSince(Kept version, Stat stat) {
+    return !stat.modified().equals(version.modified())
+        && version.base().endsWith(Shelf.name(stat.inode()));
   }
 
   void read(Kept version, Sink sink) throws IOException {

@@ -204,6 +204,21 @@ class HistoryTest {
   }
 
   @Test
+  void aDeletedFileThatWasWrittenToSinceIsRefusedButACopyOfTheHomeIsNot() throws IOException {
+    start(Mode.SEALED, false);
+    tree.write("f", Tree.random(10));
+    tree.unlink("f");
+    Path kept = files(state.resolve("history/versions")).getFirst();
+    Files.setLastModifiedTime(kept, FileTime.fromMillis(0));
+    assertThat(history.restore(new Wish("f", 1, null, null), () -> {}).failures()).hasSize(1);
+
+    Files.move(Files.copy(kept, folder.resolve("copy")), kept, StandardCopyOption.REPLACE_EXISTING);
+
+    restore("f", null, null, null);
+    assertThat(tree.read("f")).isEqualTo(Tree.random(10));
+  }
+
+  @Test
   void aRestoreSupersedesAStaleFile() throws IOException {
     start(Mode.SEALED, false);
     tree.write("f", Tree.random(10));

@@ -1,10 +1,10 @@
 package coffer.fs;
-import coffer.sgx.NameBytes;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import coffer.posix.Owner;
 import coffer.posix.Stat;
+import coffer.sgx.NameBytes;
 import com.google.common.hash.Hashing;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
