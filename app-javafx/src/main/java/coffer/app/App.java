@@ -7,11 +7,11 @@ import coffer.app.core.Services;
 import coffer.app.core.Worker;
 import coffer.app.desktop.Bus;
 import coffer.app.desktop.ColorPortal;
-import coffer.app.desktop.FileManager;
 import coffer.app.desktop.Keyring;
 import coffer.app.desktop.Notifications;
 import coffer.app.desktop.SessionEvents;
 import coffer.app.desktop.Tray;
+import coffer.app.desktop.XdgFileManager;
 import coffer.app.lock.AutoLock;
 import coffer.app.settings.Autostart;
 import coffer.app.settings.SettingsFile;
@@ -49,7 +49,7 @@ final class App {
             worker,
             notices,
             new Keyring(session, home.data()),
-            new FileManager(session));
+            new XdgFileManager(session));
     Autostart autostart = new Autostart(folders, System.getProperty("coffer.launcher", "coffer"));
     store = new SettingsStore(loaded.settings(), file, autostart, notices::show);
     vaults = new VaultList(services, store);

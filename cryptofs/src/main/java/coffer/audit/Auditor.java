@@ -72,7 +72,7 @@ public final class Auditor {
 
   /** With {@code inventory} it also lists what is stored and expected, which opens every file. */
   public Trail trail(boolean inventory, Meter meter) throws IOException {
-    Timeline timeline = new Timeline(chains.segments(), roster);
+    CausalOrder order = new CausalOrder(chains.segments(), roster);
     List<Trail.Stored> stored = new ArrayList<>();
     List<Trail.Expected> expected = new ArrayList<>();
     if (inventory) {
@@ -80,22 +80,22 @@ public final class Auditor {
           named -> {
             meter.show(Meter.Reading.COUNTING);
             addStored(named, stored);
-            addExpected(named, timeline, expected);
+            addExpected(named, order, expected);
           });
     }
     return new Trail(
         List.of(new Trail.Vault(roster.vaultId(), evidence.isAlone())),
-        roster.members().stream().map(member -> device(member, timeline)).toList(),
+        roster.members().stream().map(member -> device(member, order)).toList(),
         chains.segments().stream().map(Auditor::segment).toList(),
-        events(timeline, meter),
+        events(order, meter),
         faults(),
         stored,
         expected);
   }
 
-  private Trail.Device device(Member member, Timeline timeline) {
-    long gone = timeline.segmentsGone(member.id());
-    Step since = gone == 0 ? null : timeline.completeSince(member.id());
+  private Trail.Device device(Member member, CausalOrder order) {
+    long gone = order.segmentsGone(member.id());
+    Step since = gone == 0 ? null : order.completeSince(member.id());
     return new Trail.Device(
         member.id(),
         nameOf(member),
@@ -119,18 +119,18 @@ public final class Auditor {
         segment.body().changes().size());
   }
 
-  private List<Event> events(Timeline timeline, Meter meter) {
-    PastPaths paths = new PastPaths(timeline.steps, evidence::plainName);
-    Set<Step> halves = firstHalves(timeline.steps);
+  private List<Event> events(CausalOrder order, Meter meter) {
+    PastPaths paths = new PastPaths(order.steps, evidence::plainName);
+    Set<Step> halves = firstHalves(order.steps);
     List<Event> events = new ArrayList<>();
-    for (Step step : timeline.steps) {
+    for (Step step : order.steps) {
       meter.show(Meter.Reading.COUNTING);
       if (!halves.contains(step)) {
         long number = events.size() + 1L;
         events.add(
             switch (step.deed) {
               case Step.Enrolled act -> event(number, step, act);
-              case Step.Recorded recorded -> event(number, step, recorded, timeline, paths);
+              case Step.Recorded recorded -> event(number, step, recorded, order, paths);
             });
       }
     }
@@ -175,14 +175,14 @@ public final class Auditor {
   }
 
   private Event event(
-      long number, Step step, Step.Recorded recorded, Timeline timeline, PastPaths paths) {
+      long number, Step step, Step.Recorded recorded, CausalOrder order, PastPaths paths) {
     Change change = recorded.change();
     boolean leaves = change.action() == Action.RENAME_FROM;
     boolean moves = leaves || change.action() == Action.RENAME_TO;
     Key key = leaves ? change.other() : change.key();
     Key old = leaves ? change.key() : moves ? change.other() : null;
     Version version = change.version();
-    Version subject = version != null ? version : replaced(change, timeline);
+    Version subject = version != null ? version : replaced(change, order);
     return new Event(
         number,
         time(step.time),
@@ -201,9 +201,9 @@ public final class Auditor {
         recorded.segment() == null);
   }
 
-  private static @Nullable Version replaced(Change change, Timeline timeline) {
+  private static @Nullable Version replaced(Change change, CausalOrder order) {
     for (Dot parent : change.parents()) {
-      if (timeline.find(parent) instanceof Step step && step.change() instanceof Change earlier) {
+      if (order.find(parent) instanceof Step step && step.change() instanceof Change earlier) {
         return earlier.version();
       }
     }
@@ -228,7 +228,7 @@ public final class Auditor {
   }
 
   private static void addExpected(
-      Evidence.Named named, Timeline timeline, List<Trail.Expected> out) {
+      Evidence.Named named, CausalOrder order, List<Trail.Expected> out) {
     for (Head head : named.expected()) {
       if (head.version() instanceof Version version) {
         out.add(
@@ -239,7 +239,7 @@ public final class Auditor {
                 sizeOf(version),
                 fileIdOf(version),
                 idOf(version),
-                timeline.authorOf(head.change().dot()),
+                order.authorOf(head.change().dot()),
                 time(head.change().time()),
                 head.confirmed(),
                 head.isDispensable()));

@@ -45,6 +45,7 @@ class PackagesTest {
     assertThat(device.ok("root/usr/bin/coffer doctor")).contains("sealed and opened");
     assertThat(device.ok("cat root/usr/lib/systemd/user/coffer@.service"))
         .contains("ExecStart=\"/usr/bin/coffer\"");
+    device.ok("cd root/usr; grep picocli share/doc/coffer/THIRD*; ls lib/coffer/legal/Apache-2.0");
     device.ok(dpkg + "-r coffer");
     assertThat(device.path("root/usr")).doesNotExist();
   }
@@ -53,6 +54,7 @@ class PackagesTest {
   void theTarballRunsWhereItIsAndInstalls() throws Exception {
     device.ok("tar -xf " + dist + "/*.tar*; mv coffer-* 'moved here'");
     use("moved here", "cryptomator");
+    device.ok("cd moved*; ls THIRD-PARTY.md legal/{MIT,BSD-2-Clause,LGPL-3,libfuse3}");
     assertThat(device.ok("ldd moved*/lib/libcoffer_*.so | grep -E 'libfuse3|libargon2'").lines())
         .hasSize(2)
         .allMatch(line -> line.contains("moved here/lib/"));

@@ -1,6 +1,5 @@
 package coffer.app.core;
 
-import coffer.app.desktop.FileManager;
 import coffer.mount.Mounts;
 import coffer.vault.DeviceHome;
 import coffer.vault.SealedVault;

@@ -1,5 +1,6 @@
 package coffer.app.desktop;
 
+import coffer.app.core.FileManager;
 import coffer.app.core.Strings;
 import coffer.app.settings.Autostart;
 import coffer.vault.VaultException;
@@ -10,16 +11,17 @@ import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
 
-/** Shows folders and files in the user's file manager. Both calls block. */
-public final class FileManager {
+/** The file manager that D-Bus or {@code xdg-open} leads to. */
+public final class XdgFileManager implements FileManager {
   private static final String NAME = "org.freedesktop.FileManager1";
 
   private final Bus.Remote service;
 
-  public FileManager(Bus bus) {
+  public XdgFileManager(Bus bus) {
     service = bus.remote(NAME, "/org/freedesktop/FileManager1", NAME);
   }
 
+  @Override
   public void open(Path folder) throws VaultException {
     // Started elsewhere, or it would itself keep the vault busy.
     ProcessBuilder builder =
@@ -43,7 +45,7 @@ public final class FileManager {
     throw new VaultException(Strings.get("reveal.failed", folder));
   }
 
-  /** Opens the file's folder, with the file selected if the file manager can do that. */
+  @Override
   public void select(Path file) throws VaultException {
     try {
       service.call("ShowItems", "ass", List.of(file.toUri().toString()), "");

@@ -26,7 +26,7 @@ import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /** Puts every record after those that led to it, and only otherwise goes by the clocks. */
-final class Timeline {
+final class CausalOrder {
   final List<Step> steps = new ArrayList<>();
 
   private final Map<String, Segment> byHash = new HashMap<>();
@@ -34,7 +34,7 @@ final class Timeline {
   private final Map<UUID, String> authors = new HashMap<>();
   private final Map<UUID, Long> lengths = new HashMap<>();
 
-  Timeline(List<Segment> segments, Roster roster) {
+  CausalOrder(List<Segment> segments, Roster roster) {
     segments.forEach(this::index);
     for (Segment segment : segments) {
       segment.body().heads().forEach(this::addSurvivor);

@@ -17,7 +17,7 @@ import java.util.UUID;
 import org.junit.jupiter.api.Test;
 
 /** Each change here has a stream to itself, and is known by its time. */
-class TimelineTest {
+class CausalOrderTest {
   private static final String ZEROS = "0".repeat(64);
 
   @Test
@@ -33,7 +33,8 @@ class TimelineTest {
 
   private static List<Long> order(Segment... segments) {
     Roster nobody = new Roster(ZEROS, List.of(), List.of(), Set.of());
-    return new Timeline(List.of(segments), nobody).steps.stream().map(step -> step.time).toList();
+    return new CausalOrder(List.of(segments), nobody)
+        .steps.stream().map(step -> step.time).toList();
   }
 
   private static Segment segment(long time, long... after) {
@@ -43,7 +44,7 @@ class TimelineTest {
         new Change(dot, time, Change.Action.DELETE, new Key("", ""), List.of(), 0, null, null);
     List<Position> read =
         Arrays.stream(after)
-            .mapToObj(TimelineTest::envelope)
+            .mapToObj(CausalOrderTest::envelope)
             .map(other -> new Position(other.stream(), ZEROS, 1, other.hash(), 1))
             .toList();
     return new Segment(envelope, new Body(read, List.of(change), List.of(), List.of()));

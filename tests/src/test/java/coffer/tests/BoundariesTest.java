@@ -1,0 +1,133 @@
+package coffer.tests;
+
+import static com.tngtech.archunit.base.DescribedPredicate.alwaysTrue;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.simpleName;
+import static com.tngtech.archunit.core.domain.JavaModifier.NATIVE;
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.methods;
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.tngtech.archunit.ArchConfiguration;
+import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+import com.tngtech.archunit.core.importer.Location;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.jar.JarFile;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** Holds the built product's jars against docs/architecture.md and THIRD-PARTY.md. */
+class BoundariesTest {
+  private static JavaClasses product;
+  private static List<Path> libraries;
+
+  @BeforeAll
+  static void read() throws IOException {
+    List<Path> jars;
+    try (Stream<Path> files = Files.walk(Device.PRODUCT.resolve("lib"))) {
+      jars = files.filter(file -> file.toString().endsWith(".jar")).toList();
+    }
+    libraries = jars.stream().filter(jar -> !isOurs(jar)).toList();
+    ArchConfiguration.get().setResolveMissingDependenciesFromClassPath(false);
+    product =
+        new ClassFileImporter()
+            .importLocations(
+                jars.stream()
+                    .filter(BoundariesTest::isOurs)
+                    .map(jar -> Location.of(jar.toUri()))
+                    .toList());
+  }
+
+  @ParameterizedTest(name = "{0}")
+  @CsvSource(
+      delimiter = '|',
+      textBlock =
+          """
+          coffer.app..          | coffer.app..
+          coffer.cli            | coffer.cli coffer.app
+          coffer.mount          | coffer.mount coffer.cli coffer.app..
+          coffer.mount.fuse     | coffer.mount..
+          coffer.convert        | coffer.convert coffer.cli coffer.app..
+          coffer.audit          | coffer.audit coffer.mount coffer.cli coffer.app..
+          coffer.journal        | coffer.journal coffer.fs coffer.vault coffer.audit
+          javafx..              | coffer.app..
+          org.freedesktop..     | coffer.app.desktop
+          picocli               | coffer.cli
+          java.sql              | coffer.audit
+          org.cryptomator..     | coffer.sgx coffer.journal coffer.fs coffer.vault coffer.mount
+          """)
+  void aPackageHasOnlyTheseUsers(String used, String users) {
+    noClasses()
+        .that()
+        .resideOutsideOfPackages(users.split(" ", 0))
+        .should()
+        .dependOnClassesThat()
+        .resideInAPackage(used)
+        .check(product);
+  }
+
+  @Test
+  void theLowestPackagesKnowNoOther() {
+    for (String lowest : List.of("coffer.posix", "coffer.sgx")) {
+      assertThat(product.stream().filter(type -> type.getPackageName().equals(lowest)))
+          .flatMap(type -> type.getDirectDependenciesFromSelf())
+          .map(dependency -> dependency.getTargetClass().getPackageName())
+          .filteredOn(name -> name.startsWith("coffer."))
+          .containsOnly(lowest);
+    }
+  }
+
+  /** It also keeps the file system from asking for the mode, which is in {@code coffer.vault}. */
+  @Test
+  void packagesFormNoCycle() {
+    slices()
+        .matching("coffer.(**)")
+        .should()
+        .beFreeOfCycles()
+        .ignoreDependency(alwaysTrue(), simpleName("SafeFiles"))
+        .check(product);
+  }
+
+  @Test
+  void nativeMethodsAreOutOfOtherPackagesReach() {
+    methods()
+        .that()
+        .haveModifier(NATIVE)
+        .should()
+        .beDeclaredInClassesThat()
+        .arePackagePrivate()
+        .check(product);
+  }
+
+  @Test
+  void cryptomatorsFileSystemIsNotShipped() throws IOException {
+    for (Path library : libraries) {
+      try (JarFile jar = new JarFile(library.toFile())) {
+        assertThat(jar.stream().map(entry -> entry.getName()))
+            .filteredOn(name -> name.matches("org/cryptomator/(cryptofs|frontend)/.*"))
+            .as("%s", library)
+            .isEmpty();
+      }
+    }
+  }
+
+  @Test
+  void everyLibraryThatShipsIsInTheNotices() throws IOException {
+    assertThat(Files.readString(Device.CHECKOUT.resolve("THIRD-PARTY.md")))
+        .contains(
+            libraries.stream()
+                .map(jar -> "`" + jar.getFileName().toString().replace("-aarch64", ""))
+                .toList());
+  }
+
+  private static boolean isOurs(Path jar) {
+    return jar.getFileName().toString().startsWith("coffer-");
+  }
+}
