@@ -3,6 +3,7 @@ package coffer.tests;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import coffer.sgx.CheapSlot;
 import com.google.common.base.Splitter;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -11,6 +12,7 @@ import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.UUID;
 import org.junit.jupiter.api.extension.AfterEachCallback;
 import org.junit.jupiter.api.extension.BeforeEachCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
@@ -27,6 +29,8 @@ final class Device implements BeforeEachCallback, AfterEachCallback {
   static final String SIMULATED = "sgx-simulated";
 
   private static final Duration TIMEOUT = Duration.ofMinutes(5);
+  private static final String PASSWORD = "correct horse";
+  private static final UUID JVM = UUID.randomUUID();
 
   private final List<Process> started = new ArrayList<>();
   private Path folder;
@@ -35,7 +39,7 @@ final class Device implements BeforeEachCallback, AfterEachCallback {
   public void beforeEach(ExtensionContext context) throws IOException {
     folder = Files.createTempDirectory("coffer-test-").toRealPath();
     Files.setPosixFilePermissions(folder, PosixFilePermissions.fromString("rwxr-xr-x"));
-    Files.writeString(path("pw"), "correct horse\n");
+    Files.writeString(path("pw"), PASSWORD + "\n");
     if (context.getDisplayName().contains(SIMULATED)) {
       simulateSgx();
     }
@@ -179,8 +183,25 @@ final class Device implements BeforeEachCallback, AfterEachCallback {
 
   /** Creates {@code vault}, and mounts it at {@code mnt}. */
   Path mountNew(String mode) throws Exception {
-    ok("coffer mount --create --mode " + mode + " vault mnt --password-file pw");
+    if (mode.equals("sealed") && Files.notExists(path("simulating"))) {
+      ok("cp -a '" + prepared() + "'/{vault,home} .; coffer mount vault mnt --password-file pw");
+    } else {
+      ok("coffer mount --create --mode " + mode + " vault mnt --password-file pw");
+    }
     return path("mnt");
+  }
+
+  /**
+   * A new vault and its home, made once and quick to unlock: stretching is most of a short test.
+   */
+  private Path prepared() throws Exception {
+    Path made = CHECKOUT.resolve("tests/target/prepared-" + JVM);
+    if (Files.notExists(made)) {
+      ok("COFFER_HOME=prepared/home coffer create prepared/vault --password-file pw");
+      CheapSlot.rewrite(path(ok("ls prepared/home/data/vaults/*/slot")), PASSWORD);
+      ok("mkdir -p '%s'; mv prepared '%s'".formatted(made.getParent(), made));
+    }
+    return made;
   }
 
   void remount() throws Exception {

@@ -20,6 +20,9 @@ class SyncClientsTest {
   @CsvSource({"Syncthing, syncthing", "Bisync, rclone"})
   void twoDevicesConvergeAndKeepEveryVersion(String client, String program) throws Exception {
     assumeInstalled(program);
+    assumeTrue(
+        Device.LONG || client.equals("Syncthing"),
+        "needs -Dcoffer.long=true: Syncthing runs the same steps");
     device.ok("python3 -B '" + SCRIPTS + "/two_devices.py' " + client);
     assertThat(device.ok("cat home-?/state/logs/*"))
         .contains("conflict")
@@ -64,14 +67,13 @@ class SyncClientsTest {
     assertThat(device.ok("cat home/state/logs/*")).isEmpty();
   }
 
-  @ParameterizedTest
-  @CsvSource({"sealed", "cryptomator"})
-  void aOneByteEditOfAGibibyteChangesOneBlock(String mode) throws Exception {
+  @InBothModes
+  void aOneByteEditOfALargeFileChangesOneBlock(String mode) throws Exception {
     device.mountNew(mode);
     device.python(
         """
         import glob, zlib
-        put('mnt/f', b''), os.truncate('mnt/f', 1 << 30)
+        put('mnt/f', b''), os.truncate('mnt/f', 1 << (30 if SCALE > 1 else 26))
         stored = max(glob.glob('vault/d/*/*/*'), key=os.path.getsize)
         def blocks():
             with open(stored, 'rb', buffering=0) as f:
@@ -79,9 +81,9 @@ class SyncClientsTest {
                 return [header] + [zlib.crc32(block) for block in iter(lambda: f.read(32796), b'')]
         before = blocks()
         with open('mnt/f', 'r+b') as f:
-            f.seek(20000 * 32768 + 5), f.write(b'x')
+            f.seek(2000 * 32768 + 5), f.write(b'x')
         changed = [i - 1 for i, (a, b) in enumerate(zip(before, blocks(), strict=True)) if a != b]
-        assert changed == [20000], changed
+        assert changed == [2000], changed
         os.unlink('mnt/f')
         """);
   }
