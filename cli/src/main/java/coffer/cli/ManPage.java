@@ -29,10 +29,13 @@ final class ManPage {
       .TP
       .B COFFER_HOME
       Keeps all the files below in this one folder instead.
+      .TP
+      .B COFFER_TPM
+      Names another TPM as a tpm2\\-tss TCTI; none hides it.
       .SH FILES
       .TP
       .I ~/.local/share/coffer
-      This device's keys. Never sync it. Follows XDG_DATA_HOME.
+      This device's keys, and the old versions that it keeps. Never sync it. Follows XDG_DATA_HOME.
       .TP
       .I ~/.local/state/coffer
       Control sockets and logs. Follows XDG_STATE_HOME.

@@ -5,7 +5,6 @@ import coffer.fs.History.Quota;
 import coffer.fs.History.Restored;
 import coffer.fs.History.Wish;
 import coffer.vault.DeviceHome;
-import coffer.vault.SafeFiles;
 import coffer.vault.Vault;
 import coffer.vault.VaultException;
 import java.nio.file.Path;
@@ -50,15 +49,8 @@ public final class Histories {
   }
 
   private String inside(String path) throws VaultException {
-    Path given = PlainPaths.parse(path);
-    Path absolute = given.toAbsolutePath().normalize();
-    Path parent = absolute.getParent();
-    Path real =
-        parent == null ? absolute : SafeFiles.canonical(parent).resolve(absolute.getFileName());
-    return MountTable.aliveOf(SafeFiles.canonical(folder))
-        .map(MountTable.Mount::mountPoint)
-        .filter(real::startsWith)
-        .map(mountPoint -> "/" + PlainPaths.text(mountPoint.relativize(real)))
+    return Mounts.belowMountPoint(folder, PlainPaths.parse(path))
+        .map(below -> "/" + PlainPaths.text(below))
         .orElse(path);
   }
 

@@ -41,12 +41,7 @@ final class Jobs {
     try {
       return job.run(fs, meter);
     } catch (DamageException e) {
-      throw new VaultException(
-          Reason.DAMAGED,
-          vault.resolve(e.storedPath())
-              + ": "
-              + e.getMessage()
-              + ". Wait for the vault to sync, or restore that from a backup.");
+      throw damaged(vault.resolve(e.storedPath()).toString(), e);
     } catch (IOException e) {
       throw VaultException.cannot(job.verb() + " " + vault, e);
     }
@@ -81,6 +76,15 @@ final class Jobs {
       throw interrupted(vault);
     }
     return Control.GSON.fromJson(answer.toString(), job.answer());
+  }
+
+  static VaultException damaged(String where, DamageException e) {
+    return new VaultException(
+        Reason.DAMAGED,
+        where
+            + ": "
+            + e.getMessage()
+            + ". Wait for the vault to sync, or restore that from a backup.");
   }
 
   static VaultException interrupted(Path vault) {

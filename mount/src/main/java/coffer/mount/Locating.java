@@ -18,12 +18,7 @@ final class Locating {
           ? fs.locator().toPlain(path)
           : fs.locator().toStored(path);
     } catch (DamageException e) {
-      throw new VaultException(
-          VaultException.Reason.DAMAGED,
-          e.storedPath()
-              + ": "
-              + e.getMessage()
-              + ". Wait for the vault to sync, or restore that from a backup.");
+      throw Jobs.damaged(e.storedPath(), e);
     } catch (IOException e) {
       if (e instanceof PosixException posix && posix.errno() == Errno.ENOENT) {
         throw new VaultException(

@@ -167,12 +167,17 @@ public final class Mounts {
   }
 
   /** The path from the top of the vault, of one that may go through its mount point. */
-  Path plainPath(Path vault, Path path) throws VaultException {
+  private static Path plainPath(Path vault, Path path) throws VaultException {
+    return belowMountPoint(vault, path).orElse(path.normalize());
+  }
+
+  /** Empty unless the path goes through the vault's mount point. */
+  static Optional<Path> belowMountPoint(Path vault, Path path) throws VaultException {
     Path absolute = withCanonicalParent(path);
-    return mountPointOf(vault)
+    return MountTable.aliveOf(SafeFiles.canonical(vault))
+        .map(MountTable.Mount::mountPoint)
         .filter(absolute::startsWith)
-        .map(mountPoint -> mountPoint.relativize(absolute))
-        .orElse(path.normalize());
+        .map(mountPoint -> mountPoint.relativize(absolute));
   }
 
   /** Only once the password has proved right. Returns that. */

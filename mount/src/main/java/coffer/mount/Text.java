@@ -24,6 +24,16 @@ public final class Text {
         : String.format(Locale.ROOT, "%.1f %cB", scaled, "kMGTPE".charAt(unit));
   }
 
+  /** Whether it is a control, a line separator, or turns the writing's direction. */
+  public static boolean steers(char c) {
+    return Character.isISOControl(c)
+        || c == 0x61c
+        || c == 0x200e
+        || c == 0x200f
+        || (c >= 0x2028 && c <= 0x202e)
+        || (c >= 0x2066 && c <= 0x2069);
+  }
+
   /**
    * Spells out controls, line separators and changes of direction, so that no name steers a
    * terminal, and bytes that are not UTF-8.
@@ -34,9 +44,7 @@ public final class Text {
       char c = text.charAt(i);
       if (c < 0x80 && Character.isISOControl(c)) {
         out.append("\\x%02x".formatted((int) c));
-      } else if (Character.isISOControl(c)
-          || (c >= 0x2028 && c <= 0x202e)
-          || (c >= 0x2066 && c <= 0x2069)) {
+      } else if (steers(c)) {
         out.append("\\u%04x".formatted((int) c));
       } else {
         out.append(c);

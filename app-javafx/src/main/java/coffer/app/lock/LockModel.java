@@ -11,9 +11,9 @@ import java.util.List;
 import java.util.function.Consumer;
 
 /** Locks a vault, and names who is in the way if it is busy. */
-public final class LockModel {
+final class LockModel {
   /** How an attempt ended. */
-  public sealed interface Outcome {
+  sealed interface Outcome {
     record Done() implements Outcome {}
 
     record Busy(List<String> holders) implements Outcome {}
@@ -23,8 +23,7 @@ public final class LockModel {
 
   private LockModel() {}
 
-  public static void lock(
-      VaultModel vault, boolean force, Services services, Consumer<Outcome> then) {
+  static void lock(VaultModel vault, boolean force, Services services, Consumer<Outcome> then) {
     if (!vault.isMounted()) {
       then.accept(new Outcome.Done());
       return;

@@ -13,22 +13,22 @@ import coffer.vault.Vault;
 import coffer.vault.VaultException;
 
 /** Changes a vault's password, and the keyring's copy of it. */
-public final class ChangePasswordModel implements AutoCloseable {
-  public final SecretBuffer current = new SecretBuffer();
-  public final NewPassword next;
-  public final Progress progress;
+final class ChangePasswordModel implements AutoCloseable {
+  final SecretBuffer current = new SecretBuffer();
+  final NewPassword next;
+  final Progress progress;
 
   private final VaultModel vault;
   private final Services services;
 
-  public ChangePasswordModel(VaultModel vault, Services services) {
+  ChangePasswordModel(VaultModel vault, Services services) {
     this.vault = vault;
     this.services = services;
     next = new NewPassword(services.worker());
     progress = new Progress(services);
   }
 
-  public void submit(Runnable done) {
+  void submit(Runnable done) {
     Password chosen;
     try {
       chosen = next.chosen();

@@ -11,16 +11,16 @@ import coffer.vault.VaultException;
 import java.nio.file.Path;
 
 /** Moves this computer's keys for a sealed vault to another protection. */
-public final class ProtectModel implements AutoCloseable {
-  public final ProtectionChoice choice;
-  public final SecretBuffer password = new SecretBuffer();
-  public final Progress progress;
-  public final Protection current;
+final class ProtectModel implements AutoCloseable {
+  final ProtectionChoice choice;
+  final SecretBuffer password = new SecretBuffer();
+  final Progress progress;
+  final Protection current;
 
   private final VaultModel vault;
   private final Services services;
 
-  public ProtectModel(VaultModel vault, Protection current, Services services) {
+  ProtectModel(VaultModel vault, Protection current, Services services) {
     this.vault = vault;
     this.current = current;
     this.services = services;
@@ -28,7 +28,7 @@ public final class ProtectModel implements AutoCloseable {
     progress = new Progress(services);
   }
 
-  public void submit(Runnable done) {
+  void submit(Runnable done) {
     Protection next = choice.chosen.get();
     if (next == null || next == current) {
       progress.fail(new VaultException(Strings.get("protect.same")));
