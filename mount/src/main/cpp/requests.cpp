@@ -6,6 +6,7 @@
 #include <cstdio>
 
 #include "direct_mmap.h"
+#include "turns.h"
 #include "worker.h"
 
 namespace coffer::fuse {
@@ -179,15 +180,7 @@ using namespace coffer::fuse;
 NATIVE(jint, receive)(JNIEnv* env, jclass /*type*/, jlong handle, jlongArray arguments) {
   Worker& worker = *from_handle<Worker>(handle);
   current = &worker;
-  worker.operation = Operation::kNone;
-  while (worker.operation == Operation::kNone) {
-    const int size = fuse_session_receive_buf(worker.session, &worker.buffer);
-    if (size > 0) {
-      fuse_session_process_buf(worker.session, &worker.buffer);
-    } else if (size != -EINTR && size != -EAGAIN) {
-      break;
-    }
-  }
+  worker.turns->receive(worker);
   env->SetLongArrayRegion(arguments, 0, kArguments, worker.arguments.data());
   return static_cast<jint>(worker.operation);
 }

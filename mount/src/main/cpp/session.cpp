@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "direct_mmap.h"
+#include "turns.h"
 #include "worker.h"
 
 using namespace coffer::fuse;
@@ -55,7 +56,7 @@ NATIVE(jlong, mount)
   fuse_opt_free_args(&arguments);
   if (session != nullptr && fuse_session_mount(session, from_java(env, path).c_str()) == 0) {
     direct_mmap::prepare(session);
-    return reinterpret_cast<jlong>(session);
+    return reinterpret_cast<jlong>(new Turns(session));
   }
   env->SetObjectArrayElement(error, 0, to_java(env, errors.text()));
   if (session != nullptr) {
@@ -66,7 +67,7 @@ NATIVE(jlong, mount)
 
 NATIVE(jlong, newWorker)(JNIEnv* /*env*/, jclass /*type*/, jlong session) {
   auto* worker = new Worker;
-  worker->session = from_handle<fuse_session>(session);
+  worker->turns = from_handle<Turns>(session);
   return reinterpret_cast<jlong>(worker);
 }
 

@@ -9,6 +9,7 @@
 #include <jni.h>
 
 #include <array>
+#include <chrono>
 #include <string>
 #include <vector>
 
@@ -46,12 +47,17 @@ enum class Operation : jint {
   kStatfs,
 };
 
+constexpr size_t kOperations = static_cast<size_t>(Operation::kStatfs) + 1;
 constexpr size_t kArguments = 13;
+
+using Clock = std::chrono::steady_clock;
+class Turns;
 
 // One thread's current request. The pointers lead into `buffer`, and last until the next one.
 struct Worker {
-  fuse_session* session = nullptr;
+  Turns* turns = nullptr;
   fuse_buf buffer{};
+  Clock::time_point began;
 
   Operation operation = Operation::kNone;
   fuse_req_t request = nullptr;

@@ -1,0 +1,111 @@
+#include "turns.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sched.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <utility>
+
+namespace coffer::fuse {
+namespace {
+
+using namespace std::chrono_literals;
+
+// A program's next request usually follows sooner than a sleeping core would wake up for it.
+constexpr Clock::duration kSpin = 100us;
+// A yield that takes this long has let other work run. Spinning then only costs us our place.
+constexpr Clock::duration kCrowded = 500us;
+constexpr Clock::duration kRest = 20ms;
+
+constexpr Clock::duration kSlow = 100us;
+constexpr Clock::duration kStalled = 2ms;
+constexpr unsigned kQueue = 32;
+
+}  // namespace
+
+Turns::Turns(fuse_session* session) : session_(session) {
+  const int fd = fuse_session_fd(session);
+  fcntl(fd, F_SETFL, fcntl(fd, F_GETFL) | O_NONBLOCK);
+}
+
+void Turns::receive(Worker& worker) {
+  const auto usual_time = [&]() -> Clock::duration& {
+    return usual_time_[static_cast<size_t>(worker.operation)];
+  };
+  std::unique_lock lock(mutex_);
+  // One pause of the JVM must not make an operation count as slow for long.
+  usual_time() +=
+      (std::min<Clock::duration>(Clock::now() - worker.began, 4 * kSlow) - usual_time()) / 8;
+  await_turn(lock);
+  listening_ = true;
+  lock.unlock();
+  const bool others_wait = listen(worker);
+  worker.began = Clock::now();
+  lock.lock();
+  listening_ = false;
+  ++received_;
+  called_ = others_wait || usual_time() > kSlow;
+  const bool wake = called_ || !watching_;
+  lock.unlock();
+  if (wake) {
+    sleepers_.notify_one();
+  }
+}
+
+void Turns::await_turn(std::unique_lock<std::mutex>& lock) {
+  for (bool take_over = !listening_; !take_over;) {
+    const uint64_t before = received_;
+    if (watching_) {
+      sleepers_.wait(lock);
+    } else {
+      watching_ = true;
+      const bool quiet =
+          sleepers_.wait_for(lock, kStalled) == std::cv_status::timeout && received_ == before;
+      watching_ = false;
+      if (quiet && !listening_) {
+        return;
+      }
+      if (quiet) {
+        sleepers_.wait(lock);
+      }
+    }
+    take_over = called_ && !listening_;
+  }
+}
+
+// Returns whether requests have been queueing.
+bool Turns::listen(Worker& worker) {
+  for (worker.operation = Operation::kNone; worker.operation == Operation::kNone;) {
+    if (wait_for_request(worker) <= 0) {
+      break;
+    }
+    fuse_session_process_buf(session_, &worker.buffer);
+  }
+  return queued_in_a_row_ > kQueue;
+}
+
+int Turns::wait_for_request(Worker& worker) {
+  ++queued_in_a_row_;
+  const Clock::time_point start = Clock::now();
+  for (Clock::time_point now = start;;) {
+    const int size = fuse_session_receive_buf(session_, &worker.buffer);
+    if (size != -EINTR && size != -EAGAIN) {
+      return size;
+    }
+    queued_in_a_row_ = 0;
+    if (now < start + kSpin && now >= spin_again_at_) {
+      sched_yield();
+      const Clock::time_point before = std::exchange(now, Clock::now());
+      if (now > before + kCrowded) {
+        spin_again_at_ = now + kRest;
+      }
+    } else {
+      pollfd device{fuse_session_fd(session_), POLLIN, 0};
+      poll(&device, 1, -1);
+    }
+  }
+}
+
+}  // namespace coffer::fuse

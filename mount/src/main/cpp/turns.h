@@ -1,0 +1,46 @@
+// Decides which thread listens for the next request.
+//
+// Most requests take less time than waking a thread, and the kernel would wake a different one for
+// each. So one thread listens, serves what it hears and listens again, while the others sleep. It
+// calls another only if the request is likely to be slow or others are queueing; and should it
+// stall unexpectedly, a watcher takes over. With no requests, every thread sleeps without a timer.
+#pragma once
+
+#include <chrono>
+#include <condition_variable>
+#include <cstdint>
+#include <mutex>
+
+#include "worker.h"
+
+namespace coffer::fuse {
+
+class Turns {
+ public:
+  // Makes the session's descriptor non-blocking.
+  explicit Turns(fuse_session* session);
+
+  // Waits for the worker's turn, and then until it has a request or the mount is gone.
+  void receive(Worker& worker);
+
+ private:
+  void await_turn(std::unique_lock<std::mutex>& lock);
+  bool listen(Worker& worker);
+  int wait_for_request(Worker& worker);
+
+  fuse_session* const session_;
+
+  // Only the listener uses these two.
+  unsigned queued_in_a_row_ = 0;
+  Clock::time_point spin_again_at_;
+
+  std::mutex mutex_;  // Guards the rest.
+  std::condition_variable sleepers_;
+  bool listening_ = false;
+  bool watching_ = false;
+  bool called_ = false;
+  uint64_t received_ = 0;
+  std::array<Clock::duration, kOperations> usual_time_{};
+};
+
+}  // namespace coffer::fuse
