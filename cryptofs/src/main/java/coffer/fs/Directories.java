@@ -19,9 +19,11 @@ final class Directories {
   static final String ID_BACKUP = "dirid.c9r";
 
   private static final int MAX_ID_SIZE = 1000;
+  private static final int CACHED = 2048;
   private static final int OWNER_ALL = 0700;
 
   private final Storage storage;
+  private final Memo<String, Directory> byId = new Memo<>(CACHED);
 
   Directories(Storage storage) {
     this.storage = storage;
@@ -151,7 +153,13 @@ final class Directories {
   }
 
   Directory withId(String id) {
-    return storage.folders.directory(
-        id, storage.format.cryptor().fileNameCryptor().hashDirectoryId(id));
+    Directory directory = byId.get(id);
+    if (directory == null) {
+      directory =
+          storage.folders.directory(
+              id, storage.format.cryptor().fileNameCryptor().hashDirectoryId(id));
+      byId.put(id, directory);
+    }
+    return directory;
   }
 }

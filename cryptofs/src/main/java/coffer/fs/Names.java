@@ -7,8 +7,6 @@ import coffer.posix.Place;
 import coffer.posix.PosixException;
 import coffer.sgx.NameBytes;
 import com.google.common.base.CharMatcher;
-import com.google.common.cache.Cache;
-import com.google.common.cache.CacheBuilder;
 import com.google.common.hash.Hashing;
 import com.google.common.io.BaseEncoding;
 import java.io.IOException;
@@ -36,7 +34,7 @@ final class Names {
   private static final Pattern BASE64_RUN = Pattern.compile("[\\w=-]{" + SHORTEST + ",}");
   private static final Pattern HASH = Pattern.compile("[\\w-]{27}=");
   private static final int MAX_LONG_NAME_FILE = 10 << 10;
-  private static final int CACHED = 16_384;
+  private static final int CACHED = 10_000;
 
   private final Storage storage;
   private final FileNameCryptor cryptor;
@@ -56,8 +54,8 @@ final class Names {
     }
   }
 
-  private final Cache<Key, Name> byPlain = CacheBuilder.newBuilder().maximumSize(CACHED).build();
-  private final Cache<Key, Name> byStored = CacheBuilder.newBuilder().maximumSize(CACHED).build();
+  private final Memo<Key, Name> byPlain = new Memo<>(CACHED);
+  private final Memo<Key, Name> byStored = new Memo<>(CACHED);
 
   Names(Storage storage) {
     this.storage = storage;
@@ -108,7 +106,7 @@ final class Names {
 
   Name encrypt(Directory directory, String plain) {
     Key key = new Key(directory.id(), plain);
-    Name name = byPlain.getIfPresent(key);
+    Name name = byPlain.get(key);
     if (name == null) {
       name = of(plain, cryptor.encryptFilename(BASE64, plain, associatedData(directory)) + SUFFIX);
       byPlain.put(key, name);
@@ -124,7 +122,7 @@ final class Names {
    */
   Name recognize(Directory directory, Place place, List<String> inside) throws IOException {
     Key key = new Key(directory.id(), place.name());
-    Name name = byStored.getIfPresent(key);
+    Name name = byStored.get(key);
     // A device that remembers a lost name must show what the others do.
     if (name == null || (name.unshortened != null && !inside.contains(LONG_NAME_FILE))) {
       name = recognizeLong(directory, place, inside);

@@ -5,7 +5,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import coffer.mount.fuse.FuseServer;
 import coffer.sgx.Password;
 import coffer.vault.DeviceHome;
+import coffer.vault.Mode;
 import coffer.vault.SafeFiles;
+import coffer.vault.Vault;
 import coffer.vault.VaultException;
 import java.io.EOFException;
 import java.io.File;
@@ -82,13 +84,16 @@ final class Background {
     }
   }
 
-  private static List<String> command(MountOptions options, DeviceHome home) {
+  private static List<String> command(MountOptions options, DeviceHome home) throws VaultException {
+    // Optimizing would take a core for the first minute, to speed up only what ciphers in Java do.
+    int tier = Vault.at(options.vault(), home).mode() == Mode.SEALED ? 1 : 4;
     String lib = System.getProperty("java.library.path");
     return List.of(
         Path.of(System.getProperty("java.home"), "bin", "java").toString(),
         "@" + Path.of(lib, "jvm.options"),
         "-Djava.library.path=" + lib,
         "-XX:AOTCache=" + Path.of(lib, "start.aot"),
+        "-XX:TieredStopAtLevel=" + tier,
         "-cp",
         lib + "/*",
         Background.class.getName(),
