@@ -128,8 +128,8 @@ class Work:
         thing.sure = True
         del thing.paths[:-1]
 
-    def write(self, thing, fd, offset):
-        data, old = self.data(), thing.content.ljust(offset, b'\0')
+    def write(self, thing, fd, offset, data):
+        old = thing.content.ljust(offset, b'\0')
         thing.versions.append(old)
         # The kernel may split a write at any page.
         for end in range(-offset % 4096, len(data), 4096):
@@ -150,8 +150,13 @@ class Work:
                     length = self.rng.randrange(size + BLOCK)
                     thing.versions.append(thing.content[:length].ljust(length, b'\0'))
                     os.ftruncate(fd, length)
+                elif choice < 0.35:  # A run of small writes, which the vault gathers.
+                    for _ in range(8):
+                        at = len(thing.content) if choice < 0.25 else self.rng.randint(0, size)
+                        self.write(thing, fd, at, self.rng.randbytes(50))
                 else:
-                    self.write(thing, fd, size if choice < 0.7 else self.rng.randint(0, size))
+                    at = size if choice < 0.75 else self.rng.randint(0, size)
+                    self.write(thing, fd, at, self.data())
                 if self.rng.random() < 0.1:
                     os.fsync(fd)
                     del thing.versions[:-1]

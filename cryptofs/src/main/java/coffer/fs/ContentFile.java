@@ -22,6 +22,8 @@ import org.jspecify.annotations.Nullable;
  */
 final class ContentFile {
   private static final long MAX_SIZE = 1L << 60;
+  // Space that was reserved and never filled stays taken, so it is at most this part of a file.
+  private static final int SPARE_SHARE = 64;
   private static final ByteBuffer NOTHING = ByteBuffer.allocate(0);
   private static final byte[] ZEROS = new byte[32_768];
 
@@ -44,7 +46,7 @@ final class ContentFile {
   @Nullable Edit edit;
 
   private @Nullable FileHeader header;
-  private long size;
+  private volatile long size;
   // Starts with the plain bytes after the last whole block. So an append reads nothing, and one
   // that fails can put back the block that it tore.
   private byte[] tail = new byte[0];
@@ -197,6 +199,32 @@ final class ContentFile {
     guard.write(size, size / block, size / block + 1, () -> {}); // Its disk may be full too.
     long start = geometry.storedSize(size);
     return backing.reserve(start, geometry.storedSize(size + length) - start);
+  }
+
+  /** Whether such writes are cheaper in a batch. Without the file to itself, it is a guess. */
+  boolean gainsByWaiting(long offset, int length) {
+    return offset == size
+        ? size / SPARE_SHARE >= 2L * length
+        : offset + length <= size - size % block && guard.waitsForDisk();
+  }
+
+  /** As {@link FileHandle#promise}. */
+  int promise(long offset, int length, int most) throws IOException {
+    if (!gainsByWaiting(offset, length)) {
+      return 0;
+    }
+    if (offset == size) {
+      int ahead = (int) Math.min(most, size / SPARE_SHARE);
+      return reserveAppend(offset, ahead) ? ahead : 0;
+    }
+    long first = offset / block;
+    long limit = Math.ceilDiv(offset + length, block);
+    if (guard.isReadyFor(first, limit)) {
+      return 0;
+    }
+    readBlocks(first, limit, Buffers.plain());
+    guard.prepare(size, first, limit);
+    return length;
   }
 
   void truncate(long newSize) throws IOException {

@@ -90,6 +90,36 @@ public final class FileHandle implements Closeable {
     }
   }
 
+  /**
+   * Readies the file for a small write that {@link #writePromised} will bring a moment later: if
+   * the disk is full or a block is damaged, that shows now.
+   *
+   * @return how many bytes from {@code offset} may follow, between {@code length} and {@code most};
+   *     or zero if there is nothing to gain by waiting, or no promise to be had
+   */
+  public int promise(long offset, int length, int most) throws IOException {
+    int[] promised = {0};
+    if (file.contents.gainsByWaiting(offset, length)) {
+      change(ALL, contents -> promised[0] = contents.promise(offset, length, most));
+    }
+    return promised[0];
+  }
+
+  /** The writer has gone on. So if this fails, every later write and sync does. */
+  public void writePromised(long offset, ByteBuffer data) throws IOException {
+    boolean stored = false;
+    try {
+      change(ALL, contents -> contents.write(offset, data));
+      stored = true;
+    } catch (PosixException e) {
+      throw lost(e);
+    } finally {
+      if (!stored) {
+        file.lostWrite = true;
+      }
+    }
+  }
+
   public void truncate(long size) throws IOException {
     change(size, contents -> contents.truncate(size));
   }
@@ -221,11 +251,15 @@ public final class FileHandle implements Closeable {
       file.contents.write(offset, data);
       stored = true;
     } catch (PosixException e) {
-      throw new DamageException(node.storedPath(), "a write was lost: " + e.getMessage());
+      throw lost(e);
     } finally {
       file.lostWrite = !stored;
       file.storing.unlock();
     }
+  }
+
+  private DamageException lost(PosixException cause) {
+    return new DamageException(node.storedPath(), "a write was lost: " + cause.getMessage());
   }
 
   private void requireNoLostWrite() throws PosixException {

@@ -29,6 +29,7 @@ final class Guard {
 
   private static final ByteBuffer NOTHING = ByteBuffer.allocate(0);
   private static final int MOST_AHEAD = 32;
+  private static final long SLOW_SYNC_NANOS = 50_000;
 
   private final @Nullable UndoLog log;
   private final Storage storage;
@@ -45,6 +46,9 @@ final class Guard {
   private long nextInRow = -1;
   private int ahead;
   private long changes;
+  // Whether some of the saved blocks may not be durable yet.
+  private boolean prepared;
+  private volatile boolean waits;
   // Whether the log names this file, and no sync has settled that.
   private boolean unsettled;
 
@@ -102,11 +106,28 @@ final class Guard {
   void write(long size, long first, long limit, Step step) throws IOException {
     change(
         segment -> {
-          if (save(segment, size, first, limit)) {
-            segment.sync();
+          if (save(segment, size, first, limit) || prepared) {
+            sync(segment);
           }
         },
         step);
+  }
+
+  /** Saves blocks for a later {@link #write}, which waits for the disk once for all of them. */
+  void prepare(long size, long first, long limit) throws IOException {
+    change(segment -> prepared |= save(segment, size, first, limit), () -> {});
+  }
+
+  /** Whether writing these blocks now would not wait for the disk. */
+  synchronized boolean isReadyFor(long first, long limit) {
+    return !prepared
+        && covering != null
+        && (first >= oldBlocks || saved.encloses(Range.closedOpen(first, limit)));
+  }
+
+  /** Whether the log's disk takes longer to sync than it takes to read a block twice. */
+  boolean waitsForDisk() {
+    return waits;
   }
 
   /** Runs a step that makes the file end with {@code end} as block {@code index}. */
@@ -117,7 +138,7 @@ final class Guard {
             // Finishing the cut is as good as undoing it, and takes one block rather than all.
             append(segment, UndoSegment.Type.OPEN_END, index, NOTHING);
             append(segment, UndoSegment.Type.BLOCK, index, end);
-            segment.sync();
+            sync(segment);
             if (!segment.equals(covering)) {
               cover(segment, index);
             }
@@ -187,6 +208,13 @@ final class Guard {
     } finally {
       log.leave();
     }
+  }
+
+  private void sync(UndoSegment segment) throws IOException {
+    long start = System.nanoTime();
+    segment.sync();
+    waits = System.nanoTime() - start > SLOW_SYNC_NANOS;
+    prepared = false;
   }
 
   private synchronized void settle(@Nullable UndoSegment segment, long since) {

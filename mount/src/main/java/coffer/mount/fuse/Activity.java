@@ -15,4 +15,13 @@ public interface Activity {
 
   /** A bug of ours. The request was answered with EIO. */
   void failed(Throwable bug);
+
+  /** For a failure that no request is waiting to hear of. */
+  default void report(Exception failure) {
+    if (failure instanceof DamageException damage) {
+      damaged(damage);
+    } else {
+      failed(failure);
+    }
+  }
 }

@@ -1,7 +1,6 @@
 package coffer.mount.fuse;
 
 import coffer.fs.CryptoFileSystem;
-import coffer.fs.DamageException;
 import coffer.fs.FileHandle;
 import coffer.fs.Namespace;
 import coffer.fs.Node;
@@ -18,11 +17,13 @@ final class FileRequests {
 
   private final CryptoFileSystem fs;
   private final Activity activity;
+  private final Gatherer gatherer;
   private final Handles<FileHandle> handles = new Handles<>();
 
-  FileRequests(CryptoFileSystem fs, Activity activity) {
+  FileRequests(CryptoFileSystem fs, Activity activity, Gatherer gatherer) {
     this.fs = fs;
     this.activity = activity;
+    this.gatherer = gatherer;
   }
 
   void open(Request request) throws IOException {
@@ -68,8 +69,11 @@ final class FileRequests {
     int size = data.remaining();
     FileHandle file = file(request);
     if (request.flag(2)) { // O_SYNC or O_DSYNC. On an uncached handle, no fsync follows.
+      gatherer.flush();
       file.write(request.number(1), data);
       file.sync(false);
+      request.replyWritten(size);
+    } else if (gatherer.take(file, request.number(1), data)) {
       request.replyWritten(size);
     } else {
       // The data stays in this thread's buffer until it asks for the next request.
@@ -98,13 +102,12 @@ final class FileRequests {
 
   /** The kernel releases nothing once the mount is gone, and closing may have writes to keep. */
   void releaseAll() {
+    gatherer.flush();
     for (FileHandle file : handles.removeAll()) {
       try {
         file.close();
-      } catch (DamageException e) {
-        activity.damaged(e);
       } catch (IOException e) {
-        activity.failed(e);
+        activity.report(e);
       }
     }
   }

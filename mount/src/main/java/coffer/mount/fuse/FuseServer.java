@@ -8,8 +8,7 @@ import coffer.posix.Errno;
 import coffer.posix.PosixException;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.concurrent.locks.Lock;
-import java.util.concurrent.locks.ReentrantReadWriteLock;
+import java.util.concurrent.Semaphore;
 
 /** Serves a {@link CryptoFileSystem} to the kernel. A process has one, for the rest of its life. */
 public final class FuseServer {
@@ -20,18 +19,20 @@ public final class FuseServer {
 
   private final CryptoFileSystem fs;
   private final Activity activity;
+  private final Gatherer gatherer;
   private final NameRequests names;
   private final FileRequests files;
   private final ListingRequests listings;
 
-  // Shared by each request in progress. Stopping takes it for good, so no write is cut in half.
-  private final ReentrantReadWriteLock gate = new ReentrantReadWriteLock();
+  // Each request in progress has a permit. Stopping takes all for good, so no write is cut in half.
+  private final Semaphore gate = new Semaphore(THREADS, true);
 
   public FuseServer(CryptoFileSystem fs, Activity activity) {
     this.fs = fs;
     this.activity = activity;
     names = new NameRequests(fs);
-    files = new FileRequests(fs, activity);
+    gatherer = new Gatherer(activity);
+    files = new FileRequests(fs, activity, gatherer);
     listings = new ListingRequests(fs, activity);
   }
 
@@ -77,37 +78,48 @@ public final class FuseServer {
   }
 
   /** Waits for the requests in progress, starts no other, and closes every file. */
-  @SuppressWarnings("LockNotBeforeTry") // Never unlocked, on purpose.
   public void stop() {
-    gate.writeLock().lock();
+    gate.acquireUninterruptibly(THREADS);
     files.releaseAll();
   }
 
   private void serve(long session, Runnable unmounted) {
     Request request = new Request(session);
-    for (Operation next = request.receive(); next != Operation.NONE; next = request.receive()) {
-      Lock running = gate.readLock();
-      running.lock();
-      try {
-        dispatch(next, request);
-      } catch (PosixException e) {
-        request.replyError(e.errno());
-      } catch (DamageException e) {
-        activity.damaged(e);
-        request.replyError(Errno.EIO);
-      } catch (IOException | RuntimeException | Error e) {
-        request.replyError(Errno.EIO);
-        activity.failed(e);
-      } finally {
-        running.unlock();
-      }
+    while (serveNext(request)) {
+      // In a method of its own, which the JIT compiles long before it would this loop.
     }
     unmounted.run();
+  }
+
+  /** Returns false once the mount is gone. */
+  private boolean serveNext(Request request) {
+    Operation next = request.receive();
+    if (next == Operation.NONE) {
+      return false;
+    }
+    gate.acquireUninterruptibly();
+    try {
+      dispatch(next, request);
+    } catch (PosixException e) {
+      request.replyError(e.errno());
+    } catch (DamageException e) {
+      activity.damaged(e);
+      request.replyError(Errno.EIO);
+    } catch (IOException | RuntimeException | Error e) {
+      request.replyError(Errno.EIO);
+      activity.failed(e);
+    } finally {
+      gate.release();
+    }
+    return true;
   }
 
   private void dispatch(Operation operation, Request request) throws IOException {
     if (operation.isUse()) {
       activity.used();
+    }
+    if (operation != Operation.WRITE) {
+      gatherer.flush();
     }
     switch (operation) {
       case LOOKUP -> names.lookup(request);
