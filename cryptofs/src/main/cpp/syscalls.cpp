@@ -4,6 +4,7 @@
 #include <jni.h>
 #include <linux/magic.h>
 #include <sys/file.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <sys/sysmacros.h>
@@ -18,49 +19,35 @@
 #include <cstring>
 #include <string>
 
+#include "path.h"
+
+using coffer::posix::Path;
+using coffer::posix::retrying;
+
 namespace {
 
-// A path relative to a descriptor. The empty path is the descriptor's own file, even an unlinked
-// one; any other is never followed if it ends in a link.
-class Path {
- public:
-  Path(JNIEnv* env, jint fd, jbyteArray bytes) {
-    const jsize size = env->GetArrayLength(bytes);
-    own_ = size == 0;
-    if (own_) {
-      text_ = "/proc/self/fd/" + std::to_string(fd);
-    } else {
-      text_.resize(static_cast<size_t>(size));
-      env->GetByteArrayRegion(bytes, 0, size, reinterpret_cast<jbyte*>(text_.data()));
-    }
-  }
+// As many bytes of names as a Java string can surely hold.
+constexpr size_t kMaxListing = size_t{1} << 29U;
 
-  const char* c_str() const { return text_.c_str(); }
-  int at_flags() const { return own_ ? 0 : AT_SYMLINK_NOFOLLOW; }
-  int open_flags() const { return O_CLOEXEC | (own_ ? 0 : O_NOFOLLOW); }
-
- private:
-  std::string text_;
-  bool own_;
-};
-
-template <typename Call>
-auto retrying(Call call) {
-  for (;;) {
-    const auto result = call();
-    if (result >= 0 || errno != EINTR) {
-      return result >= 0 ? result : -errno;
-    }
-  }
+// Reading leaves no trace in the vault, where we own the file. O_NONBLOCK keeps a FIFO that
+// has just appeared from holding us up, and means nothing for a regular file.
+int open_quietly(const Path& path, int flags, mode_t mode) {
+  flags |= path.open_flags() | O_NONBLOCK | O_NOCTTY;
+  const auto open_with = [&](int more) {
+    return path.at([&](int at, const char* name) { return openat(at, name, flags | more, mode); });
+  };
+  const int opened = open_with(O_NOATIME);
+  return opened != -EPERM ? opened : open_with(0);
 }
 
-// Reading leaves no trace in the vault, where we own the file. O_NONBLOCK keeps a FIFO from
-// holding us up, and means nothing for a regular file.
-int open_quietly(int fd, const Path& path, int flags, mode_t mode) {
-  flags |= path.open_flags() | O_NONBLOCK | O_NOCTTY;
-  const int opened = retrying([&] { return openat(fd, path.c_str(), flags | O_NOATIME, mode); });
-  return opened != -EPERM ? opened
-                          : retrying([&] { return openat(fd, path.c_str(), flags, mode); });
+int stat_at(const Path& path, struct stat& s) {
+  return path.at([&](int at, const char* name) { return fstatat(at, name, &s, path.at_flags()); });
+}
+
+// Merely opening a device can have effects, and reading one reads outside the vault.
+bool is_special(const Path& path) {
+  struct stat s = {};
+  return stat_at(path, s) == 0 && !S_ISREG(s.st_mode) && !S_ISDIR(s.st_mode);
 }
 
 bool is_folder(DIR* directory, const dirent& entry) {
@@ -103,8 +90,9 @@ ino_t node_number(int fd, ino_t otherwise) {
 }
 
 // Reads `file` anew through a descriptor, so that it and `number` are one file's.
-int identify(int fd, const Path& path, struct stat& file, ino_t& number) {
-  const int pinned = retrying([&] { return openat(fd, path.c_str(), O_PATH | path.open_flags()); });
+int identify(const Path& path, struct stat& file, ino_t& number) {
+  const int pinned = path.at(
+      [&](int at, const char* name) { return openat(at, name, O_PATH | path.open_flags()); });
   if (pinned < 0) {
     return pinned;
   }
@@ -148,12 +136,17 @@ jint transfer(JNIEnv* env, jobject buffer, jint start, jint size, Call call) {
 
 #define NATIVE(result, name) extern "C" JNIEXPORT result JNICALL Java_coffer_posix_Syscalls_##name
 
-NATIVE(jint, open)(JNIEnv* env, jclass /*type*/, jint fd, jbyteArray path, jint access, jint mode) {
+NATIVE(jint, open)
+(JNIEnv* env, jclass /*type*/, jint fd, jbyteArray bytes, jint access, jint mode) {
   // Indexed by the codes of coffer.posix.Place.Access.
   static constexpr std::array<int, 5> kFlags{O_RDONLY, O_RDWR, O_RDWR | O_CREAT | O_EXCL,
                                              O_RDONLY | O_DIRECTORY, O_PATH};
-  return open_quietly(fd, Path(env, fd, path), kFlags[static_cast<size_t>(access)],
-                      static_cast<mode_t>(mode));
+  const int flags = kFlags[static_cast<size_t>(access)];
+  const Path path(env, fd, bytes);
+  if ((flags == O_RDONLY || flags == O_RDWR) && is_special(path)) {
+    return -ENXIO;
+  }
+  return open_quietly(path, flags, static_cast<mode_t>(mode));
 }
 
 NATIVE(jint, close)(JNIEnv* /*env*/, jclass /*type*/, jint fd) {
@@ -167,15 +160,13 @@ NATIVE(jint, replace)(JNIEnv* /*env*/, jclass /*type*/, jint fd, jint replacemen
 NATIVE(jint, stat)(JNIEnv* env, jclass /*type*/, jint fd, jbyteArray bytes, jlongArray out) {
   struct stat s = {};
   const bool own = env->GetArrayLength(bytes) == 0;
-  int result = retrying([&] {
-    return own ? fstat(fd, &s) : fstatat(fd, Path(env, fd, bytes).c_str(), &s, AT_SYMLINK_NOFOLLOW);
-  });
+  int result = own ? retrying([&] { return fstat(fd, &s); }) : stat_at(Path(env, fd, bytes), s);
   ino_t number = s.st_ino;
   if (result == 0 && has_invented_number(fd, s)) {
     if (own) {
       number = node_number(fd, number);
     } else {
-      result = identify(fd, Path(env, fd, bytes), s, number);
+      result = identify(Path(env, fd, bytes), s, number);
     }
   }
   if (result == 0) {
@@ -195,9 +186,10 @@ NATIVE(jint, space)(JNIEnv* env, jclass /*type*/, jint fd, jlongArray out) {
 }
 
 // Returns the names, each followed by a zero byte and a folder's by a slash before that; or null,
-// with the errno in `error`.
-NATIVE(jbyteArray, list)(JNIEnv* env, jclass /*type*/, jint fd, jbyteArray path, jintArray error) {
-  const int opened = open_quietly(fd, Path(env, fd, path), O_RDONLY | O_DIRECTORY, 0);
+// with the errno in `error`: EOVERFLOW if there are more than `most`.
+NATIVE(jbyteArray, list)
+(JNIEnv* env, jclass /*type*/, jint fd, jbyteArray path, jint most, jintArray error) {
+  const int opened = open_quietly(Path(env, fd, path), O_RDONLY | O_DIRECTORY, 0);
   DIR* directory = opened < 0 ? nullptr : fdopendir(opened);
   jint failure = opened < 0 ? -opened : errno;
   std::string names;
@@ -207,6 +199,10 @@ NATIVE(jbyteArray, list)(JNIEnv* env, jclass /*type*/, jint fd, jbyteArray path,
       const std::string name = entry->d_name;
       if (name != "." && name != "..") {
         names.append(name).append(is_folder(directory, *entry) ? "/" : "").push_back('\0');
+        if (--most < 0 || names.size() > kMaxListing) {
+          errno = EOVERFLOW;
+          break;
+        }
       }
       errno = 0;
     }
@@ -226,13 +222,15 @@ NATIVE(jbyteArray, list)(JNIEnv* env, jclass /*type*/, jint fd, jbyteArray path,
 
 NATIVE(jint, mkdir)(JNIEnv* env, jclass /*type*/, jint fd, jbyteArray bytes, jint mode) {
   const Path path(env, fd, bytes);
-  return retrying([&] { return mkdirat(fd, path.c_str(), static_cast<mode_t>(mode)); });
+  return path.at(
+      [&](int at, const char* name) { return mkdirat(at, name, static_cast<mode_t>(mode)); });
 }
 
 NATIVE(jint, remove)(JNIEnv* env, jclass /*type*/, jint fd, jbyteArray bytes, jboolean directory) {
   const Path path(env, fd, bytes);
-  return retrying(
-      [&] { return unlinkat(fd, path.c_str(), directory == JNI_TRUE ? AT_REMOVEDIR : 0); });
+  return path.at([&](int at, const char* name) {
+    return unlinkat(at, name, directory == JNI_TRUE ? AT_REMOVEDIR : 0);
+  });
 }
 
 NATIVE(jint, rename)
@@ -243,20 +241,26 @@ NATIVE(jint, rename)
   // Indexed by the constants of coffer.posix.Syscalls.
   static constexpr std::array<unsigned, 3> kFlags{0, RENAME_NOREPLACE, RENAME_EXCHANGE};
   const unsigned flags = kFlags[static_cast<size_t>(how)];
-  return retrying([&] { return renameat2(from_fd, from.c_str(), to_fd, to.c_str(), flags); });
+  return from.at([&](int from_at, const char* from_name) {
+    const int result = to.at([&](int to_at, const char* to_name) {
+      return renameat2(from_at, from_name, to_at, to_name, flags);
+    });
+    errno = -result;
+    return result;
+  });
 }
 
 NATIVE(jint, chmod)(JNIEnv* env, jclass /*type*/, jint fd, jbyteArray bytes, jint mode) {
   const Path path(env, fd, bytes);
-  return retrying(
-      [&] { return fchmodat(fd, path.c_str(), static_cast<mode_t>(mode), path.at_flags()); });
+  return path.at([&](int at, const char* name) {
+    return fchmodat(at, name, static_cast<mode_t>(mode), path.at_flags());
+  });
 }
 
 NATIVE(jint, chown)(JNIEnv* env, jclass /*type*/, jint fd, jbyteArray bytes, jint uid, jint gid) {
   const Path path(env, fd, bytes);
-  return retrying([&] {
-    return fchownat(fd, path.c_str(), static_cast<uid_t>(uid), static_cast<gid_t>(gid),
-                    path.at_flags());
+  return path.at([&](int at, const char* name) {
+    return fchownat(at, name, static_cast<uid_t>(uid), static_cast<gid_t>(gid), path.at_flags());
   });
 }
 
@@ -266,7 +270,8 @@ NATIVE(jint, setTimes)
   const Path path(env, fd, bytes);
   const std::array<timespec, 2> times{
       {{access_seconds, access_nanos}, {modify_seconds, modify_nanos}}};
-  return retrying([&] { return utimensat(fd, path.c_str(), times.data(), path.at_flags()); });
+  return path.at(
+      [&](int at, const char* name) { return utimensat(at, name, times.data(), path.at_flags()); });
 }
 
 NATIVE(jint, read)
@@ -304,3 +309,5 @@ NATIVE(jint, tryLock)(JNIEnv* /*env*/, jclass /*type*/, jint fd) {
 }
 
 NATIVE(jint, userId)(JNIEnv* /*env*/, jclass /*type*/) { return static_cast<jint>(geteuid()); }
+
+NATIVE(void, forbidDumps)(JNIEnv* /*env*/, jclass /*type*/) { prctl(PR_SET_DUMPABLE, 0, 0, 0, 0); }

@@ -4,6 +4,7 @@ import coffer.app.core.Folders;
 import coffer.app.core.Problems;
 import coffer.app.core.Strings;
 import coffer.app.settings.SettingsFile;
+import coffer.posix.CoreDumps;
 import coffer.vault.DeviceHome;
 import coffer.vault.VaultException;
 import javafx.application.Platform;
@@ -13,6 +14,7 @@ public final class Main {
   private Main() {}
 
   public static void main(String[] arguments) {
+    CoreDumps.leaveOutMemory();
     Thread.setDefaultUncaughtExceptionHandler((_, bug) -> Problems.log(bug));
     try {
       Platform.setImplicitExit(false);

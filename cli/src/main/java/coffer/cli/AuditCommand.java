@@ -180,7 +180,7 @@ final class AuditCommand implements Callable<Integer> {
   private static void verify(Path file, AuditReport report) throws VaultException {
     Bundle.Findings findings;
     try (InputStream in = Files.newInputStream(file)) {
-      findings = Bundle.parse(new String(in.readNBytes(Bundle.MAX_SIZE), UTF_8)).verify();
+      findings = Bundle.parse(new String(in.readNBytes(Bundle.MAX_SIZE + 1), UTF_8)).verify();
     } catch (IOException e) {
       throw VaultException.cannot("read " + file, e);
     }

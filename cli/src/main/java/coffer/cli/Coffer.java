@@ -1,6 +1,7 @@
 package coffer.cli;
 
 import coffer.mount.Text;
+import coffer.posix.CoreDumps;
 import coffer.vault.VaultException;
 import com.google.common.collect.ImmutableMap;
 import java.io.IOException;
@@ -88,6 +89,10 @@ public final class Coffer implements Callable<Integer> {
   /** Reading every command's annotations would take longer than running most of them. */
   static int execute(String... arguments) {
     Class<?> named = arguments.length == 0 ? null : COMMANDS.get(arguments[0]);
+    if (named != null
+        && named != DoctorCommand.class) { // That one has to run without our libraries.
+      CoreDumps.forbid();
+    }
     return (named == null ? commandLine() : commandLine(List.of(named))).execute(arguments);
   }
 

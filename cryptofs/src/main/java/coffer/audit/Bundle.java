@@ -7,6 +7,7 @@ import coffer.sgx.Roster;
 import coffer.sgx.RosterRecord;
 import coffer.vault.VaultException;
 import coffer.vault.VaultException.Reason;
+import com.google.common.base.CharMatcher;
 import com.google.gson.Gson;
 import com.google.gson.GsonBuilder;
 import com.google.gson.JsonParseException;
@@ -36,9 +37,10 @@ public record Bundle(
     Map<String, String> signingKeys,
     List<String> roster,
     List<String> envelopes) {
-  public static final int MAX_SIZE = 64 << 20;
+  public static final int MAX_SIZE = 16 << 20;
 
   private static final int FORMAT = 1;
+  private static final int MAX_VALUES = 50_000;
   private static final HexFormat HEX = HexFormat.of();
   private static final Gson GSON =
       new GsonBuilder().setStrictness(Strictness.STRICT).setPrettyPrinting().create();
@@ -66,6 +68,10 @@ public record Bundle(
   }
 
   public static Bundle parse(String json) throws VaultException {
+    if (json.length() > MAX_SIZE || CharMatcher.is(',').countIn(json) > MAX_VALUES) {
+      throw new VaultException(
+          "That is larger than any bundle: over 16 MiB, or 50,000 values. Ask for a new one.");
+    }
     Bundle bundle;
     try {
       bundle = GSON.fromJson(json, Bundle.class);

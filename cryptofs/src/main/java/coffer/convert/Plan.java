@@ -2,6 +2,9 @@ package coffer.convert;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import coffer.posix.Descriptor;
+import coffer.posix.PosixException;
+import coffer.posix.Stat;
 import coffer.vault.DeviceHome;
 import coffer.vault.SafeFiles;
 import com.google.common.hash.Hashing;
@@ -45,14 +48,26 @@ record Plan(String token, String sourceTop, String targetTop, String keyHash) {
 
   /** Where the new vault is made, so that a half-made one can be told from anybody's files. */
   Path nursery(Path target) {
-    return target.resolve(".creating-" + token);
+    return target.resolve(nurseryName());
+  }
+
+  String nurseryName() {
+    return ".creating-" + token;
   }
 
   /** Whether the folder holds the vault that this plan made. */
   boolean isMadeIn(Path target) {
     return !targetTop.isEmpty()
-        && (Files.isDirectory(target.resolve(targetTop))
-            || Files.isDirectory(nursery(target).resolve(targetTop)));
+        && (hasFolder(target, targetTop) || hasFolder(target, nurseryName() + '/' + targetTop));
+  }
+
+  /** Follows no link in the vault. */
+  static boolean hasFolder(Path vault, String stored) {
+    try (Descriptor top = Descriptor.openDirectory(vault)) {
+      return top.place().resolve(stored).statIfExists() instanceof Stat stat && stat.isDirectory();
+    } catch (PosixException _) {
+      return false;
+    }
   }
 
   private boolean isWhole() {

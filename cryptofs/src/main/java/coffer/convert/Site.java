@@ -2,6 +2,9 @@ package coffer.convert;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import coffer.posix.Descriptor;
+import coffer.posix.Place;
+import coffer.posix.Stat;
 import coffer.sgx.Password;
 import coffer.sgx.Protection;
 import coffer.sgx.RecoveryKey;
@@ -18,6 +21,7 @@ import com.google.common.io.MoreFiles;
 import com.google.common.io.RecursiveDeleteOption;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.UUID;
@@ -36,7 +40,7 @@ final class Site {
     String token = UUID.randomUUID().toString().substring(0, 8);
     plan = Plan.read(home, path).orElse(new Plan(token, "", "", ""));
     if (isMade()) {
-      if (!Files.isDirectory(source.resolve(plan.sourceTop()))) {
+      if (!Plan.hasFolder(source, plan.sourceTop())) {
         throw new VaultException(path + " is a copy of another vault. Choose a new folder.");
       }
       return;
@@ -81,7 +85,7 @@ final class Site {
       RecoveryKeyKeeper keeper)
       throws VaultException, IOException {
     Path nursery = plan.nursery(path);
-    if (Files.exists(nursery)) {
+    if (Files.exists(nursery, LinkOption.NOFOLLOW_LINKS)) {
       MoreFiles.deleteRecursively(nursery, RecursiveDeleteOption.ALLOW_INSECURE);
     }
     Files.deleteIfExists(Plan.ledger(home, path));
@@ -102,11 +106,15 @@ final class Site {
 
   /** Moves up whatever of the new vault is still where it was made. */
   Vault vault() throws VaultException, IOException {
-    Path nursery = plan.nursery(path);
-    for (Path entry : SafeFiles.list(nursery)) {
-      Files.move(entry, path.resolve(entry.getFileName()));
+    try (Descriptor top = Descriptor.openDirectory(path)) {
+      Place nursery = top.place().resolve(plan.nurseryName());
+      if (nursery.statIfExists() instanceof Stat stat && stat.isDirectory()) {
+        for (String name : nursery.list()) {
+          nursery.resolve(name).renameTo(top.place().resolve(name));
+        }
+        nursery.rmdir();
+      }
     }
-    Files.deleteIfExists(nursery);
     return Vault.at(path, home);
   }
 

@@ -89,6 +89,12 @@ final class Source implements Closeable {
     return new Unreadable(Outcome.Kind.DAMAGED, "the folder leads back to one that holds it");
   }
 
+  static Unreadable tooDeep() {
+    return new Unreadable(
+        Outcome.Kind.UNREADABLE,
+        "it is more than " + CryptoFileSystem.MAX_DEPTH + " folders deep; move it up");
+  }
+
   static Unreadable changed() {
     return new Unreadable(Outcome.Kind.UNREADABLE, "the copy differs from it when read back");
   }
@@ -132,7 +138,7 @@ final class Source implements Closeable {
 
     void enter(Item directory) throws IOException {
       meter.show(Meter.Reading.COUNTING);
-      if (above.add(directory.stat().inode())) {
+      if (above.size() <= CryptoFileSystem.MAX_DEPTH && above.add(directory.stat().inode())) {
         try {
           for (Name name : read(() -> sorted(directory))) {
             count(directory, name);

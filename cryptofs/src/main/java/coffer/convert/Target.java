@@ -2,9 +2,11 @@ package coffer.convert;
 
 import coffer.fs.CryptoFileSystem;
 import coffer.fs.DamageException;
+import coffer.posix.Descriptor;
 import coffer.posix.Owner;
+import coffer.posix.Place;
+import coffer.posix.Stat;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 
@@ -58,11 +60,13 @@ final class Target {
     try {
       return directory.child(name);
     } catch (DamageException e) {
-      Path id = folder.resolve(e.storedPath());
-      if (!Files.isRegularFile(id) || Files.size(id) > 0) {
-        throw e;
+      try (Descriptor top = Descriptor.openDirectory(folder)) {
+        Place id = top.place().resolve(e.storedPath());
+        if (!(id.statIfExists() instanceof Stat stat && stat.isRegular() && stat.size() == 0)) {
+          throw e;
+        }
+        id.unlink();
       }
-      Files.delete(id);
       return null;
     }
   }

@@ -4,6 +4,7 @@ import coffer.convert.Outcome.Kind;
 import coffer.convert.Outcome.Note;
 import coffer.fs.Alert;
 import coffer.fs.Checker;
+import coffer.fs.CryptoFileSystem;
 import coffer.fs.DamageException;
 import coffer.fs.Health;
 import coffer.fs.Meter;
@@ -143,6 +144,9 @@ final class TreeCopy {
       throws IOException {
     if (above.contains(original.stat().inode())) {
       throw Source.loop();
+    }
+    if (above.size() > CryptoFileSystem.MAX_DEPTH) {
+      throw Source.tooDeep();
     }
     List<Name> names = list(original, path);
     if (existing != null && existing.stat().isDirectory()) {

@@ -58,6 +58,7 @@ final class Catalogue {
 
   private void collect(List<String> path, Set<String> folders, Set<String> seen, List<File> into)
       throws IOException {
+    History.requireShallow(path);
     Set<String> names = new TreeSet<>();
     SetMultimap<String, String> below = LinkedHashMultimap.create();
     for (String folder : folders) {

@@ -1,6 +1,7 @@
 package coffer.fs;
 
 import coffer.fs.UndoSegment.Saved;
+import coffer.posix.Descriptor;
 import coffer.posix.Place;
 import coffer.posix.Stat;
 import coffer.posix.Timestamp;
@@ -136,10 +137,12 @@ final class Crash implements Closeable {
 
   /** Where the file system keeps no time of birth, this gives that of the last write. */
   private static long birth(Place place) throws IOException {
-    Path path = Path.of("/proc/self/fd/" + place.fd(), place.path());
-    return Files.readAttributes(path, BasicFileAttributes.class, LinkOption.NOFOLLOW_LINKS)
-        .creationTime()
-        .toMillis();
+    try (Descriptor folder = place.pinFolder()) {
+      Path path = folder.procPath().resolve(place.name());
+      return Files.readAttributes(path, BasicFileAttributes.class, LinkOption.NOFOLLOW_LINKS)
+          .creationTime()
+          .toMillis();
+    }
   }
 
   /** Copies set the time of modification, and sync clients move the other by adding attributes. */

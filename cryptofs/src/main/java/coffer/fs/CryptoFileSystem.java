@@ -23,6 +23,9 @@ import org.jspecify.annotations.Nullable;
 public final class CryptoFileSystem implements Closeable {
   public static final int MAX_NAME_BYTES = Names.MAX_BYTES;
 
+  /** How many folders deep conversions and the history go. A mount has no such limit. */
+  public static final int MAX_DEPTH = 1000;
+
   final Storage storage;
   final boolean readOnly;
   final View view;
@@ -39,6 +42,13 @@ public final class CryptoFileSystem implements Closeable {
     this.storage = storage;
     this.local = local;
     this.readOnly = readOnly;
+    // Both refuse a later format, before anything is written.
+    local.requireKnownFormat();
+    Notary notary = storage.format.notary();
+    Journal journal =
+        notary == null
+            ? null
+            : new Journal(storage.vault.place(), local.path(), storage.format.cryptor(), notary);
     Crash crash = readOnly ? null : new Crash(local.undoFolder());
     UndoLog log = crash == null ? null : new UndoLog(storage, local.undoFolder(), crash.segments);
     storage.unsettled = readOnly && local.isUnsettled();
@@ -51,7 +61,7 @@ public final class CryptoFileSystem implements Closeable {
       nodes = new NodeTable(storage, view, recorder, readOnly);
       namespace = new Namespace(storage, view, nodes, report);
       locator = new Locator(view);
-      Freshness freshness = openJournal(report);
+      Freshness freshness = journal == null ? null : follow(journal, report);
       verifier = freshness == null ? null : new Verifier(this, freshness);
       if (log != null && crash != null) {
         resume(crash, log, freshness);
@@ -179,13 +189,7 @@ public final class CryptoFileSystem implements Closeable {
     }
   }
 
-  private @Nullable Freshness openJournal(Consumer<DamageException> report) throws IOException {
-    Notary notary = storage.format.notary();
-    if (notary == null) {
-      return null;
-    }
-    Journal journal =
-        new Journal(storage.vault.place(), local.path(), storage.format.cryptor(), notary);
+  private Freshness follow(Journal journal, Consumer<DamageException> report) throws IOException {
     if (readOnly && local.isInFlight()) {
       journal.expectCompany();
     }

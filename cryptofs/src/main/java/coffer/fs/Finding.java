@@ -166,7 +166,7 @@ sealed interface Finding {
           path,
           stored,
           "this device lacks its key: the key has not synced yet, this device was revoked, or the"
-              + " header is damaged",
+              + " header is damaged or from a newer Coffer",
           null);
     }
   }

@@ -207,6 +207,18 @@ public final class History {
     return Math.clamp(time.seconds(), -(1L << 42), 1L << 42) * 1_000_000 + time.nanos() / 1000;
   }
 
+  /** For the walks that recurse. */
+  static void requireShallow(List<String> path) throws Refusal {
+    if (path.size() > CryptoFileSystem.MAX_DEPTH + 1) {
+      throw new Refusal(
+          "Something in /"
+              + path.getFirst()
+              + " is more than "
+              + CryptoFileSystem.MAX_DEPTH
+              + " folders deep. Name another path, or move that up.");
+    }
+  }
+
   static List<String> resolve(List<String> path, String name) {
     return ImmutableList.<String>builder().addAll(path).add(name).build();
   }

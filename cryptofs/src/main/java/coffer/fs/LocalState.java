@@ -2,15 +2,24 @@ package coffer.fs;
 
 import coffer.posix.Descriptor;
 import coffer.posix.Place;
+import coffer.posix.PosixException;
+import coffer.posix.RefusedException;
+import coffer.posix.Stat;
+import coffer.sgx.Preamble;
 import java.io.Closeable;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** The folder in which this device keeps what it knows of one copy of a vault. It never syncs. */
 public final class LocalState implements Closeable {
   private static final String UNDO = "undo";
+  private static final int START_SIZE = 32;
 
   private final Path path;
   private @Nullable Descriptor folder; // Guarded by this. A reader opens it only if it needs to.
@@ -62,6 +71,49 @@ public final class LocalState implements Closeable {
       Place log = opened.place().resolve(UNDO);
       return log.list().stream().anyMatch(UndoSegment::isName)
           || SpareLease.beside(log).taken() != null;
+    }
+  }
+
+  /** What a later Coffer has left here would pass for torn, and be dropped. */
+  void requireKnownFormat() throws IOException {
+    if (!Files.isDirectory(path)) {
+      return;
+    }
+    try (Descriptor opened = Descriptor.openDirectory(path)) {
+      Place history = opened.place().resolve(Shelf.HISTORY);
+      List<Place> files = list(opened.place());
+      files.addAll(list(opened.place().resolve(UNDO)));
+      files.addAll(list(history));
+      // Each writer begins a new file there, so the last speaks for all.
+      list(history.resolve(Shelf.LOG)).stream()
+          .max(Comparator.comparing(Place::name))
+          .ifPresent(files::add);
+      for (Place file : files) {
+        byte[] start = start(file);
+        if (Preamble.isNewer(start) || Shelf.isNewerSettings(start)) {
+          throw RefusedException.tooNew("this device's " + path.resolve(file.path()));
+        }
+      }
+    }
+  }
+
+  private static List<Place> list(Place folder) throws IOException {
+    List<Place> files = new ArrayList<>();
+    if (folder.statIfExists() instanceof Stat stat && stat.isDirectory()) {
+      folder.list().forEach(name -> files.add(folder.resolve(name)));
+    }
+    return files;
+  }
+
+  private static byte[] start(Place place) {
+    try (Descriptor file = place.open(Place.Access.READ)) {
+      ByteBuffer start = Buffers.stored().limit(START_SIZE);
+      file.read(start, 0);
+      byte[] bytes = new byte[start.position()];
+      start.get(0, bytes);
+      return bytes;
+    } catch (PosixException _) {
+      return new byte[0]; // A folder, or just dropped. Whoever needs it reports any other cause.
     }
   }
 

@@ -207,9 +207,6 @@ final class Repairs implements Closeable {
     for (String part : SLASH.split(QUARANTINE + '/' + stamp + '/' + stored.parent().path())) {
       target = target.resolve(part);
       target.mkdir(Storage.DIRECTORY_MODE);
-      if (!target.stat().isDirectory()) { // A link could lead out of the vault.
-        throw new PosixException(Errno.ENOTDIR);
-      }
     }
     stored.renameTo(target.resolve(stored.name()));
     return target.resolve(stored.name()).path();

@@ -131,6 +131,7 @@ final class Restorer {
   private void plan(
       List<String> path, Thing thing, @Nullable String in, @Nullable String here, Past past)
       throws IOException {
+    History.requireShallow(path);
     if (thing instanceof Unchanged(Spot now)
         && in != null
         && now.key().equals(new Spot(in, path.getLast()).key())) {

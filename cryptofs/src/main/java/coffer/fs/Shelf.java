@@ -28,10 +28,12 @@ final class Shelf {
   static final String VERSIONS = "versions";
   static final String BASES = "bases";
 
-  private static final String HISTORY = "history";
+  static final String HISTORY = "history";
   private static final String SETTINGS = "settings";
   private static final Pattern SETTINGS_TEXT =
       Pattern.compile("coffer history 1\n(on|off) (\\d{1,9}) (\\d{1,18}) (\\d{1,18})\n");
+  private static final Pattern NEWER_SETTINGS =
+      Pattern.compile("coffer history ([2-9]|[1-9]\\d+)\n");
   private static final Pattern NAME = Pattern.compile("0[0-9a-f]{15}|[0-9a-f]{32}");
   private static final int DEFAULT_DAYS = 30;
   private static final long DEFAULT_BYTES = 10_000_000_000L;
@@ -49,6 +51,10 @@ final class Shelf {
 
   Shelf(LocalState local) {
     this.local = local;
+  }
+
+  static boolean isNewerSettings(byte[] start) {
+    return NEWER_SETTINGS.matcher(new String(start, US_ASCII)).lookingAt();
   }
 
   static String name(long number) {
@@ -90,8 +96,8 @@ final class Shelf {
 
   /** Returns false if it cannot, as across file systems. */
   static boolean link(Place existing, Place link) {
-    try {
-      Files.createLink(path(link), path(existing));
+    try (Descriptor folder = existing.pinFolder()) {
+      Files.createLink(path(link), folder.procPath().resolve(existing.name()));
       return true;
     } catch (IOException _) {
       return false;
@@ -152,7 +158,7 @@ final class Shelf {
     return !busy.contains(file.name()) && file.unlink();
   }
 
-  /** Settings that cannot be read may be a newer Coffer's, whose history must be left alone. */
+  /** A history whose settings cannot be read is left alone. */
   Settings settings() throws IOException {
     Path file = local.path().resolve(HISTORY).resolve(SETTINGS);
     if (!Files.exists(file)) {
@@ -163,8 +169,7 @@ final class Shelf {
     }
     Matcher text = SETTINGS_TEXT.matcher(new String(Files.readAllBytes(file), US_ASCII));
     if (!text.matches()) {
-      throw new History.Refusal(
-          file + " is damaged, or a newer Coffer wrote it. Upgrade Coffer, or delete that file.");
+      throw new History.Refusal(file + " is damaged. Delete that file, and set the quota again.");
     }
     return new Settings(
         new Quota(

@@ -41,6 +41,15 @@ final class UndoSegment implements Closeable {
       segment.file.read(into.limit(size), offset);
       return into.flip();
     }
+
+    boolean isWellFormed() {
+      return switch (type) {
+        case OPEN_END, BLOCK -> index >= 0 && index < MAX_BLOCKS;
+        case EMPTIED -> size >= Long.BYTES;
+        case SETTLED -> header.limit() >= Long.BYTES;
+        case NEW_HEADERS -> size % Long.BYTES == 0;
+      };
+    }
   }
 
   private static final ByteBuffer PREAMBLE = US_ASCII.encode("COFFER\1\23").asReadOnlyBuffer();
@@ -48,6 +57,7 @@ final class UndoSegment implements Closeable {
   private static final int FIRST_RECORD = 24;
   private static final int FIXED = 1 + 1 + Long.BYTES + Long.BYTES + Integer.BYTES;
   private static final int MAX_RECORD = 40 << 10;
+  private static final long MAX_BLOCKS = 1L << 46;
   // Written as zeros at first: syncing a file that has not grown commits nobody else's changes.
   private static final int ROOM = 3 * MAX_RECORD;
 
@@ -156,9 +166,11 @@ final class UndoSegment implements Closeable {
         return records;
       }
       ByteBuffer header = ByteBuffer.allocate(headerSize).put(0, buffer, FIXED, headerSize);
-      records.add(
-          new Saved(
-              this, Type.values()[type], inode, header, index, at + FIXED + headerSize, size));
+      Saved record =
+          new Saved(this, Type.values()[type], inode, header, index, at + FIXED + headerSize, size);
+      if (record.isWellFormed()) {
+        records.add(record);
+      }
       at += length + Integer.BYTES;
     }
   }

@@ -189,9 +189,7 @@ public final class Verifier {
   private void setAside(Place segment) throws IOException {
     Place folder = fs.storage.vault.place().resolve(Repairs.QUARANTINE);
     folder.mkdir(Storage.DIRECTORY_MODE);
-    if (!folder.stat().isDirectory()) { // A link could lead out of the vault.
-      throw new PosixException(Errno.ENOTDIR);
-    }
+
     segment.renameTo(folder.resolve(UUID.randomUUID() + ".seg"));
   }
 

@@ -1,5 +1,6 @@
 package coffer.journal;
 
+import coffer.posix.RefusedException;
 import java.io.IOException;
 import java.nio.BufferUnderflowException;
 import java.nio.ByteBuffer;
@@ -46,7 +47,7 @@ public record Body(
           case HEAD -> body.heads.add(value.change());
           default -> {
             if (tag == READER_VERSION ? value.u16() > 1 : tag < FIRST_IGNORABLE) {
-              throw new IOException("a segment is from a newer Coffer; upgrade this one");
+              throw RefusedException.tooNew("its journal");
             }
           }
         }

@@ -2,6 +2,7 @@ package coffer.journal;
 
 import coffer.journal.Change.Action;
 import coffer.posix.Place;
+import coffer.posix.RefusedException;
 import coffer.sgx.BatchCryptor;
 import coffer.sgx.Member;
 import java.io.IOException;
@@ -43,6 +44,7 @@ public final class Journal {
   private long nextPoll;
   private int lost;
   private boolean unreviewed;
+  private @Nullable RefusedException refusal;
 
   /** Reads {@code local}, the folder of this device's state, and catches up with the vault. */
   public Journal(Place vault, Path local, BatchCryptor cryptor, Notary notary) throws IOException {
@@ -60,6 +62,12 @@ public final class Journal {
     reader = new Reader(segments, ledger, streams, cryptor, notary, stream);
     writer = new Writer(this, stream, segments, ledger, streams, file, reader, cryptor, notary);
     catchUp(true);
+    if (refusal != null) {
+      throw refusal;
+    }
+    if (reader.tooNew) {
+      throw RefusedException.tooNew("its journal");
+    }
   }
 
   /** Whether a vault has the last segment that was written with the state in {@code local}. */
@@ -99,6 +107,8 @@ public final class Journal {
       lost = reader.lost();
       // Other devices could not go on from segments that they may never have had.
       writer.mendWanted |= lost > before;
+    } catch (RefusedException e) {
+      refusal = e; // That stops an unlocking, but not a vault that is in use.
     } catch (IOException _) {
       // Reading the files themselves says what is wrong with the folder.
     }

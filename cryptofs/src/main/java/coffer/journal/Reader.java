@@ -2,6 +2,7 @@ package coffer.journal;
 
 import coffer.journal.Streams.Written;
 import coffer.posix.Place;
+import coffer.posix.RefusedException;
 import coffer.sgx.BatchCryptor;
 import coffer.sgx.Member;
 import coffer.sgx.Roster;
@@ -45,6 +46,9 @@ final class Reader {
   /** By path. */
   final Map<String, Present> present = new HashMap<>();
 
+  /** Set once it has met a segment of a later format. */
+  boolean tooNew;
+
   Reader(
       Segments segments,
       Ledger ledger,
@@ -67,10 +71,7 @@ final class Reader {
       listed.add(file.path());
       Present known = present.get(file.path());
       if (known == null || Boolean.FALSE.equals(known.signed)) {
-        present.remove(file.path());
-        segments
-            .envelope(file)
-            .ifPresent(found -> present.put(file.path(), new Present(file, found)));
+        look(file, known);
       }
     }
     present.keySet().retainAll(listed);
@@ -116,6 +117,17 @@ final class Reader {
   /** Takes note of a segment that has just been written here. */
   void wrote(Place file, Envelope envelope) {
     present.put(file.path(), new Present(file, envelope));
+  }
+
+  /** A forgery may be half a file, but its signature is verified again only if it has changed. */
+  private void look(Place file, @Nullable Present known) throws IOException {
+    Optional<Envelope> found = segments.envelope(file);
+    if (found.isEmpty()) {
+      present.remove(file.path());
+      tooNew |= segments.isNewer(file);
+    } else if (known == null || !known.envelope.equals(found.get())) {
+      present.put(file.path(), new Present(file, found.get()));
+    }
   }
 
   private Set<Dot> here() {
@@ -247,6 +259,8 @@ final class Reader {
       if (segment.body == null) {
         segment.body = segments.body(segment.file, segment.envelope, cryptor);
       }
+    } catch (RefusedException _) {
+      tooNew = true;
     } catch (IOException _) {
       // A check says why, if it lasts.
     }

@@ -5,14 +5,20 @@ import coffer.posix.Errno;
 import coffer.posix.Place;
 import coffer.posix.Place.Access;
 import coffer.posix.PosixException;
+import coffer.posix.RefusedException;
+import coffer.posix.Stat;
 import coffer.sgx.BatchCryptor;
 import coffer.sgx.FileKind;
+import coffer.sgx.MissingKeyException;
+import coffer.sgx.Preamble;
+import com.google.common.hash.Hasher;
 import com.google.common.hash.Hashing;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.Optional;
 import java.util.UUID;
 import org.cryptomator.cryptolib.api.AuthenticationFailedException;
@@ -25,6 +31,7 @@ public final class Segments {
   // As for drafts under d/: sync clients skip such names.
   private static final String DRAFT = "~syncthing~coffer-";
   private static final int MAX_SIZE = 512 << 20;
+  private static final int MAX_FILES = 20_000;
   private static final int STORED_BLOCK = Version.BLOCK + 28;
 
   private final Place vault;
@@ -39,9 +46,11 @@ public final class Segments {
   /** Also those in a sync client's copies of the folder; none of its temporary files. */
   public List<Place> list() throws IOException {
     List<Place> files = new ArrayList<>();
+    int room = MAX_FILES;
     for (Place.Child folder : vault.children()) {
       if (folder.isFolder() && folder.name().startsWith(FOLDER)) {
-        for (Place.Child child : vault.resolve(folder.name()).children()) {
+        for (Place.Child child : children(vault.resolve(folder.name()), room)) {
+          room--;
           String name = child.name();
           if (!child.isFolder()
               && name.contains(".seg")
@@ -59,7 +68,7 @@ public final class Segments {
   /** Not verified. Empty if the file is gone, or does not start with one. */
   public Optional<Envelope> envelope(Place file) throws IOException {
     try {
-      return Envelope.parse(read(file, 0, Envelope.SIZE));
+      return Envelope.parse(start(file));
     } catch (PosixException e) {
       if (e.errno() == Errno.EMFILE) {
         throw e;
@@ -68,16 +77,27 @@ public final class Segments {
     }
   }
 
-  /** Fails, with the reason for a user, unless the body is the one that the envelope names. */
-  public Body body(Place file, Envelope envelope, BatchCryptor cryptor) throws IOException {
-    byte[] sealed = read(file, Envelope.SIZE, MAX_SIZE);
-    if (!Hashing.sha256().hashBytes(sealed).toString().equals(envelope.bodyHash())) {
-      throw new IOException("a segment has been altered or cut, or has not fully arrived");
-    }
+  /** Whether it starts as a later format would, and is not one of ours with that byte damaged. */
+  boolean isNewer(Place file) {
     try {
-      return Body.decode(open(sealed, cryptor));
-    } catch (AuthenticationFailedException | IllegalArgumentException e) {
-      throw new IOException("this device lacks a segment's key", e);
+      byte[] start = start(file);
+      return Preamble.isNewer(start)
+          && Envelope.parse(Preamble.asCurrent(start))
+              .filter(ours -> file.name().contains(ours.hash()))
+              .isEmpty();
+    } catch (PosixException _) {
+      return false;
+    }
+  }
+
+  /** Fails, with the reason for a user, unless the body is the one that the envelope names. */
+  public Body body(Place place, Envelope envelope, BatchCryptor cryptor) throws IOException {
+    try (Descriptor file = place.open(Access.READ)) {
+      return Body.decode(open(file, envelope, cryptor));
+    } catch (MissingKeyException e) {
+      throw new IOException("this device lacks a segment's key, or its header has been altered", e);
+    } catch (AuthenticationFailedException | IllegalArgumentException _) {
+      throw altered();
     }
   }
 
@@ -90,8 +110,6 @@ public final class Segments {
     Place folder = vault.resolve(FOLDER);
     if (folder.mkdir(0777)) {
       sync(vault.resolve("."));
-    } else if (!folder.stat().isDirectory()) { // A link could lead out of the vault.
-      throw new PosixException(Errno.ENOTDIR);
     }
     Place draft = folder.resolve(DRAFT + UUID.randomUUID() + ".tmp");
     try {
@@ -120,7 +138,8 @@ public final class Segments {
   /** Deletes the drafts that a crash left. */
   void sweep() throws IOException {
     Place folder = vault.resolve(FOLDER);
-    for (String name : folder.statIfExists() == null ? List.<String>of() : folder.list()) {
+    boolean exists = folder.statIfExists() instanceof Stat stat && stat.isDirectory();
+    for (String name : exists ? folder.list() : List.<String>of()) {
       if (name.startsWith(DRAFT)) {
         folder.resolve(name).unlink();
       }
@@ -150,33 +169,55 @@ public final class Segments {
     return out.array();
   }
 
-  private synchronized byte[] open(byte[] sealed, BatchCryptor cryptor) {
-    int start = cryptor.fileHeaderCryptor().headerSize();
-    FileHeader header = cryptor.readHeader(ByteBuffer.wrap(sealed), FileKind.JOURNAL);
-    long size = cryptor.fileContentCryptor().cleartextSize(sealed.length - start);
-    ByteBuffer out = ByteBuffer.allocate((int) size);
-    for (int at = start; at < sealed.length; at += STORED_BLOCK) {
-      stored.clear().put(sealed, at, Math.min(STORED_BLOCK, sealed.length - at)).flip();
-      cryptor.open(header, (at - start) / STORED_BLOCK, stored, plain.clear());
-      out.put(plain.flip());
+  /** A block at a time, so that what anyone without the key has added costs no time or memory. */
+  private synchronized byte[] open(Descriptor file, Envelope envelope, BatchCryptor cryptor)
+      throws IOException {
+    long size = file.place().stat().size();
+    int headerSize = cryptor.fileHeaderCryptor().headerSize();
+    if (size > MAX_SIZE) {
+      throw new IOException("a segment is larger than " + (MAX_SIZE >> 20) + " MiB");
     }
-    return out.array();
+    Hasher hash = Hashing.sha256().newHasher();
+    file.read(stored.clear().limit(headerSize), Envelope.SIZE);
+    hash.putBytes(stored.flip().duplicate());
+    FileHeader header = cryptor.readHeader(stored, FileKind.JOURNAL);
+    ByteArrayOutputStream out = new ByteArrayOutputStream();
+    byte[] block = new byte[(int) Math.min(size, Version.BLOCK)];
+    for (long at = (long) Envelope.SIZE + headerSize, index = 0;
+        at < size;
+        at += STORED_BLOCK, index++) {
+      file.read(stored.clear().limit((int) Math.min(STORED_BLOCK, size - at)), at);
+      hash.putBytes(stored.flip().duplicate());
+      cryptor.open(header, index, stored, plain.clear());
+      plain.get(0, block, 0, plain.position());
+      out.write(block, 0, plain.position());
+    }
+    if (!hash.hash().toString().equals(envelope.bodyHash())) {
+      throw altered();
+    }
+    return out.toByteArray();
   }
 
-  private synchronized byte[] read(Place place, long from, int most) throws IOException {
+  private static IOException altered() {
+    return new IOException("a segment has been altered or cut, or has not fully arrived");
+  }
+
+  private static List<Place.Child> children(Place folder, int most) throws IOException {
+    try {
+      return folder.children(most);
+    } catch (PosixException e) {
+      throw e.errno() == Errno.EOVERFLOW
+          ? RefusedException.overLimit(FOLDER, String.format(Locale.ROOT, "%,d files", MAX_FILES))
+          : e;
+    }
+  }
+
+  private synchronized byte[] start(Place place) throws PosixException {
     try (Descriptor file = place.open(Access.READ)) {
-      if (!file.place().stat().isRegular()) {
-        throw new PosixException(Errno.EINVAL);
-      }
-      ByteArrayOutputStream all = new ByteArrayOutputStream();
-      byte[] chunk = new byte[Math.min(most, stored.capacity())];
-      do {
-        file.read(
-            stored.clear().limit(Math.min(chunk.length, most - all.size())), from + all.size());
-        stored.get(0, chunk, 0, stored.position());
-        all.write(chunk, 0, stored.position());
-      } while (!stored.hasRemaining() && all.size() < most);
-      return all.toByteArray();
+      file.read(stored.clear().limit(Envelope.SIZE), 0);
+      byte[] bytes = new byte[stored.position()];
+      stored.get(0, bytes);
+      return bytes;
     }
   }
 

@@ -5,6 +5,7 @@ public final class Errno {
   public static final int EPERM = 1;
   public static final int ENOENT = 2;
   public static final int EIO = 5;
+  public static final int ENXIO = 6;
   public static final int EBADF = 9;
   public static final int EAGAIN = 11;
   public static final int EACCES = 13;
@@ -19,6 +20,8 @@ public final class Errno {
   public static final int ENAMETOOLONG = 36;
   public static final int ENOSYS = 38;
   public static final int ENOTEMPTY = 39;
+  public static final int ELOOP = 40;
+  public static final int EOVERFLOW = 75;
   public static final int EILSEQ = 84;
   public static final int EOPNOTSUPP = 95;
   public static final int ECONNABORTED = 103;
@@ -33,6 +36,8 @@ public final class Errno {
       case EPERM, EACCES -> "Permission denied";
       case ENOENT -> "No such file or directory";
       case EIO -> "Input/output error";
+      case ENXIO, ELOOP -> "Not a regular file";
+      case EOVERFLOW -> "Too many files in one folder";
       case EEXIST -> "File exists";
       case ENOTDIR -> "Not a directory";
       case EISDIR -> "Is a directory";

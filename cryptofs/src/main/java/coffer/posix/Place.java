@@ -8,8 +8,8 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A path below an open descriptor, or with the empty path that descriptor's own file. A link at the
- * end of a path is never followed.
+ * A path below an open descriptor, or with the empty path that descriptor's own file. No link on
+ * the path is followed, and it cannot lead out of that folder.
  */
 public record Place(int fd, String path) {
   /** How to open a place. */
@@ -44,8 +44,14 @@ public record Place(int fd, String path) {
     return new Place(fd, path.isEmpty() ? name : path + '/' + name);
   }
 
+  /** Opens no FIFO, socket or device: that fails with ENXIO. */
   public Descriptor open(Access access) throws PosixException {
     return new Descriptor(check(Syscalls.open(fd, bytes(), access.code, 0)));
+  }
+
+  /** Pins the folder that holds it, so that its {@link Descriptor#procPath} crosses no link. */
+  public Descriptor pinFolder() throws PosixException {
+    return parent().resolve(".").open(Access.PIN);
   }
 
   /** Creates a file that does not exist yet. The umask applies. */
@@ -80,8 +86,13 @@ public record Place(int fd, String path) {
   }
 
   public List<Child> children() throws PosixException {
+    return children(Integer.MAX_VALUE);
+  }
+
+  /** Fails with EOVERFLOW, before it has read them all, if there are more than this. */
+  public List<Child> children(int most) throws PosixException {
     int[] error = new int[1];
-    byte[] names = Syscalls.list(fd, bytes(), error);
+    byte[] names = Syscalls.list(fd, bytes(), most, error);
     if (names == null) {
       throw new PosixException(error[0]);
     }

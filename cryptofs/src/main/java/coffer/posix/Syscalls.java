@@ -32,7 +32,7 @@ final class Syscalls {
 
   static native int space(int fd, long[] out);
 
-  static native byte @Nullable [] list(int fd, byte[] path, int[] error);
+  static native byte @Nullable [] list(int fd, byte[] path, int most, int[] error);
 
   static native int mkdir(int fd, byte[] path, int mode);
 
@@ -67,4 +67,6 @@ final class Syscalls {
   static native int tryLock(int fd);
 
   static native int userId();
+
+  static native void forbidDumps();
 }

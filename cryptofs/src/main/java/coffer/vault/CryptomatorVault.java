@@ -1,6 +1,7 @@
 package coffer.vault;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
 import coffer.fs.CryptoFileSystem;
 import coffer.fs.DamageException;
@@ -36,6 +37,8 @@ public final class CryptomatorVault extends Vault {
   private static final int KEY_FILE_VERSION = 999;
   // scrypt takes 128 * N * r bytes. This allows 256 MiB, eight times what Cryptomator asks.
   private static final long MAX_SCRYPT_COST = 1 << 21;
+  // It also takes 384 * r bytes, whatever N is. Cryptomator asks for 8.
+  private static final int MAX_SCRYPT_BLOCK_SIZE = 64;
   private static final SecureRandom RANDOM = new SecureRandom();
   private static final MasterkeyFileAccess KEY_FILES = new MasterkeyFileAccess(new byte[0], RANDOM);
 
@@ -73,9 +76,9 @@ public final class CryptomatorVault extends Vault {
 
   static boolean isAt(Path folder) {
     try {
-      return Files.exists(folder.resolve(CryptomatorConfig.FILE))
-          || Files.exists(folder.resolve(CryptomatorConfig.KEY_FILE))
-          || (Files.isDirectory(folder.resolve("d")) && hasConfig(folder));
+      return Files.exists(folder.resolve(CryptomatorConfig.FILE), NOFOLLOW_LINKS)
+          || Files.exists(folder.resolve(CryptomatorConfig.KEY_FILE), NOFOLLOW_LINKS)
+          || (Files.isDirectory(folder.resolve("d"), NOFOLLOW_LINKS) && hasConfig(folder));
     } catch (IOException _) {
       return false;
     }
@@ -246,14 +249,19 @@ public final class CryptomatorVault extends Vault {
 
   private Masterkey loadKey(byte[] keyFile, Password password) throws VaultException {
     MasterkeyFile alleged = parseKeyFile(keyFile, path());
-    if ((long) alleged.scryptCostParam * alleged.scryptBlockSize > MAX_SCRYPT_COST) {
-      throw damaged(config.keyFile() + " asks for more than 256 MiB to check a password");
+    if ((long) alleged.scryptCostParam * alleged.scryptBlockSize > MAX_SCRYPT_COST
+        || alleged.scryptBlockSize > MAX_SCRYPT_BLOCK_SIZE) {
+      throw damaged(
+          config.keyFile()
+              + " asks for more than 256 MiB, or blocks above 64, to check a password");
     }
     Masterkey key;
     try {
       key = KEY_FILES.load(new ByteArrayInputStream(keyFile), password.chars());
     } catch (InvalidPassphraseException _) {
       throw wrongPassword(password);
+    } catch (OutOfMemoryError _) { // From one large array, so nothing else is short.
+      throw outOfMemory();
     } catch (IOException | RuntimeException _) {
       throw damaged(config.keyFile() + " is unreadable");
     }

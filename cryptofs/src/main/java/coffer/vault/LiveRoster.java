@@ -8,10 +8,7 @@ import coffer.sgx.RosterRecord;
 import coffer.sgx.SealedCryptor;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.nio.file.Files;
-import java.nio.file.LinkOption;
 import java.nio.file.Path;
-import java.nio.file.attribute.BasicFileAttributes;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
@@ -128,12 +125,8 @@ final class LiveRoster implements SealedCryptor.RosterFeed, Notary {
   }
 
   private List<String> listing() throws IOException {
-    List<String> listing = new ArrayList<>();
-    SafeFiles.list(keys.cache().path()).forEach(file -> listing.add(file.toString()));
-    for (Path file : SafeFiles.listWithCopies(shared.path())) {
-      var seen = Files.readAttributes(file, BasicFileAttributes.class, LinkOption.NOFOLLOW_LINKS);
-      listing.add(file + " " + seen.size() + " " + seen.lastModifiedTime().toMillis());
-    }
+    List<String> listing = new ArrayList<>(keys.cache().files().fingerprint());
+    listing.addAll(shared.files().fingerprint());
     return listing;
   }
 }

@@ -26,10 +26,7 @@ record Refusals(Path vault) {
       case REVOKED -> notEnrolled("it has been revoked");
       case DAMAGED -> rosterDamaged();
       case TOO_NEW -> Vault.tooNew(vault);
-      case OUT_OF_MEMORY ->
-          new VaultException(
-              "There is not enough memory to check the password. Close some programs and try"
-                  + " again.");
+      case OUT_OF_MEMORY -> Vault.outOfMemory();
       default ->
           new VaultException("The enclave failed (" + e.status() + "). Run `coffer doctor`.");
     };

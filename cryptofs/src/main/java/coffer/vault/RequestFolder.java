@@ -2,7 +2,6 @@ package coffer.vault;
 
 import coffer.sgx.Request;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.Comparator;
@@ -11,24 +10,26 @@ import java.util.List;
 import java.util.Map;
 
 /** Where new devices leave their requests in a vault. Names are not trusted. */
-record RequestFolder(Path path) {
+record RequestFolder(RecordFolder files) {
+  private static final int MAX_FILES = 1000;
   private static final int MAX_SIZE = 4096;
 
   static RequestFolder in(Path vault) {
-    return new RequestFolder(vault.resolve("requests"));
+    return new RequestFolder(new RecordFolder(vault, "requests", MAX_FILES, MAX_SIZE));
   }
 
   /** Oldest first. */
   List<Request> read() throws VaultException {
     Map<String, Request> byCode = new HashMap<>();
     try {
-      for (Path file : SafeFiles.listWithCopies(path)) {
-        SafeFiles.readIfPlain(file, MAX_SIZE)
-            .flatMap(Request::of)
-            .ifPresent(request -> byCode.put(request.code(), request));
-      }
+      files.forEach(
+          file ->
+              files
+                  .read(file)
+                  .flatMap(Request::of)
+                  .ifPresent(request -> byCode.put(request.code(), request)));
     } catch (IOException e) {
-      throw VaultException.cannot("read " + path, e);
+      throw VaultException.cannot("read " + files.path(), e);
     }
     return byCode.values().stream()
         .sorted(Comparator.comparing(Request::time).thenComparing(Request::code))
@@ -36,20 +37,19 @@ record RequestFolder(Path path) {
   }
 
   void add(Request request) throws VaultException {
-    Path file = path.resolve(request.fileName());
+
     try {
-      if (!Arrays.equals(SafeFiles.readIfPlain(file, MAX_SIZE).orElse(null), request.bytes())) {
-        SafeFiles.createFolder(path);
-        SafeFiles.replace(file, request.bytes());
+      if (!Arrays.equals(files.read(request.fileName()).orElse(null), request.bytes())) {
+        files.put(request.fileName(), request.bytes());
       }
     } catch (IOException e) {
-      throw VaultException.cannot("write in " + path, e);
+      throw VaultException.cannot("write in " + files.path(), e);
     }
   }
 
   void remove(Request request) {
     try {
-      Files.deleteIfExists(path.resolve(request.fileName()));
+      files.remove(request.fileName());
     } catch (IOException _) {
       // Left behind, it opens nothing.
     }

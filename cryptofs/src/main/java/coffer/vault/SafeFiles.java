@@ -1,22 +1,22 @@
 package coffer.vault;
 
-import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import static java.nio.file.StandardOpenOption.CREATE_NEW;
 import static java.nio.file.StandardOpenOption.WRITE;
 
 import coffer.posix.Descriptor;
+import coffer.posix.Errno;
+import coffer.posix.Place;
 import coffer.posix.Place.Access;
+import coffer.posix.PosixException;
+import coffer.posix.RefusedException;
+import coffer.posix.Stat;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
-import java.nio.file.FileSystemException;
 import java.nio.file.Files;
-import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
-import java.nio.file.attribute.BasicFileAttributes;
 import java.nio.file.attribute.PosixFilePermissions;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -30,33 +30,50 @@ public final class SafeFiles {
 
   /** Reads a regular file. A link or a FIFO in its place is refused, not followed. */
   static byte[] read(Path file, int maxSize) throws IOException {
-    if (!Files.readAttributes(file, BasicFileAttributes.class, NOFOLLOW_LINKS).isRegularFile()) {
-      throw new FileSystemException(file.toString(), null, "Not a regular file");
+    try (Descriptor folder = Descriptor.openDirectory(parent(file))) {
+      return read(folder.place().resolve(file.getFileName().toString()), maxSize);
     }
-    // Not through java.nio, which would move its access time.
-    try (Descriptor folder = Descriptor.openDirectory(parent(file));
-        Descriptor in = folder.place().resolve(file.getFileName().toString()).open(Access.READ)) {
+  }
+
+  /** Empty for what is gone, too large or no regular file: sync leaves all of those about. */
+  static Optional<byte[]> readIfPlain(Path file, int maxSize) throws IOException {
+    if (!Files.isDirectory(parent(file))) {
+      return Optional.empty();
+    }
+    try (Descriptor folder = Descriptor.openDirectory(parent(file))) {
+      return readIfPlain(folder.place().resolve(file.getFileName().toString()), maxSize);
+    }
+  }
+
+  static Optional<byte[]> readIfPlain(Place file, int maxSize) throws IOException {
+    try {
+      return file.statIfExists() instanceof Stat seen && seen.isRegular() && seen.size() <= maxSize
+          ? Optional.of(read(file, maxSize))
+          : Optional.empty();
+    } catch (PosixException e) {
+      if (e.errno() != Errno.ENOENT) {
+        throw e;
+      }
+      return Optional.empty();
+    }
+  }
+
+  // Not through java.nio, which would move its access time.
+  private static byte[] read(Place file, int maxSize) throws IOException {
+    try (Descriptor in = file.open(Access.READ)) {
       long size = in.place().stat().size();
       if (size > maxSize) {
-        throw new FileSystemException(file.toString(), null, "File too large");
+        throw new RefusedException(
+            file.name()
+                + " is larger than "
+                + (maxSize >> 10)
+                + " KiB, which no such file is. Restore it from a backup");
       }
       ByteBuffer direct = ByteBuffer.allocateDirect((int) size + 1).limit((int) size);
       in.read(direct, 0);
       byte[] bytes = new byte[direct.position()];
       direct.get(0, bytes).put(0, new byte[bytes.length]);
       return bytes;
-    }
-  }
-
-  /** Empty for what is gone, too large or no regular file: sync leaves all of those about. */
-  static Optional<byte[]> readIfPlain(Path file, int maxSize) throws IOException {
-    try {
-      var seen = Files.readAttributes(file, BasicFileAttributes.class, NOFOLLOW_LINKS);
-      return seen.isRegularFile() && seen.size() <= maxSize
-          ? Optional.of(read(file, maxSize))
-          : Optional.empty();
-    } catch (NoSuchFileException _) {
-      return Optional.empty();
     }
   }
 
@@ -88,27 +105,6 @@ public final class SafeFiles {
       syncDirectory(parent);
     }
     return directory;
-  }
-
-  /** Makes sure of a folder, durably, but never of its parent: that may be an unplugged drive. */
-  static Path createFolder(Path folder) throws IOException {
-    if (!Files.isDirectory(folder, NOFOLLOW_LINKS)) {
-      Files.createDirectory(folder);
-      syncDirectory(parent(folder));
-    }
-    return folder;
-  }
-
-  /** The entries of a folder, and of the copies of it that sync clients have put beside it. */
-  static List<Path> listWithCopies(Path folder) throws IOException {
-    List<Path> all = new ArrayList<>();
-    for (Path sibling : list(parent(folder))) {
-      if (sibling.getFileName().toString().startsWith(folder.getFileName().toString())
-          && Files.isDirectory(sibling, NOFOLLOW_LINKS)) {
-        all.addAll(list(sibling));
-      }
-    }
-    return all;
   }
 
   /** A directory's entries in order; none if it does not exist. */
@@ -158,8 +154,8 @@ public final class SafeFiles {
   }
 
   private static void syncDirectory(Path directory) throws IOException {
-    try (FileChannel channel = FileChannel.open(directory)) {
-      channel.force(true);
+    try (Descriptor folder = Descriptor.openDirectory(directory)) {
+      folder.sync(false);
     }
   }
 

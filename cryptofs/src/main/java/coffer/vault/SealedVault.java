@@ -1,5 +1,7 @@
 package coffer.vault;
 
+import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
+
 import coffer.fs.CryptoFileSystem;
 import coffer.fs.Format;
 import coffer.sgx.EnclaveException;
@@ -85,9 +87,9 @@ public final class SealedVault extends Vault {
   }
 
   static boolean isAt(Path folder) {
-    return Files.exists(folder.resolve(Hint.FILE))
-        || (Files.isDirectory(folder.resolve(RosterFolder.NAME))
-            && Files.isDirectory(folder.resolve("d")));
+    return Files.exists(folder.resolve(Hint.FILE), NOFOLLOW_LINKS)
+        || (Files.isDirectory(folder.resolve(RosterFolder.NAME), NOFOLLOW_LINKS)
+            && Files.isDirectory(folder.resolve("d"), NOFOLLOW_LINKS));
   }
 
   static SealedVault read(Path path, DeviceHome home) throws VaultException {
@@ -159,6 +161,7 @@ public final class SealedVault extends Vault {
   public void changePassword(Password current, Password next) throws VaultException {
     checkNewPassword(next);
     DeviceKeys keys = requireKeys();
+    roster(); // Refuses a vault that is too new.
     try {
       keys.store(slot(keys).withPassword(current, next), List.of());
     } catch (EnclaveException e) {
@@ -301,7 +304,7 @@ public final class SealedVault extends Vault {
     try {
       return folder.read();
     } catch (IOException e) {
-      throw VaultException.cannot("read " + folder.path(), e);
+      throw VaultException.cannot("read " + folder.files().path(), e);
     }
   }
 }

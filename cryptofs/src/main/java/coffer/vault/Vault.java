@@ -35,6 +35,7 @@ public abstract sealed class Vault permits SealedVault, CryptomatorVault {
 
   /** Reads what needs no password, and refuses a vault that no password would open. */
   public static Vault at(Path folder, DeviceHome home) throws VaultException {
+    PrivateFolder.require(home);
     Path path = SafeFiles.canonical(folder);
     try {
       if (SealedVault.isAt(path)) {
@@ -56,6 +57,7 @@ public abstract sealed class Vault permits SealedVault, CryptomatorVault {
   /** Refuses a place where a new vault could overwrite or be mixed with anything. */
   public static void checkNewFolder(Path folder, DeviceHome home) throws VaultException {
     Path path = SafeFiles.canonical(folder);
+    PrivateFolder.require(home);
     home.requireOutside(path);
     if (exists(path)) {
       throw new VaultException(
@@ -191,6 +193,11 @@ public abstract sealed class Vault permits SealedVault, CryptomatorVault {
   static VaultException tooNew(Path vault) {
     return new VaultException(
         "The vault " + vault + " has a newer format than this Coffer reads. Upgrade Coffer.");
+  }
+
+  static VaultException outOfMemory() {
+    return new VaultException(
+        "There is not enough memory to check the password. Close some programs and try again.");
   }
 
   static VaultException wrongRecoveryKey() {

@@ -1,5 +1,6 @@
 package coffer.vault;
 
+import coffer.posix.RefusedException;
 import java.io.IOException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.FileAlreadyExistsException;
@@ -34,6 +35,9 @@ public final class VaultException extends Exception {
   /** For example {@code cannot("read " + file, e)}. */
   public static VaultException cannot(String action, IOException cause) {
     String why = describe(cause);
+    if (cause instanceof RefusedException) {
+      return new VaultException("Cannot " + action + ": " + why + ".");
+    }
     String advice =
         why.contains("space") || why.contains("quota")
             ? "Free some space and try again."

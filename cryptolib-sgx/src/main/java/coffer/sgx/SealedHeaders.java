@@ -32,6 +32,9 @@ final class SealedHeaders implements FileHeaderCryptor {
     }
     byte[] bytes = new byte[SIZE];
     stored.get(stored.position(), bytes);
+    if (Preamble.isNewer(bytes)) {
+      throw new MissingKeyException();
+    }
     if (!Preamble.starts(bytes, kind.code)) {
       throw new AuthenticationFailedException("Not a header of this version and kind");
     }

@@ -21,6 +21,7 @@ public final class Slot {
   private static final int SALT_SIZE = 16;
   private static final int CHECKSUM_SIZE = 32;
   private static final int MAX_SIZE = 2048;
+  private static final int MAX_DEVICE_SIZE = 1024;
   private static final HexFormat HEX = HexFormat.of();
 
   /** What a new device has to store: the slot at home, the record in the vault. */
@@ -43,6 +44,16 @@ public final class Slot {
       byte[] salt = new byte[SALT_SIZE];
       new SecureRandom().nextBytes(salt);
       return new Stretching(65_536, 3, 4, salt);
+    }
+
+    /** The checksum holds, so only a later Coffer can have asked for more than this one allows. */
+    void check() {
+      if (passes < 1 || lanes < 1 || memoryKib < 8L * lanes) {
+        throw new EnclaveException(Status.DAMAGED);
+      }
+      if (memoryKib > 1 << 20 || passes > 32 || lanes > 16) {
+        throw new EnclaveException(Status.TOO_NEW);
+      }
     }
   }
 
@@ -185,6 +196,10 @@ public final class Slot {
               .filter(known -> known.code == code)
               .findFirst()
               .orElseThrow(() -> new EnclaveException(Status.TOO_NEW));
+      if (device.length > MAX_DEVICE_SIZE) {
+        throw new EnclaveException(Status.DAMAGED);
+      }
+      stretching.check();
       return new Slot(protection, stretching, device, member, keys);
     } catch (BufferUnderflowException _) {
       throw new EnclaveException(Status.DAMAGED);

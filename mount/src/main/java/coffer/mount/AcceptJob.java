@@ -8,10 +8,15 @@ import coffer.posix.PosixException;
 import coffer.vault.VaultException;
 import java.io.IOException;
 import java.util.List;
+import java.util.Objects;
 
 /** Takes what is at a plain path for the current version. */
 record AcceptJob(String path) implements Job<AcceptJob.Accepted> {
   record Accepted(List<Alert> alerts) {}
+
+  AcceptJob {
+    Objects.requireNonNull(path);
+  }
 
   static VaultException noJournal() {
     return new VaultException(

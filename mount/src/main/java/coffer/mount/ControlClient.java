@@ -2,6 +2,7 @@ package coffer.mount;
 
 import coffer.posix.Descriptor;
 import coffer.vault.DeviceHome;
+import coffer.vault.PrivateFolder;
 import coffer.vault.SafeFiles;
 import coffer.vault.VaultException;
 import java.io.BufferedInputStream;
@@ -51,9 +52,7 @@ record ControlClient(Path socket) {
   Optional<Control.Reply> ask(
       Control.Command command, @Nullable String argument, Consumer<Control.Update> updates)
       throws VaultException {
-    try (Descriptor sockets = Descriptor.openDirectory(socket.resolveSibling("."));
-        SocketChannel channel =
-            SocketChannel.open(Control.address(sockets, socket.getFileName().toString()))) {
+    try (SocketChannel channel = connect()) {
       if (command == Control.Command.STATUS) {
         CompletableFuture.delayedExecutor(STATUS_SECONDS, TimeUnit.SECONDS)
             .execute(() -> abandon(channel));
@@ -69,6 +68,15 @@ record ControlClient(Path socket) {
       }
     } catch (IOException _) {
       return Optional.empty();
+    }
+  }
+
+  /** A socket in anyone else's folder could be anyone's. */
+  private SocketChannel connect() throws VaultException, IOException {
+    Path folder = socket.resolveSibling(".").normalize();
+    try (Descriptor sockets = Descriptor.openDirectory(folder)) {
+      PrivateFolder.require(sockets, folder);
+      return SocketChannel.open(Control.address(sockets, socket.getFileName().toString()));
     }
   }
 

@@ -2,6 +2,7 @@ package coffer.mount;
 
 import coffer.posix.Descriptor;
 import coffer.vault.DeviceHome;
+import coffer.vault.PrivateFolder;
 import coffer.vault.SafeFiles;
 import coffer.vault.VaultException;
 import com.google.common.util.concurrent.Uninterruptibles;
@@ -14,7 +15,6 @@ import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.attribute.PosixFilePermissions;
 import java.time.Duration;
 import java.util.concurrent.Semaphore;
 
@@ -70,7 +70,7 @@ final class ControlServer {
     socket = folder.resolve(name);
     try (Descriptor sockets =
         Descriptor.openDirectory(SafeFiles.createPrivateDirectories(folder))) {
-      Files.setPosixFilePermissions(folder, PosixFilePermissions.fromString("rwx------"));
+      PrivateFolder.require(sockets, folder);
       Files.deleteIfExists(socket);
       channel = ServerSocketChannel.open(StandardProtocolFamily.UNIX);
       channel.bind(Control.address(sockets, name));

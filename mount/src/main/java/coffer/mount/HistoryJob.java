@@ -22,6 +22,10 @@ record HistoryJob(String path, boolean purge, @Nullable Change change) implement
     }
   }
 
+  HistoryJob {
+    Objects.requireNonNull(path);
+  }
+
   @Override
   public Class<Listing> answer() {
     return Listing.class;

@@ -4,7 +4,6 @@ import coffer.fs.CryptoFileSystem;
 import coffer.fs.Meter;
 import coffer.vault.VaultException;
 import coffer.vault.VaultException.Reason;
-import com.google.gson.JsonParseException;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Set;
@@ -57,13 +56,13 @@ final class JobServer {
     return job.getClass().getSimpleName() + ' ' + Control.GSON.toJson(job);
   }
 
-  private static Job<?> parse(String request) throws VaultException {
+  static Job<?> parse(String request) throws VaultException {
     for (Class<? extends Job<?>> kind : Job.KINDS) {
       String name = kind.getSimpleName() + ' ';
       if (request.startsWith(name + '{')) {
         try {
           return Control.GSON.fromJson(request.substring(name.length()), kind);
-        } catch (JsonParseException _) {
+        } catch (RuntimeException _) { // Malformed, or refused by the record's constructor.
           break;
         }
       }

@@ -6,8 +6,13 @@ import coffer.fs.History.Restored;
 import coffer.fs.Meter;
 import coffer.vault.VaultException;
 import java.io.IOException;
+import java.util.Objects;
 
 record RestoreJob(History.Wish wish) implements Job<Restored> {
+  RestoreJob {
+    Objects.requireNonNull(wish.path());
+  }
+
   @Override
   public Class<Restored> answer() {
     return Restored.class;

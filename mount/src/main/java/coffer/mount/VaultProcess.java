@@ -2,6 +2,7 @@ package coffer.mount;
 
 import coffer.fs.CryptoFileSystem;
 import coffer.mount.fuse.FuseServer;
+import coffer.posix.CoreDumps;
 import coffer.posix.Descriptor;
 import coffer.sgx.Password;
 import coffer.sgx.Protection;
@@ -53,7 +54,7 @@ final class VaultProcess {
   /** Calls {@code ready} once the mount is usable, and returns once the vault is locked. */
   static void run(MountOptions options, DeviceHome home, PasswordSource source, Runnable ready)
       throws VaultException {
-    FuseServer.forbidDumps();
+    CoreDumps.forbid();
     Vault vault = Vault.at(options.vault(), home);
     Monitor monitor = new Monitor();
     Thread.setDefaultUncaughtExceptionHandler((_, bug) -> monitor.failed(bug));

@@ -23,6 +23,7 @@ class LaunchTest {
     desktop.sh("mkdir -p moved/config; printf '{\"vaults\": [{\"pa' >moved/config/settings.json");
     User user = new User(desktop).sees("could not read its settings").at("Create a vault");
     assertThat(desktop.read("moved/config/settings.json.damaged")).isEqualTo("{\"vaults\": [{\"pa");
+    assertThat(desktop.sh("cat /proc/" + user.app.pid() + "/coredump_filter")).matches("0+");
     String window = desktop.sh("xdotool getactivewindow");
     assertThat(desktop.sh("xprop -id " + window + " WM_CLASS")).endsWith("\"coffer\", \"coffer\"");
 

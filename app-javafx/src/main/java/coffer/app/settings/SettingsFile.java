@@ -15,6 +15,7 @@ import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.util.Objects;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** The settings on disk. A file that cannot be understood is set aside, and never overwritten. */
 public final class SettingsFile {
@@ -24,7 +25,7 @@ public final class SettingsFile {
   private static final int MAX_SIZE = 4 << 20;
 
   private final Path file;
-  private volatile boolean inTheWay;
+  private volatile @Nullable String inTheWay; // Why it may not be replaced.
 
   public SettingsFile(Path file) {
     this.file = SafeFiles.canonical(file); // A link into someone's dotfiles stays a link.
@@ -39,6 +40,8 @@ public final class SettingsFile {
       if (Files.isRegularFile(file) && Files.size(file) <= MAX_SIZE) {
         return new Loaded(SettingsJson.read(decode(Files.readAllBytes(file))), Optional.empty());
       }
+    } catch (SettingsJson.TooNew _) {
+      return new Loaded(Settings.EMPTY, Optional.of(leave("settings.tooNew")));
     } catch (VaultException e) {
       why = e.getMessage();
     } catch (IOException _) {
@@ -48,8 +51,8 @@ public final class SettingsFile {
   }
 
   void save(Settings settings) throws VaultException {
-    if (inTheWay) {
-      throw new VaultException(Strings.get("settings.stuck", file));
+    if (inTheWay instanceof String why) {
+      throw new VaultException(why);
     }
     replace(file, SettingsJson.write(settings));
   }
@@ -73,9 +76,14 @@ public final class SettingsFile {
       Files.move(file, aside);
       return Strings.get("settings.setAside", aside, why);
     } catch (IOException _) {
-      inTheWay = true;
-      return Strings.get("settings.stuck", file);
+      return leave("settings.stuck");
     }
+  }
+
+  private String leave(String message) {
+    String why = Strings.get(message, file);
+    inTheWay = why;
+    return why;
   }
 
   /** Strictly, since a wrongly decoded path names another folder. */

@@ -23,6 +23,9 @@ import java.util.function.Predicate;
  * Settings as JSON. A missing field takes its default; a wrong one is refused, never guessed at.
  */
 final class SettingsJson {
+  /** A later Coffer wrote them. */
+  static final class TooNew extends Exception {}
+
   private static final int VERSION = 1;
 
   private SettingsJson() {}
@@ -49,7 +52,7 @@ final class SettingsJson {
   }
 
   /** The exception says which part of the text is not settings of this version. */
-  static Settings read(String text) throws VaultException {
+  static Settings read(String text) throws VaultException, TooNew {
     JsonObject top;
     try {
       top = JsonParser.parseString(text).getAsJsonObject();
@@ -57,7 +60,7 @@ final class SettingsJson {
       throw new VaultException(Strings.get("settings.notJson"));
     }
     if (count(top, "version") > VERSION) {
-      throw new VaultException(Strings.get("settings.tooNew"));
+      throw new TooNew();
     }
     Settings.Theme theme =
         top.has("theme")

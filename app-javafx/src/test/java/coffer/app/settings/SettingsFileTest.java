@@ -1,6 +1,7 @@
 package coffer.app.settings;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import coffer.app.core.Folders;
 import coffer.vault.SafeFiles;
@@ -55,7 +56,6 @@ class SettingsFileTest {
         "",
         "[]",
         "{\"vaults\": [null]}",
-        "{\"version\": 2, \"vaults\": []}",
         "{\"vaults\": [{\"path\": \"relative\", \"mountPoint\": \"/m\"}]}",
         "{\"vaults\": [{\"path\": \"/v\", \"mountPoint\": \"/m\", \"readOnly\": \"yes\"}]}",
         "{\"vaults\": [{\"path\": \"/v\", \"mountPoint\": \"/m\", \"idleMinutes\": 0.5}]}",
@@ -70,6 +70,15 @@ class SettingsFileTest {
     assertThat(loaded.problem().orElseThrow()).contains("settings.json.damaged-2");
     assertThat(folder.resolve("settings.json.damaged-2")).hasContent(text);
     assertThat(earlier).hasContent("earlier");
+  }
+
+  @Test
+  void aNewerVersionsSettingsAreLeftAsTheyAre() throws Exception {
+    Path path = Files.writeString(folder.resolve("settings.json"), "{\"version\": 2}");
+    SettingsFile file = new SettingsFile(path);
+    assertThat(file.load().problem().orElseThrow()).endsWith("Upgrade Coffer.");
+    assertThatThrownBy(() -> file.save(SAMPLE)).hasMessageEndingWith("Upgrade Coffer.");
+    assertThat(path).hasContent("{\"version\": 2}");
   }
 
   @Test
