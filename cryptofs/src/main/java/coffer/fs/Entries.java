@@ -3,6 +3,7 @@ package coffer.fs;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import coffer.posix.Place;
+import coffer.posix.PosixException;
 import coffer.posix.Stat;
 import coffer.posix.Timestamp;
 import java.io.IOException;
@@ -133,7 +134,11 @@ final class Entries {
   /** Removes what is left of an entry whose payload is gone or never came. */
   void tidy(Entry entry) throws IOException {
     if (entry.isFolder()) {
-      removeHusk(entry.place());
+      try {
+        removeHusk(entry.place());
+      } catch (PosixException _) {
+        // A husk is no entry, so the change stands. rclone fails amid an upload.
+      }
     }
   }
 
@@ -206,6 +211,11 @@ final class Entries {
     }
     Entry staged = new Entry(to.directory(), to.name(), to.kind(), beside(to));
     rename(from, staged);
+    if (staged.payload().stat().hasInventedNumber()) { // No folder is renamed: see movesWhole.
+      unlink(replaced);
+      rename(staged, to);
+      return to;
+    }
     Place old;
     try {
       old = swap(staged.place(), replaced);
@@ -240,11 +250,16 @@ final class Entries {
     return entry.place().parent().resolve(stored);
   }
 
-  /** Copies and clients' temporary files in an entry's folder must stay behind. */
+  /**
+   * Copies and clients' temporary files in an entry's folder must stay behind. And after a folder
+   * is renamed, rclone shows the files in it as empty until it has uploaded them.
+   */
   private static boolean movesWhole(Entry from, Entry to) throws IOException {
     return to.name().unshortened == null
         && from.isFolder() == to.isFolder()
-        && (!from.isFolder() || from.place().list().equals(List.of(to.payload().name())));
+        && (!from.isFolder()
+            || (from.place().list().equals(List.of(to.payload().name()))
+                && !from.payload().stat().hasInventedNumber()));
   }
 
   private @Nullable Existing find(Directory directory, Place folder, Name name) throws IOException {
