@@ -8,6 +8,7 @@
 #include <sys/resource.h>
 #include <sys/syscall.h>
 
+#include <atomic>
 #include <fstream>
 #include <sstream>
 #include <thread>
@@ -188,6 +189,27 @@ TEST_F(KeyMemory, NeverLendsABlockTwiceOrLosesOneAmongThreads) {
     std::for_each(threads.begin(), threads.end(), [](std::thread& thread) { thread.join(); });
   }
   EXPECT_EQ(holds(heap), held_before);
+}
+
+TEST_F(KeyMemory, HasRoomForAsManyThreadsAsAMountAndACheckUseAtOnce) {
+  const auto check = [] {
+    const Key key;
+    std::vector<std::thread> threads(32);
+    std::atomic<size_t> inside{0};
+    for (std::thread& thread : threads) {
+      thread = std::thread([&] {
+        run([&] {
+          const platform::Gcm cipher(platform::hkdf_sha256(key, {}, key));
+          for (++inside; inside < threads.size();) {
+            std::this_thread::yield();
+          }
+        });
+      });
+    }
+    std::for_each(threads.begin(), threads.end(), [](std::thread& thread) { thread.join(); });
+    _exit(0);
+  };
+  EXPECT_EXIT(check(), testing::ExitedWithCode(0), "");
 }
 
 TEST_F(KeyMemory, PassesExceptionsOutOfNestedRuns) {

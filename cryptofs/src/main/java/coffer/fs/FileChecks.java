@@ -29,7 +29,8 @@ import org.jspecify.annotations.Nullable;
  */
 final class FileChecks implements AutoCloseable {
   private static final int PART_BLOCKS = 1024;
-  private static final int THREADS = Runtime.getRuntime().availableProcessors();
+  // Key memory has room for OpenSSL's state on 32 threads, a mount's among them.
+  private static final int THREADS = Math.min(16, Runtime.getRuntime().availableProcessors());
   private static final int QUEUED = 64 * THREADS;
   private static final int ATTEMPTS = 3;
 
