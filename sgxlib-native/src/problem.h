@@ -23,7 +23,8 @@ inline void check(coffer_status status) {
   if (status == COFFER_OTHER_PROCESSOR) {
     throw Problem{Problem::kForeign,
                   "SGX cannot unseal this device's secret: this is another processor, its SGX keys "
-                  "have been reset, or this Coffer's enclave has another signer."};
+                  "have been reset, its firmware is older than it was, or this Coffer's enclave "
+                  "has another signer."};
   }
   if (status != COFFER_OK) {
     throw status;  // NOLINT(cert-err09-cpp,cert-err61-cpp,misc-throw-by-value-catch-by-reference)

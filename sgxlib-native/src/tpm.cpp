@@ -38,8 +38,13 @@ void expect(TSS2_RC code) {
   }
 }
 
-// Whether the chip gave `error`, for whichever handle, session or parameter.
-bool is(TSS2_RC code, TSS2_RC error) { return (code & ~(TPM2_RC_N_MASK | TPM2_RC_P)) == error; }
+// Whether the chip gave `error`, or a resource manager did in its name, for whichever handle,
+// session or parameter.
+bool is(TSS2_RC code, TSS2_RC error) {
+  const TSS2_RC bare = code & ~(TPM2_RC_N_MASK | TPM2_RC_P);
+  return bare == error || bare == (error | TSS2_RESMGR_RC_LAYER) ||
+         bare == (error | TSS2_RESMGR_TPM_RC_LAYER);
+}
 
 Problem foreign() {
   return {Problem::kForeign,
