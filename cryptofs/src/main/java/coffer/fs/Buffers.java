@@ -1,6 +1,8 @@
 package coffer.fs;
 
 import java.nio.ByteBuffer;
+import java.util.HashMap;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Direct buffers for each thread, each large enough for any one request. */
@@ -10,13 +12,29 @@ final class Buffers {
 
   // A block at either edge, the empty last block, and each block's nonce and tag.
   private static final int CAPACITY = MAX_REQUEST + (128 << 10);
-  private static final ThreadLocal<Buffers> POOL = ThreadLocal.withInitial(Buffers::new);
+  private static final ThreadLocal<Buffers> POOL = ThreadLocal.withInitial(Buffers::take);
+  // Direct memory is freed only by a collection, which a quiet vault can go days without. So a new
+  // thread takes over from one that has ended. Guarded by itself.
+  private static final Map<Thread, Buffers> OWNERS = new HashMap<>();
 
   private final ByteBuffer plain = ByteBuffer.allocateDirect(CAPACITY);
   private final ByteBuffer stored = ByteBuffer.allocateDirect(CAPACITY);
   private @Nullable ByteBuffer old; // Most threads never overwrite anything.
 
   private Buffers() {}
+
+  private static Buffers take() {
+    synchronized (OWNERS) {
+      Buffers own =
+          OWNERS.keySet().stream()
+              .filter(owner -> !owner.isAlive())
+              .findAny()
+              .map(OWNERS::remove)
+              .orElseGet(Buffers::new);
+      OWNERS.put(Thread.currentThread(), own);
+      return own;
+    }
+  }
 
   static ByteBuffer plain() {
     return POOL.get().plain.clear();

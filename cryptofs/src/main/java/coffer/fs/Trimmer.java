@@ -244,6 +244,7 @@ final class Trimmer {
     private void take(Event event, Map<Spot, Long> written, Set<String> present) {
       switch (event) {
         case Made made -> written.put(made.at(), made.time());
+        case Event.FolderRemoved removed -> written.remove(removed.at());
         case Moved moved -> {
           Long time = written.remove(moved.from());
           written.compute(moved.to(), (_, _) -> time);

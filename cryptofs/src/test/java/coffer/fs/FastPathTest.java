@@ -14,7 +14,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
+import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.FutureTask;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -59,6 +62,15 @@ class FastPathTest {
   @AfterEach
   void lock() throws Exception {
     tree.close();
+  }
+
+  @Test
+  void threadsThatComeAndGoLeaveNoBuffersBehind() throws Exception {
+    Set<ByteBuffer> buffers = Collections.newSetFromMap(new IdentityHashMap<>());
+    for (int i = 0; i < 100; i++) {
+      Thread.ofPlatform().start(() -> buffers.add(Buffers.plain())).join();
+    }
+    assertThat(buffers).hasSizeLessThan(50); // Earlier tests' threads have left some.
   }
 
   @Test

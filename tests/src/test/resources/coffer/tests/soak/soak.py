@@ -8,7 +8,7 @@ from worker import Rooms, Worker
 MODE, SECONDS, SEED = sys.argv[1], int(sys.argv[2]), sys.argv[3]
 PASSWORD = ('--password-file', 'pw')
 STUCK_SECONDS = 120
-WARM_SECONDS = 120  # A shorter run ends while the compiler and the caches are still growing.
+WARM_SECONDS = 300  # A shorter run ends while the compiler and the caches are still growing.
 MOST_MEBIBYTES, MOST_DESCRIPTORS = 300, 200
 
 
@@ -24,6 +24,9 @@ def mount_both() -> None:
     if MODE == 'sealed':
         coffer('recover', 'vault', '--recovery-key-file', 'key', *PASSWORD, home='other-home')
     subprocess.run(['cp', '-a', 'vault', 'other'], check=True)
+    if SECONDS > 30:  # So that dropping old versions is part of the load, and the disk suffices.
+        for vault, home in ('vault', 'home'), ('other', 'other-home'):
+            coffer('history', vault, '--max-size', '100M', *PASSWORD, home=home)
     with ThreadPoolExecutor() as pool:
         theirs = pool.submit(coffer, 'mount', 'other', 'there', *PASSWORD, home='other-home')
         coffer('mount', 'vault', 'mnt', *PASSWORD)
