@@ -115,6 +115,9 @@ need_jdk() {
 }
 
 need_build_tools() {
+  # CMake, Ninja and Java's class path each take some of these for syntax.
+  [[ $(pwd -P && echo .) != *[\"\\\$:\;[:cntrl:]]*$'\n.' ]] ||
+    die "Coffer cannot be built under a path with a line break or any of \" \\ \$ : ;. Move this folder."
   install_packages "${build_packages[@]}"
   need_jdk
 }

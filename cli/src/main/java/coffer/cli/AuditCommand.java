@@ -10,10 +10,12 @@ import coffer.mount.Audits;
 import coffer.mount.Text;
 import coffer.vault.DeviceHome;
 import coffer.vault.SafeFiles;
+import coffer.vault.SavedText;
 import coffer.vault.VaultException;
 import coffer.vault.VaultException.Reason;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.charset.CharacterCodingException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
@@ -180,7 +182,9 @@ final class AuditCommand implements Callable<Integer> {
   private static void verify(Path file, AuditReport report) throws VaultException {
     Bundle.Findings findings;
     try (InputStream in = Files.newInputStream(file)) {
-      findings = Bundle.parse(new String(in.readNBytes(Bundle.MAX_SIZE + 1), UTF_8)).verify();
+      findings = Bundle.parse(SavedText.decode(in.readNBytes(Bundle.MAX_SIZE + 1))).verify();
+    } catch (CharacterCodingException _) {
+      throw new VaultException(file + SavedText.ADVICE);
     } catch (IOException e) {
       throw VaultException.cannot("read " + file, e);
     }

@@ -3,9 +3,11 @@ package coffer.audit;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import coffer.vault.SafeFiles;
+import coffer.vault.SavedText;
 import coffer.vault.VaultException;
 import com.google.common.io.Resources;
 import java.io.IOException;
+import java.nio.charset.CharacterCodingException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -86,6 +88,10 @@ public record Invariant(String name, String sql) {
     if (!Files.isRegularFile(file) || Files.size(file) > MAX_SIZE) {
       throw new VaultException(file + " is not a file of up to 1 MiB. Move it elsewhere.");
     }
-    return new Invariant(name, new String(Files.readAllBytes(file), UTF_8));
+    try {
+      return new Invariant(name, SavedText.decode(Files.readAllBytes(file)));
+    } catch (CharacterCodingException _) {
+      throw new VaultException(file + SavedText.ADVICE);
+    }
   }
 }

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import coffer.posix.Descriptor;
 import coffer.posix.PosixException;
+import coffer.posix.RefusedException;
 import coffer.posix.Stat;
 import coffer.vault.DeviceHome;
 import coffer.vault.SafeFiles;
@@ -24,14 +25,23 @@ import java.util.Optional;
  * @param targetTop empty until the new vault exists, and its recovery key has been handed over
  * @param keyHash of the last recovery key that was handed over, or empty
  */
-record Plan(String token, String sourceTop, String targetTop, String keyHash) {
+record Plan(int version, String token, String sourceTop, String targetTop, String keyHash) {
+  private static final int VERSION = 1; // Of its ledger too.
   private static final Gson GSON = new Gson();
+
+  Plan(String token, String sourceTop, String targetTop, String keyHash) {
+    this(VERSION, token, sourceTop, targetTop, keyHash);
+  }
 
   /** Empty too if it is damaged, which costs a new start and no data. */
   static Optional<Plan> read(DeviceHome home, Path target) throws IOException {
     try {
-      String text = new String(Files.readAllBytes(file(home, target, ".json")), UTF_8);
-      return Optional.ofNullable(GSON.fromJson(text, Plan.class)).filter(Plan::isWhole);
+      Path file = file(home, target, ".json");
+      Plan plan = GSON.fromJson(new String(Files.readAllBytes(file), UTF_8), Plan.class);
+      if (plan != null && plan.version > VERSION) {
+        throw RefusedException.tooNew("this device's " + file);
+      }
+      return Optional.ofNullable(plan).filter(Plan::isWhole);
     } catch (NoSuchFileException | JsonParseException _) {
       return Optional.empty();
     }

@@ -11,6 +11,8 @@ import coffer.fs.FileHandle;
 import coffer.fs.Meter;
 import coffer.fs.Node;
 import coffer.fs.Tree;
+import coffer.posix.Errno;
+import coffer.posix.PosixException;
 import coffer.posix.Stat;
 import coffer.posix.Timestamp;
 import coffer.sgx.Password;
@@ -20,6 +22,7 @@ import coffer.vault.CryptomatorVault;
 import coffer.vault.DeviceHome;
 import coffer.vault.Mode;
 import coffer.vault.Oracle;
+import coffer.vault.SealedVault;
 import coffer.vault.Vault;
 import coffer.vault.VaultException;
 import java.io.IOException;
@@ -87,6 +90,41 @@ class ConversionTest {
     assertThat(Vault.at(folder.resolve("back"), home).mode()).isEqualTo(Mode.CRYPTOMATOR);
     assertThat(contents("sealed")).isEqualTo(contents("back")).isEqualTo(contents(old));
     old.find("docs").node().setMode(0750);
+  }
+
+  @Test
+  void namesThatAreNotUtf8AreRespelledForCryptomatorAndReported() throws Exception {
+    String latin1 = "caf\udce9";
+    assertThatThrownBy(() -> old.rename("z", latin1))
+        .isInstanceOfSatisfying(
+            PosixException.class, e -> assertThat(e.errno()).isEqualTo(Errno.EILSEQ));
+    SealedVault.create(folder.resolve("sealed"), home, Protection.SOFTWARE, PASSWORD, _ -> {});
+    try (Tree sealed = open("sealed")) {
+      sealed.mkdir(latin1);
+      sealed.write(latin1 + "/" + "\udcfe".repeat(255), Tree.random(1));
+      sealed.write("caf%E9", Tree.random(2));
+    }
+
+    Outcome outcome = convert("sealed", "new", null, _ -> {});
+
+    String cut = "%FE".repeat(83) + "%F (2)";
+    assertThat(outcome.notes())
+        .containsExactly(
+            new Note(Kind.RESPELLED, "/" + latin1 + "/" + "\udcfe".repeat(255), cut),
+            new Note(Kind.RESPELLED, "/" + latin1, "caf%E9 (2)"));
+    try (Tree copy = open("new")) {
+      assertThat(copy.read("caf%E9 (2)/" + cut)).isEqualTo(Tree.random(1));
+      assertThat(copy.read("caf%E9")).isEqualTo(Tree.random(2));
+    }
+  }
+
+  @Test
+  void theNotesOfANewerCofferAreRefused() throws Exception {
+    Path target = folder.toRealPath().resolve("new");
+    new Plan(2, "ab", "", "", "").save(home, target);
+
+    refused("old", "new", null, "newer");
+    assertThat(target).doesNotExist();
   }
 
   @Test

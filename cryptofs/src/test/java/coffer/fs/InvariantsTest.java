@@ -1,6 +1,9 @@
 package coffer.fs;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_16;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import coffer.audit.Auditor;
 import coffer.audit.Database;
@@ -161,8 +164,9 @@ class InvariantsTest {
 
   @Test
   void aUsersOwnAreRunBesideThemAndAMistakeInOneStopsNoOther() throws Exception {
-    Files.writeString(folder.resolve("a typo.sql"), "SELECT nmae FROM devices");
-    Files.writeString(folder.resolve("small.sql"), "SELECT path FROM stored WHERE size > 9;\n");
+    Files.writeString(folder.resolve("a typo.sql"), "\uFEFFSELECT nmae FROM devices");
+    Files.writeString(
+        folder.resolve("small.sql"), "SELECT path FROM stored WHERE size > 9;\r\n", UTF_16);
     Files.writeString(folder.resolve("notes.txt"), "not one");
     try (Computer a = Computer.first(folder.resolve("a"))) {
       a.tree.write("large", new byte[10]);
@@ -176,6 +180,13 @@ class InvariantsTest {
         assertThat(outcomes.get(4).rows()).containsExactly(List.of("/large"));
       }
     }
+  }
+
+  @Test
+  void oneInAnotherEncodingIsRefusedRatherThanMisread() throws Exception {
+    Files.writeString(folder.resolve("old.sql"), "SELECT 'caf\u00e9'", ISO_8859_1);
+
+    assertThatThrownBy(() -> Invariant.all(folder)).hasMessageContaining("old.sql is not text");
   }
 
   private static Trail trail(Tree tree) throws IOException, VaultException {

@@ -10,7 +10,7 @@ class ByteNamesTest {
   @RegisterExtension final Device device = new Device();
 
   @Test
-  void aSealedVaultKeepsThemAndACryptomatorVaultGetsThemRespelled() throws Exception {
+  void aSealedVaultKeepsThemAndEveryCommandTakesAndShowsThem() throws Exception {
     device.mountNew("sealed");
     device.python(
         """
@@ -26,12 +26,12 @@ class ByteNamesTest {
         device.ok(
             """
             rsync -a old/ mnt/; diff -r --no-dereference old mnt
-            file=$'\\xfc/caf\\xe9'
+            file=$'\\xfc/caf\\xe9' to=mnt/$'\\xe9t\\xe9, "a"\\n'
             [[ $(coffer locate vault "$(coffer locate vault "mnt/$file")") == "/$file" ]]
             echo later >"mnt/$file"
             coffer history vault "mnt/$file" | sed -n 1p
             coffer history vault --json | grep '"path"' | xargs -0 echo -n | tr -d ' '
-            coffer restore vault "$file" --to $'\\xe9t\\xe9'; mv mnt/$'\\xe9t\\xe9' "mnt/$file"
+            coffer restore vault "$file" --to "$to"; mv "$to" "mnt/$file"
             coffer audit vault --sql "SELECT DISTINCT path FROM changes WHERE kind = 'link'"
             coffer unmount mnt
             [[ -z $(grep -rl "caf[^0-9a-f]" home/state) ]]
@@ -44,20 +44,6 @@ class ByteNamesTest {
             path
             /\\xe0\
             """);
-
-    device
-        .sh("coffer convert vault other --password-file pw")
-        .exits(0)
-        .says("/\\xfc/caf\\xe8: copied as \"caf%E8\"", "/\\xfc/caf\\xe9: copied as \"caf%E9 (2)\"");
-    device.ok("coffer mount other mnt --password-file pw");
-    device.python(
-        """
-        assert sorted(get('mnt/%FC/' + name) for name in os.listdir('mnt/%FC')) == sorted(
-            os.listdir(b'old/\\xfc'))
-        assert os.readlink(b'mnt/%E0') == b'\\xfc/caf\\xe9'
-        fails(errno.EILSEQ, get, b'mnt/%FC/caf\\xe9')
-        fails(errno.EILSEQ, os.rename, 'mnt/%E0', b'mnt/\\xe0')
-        """);
   }
 
   @Test

@@ -164,7 +164,7 @@ class MountTest {
   void awkwardPathsWorkUnderLangC() throws Exception {
     String setUp =
         """
-        export LANG=C LC_ALL=C COFFER_HOME=$PWD/$(printf 'deep%.0s' {1..50})
+        export LANG=C LC_ALL=C COFFER_HOME=$PWD/$'it\\'s,\\n "'$(printf 'deep%.0s' {1..50})
         vault=$'v\\xc3\\xa4ult, "one" \\\\ $x' mnt=$'m\\xc3\\xb6unt,ro\\n point' file=$'\\xe6\\x97\\xa5'
         """;
     device.ok(setUp + MOUNT + "--create \"$vault\" \"$mnt\"; echo kept >\"$mnt/$file\"");

@@ -3,6 +3,7 @@ package coffer.tests;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.nio.file.Files;
+import java.util.List;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -37,6 +38,17 @@ class SetUpTest {
     assertThat(device.sh("source stand-ins; install_packages bash not-a-package").exits(0).err())
         .startsWith("coffer: About to install with apt-get: not-a-package\n")
         .endsWith("--no-install-recommends not-a-package\n");
+  }
+
+  @Test
+  void refusesACheckoutWhosePathWouldBreakTheBuild() throws Exception {
+    String buildIn =
+        "source stand-ins; install_packages() { :; }; need_jdk() { :; }; mkdir %s; cd \"$_\";"
+            + " need_build_tools";
+    device.ok(buildIn.formatted("\"Zo\u00eb's, (2) & more\""));
+    for (String name : List.of("'a\"b'", "a:b", "$'a\\n'")) {
+      device.sh(buildIn.formatted(name)).exits(1).says("Move this folder");
+    }
   }
 
   @Test

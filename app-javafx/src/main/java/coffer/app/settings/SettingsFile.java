@@ -4,12 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import coffer.app.core.Strings;
 import coffer.vault.SafeFiles;
+import coffer.vault.SavedText;
 import coffer.vault.VaultException;
 import java.io.IOException;
-import java.nio.ByteBuffer;
-import java.nio.charset.CharacterCodingException;
-import java.nio.charset.Charset;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
@@ -38,7 +35,8 @@ public final class SettingsFile {
     String why = Strings.get("settings.unreadable");
     try {
       if (Files.isRegularFile(file) && Files.size(file) <= MAX_SIZE) {
-        return new Loaded(SettingsJson.read(decode(Files.readAllBytes(file))), Optional.empty());
+        return new Loaded(
+            SettingsJson.read(SavedText.decode(Files.readAllBytes(file))), Optional.empty());
       }
     } catch (SettingsJson.TooNew _) {
       return new Loaded(Settings.EMPTY, Optional.of(leave("settings.tooNew")));
@@ -84,12 +82,5 @@ public final class SettingsFile {
     String why = Strings.get(message, file);
     inTheWay = why;
     return why;
-  }
-
-  /** Strictly, since a wrongly decoded path names another folder. */
-  private static String decode(byte[] bytes) throws CharacterCodingException {
-    boolean marked = bytes.length > 0 && (bytes[0] & 0xfe) == 0xfe;
-    Charset charset = marked ? StandardCharsets.UTF_16 : UTF_8;
-    return charset.newDecoder().decode(ByteBuffer.wrap(bytes)).toString();
   }
 }
