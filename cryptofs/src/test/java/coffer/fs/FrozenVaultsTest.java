@@ -1,0 +1,187 @@
+package coffer.fs;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import coffer.audit.Auditor;
+import coffer.audit.Bundle;
+import coffer.audit.Database;
+import coffer.audit.Trail;
+import coffer.journal.Change;
+import coffer.sgx.Password;
+import coffer.sgx.Protection;
+import coffer.sgx.RecoveryKey;
+import coffer.vault.DeviceHome;
+import coffer.vault.Vault;
+import com.google.gson.Gson;
+import com.google.gson.JsonElement;
+import com.google.gson.JsonParser;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/**
+ * Opens what earlier versions of Coffer wrote. If this fails, people's vaults would too: mend the
+ * product, and never the files in tests/frozen. A new format adds its own rows.
+ */
+class FrozenVaultsTest {
+  private static final Path FROZEN = Path.of(System.getProperty("coffer.root"), "tests/frozen");
+  private static final Gson GSON = new Gson();
+
+  private record Device(String password, Map<String, List<String>> versions) {}
+
+  private record Expected(
+      Map<String, String> files, Map<String, Device> devices, Map<String, List<String>> audit) {}
+
+  @TempDir Path copy;
+  private final List<DamageException> reported = new CopyOnWriteArrayList<>();
+  private Expected expected;
+
+  @ParameterizedTest
+  @CsvSource({"1/sealed, laptop", "1/sealed, desktop", "1/cryptomator, laptop"})
+  void aDeviceFindsAllAsItLeftItAndGoesOn(String frozen, String name) throws Exception {
+    thaw(frozen, FileTime.fromMillis(System.currentTimeMillis()));
+    Device device = expected.devices.get(name);
+    Vault vault = vault(name);
+    assertThat(vault.isSecondCopy()).isFalse();
+    assertThat(vault.isUnsettled()).isFalse();
+
+    try (Tree tree = unlock(vault, device.password)) {
+      assertSound(tree);
+      if (expected.audit != null) {
+        assertAudit(tree);
+      }
+      assertThat(restoreEveryVersion(tree)).isNotEmpty().isEqualTo(device.versions);
+      tree.overwrite("sizes/0", Tree.random(9));
+      assertThat(tree.read("sizes/0")).isEqualTo(Tree.random(9));
+      assertThat(Checker.run(tree.fs(), false, _ -> {}).count(Health.Severity.DAMAGE)).isZero();
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource({"1/sealed", "1/cryptomator"})
+  void theRecoveryKeyLetsANewDeviceIn(String frozen) throws Exception {
+    thaw(frozen, FileTime.fromMillis(0));
+    RecoveryKey key = RecoveryKey.parse(Files.readString(copy.resolve("key.txt")));
+
+    vault("new").recover(key, Protection.SOFTWARE, new Password("new"));
+
+    try (Tree tree = unlock(vault("new"), "new")) {
+      assertSound(tree);
+    }
+  }
+
+  @Test
+  void aCrashFromBeforeAnUpgradeIsMended() throws Exception {
+    thaw("1/crashed", FileTime.fromMillis(0)); // A file that was written since would be left alone.
+    assertThat(vault("laptop").isUnsettled()).isTrue();
+
+    try (Tree tree = unlock(vault("laptop"), expected.devices.get("laptop").password)) {
+      assertSound(tree);
+    }
+  }
+
+  @Test
+  void anExportedAuditVerifies() throws Exception {
+    Bundle.Findings findings =
+        Bundle.parse(Files.readString(FROZEN.resolve("1/sealed/export.json"))).verify();
+
+    assertThat(findings.faults()).isEmpty();
+    assertThat(findings.chains())
+        .extracting(Bundle.Chain::deviceName)
+        .contains("laptop", "desktop", "stolen");
+  }
+
+  /** No small vault holds them all. */
+  @Test
+  void constantsThatAreStoredKeepTheirOrderOrTheirNames() {
+    assertThat(Arrays.toString(Change.Action.values()))
+        .startsWith("[CREATE, WRITE, TOUCH, DELETE, RENAME_FROM, RENAME_TO, ACCEPT, SETTLE");
+    assertThat(Arrays.toString(UndoSegment.Type.values()))
+        .startsWith("[OPEN_END, BLOCK, EMPTIED, SETTLED, NEW_HEADERS");
+    assertThat(History.Cause.values())
+        .extracting(Enum::name)
+        .contains("CHANGED", "REPLACED", "DELETED", "RESTORED");
+    assertThat(Event.Form.values())
+        .extracting(Enum::name)
+        .contains("NONE", "COPY", "LINK", "BLOCKS");
+  }
+
+  /** Copies only names and bytes, which is all that git keeps. */
+  private void thaw(String frozen, FileTime modified) throws IOException {
+    Path from = FROZEN.resolve(frozen);
+    try (Stream<Path> all = Files.walk(from)) {
+      for (Path file : all.filter(Files::isRegularFile).toList()) {
+        Path to = copy.resolve(from.relativize(file));
+        Files.createDirectories(to.getParent());
+        Files.setLastModifiedTime(Files.write(to, Files.readAllBytes(file)), modified);
+      }
+    }
+    expected = GSON.fromJson(Files.readString(copy.resolve("expected.json")), Expected.class);
+  }
+
+  private Vault vault(String device) throws Exception {
+    return Vault.at(copy.resolve("vault"), DeviceHome.under(copy.resolve(device)));
+  }
+
+  private Tree unlock(Vault vault, String password) throws Exception {
+    return new Tree(vault.unlock(new Password(password), false, reported::add));
+  }
+
+  private void assertSound(Tree tree) throws IOException {
+    assertThat(tree.describe()).isEqualTo(expected.files);
+    assertThat(Checker.run(tree.fs(), false, _ -> {}).findings())
+        .allMatch(finding -> finding.path().contains(" (conflict "))
+        .noneMatch(finding -> finding.severity() == Health.Severity.DAMAGE);
+    assertThat(reported).allMatch(report -> report.category() == DamageException.Category.CONFLICT);
+  }
+
+  private void assertAudit(Tree tree) throws Exception {
+    Trail trail = new Auditor(tree.fs()).trail(true, _ -> {});
+    assertThat(trail.faults()).isEmpty();
+    assertThat(trail.segments()).anyMatch(Trail.Segment::checkpoint);
+    try (Database database = new Database(trail, Database.MEMORY)) {
+      for (var query : expected.audit.entrySet()) {
+        List<JsonElement> rows = new ArrayList<>();
+        database.query(
+            query.getKey(),
+            new Database.Sink() {
+              @Override
+              public void columns(List<String> names) {}
+
+              @Override
+              public boolean row(List<Object> values) {
+                return rows.add(JsonParser.parseString(GSON.toJson(values)));
+              }
+            });
+        assertThat(rows).isEqualTo(query.getValue().stream().map(JsonParser::parseString).toList());
+      }
+    }
+  }
+
+  private static Map<String, List<String>> restoreEveryVersion(Tree tree) throws IOException {
+    History history = new History(tree.fs());
+    Map<String, List<String>> found = new TreeMap<>();
+    int count = 0;
+    for (History.Version version : history.list("/").versions()) {
+      String to = "restored " + count++;
+      var wish = new History.Wish(version.path(), version.number(), null, to);
+      assertThat(history.restore(wish, () -> {}).failures()).isEmpty();
+      found
+          .computeIfAbsent(version.path().substring(1), _ -> new ArrayList<>())
+          .add(tree.describe(to));
+    }
+    return found;
+  }
+}
