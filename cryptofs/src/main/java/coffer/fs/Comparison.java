@@ -27,6 +27,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Compares stored entries with the journal. It writes nothing in the vault. */
 final class Comparison {
+  private static final long LARGE = 1L << 30;
+
   /** Told of each directory that a walk reaches. */
   interface Visitor {
     void visit(Directory directory) throws IOException;
@@ -57,11 +59,15 @@ final class Comparison {
         .orElse(null);
   }
 
-  /** Null if it is gone, or no whole file has its size. */
+  /** Null if it is gone, or cannot be a whole file. */
   @Nullable Version scan(Entry entry) throws IOException {
     try (Descriptor file = entry.payload().open(Access.READ)) {
       boolean leads = entry.kind() == coffer.fs.Kind.DIRECTORY;
       String id = leads ? view.directories.of(entry).id() : "";
+      // A planted hole would take hours to scan. The last block vouches for the size.
+      if (file.place().stat().size() > LARGE) {
+        storage.unguarded(fileKind(entry), file, () -> "").load();
+      }
       return Trace.scan(storage.geometry, file, fileKind(entry), id);
     } catch (DamageException _) {
       return null;

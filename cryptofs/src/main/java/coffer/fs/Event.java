@@ -111,15 +111,15 @@ sealed interface Event {
               time,
               spot(in),
               in.readBoolean() ? Kind.LINK : Kind.FILE,
-              Cause.valueOf(in.readUTF()),
-              Form.valueOf(in.readUTF()),
+              named(Cause.class, in),
+              named(Form.class, in),
               in.readInt(),
               new Timestamp(in.readLong(), in.readLong()),
               in.readLong(),
               in.readUTF(),
               in.readUTF());
       case 5 -> new Restoring(time);
-      default -> throw new IOException("The history's log has an event of an unknown kind");
+      default -> throw unknown();
     };
   }
 
@@ -127,6 +127,18 @@ sealed interface Event {
     out.writeByte(type);
     out.writeUTF(at.directory);
     out.writeUTF(at.name);
+  }
+
+  private static <E extends Enum<E>> E named(Class<E> type, DataInput in) throws IOException {
+    try {
+      return Enum.valueOf(type, in.readUTF());
+    } catch (IllegalArgumentException _) {
+      throw unknown();
+    }
+  }
+
+  private static IOException unknown() {
+    return new IOException("The history's log has an event of an unknown kind");
   }
 
   private static Spot spot(DataInput in) throws IOException {

@@ -242,7 +242,10 @@ final class LedgerFile {
       boolean contested = in.flag();
       List<Version> earlier = new ArrayList<>();
       for (int left = in.count(1); left > 0; left--) {
-        earlier.add(Objects.requireNonNull(in.version()));
+        if (!(in.version() instanceof Version version)) {
+          throw new IllegalArgumentException();
+        }
+        earlier.add(version);
       }
       heads.add(new Head(change, confirmed, heard, List.copyOf(earlier), veto, contested));
     } while (in.hasMore());

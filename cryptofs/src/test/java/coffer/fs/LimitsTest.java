@@ -31,7 +31,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** Goes past the limits in docs/limits.md, in a JVM that has 48 MB. */
 class LimitsTest {
-  private static final long HUGE = 1L << 40;
+  private static final long HUGE = 1L << 43;
 
   @Test
   void eachRefusalIsClearAndTakesLittleMemory(@TempDir Path folder) throws Exception {
@@ -76,6 +76,8 @@ class LimitsTest {
     computer.tree.mkdir("folder");
     computer.tree.write("long ".repeat(40), Tree.random(5));
     computer.tree.write("file", Tree.random(5));
+    computer.tree.write("hole", Tree.random(5));
+    Path hole = computer.stored("hole");
     Path longName = computer.stored("long ".repeat(40)).resolveSibling("name.c9s");
     Path id = computer.vault.resolve(computer.tree.find("folder").node().storedPath());
     computer.close();
@@ -86,10 +88,12 @@ class LimitsTest {
     resize(computer.vault.resolve("roster/huge.rec"), HUGE);
     resize(longName, HUGE);
     resize(id, HUGE);
+    resize(hole, HUGE);
     Tree tree = computer.unlock().tree;
     assertThat(tree.read("file")).isEqualTo(Tree.random(5));
     assertThat(tree.list("")).anyMatch(name -> name.startsWith("unnamed"));
     assertThatThrownBy(() -> tree.list("folder")).isInstanceOf(DamageException.class);
+    assertThat(computer.survey()).contains("damaged /hole");
     assertThat(computer.verifier().chains().faults().toString())
         .contains("has been altered", "larger than 512 MiB");
     computer.close();
