@@ -71,11 +71,9 @@ final class Guard {
   void create(FileKind kind, boolean reset, Beginning step) throws IOException {
     UndoSegment segment = log == null ? null : log.enter();
     try {
-      FileHeader made =
-          segment == null || reset
-              ? storage.format.cryptor().newHeader(kind)
-              : storage.headers.take(segment);
-      ByteBuffer stored = storage.format.cryptor().fileHeaderCryptor().encryptHeader(made);
+      NewHeaders.Made made =
+          segment == null || reset ? storage.headers.make(kind) : storage.headers.take(segment);
+      ByteBuffer stored = made.stored();
       uncover();
       if (segment != null && reset) {
         ByteBuffer old = Buffers.old().limit(geometry.header);
@@ -84,7 +82,7 @@ final class Guard {
             UndoSegment.Type.EMPTIED, backing.place().stat().lastingInode(), old.flip(), 0, stored);
         segment.sync();
       }
-      step.run(made, stored.duplicate());
+      step.run(made.header(), stored.duplicate());
       created(stored, segment);
     } finally {
       if (log != null) {
