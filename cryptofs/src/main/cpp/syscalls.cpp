@@ -58,13 +58,13 @@ bool is_folder(DIR* directory, const dirent& entry) {
              : entry.d_type == DT_DIR;
 }
 
-// Whether a FUSE server with no disk of its own has made up this file's number. Some derive it
-// from the path, as rclone does: a renamed file then has two in turn, and shares one of them with
+// Whether this is from a FUSE server with no disk of its own. Some derive a file's number
+// from its path, as rclone does: a renamed file then has two in turn, and shares one of them with
 // the next file of its old name.
-bool has_invented_number(int fd, const struct stat& file) {
+bool is_on_fuse_store(int fd, const struct stat& file) {
   thread_local dev_t device = 0;
   thread_local bool is_fuse = false;
-  if (!S_ISREG(file.st_mode) || major(file.st_dev) != 0) {
+  if (major(file.st_dev) != 0) {
     return false;
   }
   struct statfs s = {};
@@ -162,7 +162,8 @@ NATIVE(jint, stat)(JNIEnv* env, jclass /*type*/, jint fd, jbyteArray bytes, jlon
   const bool own = env->GetArrayLength(bytes) == 0;
   int result = own ? retrying([&] { return fstat(fd, &s); }) : stat_at(Path(env, fd, bytes), s);
   ino_t number = s.st_ino;
-  if (result == 0 && has_invented_number(fd, s)) {
+  const bool on_fuse_store = result == 0 && is_on_fuse_store(fd, s);
+  if (on_fuse_store && S_ISREG(s.st_mode)) {
     if (own) {
       number = node_number(fd, number);
     } else {
@@ -173,7 +174,7 @@ NATIVE(jint, stat)(JNIEnv* env, jclass /*type*/, jint fd, jbyteArray bytes, jlon
     put(env, out,
         longs(number, s.st_mode, s.st_nlink, s.st_uid, s.st_gid, s.st_size, s.st_blocks,
               s.st_atim.tv_sec, s.st_atim.tv_nsec, s.st_mtim.tv_sec, s.st_mtim.tv_nsec,
-              s.st_ctim.tv_sec, s.st_ctim.tv_nsec, s.st_ino));
+              s.st_ctim.tv_sec, s.st_ctim.tv_nsec, s.st_ino, on_fuse_store));
   }
   return result;
 }

@@ -135,11 +135,27 @@ final class Entries {
   void tidy(Entry entry) throws IOException {
     if (entry.isFolder()) {
       try {
-        removeHusk(entry.place());
+        removeHusk(vacate(entry));
       } catch (PosixException _) {
         // A husk is no entry, so the change stands. rclone fails amid an upload.
       }
     }
+  }
+
+  /**
+   * Returns where an entry's folder is now. rclone 1.60 keeps a removed folder in its cache, and
+   * then loses a file that is renamed to that name; a renamed folder leaves nothing there.
+   */
+  private static Place vacate(Entry entry) throws PosixException {
+    Place folder = entry.place();
+    if (entry.name().unshortened != null
+        || !folder.stat().isOnFuseStore()
+        || !folder.list().isEmpty()) {
+      return folder;
+    }
+    Place aside = beside(entry);
+    folder.renameTo(aside);
+    return aside;
   }
 
   /** Returns false, and removes nothing, if the folder holds more than a long name. */
@@ -211,7 +227,7 @@ final class Entries {
     }
     Entry staged = new Entry(to.directory(), to.name(), to.kind(), beside(to));
     rename(from, staged);
-    if (staged.payload().stat().hasInventedNumber()) { // No folder is renamed: see movesWhole.
+    if (staged.payload().stat().isOnFuseStore()) { // No folder is renamed: see movesWhole.
       unlink(replaced);
       rename(staged, to);
       return to;
@@ -259,7 +275,7 @@ final class Entries {
         && from.isFolder() == to.isFolder()
         && (!from.isFolder()
             || (from.place().list().equals(List.of(to.payload().name()))
-                && !from.payload().stat().hasInventedNumber()));
+                && !from.payload().stat().isOnFuseStore()));
   }
 
   private @Nullable Existing find(Directory directory, Place folder, Name name) throws IOException {

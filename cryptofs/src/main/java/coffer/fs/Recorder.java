@@ -283,7 +283,7 @@ final class Recorder implements Closeable {
       String digest) {
     long mark = header.limit() < Long.BYTES ? 0 : NewHeaders.mark(header);
     // A number that a rename or a remount can change would part a file from its own versions.
-    long inode = stat.hasInventedNumber() ? 0 : stat.inode();
+    long inode = stat.isOnFuseStore() ? 0 : stat.inode();
     String base = Shelf.name(mark) + Shelf.name(inode);
     return new Kept(
         time,

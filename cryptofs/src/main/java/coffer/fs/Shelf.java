@@ -47,7 +47,8 @@ final class Shelf {
   private final Set<String> made = ConcurrentHashMap.newKeySet();
   // Both guarded by this: the files being written now, and all that have been since a trim began.
   private final Multiset<String> held = HashMultiset.create();
-  private final Set<String> busy = new HashSet<>();
+  private final Set<String> busy = new HashSet<>(); // Held, or held since a trim began.
+  private boolean trimming;
 
   Shelf(LocalState local) {
     this.local = local;
@@ -113,12 +114,29 @@ final class Shelf {
         from.read(bytes, at);
         copy.write(bytes.flip(), at);
       }
-      if (!from.place().stat().modified().equals(before.modified())) {
+      // Network stores move times late, so only the bytes can say.
+      if (!from.place().stat().modified().equals(before.modified()) && differ(from, copy)) {
         throw new IOException("it changed meanwhile");
       }
     } catch (IOException e) {
       to.unlink();
       throw e;
+    }
+  }
+
+  private static boolean differ(Descriptor one, Descriptor other) throws IOException {
+    int step = Buffers.MAX_REQUEST / 2;
+    for (long at = 0; ; at += step) {
+      ByteBuffer first = Buffers.old().slice(0, step);
+      ByteBuffer second = Buffers.old().slice(step, step);
+      one.read(first, at);
+      other.read(second, at);
+      if (!first.flip().equals(second.flip())) {
+        return true;
+      }
+      if (first.limit() < step) {
+        return false;
+      }
     }
   }
 
@@ -143,10 +161,19 @@ final class Shelf {
 
   synchronized void release(String name) {
     held.remove(name);
+    if (!trimming && !held.contains(name)) {
+      busy.remove(name);
+    }
   }
 
   /** To be called before the log is read in order to drop files. */
   synchronized void beginTrim() {
+    trimming = true;
+    busy.retainAll(held.elementSet());
+  }
+
+  synchronized void endTrim() {
+    trimming = false;
     busy.retainAll(held.elementSet());
   }
 

@@ -122,6 +122,7 @@ final class Trimmer {
     if (forgotten > settings.since()) {
       set(quota, forgotten);
     }
+    shelf.endTrim();
     return costRecent;
   }
 

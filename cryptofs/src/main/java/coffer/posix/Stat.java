@@ -6,6 +6,7 @@ package coffer.posix;
  * @param inode tells files apart while they are in use, on any file system
  * @param lastingInode the number to store. It is the same, except on a FUSE store such as rclone's,
  *     where it outlasts a remount but perhaps not a rename
+ * @param isOnFuseStore whether a FUSE server with no disk of its own holds it
  */
 public record Stat(
     long inode,
@@ -18,7 +19,8 @@ public record Stat(
     Timestamp accessed,
     Timestamp modified,
     Timestamp changed,
-    long lastingInode) {
+    long lastingInode,
+    boolean isOnFuseStore) {
   public static final int TYPE_MASK = 0170000;
   public static final int DIRECTORY = 0040000;
   public static final int REGULAR = 0100000;
@@ -26,7 +28,7 @@ public record Stat(
   public static final int PERMISSION_MASK = 07777;
   public static final int SET_GROUP_ID = 02000;
 
-  static final int FIELDS = 14;
+  static final int FIELDS = 15;
 
   static Stat of(long[] f) {
     return new Stat(
@@ -40,7 +42,8 @@ public record Stat(
         new Timestamp(f[7], f[8]),
         new Timestamp(f[9], f[10]),
         new Timestamp(f[11], f[12]),
-        f[13]);
+        f[13],
+        f[14] != 0);
   }
 
   public boolean isDirectory() {
@@ -49,11 +52,6 @@ public record Stat(
 
   public boolean isRegular() {
     return (mode & TYPE_MASK) == REGULAR;
-  }
-
-  /** Whether this is a file on a FUSE store that has numbers of its own making. */
-  public boolean hasInventedNumber() {
-    return inode != lastingInode;
   }
 
   public int permissions() {
@@ -72,7 +70,8 @@ public record Stat(
         accessed,
         modified,
         changed,
-        lastingInode);
+        lastingInode,
+        isOnFuseStore);
   }
 
   /** Whether nothing has written or replaced the file between the two readings. */

@@ -35,7 +35,7 @@ class SyncClientsTest {
     device.ok("mkdir remote drive");
     device.start(
         "exec rclone mount remote drive --config /dev/null --cache-dir cache"
-            + " --vfs-cache-mode full --vfs-write-back 100ms --dir-cache-time 500ms");
+            + " --vfs-cache-mode full --vfs-write-back 2s --dir-cache-time 500ms");
     device.await("mountpoint -q drive");
     device.ok(
         """
@@ -44,7 +44,7 @@ class SyncClientsTest {
           mkdir -p d/e; cp ../large d/e/f; echo one >$long; ln -s target link; echo x >d/gone
           printf edit | dd of=d/e/f bs=1 seek=40000 conv=notrunc,fsync; truncate -s 150000 d/e/f
           echo two >>$long; echo new >next; mv next d/gone; mv d/e moved; mv $long moved/$long
-          echo file >over; mv over link; rm -r d
+          echo file >over; mv over link; rm -r d; echo file >over; mv over d
           exec 3>>log; echo before >&3; sleep $1; ls -lR; mv log log.1; echo after >&3
           # rclone numbers a file by its path, and gives the new number once its cache has expired.
           echo next >log; sleep $1; ls -l; [[ ! log -ef log.1 ]]
@@ -52,12 +52,15 @@ class SyncClientsTest {
         }
         head -c 300000 /dev/urandom >large; mkdir plain; (cd plain; use 0)
         check() {
-          coffer mount --create --mode $1 drive/$1 $1 --password-file pw
+          coffer mount --create --mode $1 drive/$1 $1 --password-file pw --recovery-key-file $1.key
           (cd $1; use 1.2); diff -r plain $1; coffer unmount $1
-          # Once it is uploaded, the remote's own copy opens and holds the same.
+          # Once it is uploaded, another device finds the same in the remote's own copy.
           until diff -r drive/$1 remote/$1; do sleep 0.2; done
-          coffer mount remote/$1 $1 --password-file pw; diff -r plain $1
-          echo elsewhere >$1/link; coffer unmount $1
+          ( export COFFER_HOME=$PWD/other-home
+            [[ $1 != sealed ]] || coffer recover remote/$1 --recovery-key-file $1.key --password-file pw
+            coffer mount remote/$1 $1 --password-file pw; diff -r plain $1
+            echo elsewhere >$1/link; coffer unmount $1 )
+          until diff -r drive/$1 remote/$1; do sleep 0.2; done
           coffer mount drive/$1 $1 --password-file pw
           [[ $(cat $1/link) == elsewhere ]]; diff -r plain/moved $1/moved; coffer unmount $1
         }
