@@ -39,7 +39,7 @@ public final class SettingsFile {
             SettingsJson.read(SavedText.decode(Files.readAllBytes(file))), Optional.empty());
       }
     } catch (SettingsJson.TooNew _) {
-      return new Loaded(Settings.EMPTY, Optional.of(leave("settings.tooNew")));
+      return new Loaded(Settings.EMPTY, Optional.of(leave(Strings.get("settings.tooNew", file))));
     } catch (VaultException e) {
       why = e.getMessage();
     } catch (IOException _) {
@@ -74,12 +74,11 @@ public final class SettingsFile {
       Files.move(file, aside);
       return Strings.get("settings.setAside", aside, why);
     } catch (IOException _) {
-      return leave("settings.stuck");
+      return leave(Strings.get("settings.stuck", file));
     }
   }
 
-  private String leave(String message) {
-    String why = Strings.get(message, file);
+  private String leave(String why) {
     inTheWay = why;
     return why;
   }
