@@ -22,6 +22,7 @@ Worker& note(Operation operation, fuse_req_t request, fuse_ino_t node, Numbers..
   const fuse_ctx* caller = fuse_req_ctx(request);
   current->operation = operation;
   current->request = request;
+  current->caller = caller->pid;
   current->arguments = {static_cast<jlong>(node), caller->uid, caller->gid,
                         static_cast<jlong>(numbers)...};
   return *current;
@@ -102,7 +103,7 @@ void add_file_handlers(fuse_lowlevel_ops& on) {
     note(Operation::kOpen, request, node, writes(file), (file->flags & O_TRUNC) != 0);
   };
   on.read = [](fuse_req_t request, fuse_ino_t node, size_t size, off_t at, fuse_file_info* file) {
-    note(Operation::kRead, request, node, file->fh, at, size);
+    note(Operation::kRead, request, node, file->fh, at, size).bulk = size;
   };
   on.write = [](fuse_req_t request, fuse_ino_t node, const char* data, size_t size, off_t at,
                 fuse_file_info* file) {
@@ -110,6 +111,7 @@ void add_file_handlers(fuse_lowlevel_ops& on) {
         note(Operation::kWrite, request, node, file->fh, at, (file->flags & O_DSYNC) != 0);
     worker.data = data;
     worker.size = size;
+    worker.bulk = size;
   };
   on.fallocate = [](fuse_req_t request, fuse_ino_t node, int mode, off_t at, off_t size,
                     fuse_file_info* file) {

@@ -19,9 +19,10 @@ constexpr Clock::duration kSpin = 100us;
 constexpr Clock::duration kCrowded = 500us;
 constexpr Clock::duration kRest = 20ms;
 
-constexpr Clock::duration kSlow = 100us;
+constexpr Clock::duration kSlow = 400us;
+constexpr size_t kBulk = 64 << 10;
 constexpr Clock::duration kStalled = 2ms;
-constexpr unsigned kQueue = 32;
+constexpr unsigned kQueue = 8;
 
 }  // namespace
 
@@ -46,7 +47,7 @@ void Turns::receive(Worker& worker) {
   lock.lock();
   listening_ = false;
   ++received_;
-  called_ = others_wait || usual_time() > kSlow;
+  called_ = others_wait || worker.bulk >= kBulk || usual_time() > kSlow;
   const bool wake = called_ || !watching_;
   lock.unlock();
   if (wake) {
@@ -77,24 +78,32 @@ void Turns::await_turn(std::unique_lock<std::mutex>& lock) {
 
 // Returns whether requests have been queueing.
 bool Turns::listen(Worker& worker) {
+  bool queued = true;
+  worker.bulk = 0;
+  worker.caller = 0;
   for (worker.operation = Operation::kNone; worker.operation == Operation::kNone;) {
-    if (wait_for_request(worker) <= 0) {
+    if (wait_for_request(worker, queued) <= 0) {
       break;
     }
     fuse_session_process_buf(session_, &worker.buffer);
   }
-  return queued_in_a_row_ > kQueue;
+  // A lone program on our own core has its next request ready too, since its reply preempts us.
+  if (!queued || (contended_ > kQueue && worker.caller == last_caller_)) {
+    contended_ = 0;
+  } else if (worker.caller != 0 && std::exchange(last_caller_, worker.caller) != worker.caller) {
+    ++contended_;
+  }
+  return contended_ > kQueue;
 }
 
-int Turns::wait_for_request(Worker& worker) {
-  ++queued_in_a_row_;
+int Turns::wait_for_request(Worker& worker, bool& queued) {
   const Clock::time_point start = Clock::now();
   for (Clock::time_point now = start;;) {
     const int size = fuse_session_receive_buf(session_, &worker.buffer);
     if (size != -EINTR && size != -EAGAIN) {
       return size;
     }
-    queued_in_a_row_ = 0;
+    queued = false;
     if (now < start + kSpin && now >= spin_again_at_) {
       sched_yield();
       const Clock::time_point before = std::exchange(now, Clock::now());

@@ -26,12 +26,13 @@ class Turns {
  private:
   void await_turn(std::unique_lock<std::mutex>& lock);
   bool listen(Worker& worker);
-  int wait_for_request(Worker& worker);
+  int wait_for_request(Worker& worker, bool& queued);
 
   fuse_session* const session_;
 
-  // Only the listener uses these two.
-  unsigned queued_in_a_row_ = 0;
+  // Only the listener uses these three.
+  pid_t last_caller_ = 0;
+  unsigned contended_ = 0;  // How often the caller has changed since the queue was last empty.
   Clock::time_point spin_again_at_;
 
   std::mutex mutex_;  // Guards the rest.

@@ -61,6 +61,8 @@ struct Worker {
 
   Operation operation = Operation::kNone;
   fuse_req_t request = nullptr;
+  pid_t caller = 0;                           // zero if it is the kernel itself
+  size_t bulk = 0;                            // how many bytes it reads or writes
   std::array<jlong, kArguments> arguments{};  // the node, the caller's uid and gid, then the rest
   std::array<const char*, 2> names{};
   const char* data = nullptr;
