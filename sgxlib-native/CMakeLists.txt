@@ -1,3 +1,4 @@
+find_package(OpenSSL 3.0 REQUIRED COMPONENTS Crypto)
 pkg_check_modules(ARGON2 REQUIRED IMPORTED_TARGET libargon2)
 # Linked statically where possible: its soname differs between the distributions we run on.
 find_library(UNISTRING NAMES libunistring.a unistring REQUIRED)
@@ -19,9 +20,9 @@ else()
   target_sources(coffer_host PRIVATE src/without_sgx.cpp)
 endif()
 
-add_library(coffer_sgx SHARED src/enclave_jni.cpp src/roster_jni.cpp)
+add_library(coffer_sgx SHARED src/enclave_jni.cpp src/gcm_jni.cpp src/roster_jni.cpp)
 target_include_directories(coffer_sgx PRIVATE ../enclave/src)
-target_link_libraries(coffer_sgx PRIVATE coffer_host jni)
+target_link_libraries(coffer_sgx PRIVATE coffer_host jni OpenSSL::Crypto)
 target_link_options(coffer_sgx PRIVATE LINKER:-z,nodelete) # OpenSSL keeps calling its allocator.
 
 if(COFFER_NATIVE_TESTS)

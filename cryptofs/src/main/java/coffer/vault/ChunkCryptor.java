@@ -10,7 +10,7 @@ import org.cryptomator.cryptolib.api.FileHeader;
 import org.cryptomator.cryptolib.api.FileHeaderCryptor;
 import org.cryptomator.cryptolib.api.FileNameCryptor;
 
-/** The batch call over one of cryptolib's own cryptors, a chunk at a time. */
+/** The batch call over cryptolib's own cryptor, a chunk at a time, for {@code SIV_CTRMAC}. */
 final class ChunkCryptor implements BatchCryptor {
   // The JDK's ciphers are fast on arrays, and SIV_CTRMAC needs each chunk to start a buffer.
   private record Chunks(ByteBuffer in, ByteBuffer out) {}

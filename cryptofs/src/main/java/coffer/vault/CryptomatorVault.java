@@ -23,6 +23,7 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
+import org.cryptomator.cryptolib.api.Cryptor;
 import org.cryptomator.cryptolib.api.CryptorProvider;
 import org.cryptomator.cryptolib.api.InvalidPassphraseException;
 import org.cryptomator.cryptolib.api.Masterkey;
@@ -235,13 +236,19 @@ public final class CryptomatorVault extends Vault {
   }
 
   @Override
+  public boolean encryptsInJava() {
+    return config.scheme() != CryptorProvider.Scheme.SIV_GCM;
+  }
+
+  @Override
   Format format(Password password, boolean readOnly) throws VaultException {
     return format(loadKey(password));
   }
 
   private Format format(Masterkey key) {
+    Cryptor cryptor = CryptorProvider.forScheme(config.scheme()).provide(key, RANDOM);
     return new Format(
-        new ChunkCryptor(CryptorProvider.forScheme(config.scheme()).provide(key, RANDOM)),
+        encryptsInJava() ? new ChunkCryptor(cryptor) : new GcmCryptor(cryptor, key, RANDOM),
         config.shorteningThreshold(),
         /* sealsDirectoryIds= */ false,
         /* composesNames= */ true);

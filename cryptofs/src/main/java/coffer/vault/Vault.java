@@ -93,6 +93,11 @@ public abstract sealed class Vault permits SealedVault, CryptomatorVault {
 
   public abstract Mode mode();
 
+  /** Whether its contents go through the JDK's ciphers, which need the optimizing compiler. */
+  public boolean encryptsInJava() {
+    return false;
+  }
+
   /** What guards this device's keys; empty if the mode has none or the device is not enrolled. */
   public abstract Optional<Protection> protection();
 

@@ -118,4 +118,15 @@ final class Native {
   static native byte[] readRoster(byte[] vaultId, byte[] roster);
 
   static native byte[] readRequest(byte[] request);
+
+  /** Returns false if a tag does not hold. {@code size} is that of the plain bytes. */
+  static native boolean gcm(
+      boolean seal,
+      byte[] key,
+      byte[] associated,
+      ByteBuffer plain,
+      int plainOffset,
+      int size,
+      ByteBuffer sealed,
+      int sealedOffset);
 }

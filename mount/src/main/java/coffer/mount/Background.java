@@ -5,7 +5,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import coffer.mount.fuse.FuseServer;
 import coffer.sgx.Password;
 import coffer.vault.DeviceHome;
-import coffer.vault.Mode;
 import coffer.vault.SafeFiles;
 import coffer.vault.Vault;
 import coffer.vault.VaultException;
@@ -86,7 +85,7 @@ final class Background {
 
   private static List<String> command(MountOptions options, DeviceHome home) throws VaultException {
     // Optimizing would take a core for the first minute, to speed up only what ciphers in Java do.
-    int tier = Vault.at(options.vault(), home).mode() == Mode.SEALED ? 1 : 4;
+    int tier = Vault.at(options.vault(), home).encryptsInJava() ? 4 : 1;
     String lib = System.getProperty("java.library.path");
     return List.of(
         Path.of(System.getProperty("java.home"), "bin", "java").toString(),
