@@ -9,7 +9,10 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <memory>
 #include <string>
+
+#include "recent_folders.h"
 
 namespace coffer::posix {
 
@@ -42,11 +45,7 @@ class Path {
   }
   Path(const Path&) = delete;
   Path& operator=(const Path&) = delete;
-  ~Path() {
-    if (opened_) {
-      close(folder_);
-    }
-  }
+  ~Path() = default;
 
   // Gives `call` the folder and the name. Returns its result, or -errno.
   template <typename Call>
@@ -66,6 +65,12 @@ class Path {
     if (text_.find('\0') != std::string::npos || text_.compare(name_, text_.size(), "..") == 0) {
       error_ = ENOENT;
     } else if (name_ > 0) {
+      const RecentFolder recent(folder_, std::string_view(text_).substr(0, slash));
+      opened_ = recent.find();
+      if (opened_ != nullptr) {
+        folder_ = opened_->fd();
+        return;
+      }
       text_[slash] = '\0';
       open_how how = {};
       how.flags = kFolder;
@@ -77,6 +82,9 @@ class Path {
         walk();
       } else {
         enter(folder);
+        if (error_ == 0) {
+          recent.keep(opened_);
+        }
       }
     }
   }
@@ -98,18 +106,15 @@ class Path {
       error_ = folder == -ELOOP || folder == -EXDEV ? ENOTDIR : -folder;
       return;
     }
-    if (opened_) {
-      close(folder_);
-    }
+    opened_ = std::make_shared<Folder>(folder);
     folder_ = folder;
-    opened_ = true;
   }
 
   std::string text_;
   size_t name_ = 0;  // where the last part of the text starts
   int folder_;
   int error_ = 0;
-  bool opened_ = false;
+  std::shared_ptr<const Folder> opened_;
   bool own_;
 };
 

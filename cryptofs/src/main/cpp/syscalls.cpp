@@ -22,6 +22,7 @@
 #include "path.h"
 
 using coffer::posix::Path;
+using coffer::posix::RecentFolder;
 using coffer::posix::retrying;
 
 namespace {
@@ -110,6 +111,28 @@ void put(JNIEnv* env, jlongArray out, const std::array<jlong, N>& values) {
 template <typename... Numbers>
 std::array<jlong, sizeof...(Numbers)> longs(Numbers... numbers) {
   return {static_cast<jlong>(numbers)...};
+}
+
+// Gives `call` the folder and the name of each path.
+template <typename Call>
+int between(const Path& from, const Path& to, Call call) {
+  return from.at([&](int from_at, const char* from_name) {
+    const int result = to.at(
+        [&](int to_at, const char* to_name) { return call(from_at, from_name, to_at, to_name); });
+    errno = -result;
+    return result;
+  });
+}
+
+// A descriptor's own file is changed directly, which is quicker. One that only pins it cannot be.
+template <typename Direct, typename ByName>
+int change(JNIEnv* env, jint fd, jbyteArray bytes, Direct direct, ByName by_name) {
+  const int result = env->GetArrayLength(bytes) == 0 ? retrying(direct) : -EBADF;
+  if (result != -EBADF) {
+    return result;
+  }
+  const Path path(env, fd, bytes);
+  return path.at([&](int at, const char* name) { return by_name(at, name, path.at_flags()); });
 }
 
 // Repeats pread or pwrite until all is done or the file ends.
@@ -229,9 +252,13 @@ NATIVE(jint, mkdir)(JNIEnv* env, jclass /*type*/, jint fd, jbyteArray bytes, jin
 
 NATIVE(jint, remove)(JNIEnv* env, jclass /*type*/, jint fd, jbyteArray bytes, jboolean directory) {
   const Path path(env, fd, bytes);
-  return path.at([&](int at, const char* name) {
+  const int result = path.at([&](int at, const char* name) {
     return unlinkat(at, name, directory == JNI_TRUE ? AT_REMOVEDIR : 0);
   });
+  if (directory == JNI_TRUE) {
+    RecentFolder::forget_all();
+  }
+  return result;
 }
 
 NATIVE(jint, rename)
@@ -242,37 +269,42 @@ NATIVE(jint, rename)
   // Indexed by the constants of coffer.posix.Syscalls.
   static constexpr std::array<unsigned, 3> kFlags{0, RENAME_NOREPLACE, RENAME_EXCHANGE};
   const unsigned flags = kFlags[static_cast<size_t>(how)];
-  return from.at([&](int from_at, const char* from_name) {
-    const int result = to.at([&](int to_at, const char* to_name) {
-      return renameat2(from_at, from_name, to_at, to_name, flags);
-    });
-    errno = -result;
-    return result;
-  });
+  const int result = between(from, to, [&](auto... places) { return renameat2(places..., flags); });
+  RecentFolder::forget_all();
+  return result;
 }
 
-NATIVE(jint, chmod)(JNIEnv* env, jclass /*type*/, jint fd, jbyteArray bytes, jint mode) {
-  const Path path(env, fd, bytes);
-  return path.at([&](int at, const char* name) {
-    return fchmodat(at, name, static_cast<mode_t>(mode), path.at_flags());
-  });
+NATIVE(jint, link)
+(JNIEnv* env, jclass /*type*/, jint from_fd, jbyteArray from, jint to_fd, jbyteArray to) {
+  return between(Path(env, from_fd, from), Path(env, to_fd, to),
+                 [](auto... places) { return linkat(places..., 0); });
+}
+
+NATIVE(jint, chmod)(JNIEnv* env, jclass /*type*/, jint fd, jbyteArray bytes, jint bits) {
+  const auto mode = static_cast<mode_t>(bits);
+  return change(
+      env, fd, bytes, [&] { return fchmod(fd, mode); },
+      [&](int at, const char* name, int flags) { return fchmodat(at, name, mode, flags); });
 }
 
 NATIVE(jint, chown)(JNIEnv* env, jclass /*type*/, jint fd, jbyteArray bytes, jint uid, jint gid) {
-  const Path path(env, fd, bytes);
-  return path.at([&](int at, const char* name) {
-    return fchownat(at, name, static_cast<uid_t>(uid), static_cast<gid_t>(gid), path.at_flags());
-  });
+  const auto user = static_cast<uid_t>(uid);
+  const auto group = static_cast<gid_t>(gid);
+  return change(
+      env, fd, bytes, [&] { return fchown(fd, user, group); },
+      [&](int at, const char* name, int flags) { return fchownat(at, name, user, group, flags); });
 }
 
 NATIVE(jint, setTimes)
 (JNIEnv* env, jclass /*type*/, jint fd, jbyteArray bytes, jlong access_seconds, jlong access_nanos,
  jlong modify_seconds, jlong modify_nanos) {
-  const Path path(env, fd, bytes);
   const std::array<timespec, 2> times{
       {{access_seconds, access_nanos}, {modify_seconds, modify_nanos}}};
-  return path.at(
-      [&](int at, const char* name) { return utimensat(at, name, times.data(), path.at_flags()); });
+  return change(
+      env, fd, bytes, [&] { return futimens(fd, times.data()); },
+      [&](int at, const char* name, int flags) {
+        return utimensat(at, name, times.data(), flags);
+      });
 }
 
 NATIVE(jint, read)

@@ -119,6 +119,9 @@ int unlinkat(int fd, const char* path, int flags) {
 }
 int unlink(const char* path) { return change(Need::kNothing, "unlink", path); }
 int link(const char* from, const char* to) { return change(Need::kSpace, "link", from, to); }
+int linkat(int from_fd, const char* from, int to_fd, const char* to, int flags) {
+  return change(Need::kSpace, "linkat", from_fd, from, to_fd, to, flags);
+}
 int rename(const char* from, const char* to) { return change(Need::kSpace, "rename", from, to); }
 int renameat2(int from_fd, const char* from, int to_fd, const char* to, unsigned flags) {
   return change(Need::kSpace, "renameat2", from_fd, from, to_fd, to, flags);

@@ -139,8 +139,12 @@ public final class CryptoFileSystem implements Closeable {
     return locator;
   }
 
-  /** Starts the search of every folder for conflicts, which the first request would otherwise. */
-  public void startSurvey() {
+  /**
+   * For a process that serves this vault until it ends. Starts the search of every folder for
+   * conflicts, which the first request would otherwise.
+   */
+  public void prepareToServe() {
+    storage.vault.keepRecentFolders();
     view.outline.startSurvey();
   }
 

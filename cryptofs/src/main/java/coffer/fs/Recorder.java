@@ -202,7 +202,7 @@ final class Recorder implements Closeable {
     boolean linked;
     try {
       Place base = shelf.toWrite(Shelf.BASES).resolve(kept.base());
-      linked = base.statIfExists() != null || Shelf.link(payload, base);
+      linked = base.statIfExists() != null || payload.linkAs(base);
     } catch (IOException _) {
       linked = false;
     }
@@ -236,7 +236,7 @@ final class Recorder implements Closeable {
       requireRoom(0); // On a full disk, deleting has to free something.
     }
     // Programs go on writing to temporary files that they have removed while still empty.
-    if (stat.size() > geometry.storedSize(0) && Shelf.link(payload, place)) {
+    if (stat.size() > geometry.storedSize(0) && payload.linkAs(place)) {
       return Form.LINK;
     }
     if (!must) {

@@ -95,16 +95,6 @@ final class Shelf {
     return Permissions.despiteMode(place, OWNER_READ, () -> place.open(Access.READ));
   }
 
-  /** Returns false if it cannot, as across file systems. */
-  static boolean link(Place existing, Place link) {
-    try (Descriptor folder = existing.pinFolder()) {
-      Files.createLink(path(link), folder.procPath().resolve(existing.name()));
-      return true;
-    } catch (IOException _) {
-      return false;
-    }
-  }
-
   /** Leaves all of it, or nothing. */
   static void copy(Descriptor from, Place to) throws IOException {
     var before = from.place().stat();

@@ -76,6 +76,14 @@ public final class Descriptor implements Closeable {
     return result != -Errno.EAGAIN && check(result) == 0;
   }
 
+  /**
+   * Lets each thread reuse, for a millisecond, the folders that it has opened below this one. They
+   * stay open longer than that, so this is for one folder, in a process that ends with it.
+   */
+  public void keepRecentFolders() {
+    Syscalls.keepRecentFolders(fd);
+  }
+
   /** Atomically makes this descriptor refer to what {@code other} does. */
   public void become(Descriptor other) throws PosixException {
     check(Syscalls.replace(fd, other.fd));

@@ -139,6 +139,11 @@ public record Place(int fd, String path) {
     return succeeded(rename(other, Syscalls.EXCHANGE), Errno.EINVAL);
   }
 
+  /** Gives it a second name. Returns false if it cannot, as across file systems. */
+  public boolean linkAs(Place link) {
+    return Syscalls.link(fd, bytes(), link.fd, link.bytes()) == 0;
+  }
+
   public void chmod(int mode) throws PosixException {
     check(Syscalls.chmod(fd, bytes(), mode));
   }

@@ -40,6 +40,8 @@ final class Syscalls {
 
   static native int rename(int fromFd, byte[] from, int toFd, byte[] to, int how);
 
+  static native int link(int fromFd, byte[] from, int toFd, byte[] to);
+
   static native int chmod(int fd, byte[] path, int mode);
 
   static native int chown(int fd, byte[] path, int uid, int gid);
@@ -65,6 +67,8 @@ final class Syscalls {
   static native int syncFileSystem(int fd);
 
   static native int tryLock(int fd);
+
+  static native void keepRecentFolders(int fd);
 
   static native int userId();
 

@@ -65,7 +65,7 @@ public final class FuseServer {
             + source.toString().replace("\\", "\\\\").replace(",", "\\,")
             + (readOnly ? ",ro" : "")
             + (allowOther ? ",allow_other" : "");
-    fs.startSurvey();
+    fs.prepareToServe();
     byte[][] error = {{}};
     long session =
         Native.mount(mountPoint.toString().getBytes(UTF_8), options.getBytes(UTF_8), error);

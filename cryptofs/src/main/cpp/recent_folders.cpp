@@ -1,0 +1,73 @@
+#include "recent_folders.h"
+
+#include <jni.h>
+
+#include <array>
+#include <atomic>
+#include <chrono>
+#include <string>
+
+namespace coffer::posix {
+namespace {
+
+constexpr int64_t kKeptMicroseconds = 1000;
+
+struct Kept {
+  std::string path;
+  std::shared_ptr<const Folder> folder;
+  int64_t since = 0;
+  uint64_t generation = 0;
+};
+
+struct Shelf {
+  std::array<Kept, 4> kept;
+  size_t next = 0;
+};
+
+std::atomic<int> chosen_root{-1};
+std::atomic<uint64_t> generation{1};
+thread_local Shelf shelf;
+
+}  // namespace
+
+RecentFolder::RecentFolder(int root, std::string_view path)
+    : path_(path), wanted_(root == chosen_root) {
+  if (wanted_) {
+    using namespace std::chrono;
+    now_ = duration_cast<microseconds>(steady_clock::now().time_since_epoch()).count();
+    generation_ = generation;
+  }
+}
+
+std::shared_ptr<const Folder> RecentFolder::find() const {
+  if (wanted_) {
+    for (const Kept& kept : shelf.kept) {
+      if (kept.generation == generation_ && now_ - kept.since < kKeptMicroseconds &&
+          kept.path == path_) {
+        return kept.folder;
+      }
+    }
+  }
+  return nullptr;
+}
+
+void RecentFolder::keep(std::shared_ptr<const Folder> folder) const {
+  if (wanted_) {
+    Kept& kept = shelf.kept[shelf.next++ % shelf.kept.size()];
+    kept.path = path_;
+    kept.folder = std::move(folder);
+    kept.since = now_;
+    kept.generation = generation_;
+  }
+}
+
+void RecentFolder::forget_all() { ++generation; }
+
+}  // namespace coffer::posix
+
+extern "C" JNIEXPORT void JNICALL Java_coffer_posix_Syscalls_keepRecentFolders(JNIEnv* /*env*/,
+                                                                               jclass /*type*/,
+                                                                               jint root) {
+  coffer::posix::chosen_root = root;
+  coffer::posix::RecentFolder::forget_all();
+}
