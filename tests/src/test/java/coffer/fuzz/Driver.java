@@ -15,6 +15,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicReference;
 
 /**
  * What Jazzer runs. An input's first byte picks a target, so that all share one start-up. With its
@@ -43,12 +44,12 @@ public final class Driver {
   private static final int PATCHES = 0x80;
   private static final List<Tally> tallies = new ArrayList<>();
   private static final boolean SHORT = Boolean.getBoolean("coffer.fuzz.short");
-  private static volatile Throwable elsewhere;
+  private static final AtomicReference<Throwable> elsewhere = new AtomicReference<>();
 
   private Driver() {}
 
   public static void fuzzerInitialize() throws Exception {
-    Thread.setDefaultUncaughtExceptionHandler((_, bug) -> elsewhere = bug);
+    Thread.setDefaultUncaughtExceptionHandler((_, bug) -> elsewhere.set(bug));
     Path work = Files.createTempDirectory("specimens");
     Specimen sealed = Specimen.sealed(work.resolve("sealed"));
     Specimen cryptomator = Specimen.cryptomator(work.resolve("cryptomator"));
@@ -91,8 +92,8 @@ public final class Driver {
     } catch (IOException | VaultException _) {
       // A refusal.
     }
-    if (elsewhere != null) {
-      throw new AssertionError("In another thread", elsewhere);
+    if (elsewhere.get() != null) {
+      throw new AssertionError("In another thread", elsewhere.get());
     }
   }
 
