@@ -144,8 +144,9 @@ void add_directory_handlers(fuse_lowlevel_ops& on) {
   };
 }
 
-// What has no handler gets ENOSYS once, and the kernel stops asking: flush, since no write is
-// cached; getxattr, which would precede every write; and locks, which it then keeps itself.
+// What has no handler gets ENOSYS once, and the kernel stops asking: flush, since whatever comes
+// next stores held writes; getxattr, which would precede every write; and locks, which it then
+// keeps itself.
 fuse_lowlevel_ops make_handlers() {
   fuse_lowlevel_ops on{};
   on.init = init;
