@@ -385,12 +385,13 @@ class HistoryTest {
 
   /** If apart, the device's state is on another file system than the vault. */
   private void start(Mode mode, boolean apart) throws IOException {
-    Path base = apart ? Path.of("/dev/shm") : folder;
+    Path other = Path.of(folder.startsWith("/dev/shm") ? "/tmp" : "/dev/shm");
+    Path base = apart ? other : folder;
     assumeTrue(
         !apart
             || (Files.isWritable(base)
                 && !Files.getFileStore(base).equals(Files.getFileStore(folder))),
-        "needs /dev/shm to be another file system");
+        "needs /tmp and /dev/shm to be two file systems");
     keys = KEYS.get(mode);
     vault = keys.newVault(folder.resolve("vault"));
     state = Files.createTempDirectory(base, "coffer-test-");

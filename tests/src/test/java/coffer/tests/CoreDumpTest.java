@@ -24,7 +24,7 @@ class CoreDumpTest {
 
   // gdb writes out address space that is only reserved, so reserve less.
   private static final String SMALL =
-      "export MALLOC_ARENA_MAX=1 JAVA_TOOL_OPTIONS='-Xmx32m -XX:ReservedCodeCacheSize=16m"
+      "export MALLOC_ARENA_MAX=1 JAVA_TOOL_OPTIONS='-Xmx48m -XX:ReservedCodeCacheSize=16m"
           + " -XX:CompressedClassSpaceSize=16m'; ";
 
   /** Each takes in more than the last. */

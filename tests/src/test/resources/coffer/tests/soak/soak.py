@@ -98,9 +98,9 @@ def require_flat(samples: list[tuple[int, int]]) -> None:
 
 
 def require_given_back(pid: int, before: int) -> None:
-    """The kernel reports closes late. The logs and the history keep a few files open."""
-    deadline = time.monotonic() + 30
-    while (now := usage(pid)[1]) > before + 8:
+    """The kernel reports closes late. The logs keep a few files open, and each thread 4 folders."""
+    deadline, threads = time.monotonic() + 30, 2 + min(8, max(4, os.cpu_count() or 1))
+    while (now := usage(pid)[1]) > before + 8 + 4 * threads:
         assert time.monotonic() < deadline, f'{before} descriptors at first, {now} at rest'
         time.sleep(0.1)
 
