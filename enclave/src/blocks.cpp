@@ -17,6 +17,12 @@ Key file_key(const Keyring& keyring, const Header& header) {
                                join({text("coffer/1 file key"), header}));
 }
 
+RecentCiphers::Cipher cipher_for(const Session& session, const Header& header) {
+  RecentCiphers::Cipher recent = session.ciphers.take(header);
+  return recent != nullptr ? std::move(recent)
+                           : std::make_unique<platform::Gcm>(file_key(session.keyring, header));
+}
+
 // The number of blocks in a run, once its two sizes are shown to agree.
 size_t count_blocks(uint64_t first_block, size_t plain_size, size_t sealed_size) {
   require(plain_size <= COFFER_MAX_RUN_BLOCKS * kBlockSize && sealed_size > plain_size &&
@@ -48,37 +54,39 @@ Header new_header(const Epoch& epoch, uint8_t kind) {
   return View(header).take<COFFER_HEADER_SIZE>();
 }
 
-void seal_run(const Keyring& keyring, const Header& header, uint64_t first_block, View plain,
+void seal_run(const Session& session, const Header& header, uint64_t first_block, View plain,
               uint8_t* sealed, size_t sealed_size) {
   const size_t blocks = count_blocks(first_block, plain.size(), sealed_size);
-  platform::Gcm gcm(file_key(keyring, header));
+  RecentCiphers::Cipher gcm = cipher_for(session, header);
   Nonce nonce{};
   platform::random(nonce.data(), nonce.size());
   for (size_t i = 0; i < blocks; ++i) {
     uint8_t* out = sealed + i * (kBlockSize + kOverhead);
     std::copy(nonce.begin(), nonce.end(), out);
-    gcm.seal(nonce, big_endian<sizeof first_block>(first_block + i),
-             plain.take(std::min(plain.size(), kBlockSize)), out + kNonceSize);
+    gcm->seal(nonce, big_endian<sizeof first_block>(first_block + i),
+              plain.take(std::min(plain.size(), kBlockSize)), out + kNonceSize);
     count_up(nonce);
   }
+  session.ciphers.put(header, std::move(gcm));
 }
 
-void open_run(const Keyring& keyring, const Header& header, uint64_t first_block, View sealed,
+void open_run(const Session& session, const Header& header, uint64_t first_block, View sealed,
               uint8_t* plain, size_t plain_size) {
   const size_t blocks = count_blocks(first_block, plain_size, sealed.size());
-  platform::Gcm gcm(file_key(keyring, header));
+  RecentCiphers::Cipher gcm = cipher_for(session, header);
   try {
     for (size_t i = 0; i < blocks; ++i) {
       View block = sealed.take(std::min(sealed.size(), kBlockSize + kOverhead));
       const Nonce nonce = block.take<kNonceSize>();
-      require(gcm.open(nonce, big_endian<sizeof first_block>(first_block + i), block,
-                       plain + i * kBlockSize),
+      require(gcm->open(nonce, big_endian<sizeof first_block>(first_block + i), block,
+                        plain + i * kBlockSize),
               COFFER_DAMAGED);
     }
   } catch (const Failure&) {
     platform::wipe(plain, plain_size);
     throw;
   }
+  session.ciphers.put(header, std::move(gcm));
 }
 
 }  // namespace coffer

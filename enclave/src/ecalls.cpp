@@ -180,8 +180,8 @@ coffer_status ecall_seal(uint64_t session, const uint8_t* header, uint64_t first
                          const uint8_t* plain, size_t plain_size, uint8_t* sealed,
                          size_t sealed_size) {
   return guarded({header, sealed}, [&] {
-    seal_run(sessions().get(session)->keyring, copy_header(header), first_block,
-             buffer(plain, plain_size), sealed, sealed_size);
+    seal_run(*sessions().get(session), copy_header(header), first_block, buffer(plain, plain_size),
+             sealed, sealed_size);
   });
 }
 
@@ -189,7 +189,7 @@ coffer_status ecall_open(uint64_t session, const uint8_t* header, uint64_t first
                          const uint8_t* sealed, size_t sealed_size, uint8_t* plain,
                          size_t plain_size) {
   return guarded({header, sealed}, [&] {
-    open_run(sessions().get(session)->keyring, copy_header(header), first_block,
-             View(sealed, sealed_size), plain, buffer(plain, plain_size).size());
+    open_run(*sessions().get(session), copy_header(header), first_block, View(sealed, sealed_size),
+             plain, buffer(plain, plain_size).size());
   });
 }

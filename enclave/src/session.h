@@ -1,11 +1,12 @@
 // The unlocked vaults.
 #pragma once
 
-#include <atomic>
 #include <memory>
 
+#include "recent_ciphers.h"
 #include "roster.h"
 #include "slot.h"
+#include "spin_lock.h"
 
 namespace coffer {
 
@@ -17,20 +18,7 @@ struct Session {
   Keyring keyring;
   // The epochs that all members hold and nobody else does. None for a revoked device.
   std::vector<Epoch> current;
-};
-
-// Sleeping on a mutex would take an OCALL, and nothing holds this for long.
-class SpinLock {
- public:
-  void lock() {
-    while (held_.exchange(true, std::memory_order_acquire)) {
-      platform::yield();
-    }
-  }
-  void unlock() { held_.store(false, std::memory_order_release); }
-
- private:
-  std::atomic<bool> held_{false};
+  mutable RecentCiphers ciphers;
 };
 
 // A call holds its own reference, so neither locking nor updating pulls a key from under it; the

@@ -64,6 +64,22 @@ TEST_F(Blocks, FailOnAnyChangedByteOfTheHeader) {
   }
 }
 
+TEST_F(Blocks, OpenOnlyInTheirOwnFileAmongMoreThanAreKeptReady) {
+  constexpr uint8_t kFiles = 7;
+  std::vector<Bytes> files;
+  for (uint8_t file = 0; file < kFiles; ++file) {
+    header.back() = file;
+    files.push_back(sealed(pattern(20)));
+  }
+  for (uint8_t file = 0; file < kFiles; ++file) {
+    for (uint8_t under = 0; under < kFiles; ++under) {
+      header.back() = under;
+      Bytes plain(20);
+      EXPECT_EQ(open(files[file], plain), under == file ? COFFER_OK : COFFER_DAMAGED);
+    }
+  }
+}
+
 TEST_F(Blocks, FailAtAnotherIndex) {
   Bytes plain(20);
   EXPECT_EQ(open(sealed(pattern(20)), plain, 1), COFFER_DAMAGED);
