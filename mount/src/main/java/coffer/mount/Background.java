@@ -90,6 +90,7 @@ final class Background {
     return List.of(
         Path.of(System.getProperty("java.home"), "bin", "java").toString(),
         "@" + Path.of(lib, "jvm.options"),
+        "@" + Path.of(lib, "vault.options"),
         "-Djava.library.path=" + lib,
         "-XX:AOTCache=" + Path.of(lib, "start.aot"),
         "-XX:TieredStopAtLevel=" + tier,

@@ -21,7 +21,7 @@ record CofferSubject(Path product, String option) implements Subject {
     if (option.equals(SIMULATED) && !Files.isDirectory(product.resolve("lib/sgx/simulation"))) {
       throw new IOException("this build has no simulated enclave; build with SGX_SDK set");
     }
-    String digest = "cat bin/coffer lib/jvm.options lib/*.jar lib/*.so | sha256sum | cut -c1-8";
+    String digest = "cat bin/coffer lib/*.options lib/*.jar lib/*.so | sha256sum | cut -c1-8";
     return shell.run(command(), "--version").lines().findFirst().orElse("")
         + ", build "
         + shell.in(product).run("sh", "-c", digest);
