@@ -344,3 +344,5 @@ NATIVE(jint, tryLock)(JNIEnv* /*env*/, jclass /*type*/, jint fd) {
 NATIVE(jint, userId)(JNIEnv* /*env*/, jclass /*type*/) { return static_cast<jint>(geteuid()); }
 
 NATIVE(void, forbidDumps)(JNIEnv* /*env*/, jclass /*type*/) { prctl(PR_SET_DUMPABLE, 0, 0, 0, 0); }
+
+NATIVE(void, exit)(JNIEnv* /*env*/, jclass /*type*/, jint status) { _exit(status); }

@@ -2,6 +2,7 @@ package coffer.cli;
 
 import coffer.mount.Text;
 import coffer.posix.CoreDumps;
+import coffer.posix.Exit;
 import coffer.vault.VaultException;
 import com.google.common.collect.ImmutableMap;
 import java.io.IOException;
@@ -63,6 +64,9 @@ public final class Coffer implements Callable<Integer> {
           .put("doctor", DoctorCommand.class)
           .buildOrThrow();
 
+  /** Set once the command has started a vault process. */
+  static boolean leavesChild;
+
   private Coffer() {}
 
   public static void main(String[] arguments) {
@@ -71,6 +75,9 @@ public final class Coffer implements Callable<Integer> {
       status = execute(Arguments.exact(arguments));
     } catch (IOException | RuntimeException | Error e) {
       status = report(e);
+    }
+    if (leavesChild) {
+      Exit.atOnce(status);
     }
     System.exit(status);
   }

@@ -112,6 +112,7 @@ final class MountCommand extends VaultCommand {
       mounts.serve(options, source, announce);
     } else {
       mounts.mount(options, source);
+      Coffer.leavesChild = true;
       announce.run();
     }
   }

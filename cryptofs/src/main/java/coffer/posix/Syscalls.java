@@ -73,4 +73,6 @@ final class Syscalls {
   static native int userId();
 
   static native void forbidDumps();
+
+  static native void exit(int status);
 }
