@@ -47,7 +47,10 @@ void Turns::receive(Worker& worker) {
   lock.lock();
   listening_ = false;
   ++received_;
-  called_ = others_wait || worker.bulk >= kBulk || usual_time() > kSlow;
+  after_bulk_ = worker.bulk >= kBulk;
+  // A large write is answered early, so the next one can be taken while it is stored.
+  called_ =
+      others_wait || (after_bulk_ && worker.operation == Operation::kWrite) || usual_time() > kSlow;
   const bool wake = called_ || !watching_;
   lock.unlock();
   if (wake) {
@@ -104,7 +107,8 @@ int Turns::wait_for_request(Worker& worker, bool& queued) {
       return size;
     }
     queued = false;
-    if (now < start + kSpin && now >= spin_again_at_) {
+    // A program that moves much data has work of its own for the core.
+    if (!after_bulk_ && now < start + kSpin && now >= spin_again_at_) {
       sched_yield();
       const Clock::time_point before = std::exchange(now, Clock::now());
       if (now > before + kCrowded) {

@@ -30,7 +30,8 @@ class Turns {
 
   fuse_session* const session_;
 
-  // Only the listener uses these three.
+  // Only the listener uses these four.
+  bool after_bulk_ = false;
   pid_t last_caller_ = 0;
   unsigned contended_ = 0;  // How often the caller has changed since the queue was last empty.
   Clock::time_point spin_again_at_;
