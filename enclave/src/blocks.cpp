@@ -18,9 +18,11 @@ Key file_key(const Keyring& keyring, const Header& header) {
 }
 
 RecentCiphers::Cipher cipher_for(const Session& session, const Header& header) {
-  RecentCiphers::Cipher recent = session.ciphers.take(header);
-  return recent != nullptr ? std::move(recent)
-                           : std::make_unique<platform::Gcm>(file_key(session.keyring, header));
+  RecentCiphers::Cipher cipher = session.ciphers.take(header);
+  if (cipher == nullptr) {
+    cipher = std::make_unique<platform::Gcm>(file_key(session.keyring, header));
+  }
+  return cipher;
 }
 
 // The number of blocks in a run, once its two sizes are shown to agree.
