@@ -119,7 +119,7 @@ final class Ledger {
     if (crossed && change.action() == Action.RENAME_FROM) { // In case it is renamed back.
       heads.add(new Head(change, false, now, List.of(), 0, true));
     }
-    if (crossed || (!own && heads.stream().anyMatch(h -> h.contested() && h.version() == null))) {
+    if (crossed || (!own && heads.stream().anyMatch(Head::contested))) {
       heads.replaceAll(
           h -> new Head(h.change(), h.confirmed(), h.heard(), h.earlier(), h.veto(), true));
     }
