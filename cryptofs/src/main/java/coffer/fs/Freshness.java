@@ -91,15 +91,22 @@ final class Freshness implements Witness, Trace.Owner, UndoLog.Follower {
       if (entry == null || key == null) {
         throw new PosixException(Errno.ESTALE);
       }
+      Stat now = trace.backing.place().stat();
+      // Not by the change time, which also moves when sync renames another file over this one.
       boolean untouched =
           !trace.complete
               && trace.opened instanceof Stat then
-              && then.isSameVersion(trace.backing.place().stat());
+              && then.size() == now.size()
+              && then.modified().equals(now.modified());
       if (trace.dirty) {
         record(trace);
       }
       Version found = Trace.scan(storage.geometry, trace.backing, FileKind.CONTENTS, "");
-      gate.admit(entry, key, found);
+      if (entry.payload().statIfExists() instanceof Stat named && named.inode() == now.inode()) {
+        gate.admit(entry, key, found);
+      } else {
+        gate.admitFormer(key, found);
+      }
       if (!untouched || found == null || !trace.endsLike(found)) {
         // Another version has been written over the one that is open.
         throw new PosixException(Errno.ESTALE);

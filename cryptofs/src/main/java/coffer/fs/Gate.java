@@ -15,6 +15,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Decides whether a program may have what is stored, and raises the alarm if not. */
 final class Gate {
+  private static final int FEW_BLOCKS = 64;
+
   private final Geometry geometry;
   private final Journal journal;
   private final Comparison comparison;
@@ -41,8 +43,18 @@ final class Gate {
             && only.confirmed()
             && only.version() instanceof Version version
             && trace.endsLike(version)
+            && !isWorthAScan(version)
         ? version
         : null;
+  }
+
+  /**
+   * What another device may have changed is best judged at once: by a later read it may have been
+   * replaced, and then look stale. Opening has already seen all of a file of one block.
+   */
+  private boolean isWorthAScan(Version version) {
+    long blocks = version.size() / geometry.block + 1;
+    return blocks > 1 && blocks <= FEW_BLOCKS && !journal.isAlone();
   }
 
   void missed(Directory directory, Set<String> names) throws IOException {
@@ -74,6 +86,14 @@ final class Gate {
     if (difference.kind().blocksReading()
         || (found != null && journal.judge(key, found) == Verdict.MIXED)) {
       throw alarms.refusal(difference);
+    }
+  }
+
+  /** The same for an open file that has lost its name. The entry is not at fault, so no alarm. */
+  void admitFormer(Key key, @Nullable Version found) throws PosixException {
+    Verdict verdict = found == null ? Verdict.STALE : journal.judge(key, found);
+    if (verdict == Verdict.STALE || verdict == Verdict.MIXED) {
+      throw new PosixException(Errno.ESTALE);
     }
   }
 }

@@ -115,7 +115,7 @@ final class Trace {
   }
 
   /** Checks authentic whole blocks that were read, before anybody sees them. */
-  void verify(ByteBuffer stored, long first) throws IOException {
+  synchronized void verify(ByteBuffer stored, long first) throws IOException {
     Owner judge = mismatch(stored, first);
     if (judge != null) {
       judge.mismatched(this);
@@ -176,7 +176,7 @@ final class Trace {
     }
   }
 
-  private synchronized @Nullable Owner mismatch(ByteBuffer stored, long first) {
+  private @Nullable Owner mismatch(ByteBuffer stored, long first) {
     for (int at = 0; owner != null && at < stored.limit(); at += storedBlock()) {
       if (stored.getLong(at) != markAt(first + at / storedBlock())) {
         return owner;

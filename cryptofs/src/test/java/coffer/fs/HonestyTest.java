@@ -9,6 +9,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -64,6 +65,67 @@ class HonestyTest {
       b.pull(a);
       assertQuiet(b);
     }
+  }
+
+  @Test
+  void aFileThatWasOpenedBeforeItsRecordCameStaysReadableWhenSyncReplacesIt() throws Exception {
+    try (Computer b = a.another(folder.resolve("b"))) {
+      a.tree.write("small", new byte[100_000]);
+      a.tree.write("large", new byte[3 << 20]);
+      b.pull(a);
+      b.tree.describe();
+      editBoth(1);
+      deliver(a.snapshot(), b, path -> !path.startsWith("journal"));
+      try (FileHandle small = b.tree.find("small").node().open(false, false);
+          FileHandle large = b.tree.find("large").node().open(false, false)) {
+        editBoth(2);
+        for (String name : List.of("small", "large")) {
+          Path arriving = Files.write(b.vault.resolve("arriving"), a.storedBytes(name));
+          Files.move(arriving, b.stored(name), StandardCopyOption.ATOMIC_MOVE);
+        }
+        assertThat(large.read(40_000, 1).get()).isEqualTo((byte) 1);
+
+        b.pull(a);
+        assertThat(b.tree.describe()).isEqualTo(a.tree.describe());
+        assertThat(small.read(40_000, 1).get()).isEqualTo((byte) 1);
+      }
+      assertQuiet(b);
+    }
+  }
+
+  /** Headers, sizes and last blocks stay. */
+  private void editBoth(int value) throws IOException {
+    for (String name : List.of("small", "large")) {
+      try (FileHandle file = a.tree.find(name).node().open(true, false)) {
+        file.write(40_000, ByteBuffer.wrap(new byte[] {(byte) value}));
+      }
+    }
+  }
+
+  @Test
+  void aFolderMayBeMovedOntoItsOwnHiddenEntryWhileAnotherDeviceTakesThatName() throws Exception {
+    try (Computer b = a.another(folder.resolve("b"))) {
+      a.tree.mkdir("folder");
+      b.pull(a);
+      Snapshot base = a.snapshot();
+      a.tree.rename("folder", "x");
+      b.tree.rename("folder", "y");
+      base = merge(base, b);
+      String shown = a.tree.list("").contains("x") ? "x" : "y";
+      String hidden = shown.equals("x") ? "y" : "x";
+
+      a.tree.write(hidden, ONE);
+      b.tree.rename(shown, hidden);
+      merge(base, b);
+      assertThat(a.survey()).isEqualTo(b.survey()).isEmpty();
+    }
+  }
+
+  private Snapshot merge(Snapshot base, Computer b) throws IOException {
+    Snapshot merged = Client.RCLONE.merge(base, a.snapshot(), b.snapshot());
+    a.restore(merged);
+    b.restore(merged);
+    return merged;
   }
 
   @Test
