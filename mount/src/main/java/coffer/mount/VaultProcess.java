@@ -66,6 +66,7 @@ final class VaultProcess {
     try {
       process.mount();
       ready.run();
+      HeapWatch.start();
       Uninterruptibles.awaitUninterruptibly(process.unmounted);
     } finally {
       process.finish();
