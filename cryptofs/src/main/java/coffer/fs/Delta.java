@@ -122,10 +122,6 @@ final class Delta implements Closeable {
     }
   }
 
-  void sync() throws IOException {
-    file.sync(false);
-  }
-
   @Override
   public void close() throws IOException {
     file.close();

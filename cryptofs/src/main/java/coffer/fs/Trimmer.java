@@ -98,25 +98,31 @@ final class Trimmer {
     long oldest = now - quota.days() * DAY;
     long forgotten = log.dropBefore(oldest);
     Stock stock = new Stock();
+    List<Kept> expired = new ArrayList<>();
     List<Kept> candidates = new ArrayList<>();
     // Neither a flood of events nor what is written meanwhile may cost the versions found here.
     long used = Math.min(usedBy(Shelf.LOG), quota.bytes() / 10);
-    for (Kept version : List.copyOf(stock.versions.values())) {
+    for (Kept version : stock.versions.values()) {
       if (version.time() < oldest || unwanted.test(version)) {
-        stock.drop(version);
+        expired.add(version);
       } else if (version.cause() != Cause.RESTORED || version.time() <= now - DAY) {
         // The others are exempt, so that a restore can be undone and pushes nothing out.
         candidates.add(version);
-        used += cost(stock.place(version));
       }
+    }
+    stock.drop(expired);
+    for (Kept version : candidates) {
+      used += cost(stock.place(version));
     }
     used += usedBy(Shelf.BASES);
     long target = used > quota.bytes() ? quota.bytes() - quota.bytes() / 10 : used;
     boolean costRecent = false;
     candidates.sort(stock.leastPreciousFirst(now));
-    for (int next = 0; used > target && next < candidates.size(); next++) {
-      used -= stock.drop(candidates.get(next));
-      costRecent |= candidates.get(next).time() > now - RECENT;
+    for (int next = 0; used > target && next < candidates.size(); ) {
+      List<Kept> batch = stock.needed(candidates.subList(next, candidates.size()), used - target);
+      used -= stock.drop(batch);
+      costRecent |= batch.stream().anyMatch(version -> version.time() > now - RECENT);
+      next += batch.size();
     }
     allowance.addAndGet(Math.max(quota.bytes() - used, quota.bytes() / 20));
     if (forgotten > settings.since()) {
@@ -190,28 +196,79 @@ final class Trimmer {
       return shelf.place(Shelf.VERSIONS, version.file());
     }
 
-    /** Returns the bytes that this has freed. */
-    long drop(Kept version) throws IOException {
-      NavigableMap<Integer, Kept> chain = chain(version.base());
-      Integer position = Objects.requireNonNull(order.get(version));
-      Map.Entry<Integer, Kept> before = chain.lowerEntry(position);
-      Kept heir =
-          before != null && before.getValue().form() == Form.BLOCKS ? before.getValue() : null;
-      long freed = cost(place(version));
-      if (shelf.isBusy(version.file()) || (heir != null && shelf.isBusy(heir.file()))) {
-        return freed; // Its turn comes next time, and no more precious one goes in its place.
+    /** The first of these, as many as it takes at the least to free so many bytes. */
+    List<Kept> needed(List<Kept> candidates, long bytes) throws IOException {
+      Set<String> bases = new HashSet<>();
+      int count = 0;
+      for (long most = 0; most < bytes && count < candidates.size(); count++) {
+        Kept version = candidates.get(count);
+        most += cost(place(version));
+        most += bases.add(version.base()) ? cost(shelf.place(Shelf.BASES, version.base())) : 0;
       }
-      if (heir != null) {
-        freed += cost(place(heir));
-        bequeath(version, heir);
-        freed -= cost(place(heir));
+      return candidates.subList(0, count);
+    }
+
+    /**
+     * Returns the bytes that this has freed. Oldest first, so that a run of versions has one heir
+     * and waits for the disk once: a wait for each would fall behind a program that keeps writing.
+     */
+    long drop(List<Kept> doomed) throws IOException {
+      long freed = 0;
+      List<Kept> leaving = new ArrayList<>();
+      Set<Kept> heirs = new HashSet<>();
+      try {
+        for (Kept version :
+            doomed.stream().sorted(Comparator.comparingInt(this::position)).toList()) {
+          NavigableMap<Integer, Kept> chain = chain(version.base());
+          Map.Entry<Integer, Kept> before = chain.lowerEntry(position(version));
+          Kept heir =
+              before != null && before.getValue().form() == Form.BLOCKS ? before.getValue() : null;
+          freed += cost(place(version));
+          if (shelf.isBusy(version.file()) || (heir != null && shelf.isBusy(heir.file()))) {
+            continue; // Its turn comes next time, and no more precious one goes in its place.
+          }
+          if (heir != null) {
+            freed += cost(place(heir));
+            bequeath(version, heir);
+            freed -= cost(place(heir));
+            heirs.add(heir);
+          }
+          chain.remove(position(version));
+          leaving.add(version);
+        }
+      } finally { // If the disk has filled meanwhile, these make room.
+        freed += remove(leaving, heirs);
       }
-      shelf.drop(place(version));
-      chain.remove(position);
-      if (version.form() != Form.BLOCKS && chain.higherEntry(position) == null) {
-        shelf.drop(shelf.place(Shelf.BASES, version.base())); // The heir has every block now.
+      return freed;
+    }
+
+    /**
+     * Removes nothing until the heirs are durable. Returns the bytes of the bases that went too.
+     */
+    private long remove(List<Kept> leaving, Set<Kept> heirs) throws IOException {
+      for (Kept heir : heirs) {
+        try (Descriptor file = Shelf.open(place(heir))) {
+          file.sync(false);
+        }
       }
-      return freed + dropIfUnused(version.base());
+      Set<String> bases = new HashSet<>();
+      for (Kept version : leaving) {
+        shelf.drop(place(version));
+        bases.add(version.base());
+        if (version.form() != Form.BLOCKS
+            && chain(version.base()).higherEntry(position(version)) == null) {
+          shelf.drop(shelf.place(Shelf.BASES, version.base())); // The heir has every block now.
+        }
+      }
+      long freed = 0;
+      for (String base : bases) {
+        freed += dropIfUnused(base);
+      }
+      return freed;
+    }
+
+    private int position(Kept version) {
+      return Objects.requireNonNull(order.get(version));
     }
 
     /** The version before shares blocks with this one, and needs them itself from now on. */
@@ -225,7 +282,6 @@ final class Trimmer {
         } else {
           var _ = delta.save(from, 0, geometry.blocks(version.storedSize()));
         }
-        delta.sync();
       }
     }
 

@@ -9,6 +9,9 @@ import coffer.fs.History.Restored;
 import coffer.fs.History.Version;
 import coffer.fs.History.Wish;
 import coffer.vault.Mode;
+import com.google.common.collect.Range;
+import com.google.common.collect.RangeSet;
+import com.google.common.collect.TreeRangeSet;
 import com.google.common.io.MoreFiles;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -253,6 +256,38 @@ class HistoryTest {
     assertThat(history.usage().usedBytes()).isLessThanOrEqualTo(60L * BLOCK);
     restore("/", null, before, null);
     assertThat(tree.describe()).isEqualTo(good);
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {0, 1, 2})
+  void versionsOutliveAnyOthersThatAreDroppedTogether(int seed) throws IOException {
+    start(Mode.SEALED, false);
+    Random random = new Random(seed);
+    tree.write("f", LARGE);
+    Map<Long, byte[]> kept = new LinkedHashMap<>();
+    RangeSet<Long> dropped = TreeRangeSet.create();
+    for (int edit = 0; edit < 30; edit++) {
+      byte[] contents = tree.read("f");
+      long before = now();
+      if (edit % 13 == 12) {
+        tree.overwrite("f", Tree.random(LARGE.length + edit));
+      } else {
+        poke(tree, "f", random.nextInt(6) * (long) BLOCK + 8L * edit);
+      }
+      if (random.nextInt(3) == 0) {
+        kept.put(before, contents);
+      } else {
+        dropped.add(Range.closed(before, now()));
+      }
+    }
+    relock();
+    tree.fs().recorder.trimmer.trim(version -> dropped.contains(version.time()), now());
+
+    assertThat(state.resolve("history/versions").toFile().list()).hasSize(kept.size());
+    for (var version : kept.entrySet()) {
+      restore("f", null, version.getKey(), "at" + version.getKey());
+      assertThat(tree.read("at" + version.getKey())).isEqualTo(version.getValue());
+    }
   }
 
   @Test

@@ -123,7 +123,6 @@ def main() -> None:
         worker.finish()
         steps[type(worker).__name__] = steps.get(type(worker).__name__, 0) + worker.steps
     print(f'{MODE}, {SECONDS} s, seed {SEED}: {steps}')
-    require_flat(samples)
     rooms.close()
     require_given_back(pid, idle)
 
@@ -142,6 +141,7 @@ def main() -> None:
     alarms = [line for line in log_lines() if not any(words in line for words in expected)]
     assert not alarms, alarms[:20]
     print('verified after a remount')
+    require_flat(samples)
 
 
 main()
