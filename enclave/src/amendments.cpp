@@ -8,7 +8,7 @@ Record first_record(const Identity& recovery, const Entrant& device, uint64_t ti
   body.author = recovery.member().id();
   body.time = time;
   body.added = {{recovery.member(), {}}, device};
-  body.keys = keyring.pack({recovery.member(), device.member});
+  body.carry(keyring, {recovery.member(), device.member});
   body.name_key_commitment = keyring.name_key_commitment();
   return Record(RecordKind::kRoster, encode_fields(body.fields())).sign(recovery);
 }
@@ -65,11 +65,15 @@ Record Amendment::sign(Body body) const {
       !body.revoked.empty() ||
       std::all_of(held.epochs().begin(), held.epochs().end(),
                   [&](const Epoch& epoch) { return roster_.is_retired(epoch); });
-  body.keys = needs_epoch ? held.with(Keyring::generate()).pack(recipients) : held.pack(recipients);
   body.author = author_.member().id();
   body.time = time_;
   body.vault_id = roster_.vault_id();
   body.parents = roster_.heads();
+  if (needs_epoch) {
+    body.carry(held.with(Keyring::generate()), recipients);
+  } else {
+    body.carry(held, recipients);
+  }
   return Record(RecordKind::kRoster, encode_fields(body.fields())).sign(author_);
 }
 

@@ -15,6 +15,11 @@ Fields decode_fields(View bytes) {
   return fields;
 }
 
+Fields without_ignorable(Fields fields) {
+  fields.erase(fields.lower_bound({Tag::kFirstIgnorable, {}}), fields.end());
+  return fields;
+}
+
 // Takes from `value` what the field holds.
 void read_field(Tag tag, View& value, Body& body) {
   switch (tag) {
@@ -59,6 +64,9 @@ void read_field(Tag tag, View& value, Body& body) {
     case Tag::kNameKey:
       body.name_key_commitment = value.take<kHashSize>();
       break;
+    case Tag::kBound:
+      body.bound = true;
+      break;
     default:
       require(tag >= Tag::kFirstIgnorable, COFFER_TOO_NEW);
       value = {};
@@ -85,8 +93,7 @@ Body Body::decode(View bytes) {
     read_field(tag, value, body);
   }
   // Writing it again shows any field that is missing, repeated or too long.
-  fields.erase(fields.lower_bound({Tag::kFirstIgnorable, {}}), fields.end());
-  require(body.fields() == fields, COFFER_DAMAGED);
+  require(without_ignorable(body.fields()) == without_ignorable(std::move(fields)), COFFER_DAMAGED);
   return body;
 }
 
@@ -123,7 +130,23 @@ Fields Body::fields() const {
   if (name_key_commitment != Hash{}) {
     put(Tag::kNameKey, name_key_commitment);
   }
+  if (bound) {
+    put(Tag::kBound, {});
+  }
   return all;
+}
+
+Hash Body::origin() const {
+  Bytes ids(author.begin(), author.end());
+  for (const Hash& parent : parents) {
+    ids.insert(ids.end(), parent.begin(), parent.end());
+  }
+  return platform::sha256(ids);
+}
+
+void Body::carry(const Keyring& keyring, const std::vector<Member>& recipients) {
+  keys = keyring.pack(origin(), recipients);
+  bound = true;
 }
 
 Request Request::verify(const Record& record) {

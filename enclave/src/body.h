@@ -23,6 +23,7 @@ enum class Tag : uint16_t {
   kNameKey = 11,
   kPinned = 12,
   kFirstIgnorable = 0x8000,
+  kBound = 0x8001,
 };
 
 // The order of this set is the canonical order of a body.
@@ -41,6 +42,10 @@ struct Body {
   // Fails as COFFER_TOO_NEW if it takes a later version to understand.
   static Body decode(View bytes);
   Fields fields() const;
+  // Stands for its author and its parents, which its keyring is bound to.
+  Hash origin() const;
+  // Call this once the author and the parents are set.
+  void carry(const Keyring& keyring, const std::vector<Member>& recipients);
 
   Hash author{};
   uint64_t time = 0;
@@ -50,6 +55,7 @@ struct Body {
   std::set<Hash> revoked;
   std::set<Hash> pinned;
   Parcel keys;
+  bool bound = false;  // its author's word that the keyring is, for those who cannot look inside
   Hash name_key_commitment{};  // in the first record alone
 };
 

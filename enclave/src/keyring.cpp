@@ -5,6 +5,28 @@
 namespace coffer {
 namespace {
 
+constexpr size_t kMarkerSize = 4;
+
+// Whoever can open a parcel learns from its nonce which record it belongs in. Otherwise a revoked
+// member could hand a later key, in a record of its own, to a device that has not heard of the
+// revocation and would pass that key back. A field could be left out of the copy; the nonce cannot.
+Nonce bound_nonce(const Key& key, const Hash& origin) {
+  const Key marker = platform::hkdf_sha256(key, {}, text("coffer/1 keyring marker"));
+  const Key binding =
+      platform::hkdf_sha256(key, {}, join({text("coffer/1 keyring binding"), origin}));
+  Nonce nonce{};
+  std::copy_n(marker.data(), kMarkerSize, nonce.data());
+  std::copy_n(binding.data(), kNonceSize - kMarkerSize, nonce.data() + kMarkerSize);
+  return nonce;
+}
+
+// The first release drew a random nonce, which has no marker and fits any record.
+bool belongs(View box, const Key& key, const Hash& origin) {
+  const Nonce found = box.take<kNonceSize>();
+  const Nonce bound = bound_nonce(key, origin);
+  return found == bound || !same({found.data(), kMarkerSize}, {bound.data(), kMarkerSize});
+}
+
 Key wrapping_key(const Key& shared, const PublicKey& ephemeral, const PublicKey& recipient) {
   return platform::hkdf_sha256(shared, {},
                                join({text("coffer/1 keyring wrap"), ephemeral, recipient}));
@@ -43,19 +65,22 @@ Keyring Keyring::generate() {
   return Keyring(std::move(keys));
 }
 
-Keyring Keyring::unpack(const Parcel& parcel, const Identity& recipient) {
+Keyring Keyring::unpack(const Parcel& parcel, const Hash& origin, const Identity& recipient) {
   const auto wrapped = parcel.wraps.find(recipient.member().id());
   require(wrapped != parcel.wraps.end(), COFFER_DAMAGED);
-  Keyring keyring(open_box(unwrap(wrapped->second, recipient), parcel.box, COFFER_DAMAGED));
+  const Key key = unwrap(wrapped->second, recipient);
+  require(belongs(parcel.box, key, origin), COFFER_DAMAGED);
+  Keyring keyring(open_box(key, parcel.box, COFFER_DAMAGED));
   require(std::equal(parcel.epochs.begin(), parcel.epochs.end(), keyring.epochs_.begin(),
                      keyring.epochs_.end()),
           COFFER_DAMAGED);
   return keyring;
 }
 
-Parcel Keyring::pack(const std::vector<Member>& recipients) const {
+Parcel Keyring::pack(const Hash& origin, const std::vector<Member>& recipients) const {
   const Key key = random_key();
-  Parcel parcel{{epochs_.begin(), epochs_.end()}, seal_box(key, keys_), {}};
+  Parcel parcel{
+      {epochs_.begin(), epochs_.end()}, seal_box(key, bound_nonce(key, origin), keys_), {}};
   for (const Member& recipient : recipients) {
     parcel.wraps.emplace(recipient.id(), wrap(key, recipient));
   }

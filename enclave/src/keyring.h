@@ -21,9 +21,10 @@ struct Parcel {
 class Keyring {
  public:
   static Keyring generate();
-  // Fails as COFFER_DAMAGED unless the parcel holds just the epochs that it claims.
-  static Keyring unpack(const Parcel& parcel, const Identity& recipient);
-  Parcel pack(const std::vector<Member>& recipients) const;
+  // Fails as COFFER_DAMAGED unless the parcel holds just the epochs that it claims, or if it was
+  // packed for a record of another origin.
+  static Keyring unpack(const Parcel& parcel, const Hash& origin, const Identity& recipient);
+  Parcel pack(const Hash& origin, const std::vector<Member>& recipients) const;
 
   // This keyring's name key, and the content keys of both.
   Keyring with(const Keyring& other) const;

@@ -15,6 +15,10 @@ Key random_key() {
 Bytes seal_box(const Key& key, View plain) {
   Nonce nonce{};
   platform::random(nonce.data(), nonce.size());
+  return seal_box(key, nonce, plain);
+}
+
+Bytes seal_box(const Key& key, const Nonce& nonce, View plain) {
   Bytes box(plain.size() + kBoxOverhead);
   std::copy(nonce.begin(), nonce.end(), box.begin());
   platform::Gcm(key).seal(nonce, {}, plain, box.data() + kNonceSize);

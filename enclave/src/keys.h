@@ -16,6 +16,8 @@ Key random_key();
 
 // A box is a random nonce, the ciphertext and the tag.
 Bytes seal_box(const Key& key, View plain);
+// For a key that seals nothing else.
+Bytes seal_box(const Key& key, const Nonce& nonce, View plain);
 SecretBytes open_box(const Key& key, View box, coffer_status otherwise);
 
 struct KeyPair {

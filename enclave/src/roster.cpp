@@ -32,8 +32,8 @@ bool adds(const Body& body, const Hash& member, Role role) {
 
 }  // namespace
 
-std::vector<Record> Roster::decode_all(View roster) {
-  require(roster.size() <= COFFER_MAX_ROSTER_SIZE, COFFER_BAD_ARGUMENT);
+std::vector<Record> Roster::decode_all(View roster, size_t limit) {
+  require(roster.size() <= limit, COFFER_BAD_ARGUMENT);
   std::vector<Record> records;
   while (!roster.empty()) {
     const View bytes = roster.take(roster.take_number(4));
@@ -156,6 +156,7 @@ void Roster::judge() {
     enrolled.erase(member);
   }
   active_ = std::move(enrolled);
+  has_revoked_ = !revoked.empty();
 }
 
 void Roster::trace_keys() {
@@ -166,6 +167,7 @@ void Roster::trace_keys() {
     }
     for (const Epoch& epoch : entry.body.keys.epochs) {
       holders_[epoch].possible.insert(members.begin(), members.end());
+      holders_[epoch].unbound = holders_[epoch].unbound || !entry.body.bound;
       if (entry.stands) {
         holders_[epoch].certain.insert(members.begin(), members.end());
       }
@@ -184,6 +186,11 @@ std::set<Hash> Roster::heads() const {
   return ids;
 }
 
+bool Roster::has_recovery_key() const {
+  return std::any_of(active_.begin(), active_.end(),
+                     [](const auto& member) { return member.second.role == Role::kRecovery; });
+}
+
 Keyring Roster::keyring_for(const Identity& identity) const {
   const Hash member = identity.member().id();
   std::unique_ptr<Keyring> all;
@@ -196,7 +203,7 @@ Keyring Roster::keyring_for(const Identity& identity) const {
     }
     // A bad parcel is left out, so that a revoked member cannot spoil the good ones with it.
     attempt([&] {
-      Keyring keyring = Keyring::unpack(parcel, identity);
+      Keyring keyring = Keyring::unpack(parcel, entry->body.origin(), identity);
       require(keyring.name_key_commitment() == entries_.front().body.name_key_commitment,
               COFFER_DAMAGED);
       all = std::make_unique<Keyring>(all ? all->with(keyring) : std::move(keyring));
@@ -208,7 +215,7 @@ Keyring Roster::keyring_for(const Identity& identity) const {
 
 bool Roster::is_retired(const Epoch& epoch) const {
   const auto found = holders_.find(epoch);
-  return found == holders_.end() ||
+  return found == holders_.end() || (has_revoked_ && found->second.unbound) ||
          !std::all_of(found->second.possible.begin(), found->second.possible.end(),
                       [&](const Hash& member) { return is_active(member); });
 }

@@ -19,7 +19,7 @@ class Roster {
   };
 
   // Skips what is not a record: anyone who can write the folder can put junk there.
-  static std::vector<Record> decode_all(View roster);
+  static std::vector<Record> decode_all(View roster, size_t limit = COFFER_MAX_ROSTER_SIZE);
   // The vault that this recovery key has signed itself into.
   static Hash vault_id_of(const std::vector<Record>& records, const Member& recovery);
 
@@ -35,9 +35,11 @@ class Roster {
   bool is_active(const Hash& member) const { return active_.count(member) > 0; }
   const std::map<Hash, Member>& active() const { return active_; }
 
+  bool has_recovery_key() const;
+
   // Every key that was ever wrapped to this member.
   Keyring keyring_for(const Identity& identity) const;
-  // Whether anyone outside may hold this epoch's key.
+  // Whether anyone outside may hold this epoch's key, or could get it.
   bool is_retired(const Epoch& epoch) const;
   // Whether every active member has been given it.
   bool is_shared(const Epoch& epoch) const;
@@ -48,6 +50,7 @@ class Roster {
   struct Holders {
     std::set<Hash> possible;  // by any record's word
     std::set<Hash> certain;   // by the word of one that stands
+    bool unbound = false;     // whether it is in a keyring that fits any record
   };
 
   void admit_all(const Hash& vault_id, const std::vector<Record>& records);
@@ -60,6 +63,7 @@ class Roster {
   std::map<Hash, Member> known_;   // added by any entry
   std::map<Hash, Member> active_;  // added by one that stands, and revoked by none
   std::map<Epoch, Holders> holders_;
+  bool has_revoked_ = false;
 };
 
 }  // namespace coffer

@@ -6,6 +6,9 @@ namespace coffer {
 
 Session::Session(const Slot& opened, const Roster& roster)
     : slot(opened), keyring(roster.keyring_for(Identity(Role::kDevice, opened.seed))) {
+  if (!roster.has_recovery_key()) {
+    return;  // What was written now would be lost with the devices.
+  }
   // All that a revoked device holds is retired, by its holding it.
   for (const Epoch& epoch : keyring.epochs()) {
     if (!roster.is_retired(epoch) && roster.is_shared(epoch) &&

@@ -16,7 +16,8 @@ struct Session {
 
   Slot slot;
   Keyring keyring;
-  // The epochs that all members hold and nobody else does. None for a revoked device.
+  // The epochs that all members hold and nobody else does. None for a revoked device, or while the
+  // vault has no recovery key.
   std::vector<Epoch> current;
   mutable RecentCiphers ciphers;
 };

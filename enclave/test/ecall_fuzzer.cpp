@@ -149,7 +149,7 @@ bool wrapped_keyring(View in) {
   }
   const bool admitted =
       v.admits(Record(RecordKind::kRoster, encode_fields(body.fields())).sign(device));
-  return admitted && !Keyring::unpack(body.keys, device).epochs().empty();
+  return admitted && !Keyring::unpack(body.keys, body.origin(), device).epochs().empty();
 }
 
 // Buffers have exactly their stated sizes, so that ASan sees any byte too many.

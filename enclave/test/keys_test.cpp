@@ -35,17 +35,19 @@ TEST_F(Slots, KeepTheirKeysUnderANewPassword) {
 TEST(Keyrings, OpenOnlyForTheirRecipientsAndOnlyAsClaimed) {
   const Keyring keyring = Keyring::generate().with(Keyring::generate());
   const Identity recipient(Role::kDevice, random_key());
-  const Parcel good = keyring.pack({recipient.member()});
-  EXPECT_EQ(Keyring::unpack(good, recipient).epochs(), keyring.epochs());
-  EXPECT_THROW(Keyring::unpack(good, Identity(Role::kDevice, random_key())), Failure);
+  const Hash origin{1};
+  const Parcel good = keyring.pack(origin, {recipient.member()});
+  EXPECT_EQ(Keyring::unpack(good, origin, recipient).epochs(), keyring.epochs());
+  EXPECT_THROW(Keyring::unpack(good, origin, Identity(Role::kDevice, random_key())), Failure);
+  EXPECT_THROW(Keyring::unpack(good, Hash{2}, recipient), Failure);
 
   Parcel bad = good;
   bad.epochs.erase(bad.epochs.begin());
-  EXPECT_THROW(Keyring::unpack(bad, recipient), Failure);
+  EXPECT_THROW(Keyring::unpack(bad, origin, recipient), Failure);
   bad = good;
   for (Bytes& wrapped = bad.wraps.begin()->second; !wrapped.empty();) {
     wrapped.pop_back();
-    EXPECT_THROW(Keyring::unpack(bad, recipient), Failure) << wrapped.size();
+    EXPECT_THROW(Keyring::unpack(bad, origin, recipient), Failure) << wrapped.size();
   }
 }
 

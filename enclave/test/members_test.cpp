@@ -1,61 +1,14 @@
 // Who is a member and who holds which key, whatever members and strangers sign.
-#include <gtest/gtest.h>
+#include "members.h"
 
 #include <deque>
 #include <random>
 
-#include "amendments.h"
-#include "session.h"
-
 namespace coffer::test {
 namespace {
 
-using Records = std::vector<Record>;
-
-Records operator+(Records records, const Record& next) {
-  records.push_back(next);
-  return records;
-}
-
-struct Person {
-  explicit Person(Role role = Role::kDevice) : identity(role, seed) {}
-  Hash id() const { return identity.member().id(); }
-  Entrant entrant() const { return {identity.member(), {}}; }
-
-  Key seed = random_key();
-  Identity identity;
-};
-
-class Members : public testing::Test {
+class Members : public ThreeDevices {
  protected:
-  Members() {
-    base = base + approve(base, a, b);
-    base = base + approve(base, a, c);
-  }
-
-  Roster roster(const Records& records) const { return {first.id(), records}; }
-
-  Record approve(const Records& seen, const Person& by, const Person& whom) const {
-    return Amendment(roster(seen), by.identity, 0).add(whom.entrant());
-  }
-
-  Record revoke(const Records& seen, const Person& by, const Person& whom) const {
-    return Amendment(roster(seen), by.identity, 0).revoke(whom.id());
-  }
-
-  Record settle(const Records& seen, const Person& by) const {
-    return Amendment(roster(seen), by.identity, 0).settle();
-  }
-
-  Session session(const Records& seen, const Person& of) const {
-    return {{first.id(), of.seed}, roster(seen)};
-  }
-
-  bool holds(const Records& seen, const Person& who, const Epoch& epoch) const {
-    const std::vector<Epoch> held = roster(seen).keyring_for(who.identity).epochs();
-    return std::count(held.begin(), held.end(), epoch) > 0;
-  }
-
   // Devices change the roster offline and sync at random, and at last each settles it.
   Records live(std::deque<Person>& people, std::mt19937& random) const {
     std::vector<Records> seen(people.size(), base);
@@ -86,22 +39,6 @@ class Members : public testing::Test {
 
     return all;
   }
-
-  // What no honest enclave would sign.
-  template <typename Change>
-  static Record altered(const Record& record, const Person& signer, Change change) {
-    Body body = Body::decode(record.body());
-    change(body);
-    return Record(RecordKind::kRoster, encode_fields(body.fields())).sign(signer.identity);
-  }
-
-  Person paper{Role::kRecovery};
-  Person a;
-  Person b;
-  Person c;
-  Person d;
-  Record first = first_record(paper.identity, a.entrant(), 0);
-  Records base{first};
 };
 
 TEST_F(Members, WriteUnderAKeyThatTheRevokedLack) {
@@ -152,10 +89,10 @@ TEST_F(Members, StayIfTheRevocationKnewOfThem) {
 TEST_F(Members, NeverWriteUnderAKeyFromTheRevoked) {
   const Records after = base + revoke(base, a, b);
   const Keyring known_to_b = session(base, b).keyring.with(Keyring::generate());
-  const Records gift = after + altered(settle(base, b), b, [&](Body& body) {
-                         body.keys = known_to_b.pack(
-                             {a.identity.member(), c.identity.member(), paper.identity.member()});
-                       });
+  const Records gift =
+      after + altered(settle(base, b), b, [&](Body& body) {
+        body.carry(known_to_b, {a.identity.member(), c.identity.member(), paper.identity.member()});
+      });
 
   EXPECT_EQ(session(gift + settle(gift, a), c).current, session(after, c).current);
 }
@@ -164,7 +101,7 @@ TEST_F(Members, IgnoreAnotherNameKeyAndARevokedMembersTooNewRecord) {
   const Records after = base + revoke(base, a, b);
   const Record other_names = altered(settle(after, a), b, [&](Body& body) {
     body.author = b.id();
-    body.keys = Keyring::generate().pack({a.identity.member()});
+    body.carry(Keyring::generate(), {a.identity.member()});
   });
   Fields fields = Body::decode(other_names.body()).fields();
   fields.emplace(static_cast<Tag>(99), Bytes{});
