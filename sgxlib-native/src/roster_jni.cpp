@@ -22,31 +22,35 @@ void put(Bytes& out, const coffer::Entrant& entrant) {
             big_endian<1>(entrant.name.size()), entrant.name});
 }
 
-// Each entry: the hash of its file, its author, its time, then a count and a list each of the
-// members that it adds (with whether they are active, and their signing keys), of the ids that it
-// revokes, and of the segments that it pins.
+template <typename Ids>
+void put_all(Bytes& out, const Ids& ids) {
+  put(out, {big_endian<4>(ids.size())});
+  for (const auto& id : ids) {
+    put(out, {id});
+  }
+}
+
+// Each entry: the hash of its file, its id, its author, its time and whether it stands; then a
+// count and a list each of the members that it adds (with whether they are active, and their
+// signing keys), the ids that it revokes, the segments that it pins, its parents and its epochs.
 Bytes describe(const coffer::Hash& vault_id, View bytes) {
-  const std::vector<coffer::Record> records = coffer::Roster::decode_all(bytes);
+  const std::vector<coffer::Record> records = coffer::Roster::decode_all(bytes, bytes.size());
   const coffer::Roster roster(vault_id, records);
   Bytes out;
   for (const coffer::Roster::Entry& entry : roster.entries()) {
     const coffer::Body& body = entry.body;
-    put(out, {coffer::platform::sha256(records[entry.position].encode()), body.author,
-              big_endian<8>(body.time), big_endian<4>(body.added.size())});
+    put(out, {coffer::platform::sha256(records[entry.position].encode()), entry.id, body.author,
+              big_endian<8>(body.time), big_endian<1>(entry.stands ? 1 : 0),
+              big_endian<4>(body.added.size())});
     for (const coffer::Entrant& entrant : body.added) {
       put(out, entrant);
       out.push_back(roster.is_active(entrant.member.id()) ? 1 : 0);
       put(out, {entrant.member.signing});
     }
-    put(out, {big_endian<4>(body.revoked.size())});
-    for (const coffer::Hash& member : body.revoked) {
-      put(out, {member});
-    }
-    const std::set<coffer::Hash> pinned = entry.stands ? body.pinned : std::set<coffer::Hash>{};
-    put(out, {big_endian<4>(pinned.size())});
-    for (const coffer::Hash& segment : pinned) {
-      put(out, {segment});
-    }
+    put_all(out, body.revoked);
+    put_all(out, body.pinned);
+    put_all(out, body.parents);
+    put_all(out, body.keys.epochs);
   }
   return out;
 }

@@ -1,6 +1,9 @@
 package coffer.journal;
 
+import coffer.posix.Descriptor;
 import coffer.sgx.Roster;
+import java.io.IOException;
+import java.util.Optional;
 
 /** This device's standing in a sealed vault: all that its journal needs of keys and members. */
 public interface Notary {
@@ -8,6 +11,14 @@ public interface Notary {
 
   /** As it is now. */
   Roster roster();
+
+  /** Why the roster cannot be read as it is now. Nothing is written for as long as that lasts. */
+  default Optional<IOException> rosterFailure() {
+    return Optional.empty();
+  }
+
+  /** The vault is in this folder from now on. The caller keeps the descriptor. */
+  default void follow(Descriptor vault) throws IOException {}
 
   /** Signs an envelope's hash in the enclave. */
   byte[] sign(byte[] hash);

@@ -45,6 +45,20 @@ record Copies(Path folder) {
     return false;
   }
 
+  /**
+   * Makes the copy in which this device has joined the one that it writes, unless it has another. A
+   * backup that happened to be unlocked first would otherwise become that.
+   */
+  void claimFirst(Path vault) throws VaultException {
+    try {
+      if (find(vault).isEmpty() && !isSecond(vault)) {
+        toWrite(vault).close();
+      }
+    } catch (IOException e) {
+      throw VaultException.cannot("write in " + folder, e);
+    }
+  }
+
   /** Waits a while for a process that has lost its mount and is still finishing. */
   LocalState toWrite(Path vault) throws VaultException {
     try {

@@ -12,6 +12,7 @@ import coffer.sgx.RecoveryKey;
 import coffer.sgx.Request;
 import coffer.sgx.Roster;
 import coffer.sgx.RosterRecord;
+import coffer.sgx.RosterSelection;
 import coffer.sgx.Slot;
 import coffer.vault.SealedVault.Enrolled;
 import coffer.vault.VaultException.Reason;
@@ -22,13 +23,14 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 
 /**
  * Who can open a sealed vault. Reading that takes no password, and changing it always does, also
  * while the vault is unlocked. Everything goes through the synced folder.
  */
 public final class Devices {
-  private static final int MOST_PINNED = 1000; // A device keeps about 260 segments at most.
+  private static final int MOST_PINNED = 520; // A device keeps about 260 segments at most.
 
   private final SealedVault vault;
   private final RequestFolder requests;
@@ -138,6 +140,7 @@ public final class Devices {
     requests.add(application.request());
     keys.store(application.request());
     keys.store(application.slot(), roster.records());
+    Copies.of(vault.home, roster.vaultId()).claimFirst(vault.path());
     earlier.ifPresent(requests::remove);
     return application.request();
   }
@@ -173,7 +176,9 @@ public final class Devices {
       throw new VaultException("That request has been approved before. See `coffer device list`.");
     }
     try {
-      publish(device, device.slot().approve(password, device.roster().records(), request));
+      RosterRecord record = device.slot().approve(password, device.roster().records(), request);
+      requireRoom(device.roster(), record);
+      publish(device, record);
     } catch (EnclaveException e) {
       throw vault.refusals.explain(e, password);
     }
@@ -252,6 +257,15 @@ public final class Devices {
     }
   }
 
+  /** What is left of the room is for revoking. */
+  private void requireRoom(Roster roster, RosterRecord next) throws VaultException {
+    Set<RosterRecord> seen = Set.copyOf(roster.records());
+    if (!vault.selection().complete()
+        || !RosterSelection.of(roster.vaultId(), seen, List.of(next)).complete()) {
+      throw vault.refusals.rosterFull();
+    }
+  }
+
   /** What a device has recorded so far. */
   private List<String> segmentsOf(String memberId) throws VaultException {
     List<Envelope> found = new ArrayList<>();
@@ -268,8 +282,7 @@ public final class Devices {
 
   /** Returns once a process that has the vault unlocked here goes by the record. */
   private void publish(Enrolled device, RosterRecord record) throws VaultException {
-    List<RosterRecord> extended = new ArrayList<>(device.roster().records());
-    extended.add(record);
+    List<RosterRecord> extended = vault.extend(device.roster(), record);
     try {
       RosterFolder.in(vault.path()).add(extended);
     } catch (IOException e) {

@@ -2,9 +2,11 @@ package coffer.vault;
 
 import coffer.journal.Notary;
 import coffer.posix.Descriptor;
+import coffer.posix.RefusedException;
 import coffer.sgx.EnclaveException;
 import coffer.sgx.Roster;
 import coffer.sgx.RosterRecord;
+import coffer.sgx.RosterSelection;
 import coffer.sgx.SealedCryptor;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -33,9 +35,14 @@ final class LiveRoster implements SealedCryptor.RosterFeed, Notary {
   private final boolean readOnly;
 
   private volatile long due = System.nanoTime();
-  // Both written under this monitor.
+  // All three are written under this monitor.
   private volatile Roster roster;
+  private volatile @Nullable IOException failure;
+
+  // Guarded by this.
   private @Nullable List<String> handled;
+  private @Nullable RosterRecord proposal;
+  private boolean complete;
 
   LiveRoster(
       Path path,
@@ -59,6 +66,22 @@ final class LiveRoster implements SealedCryptor.RosterFeed, Notary {
     if (now || System.nanoTime() - due >= 0) {
       look(now);
     }
+  }
+
+  @Override
+  public boolean isKnown() {
+    return failure == null;
+  }
+
+  @Override
+  public Optional<IOException> rosterFailure() {
+    return Optional.ofNullable(failure);
+  }
+
+  @Override
+  public void follow(Descriptor folder) throws IOException {
+    vault.become(folder);
+    due = System.nanoTime();
   }
 
   @Override
@@ -94,33 +117,67 @@ final class LiveRoster implements SealedCryptor.RosterFeed, Notary {
     try {
       List<String> listing = listing();
       if (!listing.equals(handled)) {
+        handled = null;
         catchUp();
-        handled = listing;
+        handled = store() ? listing : null;
       }
-    } catch (IOException | UncheckedIOException | EnclaveException _) {
-      // A full disk must not keep anyone from their files. The next look tries again.
+      failure = complete ? null : new RefusedException("it holds more than there is room for");
+    } catch (IOException e) {
+      failure = e;
+    } catch (UncheckedIOException e) {
+      failure = e.getCause();
+    } catch (EnclaveException e) {
+      failure =
+          e.status() == EnclaveException.Status.TOO_NEW
+              ? RefusedException.tooNew("a key record")
+              : new IOException("the enclave failed (" + e.status() + ")", e);
     }
     due = began + LAG.toNanos();
   }
 
   private void catchUp() throws IOException {
-    Set<RosterRecord> found = new LinkedHashSet<>(roster.records());
-    found.addAll(keys.cache().read()); // A command here may have added what the vault has lost.
-    found.addAll(shared.read());
-    Optional<RosterRecord> proposal = cryptor.update(found);
-    roster = Roster.verify(roster.vaultId(), found);
+    Set<RosterRecord> seen = new LinkedHashSet<>(roster.records());
+    seen.addAll(keys.cache().read()); // A command here may have added what the vault has lost.
+    adopt(
+        shared
+            .select(roster.vaultId(), seen)
+            .orElseThrow(() -> new IOException("its first record is gone")));
+  }
+
+  private void adopt(RosterSelection selection) {
+    proposal = cryptor.update(selection.roster().records()).orElse(null);
+    roster = selection.roster();
+    complete = selection.complete();
+  }
+
+  /**
+   * A full disk must not keep anyone from their files. Returns false if it has to be tried again.
+   */
+  private boolean store() {
     try {
-      if (!readOnly) {
-        shared.add(roster.records()); // Puts back what sync has lost.
-        if (proposal.isPresent()) {
-          shared.add(List.of(proposal.get()));
-          found.add(proposal.get());
-          cryptor.update(found);
-          roster = Roster.verify(roster.vaultId(), found);
+      try {
+        if (!readOnly
+            && vault.place().resolve("d").statIfExists() != null) { // Else it is being deleted.
+          shared.add(roster.records()); // Puts back what sync has lost.
+          publishProposal();
         }
+      } finally {
+        keys.cache().add(roster.records());
       }
-    } finally {
-      keys.cache().add(roster.records());
+      return true;
+    } catch (IOException _) {
+      return false;
+    }
+  }
+
+  private void publishProposal() throws IOException {
+    if (complete && proposal instanceof RosterRecord record) {
+      RosterSelection next =
+          RosterSelection.of(roster.vaultId(), Set.copyOf(roster.records()), List.of(record));
+      if (next.complete()) {
+        shared.add(List.of(record));
+        adopt(next);
+      }
     }
   }
 

@@ -26,19 +26,31 @@ record RecordFolder(Path parent, String name, int mostFiles, int mostBytes) {
     void visit(Place file) throws IOException;
   }
 
+  interface ListVisitor {
+    void visit(List<Place> files) throws IOException;
+  }
+
   Path path() {
     return parent.resolve(name);
   }
 
   /** In order of path. */
   void forEach(Visitor visitor) throws IOException {
+    within(
+        files -> {
+          for (Place file : files) {
+            visitor.visit(file);
+          }
+        });
+  }
+
+  /** The places are good until the visitor returns. */
+  void within(ListVisitor visitor) throws IOException {
     if (!Files.isDirectory(parent)) {
       return;
     }
     try (Descriptor top = Descriptor.openDirectory(parent)) {
-      for (Place file : list(top.place())) {
-        visitor.visit(file);
-      }
+      visitor.visit(list(top.place()));
     }
   }
 

@@ -78,6 +78,15 @@ record Refusals(Path vault) {
         vault, "a key record in its " + RosterFolder.NAME + " folder is missing or altered");
   }
 
+  VaultException rosterFull() {
+    return new VaultException(
+        "The list of members of "
+            + vault
+            + " has no room for more, so nothing was changed. If `coffer device list` shows a"
+            + " device that you do not trust, revoke it. Otherwise copy the vault into a new one"
+            + " with `coffer convert`.");
+  }
+
   VaultException notEnrolled(String why) {
     return new VaultException(
         Reason.NOT_ENROLLED,

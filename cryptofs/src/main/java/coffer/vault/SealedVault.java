@@ -12,17 +12,21 @@ import coffer.sgx.ProtectionException;
 import coffer.sgx.RecoveryKey;
 import coffer.sgx.Roster;
 import coffer.sgx.RosterRecord;
+import coffer.sgx.RosterSelection;
 import coffer.sgx.SealedCryptor;
 import coffer.sgx.Slot;
 import coffer.vault.VaultException.Reason;
+import com.google.common.collect.Iterables;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Consumer;
 
 /**
  * A vault that opens with a password and an enrolled device, or with its recovery key. Each call
@@ -31,6 +35,8 @@ import java.util.Set;
 public final class SealedVault extends Vault {
   // Leaves 115 of a name's 255 bytes for the markers that sync clients add.
   private static final int SHORTENING_THRESHOLD = 140;
+
+  private static final int MAX_FIRST_RECORDS = 8;
 
   final DeviceHome home;
   final Refusals refusals;
@@ -62,9 +68,21 @@ public final class SealedVault extends Vault {
       Password password,
       RecoveryKeyKeeper keeper)
       throws VaultException {
+    return create(folder, home, Devices.defaultName(), protection, password, keeper);
+  }
+
+  /** The same, with a name for this device. */
+  public static SealedVault create(
+      Path folder,
+      DeviceHome home,
+      String name,
+      Protection protection,
+      Password password,
+      RecoveryKeyKeeper keeper)
+      throws VaultException {
     checkAvailable(protection);
     try (NewVault vault = new NewVault(folder, home, password)) {
-      Slot.Founding founding = Slot.found(protection, password, Devices.defaultName());
+      Slot.Founding founding = Slot.found(protection, password, name);
       Slot.Enrolment device = founding.enrolment();
       List<RosterRecord> first = List.of(device.record());
       try (RecoveryKey key = founding.recoveryKey();
@@ -94,7 +112,7 @@ public final class SealedVault extends Vault {
 
   static SealedVault read(Path path, DeviceHome home) throws VaultException {
     SealedVault vault = new SealedVault(path, home);
-    vault.candidateIds(vault.sharedRecords()); // Refuses what is too new or unreadable.
+    vault.candidateIds(); // Refuses what is too new or unreadable.
     return vault;
   }
 
@@ -107,26 +125,59 @@ public final class SealedVault extends Vault {
   @Override
   public void recover(RecoveryKey key, Protection protection, Password password)
       throws VaultException {
+    recover(key, Devices.defaultName(), protection, password);
+  }
+
+  /** The same, with a name for this device. */
+  public void recover(RecoveryKey key, String name, Protection protection, Password password)
+      throws VaultException {
     checkRecoveryKey(key);
     checkAvailable(protection);
     checkNewPassword(password);
     home.requireOutside(path());
-    Set<RosterRecord> found = records(keys());
-    if (found.isEmpty()) {
-      throw refusals.rosterDamaged();
+    VaultException refusal = refusals.rosterDamaged();
+    // Only the key tells which first record is the vault's, should the folder hold several.
+    for (String id : Iterables.limit(vaultIds(), MAX_FIRST_RECORDS)) {
+      Optional<RosterSelection> found = select(id);
+      try {
+        if (found.isPresent()) {
+          enrol(found.get().roster(), key, name, protection, password);
+          return;
+        }
+      } catch (EnclaveException e) {
+        refusal = refusals.explainRecovery(e);
+        if (e.status() != EnclaveException.Status.WRONG_SECRET) {
+          break;
+        }
+      }
     }
+    throw refusal;
+  }
+
+  private void enrol(
+      Roster roster, RecoveryKey key, String name, Protection protection, Password password)
+      throws VaultException {
+    Slot.Enrolment device = Slot.recover(protection, password, name, key, roster.records());
+    List<RosterRecord> extended = extend(roster, device.record());
     try {
-      Slot.Enrolment device = Slot.recover(protection, password, Devices.defaultName(), key, found);
-      found.add(device.record());
-      List<RosterRecord> extended = Roster.verify(device.vaultId(), found).records();
       // The vault first: if it cannot be written, an old slot is still there.
       RosterFolder.in(path()).add(extended);
-      DeviceKeys.of(home, device.vaultId()).store(device.slot(), extended);
     } catch (IOException e) {
       throw VaultException.cannot("enrol this device in " + path(), e);
-    } catch (EnclaveException e) {
-      throw refusals.explainRecovery(e);
     }
+    DeviceKeys.of(home, device.vaultId()).store(device.slot(), extended);
+    Copies.of(home, device.vaultId()).claimFirst(path());
+  }
+
+  /** Refuses a record with which no device could unlock any more. */
+  List<RosterRecord> extend(Roster roster, RosterRecord record) throws VaultException {
+    List<RosterRecord> extended = new ArrayList<>(roster.records());
+    extended.add(record);
+    if (extended.stream().mapToInt(RosterRecord::sizeInRoster).sum()
+        > RosterRecord.MAX_ROSTER_SIZE) {
+      throw refusals.rosterFull();
+    }
+    return extended;
   }
 
   @Override
@@ -234,24 +285,23 @@ public final class SealedVault extends Vault {
    * only the folder's word.
    */
   Roster roster() throws VaultException {
+    return selection().roster();
+  }
+
+  RosterSelection selection() throws VaultException {
     Optional<DeviceKeys> keys = keys();
-    Set<RosterRecord> found = records(keys);
-    for (String id : keys.isPresent() ? List.of(keys.get().vaultId()) : candidateIds(found)) {
-      try {
-        Roster roster = Roster.verify(id, found);
-        keys.ifPresent(own -> remember(own, roster.records()));
-        return roster;
-      } catch (EnclaveException e) {
-        if (e.status() != EnclaveException.Status.DAMAGED) {
-          throw refusals.explain(e);
-        }
+    for (String id : keys.isPresent() ? List.of(keys.get().vaultId()) : vaultIds()) {
+      Optional<RosterSelection> found = select(id);
+      if (found.isPresent()) {
+        keys.ifPresent(own -> remember(own, found.get().roster().records()));
+        return found.get();
       }
     }
     throw refusals.rosterDamaged();
   }
 
   Optional<DeviceKeys> keys() throws VaultException {
-    return candidateIds(sharedRecords()).stream()
+    return candidateIds().stream()
         .map(id -> DeviceKeys.of(home, id))
         .filter(DeviceKeys::hasSlot)
         .findFirst();
@@ -281,28 +331,53 @@ public final class SealedVault extends Vault {
   }
 
   /** The hint only says which id to try first; a slot itself pins the vault's. */
-  private List<String> candidateIds(Set<RosterRecord> records) throws VaultException {
-    List<String> ids = new ArrayList<>(records.stream().map(RosterRecord::id).toList());
+  private List<String> candidateIds() throws VaultException {
+    List<String> ids = new ArrayList<>();
+    forEachShared(record -> ids.add(record.id()));
     Hint.read(path()).ifPresent(hinted -> ids.add(ids.contains(hinted) ? 0 : ids.size(), hinted));
     return ids;
   }
 
-  private Set<RosterRecord> records(Optional<DeviceKeys> keys) throws VaultException {
-    Set<RosterRecord> all = new LinkedHashSet<>();
-    if (keys.isPresent()) {
-      all.addAll(read(keys.get().cache()));
-    }
-    all.addAll(sharedRecords());
-    return all;
+  /** That of this device's slot, and those of the first records in the folder. */
+  private Set<String> vaultIds() throws VaultException {
+    Set<String> first = new HashSet<>();
+    forEachShared(
+        record -> {
+          if (isFirst(record)) {
+            first.add(record.id());
+          }
+        });
+    Set<String> ids = new LinkedHashSet<>();
+    keys().ifPresent(own -> ids.add(own.vaultId()));
+    candidateIds().stream().filter(first::contains).forEach(ids::add);
+    return ids;
   }
 
-  private Set<RosterRecord> sharedRecords() throws VaultException {
-    return read(RosterFolder.in(path()));
-  }
-
-  private static Set<RosterRecord> read(RosterFolder folder) throws VaultException {
+  private static boolean isFirst(RosterRecord record) {
     try {
-      return folder.read();
+      return !Roster.verify(record.id(), List.of(record)).records().isEmpty();
+    } catch (EnclaveException e) {
+      return e.status() != EnclaveException.Status.DAMAGED; // Selecting names any other cause.
+    }
+  }
+
+  private Optional<RosterSelection> select(String vaultId) throws VaultException {
+    RosterFolder reading = DeviceKeys.of(home, vaultId).cache();
+    try {
+      Set<RosterRecord> seen = reading.read();
+      reading = RosterFolder.in(path());
+      return reading.select(vaultId, seen);
+    } catch (IOException e) {
+      throw VaultException.cannot("read " + reading.files().path(), e);
+    } catch (EnclaveException e) {
+      throw refusals.explain(e);
+    }
+  }
+
+  private void forEachShared(Consumer<RosterRecord> visitor) throws VaultException {
+    RosterFolder folder = RosterFolder.in(path());
+    try {
+      folder.forEach(visitor);
     } catch (IOException e) {
       throw VaultException.cannot("read " + folder.files().path(), e);
     }

@@ -4,7 +4,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.nio.ByteBuffer;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.HexFormat;
+import java.util.List;
+import java.util.function.Supplier;
 
 /** Reads the fields that roster_jni.cpp writes. */
 final class Description {
@@ -19,6 +22,19 @@ final class Description {
 
   String id() {
     return HexFormat.of().formatHex(take(Native.ID_SIZE));
+  }
+
+  String epoch() {
+    return HexFormat.of().formatHex(take(Native.EPOCH_SIZE));
+  }
+
+  /** A count, and that many values. */
+  <T> List<T> list(Supplier<T> value) {
+    List<T> values = new ArrayList<>();
+    for (int left = in.getInt(); left > 0; left--) {
+      values.add(value.get());
+    }
+    return values;
   }
 
   String publicKey() {

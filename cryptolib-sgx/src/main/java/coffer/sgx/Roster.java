@@ -5,7 +5,6 @@ import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
-import java.util.HexFormat;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -23,29 +22,19 @@ public record Roster(
     String vaultId, List<RosterRecord> records, List<Member> members, Set<String> pinned) {
   /** Fails with an {@link EnclaveException} without the first record, or if it is too new. */
   public static Roster verify(String vaultId, Collection<RosterRecord> found) {
-    Description read =
-        new Description(
-            Native.readRoster(HexFormat.of().parseHex(vaultId), RosterRecord.join(found)));
+    return of(vaultId, RosterEntry.admitted(vaultId, found));
+  }
+
+  static Roster of(String vaultId, List<RosterEntry> entries) {
     Set<String> pinned = new HashSet<>();
-    Set<String> files = new HashSet<>();
     Map<String, Member> added = new LinkedHashMap<>();
     Map<String, Member.Act> revoked = new HashMap<>();
-    while (read.in.hasRemaining()) {
-      files.add(read.id() + RosterRecord.SUFFIX);
-      Member.Act act = new Member.Act(read.id(), read.time());
-      for (int left = read.in.getInt(); left > 0; left--) {
-        String id = read.id();
-        Member.Role role = read.role();
-        String name = read.name();
-        Member.State state = read.in.get() == 1 ? Member.State.ACTIVE : Member.State.VOID;
-        added.putIfAbsent(id, new Member(id, role, name, state, act, null, read.publicKey()));
+    for (RosterEntry entry : entries) {
+      entry.added().forEach(member -> added.putIfAbsent(member.id(), member));
+      for (String id : entry.revoked()) {
+        revoked.merge(id, entry.act(), (a, b) -> a.time().isAfter(b.time()) ? b : a);
       }
-      for (int left = read.in.getInt(); left > 0; left--) {
-        revoked.merge(read.id(), act, (a, b) -> a.time().isAfter(b.time()) ? b : a);
-      }
-      for (int left = read.in.getInt(); left > 0; left--) {
-        pinned.add(read.id());
-      }
+      pinned.addAll(entry.stands() ? entry.pinned() : List.of());
     }
     List<Member> members = new ArrayList<>();
     for (Member m : added.values()) {
@@ -68,7 +57,7 @@ public record Roster(
             .thenComparing(Member::id));
     return new Roster(
         vaultId,
-        found.stream().filter(record -> files.contains(record.fileName())).toList(),
+        entries.stream().map(RosterEntry::record).toList(),
         List.copyOf(members),
         Set.copyOf(pinned));
   }

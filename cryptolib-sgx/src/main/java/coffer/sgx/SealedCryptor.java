@@ -22,6 +22,11 @@ public final class SealedCryptor implements BatchCryptor {
      */
     void poll(boolean now);
 
+    /** False while the roster cannot be read, since it may hold a revocation. */
+    default boolean isKnown() {
+      return true;
+    }
+
     default void close() {}
   }
 
@@ -73,12 +78,15 @@ public final class SealedCryptor implements BatchCryptor {
   @Override
   public boolean canWrite() {
     feed.poll(false);
-    return currentEpochs.length > 0;
+    return currentEpochs.length > 0 && feed.isKnown();
   }
 
   @Override
   public boolean isCurrent(FileHeader header) {
     feed.poll(false);
+    if (!feed.isKnown()) {
+      return false;
+    }
     byte[] bytes = SealedHeaders.bytesOf(header);
     byte[] epochs = currentEpochs;
     int size = Native.EPOCH_SIZE;
