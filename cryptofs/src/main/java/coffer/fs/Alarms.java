@@ -19,7 +19,6 @@ import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
@@ -30,14 +29,16 @@ final class Alarms {
   /** How long sync may take before a delay is worth a warning. */
   static final Duration PATIENCE = Duration.ofMinutes(15);
 
-  private static final int MOST = 10_000;
   private static final String ACCEPT = "If it was you who restored it, run `coffer accept`.";
   private static final String RESTORE =
       "Get it back with `coffer restore`, or from your provider's version history. " + ACCEPT;
+  private static final String BOTH =
+      "Look for a conflict copy on the device that wrote it, or get it from your provider's version"
+          + " history. `coffer accept` gives it up.";
   private static final String WAIT = "Check that your sync client is running on every device.";
 
-  /** What reads have met, until it is found to have ended. */
-  final Map<Key, Difference> open = new ConcurrentHashMap<>();
+  /** What reads and checks have met, until it is found to have ended. */
+  final OpenAlerts open;
 
   private final Storage storage;
   private final View view;
@@ -45,7 +46,13 @@ final class Alarms {
   private final Consumer<DamageException> report;
   private final Set<String> announced = ConcurrentHashMap.newKeySet();
 
-  Alarms(Storage storage, View view, Journal journal, Consumer<DamageException> report) {
+  Alarms(
+      Storage storage,
+      View view,
+      Journal journal,
+      OpenAlerts open,
+      Consumer<DamageException> report) {
+    this.open = open;
     this.storage = storage;
     this.view = view;
     this.journal = journal;
@@ -53,34 +60,26 @@ final class Alarms {
   }
 
   void remember(Difference difference) {
-    if (open.size() < MOST) {
-      open.put(difference.key(), difference);
-    }
+    open.put(difference.key(), isDue(difference) ? describe(difference) : null);
   }
 
   /** Remembers what a read has met, and tells of it if it is due. */
   void raise(Difference difference) {
     remember(difference);
+    open.saveSoon();
     if (isDue(difference)) {
       report.accept(refusal(difference));
     }
   }
 
-  /** Tells once of what is wrong with the journal itself, and of changes that it shows stranded. */
+  /** Tells once of what is wrong with the journal itself. */
   void announceJournal() {
+    if (!storage.folders.isPresent()) {
+      return;
+    }
     for (Alert alert : ofJournal()) {
       if (announced.add(alert.storedPath())) {
         report.accept(toException(alert));
-      }
-    }
-    for (String id : journal.newlyStranded()) {
-      String folder = view.directories.withId(id).regular().path();
-      if (announced.add(folder)) {
-        report.accept(
-            DamageException.conflict(
-                folder,
-                "one device deleted a folder while another changed something in it; once sync has"
-                    + " finished, `coffer check --repair` brings that change back"));
       }
     }
   }
@@ -98,7 +97,12 @@ final class Alarms {
 
   boolean isDue(Difference difference) {
     Kind kind = difference.kind();
+    if (storage.membership.isRevoked()) { // It cannot read the records that would explain the rest.
+      return kind.blocksReading();
+    }
     return kind.blocksReading()
+        || difference.revokedAuthor() != null
+        || (kind == Kind.OVERWRITTEN && difference.unmatched().stream().anyMatch(Head::confirmed))
         || kind == Kind.MISPLACED
         || journal.isAlone()
         || System.currentTimeMillis() - difference.since() > PATIENCE.toMillis();
@@ -141,6 +145,8 @@ final class Alarms {
           case MISSING -> "it is gone, with no record of a deletion" + unlessLate();
           case MISPLACED ->
               "it holds what was another entry's, with no record of a rename" + unlessLate();
+          case OVERWRITTEN ->
+              "two devices changed it at once, and only one of the versions is here" + unlessLate();
           case UNCONFIRMED -> "it has changed, and the record of that has not arrived";
           default -> "a change to it is recorded, and has not arrived";
         };
@@ -149,12 +155,19 @@ final class Alarms {
         entry != null
             ? entry.payload().path()
             : d.directory().place().resolve(view.names.storedFor(d.key().name())).path();
-    return new Alert(
-        d.kind(),
-        pathOf(d.key()),
-        stored,
-        is + expected(d.unmatched()),
-        d.kind().isDelay() ? WAIT : RESTORE);
+    if (d.revokedAuthor() instanceof Member revoked) {
+      return new Alert(
+          d.kind(),
+          pathOf(d.key()),
+          stored,
+          "%s as the last, unconfirmed work of %s, which has been revoked"
+              .formatted(
+                  entry == null ? "it was deleted or renamed" : "it has changed", revoked.label()),
+          "If that was your work, `coffer accept VAULT --from %s` takes all of it."
+              .formatted(revoked.shortId()));
+    }
+    String advice = d.kind() == Kind.OVERWRITTEN ? BOTH : d.kind().isDelay() ? WAIT : RESTORE;
+    return new Alert(d.kind(), pathOf(d.key()), stored, is + expected(d.unmatched()), advice);
   }
 
   private String unlessLate() {

@@ -3,7 +3,8 @@ package coffer.fs;
 import java.util.Locale;
 
 /**
- * A difference between a sealed vault and its journal. Programs depend on it, as JSON.
+ * A difference between a sealed vault and its journal, or a state of any vault that needs its user.
+ * Programs depend on it, as JSON.
  *
  * @param path plain, from the top of the vault
  * @param problem what is there, what was expected, and who wrote that when; without a plain name
@@ -40,7 +41,17 @@ public record Alert(Kind kind, String path, String storedPath, String problem, S
     /** A part of the journal is forged, or out of its place. */
     FORGED_JOURNAL,
     /** A part of the journal is gone or unreadable. */
-    INCOMPLETE_JOURNAL;
+    INCOMPLETE_JOURNAL,
+    /** Two devices changed it at once, and sync has kept only one of the versions. */
+    OVERWRITTEN,
+    /** This device has been revoked. */
+    REVOKED,
+    /** No recovery key is active, so nothing is written. */
+    NO_RECOVERY_KEY,
+    /** The roster cannot be read, so nothing is written. */
+    UNREADABLE_ROSTER,
+    /** The vault's folder has been deleted or put in the trash, or its drive is gone. */
+    FOLDER_GONE;
 
     /** Whether sync is expected to end it. */
     public boolean isDelay() {

@@ -41,16 +41,20 @@ final class Changes {
         });
   }
 
-  /** Moves an entry to a name that shows nothing. */
-  void move(Existing source, Directory shownIn, String name, Node newParent, String newName)
+  /** Moves an entry to a name that shows nothing. Returns where it is now. */
+  Entry move(Existing source, Directory shownIn, String name, Node newParent, String newName)
       throws IOException {
     Directory directory = newParent.directory();
     Name stored = view.names.forNewEntry(directory, newName);
     Entry from = detach(source.entry(), shownIn, name);
     evict(directory, newName);
+    if (Entries.at(from) == null) { // It is the copy that had lost this name, and was just adopted.
+      from = view.require(shownIn, name).entry();
+    }
     Entry moved = move(from, newParent, new Entry(directory, stored, from.kind()));
     nodes.recorder.moved(
         Recorder.spot(from, shownIn, name), new Spot(directory.id(), stored.plain()), moved);
+    return moved;
   }
 
   void moveOver(

@@ -43,6 +43,10 @@ public final class Checker {
     if (repair && fs.readOnly) {
       throw new PosixException(Errno.EROFS);
     }
+    List<Alert> state = fs.ofState();
+    if (!fs.storage.folders.isPresent()) {
+      return new Health(0, 0, 0, state.stream().map(Item::of).toList());
+    }
     Checker checker = new Checker(fs, meter);
     try (var _ = checker.files) {
       checker.count();
@@ -67,6 +71,7 @@ public final class Checker {
   /** Adds what the journal has to say. Of a damaged file, that is what it should have held. */
   private static List<Item> withAlerts(List<Item> items, CryptoFileSystem fs) throws IOException {
     List<Item> all = new ArrayList<>(items);
+    fs.ofState().forEach(alert -> all.add(Item.of(alert)));
     Optional<Verifier> verifier = fs.verifier();
     for (Alert alert : verifier.isPresent() ? verifier.get().survey() : List.<Alert>of()) {
       boolean known =

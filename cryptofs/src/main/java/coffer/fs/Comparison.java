@@ -51,11 +51,15 @@ final class Comparison {
     if (!entry.name().isLost()) {
       return Freshness.keyOf(entry.directory(), entry.name());
     }
-    // One device's deletion has taken the long name from an entry that another changed.
-    return journal.entries(entry.directory().id()).keySet().stream()
-        .filter(name -> view.names.storedFor(name).equals(entry.name().stored))
+    return recordedKey(entry.directory(), entry.name().stored);
+  }
+
+  /** The entry whose long name has this hash, which outlasts another device's deletion of it. */
+  @Nullable Key recordedKey(Directory directory, String stored) {
+    return journal.entries(directory.id()).keySet().stream()
+        .filter(name -> view.names.storedFor(name).equals(stored))
         .findAny()
-        .map(name -> new Key(entry.directory().id(), name))
+        .map(name -> new Key(directory.id(), name))
         .orElse(null);
   }
 
@@ -96,7 +100,7 @@ final class Comparison {
     if (kind == Kind.PENDING && !expected.isEmpty()) {
       since = expected.getFirst().heard();
     }
-    return new Difference(kind, entry.directory(), key, entry, found, expected, since);
+    return explain(new Difference(kind, entry.directory(), key, entry, found, expected, since));
   }
 
   /** The differences in one directory, under the encrypted names that are wanted. */
@@ -185,9 +189,17 @@ final class Comparison {
     unmatched.removeIf(head -> present.contains(head.version()));
     if (named != null) {
       return new Difference(
-          named.kind(), directory, key, named.entry(), named.found(), unmatched, named.since());
+          named.kind(),
+          directory,
+          key,
+          named.entry(),
+          named.found(),
+          unmatched,
+          named.since(),
+          named.revokedAuthor());
     }
-    unmatched.removeIf(Head::isDispensable);
+    boolean hasRival = unmatched.size() < living(journal.heads(key)).size();
+    unmatched.removeIf(head -> head.isDispensable() || leadsToOneOf(head, present));
     if (unmatched.isEmpty()) {
       return null;
     }
@@ -195,8 +207,24 @@ final class Comparison {
     Stat folder = directory.place().statIfExists();
     long since =
         lost && folder != null ? folder.changed().seconds() * 1000 : unmatched.getFirst().heard();
-    return new Difference(
-        lost ? Kind.MISSING : Kind.PENDING, directory, key, null, null, unmatched, since);
+    Kind kind = hasRival ? Kind.OVERWRITTEN : lost ? Kind.MISSING : Kind.PENDING;
+    return explain(new Difference(kind, directory, key, null, null, unmatched, since));
+  }
+
+  /** Two devices that each bring a folder back write entries that say the same. */
+  private static boolean leadsToOneOf(Head head, Set<Version> present) {
+    return head.version() instanceof Version version
+        && !version.directoryId().isEmpty()
+        && present.stream()
+            .anyMatch(v -> v != null && v.directoryId().equals(version.directoryId()));
+  }
+
+  /** Nothing that is refused or damaged is put down to a revoked device: that could be a thief. */
+  private Difference explain(Difference d) {
+    if (journal.isAlone() || d.kind().blocksReading() || d.kind() == Kind.DAMAGED) {
+      return d;
+    }
+    return journal.revokedAuthor(d.key(), d.found(), d.unmatched()).map(d::madeBy).orElse(d);
   }
 
   /** Nonces alone cannot tell a cut file from a new one, nor either from one without a key. */

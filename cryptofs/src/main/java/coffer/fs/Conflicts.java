@@ -1,5 +1,6 @@
 package coffer.fs;
 
+import coffer.posix.PosixException;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
@@ -18,7 +19,10 @@ final class Conflicts {
   }
 
   void duplicate(Entry entry) {
-    announce(entry, "two devices moved a folder to different places, and it shows in one of them");
+    if (!entry.isMarked()) { // A client's copy of an entry says nothing else than its original.
+      announce(
+          entry, "two devices moved a folder to different places, and it shows in one of them");
+    }
   }
 
   void loop(Entry entry) {
@@ -28,8 +32,17 @@ final class Conflicts {
 
   void announce(Entry entry, String what) {
     String path = entry.payload().path();
-    if (announced.add(path)) {
+    if (announced.add(
+        path + ' ' + inode(entry))) { // A later conflict may be stored at the same path.
       report.accept(DamageException.conflict(path, what));
+    }
+  }
+
+  private static long inode(Entry entry) {
+    try {
+      return entry.payload().stat().lastingInode();
+    } catch (PosixException _) {
+      return 0;
     }
   }
 }

@@ -10,6 +10,8 @@ import coffer.posix.Space;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -31,13 +33,19 @@ public final class CryptoFileSystem implements Closeable {
   final View view;
   final NodeTable nodes;
   final Recorder recorder;
+  final DeletedFolders deletedFolders;
   private final Namespace namespace;
   private final Locator locator;
   private final LocalState local;
   private final @Nullable Verifier verifier;
+  private final OpenAlerts openAlerts;
 
   private CryptoFileSystem(
-      Storage storage, LocalState local, boolean readOnly, Consumer<DamageException> report)
+      Path path,
+      Storage storage,
+      LocalState local,
+      boolean readOnly,
+      Consumer<DamageException> report)
       throws IOException {
     this.storage = storage;
     this.local = local;
@@ -58,10 +66,18 @@ public final class CryptoFileSystem implements Closeable {
       }
       view = new View(storage, report);
       recorder = new Recorder(storage, view, local, report);
-      nodes = new NodeTable(storage, view, recorder, readOnly);
-      namespace = new Namespace(storage, view, nodes, report);
+      VaultFolder folder = new VaultFolder(path, storage, view.directories.root());
+      Spellings spellings = new Spellings(storage.format.composesNames(), report);
+      nodes = new NodeTable(storage, view, recorder, folder, spellings, readOnly);
+      openAlerts = new OpenAlerts(local.path());
       locator = new Locator(view);
       Freshness freshness = journal == null ? null : follow(journal, report);
+      DeletedFolders.Memory memory =
+          freshness == null
+              ? new HistoryFolderMemory(view, recorder)
+              : new JournalFolderMemory(view, freshness, report);
+      deletedFolders = new DeletedFolders(view, nodes, memory, report);
+      namespace = new Namespace(storage, view, nodes, deletedFolders, report);
       verifier = freshness == null ? null : new Verifier(this, freshness);
       if (log != null && crash != null) {
         resume(crash, log, freshness);
@@ -101,7 +117,7 @@ public final class CryptoFileSystem implements Closeable {
     Descriptor folder = null;
     try {
       folder = Descriptor.openDirectory(vault);
-      return new CryptoFileSystem(new Storage(folder, format), local, readOnly, report);
+      return new CryptoFileSystem(vault, new Storage(folder, format), local, readOnly, report);
     } catch (IOException | RuntimeException e) {
       format.cryptor().destroy();
       local.close();
@@ -135,6 +151,21 @@ public final class CryptoFileSystem implements Closeable {
     return Optional.ofNullable(verifier);
   }
 
+  /** All that needs its user now, and lasts until its cause ends. */
+  public List<Alert> alerts() throws IOException {
+    List<Alert> alerts = new ArrayList<>(ofState());
+    if (verifier != null && storage.folders.isPresent()) {
+      alerts.addAll(verifier.alerts());
+    }
+    deletedFolders.poll();
+    return alerts;
+  }
+
+  /** Those alerts that concern no entry, and are no difference from the journal. */
+  List<Alert> ofState() {
+    return nodes.folder.alert().map(List::of).orElseGet(storage.membership::alerts);
+  }
+
   public Locator locator() {
     return locator;
   }
@@ -150,7 +181,12 @@ public final class CryptoFileSystem implements Closeable {
 
   /** Takes in every change from outside before it returns, rather than within a second or so. */
   public void rescan() {
+    nodes.folder.look();
     view.rescan();
+    deletedFolders.forget();
+    if (storage.witness instanceof Freshness freshness) {
+      freshness.gate.poll(true);
+    }
   }
 
   public Space space() throws IOException {
@@ -183,6 +219,7 @@ public final class CryptoFileSystem implements Closeable {
         Descriptor _ = storage.vault;
         UndoLog _ = storage.undo;
         Recorder _ = recorder) {
+      openAlerts.save();
       view.outline.close();
       nodes.forgetAll();
       if (!readOnly) {
@@ -197,7 +234,7 @@ public final class CryptoFileSystem implements Closeable {
     if (readOnly && local.isInFlight()) {
       journal.expectCompany();
     }
-    Freshness freshness = new Freshness(storage, view, nodes, journal, report);
+    Freshness freshness = new Freshness(storage, view, nodes, journal, openAlerts, report);
     storage.witness = freshness;
     freshness.alarms.announceJournal();
     return freshness;

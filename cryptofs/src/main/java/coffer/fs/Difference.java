@@ -3,6 +3,7 @@ package coffer.fs;
 import coffer.journal.Head;
 import coffer.journal.Key;
 import coffer.journal.Version;
+import coffer.sgx.Member;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -13,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  * @param found null also if it is not whole
  * @param unmatched the newest records that nothing stored accounts for
  * @param since when it began, as well as can be told, in milliseconds since 1970
+ * @param revokedAuthor the revoked device whose records explain it, if there is one
  */
 record Difference(
     Alert.Kind kind,
@@ -21,4 +23,22 @@ record Difference(
     @Nullable Entry entry,
     @Nullable Version found,
     List<Head> unmatched,
-    long since) {}
+    long since,
+    @Nullable Member revokedAuthor) {
+  Difference(
+      Alert.Kind kind,
+      Directory directory,
+      Key key,
+      @Nullable Entry entry,
+      @Nullable Version found,
+      List<Head> unmatched,
+      long since) {
+    this(kind, directory, key, entry, found, unmatched, since, null);
+  }
+
+  /** As the last work of a revoked device, which only its user can vouch for. */
+  Difference madeBy(Member revoked) {
+    return new Difference(
+        Alert.Kind.UNCONFIRMED, directory, key, entry, found, unmatched, since, revoked);
+  }
+}

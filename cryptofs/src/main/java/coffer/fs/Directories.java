@@ -10,6 +10,7 @@ import coffer.sgx.FileKind;
 import java.io.IOException;
 import java.util.List;
 import java.util.UUID;
+import java.util.concurrent.atomic.AtomicLong;
 
 /** Directory ids, and the folders under {@code d/} that they lead to. */
 final class Directories {
@@ -23,6 +24,7 @@ final class Directories {
   private static final int OWNER_ALL = 0700;
 
   private final Storage storage;
+  private final AtomicLong discarded = new AtomicLong();
   private final Memo<String, Directory> byId = new Memo<>(CACHED);
 
   Directories(Storage storage) {
@@ -98,6 +100,7 @@ final class Directories {
 
   /** Removes an empty directory's folders, unless another program keeps files of its own there. */
   void discard(Directory directory) throws IOException {
+    discarded.incrementAndGet();
     for (Place folder : directory.places()) {
       try {
         Permissions.despiteMode(folder, OWNER_ALL, () -> dropIdBackups(folder));
@@ -111,10 +114,48 @@ final class Directories {
     }
   }
 
-  private static boolean holdsNothing(Place folder) throws IOException {
+  /**
+   * Whether a file in a directory's folder is the spare copy of its id, or a client's copy of it.
+   */
+  boolean isIdBackup(Place file) {
+    if (StoredNames.isIdBackup(file.name())) {
+      return true;
+    }
+    try {
+      return StoredNames.mayBeIdBackup(file.name())
+          && file.parent()
+              .name()
+              .contains(
+                  withId(
+                          new String(
+                              storage.readSealed(file, FileKind.DIRECTORY_ID, MAX_ID_SIZE), UTF_8))
+                      .key());
+    } catch (IOException _) {
+      return false;
+    }
+  }
+
+  /** How many directories have been removed here since unlocking. */
+  long discarded() {
+    return discarded.get();
+  }
+
+  /** Makes whatever another device's deletion has taken of a directory's own folder. */
+  void recreate(Directory directory) throws IOException {
+    Place folder = directory.place();
+    folder.parent().mkdir(Storage.DIRECTORY_MODE);
+    folder.mkdir(OWNER_ALL);
+    Place backup = folder.resolve(ID_BACKUP);
+    if (backup.statIfExists() == null) {
+      storage.createSealed(backup, FileKind.DIRECTORY_ID, directory.id().getBytes(UTF_8));
+    }
+  }
+
+  private boolean holdsNothing(Place folder) throws IOException {
     for (Place.Child child : folder.children()) {
       Place place = folder.resolve(child.name());
       if (StoredNames.holdsData(child.name())
+          && !isIdBackup(place)
           && !(child.isFolder() && (Entries.removeHusk(place) || isArriving(place)))) {
         return false;
       }
@@ -128,9 +169,9 @@ final class Directories {
   }
 
   /** The id stays while a client is fetching an entry, whose name could not be read without it. */
-  private static boolean dropIdBackups(Place folder) throws IOException {
+  private boolean dropIdBackups(Place folder) throws IOException {
     List<String> ours = folder.list().stream().filter(StoredNames::isRelated).toList();
-    boolean drop = ours.stream().allMatch(StoredNames::isIdBackup);
+    boolean drop = ours.stream().allMatch(name -> isIdBackup(folder.resolve(name)));
     for (String backup : drop ? ours : List.<String>of()) {
       folder.resolve(backup).unlink();
     }

@@ -148,6 +148,12 @@ public final class FileHandle implements Closeable {
     try {
       keepWrites();
     } catch (PosixException e) {
+      if (Errno.isShortOfDescriptors(e.errno())) { // Nothing says that it has been taken away.
+        throw new DamageException(
+            DamageException.Category.NOTICE,
+            "",
+            "a file was closed without a look at whether sync had replaced it: " + e.getMessage());
+      }
       throw new DamageException(
           node.storedPath(),
           "the file was taken away while it was open, and what was written to it could not be kept:"

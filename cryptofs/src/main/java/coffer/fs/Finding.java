@@ -179,6 +179,17 @@ sealed interface Finding {
     }
   }
 
+  /** The next writable mount brings it back. */
+  record DeletedInUse(String path, Directory directory) implements Finding {
+    @Override
+    public Item describe() {
+      String problem =
+          "one device deleted this folder while another changed or moved it; it comes back by"
+              + " itself in a mount";
+      return item("deleted-folder", Severity.CONFLICT, path, directory.place(), problem, null);
+    }
+  }
+
   record ConflictCopy(String path, Entry entry) implements Finding {
     @Override
     public Item describe() {

@@ -26,11 +26,13 @@ final class FolderCheck {
   private final Storage storage;
   private final View view;
   private final Reached at;
+  private final DeletedFolders deleted;
 
   private FolderCheck(CryptoFileSystem fs, Reached at) {
     this.storage = fs.storage;
     this.view = fs.view;
     this.at = at;
+    this.deleted = fs.deletedFolders;
   }
 
   /** Half of a change can look like damage, so a second look holds every change off. */
@@ -99,7 +101,7 @@ final class FolderCheck {
   private boolean hasLostName(Entry entry) throws IOException {
     String encrypted = entry.name().unshortened;
     if (encrypted == null || entry.isMarked()) {
-      return entry.name().isLost();
+      return entry.name().isUnknown();
     }
     for (Place folder : at.directory.places()) {
       Place file = folder.resolve(entry.name().stored).resolve(Names.LONG_NAME_FILE);
@@ -146,7 +148,11 @@ final class FolderCheck {
       view.directories.stat(directory);
       folders.add(new Reached(path, directory));
     } catch (DamageException _) {
-      troubles.add(new Finding.MissingFolder(path, directory));
+      if (deleted.wasEmptied(directory)) {
+        conflicts.add(new Finding.DeletedInUse(path, directory));
+      } else {
+        troubles.add(new Finding.MissingFolder(path, directory));
+      }
     }
   }
 

@@ -70,9 +70,13 @@ final class Folders {
     return all;
   }
 
+  boolean isPresent() {
+    return scan(TOP).readable;
+  }
+
   /** A vault that is gone must not pass for an empty one. */
   void requirePresent() throws DamageException {
-    if (!scan(TOP).readable) {
+    if (!isPresent()) {
       throw new DamageException(data.path(), "the vault's folder is gone, or cannot be read");
     }
   }
@@ -105,7 +109,7 @@ final class Folders {
       }
       return true;
     } catch (PosixException e) {
-      return e.errno() == Errno.EMFILE; // That says nothing about the vault.
+      return Errno.isShortOfDescriptors(e.errno()); // That says nothing about the vault.
     }
   }
 

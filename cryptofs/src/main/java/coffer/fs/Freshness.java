@@ -36,13 +36,14 @@ final class Freshness implements Witness, Trace.Owner, UndoLog.Follower {
       View view,
       NodeTable nodes,
       Journal journal,
+      OpenAlerts open,
       Consumer<DamageException> report) {
     this.storage = storage;
     this.view = view;
     this.nodes = nodes;
     this.journal = journal;
     comparison = new Comparison(storage, view, nodes, journal);
-    alarms = new Alarms(storage, view, journal, report);
+    alarms = new Alarms(storage, view, journal, open, report);
     gate = new Gate(storage.geometry, journal, comparison, alarms);
     identities = new Identities(view, journal, comparison, gate);
   }
@@ -145,6 +146,13 @@ final class Freshness implements Witness, Trace.Owner, UndoLog.Follower {
     if (!missing.isEmpty()) {
       gate.missed(directory, missing);
     }
+  }
+
+  @Override
+  public @Nullable String recordedName(Directory directory, String stored) {
+    return !journal.isAlone() && comparison.recordedKey(directory, stored) instanceof Key key
+        ? key.name()
+        : null;
   }
 
   @Override

@@ -20,8 +20,10 @@ final class Listings {
 
   private final Names names;
   private final Entries entries;
+  private final Directories directories;
 
-  Listings(Names names, Entries entries) {
+  Listings(Names names, Entries entries, Directories directories) {
+    this.directories = directories;
     this.names = names;
     this.entries = entries;
   }
@@ -117,7 +119,9 @@ final class Listings {
       found.sort(PRECEDENCE);
       return found;
     } catch (DamageException e) {
-      report.accept(e);
+      if (!directories.isIdBackup(place)) {
+        report.accept(e);
+      }
     } catch (PosixException e) {
       if (e.errno() == Errno.EMFILE) {
         throw e;

@@ -4,6 +4,8 @@ import org.jspecify.annotations.Nullable;
 
 /** A name in one directory, in both its forms. */
 public final class Name {
+  private static final String UNNAMED = "unnamed";
+
   private final String plain;
 
   /** What the entry is called in the vault. */
@@ -28,7 +30,19 @@ public final class Name {
 
   /** Stands in for a long name that one device deleted while another changed its entry. */
   static Name lost(String stored) {
-    return new Name("unnamed", stored, "");
+    return new Name(UNNAMED, stored, "");
+  }
+
+  /** The same name, for an entry whose stored long name is gone. */
+  Name asLost() {
+    return new Name(plain, stored, "");
+  }
+
+  /**
+   * Whether it is lost, and nothing tells what it was. No long name is as short as the stand-in.
+   */
+  boolean isUnknown() {
+    return isLost() && plain.equals(UNNAMED);
   }
 
   boolean isLost() {

@@ -14,6 +14,11 @@ import java.util.concurrent.locks.ReentrantReadWriteLock;
 final class NameLock {
   private final ReentrantReadWriteLock lock = new ReentrantReadWriteLock();
 
+  /** By this thread. */
+  boolean isHeld() {
+    return lock.getReadHoldCount() > 0 || lock.isWriteLockedByCurrentThread();
+  }
+
   Lock shared() {
     return lock.readLock();
   }

@@ -178,7 +178,19 @@ final class Names {
         return name;
       }
     }
-    return inside.isEmpty() ? null : Name.lost(original);
+    if (inside.isEmpty()) {
+      return null;
+    }
+    // One device's deletion has taken the name from an entry that another changed.
+    String recorded =
+        inside.stream().anyMatch(StoredNames::isLongName)
+            ? null
+            : storage.witness.recordedName(directory, original);
+    Name name =
+        recorded == null
+            ? null
+            : decrypt(directory, recorded.substring(0, recorded.length() - SUFFIX.length()));
+    return name == null ? Name.lost(original) : name.asLost();
   }
 
   /** Empty if there is none. */

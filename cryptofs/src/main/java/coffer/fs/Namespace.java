@@ -26,16 +26,23 @@ public final class Namespace {
   private final Entries entries;
   private final Directories directories;
   private final NodeTable nodes;
+  private final DeletedFolders deletedFolders;
   private final NameLock lock;
   private final Consumer<DamageException> report;
 
-  Namespace(Storage storage, View view, NodeTable nodes, Consumer<DamageException> report) {
+  Namespace(
+      Storage storage,
+      View view,
+      NodeTable nodes,
+      DeletedFolders deletedFolders,
+      Consumer<DamageException> report) {
     this.storage = storage;
     this.view = view;
     this.changes = new Changes(view, nodes);
     this.entries = view.entries;
     this.directories = view.directories;
     this.nodes = nodes;
+    this.deletedFolders = deletedFolders;
     this.lock = view.lock;
     this.report = report;
   }
@@ -51,11 +58,16 @@ public final class Namespace {
   }
 
   public @Nullable Found lookup(Node parent, String name) throws IOException {
+    nodes.folder.poll();
+    deletedFolders.poll();
     lock.shared().lock();
     try {
-      Found found = found(parent, view.find(parent.directory(), name));
-      if (found == null) {
+      Existing existing = view.find(parent.directory(), name);
+      Found found = found(parent, existing);
+      if (existing == null || found == null) {
         storage.witness.absent(parent.directory(), name);
+      } else {
+        nodes.spellings.found(existing.entry(), name);
       }
       return found;
     } finally {
@@ -74,6 +86,8 @@ public final class Namespace {
   }
 
   public List<Name> list(Node directory) throws IOException {
+    nodes.folder.poll();
+    deletedFolders.poll();
     try {
       return lock.sharing(
           () -> {
@@ -180,9 +194,10 @@ public final class Namespace {
             requireOutside(newParent, node);
           }
           if (target == null) {
-            changes.move(source, from, name, newParent, newName);
+            nodes.spellings.made(changes.move(source, from, name, newParent, newName), newName);
           } else if (!target.entry().payload().equals(source.entry().payload())) {
             changes.moveOver(source, from, name, newParent, newName, target);
+            nodes.spellings.replaced(target.entry(), newName);
           }
           return source;
         });
@@ -200,6 +215,7 @@ public final class Namespace {
           Existing found = view.require(parent.directory(), name);
           currentNode(found);
           changes.remove(found, parent.directory(), name, asDirectory);
+          nodes.spellings.removed(found.entry(), name);
           return found;
         });
   }
@@ -219,6 +235,7 @@ public final class Namespace {
           try {
             T made = maker.make(entry);
             nodes.recorder.made(entry);
+            nodes.spellings.created(entry, name);
             return made;
           } catch (IOException e) {
             entries.tidy(entry);
@@ -271,7 +288,14 @@ public final class Namespace {
     if (!view.outline.counts(entry, directory)) {
       return null;
     }
-    Found found = reference(parent, entry, directories.stat(directory), directory);
+    Stat stat;
+    try {
+      stat = directories.stat(directory);
+    } catch (DamageException _) {
+      deletedFolders.refill(directory);
+      stat = directories.stat(directory);
+    }
+    Found found = reference(parent, entry, stat, directory);
     found.node().version = existing.payload();
     return found;
   }

@@ -123,6 +123,9 @@ public final class Node {
     FileHandle handle = acquire(write || truncate);
     try {
       handle.start(truncate);
+      if (truncate && entry instanceof Entry known) {
+        table.spellings.emptied(known);
+      }
       return handle;
     } catch (IOException | RuntimeException e) {
       handle.close();
@@ -194,6 +197,7 @@ public final class Node {
   }
 
   synchronized Stat backingStat() throws IOException {
+    table.folder.poll();
     OpenFile open = file;
     Stat stat = open != null ? open.attributes() : place().statIfExists();
     if (stat == null && directory != null && !removed) {

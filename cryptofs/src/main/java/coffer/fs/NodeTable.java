@@ -13,6 +13,8 @@ final class NodeTable {
   static final long ROOT_ID = 1;
 
   final Node root;
+  final VaultFolder folder;
+  final Spellings spellings;
   final Storage storage;
   final NameLock names;
   final Rewrites rewrites;
@@ -24,9 +26,18 @@ final class NodeTable {
   private final Map<String, Node> byPath = new HashMap<>();
   private long lastId = ROOT_ID;
 
-  NodeTable(Storage storage, View view, Recorder recorder, boolean readOnly) throws IOException {
+  NodeTable(
+      Storage storage,
+      View view,
+      Recorder recorder,
+      VaultFolder folder,
+      Spellings spellings,
+      boolean readOnly)
+      throws IOException {
     this.storage = storage;
     this.recorder = recorder;
+    this.folder = folder;
+    this.spellings = spellings;
     this.readOnly = readOnly;
     this.names = view.lock;
     this.rewrites = new Rewrites(storage, view, this);
@@ -36,8 +47,12 @@ final class NodeTable {
   }
 
   void requireWritable() throws PosixException {
-    if (readOnly || !storage.format.cryptor().canWrite()) {
+    if (readOnly) {
       throw new PosixException(Errno.EROFS);
+    }
+    folder.requireWritable();
+    if (!storage.format.cryptor().canWrite()) {
+      throw storage.membership.refusal();
     }
   }
 

@@ -44,7 +44,7 @@ final class Orphans {
 
   /** Only the top of each lost tree. Holds changes off, or a folder on the move would count. */
   static List<Finding> find(CryptoFileSystem fs) throws IOException {
-    return fs.namespace().exclusively(() -> new Orphans(fs).tops());
+    return fs.namespace().exclusively(() -> new Orphans(fs).tops(fs.deletedFolders));
   }
 
   /** What a folder holds, taking no name for granted. */
@@ -58,7 +58,7 @@ final class Orphans {
     return found;
   }
 
-  private List<Finding> tops() {
+  private List<Finding> tops(DeletedFolders deleted) throws IOException {
     reach(List.of(view.directories.root().key()));
     reach(view.outline.loops().stream().map(loop -> loop.directory().key()).toList());
     List<String> strays = strays();
@@ -69,7 +69,11 @@ final class Orphans {
       for (String key : strays) {
         if (!reached.contains(key) && (inRing || !below.contains(key))) {
           reach(List.of(key));
-          found.add(new Finding.OrphanedFolder(folders(key), idOf(key)));
+          Directory directory = idOf(key);
+          found.add(
+              directory != null && deleted.willReturn(directory)
+                  ? new Finding.DeletedInUse("?", directory)
+                  : new Finding.OrphanedFolder(folders(key), directory));
         }
       }
     }

@@ -43,6 +43,7 @@ final class Outline implements AutoCloseable {
   private final Map<String, Edge> loops = new HashMap<>(); // By path.
   private @Nullable Set<String> changedDuringSurvey; // Directory ids.
   private boolean hasStrays;
+  private Set<String> newStrays = Set.of();
 
   Outline(Storage storage, Directories directories, Listings listings, Conflicts conflicts) {
     this.storage = storage;
@@ -153,6 +154,13 @@ final class Outline implements AutoCloseable {
     }
   }
 
+  /** The keys of the folders that the last survey did not reach. It says so once. */
+  synchronized Set<String> takeStrays() {
+    Set<String> taken = newStrays;
+    newStrays = Set.of();
+    return taken;
+  }
+
   void startSurvey() {
     surveyor.force();
   }
@@ -167,7 +175,7 @@ final class Outline implements AutoCloseable {
   }
 
   /** Whether the links from the root down to a directory are all still there. */
-  private boolean isReachable(String id) {
+  boolean isReachable(String id) {
     Set<String> seen = new HashSet<>();
     for (String at = id; !at.equals(Directory.ROOT_ID); ) {
       Link link = link(at);
@@ -225,7 +233,7 @@ final class Outline implements AutoCloseable {
       changedDuringSurvey = changed;
     }
     Result result = new Result();
-    boolean strays = true;
+    Set<String> strays = null;
     try {
       strays = new Survey(directories, listings, conflicts, result, goOn).run();
     } catch (IOException _) {
@@ -233,7 +241,8 @@ final class Outline implements AutoCloseable {
     }
     synchronized (this) {
       changedDuringSurvey = null;
-      hasStrays = strays;
+      hasStrays = strays == null || !strays.isEmpty();
+      newStrays = strays == null ? newStrays : strays;
       adopt(result, changed);
     }
     result.duplicates.forEach(edge -> conflicts.duplicate(edge.entry()));

@@ -21,12 +21,13 @@ final class Storage {
   final Folders folders;
   final Drafts drafts;
   final NewHeaders headers;
+  final Membership membership;
 
   /** Set once, before anything is written, unless the vault is read-only. */
   @Nullable UndoLog undo;
 
   /** Set once, before anything is read. */
-  Witness witness = Witness.NONE;
+  volatile Witness witness = Witness.NONE;
 
   /** Whether the vault is read-only, and a crash has yet to be settled. */
   boolean unsettled;
@@ -39,6 +40,7 @@ final class Storage {
   Storage(Descriptor vault, Format format) {
     this.vault = vault;
     this.format = format;
+    this.membership = new Membership(format.notary());
     this.geometry = new Geometry(format.cryptor());
     this.folders = new Folders(vault.place().resolve(Directories.DATA));
     this.headers = new NewHeaders(format.cryptor());

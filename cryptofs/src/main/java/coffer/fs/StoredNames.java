@@ -44,6 +44,11 @@ final class StoredNames {
     return isOrCopies(stored, Directories.ID_BACKUP) && !looksRegular(stored);
   }
 
+  /** A marker of Base64's own characters gives a copy of that file the shape of an entry. */
+  static boolean mayBeIdBackup(String stored) {
+    return isOrCopies(stored, Directories.ID_BACKUP);
+  }
+
   static boolean isLongName(String stored) {
     return isOrCopies(stored, Names.LONG_NAME_FILE);
   }

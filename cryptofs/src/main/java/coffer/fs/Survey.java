@@ -57,8 +57,8 @@ final class Survey {
     this.goOn = goOn;
   }
 
-  /** Returns whether there are folders that the root does not lead to. */
-  boolean run() throws IOException {
+  /** Returns the keys of the folders that the root does not lead to. */
+  Set<String> run() throws IOException {
     Directory root = directories.root();
     walk(root, "");
     Map<String, List<Place>> strays = root.folders().all();
@@ -70,7 +70,7 @@ final class Survey {
         walk(candidate, path(closing.getFirst().entry()));
       }
     }
-    return !strays.isEmpty();
+    return strays.keySet();
   }
 
   private void walk(Directory start, String cutPath) {

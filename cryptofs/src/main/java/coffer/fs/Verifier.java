@@ -9,10 +9,12 @@ import coffer.journal.Segments;
 import coffer.posix.Errno;
 import coffer.posix.Place;
 import coffer.posix.PosixException;
+import coffer.sgx.Member;
 import com.google.common.base.Splitter;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -56,37 +58,63 @@ public final class Verifier {
   }
 
   private List<Alert> lookAgain() throws IOException {
-    freshness.gate.poll(!alarms.open.isEmpty());
-    Map<Directory, Set<String>> names =
-        alarms.open.values().stream()
+    Set<Key> watched = new HashSet<>(alarms.open.keys());
+    freshness.gate.poll(!watched.isEmpty());
+    watched.addAll(journal.inConflict());
+    Map<String, Set<String>> names =
+        watched.stream()
             .collect(
                 Collectors.groupingBy(
-                    Difference::directory,
-                    Collectors.mapping(d -> d.key().name(), Collectors.toSet())));
+                    Key::directoryId, Collectors.mapping(Key::name, Collectors.toSet())));
     List<Difference> standing = new ArrayList<>();
     for (var in : names.entrySet()) {
-      boolean reachable = in.getKey().isRoot() || fs.view.outline.leadsTo(in.getKey());
-      List<Difference> now = reachable ? settled(in.getKey(), in.getValue()::contains) : List.of();
-      in.getValue().forEach(name -> alarms.open.remove(new Key(in.getKey().id(), name)));
-      now.forEach(difference -> alarms.open.put(difference.key(), difference));
-      standing.addAll(now);
+      Directory directory = fs.view.directories.withId(in.getKey());
+      boolean reachable = directory.isRoot() || fs.view.outline.leadsTo(directory);
+      standing.addAll(reachable ? settled(directory, in.getValue()::contains) : List.of());
     }
+    standing.forEach(difference -> watched.remove(difference.key()));
+    watched.forEach(alarms.open::remove);
+    standing.forEach(alarms::remember);
     standing.removeIf(difference -> !alarms.isDue(difference));
-    return describe(alarms.ofJournal(), standing);
+    return keep(describe(alarms.ofJournal(), standing));
   }
 
   /** Compares every entry with the journal, and verifies the journal itself. */
   public List<Alert> survey() throws IOException {
-    List<Alert> ofJournal = chains().faults().stream().map(alarms::describe).toList();
+    Set<Key> ended = new HashSet<>(alarms.open.keys());
+    boolean revoked = fs.storage.membership.isRevoked(); // It lacks the keys of later records.
+    List<Alert> ofJournal =
+        chains().faults().stream()
+            .filter(fault -> fault.certain() || !revoked)
+            .map(alarms::describe)
+            .toList();
     List<Difference> differences = new ArrayList<>();
     comparison.walk(fs.view.directories.root(), in -> differences.addAll(settled(in, _ -> true)));
+    differences.removeIf(
+        difference ->
+            revoked
+                && !difference.kind().blocksReading()
+                && difference.kind() != Alert.Kind.DAMAGED);
+    differences.forEach(difference -> ended.remove(difference.key()));
+    ended.forEach(alarms.open::remove);
     differences.forEach(alarms::remember);
-    return describe(ofJournal, differences);
+    return keep(describe(ofJournal, differences));
+  }
+
+  /** For a status while the vault is locked. */
+  private List<Alert> keep(List<Alert> alerts) {
+    alarms.open.setOfVault(alerts.stream().filter(alert -> alert.path().equals("/")).toList());
+    alarms.open.save();
+    return alerts;
   }
 
   /** Every segment, verified, with this device's latest changes recorded first. */
   public Chains chains() throws IOException {
-    fs.flush();
+    try {
+      fs.flush();
+    } catch (UndoLog.Postponed _) {
+      // They cannot be recorded now, which is no reason to leave the rest unverified.
+    }
     return journal.verify();
   }
 
@@ -108,6 +136,38 @@ public final class Verifier {
             acceptAll(faults, accepted);
           } else {
             accept(parts, accepted);
+          }
+          return accepted;
+        });
+    nextLook = System.nanoTime();
+    fs.flush();
+    return accepted;
+  }
+
+  /**
+   * Takes a revoked device's last work for the current version, on every device, and nothing else.
+   *
+   * @return what has been accepted
+   */
+  public List<Alert> acceptWorkOf(String memberId) throws IOException {
+    fs.nodes.requireWritable();
+    List<Alert> accepted = new ArrayList<>();
+    Predicate<Difference> isIts =
+        d -> d.revokedAuthor() instanceof Member by && by.id().equals(memberId);
+    fs.view.lock.exclusively(
+        () -> {
+          freshness.gate.poll(true);
+          Set<String> reached =
+              comparison.walk(
+                  fs.view.directories.root(),
+                  in -> accept(comparison.examine(in, _ -> true), isIts, accepted));
+          for (String id : journal.directoryIds()) {
+            if (!reached.contains(id)) { // What was in the folders that it deleted.
+              accept(
+                  comparison.examine(fs.view.directories.withId(id), _ -> true),
+                  isIts,
+                  new ArrayList<>());
+            }
           }
           return accepted;
         });
@@ -141,6 +201,7 @@ public final class Verifier {
       }
     }
     journal.acceptLosses();
+    alarms.open.setOfVault(List.of());
   }
 
   private void accept(List<String> parts, List<Alert> accepted) throws IOException {
@@ -169,8 +230,13 @@ public final class Verifier {
 
   private void accept(Directory directory, Predicate<String> names, List<Alert> accepted)
       throws IOException {
-    for (Difference difference : comparison.examine(directory, names)) {
-      if (difference.entry() == null || difference.found() != null) {
+    accept(comparison.examine(directory, names), _ -> true, accepted);
+  }
+
+  private void accept(
+      List<Difference> differences, Predicate<Difference> wanted, List<Alert> accepted) {
+    for (Difference difference : differences) {
+      if (wanted.test(difference) && (difference.entry() == null || difference.found() != null)) {
         accepted.add(alarms.describe(difference));
         journal.supersede(
             Action.ACCEPT, difference.key(), difference.unmatched(), difference.found());

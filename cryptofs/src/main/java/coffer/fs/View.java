@@ -38,7 +38,7 @@ final class View {
     names = new Names(storage);
     entries = new Entries(storage, names);
     directories = new Directories(storage);
-    listings = new Listings(names, entries);
+    listings = new Listings(names, entries, directories);
     conflicts = new Conflicts(report);
     outline = new Outline(storage, directories, listings, conflicts);
   }

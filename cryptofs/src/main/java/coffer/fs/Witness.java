@@ -37,6 +37,13 @@ interface Witness {
   /** Before a directory's id or a link's target is used. */
   default void using(Entry entry) throws IOException {}
 
+  /**
+   * The encrypted name that a shortened one stands for, if another device may have deleted that.
+   */
+  default @Nullable String recordedName(Directory directory, String stored) {
+    return null;
+  }
+
   /** A file could not be loaded. */
   default void failed(Entry entry) throws IOException {}
 

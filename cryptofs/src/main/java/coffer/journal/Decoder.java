@@ -123,7 +123,7 @@ final class Decoder {
     return new Dot(stream(), u64());
   }
 
-  private String text() {
+  String text() {
     int length = u16();
     return length == 0 ? "" : new String(bytes(length), UTF_8);
   }

@@ -106,7 +106,7 @@ final class Encoder {
     u64(dot.number());
   }
 
-  private void text(String text) {
+  void text(String text) {
     byte[] bytes = text.getBytes(UTF_8);
     u16(bytes.length);
     room(bytes.length).put(bytes);

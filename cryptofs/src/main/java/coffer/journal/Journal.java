@@ -5,6 +5,7 @@ import coffer.posix.Place;
 import coffer.posix.RefusedException;
 import coffer.sgx.BatchCryptor;
 import coffer.sgx.Member;
+import coffer.sgx.Roster;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -43,7 +44,7 @@ public final class Journal {
   private long lastNumber;
   private long nextPoll;
   private int lost;
-  private boolean unreviewed;
+  private boolean unreviewed = true;
   private @Nullable RefusedException refusal;
 
   /** Reads {@code local}, the folder of this device's state, and catches up with the vault. */
@@ -54,10 +55,15 @@ public final class Journal {
     UUID stream = UUID.randomUUID();
     LedgerFile file = new LedgerFile(local);
     file.load(ledger, streams);
-    if (streams.positions.isEmpty()) { // Files from before may be any device's.
-      streams.company =
-          notary.roster().members().stream().filter(m -> m.role() == Member.Role.DEVICE).count()
-              > 1;
+    if (streams.devices
+        == 0) { // A new ledger, or the first release's, allows for those it has read.
+      streams.devices =
+          1
+              + streams.positions.values().stream()
+                  .map(Position::member)
+                  .filter(member -> !member.equals(notary.memberId()))
+                  .distinct()
+                  .count();
     }
     reader = new Reader(segments, ledger, streams, cryptor, notary, stream);
     writer = new Writer(this, stream, segments, ledger, streams, file, reader, cryptor, notary);
@@ -112,7 +118,11 @@ public final class Journal {
     } catch (IOException _) {
       // Reading the files themselves says what is wrong with the folder.
     }
-    streams.company |= notary.roster().active(Member.Role.DEVICE).size() > 1;
+    // A device that came and went between two looks may have written all the same.
+    Roster roster = notary.roster();
+    long devices = roster.members().stream().filter(m -> m.role() == Member.Role.DEVICE).count();
+    streams.company |= devices > streams.devices || roster.active(Member.Role.DEVICE).size() > 1;
+    streams.devices = devices;
     nextPoll = System.nanoTime() + POLL_NANOS;
     return true;
   }
@@ -174,16 +184,50 @@ public final class Journal {
   public synchronized List<String> newlyStranded() {
     List<String> stranded = new ArrayList<>();
     for (String id : unreviewed ? ledger.directoryIds() : List.<String>of()) {
-      if (!id.isEmpty()
-          && ledger.entryOf(id) == null
-          && ledger.entries(id).values().stream()
-              .flatMap(List::stream)
-              .anyMatch(h -> h.version() != null)) {
+      if (isStranded(id)) {
         stranded.add(id);
       }
     }
     unreviewed = false;
     return stranded;
+  }
+
+  /** Whether a directory holds entries, and nothing leads to it. */
+  public synchronized boolean isStranded(String directoryId) {
+    return !directoryId.isEmpty() && ledger.entryOf(directoryId) == null && !isEmpty(directoryId);
+  }
+
+  /** Whether the records leave no entry in a directory. */
+  public synchronized boolean isEmpty(String directoryId) {
+    return ledger.entries(directoryId).values().stream()
+        .flatMap(List::stream)
+        .allMatch(head -> head.version() == null);
+  }
+
+  /** The entry from which a directory was last deleted or moved, if this device remembers one. */
+  public synchronized @Nullable Key formerEntryOf(String directoryId) {
+    return ledger.formerEntries.get(directoryId);
+  }
+
+  /** The entries that two devices have changed at once, and that should have both versions. */
+  public synchronized List<Key> inConflict() {
+    return List.copyOf(ledger.inConflict);
+  }
+
+  /**
+   * The revoked device whose records, which do not count, say that it made this version or replaced
+   * one of these others.
+   */
+  public synchronized Optional<Member> revokedAuthor(
+      Key key, @Nullable Version found, List<Head> replaced) {
+    return reader
+        .disowned(key)
+        .filter(
+            claim ->
+                (found != null && found.equals(claim.change().version()))
+                    || (found == null && replaced.stream().anyMatch(h -> claim.replaces(h))))
+        .findFirst()
+        .flatMap(claim -> notary.roster().member(claim.member()));
   }
 
   /** The entry that leads to a directory. */
@@ -270,6 +314,10 @@ public final class Journal {
     Dot dot = new Dot(writer.stream, ++lastNumber);
     Change change = new Change(dot, now, action, key, List.copyOf(parents), base, to, other);
     ledger.apply(change, true, now);
+    unreviewed |=
+        !key.directoryId().isEmpty()
+            && streams.company
+            && ledger.entryOf(key.directoryId()) == null;
     boolean bulky = to != null && (to.runs() > MANY_RUNS || writer.pending.size() > MANY_CHANGES);
     if (bulky
         && action == Action.WRITE

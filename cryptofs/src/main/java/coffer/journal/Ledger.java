@@ -23,6 +23,7 @@ final class Ledger {
   private static final int MAX_RETIRED = 100_000;
 
   private static final int MAX_EARLIER = 32;
+  private static final int MAX_FORMER_ENTRIES = 20_000;
 
   private final Map<String, Map<String, List<Head>>> directories = new HashMap<>();
   private final Map<Long, Key> byFileId = new HashMap<>();
@@ -31,6 +32,12 @@ final class Ledger {
 
   /** Each replaced run's mark, with the hash code of the entry that it was replaced in. */
   final LinkedHashMap<Long, Integer> retired = new LinkedHashMap<>();
+
+  /** By its id, the last entry that has stopped leading to a directory. */
+  final RecentTable<String, Key> formerEntries = new RecentTable<>(MAX_FORMER_ENTRIES);
+
+  /** The entries with several current versions. */
+  final Set<Key> inConflict = new HashSet<>();
 
   // What has changed since it was last saved.
   final Set<Key> unsavedKeys = new HashSet<>();
@@ -65,14 +72,17 @@ final class Ledger {
         byDirectoryId.remove(version.directoryId(), key);
       }
     }
+    int living = 0;
     for (Head head : heads) {
       if (head.version() instanceof Version version) {
+        living++;
         byFileId.put(version.fileId(), key);
         if (!version.directoryId().isEmpty()) {
           byDirectoryId.put(version.directoryId(), key);
         }
       }
     }
+    var _ = living > 1 ? inConflict.add(key) : inConflict.remove(key);
     Map<String, List<Head>> entries = directories.get(key.directoryId());
     if (entries == null) {
       entries = new HashMap<>();
@@ -250,6 +260,9 @@ final class Ledger {
     List<Version> earlier = new ArrayList<>();
     boolean wasHere = false;
     for (Head head : replaced) {
+      if (head.version() instanceof Version version && !version.directoryId().isEmpty()) {
+        formerEntries.put(version.directoryId(), change.key());
+      }
       earlier.addAll(head.earlier());
       // What is renamed lives on, and may be renamed back before any record says so.
       if (head.version() instanceof Version version && change.action() != Action.RENAME_FROM) {

@@ -27,9 +27,14 @@ import java.util.zip.CRC32C;
 final class LedgerFile {
   /** Entries and retired marks as they were at one moment. */
   @SuppressWarnings("ArrayRecordComponent") // Never compared or printed.
-  record Snapshot(boolean whole, List<Key> keys, List<List<Head>> heads, long[] retired) {
+  record Snapshot(
+      boolean whole, List<Key> keys, List<List<Head>> heads, long[] retired, byte[] tables) {
+    Snapshot(boolean whole, List<Key> keys, List<List<Head>> heads, long[] retired) {
+      this(whole, keys, heads, retired, new byte[0]);
+    }
+
     boolean isEmpty() {
-      return keys.isEmpty() && retired.length == 0;
+      return keys.isEmpty() && retired.length == 0 && tables.length == 0;
     }
   }
 
@@ -38,6 +43,8 @@ final class LedgerFile {
   private static final int RETIRED = 2;
   private static final int STREAM = 3;
   private static final int DEVICE = 4;
+  private static final int DEVICE_COUNT = 5;
+  private static final int FORMER_ENTRY = 6;
   private static final int SLACK = 256 << 10;
 
   private final Path path;
@@ -92,12 +99,34 @@ final class LedgerFile {
     }
     ledger.unsavedKeys.clear();
     ledger.unsavedMarks.clear();
-    return new Snapshot(whole, keys, keys.stream().map(ledger::heads).toList(), retired);
+    return new Snapshot(
+        whole,
+        keys,
+        keys.stream().map(ledger::heads).toList(),
+        retired,
+        encodeTables(ledger, whole));
+  }
+
+  private static byte[] encodeTables(Ledger ledger, boolean whole) {
+    Encoder out = new Encoder();
+    ledger.formerEntries.save(
+        whole,
+        (id, key) ->
+            out.field(
+                FORMER_ENTRY,
+                () -> {
+                  out.text(id);
+                  out.key(key);
+                }));
+    return out.toArray();
   }
 
   /** For a snapshot that could not be saved. */
   static void giveBack(Snapshot snapshot, Ledger ledger) {
     ledger.unsavedKeys.addAll(snapshot.keys);
+    if (snapshot.tables.length > 0) {
+      ledger.formerEntries.markUnsaved();
+    }
     for (int at = 0; at < snapshot.retired.length; at += 2) {
       ledger.unsavedMarks.add(snapshot.retired[at]);
     }
@@ -114,6 +143,7 @@ final class LedgerFile {
             out.flag(streams.frontier.contains(position.stream()));
           });
     }
+    out.field(DEVICE_COUNT, () -> out.u64(streams.devices));
     out.field(
         DEVICE,
         () -> {
@@ -133,11 +163,11 @@ final class LedgerFile {
   void save(Snapshot snapshot, byte[] streams) throws IOException {
     byte[] entries = encode(snapshot);
     boolean anew = snapshot.whole || end == 0;
-    int length = entries.length + streams.length;
+    int length = entries.length + snapshot.tables.length + streams.length;
     ByteBuffer batch = ByteBuffer.allocate(PREAMBLE.length + 2 * Integer.BYTES + length);
     batch.put(anew ? PREAMBLE : new byte[0]).putInt(length).putInt(0);
     int start = batch.position();
-    batch.put(entries).put(streams).flip();
+    batch.put(entries).put(snapshot.tables).put(streams).flip();
     batch.putInt(start - Integer.BYTES, checksum(batch.slice(start, length)));
     Path target = anew ? path.resolveSibling("ledger.new") : path;
     long at = anew ? 0 : end;
@@ -223,6 +253,8 @@ final class LedgerFile {
             streams.written.add(new Written(in.stream(), in.u64(), in.u64(), in.flag(), in.flag()));
           }
         }
+        case DEVICE_COUNT -> streams.devices = in.u64();
+        case FORMER_ENTRY -> ledger.formerEntries.load(in.text(), in.key());
         default -> {}
       }
     }

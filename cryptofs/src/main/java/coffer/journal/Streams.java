@@ -34,6 +34,9 @@ final class Streams {
   /** Whether another device, or a clone of this one, may be writing too. */
   boolean company;
 
+  /** How many devices the roster has ever had, as far as {@link #company} allows for them. */
+  long devices;
+
   /** What has moved since it was last saved. */
   final Set<UUID> unsaved = new HashSet<>();
 

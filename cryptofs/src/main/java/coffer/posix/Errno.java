@@ -13,6 +13,7 @@ public final class Errno {
   public static final int ENOTDIR = 20;
   public static final int EISDIR = 21;
   public static final int EINVAL = 22;
+  static final int ENFILE = 23;
   public static final int EMFILE = 24;
   public static final int EFBIG = 27;
   public static final int ENOSPC = 28;
@@ -31,6 +32,11 @@ public final class Errno {
 
   private Errno() {}
 
+  /** Whether it says that no descriptor is free, and so nothing about the file. */
+  public static boolean isShortOfDescriptors(int errno) {
+    return errno == EMFILE || errno == ENFILE;
+  }
+
   static String describe(int errno) {
     return switch (errno) {
       case EPERM, EACCES -> "Permission denied";
@@ -41,6 +47,12 @@ public final class Errno {
       case EEXIST -> "File exists";
       case ENOTDIR -> "Not a directory";
       case EISDIR -> "Is a directory";
+      case EINVAL -> "Invalid argument";
+      case ENFILE -> "Too many files are open on this computer";
+      case EMFILE -> "Too many files are open (see `ulimit -n`)";
+      case EFBIG -> "File too large";
+      case ENOTEMPTY -> "Directory not empty";
+      case ESTALE -> "It was changed from outside just then";
       case ENOSPC -> "No space left on device";
       case EROFS -> "Read-only file system";
       case ENAMETOOLONG -> "File name too long";

@@ -299,9 +299,11 @@ class ConflictsTest {
 
     assertThat(sync(Client.SYNCTHING)).containsExactly(Map.entry(onlyCopy(), file("new")));
     String copy = onlyCopy();
-    assertThat(copy).startsWith("unnamed");
+    assertThat(copy).startsWith(mode == Mode.SEALED ? LONG.substring(0, 100) : "unnamed");
     ann.write(LONG, bytes("anew"));
     assertThat(ann.describe()).isEqualTo(Map.of(copy, file("new"), LONG, file("anew")));
+    bob.rename(copy, LONG);
+    assertThat(bob.describe()).isEqualTo(Map.of(LONG, file("new")));
   }
 
   @Test

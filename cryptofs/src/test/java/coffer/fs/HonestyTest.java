@@ -148,34 +148,6 @@ class HonestyTest {
   }
 
   @Test
-  void aChangeInAFolderThatWasDeletedElsewhereComesBackUnderItsName() throws Exception {
-    try (Computer b = a.another(folder.resolve("b"))) {
-      a.tree.mkdir("folder");
-      a.tree.write("folder/edited", ONE);
-      a.tree.write("folder/untouched", ONE);
-      b.pull(a);
-      Snapshot base = a.snapshot();
-      b.tree.overwrite("folder/edited", TWO);
-      a.tree.removeAll("folder");
-      b.restore(Client.SYNCTHING.merge(base, a.snapshot(), b.snapshot()));
-
-      assertThat(b.unlock().tree.list("")).containsExactly("file");
-      assertThat(Checker.run(b.tree.fs(), true, _ -> {}).findings())
-          .extracting(Health.Item::kind)
-          .containsExactly("orphaned-folder");
-      assertThat(b.reported).singleElement().asString().contains("deleted a folder while");
-      a.pull(b);
-      assertThat(a.tree.describe())
-          .anySatisfy(
-              (path, what) -> {
-                assertThat(path).matches("lost\\+found/\\w+/edited");
-                assertThat(what).isEqualTo(Tree.file(TWO));
-              });
-      assertThat(a.survey()).isEqualTo(b.survey()).isEmpty();
-    }
-  }
-
-  @Test
   void aClonedDeviceAndARestoredHomeStartStreamsOfTheirOwn() throws Exception {
     a.close();
     Snapshot oldHome = Snapshot.of(a.home);

@@ -1,5 +1,7 @@
 package coffer.fs;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import coffer.sgx.Password;
 import coffer.sgx.Protection;
 import coffer.sgx.RecoveryKey;
@@ -8,6 +10,7 @@ import coffer.vault.DeviceHome;
 import coffer.vault.Mode;
 import coffer.vault.SealedVault;
 import coffer.vault.Vault;
+import com.google.common.io.MoreFiles;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
@@ -35,10 +38,12 @@ record Peer(Path vault, Tree tree, List<DamageException> reported) implements Au
     } else {
       CryptomatorVault.create(origin, home(folder, 0), password, _ -> {});
     }
+    Snapshot made = Snapshot.of(origin);
+    MoreFiles.deleteRecursively(origin); // Or each device would take its own for a backup.
     List<Peer> peers = new ArrayList<>();
     for (int i = 0; i < count; i++) {
       Path vault = Files.createDirectory(folder.resolve("vault" + i));
-      Snapshot.of(origin).restoreTo(vault);
+      made.restoreTo(vault);
       List<DamageException> reported = new CopyOnWriteArrayList<>();
       Tree tree = new Tree(Vault.at(vault, home(folder, i)).unlock(password, false, reported::add));
       peers.add(new Peer(vault, tree, reported));
@@ -63,10 +68,6 @@ record Peer(Path vault, Tree tree, List<DamageException> reported) implements Au
     for (Peer peer : peers) {
       new Snapshot(files).restoreTo(peer.vault);
       peer.tree.fs().rescan();
-      // Takes in the others' records now, and not during the next test.
-      if (peer.tree.fs().storage.witness instanceof Freshness freshness) {
-        freshness.gate.poll(true);
-      }
       peer.tree.fs().flush();
     }
   }
@@ -84,6 +85,15 @@ record Peer(Path vault, Tree tree, List<DamageException> reported) implements Au
   Snapshot snapshot() throws IOException {
     tree.fs().flush();
     return Snapshot.of(vault);
+  }
+
+  /** Only a journal can tell a long name that one device deleted while another changed its file. */
+  void assertQuiet(Mode mode) throws IOException {
+    assertThat(Checker.run(tree.fs(), false, _ -> {}).findings())
+        .filteredOn(item -> mode == Mode.SEALED || !item.kind().equals("damaged-name"))
+        .filteredOn(item -> !item.kind().equals("conflict-copy"))
+        .isEmpty();
+    assertThat(tree.fs().alerts()).isEmpty();
   }
 
   Path stored(String plainPath) throws IOException {

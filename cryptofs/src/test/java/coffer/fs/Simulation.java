@@ -24,8 +24,8 @@ import java.util.Set;
 import java.util.TreeSet;
 
 /**
- * Two devices change one vault offline. A client merges their files, and delivers the result to
- * every device in a random order of its own, while the device looks on.
+ * Devices change one vault offline. A client merges their files, and delivers the result to every
+ * device in a random order of its own, while the device looks on.
  */
 final class Simulation {
   /** Lets a test tamper with what a device receives, or check more on the way. */
@@ -35,6 +35,8 @@ final class Simulation {
 
   // Few, so that the devices often choose the same.
   private static final List<String> NAMES = List.of("a.txt", "b", "c", "d", "long".repeat(55));
+
+  private static final int MOST_SYNCS = 4;
 
   private final List<Peer> peers;
   private final Random random;
@@ -47,7 +49,14 @@ final class Simulation {
   /** How often a whole version was refused until its record had arrived. */
   int refusedRenames;
 
-  /** Devices after the second only receive. */
+  /** Whether a folder has been removed, so that a device may have to bring one back. */
+  private boolean removedFolder;
+
+  /** What one device does while it is offline. */
+  interface Work {
+    void by(Peer peer) throws IOException;
+  }
+
   Simulation(List<Peer> peers, long seed, Observer observer) {
     this.peers = peers;
     this.random = new Random(seed);
@@ -55,39 +64,91 @@ final class Simulation {
     this.client = pick(List.of(Client.values()));
   }
 
-  /** Works apart, syncs, and checks the outcome. Returns what every device then shows. */
+  /** The first two devices each make this many changes. Returns what every device then shows. */
   Map<String, String> round(int changes) throws IOException {
+    return round(2, changes, this::change);
+  }
+
+  /** All devices append to, rename, save over and delete one file with a long name. */
+  Map<String, String> crowd(int changes) throws IOException {
+    return round(peers.size(), changes, this::changeLongName);
+  }
+
+  private Map<String, String> round(int writers, int changes, Work change) throws IOException {
+    return apart(
+        peers.subList(0, writers),
+        peer -> {
+          for (int i = 0; i < changes; i++) {
+            change.by(peer);
+          }
+        },
+        true);
+  }
+
+  /** These devices remove folders by themselves. */
+  void expectRemovedFolders() {
+    removedFolder = true;
+  }
+
+  /**
+   * Works apart, syncs, and checks the outcome. Returns what every device then shows.
+   *
+   * @param watched whether devices look on while their files arrive
+   */
+  Map<String, String> apart(List<Peer> writers, Work work, boolean watched) throws IOException {
     Snapshot base = Snapshot.of(peers.getFirst().vault());
     Map<String, String> before = peers.getFirst().tree().describe();
     everWritten.addAll(before.values());
     renamed.clear();
     List<Set<String>> kept = new ArrayList<>();
-    for (Peer peer : peers.subList(0, 2)) {
-      for (int i = 0; i < changes; i++) {
-        change(peer);
-      }
+    for (Peer peer : writers) {
+      work.by(peer);
       kept.add(new HashSet<>(peer.tree().describe().values()));
       everWritten.addAll(kept.getLast());
-      peer.tree().fs().flush();
     }
-    // What either has written, and what neither has deleted or written over.
-    Set<String> expected = new HashSet<>(kept.get(0));
-    expected.addAll(kept.get(1));
+    // What any has written, and what none has deleted or written over.
+    Set<String> expected = new HashSet<>();
+    kept.forEach(expected::addAll);
     expected.removeIf(
         old -> before.containsValue(old) && !kept.stream().allMatch(side -> side.contains(old)));
+    // Two devices may each delete one of two copies of a version.
+    expected.removeIf(old -> Collections.frequency(before.values(), old) > 1);
+    expected.remove("directory");
 
-    Snapshot merged =
-        client.merge(base, Snapshot.of(peers.get(0).vault()), Snapshot.of(peers.get(1).vault()));
-    for (Peer peer : peers) {
-      deliver(merged, peer);
+    Snapshot merged = sync(base, watched);
+    for (int more = 0; removedFolder && hasAnyWritten(merged); more++) {
+      assertThat(more).as("syncs that only bring folders back").isLessThan(MOST_SYNCS);
+      merged = sync(merged, watched);
     }
     Map<String, String> shown = peers.getFirst().tree().describe();
     assertThat(shown.values()).as("with %s", client).containsAll(expected);
     for (Peer peer : peers) {
       assertThat(peer.tree().describe()).as("with %s", client).isEqualTo(shown);
-      assertThat(Snapshot.of(peer.vault())).as("looking writes nothing").isEqualTo(merged);
+      assertThat(peer.snapshot()).as("looking writes nothing").isEqualTo(merged);
     }
     return shown;
+  }
+
+  private Snapshot sync(Snapshot base, boolean watched) throws IOException {
+    Snapshot merged = base;
+    List<Snapshot> sent = new ArrayList<>();
+    for (Peer peer : peers) {
+      sent.add(peer.snapshot());
+      merged = client.merge(base, merged, sent.getLast());
+    }
+    for (Peer peer : peers) {
+      deliver(sent.removeFirst(), merged, peer, watched);
+    }
+    return merged;
+  }
+
+  private boolean hasAnyWritten(Snapshot merged) throws IOException {
+    boolean any = false;
+    for (Peer peer : peers) {
+      lookAround(peer, "");
+      any |= !peer.snapshot().equals(merged);
+    }
+    return any;
   }
 
   /** Has the first device make a change that crosses no other, and delivers that. */
@@ -101,7 +162,6 @@ final class Simulation {
     }
   }
 
-  /** It removes no folder: what another device puts in one meanwhile is for a repair to find. */
   private void change(Peer peer) throws IOException {
     Tree tree = peer.tree();
     Map<String, String> all = tree.describe();
@@ -112,13 +172,21 @@ final class Simulation {
     boolean free = !all.containsKey(fresh);
     String version = "version " + random.nextLong();
     try {
-      switch (files.isEmpty() ? random.nextInt(3) : random.nextInt(9)) {
+      switch (files.isEmpty() ? random.nextInt(3) : random.nextInt(12)) {
         case 0 -> tree.write(fresh, version.getBytes(UTF_8));
         case 1 -> tree.mkdir(fresh);
         case 2 -> tree.link(fresh, version);
         case 3, 4 -> edit(tree, pick(files), version);
         case 5 -> rename(peer, pick(files), fresh);
         case 6 -> tree.unlink(pick(files));
+        case 7 -> saveOver(peer, pick(files), version);
+        case 8 -> changeType(tree, pick(List.copyOf(all.keySet())), version);
+        case 9 -> {
+          if (folders.size() > 1) {
+            removedFolder = true;
+            tree.removeAll(pick(folders.subList(1, folders.size())));
+          }
+        }
         default -> {
           if (free && folders.size() > 1) {
             rename(peer, pick(folders.subList(1, folders.size())), fresh);
@@ -127,6 +195,43 @@ final class Simulation {
       }
     } catch (PosixException e) {
       assertThat(e.errno()).isIn(Errno.EEXIST, Errno.EISDIR, Errno.EINVAL);
+    }
+  }
+
+  private void changeLongName(Peer peer) throws IOException {
+    Tree tree = peer.tree();
+    String name = NAMES.getLast();
+    String version = "version " + random.nextLong();
+    List<String> all = tree.list("");
+    if (!all.contains(name)) {
+      if (all.isEmpty() || random.nextBoolean()) {
+        tree.write(name, version.getBytes(UTF_8));
+      } else {
+        rename(peer, pick(all), name);
+      }
+      return;
+    }
+    switch (random.nextInt(4)) {
+      case 0 -> edit(tree, name, version);
+      case 1 -> rename(peer, name, name + random.nextInt(2));
+      case 2 -> saveOver(peer, name, version);
+      default -> tree.unlink(name);
+    }
+  }
+
+  private void saveOver(Peer peer, String path, String version) throws IOException {
+    String draft = "draft " + random.nextLong();
+    peer.tree().write(draft, version.getBytes(UTF_8));
+    rename(peer, draft, path);
+  }
+
+  private void changeType(Tree tree, String path, String version) throws IOException {
+    removedFolder |= tree.find(path).attributes().isDirectory();
+    tree.removeAll(path);
+    switch (random.nextInt(3)) {
+      case 0 -> tree.write(path, version.getBytes(UTF_8));
+      case 1 -> tree.link(path, version);
+      default -> tree.mkdir(path);
     }
   }
 
@@ -147,8 +252,9 @@ final class Simulation {
     }
   }
 
-  private void deliver(Snapshot merged, Peer to) throws IOException {
-    Map<String, ByteBuffer> has = Snapshot.of(to.vault()).files();
+  private void deliver(Snapshot sent, Snapshot merged, Peer to, boolean watched)
+      throws IOException {
+    Map<String, ByteBuffer> has = sent.files();
     Set<String> differing = new TreeSet<>(has.keySet());
     differing.addAll(merged.files().keySet());
     differing.removeIf(
@@ -159,8 +265,8 @@ final class Simulation {
       Path file = to.vault().resolve(path);
       ByteBuffer contents = merged.files().get(path);
       if (contents != null) {
-        fetch(to, path, Snapshot.bytes(contents));
-      } else if (Files.isRegularFile(file)) {
+        fetch(to, path, has.get(path), merged, watched);
+      } else if (Files.isRegularFile(file) && stored(to, path).equals(has.get(path))) {
         Files.delete(file);
       }
       observer.delivered(to, path);
@@ -169,7 +275,9 @@ final class Simulation {
     to.tree().fs().rescan();
   }
 
-  private void fetch(Peer to, String path, byte[] bytes) throws IOException {
+  private void fetch(Peer to, String path, ByteBuffer had, Snapshot merged, boolean watched)
+      throws IOException {
+    byte[] bytes = Snapshot.bytes(merged.files().get(path));
     Path file = to.vault().resolve(path);
     Snapshot.deleteIfFolder(file);
     if (Files.isRegularFile(file.getParent())) {
@@ -177,13 +285,20 @@ final class Simulation {
     }
     Path temporary = to.vault().resolve(client.temporaryFor(path));
     Snapshot.put(temporary, Arrays.copyOf(bytes, bytes.length / 2));
-    if (random.nextInt(4) == 0) {
+    if (watched && random.nextInt(4) == 0) {
       if (random.nextBoolean()) {
         to.tree().fs().rescan();
       }
       lookAround(to, "");
     }
     Files.delete(temporary);
+    if (Files.isRegularFile(file) && !stored(to, path).equals(had)) { // It was written just now.
+      String copy = client.copyOf(path);
+      while (merged.files().containsKey(copy)) {
+        copy = client.copyOf(copy);
+      }
+      Files.move(file, to.vault().resolve(copy));
+    }
     Snapshot.put(file, bytes);
   }
 

@@ -8,6 +8,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
@@ -25,7 +26,7 @@ class SimulationTest {
   @EnumSource
   void devicesConvergeInAnyOrderAndKeepEveryVersion(Mode mode, @TempDir Path folder)
       throws Exception {
-    for (int first = 0; first < SEEDS; first += SEEDS_PER_VAULT) {
+    for (int first = Integer.getInteger("from", 0); first < SEEDS; first += SEEDS_PER_VAULT) {
       List<Peer> peers = Peer.group(Files.createDirectory(folder.resolve("v" + first)), mode, 3);
       for (int seed = first; seed < first + SEEDS_PER_VAULT; seed++) {
         try {
@@ -44,13 +45,36 @@ class SimulationTest {
         mode, SEEDS * ROUNDS * 3, passingAlerts, refusals);
   }
 
+  @Test
+  void threeDevicesMayDoAnythingToOneLongName(@TempDir Path folder) throws Exception {
+    List<Peer> peers = Peer.group(folder, Mode.SEALED, 3);
+    for (int seed = Integer.getInteger("from", 0); seed < 2 * SEEDS; seed++) {
+      Simulation simulation = new Simulation(peers, seed, (_, _) -> {});
+      try {
+        for (int round = 0; round < ROUNDS; round++) {
+          simulation.crowd(3);
+          for (Peer peer : peers) {
+            peer.assertQuiet(Mode.SEALED);
+            assertThat(peer.reported()).noneMatch(report -> report.getMessage().contains("folder"));
+          }
+        }
+      } catch (AssertionError | IOException e) {
+        throw new AssertionError("With seed " + seed, e);
+      }
+      Peer.startAfresh(peers);
+    }
+    for (Peer peer : peers) {
+      peer.close();
+    }
+  }
+
   private void run(List<Peer> peers, int seed, Mode mode) throws IOException {
     Simulation simulation = new Simulation(peers, seed, (_, _) -> {});
     for (int round = 1; round <= ROUNDS; round++) {
       Map<String, String> shown = simulation.round(8);
       copies += round < ROUNDS ? 0 : shown.keySet().stream().filter(CopyNames::isDerived).count();
       for (Peer peer : peers) {
-        assertThat(alerts(peer)).as("false alarms in round %d", round).isEmpty();
+        peer.assertQuiet(mode);
         // A rename over another entry looks like a swap until its record is there. It is served.
         List<DamageException> onTheWay =
             peer.reported().stream()

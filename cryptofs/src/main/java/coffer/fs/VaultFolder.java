@@ -1,0 +1,107 @@
+package coffer.fs;
+
+import coffer.journal.Notary;
+import coffer.posix.Descriptor;
+import coffer.posix.Errno;
+import coffer.posix.PosixException;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Optional;
+import java.util.regex.Pattern;
+
+/**
+ * Keeps an unlocked vault with its folder. One that is moved is followed. One that is deleted or
+ * put in the trash takes no writes, until it or a copy of it is back at its path.
+ */
+final class VaultFolder {
+  // The places that the XDG trash specification names.
+  private static final Pattern TRASH =
+      Pattern.compile(".*/(Trash|\\.Trash-\\d+|\\.Trash/\\d+)/files/.+", Pattern.DOTALL);
+
+  private enum State {
+    PRESENT,
+    TRASHED,
+    GONE
+  }
+
+  private final Path path;
+  private final Storage storage;
+  private final Directory root;
+
+  // Both written under this monitor.
+  private volatile State state = State.PRESENT;
+  private volatile long nextLook = System.nanoTime();
+
+  VaultFolder(Path path, Storage storage, Directory root) {
+    this.path = path;
+    this.storage = storage;
+    this.root = root;
+  }
+
+  /** Looks where the folder is, unless it has just done so. */
+  void poll() {
+    if (System.nanoTime() - nextLook >= 0) {
+      look();
+    }
+  }
+
+  void requireWritable() throws PosixException {
+    poll();
+    if (state == State.TRASHED) {
+      throw new PosixException(Errno.EROFS);
+    }
+  }
+
+  Optional<Alert> alert() {
+    look();
+    return switch (state) {
+      case PRESENT -> Optional.empty();
+      case TRASHED ->
+          alert(
+              "the vault's folder is in the trash, where nothing syncs, so nothing is written in"
+                  + " it",
+              "Restore it from the trash");
+      case GONE -> alert("the vault's folder is gone", "Put it back, or plug its drive in");
+    };
+  }
+
+  synchronized void look() {
+    try {
+      Path now = Files.readSymbolicLink(storage.vault.procPath());
+      if ((!now.equals(path) || !storage.folders.isPresent()) && takeOver()) {
+        now = path;
+      }
+      boolean trashed = !now.equals(path) && TRASH.matcher(now.toString()).matches();
+      state = !storage.folders.isPresent() ? State.GONE : trashed ? State.TRASHED : State.PRESENT;
+    } catch (IOException _) {
+      // The next look tries again.
+    }
+    nextLook = System.nanoTime() + Folders.TRUST_NANOS;
+  }
+
+  /** The name of its top directory's folder comes from the keys, so no other vault has it. */
+  private boolean takeOver() throws IOException {
+    if (!Files.isDirectory(path.resolve(root.regular().path()))) {
+      return false;
+    }
+    try (Descriptor returned = Descriptor.openDirectory(path)) {
+      storage.vault.become(returned);
+      if (storage.format.notary() instanceof Notary notary) {
+        notary.follow(returned);
+      }
+    }
+    storage.folders.forget();
+    return true;
+  }
+
+  private Optional<Alert> alert(String problem, String advice) {
+    return Optional.of(
+        new Alert(
+            Alert.Kind.FOLDER_GONE,
+            "/",
+            "",
+            problem,
+            advice + ". Coffer goes on by itself once it is at " + path + " again."));
+  }
+}
