@@ -74,6 +74,13 @@ public final class LocalState implements Closeable {
     }
   }
 
+  /**
+   * The differences from the journal that stood when it was last looked at, without plain paths.
+   */
+  public List<Alert> alerts() {
+    return new OpenAlerts(path).alerts();
+  }
+
   /** What a later Coffer has left here would pass for torn, and be dropped. */
   void requireKnownFormat() throws IOException {
     if (!Files.isDirectory(path)) {

@@ -55,13 +55,11 @@ final class Spellings {
 
   /** That is no loss yet, but tar removes what is in the way of the file that it creates next. */
   void removed(Entry entry, String name) {
-    if (isRespelled(entry, name)) {
-      clearedAway = key(entry);
-    }
+    clearedAway = isRespelled(entry, name) ? entry.directory().id() + '/' + name : "";
   }
 
   void created(Entry entry, String name) {
-    if (Namespace.hasOtherSpellings(name) && key(entry).equals(clearedAway)) {
+    if (!clearedAway.isEmpty() && clearedAway.equals(entry.directory().id() + '/' + name)) {
       clearedAway = "";
       warn(entry);
     }

@@ -2,8 +2,10 @@ package coffer.vault;
 
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
+import coffer.fs.Alert;
 import coffer.fs.CryptoFileSystem;
 import coffer.fs.Format;
+import coffer.fs.Membership;
 import coffer.sgx.EnclaveException;
 import coffer.sgx.Member;
 import coffer.sgx.Password;
@@ -119,6 +121,22 @@ public final class SealedVault extends Vault {
   /** Who can open the vault, and changes to that. */
   public Devices devices() {
     return new Devices(this);
+  }
+
+  /** Without a key: what the roster means for this device, and what stood when it last looked. */
+  public List<Alert> alerts() throws VaultException {
+    Optional<String> self = devices().self();
+    if (self.isEmpty()) {
+      return List.of();
+    }
+    List<Alert> alerts = new ArrayList<>();
+    Membership.alertFor(roster(), self.get()).ifPresent(alerts::add);
+    try {
+      alerts.addAll(copies().toRead(path()).alerts());
+    } catch (IOException e) {
+      throw VaultException.cannot("read what this device knows of " + path(), e);
+    }
+    return alerts;
   }
 
   /** Enrols this device under a new password, in place of any slot that it had. */

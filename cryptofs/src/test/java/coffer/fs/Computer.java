@@ -4,13 +4,17 @@ import coffer.sgx.Password;
 import coffer.sgx.Protection;
 import coffer.sgx.RecoveryKey;
 import coffer.vault.DeviceHome;
+import coffer.vault.Devices;
 import coffer.vault.SealedVault;
 import coffer.vault.Vault;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 
 /** A device with its own home and copy of a sealed vault, which it locks and unlocks. */
@@ -22,7 +26,7 @@ final class Computer implements AutoCloseable {
   Path vault;
   Tree tree;
 
-  private final List<String> words = new ArrayList<>();
+  final List<String> words = new ArrayList<>();
 
   Computer(Path folder) throws IOException {
     home = folder.resolve("home");
@@ -44,9 +48,39 @@ final class Computer implements AutoCloseable {
     Computer next = new Computer(folder);
     next.pull(this);
     next.locked()
-        .recover(RecoveryKey.parse(String.join(" ", words)), Protection.SOFTWARE, PASSWORD);
+        .recover(recoveryKey(), folder.getFileName().toString(), Protection.SOFTWARE, PASSWORD);
     pull(next);
     return next.unlock();
+  }
+
+  RecoveryKey recoveryKey() throws Exception {
+    return RecoveryKey.parse(String.join(" ", words));
+  }
+
+  void replaceRecoveryKey() throws Exception {
+    words.clear();
+    locked().devices().replaceRecoveryKey(PASSWORD, key -> words.addAll(key.words()));
+  }
+
+  String id() throws Exception {
+    return locked().devices().self().orElseThrow();
+  }
+
+  void revoke(Computer other) throws Exception {
+    Devices devices = locked().devices();
+    devices.revoke(devices.revocable(other.id()), PASSWORD);
+  }
+
+  /** Adds and replaces files, and removes none. */
+  void take(Computer from) throws IOException {
+    Map<String, ByteBuffer> files = new TreeMap<>(snapshot().files());
+    files.putAll(from.snapshot().files());
+    restore(new Snapshot(files));
+  }
+
+  /** Outwaits the time for which an unlocked vault goes by the roster as it was. */
+  void awaitRoster() throws InterruptedException {
+    Thread.sleep(60);
   }
 
   SealedVault locked() throws Exception {
@@ -89,6 +123,18 @@ final class Computer implements AutoCloseable {
 
   Verifier verifier() {
     return tree.fs().verifier().orElseThrow();
+  }
+
+  /** What a status shows, each as its kind and its path. */
+  List<String> alerts() throws IOException {
+    return tree.fs().alerts().stream().map(alert -> alert.kind() + " " + alert.path()).toList();
+  }
+
+  /** What a check finds, likewise. */
+  List<String> check() throws IOException {
+    return Checker.run(tree.fs(), false, _ -> {}).findings().stream()
+        .map(item -> item.kind() + " " + item.path())
+        .toList();
   }
 
   /** Each as its kind and its path. */

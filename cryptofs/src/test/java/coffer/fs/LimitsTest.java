@@ -101,11 +101,15 @@ class LimitsTest {
 
   private static void counts(Computer computer) throws Exception {
     byte[] outline = "COFFER\1\20\0\0\0\0".getBytes(US_ASCII);
-    Path flood = flood(computer, "roster", 4097, _ -> new byte[0]);
-    refused(computer::unlock, "roster/ holds more than 4,096 files");
+    Path flood =
+        flood(
+            computer, "roster", 4200, n -> ByteBuffer.allocate(16).put(outline).putInt(n).array());
+    computer.unlock().tree.write("despite many", Tree.random(5));
+    computer.close();
     MoreFiles.deleteRecursively(flood);
-    flood(computer, "roster", 33, n -> ByteBuffer.allocate(65_536).put(outline).putInt(n).array());
-    refused(computer::unlock, "roster/ holds more than 2 MiB");
+    flood(computer, "roster", 140, n -> ByteBuffer.allocate(65_536).put(outline).putInt(n).array());
+    computer.unlock().tree.write("despite much", Tree.random(5));
+    computer.close();
     MoreFiles.deleteRecursively(flood);
     flood(computer, "requests", 1001, _ -> new byte[0]);
     refused(() -> computer.locked().devices().requests(), "requests/ holds more than 1,000 files");

@@ -1,0 +1,86 @@
+package coffer.fs;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** One device deletes a folder while another works in it. */
+class DeletedFoldersTest {
+  private static final byte[] ONE = Tree.random(1);
+  private static final byte[] TWO = Tree.random(2);
+
+  @TempDir Path folder;
+  private Computer a;
+
+  @BeforeEach
+  void create() throws Exception {
+    a = Computer.first(folder.resolve("a"));
+    a.tree.write("file", ONE);
+  }
+
+  @AfterEach
+  void lock() throws IOException {
+    a.close();
+  }
+
+  @Test
+  void eitherDeviceBringsItBackAtItsOldPathByItself() throws Exception {
+    try (Computer b = a.another(folder.resolve("b"))) {
+      Snapshot merged = cross(b, false);
+      for (Computer each : List.of(a, b)) {
+        each.close();
+        each.restore(merged);
+        each.tree = new Tree(each.locked().unlock(Computer.PASSWORD, true, each.reported::add));
+        assertThat(each.check()).containsExactly("deleted-folder ?");
+        assertThat(each.tree.list("")).containsExactly("file");
+        assertThat(each.reported).singleElement().asString().contains("unlocked for writing");
+        assertThat(Snapshot.of(each.vault)).isEqualTo(merged);
+
+        assertThat(each.unlock().tree.read("top/folder/edited")).isEqualTo(TWO);
+        assertThat(each.tree.list("top/folder")).containsExactly("edited");
+        assertThat(each.reported.getLast()).hasMessageContaining("it is back");
+      }
+
+      merged = Client.SYNCTHING.merge(merged, a.snapshot(), b.snapshot());
+      for (Computer each : List.of(a, b)) {
+        each.restore(merged);
+        assertThat(each.tree.describe())
+            .containsOnlyKeys("file", "top", "top/folder", "top/folder/edited");
+        assertThat(each.check()).isEmpty();
+        assertThat(each.reported).hasSize(2);
+      }
+    }
+  }
+
+  @Test
+  void itComesBackBesideWhatHasTakenItsName() throws Exception {
+    try (Computer b = a.another(folder.resolve("b"))) {
+      b.restore(cross(b, true));
+
+      assertThat(b.tree.describe().keySet())
+          .anyMatch(path -> path.matches("top \\(conflict \\w{8}\\)/folder/edited"))
+          .contains("top");
+    }
+  }
+
+  private Snapshot cross(Computer b, boolean takesName) throws IOException {
+    a.tree.mkdir("top");
+    a.tree.mkdir("top/folder");
+    a.tree.write("top/folder/edited", ONE);
+    a.tree.write("top/folder/untouched", ONE);
+    b.pull(a);
+    Snapshot base = a.snapshot();
+    b.tree.overwrite("top/folder/edited", TWO);
+    a.tree.removeAll("top");
+    if (takesName) {
+      a.tree.write("top", ONE);
+    }
+    return Client.SYNCTHING.merge(base, a.snapshot(), b.snapshot());
+  }
+}

@@ -1,0 +1,119 @@
+package coffer.fs;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import com.google.common.hash.Hashing;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** What an unlocked vault does and says around a revocation. */
+class RevokingTest {
+  private static final byte[] ONE = Tree.random(1);
+  private static final byte[] TWO = Tree.random(2);
+
+  @TempDir Path folder;
+  private Computer a;
+
+  @BeforeEach
+  void create() throws Exception {
+    a = Computer.first(folder.resolve("a"));
+    a.tree.write("file", ONE);
+  }
+
+  @AfterEach
+  void lock() throws IOException {
+    a.close();
+  }
+
+  @Test
+  void nothingIsWrittenWhileNoRecoveryKeyCouldOpenIt() throws Exception {
+    try (Computer b = a.another(folder.resolve("b"))) {
+      a.replaceRecoveryKey();
+      b.revoke(a);
+      b.take(a);
+      b.unlock();
+
+      assertThatThrownBy(() -> b.tree.write("new", ONE)).hasMessageContaining("Read-only");
+      assertThat(b.alerts()).isEqualTo(b.check()).containsExactly("no-recovery-key /");
+
+      b.replaceRecoveryKey();
+      b.tree.write("new", TWO);
+      assertThat(b.alerts()).isEqualTo(b.check()).isEmpty();
+      try (Computer c = b.another(folder.resolve("c"))) {
+        assertThat(c.tree.read("new")).isEqualTo(TWO);
+      }
+    }
+  }
+
+  @Test
+  void nothingIsWrittenWhileTheRosterCannotBeRead() throws Exception {
+    try (Computer b = a.another(folder.resolve("b"));
+        Computer c = a.another(folder.resolve("c"));
+        FileHandle open = a.tree.find("file").node().open(true, false)) {
+      b.pull(a);
+      b.revoke(c);
+      byte[] later = "COFFER\2\20\0\0\0\0".getBytes(US_ASCII);
+      Path planted =
+          Files.write(
+              a.vault.resolve("roster/" + Hashing.sha256().hashBytes(later) + ".rec"), later);
+      a.take(b);
+      a.awaitRoster();
+
+      assertThatThrownBy(() -> a.tree.write("new", ONE)).hasMessageContaining("Read-only");
+      assertThatThrownBy(() -> open.write(0, ByteBuffer.wrap(TWO)))
+          .hasMessageContaining("Read-only");
+      assertThat(a.tree.fs().alerts())
+          .singleElement()
+          .asString()
+          .contains("unreadable-roster", "newer format");
+
+      Files.delete(planted);
+      a.awaitRoster();
+      a.tree.write("new", TWO);
+      c.take(a);
+      assertThatThrownBy(() -> c.tree.read("new")).hasMessageContaining("lacks the file's key");
+      assertThat(c.alerts()).containsExactly("revoked /");
+      assertThat(c.check()).containsExactly("revoked /", "unknown-key /new");
+    }
+  }
+
+  @Test
+  void aRevokedDevicesLastWorkOpensUnderItsNameAndIsAcceptedByItself() throws Exception {
+    a.tree.write("renamed", ONE);
+    a.tree.mkdir("folder");
+    a.tree.write("folder/deleted", ONE);
+    a.tree.write("stale", ONE);
+    byte[] old = a.storedBytes("stale");
+    a.tree.overwrite("stale", TWO);
+    Path stale = a.stored("stale");
+    a.close();
+    try (Computer laptop = a.another(folder.resolve("laptop"))) {
+      Snapshot base = a.snapshot();
+      laptop.tree.overwrite("file", TWO);
+      laptop.tree.write("new", TWO);
+      laptop.tree.rename("renamed", "moved");
+      laptop.tree.removeAll("folder");
+      a.revoke(laptop);
+      a.restore(Client.DROPBOX.merge(base, a.snapshot(), laptop.snapshot()));
+
+      assertThat(a.unlock().tree.describe()).isEqualTo(laptop.tree.describe());
+      assertThat(a.tree.fs().alerts())
+          .allMatch(alert -> alert.kind() == Alert.Kind.UNCONFIRMED)
+          .allMatch(alert -> alert.problem().contains("unconfirmed work of laptop"))
+          .extracting(Alert::path)
+          .containsExactly("/file", "/folder", "/moved", "/new", "/renamed");
+
+      Snapshot.put(stale, old);
+      assertThat(a.verifier().acceptWorkOf(laptop.id())).hasSize(5);
+      assertThat(a.unlock().check()).containsExactly("stale /stale");
+    }
+  }
+}
