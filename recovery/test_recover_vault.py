@@ -85,6 +85,18 @@ class RecoverVaultTest(unittest.TestCase):
         self.assertEqual((stat.st_mode & 0o7777, stat.st_mtime), (0o750, 123))
         self.assertEqual(self.out.stat().st_mode & 0o777, 0o700)
 
+    def test_skips_remarks_but_no_row_of_the_key(self):
+        key, words = self.scratch / "key", KEY.read_text()
+        labelled = "# Coffer: “zoo 1 art” 上海 café\n# /zoo/Ωmega\n" + words
+        for text, encoding in (
+            (labelled, "utf-8-sig"),
+            (labelled, "utf-16"),
+            (labelled, "cp1252"),
+            ("# " + words.replace(" ", "\n# "), "ascii"),
+        ):
+            key.write_text(text, encoding, "replace")
+            self.assertEqual(recover_vault.read_seed(key), recover_vault.read_seed(KEY))
+
     def test_a_replaced_key_recovers_what_was_sealed_before(self):
         said = self.recover(5, FROZEN / "replaced-key.txt")
 

@@ -75,7 +75,31 @@ public final class Password implements AutoCloseable {
   }
 
   public boolean hasLineBreak() {
-    return chars().chars().anyMatch(c -> c == '\n' || c == '\r');
+    return chars().chars().anyMatch(Password::isLineBreak);
+  }
+
+  /** A copy without the blank lines before and after it. Spaces on its own line stay. */
+  public Password withoutBlankLines() {
+    CharBuffer text = chars();
+    int start = 0;
+    while (start < text.length() && Character.isWhitespace(text.get(start))) {
+      start++;
+    }
+    int end = text.length();
+    while (end > start && Character.isWhitespace(text.get(end - 1))) {
+      end--;
+    }
+    if (start == end) { // Nothing but spaces, so the first line is the password.
+      start = 0;
+      end = 0;
+    }
+    while (start > 0 && !isLineBreak(text.get(start - 1))) {
+      start--;
+    }
+    while (end < text.length() && !isLineBreak(text.get(end))) {
+      end++;
+    }
+    return new Password(text.subSequence(start, end));
   }
 
   public boolean matches(Password other) {
@@ -85,6 +109,10 @@ public final class Password implements AutoCloseable {
   @Override
   public void close() {
     wipe(utf16);
+  }
+
+  private static boolean isLineBreak(int c) {
+    return c == '\n' || c == '\r';
   }
 
   private static ByteBuffer room(int chars) {

@@ -1,7 +1,11 @@
 package coffer.sgx;
 
+import static java.nio.charset.StandardCharsets.UTF_16;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.google.common.collect.Lists;
 import com.google.common.primitives.Bytes;
+import java.nio.ByteBuffer;
 import java.text.Normalizer;
 import java.text.ParseException;
 import java.util.ArrayList;
@@ -22,6 +26,7 @@ public final class RecoveryKey implements AutoCloseable {
   private static final int WORDS = 24;
   private static final int CRYPTOMATORS_OWN_WORDS = 44;
   private static final Pattern WORD = Pattern.compile("\\p{L}+");
+  private static final Pattern REMARK = Pattern.compile("[^\\p{L}\\p{N}]*#\\h");
 
   final byte[] bytes;
 
@@ -34,13 +39,26 @@ public final class RecoveryKey implements AutoCloseable {
   }
 
   /**
-   * Reads the words, whatever their case and whatever stands between them.
+   * Reads a file as an editor saves it. The words are ASCII, so a remark that is in some other
+   * encoding does no harm.
+   *
+   * @throws ParseException as {@link #parse} does
+   */
+  public static RecoveryKey read(ByteBuffer file) throws ParseException {
+    boolean marked = file.hasRemaining() && (file.get(file.position()) & 0xfe) == 0xfe;
+    // Without its zeros, UTF-16 that lacks a byte-order mark spells the same English words.
+    return parse((marked ? UTF_16 : UTF_8).decode(file).toString().replace("\0", ""));
+  }
+
+  /**
+   * Reads the words, whatever their case and whatever stands between them. A line that starts with
+   * "# " is a remark, such as the vault's name, unless all its words are recovery words.
    *
    * @throws ParseException with a message for the user, which may quote one word: never log it
    */
   public static RecoveryKey parse(CharSequence text) throws ParseException {
     String plain = Normalizer.normalize(text, Normalizer.Form.NFKC).toLowerCase(Locale.ROOT);
-    List<String> words = WORD.matcher(plain).results().map(MatchResult::group).toList();
+    List<String> words = plain.lines().flatMap(line -> wordsOf(line).stream()).toList();
     if (words.size() == CRYPTOMATORS_OWN_WORDS) {
       throw new ParseException(
           "A key of 44 words is one that Cryptomator's app made, and only that app reads it.", 0);
@@ -67,6 +85,13 @@ public final class RecoveryKey implements AutoCloseable {
       }
     }
     return new RecoveryKey(bytes);
+  }
+
+  private static List<String> wordsOf(String line) {
+    List<String> words = WORD.matcher(line).results().map(MatchResult::group).toList();
+    boolean remark =
+        REMARK.matcher(line).lookingAt() && !MnemonicCode.INSTANCE.getWordList().containsAll(words);
+    return remark ? List.of() : words;
   }
 
   public List<String> words() {

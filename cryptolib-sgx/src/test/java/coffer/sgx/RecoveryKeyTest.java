@@ -3,6 +3,7 @@ package coffer.sgx;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import java.nio.charset.Charset;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
@@ -32,6 +33,17 @@ class RecoveryKeyTest {
       text.append(i + 1).append(". ").append(words.get(i).toUpperCase(Locale.ROOT)).append("\r\n");
     }
     assertThat(RecoveryKey.parse(text).bytes).isEqualTo(bits);
+  }
+
+  @Test
+  void aRemarkIsSkippedHoweverTheFileIsSavedButNeverARowOfTheKey() throws Exception {
+    String key = String.join(" ", words);
+    String file = "# Coffer: “zoo 1 art” 上海 café\r\n# /zoo/Ωmega\r\n" + key + "\r\n";
+    for (String encoding : List.of("UTF-8", "UTF-16", "x-UTF-16LE-BOM", "windows-1252")) {
+      assertThat(RecoveryKey.read(Charset.forName(encoding).encode(file)).bytes).isEqualTo(bits);
+    }
+    assertThat(RecoveryKey.parse("\uFEFF" + file).bytes).isEqualTo(bits);
+    assertThat(RecoveryKey.parse("# " + key.replace(" ", "\n# ")).bytes).isEqualTo(bits);
   }
 
   @Test
