@@ -8,6 +8,7 @@ import coffer.posix.Stat;
 import coffer.sgx.Password;
 import coffer.sgx.Protection;
 import coffer.sgx.RecoveryKey;
+import coffer.vault.ClientFiles;
 import coffer.vault.CryptomatorVault;
 import coffer.vault.DeviceHome;
 import coffer.vault.Mode;
@@ -23,6 +24,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
 
@@ -52,7 +54,9 @@ final class Site {
               + source
               + ". Choose a new or empty folder.");
     }
-    if (!SafeFiles.list(path).equals(List.of(plan.nursery(path)))) {
+    List<Path> inside = new ArrayList<>(SafeFiles.list(path));
+    inside.removeIf(entry -> ClientFiles.isMarker(entry.getFileName().toString()));
+    if (!inside.equals(List.of(plan.nursery(path)))) {
       Vault.checkNewFolder(path, home);
     }
     if (!plan.targetTop()
@@ -110,7 +114,9 @@ final class Site {
       Place nursery = top.place().resolve(plan.nurseryName());
       if (nursery.statIfExists() instanceof Stat stat && stat.isDirectory()) {
         for (String name : nursery.list()) {
-          nursery.resolve(name).renameTo(top.place().resolve(name));
+          if (!ClientFiles.isMarker(name)) { // The folder above may have its own.
+            nursery.resolve(name).renameTo(top.place().resolve(name));
+          }
         }
         nursery.rmdir();
       }

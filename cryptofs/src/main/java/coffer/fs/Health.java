@@ -3,6 +3,7 @@ package coffer.fs;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,7 +22,9 @@ public record Health(long folders, long files, long bytes, List<Item> findings) 
     /** Two changes crossed, and both can be read. */
     CONFLICT,
     /** Sync has delivered only one of a change and its record. */
-    DELAY
+    DELAY,
+    /** The vault is whole, but its stored folder holds something that is not encrypted. */
+    WARNING
   }
 
   /** Plain bytes that are lost. Without a length, they are all that the file had from there on. */
@@ -30,7 +33,8 @@ public record Health(long folders, long files, long bytes, List<Item> findings) 
   /**
    * One finding.
    *
-   * @param path from the top of the vault; {@code ?} stands for a name that is lost
+   * @param path from the top of the vault; {@code ?} stands for a name that is lost. For a warning
+   *     it is the stored path.
    * @param fix what a repair would do; null if it can do nothing
    * @param outcome what a repair did, or why it could not; null if none was tried
    * @param advice the way out of a difference from the journal, which no repair mends; else null
@@ -86,6 +90,12 @@ public record Health(long folders, long files, long bytes, List<Item> findings) 
       return new Item(
           kind, severity, path, storedPath, problem, missing, fix, succeeded, what, advice);
     }
+  }
+
+  /** With more findings after these. */
+  public Health and(List<Item> more) {
+    return new Health(
+        folders, files, bytes, Stream.concat(findings.stream(), more.stream()).toList());
   }
 
   public long count(Severity severity) {

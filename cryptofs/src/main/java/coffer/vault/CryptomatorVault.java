@@ -34,7 +34,7 @@ import org.cryptomator.cryptolib.common.MasterkeyFileAccess;
 /** A vault in Cryptomator's format 8, which its password alone opens anywhere. */
 public final class CryptomatorVault extends Vault {
   private static final String BACKUP_SUFFIX = ".bkup";
-  private static final int MAX_FILE_SIZE = 64 << 10;
+  static final int MAX_FILE_SIZE = 64 << 10;
   private static final int KEY_FILE_VERSION = 999;
   // scrypt takes 128 * N * r bytes. This allows 256 MiB, eight times what Cryptomator asks.
   private static final long MAX_SCRYPT_COST = 1 << 21;
@@ -152,23 +152,27 @@ public final class CryptomatorVault extends Vault {
   private void replaceKeyFile(Masterkey key, Password password) throws VaultException {
     Path file = path().resolve(config.keyFile());
     try {
-      Optional<byte[]> old = SafeFiles.readIfPlain(file, MAX_FILE_SIZE);
       byte[] changed = keyFile(key, password);
       SafeFiles.replace(file, changed);
       SafeFiles.replace(backupOf(file, changed), changed);
-      if (old.isPresent()) {
-        Files.deleteIfExists(backupOf(file, old.get())); // It would still take the old password.
-      }
-      for (Path copy : keyFiles().copies()) {
-        Optional<byte[]> bytes = SafeFiles.readIfPlain(copy, MAX_FILE_SIZE);
-        if (bytes.isPresent() && holds(bytes.get(), key)) { // Any other is another vault's key.
-          Files.deleteIfExists(backupOf(file, bytes.get()));
-          Files.delete(copy);
-        }
-      }
+      new OlderKeyFiles(keyFiles()).remove(changed, bytes -> holds(bytes, key));
     } catch (IOException e) {
       throw VaultException.cannot("save the new password in " + file, e);
     }
+  }
+
+  @Override
+  public List<Path> olderKeyFiles() throws VaultException {
+    try {
+      return new OlderKeyFiles(keyFiles()).list(readFile(path(), config.keyFile()));
+    } catch (IOException e) {
+      throw VaultException.cannot("look for older key files in " + path(), e);
+    }
+  }
+
+  @Override
+  Optional<KeyFileVersions> keyFile() {
+    return Optional.of(keyFiles());
   }
 
   private static byte[] keyFile(Masterkey key, Password password) throws IOException {
@@ -281,10 +285,14 @@ public final class CryptomatorVault extends Vault {
 
   private static MasterkeyFile parseKeyFile(byte[] bytes, Path vault) throws VaultException {
     try {
-      return MasterkeyFile.read(new StringReader(new String(bytes, UTF_8)));
+      MasterkeyFile parsed = MasterkeyFile.read(new StringReader(new String(bytes, UTF_8)));
+      if (parsed != null) { // It is for an empty file.
+        return parsed;
+      }
     } catch (IOException _) {
-      throw damaged(vault, "its master key file is unreadable");
+      // Refused below.
     }
+    throw damaged(vault, "its master key file is unreadable");
   }
 
   private static boolean hasConfig(Path vault) throws IOException {

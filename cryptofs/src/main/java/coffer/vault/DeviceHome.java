@@ -33,7 +33,7 @@ public record DeviceHome(Path data, Path state) {
     }
     Path home = userHome(environment);
     Path data = absolute(environment, "XDG_DATA_HOME").orElse(home.resolve(".local/share"));
-    Path state = absolute(environment, "XDG_STATE_HOME").orElse(home.resolve(".local/state"));
+    Path state = stateBase(environment);
     return new DeviceHome(
         SafeFiles.canonical(data.resolve("coffer")), SafeFiles.canonical(state.resolve("coffer")));
   }
@@ -43,9 +43,7 @@ public record DeviceHome(Path data, Path state) {
     Map<String, String> environment = System.getenv();
     String moved = environment.getOrDefault("COFFER_HOME", "");
     return moved.isEmpty()
-        ? absolute(environment, "XDG_CONFIG_HOME")
-            .orElse(userHome(environment).resolve(".config"))
-            .resolve("coffer")
+        ? configBase(environment).resolve("coffer")
         : SafeFiles.canonical(Path.of(moved)).resolve("config");
   }
 
@@ -66,10 +64,24 @@ public record DeviceHome(Path data, Path state) {
   }
 
   Path vault(String id) {
-    return data.resolve("vaults").resolve(id);
+    return vaults().resolve(id);
   }
 
-  private static Path userHome(Map<String, String> environment) {
+  Path vaults() {
+    return data.resolve("vaults");
+  }
+
+  static Path configBase(Map<String, String> environment) {
+    return absolute(environment, "XDG_CONFIG_HOME")
+        .orElse(userHome(environment).resolve(".config"));
+  }
+
+  static Path stateBase(Map<String, String> environment) {
+    return absolute(environment, "XDG_STATE_HOME")
+        .orElse(userHome(environment).resolve(".local/state"));
+  }
+
+  static Path userHome(Map<String, String> environment) {
     return absolute(environment, "HOME").orElse(Path.of(System.getProperty("user.home")));
   }
 

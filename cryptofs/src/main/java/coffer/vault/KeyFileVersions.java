@@ -31,12 +31,14 @@ record KeyFileVersions(Path vault, String name) {
         .toList();
   }
 
-  private boolean isCopy(String other) {
+  /** Whether a name is the original's, or that of any copy, backup or temporary file of it. */
+  boolean resembles(String other) {
     int dot = name.contains(".") ? name.lastIndexOf('.') : name.length();
     int stem = other.indexOf(name.substring(0, dot));
-    return stem >= 0
-        && other.indexOf(name.substring(dot), stem + dot) >= 0
-        && !other.equals(name)
-        && !NO_COPY.matcher(other).matches();
+    return stem >= 0 && other.indexOf(name.substring(dot), stem + dot) >= 0;
+  }
+
+  private boolean isCopy(String other) {
+    return resembles(other) && !other.equals(name) && !NO_COPY.matcher(other).matches();
   }
 }

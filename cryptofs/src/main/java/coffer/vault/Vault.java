@@ -3,6 +3,7 @@ package coffer.vault;
 import coffer.fs.CryptoFileSystem;
 import coffer.fs.DamageException;
 import coffer.fs.Format;
+import coffer.fs.Health;
 import coffer.fs.LocalState;
 import coffer.sgx.Password;
 import coffer.sgx.Protection;
@@ -12,8 +13,12 @@ import java.io.IOException;
 import java.nio.CharBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.time.temporal.ChronoUnit;
+import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 
 /** A vault's folder, still locked. {@link #at} picks the mode. */
 public abstract sealed class Vault permits SealedVault, CryptomatorVault {
@@ -64,7 +69,7 @@ public abstract sealed class Vault permits SealedVault, CryptomatorVault {
           path + " is already a vault. Open it with `coffer mount`, or choose another folder.");
     }
     try {
-      if (Files.exists(path) && SafeFiles.hasEntries(path)) {
+      if (Files.exists(path) && holdsMoreThanMarkers(path)) {
         throw new VaultException(
             path
                 + " is not empty. Create the vault in a new or empty folder, then mount it and"
@@ -75,6 +80,17 @@ public abstract sealed class Vault permits SealedVault, CryptomatorVault {
     }
   }
 
+  private static boolean holdsMoreThanMarkers(Path folder) throws IOException {
+    try (Stream<Path> entries = Files.list(folder)) {
+      return !entries.allMatch(entry -> ClientFiles.isMarker(entry.getFileName().toString()));
+    }
+  }
+
+  /** Whether this device last saw a vault in this folder, which holds none now. */
+  public static boolean hasVanishedFrom(Path folder, DeviceHome home) {
+    return !exists(folder) && new KnownPlaces(home).contains(SafeFiles.canonical(folder));
+  }
+
   /** Refuses a password that would protect nothing, or that no prompt could take. */
   public static void checkNewPassword(Password password) throws VaultException {
     if (password.isEmpty()) {
@@ -82,7 +98,8 @@ public abstract sealed class Vault permits SealedVault, CryptomatorVault {
     }
     if (password.hasLineBreak()) {
       throw new VaultException(
-          Reason.USAGE, "The new password has more than one line. Remove the extra line breaks.");
+          Reason.USAGE,
+          "The new password has more than one line. Give only the line with the password.");
     }
   }
 
@@ -92,6 +109,43 @@ public abstract sealed class Vault permits SealedVault, CryptomatorVault {
   }
 
   public abstract Mode mode();
+
+  /**
+   * What was saved into the stored folder itself, and so is not encrypted. Never log the names.
+   *
+   * @param thorough whether to go on for more than a second, into all of a large vault's folders
+   */
+  public final List<Health.Item> plainFiles(boolean thorough) {
+    Duration limit = thorough ? ChronoUnit.FOREVER.getDuration() : Duration.ofSeconds(1);
+    return PlainFiles.find(path, keyFile(), limit).stream().map(Vault::notEncrypted).toList();
+  }
+
+  private static Health.Item notEncrypted(String stored) {
+    String problem =
+        "not encrypted, since it was saved into the vault's stored folder; unlock the vault and"
+            + " move it into the unlocked folder";
+    return new Health.Item(
+        "not-encrypted",
+        Health.Severity.WARNING,
+        stored,
+        stored,
+        problem,
+        List.of(),
+        null,
+        false,
+        null,
+        null);
+  }
+
+  /** The key files that an earlier password may still open, after it was changed. */
+  public List<Path> olderKeyFiles() throws VaultException {
+    return List.of();
+  }
+
+  /** Only a Cryptomator vault has one in its folder. */
+  Optional<KeyFileVersions> keyFile() {
+    return Optional.empty();
+  }
 
   /** Whether its contents go through the JDK's ciphers, which need the optimizing compiler. */
   public boolean encryptsInJava() {
@@ -218,7 +272,7 @@ public abstract sealed class Vault permits SealedVault, CryptomatorVault {
     if (tried.isEmpty()) {
       advice = "It is empty: check where it comes from.";
     } else if (tried.hasLineBreak()) {
-      advice = "It has more than one line: remove the extra line breaks.";
+      advice = "It has more than one line: give only the line with the password.";
     } else if (Character.isWhitespace(text.get(0))
         || Character.isWhitespace(text.get(text.limit() - 1))) {
       advice = "It begins or ends with a space, which counts: check that it should.";

@@ -306,6 +306,27 @@ class ConversionTest {
     }
   }
 
+  @Test
+  void aFolderWithOnlyAClientsMarkerTakesTheNewVaultAlsoAfterAKill() throws Exception {
+    Path target = folder.resolve("new");
+    Path marker = Files.createDirectories(target.resolve(".stfolder"));
+    try (Conversion first = Conversion.plan(folder.resolve("old"), target, null, home)) {
+      first.unlock(PASSWORD);
+      Vault.RecoveryKeyKeeper failing =
+          _ -> {
+            throw new VaultException("no paper");
+          };
+      assertThatThrownBy(() -> first.create(Protection.SOFTWARE, PASSWORD, failing))
+          .hasMessage("no paper");
+    }
+    Files.createDirectory(Plan.read(home, target).orElseThrow().nursery(target));
+
+    assertThat(convert("old", "new", null, _ -> {}).isComplete()).isTrue();
+    assertThat(marker).exists();
+    assertThat(target.resolve("README-Coffer.txt")).exists();
+    assertThat(Vault.at(target, home).plainFiles(true)).isEmpty();
+  }
+
   private Outcome convert(String from, String to, @Nullable Mode mode, Meter meter)
       throws VaultException {
     try (Conversion conversion =

@@ -5,9 +5,12 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import coffer.fs.DamageException;
 import coffer.sgx.Password;
+import coffer.sgx.Protection;
+import coffer.sgx.RecoveryKey;
 import coffer.vault.VaultException.Reason;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.cryptomator.cryptolib.api.CryptorProvider.Scheme;
@@ -46,6 +49,40 @@ class KeyFileConflictsTest {
     assertRefused("ann");
     assertThat(copy).doesNotExist();
     assertThat(foreign).exists();
+  }
+
+  @Test
+  void passwdAndRecoverLeaveNoBackupForAnEarlierPasswordOrNameIt() throws Exception {
+    byte[] first = Files.readAllBytes(oracle.keyFile());
+    RecoveryKey words = ((CryptomatorVault) vault()).recoveryKey(new Password("ann"));
+    vault().changePassword(new Password("ann"), new Password("bob"));
+    assertThat(vault().olderKeyFiles()).isEmpty();
+    Path own = Files.write(oracle.vault().resolve("in case.json"), first);
+    Path versions = Files.createDirectory(oracle.vault().resolve(".stversions"));
+    Path kept = Files.write(versions.resolve("masterkey~20260101-120000.cryptomator"), first);
+    Files.createFile(oracle.vault().resolve("masterkey.cryptomator.00000000.bkup"));
+
+    for (boolean recovering : new boolean[] {false, true}) {
+      List<Path> older = new ArrayList<>();
+      for (String end : List.of(".bkup", ".0A1B2C3D.bkup", ".0A1B2C3D (1).bkup", "~", ".partial")) {
+        older.add(Files.write(oracle.vault().resolve("masterkey.cryptomator" + end), first));
+      }
+      for (int i = 0; i < 10; i++) {
+        older.add(Files.write(oracle.vault().resolve("masterkey (" + i + ").cryptomator"), first));
+      }
+      if (recovering) {
+        vault().recover(words, Protection.SOFTWARE, new Password("dan"));
+      } else {
+        vault().changePassword(new Password("bob"), new Password("cat"));
+      }
+      assertThat(older).noneMatch(Files::exists);
+      assertThat(vault().olderKeyFiles()).containsExactly(own, kept);
+    }
+    byte[] current = Files.readAllBytes(oracle.keyFile());
+    assertThat(SafeFiles.list(oracle.vault()))
+        .filteredOn(file -> file.toString().endsWith(".bkup"))
+        .anySatisfy(backup -> assertThat(backup).hasBinaryContent(current));
+    unlock("dan");
   }
 
   @Test
