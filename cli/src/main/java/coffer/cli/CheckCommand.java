@@ -51,6 +51,11 @@ final class CheckCommand extends VaultCommand {
   private void conclude(Health health) throws VaultException {
     long damage = health.count(Severity.DAMAGE);
     long unchecked = health.count(Severity.UNCHECKED);
+    long plain = health.count(Severity.WARNING);
+    String exposed = PlainFileWarnings.summary(plain) + ". See above for what to move.";
+    if (plain > 0 && damage + unchecked > 0) {
+      Coffer.say("WARNING: " + exposed);
+    }
     if (damage > 0) {
       throw new VaultException(
           Reason.DAMAGED, "Found " + Text.count(damage, "problem") + advice(health, damage));
@@ -61,7 +66,7 @@ final class CheckCommand extends VaultCommand {
               + Text.count(unchecked, "item")
               + ". Mend the cause (for a permission, chmod u+rX in the mount), and check again.");
     }
-    Coffer.say("Found no damage.");
+    Coffer.say(plain > 0 ? "WARNING: The vault is whole, but " + exposed : "Found no damage.");
   }
 
   private String advice(Health health, long damage) {

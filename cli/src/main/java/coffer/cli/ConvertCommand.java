@@ -61,6 +61,7 @@ final class ConvertCommand extends VaultCommand {
     try (Conversion conversion = Conversion.plan(vault, newVault, mode, home)) {
       if (!conversion.isResumed()) {
         checkOptions(conversion);
+        CreateOptions.warnIfVanished(newVault, home);
       }
       Outcome outcome;
       try (Password next = unlock(conversion)) {

@@ -20,6 +20,7 @@ final class CreateCommand extends VaultCommand {
   @Override
   void run(DeviceHome home, Mounts mounts) throws VaultException {
     options.check(vault, home);
+    CreateOptions.confirmIfVanished(vault, home);
     try (Password chosen = password.chosen()) {
       options.create(vault, home, chosen);
     }

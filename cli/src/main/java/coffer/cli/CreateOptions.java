@@ -5,6 +5,7 @@ import coffer.sgx.Protection;
 import coffer.vault.CryptomatorVault;
 import coffer.vault.DeviceHome;
 import coffer.vault.Mode;
+import coffer.vault.SafeFiles;
 import coffer.vault.SealedVault;
 import coffer.vault.Vault;
 import coffer.vault.VaultException;
@@ -53,6 +54,28 @@ final class CreateOptions {
     protection.check(Objects.requireNonNullElse(mode, Mode.SEALED));
     Vault.checkNewFolder(vault, home);
     key.check(vault);
+  }
+
+  /** A vault on an unplugged drive must not quietly get an empty twin. */
+  static void confirmIfVanished(Path vault, DeviceHome home) throws VaultException {
+    if (warnIfVanished(vault, home)
+        && Terminal.isAttended()
+        && !Terminal.confirm("Make a new, empty vault there? [y/N] ", "another folder")) {
+      throw new VaultException("No vault was made.");
+    }
+  }
+
+  /** Returns whether it warned. */
+  static boolean warnIfVanished(Path vault, DeviceHome home) {
+    boolean vanished = Vault.hasVanishedFrom(vault, home);
+    if (vanished) {
+      Coffer.say(
+          "WARNING: This device knows a vault at "
+              + SafeFiles.canonical(vault)
+              + ", but it is gone. A new vault there has none of its files. To get those, connect"
+              + " its drive, let it sync, restore it, or open it where it was moved to.");
+    }
+    return vanished;
   }
 
   void checkKeyFileOutside(Path folder) throws VaultException {

@@ -55,5 +55,6 @@ final class DeviceRequestCommand extends VaultCommand {
     Coffer.say("Let the vault sync, and run `coffer device approve` on an enrolled device.");
     Coffer.say("Use the vault here only once that device has shown exactly this code:");
     System.out.println(request.code());
+    SyncWarnings.give(home, null);
   }
 }

@@ -12,6 +12,8 @@ import coffer.vault.VaultException.Reason;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Locale;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.IntSupplier;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.Mixin;
@@ -93,27 +95,42 @@ final class MountCommand extends VaultCommand {
             "This is a copy of a vault that this device uses elsewhere, so it opens read-only."
                 + " `coffer accept` makes it writable.");
       }
-      mount(mounts, options, password::current);
+      Vault found = Vault.at(vault, home);
+      // Beside the unlocking, which takes about as long.
+      var plain = CompletableFuture.supplyAsync(() -> found.plainFiles(false).size());
+      mount(mounts, options, password::current, plain::join);
       return;
     }
     mounts.check(options);
     creation.check(vault, home);
     creation.checkKeyFileOutside(mountPoint);
+    CreateOptions.confirmIfVanished(vault, home);
     try (Password chosen = password.chosen()) {
       creation.create(vault, home, chosen);
-      mount(mounts, options, () -> chosen);
+      mount(mounts, options, () -> chosen, () -> 0);
     }
   }
 
-  private void mount(Mounts mounts, MountOptions options, PasswordSource source)
+  private void mount(
+      Mounts mounts, MountOptions options, PasswordSource source, IntSupplier plainFiles)
       throws VaultException {
-    Runnable announce = () -> Coffer.say("Unlocked at " + options.mountPoint() + ".");
+    Runnable announce = () -> announce(options, plainFiles.getAsInt());
     if (foreground) {
       mounts.serve(options, source, announce);
     } else {
       mounts.mount(options, source);
       Coffer.leavesChild = true;
       announce.run();
+    }
+  }
+
+  private static void announce(MountOptions options, int plainFiles) {
+    Coffer.say("Unlocked at " + options.mountPoint() + ".");
+    if (plainFiles > 0) {
+      Coffer.say(
+          "WARNING: %s. Files belong in %s, not in %s. `coffer status` names what to move."
+              .formatted(
+                  PlainFileWarnings.summary(plainFiles), options.mountPoint(), options.vault()));
     }
   }
 }

@@ -42,5 +42,16 @@ final class PasswdCommand extends VaultCommand {
             ? "Changed the password on this device."
             : "Changed the password. The old one still opens the vault for anyone who has an old"
                 + " copy of its key file, such as your provider's version history.");
+    nameOlderKeyFiles(found);
+  }
+
+  static void nameOlderKeyFiles(Vault vault) throws VaultException {
+    for (Path file : vault.olderKeyFiles()) {
+      Coffer.say(
+          "WARNING: "
+              + file
+              + " is another key file, which an earlier password may still open. Delete it, unless"
+              + " it is another vault's.");
+    }
   }
 }

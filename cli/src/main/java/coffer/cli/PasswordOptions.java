@@ -1,6 +1,8 @@
 package coffer.cli;
 
 import coffer.sgx.Password;
+import coffer.vault.CryptomatorVault;
+import coffer.vault.DeviceHome;
 import coffer.vault.Vault;
 import coffer.vault.VaultException;
 import coffer.vault.VaultException.Reason;
@@ -16,8 +18,8 @@ final class PasswordOptions {
       names = "--password-file",
       paramLabel = "FILE",
       description =
-          "Read the password from FILE (- is standard input) instead of asking. One final line"
-              + " break is dropped.")
+          "Read the password from FILE (- is standard input) instead of asking. Blank lines and"
+              + " the final line break are dropped.")
   private @Nullable Path file;
 
   @Option(
@@ -26,6 +28,13 @@ final class PasswordOptions {
       description = "Run the shell command CMD and take the password from its output.")
   private @Nullable String command;
 
+  private @Nullable Path vault;
+
+  /** Says which vault {@link #current} is for. */
+  void setVault(Path folder) {
+    vault = folder;
+  }
+
   /** Whether the password comes from an option rather than a prompt. */
   boolean isGiven() {
     return file != null || command != null;
@@ -33,14 +42,21 @@ final class PasswordOptions {
 
   /** The password that the vault has now. */
   Password current() throws VaultException {
-    Password given = given();
-    return given != null ? given : Terminal.askSecret("Password: ", OPTIONS).toPassword();
+    SecretText given = given();
+    if (given == null) {
+      return Terminal.askSecret("Password: ", OPTIONS).toPassword();
+    }
+    try (Password whole = given.toPasswordWithBlankLines()) {
+      return whole.hasLineBreak() && opensAsItIs(whole)
+          ? new Password(whole.chars())
+          : whole.withoutBlankLines();
+    }
   }
 
   /** A password to set, asked for twice. */
   Password chosen() throws VaultException {
-    Password given = given();
-    return given != null ? given : askNew(OPTIONS);
+    SecretText given = given();
+    return given != null ? given.toPassword() : askNew(OPTIONS);
   }
 
   /** Refuses to read two secrets from standard input, where the first would take both. */
@@ -63,13 +79,27 @@ final class PasswordOptions {
     }
   }
 
-  private @Nullable Password given() throws VaultException {
+  /** Coffer sets no password with a line break, but another program may have. */
+  private boolean opensAsItIs(Password whole) {
+    try {
+      if (vault != null
+          && Vault.at(vault, DeviceHome.fromEnvironment()) instanceof CryptomatorVault found) {
+        found.recoveryKey(whole).close();
+        return true;
+      }
+    } catch (VaultException _) {
+      // If it is more than a wrong password, the command meets it again.
+    }
+    return false;
+  }
+
+  private @Nullable SecretText given() throws VaultException {
     if (file != null && command != null) {
       throw new VaultException(Reason.USAGE, "Give " + OPTIONS + ", not both.");
     }
     if (file != null) {
-      return SecretText.fromFile(file).toPassword();
+      return SecretText.fromFile(file);
     }
-    return command == null ? null : SecretText.fromCommand(command).toPassword();
+    return command == null ? null : SecretText.fromCommand(command);
   }
 }

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import coffer.mount.Mounts;
 import coffer.sgx.RecoveryKey;
+import coffer.vault.DeviceHome;
 import coffer.vault.SafeFiles;
 import coffer.vault.VaultException;
 import java.io.IOException;
@@ -18,6 +19,8 @@ import picocli.CommandLine.Option;
 /** Where a recovery key goes: to standard output, or into a new file. */
 final class RecoveryKeyOutput {
   private static final int WORDS_PER_LINE = 6;
+  // Leads to the file that the shell has redirected it into, if any.
+  private static final Path STANDARD_OUTPUT = Path.of("/proc/self/fd/1");
 
   @Option(
       names = "--recovery-key-file",
@@ -87,12 +90,13 @@ final class RecoveryKeyOutput {
     Coffer.say("");
   }
 
-  /** Says what to do with the key that was kept. */
-  void advise() {
+  /** Says what to do with the key that was kept, and warns if any key is in a synced folder. */
+  void advise() throws VaultException {
     Coffer.say(
         file == null
             ? "Write the words down now."
             : "The recovery key is in " + file + ". Print it or move it off this computer.");
     Coffer.say("Keep it out of your cloud folder: anyone who has both can read your files.");
+    SyncWarnings.give(DeviceHome.fromEnvironment(), file != null ? file : STANDARD_OUTPUT);
   }
 }

@@ -63,8 +63,15 @@ final class SecretText {
     return file.toString().equals("-");
   }
 
-  /** Drops a byte-order mark and one final LF or CRLF. */
+  /** Drops a byte-order mark, the final line break and any blank lines. */
   Password toPassword() throws VaultException {
+    try (Password whole = toPasswordWithBlankLines()) {
+      return whole.withoutBlankLines();
+    }
+  }
+
+  /** Drops only a byte-order mark and one final LF or CRLF. */
+  Password toPasswordWithBlankLines() throws VaultException {
     try (Password whole = Password.decode(bytes, takeByteOrderMark())) {
       CharBuffer text = whole.chars();
       if (text.chars().anyMatch(c -> c == 0)) { // UTF-16 without a mark, or not text at all.
@@ -83,11 +90,13 @@ final class SecretText {
   }
 
   RecoveryKey toRecoveryKey() throws VaultException {
-    try (Password words = toPassword()) {
-      return RecoveryKey.parse(words.chars());
+    try {
+      return RecoveryKey.read(bytes);
     } catch (ParseException e) {
       throw new VaultException(
           Reason.WRONG_SECRET, e.getMessage() + " Compare it with your copy, and try again.");
+    } finally {
+      Password.wipe(bytes);
     }
   }
 

@@ -8,6 +8,8 @@ import java.io.File;
 import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 
 /**
@@ -26,6 +28,16 @@ final class Terminal {
    */
   static SecretText askSecret(String prompt, String option) throws VaultException {
     return askWords(prompt, 0, option);
+  }
+
+  /** Whether somebody is there to answer a question that a script would not expect. */
+  static boolean isAttended() {
+    try (var _ = new RandomAccessFile(existing(), "rw")) {
+      String input = Files.readSymbolicLink(Path.of("/proc/self/fd/0")).toString();
+      return input.matches("/dev/(pts/|tty|console).*");
+    } catch (IOException _) {
+      return false;
+    }
   }
 
   /** Asks a question whose default answer is no. */
@@ -73,11 +85,13 @@ final class Terminal {
       throws IOException, VaultException {
     ByteBuffer line = ByteBuffer.allocateDirect(SecretText.MAX_SIZE);
     int next = tty.read();
+    boolean remark = false; // A key file that is pasted in may start with the vault's name.
     for (int last = '\n', seen = 0; next >= 0 && line.hasRemaining(); next = tty.read()) {
       if (next == '\n' && (seen >= words || last == '\n')) {
         break;
       }
-      seen += Character.isLetter(next) && !Character.isLetter(last) ? 1 : 0;
+      remark = last == '\n' ? next == '#' : remark;
+      seen += !remark && Character.isLetter(next) && !Character.isLetter(last) ? 1 : 0;
       line.put((byte) next);
       last = next;
     }
