@@ -15,6 +15,7 @@ import coffer.convert.Outcome;
 import coffer.sgx.Password;
 import coffer.sgx.Protection;
 import coffer.vault.Mode;
+import coffer.vault.Vault;
 import coffer.vault.VaultException;
 import java.nio.file.Path;
 import java.util.Objects;
@@ -134,6 +135,11 @@ public final class ConvertModel implements AutoCloseable {
             if (conversion.hasVoidKey()) {
               services.notices().show(Strings.get("convert.voidKey"));
             }
+            if (!conversion.isResumed() && Vault.hasVanishedFrom(chosen, services.home())) {
+              services
+                  .notices()
+                  .show(Strings.get("create.vanished", services.folders().shorten(chosen)));
+            }
             return conversion.isResumed();
           }
         },
@@ -159,6 +165,7 @@ public final class ConvertModel implements AutoCloseable {
             conversion.unlock(old);
             if (!conversion.isResumed()) {
               conversion.create(guard.get(), chosen, handover);
+              services.warnIfKeysAreSynced();
             }
             services.worker().onUi(() -> turnTo(Step.COPYING));
             result.set(gauge.follow(meter -> conversion.run(chosen, meter)));

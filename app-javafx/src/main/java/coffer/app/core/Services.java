@@ -1,6 +1,7 @@
 package coffer.app.core;
 
 import coffer.mount.Mounts;
+import coffer.mount.Text;
 import coffer.vault.DeviceHome;
 import coffer.vault.SealedVault;
 import coffer.vault.Vault;
@@ -16,6 +17,24 @@ public record Services(
     Notices notices,
     PasswordStore passwords,
     FileManager fileManager) {
+
+  /** For work that has made this device's keys. Not for the UI thread. */
+  public void warnIfKeysAreSynced() {
+    CloudFolders.around(home.data(), folders)
+        .map(synced -> Strings.get("home.synced", folders.shorten(home.data()), synced.service()))
+        .ifPresent(notices::show);
+  }
+
+  /** For work that has changed a password. Not for the UI thread. */
+  public void warnOfOlderKeyFiles(Vault vault) {
+    try {
+      for (Path file : vault.olderKeyFiles()) {
+        notices.show(Strings.get("passwd.older", Text.printable(folders.shorten(file))));
+      }
+    } catch (VaultException e) {
+      notices.show(e); // The password has changed all the same.
+    }
+  }
 
   /** Reads the folder, so it is not for the UI thread. */
   public SealedVault sealed(Path vault) throws VaultException {

@@ -26,6 +26,7 @@ import javafx.beans.property.SimpleBooleanProperty;
 import javafx.beans.property.SimpleObjectProperty;
 import javafx.beans.property.SimpleStringProperty;
 import javafx.beans.property.StringProperty;
+import org.jspecify.annotations.Nullable;
 
 /** Makes a vault, step by step. It exists only once its recovery key is confirmed. */
 public final class CreateModel implements AutoCloseable {
@@ -54,6 +55,7 @@ public final class CreateModel implements AutoCloseable {
   private final Services services;
   private final Consumer<Path> created;
   private final KeyHandover handover;
+  private @Nullable Path warnedOf;
 
   public CreateModel(Services services, Consumer<Path> created) {
     this.services = services;
@@ -125,7 +127,7 @@ public final class CreateModel implements AutoCloseable {
   private void checkPlace() throws VaultException {
     Path folder = folder();
     Path parent = place.get();
-    progress.run(
+    progress.fetch(
         () -> {
           if (Vault.exists(folder)) {
             throw new VaultException(Strings.get("create.exists", folder));
@@ -134,8 +136,17 @@ public final class CreateModel implements AutoCloseable {
             throw new VaultException(Strings.get("create.badPlace", parent));
           }
           Vault.checkNewFolder(folder, services.home());
+          return Vault.hasVanishedFrom(folder, services.home());
         },
-        () -> step.set(Step.KIND));
+        vanished -> {
+          if (vanished && !folder.equals(warnedOf)) {
+            warnedOf = folder;
+            String warning = Strings.get("create.vanished", folder);
+            progress.fail(new VaultException(Strings.get("create.anyway", warning)));
+          } else {
+            step.set(Step.KIND);
+          }
+        });
   }
 
   private void create() throws VaultException {
@@ -151,6 +162,7 @@ public final class CreateModel implements AutoCloseable {
             } else {
               CryptomatorVault.create(folder, services.home(), chosen, handover);
             }
+            services.warnIfKeysAreSynced();
           }
         },
         () -> created.accept(folder),

@@ -70,6 +70,7 @@ public final class HealthSheets {
   private Sheet result(String title, Health health) {
     long left = health.count(Severity.DAMAGE) - health.repaired();
     long unchecked = health.count(Severity.UNCHECKED);
+    long plain = health.count(Severity.WARNING);
     String verdict =
         left > 0
             ? Strings.get("health.damaged", left)
@@ -77,11 +78,11 @@ public final class HealthSheets {
                 ? Strings.get("health.repaired", health.repaired())
                 : unchecked > 0
                     ? Strings.get("health.unchecked", unchecked)
-                    : Strings.get("health.whole");
+                    : plain > 0 ? Strings.get("health.plain", plain) : Strings.get("health.whole");
     String counts =
         Strings.get(
             "health.counts", health.files(), Strings.size(health.bytes()), health.folders());
-    Sheet sheet = new Sheet(title).body(Ui.verdict(left + unchecked == 0, verdict, counts));
+    Sheet sheet = new Sheet(title).body(Ui.verdict(left + unchecked + plain == 0, verdict, counts));
     if (health.fixable() > 0) {
       sheet.body(Ui.text(Strings.get("health.advice")));
     } else if (health.repaired() > 0) {

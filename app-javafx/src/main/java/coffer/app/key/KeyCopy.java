@@ -1,6 +1,7 @@
 package coffer.app.key;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
 
 import coffer.app.core.CloudFolders;
 import coffer.app.core.Folders;
@@ -8,8 +9,10 @@ import coffer.app.core.Progress;
 import coffer.app.core.Services;
 import coffer.app.core.Strings;
 import coffer.app.desktop.Printers;
+import coffer.mount.Text;
 import coffer.vault.SafeFiles;
 import coffer.vault.VaultException;
+import com.google.common.base.Ascii;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
@@ -27,6 +30,7 @@ public final class KeyCopy {
 
   private static final int QUESTIONS = 3;
   private static final int WORDS_PER_LINE = 6;
+  private static final int MAX_PLACE = 1000; // Keeps the file within what its readers take.
 
   public final List<String> words;
   public final List<Question> questions;
@@ -53,7 +57,7 @@ public final class KeyCopy {
             .toList();
   }
 
-  /** The file holds only the words and their numbers, so that {@code coffer recover} reads it. */
+  /** In a file that {@code coffer recover} and the recovery script read too. */
   public void save(Path file) {
     progress.run(
         () -> {
@@ -72,7 +76,7 @@ public final class KeyCopy {
             throw new VaultException(Strings.get("key.exists", file));
           }
           try {
-            SafeFiles.create(file, numbered().getBytes(UTF_8));
+            SafeFiles.create(file, labelled().getBytes(UTF_8));
           } catch (IOException e) {
             throw VaultException.cannot(Strings.get("action.save", file), e);
           }
@@ -81,7 +85,7 @@ public final class KeyCopy {
   }
 
   public void print(String printer) {
-    String page = Strings.get("key.page", vaultName(), numbered());
+    String page = Strings.get("key.page", labelled());
     progress.run(
         () -> Printers.print(printer, page), () -> kept.set(Strings.get("key.printed", printer)));
   }
@@ -96,6 +100,14 @@ public final class KeyCopy {
         throw new VaultException(Strings.get("confirm.wrong", question.number));
       }
     }
+  }
+
+  /** Each line of the label is a remark, and no name can break out of its line. */
+  private String labelled() {
+    String place =
+        Ascii.truncate(Text.printable(services.folders().shorten(vault)), MAX_PLACE, "…");
+    String label = Strings.get("key.label", Text.printable(vaultName()), place);
+    return label.lines().map(line -> "# " + line + "\n").collect(joining()) + numbered();
   }
 
   private String numbered() {

@@ -42,7 +42,9 @@ final class ChangePasswordModel implements AutoCloseable {
         () -> {
           try (chosen;
               old) {
-            Vault.at(settings.path(), services.home()).changePassword(old, chosen);
+            Vault found = Vault.at(settings.path(), services.home());
+            found.changePassword(old, chosen);
+            services.warnOfOlderKeyFiles(found);
             if (settings.passwordSaved()) {
               SavedPassword.save(vault, settings.path(), chosen, services);
             }

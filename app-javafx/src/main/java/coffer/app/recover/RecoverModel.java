@@ -1,7 +1,5 @@
 package coffer.app.recover;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import coffer.app.core.Progress;
 import coffer.app.core.Services;
 import coffer.app.core.Strings;
@@ -16,6 +14,7 @@ import coffer.sgx.RecoveryKey;
 import coffer.vault.Vault;
 import coffer.vault.VaultException;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.text.ParseException;
@@ -62,7 +61,10 @@ public final class RecoverModel implements AutoCloseable {
         () -> {
           try (chosen;
               RecoveryKey key = parse(text)) {
-            Vault.at(settings.path(), services.home()).recover(key, guard.get(), chosen);
+            Vault found = Vault.at(settings.path(), services.home());
+            found.recover(key, guard.get(), chosen);
+            services.warnOfOlderKeyFiles(found);
+            services.warnIfKeysAreSynced();
             if (settings.passwordSaved()) {
               SavedPassword.save(vault, settings.path(), chosen, services);
             }
@@ -86,8 +88,12 @@ public final class RecoverModel implements AutoCloseable {
     try {
       return RecoveryKey.parse(text);
     } catch (ParseException e) {
-      throw new VaultException(Strings.get("recover.mistyped", String.valueOf(e.getMessage())));
+      throw mistyped(e);
     }
+  }
+
+  private static VaultException mistyped(ParseException e) {
+    return new VaultException(Strings.get("recover.mistyped", String.valueOf(e.getMessage())));
   }
 
   private static String read(Path file) throws VaultException {
@@ -95,11 +101,11 @@ public final class RecoverModel implements AutoCloseable {
       if (!Files.isRegularFile(file) || Files.size(file) > MAX_FILE_SIZE) {
         throw new VaultException(Strings.get("recover.notKey", file));
       }
-      // Without its zeros, UTF-16 spells the same English words.
-      String text = new String(Files.readAllBytes(file), UTF_8).replace("\0", "");
-      try (RecoveryKey key = parse(text)) {
+      try (RecoveryKey key = RecoveryKey.read(ByteBuffer.wrap(Files.readAllBytes(file)))) {
         return String.join(" ", key.words());
       }
+    } catch (ParseException e) {
+      throw mistyped(e);
     } catch (IOException e) {
       throw VaultException.cannot(Strings.get("action.read", file), e);
     }
