@@ -51,6 +51,8 @@ final class RecoverCommand extends VaultCommand {
     if (found.mode() == Mode.SEALED) {
       Coffer.say("If a computer was lost, find it in `coffer device list` and revoke it.");
     }
+    PasswdCommand.nameOlderKeyFiles(found);
+    SyncWarnings.give(home, keyFile);
   }
 
   private RecoveryKey readKey(int words) throws VaultException {

@@ -92,7 +92,7 @@ final class StatusCommand implements Callable<Integer> {
         mountPoint.orElse(null),
         status.map(MountStatus::readOnly).orElse(null),
         status.map(MountStatus::pid).orElse(null),
-        status.map(MountStatus::warnings).orElse(List.of()),
+        PlainFileWarnings.after(status.map(MountStatus::warnings).orElse(List.of()), found),
         status.map(MountStatus::alerts).orElse(List.of()));
   }
 

@@ -20,6 +20,7 @@ abstract class VaultCommand implements Callable<Integer> {
   @Override
   public final Integer call() throws VaultException {
     DeviceHome home = DeviceHome.fromEnvironment();
+    password.setVault(vault);
     run(home, new Mounts(home));
     return ExitCode.DONE;
   }

@@ -143,7 +143,8 @@ public final class Mounts {
    */
   public Health examine(Path folder, boolean repair, PasswordSource password, Meter meter)
       throws VaultException {
-    return Jobs.run(Vault.at(folder, home), home, new CheckJob(repair), password, meter);
+    Vault vault = Vault.at(folder, home);
+    return Jobs.run(vault, home, new CheckJob(repair), password, meter).and(vault.plainFiles(true));
   }
 
   /**

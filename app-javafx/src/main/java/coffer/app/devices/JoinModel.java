@@ -62,6 +62,7 @@ public final class JoinModel implements AutoCloseable {
         () -> {
           try (chosen) {
             services.sealed(settings.path()).devices().request(label, kind.get(), chosen);
+            services.warnIfKeysAreSynced();
             if (settings.passwordSaved()) {
               SavedPassword.save(vault, settings.path(), chosen, services);
             }

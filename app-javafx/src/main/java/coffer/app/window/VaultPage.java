@@ -3,6 +3,7 @@ package coffer.app.window;
 import coffer.app.alerts.AcceptSheet;
 import coffer.app.core.Services;
 import coffer.app.core.Strings;
+import coffer.app.health.PlainFilesBanner;
 import coffer.app.options.OptionsSheet;
 import coffer.app.ui.Icon;
 import coffer.app.ui.Sheets;
@@ -61,6 +62,7 @@ final class VaultPage extends VBox {
             Ui.styled(Ui.row(title, Ui.spacer(), options, menu.button()), "page-heading"),
             lackingKey(),
             secondCopy(),
+            PlainFilesBanner.of(vault.path(), services),
             scroll);
     following = vault.state.subscribe(this::follow);
   }
