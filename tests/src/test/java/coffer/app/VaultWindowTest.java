@@ -49,6 +49,11 @@ class VaultWindowTest {
         .sees("This vault is locked")
         .sees("Sealed, software protection");
 
+    desktop.sh("echo plain >~/Dropbox/Papers/taxes.txt");
+    user.sees("Not encrypted: “taxes.txt”, saved");
+    desktop.sh("rm ~/Dropbox/Papers/taxes.txt");
+    user.seesNo("Not encrypted");
+
     user.at("Password").types("not the password").presses("Return").sees("Wrong password");
     assertThat(desktop.isMounted("Papers")).isFalse();
     user.unlocks().at("Show files").presses("Return");

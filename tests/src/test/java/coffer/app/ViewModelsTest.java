@@ -72,6 +72,62 @@ class ViewModelsTest extends Windowless {
   }
 
   @Test
+  void aPlaceWhoseVaultHasVanishedTakesASecondLookAndSyncedKeysAWarning() throws Exception {
+    added();
+    desktop.sh("mv ~/Dropbox/Papers gone; mkdir -p ~/Dropbox/Papers/.stfolder");
+    desktop.sh("mv device ~/Dropbox/; ln -s ~/Dropbox/device device");
+    try (CreateModel model = new CreateModel(services, created::add)) {
+      model.name.set("Papers");
+      model.place.set(desktop.path("home/Dropbox"));
+      model.next();
+      assertThat(outcome(model.progress)).contains("is gone", "Next again");
+      assertThat(model.step.get()).isEqualTo(CreateModel.Step.PLACE);
+      model.next();
+      assertThat(outcome(model.progress)).isEmpty();
+      assertThat(model.step.get()).isEqualTo(CreateModel.Step.KIND);
+    }
+    try (CreateModel model = submitted(Mode.CRYPTOMATOR)) {
+      confirm(model);
+    }
+    assertThat(services.notices().shown).singleElement().asString().contains("Dropbox syncs");
+  }
+
+  @Test
+  void theSavedKeyNamesItsVaultAndEveryReaderTakesIt() throws Exception {
+    String name = "zoo 24 art 上海 Ωmega";
+    Path place = Files.createDirectory(desktop.path("home/one\nabandon\u2028zoo"));
+    Path file = desktop.path("saved.txt");
+    try (CreateModel model = new CreateModel(services, created::add)) {
+      model.name.set(name);
+      model.place.set(place);
+      model.step.set(CreateModel.Step.PASSWORD);
+      choose(model.password, Desktop.PASSWORD);
+      model.next();
+      outcome(model.progress);
+      model.key().save(file);
+      assertThat(outcome(model.progress)).isEmpty();
+      confirm(model);
+    }
+    assertThat(Files.readString(file)).contains("“" + name + "”", "~/one");
+
+    try (RecoverModel model = new RecoverModel(listed(created.getFirst()), services)) {
+      model.load(file);
+      assertThat(outcome(model.progress)).isEmpty();
+      assertThat(model.words.get().split(" ")).hasSize(24);
+    }
+    desktop.sh("coffer recover ~/one*/zoo* --recovery-key-file saved.txt --password-file pw");
+    Path script = Desktop.CHECKOUT.resolve("recovery/recover_vault.py");
+    desktop.sh("/usr/bin/python3 '" + script + "' ~/one*/zoo* out --recovery-key-file saved.txt");
+  }
+
+  private void confirm(CreateModel model) throws Exception {
+    model.next();
+    answer(model.key());
+    model.next();
+    until(() -> !created.isEmpty());
+  }
+
+  @Test
   void aCancelledUnlockLeavesTheVaultLocked() throws Exception {
     VaultModel vault = added();
     UnlockModel typed = new UnlockModel(vault, services);

@@ -34,6 +34,38 @@ class CheckTest {
   }
 
   @Test
+  void aPlainFileInTheStoredFolderIsAWarningWhileItLastsAndReachesNoLog() throws Exception {
+    String script =
+        """
+        coffer create vault --password-file pw >/dev/null
+        echo secret >vault/divorce.txt; echo secret >"$(echo vault/d/*/*)/salary.txt"
+        coffer status vault | grep -c -E '(divorce|salary).txt: not encrypted'
+        coffer mount vault Vault --password-file pw 2>mount.log
+        grep -c "2 items in the vault's stored folder are not encrypted" mount.log
+        coffer status --json | grep -c '"storedPath": "divorce.txt"'
+        coffer check vault --repair --json 2>check.log | grep -m2 -E '"(kind|severity)"' | xargs
+        tail -1 check.log
+        grep -r -l -e divorce -e salary .local *.log || true
+        mv vault/divorce.txt vault/d/*/*/salary.txt Vault/
+        coffer status vault | grep -c warning || true
+        coffer check vault 2>&1 | tail -1
+        """;
+
+    assertThat(device.asOrdinaryUser(script).exits(0).out())
+        .isEqualTo(
+            """
+            2
+            1
+            1
+            kind: not-encrypted, severity: warning,
+            WARNING: The vault is whole, but 2 items in the vault's stored folder are not \
+            encrypted. See above for what to move.
+            0
+            Found no damage.
+            """);
+  }
+
+  @Test
   void anOrdinaryUserChecksAndRepairsUnlockedAndLocked() throws Exception {
     String script =
         """

@@ -17,7 +17,8 @@ class CreateTest {
             .says("software protection", "Without this computer, only the recovery key opens");
 
     assertThat(run.out()).matches("([a-z]+\\s){24}");
-    assertThat(device.ok("ls vault")).isEqualTo("d\nroster\nvault.coffer");
+    assertThat(device.ok("LC_ALL=C ls vault"))
+        .isEqualTo("README-Coffer.txt\nd\nroster\nvault.coffer");
     assertThat(device.ok("find home -perm /077 -type f; stat -c %a home")).isEqualTo("700");
     device.ok("cd vault/roster; [[ $(sha256sum *.rec | cut -c1-64).rec == $(ls) ]]");
   }
@@ -50,6 +51,55 @@ class CreateTest {
     device.sh(create + " full").exits(1).says("not empty");
     device.sh(create + " pw").exits(1).says("Not a directory");
     assertThat(device.ok(state)).isEqualTo(before);
+  }
+
+  @Test
+  void warnsOfEveryKeyThatGoesIntoASyncedFolder() throws Exception {
+    device.ok("mkdir -p user/Dropbox/vault/.stfolder; ln -s user/Dropbox box");
+    String key = "WARNING: The recovery key in " + device.path("user/Dropbox");
+    String home = "WARNING: Coffer keeps this device's keys in " + device.path("user/Dropbox");
+    String vault = " box/vault --password-file pw ";
+
+    Run made = device.sh("coffer create" + vault + "--recovery-key-file box/key").exits(0);
+    assertThat(made.says(key, "synced by Dropbox").err()).doesNotContain(home);
+    assertThat(made.out()).isEmpty();
+    device.sh("coffer recovery-key" + vault + "--replace >box/next").exits(0).says(key);
+    device
+        .sh("COFFER_HOME=box/a coffer recover" + vault + "--recovery-key-file box/next")
+        .exits(0)
+        .says(key, home);
+    device.sh("COFFER_HOME=box/b coffer device request" + vault).exits(0).says(home);
+    device
+        .sh("COFFER_HOME=box/a coffer convert" + vault + "copy --recovery-key-file box/third")
+        .exits(0)
+        .says(key, home);
+    Run safe = device.sh("coffer recovery-key copy --password-file pw >safe").exits(0);
+    assertThat(safe.err()).doesNotContain("WARNING");
+  }
+
+  @Test
+  void asksBeforeItMakesASecondVaultWhereOneHasVanishedOrElseWarns() throws Exception {
+    device.mountNew("cryptomator");
+    device.ok("coffer unmount mnt; mv vault unplugged");
+    String create = "coffer mount --create --mode cryptomator vault mnt --password-file pw";
+    String answering =
+        """
+        import pty
+        pid, tty = pty.fork()
+        if pid == 0:
+            os.execlp('sh', 'sh', '-c', '%s')
+        seen = b''
+        while not seen.endswith(b'[y/N] '):
+            seen += os.read(tty, 1)
+        os.write(tty, b'%s\\n')
+        print(b'is gone' in seen, os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1]))
+        """;
+
+    assertThat(device.python(answering.formatted(create, ""))).isEqualTo("True 1");
+    assertThat(device.path("vault")).doesNotExist();
+    String explicit = "coffer create --mode cryptomator vault --password-file pw";
+    assertThat(device.python(answering.formatted(explicit, "y"))).isEqualTo("True 0");
+    device.sh("rm -r vault; " + create).exits(0).says("WARNING", "is gone", "Unlocked at");
   }
 
   @Test

@@ -2,6 +2,10 @@ package coffer.tests;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.security.SecureRandom;
+import org.cryptomator.cryptolib.common.MasterkeyFileAccess;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -85,21 +89,44 @@ class KeysTest {
         new String[] {
           "printf 'caf\\xc3\\xa9 \\r\\n'",
           "printf '\\xef\\xbb\\xbfcafe\\xcc\\x81 \\n'",
-          "printf 'caf\\xc3\\xa9 \\r\\n' | iconv -f utf-8 -t utf-16"
+          "printf 'caf\\xc3\\xa9 \\r\\n' | iconv -f utf-8 -t utf-16",
+          "printf '\\r\\ncaf\\xc3\\xa9 \\r\\n\\r\\n \\t\\r\\n'"
         }) {
       device.ok(saved + " | LC_ALL=C " + OPEN + "--password-file -");
     }
-    device.ok(OPEN + "--password-command 'cat pw'");
+    device.ok(OPEN + "--password-command 'cat pw; echo; echo'");
     device.ok(OPEN + "--password-file <(cat pw)");
 
     device.sh("printf 'caf\\xc3\\xa9' | " + OPEN + "--password-file -").exits(3);
-    device.sh(OPEN + "--password-command 'cat pw; echo; echo'").exits(3).says("more than one line");
+    device
+        .sh(OPEN + "--password-command 'cat pw; echo; echo x'")
+        .exits(3)
+        .says("more than one line");
     device.sh("printf 'caf\\xe9 ' | " + OPEN + "--password-file -").exits(2).says("UTF-8");
     device.sh(OPEN + "--password-command 'cat pw; false'").exits(1).says("status 1");
     device.sh(OPEN + "--password-command 'echo \" x\"'").exits(3).says("with a space");
     device.sh(OPEN + "--password-file /dev/null").exits(3).says("empty");
     device.sh(OPEN + "--password-file missing").exits(1).says("missing");
     device.sh(OPEN + "--password-file /dev/zero").exits(2).says("16 KiB");
+  }
+
+  @Test
+  void aPasswordThatEndsInALineBreakStillOpensAndPasswdNamesTheKeyFileThatItLeaves()
+      throws Exception {
+    // As a program that reads a password file whole would have made it.
+    device.ok("coffer create vault --mode cryptomator --password-file pw");
+    Path keyFile = device.path("vault/masterkey.cryptomator");
+    MasterkeyFileAccess keys = new MasterkeyFileAccess(new byte[0], new SecureRandom());
+    keys.persist(keys.load(keyFile, "correct horse"), keyFile, "odd\n");
+    device.ok("printf 'odd\\n\\n' >odd; printf 'next\\n\\n\\n' >new");
+    Files.copy(keyFile, device.path("vault/spare.json"));
+
+    device
+        .sh("coffer passwd vault --password-file odd --new-password-file new")
+        .exits(0)
+        .says("WARNING", "spare.json is another key file");
+    device.ok("cmp vault/masterkey.cryptomator vault/masterkey.cryptomator.*.bkup");
+    device.ok(OPEN + "--password-command 'printf next'; " + OPEN + "--password-file new");
   }
 
   @Test
