@@ -353,13 +353,14 @@ def read_seed(key_file: Path | None) -> bytes:
     data = key_file.read_bytes() if key_file else getpass.getpass("Recovery key: ").encode()
     text = data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8", "replace")
     words, english = [], Mnemonic("english")
-    for line in unicodedata.normalize("NFKC", text.replace("\0", "")).lower().splitlines():
-        found = re.findall(r"[^\W\d_]+", line)
+    for line in text.replace("\0", "").lower().splitlines():
+        found = re.findall("[a-z]+", line)
         # A line that starts with "# " is a remark, unless it holds nothing but recovery words.
         if not re.match(r"[\W_]*#\s", line) or set(found) <= set(english.wordlist):
             words += found
     if len(words) != 24:
-        sys.exit(f"A sealed vault's recovery key has 24 words, and this has {len(words)}.")
+        advice = ' Put "# " before any line that is not part of it.' if len(words) > 24 else ""
+        sys.exit(f"A sealed vault's recovery key has 24 words, and this has {len(words)}.{advice}")
     if wrong := [str(n) for n, word in enumerate(words, 1) if word not in english.wordlist]:
         sys.exit(f"Word {', '.join(wrong)} of the recovery key is mistyped.")
     if not english.check(" ".join(words)):

@@ -92,6 +92,7 @@ class RecoverVaultTest(unittest.TestCase):
             (labelled, "utf-8-sig"),
             (labelled, "utf-16"),
             (labelled, "cp1252"),
+            ("Ключ №\n" + words, "utf-8"),
             ("# " + words.replace(" ", "\n# "), "ascii"),
         ):
             key.write_text(text, encoding, "replace")
