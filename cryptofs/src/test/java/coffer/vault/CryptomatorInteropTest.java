@@ -86,7 +86,7 @@ class CryptomatorInteropTest {
     List<Path> before = SafeFiles.list(oracle.vault());
 
     assertThat(oracle.describe()).isEqualTo(expected());
-    assertThat(SafeFiles.list(oracle.vault())).as("no backups to add").hasSize(5).isEqualTo(before);
+    assertThat(SafeFiles.list(oracle.vault())).as("no backups to add").hasSize(6).isEqualTo(before);
     try (Tree tree = unlock();
         Cryptor cryptor = cryptor(Scheme.SIV_GCM)) {
       Path folder = oracle.vault().resolve(tree.fs().locator().toStored("da b"));

@@ -67,7 +67,9 @@ public final class RecoveryKey implements AutoCloseable {
       throw new ParseException(
           "A recovery key has 24 words, or 48 for a Cryptomator vault, but this has "
               + words.size()
-              + ".",
+              + (words.size() > WORDS
+                  ? ". Put \"# \" before any line that is not part of it."
+                  : "."),
           0);
     }
     byte[] bytes = {};

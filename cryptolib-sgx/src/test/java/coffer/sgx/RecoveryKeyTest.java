@@ -50,6 +50,8 @@ class RecoveryKeyTest {
   void saysWhatIsWrong() {
     assertThatThrownBy(() -> RecoveryKey.parse(String.join(" ", words.subList(0, 23))))
         .hasMessageContaining("this has 23");
+    assertThatThrownBy(() -> RecoveryKey.parse("My key:\n" + String.join(" ", words)))
+        .hasMessageContaining("this has 26. Put \"# \" before");
     Collections.swap(words, 0, 1);
     assertThatThrownBy(() -> RecoveryKey.parse(String.join(" ", words)))
         .hasMessageContaining("out of order");
