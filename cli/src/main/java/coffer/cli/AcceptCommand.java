@@ -1,5 +1,7 @@
 package coffer.cli;
 
+import picocli.CommandLine.Option;
+import org.jspecify.annotations.Nullable;
 import coffer.fs.Alert;
 import coffer.mount.Mounts;
 import coffer.mount.Text;
@@ -29,10 +31,19 @@ final class AcceptCommand extends VaultCommand {
               + " whole vault, which also makes a backup copy writable.")
   private Path path = Path.of("/");
 
+  @Option(
+      names = "--from",
+      paramLabel = "DEVICE",
+      description = "Take only the last work of a revoked device, by its name or id.")
+  private @Nullable String from;
+
   @Override
   void run(DeviceHome home, Mounts mounts) throws VaultException {
+    if (from != null && !path.equals(Path.of("/"))) {
+      throw new VaultException(VaultException.Reason.USAGE, "Give either PATH or --from.");
+    }
     boolean wasCopy = Vault.at(vault, home).isSecondCopy();
-    List<Alert> accepted = mounts.accept(vault, path, password::current);
+    List<Alert> accepted = from != null ? mounts.acceptWorkOf(vault, from, password::current) : mounts.accept(vault, path, password::current);
     for (Alert alert : accepted) {
       System.out.println(Text.printable(alert.path() + ": " + alert.problem()));
     }

@@ -1,5 +1,6 @@
 package coffer.cli;
 
+import coffer.fs.Alert;
 import coffer.fs.Health;
 import coffer.fs.Health.Severity;
 import coffer.mount.Mounts;
@@ -56,6 +57,12 @@ final class CheckCommand extends VaultCommand {
     if (plain > 0 && damage + unchecked > 0) {
       Coffer.say("WARNING: " + exposed);
     }
+    for (Health.Item item : health.findings()) {
+      if (item.alert().filter(alert -> alert.kind() == Alert.Kind.REVOKED).isPresent()) {
+        throw new VaultException(
+            Reason.NOT_ENROLLED, "This device has been revoked, so it cannot check what was written since. Check the vault on another.");
+      }
+    }
     if (damage > 0) {
       throw new VaultException(
           Reason.DAMAGED, "Found " + Text.count(damage, "problem") + advice(health, damage));
@@ -67,13 +74,16 @@ final class CheckCommand extends VaultCommand {
               + ". Mend the cause (for a permission, chmod u+rX in the mount), and check again.");
     }
     Coffer.say(plain > 0 ? "WARNING: The vault is whole, but " + exposed : "Found no damage.");
+    long delays = health.count(Severity.DELAY);
+    if (delays > 0) {
+      Coffer.say("But " + Text.count(delays, "change") + " cannot be confirmed yet. See above.");
+    }
   }
 
   private String advice(Health health, long damage) {
     if (health.findings().stream()
         .allMatch(item -> item.severity() != Severity.DAMAGE || item.advice() != null)) {
-      return ". The vault is not as it was written, which no repair mends. See above for the way"
-          + " out.";
+      return ". No repair mends that. See above for the way out.";
     }
     if (!repair) {
       return ". Let the vault finish syncing. If they stay, restore the stored files from a backup"

@@ -43,16 +43,18 @@ final class CreateOptions {
   private @Nullable Mode mode;
 
   @Mixin private ProtectionOption protection = new ProtectionOption();
-  @Mixin private RecoveryKeyOutput key = new RecoveryKeyOutput();
+  @Mixin private NameOption name = new NameOption();
+ @Mixin private RecoveryKeyOutput key = new RecoveryKeyOutput();
 
   boolean isAnyGiven() {
-    return mode != null || protection.isGiven() || key.isGiven();
+    return mode != null || protection.isGiven() || name.isGiven() || key.isGiven();
   }
 
   /** Refuses all that can be refused before the password is asked for. */
   void check(Path vault, DeviceHome home) throws VaultException {
     protection.check(Objects.requireNonNullElse(mode, Mode.SEALED));
-    Vault.checkNewFolder(vault, home);
+    name.check(Objects.requireNonNullElse(mode, Mode.SEALED));
+ Vault.checkNewFolder(vault, home);
     key.check(vault);
   }
 
@@ -89,7 +91,7 @@ final class CreateOptions {
       Coffer.say("Its password alone opens it, on any computer. The recovery key resets that.");
     } else {
       Protection chosen = protection.chosen();
-      Vault vault = SealedVault.create(folder, home, chosen, password, key::keep);
+      Vault vault = SealedVault.create(folder, home, name.chosen(), chosen, password, key::keep);
       Coffer.say("Created a sealed vault in " + vault.path() + ", with " + chosen + " protection.");
       Coffer.say(
           "Without this computer, only the recovery key opens this vault: the password is not"

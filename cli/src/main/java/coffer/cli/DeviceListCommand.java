@@ -89,8 +89,7 @@ final class DeviceListCommand implements Callable<Integer> {
   private static void print(Roster roster, String self, List<Request> requests) {
     row("ID", "KIND", "STATE", "SINCE", "BY", "NAME");
     for (Member member : roster.members()) {
-      Member.Act revoked = member.revoked();
-      Member.Act last = revoked != null ? revoked : member.added();
+      Member.Act last = member.lastAct();
       row(
           member.shortId(),
           member.id().equals(self)

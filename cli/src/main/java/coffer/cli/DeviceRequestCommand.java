@@ -23,13 +23,9 @@ import picocli.CommandLine.Option;
     },
     footer = "%nExample:%n  coffer device request ~/Dropbox/vault")
 final class DeviceRequestCommand extends VaultCommand {
-  @Option(
-      names = "--name",
-      paramLabel = "NAME",
-      description = "What to call this device; your provider can read it. Default: its host name.")
-  private @Nullable String name;
+  @Mixin private NameOption name = new NameOption();
 
-  @Option(names = "--again", description = "Withdraw the waiting request, and make a new one.")
+@Option(names = "--again", description = "Withdraw the waiting request, and make a new one.")
   private boolean again;
 
   @Mixin private ProtectionOption protection = new ProtectionOption();
@@ -47,8 +43,8 @@ final class DeviceRequestCommand extends VaultCommand {
       protection.check(Mode.SEALED);
       Protection chosen = protection.chosen();
       try (Password next = password.chosen()) {
-        String label = Objects.requireNonNullElseGet(name, Devices::defaultName);
-        request = devices.request(label, chosen, next);
+        
+        request = devices.request(name.chosen(), chosen, next);
       }
       Coffer.say("Asked to join as " + request.name() + ", with " + chosen + " protection.");
     }

@@ -29,7 +29,8 @@ final class DeviceRevokeCommand extends VaultCommand {
   void run(DeviceHome home, Mounts mounts) throws VaultException {
     Devices devices = DeviceCommand.sealed(vault, home).devices();
     Member member = devices.revocable(device);
-    List<Member> staying;
+    RosterNotes notes = RosterNotes.beforeNewKey(devices, other -> !other.id().equals(member.id()));
+ List<Member> staying;
     try (Password current = password.current()) {
       staying = devices.revoke(member, current);
     }
@@ -37,7 +38,8 @@ final class DeviceRevokeCommand extends VaultCommand {
     Coffer.say(
         "It cannot read what is written from now on, here or on a device that has synced. It can"
             + " still read all names, and each file until that changes.");
-    for (Member other : staying) {
+    notes.sayLatecomers();
+ for (Member other : staying) {
       Coffer.say("It added " + other.label() + ", which stays. Check that it is yours.");
     }
     Coffer.say("If the recovery key was ever on it, run `coffer recovery-key --replace` too.");

@@ -68,7 +68,7 @@ final class MountCommand extends VaultCommand {
 
   @Option(
       names = "--create",
-      description = "First make the vault, if there is none. The next three options say how.")
+      description = "First make the vault, if there is none. The next four options say how.")
   private boolean create;
 
   @Mixin private CreateOptions creation = new CreateOptions();
@@ -79,7 +79,7 @@ final class MountCommand extends VaultCommand {
     if (!create && creation.isAnyGiven()) {
       throw new VaultException(
           Reason.USAGE,
-          "--mode, --protection and --recovery-key-file are for a new vault. Add --create, or"
+          "--mode, --protection, --name and --recovery-key-file are for a new vault. Add --create, or"
               + " leave them out.");
     }
     if (!create || Vault.exists(options.vault())) {

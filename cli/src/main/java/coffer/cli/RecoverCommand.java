@@ -1,5 +1,10 @@
 package coffer.cli;
 
+import coffer.vault.SealedVault;
+import coffer.vault.Devices;
+import coffer.sgx.Roster;
+import coffer.sgx.Member;
+import java.util.Optional;
 import coffer.mount.Mounts;
 import coffer.sgx.Password;
 import coffer.sgx.Protection;
@@ -31,28 +36,65 @@ final class RecoverCommand extends VaultCommand {
 
   @Mixin private ProtectionOption protection = new ProtectionOption();
 
+  @Mixin private NameOption name = new NameOption();
+
   @Override
   void run(DeviceHome home, Mounts mounts) throws VaultException {
     password.checkBeside(keyFile);
     Vault found = Vault.at(vault, home);
     protection.check(found.mode());
-    Protection chosen = protection.chosen();
-    try (RecoveryKey key = readKey(found.mode() == Mode.SEALED ? 24 : 48)) {
-      found.checkRecoveryKey(key);
+    name.check(found.mode());
+    if (found instanceof SealedVault sealed) {
+      enrol(sealed, mounts);
+    } else {
+      try (RecoveryKey key = readKey(48)) {
+        found.checkRecoveryKey(key);
+        try (Password next = password.chosen()) {
+          found.recover(key, protection.chosen(), next);
+        }
+      }
+      Coffer.say("Reset the password, for every device.");
+    }
+    Coffer.say("Open the vault with `coffer mount` and the new password.");
+    PasswdCommand.nameOlderKeyFiles(found);
+    SyncWarnings.give(home, keyFile);
+  }
+
+  private void enrol(SealedVault sealed, Mounts mounts) throws VaultException {
+    Devices devices = sealed.devices();
+    Roster roster = devices.roster();
+    Optional<Member> earlier = devices.self().flatMap(roster::member).filter(Member::isActive);
+    RosterNotes.sayNewestChange(roster);
+    try (RecoveryKey key = readKey(24)) {
+      sealed.checkRecoveryKey(key);
       try (Password next = password.chosen()) {
-        found.recover(key, chosen, next);
+        String called = earlier.filter(_ -> !name.isGiven()).map(Member::name).orElse(name.chosen());
+        sealed.recover(key, called, protection.chosen(), next);
+        Coffer.say("Enrolled this device, with " + protection.chosen() + " protection.");
+        if (earlier.isPresent()) {
+          offerToRevoke(earlier.get(), devices, next, mounts.mountPointOf(vault).isPresent());
+        } else {
+          Coffer.say("If a computer was lost, find it in `coffer device list` and revoke it.");
+        }
+      }
+    }
+  }
+
+  /** An unlocked vault still goes by the earlier entry, and would stop writing. */
+  private static void offerToRevoke(Member earlier, Devices devices, Password next, boolean unlocked) throws VaultException {
+    Coffer.say(
+        "This computer was a member already, as " + earlier.label() + ". That entry is still active, and a backup of your home folder opens it with the old password.");
+    if (!unlocked && Terminal.isAttended()) {
+      RosterNotes notes = RosterNotes.beforeNewKey(devices, other -> !other.id().equals(earlier.id()));
+      if (Terminal.confirm("Revoke the earlier entry? [y/N] ", "`coffer device revoke`")) {
+        devices.revoke(earlier, next);
+        Coffer.say("Revoked " + earlier.label() + ".");
+        notes.sayLatecomers();
+        return;
       }
     }
     Coffer.say(
-        found.mode() == Mode.SEALED
-            ? "Enrolled this device, with " + chosen + " protection."
-            : "Reset the password, for every device.");
-    Coffer.say("Open the vault with `coffer mount` and the new password.");
-    if (found.mode() == Mode.SEALED) {
-      Coffer.say("If a computer was lost, find it in `coffer device list` and revoke it.");
-    }
-    PasswdCommand.nameOlderKeyFiles(found);
-    SyncWarnings.give(home, keyFile);
+        "To end that, %srun `coffer device revoke VAULT %s`.".formatted(unlocked ? "lock the vault and " : "", earlier.shortId()));
   }
 
   private RecoveryKey readKey(int words) throws VaultException {

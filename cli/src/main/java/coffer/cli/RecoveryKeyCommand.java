@@ -1,5 +1,6 @@
 package coffer.cli;
 
+import coffer.sgx.Member;
 import coffer.mount.Mounts;
 import coffer.sgx.Password;
 import coffer.sgx.RecoveryKey;
@@ -48,12 +49,14 @@ final class RecoveryKeyCommand extends VaultCommand {
               + " --replace to make a new one.");
     }
     sealed.checkEnrolled();
+ RosterNotes notes = RosterNotes.beforeNewKey(sealed.devices(), member -> member.role() == Member.Role.DEVICE);
     try (Password current = password.current()) {
       sealed.devices().replaceRecoveryKey(current, output::keep);
     }
     Coffer.say(
         "Replaced the recovery key. The old one still opens files that have not changed since, so"
             + " destroy it, but only once every device has synced.");
+ notes.sayLatecomers();
   }
 
   private void show(CryptomatorVault cryptomator) throws VaultException {

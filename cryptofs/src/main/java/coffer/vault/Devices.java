@@ -188,14 +188,8 @@ public final class Devices {
   /** The one device that a name, or the start of an id, stands for, if it can be revoked here. */
   public Member revocable(String nameOrId) throws VaultException {
     Enrolled device = vault.enrolled(false);
-    List<Member> named =
-        device.roster().members().stream()
-            .filter(
-                member ->
-                    (!nameOrId.isEmpty() && member.name().equals(nameOrId))
-                        || (nameOrId.length() >= 4 && member.id().startsWith(nameOrId)))
-            .toList();
-    List<Member> active = named.stream().filter(Member::isActive).toList();
+    List<Member> named = named(device.roster(), nameOrId);
+List<Member> active = named.stream().filter(Member::isActive).toList();
     if (active.size() != 1) {
       String problem =
           active.size() > 1
@@ -215,6 +209,25 @@ public final class Devices {
           "That is this device, which would know the new key. Revoke it on another device.");
     }
     return member;
+  }
+
+  /** The one device that is shut out, and that a name or the start of an id stands for. */
+  public Member revoked(String nameOrId) throws VaultException {
+    List<Member> out = named(roster(), nameOrId).stream().filter(member -> !member.isActive()).toList();
+    if (out.size() != 1) {
+      throw new VaultException(
+          (out.isEmpty() ? "No revoked device matches " : "Several revoked devices match ") + nameOrId + ". Give the id that `coffer device list` shows.");
+    }
+    return out.getFirst();
+  }
+
+  private static List<Member> named(Roster roster, String nameOrId) {
+    return roster.members().stream()
+        .filter(
+            member ->
+                (!nameOrId.isEmpty() && member.name().equals(nameOrId))
+                    || (nameOrId.length() >= 4 && member.id().startsWith(nameOrId)))
+        .toList();
   }
 
   /**

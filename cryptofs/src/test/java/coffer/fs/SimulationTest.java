@@ -26,7 +26,7 @@ class SimulationTest {
   @EnumSource
   void devicesConvergeInAnyOrderAndKeepEveryVersion(Mode mode, @TempDir Path folder)
       throws Exception {
-    for (int first = Integer.getInteger("from", 0); first < SEEDS; first += SEEDS_PER_VAULT) {
+    for (int first = 0; first < SEEDS; first += SEEDS_PER_VAULT) {
       List<Peer> peers = Peer.group(Files.createDirectory(folder.resolve("v" + first)), mode, 3);
       for (int seed = first; seed < first + SEEDS_PER_VAULT; seed++) {
         try {
@@ -48,7 +48,7 @@ class SimulationTest {
   @Test
   void threeDevicesMayDoAnythingToOneLongName(@TempDir Path folder) throws Exception {
     List<Peer> peers = Peer.group(folder, Mode.SEALED, 3);
-    for (int seed = Integer.getInteger("from", 0); seed < 2 * SEEDS; seed++) {
+    for (int seed = 0; seed < 2 * SEEDS; seed++) {
       Simulation simulation = new Simulation(peers, seed, (_, _) -> {});
       try {
         for (int round = 0; round < ROUNDS; round++) {

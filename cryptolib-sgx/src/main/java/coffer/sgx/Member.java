@@ -54,6 +54,11 @@ public record Member(
     return state == State.ACTIVE;
   }
 
+  /** What revoked it, or else what added it. */
+  public Act lastAct() {
+    return revoked != null ? revoked : added;
+  }
+
   /** Enough of the id to tell members apart by eye. */
   public String shortId() {
     return id.substring(0, SHORT_ID);

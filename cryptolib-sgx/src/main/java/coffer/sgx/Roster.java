@@ -1,5 +1,6 @@
 package coffer.sgx;
 
+import java.util.Collections;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
@@ -64,6 +65,11 @@ public record Roster(
 
   public Optional<Member> member(String id) {
     return members.stream().filter(member -> member.id().equals(id)).findFirst();
+  }
+
+  /** The member that was added or revoked last, by the clocks of those who did it. */
+  public Member lastChanged() {
+    return Collections.max(members, Comparator.comparing((Member member) -> member.lastAct().time()).thenComparing(Member::isActive));
   }
 
   public List<Member> active(Member.Role role) {

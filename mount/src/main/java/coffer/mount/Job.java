@@ -16,6 +16,7 @@ interface Job<A extends Record> {
       List.of(
           CheckJob.class,
           AcceptJob.class,
+ AcceptWorkJob.class,
           Audits.TrailJob.class,
           Audits.ExportJob.class,
           HistoryJob.class,

@@ -1,5 +1,6 @@
 package coffer.mount;
 
+import coffer.vault.SealedVault;
 import coffer.fs.Alert;
 import coffer.fs.CryptoFileSystem;
 import coffer.fs.Health;
@@ -165,6 +166,15 @@ public final class Mounts {
       source = () -> adopt(vault, password);
     }
     return Jobs.run(vault, home, new AcceptJob(plain), source, _ -> {}).alerts();
+  }
+
+  /** The same for the last work of a revoked device, which has this name or start of an id. */
+  public List<Alert> acceptWorkOf(Path folder, String device, PasswordSource password) throws VaultException {
+    if (!(Vault.at(folder, home) instanceof SealedVault vault)) {
+      throw AcceptJob.noJournal();
+    }
+    AcceptWorkJob job = new AcceptWorkJob(vault.devices().revoked(device).id());
+    return Jobs.run(vault, home, job, password, _ -> {}).alerts();
   }
 
   /** The path from the top of the vault, of one that may go through its mount point. */
