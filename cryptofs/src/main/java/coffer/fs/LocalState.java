@@ -9,11 +9,14 @@ import coffer.sgx.Preamble;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.file.AccessMode;
+import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** The folder in which this device keeps what it knows of one copy of a vault. It never syncs. */
@@ -36,10 +39,14 @@ public final class LocalState implements Closeable {
 
   /** Null while another process, or another unlocking in this one, writes the same copy. */
   public static @Nullable LocalState toWrite(Path path) throws IOException {
-    Descriptor folder = Descriptor.openDirectory(path);
+    Descriptor folder = open(path);
     boolean taken = false;
     try {
       folder.place().resolve(UNDO).mkdir(0700);
+      // A full disk can be freed, but here nothing that is changed could ever be recorded.
+      for (Path written : List.of(path, path.resolve(UNDO))) {
+        written.getFileSystem().provider().checkAccess(written, AccessMode.WRITE);
+      }
       taken = folder.tryLock();
       return taken ? new LocalState(path, folder) : null;
     } finally {
@@ -57,7 +64,7 @@ public final class LocalState implements Closeable {
     if (!Files.isDirectory(path.resolve(UNDO))) {
       return true;
     }
-    try (Descriptor opened = Descriptor.openDirectory(path)) {
+    try (Descriptor opened = open(path)) {
       return !opened.tryLock() || isUnsettled();
     }
   }
@@ -67,7 +74,7 @@ public final class LocalState implements Closeable {
     if (!Files.isDirectory(path.resolve(UNDO))) {
       return false;
     }
-    try (Descriptor opened = Descriptor.openDirectory(path)) {
+    try (Descriptor opened = open(path)) {
       Place log = opened.place().resolve(UNDO);
       return log.list().stream().anyMatch(UndoSegment::isName)
           || SpareLease.beside(log).taken() != null;
@@ -86,7 +93,7 @@ public final class LocalState implements Closeable {
     if (!Files.isDirectory(path)) {
       return;
     }
-    try (Descriptor opened = Descriptor.openDirectory(path)) {
+    try (Descriptor opened = open(path)) {
       Place history = opened.place().resolve(Shelf.HISTORY);
       List<Place> files = list(opened.place());
       files.addAll(list(opened.place().resolve(UNDO)));
@@ -102,6 +109,22 @@ public final class LocalState implements Closeable {
         }
       }
     }
+  }
+
+  /** Its disk is seldom the vault's, which any other failure is taken to be about. */
+  private static Descriptor open(Path path) throws PosixException {
+    return Descriptor.openDirectory(path).locatedIn(location(path));
+  }
+
+  /** The same for a failure of the JDK's. */
+  IOException located(IOException failure) {
+    String why = failure instanceof FileSystemException e ? e.getReason() : failure.getMessage();
+    return new IOException(
+        Objects.requireNonNullElse(why, "No access") + " in " + location(path), failure);
+  }
+
+  private static String location(Path path) {
+    return "this device's data folder, at " + path;
   }
 
   private static List<Place> list(Place folder) throws IOException {
@@ -130,7 +153,7 @@ public final class LocalState implements Closeable {
 
   synchronized Descriptor folder() throws IOException {
     if (folder == null) {
-      folder = Descriptor.openDirectory(path);
+      folder = open(path);
     }
     return folder;
   }

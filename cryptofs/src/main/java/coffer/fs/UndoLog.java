@@ -14,6 +14,7 @@ import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -48,6 +49,7 @@ final class UndoLog implements Closeable {
   private final Place folder;
   private final SpareLease spare;
   private volatile @Nullable Follower follower;
+  private volatile Consumer<DamageException> report = _ -> {};
   private final ScheduledThreadPoolExecutor timer =
       new ScheduledThreadPoolExecutor(1, Thread.ofPlatform().name("checkpoint").daemon().factory());
 
@@ -73,6 +75,11 @@ final class UndoLog implements Closeable {
     timer.setKeepAliveTime(1, TimeUnit.MINUTES);
     timer.allowCoreThreadTimeOut(true);
     timer.setExecuteExistingDelayedTasksAfterShutdownPolicy(false);
+  }
+
+  /** {@code report} is told whenever a checkpoint is {@link Postponed}. */
+  void reportTo(Consumer<DamageException> report) {
+    this.report = report;
   }
 
   /** No checkpoint happens before this, while a crash is still being settled. */
@@ -159,6 +166,8 @@ final class UndoLog implements Closeable {
       try {
         afterwards.run();
       } catch (IOException e) {
+        String problem = "the journal cannot be written for now: " + e.getMessage();
+        report.accept(new DamageException(DamageException.Category.NOTICE, "", problem));
         throw new Postponed(e);
       }
       for (UndoSegment segment : needless) {

@@ -1,18 +1,16 @@
 package coffer.journal;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
-import static java.nio.file.StandardOpenOption.CREATE;
-import static java.nio.file.StandardOpenOption.WRITE;
 
 import coffer.journal.Streams.Written;
+import coffer.posix.Descriptor;
+import coffer.posix.Place;
 import java.io.IOException;
 import java.nio.BufferUnderflowException;
 import java.nio.ByteBuffer;
-import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
@@ -46,13 +44,16 @@ final class LedgerFile {
   private static final int DEVICE_COUNT = 5;
   private static final int FORMER_ENTRY = 6;
   private static final int SLACK = 256 << 10;
+  private static final String NAME = "ledger";
+  private static final ThreadLocal<ByteBuffer> PIECE =
+      ThreadLocal.withInitial(() -> ByteBuffer.allocateDirect(64 << 10));
 
   private final Path path;
   private volatile long end;
   private volatile long firstBatch;
 
   LedgerFile(Path folder) {
-    path = folder.resolve("ledger");
+    path = folder.resolve(NAME);
   }
 
   void load(Ledger ledger, Streams streams) throws IOException {
@@ -169,27 +170,35 @@ final class LedgerFile {
     int start = batch.position();
     batch.put(entries).put(snapshot.tables).put(streams).flip();
     batch.putInt(start - Integer.BYTES, checksum(batch.slice(start, length)));
-    Path target = anew ? path.resolveSibling("ledger.new") : path;
-    long at = anew ? 0 : end;
-    try (FileChannel file = FileChannel.open(target, CREATE, WRITE)) {
-      file.truncate(at);
-      while (batch.hasRemaining()) { // In pieces: the JDK keeps a direct buffer of each one's size.
-        int count =
-            file.write(batch.slice(batch.position(), Math.min(batch.remaining(), SLACK)), at);
-        batch.position(batch.position() + count);
-        at += count;
+    Path folder = Objects.requireNonNull(path.getParent());
+    try (Descriptor opened =
+        Descriptor.openDirectory(folder).locatedIn("this device's data folder, at " + folder)) {
+      Place ledger = opened.place().resolve(NAME);
+      if (anew) {
+        Place next = opened.place().resolve(NAME + ".new");
+        write(next, 0, batch);
+        next.renameOver(ledger);
+        firstBatch = length;
+        end = batch.limit();
+        opened.sync(false);
+      } else {
+        write(ledger, end, batch);
+        end += batch.limit();
       }
-      file.force(false);
     }
-    if (anew) {
-      Files.move(target, path, StandardCopyOption.ATOMIC_MOVE);
-      firstBatch = length;
-    }
-    end = at;
-    if (anew) {
-      try (FileChannel folder = FileChannel.open(Objects.requireNonNull(path.getParent()))) {
-        folder.force(true);
+  }
+
+  /** Makes the file end with these bytes, durably. */
+  private static void write(Place place, long start, ByteBuffer bytes) throws IOException {
+    try (Descriptor file =
+        place.statIfExists() == null ? place.create(0600) : place.open(Place.Access.READ_WRITE)) {
+      file.truncate(start);
+      ByteBuffer piece = PIECE.get();
+      for (int at = 0; at < bytes.limit(); at += piece.limit()) {
+        piece.clear().put(bytes.slice(at, Math.min(bytes.limit() - at, piece.capacity())));
+        file.write(piece.flip(), start + at);
       }
+      file.sync(true);
     }
   }
 

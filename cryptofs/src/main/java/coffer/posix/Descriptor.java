@@ -1,7 +1,5 @@
 package coffer.posix;
 
-import static coffer.posix.Syscalls.check;
-
 import java.io.Closeable;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
@@ -18,6 +16,12 @@ public final class Descriptor implements Closeable {
 
   public static Descriptor openDirectory(Path directory) throws PosixException {
     return new Place(AT_FDCWD, directory + "/.").open(Place.Access.DIRECTORY);
+  }
+
+  /** Has every failure on this descriptor, or on what is opened below it, name this location. */
+  public Descriptor locatedIn(String location) {
+    Locations.set(fd, location);
+    return this;
   }
 
   public Place place() {
@@ -94,7 +98,12 @@ public final class Descriptor implements Closeable {
     int closing = fd;
     fd = -1;
     if (closing >= 0) {
+      Locations.set(closing, null); // First: closing frees the number for any thread.
       check(Syscalls.close(closing));
     }
+  }
+
+  private int check(int result) throws PosixException {
+    return Locations.check(fd, result);
   }
 }

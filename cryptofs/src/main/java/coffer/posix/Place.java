@@ -1,6 +1,5 @@
 package coffer.posix;
 
-import static coffer.posix.Syscalls.check;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.util.ArrayList;
@@ -46,7 +45,7 @@ public record Place(int fd, String path) {
 
   /** Opens no FIFO, socket or device: that fails with ENXIO. */
   public Descriptor open(Access access) throws PosixException {
-    return new Descriptor(check(Syscalls.open(fd, bytes(), access.code, 0)));
+    return opened(Syscalls.open(fd, bytes(), access.code, 0));
   }
 
   /** Pins the folder that holds it, so that its {@link Descriptor#procPath} crosses no link. */
@@ -56,7 +55,7 @@ public record Place(int fd, String path) {
 
   /** Creates a file that does not exist yet. The umask applies. */
   public Descriptor create(int mode) throws PosixException {
-    return new Descriptor(check(Syscalls.open(fd, bytes(), Access.CREATE.code, mode)));
+    return opened(Syscalls.open(fd, bytes(), Access.CREATE.code, mode));
   }
 
   public Stat stat() throws PosixException {
@@ -94,7 +93,7 @@ public record Place(int fd, String path) {
     int[] error = new int[1];
     byte[] names = Syscalls.list(fd, bytes(), most, error);
     if (names == null) {
-      throw new PosixException(error[0]);
+      throw new PosixException(error[0], Locations.of(fd));
     }
     List<Child> children = new ArrayList<>();
     String text = new String(names, UTF_8);
@@ -171,7 +170,16 @@ public record Place(int fd, String path) {
     return path.getBytes(UTF_8);
   }
 
-  private static boolean succeeded(int result, int tolerated) throws PosixException {
+  private Descriptor opened(int result) throws PosixException {
+    Locations.set(check(result), Locations.of(fd));
+    return new Descriptor(result);
+  }
+
+  private int check(int result) throws PosixException {
+    return Locations.check(fd, result);
+  }
+
+  private boolean succeeded(int result, int tolerated) throws PosixException {
     return result != -tolerated && check(result) >= 0;
   }
 }

@@ -1,14 +1,26 @@
 package coffer.posix;
 
 import java.io.IOException;
+import org.jspecify.annotations.Nullable;
 
 /** A failure that has an errno. */
 public final class PosixException extends IOException {
   private final int errno;
+  private final boolean located;
 
   public PosixException(int errno) {
-    super(Errno.describe(errno));
+    this(errno, null);
+  }
+
+  PosixException(int errno, @Nullable String location) {
+    super(location == null ? Errno.describe(errno) : Errno.describe(errno) + " in " + location);
     this.errno = errno;
+    this.located = location != null;
+  }
+
+  /** Whether the message says where it happened; see {@link Descriptor#locatedIn}. */
+  public boolean isLocated() {
+    return located;
   }
 
   public int errno() {

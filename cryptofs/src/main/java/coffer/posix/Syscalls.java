@@ -15,13 +15,6 @@ final class Syscalls {
 
   private Syscalls() {}
 
-  static int check(int result) throws PosixException {
-    if (result < 0) {
-      throw new PosixException(-result);
-    }
-    return result;
-  }
-
   static native int open(int fd, byte[] path, int access, int mode);
 
   static native int close(int fd);

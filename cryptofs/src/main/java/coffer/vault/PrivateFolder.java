@@ -1,7 +1,9 @@
 package coffer.vault;
 
 import coffer.posix.Descriptor;
+import coffer.posix.Errno;
 import coffer.posix.Owner;
+import coffer.posix.PosixException;
 import coffer.posix.Stat;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -11,6 +13,7 @@ import java.nio.file.Path;
 public final class PrivateFolder {
   private static final int OWNER_ALL = 0700;
   private static final int OTHERS_ANY = 0077;
+  private static final int GROUP_WRITE = 0020;
   private static final int WORLD_WRITE = 0002;
   private static final int STICKY = 01000;
 
@@ -26,7 +29,14 @@ public final class PrivateFolder {
       throw open(folder);
     }
     if ((stat.mode() & OTHERS_ANY) != 0) { // As a restored backup can leave it.
-      opened.place().chmod(stat.mode() & OWNER_ALL);
+      try {
+        opened.place().chmod(stat.mode() & OWNER_ALL);
+      } catch (PosixException e) {
+        // On a read-only disk nothing new is kept, and refusing would hide nothing that is there.
+        if (e.errno() != Errno.EROFS || (stat.mode() & GROUP_WRITE) != 0) {
+          throw e;
+        }
+      }
     }
   }
 

@@ -1,5 +1,7 @@
 package coffer.vault;
 
+import coffer.posix.Errno;
+import coffer.posix.PosixException;
 import coffer.posix.RefusedException;
 import java.io.IOException;
 import java.nio.file.AccessDeniedException;
@@ -39,7 +41,7 @@ public final class VaultException extends Exception {
       return new VaultException("Cannot " + action + ": " + why + ".");
     }
     String advice =
-        why.contains("space") || why.contains("quota")
+        isFullDisk(cause)
             ? "Free some space and try again."
             : "Check the path and its permissions, and try again.";
     VaultException failure = new VaultException("Cannot " + action + ": " + why + ". " + advice);
@@ -54,6 +56,13 @@ public final class VaultException extends Exception {
   @Override
   public String getMessage() {
     return Objects.requireNonNull(super.getMessage());
+  }
+
+  /** The JDK gives no errno, only the C library's text for it. */
+  private static boolean isFullDisk(IOException e) {
+    return e instanceof PosixException posix
+        ? posix.errno() == Errno.ENOSPC || posix.errno() == Errno.EDQUOT
+        : describe(e).contains("space") || describe(e).contains("quota");
   }
 
   private static String describe(IOException e) {
