@@ -26,6 +26,7 @@ final class Ledger implements Closeable {
   private static final Duration COMMIT_EVERY = Duration.ofSeconds(10);
   private static final int BATCH = 8192;
 
+  private final Path path;
   private final FileChannel file;
   private final Descriptor newVault;
   private final Set<Long> known = new HashSet<>();
@@ -34,6 +35,7 @@ final class Ledger implements Closeable {
   private long committed = System.nanoTime();
 
   Ledger(Path path, Descriptor newVault) throws IOException {
+    this.path = path;
     this.newVault = newVault;
     file = FileChannel.open(path, CREATE, READ, WRITE);
     ByteBuffer marks = ByteBuffer.allocate(pending.capacity());
@@ -83,8 +85,12 @@ final class Ledger implements Closeable {
   }
 
   private void append(ByteBuffer marks) throws IOException {
-    for (marks.flip(); marks.hasRemaining(); ) {
-      file.write(marks);
+    try {
+      for (marks.flip(); marks.hasRemaining(); ) {
+        file.write(marks);
+      }
+    } catch (IOException e) {
+      throw new IOException(e.getMessage() + " in this device's state folder, at " + path, e);
     }
     marks.clear();
   }

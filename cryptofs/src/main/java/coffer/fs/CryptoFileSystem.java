@@ -80,7 +80,7 @@ public final class CryptoFileSystem implements Closeable {
       namespace = new Namespace(storage, view, nodes, deletedFolders, report);
       verifier = freshness == null ? null : new Verifier(this, freshness);
       if (log != null && crash != null) {
-        resume(crash, log, freshness);
+        resume(crash, log, freshness, report);
         recorder.start(crash.happened());
       }
     } catch (IOException | RuntimeException e) {
@@ -253,8 +253,11 @@ public final class CryptoFileSystem implements Closeable {
   }
 
   /** Starts writing again from where the last mount ended, cleanly or not. */
-  private void resume(Crash crash, UndoLog log, @Nullable Freshness freshness) throws IOException {
+  private void resume(
+      Crash crash, UndoLog log, @Nullable Freshness freshness, Consumer<DamageException> report)
+      throws IOException {
     storage.undo = log;
+    log.reportTo(report);
     if (freshness != null && crash.happened()) {
       new Reconciler(view, freshness, crash).reconcile();
     }

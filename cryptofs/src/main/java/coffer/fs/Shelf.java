@@ -207,7 +207,12 @@ final class Shelf {
             + " "
             + settings.since
             + "\n";
-    SafeFiles.replace(path(toWrite(LOG).parent().resolve(SETTINGS)), text.getBytes(US_ASCII));
+    Path file = path(toWrite(LOG).parent().resolve(SETTINGS));
+    try {
+      SafeFiles.replace(file, text.getBytes(US_ASCII));
+    } catch (IOException e) {
+      throw local.located(e);
+    }
   }
 
   private static Path path(Place place) {

@@ -113,7 +113,7 @@ public final class Verifier {
     try {
       fs.flush();
     } catch (UndoLog.Postponed _) {
-      // They cannot be recorded now, which is no reason to leave the rest unverified.
+      // As on a full disk. That has been reported, and what is recorded can still be verified.
     }
     return journal.verify();
   }
