@@ -80,7 +80,7 @@ final class Permissions {
   }
 
   /** A vault on FAT or a network share has no modes or owners to set, and must work anyway. */
-  private static void ignoreIfUnsupported(PosixException e) throws PosixException {
+  static void ignoreIfUnsupported(PosixException e) throws PosixException {
     if (e.errno() != Errno.EPERM && e.errno() != Errno.EOPNOTSUPP && e.errno() != Errno.ENOSYS) {
       throw e;
     }

@@ -9,6 +9,7 @@
  *   <li>Names: Namespace, Changes, View, Listings, Entries, Directories, Folders, Names, Storage.
  *   <li>Contents: Node, FileHandle, OpenFile, ContentFile, Geometry; Rewrites and Sightings when
  *       sync replaces an open file, or its key is retired.
+ *   <li>Attributes: Permissions, and StoreLimit for those that the backing file system drops.
  *   <li>Folders that sync has moved: Outline, Surveyor, Survey.
  *   <li>Crashes: Guard, Footing and NewHeaders prepare, in an UndoLog of UndoSegments. Afterwards
  *       Crash reads that, Settler and Mender mend, and Reconciler tells the journal.
