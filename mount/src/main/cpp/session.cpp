@@ -43,10 +43,8 @@ class CapturedErrors {
   int file_;
 };
 
-}  // namespace
-
-NATIVE(jlong, mount)
-(JNIEnv* env, jclass /*type*/, jbyteArray path, jbyteArray options, jobjectArray error) {
+// Returns null, with the reason in `error[0]`, if it cannot.
+fuse_session* mount_session(JNIEnv* env, jbyteArray path, jbyteArray options, jobjectArray error) {
   const CapturedErrors errors;
   std::string program = "coffer";
   std::string flag = "-o" + from_java(env, options);
@@ -55,14 +53,36 @@ NATIVE(jlong, mount)
   fuse_session* session = fuse_session_new(&arguments, &handlers(), sizeof handlers(), nullptr);
   fuse_opt_free_args(&arguments);
   if (session != nullptr && fuse_session_mount(session, from_java(env, path).c_str()) == 0) {
-    direct_mmap::prepare(session);
-    return reinterpret_cast<jlong>(new Turns(session));
+    return session;
   }
   env->SetObjectArrayElement(error, 0, to_java(env, errors.text()));
   if (session != nullptr) {
     fuse_session_destroy(session);
   }
-  return 0;
+  return nullptr;
+}
+
+}  // namespace
+
+NATIVE(jlong, mount)
+(JNIEnv* env, jclass /*type*/, jbyteArray path, jbyteArray options, jobjectArray error) {
+  fuse_session* session = mount_session(env, path, options, error);
+  if (session == nullptr) {
+    return 0;
+  }
+  direct_mmap::prepare(session);
+  return reinterpret_cast<jlong>(new Turns(session));
+}
+
+NATIVE(jboolean, tryMount)
+(JNIEnv* env, jclass /*type*/, jbyteArray path, jbyteArray options, jobjectArray error) {
+  fuse_session* session = mount_session(env, path, options, error);
+  if (session == nullptr) {
+    return JNI_FALSE;
+  }
+  fuse_session_unmount(session);
+  fuse_session_destroy(session);
+  return JNI_TRUE;
 }
 
 NATIVE(jlong, newWorker)(JNIEnv* /*env*/, jclass /*type*/, jlong session) {

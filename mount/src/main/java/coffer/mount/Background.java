@@ -14,14 +14,18 @@ import java.io.FileDescriptor;
 import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.lang.ProcessBuilder.Redirect;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
 
 /**
  * Both ends of starting a vault process in the background. The options go as arguments, the
@@ -34,28 +38,35 @@ final class Background {
 
   private Background() {}
 
-  /** Returns once the mount is usable. The process starts while the password is being typed. */
-  static void start(MountOptions options, DeviceHome home, PasswordSource source)
+  /**
+   * Returns, with what the user should be told, once the mount is usable. The process starts while
+   * the password is being typed.
+   */
+  static List<String> start(MountOptions options, DeviceHome home, PasswordSource source)
       throws VaultException {
-    Path log = home.state().resolve("logs").resolve(Control.key(options.vault()) + ".log");
+    Optional<File> log = log(home, options.vault());
     Process process;
     try {
       process =
           new ProcessBuilder(command(options, home))
               .directory(new File("/"))
-              .redirectError(ProcessBuilder.Redirect.appendTo(rotated(log).toFile()))
+              .redirectError(log.map(Redirect::appendTo).orElse(Redirect.DISCARD))
               .start();
     } catch (IOException e) {
-      throw VaultException.cannot("start a vault process that logs to " + log, e);
+      throw VaultException.cannot("start a vault process", e);
     }
     try (var replies = process.getInputStream()) {
       try (Password password = source.get()) {
         send(password, process.getOutputStream());
       }
-      Control.receive(replies, Control.Reply.class).orThrow();
+      String notices = Control.receive(replies, Control.Reply.class).orThrow().text();
+      return List.of(
+          Control.GSON.fromJson(Objects.requireNonNullElse(notices, "[]"), String[].class));
     } catch (IOException _) {
       throw new VaultException(
-          "The vault process ended before it mounted. See " + log + ", or run `coffer doctor`.");
+          "The vault process ended before it mounted. "
+              + log.map(file -> "See " + file).orElse("Add --foreground to see why")
+              + ", or run `coffer doctor`.");
     } catch (VaultException e) {
       process.destroy();
       throw e;
@@ -71,10 +82,15 @@ final class Background {
             Path.of(arguments[1]),
             Boolean.parseBoolean(arguments[2]),
             Boolean.parseBoolean(arguments[3]),
-            Duration.parse(arguments[4]));
+            Duration.parse(arguments[4]),
+            arguments.length > 7 && Boolean.parseBoolean(arguments[7]));
     DeviceHome home = new DeviceHome(Path.of(arguments[5]), Path.of(arguments[6]));
     try {
-      VaultProcess.run(options, home, Background::receive, () -> reply(Control.Reply.DONE));
+      VaultProcess.run(
+          options,
+          home,
+          Background::receive,
+          notices -> reply(Control.Reply.of(Control.GSON.toJson(notices))));
       System.exit(0);
     } catch (VaultException e) {
       reply(Control.Reply.failed(e));
@@ -103,15 +119,23 @@ final class Background {
         String.valueOf(options.allowOther()),
         options.idleLock().toString(),
         home.data().toString(),
-        home.state().toString());
+        home.state().toString(),
+        String.valueOf(options.noExec()));
   }
 
-  private static Path rotated(Path log) throws IOException {
-    SafeFiles.createPrivateDirectories(log.resolveSibling(".").normalize());
-    if (Files.exists(log) && Files.size(log) > MAX_LOG_SIZE) {
-      Files.move(log, Path.of(log + ".old"), StandardCopyOption.REPLACE_EXISTING);
+  /** Empty if the home cannot be written. A status shows the same warnings. */
+  private static Optional<File> log(DeviceHome home, Path vault) {
+    try {
+      Path folder = SafeFiles.createPrivateDirectories(home.state().resolve("logs"));
+      Path log = folder.resolve(Control.key(vault) + ".log");
+      if (Files.exists(log) && Files.size(log) > MAX_LOG_SIZE) {
+        Files.move(log, Path.of(log + ".old"), StandardCopyOption.REPLACE_EXISTING);
+      }
+      Files.newOutputStream(log, StandardOpenOption.CREATE, StandardOpenOption.APPEND).close();
+      return Optional.of(log.toFile());
+    } catch (IOException _) {
+      return Optional.empty();
     }
-    return log;
   }
 
   private static void send(Password password, OutputStream pipe) {

@@ -5,7 +5,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import coffer.fs.Meter;
 import coffer.posix.Descriptor;
 import coffer.sgx.NameBytes;
-import coffer.vault.DeviceHome;
 import coffer.vault.VaultException;
 import coffer.vault.VaultException.Reason;
 import com.google.common.hash.Hashing;
@@ -25,8 +24,6 @@ import org.jspecify.annotations.Nullable;
  * updates on long work, and one final reply.
  */
 final class Control {
-  static final String SOCKET_SUFFIX = ".sock";
-
   private static final int MAX_LINE = 8 << 20;
   static final Gson GSON = new Gson();
 
@@ -81,11 +78,6 @@ final class Control {
   static VaultException tooOld() {
     return new VaultException(
         "This vault was unlocked by an older Coffer. Lock it and unlock it again.");
-  }
-
-  /** Not the runtime directory: cron and sudo lack one, and logging out removes it. */
-  static Path sockets(DeviceHome home) {
-    return home.state().resolve("run");
   }
 
   /** Names a vault's socket and its log. */

@@ -2,39 +2,42 @@ package coffer.mount;
 
 import coffer.posix.Descriptor;
 import coffer.vault.DeviceHome;
-import coffer.vault.PrivateFolder;
-import coffer.vault.SafeFiles;
 import coffer.vault.VaultException;
 import java.io.BufferedInputStream;
 import java.io.IOException;
+import java.net.ConnectException;
 import java.nio.channels.Channels;
 import java.nio.channels.SocketChannel;
 import java.nio.file.Path;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Talks to one vault process, if it is there. */
-record ControlClient(Path socket) {
+record ControlClient(DeviceHome home, String key) {
   private static final int STATUS_SECONDS = 5;
 
   static ControlClient of(DeviceHome home, Path vault) {
-    return new ControlClient(
-        Control.sockets(home).resolve(Control.key(vault) + Control.SOCKET_SUFFIX));
+    return new ControlClient(home, Control.key(vault));
   }
 
   static List<ControlClient> all(DeviceHome home) throws VaultException {
-    try {
-      return SafeFiles.list(Control.sockets(home)).stream()
-          .filter(file -> file.toString().endsWith(Control.SOCKET_SUFFIX))
-          .map(ControlClient::new)
-          .toList();
-    } catch (IOException e) {
-      throw VaultException.cannot("read " + Control.sockets(home), e);
+    Set<String> keys = new LinkedHashSet<>();
+    for (SocketFolder folder : SocketFolder.of(home)) {
+      try {
+        keys.addAll(folder.keys());
+      } catch (IOException e) {
+        if (!folder.isSpare()) {
+          throw VaultException.cannot("read " + folder.path(), e);
+        }
+      }
     }
+    return keys.stream().map(key -> new ControlClient(home, key)).toList();
   }
 
   /** Empty also if the process is stopped, so that one of them cannot hold up a whole list. */
@@ -71,13 +74,20 @@ record ControlClient(Path socket) {
     }
   }
 
-  /** A socket in anyone else's folder could be anyone's. */
   private SocketChannel connect() throws VaultException, IOException {
-    Path folder = socket.resolveSibling(".").normalize();
-    try (Descriptor sockets = Descriptor.openDirectory(folder)) {
-      PrivateFolder.require(sockets, folder);
-      return SocketChannel.open(Control.address(sockets, socket.getFileName().toString()));
+    for (SocketFolder folder : SocketFolder.of(home)) {
+      try (Descriptor sockets = Descriptor.openDirectory(folder.path())) {
+        folder.requirePrivate(sockets); // A socket in anyone else's folder could be anyone's.
+        return SocketChannel.open(Control.address(sockets, folder.nameOf(key)));
+      } catch (IOException _) {
+        // None is there, or its process has died.
+      } catch (VaultException e) {
+        if (!folder.isSpare()) {
+          throw e;
+        }
+      }
     }
+    throw new ConnectException();
   }
 
   private static void abandon(SocketChannel channel) {

@@ -2,7 +2,6 @@ package coffer.mount;
 
 import coffer.posix.Descriptor;
 import coffer.vault.DeviceHome;
-import coffer.vault.PrivateFolder;
 import coffer.vault.SafeFiles;
 import coffer.vault.VaultException;
 import com.google.common.util.concurrent.Uninterruptibles;
@@ -16,6 +15,8 @@ import java.nio.channels.SocketChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.Semaphore;
 
 /** A vault process's end of its control socket, in a folder that only its user can enter. */
@@ -63,20 +64,40 @@ final class ControlServer {
   private final ServerSocketChannel channel;
   private final Semaphore requests = new Semaphore(MAX_REQUESTS);
 
-  /** The caller holds the {@link VaultLock}, so any socket of this name is a leftover. */
-  ControlServer(DeviceHome home, Path vault) throws VaultException {
-    Path folder = Control.sockets(home);
-    String name = Control.key(vault) + Control.SOCKET_SUFFIX;
-    socket = folder.resolve(name);
+  private ControlServer(SocketFolder folder, String name) throws VaultException, IOException {
+    socket = folder.path().resolve(name);
     try (Descriptor sockets =
-        Descriptor.openDirectory(SafeFiles.createPrivateDirectories(folder))) {
-      PrivateFolder.require(sockets, folder);
+        Descriptor.openDirectory(SafeFiles.createPrivateDirectories(folder.path()))) {
+      folder.requirePrivate(sockets);
       Files.deleteIfExists(socket);
       channel = ServerSocketChannel.open(StandardProtocolFamily.UNIX);
-      channel.bind(Control.address(sockets, name));
-    } catch (IOException e) {
-      throw VaultException.cannot("make a control socket in " + folder, e);
+      try {
+        channel.bind(Control.address(sockets, name));
+      } catch (IOException e) {
+        channel.close();
+        throw e;
+      }
     }
+  }
+
+  /**
+   * In the first folder that takes it, or else fails as the home's own did. The caller holds the
+   * {@link VaultLock}, so any socket of this name is a leftover.
+   */
+  static ControlServer open(DeviceHome home, Path vault) throws VaultException, IOException {
+    List<IOException> failures = new ArrayList<>();
+    for (SocketFolder folder : SocketFolder.of(home)) {
+      try {
+        return new ControlServer(folder, folder.nameOf(Control.key(vault)));
+      } catch (IOException e) {
+        failures.add(e);
+      } catch (VaultException e) {
+        if (!folder.isSpare()) {
+          throw e;
+        }
+      }
+    }
+    throw failures.getFirst();
   }
 
   void start(Handler handler) {

@@ -20,6 +20,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.UUID;
 import org.cryptomator.cryptolib.api.CryptoException;
 import org.cryptomator.cryptolib.api.FileContentCryptor;
 import org.cryptomator.cryptolib.api.FileHeader;
@@ -40,12 +41,17 @@ public final class Doctor {
   private static final Path MTAB = Path.of("/etc/mtab");
   private static final Path FUSE_CONF = Path.of("/etc/fuse.conf");
 
+  private static final int PROBE_SIZE = 128 << 10; // As much as an undo log begins with.
+
   private Doctor() {}
 
   public static List<Finding> examine(DeviceHome home) throws VaultException {
     List<Finding> findings = new ArrayList<>();
     Finding libraries = libraries();
     findings.addAll(List.of(device(), fusermount(), libraries));
+    if (findings.stream().allMatch(finding -> finding.verdict == Verdict.OK)) {
+      findings.add(trialMount());
+    }
     if (libraries.verdict == Verdict.OK) {
       findings.addAll(List.of(enclave(), allowOther(), keyMemory()));
       findings.addAll(List.of(hardware("SGX", Protection.SGX), hardware("TPM", Protection.TPM)));
@@ -112,6 +118,30 @@ public final class Doctor {
     } catch (LinkageError e) {
       return problem("libraries", e.getMessage() + ". Install that library, or reinstall Coffer.");
     }
+  }
+
+  /** A sandbox or a security module can refuse what every permission allows. */
+  private static Finding trialMount() {
+    Path folder;
+    try {
+      folder = Files.createTempDirectory("coffer-doctor-");
+    } catch (IOException e) {
+      String why = VaultException.cannot("make a temporary folder", e).getMessage();
+      return new Finding(Verdict.NOTE, "mount", "Not tried. " + why);
+    }
+    try {
+      FuseServer.tryMount(folder);
+    } catch (IOException e) {
+      var _ = folder.toFile().delete();
+      return problem(
+          "mount",
+          MountFailure.describe(folder, e)
+              + " A container or a sandbox has to allow FUSE mounts, and fusermount3 has to be"
+              + " setuid root.");
+    }
+    return folder.toFile().delete()
+        ? ok("mount", "mounted and unmounted a folder in " + folder.getParent())
+        : problem("mount", "Cannot unmount " + folder + ". Run `fusermount3 -u` on it to see why.");
   }
 
   /** Makes a vault's keys in memory, and takes a block through them. */
@@ -188,7 +218,9 @@ public final class Doctor {
 
   private static Finding folder(String subject, Path folder) {
     try {
-      Files.delete(Files.createTempFile(SafeFiles.createPrivateDirectories(folder), "probe", ""));
+      Path probe = SafeFiles.createPrivateDirectories(folder).resolve("probe" + UUID.randomUUID());
+      SafeFiles.create(probe, new byte[PROBE_SIZE]); // A full disk still takes an empty file.
+      Files.delete(probe);
       return ok(subject, folder.toString());
     } catch (IOException e) {
       return problem(subject, VaultException.cannot("write in " + folder, e).getMessage());

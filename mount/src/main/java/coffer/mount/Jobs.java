@@ -29,7 +29,7 @@ final class Jobs {
     vault.checkEnrolled(!job.writes());
     // Held so that no mount starts: this process could not tell its writes from damage.
     try (var _ = VaultLock.acquire(vault.path());
-        CryptoFileSystem fs = unlock(vault, job.writes() || canSettle(vault), source)) {
+        CryptoFileSystem fs = unlock(vault, job, source)) {
       return runOn(fs, vault.path(), job, meter);
     } catch (IOException e) {
       throw VaultException.cannot(job.verb() + " " + vault.path(), e);
@@ -57,10 +57,20 @@ final class Jobs {
     }
   }
 
-  private static CryptoFileSystem unlock(Vault vault, boolean write, PasswordSource source)
-      throws VaultException {
+  private static CryptoFileSystem unlock(Vault vault, Job<?> job, PasswordSource source)
+      throws VaultException, IOException {
     try (Password password = source.get()) {
-      return vault.unlock(password, !write, _ -> {});
+      if (!job.writes() && canSettle(vault)) {
+        try {
+          return vault.unlock(password, false, _ -> {});
+        } catch (VaultException e) {
+          if (e.reason() != Reason.FAILED) {
+            throw e;
+          }
+          // A disk is full or unwritable. Reading still works, and says what may only be torn.
+        }
+      }
+      return vault.unlock(password, !job.writes(), _ -> {});
     }
   }
 

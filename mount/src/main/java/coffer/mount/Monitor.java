@@ -4,15 +4,20 @@ import coffer.fs.Alert;
 import coffer.fs.DamageException;
 import coffer.mount.MountStatus.Warning;
 import coffer.mount.fuse.Activity;
+import coffer.posix.PosixException;
+import coffer.sgx.Protection;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Deque;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.atomic.LongAdder;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Counts what a mount does, and logs its warnings to standard error, never with a plain name. */
 final class Monitor implements Activity {
@@ -22,8 +27,9 @@ final class Monitor implements Activity {
   private final LongAdder read = new LongAdder();
   private final LongAdder written = new LongAdder();
   private volatile long lastUse = System.nanoTime();
-  // Both guarded by this.
+  // All guarded by this.
   private final Deque<Warning> warnings = new ArrayDeque<>();
+  private final List<Warning> lasting = new ArrayList<>();
   private final Set<String> logged = new HashSet<>();
 
   @Override
@@ -55,6 +61,10 @@ final class Monitor implements Activity {
   /** Leaves out the exception's message, which could quote a name. */
   @Override
   public void failed(Throwable bug) {
+    if (bug instanceof PosixException disk) { // No bug, and its message has no plain name.
+      warn("", "a request failed: " + disk.getMessage());
+      return;
+    }
     StackTraceElement[] trace = bug.getStackTrace();
     warn(
         "",
@@ -67,7 +77,11 @@ final class Monitor implements Activity {
     return Duration.ofNanos(System.nanoTime() - lastUse);
   }
 
-  synchronized MountStatus status(MountOptions options, String mountPoint, List<Alert> alerts) {
+  synchronized MountStatus status(
+      MountOptions options,
+      String mountPoint,
+      List<Alert> alerts,
+      @Nullable Protection protection) {
     return new MountStatus(
         options.vault().toString(),
         mountPoint,
@@ -75,8 +89,14 @@ final class Monitor implements Activity {
         options.readOnly(),
         read.sum(),
         written.sum(),
-        List.copyOf(warnings),
-        alerts);
+        Stream.concat(lasting.stream(), warnings.stream()).toList(),
+        alerts,
+        protection);
+  }
+
+  /** For what holds as long as the mount does. It is no event, so it is not logged. */
+  synchronized void warnThroughout(String problem) {
+    lasting.add(new Warning(now(), "", problem, false));
   }
 
   void warn(String storedPath, String problem) {

@@ -7,6 +7,7 @@ import coffer.vault.DeviceHome;
 import coffer.vault.SafeFiles;
 import coffer.vault.VaultException;
 import coffer.vault.VaultException.Reason;
+import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -84,6 +85,22 @@ final class MountPoint {
       }
     } catch (IOException e) {
       throw unusable(path, e);
+    }
+  }
+
+  /**
+   * Until something has asked for the attributes of a new mount's top, the kernel takes it for
+   * root's, and refuses its owner's chmod. Another program asks, for {@link Unmounter}'s reason.
+   */
+  static void lookAt(Path path) {
+    try {
+      new ProcessBuilder("/bin/sh", "-c", "test -d \"$0\"", path.toString())
+          .directory(new File("/"))
+          .start()
+          .onExit()
+          .join();
+    } catch (IOException _) {
+      // The mount works, and the first listing or stat does the same.
     }
   }
 

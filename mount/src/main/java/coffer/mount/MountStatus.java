@@ -1,8 +1,10 @@
 package coffer.mount;
 
 import coffer.fs.Alert;
+import coffer.sgx.Protection;
 import java.util.List;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What a vault process says of itself.
@@ -10,6 +12,8 @@ import java.util.Objects;
  * @param bytesRead plain bytes that the kernel has asked for since unlocking
  * @param warnings the most recent, oldest first
  * @param alerts the first hundred differences from the journal that reads have met, and that stand
+ * @param protection what guards the keys in that process; null for a Cryptomator vault, and from an
+ *     older Coffer
  */
 public record MountStatus(
     String vault,
@@ -19,10 +23,23 @@ public record MountStatus(
     long bytesRead,
     long bytesWritten,
     List<Warning> warnings,
-    List<Alert> alerts) {
+    List<Alert> alerts,
+    @Nullable Protection protection) {
 
   public MountStatus {
     alerts = Objects.requireNonNullElse(alerts, List.of()); // From a process of an older Coffer.
+  }
+
+  public MountStatus(
+      String vault,
+      String mountPoint,
+      long pid,
+      boolean readOnly,
+      long bytesRead,
+      long bytesWritten,
+      List<Warning> warnings,
+      List<Alert> alerts) {
+    this(vault, mountPoint, pid, readOnly, bytesRead, bytesWritten, warnings, alerts, null);
   }
 
   /**

@@ -18,12 +18,20 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Consumer;
 
 /** Unlocks, finds and locks vaults. Every front end is a client of the vault processes by this. */
 public final class Mounts {
   private final DeviceHome home;
+  private final Consumer<String> notices;
 
   public Mounts(DeviceHome home) {
+    this(home, _ -> {});
+  }
+
+  /** {@code notices} is told, in sentences for the user, what a new mount cannot do. */
+  public Mounts(DeviceHome home, Consumer<String> notices) {
+    this.notices = notices;
     this.home = home;
   }
 
@@ -36,7 +44,7 @@ public final class Mounts {
 
   /** Starts a vault process, and returns once the mount is usable. */
   public void mount(MountOptions options, PasswordSource password) throws VaultException {
-    Background.start(checked(options), home, password);
+    Background.start(checked(options), home, password).forEach(notices);
   }
 
   /**
@@ -45,7 +53,14 @@ public final class Mounts {
    */
   public void serve(MountOptions options, PasswordSource password, Runnable ready)
       throws VaultException {
-    VaultProcess.run(checked(options), home, password, ready);
+    VaultProcess.run(
+        checked(options),
+        home,
+        password,
+        said -> {
+          said.forEach(notices);
+          ready.run();
+        });
   }
 
   /** Locks the vault at a mount point, or in a folder. Returns once all its data is on disk. */
@@ -244,6 +259,11 @@ public final class Mounts {
     vault.checkEnrolled(readOnly);
     check(asked);
     return new MountOptions(
-        asked.vault(), asked.mountPoint(), readOnly, asked.allowOther(), asked.idleLock());
+        asked.vault(),
+        asked.mountPoint(),
+        readOnly,
+        asked.allowOther(),
+        asked.idleLock(),
+        asked.noExec());
   }
 }

@@ -54,6 +54,14 @@ final class VaultLock {
     }
   }
 
+  static void release(Descriptor lock) {
+    try {
+      lock.close();
+    } catch (PosixException _) {
+      // Nothing was written through it, and the lock is gone all the same.
+    }
+  }
+
   private static boolean tryLock(Descriptor folder) {
     try {
       return folder.tryLock();

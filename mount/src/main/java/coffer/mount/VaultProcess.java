@@ -1,6 +1,7 @@
 package coffer.mount;
 
 import coffer.fs.CryptoFileSystem;
+import coffer.fs.StoreLimit;
 import coffer.mount.fuse.FuseServer;
 import coffer.posix.CoreDumps;
 import coffer.posix.Descriptor;
@@ -13,9 +14,13 @@ import com.google.common.util.concurrent.Uninterruptibles;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CountDownLatch;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** The life of one unlocked vault, from the password to the lock. The process ends with it. */
@@ -27,7 +32,9 @@ final class VaultProcess {
   private final JobServer jobs;
   private final AlertWatch alerts;
   private final Descriptor vaultLock;
-  private final ControlServer control;
+  private final @Nullable Protection protection;
+  private final List<String> notices = new ArrayList<>();
+  private volatile @Nullable ControlServer control;
   private final CountDownLatch unmounted = new CountDownLatch(1);
   private volatile int mountId = -1;
 
@@ -35,44 +42,89 @@ final class VaultProcess {
   private boolean finished;
   private @Nullable VaultException failure;
 
-  private VaultProcess(MountOptions options, DeviceHome home, Monitor monitor, CryptoFileSystem fs)
+  private VaultProcess(MountOptions options, Monitor monitor, Vault vault, Password password)
       throws VaultException {
     this.options = options;
     this.monitor = monitor;
-    this.fs = fs;
-    server = new FuseServer(fs, monitor);
-    alerts = new AlertWatch(fs.verifier());
-    jobs = new JobServer(fs, options, monitor);
-    try {
+    try { // First, since unlocking mends crashes and writes roster records.
       vaultLock = VaultLock.acquire(options.vault());
     } catch (IOException e) {
       throw VaultException.cannot("open the vault " + options.vault(), e);
     }
-    control = new ControlServer(home, options.vault());
+    protection = vault.protection().orElse(null);
+    try {
+      fs = vault.unlock(password, options.readOnly(), monitor::damaged);
+    } catch (VaultException e) {
+      VaultLock.release(vaultLock);
+      throw e;
+    }
+    server = new FuseServer(fs, monitor, storeLimits());
+    alerts = new AlertWatch(fs.verifier());
+    jobs = new JobServer(fs, options, monitor);
   }
 
-  /** Calls {@code ready} once the mount is usable, and returns once the vault is locked. */
-  static void run(MountOptions options, DeviceHome home, PasswordSource source, Runnable ready)
+  /**
+   * Calls {@code ready}, with what the user should be told, once the mount is usable. Returns once
+   * the vault is locked.
+   */
+  static void run(
+      MountOptions options, DeviceHome home, PasswordSource source, Consumer<List<String>> ready)
       throws VaultException {
     CoreDumps.forbid();
     Vault vault = Vault.at(options.vault(), home);
     Monitor monitor = new Monitor();
     Thread.setDefaultUncaughtExceptionHandler((_, bug) -> monitor.failed(bug));
-    CryptoFileSystem fs;
-    try (Password password = source.get()) {
-      fs = vault.unlock(password, options.readOnly(), monitor::damaged);
+    VaultProcess process;
+    try (Password password = source.get()) { // Before the lock: a prompt can stay open for hours.
+      process = new VaultProcess(options, monitor, vault, password);
     }
-    VaultProcess process = new VaultProcess(options, home, monitor, fs);
     try {
+      process.listen(home);
       process.mount();
-      ready.run();
+      MountPoint.lookAt(options.mountPoint());
+      ready.accept(process.notices);
       HeapWatch.start();
       Uninterruptibles.awaitUninterruptibly(process.unmounted);
     } finally {
       process.finish();
     }
-    process.control.awaitReplies();
+    if (process.control instanceof ControlServer control) {
+      control.awaitReplies();
+    }
     process.reportFailure();
+  }
+
+  private Set<StoreLimit> storeLimits() {
+    try {
+      Set<StoreLimit> limits = StoreLimit.of(fs, options.vault());
+      limits.forEach(limit -> warnThroughout(limit.warning()));
+      return limits;
+    } catch (IOException e) {
+      warnThroughout(
+          "could not try whether the file system under the vault keeps permissions and times: "
+              + e.getMessage());
+      return Set.of();
+    }
+  }
+
+  private void warnThroughout(String problem) {
+    monitor.warnThroughout(problem);
+    notices.add("Warning: " + problem + ".");
+  }
+
+  private void listen(DeviceHome home) throws VaultException {
+    try {
+      control = ControlServer.open(home, options.vault());
+    } catch (IOException e) {
+      if (!options.readOnly()) { // Only an answer can tell `unmount` that all is on the disk.
+        throw VaultException.cannot("make a control socket in " + home.state(), e);
+      }
+      notices.add(
+          "Neither "
+              + home.state()
+              + " nor /tmp can be written, so `coffer status` shows this vault only if you name"
+              + " it, and without its warnings.");
+    }
   }
 
   private synchronized void mount() throws VaultException {
@@ -92,14 +144,16 @@ final class VaultProcess {
                 at,
                 options.readOnly(),
                 options.allowOther(),
+                options.noExec(),
                 unmounted::countDown);
           } catch (IOException e) {
-            throw new VaultException(
-                "Cannot mount at " + at + " (" + e.getMessage() + "). Run `coffer doctor`.");
+            throw new VaultException(MountFailure.describe(at, e) + " Run `coffer doctor`.");
           }
         });
     mountId = MountTable.at(at).map(MountTable.Mount::id).orElse(-1);
-    control.start(this::handle);
+    if (control != null) {
+      control.start(this::handle);
+    }
     if (options.idleLock().isPositive()) {
       Thread.ofPlatform().name("idle-lock").daemon().start(this::lockWhenIdle);
     }
@@ -114,7 +168,8 @@ final class VaultProcess {
     return switch (command) {
       case STATUS -> {
         Path at = currentMountPoint().orElse(options.mountPoint());
-        yield Control.Reply.of(monitor.status(options, at.toString(), alerts.current()));
+        yield Control.Reply.of(
+            monitor.status(options, at.toString(), alerts.current(), protection));
       }
       case LOCK, FORCE_LOCK -> {
         lock(command == Control.Command.FORCE_LOCK);
@@ -195,7 +250,9 @@ final class VaultProcess {
       try {
         fs.close();
       } finally {
-        control.close();
+        if (control != null) {
+          control.close();
+        }
       }
     } catch (IOException e) {
       failure = VaultException.cannot("write the last changes to " + options.vault(), e);

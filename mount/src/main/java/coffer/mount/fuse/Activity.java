@@ -13,7 +13,7 @@ public interface Activity {
 
   void damaged(DamageException damage);
 
-  /** A bug of ours. The request was answered with EIO. */
+  /** A disk has failed a change; or else a bug of ours, whose request was answered with EIO. */
   void failed(Throwable bug);
 
   /** For a failure that no request is waiting to hear of. */

@@ -2,11 +2,13 @@ package coffer.mount.fuse;
 
 import coffer.fs.CryptoFileSystem;
 import coffer.fs.FileHandle;
+import coffer.fs.Found;
 import coffer.fs.Namespace;
 import coffer.fs.Node;
 import coffer.posix.Errno;
 import coffer.posix.Owner;
 import coffer.posix.PosixException;
+import coffer.posix.Stat;
 import coffer.posix.Timestamp;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -18,9 +20,11 @@ final class FileRequests {
   private final CryptoFileSystem fs;
   private final Activity activity;
   private final Gatherer gatherer;
+  private final KeptAttributes kept;
   private final Handles<FileHandle> handles = new Handles<>();
 
-  FileRequests(CryptoFileSystem fs, Activity activity, Gatherer gatherer) {
+  FileRequests(CryptoFileSystem fs, Activity activity, Gatherer gatherer, KeptAttributes kept) {
+    this.kept = kept;
     this.fs = fs;
     this.activity = activity;
     this.gatherer = gatherer;
@@ -47,9 +51,15 @@ final class FileRequests {
       throw e.errno() == Errno.EEXIST && !exclusive ? new PosixException(Errno.ESTALE) : e;
     }
     long handle = handles.add(created.handle());
+    if (exclusive) {
+      Found found = created.found();
+      kept.createdExclusively(
+          handle, found.node().id(), (int) request.number(0), found.attributes());
+    }
     // Copies and saves create exclusively, write once and read nothing back. Caching their plain
     // pages beside the stored ones would cost as much as sealing them.
     if (!request.replyCreated(name, created.found(), handle, /* uncached= */ exclusive)) {
+      kept.released(handle);
       handles.remove(handle).close();
       fs.forget(created.found().node().id(), 1);
     }
@@ -96,6 +106,7 @@ final class FileRequests {
   }
 
   void release(Request request) throws IOException {
+    kept.released(request.number(0));
     handles.remove(request.number(0)).close();
     request.replyOk();
   }
@@ -115,8 +126,9 @@ final class FileRequests {
   /** In this order: a new owner clears set-id bits, and a new size moves the times. */
   void setAttributes(Request request) throws IOException {
     Node node = fs.node(request.node());
+    Owner owner = new Owner((int) request.number(2), (int) request.number(3));
     if (request.number(2) != ABSENT || request.number(3) != ABSENT) {
-      node.setOwner(new Owner((int) request.number(2), (int) request.number(3)));
+      node.setOwner(owner);
     }
     if (request.number(1) != ABSENT) {
       node.setMode((int) request.number(1));
@@ -129,7 +141,13 @@ final class FileRequests {
     if (accessed.nanos() != Timestamp.KEEP.nanos() || modified.nanos() != Timestamp.KEEP.nanos()) {
       node.setTimes(accessed, modified);
     }
-    request.replyAttributes(node.attributes());
+    Stat now = node.attributes();
+    kept.requireOwner(owner, now);
+    if (request.number(1) != ABSENT) {
+      kept.requireMode(node.id(), (int) request.number(1), now);
+    }
+    kept.requireModified(modified, now);
+    request.replyAttributes(now);
   }
 
   private void truncate(Request request, Node node, long size) throws IOException {

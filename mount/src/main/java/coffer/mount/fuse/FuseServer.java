@@ -4,10 +4,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import coffer.fs.CryptoFileSystem;
 import coffer.fs.DamageException;
+import coffer.fs.StoreLimit;
 import coffer.posix.Errno;
 import coffer.posix.PosixException;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.Set;
 import java.util.concurrent.Semaphore;
 
 /** Serves a {@link CryptoFileSystem} to the kernel. A process has one, for the rest of its life. */
@@ -15,6 +17,8 @@ public final class FuseServer {
   /** As the mount table shows it. */
   public static final String TYPE = "fuse.coffer";
 
+  // No noatime, which AppArmor can refuse: the kernel leaves access times to us in any case.
+  private static final String OPTIONS = "default_permissions";
   private static final int THREADS = Math.clamp(Runtime.getRuntime().availableProcessors(), 4, 8);
 
   private final CryptoFileSystem fs;
@@ -28,11 +32,15 @@ public final class FuseServer {
   private final Semaphore gate = new Semaphore(THREADS, true);
 
   public FuseServer(CryptoFileSystem fs, Activity activity) {
+    this(fs, activity, Set.of());
+  }
+
+  public FuseServer(CryptoFileSystem fs, Activity activity, Set<StoreLimit> limits) {
     this.fs = fs;
     this.activity = activity;
     names = new NameRequests(fs);
     gatherer = new Gatherer(activity);
-    files = new FileRequests(fs, activity, gatherer);
+    files = new FileRequests(fs, activity, gatherer, new KeptAttributes(limits));
     listings = new ListingRequests(fs, activity);
   }
 
@@ -60,11 +68,25 @@ public final class FuseServer {
   public void mount(
       Path source, Path mountPoint, boolean readOnly, boolean allowOther, Runnable unmounted)
       throws IOException {
+    mount(source, mountPoint, readOnly, allowOther, /* noExec= */ false, unmounted);
+  }
+
+  /** With {@code noExec}, the kernel runs no program from the mount. */
+  public void mount(
+      Path source,
+      Path mountPoint,
+      boolean readOnly,
+      boolean allowOther,
+      boolean noExec,
+      Runnable unmounted)
+      throws IOException {
     String options =
-        "default_permissions,noatime,subtype=coffer,fsname="
+        OPTIONS
+            + ",subtype=coffer,fsname="
             + source.toString().replace("\\", "\\\\").replace(",", "\\,")
             + (readOnly ? ",ro" : "")
-            + (allowOther ? ",allow_other" : "");
+            + (allowOther ? ",allow_other" : "")
+            + (noExec ? ",noexec" : "");
     fs.prepareToServe();
     byte[][] error = {{}};
     long session =
@@ -74,6 +96,15 @@ public final class FuseServer {
     }
     for (int i = 0; i < THREADS; i++) {
       Thread.ofPlatform().name("fuse-" + i).daemon().start(() -> serve(session, unmounted));
+    }
+  }
+
+  /** Mounts an empty file system as a vault would be, and takes it away again. */
+  public static void tryMount(Path mountPoint) throws IOException {
+    byte[][] error = {{}};
+    byte[] options = (OPTIONS + ",subtype=coffer-trial").getBytes(UTF_8);
+    if (!Native.tryMount(mountPoint.toString().getBytes(UTF_8), options, error)) {
+      throw new IOException(new String(error[0], UTF_8).strip());
     }
   }
 
@@ -101,6 +132,9 @@ public final class FuseServer {
     try {
       dispatch(next, request);
     } catch (PosixException e) {
+      if (e.isLocated()) { // The errno alone would send the user to the vault's disk.
+        activity.report(e);
+      }
       request.replyError(e.errno());
     } catch (DamageException e) {
       activity.damaged(e);

@@ -19,6 +19,9 @@ final class Native {
   /** Returns a session; or zero, with libfuse's message in {@code error[0]}. */
   static native long mount(byte[] path, byte[] options, byte[][] error);
 
+  /** Mounts and unmounts. If it returns false, {@code error} is as above. */
+  static native boolean tryMount(byte[] path, byte[] options, byte[][] error);
+
   static native long newWorker(long session);
 
   static native void leaveTerminal();
