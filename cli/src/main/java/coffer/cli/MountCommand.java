@@ -59,6 +59,9 @@ final class MountCommand extends VaultCommand {
       description = "Let other users in, as far as each file's permissions allow.")
   private boolean allowOther;
 
+  @Option(names = "--no-exec", description = "Let no program be run from the vault.")
+  private boolean noExec;
+
   @Option(
       names = "--idle-lock",
       paramLabel = "TIME",
@@ -75,7 +78,8 @@ final class MountCommand extends VaultCommand {
 
   @Override
   void run(DeviceHome home, Mounts mounts) throws VaultException {
-    MountOptions options = new MountOptions(vault, mountPoint, readOnly, allowOther, idleLock);
+    MountOptions options =
+        new MountOptions(vault, mountPoint, readOnly, allowOther, idleLock, noExec);
     if (!create && creation.isAnyGiven()) {
       throw new VaultException(
           Reason.USAGE,

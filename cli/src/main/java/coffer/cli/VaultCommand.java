@@ -21,7 +21,7 @@ abstract class VaultCommand implements Callable<Integer> {
   public final Integer call() throws VaultException {
     DeviceHome home = DeviceHome.fromEnvironment();
     password.setVault(vault);
-    run(home, new Mounts(home));
+    run(home, new Mounts(home, Coffer::say));
     return ExitCode.DONE;
   }
 }
