@@ -72,8 +72,10 @@ public final class Coffer implements Callable<Integer> {
   public static void main(String[] arguments) {
     int status;
     try {
-      status = execute(Arguments.exact(arguments));
-    } catch (IOException | RuntimeException | Error e) {
+      String[] given = Arguments.exact(arguments);
+      boolean fromFstab = FstabLine.matches(given) && !COMMANDS.containsKey(given[0]);
+      status = execute(fromFstab ? FstabLine.toCommand(given) : given);
+    } catch (VaultException | IOException | RuntimeException | Error e) {
       status = report(e);
     }
     if (leavesChild) {

@@ -42,12 +42,27 @@ class PackagesTest {
     if (Device.LONG) { // The tarball's test uses the same files.
       use("root/usr", "sealed");
     }
+    assertThat(device.ok("dpkg-deb -f " + dist + "/*.deb Depends")).startsWith("fuse3,");
     assertThat(device.ok("root/usr/bin/coffer doctor")).contains("sealed and opened");
     assertThat(device.ok("cat root/usr/lib/systemd/user/coffer@.service"))
         .contains("ExecStart=\"/usr/bin/coffer\"");
     device.ok("cd root/usr; grep picocli share/doc/coffer/THIRD*; ls lib/coffer/legal/Apache-2.0");
     device.ok(dpkg + "-r coffer");
     assertThat(device.path("root/usr")).doesNotExist();
+  }
+
+  @Test
+  void anInstalledCofferMountsFromFstab() throws Exception {
+    Device.assumeRoot("give mount another table, and /usr/local another content in a namespace");
+    String script =
+        """
+        dpkg-deb -x DIST/*.deb root; coffer create vault --mode cryptomator --password-file pw >words
+        echo "$PWD/vault $PWD/mnt fuse.coffer noauto,passfile=$PWD/pw 0 0" >table
+        unshare --mount sh -euc 'mount --bind root/usr /usr/local
+          mount -T table "$PWD/mnt"; findmnt -no FSTYPE mnt; coffer unmount mnt'
+        """;
+
+    assertThat(device.ok(script.replace("DIST", dist.toString()))).isEqualTo("fuse.coffer");
   }
 
   @Test
