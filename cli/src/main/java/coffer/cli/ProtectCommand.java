@@ -1,5 +1,6 @@
 package coffer.cli;
 
+import coffer.mount.MountStatus;
 import coffer.mount.Mounts;
 import coffer.sgx.Password;
 import coffer.sgx.Protection;
@@ -9,6 +10,7 @@ import coffer.vault.SealedVault;
 import coffer.vault.Vault;
 import coffer.vault.VaultException;
 import coffer.vault.VaultException.Reason;
+import java.util.Optional;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 
@@ -16,7 +18,8 @@ import picocli.CommandLine.Mixin;
     name = "protect",
     description = {
       "Move this device's keys to another protection.",
-      "They get a new device secret. No file of the vault changes, and it may stay unlocked."
+      "They get a new device secret. No file of the vault changes, and it may stay unlocked,"
+          + " but the new protection is used only from the next unlock."
     },
     footer = "%nExample:%n  coffer protect ~/Dropbox/vault --protection tpm")
 final class ProtectCommand extends VaultCommand {
@@ -36,6 +39,7 @@ final class ProtectCommand extends VaultCommand {
     Protection to = protection.chosen();
     if (!protection.isGiven() && to.compareTo(from) >= 0) {
       Coffer.say("This device has " + from + " protection, and nothing better works here.");
+      sayWhatGuardsTheKeysNow(mounts, from);
       return;
     }
     try (Password current = password.current()) {
@@ -45,6 +49,7 @@ final class ProtectCommand extends VaultCommand {
         from == to
             ? "Gave this device a new secret, with " + to + " protection as before."
             : "Moved this device from " + from + " to " + to + " protection.");
+    sayWhatGuardsTheKeysNow(mounts, to);
     if (from == Protection.SOFTWARE && to.compareTo(from) < 0) {
       Coffer.say(
           "An older backup of "
@@ -55,6 +60,19 @@ final class ProtectCommand extends VaultCommand {
     if (to.compareTo(Protection.SOFTWARE) < 0) {
       Coffer.say(
           "Keep the recovery key at hand: a new mainboard or a firmware reset loses this secret.");
+    }
+  }
+
+  private void sayWhatGuardsTheKeysNow(Mounts mounts, Protection next) throws VaultException {
+    Optional<MountStatus> status = mounts.status(vault);
+    if (status.isPresent() && status.get().protection() != next) {
+      Protection now = status.get().protection();
+      Coffer.say(
+          "The vault is unlocked, and its keys stay under "
+              + (now == null ? "their earlier" : now)
+              + " protection until you lock it. The next unlock will use "
+              + next
+              + ".");
     }
   }
 }

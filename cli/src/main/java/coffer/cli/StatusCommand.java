@@ -33,6 +33,7 @@ final class StatusCommand implements Callable<Integer> {
       String state,
       @Nullable String mode,
       @Nullable String protection,
+      @Nullable String nextProtection,
       @Nullable String enrolment,
       @Nullable String mountPoint,
       @Nullable Boolean readOnly,
@@ -83,11 +84,13 @@ final class StatusCommand implements Callable<Integer> {
         status.isPresent()
             ? status.map(MountStatus::mountPoint)
             : new Mounts(home).mountPointOf(path).map(Path::toString);
+    Optional<Protection> stored = found.flatMap(Vault::protection);
     return new Report(
         path.toString(),
         mountPoint.isPresent() ? "unlocked" : "locked",
         found.map(Vault::mode).map(Mode::toString).orElse(null),
-        found.flatMap(Vault::protection).map(Protection::toString).orElse(null),
+        status.map(MountStatus::protection).or(() -> stored).map(Protection::toString).orElse(null),
+        stored.map(Protection::toString).orElse(null),
         found.flatMap(StatusCommand::enrolment).map(Enrolment::toString).orElse(null),
         mountPoint.orElse(null),
         status.map(MountStatus::readOnly).orElse(null),
@@ -117,6 +120,9 @@ final class StatusCommand implements Callable<Integer> {
       line(
           "protection",
           report.protection == null ? "this device is not enrolled" : report.protection);
+      if (report.nextProtection != null && !report.nextProtection.equals(report.protection)) {
+        line("", "the next unlock will use " + report.nextProtection);
+      }
     }
     if (Enrolment.WAITING.toString().equals(report.enrolment)) {
       line("this device", "is waiting to be approved");

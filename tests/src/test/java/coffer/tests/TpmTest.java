@@ -47,13 +47,20 @@ class TpmTest {
     String tpm = startTpm("tpm");
 
     device.sh(tpm + "coffer protect vault --password-file wrong").exits(3);
-    device.sh(tpm + "coffer protect vault --password-file pw").exits(0).says("software to tpm");
+    device
+        .sh(tpm + "coffer protect vault --password-file pw")
+        .exits(0)
+        .says("software to tpm", "stay under software protection", "next unlock will use tpm");
+    assertThat(device.ok("coffer status")).containsPattern("protection +software\n.* will use tpm");
+    assertThat(device.ok("coffer status vault --json"))
+        .contains("\"protection\": \"software\"", "\"nextProtection\": \"tpm\"");
     // Without being asked to by name, it never moves to a weaker one.
     device.sh("coffer protect vault --password-file pw").exits(0).says("has tpm protection");
 
     assertThat(device.ok(VAULT_STATE)).isEqualTo(before);
     device.sh("coffer unmount mnt; " + MOUNT).exits(1).says("COFFER_TPM");
     assertThat(device.ok(tpm + MOUNT + "; cat mnt/file")).isEqualTo("kept");
+    assertThat(device.ok("coffer status")).endsWith("protection  tpm");
   }
 
   @Test

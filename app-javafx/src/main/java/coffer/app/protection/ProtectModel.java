@@ -5,10 +5,12 @@ import coffer.app.core.Services;
 import coffer.app.core.Strings;
 import coffer.app.password.SecretBuffer;
 import coffer.app.vaults.VaultModel;
+import coffer.mount.MountStatus;
 import coffer.sgx.Password;
 import coffer.sgx.Protection;
 import coffer.vault.VaultException;
 import java.nio.file.Path;
+import java.util.Optional;
 
 /** Moves this computer's keys for a sealed vault to another protection. */
 final class ProtectModel implements AutoCloseable {
@@ -28,6 +30,11 @@ final class ProtectModel implements AutoCloseable {
     progress = new Progress(services);
   }
 
+  /** Empty while the vault is locked. Moving the stored keys does not change it. */
+  Optional<Protection> inUse() {
+    return vault.status().map(MountStatus::protection);
+  }
+
   void submit(Runnable done) {
     Protection next = choice.chosen.get();
     if (next == null || next == current) {
@@ -43,7 +50,11 @@ final class ProtectModel implements AutoCloseable {
           }
         },
         () -> {
-          String moved = Strings.get("protect.done", vault.name(), ProtectionChoice.name(next));
+          String moved =
+              Strings.get(
+                  inUse().orElse(next) == next ? "protect.done" : "protect.doneLater",
+                  vault.name(),
+                  ProtectionChoice.name(next));
           String backups = Strings.get("protect.backups", services.home().data());
           services.notices().show(current == Protection.SOFTWARE ? moved + " " + backups : moved);
           vault.reconsider();

@@ -17,12 +17,17 @@ public final class ProtectSheet {
 
   public static void open(VaultModel vault, Protection current, Services services, Sheets sheets) {
     ProtectModel model = new ProtectModel(vault, current, services);
+    Protection inUse = model.inUse().orElse(current);
     VBox now =
         new VBox(
             4,
-            Ui.text(Strings.get("protect.now", ProtectionChoice.name(current)), "strong"),
-            Ui.text(ProtectionChoice.explain(current)),
+            Ui.text(Strings.get("protect.now", ProtectionChoice.name(inUse)), "strong"),
+            Ui.text(ProtectionChoice.explain(inUse)),
             Ui.note(Strings.get("protect.limits")));
+    if (inUse != current) {
+      now.getChildren()
+          .add(2, Ui.text(Strings.get("protect.next", ProtectionChoice.name(current)), "strong"));
+    }
     ObservableValue<Boolean> differs = model.choice.chosen.map(to -> to != current).orElse(false);
     sheets.open(
         new Sheet(Strings.get("protect.title", vault.name()))
