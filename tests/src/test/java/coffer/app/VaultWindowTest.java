@@ -138,9 +138,12 @@ class VaultWindowTest {
     desktop.sh(
         "COFFER_HOME=first coffer device approve ~/Dropbox/Joined --password-file pw " + code);
 
-    user.clicks("Own").sees("Sealed, software protection");
+    user.clicks("Own").sees("Sealed, software protection").unlocks();
     user.clicks("More actions").clicks("Protection…").sees("On this computer: Software");
-    user.clicks("Password").types(Desktop.PASSWORD).presses("Return").sees("is now protected by");
+    user.clicks("Password").types(Desktop.PASSWORD).presses("Return").sees("until you lock it");
+    user.clicks("More actions").clicks("Protection…").sees("From the next unlock: TPM");
+    user.sees("On this computer: Software").presses("Escape").sees("Sealed, software protection");
+    user.clicks("Lock");
     user.seesNo("software protection").seesNo("Waiting for approval");
     user.clicks("Joined").unlocks();
   }

@@ -23,12 +23,15 @@ record Sighting(VaultState state, VaultKind kind) {
     Path path = settings.path();
     Mounts mounts = services.mounts();
     Optional<MountStatus> status = mounts.status(path);
-    if (status.isPresent() && known.mode().isPresent()) {
+    if (status.isPresent()
+        && known.mode().isPresent()
+        && known.equals(known.unlockedAs(status.get()))) {
       return new Sighting(new VaultState.Unlocked(status.get()), known);
     }
     Sighting folder = ofFolder(path, settings.readOnly(), services);
     if (status.isPresent()) {
-      return new Sighting(new VaultState.Unlocked(status.get()), folder.kind);
+      return new Sighting(
+          new VaultState.Unlocked(status.get()), folder.kind.unlockedAs(status.get()));
     }
     if (mounts.hasDeadMount(path)) {
       return new Sighting(new VaultState.Crashed(), folder.kind);
