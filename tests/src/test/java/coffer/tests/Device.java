@@ -144,6 +144,11 @@ final class Device implements BeforeEachCallback, AfterEachCallback {
    * the product and its JDK are within reach.
    */
   Run asOrdinaryUser(String script) throws Exception {
+    return asOrdinaryUser("", script);
+  }
+
+  /** Root first runs the lines of {@code setUp} in that namespace. */
+  Run asOrdinaryUser(String setUp, String script) throws Exception {
     Files.writeString(path("as-user"), script);
     String run =
         "env -i COFFER_TPM=none LANG=C HOME=$PWD/user"
@@ -155,17 +160,18 @@ final class Device implements BeforeEachCallback, AfterEachCallback {
     }
     Files.writeString(
         path("as-root"),
-        """
-        chown -R nobody: user; chmod -R a+rX product as-user; mkdir -p private
-        mount -t tmpfs -o mode=755 private private
-        mknod -m 666 private/fuse c 10 229; mount --bind private/fuse /dev/fuse
-        if [[ -L product/runtime ]]; then
-          mkdir private/jdk; mount --bind product/runtime/ private/jdk
-          ln -sfn ../private/jdk product/runtime
-        fi
-        trap 'umount -l user/Vault 2>/dev/null || true' EXIT
-        setpriv --reuid nobody --regid nogroup --clear-groups \
-        """
+        setUp
+            + """
+            chown -R nobody: user; chmod -R a+rX product as-user; mkdir -p private
+            mount -t tmpfs -o mode=755 private private
+            mknod -m 666 private/fuse c 10 229; mount --bind private/fuse /dev/fuse
+            if [[ -L product/runtime ]]; then
+              mkdir private/jdk; mount --bind product/runtime/ private/jdk
+              ln -sfn ../private/jdk product/runtime
+            fi
+            trap 'umount -l user/Vault 2>/dev/null || true' EXIT
+            setpriv --reuid nobody --regid nogroup --clear-groups \
+            """
             + run);
     return sh("unshare --mount bash -euo pipefail as-root");
   }
