@@ -63,6 +63,37 @@ class MountTest {
   }
 
   @Test
+  void nothingIsWrittenWhileAnotherProcessHasTheVaultsLock() throws Exception {
+    device.mountNew("sealed");
+    device.ok("pid=" + status().get("pid") + "; echo torn >mnt/file; kill -KILL $pid");
+    device.ok("flock vault true; cp -a vault copy"); // Unlocking would now settle that crash.
+    String state = "find vault copy home/data -type f -printf '%p %s %T@\\n' | sort";
+    String before = device.ok(state);
+
+    assertThat(
+            device.ok(
+                """
+                exec 3<vault 4<copy; flock 3; flock 4
+                try() { coffer "$@" --password-file pw 3<&- 4<&- && echo 0 || echo $?; }
+                try mount vault mnt & try accept copy / & wait
+                """))
+        .isEqualTo("6\n6");
+    assertThat(device.ok(state)).isEqualTo(before);
+  }
+
+  @Test
+  void readingChangesNoAccessTimeThoughTheMountHasNoFlagForThat() throws Exception {
+    device.mountNew("sealed");
+    device.ok("mkdir mnt/d; echo text >mnt/d/f; ln -s f mnt/d/l; touch -ha -d @5 mnt/d{/f,/l,}");
+    device.remount();
+
+    assertThat(device.ok("findmnt -no OPTIONS mnt")).doesNotContain("noatime");
+    assertThat(
+            device.ok("cat mnt/d/l >out; ls mnt/d >out; stat --cached=never -c %X mnt/d{/f,/l,}"))
+        .isEqualTo("5\n5\n5");
+  }
+
+  @Test
   void aBusyVaultNamesItsHoldersAndForceKeepsWhatWasWritten() throws Exception {
     device.mountNew("sealed");
     Process sleeper = device.start("cd mnt; exec sleep 600");
@@ -179,7 +210,9 @@ class MountTest {
 
   @Test
   void doctorPassesHereAndNamesWhatIsMissing() throws Exception {
-    assertThat(device.ok("coffer doctor")).contains("sealed and opened").doesNotContain("problem");
+    assertThat(device.ok("coffer doctor"))
+        .contains("sealed and opened", "mounted and unmounted")
+        .doesNotContain("problem");
 
     String bare = "mkdir -p bin; ln -sf $(which readlink) \"$(which coffer)\" bin/; PATH=$PWD/bin ";
     assertThat(device.sh(bare + "coffer doctor").exits(1).out()).contains("Install the fuse3");

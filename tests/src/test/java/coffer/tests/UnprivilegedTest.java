@@ -2,6 +2,7 @@ package coffer.tests;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 class UnprivilegedTest {
@@ -49,5 +50,48 @@ class UnprivilegedTest {
 
     assertThat(device.asOrdinaryUser(script.replace("MODE", mode)).exits(0).out())
         .isEqualTo("200\nabcde\nran\n666\n200\nkept\nbash\n/open\nNo vault is unlocked.\n");
+  }
+
+  @Test
+  void theVeryFirstRequestMayChangeTheTop() throws Exception {
+    String script =
+        """
+        coffer mount --create --mode cryptomator vault Vault --password-file pw >words
+        # The chmod command would stat it first.
+        python3 -c 'import os; os.chmod("Vault", 0o750)'
+        stat -c %a Vault; coffer unmount Vault
+        """;
+
+    assertThat(device.asOrdinaryUser(script).exits(0).out()).isEqualTo("750\n");
+  }
+
+  /** A script stands in for the profile's refusal: this does not run AppArmor. */
+  @Test
+  void aRefusedMountFailsTheDoctorAndNamesAppArmorWhereThatIsOn() throws Exception {
+    Device.assumeRoot("replace fusermount3 in a namespace");
+    String setUp =
+        """
+        printf '#!/bin/sh\\necho "fusermount3: mount failed: Permission denied" >&2; exit 1' >refuse
+        chmod 755 refuse; mount --bind refuse "$(command -v fusermount3)"
+        mount -t tmpfs modules /sys/module; mkdir -p /sys/module/apparmor/parameters
+        install -m 666 /dev/null /sys/module/apparmor/parameters/enabled
+        """;
+    String script =
+        """
+        echo N >/sys/module/apparmor/parameters/enabled
+        coffer doctor | grep ^problem || echo "exit $?"
+        echo Y >/sys/module/apparmor/parameters/enabled
+        coffer doctor | grep ^problem || echo "exit $?"
+        coffer mount --create --mode cryptomator vault Vault --password-file pw >words
+        """;
+
+    Run run =
+        device.asOrdinaryUser(setUp, script).exits(1).says("mount failed", "AppArmor", "/mnt");
+    assertThat(run.out().lines())
+        .satisfiesExactly(
+            off -> assertThat(off).contains("mount failed").doesNotContain("AppArmor"),
+            exit -> assertThat(exit).isEqualTo("exit 1"),
+            on -> assertThat(on).contains("mount failed", "AppArmor"),
+            exit -> assertThat(exit).isEqualTo("exit 1"));
   }
 }
