@@ -1,7 +1,5 @@
 package coffer.cli;
 
-import picocli.CommandLine.Option;
-import org.jspecify.annotations.Nullable;
 import coffer.fs.Alert;
 import coffer.mount.Mounts;
 import coffer.mount.Text;
@@ -10,7 +8,9 @@ import coffer.vault.Vault;
 import coffer.vault.VaultException;
 import java.nio.file.Path;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 @Command(
@@ -43,7 +43,10 @@ final class AcceptCommand extends VaultCommand {
       throw new VaultException(VaultException.Reason.USAGE, "Give either PATH or --from.");
     }
     boolean wasCopy = Vault.at(vault, home).isSecondCopy();
-    List<Alert> accepted = from != null ? mounts.acceptWorkOf(vault, from, password::current) : mounts.accept(vault, path, password::current);
+    List<Alert> accepted =
+        from != null
+            ? mounts.acceptWorkOf(vault, from, password::current)
+            : mounts.accept(vault, path, password::current);
     for (Alert alert : accepted) {
       System.out.println(Text.printable(alert.path() + ": " + alert.problem()));
     }

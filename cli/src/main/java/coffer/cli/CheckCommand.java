@@ -60,7 +60,9 @@ final class CheckCommand extends VaultCommand {
     for (Health.Item item : health.findings()) {
       if (item.alert().filter(alert -> alert.kind() == Alert.Kind.REVOKED).isPresent()) {
         throw new VaultException(
-            Reason.NOT_ENROLLED, "This device has been revoked, so it cannot check what was written since. Check the vault on another.");
+            Reason.NOT_ENROLLED,
+            "This device has been revoked, so it cannot check what was written since. Check the"
+                + " vault on another.");
       }
     }
     if (damage > 0) {

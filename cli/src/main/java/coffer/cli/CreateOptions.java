@@ -44,7 +44,7 @@ final class CreateOptions {
 
   @Mixin private ProtectionOption protection = new ProtectionOption();
   @Mixin private NameOption name = new NameOption();
- @Mixin private RecoveryKeyOutput key = new RecoveryKeyOutput();
+  @Mixin private RecoveryKeyOutput key = new RecoveryKeyOutput();
 
   boolean isAnyGiven() {
     return mode != null || protection.isGiven() || name.isGiven() || key.isGiven();
@@ -54,7 +54,7 @@ final class CreateOptions {
   void check(Path vault, DeviceHome home) throws VaultException {
     protection.check(Objects.requireNonNullElse(mode, Mode.SEALED));
     name.check(Objects.requireNonNullElse(mode, Mode.SEALED));
- Vault.checkNewFolder(vault, home);
+    Vault.checkNewFolder(vault, home);
     key.check(vault);
   }
 

@@ -56,7 +56,9 @@ final class DeviceListCommand implements Callable<Integer> {
       print(roster, self, requests);
     }
     if (devices.lacksRecoveryKey()) {
-      Coffer.say(MountCommand.NO_RECOVERY_KEY);
+      Coffer.say(
+          "This vault has no recovery key any more, so nothing is written in it. Make one now:"
+              + " `coffer recovery-key --replace`.");
     }
     return ExitCode.DONE;
   }

@@ -8,9 +8,7 @@ import coffer.vault.DeviceHome;
 import coffer.vault.Devices;
 import coffer.vault.Mode;
 import coffer.vault.VaultException;
-import java.util.Objects;
 import java.util.Optional;
-import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -25,7 +23,7 @@ import picocli.CommandLine.Option;
 final class DeviceRequestCommand extends VaultCommand {
   @Mixin private NameOption name = new NameOption();
 
-@Option(names = "--again", description = "Withdraw the waiting request, and make a new one.")
+  @Option(names = "--again", description = "Withdraw the waiting request, and make a new one.")
   private boolean again;
 
   @Mixin private ProtectionOption protection = new ProtectionOption();
@@ -43,7 +41,7 @@ final class DeviceRequestCommand extends VaultCommand {
       protection.check(Mode.SEALED);
       Protection chosen = protection.chosen();
       try (Password next = password.chosen()) {
-        
+
         request = devices.request(name.chosen(), chosen, next);
       }
       Coffer.say("Asked to join as " + request.name() + ", with " + chosen + " protection.");

@@ -30,7 +30,7 @@ final class DeviceRevokeCommand extends VaultCommand {
     Devices devices = DeviceCommand.sealed(vault, home).devices();
     Member member = devices.revocable(device);
     RosterNotes notes = RosterNotes.beforeNewKey(devices, other -> !other.id().equals(member.id()));
- List<Member> staying;
+    List<Member> staying;
     try (Password current = password.current()) {
       staying = devices.revoke(member, current);
     }
@@ -39,7 +39,7 @@ final class DeviceRevokeCommand extends VaultCommand {
         "It cannot read what is written from now on, here or on a device that has synced. It can"
             + " still read all names, and each file until that changes.");
     notes.sayLatecomers();
- for (Member other : staying) {
+    for (Member other : staying) {
       Coffer.say("It added " + other.label() + ", which stays. Check that it is yours.");
     }
     Coffer.say("If the recovery key was ever on it, run `coffer recovery-key --replace` too.");

@@ -1,16 +1,18 @@
 package coffer.cli;
 
+import coffer.fs.Alert;
 import coffer.mount.MountOptions;
 import coffer.mount.Mounts;
 import coffer.mount.PasswordSource;
+import coffer.mount.Text;
 import coffer.sgx.Password;
 import coffer.vault.DeviceHome;
-import coffer.vault.SealedVault;
 import coffer.vault.Vault;
 import coffer.vault.VaultException;
 import coffer.vault.VaultException.Reason;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.Locale;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.IntSupplier;
@@ -29,9 +31,6 @@ import picocli.CommandLine.TypeConversionException;
     },
     footer = "%nExample:%n  coffer mount --create ~/Dropbox/vault ~/Vault")
 final class MountCommand extends VaultCommand {
-  static final String NO_RECOVERY_KEY =
-      "This vault has no recovery key any more. Make one now: `coffer recovery-key --replace`.";
-
   static final class Span implements ITypeConverter<Duration> {
     @Override
     public Duration convert(String text) {
@@ -83,17 +82,14 @@ final class MountCommand extends VaultCommand {
     if (!create && creation.isAnyGiven()) {
       throw new VaultException(
           Reason.USAGE,
-          "--mode, --protection, --name and --recovery-key-file are for a new vault. Add --create, or"
-              + " leave them out.");
+          "--mode, --protection, --name and --recovery-key-file are for a new vault. Add --create,"
+              + " or leave them out.");
     }
     if (!create || Vault.exists(options.vault())) {
       if (creation.isAnyGiven()) {
         Coffer.say("The vault exists already, so it is opened as it is and no key is saved.");
       }
-      if (Vault.at(vault, home) instanceof SealedVault sealed
-          && sealed.devices().lacksRecoveryKey()) {
-        Coffer.say(NO_RECOVERY_KEY);
-      }
+      sayAlerts(StatusCommand.alertsWhileLocked(Vault.at(vault, home)));
       if (!readOnly && Vault.at(vault, home).isSecondCopy()) {
         Coffer.say(
             "This is a copy of a vault that this device uses elsewhere, so it opens read-only."
@@ -112,6 +108,22 @@ final class MountCommand extends VaultCommand {
     try (Password chosen = password.chosen()) {
       creation.create(vault, home, chosen);
       mount(mounts, options, () -> chosen, () -> 0);
+    }
+  }
+
+  /** Those of files are left to a status, which can name them once the vault is unlocked. */
+  private static void sayAlerts(List<Alert> alerts) {
+    for (Alert alert : alerts) {
+      if (alert.path().equals("/")) {
+        Coffer.say("Warning: " + alert.problem() + ". " + alert.advice());
+      }
+    }
+    long ofFiles = alerts.stream().filter(alert -> !alert.path().equals("/")).count();
+    if (ofFiles > 0) {
+      Coffer.say(
+          "Warning: "
+              + Text.count(ofFiles, "alert")
+              + " stood when it was locked. See `coffer status`.");
     }
   }
 

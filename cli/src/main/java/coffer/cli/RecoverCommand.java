@@ -1,19 +1,17 @@
 package coffer.cli;
 
-import coffer.vault.SealedVault;
-import coffer.vault.Devices;
-import coffer.sgx.Roster;
-import coffer.sgx.Member;
-import java.util.Optional;
 import coffer.mount.Mounts;
+import coffer.sgx.Member;
 import coffer.sgx.Password;
-import coffer.sgx.Protection;
 import coffer.sgx.RecoveryKey;
+import coffer.sgx.Roster;
 import coffer.vault.DeviceHome;
-import coffer.vault.Mode;
+import coffer.vault.Devices;
+import coffer.vault.SealedVault;
 import coffer.vault.Vault;
 import coffer.vault.VaultException;
 import java.nio.file.Path;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -68,7 +66,8 @@ final class RecoverCommand extends VaultCommand {
     try (RecoveryKey key = readKey(24)) {
       sealed.checkRecoveryKey(key);
       try (Password next = password.chosen()) {
-        String called = earlier.filter(_ -> !name.isGiven()).map(Member::name).orElse(name.chosen());
+        String called =
+            earlier.filter(_ -> !name.isGiven()).map(Member::name).orElse(name.chosen());
         sealed.recover(key, called, protection.chosen(), next);
         Coffer.say("Enrolled this device, with " + protection.chosen() + " protection.");
         if (earlier.isPresent()) {
@@ -81,11 +80,16 @@ final class RecoverCommand extends VaultCommand {
   }
 
   /** An unlocked vault still goes by the earlier entry, and would stop writing. */
-  private static void offerToRevoke(Member earlier, Devices devices, Password next, boolean unlocked) throws VaultException {
+  private static void offerToRevoke(
+      Member earlier, Devices devices, Password next, boolean unlocked) throws VaultException {
     Coffer.say(
-        "This computer was a member already, as " + earlier.label() + ". That entry is still active, and a backup of your home folder opens it with the old password.");
+        "This computer was a member already, as "
+            + earlier.label()
+            + ". That entry is still active, and a backup of your home folder opens it with the old"
+            + " password.");
     if (!unlocked && Terminal.isAttended()) {
-      RosterNotes notes = RosterNotes.beforeNewKey(devices, other -> !other.id().equals(earlier.id()));
+      RosterNotes notes =
+          RosterNotes.beforeNewKey(devices, other -> !other.id().equals(earlier.id()));
       if (Terminal.confirm("Revoke the earlier entry? [y/N] ", "`coffer device revoke`")) {
         devices.revoke(earlier, next);
         Coffer.say("Revoked " + earlier.label() + ".");
@@ -94,7 +98,8 @@ final class RecoverCommand extends VaultCommand {
       }
     }
     Coffer.say(
-        "To end that, %srun `coffer device revoke VAULT %s`.".formatted(unlocked ? "lock the vault and " : "", earlier.shortId()));
+        "To end that, %srun `coffer device revoke VAULT %s`."
+            .formatted(unlocked ? "lock the vault and " : "", earlier.shortId()));
   }
 
   private RecoveryKey readKey(int words) throws VaultException {

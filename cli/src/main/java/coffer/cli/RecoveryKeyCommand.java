@@ -1,7 +1,7 @@
 package coffer.cli;
 
-import coffer.sgx.Member;
 import coffer.mount.Mounts;
+import coffer.sgx.Member;
 import coffer.sgx.Password;
 import coffer.sgx.RecoveryKey;
 import coffer.vault.CryptomatorVault;
@@ -49,14 +49,15 @@ final class RecoveryKeyCommand extends VaultCommand {
               + " --replace to make a new one.");
     }
     sealed.checkEnrolled();
- RosterNotes notes = RosterNotes.beforeNewKey(sealed.devices(), member -> member.role() == Member.Role.DEVICE);
+    RosterNotes notes =
+        RosterNotes.beforeNewKey(sealed.devices(), member -> member.role() == Member.Role.DEVICE);
     try (Password current = password.current()) {
       sealed.devices().replaceRecoveryKey(current, output::keep);
     }
     Coffer.say(
         "Replaced the recovery key. The old one still opens files that have not changed since, so"
             + " destroy it, but only once every device has synced.");
- notes.sayLatecomers();
+    notes.sayLatecomers();
   }
 
   private void show(CryptomatorVault cryptomator) throws VaultException {

@@ -24,10 +24,13 @@ final class RosterNotes {
   /** Names everyone who will get the new key: the active members that stay. */
   static RosterNotes beforeNewKey(Devices devices, Predicate<Member> stays) throws VaultException {
     Roster roster = devices.roster();
-    List<Member> staying = roster.members().stream().filter(Member::isActive).filter(stays).toList();
+    List<Member> staying =
+        roster.members().stream().filter(Member::isActive).filter(stays).toList();
     sayNewestChange(roster);
     Coffer.say("The new key goes to each of these. Revoke any that is not yours.");
-    staying.forEach(member -> Coffer.say("  " + member.label() + ", added " + describe(member.added(), roster)));
+    staying.forEach(
+        member ->
+            Coffer.say("  " + member.label() + ", added " + describe(member.added(), roster)));
     return new RosterNotes(devices, stays, staying);
   }
 
@@ -36,14 +39,19 @@ final class RosterNotes {
     Member last = roster.lastChanged();
     Coffer.say(
         "The newest change of members here: %s was %s %s."
-            .formatted(last.label(), last.revoked() == null ? "added" : "revoked", describe(last.lastAct(), roster)));
+            .formatted(
+                last.label(),
+                last.revoked() == null ? "added" : "revoked",
+                describe(last.lastAct(), roster)));
     Coffer.say("If you know of a later one, stop and let sync finish first.");
   }
 
   /** Sync may have brought another member while the password was being typed. */
   void sayLatecomers() throws VaultException {
     for (Member member : devices.roster().members()) {
-      if (member.isActive() && stays.test(member) && named.stream().noneMatch(known -> known.id().equals(member.id()))) {
+      if (member.isActive()
+          && stays.test(member)
+          && named.stream().noneMatch(known -> known.id().equals(member.id()))) {
         Coffer.say(member.label() + " has just been added, and gets the new key too.");
       }
     }
@@ -52,7 +60,8 @@ final class RosterNotes {
   private static String describe(Member.Act act, Roster roster) {
     return "on %s by %s"
         .formatted(
-            DateTimeFormatter.ofPattern("uuuu-MM-dd HH:mm").format(act.time().atZone(ZoneId.systemDefault())),
+            DateTimeFormatter.ofPattern("uuuu-MM-dd HH:mm")
+                .format(act.time().atZone(ZoneId.systemDefault())),
             roster.member(act.by()).map(Member::label).orElse("an unknown member"));
   }
 }

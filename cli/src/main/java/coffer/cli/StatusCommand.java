@@ -15,6 +15,7 @@ import coffer.vault.VaultException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
@@ -84,6 +85,8 @@ final class StatusCommand implements Callable<Integer> {
         status.isPresent()
             ? status.map(MountStatus::mountPoint)
             : new Mounts(home).mountPointOf(path).map(Path::toString);
+    Optional<List<Alert>> locked =
+        found.filter(_ -> status.isEmpty()).map(StatusCommand::alertsWhileLocked);
     Optional<Protection> stored = found.flatMap(Vault::protection);
     return new Report(
         path.toString(),
@@ -96,7 +99,7 @@ final class StatusCommand implements Callable<Integer> {
         status.map(MountStatus::readOnly).orElse(null),
         status.map(MountStatus::pid).orElse(null),
         PlainFileWarnings.after(status.map(MountStatus::warnings).orElse(List.of()), found),
-        status.map(MountStatus::alerts).orElse(List.of()));
+        status.map(MountStatus::alerts).or(() -> locked).orElse(List.of()));
   }
 
   private static Optional<Enrolment> enrolment(Vault vault) {
@@ -106,6 +109,14 @@ final class StatusCommand implements Callable<Integer> {
           : Optional.empty();
     } catch (VaultException _) {
       return Optional.empty(); // Mounting says what is wrong with the roster.
+    }
+  }
+
+  static List<Alert> alertsWhileLocked(Vault vault) {
+    try {
+      return vault instanceof SealedVault sealed ? sealed.alerts() : List.of();
+    } catch (VaultException _) {
+      return List.of(); // As above.
     }
   }
 
@@ -130,11 +141,14 @@ final class StatusCommand implements Callable<Integer> {
       line("this device", "has been revoked, and cannot write");
     }
     for (Alert alert : report.alerts) {
-      line(alert.kind().isDelay() ? "waiting" : "alert", alert.path() + ": " + alert.problem());
+      String place = alert.path().equals("?") ? alert.storedPath() : alert.path();
+      boolean waits = alert.kind().isDelay() && alert.revokedDevice() == null;
+      line(waits ? "waiting" : "alert", place + ": " + alert.problem());
       line("", alert.advice());
     }
     for (MountStatus.Warning warning : report.warnings) {
-      String place = warning.storedPath().isEmpty() ? "" : warning.storedPath() + ": ";
+      String file = Objects.requireNonNullElse(warning.path(), warning.storedPath());
+      String place = file.isEmpty() ? "" : file + ": ";
       line(
           warning.conflict() ? "conflict" : "warning",
           warning.time() + " " + place + warning.problem());

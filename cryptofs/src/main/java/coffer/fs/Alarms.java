@@ -164,7 +164,8 @@ final class Alarms {
               .formatted(
                   entry == null ? "it was deleted or renamed" : "it has changed", revoked.label()),
           "If that was your work, `coffer accept VAULT --from %s` takes all of it."
-              .formatted(revoked.shortId()));
+              .formatted(revoked.shortId()),
+          revoked.id());
     }
     String advice = d.kind() == Kind.OVERWRITTEN ? BOTH : d.kind().isDelay() ? WAIT : RESTORE;
     return new Alert(d.kind(), pathOf(d.key()), stored, is + expected(d.unmatched()), advice);

@@ -1,6 +1,7 @@
 package coffer.fs;
 
 import java.util.Locale;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A difference between a sealed vault and its journal, or a state of any vault that needs its user.
@@ -9,9 +10,20 @@ import java.util.Locale;
  * @param path plain, from the top of the vault
  * @param problem what is there, what was expected, and who wrote that when; without a plain name
  * @param advice the way out
+ * @param revokedDevice the id of the revoked device whose last work this is; else null
  */
-public record Alert(Kind kind, String path, String storedPath, String problem, String advice) {
+public record Alert(
+    Kind kind,
+    String path,
+    String storedPath,
+    String problem,
+    String advice,
+    @Nullable String revokedDevice) {
   static final String EXPECTED = "; expected ";
+
+  public Alert(Kind kind, String path, String storedPath, String problem, String advice) {
+    this(kind, path, storedPath, problem, advice, null);
+  }
 
   /** The end of the problem, which says what should be there; or nothing. */
   String expected() {

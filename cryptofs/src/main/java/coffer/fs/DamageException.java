@@ -10,7 +10,7 @@ public final class DamageException extends IOException {
     DAMAGE,
     /** Two changes crossed, and all of both can be read. It is reported, and never thrown. */
     CONFLICT,
-    /** What is there is not what the journal says. */
+    /** What is there is not what the journal says, or the vault's folder is gone. */
     VIOLATION,
     /** Sync has long delivered only one of a change and its record. */
     DELAY,

@@ -77,7 +77,10 @@ final class Folders {
   /** A vault that is gone must not pass for an empty one. */
   void requirePresent() throws DamageException {
     if (!isPresent()) {
-      throw new DamageException(data.path(), "the vault's folder is gone, or cannot be read");
+      throw new DamageException(
+          DamageException.Category.VIOLATION,
+          data.path(),
+          "the vault's folder is gone, or cannot be read");
     }
   }
 

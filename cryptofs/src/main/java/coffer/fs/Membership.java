@@ -6,7 +6,7 @@ import coffer.posix.Errno;
 import coffer.posix.PosixException;
 import coffer.sgx.Member;
 import coffer.sgx.Roster;
-import java.io.IOException;
+import coffer.sgx.RosterSelection;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -22,7 +22,12 @@ public final class Membership {
   }
 
   /** What a roster means for one of its members, which takes no key to tell. */
-  public static Optional<Alert> alertFor(Roster roster, String memberId) {
+  public static Optional<Alert> alertFor(RosterSelection selection, String memberId) {
+    return alertFor(selection.roster(), memberId)
+        .or(() -> selection.complete() ? Optional.empty() : unreadable(RosterSelection.TOO_FULL));
+  }
+
+  private static Optional<Alert> alertFor(Roster roster, String memberId) {
     if (roster.member(memberId).filter(self -> !self.isActive()).isPresent()) {
       String by =
           roster
@@ -58,7 +63,9 @@ public final class Membership {
       return List.of();
     }
     Optional<Alert> standing = alertFor(notary.roster(), notary.memberId());
-    return standing.or(() -> notary.rosterFailure().flatMap(Membership::unreadable)).stream()
+    return standing
+        .or(() -> notary.rosterFailure().flatMap(e -> unreadable(e.getMessage())))
+        .stream()
         .toList();
   }
 
@@ -71,14 +78,14 @@ public final class Membership {
         : new PosixException(Errno.EROFS);
   }
 
-  private static Optional<Alert> unreadable(IOException cause) {
+  private static Optional<Alert> unreadable(@Nullable String cause) {
     return alert(
         Kind.UNREADABLE_ROSTER,
         "nothing is written while the list of members cannot be read, since it may hold a"
             + " revocation: "
-            + cause.getMessage(),
-        "Mend that, or move what does not belong out of the vault's roster folder. Writing then"
-            + " resumes.");
+            + cause,
+        "Mend that: see `coffer device list`, revoke what you do not trust, or move what does not"
+            + " belong out of the vault's roster folder.");
   }
 
   private static Optional<Alert> alert(Kind kind, String problem, String advice) {

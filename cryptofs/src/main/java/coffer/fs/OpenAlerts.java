@@ -125,6 +125,11 @@ final class OpenAlerts {
 
   private static Alert withoutPath(Alert alert) {
     return new Alert(
-        alert.kind(), UNKNOWN_PATH, alert.storedPath(), alert.problem(), alert.advice());
+        alert.kind(),
+        UNKNOWN_PATH,
+        alert.storedPath(),
+        alert.problem(),
+        alert.advice(),
+        alert.revokedDevice());
   }
 }

@@ -189,7 +189,7 @@ public final class Devices {
   public Member revocable(String nameOrId) throws VaultException {
     Enrolled device = vault.enrolled(false);
     List<Member> named = named(device.roster(), nameOrId);
-List<Member> active = named.stream().filter(Member::isActive).toList();
+    List<Member> active = named.stream().filter(Member::isActive).toList();
     if (active.size() != 1) {
       String problem =
           active.size() > 1
@@ -213,10 +213,13 @@ List<Member> active = named.stream().filter(Member::isActive).toList();
 
   /** The one device that is shut out, and that a name or the start of an id stands for. */
   public Member revoked(String nameOrId) throws VaultException {
-    List<Member> out = named(roster(), nameOrId).stream().filter(member -> !member.isActive()).toList();
+    List<Member> out =
+        named(roster(), nameOrId).stream().filter(member -> !member.isActive()).toList();
     if (out.size() != 1) {
       throw new VaultException(
-          (out.isEmpty() ? "No revoked device matches " : "Several revoked devices match ") + nameOrId + ". Give the id that `coffer device list` shows.");
+          (out.isEmpty() ? "No revoked device matches " : "Several revoked devices match ")
+              + nameOrId
+              + ". Give the id that `coffer device list` shows.");
     }
     return out.getFirst();
   }

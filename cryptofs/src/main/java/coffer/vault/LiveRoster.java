@@ -121,7 +121,7 @@ final class LiveRoster implements SealedCryptor.RosterFeed, Notary {
         catchUp();
         handled = store() ? listing : null;
       }
-      failure = complete ? null : new RefusedException("it holds more than there is room for");
+      failure = complete ? null : new RefusedException(RosterSelection.TOO_FULL);
     } catch (IOException e) {
       failure = e;
     } catch (UncheckedIOException e) {

@@ -130,7 +130,7 @@ public final class SealedVault extends Vault {
       return List.of();
     }
     List<Alert> alerts = new ArrayList<>();
-    Membership.alertFor(roster(), self.get()).ifPresent(alerts::add);
+    Membership.alertFor(selection(), self.get()).ifPresent(alerts::add);
     try {
       alerts.addAll(copies().toRead(path()).alerts());
     } catch (IOException e) {

@@ -69,8 +69,8 @@ class RosterSizeTest {
   @Test
   void aMemberThatFloodsItStopsTheWritingUntilItIsRevoked() throws Exception {
     Forger thief = new Forger(a);
- a.close();
- thief.pad(a.vault, 70);
+    a.close();
+    thief.pad(a.vault, 70);
     thief.fork(a.vault, 800);
 
     assertThat(a.unlock().tree.read("file")).isEqualTo(ONE);

@@ -1,8 +1,8 @@
 package coffer.sgx;
 
-import java.util.Collections;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -69,7 +69,10 @@ public record Roster(
 
   /** The member that was added or revoked last, by the clocks of those who did it. */
   public Member lastChanged() {
-    return Collections.max(members, Comparator.comparing((Member member) -> member.lastAct().time()).thenComparing(Member::isActive));
+    return Collections.max(
+        members,
+        Comparator.comparing((Member member) -> member.lastAct().time())
+            .thenComparing(Member::isActive));
   }
 
   public List<Member> active(Member.Role role) {

@@ -15,6 +15,9 @@ import java.util.Set;
  *     nothing may be written under this roster
  */
 public record RosterSelection(Roster roster, boolean complete) {
+  /** Why a selection is not complete, for a message. */
+  public static final String TOO_FULL = "a member has signed more than there is room for";
+
   /**
    * Fails as {@link Roster#verify} does.
    *

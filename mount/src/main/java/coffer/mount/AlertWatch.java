@@ -1,34 +1,38 @@
 package coffer.mount;
 
 import coffer.fs.Alert;
-import coffer.fs.Verifier;
+import coffer.fs.CryptoFileSystem;
 import com.google.common.util.concurrent.Uninterruptibles;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Optional;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 
 /**
- * The alerts that stand, for a status. Finding them reads the vault, and a status that waited long
- * for that would make the vault look locked.
+ * The alerts that stand, and the plain paths of warnings, for a status. Finding them reads the
+ * vault, and a status that waited long for that would make the vault look locked.
  */
 final class AlertWatch {
   private static final int MOST = 100;
   private static final Duration PATIENCE = Duration.ofSeconds(2);
 
-  private final Optional<Verifier> verifier;
+  private final CryptoFileSystem fs;
+  private final Monitor monitor;
+  private final WarnedPaths paths;
   private final ExecutorService thread =
       Executors.newSingleThreadExecutor(Thread.ofPlatform().name("alerts").daemon().factory());
   private volatile List<Alert> last = List.of();
   // Guarded by this.
   private CountDownLatch looking = new CountDownLatch(0);
 
-  AlertWatch(Optional<Verifier> verifier) {
-    this.verifier = verifier;
+  AlertWatch(Path vault, CryptoFileSystem fs, Monitor monitor) {
+    this.fs = fs;
+    this.monitor = monitor;
+    this.paths = new WarnedPaths(vault, fs.locator());
   }
 
   /** Those of the last look, if this one takes long. Delays come last. */
@@ -46,18 +50,20 @@ final class AlertWatch {
   }
 
   private synchronized CountDownLatch look() {
-    if (verifier.isPresent() && looking.getCount() == 0 && !thread.isShutdown()) {
+    if (looking.getCount() == 0 && !thread.isShutdown()) {
       CountDownLatch done = new CountDownLatch(1);
       looking = done;
-      thread.execute(() -> refresh(verifier.get(), done));
+      thread.execute(() -> refresh(done));
     }
     return looking;
   }
 
-  private void refresh(Verifier from, CountDownLatch done) {
+  private void refresh(CountDownLatch done) {
     try {
       Comparator<Alert> urgency = Comparator.comparing(alert -> alert.kind().isDelay());
-      last = from.alerts().stream().sorted(urgency).limit(MOST).toList();
+      last = fs.alerts().stream().sorted(urgency).limit(MOST).toList();
+      monitor.drop(monitor.warnings().stream().filter(paths::isResolved).toList());
+      monitor.name(paths.find(monitor.warnings()));
     } catch (IOException _) {
       // Nothing shows that they have ended, so they stand.
     } finally {

@@ -16,7 +16,7 @@ interface Job<A extends Record> {
       List.of(
           CheckJob.class,
           AcceptJob.class,
- AcceptWorkJob.class,
+          AcceptWorkJob.class,
           Audits.TrailJob.class,
           Audits.ExportJob.class,
           HistoryJob.class,

@@ -3,6 +3,7 @@ package coffer.mount;
 import coffer.fs.CryptoFileSystem;
 import coffer.fs.DamageException;
 import coffer.fs.Meter;
+import coffer.sgx.MissingKeyException;
 import coffer.sgx.Password;
 import coffer.vault.DeviceHome;
 import coffer.vault.Vault;
@@ -89,6 +90,14 @@ final class Jobs {
   }
 
   static VaultException damaged(String where, DamageException e) {
+    if (e.getCause() instanceof MissingKeyException) { // No backup has the key either.
+      return new VaultException(
+          Reason.DAMAGED,
+          where
+              + ": "
+              + e.getMessage()
+              + ". `coffer status` says if it has been revoked; if not, let the vault sync.");
+    }
     return new VaultException(
         Reason.DAMAGED,
         where

@@ -5,6 +5,7 @@ import coffer.fs.DamageException;
 import coffer.mount.MountStatus.Warning;
 import coffer.mount.fuse.Activity;
 import coffer.posix.PosixException;
+import coffer.sgx.MissingKeyException;
 import coffer.sgx.Protection;
 import java.time.Duration;
 import java.time.Instant;
@@ -14,6 +15,7 @@ import java.util.ArrayList;
 import java.util.Deque;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.stream.Stream;
@@ -30,6 +32,8 @@ final class Monitor implements Activity {
   // All guarded by this.
   private final Deque<Warning> warnings = new ArrayDeque<>();
   private final List<Warning> lasting = new ArrayList<>();
+  private final Set<String> lackingKeys = new HashSet<>(); // The problems of such warnings.
+  private Map<String, String> plainPaths = Map.of();
   private final Set<String> logged = new HashSet<>();
 
   @Override
@@ -50,6 +54,11 @@ final class Monitor implements Activity {
   @Override
   public void damaged(DamageException damage) {
     String problem = String.valueOf(damage.getMessage());
+    if (damage.getCause() instanceof MissingKeyException) {
+      synchronized (this) {
+        lackingKeys.add(problem);
+      }
+    }
     switch (damage.category()) {
       case DAMAGE, NOTICE -> add(damage.storedPath(), problem, false);
       case CONFLICT -> add(damage.storedPath(), problem, true);
@@ -82,6 +91,19 @@ final class Monitor implements Activity {
       String mountPoint,
       List<Alert> alerts,
       @Nullable Protection protection) {
+    // That one alert says all there is to say of the files that it has no keys for.
+    boolean revoked = alerts.stream().anyMatch(alert -> alert.kind() == Alert.Kind.REVOKED);
+    Stream<Warning> recent =
+        warnings.stream()
+            .filter(warning -> !revoked || !lackingKeys.contains(warning.problem()))
+            .map(
+                w ->
+                    new Warning(
+                        w.time(),
+                        w.storedPath(),
+                        w.problem(),
+                        w.conflict(),
+                        plainPaths.get(w.storedPath())));
     return new MountStatus(
         options.vault().toString(),
         mountPoint,
@@ -89,9 +111,22 @@ final class Monitor implements Activity {
         options.readOnly(),
         read.sum(),
         written.sum(),
-        Stream.concat(lasting.stream(), warnings.stream()).toList(),
+        Stream.concat(lasting.stream(), recent).toList(),
         alerts,
         protection);
+  }
+
+  synchronized List<Warning> warnings() {
+    return List.copyOf(warnings);
+  }
+
+  synchronized void drop(List<Warning> ended) {
+    warnings.removeAll(ended);
+  }
+
+  /** Takes plain paths by stored ones. They go into a status, and never into the log. */
+  synchronized void name(Map<String, String> paths) {
+    plainPaths = paths;
   }
 
   /** For what holds as long as the mount does. It is no event, so it is not logged. */

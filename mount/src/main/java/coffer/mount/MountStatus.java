@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param bytesRead plain bytes that the kernel has asked for since unlocking
  * @param warnings the most recent, oldest first
- * @param alerts the first hundred differences from the journal that reads have met, and that stand
+ * @param alerts the first hundred that stand
  * @param protection what guards the keys in that process; null for a Cryptomator vault, and from an
  *     older Coffer
  */
@@ -48,6 +48,12 @@ public record MountStatus(
    * @param time in ISO 8601
    * @param storedPath relative to the vault; empty if it concerns no file
    * @param conflict whether it tells of a second version that can be read, rather than of trouble
+   * @param path plain, from the top of the vault; null if it has none, or that is not known yet
    */
-  public record Warning(String time, String storedPath, String problem, boolean conflict) {}
+  public record Warning(
+      String time, String storedPath, String problem, boolean conflict, @Nullable String path) {
+    public Warning(String time, String storedPath, String problem, boolean conflict) {
+      this(time, storedPath, problem, conflict, null);
+    }
+  }
 }

@@ -1,6 +1,5 @@
 package coffer.mount;
 
-import coffer.vault.SealedVault;
 import coffer.fs.Alert;
 import coffer.fs.CryptoFileSystem;
 import coffer.fs.Health;
@@ -9,6 +8,7 @@ import coffer.sgx.Password;
 import coffer.vault.DeviceHome;
 import coffer.vault.Mode;
 import coffer.vault.SafeFiles;
+import coffer.vault.SealedVault;
 import coffer.vault.Vault;
 import coffer.vault.VaultException;
 import java.io.IOException;
@@ -184,7 +184,8 @@ public final class Mounts {
   }
 
   /** The same for the last work of a revoked device, which has this name or start of an id. */
-  public List<Alert> acceptWorkOf(Path folder, String device, PasswordSource password) throws VaultException {
+  public List<Alert> acceptWorkOf(Path folder, String device, PasswordSource password)
+      throws VaultException {
     if (!(Vault.at(folder, home) instanceof SealedVault vault)) {
       throw AcceptJob.noJournal();
     }

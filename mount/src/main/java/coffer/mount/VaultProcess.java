@@ -59,7 +59,7 @@ final class VaultProcess {
       throw e;
     }
     server = new FuseServer(fs, monitor, storeLimits());
-    alerts = new AlertWatch(fs.verifier());
+    alerts = new AlertWatch(options.vault(), fs, monitor);
     jobs = new JobServer(fs, options, monitor);
   }
 

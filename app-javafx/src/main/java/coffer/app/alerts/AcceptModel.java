@@ -5,9 +5,11 @@ import coffer.app.core.Services;
 import coffer.app.core.Strings;
 import coffer.app.vaults.Access;
 import coffer.app.vaults.VaultModel;
+import coffer.mount.Mounts;
 import coffer.mount.PlainPaths;
 import java.nio.file.Path;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
 
 /** Takes a file, or the whole vault, as the user has restored it. */
 public final class AcceptModel implements AutoCloseable {
@@ -16,10 +18,17 @@ public final class AcceptModel implements AutoCloseable {
 
   private final VaultModel vault;
   private final String path;
+  private final @Nullable String device;
   private final Services services;
 
   /** The path is plain, and {@code /} for the whole vault. */
   public AcceptModel(VaultModel vault, String path, Services services) {
+    this(vault, path, null, services);
+  }
+
+  /** With the id of a revoked device, it takes only that one's last work. */
+  AcceptModel(VaultModel vault, String path, @Nullable String device, Services services) {
+    this.device = device;
     this.vault = vault;
     this.path = path;
     this.services = services;
@@ -36,7 +45,12 @@ public final class AcceptModel implements AutoCloseable {
     progress.run(
         () -> {
           try (pass) {
-            count.set(services.mounts().accept(folder, plain, pass).size());
+            Mounts mounts = services.mounts();
+            count.set(
+                (device != null
+                        ? mounts.acceptWorkOf(folder, device, pass)
+                        : mounts.accept(folder, plain, pass))
+                    .size());
           }
         },
         () -> {

@@ -25,6 +25,17 @@ public final class AcceptSheet {
                     Ui.text(
                         path.equals("/") ? Strings.get("accept.all") : Strings.get("accept.text")),
                     Ui.caution(Strings.get("accept.risk")));
+    show(sheet, model, sheets);
+  }
+
+  static void forWorkOf(VaultModel vault, String device, Services services, Sheets sheets) {
+    Sheet sheet =
+        new Sheet(Strings.get("work.title"))
+            .body(Ui.text(Strings.get("work.text")), Ui.caution(Strings.get("work.risk")));
+    show(sheet, new AcceptModel(vault, "/", device, services), sheets);
+  }
+
+  private static void show(Sheet sheet, AcceptModel model, Sheets sheets) {
     sheets.open(
         sheet
             .body(new AccessField(model.access))

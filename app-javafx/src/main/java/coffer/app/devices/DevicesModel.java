@@ -3,6 +3,7 @@ package coffer.app.devices;
 import coffer.app.core.Progress;
 import coffer.app.core.Services;
 import coffer.app.core.Strings;
+import coffer.app.key.RosterNotes;
 import coffer.app.password.SecretBuffer;
 import coffer.app.vaults.VaultModel;
 import coffer.mount.Text;
@@ -75,8 +76,8 @@ public final class DevicesModel implements AutoCloseable {
     change(
         (devices, typed) -> {
           List<String> staying =
-              devices.revoke(member, typed).stream().map(DevicesModel::name).toList();
-          String revoked = Strings.get("revoke.done", name(member));
+              devices.revoke(member, typed).stream().map(RosterNotes::name).toList();
+          String revoked = Strings.get("revoke.done", RosterNotes.name(member));
           return staying.isEmpty()
               ? revoked
               : revoked + " " + Strings.get("revoke.staying", String.join(", ", staying));
@@ -90,13 +91,6 @@ public final class DevicesModel implements AutoCloseable {
     password.clear();
     code.set("");
     progress.error.set("");
-  }
-
-  /** Anyone may choose any name, so the id goes with it. */
-  static String name(Member member) {
-    return member.role() == Member.Role.DEVICE
-        ? Strings.get("devices.name", Text.printable(member.name()), member.shortId())
-        : Strings.get("devices.key", member.shortId());
   }
 
   private interface Change {

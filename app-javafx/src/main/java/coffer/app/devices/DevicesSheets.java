@@ -4,6 +4,7 @@ import coffer.app.core.Services;
 import coffer.app.core.Strings;
 import coffer.app.devices.DevicesModel.Listing;
 import coffer.app.key.RecoveryKeySheets;
+import coffer.app.key.RosterNotes;
 import coffer.app.password.SecretField;
 import coffer.app.ui.Icon;
 import coffer.app.ui.Sheet;
@@ -95,7 +96,7 @@ public final class DevicesSheets {
 
   private Node row(Member member, Listing listing) {
     boolean isKey = member.role() == Member.Role.RECOVERY_KEY;
-    String name = DevicesModel.name(member);
+    String name = RosterNotes.name(member);
     HBox row = row(isKey ? Icon.KEY : Icon.COMPUTER, name, history(member, listing.roster()));
     if (member.id().equals(listing.self())) {
       Label here = Ui.note(Strings.get("devices.self"));
@@ -121,7 +122,7 @@ public final class DevicesSheets {
   private static String history(Member member, Roster roster) {
     Member.Act act = Objects.requireNonNullElse(member.revoked(), member.added());
     String day = DAY.format(act.time());
-    String by = roster.member(act.by()).map(DevicesModel::name).orElse("");
+    String by = roster.member(act.by()).map(RosterNotes::name).orElse("");
     return switch (member.state()) {
       case ACTIVE ->
           isFounder(member, roster)
@@ -155,11 +156,13 @@ public final class DevicesSheets {
   }
 
   private Sheet revocation(Member member) {
-    return new Sheet(Strings.get("revoke.title", DevicesModel.name(member)))
+    return new Sheet(Strings.get("revoke.title", RosterNotes.name(member)))
         .body(
             Ui.text(Strings.get("revoke.does")),
             Ui.caution(Strings.get("revoke.doesNot")),
             Ui.note(Strings.get("revoke.advice")),
+            RosterNotes.beforeNewKey(
+                vault.path(), other -> !other.id().equals(member.id()), services),
             passwordField())
         .progress(model.progress)
         .aside(Ui.button(Strings.get("back"), this::back))

@@ -7,6 +7,7 @@ import coffer.app.ui.Sheet;
 import coffer.app.ui.Sheets;
 import coffer.app.ui.Ui;
 import coffer.app.vaults.VaultModel;
+import coffer.sgx.Member;
 
 /** The steps of replacing a recovery key, or of showing one again. */
 public final class RecoveryKeySheets {
@@ -14,7 +15,7 @@ public final class RecoveryKeySheets {
 
   public static void open(VaultModel vault, Services services, Sheets sheets) {
     RecoveryKeyModel model = new RecoveryKeyModel(vault, services);
-    sheets.open(password(vault, model).progress(model.progress), model::close);
+    sheets.open(password(vault, model, services).progress(model.progress), model::close);
     model.step.subscribe(
         (_, step) -> {
           model.progress.error.set("");
@@ -26,11 +27,15 @@ public final class RecoveryKeySheets {
         });
   }
 
-  private static Sheet password(VaultModel vault, RecoveryKeyModel model) {
+  private static Sheet password(VaultModel vault, RecoveryKeyModel model, Services services) {
     Sheet sheet =
         model.replaces
             ? new Sheet(Strings.get("newKey.title", vault.name()))
-                .body(Ui.text(Strings.get("newKey.text")), Ui.note(Strings.get("newKey.limit")))
+                .body(
+                    Ui.text(Strings.get("newKey.text")),
+                    Ui.note(Strings.get("newKey.limit")),
+                    RosterNotes.beforeNewKey(
+                        vault.path(), member -> member.role() == Member.Role.DEVICE, services))
             : new Sheet(Strings.get("showKey.title", vault.name()))
                 .body(Ui.text(Strings.get("showKey.text")));
     return sheet

@@ -3,14 +3,17 @@ package coffer.app.recover;
 import coffer.app.core.Progress;
 import coffer.app.core.Services;
 import coffer.app.core.Strings;
+import coffer.app.key.RosterNotes;
 import coffer.app.password.NewPassword;
 import coffer.app.protection.ProtectionChoice;
 import coffer.app.settings.VaultSettings;
 import coffer.app.unlock.SavedPassword;
 import coffer.app.vaults.VaultModel;
+import coffer.sgx.Member;
 import coffer.sgx.Password;
 import coffer.sgx.Protection;
 import coffer.sgx.RecoveryKey;
+import coffer.vault.SealedVault;
 import coffer.vault.Vault;
 import coffer.vault.VaultException;
 import java.io.IOException;
@@ -18,6 +21,8 @@ import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.text.ParseException;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
 import javafx.beans.property.SimpleStringProperty;
 import javafx.beans.property.StringProperty;
@@ -57,11 +62,13 @@ public final class RecoverModel implements AutoCloseable {
     String text = words.get();
     Supplier<Protection> guard = protection.settle();
     VaultSettings settings = vault.settings.get();
+    AtomicReference<Optional<Member>> earlier = new AtomicReference<>(Optional.empty());
     progress.run(
         () -> {
           try (chosen;
               RecoveryKey key = parse(text)) {
             Vault found = Vault.at(settings.path(), services.home());
+            earlier.set(earlierEntry(found));
             found.recover(key, guard.get(), chosen);
             services.warnOfOlderKeyFiles(found);
             services.warnIfKeysAreSynced();
@@ -73,7 +80,12 @@ public final class RecoverModel implements AutoCloseable {
         () -> {
           vault.unlockError.set("");
           vault.reconsider();
-          services.notices().show(Strings.get("recover.done", vault.name()));
+          String again =
+              earlier
+                  .get()
+                  .map(entry -> " " + Strings.get("recover.again", RosterNotes.name(entry)))
+                  .orElse("");
+          services.notices().show(Strings.get("recover.done", vault.name()) + again);
           done.run();
         });
   }
@@ -82,6 +94,17 @@ public final class RecoverModel implements AutoCloseable {
   public void close() {
     words.set("");
     password.close();
+  }
+
+  private static Optional<Member> earlierEntry(Vault vault) throws VaultException {
+    if (!(vault instanceof SealedVault sealed)) {
+      return Optional.empty();
+    }
+    return sealed
+        .devices()
+        .self()
+        .flatMap(sealed.devices().roster()::member)
+        .filter(Member::isActive);
   }
 
   private static RecoveryKey parse(String text) throws VaultException {

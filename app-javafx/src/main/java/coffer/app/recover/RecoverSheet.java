@@ -2,6 +2,7 @@ package coffer.app.recover;
 
 import coffer.app.core.Services;
 import coffer.app.core.Strings;
+import coffer.app.key.RosterNotes;
 import coffer.app.password.NewPasswordForm;
 import coffer.app.protection.ProtectionPicker;
 import coffer.app.ui.Choosers;
@@ -13,6 +14,7 @@ import javafx.scene.TraversalDirection;
 import javafx.scene.control.TextArea;
 import javafx.scene.input.KeyCode;
 import javafx.scene.input.KeyEvent;
+import javafx.scene.layout.VBox;
 
 /** Asks for the words and a new password. */
 public final class RecoverSheet {
@@ -46,7 +48,10 @@ public final class RecoverSheet {
                     model.password,
                     sealed ? Strings.get("recover.password") : Strings.get("recover.password.all")),
                 sealed
-                    ? new ProtectionPicker(model.protection)
+                    ? new VBox(
+                        12,
+                        new ProtectionPicker(model.protection),
+                        RosterNotes.newestChange(vault.path(), services))
                     : Ui.note(Strings.get("recover.cryptomator")))
             .progress(model.progress)
             .aside(Ui.button(Strings.get("recover.load"), load))

@@ -1,0 +1,71 @@
+package coffer.app.key;
+
+import coffer.app.core.Services;
+import coffer.app.core.Strings;
+import coffer.app.ui.Ui;
+import coffer.mount.Text;
+import coffer.sgx.Member;
+import coffer.sgx.Roster;
+import java.nio.file.Path;
+import java.time.ZoneId;
+import java.time.format.DateTimeFormatter;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import javafx.scene.Node;
+import javafx.scene.control.Label;
+
+/** What a user has to see of a sealed vault's members before keys are handed out. */
+public final class RosterNotes {
+  private static final DateTimeFormatter TIME =
+      DateTimeFormatter.ofPattern(Strings.get("roster.time")).withZone(ZoneId.systemDefault());
+
+  private RosterNotes() {}
+
+  /** Names the active members that stay, and so get the new key. */
+  public static Node beforeNewKey(Path vault, Predicate<Member> stays, Services services) {
+    return note(
+        vault,
+        services,
+        roster ->
+            Strings.get(
+                    "roster.recipients",
+                    roster.members().stream()
+                        .filter(Member::isActive)
+                        .filter(stays)
+                        .map(RosterNotes::name)
+                        .collect(Collectors.joining(", ")))
+                + " "
+                + newestChange(roster));
+  }
+
+  public static Node newestChange(Path vault, Services services) {
+    return note(vault, services, RosterNotes::newestChange);
+  }
+
+  /** Anyone may choose any name, so the id goes with it. */
+  public static String name(Member member) {
+    return member.role() == Member.Role.DEVICE
+        ? Strings.get("devices.name", Text.printable(member.name()), member.shortId())
+        : Strings.get("devices.key", member.shortId());
+  }
+
+  private static Node note(Path vault, Services services, Function<Roster, String> text) {
+    Label note = Ui.note("");
+    services
+        .worker()
+        .fetch(
+            () -> text.apply(services.sealed(vault).devices().roster()),
+            note::setText,
+            failure -> note.setText(failure.getMessage()));
+    return note;
+  }
+
+  private static String newestChange(Roster roster) {
+    Member last = roster.lastChanged();
+    String time = TIME.format(last.lastAct().time());
+    return last.revoked() == null
+        ? Strings.get("roster.added", name(last), time)
+        : Strings.get("roster.revoked", name(last), time);
+  }
+}
