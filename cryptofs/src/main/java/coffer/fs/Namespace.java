@@ -114,6 +114,7 @@ public final class Namespace {
         entry -> {
           Descriptor backing = entry.payload().create(permissions);
           try {
+            DescriptorReserve.requireOutside(backing);
             ContentFile contents =
                 storage.contents(FileKind.CONTENTS, backing, entry.payload()::path);
             contents.create(ByteBuffer.allocate(0));

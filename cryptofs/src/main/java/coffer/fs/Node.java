@@ -308,7 +308,9 @@ public final class Node {
 
   private @Nullable Descriptor tryPin() {
     try {
-      return place().open(Access.PIN);
+      Descriptor held = place().open(Access.PIN);
+ DescriptorReserve.requireOutside(held);
+ return held;
     } catch (PosixException _) {
       return null; // Changed from outside, or no descriptor is free: removing must still work.
     }
@@ -351,6 +353,7 @@ public final class Node {
       throw e.errno() == Errno.ENOENT ? new PosixException(Errno.ESTALE) : e;
     }
     try {
+      DescriptorReserve.requireOutside(backing);
       if (backing.place().stat().inode() != inode) {
         throw new PosixException(Errno.ESTALE); // Replaced from outside: the caller looks again.
       }
