@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -125,6 +126,13 @@ public final class Journal {
     streams.devices = devices;
     nextPoll = System.nanoTime() + POLL_NANOS;
     return true;
+  }
+
+  /** Tells of each segment taken in since unlocking, and from now on, with this monitor held. */
+  public synchronized void onArrival(Consumer<Arrival> listener) {
+    reader.early.forEach(listener);
+    reader.early.clear();
+    reader.listener = listener;
   }
 
   /** Whether nothing can be late, so that every difference from the records is a violation. */

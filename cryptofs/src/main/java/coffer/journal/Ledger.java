@@ -43,6 +43,9 @@ final class Ledger {
   final Set<Key> unsavedKeys = new HashSet<>();
   final List<Long> unsavedMarks = new ArrayList<>();
 
+  /** What others have changed in the segment that is being read. */
+  final List<Arrival.Effect> effects = new ArrayList<>();
+
   List<Head> heads(Key key) {
     Map<String, List<Head>> entries = directories.get(key.directoryId());
     return entries == null ? List.of() : entries.getOrDefault(key.name(), List.of());
@@ -277,6 +280,9 @@ final class Ledger {
     if (own) {
       retire(change.key(), earlier, version);
       earlier.clear();
+    } else {
+      Head before = Iterables.getFirst(replaced, Iterables.getLast(heads, null));
+      effects.add(new Arrival.Effect(change, before == null ? null : before.version()));
     }
     if (version != null || !earlier.isEmpty()) {
       heads.add(

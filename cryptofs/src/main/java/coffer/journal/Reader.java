@@ -19,6 +19,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import java.util.stream.Stream;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -62,6 +63,11 @@ final class Reader {
 
   /** Set once it has met a segment of a later format. */
   boolean tooNew;
+
+  /** What has arrived before there was a listener. */
+  final List<Arrival> early = new ArrayList<>();
+
+  Consumer<Arrival> listener = early::add;
 
   Reader(
       Segments segments,
@@ -270,6 +276,8 @@ final class Reader {
         reached(envelope, body, lastNumber),
         envelope.checkpoint() ? body.positions() : body.after());
     segment.body = null;
+    listener.accept(new Arrival(segment.file, List.copyOf(ledger.effects)));
+    ledger.effects.clear();
     if (streams.own.contains(envelope.stream())) { // Written just before a crash.
       streams.written.add(
           new Written(envelope.stream(), envelope.sequence(), 0, envelope.checkpoint(), false));
