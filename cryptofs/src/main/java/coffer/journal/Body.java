@@ -1,6 +1,7 @@
 package coffer.journal;
 
 import coffer.posix.RefusedException;
+import com.google.common.collect.Iterables;
 import java.io.IOException;
 import java.nio.BufferUnderflowException;
 import java.nio.ByteBuffer;
@@ -31,6 +32,40 @@ public record Body(
     positions.forEach(position -> out.field(POSITION, () -> out.position(position)));
     heads.forEach(head -> out.field(HEAD, () -> out.change(head)));
     return out.toArray();
+  }
+
+  /** Of what {@link #encode} gives, found without holding all of it. */
+  long size() {
+    Encoder out = new Encoder();
+    long size = new Body(after, List.of(), positions, List.of()).encode().length;
+    for (Change change : Iterables.concat(changes, heads)) {
+      size += out.sizeOfField(change);
+    }
+    return size;
+  }
+
+  /** Its changes, in order, in ordinary segments of at most so many bytes each. */
+  List<Body> split(long capacity) throws IOException {
+    Encoder out = new Encoder();
+    long room = capacity - part(0, 0).size();
+    List<Body> parts = new ArrayList<>();
+    for (int first = 0, next = 0; first < changes.size(); first = next) {
+      for (long used = 0; next < changes.size(); next++) {
+        used += out.sizeOfField(changes.get(next));
+        if (used > room) {
+          break;
+        }
+      }
+      if (next == first) {
+        throw new IOException("one file has more changed places than the journal can record");
+      }
+      parts.add(part(first, next));
+    }
+    return parts;
+  }
+
+  private Body part(int first, int limit) {
+    return new Body(after, changes.subList(first, limit), List.of(), List.of());
   }
 
   static Body decode(byte[] bytes) throws IOException {

@@ -3,6 +3,7 @@ package coffer.journal;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import coffer.sgx.FileKind;
+import java.nio.BufferOverflowException;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.HexFormat;
@@ -97,6 +98,13 @@ final class Encoder {
     }
   }
 
+  /** Forgets all that it holds. */
+  int sizeOfField(Change change) {
+    out.clear();
+    field(0, () -> change(change));
+    return out.position();
+  }
+
   byte[] toArray() {
     return Arrays.copyOf(out.array(), out.position());
   }
@@ -114,7 +122,11 @@ final class Encoder {
 
   private ByteBuffer room(int count) {
     if (out.remaining() < count) {
-      out = ByteBuffer.allocate(2 * out.capacity() + count).put(out.flip());
+      long wanted = Math.min(2L * out.capacity() + count, Limits.LARGEST_ARRAY);
+      if (wanted - out.position() < count) {
+        throw new BufferOverflowException();
+      }
+      out = ByteBuffer.allocate((int) wanted).put(out.flip());
     }
     return out;
   }

@@ -30,10 +30,9 @@ public final class Segments {
 
   // As for drafts under d/: sync clients skip such names.
   private static final String DRAFT = "~syncthing~coffer-";
-  private static final int MAX_SIZE = 512 << 20;
-  private static final int MAX_FILES = 20_000;
   private static final int STORED_BLOCK = Version.BLOCK + 28;
 
+  private final Limits limits = Limits.current;
   private final Place vault;
   // Both guarded by this.
   private final ByteBuffer plain = ByteBuffer.allocateDirect(2 * STORED_BLOCK);
@@ -46,7 +45,24 @@ public final class Segments {
   /** Also those in a sync client's copies of the folder; none of its temporary files. */
   public List<Place> list() throws IOException {
     List<Place> files = new ArrayList<>();
-    int room = MAX_FILES;
+    var _ = list(files);
+    return files;
+  }
+
+  /** The most plain bytes that a segment can hold and still be read. */
+  long capacity(BatchCryptor cryptor) {
+    long stored =
+        (long) limits.segment() - Envelope.SIZE - cryptor.fileHeaderCryptor().headerSize();
+    return stored - (stored / STORED_BLOCK + 1) * (STORED_BLOCK - Version.BLOCK);
+  }
+
+  /** How many more files the journal can take and still be read. */
+  int room() throws IOException {
+    return list(new ArrayList<>());
+  }
+
+  private int list(List<Place> files) throws IOException {
+    int room = limits.files();
     for (Place.Child folder : vault.children()) {
       if (folder.isFolder() && folder.name().startsWith(FOLDER)) {
         for (Place.Child child : children(vault.resolve(folder.name()), room)) {
@@ -62,7 +78,7 @@ public final class Segments {
         }
       }
     }
-    return files;
+    return room;
   }
 
   /** Not verified. Empty if the file is gone, or does not start with one. */
@@ -174,8 +190,8 @@ public final class Segments {
       throws IOException {
     long size = file.place().stat().size();
     int headerSize = cryptor.fileHeaderCryptor().headerSize();
-    if (size > MAX_SIZE) {
-      throw new IOException("a segment is larger than " + (MAX_SIZE >> 20) + " MiB");
+    if (size > limits.segment()) {
+      throw new IOException("a segment is larger than " + (limits.segment() >> 20) + " MiB");
     }
     Hasher hash = Hashing.sha256().newHasher();
     file.read(stored.clear().limit(headerSize), Envelope.SIZE);
@@ -202,12 +218,13 @@ public final class Segments {
     return new IOException("a segment has been altered or cut, or has not fully arrived");
   }
 
-  private static List<Place.Child> children(Place folder, int most) throws IOException {
+  private List<Place.Child> children(Place folder, int most) throws IOException {
     try {
       return folder.children(most);
     } catch (PosixException e) {
       throw e.errno() == Errno.EOVERFLOW
-          ? RefusedException.overLimit(FOLDER, String.format(Locale.ROOT, "%,d files", MAX_FILES))
+          ? RefusedException.overLimit(
+              FOLDER, String.format(Locale.ROOT, "%,d files", limits.files()))
           : e;
     }
   }

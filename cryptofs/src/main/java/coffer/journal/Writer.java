@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
+import java.util.function.Consumer;
 
 /**
  * Writes this device's changes in groups: the segment, then the ledger's file, and only then does
@@ -41,6 +42,9 @@ final class Writer {
 
   /** Whether the next segment, whenever there is one, has to be a checkpoint. */
   boolean mendWanted;
+
+  // The segment from which to try a checkpoint again, after one that was too large.
+  private long nextAttempt;
 
   // Takes back what is left of the last group, whether that failed or was never tried.
   private volatile Runnable unwritten = () -> {};
@@ -83,7 +87,9 @@ final class Writer {
     Position last =
         streams.positions.getOrDefault(stream, Position.start(stream, notary.memberId()));
     boolean writes = !changes.isEmpty() || checkpointWanted;
-    boolean checkpoint = writes && (checkpointWanted || mendWanted || isCheckpointDue());
+    boolean demanded = checkpointWanted;
+    boolean due = last.sequence() >= nextAttempt && (mendWanted || isCheckpointDue());
+    boolean checkpoint = demanded || (writes && due);
     Body body =
         new Body(
             positions(streams.frontier),
@@ -96,18 +102,81 @@ final class Writer {
     streams.unsaved.clear();
     unwritten = () -> giveBack(changes, snapshot, moved);
     return () -> {
-      if (writes) {
-        write(last, body, checkpoint);
-        unwritten = () -> giveBack(List.of(), snapshot, moved);
-      }
+      Consumer<List<Change>> left = rest -> unwritten = () -> giveBack(rest, snapshot, moved);
+      boolean covered = writes && write(last, body, checkpoint, left);
+      left.accept(List.of());
       if (writes || !snapshot.isEmpty() || !moved.isEmpty()) {
-        save(snapshot, moved, checkpoint);
+        save(snapshot, moved, covered);
       }
       unwritten = () -> {};
+      if (demanded && !covered) {
+        throw new IOException(
+            "the vault has too many files for a checkpoint of its journal, so other devices may not"
+                + " follow what was accepted. Move some of them to another vault.");
+      }
     };
   }
 
-  private void write(Position last, Body body, boolean checkpoint) throws IOException {
+  /**
+   * Writes no segment that is too large to read. Returns whether it wrote a checkpoint.
+   *
+   * @param left told which changes are still to be written
+   */
+  private boolean write(Position start, Body body, boolean checkpoint, Consumer<List<Change>> left)
+      throws IOException {
+    long capacity = segments.capacity(cryptor);
+    if (checkpoint && body.size() <= capacity) {
+      write(start, body, true);
+      return true;
+    }
+    Position last = start;
+    List<Change> rest = body.changes();
+    List<Position> positions = new ArrayList<>(body.positions());
+    positions.removeIf(position -> position.stream().equals(stream));
+    positions.add(start);
+    boolean follows =
+        checkpoint
+            && !rest.isEmpty()
+            && new Body(body.after(), List.of(), positions, body.heads()).size() <= capacity;
+    List<Body> parts = body.split(capacity);
+    requireRoom(parts.size(), follows);
+    for (Body part : parts) {
+      last = write(last, part, false);
+      rest = rest.subList(part.changes().size(), rest.size());
+      left.accept(rest);
+    }
+    if (follows) {
+      positions.set(positions.size() - 1, last);
+      write(last, new Body(body.after(), List.of(), positions, body.heads()), true);
+    }
+    if (follows || !checkpoint) {
+      return follows;
+    }
+    // Readers take a checkpoint for every entry, so it cannot be split. The segments stay instead.
+    synchronized (lock) {
+      mendWanted |= checkpointWanted;
+      checkpointWanted = false;
+      nextAttempt = last.sequence() + SEGMENTS;
+    }
+    return false;
+  }
+
+  /** Only a journal that gets no checkpoint can fill its folder, which nobody could then unlock. */
+  private void requireRoom(int files, boolean pruning) throws IOException {
+    // Other devices write too, and a checkpoint needs room before it makes any.
+    int reserved = pruning ? 1 : Limits.current.files() / 10;
+    if (files > 0 && segments.room() - files < reserved) {
+      synchronized (lock) {
+        nextAttempt = 0; // Deleting files may make a checkpoint fit.
+        mendWanted = true;
+      }
+      throw new IOException(
+          "the journal's folder is full, and a checkpoint of so many files is too large to read."
+              + " Move some of them to another vault.");
+    }
+  }
+
+  private Position write(Position last, Body body, boolean checkpoint) throws IOException {
     if (last.sequence() == 0) { // First, so that after a crash the segment is known for our own.
       byte[] claim;
       synchronized (lock) {
@@ -123,14 +192,17 @@ final class Writer {
     } catch (EnclaveException e) { // SGX may have lost the enclave.
       throw new IOException("The enclave failed", e);
     }
+    Position reached = Reader.reached(envelope, body, last.lastNumber());
     synchronized (lock) {
-      streams.advance(Reader.reached(envelope, body, last.lastNumber()), body.after());
+      streams.advance(reached, body.after());
       streams.written.add(
           new Written(stream, envelope.sequence(), sizeOf(body), checkpoint, false));
       reader.wrote(segments.place(envelope), envelope);
       checkpointWanted &= !checkpoint;
       mendWanted &= !checkpoint;
+      nextAttempt = checkpoint ? 0 : nextAttempt;
     }
+    return reached;
   }
 
   private void save(Snapshot snapshot, List<Position> moved, boolean checkpoint)
