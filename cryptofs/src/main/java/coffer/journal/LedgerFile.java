@@ -6,6 +6,7 @@ import coffer.journal.Streams.Written;
 import coffer.posix.Descriptor;
 import coffer.posix.Place;
 import java.io.IOException;
+import java.nio.BufferOverflowException;
 import java.nio.BufferUnderflowException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
@@ -51,6 +52,7 @@ final class LedgerFile {
   private final Path path;
   private volatile long end;
   private volatile long firstBatch;
+  private volatile boolean full;
 
   LedgerFile(Path folder) {
     path = folder.resolve(NAME);
@@ -86,7 +88,8 @@ final class LedgerFile {
 
   /** Quick, since nothing may change meanwhile. Takes all of it if the file has grown too long. */
   Snapshot snapshot(Ledger ledger) {
-    boolean whole = end > 2 * firstBatch + SLACK;
+    boolean whole =
+        full || end > Math.min(2 * firstBatch + SLACK, (firstBatch + Limits.current.ledger()) / 2);
     List<Key> keys = new ArrayList<>(whole ? List.of() : ledger.unsavedKeys);
     for (String id : whole ? ledger.directoryIds() : List.<String>of()) {
       ledger.entries(id).keySet().forEach(name -> keys.add(new Key(id, name)));
@@ -162,8 +165,8 @@ final class LedgerFile {
 
   /** Durable when it returns. {@code streams} is from {@link #encode}. */
   void save(Snapshot snapshot, byte[] streams) throws IOException {
-    byte[] entries = encode(snapshot);
     boolean anew = snapshot.whole || end == 0;
+    byte[] entries = encodeWithin(snapshot, (anew ? 0 : end) + snapshot.tables.length + streams.length);
     int length = entries.length + snapshot.tables.length + streams.length;
     ByteBuffer batch = ByteBuffer.allocate(PREAMBLE.length + 2 * Integer.BYTES + length);
     batch.put(anew ? PREAMBLE : new byte[0]).putInt(length).putInt(0);
@@ -200,6 +203,22 @@ final class LedgerFile {
       }
       file.sync(true);
     }
+  }
+
+  /** The file is read whole, so one that has outgrown an array could never be loaded. */
+  private byte[] encodeWithin(Snapshot snapshot, long taken) throws IOException {
+    try {
+      byte[] entries = encode(snapshot);
+      if (taken + entries.length + PREAMBLE.length + 2 * Integer.BYTES <= Limits.current.ledger()) {
+        full = false;
+        return entries;
+      }
+    } catch (BufferOverflowException _) {
+      // Larger still.
+    }
+    full = true; // Written anew, it may fit.
+    throw new IOException(
+        "the vault has too many files for this device's ledger. Move some to another vault.");
   }
 
   private static byte[] encode(Snapshot snapshot) {
