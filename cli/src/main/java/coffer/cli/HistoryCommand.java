@@ -116,6 +116,11 @@ final class HistoryCommand extends VaultCommand {
                 Text.size(listing.usedBytes()),
                 Text.size(quota.bytes()),
                 Text.count(quota.days(), "day")));
+    if (listing.remote()) {
+      Coffer.say(
+          "This vault is on a remote store. Files that are deleted or replaced there are not kept,"
+              + " since that would download them; only edits within a file are.");
+    }
   }
 
   private static void print(List<Version> versions) {
@@ -148,6 +153,7 @@ final class HistoryCommand extends VaultCommand {
     all.addProperty("usedBytes", listing.usedBytes());
     all.addProperty(
         "since", listing.since() == 0 ? null : History.instant(listing.since()).toString());
+    all.addProperty("remote", listing.remote());
     JsonArray list = new JsonArray();
     for (Version version : versions) {
       JsonObject item = new JsonObject();

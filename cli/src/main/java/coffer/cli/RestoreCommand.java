@@ -76,14 +76,16 @@ final class RestoreCommand extends VaultCommand {
     }
     if (done.incomplete()) {
       Coffer.say(
-          "Since that time there was a crash, or the history was off or had no room. Changes made"
-              + " just then may not have been undone.");
+          "Since that time there was a crash, an upgrade or a copying of the vault, or the history"
+              + " was off or had no room. Some changes may have gone unnoticed, and not been"
+              + " undone.");
     }
     if (!done.failures().isEmpty()) {
       throw new VaultException(
           "Could not restore "
               + Text.count(done.failures().size(), "item")
-              + ". Try another version, a backup or your provider's version history.");
+              + ". What another device changed, restore on that device. Or try another version, a"
+              + " backup or your provider's version history.");
     }
   }
 }

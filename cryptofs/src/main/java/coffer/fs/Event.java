@@ -6,7 +6,9 @@ import java.io.DataInput;
 import java.io.DataOutput;
 import java.io.IOException;
 
-/** One thing that this device did to the tree; docs/history.md has the stored form. */
+/**
+ * One thing that this device did to the tree, or saw in it; docs/history.md has the stored form.
+ */
 sealed interface Event {
   /** A name in the directory with an id, and so unmoved by the renaming of any folder. */
   record Spot(String directory, String name) {
@@ -61,11 +63,71 @@ sealed interface Event {
       String base,
       String digest)
       implements Event {
+    /** The digest of a version that was left on a remote store. */
+    static final String REMOTE = "remote";
+
+    boolean wasNotFetched() {
+      return form == Form.NONE && digest.equals(REMOTE);
+    }
+
     /** What its file on the shelf is called. */
     String file() {
       return Shelf.name(time);
     }
   }
+
+  /** What was done from outside. Stored by its name. */
+  enum Deed {
+    MADE("made"),
+    CHANGED("changed"),
+    MADE_OR_CHANGED("made or changed"),
+    RENAMED("renamed"),
+    DELETED("deleted"),
+    /** The data of a change came, whenever its record did. */
+    DELIVERED("made or changed"),
+    /** Unless this device did it, with its history off or just before a crash. */
+    UNRECORDED("made or changed"),
+    /** The journal has it, and the vault's folder does not. */
+    MISSING("deleted");
+
+    private final String word;
+
+    Deed(String word) {
+      this.word = word;
+    }
+  }
+
+  /**
+   * A change from outside. Only in the {@link Notes}.
+   *
+   * @param since the latest that it can have reached this device
+   * @param who empty if no record says
+   * @param folder the id of the directory that was there before, if that is known
+   */
+  record Arrived(long time, Spot at, long since, Deed deed, String who, String folder)
+      implements Event {
+    /** For a user: what it was, and where the version before it is. */
+    String problem() {
+      String how = who.isEmpty() ? "from outside" : "by " + who;
+      return switch (deed) {
+        case MISSING -> "it was deleted from outside, or has not arrived";
+        case UNRECORDED -> "it was made or changed from outside, or while no history was kept";
+        case MADE, RENAMED -> "it was %s %s since then".formatted(deed.word, how);
+        default ->
+            "it was %s %s since then, and this device does not have it as it was"
+                .formatted(deed.word, how);
+      };
+    }
+  }
+
+  /**
+   * An entry as this device found it or, if {@code own}, left it. Only in the {@link Notes}.
+   *
+   * @param at with no name, the directory's stored folder
+   * @param since the latest that it can have come to be so
+   */
+  record Held(long time, Spot at, Fingerprint print, long since, long modified, boolean own)
+      implements Event {}
 
   default void writeTo(DataOutput out) throws IOException {
     out.writeLong(time());
@@ -83,6 +145,21 @@ sealed interface Event {
         write(out, 3, removed.at);
         out.writeUTF(removed.folder);
         out.writeInt(removed.mode);
+      }
+      case Arrived arrived -> {
+        write(out, 6, arrived.at);
+        out.writeLong(arrived.since);
+        out.writeUTF(arrived.deed.name());
+        out.writeUTF(arrived.who);
+        out.writeUTF(arrived.folder);
+      }
+      case Held held -> {
+        write(out, 7, held.at);
+        out.writeLong(held.print.contents());
+        out.writeLong(held.print.modified());
+        out.writeLong(held.since);
+        out.writeLong(held.modified);
+        out.writeBoolean(held.own);
       }
       case Kept kept -> {
         write(out, 4, kept.at);
@@ -119,6 +196,17 @@ sealed interface Event {
               in.readUTF(),
               in.readUTF());
       case 5 -> new Restoring(time);
+      case 6 ->
+          new Arrived(
+              time, spot(in), in.readLong(), named(Deed.class, in), in.readUTF(), in.readUTF());
+      case 7 ->
+          new Held(
+              time,
+              spot(in),
+              new Fingerprint(in.readLong(), in.readLong()),
+              in.readLong(),
+              in.readLong(),
+              in.readBoolean());
       default -> throw unknown();
     };
   }

@@ -43,6 +43,7 @@ final class EventLog implements Closeable {
   private record Open(Descriptor file, FileHeader header, long since) {}
 
   private final Shelf shelf;
+  private final String folder;
   private final BatchCryptor cryptor;
   private final int headerSize;
   private final ByteBuffer plain = ByteBuffer.allocateDirect(ROOM);
@@ -53,8 +54,9 @@ final class EventLog implements Closeable {
   private long frames;
   private long lastTime;
 
-  EventLog(Shelf shelf, Storage storage) {
+  EventLog(Shelf shelf, String folder, Storage storage) {
     this.shelf = shelf;
+    this.folder = folder;
     this.cryptor = storage.format.cryptor();
     this.headerSize = storage.geometry.header;
   }
@@ -110,7 +112,7 @@ final class EventLog implements Closeable {
     long limit;
     synchronized (this) {
       waiting = List.copyOf(pending);
-      files = shelf.list(Shelf.LOG);
+      files = shelf.list(folder);
       limit = open == null ? Long.MAX_VALUE : end;
     }
     for (Place place : files) {
@@ -130,7 +132,7 @@ final class EventLog implements Closeable {
   /** Deletes the files that were last written before a time. Returns the latest such time. */
   synchronized long dropBefore(long time) throws IOException {
     long dropped = 0;
-    for (Place place : shelf.list(Shelf.LOG)) {
+    for (Place place : shelf.list(folder)) {
       long written = History.micros(place.stat().modified());
       if (written < time) {
         endFile();
@@ -157,7 +159,7 @@ final class EventLog implements Closeable {
 
   private void append(ByteBuffer events) throws IOException {
     Open to = open;
-    if (to == null || !cryptor.isCurrent(to.header) || lastTime - to.since > FILE_MICROS) {
+    if (to == null || !cryptor.isCurrent(to.header) || now() - to.since > FILE_MICROS) {
       to = beginFile();
     }
     cryptor.seal(to.header, frames, events, true, stored.clear().position(Long.BYTES));
@@ -172,10 +174,10 @@ final class EventLog implements Closeable {
     if (!cryptor.canWrite()) {
       throw new PosixException(Errno.EROFS);
     }
-    List<Place> others = shelf.list(Shelf.LOG);
+    List<Place> others = shelf.list(folder);
     long number = others.isEmpty() ? 0 : Long.parseLong(others.getLast().name(), 16) + 1;
-    Place place = shelf.toWrite(Shelf.LOG).resolve(Shelf.name(number));
-    Open made = new Open(place.create(0600), cryptor.newHeader(FileKind.CONTENTS), lastTime);
+    Place place = shelf.toWrite(folder).resolve(Shelf.name(number));
+    Open made = new Open(place.create(0600), cryptor.newHeader(FileKind.CONTENTS), now());
     try {
       stored.clear().put(PREAMBLE.duplicate());
       made.file.write(stored.put(cryptor.fileHeaderCryptor().encryptHeader(made.header)).flip(), 0);

@@ -1,5 +1,8 @@
 package coffer.fs;
 
+import coffer.fs.Event.Arrived;
+import coffer.fs.Event.Deed;
+import coffer.fs.Event.Form;
 import coffer.fs.Event.Gap;
 import coffer.fs.Event.Kept;
 import coffer.fs.Past.Thing;
@@ -49,8 +52,19 @@ public final class History {
       boolean deleted,
       @Nullable String problem) {}
 
-  /** {@code since} is the earliest time that can be gone back to. */
-  public record Listing(Quota quota, long usedBytes, long since, List<Version> versions) {}
+  /**
+   * Some versions, and the state of the whole history.
+   *
+   * @param since the earliest time that can be gone back to
+   * @param remote whether the vault is on a remote store, from which nothing is kept that is
+   *     deleted or replaced
+   */
+  public record Listing(
+      Quota quota, long usedBytes, long since, List<Version> versions, boolean remote) {
+    public Listing(Quota quota, long usedBytes, long since, List<Version> versions) {
+      this(quota, usedBytes, since, versions, false);
+    }
+  }
 
   /**
    * What to restore: a version, or the path as it was at a time. With neither, a file's last
@@ -140,7 +154,7 @@ public final class History {
                     + " did not exist at that time. Check the path, or choose a later time.");
           }
           restorer.plan(to, thing, past);
-          incomplete = past.hasGap() || !trimmer.isOn();
+          incomplete = past.isUncertain() || !trimmer.isOn();
         }
         if (!trimmer.isOn() && restorer.displaces()) {
           throw new Refusal(
@@ -239,7 +253,12 @@ public final class History {
 
   private Listing listing(List<Version> versions) throws IOException {
     Shelf.Settings settings = trimmer.settings();
-    return new Listing(settings.quota(), trimmer.usedBytes(), settings.since(), versions);
+    return new Listing(
+        settings.quota(),
+        trimmer.usedBytes(),
+        settings.since(),
+        versions,
+        recorder.store.isRemote());
   }
 
   private void describe(Catalogue.File file, List<Version> into) throws IOException {
@@ -255,9 +274,26 @@ public final class History {
                 fs.storage.geometry.size(kept.storedSize()),
                 kept.cause(),
                 file.deleted() && number == file.versions().size(),
-                Rebuilder.problem(recorder.shelf, kept)));
+                problem(file.versions().subList(number - 1, file.versions().size()))));
       }
     }
+  }
+
+  /** Why the first of these versions cannot be restored, if that shows without reading it. */
+  private @Nullable String problem(List<Kept> versions) throws IOException {
+    Kept first = versions.getFirst();
+    if (first.form() == Form.BLOCKS
+        && recorder.store.isRemote()
+        && recorder.shelf.place(Shelf.BASES, first.base()).statIfExists() == null
+        && versions.stream()
+            .filter(later -> later.form() != Form.BLOCKS)
+            .limit(1)
+            .anyMatch(Kept::wasNotFetched)
+        && Delta.index(recorder.geometry, recorder.shelf.place(Shelf.VERSIONS, first.file())).size()
+            < recorder.geometry.blocks(first.storedSize())) {
+      return Rebuilder.BASE_NOT_FETCHED;
+    }
+    return Rebuilder.problem(recorder.shelf, first);
   }
 
   private Past past(Present present, Timeline timeline, long time) throws IOException {
@@ -266,7 +302,7 @@ public final class History {
       throw new Refusal(
           "The history goes back only to " + instant(since) + ". Choose a later time.");
     }
-    return new Past(present, timeline.events, time);
+    return new Past(present, timeline.events, recorder.watch.since(time, timeline.events), time);
   }
 
   /** Whether the path exists, and a restore began at the very time asked for. */
@@ -291,6 +327,9 @@ public final class History {
       throw new Refusal(
           spell(path) + " has no version " + wish.version + ". List them with `coffer history`.");
     } else if (wish.version != null || (!versions.isEmpty() && deleted.isEmpty())) {
+      if (wish.version == null) {
+        requireLast(path, versions.getLast());
+      }
       restorer.plan(
           to, versions.get(wish.version == null ? versions.size() - 1 : wish.version - 1));
     } else if (deleted.isEmpty()) {
@@ -304,6 +343,22 @@ public final class History {
       target.addAll(file.path().subList(path.size(), file.path().size()));
       if (!Rebuilder.isDropped(recorder.shelf, file.versions().getLast())) {
         restorer.plan(target, file.versions().getLast());
+      }
+    }
+  }
+
+  /** What another device has written over since was a later version than any that is kept. */
+  private void requireLast(List<String> path, Kept newest) throws IOException {
+    for (Arrived later : recorder.watch.since(newest.time(), List.of()).noted()) {
+      if ((later.deed() == Deed.CHANGED || later.deed() == Deed.DELETED)
+          && !later.who().isEmpty()
+          && later.at().key().equals(newest.at().key())) {
+        throw new Refusal(
+            spell(path)
+                + " was last changed by "
+                + later.who()
+                + ", so its last version is not kept here. Restore it there, or choose an older one"
+                + " with `coffer history` and --version.");
       }
     }
   }

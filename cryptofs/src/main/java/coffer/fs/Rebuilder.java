@@ -28,6 +28,10 @@ final class Rebuilder {
     void write(long offset, ByteBuffer plain) throws IOException;
   }
 
+  static final String BASE_NOT_FETCHED =
+      "only its changed blocks were kept, and the others were not downloaded from the remote store"
+          + " when the file was deleted or replaced";
+
   private static final String BASE_GONE =
       "only its changed blocks were kept, and the others have since been replaced or deleted from"
           + " outside";
@@ -61,7 +65,9 @@ final class Rebuilder {
   /** Why it cannot be read, as far as that shows without reading it. */
   static @Nullable String problem(Shelf shelf, Kept version) throws IOException {
     Stat stat = shelf.place(Shelf.VERSIONS, version.file()).statIfExists();
-    if (version.form() == Form.NONE) {
+    if (version.wasNotFetched()) {
+      return "the vault is on a remote store, and keeping it would have meant downloading it";
+    } else if (version.form() == Form.NONE) {
       return "there was no room to keep it";
     } else if (stat == null) {
       return "it has been purged, or dropped to stay within the quota";
@@ -87,8 +93,9 @@ final class Rebuilder {
       throw new Refusal(problem);
     }
     Place own = shelf.place(Shelf.VERSIONS, version.file());
+    String gone = BASE_GONE;
     if (version.form() != Form.BLOCKS) {
-      read(version, Map.of(), own, sink);
+      read(version, Map.of(), own, DAMAGED, sink);
       return;
     }
     // Each block is in the first of the later versions that has it, or else still in the file.
@@ -98,11 +105,16 @@ final class Rebuilder {
       if (event instanceof Moved moved && moved.from().key().equals(spot.key())) {
         spot = moved.to();
       } else if (event instanceof Kept later
+          && later.wasNotFetched()
+          && later.at().key().equals(spot.key())
+          && shelf.place(Shelf.BASES, version.base()).statIfExists() == null) {
+        gone = BASE_NOT_FETCHED;
+      } else if (event instanceof Kept later
           && later.base().equals(version.base())
           && problem(shelf, later) == null) {
         Place place = shelf.place(Shelf.VERSIONS, later.file());
         if (later.form() != Form.BLOCKS) {
-          read(version, blocks, place, sink);
+          read(version, blocks, place, gone, sink);
           return;
         }
         Delta.index(geometry, place).forEach(blocks::putIfAbsent);
@@ -113,10 +125,10 @@ final class Rebuilder {
       Entry entry = present.entry(spot);
       base = entry == null || entry.kind() != Kind.FILE ? own : entry.payload();
     }
-    read(version, blocks, base, sink);
+    read(version, blocks, base, gone, sink);
   }
 
-  private void read(Kept version, Map<Long, Extent> blocks, Place base, Sink sink)
+  private void read(Kept version, Map<Long, Extent> blocks, Place base, String lacking, Sink sink)
       throws IOException {
     boolean partial = version.form() == Form.BLOCKS;
     long count = geometry.blocks(version.storedSize());
@@ -136,7 +148,7 @@ final class Rebuilder {
           stored.limit(start + geometry.sizeOfBlock(index, version.storedSize()));
           fetch(blocks.get(index), rest, index);
           if (stored.hasRemaining()) {
-            throw new Refusal(partial ? BASE_GONE : DAMAGED);
+            throw new Refusal(lacking);
           }
           Delta.addNonce(digest, stored.slice(start, stored.limit() - start));
         }
@@ -144,11 +156,11 @@ final class Rebuilder {
         sink.write(first * geometry.block, plain.flip());
       }
     } catch (AuthenticationFailedException | IllegalArgumentException _) {
-      throw new Refusal(partial ? BASE_GONE : DAMAGED);
+      throw new Refusal(lacking);
     }
     // Blocks of other versions authenticate just as well.
     if (partial && !digest.hash().toString().equals(version.digest())) {
-      throw new Refusal(BASE_GONE);
+      throw new Refusal(lacking);
     }
   }
 

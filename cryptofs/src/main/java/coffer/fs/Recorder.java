@@ -37,7 +37,12 @@ final class Recorder implements Closeable {
 
   final Shelf shelf;
   final EventLog log;
+  final Notes notes;
   final Trimmer trimmer;
+  final Store store;
+
+  /** Set once, before anything is written. */
+  Watch watch = Watch.NONE;
 
   /** The thread of the restore that is running, and the id of the directory that it drafts in. */
   volatile @Nullable Thread restoring;
@@ -58,15 +63,17 @@ final class Recorder implements Closeable {
     this.view = view;
     this.report = report;
     shelf = new Shelf(local);
-    log = new EventLog(shelf, storage);
-    trimmer = new Trimmer(shelf, log, geometry);
+    log = new EventLog(shelf, Shelf.LOG, storage);
+    notes = new Notes(this, storage);
+    trimmer = new Trimmer(shelf, log, notes.log, geometry);
+    store = new Store(storage.vault);
     background.setKeepAliveTime(1, TimeUnit.MINUTES);
     background.allowCoreThreadTimeOut(true);
     background.setExecuteExistingDelayedTasksAfterShutdownPolicy(false);
   }
 
   /** Until this it records nothing. */
-  void start(boolean afterCrash) {
+  void start(CryptoFileSystem fs, @Nullable Freshness freshness, boolean afterCrash) {
     try {
       trimmer.load();
       if (afterCrash) {
@@ -74,6 +81,13 @@ final class Recorder implements Closeable {
       }
     } catch (IOException e) {
       warn(e);
+    }
+    if (freshness == null) {
+      watch = new FingerprintWatch(fs);
+    } else {
+      JournalWatch records = new JournalWatch(fs, freshness);
+      watch = records;
+      freshness.journal.onArrival(records::arrived);
     }
   }
 
@@ -83,12 +97,14 @@ final class Recorder implements Closeable {
   }
 
   void made(Entry entry) {
+    watch.made(entry);
     if (trimmer.isOn() && !entry.directory().id().equals(scratch)) {
       note(new Made(log.now(), new Spot(entry.directory().id(), entry.name().plain())));
     }
   }
 
   void moved(Spot from, Spot to, Entry now) {
+    watch.moved(from, to);
     try {
       if (from.directory().equals(scratch)) {
         note(new Made(log.now(), to));
@@ -103,6 +119,8 @@ final class Recorder implements Closeable {
 
   /** An entry is about to be removed or replaced. */
   void leaving(Entry entry, Spot at, Cause cause) throws IOException {
+    watch.replacing(entry, true);
+    watch.removed(at);
     if (!trimmer.isOn() || at.directory().equals(scratch)) {
       return;
     }
@@ -124,6 +142,8 @@ final class Recorder implements Closeable {
 
   /** An open file is about to be changed, or emptied. Null unless blocks are still to be saved. */
   @Nullable Edit changing(Node node, Descriptor backing, boolean emptying) {
+    watch.replacing(Objects.requireNonNull(node.entry()), emptying);
+    watch.writing(node);
     if (!trimmer.isOn()) {
       return null;
     }
@@ -131,13 +151,16 @@ final class Recorder implements Closeable {
     shelf.hold(Shelf.name(time));
     try {
       Stat stat = backing.place().stat();
-      ByteBuffer header = header(backing);
+      boolean fetches = emptying && store.isRemote();
+      ByteBuffer header = fetches ? ByteBuffer.allocate(0) : header(backing);
       Delta delta = null;
       Form form = Form.NONE;
       String digest = "";
       try {
         Place place = shelf.toWrite(Shelf.VERSIONS).resolve(Shelf.name(time));
-        if (emptying || stat.size() <= SMALL) {
+        if (fetches) {
+          digest = Kept.REMOTE;
+        } else if (emptying || stat.size() <= SMALL) {
           requireRoom(stat.size());
           Shelf.copy(backing, place);
           form = Form.COPY;
@@ -182,6 +205,7 @@ final class Recorder implements Closeable {
   @Override
   public void close() {
     awaitCopies();
+    notes.close();
     background.shutdown();
     Uninterruptibles.awaitTerminationUninterruptibly(background);
     try {
@@ -211,6 +235,12 @@ final class Recorder implements Closeable {
 
   private void keepWhole(Entry entry, Spot at, Cause cause) throws IOException {
     long time = log.now();
+    if (cause != Cause.RESTORED && store.isRemote()) {
+      Stat stat = entry.payload().stat();
+      ByteBuffer unread = ByteBuffer.allocate(0);
+      record(kept(time, at, entry.kind(), cause, Form.NONE, stat, unread, Kept.REMOTE));
+      return;
+    }
     shelf.hold(Shelf.name(time));
     try (Descriptor file = Shelf.open(entry.payload())) {
       Stat stat = file.place().stat();
@@ -266,7 +296,7 @@ final class Recorder implements Closeable {
     return Form.COPY;
   }
 
-  private Spot shownAs(Entry entry) throws IOException {
+  Spot shownAs(Entry entry) throws IOException {
     Name name =
         entry.isMarked() ? view.listings.asCopy(entry, entry.directory()).name() : entry.name();
     return new Spot(entry.directory().id(), name.plain());
@@ -323,12 +353,16 @@ final class Recorder implements Closeable {
   void note(Event event) {
     try {
       if (trimmer.isOn() && log.add(event)) {
-        Future<?> _ = background.schedule(() -> attempt(log::flush), 1, TimeUnit.SECONDS);
+        soon(() -> attempt(log::flush));
         grew(0);
       }
     } catch (IOException e) {
       warn(e);
     }
+  }
+
+  void soon(Runnable task) {
+    Future<?> _ = background.schedule(task, 1, TimeUnit.SECONDS);
   }
 
   void grew(long bytes) {

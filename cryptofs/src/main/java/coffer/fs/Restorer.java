@@ -5,6 +5,7 @@ import coffer.fs.Event.Spot;
 import coffer.fs.History.Failure;
 import coffer.fs.History.Refusal;
 import coffer.fs.Past.Folder;
+import coffer.fs.Past.Lacking;
 import coffer.fs.Past.Old;
 import coffer.fs.Past.Thing;
 import coffer.fs.Past.Unchanged;
@@ -28,6 +29,9 @@ import org.jspecify.annotations.Nullable;
  */
 final class Restorer {
   static final int PRIVATE = 0700;
+
+  private static final String MAY_HAVE_LOST =
+      "this folder was changed from outside since then, and may have held more than it does now";
 
   private record Put(List<String> path, Thing thing, String draft) {}
 
@@ -132,6 +136,10 @@ final class Restorer {
       List<String> path, Thing thing, @Nullable String in, @Nullable String here, Past past)
       throws IOException {
     History.requireShallow(path);
+    if (thing instanceof Lacking lacking) {
+      lack(path, lacking, past);
+      return;
+    }
     if (thing instanceof Unchanged(Spot now)
         && in != null
         && now.key().equals(new Spot(in, path.getLast()).key())) {
@@ -141,6 +149,9 @@ final class Restorer {
       puts.add(new Put(path, thing, String.valueOf(puts.size())));
     }
     if (thing instanceof Folder folder && planned.add(folder.id())) {
+      if (past.mayHaveLost(folder.id())) {
+        failures.add(new Failure(History.spell(path), MAY_HAVE_LOST));
+      }
       Set<String> wanted = new HashSet<>();
       for (Map.Entry<String, Thing> child : past.in(folder.id()).entrySet()) {
         wanted.add(Names.composed(child.getKey()));
@@ -151,6 +162,19 @@ final class Restorer {
       for (Listed listed : here == null ? List.<Listed>of() : present.list(here)) {
         if (!wanted.contains(Names.composed(listed.name().plain()))) {
           extras.add(History.resolve(path, listed.name().plain()));
+        }
+      }
+    }
+  }
+
+  /** Names it and, if it was a folder, what is known to be gone from that. */
+  private void lack(List<String> path, Lacking lacking, Past past) throws IOException {
+    failures.add(new Failure(History.spell(path), lacking.problem()));
+    if (!lacking.folder().isEmpty() && planned.add(lacking.folder())) {
+      for (Map.Entry<String, Thing> child : past.in(lacking.folder()).entrySet()) {
+        // The others have gone along with the folder, wherever that is now.
+        if (child.getValue() instanceof Lacking || child.getValue() instanceof Old) {
+          plan(History.resolve(path, child.getKey()), child.getValue(), null, null, past);
         }
       }
     }

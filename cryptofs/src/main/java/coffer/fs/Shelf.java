@@ -25,6 +25,7 @@ import java.util.regex.Pattern;
 /** The history's folder: where its files are, which of them are in use, and its settings. */
 final class Shelf {
   static final String LOG = "log";
+  static final String NOTES = "notes";
   static final String VERSIONS = "versions";
   static final String BASES = "bases";
 

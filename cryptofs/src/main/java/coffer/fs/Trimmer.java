@@ -40,6 +40,7 @@ final class Trimmer {
 
   private final Shelf shelf;
   private final EventLog log;
+  private final EventLog notes;
   private final Geometry geometry;
   private volatile Settings settings = new Settings(new Quota(false, 0, 0), 0);
   // How much more may be kept, and until when, before it is time to look again.
@@ -47,7 +48,8 @@ final class Trimmer {
   private volatile long nextLook;
   private volatile boolean active;
 
-  Trimmer(Shelf shelf, EventLog log, Geometry geometry) {
+  Trimmer(Shelf shelf, EventLog log, EventLog notes, Geometry geometry) {
+    this.notes = notes;
     this.shelf = shelf;
     this.log = log;
     this.geometry = geometry;
@@ -128,6 +130,8 @@ final class Trimmer {
     if (forgotten > settings.since()) {
       set(quota, forgotten);
     }
+    // Dropping a link moves a file's change time, which only its older note can explain.
+    var _ = notes.dropBefore(settings.since() - (quota.days() + 2) * DAY);
     shelf.endTrim();
     return costRecent;
   }
@@ -136,6 +140,7 @@ final class Trimmer {
   synchronized void purge() throws IOException {
     shelf.beginTrim();
     log.clear();
+    notes.clear();
     trim();
     set(settings.quota(), log.now());
   }

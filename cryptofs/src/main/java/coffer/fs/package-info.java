@@ -17,7 +17,8 @@
  *       Comparison and Alarms. Verifier and Evidence serve the commands.
  *   <li>History: Recorder keeps Events in an EventLog and versions on a Shelf, which Trimmer
  *       bounds. History reads them through Timeline, Catalogue, Past and Present, for Rebuilder and
- *       Restorer.
+ *       Restorer. A Watch keeps Notes of what changes from outside: JournalWatch in a sealed vault,
+ *       and else FingerprintWatch, which FingerprintReplay reads.
  *   <li>Checking: Checker runs FolderCheck, FileChecks and Orphans; a Finding uses Repairs.
  * </ul>
  */

@@ -300,7 +300,7 @@ class HistoryTest {
     assertThat(history.list("/").versions()).extracting(Version::path).containsExactly("/g");
     assertThat(state.resolve("history/bases")).isEmptyDirectory();
 
-    long beforeOff = now();
+    long beforeOff = Moments.next(folder);
     history.setQuota(new Quota(false, 2, 1 << 20));
     relock();
     tree.overwrite("f", Tree.random(6));
@@ -308,7 +308,9 @@ class HistoryTest {
     assertThat(history.list("/").versions()).hasSize(1);
     assertThatThrownBy(() -> restore("g", 1, null, null)).hasMessageContaining("history is off");
     history.setQuota(new Quota(true, 2, 1 << 20));
-    assertThat(restore("/", null, beforeOff, null).incomplete()).isTrue();
+    Restored done = history.restore(new Wish("/", null, beforeOff, null), () -> {});
+    assertThat(done.incomplete()).isTrue();
+    assertThat(done.failures()).extracting(History.Failure::path).containsExactly("/f", "/g");
 
     tree.fs().recorder.log.flush();
     tree.fs().recorder.trimmer.trim(_ -> false, now() + Duration.ofDays(3).toNanos() / 1000);

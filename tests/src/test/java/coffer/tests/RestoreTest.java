@@ -1,7 +1,9 @@
 package coffer.tests;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
@@ -60,5 +62,34 @@ class RestoreTest {
               "maxDays": 7,
               "maxBytes": 1000000,
             """);
+  }
+
+  @Test
+  void whatAnotherDeviceRewroteIsNamedThoughItsClockIsBehind() throws Exception {
+    assumeTrue(
+        device.sh("command -v faketime").status() == 0,
+        "needs faketime, which scripts/test installs");
+    device.ok(
+        """
+        coffer mount --create va mnt --password-file pw --recovery-key-file key
+        mkdir mnt/photos; echo old | tee mnt/photos/{cat,dog}; coffer unmount mnt; cp -a va vb
+        date -Ins >before
+        ( export COFFER_HOME=$PWD/other
+          coffer recover vb --password-file pw --recovery-key-file key
+          FAKETIME_DONT_FAKE_MONOTONIC=1 faketime -f -2d coffer mount vb mnt --password-file pw --foreground &
+          until mountpoint -q mnt; do kill -0 $!; sleep 0.1; done
+          echo new >mnt/photos/cat; touch -d '2 days ago' mnt/photos/cat; coffer unmount mnt; wait )
+        rsync -ac vb/ va/; coffer mount va mnt --password-file pw
+        """);
+    String other =
+        device.ok("COFFER_HOME=$PWD/other coffer device list vb | awk '/this device/ {print $1}'");
+
+    for (String to : List.of("", " --to then")) {
+      Run run = device.sh("coffer restore va photos --at $(cat before)" + to).exits(1);
+      assertThat(run.out())
+          .hasLineCount(1)
+          .contains("/cat: not restored: it was changed by", other);
+    }
+    assertThat(device.ok("cat mnt/photos/cat; ls mnt/then")).isEqualTo("new\ndog");
   }
 }

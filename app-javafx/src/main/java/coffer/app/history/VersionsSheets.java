@@ -100,7 +100,9 @@ public final class VersionsSheets {
     History.Quota quota = listing.quota();
     String used = Strings.size(listing.usedBytes());
     return quota.on()
-        ? Strings.get("versions.usage", used, Strings.size(quota.bytes()), quota.days())
+        ? listing.remote()
+            ? Strings.get("versions.remote", used, Strings.size(quota.bytes()), quota.days())
+            : Strings.get("versions.usage", used, Strings.size(quota.bytes()), quota.days())
         : Strings.get("versions.off", used);
   }
 
