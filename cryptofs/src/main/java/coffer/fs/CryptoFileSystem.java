@@ -81,7 +81,9 @@ public final class CryptoFileSystem implements Closeable {
       verifier = freshness == null ? null : new Verifier(this, freshness);
       if (log != null && crash != null) {
         resume(crash, log, freshness, report);
-        recorder.start(crash.happened());
+        recorder.start(this, freshness, crash.happened());
+      } else if (journal != null) {
+        journal.onArrival(_ -> {});
       }
     } catch (IOException | RuntimeException e) {
       if (log != null) {

@@ -167,6 +167,9 @@ public final class FileHandle implements Closeable {
               if (wrote && --file.writers == 0) {
                 endVersion();
               }
+              if ((wrote || created) && file.writers == 0) {
+                table.recorder.watch.wrote(node, file);
+              }
             });
       }
       node.release(file);

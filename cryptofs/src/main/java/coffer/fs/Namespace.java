@@ -194,11 +194,14 @@ public final class Namespace {
           if (node != null) {
             requireOutside(newParent, node);
           }
-          if (target == null) {
-            nodes.spellings.made(changes.move(source, from, name, newParent, newName), newName);
-          } else if (!target.entry().payload().equals(source.entry().payload())) {
-            changes.moveOver(source, from, name, newParent, newName, target);
-            nodes.spellings.replaced(target.entry(), newName);
+          nodes.recorder.watch.touching(source.entry());
+          try (var _ = nodes.recorder.watch.around(from, newParent.directory())) {
+            if (target == null) {
+              nodes.spellings.made(changes.move(source, from, name, newParent, newName), newName);
+            } else if (!target.entry().payload().equals(source.entry().payload())) {
+              changes.moveOver(source, from, name, newParent, newName, target);
+              nodes.spellings.replaced(target.entry(), newName);
+            }
           }
           return source;
         });
@@ -215,8 +218,10 @@ public final class Namespace {
         () -> {
           Existing found = view.require(parent.directory(), name);
           currentNode(found);
-          changes.remove(found, parent.directory(), name, asDirectory);
-          nodes.spellings.removed(found.entry(), name);
+          try (var _ = nodes.recorder.watch.around(parent.directory())) {
+            changes.remove(found, parent.directory(), name, asDirectory);
+            nodes.spellings.removed(found.entry(), name);
+          }
           return found;
         });
   }
@@ -232,6 +237,7 @@ public final class Namespace {
     Entry entry = new Entry(directory, view.names.forNewEntry(directory, name), kind);
     Operation<T> make =
         () -> {
+          Watch.Scope watched = nodes.recorder.watch.around(directory);
           entries.prepare(entry);
           try {
             T made = maker.make(entry);
@@ -241,6 +247,8 @@ public final class Namespace {
           } catch (IOException e) {
             entries.tidy(entry);
             throw e;
+          } finally {
+            watched.close();
           }
         };
     lock.shared().lock();

@@ -379,7 +379,9 @@ public final class Node {
     // Under a lease, or after a crash its new times would pass for another program's write.
     Operation<Place> step = () -> table.storage.changing(false, apply);
     OpenFile open = file;
-    var _ = open == null ? step.run() : open.changeAttributes(step);
+    try (var _ = table.recorder.watch.around(this)) {
+      var _ = open == null ? step.run() : open.changeAttributes(step);
+    }
     if (kind != Kind.DIRECTORY && !removed && entry instanceof Entry known) {
       table.storage.witness.touched(known);
     }
