@@ -45,7 +45,7 @@ final class Freshness implements Witness, Trace.Owner, UndoLog.Follower {
     comparison = new Comparison(storage, view, nodes, journal);
     alarms = new Alarms(storage, view, journal, open, report);
     gate = new Gate(storage.geometry, journal, comparison, alarms);
-    identities = new Identities(view, journal, comparison, gate);
+    identities = new Identities(view, nodes, journal, comparison, gate);
   }
 
   static Key keyOf(Directory directory, Name name) {

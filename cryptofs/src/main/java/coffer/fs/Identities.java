@@ -5,19 +5,23 @@ import coffer.journal.Journal;
 import coffer.journal.Key;
 import coffer.journal.Verdict;
 import coffer.journal.Version;
+import coffer.posix.Stat;
 import java.io.IOException;
+import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Tells which version a change of entries replaces, without reading any if it can. */
 final class Identities {
   private final View view;
+  private final NodeTable nodes;
   private final Journal journal;
   private final Comparison comparison;
   private final Gate gate;
 
-  Identities(View view, Journal journal, Comparison comparison, Gate gate) {
+  Identities(View view, NodeTable nodes, Journal journal, Comparison comparison, Gate gate) {
     this.view = view;
+    this.nodes = nodes;
     this.journal = journal;
     this.comparison = comparison;
     this.gate = gate;
@@ -40,6 +44,12 @@ final class Identities {
     if (key != null && !entry.isMarked() && journal.isAlone()) {
       return expected(key);
     }
+    if (key != null && !entry.isMarked() && nodes.recorder.store.isRemote()) {
+      gate.poll(true);
+      if (unread(entry, key) instanceof Version recorded) {
+        return recorded;
+      }
+    }
     Version found = scanIfPossible(entry);
     if (key == null || entry.isMarked()) {
       return found;
@@ -49,6 +59,22 @@ final class Identities {
       gate.poll(true);
     }
     return verdict == Verdict.STALE || verdict == Verdict.MIXED ? expected(key) : found;
+  }
+
+  /** Reading would download it, so the one record that fits its size and its time will do. */
+  private @Nullable Version unread(Entry entry, Key key) {
+    List<Head> heads = journal.heads(key);
+    try {
+      Stat stat = entry.payload().stat();
+      return heads.size() == 1
+              && heads.getFirst().version() instanceof Version version
+              && stat.size() == nodes.storage.geometry.storedSize(version.size())
+              && stat.modified().seconds() <= heads.getFirst().change().time() / 1000 + 2
+          ? version
+          : null;
+    } catch (IOException _) {
+      return null;
+    }
   }
 
   /** Whether it is a client's copy of a version that is still under its own name too. */
