@@ -43,5 +43,11 @@
       <version>0.30.0</version>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>com.github.siom79.japicmp</groupId>
+      <artifactId>japicmp</artifactId>
+      <version>0.25.4</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 </project>

@@ -1,0 +1,116 @@
+package coffer.tests;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.google.gson.JsonElement;
+import com.google.gson.JsonParser;
+import com.google.gson.JsonPrimitive;
+import java.nio.file.Files;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+/**
+ * The earlier release's real command beside today's. A device {@code x} has the copy {@code vx}.
+ */
+class ReleaseVaultTest {
+  private static final String SHELL =
+      """
+      old() { COFFER_HOME=$PWD/$1 "$release/bin/coffer" "${@:2}"; }
+      new() { COFFER_HOME=$PWD/$1 coffer "${@:2}"; }
+      push() { rsync -ac "v$1/" "v$2/"; }
+      pw='--password-file pw'
+      """;
+
+  @RegisterExtension final Device device = new Device();
+
+  @Test
+  void anOldDeviceAndANewOneShareAVaultAndTheOldOnesHomeOpensAfterAnUpgrade() throws Exception {
+    sh("""
+    mkdir -p tree/folder; head -c 300000 /dev/urandom >tree/folder/large; ln -s folder tree/link
+    echo long >"tree/$(printf 'long%.0s' {1..50})"
+    old a mount --create va ma $pw --recovery-key-file first; cp -a tree ma/by-old
+    echo one >ma/note; echo two >ma/note
+
+    push a b; code=$(new b device request vb --name new $pw)
+    push b a; old a device approve va $code $pw
+    push a c; code=$(old c device request vc --name third $pw)
+    push c b; new b device approve vb $code $pw
+    old a unmount ma; push a b; new b mount vb mb $pw; diff -r tree mb/by-old
+    cp -a tree mb/by-new; new b unmount mb
+    push b c; old c mount vc mc $pw; diff -r tree mc/by-new; old c unmount mc
+
+    new b device revoke vb third $pw
+    new b recovery-key vb --replace $pw --recovery-key-file second
+    new b mount vb mb $pw; echo after >>mb/by-old/folder/large; mv mb/by-new mb/moved
+    new b unmount mb; push b c; rsync -ac --delete vb/d/ va/d/; push b a
+    old a mount va ma $pw; [[ $(tail -c 6 ma/by-old/folder/large) == after ]]
+    diff -r tree ma/moved; old a recovery-key va --replace $pw --recovery-key-file third
+    echo answer >ma/answer; old a check va; old a unmount ma
+    push a b; new b mount vb mb $pw; [[ $(cat mb/answer) == answer ]]
+    new b check vb; new b unmount mb
+    """)
+        .exits(0);
+    sh("old c mount vc mc $pw").exits(4).says("revoked");
+    sh("""
+    new a mount va ma $pw; diff -r tree ma/moved
+    new a restore va note; [[ $(cat ma/note) == one ]]
+    new a check va; new a unmount ma
+    """)
+        .exits(0);
+  }
+
+  @Test
+  void everyJsonKeyIsStillPrintedWithItsType() throws Exception {
+    sh("""
+    old a mount --create va ma $pw; echo one >ma/f; echo two >ma/f; echo x >ma/stale
+    stored=va/$(old a locate va stale | grep -o 'd/../.*'); cp $stored kept
+    echo y >ma/stale; old a unmount ma; cat kept >$stored
+    old b device request va $pw; echo junk >${stored%/*}/AAAAAAAAAAAAAAAAAAAAAAAAAAAA.c9r
+    for command in old new; do
+      json() { $command a "${@:2}" --json >$command-$1 || [[ $? == 5 ]]; }
+      $command a mount va ma $pw; ls ma; if cat ma/stale; then exit 1; fi
+      json check check va; json status status va; json devices device list va
+      json history history va; json audit audit va; json invariants audit va --invariants
+      $command a unmount ma
+    done
+    """)
+        .exits(0);
+
+    assertThat(keys("old-status")).contains(".alerts[].path", ".warnings[].problem");
+    assertThat(keys("old-check")).contains(".findings[].path");
+    assertThat(keys("old-devices")).contains(".requests[].code");
+    assertThat(keys("old-history")).contains(".versions[].size is a number");
+    for (String name : List.of("status", "check", "devices", "history", "audit", "invariants")) {
+      assertThat(keys("new-" + name)).as(name).containsAll(keys("old-" + name));
+    }
+  }
+
+  private Set<String> keys(String file) throws Exception {
+    Set<String> keys = new TreeSet<>();
+    collect("", JsonParser.parseString(Files.readString(device.path(file))), keys);
+    assertThat(keys).as(file).hasSizeGreaterThan(3);
+    return keys;
+  }
+
+  private static void collect(String path, JsonElement value, Set<String> into) {
+    into.add(path);
+    if (value.isJsonObject()) {
+      value
+          .getAsJsonObject()
+          .asMap()
+          .forEach((key, inner) -> collect(path + "." + key, inner, into));
+    } else if (value.isJsonArray()) {
+      value.getAsJsonArray().forEach(inner -> collect(path + "[]", inner, into));
+    } else if (value instanceof JsonPrimitive plain) {
+      into.add(
+          path + " is a " + (plain.isNumber() ? "number" : plain.isBoolean() ? "flag" : "text"));
+    }
+  }
+
+  private Run sh(String script) throws Exception {
+    return device.sh("release='" + Release.product() + "'\n" + SHELL + script);
+  }
+}
