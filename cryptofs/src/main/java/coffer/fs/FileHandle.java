@@ -300,6 +300,9 @@ public final class FileHandle implements Closeable {
           if (usable) {
             table.rewrites.beforeChange(node, file, kept);
           }
+          if (kept == 0) {
+            table.rewrites.beforeEmptying(node, file);
+          }
           table.storage.witness.beforeWrite(contents, kept > 0);
           node.version = null;
           try {

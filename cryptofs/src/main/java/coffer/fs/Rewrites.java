@@ -35,6 +35,19 @@ final class Rewrites {
     }
   }
 
+  /**
+   * Emptying a file in place reads its header. On a FUSE store that starts a download, which rclone
+   * goes on to write over the emptied file.
+   */
+  void beforeEmptying(Node node, OpenFile file) throws IOException {
+    if (nodes.recorder.store.isRemote()) {
+      Stat stat = file.backing.place().stat();
+      if (stat.isOnFuseStore() && storage.geometry.blocks(stat.size()) > 1 && node.isInPlace()) {
+        rewrite(node, file, 0);
+      }
+    }
+  }
+
   /** A file that was removed while open may be an old version now, which must not change. */
   void leaveToHistory(Node node, OpenFile file, long needed) throws IOException {
     if (!file.detached && node.isRemoved()) {
@@ -85,7 +98,8 @@ final class Rewrites {
     if (file.contents.edit != null) {
       file.contents.edit.leaveBase();
     }
-    try (Draft draft = storage.drafts.create()) {
+    try (var _ = nodes.recorder.watch.around(node.parent().directory());
+        Draft draft = storage.drafts.create()) {
       ContentFile copy = storage.draft(draft.backing(), node::storedPath);
       copy.create(ByteBuffer.allocate(0));
       boolean whole = copy(file, copy, Math.min(needed, file.contents.size()));

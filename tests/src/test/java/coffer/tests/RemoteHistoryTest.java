@@ -27,7 +27,7 @@ class RemoteHistoryTest {
             .formatted(mode));
     device.start(
         "echo $$ >pid; exec rclone mount remote drive --config /dev/null --cache-dir cache"
-            + " --vfs-cache-mode full");
+            + " --vfs-cache-mode full --vfs-write-back 2s");
     device.await("mountpoint -q drive");
 
     String fetched =
@@ -36,11 +36,9 @@ class RemoteHistoryTest {
             coffer mount drive/v mnt --password-file pw >&2; ls mnt >&2; date -Ins >before
             read_so_far() { sed -n 's/^rchar: //p' /proc/$(cat pid)/io; }
             start=$(read_so_far)
-            rm mnt/deleted; echo new >mnt/draft; mv mnt/draft mnt/replaced
-            coffer history drive/v >&2
+            rm mnt/deleted; echo new >mnt/draft; mv mnt/draft mnt/replaced; echo new >mnt/emptied
+            coffer history drive/v >listed 2>&1
             echo $(($(read_so_far) - start))
-            # Not measured: the undo log reads the old header, and rclone then reads ahead.
-            echo new >mnt/emptied; coffer history drive/v >listed 2>&1
             """);
 
     assertThat(Long.parseLong(fetched)).isLessThan(1 << 20);
@@ -56,5 +54,13 @@ class RemoteHistoryTest {
     assertThat(device.ok("cat mnt/small mnt/replaced; ls mnt; coffer check drive/v"))
         .isEqualTo("one\nnew\nemptied\nreplaced\nsmall");
     device.ok("coffer unmount mnt");
+    // Not by reading through rclone, which would put each upload off.
+    device.await("! grep -rq '\"Dirty\": true' cache/vfsMeta");
+    device.ok("diff -r drive/v remote/v");
+    assertThat(
+            device.ok(
+                "COFFER_HOME=$PWD/other coffer mount remote/v mnt --password-file pw >&2; cat"
+                    + " mnt/emptied"))
+        .isEqualTo("new");
   }
 }
