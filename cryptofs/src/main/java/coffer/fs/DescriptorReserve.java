@@ -29,7 +29,9 @@ final class DescriptorReserve {
 
   private static long readLimit() {
     try {
-      Matcher soft = Pattern.compile("Max open files +(\\d+)").matcher(Files.readString(Path.of("/proc/self/limits")));
+      Matcher soft =
+          Pattern.compile("Max open files +(\\d+)")
+              .matcher(Files.readString(Path.of("/proc/self/limits")));
       return soft.find() ? Long.parseLong(soft.group(1)) : Long.MAX_VALUE;
     } catch (IOException _) {
       return Long.MAX_VALUE;

@@ -3,11 +3,13 @@ package coffer.fs;
 import coffer.journal.Change.Action;
 import coffer.journal.Journal;
 import coffer.journal.Key;
+import coffer.journal.ShiftedTime;
 import coffer.journal.Version;
 import coffer.posix.Descriptor;
 import coffer.posix.Errno;
 import coffer.posix.PosixException;
 import coffer.posix.Stat;
+import coffer.posix.Timestamp;
 import coffer.sgx.FileKind;
 import java.io.IOException;
 import java.util.HashSet;
@@ -29,6 +31,7 @@ final class Freshness implements Witness, Trace.Owner, UndoLog.Follower {
   private final View view;
   private final NodeTable nodes;
   private final Identities identities;
+  private final StoredTimes times;
   private final Set<Trace> dirty = ConcurrentHashMap.newKeySet();
 
   Freshness(
@@ -46,6 +49,7 @@ final class Freshness implements Witness, Trace.Owner, UndoLog.Follower {
     alarms = new Alarms(storage, view, journal, open, report);
     gate = new Gate(storage.geometry, journal, comparison, alarms);
     identities = new Identities(view, nodes, journal, comparison, gate);
+    times = new StoredTimes(nodes, journal, comparison, identities);
   }
 
   static Key keyOf(Directory directory, Name name) {
@@ -252,6 +256,27 @@ final class Freshness implements Witness, Trace.Owner, UndoLog.Follower {
         identities.inTheWay(entry),
         made,
         former);
+    times.changed(entry, key, made);
+  }
+
+  @Override
+  public Timestamp shownTime(Entry entry, Timestamp stored) {
+    return times.shown(entry, stored);
+  }
+
+  @Override
+  public void retiring(Entry entry) throws IOException {
+    times.unshift(entry);
+  }
+
+  @Override
+  public void dated(Entry entry, Timestamp modified) {
+    if (keyOf(entry) instanceof Key key) {
+      times.changed(entry, key, identities.expected(key));
+      journal.noteTime(
+          key,
+          modified.equals(Timestamp.NOW) ? System.currentTimeMillis() / 1000 : modified.seconds());
+    }
   }
 
   @Override
@@ -260,10 +285,14 @@ final class Freshness implements Witness, Trace.Owner, UndoLog.Follower {
     if (key != null && !journal.isAlone() && !journal.isPending(key) && !isOpenToWrite(entry)) {
       Version version = identities.identify(entry);
       if (version != null && version.equals(identities.expected(key))) {
+        ShiftedTime shift = times.shiftOf(entry);
         storage.changing(
             false,
             () -> {
               journal.record(Action.TOUCH, key, version, version, null);
+              if (shift != null) {
+                journal.shift(key, version, shift);
+              }
               return version;
             });
       }
@@ -294,6 +323,7 @@ final class Freshness implements Witness, Trace.Owner, UndoLog.Follower {
       gate.admit(from, source, identities.scanIfPossible(from));
     }
     boolean spare = identities.isSpare(from);
+    ShiftedTime shift = times.shiftOf(from);
     Trace displaced = replaces ? traceOf(to) : null;
     Version replaced = replaces ? identities.identify(to) : identities.inTheWay(to);
     return () -> {
@@ -305,6 +335,10 @@ final class Freshness implements Witness, Trace.Owner, UndoLog.Follower {
       if (target != null && (moved != null || old != null)) {
         journal.record(
             moved == null ? Action.DELETE : Action.RENAME_TO, target, old, moved, source);
+        if (moved != null && shift != null) {
+          journal.shift(target, moved, shift);
+        }
+        times.changed(new Entry(to.directory(), to.name(), from.kind(), to.place()), target, moved);
       }
     };
   }
@@ -348,6 +382,7 @@ final class Freshness implements Witness, Trace.Owner, UndoLog.Follower {
         if (trace.key() instanceof Key key) {
           Version version = trace.version();
           journal.record(trace.action, key, trace.from, version, null);
+          times.changed(Objects.requireNonNull(trace.entry), key, version);
           trace.from = version;
           trace.action = Action.WRITE;
         }
@@ -359,9 +394,11 @@ final class Freshness implements Witness, Trace.Owner, UndoLog.Follower {
   public Operation<?> cut() {
     dirty.forEach(this::record);
     gate.poll(true);
+    List<StoredTimes.Plan> shifts = times.plan();
     Journal.Group group = journal.cut();
     return () -> {
       group.write();
+      times.carryOut(shifts);
       return group;
     };
   }

@@ -102,6 +102,12 @@ public final class Node {
 
   public void setTimes(Timestamp accessed, Timestamp modified) throws IOException {
     change(place -> place.setTimes(accessed, modified));
+    if (kind != Kind.DIRECTORY
+        && modified.nanos() != Timestamp.KEEP.nanos()
+        && !isRemoved()
+        && entry instanceof Entry known) {
+      table.storage.witness.dated(known, modified);
+    }
   }
 
   public synchronized byte[] readLink() throws IOException {
@@ -219,8 +225,14 @@ public final class Node {
     long size = table.storage.geometry.size(backing.size());
     toldSize = size;
     int mode = kind == Kind.LINK ? Stat.LINK | 0777 : backing.mode();
+    Timestamp modified =
+        entry instanceof Entry known
+            ? table.storage.witness.shownTime(known, backing.modified())
+            : backing.modified();
     // The history has links of its own to backing files.
-    return backing.with(number, mode, isRemoved() ? 0 : Math.min(1, backing.links()), size);
+    return backing
+        .modifiedAt(modified)
+        .with(number, mode, isRemoved() ? 0 : Math.min(1, backing.links()), size);
   }
 
   void moveTo(Node newParent, Entry newEntry) {
@@ -309,8 +321,8 @@ public final class Node {
   private @Nullable Descriptor tryPin() {
     try {
       Descriptor held = place().open(Access.PIN);
- DescriptorReserve.requireOutside(held);
- return held;
+      DescriptorReserve.requireOutside(held);
+      return held;
     } catch (PosixException _) {
       return null; // Changed from outside, or no descriptor is free: removing must still work.
     }

@@ -50,6 +50,7 @@ final class Recorder implements Closeable {
   volatile @Nullable String scratch;
 
   final Geometry geometry;
+  private final Storage storage;
   private final View view;
   private final Consumer<DamageException> report;
   private final ScheduledThreadPoolExecutor background =
@@ -59,6 +60,7 @@ final class Recorder implements Closeable {
   private final AtomicBoolean trimming = new AtomicBoolean();
 
   Recorder(Storage storage, View view, LocalState local, Consumer<DamageException> report) {
+    this.storage = storage;
     this.geometry = storage.geometry;
     this.view = view;
     this.report = report;
@@ -130,6 +132,7 @@ final class Recorder implements Closeable {
         Directory folder = view.directories.of(entry);
         note(new FolderRemoved(log.now(), at, folder.id(), folder.place().stat().permissions()));
       } else {
+        storage.witness.retiring(entry);
         keepWhole(entry, at, restores ? Cause.RESTORED : cause);
       }
     } catch (IOException e) {
@@ -150,6 +153,7 @@ final class Recorder implements Closeable {
     long time = log.now();
     shelf.hold(Shelf.name(time));
     try {
+      storage.witness.retiring(Objects.requireNonNull(node.entry()));
       Stat stat = backing.place().stat();
       boolean fetches = emptying && store.isRemote();
       ByteBuffer header = fetches ? ByteBuffer.allocate(0) : header(backing);

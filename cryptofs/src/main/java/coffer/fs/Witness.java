@@ -1,6 +1,7 @@
 package coffer.fs;
 
 import coffer.posix.Descriptor;
+import coffer.posix.Timestamp;
 import java.io.IOException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -57,6 +58,17 @@ interface Witness {
 
   /** A new directory or link. */
   default void created(Entry entry) {}
+
+  /** The modification time that programs see of a file or link, given the stored one. */
+  default Timestamp shownTime(Entry entry, Timestamp stored) {
+    return stored;
+  }
+
+  /** A file or link is about to be kept as an old version, with the time that it is stored with. */
+  default void retiring(Entry entry) throws IOException {}
+
+  /** A program has set a file's or a link's modification time. */
+  default void dated(Entry entry, Timestamp modified) {}
 
   /** An entry's times or permissions have changed. */
   default void touched(Entry entry) throws IOException {}

@@ -23,15 +23,23 @@ public record Body(
   private static final int POSITION = 4;
   private static final int HEAD = 5;
   private static final int FIRST_IGNORABLE = 0x8000;
+  private static final int SHIFT = 0x8001;
 
   byte[] encode() {
     Encoder out = new Encoder();
     out.field(READER_VERSION, () -> out.u16(1));
     after.forEach(position -> out.field(AFTER, () -> out.position(position)));
-    changes.forEach(change -> out.field(CHANGE, () -> out.change(change)));
+    changes.forEach(change -> write(CHANGE, change, out));
     positions.forEach(position -> out.field(POSITION, () -> out.position(position)));
-    heads.forEach(head -> out.field(HEAD, () -> out.change(head)));
+    heads.forEach(head -> write(HEAD, head, out));
     return out.toArray();
+  }
+
+  static void write(int tag, Change change, Encoder out) {
+    out.field(tag, () -> out.change(change));
+    if (change.shift() instanceof ShiftedTime shift) {
+      out.field(SHIFT, () -> out.shift(shift));
+    }
   }
 
   /** Of what {@link #encode} gives, found without holding all of it. */
@@ -72,6 +80,7 @@ public record Body(
     Body body =
         new Body(new ArrayList<>(), new ArrayList<>(), new ArrayList<>(), new ArrayList<>());
     try {
+      List<Change> last = List.of(); // What the field before has added to.
       for (Decoder in = new Decoder(ByteBuffer.wrap(bytes)); in.hasMore(); ) {
         int tag = in.u16();
         Decoder value = in.part();
@@ -80,12 +89,18 @@ public record Body(
           case CHANGE -> body.changes.add(value.change());
           case POSITION -> body.positions.add(value.position());
           case HEAD -> body.heads.add(value.change());
+          case SHIFT -> {
+            if (!last.isEmpty()) {
+              last.add(last.removeLast().with(value.shift()));
+            }
+          }
           default -> {
             if (tag == READER_VERSION ? value.u16() > 1 : tag < FIRST_IGNORABLE) {
               throw RefusedException.tooNew("its journal");
             }
           }
         }
+        last = tag == CHANGE ? body.changes : tag == HEAD ? body.heads : List.of();
       }
       return body;
     } catch (BufferUnderflowException | IllegalArgumentException e) {

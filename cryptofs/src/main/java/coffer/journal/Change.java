@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
  * @param base the digest of that version if its record had not arrived; else zero
  * @param version null if the entry is gone
  * @param other the other name of a rename
+ * @param shift null if the stored file has the time that programs see
  */
 public record Change(
     Dot dot,
@@ -20,7 +21,23 @@ public record Change(
     List<Dot> parents,
     long base,
     @Nullable Version version,
-    @Nullable Key other) {
+    @Nullable Key other,
+    @Nullable ShiftedTime shift) {
+  public Change(
+      Dot dot,
+      long time,
+      Action action,
+      Key key,
+      List<Dot> parents,
+      long base,
+      @Nullable Version version,
+      @Nullable Key other) {
+    this(dot, time, action, key, parents, base, version, other, null);
+  }
+
+  Change with(ShiftedTime shifted) {
+    return new Change(dot, time, action, key, parents, base, version, other, shifted);
+  }
 
   /** Stored as its ordinal. */
   public enum Action {

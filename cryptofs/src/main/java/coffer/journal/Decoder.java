@@ -3,6 +3,7 @@ package coffer.journal;
 import static com.google.common.base.Preconditions.checkArgument;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import coffer.posix.Timestamp;
 import java.nio.ByteBuffer;
 import java.util.HashMap;
 import java.util.HexFormat;
@@ -100,6 +101,12 @@ final class Decoder {
         dot, time, ACTIONS[action], key, List.of(parents), u64(), version(), flag() ? key() : null);
   }
 
+  ShiftedTime shift() {
+    ShiftedTime shift = new ShiftedTime(u64(), new Timestamp(u64(), in.getInt()));
+    checkArgument(shift.shown().nanos() >= 0 && shift.shown().nanos() < 1_000_000_000);
+    return shift;
+  }
+
   @Nullable Version version() {
     int kind = u8();
     if (kind == 0) {
@@ -119,7 +126,7 @@ final class Decoder {
     return new Version(Encoder.KINDS.get(kind - 1), fileId, size, starts, marks, directoryId);
   }
 
-  private Dot dot() {
+  Dot dot() {
     return new Dot(stream(), u64());
   }
 

@@ -84,6 +84,12 @@ final class Encoder {
     }
   }
 
+  void shift(ShiftedTime shift) {
+    u64(shift.stored());
+    u64(shift.shown().seconds());
+    u32((int) shift.shown().nanos());
+  }
+
   void version(@Nullable Version version) {
     u8(version == null ? 0 : KINDS.indexOf(version.kind()) + 1);
     if (version != null) {
@@ -101,7 +107,7 @@ final class Encoder {
   /** Forgets all that it holds. */
   int sizeOfField(Change change) {
     out.clear();
-    field(0, () -> change(change));
+    Body.write(0, change, this);
     return out.position();
   }
 
@@ -109,7 +115,7 @@ final class Encoder {
     return Arrays.copyOf(out.array(), out.position());
   }
 
-  private void dot(Dot dot) {
+  void dot(Dot dot) {
     stream(dot.stream());
     u64(dot.number());
   }

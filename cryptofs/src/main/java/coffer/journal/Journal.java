@@ -12,6 +12,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.UUID;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -290,6 +291,39 @@ public final class Journal {
       known |= from != null && head.earlier().contains(from);
     }
     add(action, key, parents, known || from == null ? 0 : from.digest(), to, other);
+  }
+
+  /**
+   * The latest modification time, in seconds, that another version of an entry can have been stored
+   * with at this one's size. Empty if none has had that size.
+   */
+  public synchronized OptionalLong latestTimeAtSize(Key key, Version version) {
+    return ledger.formerSizes.latest(key, version);
+  }
+
+  /** A current version has been given this modification time, which no record may tell of. */
+  public synchronized void noteTime(Key key, long seconds) {
+    for (Head head : ledger.heads(key)) {
+      if (head.version() instanceof Version version && seconds > head.change().time() / 1000) {
+        ledger.formerSizes.note(key, version, seconds);
+      }
+    }
+  }
+
+  /** Records a shifted time with the change that made this version, unless that is written. */
+  public synchronized void shift(Key key, Version version, ShiftedTime shift) {
+    if (!isPending(key)) {
+      record(Action.TOUCH, key, version, version, null);
+    }
+    for (Head head : ledger.heads(key)) {
+      Dot dot = head.change().dot();
+      if (version.equals(head.version())
+          && dot.stream().equals(writer.stream)
+          && writer.pending.computeIfPresent(dot.number(), (_, change) -> change.with(shift))
+              != null) {
+        ledger.shift(key, dot, shift);
+      }
+    }
   }
 
   /** Notes that {@code found} stands in place of these heads. */

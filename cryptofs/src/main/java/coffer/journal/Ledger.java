@@ -36,6 +36,8 @@ final class Ledger {
   /** By its id, the last entry that has stopped leading to a directory. */
   final RecentTable<String, Key> formerEntries = new RecentTable<>(MAX_FORMER_ENTRIES);
 
+  final FormerSizes formerSizes = new FormerSizes();
+
   /** The entries with several current versions. */
   final Set<Key> inConflict = new HashSet<>();
 
@@ -97,6 +99,23 @@ final class Ledger {
       directories.remove(key.directoryId(), Map.of());
     }
     unsavedKeys.add(key);
+  }
+
+  /** Gives one of an entry's newest changes a shifted time. */
+  void shift(Key key, Dot dot, ShiftedTime shift) {
+    List<Head> heads = new ArrayList<>(heads(key));
+    heads.replaceAll(
+        h ->
+            h.change().dot().equals(dot)
+                ? new Head(
+                    h.change().with(shift),
+                    h.confirmed(),
+                    h.heard(),
+                    h.earlier(),
+                    h.veto(),
+                    h.contested())
+                : h);
+    put(key, heads);
   }
 
   /** Changes must come in an order in which each follows its parents. */
@@ -263,9 +282,7 @@ final class Ledger {
     List<Version> earlier = new ArrayList<>();
     boolean wasHere = false;
     for (Head head : replaced) {
-      if (head.version() instanceof Version version && !version.directoryId().isEmpty()) {
-        formerEntries.put(version.directoryId(), change.key());
-      }
+      remember(head);
       earlier.addAll(head.earlier());
       // What is renamed lives on, and may be renamed back before any record says so.
       if (head.version() instanceof Version version && change.action() != Action.RENAME_FROM) {
@@ -287,6 +304,18 @@ final class Ledger {
     if (version != null || !earlier.isEmpty()) {
       heads.add(
           new Head(change, version == null ? wasHere : own, now, List.copyOf(earlier), 0, false));
+    }
+  }
+
+  /** Keeps what is still needed of a version once it has left its entry. */
+  private void remember(Head head) {
+    Change change = head.change();
+    if (head.version() instanceof Version version) {
+      long shifted = change.shift() instanceof ShiftedTime shift ? shift.stored() : 0;
+      formerSizes.note(change.key(), version, Math.max(change.time() / 1000, shifted));
+      if (!version.directoryId().isEmpty()) {
+        formerEntries.put(version.directoryId(), change.key());
+      }
     }
   }
 

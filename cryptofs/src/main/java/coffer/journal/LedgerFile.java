@@ -44,6 +44,8 @@ final class LedgerFile {
   private static final int DEVICE = 4;
   private static final int DEVICE_COUNT = 5;
   private static final int FORMER_ENTRY = 6;
+  private static final int FORMER_SIZE = 7;
+  private static final int SHIFT = 8;
   private static final int SLACK = 256 << 10;
   private static final String NAME = "ledger";
   private static final ThreadLocal<ByteBuffer> PIECE =
@@ -122,6 +124,16 @@ final class LedgerFile {
                   out.text(id);
                   out.key(key);
                 }));
+    ledger.formerSizes.rows.save(
+        whole,
+        (id, row) ->
+            out.field(
+                FORMER_SIZE,
+                () -> {
+                  out.u64(id);
+                  out.u64(row.seconds());
+                  out.u64(row.version());
+                }));
     return out.toArray();
   }
 
@@ -130,6 +142,7 @@ final class LedgerFile {
     ledger.unsavedKeys.addAll(snapshot.keys);
     if (snapshot.tables.length > 0) {
       ledger.formerEntries.markUnsaved();
+      ledger.formerSizes.rows.markUnsaved();
     }
     for (int at = 0; at < snapshot.retired.length; at += 2) {
       ledger.unsavedMarks.add(snapshot.retired[at]);
@@ -166,7 +179,8 @@ final class LedgerFile {
   /** Durable when it returns. {@code streams} is from {@link #encode}. */
   void save(Snapshot snapshot, byte[] streams) throws IOException {
     boolean anew = snapshot.whole || end == 0;
-    byte[] entries = encodeWithin(snapshot, (anew ? 0 : end) + snapshot.tables.length + streams.length);
+    byte[] entries =
+        encodeWithin(snapshot, (anew ? 0 : end) + snapshot.tables.length + streams.length);
     int length = entries.length + snapshot.tables.length + streams.length;
     ByteBuffer batch = ByteBuffer.allocate(PREAMBLE.length + 2 * Integer.BYTES + length);
     batch.put(anew ? PREAMBLE : new byte[0]).putInt(length).putInt(0);
@@ -227,6 +241,17 @@ final class LedgerFile {
       Key key = snapshot.keys.get(i);
       List<Head> heads = snapshot.heads.get(i);
       out.field(ENTRY, () -> write(key, heads, out));
+      for (Head head : heads) {
+        if (head.change().shift() instanceof ShiftedTime shift) {
+          out.field(
+              SHIFT,
+              () -> {
+                out.key(key);
+                out.dot(head.change().dot());
+                out.shift(shift);
+              });
+        }
+      }
     }
     out.field(
         RETIRED,
@@ -283,6 +308,9 @@ final class LedgerFile {
         }
         case DEVICE_COUNT -> streams.devices = in.u64();
         case FORMER_ENTRY -> ledger.formerEntries.load(in.text(), in.key());
+        case FORMER_SIZE ->
+            ledger.formerSizes.rows.load(in.u64(), new FormerSizes.Row(in.u64(), (int) in.u64()));
+        case SHIFT -> ledger.shift(in.key(), in.dot(), in.shift());
         default -> {}
       }
     }

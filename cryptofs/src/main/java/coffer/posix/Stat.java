@@ -74,6 +74,24 @@ public record Stat(
         isOnFuseStore);
   }
 
+  public Stat modifiedAt(Timestamp time) {
+    return time.seconds() == modified.seconds() && time.nanos() == modified.nanos()
+        ? this
+        : new Stat(
+            inode,
+            mode,
+            links,
+            uid,
+            gid,
+            size,
+            blocks,
+            accessed,
+            time,
+            changed,
+            lastingInode,
+            isOnFuseStore);
+  }
+
   /** Whether nothing has written or replaced the file between the two readings. */
   public boolean isSameVersion(Stat other) {
     return inode == other.inode

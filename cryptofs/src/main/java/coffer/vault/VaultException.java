@@ -43,7 +43,9 @@ public final class VaultException extends Exception {
     String advice =
         isFullDisk(cause)
             ? "Free some space and try again."
-            : "Check the path and its permissions, and try again.";
+            : cause instanceof PosixException posix && Errno.isShortOfDescriptors(posix.errno())
+                ? "Close some and try again."
+                : "Check the path and its permissions, and try again.";
     VaultException failure = new VaultException("Cannot " + action + ": " + why + ". " + advice);
     failure.initCause(cause);
     return failure;

@@ -84,7 +84,7 @@ public final class SealedCryptor implements BatchCryptor {
   @Override
   public boolean isCurrent(FileHeader header) {
     feed.poll(false);
-    
+
     byte[] bytes = SealedHeaders.bytesOf(header);
     byte[] epochs = currentEpochs;
     int size = Native.EPOCH_SIZE;

@@ -1,0 +1,72 @@
+package coffer.tests;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+/** What {@code coffer status} says is true, names plain paths, and ends with its cause. */
+class StatusTest {
+  @RegisterExtension final Device device = new Device();
+
+  @Test
+  void conflictsAndReplacedSpellingsHavePlainPathsAndAResolvedConflictLeaves() throws Exception {
+    device.mountNew("sealed");
+    device.ok(
+        """
+        mkdir mnt/docs both; echo one >mnt/docs/report; stored=$(coffer locate vault docs/report)
+        cp "$stored" "${stored%.c9r} (1).c9r"; ls mnt/docs
+        echo 1 >both/$'caf\\xc3\\xa9'; echo 22 >both/$'cafe\\xcc\\x81'; rsync -a both mnt/
+        """);
+    device.await("coffer status vault >out && grep -q /docs/ out && grep -q /both/ out");
+    assertThat(device.ok("cat out"))
+        .containsPattern("conflict .* /docs/report \\(conflict \\w{8}\\): sync kept")
+        .containsPattern("warning .* /both/caf.*other spelling");
+    assertThat(device.ok("cat home/state/logs/*")).doesNotContain("report", "caf");
+
+    device.ok("rm mnt/docs/*conflict*");
+    device.await("coffer status vault >out && ! grep -q conflict out");
+  }
+
+  @Test
+  void anAlertOutlastsLockingAndAFolderThatWasGoneIsTakenUpAgain() throws Exception {
+    device.mountNew("sealed");
+    device.ok(
+        """
+        echo one >mnt/file; stored=$(coffer locate vault file); cp "$stored" old
+        echo two >mnt/file; echo kept >mnt/other; coffer unmount mnt; cp old "$stored"
+        """);
+    device.sh("coffer check vault --password-file pw").exits(5);
+    assertThat(device.ok("coffer status vault")).containsPattern("alert +d/.*an older version");
+    device.sh("coffer mount vault mnt --password-file pw").exits(0).says("1 alert stood");
+    assertThat(device.ok("coffer status vault")).contains("/file: an older version");
+
+    device.ok("coffer accept vault file; cp -a vault copy; rm -r vault");
+    device.await("coffer status vault | grep 'folder is gone'");
+    device.ok("mv copy vault");
+    device.await("grep -qx kept mnt/other");
+    device.ok("echo more >mnt/new; coffer check vault");
+    assertThat(device.ok("coffer status vault")).doesNotContain("alert", "put back");
+  }
+
+  @Test
+  void tooManyOpenFilesIsSaidToBeThatAndHarmsNoneThatIsOpen() throws Exception {
+    device.mountNew("sealed");
+    device.ok("coffer unmount mnt; ulimit -n 128; coffer mount vault mnt --password-file pw");
+    String status =
+        device.python(
+            """
+            import subprocess
+            files = []
+            def fill():
+                while True: files.append(os.open(f'mnt/{len(files)}', os.O_CREAT | os.O_RDWR))
+            fails(errno.EMFILE, fill)
+            for file in files: os.write(file, b'x'), os.fsync(file)
+            subprocess.run(['coffer', 'status', 'vault'], check=True)
+            for file in files: os.close(file)
+            assert len(files) > 20 and all(get(f'mnt/{n}') == b'x' for n in range(len(files)))
+            """);
+    assertThat(status + device.ok("coffer check vault; coffer status vault"))
+        .doesNotContain("warning", "alert");
+  }
+}
