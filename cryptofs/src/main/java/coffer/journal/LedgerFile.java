@@ -199,8 +199,9 @@ final class LedgerFile {
         end = batch.limit();
         opened.sync(false);
       } else {
-        write(ledger, end, batch);
-        end += batch.limit();
+        long at = end;
+        write(ledger, at, batch);
+        end = at + batch.limit();
       }
     }
   }

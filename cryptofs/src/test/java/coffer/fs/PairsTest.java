@@ -97,7 +97,7 @@ class PairsTest {
               peer ->
                   forEachPair(
                       (top, first, second) ->
-                          (peer == ann ? first : second)
+                          (peer.equals(ann) ? first : second)
                               .run(peer.tree(), top, name, top + peers.indexOf(peer))),
               false);
 

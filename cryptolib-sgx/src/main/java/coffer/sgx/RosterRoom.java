@@ -72,7 +72,7 @@ final class RosterRoom {
         .filter(entry -> !entry.stands())
         .sorted(
             Comparator.comparing((RosterEntry entry) -> !isSeen.test(entry))
-                .thenComparing(entry -> entry.record().sizeInRoster()))
+                .thenComparingInt(entry -> entry.record().sizeInRoster()))
         .forEach(entry -> take(entry, DISOWNED));
     return entries.stream().filter(entry -> taken.contains(entry.id())).toList();
   }
@@ -128,7 +128,7 @@ final class RosterRoom {
     }
 
     boolean fits(Limits limits) {
-      long heads = taken.size() + ids.size() - parents.size() - newParents.size();
+      long heads = (long) taken.size() + ids.size() - parents.size() - newParents.size();
       long nextRecord =
           HEAD_SIZE * heads
               + WRAP_SIZE * (members + newMembers - revoked.size() - newRevoked.size())

@@ -62,13 +62,16 @@ public final class RecoverModel implements AutoCloseable {
     String text = words.get();
     Supplier<Protection> guard = protection.settle();
     VaultSettings settings = vault.settings.get();
-    AtomicReference<Optional<Member>> earlier = new AtomicReference<>(Optional.empty());
+    AtomicReference<String> again = new AtomicReference<>("");
     progress.run(
         () -> {
           try (chosen;
               RecoveryKey key = parse(text)) {
             Vault found = Vault.at(settings.path(), services.home());
-            earlier.set(earlierEntry(found));
+            earlierEntry(found)
+                .ifPresent(
+                    entry ->
+                        again.set(" " + Strings.get("recover.again", RosterNotes.name(entry))));
             found.recover(key, guard.get(), chosen);
             services.warnOfOlderKeyFiles(found);
             services.warnIfKeysAreSynced();
@@ -80,12 +83,7 @@ public final class RecoverModel implements AutoCloseable {
         () -> {
           vault.unlockError.set("");
           vault.reconsider();
-          String again =
-              earlier
-                  .get()
-                  .map(entry -> " " + Strings.get("recover.again", RosterNotes.name(entry)))
-                  .orElse("");
-          services.notices().show(Strings.get("recover.done", vault.name()) + again);
+          services.notices().show(Strings.get("recover.done", vault.name()) + again.get());
           done.run();
         });
   }
