@@ -60,6 +60,9 @@ final class FingerprintWatch implements Watch {
     notes.take(
         () -> {
           Spot spot = recorder.shownAs(entry);
+          if (entry.kind() == Kind.DIRECTORY) { // A rename moves its folder's change time too.
+            note(false, view.directories.of(entry));
+          }
           // If it has changed all the same, that still shows later.
           if (!(remembered(spot) instanceof Held last)
               || last.print().modified() != 0

@@ -164,6 +164,24 @@ class RestoreAfterSyncTest {
     assertThat(here.tree().list(top)).containsExactly("later");
   }
 
+  @ParameterizedTest
+  @EnumSource(Mode.class)
+  void whatCameEarlierFromElsewhereCanBeRenamedAndTouchedHere(Mode mode) throws Exception {
+    start(mode);
+    there.tree().mkdir(in("d"));
+    there.tree().write(in("d/f"), OLD);
+    there.tree().mkdir(in("empty"));
+    there.sendTo(here);
+    long before = Moments.next(folder);
+    here.tree().find(in("d/f")).node().setMode(0600);
+    here.tree().rename(in("d"), in("e"));
+    here.tree().rmdir(in("empty"));
+
+    assertThat(restore("", before, null).failures()).isEmpty();
+    assertThat(here.tree().list(top)).containsExactly("d", "empty");
+    assertThat(here.tree().read(in("d/f"))).isEqualTo(OLD);
+  }
+
   @Test
   void dataAndRecordsMayArriveApart() throws Exception {
     start(Mode.SEALED, "record first", "data first", "kept", "deleted");
