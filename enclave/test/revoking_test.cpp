@@ -107,8 +107,12 @@ class Play : public Revoking {
     random_.seed(seed);
     const bool by_paper = seed % 2 == 0;
     const Person& thief = by_paper ? paper : b;
-    people_ = {a, c, by_paper ? b : paper};
-    accomplices_ = {thief};
+    people_.clear();
+    for (const Person* honest : {&a, &c, by_paper ? &b : &paper}) {
+      people_.push_back(*honest);
+    }
+    accomplices_.clear();
+    accomplices_.push_back(thief);
     seen_.assign(people_.size(), base);
     later_.clear();
     forged_.clear();
@@ -241,7 +245,7 @@ class Play : public Revoking {
   }
 
   const Roster start_ = roster(base);
-  std::mt19937 random_;  // NOLINT(cert-msc32-c,cert-msc51-cpp): the test repeats on purpose
+  std::mt19937 random_{0};  // NOLINT(cert-msc32-c,cert-msc51-cpp): the test repeats on purpose
   std::deque<Person> people_;
   std::deque<Person> accomplices_;
   std::vector<Records> seen_;

@@ -74,8 +74,11 @@ class VectorsTest {
 
   private void assertOpensEverything(Slot slot) {
     try (SealedCryptor cryptor = slot.unlock(password, roster)) {
-      assertOpens(cryptor, "old", FileKind.CONTENTS, 0, false);
-      assertOpens(cryptor, "new", FileKind.LINK_TARGET, (1L << 32) + 5, true);
+      cryptor.update(roster).ifPresent(roster::add);
+      assertThat(cryptor.update(roster)).isEmpty();
+      assertThat(cryptor.canWrite()).isTrue();
+      assertOpens(cryptor, "old", FileKind.CONTENTS, 0);
+      assertOpens(cryptor, "new", FileKind.LINK_TARGET, (1L << 32) + 5);
       var names = cryptor.fileNameCryptor();
       String id = text("directory.id");
       assertThat(names.hashDirectoryId(id)).isEqualTo(text("directory.hash"));
@@ -86,13 +89,14 @@ class VectorsTest {
     }
   }
 
-  private void assertOpens(
-      SealedCryptor cryptor, String file, FileKind kind, long index, boolean current) {
+  private void assertOpens(SealedCryptor cryptor, String file, FileKind kind, long index) {
     FileHeader header = cryptor.readHeader(ByteBuffer.wrap(bytes(file + ".header")), kind);
     ByteBuffer block = ByteBuffer.wrap(bytes(file + ".block"));
     ByteBuffer plain = cryptor.fileContentCryptor().decryptChunk(block, index, header, true);
     assertThat(UTF_8.decode(plain).toString()).isEqualTo(text(file + ".plain"));
-    assertThat(cryptor.isCurrent(header)).isEqualTo(current);
+    assertThat(cryptor.isCurrent(header))
+        .as("an epoch in an unbound keyring, after a revocation")
+        .isFalse();
   }
 
   private String text(String name) {
