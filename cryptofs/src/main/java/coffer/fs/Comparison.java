@@ -12,6 +12,7 @@ import coffer.posix.Place.Access;
 import coffer.posix.PosixException;
 import coffer.posix.Stat;
 import coffer.sgx.FileKind;
+import coffer.sgx.Member;
 import coffer.sgx.MissingKeyException;
 import java.io.IOException;
 import java.util.ArrayDeque;
@@ -20,6 +21,7 @@ import java.util.Deque;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Predicate;
@@ -224,7 +226,11 @@ final class Comparison {
     if (journal.isAlone() || d.kind().blocksReading() || d.kind() == Kind.DAMAGED) {
       return d;
     }
-    return journal.revokedAuthor(d.key(), d.found(), d.unmatched()).map(d::madeBy).orElse(d);
+    Optional<Member> author =
+        d.found() instanceof Version found
+            ? journal.revokedMaker(d.key(), found)
+            : journal.revokedReplacer(d.key(), d.unmatched(), d.kind() != Kind.OVERWRITTEN);
+    return author.map(d::madeBy).orElse(d);
   }
 
   /** Nonces alone cannot tell a cut file from a new one, nor either from one without a key. */

@@ -28,6 +28,9 @@ final class DeletedFolders {
 
     /** Whether a directory's folder may be missing only because it was emptied and deleted. */
     boolean wasEmptied(Directory directory) throws IOException;
+
+    /** Its deletion explains nothing that happens from now on. */
+    default void broughtBack(Directory directory) throws IOException {}
   }
 
   private final View view;
@@ -82,6 +85,7 @@ final class DeletedFolders {
     if (!nodes.readOnly && memory.wasEmptied(directory)) {
       nodes.requireWritable();
       view.directories.recreate(directory);
+      memory.broughtBack(directory);
     }
   }
 
@@ -138,6 +142,7 @@ final class DeletedFolders {
     view.entries.prepare(entry);
     view.directories.link(entry, directory);
     view.outline.placed(directory.id(), entry);
+    memory.broughtBack(directory);
     return entry;
   }
 

@@ -26,12 +26,13 @@ final class Freshness implements Witness, Trace.Owner, UndoLog.Follower {
   final Comparison comparison;
   final Alarms alarms;
   final Gate gate;
+  final StoredTimes times;
 
   private final Storage storage;
   private final View view;
   private final NodeTable nodes;
   private final Identities identities;
-  private final StoredTimes times;
+
   private final Set<Trace> dirty = ConcurrentHashMap.newKeySet();
 
   Freshness(

@@ -1,6 +1,7 @@
 package coffer.fs;
 
 import coffer.fs.Event.FolderRemoved;
+import coffer.fs.Event.Moved;
 import coffer.fs.Event.Spot;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -57,6 +58,13 @@ final class HistoryFolderMemory implements DeletedFolders.Memory {
     return removal(directory.key()) != null;
   }
 
+  @Override
+  public synchronized void broughtBack(Directory directory) {
+    if (removed.remove(directory.key()) instanceof FolderRemoved event) {
+      recorder.note(new Moved(recorder.log.now(), event.at(), event.at(), directory.id()));
+    }
+  }
+
   private synchronized @Nullable FolderRemoved removal(String key) throws IOException {
     long removals = view.directories.discarded();
     if (removals != removalsRead) {
@@ -64,6 +72,8 @@ final class HistoryFolderMemory implements DeletedFolders.Memory {
           event -> {
             if (event instanceof FolderRemoved gone) {
               removed.put(view.directories.withId(gone.folder()).key(), gone);
+            } else if (event instanceof Moved moved && !moved.folder().isEmpty()) {
+              removed.remove(view.directories.withId(moved.folder()).key());
             }
           });
       removalsRead = removals;

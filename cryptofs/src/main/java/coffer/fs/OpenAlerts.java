@@ -82,6 +82,13 @@ final class OpenAlerts {
     changed |= entries.remove(key) != null;
   }
 
+  synchronized boolean hasJournalFault() {
+    return ofVault.stream()
+        .map(Alert::kind)
+        .anyMatch(
+            kind -> kind == Alert.Kind.FORGED_JOURNAL || kind == Alert.Kind.INCOMPLETE_JOURNAL);
+  }
+
   synchronized void setOfVault(List<Alert> alerts) {
     changed |= !alerts.equals(ofVault);
     ofVault = alerts;

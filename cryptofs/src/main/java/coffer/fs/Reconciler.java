@@ -13,6 +13,7 @@ import coffer.posix.Stat;
 import java.io.IOException;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 
 /**
@@ -24,12 +25,14 @@ final class Reconciler {
   private final Journal journal;
   private final Comparison comparison;
   private final Crash crash;
+  private final StoredTimes times;
 
   Reconciler(View view, Freshness freshness, Crash crash) {
     this.view = view;
     this.journal = freshness.journal;
     this.comparison = freshness.comparison;
     this.crash = crash;
+    this.times = freshness.times;
   }
 
   void reconcile() throws IOException {
@@ -46,6 +49,7 @@ final class Reconciler {
     boolean all = wasTouched(directory.place());
     Set<String> names = new HashSet<>();
     try {
+      reviewShifts(directory);
       // Removing an entry starts inside its own folder, and a crash may have left that behind.
       for (String name : all ? Set.<String>of() : journal.entries(directory.id()).keySet()) {
         if (isSuspect(directory.place().resolve(view.names.storedFor(name)))) {
@@ -64,6 +68,24 @@ final class Reconciler {
     }
   }
 
+  /** A crash can come between recording a shifted time and setting it. */
+  private void reviewShifts(Directory directory) throws IOException {
+    Map<String, List<Head>> recorded = journal.entries(directory.id());
+    if (recorded.values().stream()
+        .flatMap(List::stream)
+        .anyMatch(head -> head.change().shift() != null)) {
+      for (Entry entry : comparison.entriesIn(directory)) {
+        if (comparison.keyOf(entry) instanceof Key key) {
+          for (Head head : recorded.getOrDefault(key.name(), List.of())) {
+            if (head.change().shift() != null && crash.wasTouched(entry.payload().stat())) {
+              times.changed(entry, key, head.version());
+            }
+          }
+        }
+      }
+    }
+  }
+
   private void settle(Difference difference) throws IOException {
     Key key = difference.key();
     if (difference.kind() == Alert.Kind.MISSING) {
@@ -73,6 +95,7 @@ final class Reconciler {
         && isOurs(entry, key, found)) {
       List<Head> held = difference.unmatched().stream().filter(Head::confirmed).toList();
       journal.supersede(Action.SETTLE, key, held, found);
+      times.changed(entry, key, found);
     }
   }
 

@@ -26,7 +26,7 @@ final class StoredTimes {
   private static final int STEP = 2;
 
   /** A time that is recorded, and has yet to be set. */
-  record Plan(Entry entry, Stat before, Timestamp stored) {}
+  record Plan(Key key, Entry entry, Stat before, Timestamp stored) {}
 
   private final NodeTable nodes;
   private final Journal journal;
@@ -35,6 +35,9 @@ final class StoredTimes {
 
   // What has changed since the last group, and has the size of an earlier version.
   private final Map<Key, Entry> suspects = new ConcurrentHashMap<>();
+
+  // Those of a group that has not been written.
+  private volatile List<Plan> unfinished = List.of();
 
   StoredTimes(NodeTable nodes, Journal journal, Comparison comparison, Identities identities) {
     this.nodes = nodes;
@@ -78,6 +81,7 @@ final class StoredTimes {
 
   /** Records the times that have to shift. Nothing may be changing the vault. */
   List<Plan> plan() {
+    unfinished.forEach(plan -> suspects.putIfAbsent(plan.key, plan.entry));
     List<Plan> plans = new ArrayList<>();
     for (Key key : List.copyOf(suspects.keySet())) {
       try {
@@ -88,6 +92,7 @@ final class StoredTimes {
         // It is gone, or out of a sync tool's reach too.
       }
     }
+    unfinished = plans;
     return plans;
   }
 
@@ -95,6 +100,7 @@ final class StoredTimes {
    * Only once they are recorded, so that no crash leaves a file with a time that nothing explains.
    */
   void carryOut(List<Plan> plans) {
+    unfinished = List.of();
     for (Plan plan : plans) {
       try {
         nodes.names.sharing(
@@ -139,7 +145,7 @@ final class StoredTimes {
     } else {
       journal.shift(key, version, shift);
     }
-    return new Plan(entry, stat, shift.asStored());
+    return new Plan(key, entry, stat, shift.asStored());
   }
 
   private @Nullable ShiftedTime shiftOf(Entry entry, Timestamp stored) {

@@ -22,7 +22,9 @@ final class VaultFolder {
   private enum State {
     PRESENT,
     TRASHED,
-    GONE
+    GONE,
+    /** It has been moved and is followed, and a copy has appeared at its path. */
+    DOUBLED
   }
 
   private final Path path;
@@ -62,6 +64,16 @@ final class VaultFolder {
               "the vault's folder is in the trash, where nothing syncs, so nothing is written in"
                   + " it",
               "Restore it from the trash");
+      case DOUBLED ->
+          Optional.of(
+              new Alert(
+                  Alert.Kind.FOLDER_GONE,
+                  "/",
+                  "",
+                  "the vault's folder has been moved, and this mount writes there, not in the copy"
+                      + " that is now at "
+                      + path,
+                  "Lock the vault, and unlock the one that you mean to use."));
       case GONE -> alert("the vault's folder is gone", "Put it back, or plug its drive in");
     };
   }
@@ -69,23 +81,33 @@ final class VaultFolder {
   synchronized void look() {
     try {
       Path now = Files.readSymbolicLink(storage.vault.procPath());
-      if ((!now.equals(path) || !storage.folders.isPresent()) && takeOver()) {
-        now = path;
+      boolean moved = !now.equals(path);
+      boolean trashed = moved && TRASH.matcher(now.toString()).matches();
+      boolean gone = !storage.folders.isPresent();
+      // The name of its top directory's folder comes from the keys, so no other vault has it.
+      boolean hasTwin = (moved || gone) && Files.isDirectory(path.resolve(root.regular().path()));
+      if (hasTwin && (gone || trashed) && takeOver()) {
+        state = State.PRESENT;
+      } else {
+        state =
+            gone ? State.GONE : trashed ? State.TRASHED : hasTwin ? State.DOUBLED : State.PRESENT;
       }
-      boolean trashed = !now.equals(path) && TRASH.matcher(now.toString()).matches();
-      state = !storage.folders.isPresent() ? State.GONE : trashed ? State.TRASHED : State.PRESENT;
     } catch (IOException _) {
       // The next look tries again.
     }
     nextLook = System.nanoTime() + Folders.TRUST_NANOS;
   }
 
-  /** The name of its top directory's folder comes from the keys, so no other vault has it. */
+  /** Not while another process is using that copy. */
   private boolean takeOver() throws IOException {
-    if (!Files.isDirectory(path.resolve(root.regular().path()))) {
-      return false;
-    }
     try (Descriptor returned = Descriptor.openDirectory(path)) {
+      if (isOpenHere(returned)) { // Only what was in it had gone.
+        storage.folders.forget();
+        return true;
+      }
+      if (!tryLock(returned)) {
+        return false;
+      }
       storage.vault.become(returned);
       if (storage.format.notary() instanceof Notary notary) {
         notary.follow(returned);
@@ -93,6 +115,18 @@ final class VaultFolder {
     }
     storage.folders.forget();
     return true;
+  }
+
+  private boolean isOpenHere(Descriptor folder) throws IOException {
+    return Files.isSameFile(folder.procPath(), storage.vault.procPath());
+  }
+
+  private static boolean tryLock(Descriptor folder) {
+    try {
+      return folder.tryLock();
+    } catch (PosixException _) {
+      return true; // Network file systems may lock no folders.
+    }
   }
 
   private Optional<Alert> alert(String problem, String advice) {

@@ -69,25 +69,43 @@ public final class Verifier {
     List<Difference> standing = new ArrayList<>();
     for (var in : names.entrySet()) {
       Directory directory = fs.view.directories.withId(in.getKey());
-      boolean reachable = directory.isRoot() || fs.view.outline.leadsTo(directory);
+      boolean reachable = isRecorded(directory.id()) || fs.view.outline.leadsTo(directory);
       standing.addAll(reachable ? settled(directory, in.getValue()::contains) : List.of());
     }
     standing.forEach(difference -> watched.remove(difference.key()));
     watched.forEach(alarms.open::remove);
     standing.forEach(alarms::remember);
     standing.removeIf(difference -> !alarms.isDue(difference));
-    return keep(describe(alarms.ofJournal(), standing));
+    // Only reading the journal through finds some of its faults, and so only that can end them.
+    List<Alert> ofJournal =
+        alarms.open.hasJournalFault() ? describe(journal.verify()) : alarms.ofJournal();
+    return keep(describe(ofJournal, standing));
+  }
+
+  /** Whether the records lead from the top of the vault to a directory, whatever is stored. */
+  private boolean isRecorded(String id) {
+    Set<String> seen = new HashSet<>();
+    String at = id;
+    while (seen.add(at) && journal.entryOf(at) instanceof Key entry) {
+      at = entry.directoryId();
+    }
+    return at.equals(Directory.ROOT_ID);
+  }
+
+  /** A revoked device lacks the keys of later segments. */
+  private List<Alert> describe(Chains chains) {
+    boolean revoked = fs.storage.membership.isRevoked();
+    return chains.faults().stream()
+        .filter(fault -> fault.certain() || !revoked)
+        .map(alarms::describe)
+        .toList();
   }
 
   /** Compares every entry with the journal, and verifies the journal itself. */
   public List<Alert> survey() throws IOException {
     Set<Key> ended = new HashSet<>(alarms.open.keys());
     boolean revoked = fs.storage.membership.isRevoked(); // It lacks the keys of later records.
-    List<Alert> ofJournal =
-        chains().faults().stream()
-            .filter(fault -> fault.certain() || !revoked)
-            .map(alarms::describe)
-            .toList();
+    List<Alert> ofJournal = describe(chains());
     List<Difference> differences = new ArrayList<>();
     comparison.walk(fs.view.directories.root(), in -> differences.addAll(settled(in, _ -> true)));
     differences.removeIf(

@@ -223,20 +223,15 @@ public final class Journal {
     return List.copyOf(ledger.inConflict);
   }
 
-  /**
-   * The revoked device whose records, which do not count, say that it made this version or replaced
-   * one of these others.
-   */
-  public synchronized Optional<Member> revokedAuthor(
-      Key key, @Nullable Version found, List<Head> replaced) {
-    return reader
-        .disowned(key)
-        .filter(
-            claim ->
-                (found != null && found.equals(claim.change().version()))
-                    || (found == null && replaced.stream().anyMatch(h -> claim.replaces(h))))
-        .findFirst()
-        .flatMap(claim -> notary.roster().member(claim.member()));
+  /** The revoked device whose records, which do not count, say that it made this version. */
+  public synchronized Optional<Member> revokedMaker(Key key, Version found) {
+    return reader.claims.maker(key, found).flatMap(notary.roster()::member);
+  }
+
+  /** The same for having replaced one of these; with {@code byNothing}, by deleting the entry. */
+  public synchronized Optional<Member> revokedReplacer(
+      Key key, List<Head> heads, boolean byNothing) {
+    return reader.claims.replacer(key, heads, byNothing).flatMap(notary.roster()::member);
   }
 
   /** The entry that leads to a directory. */

@@ -6,8 +6,6 @@ import coffer.posix.RefusedException;
 import coffer.sgx.BatchCryptor;
 import coffer.sgx.Member;
 import coffer.sgx.Roster;
-import com.google.common.collect.ArrayListMultimap;
-import com.google.common.collect.ListMultimap;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -19,7 +17,6 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
 import java.util.function.Consumer;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -40,13 +37,6 @@ final class Reader {
     }
   }
 
-  /** A change that a revoked device has signed, and that its revocation did not pin. */
-  record Claim(String member, Change change) {
-    boolean replaces(Head head) {
-      return change.parents().contains(head.change().dot());
-    }
-  }
-
   private final Segments segments;
   private final Ledger ledger;
   private final Streams streams;
@@ -57,9 +47,7 @@ final class Reader {
   /** By path. */
   final Map<String, Present> present = new HashMap<>();
 
-  // The segments that make claims, and the claims once something has asked for them.
-  private Set<Present> disowned = Set.of();
-  private @Nullable ListMultimap<Key, Claim> claims;
+  final Claims claims;
 
   /** Set once it has met a segment of a later format. */
   boolean tooNew;
@@ -82,6 +70,7 @@ final class Reader {
     this.cryptor = cryptor;
     this.notary = notary;
     this.writing = writing;
+    this.claims = new Claims(segments, cryptor);
   }
 
   /** Returns whether it took any in. */
@@ -103,36 +92,13 @@ final class Reader {
         (isAccepted(segment.envelope, roster) ? waiting : refused).add(segment);
       }
     }
-    if (!refused.equals(disowned)) {
-      disowned = refused;
-      claims = null;
-    }
+    claims.offer(refused);
     waiting.sort(Comparator.comparingLong(segment -> segment.envelope.sequence()));
     boolean any = false;
     while (applySome(waiting, roster) || mergeOne(waiting)) {
       any = true;
     }
     return any;
-  }
-
-  Stream<Claim> disowned(Key key) {
-    ListMultimap<Key, Claim> all = claims;
-    if (all == null) {
-      all = ArrayListMultimap.create();
-      boolean whole = true;
-      for (Present segment : disowned) {
-        try {
-          for (Change change : segments.body(segment.file, segment.envelope, cryptor).changes()) {
-            all.put(change.key(), new Claim(segment.envelope.member(), change));
-          }
-        } catch (IOException _) {
-          whole = false; // It may still be arriving.
-        }
-      }
-      claims = all;
-      disowned = whole ? disowned : Set.of(); // So that the next look reads them again.
-    }
-    return all.get(key).stream();
   }
 
   /** Files that claim to be a member's, and are not. */

@@ -3,32 +3,11 @@ package coffer.fs;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.IOException;
-import java.nio.file.Path;
 import java.util.List;
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 
 /** One device deletes a folder while another works in it. */
-class DeletedFoldersTest {
-  private static final byte[] ONE = Tree.random(1);
-  private static final byte[] TWO = Tree.random(2);
-
-  @TempDir Path folder;
-  private Computer a;
-
-  @BeforeEach
-  void create() throws Exception {
-    a = Computer.first(folder.resolve("a"));
-    a.tree.write("file", ONE);
-  }
-
-  @AfterEach
-  void lock() throws IOException {
-    a.close();
-  }
-
+class DeletedFoldersTest extends WithOneComputer {
   @Test
   void eitherDeviceBringsItBackAtItsOldPathByItself() throws Exception {
     try (Computer b = a.another(folder.resolve("b"))) {

@@ -66,6 +66,15 @@ final class Forger {
     }
   }
 
+  /** One record that claims many epochs. */
+  void claimEpochs(Path vault, int epochs) throws Exception {
+    byte[] fields = {};
+    for (long epoch = 0; epoch < epochs; epoch++) {
+      fields = Bytes.concat(fields, field(8, Bytes.concat(Longs.toByteArray(epoch), new byte[8])));
+    }
+    sign(vault, vaultId, fields);
+  }
+
   private byte[] sign(Path vault, byte[] after, byte[] more) throws Exception {
     byte[] body =
         Bytes.concat(

@@ -14,30 +14,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.Predicate;
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 
 /** Things that people really do, and that must raise no alarm. */
-class HonestyTest {
-  private static final byte[] ONE = Tree.random(1);
-  private static final byte[] TWO = Tree.random(2);
-
-  @TempDir Path folder;
-  private Computer a;
-
-  @BeforeEach
-  void create() throws Exception {
-    a = Computer.first(folder.resolve("a"));
-    a.tree.write("file", ONE);
-  }
-
-  @AfterEach
-  void lock() throws IOException {
-    a.close();
-  }
-
+class HonestyTest extends WithOneComputer {
   @Test
   void dataAndItsRecordMayEachBeLate() throws Exception {
     try (Computer b = a.another(folder.resolve("b"))) {

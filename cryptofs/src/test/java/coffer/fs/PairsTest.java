@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import coffer.posix.Timestamp;
 import coffer.vault.Mode;
+import com.google.common.io.MoreFiles;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
@@ -108,6 +109,11 @@ class PairsTest {
       if (mode == Mode.SEALED) {
         assertThat(shown.keySet()).noneMatch(path -> path.contains("unnamed"));
       }
+
+      MoreFiles.deleteRecursively(ann.stored("DELETE_FOLDER ADD_BESIDE/in"));
+      assertThat(Checker.run(ann.tree().fs(), false, _ -> {}).findings())
+          .as("the loss of a folder that had come back")
+          .anyMatch(item -> item.kind().equals("missing-folder"));
     }
   }
 

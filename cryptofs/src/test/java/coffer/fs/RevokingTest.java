@@ -5,34 +5,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import com.google.common.hash.Hashing;
-import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 
 /** What an unlocked vault does and says around a revocation. */
-class RevokingTest {
-  private static final byte[] ONE = Tree.random(1);
-  private static final byte[] TWO = Tree.random(2);
-
-  @TempDir Path folder;
-  private Computer a;
-
-  @BeforeEach
-  void create() throws Exception {
-    a = Computer.first(folder.resolve("a"));
-    a.tree.write("file", ONE);
-  }
-
-  @AfterEach
-  void lock() throws IOException {
-    a.close();
-  }
-
+class RevokingTest extends WithOneComputer {
   @Test
   void nothingIsWrittenWhileNoRecoveryKeyCouldOpenIt() throws Exception {
     try (Computer b = a.another(folder.resolve("b"))) {
@@ -112,8 +91,9 @@ class RevokingTest {
           .containsExactly("/file", "/folder", "/moved", "/new", "/renamed");
 
       Snapshot.put(stale, old);
-      assertThat(a.verifier().acceptWorkOf(laptop.id())).hasSize(5);
-      assertThat(a.unlock().check()).containsExactly("stale /stale");
+      Files.delete(a.stored("file")); // The laptop has only edited it.
+      assertThat(a.verifier().acceptWorkOf(laptop.id())).hasSize(4);
+      assertThat(a.unlock().check()).containsExactly("missing /file", "stale /stale");
     }
   }
 }

@@ -1,5 +1,6 @@
 package coffer.fs;
 
+import static java.nio.charset.StandardCharsets.US_ASCII;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -7,30 +8,13 @@ import coffer.sgx.Protection;
 import coffer.sgx.Request;
 import coffer.sgx.RosterRecord;
 import java.io.IOException;
-import java.nio.file.Path;
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeEach;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.util.List;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 
 /** Whatever a member has put in the roster, the vault can be read and that member revoked. */
-class RosterSizeTest {
-  private static final byte[] ONE = Tree.random(1);
-
-  @TempDir Path folder;
-  private Computer a;
-
-  @BeforeEach
-  void create() throws Exception {
-    a = Computer.first(folder.resolve("a"));
-    a.tree.write("file", ONE);
-  }
-
-  @AfterEach
-  void lock() throws IOException {
-    a.close();
-  }
-
+class RosterSizeTest extends WithOneComputer {
   @Test
   void aReplacedKeyUsesUpNoRoom() throws Exception {
     Forger thief = new Forger(a);
@@ -81,6 +65,44 @@ class RosterSizeTest {
     a.replaceRecoveryKey();
     a.tree.write("more", ONE);
     assertThat(a.alerts()).isEmpty();
+  }
+
+  @Test
+  void keysThatADeviceMayHaveWrittenUnderOutlastTheirAuthorsRevocation() throws Exception {
+    try (Computer c = approved("c")) {
+      c.take(a);
+      new Forger(a).claimEpochs(c.vault, 100);
+      List<RosterRecord> seen = c.locked().devices().roster().records();
+      a.replaceRecoveryKey();
+      c.take(a);
+
+      assertThat(c.locked().devices().roster().records()).containsAll(seen);
+    }
+  }
+
+  @Test
+  void aRevocationIsFoundEvenIfItsParentIsCrowdedOutOfAnEarlierBatch() throws Exception {
+    Forger thief = new Forger(a);
+    approved("b").close();
+    long parent = sizes().getLast();
+    a.replaceRecoveryKey();
+    assertThat(sizes().getLast()).isGreaterThan(parent + 1);
+    thief.fork(a.vault, 900);
+    for (int i = 0; i < 4100; i++) {
+      ByteBuffer filler =
+          ByteBuffer.allocate((int) parent + 1).put("COFFER\1\20".getBytes(US_ASCII));
+      Files.write(a.vault.resolve("roster/" + i), filler.putInt(0).putInt(i).array());
+    }
+
+    try (Computer c = a.another(folder.resolve("c"))) {
+      c.tree.write("more", ONE);
+    }
+  }
+
+  private List<Long> sizes() throws IOException {
+    try (var files = Files.list(a.vault.resolve("roster"))) {
+      return files.map(file -> file.toFile().length()).sorted().toList();
+    }
   }
 
   private Computer approved(String name) throws Exception {

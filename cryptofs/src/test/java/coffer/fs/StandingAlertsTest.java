@@ -5,36 +5,17 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import coffer.sgx.Protection;
 import coffer.vault.Mode;
+import coffer.vault.SafeFiles;
 import com.google.common.io.MoreFiles;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /** An alert is raised for what is wrong, and stands for as long as that lasts. */
-class StandingAlertsTest {
-  private static final byte[] ONE = Tree.random(1);
-  private static final byte[] TWO = Tree.random(2);
-
-  @TempDir Path folder;
-  private Computer a;
-
-  @BeforeEach
-  void create() throws Exception {
-    a = Computer.first(folder.resolve("a"));
-    a.tree.write("file", ONE);
-  }
-
-  @AfterEach
-  void lock() throws IOException {
-    a.close();
-  }
-
+class StandingAlertsTest extends WithOneComputer {
   @Test
   void anAlertOutlastsLockingAndEndsWithItsCause() throws Exception {
     byte[] old = a.storedBytes("file");
@@ -51,6 +32,34 @@ class StandingAlertsTest {
     Snapshot.put(stored, honest);
     assertThat(a.unlock().alerts()).isEmpty();
     assertThat(a.locked().alerts()).isEmpty();
+  }
+
+  @Test
+  void anAlertOutlastsTheLossOfItsFolderAndAFaultOfTheJournalTheNextStatus() throws Exception {
+    a.tree.mkdir("folder");
+    a.tree.write("folder/file", ONE);
+    Snapshot whole = a.snapshot();
+    Files.delete(a.stored("folder/file"));
+    Path segment = SafeFiles.list(a.vault.resolve("journal")).getFirst();
+    Bits.flip(segment, (int) Files.size(segment) - 1);
+    assertThat(a.survey()).contains("incomplete-journal /", "missing /folder/file");
+
+    MoreFiles.deleteRecursively(a.stored("folder"));
+    assertThat(a.alerts()).contains("incomplete-journal /", "missing /folder/file");
+    a.restore(whole);
+    assertThat(a.unlock().alerts()).isEmpty();
+  }
+
+  @Test
+  void aMovedFolderIsFollowedEvenIfACopyTakesItsPlace() throws Exception {
+    Snapshot copy = a.snapshot();
+    Files.move(a.vault, folder.resolve("moved"));
+    assertThat(a.alerts()).isEmpty();
+    a.tree.write("since", ONE);
+    copy.restoreTo(Files.createDirectory(a.vault));
+
+    assertThat(a.tree.fs().alerts()).singleElement().asString().contains("has been moved");
+    assertThat(a.tree.read("since")).isEqualTo(ONE);
   }
 
   @Test

@@ -1,6 +1,7 @@
 package coffer.fs;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import coffer.posix.Timestamp;
 import java.io.IOException;
@@ -69,6 +70,20 @@ class StoredTimesTest {
     }
     copy(a, "draft");
     a.tree.rename("draft", "file");
+    assertCarried("file");
+  }
+
+  @Test
+  void soIsOneWhoseRecordCouldNotBeWrittenAtFirst() throws Exception {
+    a.tree.overwrite("file", BYTES);
+    a.tree.find("file").node().setTimes(THEN, THEN);
+    Path journal = a.vault.resolve("journal");
+    Path aside = Files.move(journal, folder.resolve("aside"));
+    Files.createFile(journal);
+    assertThatThrownBy(a.tree.fs()::flush).isInstanceOf(IOException.class);
+    Files.delete(journal);
+    Files.move(aside, journal);
+
     assertCarried("file");
   }
 

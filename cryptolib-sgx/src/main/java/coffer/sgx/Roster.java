@@ -2,7 +2,6 @@ package coffer.sgx;
 
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -11,6 +10,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /**
  * What a vault's records come to. It is public knowledge, read without any key.
@@ -67,12 +67,27 @@ public record Roster(
     return members.stream().filter(member -> member.id().equals(id)).findFirst();
   }
 
-  /** The member that was added or revoked last, by the clocks of those who did it. */
+  /** The member that the last standing record to do either has added, or else revoked. */
   public Member lastChanged() {
-    return Collections.max(
-        members,
-        Comparator.comparing((Member member) -> member.lastAct().time())
-            .thenComparing(Member::isActive));
+    Map<String, Integer> depths = new HashMap<>();
+    List<RosterEntry> entries = RosterEntry.admitted(vaultId, records);
+    for (RosterEntry entry : entries) {
+      depths.put(
+          entry.id(),
+          1 + entry.parents().stream().mapToInt(id -> depths.getOrDefault(id, 0)).max().orElse(0));
+    }
+    return entries.stream()
+        .filter(RosterEntry::stands)
+        .sorted(
+            Comparator.comparingInt((RosterEntry entry) -> depths.getOrDefault(entry.id(), 0))
+                .thenComparing(entry -> entry.act().time())
+                .reversed())
+        .flatMap(
+            entry ->
+                Stream.concat(entry.added().stream().map(Member::id), entry.revoked().stream()))
+        .flatMap(id -> member(id).stream())
+        .findFirst()
+        .orElse(members.getFirst());
   }
 
   public List<Member> active(Member.Role role) {

@@ -2,8 +2,11 @@ package coffer.sgx;
 
 import com.google.common.hash.Hashing;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
+import java.util.HexFormat;
+import java.util.List;
 import java.util.Optional;
 
 /** The bytes of a roster record. A {@link Roster} says what they come to. */
@@ -12,6 +15,9 @@ public final class RosterRecord {
   public static final int MAX_ROSTER_SIZE = 4 << 20;
   static final String SUFFIX = ".rec";
   private static final int KIND = 16;
+  private static final int PARENT = 5;
+  private static final int REVOKED = 7;
+  private static final int FIELD_HEAD = Short.BYTES + Integer.BYTES;
   private static final int BODY_OFFSET = Preamble.SIZE + Integer.BYTES;
 
   private final byte[] bytes;
@@ -46,6 +52,16 @@ public final class RosterRecord {
     return Hashing.sha256().hashBytes(bytes, 0, BODY_OFFSET + (int) bodySize()).toString();
   }
 
+  /** The ids that it names as its parents. Nothing is verified. */
+  public List<String> parents() {
+    return values(PARENT);
+  }
+
+  /** Whether it claims to. */
+  public boolean revokes() {
+    return !values(REVOKED).isEmpty();
+  }
+
   /** The hash of the whole file, so that two files under one name never differ. */
   public String fileName() {
     return Hashing.sha256().hashBytes(bytes) + SUFFIX;
@@ -53,6 +69,21 @@ public final class RosterRecord {
 
   public byte[] bytes() {
     return bytes.clone();
+  }
+
+  private List<String> values(int wanted) {
+    List<String> values = new ArrayList<>();
+    for (ByteBuffer in = ByteBuffer.wrap(bytes, BODY_OFFSET, (int) bodySize());
+        in.remaining() >= FIELD_HEAD; ) {
+      int tag = in.getShort();
+      int start = in.position() + Integer.BYTES;
+      int end = start + (int) Math.min(Integer.toUnsignedLong(in.getInt()), in.remaining());
+      if (tag == wanted) {
+        values.add(HexFormat.of().formatHex(bytes, start, end));
+      }
+      in.position(end);
+    }
+    return values;
   }
 
   private long bodySize() {

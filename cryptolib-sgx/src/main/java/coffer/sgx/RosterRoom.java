@@ -25,6 +25,7 @@ final class RosterRoom {
   private static final Limits SEEN =
       new Limits(RosterRecord.MAX_ROSTER_SIZE, Integer.MAX_VALUE, Integer.MAX_VALUE);
   private static final Limits REVOKING = new Limits(3584 * KIB, 42 * KIB, Integer.MAX_VALUE);
+  private static final Limits SEEN_KEYS = new Limits(3072 * KIB, 32 * KIB, Integer.MAX_VALUE);
   // One author's share is more than the first release let all of them have.
   private static final Limits STANDING = new Limits(3072 * KIB, 32 * KIB, 2304 * KIB);
   // Enough for the keys that an honest device made before it heard of its revocation.
@@ -37,6 +38,8 @@ final class RosterRoom {
   private static final int HEAD_SIZE = 38;
   private static final int WRAP_SIZE = 163;
   private static final int EPOCH_SIZE = 54;
+
+  private static final String DISOWNED_BY = "disowned ";
 
   private final List<RosterEntry> entries;
   private final Map<String, RosterEntry> byId;
@@ -67,6 +70,8 @@ final class RosterRoom {
     takeAll(isSeen.and(RosterEntry::stands), SEEN);
     takeAll(entry -> entry.stands() && shutsOut(entry), REVOKING);
     takeAll(this::shutsOut, REVOKING);
+    // This device may have written under those keys, before it heard of the revocation.
+    takeAll(isSeen.and(entry -> !epochs.containsAll(entry.epochs())), SEEN_KEYS);
     takeAll(RosterEntry::stands, STANDING);
     entries.stream()
         .filter(entry -> !entry.stands())
@@ -92,7 +97,7 @@ final class RosterRoom {
 
   private void take(RosterEntry entry, Limits limits) {
     Addition addition = new Addition(entry);
-    if (!addition.ids.isEmpty() && addition.fits(limits)) {
+    if (!addition.ids.isEmpty() && addition.fits(limits, entry.stands())) {
       addition.commit();
     }
   }
@@ -102,7 +107,7 @@ final class RosterRoom {
    */
   private String account(RosterEntry entry) {
     String author = entry.act().by();
-    return entry.stands() ? author : "disowned " + (enrolled.contains(author) ? author : "");
+    return entry.stands() ? author : DISOWNED_BY + (enrolled.contains(author) ? author : "");
   }
 
   /** A record and those that it descends from, as far as they are not taken yet. */
@@ -127,7 +132,8 @@ final class RosterRoom {
       }
     }
 
-    boolean fits(Limits limits) {
+    /** What a member has built on is not held against it, since it could not know better. */
+    boolean fits(Limits limits, boolean stands) {
       long heads = (long) taken.size() + ids.size() - parents.size() - newParents.size();
       long nextRecord =
           HEAD_SIZE * heads
@@ -136,6 +142,7 @@ final class RosterRoom {
       return bytes + newBytes <= limits.roster
           && nextRecord <= limits.nextRecord
           && costs.entrySet().stream()
+              .filter(cost -> !stands || !cost.getKey().startsWith(DISOWNED_BY))
               .allMatch(
                   cost -> spent.getOrDefault(cost.getKey(), 0L) + cost.getValue() <= limits.author);
     }
