@@ -6,7 +6,7 @@
 #include <cstdio>
 
 #include "direct_mmap.h"
-#include "turns.h"
+#include "request_scheduler.h"
 #include "worker.h"
 
 namespace coffer::fuse {
@@ -183,7 +183,7 @@ using namespace coffer::fuse;
 NATIVE(jint, receive)(JNIEnv* env, jclass /*type*/, jlong handle, jlongArray arguments) {
   Worker& worker = *from_handle<Worker>(handle);
   current = &worker;
-  worker.turns->receive(worker);
+  worker.scheduler->receive(worker);
   env->SetLongArrayRegion(arguments, 0, kArguments, worker.arguments.data());
   return static_cast<jint>(worker.operation);
 }

@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "direct_mmap.h"
-#include "turns.h"
+#include "request_scheduler.h"
 #include "worker.h"
 
 using namespace coffer::fuse;
@@ -71,7 +71,7 @@ NATIVE(jlong, mount)
     return 0;
   }
   direct_mmap::prepare(session);
-  return reinterpret_cast<jlong>(new Turns(session));
+  return reinterpret_cast<jlong>(new RequestScheduler(session));
 }
 
 NATIVE(jboolean, tryMount)
@@ -87,7 +87,7 @@ NATIVE(jboolean, tryMount)
 
 NATIVE(jlong, newWorker)(JNIEnv* /*env*/, jclass /*type*/, jlong session) {
   auto* worker = new Worker;
-  worker->turns = from_handle<Turns>(session);
+  worker->scheduler = from_handle<RequestScheduler>(session);
   return reinterpret_cast<jlong>(worker);
 }
 

@@ -51,11 +51,11 @@ constexpr size_t kOperations = static_cast<size_t>(Operation::kStatfs) + 1;
 constexpr size_t kArguments = 13;
 
 using Clock = std::chrono::steady_clock;
-class Turns;
+class RequestScheduler;
 
 // One thread's current request. The pointers lead into `buffer`, and last until the next one.
 struct Worker {
-  Turns* turns = nullptr;
+  RequestScheduler* scheduler = nullptr;
   fuse_buf buffer{};
   Clock::time_point began;
 

@@ -10,21 +10,21 @@ import java.io.IOException;
 import java.util.List;
 
 /**
- * Moves and removes entries, and keeps the nodes and the outline in step. No other entry changes
- * its name or comes out of hiding through that: a program that frees a name and then writes to it
- * would destroy a version that nobody has seen. Callers hold the namespace's lock exclusively.
+ * Moves and removes entries, and keeps the nodes and the links in step. No other entry changes its
+ * name or comes out of hiding through that: a program that frees a name and then writes to it would
+ * destroy a version that nobody has seen. Callers hold the namespace's lock exclusively.
  */
 final class Changes {
   private final View view;
   private final Entries entries;
   private final NodeTable nodes;
-  private final Footing footing;
+  private final RenameBarrier barrier;
 
   Changes(View view, NodeTable nodes) {
     this.view = view;
     this.entries = view.entries;
     this.nodes = nodes;
-    this.footing = new Footing(nodes.storage, entries);
+    this.barrier = new RenameBarrier(nodes.storage, entries);
   }
 
   void remove(Existing found, Directory shownIn, String name, boolean asDirectory)
@@ -36,7 +36,7 @@ final class Changes {
         () -> {
           nodes.recorder.leaving(entry, Recorder.spot(entry, shownIn, name), Cause.DELETED);
           entries.remove(entry);
-          view.outline.removed(entry);
+          view.links.removed(entry);
           return entry;
         });
   }
@@ -85,7 +85,7 @@ final class Changes {
     if (nodes.at(from) instanceof Node node && node.mayLag) {
       var _ = node.backingStat(); // Waits for a write that has been accepted.
     }
-    footing.secureReplacement(from, newParent, replaced);
+    barrier.secureReplacement(from, newParent, replaced);
     Spot to = Recorder.spot(replaced, directory, newName);
     Operation<Entry> step =
         () -> {
@@ -112,10 +112,10 @@ final class Changes {
               .map(Listed::entry)
               .filter(entry -> entry.name().stored.equals(hidden.entry().name().stored))
               .toList());
-    } else if (hidden != null && !view.outline.shows(hidden.entry())) {
+    } else if (hidden != null && !view.links.shows(hidden.entry())) {
       // Moved aside and not deleted: another device may be deleting the entry that shows here.
-      boolean loop = view.outline.opensLoop(hidden.entry());
-      view.outline.shows(adopt(hidden.entry(), loop ? nodes.root.directory() : directory));
+      boolean loop = view.links.opensLoop(hidden.entry());
+      view.links.shows(adopt(hidden.entry(), loop ? nodes.root.directory() : directory));
     }
   }
 
@@ -124,7 +124,7 @@ final class Changes {
     Entry entry = found;
     if (entry.kind() == Kind.DIRECTORY) {
       // Moving any directory out of a loop would take the others out of the root.
-      for (Entry loop : view.outline.loops()) {
+      for (Entry loop : view.links.loops()) {
         if (Entries.at(loop) != null) {
           Entry adopted = adopt(loop, nodes.root.directory());
           entry = loop.payload().equals(found.payload()) ? adopted : entry;
@@ -148,12 +148,12 @@ final class Changes {
     return first == null
         || entry.isMarked()
         || !first.entry().payload().equals(entry.payload())
-        || view.outline.opensLoop(entry);
+        || view.links.opensLoop(entry);
   }
 
   private void adoptAll(List<Entry> copies) throws IOException {
     for (Entry copy : copies) {
-      if (view.outline.shows(copy)) {
+      if (view.links.shows(copy)) {
         adopt(copy, copy.directory());
       } else {
         dismiss(copy);
@@ -172,17 +172,17 @@ final class Changes {
 
   /** Takes away an entry that does not show where it is. Its directory shows elsewhere. */
   private void dismiss(Entry hidden) throws IOException {
-    if (view.outline.opensLoop(hidden)) {
+    if (view.links.opensLoop(hidden)) {
       adopt(hidden, nodes.root.directory());
     } else {
       adoptAll(view.listings.behind(hidden));
       entries.remove(hidden);
-      view.outline.removed(hidden);
+      view.links.removed(hidden);
     }
   }
 
   private void dropDuplicates(Entry entry) throws IOException {
-    for (Edge edge : view.outline.duplicatesOf(entry)) {
+    for (Edge edge : view.links.duplicatesOf(entry)) {
       // Sync may have put another directory's id there since.
       if (Entries.at(edge.entry()) != null
           && view.directories.of(edge.entry()).id().equals(edge.to().id())) {
@@ -192,7 +192,7 @@ final class Changes {
   }
 
   private Entry move(Entry from, Node newParent, Entry to) throws IOException {
-    footing.secure(from, newParent, to);
+    barrier.secure(from, newParent, to);
     return follow(
         from,
         newParent,
@@ -216,7 +216,7 @@ final class Changes {
       }
     }
     if (from.kind() == Kind.DIRECTORY) {
-      view.outline.moved(from, moved);
+      view.links.moved(from, moved);
     }
     return moved;
   }
@@ -243,7 +243,7 @@ final class Changes {
       return;
     }
     List<Listed> held = view.listings.all(directory, _ -> {});
-    if (held.stream().noneMatch(listed -> view.outline.shows(listed.entry()))) {
+    if (held.stream().noneMatch(listed -> view.links.shows(listed.entry()))) {
       for (Listed hidden : held) {
         if (Entries.at(hidden.entry()) != null) {
           dismiss(hidden.entry());

@@ -51,7 +51,7 @@ final class Comparison {
   /** A conflict copy has that of its original. Null if neither it nor the journal has its name. */
   @Nullable Key keyOf(Entry entry) {
     if (!entry.name().isLost()) {
-      return Freshness.keyOf(entry.directory(), entry.name());
+      return JournalObserver.keyOf(entry.directory(), entry.name());
     }
     return recordedKey(entry.directory(), entry.name().stored);
   }
@@ -74,7 +74,7 @@ final class Comparison {
       if (file.place().stat().size() > LARGE) {
         storage.unguarded(fileKind(entry), file, () -> "").load();
       }
-      return Trace.scan(storage.geometry, file, fileKind(entry), id);
+      return ExpectedBlocks.scan(storage.geometry, file, fileKind(entry), id);
     } catch (DamageException _) {
       return null;
     } catch (PosixException e) {
@@ -278,8 +278,8 @@ final class Comparison {
 
   boolean isBeingWritten(Entry entry) {
     Node node = nodes.at(entry);
-    Trace trace = node == null ? null : node.trace();
-    return trace != null && trace.written;
+    ExpectedBlocks expected = node == null ? null : node.verifier();
+    return expected != null && expected.written;
   }
 
   static boolean sameChanges(List<Head> a, List<Head> b) {

@@ -34,13 +34,13 @@ final class ContentFile {
   private final Descriptor backing;
   private final Supplier<String> storedPath;
 
-  final Guard guard;
+  final UndoWriter guard;
 
   /** Null without a journal. */
-  final @Nullable Trace trace;
+  final @Nullable ExpectedBlocks verifier;
 
   /** Told of every block that is read or stored. */
-  Sightings seen;
+  SeenBlocks seen;
 
   /** The version before, if it still needs the blocks that are overwritten. */
   @Nullable Edit edit;
@@ -57,8 +57,8 @@ final class ContentFile {
       Geometry geometry,
       FileKind kind,
       Descriptor backing,
-      Guard guard,
-      @Nullable Trace trace,
+      UndoWriter guard,
+      @Nullable ExpectedBlocks verifier,
       Supplier<String> storedPath) {
     this.cryptor = cryptor;
     this.geometry = geometry;
@@ -66,9 +66,9 @@ final class ContentFile {
     this.kind = kind;
     this.backing = backing;
     this.guard = guard;
-    this.trace = trace;
+    this.verifier = verifier;
     this.storedPath = storedPath;
-    this.seen = new Sightings(geometry);
+    this.seen = new SeenBlocks(geometry);
   }
 
   long size() {
@@ -113,8 +113,8 @@ final class ContentFile {
     }
     header = newHeader;
     guard.loaded(stored.slice(0, geometry.header));
-    if (trace != null) {
-      trace.loaded(stored, newSize);
+    if (verifier != null) {
+      verifier.loaded(stored, newSize);
     }
     endWith(plain.flip(), newSize);
     return stat;
@@ -363,7 +363,7 @@ final class ContentFile {
     }
   }
 
-  private IOException undo(IOException failure, Guard.Step puttingBack) {
+  private IOException undo(IOException failure, UndoWriter.Step puttingBack) {
     try {
       puttingBack.run();
     } catch (IOException again) {
@@ -381,8 +381,8 @@ final class ContentFile {
       ByteBuffer stored = Buffers.stored();
       readStored(stored, start, (int) (geometry.offsetOfBlock(whole) - start));
       open(header(), first, stored.flip(), plain);
-      if (trace != null) {
-        trace.verify(stored, first);
+      if (verifier != null) {
+        verifier.verify(stored, first);
       }
     }
     if (limit > whole) {
@@ -410,8 +410,8 @@ final class ContentFile {
 
   private void wrote(ByteBuffer stored, long offset) {
     seen.wrote(stored, offset, /* whole= */ true);
-    if (trace != null) {
-      trace.wrote(stored, offset);
+    if (verifier != null) {
+      verifier.wrote(stored, offset);
     }
   }
 
@@ -439,8 +439,8 @@ final class ContentFile {
     }
     plain.get(plain.limit() - length, tail, 0, length);
     size = newSize;
-    if (trace != null) {
-      trace.resized(newSize);
+    if (verifier != null) {
+      verifier.resized(newSize);
     }
   }
 

@@ -71,17 +71,17 @@ public final class CryptoFileSystem implements Closeable {
       nodes = new NodeTable(storage, view, recorder, folder, spellings, readOnly);
       openAlerts = new OpenAlerts(local.path());
       locator = new Locator(view);
-      Freshness freshness = journal == null ? null : follow(journal, report);
+      JournalObserver observer = journal == null ? null : follow(journal, report);
       DeletedFolders.Memory memory =
-          freshness == null
+          observer == null
               ? new HistoryFolderMemory(view, recorder)
-              : new JournalFolderMemory(view, freshness, report);
+              : new JournalFolderMemory(view, observer, report);
       deletedFolders = new DeletedFolders(view, nodes, memory, report);
       namespace = new Namespace(storage, view, nodes, deletedFolders, report);
-      verifier = freshness == null ? null : new Verifier(this, freshness);
+      verifier = observer == null ? null : new Verifier(this, observer);
       if (log != null && crash != null) {
-        resume(crash, log, freshness, report);
-        recorder.start(this, freshness, crash.happened());
+        resume(crash, log, observer, report);
+        recorder.start(this, observer, crash.happened());
       } else if (journal != null) {
         journal.onArrival(_ -> {});
       }
@@ -178,7 +178,7 @@ public final class CryptoFileSystem implements Closeable {
    */
   public void prepareToServe() {
     storage.vault.keepRecentFolders();
-    view.outline.startSurvey();
+    view.links.startSurvey();
   }
 
   /** Takes in every change from outside before it returns, rather than within a second or so. */
@@ -186,8 +186,8 @@ public final class CryptoFileSystem implements Closeable {
     nodes.folder.look();
     view.rescan();
     deletedFolders.forget();
-    if (storage.witness instanceof Freshness freshness) {
-      freshness.gate.poll(true);
+    if (storage.observer instanceof JournalObserver observer) {
+      observer.policy.poll(true);
     }
   }
 
@@ -222,7 +222,7 @@ public final class CryptoFileSystem implements Closeable {
         UndoLog _ = storage.undo;
         Recorder _ = recorder) {
       openAlerts.save();
-      view.outline.close();
+      view.links.close();
       nodes.forgetAll();
       if (!readOnly) {
         storage.drafts.sweep();
@@ -232,21 +232,23 @@ public final class CryptoFileSystem implements Closeable {
     }
   }
 
-  private Freshness follow(Journal journal, Consumer<DamageException> report) throws IOException {
+  private JournalObserver follow(Journal journal, Consumer<DamageException> report)
+      throws IOException {
     if (readOnly && local.isInFlight()) {
       journal.expectCompany();
     }
-    Freshness freshness = new Freshness(storage, view, nodes, journal, openAlerts, report);
-    storage.witness = freshness;
-    freshness.alarms.announceJournal();
-    return freshness;
+    JournalObserver observer =
+        new JournalObserver(storage, view, nodes, journal, openAlerts, report);
+    storage.observer = observer;
+    observer.reporter.announceJournal();
+    return observer;
   }
 
   private void settle(Crash crash, UndoLog log, Consumer<DamageException> report)
       throws IOException {
     log.enterIfPossible(); // Mending can be interrupted too.
     try {
-      if (!new Settler(storage, crash, local.path().resolve("torn"), report).settle()) {
+      if (!new CrashRecovery(storage, crash, local.path().resolve("torn"), report).settle()) {
         log.keepAll();
       }
     } finally {
@@ -256,14 +258,17 @@ public final class CryptoFileSystem implements Closeable {
 
   /** Starts writing again from where the last mount ended, cleanly or not. */
   private void resume(
-      Crash crash, UndoLog log, @Nullable Freshness freshness, Consumer<DamageException> report)
+      Crash crash,
+      UndoLog log,
+      @Nullable JournalObserver observer,
+      Consumer<DamageException> report)
       throws IOException {
     storage.undo = log;
     log.reportTo(report);
-    if (freshness != null && crash.happened()) {
-      new Reconciler(view, freshness, crash).reconcile();
+    if (observer != null && crash.happened()) {
+      new JournalRecovery(view, observer, crash).reconcile();
     }
-    log.start(freshness != null ? freshness : () -> () -> this);
+    log.start(observer != null ? observer : () -> () -> this);
     try {
       if (crash.happened() || !crash.segments.isEmpty()) {
         log.checkpoint();

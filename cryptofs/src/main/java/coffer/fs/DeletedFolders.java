@@ -90,7 +90,7 @@ final class DeletedFolders {
   }
 
   private boolean bringBack(Directory directory) throws IOException {
-    if (view.outline.leadsTo(directory)) {
+    if (view.links.leadsTo(directory)) {
       return false; // The deletion has yet to arrive, or another device has been quicker.
     }
     try {
@@ -141,7 +141,7 @@ final class DeletedFolders {
   private Entry place(Entry entry, Directory directory) throws IOException {
     view.entries.prepare(entry);
     view.directories.link(entry, directory);
-    view.outline.placed(directory.id(), entry);
+    view.links.placed(directory.id(), entry);
     memory.broughtBack(directory);
     return entry;
   }

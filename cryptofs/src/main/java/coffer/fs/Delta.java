@@ -65,7 +65,7 @@ final class Delta implements Closeable {
   /** Its blocks by index, up to the first that is torn. */
   static Map<Long, Extent> index(Geometry geometry, Place place) throws IOException {
     Map<Long, Extent> blocks = new HashMap<>();
-    try (Descriptor file = Shelf.open(place)) {
+    try (Descriptor file = HistoryStore.open(place)) {
       long length = file.place().stat().size();
       ByteBuffer frame = Buffers.old();
       for (long at = geometry.header; at + FRAME <= length; ) {

@@ -25,7 +25,7 @@ final class Directories {
 
   private final Storage storage;
   private final AtomicLong discarded = new AtomicLong();
-  private final Memo<String, Directory> byId = new Memo<>(CACHED);
+  private final RecentCache<String, Directory> byId = new RecentCache<>(CACHED);
 
   Directories(Storage storage) {
     this.storage = storage;
@@ -85,7 +85,7 @@ final class Directories {
     } else {
       storage.createClear(entry.payload(), id);
     }
-    storage.witness.created(entry);
+    storage.observer.created(entry);
   }
 
   /** What cannot be listed, such as a damaged name, still counts: it is somebody's data. */

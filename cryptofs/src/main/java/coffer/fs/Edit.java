@@ -45,8 +45,8 @@ final class Edit {
     try (Delta ending = delta) {
       delta = null;
       if (ending != null) {
-        recorder.shelf.release(version.file());
-        recorder.shelf.release(version.base());
+        recorder.store.release(version.file());
+        recorder.store.release(version.base());
       }
     } catch (IOException e) {
       recorder.warn(e);

@@ -107,8 +107,8 @@ final class Entries {
   }
 
   void remove(Entry entry) throws IOException {
-    witnessed(
-        storage.witness.removing(entry),
+    observed(
+        storage.observer.removing(entry),
         () -> {
           unlink(entry);
           return entry;
@@ -116,7 +116,7 @@ final class Entries {
   }
 
   /** Runs a step and then its sequel, with no checkpoint between them. */
-  <T> T witnessed(Witness.Sequel sequel, Operation<T> step) throws IOException {
+  <T> T observed(TreeObserver.Sequel sequel, Operation<T> step) throws IOException {
     return storage.changing(
         false,
         () -> {
@@ -175,8 +175,8 @@ final class Entries {
 
   /** Moves an entry to a name that is free. */
   void move(Entry from, Entry to) throws IOException {
-    witnessed(
-        storage.witness.moving(from, to, false),
+    observed(
+        storage.observer.moving(from, to, false),
         () -> {
           rename(from, to);
           return to;
@@ -205,7 +205,7 @@ final class Entries {
 
   /** Moves an entry into the place of another, and returns where it is now. */
   Entry moveOver(Entry from, Entry replaced) throws IOException {
-    return witnessed(storage.witness.moving(from, replaced, true), () -> replace(from, replaced));
+    return observed(storage.observer.moving(from, replaced, true), () -> replace(from, replaced));
   }
 
   private Entry replace(Entry from, Entry replaced) throws IOException {

@@ -70,9 +70,9 @@ sealed interface Event {
       return form == Form.NONE && digest.equals(REMOTE);
     }
 
-    /** What its file on the shelf is called. */
+    /** What its file in the store is called. */
     String file() {
-      return Shelf.name(time);
+      return HistoryStore.name(time);
     }
   }
 

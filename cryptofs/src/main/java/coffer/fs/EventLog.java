@@ -42,7 +42,7 @@ final class EventLog implements Closeable {
 
   private record Open(Descriptor file, FileHeader header, long since) {}
 
-  private final Shelf shelf;
+  private final HistoryStore store;
   private final String folder;
   private final BatchCryptor cryptor;
   private final int headerSize;
@@ -54,8 +54,8 @@ final class EventLog implements Closeable {
   private long frames;
   private long lastTime;
 
-  EventLog(Shelf shelf, String folder, Storage storage) {
-    this.shelf = shelf;
+  EventLog(HistoryStore store, String folder, Storage storage) {
+    this.store = store;
     this.folder = folder;
     this.cryptor = storage.format.cryptor();
     this.headerSize = storage.geometry.header;
@@ -112,7 +112,7 @@ final class EventLog implements Closeable {
     long limit;
     synchronized (this) {
       waiting = List.copyOf(pending);
-      files = shelf.list(folder);
+      files = store.list(folder);
       limit = open == null ? Long.MAX_VALUE : end;
     }
     for (Place place : files) {
@@ -132,7 +132,7 @@ final class EventLog implements Closeable {
   /** Deletes the files that were last written before a time. Returns the latest such time. */
   synchronized long dropBefore(long time) throws IOException {
     long dropped = 0;
-    for (Place place : shelf.list(folder)) {
+    for (Place place : store.list(folder)) {
       long written = History.micros(place.stat().modified());
       if (written < time) {
         endFile();
@@ -174,9 +174,9 @@ final class EventLog implements Closeable {
     if (!cryptor.canWrite()) {
       throw new PosixException(Errno.EROFS);
     }
-    List<Place> others = shelf.list(folder);
+    List<Place> others = store.list(folder);
     long number = others.isEmpty() ? 0 : Long.parseLong(others.getLast().name(), 16) + 1;
-    Place place = shelf.toWrite(folder).resolve(Shelf.name(number));
+    Place place = store.toWrite(folder).resolve(HistoryStore.name(number));
     Open made = new Open(place.create(0600), cryptor.newHeader(FileKind.CONTENTS), now());
     try {
       stored.clear().put(PREAMBLE.duplicate());

@@ -47,22 +47,22 @@ public final class Evidence {
   private record Reached(Directory directory, String path) {}
 
   private final CryptoFileSystem fs;
-  private final Freshness freshness;
+  private final JournalObserver observer;
   private final Journal journal;
   private final Notary notary;
 
-  private Evidence(CryptoFileSystem fs, Freshness freshness, Notary notary) {
+  private Evidence(CryptoFileSystem fs, JournalObserver observer, Notary notary) {
     this.fs = fs;
-    this.freshness = freshness;
-    this.journal = freshness.journal;
+    this.observer = observer;
+    this.journal = observer.journal;
     this.notary = notary;
   }
 
   /** Empty unless the vault has a journal. */
   public static Optional<Evidence> of(CryptoFileSystem fs) {
-    return fs.storage.witness instanceof Freshness freshness
+    return fs.storage.observer instanceof JournalObserver observer
             && fs.storage.format.notary() instanceof Notary notary
-        ? Optional.of(new Evidence(fs, freshness, notary))
+        ? Optional.of(new Evidence(fs, observer, notary))
         : Optional.empty();
   }
 
@@ -87,7 +87,7 @@ public final class Evidence {
   }
 
   public String plainName(Key key) {
-    return freshness.alarms.plainName(key);
+    return observer.reporter.plainName(key);
   }
 
   /** Tells of every name, stored or recorded, in each folder that the top of the vault leads to. */
@@ -119,7 +119,7 @@ public final class Evidence {
       }
     }
     if (!differing.isEmpty()) {
-      freshness.gate.poll(true);
+      observer.policy.poll(true);
       all.addAll(fs.view.lock.exclusively(() -> look(in, differing::contains)));
     }
     return all;
@@ -130,8 +130,8 @@ public final class Evidence {
     journal.entries(in.directory.id()).keySet().forEach(n -> byName.put(n, new ArrayList<>()));
     boolean readable = true;
     try {
-      for (Entry entry : freshness.comparison.entriesIn(in.directory)) {
-        if (freshness.comparison.keyOf(entry) instanceof Key key) {
+      for (Entry entry : observer.comparison.entriesIn(in.directory)) {
+        if (observer.comparison.keyOf(entry) instanceof Key key) {
           byName.computeIfAbsent(key.name(), _ -> new ArrayList<>()).add(entry);
         }
       }
@@ -159,11 +159,11 @@ public final class Evidence {
     List<Head> before = journal.heads(key);
     boolean hasName = false;
     for (Entry entry : entries) {
-      boolean copy = hasName || freshness.comparison.isCopy(entry);
+      boolean copy = hasName || observer.comparison.isCopy(entry);
       held.add(weigh(key, entry, copy));
       hasName |= !copy;
     }
-    boolean busy = entries.stream().anyMatch(freshness.comparison::isBeingWritten);
+    boolean busy = entries.stream().anyMatch(observer.comparison::isBeingWritten);
     List<Head> after = journal.heads(key);
     if (busy || !Comparison.sameChanges(before, after)) {
       held.replaceAll(one -> new Held(one.storedPath, one.copy, null, "busy"));
@@ -172,7 +172,7 @@ public final class Evidence {
   }
 
   private Held weigh(Key key, Entry entry, boolean copy) throws IOException {
-    Comparison comparison = freshness.comparison;
+    Comparison comparison = observer.comparison;
     String stored = entry.payload().path();
     try {
       if (comparison.isBeingWritten(entry)) {

@@ -161,7 +161,7 @@ public final class FileHandle implements Closeable {
               + e.getMessage());
     } finally {
       if (writable) {
-        table.storage.witness.closed(file.contents);
+        table.storage.observer.closed(file.contents);
         exclusively(
             _ -> {
               if (wrote && --file.writers == 0) {
@@ -198,11 +198,11 @@ public final class FileHandle implements Closeable {
 
   /** Holds the file against the journal, with no rename between its name and its contents. */
   private void introduce(boolean toEmpty) throws IOException {
-    if (file.contents.trace != null) {
+    if (file.contents.verifier != null) {
       table.names.sharing(
           () -> {
             if (!node.isRemoved() && node.entry() instanceof Entry entry) {
-              table.storage.witness.opened(entry, file.contents, toEmpty);
+              table.storage.observer.opened(entry, file.contents, toEmpty);
             }
             return node;
           });
@@ -214,7 +214,7 @@ public final class FileHandle implements Closeable {
       return file.load();
     } catch (DamageException e) {
       if (node.entry() instanceof Entry entry) {
-        table.storage.witness.failed(entry);
+        table.storage.observer.failed(entry);
       }
       throw e;
     }
@@ -223,9 +223,9 @@ public final class FileHandle implements Closeable {
   /** With null, this is the first handle, and loads the file. */
   private void resume(@Nullable Stat loaded) throws IOException {
     Stat cached = node.version;
-    Sightings seen = node.seen;
+    SeenBlocks seen = node.seen;
     if (loaded == null) {
-      file.contents.seen = new Sightings(table.storage.geometry); // A failed load leaves some.
+      file.contents.seen = new SeenBlocks(table.storage.geometry); // A failed load leaves some.
     }
     Stat now = loaded == null ? load() : loaded;
     unchanged = cached != null && seen != null && cached.isSameVersion(now);
@@ -303,7 +303,7 @@ public final class FileHandle implements Closeable {
           if (kept == 0) {
             table.rewrites.beforeEmptying(node, file);
           }
-          table.storage.witness.beforeWrite(contents, kept > 0);
+          table.storage.observer.beforeWrite(contents, kept > 0);
           node.version = null;
           try {
             step.apply(contents);

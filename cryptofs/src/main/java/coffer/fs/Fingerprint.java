@@ -29,7 +29,7 @@ record Fingerprint(long contents, long modified) {
     Hasher hash = Delta.newDigest().putLong(stat.size());
     long blocks = geometry.blocks(stat.size());
     long step = Math.ceilDiv(blocks, MOST_BLOCKS);
-    try (Descriptor file = Shelf.open(place)) {
+    try (Descriptor file = HistoryStore.open(place)) {
       ByteBuffer bytes = Buffers.old().limit(geometry.header + NONCE);
       file.read(bytes, 0);
       hash.putBytes(bytes.flip());

@@ -43,7 +43,7 @@ final class FingerprintReplay implements Watch.Since {
     hasGap = !watch.recorder.notes.isOn() || later.stream().anyMatch(Gap.class::isInstance);
     timesMislead =
         hasGap
-            || watch.recorder.store.wasCopiedAfter(time)
+            || watch.recorder.backingStore.wasCopiedAfter(time)
             || later.stream().anyMatch(event -> event.time() < first);
     notes.forEach(this::take);
   }

@@ -147,7 +147,7 @@ final class FingerprintWatch implements Watch {
       return null;
     }
     Fingerprint print =
-        recorder.store.isRemote()
+        recorder.backingStore.isRemote()
             ? Fingerprint.unread(stat)
             : Fingerprint.read(recorder.geometry, entry.payload(), stat);
     return held(spot, print, notes.arrival(entry, stat), stat, own);

@@ -5,7 +5,7 @@ import coffer.fs.Event.Deed;
 import coffer.fs.Event.Form;
 import coffer.fs.Event.Gap;
 import coffer.fs.Event.Kept;
-import coffer.fs.Past.Thing;
+import coffer.fs.PastTree.Thing;
 import coffer.posix.Timestamp;
 import com.google.common.base.Splitter;
 import com.google.common.collect.ImmutableList;
@@ -118,9 +118,9 @@ public final class History {
   /** The versions of a file, or of every file under a folder: by path, and then oldest first. */
   public Listing list(String path) throws IOException {
     synchronized (trimmer) {
-      try (Present present = begin()) {
+      try (PresentTree present = begin()) {
         List<Version> versions = new ArrayList<>();
-        for (Catalogue.File file : catalogue(present).under(split(path))) {
+        for (VersionFinder.File file : finder(present).under(split(path))) {
           describe(file, versions);
         }
         if (versions.isEmpty() && present.node(split(path)) == null) {
@@ -135,17 +135,18 @@ public final class History {
   public Restored restore(Wish wish, Runnable pulse) throws IOException {
     fs.nodes.requireWritable();
     synchronized (trimmer) {
-      try (Present present = begin()) {
+      try (PresentTree present = begin()) {
         long undoAt = recorder.log.now();
         Timeline timeline = new Timeline(recorder.log);
-        Rebuilder rebuilder = new Rebuilder(fs.storage, recorder.shelf, present, timeline.events);
-        Restorer restorer = new Restorer(fs, present, rebuilder, pulse);
+        VersionReader reader =
+            new VersionReader(fs.storage, recorder.store, present, timeline.events);
+        Restorer restorer = new Restorer(fs, present, reader, pulse);
         List<String> to = destination(wish, present);
         boolean incomplete = false;
         if (wish.at == null) {
-          planVersions(wish, to, new Catalogue(present, timeline), restorer);
+          planVersions(wish, to, new VersionFinder(present, timeline), restorer);
         } else {
-          Past past = past(present, timeline, wish.at);
+          PastTree past = past(present, timeline, wish.at);
           Thing thing = past.at(split(wish.path));
           // Removing what did not exist yet is how a restore of something deleted is undone.
           if (thing == null && (wish.to != null || !wasRestored(present, timeline, wish))) {
@@ -201,13 +202,13 @@ public final class History {
   public Listing purge(String path) throws IOException {
     fs.nodes.requireWritable();
     synchronized (trimmer) {
-      try (Present present = begin()) {
+      try (PresentTree present = begin()) {
         if (split(path).isEmpty()) {
           trimmer.purge();
           return listing(List.of());
         }
         Set<Kept> unwanted = new HashSet<>();
-        catalogue(present).under(split(path)).forEach(file -> unwanted.addAll(file.versions()));
+        finder(present).under(split(path)).forEach(file -> unwanted.addAll(file.versions()));
         if (unwanted.isEmpty()) {
           throw unknown(path);
         }
@@ -241,30 +242,30 @@ public final class History {
     return "/" + String.join("/", path);
   }
 
-  private Present begin() throws IOException {
+  private PresentTree begin() throws IOException {
     trimmer.load();
     recorder.awaitCopies();
-    return new Present(fs);
+    return new PresentTree(fs);
   }
 
-  private Catalogue catalogue(Present present) throws IOException {
-    return new Catalogue(present, new Timeline(recorder.log));
+  private VersionFinder finder(PresentTree present) throws IOException {
+    return new VersionFinder(present, new Timeline(recorder.log));
   }
 
   private Listing listing(List<Version> versions) throws IOException {
-    Shelf.Settings settings = trimmer.settings();
+    HistoryStore.Settings settings = trimmer.settings();
     return new Listing(
         settings.quota(),
         trimmer.usedBytes(),
         settings.since(),
         versions,
-        recorder.store.isRemote());
+        recorder.backingStore.isRemote());
   }
 
-  private void describe(Catalogue.File file, List<Version> into) throws IOException {
+  private void describe(VersionFinder.File file, List<Version> into) throws IOException {
     for (int number = 1; number <= file.versions().size(); number++) {
       Kept kept = file.versions().get(number - 1);
-      if (!Rebuilder.isDropped(recorder.shelf, kept)) {
+      if (!VersionReader.isDropped(recorder.store, kept)) {
         into.add(
             new Version(
                 spell(file.path()),
@@ -283,30 +284,32 @@ public final class History {
   private @Nullable String problem(List<Kept> versions) throws IOException {
     Kept first = versions.getFirst();
     if (first.form() == Form.BLOCKS
-        && recorder.store.isRemote()
-        && recorder.shelf.place(Shelf.BASES, first.base()).statIfExists() == null
+        && recorder.backingStore.isRemote()
+        && recorder.store.place(HistoryStore.BASES, first.base()).statIfExists() == null
         && versions.stream()
             .filter(later -> later.form() != Form.BLOCKS)
             .limit(1)
             .anyMatch(Kept::wasNotFetched)
-        && Delta.index(recorder.geometry, recorder.shelf.place(Shelf.VERSIONS, first.file())).size()
+        && Delta.index(recorder.geometry, recorder.store.place(HistoryStore.VERSIONS, first.file()))
+                .size()
             < recorder.geometry.blocks(first.storedSize())) {
-      return Rebuilder.BASE_NOT_FETCHED;
+      return VersionReader.BASE_NOT_FETCHED;
     }
-    return Rebuilder.problem(recorder.shelf, first);
+    return VersionReader.problem(recorder.store, first);
   }
 
-  private Past past(Present present, Timeline timeline, long time) throws IOException {
+  private PastTree past(PresentTree present, Timeline timeline, long time) throws IOException {
     long since = trimmer.settings().since();
     if (time < since) {
       throw new Refusal(
           "The history goes back only to " + instant(since) + ". Choose a later time.");
     }
-    return new Past(present, timeline.events, recorder.watch.since(time, timeline.events), time);
+    return new PastTree(
+        present, timeline.events, recorder.watch.since(time, timeline.events), time);
   }
 
   /** Whether the path exists, and a restore began at the very time asked for. */
-  private static boolean wasRestored(Present present, Timeline timeline, Wish wish)
+  private static boolean wasRestored(PresentTree present, Timeline timeline, Wish wish)
       throws IOException {
     return present.node(split(wish.path)) != null
         && timeline.events.stream()
@@ -315,12 +318,12 @@ public final class History {
                     event instanceof Event.Restoring && Long.valueOf(event.time()).equals(wish.at));
   }
 
-  private void planVersions(Wish wish, List<String> to, Catalogue catalogue, Restorer restorer)
+  private void planVersions(Wish wish, List<String> to, VersionFinder finder, Restorer restorer)
       throws IOException {
     List<String> path = split(wish.path);
-    List<Kept> versions = catalogue.file(path).versions();
-    List<Catalogue.File> deleted =
-        catalogue.under(path).stream()
+    List<Kept> versions = finder.file(path).versions();
+    List<VersionFinder.File> deleted =
+        finder.under(path).stream()
             .filter(file -> file.deleted() && !file.path().equals(path))
             .toList();
     if (wish.version != null && (wish.version < 1 || wish.version > versions.size())) {
@@ -338,10 +341,10 @@ public final class History {
               + " has no old version, and nothing deleted under it. To take a folder back in time,"
               + " give --at.");
     }
-    for (Catalogue.File file : wish.version == null ? deleted : List.<Catalogue.File>of()) {
+    for (VersionFinder.File file : wish.version == null ? deleted : List.<VersionFinder.File>of()) {
       List<String> target = new ArrayList<>(to);
       target.addAll(file.path().subList(path.size(), file.path().size()));
-      if (!Rebuilder.isDropped(recorder.shelf, file.versions().getLast())) {
+      if (!VersionReader.isDropped(recorder.store, file.versions().getLast())) {
         restorer.plan(target, file.versions().getLast());
       }
     }
@@ -363,7 +366,7 @@ public final class History {
     }
   }
 
-  private static List<String> destination(Wish wish, Present present) throws IOException {
+  private static List<String> destination(Wish wish, PresentTree present) throws IOException {
     if (wish.to == null) {
       return split(wish.path);
     }

@@ -31,7 +31,7 @@ final class HistoryFolderMemory implements DeletedFolders.Memory {
 
   @Override
   public Collection<Directory> stranded() throws IOException {
-    Set<String> strays = view.outline.takeStrays();
+    Set<String> strays = view.links.takeStrays();
     List<Directory> found = new ArrayList<>();
     for (String key : strays) {
       if (removal(key) instanceof FolderRemoved event) {
@@ -48,7 +48,7 @@ final class HistoryFolderMemory implements DeletedFolders.Memory {
   @Override
   public @Nullable Spot formerPlace(Directory directory) throws IOException {
     return removal(directory.key()) instanceof FolderRemoved event
-            && !view.outline.isReachable(directory.id())
+            && !view.links.isReachable(directory.id())
         ? event.at()
         : null;
   }

@@ -16,23 +16,23 @@ import org.jspecify.annotations.Nullable;
 /** What a sealed vault's journal says of deleted folders, whichever device deleted them. */
 final class JournalFolderMemory implements DeletedFolders.Memory {
   private final View view;
-  private final Freshness freshness;
+  private final JournalObserver observer;
   private final Journal journal;
   private final Consumer<DamageException> report;
 
   // Ids. Their data may come long after their records.
   private final Set<String> watched = new TreeSet<>();
 
-  JournalFolderMemory(View view, Freshness freshness, Consumer<DamageException> report) {
+  JournalFolderMemory(View view, JournalObserver observer, Consumer<DamageException> report) {
     this.view = view;
-    this.freshness = freshness;
-    this.journal = freshness.journal;
+    this.observer = observer;
+    this.journal = observer.journal;
     this.report = report;
   }
 
   @Override
   public Collection<Directory> stranded() throws IOException {
-    freshness.gate.poll(false);
+    observer.policy.poll(false);
     watched.addAll(journal.newlyStranded());
     watched.removeIf(id -> !journal.isStranded(id));
     List<Directory> found = new ArrayList<>();
@@ -43,7 +43,8 @@ final class JournalFolderMemory implements DeletedFolders.Memory {
       }
       if (journal.formerEntryOf(id) != null) {
         found.add(directory);
-      } else if (System.currentTimeMillis() - survivor.heard() > Alarms.PATIENCE.toMillis()) {
+      } else if (System.currentTimeMillis() - survivor.heard()
+          > AlertReporter.PATIENCE.toMillis()) {
         // Until then, the record that makes the folder may merely be late.
         watched.remove(id);
         announceIfLost(directory);
@@ -56,13 +57,13 @@ final class JournalFolderMemory implements DeletedFolders.Memory {
   public @Nullable Spot formerPlace(Directory directory) {
     return journal.entryOf(directory.id()) == null
             && journal.formerEntryOf(directory.id()) instanceof Key key
-        ? new Spot(key.directoryId(), freshness.alarms.plainName(key))
+        ? new Spot(key.directoryId(), observer.reporter.plainName(key))
         : null;
   }
 
   @Override
   public boolean wasEmptied(Directory directory) {
-    freshness.gate.poll(true);
+    observer.policy.poll(true);
     return !journal.isAlone()
         && journal.formerEntryOf(directory.id()) != null
         && journal.isEmpty(directory.id());
@@ -70,8 +71,8 @@ final class JournalFolderMemory implements DeletedFolders.Memory {
 
   /** The record of some entry in it that is stored, and not deleted. */
   private @Nullable Head survivor(Directory directory) throws IOException {
-    for (Entry entry : freshness.comparison.entriesIn(directory)) {
-      if (freshness.comparison.keyOf(entry) instanceof Key key) {
+    for (Entry entry : observer.comparison.entriesIn(directory)) {
+      if (observer.comparison.keyOf(entry) instanceof Key key) {
         List<Head> living = Comparison.living(journal.heads(key));
         if (!living.isEmpty()) {
           return living.getFirst();
@@ -82,7 +83,7 @@ final class JournalFolderMemory implements DeletedFolders.Memory {
   }
 
   private void announceIfLost(Directory directory) throws IOException {
-    if (!view.outline.leadsTo(directory)) {
+    if (!view.links.leadsTo(directory)) {
       report.accept(
           new DamageException(
               directory.place().path(),

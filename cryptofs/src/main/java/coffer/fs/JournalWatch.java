@@ -33,23 +33,23 @@ final class JournalWatch implements Watch {
   private final Recorder recorder;
   private final Notes notes;
   private final View view;
-  private final Freshness freshness;
+  private final JournalObserver observer;
   private final Journal journal;
   private final String self;
 
-  JournalWatch(CryptoFileSystem fs, Freshness freshness) {
+  JournalWatch(CryptoFileSystem fs, JournalObserver observer) {
     this.recorder = fs.recorder;
     this.notes = recorder.notes;
     this.view = fs.view;
-    this.freshness = freshness;
-    this.journal = freshness.journal;
+    this.observer = observer;
+    this.journal = observer.journal;
     this.self = Objects.requireNonNull(fs.storage.format.notary()).memberId();
   }
 
   void arrived(Arrival arrival) {
     notes.take(
         () -> {
-          Stat stat = recorder.store.isRemote() ? null : arrival.segment().statIfExists();
+          Stat stat = recorder.backingStore.isRemote() ? null : arrival.segment().statIfExists();
           long since = stat == null ? notes.now() : notes.arrival(stat);
           for (Arrival.Effect effect : arrival.effects()) {
             Change change = effect.change();
@@ -70,7 +70,7 @@ final class JournalWatch implements Watch {
         && node.kind() != Kind.DIRECTORY
         && !node.isRemoved()
         && node.entry() instanceof Entry entry
-        && freshness.comparison.keyOf(entry) instanceof Key key
+        && observer.comparison.keyOf(entry) instanceof Key key
         && !journal.isPending(key)) {
       touching(entry);
     }
@@ -85,7 +85,7 @@ final class JournalWatch implements Watch {
   /** Data can come before its record, or long after it. */
   @Override
   public void replacing(Entry entry, boolean whole) {
-    if (!journal.isAlone() && !(whole && recorder.store.isRemote())) {
+    if (!journal.isAlone() && !(whole && recorder.backingStore.isRemote())) {
       notes.take(
           () -> {
             if (examine(recorder.shownAs(entry), entry, 0) instanceof Arrived found) {
@@ -97,8 +97,8 @@ final class JournalWatch implements Watch {
 
   @Override
   public Since since(long time, List<Event> own) throws IOException {
-    freshness.gate.poll(true);
-    boolean copied = recorder.store.wasCopiedAfter(time);
+    observer.policy.poll(true);
+    boolean copied = recorder.backingStore.wasCopiedAfter(time);
     Predicate<Arrived> counts =
         arrived -> arrived.since() > time && !(copied && arrived.deed() == Deed.DELIVERED);
     List<Arrived> noted = new ArrayList<>();
@@ -136,8 +136,8 @@ final class JournalWatch implements Watch {
   /** How the entry came to be as it is after a time, unless that was this device's doing. */
   private @Nullable Arrived examine(Spot spot, Entry entry, long time) throws IOException {
     Stat stat = entry.payload().statIfExists();
-    Key key = freshness.comparison.keyOf(entry);
-    if (stat == null || key == null || freshness.comparison.isBeingWritten(entry)) {
+    Key key = observer.comparison.keyOf(entry);
+    if (stat == null || key == null || observer.comparison.isBeingWritten(entry)) {
       return null;
     }
     long since = notes.arrival(entry, stat);
@@ -148,16 +148,16 @@ final class JournalWatch implements Watch {
         Permissions.despiteMode(
                 entry.payload(),
                 OWNER_READ,
-                () -> Optional.ofNullable(freshness.comparison.scan(entry)))
+                () -> Optional.ofNullable(observer.comparison.scan(entry)))
             .orElse(null);
     if (found != null && journal.judge(key, found) == Verdict.UNCONFIRMED) {
-      freshness.gate.poll(true);
+      observer.policy.poll(true);
     }
     Verdict verdict = found == null ? Verdict.STALE : journal.judge(key, found);
     if (verdict != Verdict.CURRENT && verdict != Verdict.PENDING) {
       return new Arrived(notes.now(), spot, since, Deed.CHANGED, "", "");
     }
-    if (freshness.comparison.isCopy(entry)) {
+    if (observer.comparison.isCopy(entry)) {
       return new Arrived(notes.now(), spot, since, Deed.DELIVERED, "", "");
     }
     for (Head head : journal.heads(key)) {
@@ -173,8 +173,8 @@ final class JournalWatch implements Watch {
 
   private List<Arrived> absent(String directory) throws IOException {
     Set<Key> there = new HashSet<>();
-    for (Entry entry : freshness.comparison.entriesIn(view.directories.withId(directory))) {
-      there.add(freshness.comparison.keyOf(entry));
+    for (Entry entry : observer.comparison.entriesIn(view.directories.withId(directory))) {
+      there.add(observer.comparison.keyOf(entry));
     }
     List<Arrived> gone = new ArrayList<>();
     journal
@@ -194,7 +194,7 @@ final class JournalWatch implements Watch {
   }
 
   private Spot spot(Key key) {
-    return new Spot(key.directoryId(), freshness.alarms.plainName(key));
+    return new Spot(key.directoryId(), observer.reporter.plainName(key));
   }
 
   private String who(Change change) {

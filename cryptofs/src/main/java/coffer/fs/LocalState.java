@@ -94,17 +94,17 @@ public final class LocalState implements Closeable {
       return;
     }
     try (Descriptor opened = open(path)) {
-      Place history = opened.place().resolve(Shelf.HISTORY);
+      Place history = opened.place().resolve(HistoryStore.HISTORY);
       List<Place> files = list(opened.place());
       files.addAll(list(opened.place().resolve(UNDO)));
       files.addAll(list(history));
       // Each writer begins a new file there, so the last speaks for all.
-      list(history.resolve(Shelf.LOG)).stream()
+      list(history.resolve(HistoryStore.LOG)).stream()
           .max(Comparator.comparing(Place::name))
           .ifPresent(files::add);
       for (Place file : files) {
         byte[] start = start(file);
-        if (Preamble.isNewer(start) || Shelf.isNewerSettings(start)) {
+        if (Preamble.isNewer(start) || HistoryStore.isNewerSettings(start)) {
           throw RefusedException.tooNew("this device's " + path.resolve(file.path()));
         }
       }

@@ -54,8 +54,8 @@ final class Names {
     }
   }
 
-  private final Memo<Key, Name> byPlain = new Memo<>(CACHED);
-  private final Memo<Key, Name> byStored = new Memo<>(CACHED);
+  private final RecentCache<Key, Name> byPlain = new RecentCache<>(CACHED);
+  private final RecentCache<Key, Name> byStored = new RecentCache<>(CACHED);
 
   Names(Storage storage) {
     this.storage = storage;
@@ -185,7 +185,7 @@ final class Names {
     String recorded =
         inside.stream().anyMatch(StoredNames::isLongName)
             ? null
-            : storage.witness.recordedName(directory, original);
+            : storage.observer.recordedName(directory, original);
     Name name =
         recorded == null
             ? null

@@ -65,7 +65,7 @@ public final class Namespace {
       Existing existing = view.find(parent.directory(), name);
       Found found = found(parent, existing);
       if (existing == null || found == null) {
-        storage.witness.absent(parent.directory(), name);
+        storage.observer.absent(parent.directory(), name);
       } else {
         nodes.spellings.found(existing.entry(), name);
       }
@@ -92,7 +92,7 @@ public final class Namespace {
       return lock.sharing(
           () -> {
             List<Listed> shown = view.list(directory.directory(), report);
-            storage.witness.listed(directory.directory(), shown);
+            storage.observer.listed(directory.directory(), shown);
             return shown.stream().map(Listed::name).toList();
           });
     } catch (DamageException e) {
@@ -120,7 +120,7 @@ public final class Namespace {
             contents.create(ByteBuffer.allocate(0));
             Stat stat = Permissions.assign(backing.place(), permissions, owner, entry.directory());
             Found found = referenceNew(parent, entry, stat, null);
-            storage.witness.created(entry, contents);
+            storage.observer.created(entry, contents);
             return new Created(found, found.node().adopt(backing, contents, stat));
           } catch (IOException | RuntimeException e) {
             backing.close();
@@ -142,7 +142,7 @@ public final class Namespace {
             Stat stat =
                 Permissions.assign(directory.place(), permissions, owner, entry.directory());
             directories.link(entry, directory);
-            view.outline.placed(directory.id(), entry);
+            view.links.placed(directory.id(), entry);
             return referenceNew(parent, entry, stat, directory);
           } catch (IOException e) {
             directories.discard(directory);
@@ -161,7 +161,7 @@ public final class Namespace {
         Kind.LINK,
         entry -> {
           storage.createSealed(entry.payload(), FileKind.LINK_TARGET, target);
-          storage.witness.created(entry);
+          storage.observer.created(entry);
           Stat stat = Permissions.assign(entry.payload(), LINK_MODE, owner, entry.directory());
           return referenceNew(parent, entry, stat, null);
         });
@@ -292,9 +292,9 @@ public final class Namespace {
       directory = known.directory();
     } else {
       directory = directories.of(entry);
-      storage.witness.using(entry);
+      storage.observer.using(entry);
     }
-    if (!view.outline.counts(entry, directory)) {
+    if (!view.links.counts(entry, directory)) {
       return null;
     }
     Stat stat;

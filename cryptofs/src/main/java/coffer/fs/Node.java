@@ -48,7 +48,7 @@ public final class Node {
   volatile @Nullable Stat version;
 
   /** The blocks of that version which a caller may still have cached. */
-  volatile @Nullable Sightings seen;
+  volatile @Nullable SeenBlocks seen;
 
   // The sizes that a caller may believe: the last that it was told, or that it left the file with.
   private volatile long toldSize;
@@ -106,7 +106,7 @@ public final class Node {
         && modified.nanos() != Timestamp.KEEP.nanos()
         && !isRemoved()
         && entry instanceof Entry known) {
-      table.storage.witness.dated(known, modified);
+      table.storage.observer.dated(known, modified);
     }
   }
 
@@ -116,7 +116,7 @@ public final class Node {
     }
     byte[] target = table.storage.readSealed(place(), FileKind.LINK_TARGET, MAX_LINK_SIZE);
     if (!removed && entry instanceof Entry known) {
-      table.storage.witness.using(known);
+      table.storage.observer.using(known);
     }
     return target;
   }
@@ -158,9 +158,9 @@ public final class Node {
     return entry;
   }
 
-  @Nullable Trace trace() {
+  @Nullable ExpectedBlocks verifier() {
     OpenFile open = file;
-    return open == null ? null : open.contents.trace;
+    return open == null ? null : open.contents.verifier;
   }
 
   boolean isOpen() {
@@ -227,7 +227,7 @@ public final class Node {
     int mode = kind == Kind.LINK ? Stat.LINK | 0777 : backing.mode();
     Timestamp modified =
         entry instanceof Entry known
-            ? table.storage.witness.shownTime(known, backing.modified())
+            ? table.storage.observer.shownTime(known, backing.modified())
             : backing.modified();
     // The history has links of its own to backing files.
     return backing
@@ -395,7 +395,7 @@ public final class Node {
       var _ = open == null ? step.run() : open.changeAttributes(step);
     }
     if (kind != Kind.DIRECTORY && !removed && entry instanceof Entry known) {
-      table.storage.witness.touched(known);
+      table.storage.observer.touched(known);
     }
   }
 

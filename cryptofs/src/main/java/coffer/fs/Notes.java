@@ -16,7 +16,7 @@ final class Notes {
 
   Notes(Recorder recorder, Storage storage) {
     this.recorder = recorder;
-    log = new EventLog(recorder.shelf, Shelf.NOTES, storage);
+    log = new EventLog(recorder.store, HistoryStore.NOTES, storage);
   }
 
   boolean isOn() {
@@ -43,7 +43,7 @@ final class Notes {
   }
 
   /** Runs a step that takes notes, unless the history is off. */
-  void take(Guard.Step step) {
+  void take(UndoWriter.Step step) {
     try {
       if (isOn()) {
         step.run();

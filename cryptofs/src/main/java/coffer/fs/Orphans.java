@@ -60,7 +60,7 @@ final class Orphans {
 
   private List<Finding> tops(DeletedFolders deleted) throws IOException {
     reach(List.of(view.directories.root().key()));
-    reach(view.outline.loops().stream().map(loop -> loop.directory().key()).toList());
+    reach(view.links.loops().stream().map(loop -> loop.directory().key()).toList());
     List<String> strays = strays();
     Set<String> below = new HashSet<>();
     strays.forEach(key -> below.addAll(ledToFrom(key)));

@@ -35,11 +35,11 @@ final class Recorder implements Closeable {
   private static final long SMALL = 256 << 10;
   private static final int MOST_COPIES = 64;
 
-  final Shelf shelf;
+  final HistoryStore store;
   final EventLog log;
   final Notes notes;
   final Trimmer trimmer;
-  final Store store;
+  final BackingStore backingStore;
 
   /** Set once, before anything is written. */
   Watch watch = Watch.NONE;
@@ -64,18 +64,18 @@ final class Recorder implements Closeable {
     this.geometry = storage.geometry;
     this.view = view;
     this.report = report;
-    shelf = new Shelf(local);
-    log = new EventLog(shelf, Shelf.LOG, storage);
+    store = new HistoryStore(local);
+    log = new EventLog(store, HistoryStore.LOG, storage);
     notes = new Notes(this, storage);
-    trimmer = new Trimmer(shelf, log, notes.log, geometry);
-    store = new Store(storage.vault);
+    trimmer = new Trimmer(store, log, notes.log, geometry);
+    backingStore = new BackingStore(storage.vault);
     background.setKeepAliveTime(1, TimeUnit.MINUTES);
     background.allowCoreThreadTimeOut(true);
     background.setExecuteExistingDelayedTasksAfterShutdownPolicy(false);
   }
 
   /** Until this it records nothing. */
-  void start(CryptoFileSystem fs, @Nullable Freshness freshness, boolean afterCrash) {
+  void start(CryptoFileSystem fs, @Nullable JournalObserver observer, boolean afterCrash) {
     try {
       trimmer.load();
       if (afterCrash) {
@@ -84,12 +84,12 @@ final class Recorder implements Closeable {
     } catch (IOException e) {
       warn(e);
     }
-    if (freshness == null) {
+    if (observer == null) {
       watch = new FingerprintWatch(fs);
     } else {
-      JournalWatch records = new JournalWatch(fs, freshness);
+      JournalWatch records = new JournalWatch(fs, observer);
       watch = records;
-      freshness.journal.onArrival(records::arrived);
+      observer.journal.onArrival(records::arrived);
     }
   }
 
@@ -132,7 +132,7 @@ final class Recorder implements Closeable {
         Directory folder = view.directories.of(entry);
         note(new FolderRemoved(log.now(), at, folder.id(), folder.place().stat().permissions()));
       } else {
-        storage.witness.retiring(entry);
+        storage.observer.retiring(entry);
         keepWhole(entry, at, restores ? Cause.RESTORED : cause);
       }
     } catch (IOException e) {
@@ -151,22 +151,22 @@ final class Recorder implements Closeable {
       return null;
     }
     long time = log.now();
-    shelf.hold(Shelf.name(time));
+    store.hold(HistoryStore.name(time));
     try {
-      storage.witness.retiring(Objects.requireNonNull(node.entry()));
+      storage.observer.retiring(Objects.requireNonNull(node.entry()));
       Stat stat = backing.place().stat();
-      boolean fetches = emptying && store.isRemote();
+      boolean fetches = emptying && backingStore.isRemote();
       ByteBuffer header = fetches ? ByteBuffer.allocate(0) : header(backing);
       Delta delta = null;
       Form form = Form.NONE;
       String digest = "";
       try {
-        Place place = shelf.toWrite(Shelf.VERSIONS).resolve(Shelf.name(time));
+        Place place = store.toWrite(HistoryStore.VERSIONS).resolve(HistoryStore.name(time));
         if (fetches) {
           digest = Kept.REMOTE;
         } else if (emptying || stat.size() <= SMALL) {
           requireRoom(stat.size());
-          Shelf.copy(backing, place);
+          HistoryStore.copy(backing, place);
           form = Form.COPY;
         } else {
           digest = Delta.digest(geometry, backing, stat.size());
@@ -191,7 +191,7 @@ final class Recorder implements Closeable {
       warn(e);
       return null;
     } finally {
-      shelf.release(Shelf.name(time));
+      store.release(HistoryStore.name(time));
     }
   }
 
@@ -217,7 +217,7 @@ final class Recorder implements Closeable {
       if (trimmer.isDue()) {
         trimmer.trim();
       }
-      shelf.sync();
+      store.sync();
     } catch (IOException e) {
       warn(e);
     }
@@ -225,11 +225,11 @@ final class Recorder implements Closeable {
 
   /** A link keeps the other blocks when a sync client replaces or deletes the file. */
   private Edit edit(Kept kept, Delta delta, Descriptor backing, Place payload) {
-    shelf.hold(kept.file());
-    shelf.hold(kept.base());
+    store.hold(kept.file());
+    store.hold(kept.base());
     boolean linked;
     try {
-      Place base = shelf.toWrite(Shelf.BASES).resolve(kept.base());
+      Place base = store.toWrite(HistoryStore.BASES).resolve(kept.base());
       linked = base.statIfExists() != null || payload.linkAs(base);
     } catch (IOException _) {
       linked = false;
@@ -239,18 +239,18 @@ final class Recorder implements Closeable {
 
   private void keepWhole(Entry entry, Spot at, Cause cause) throws IOException {
     long time = log.now();
-    if (cause != Cause.RESTORED && store.isRemote()) {
+    if (cause != Cause.RESTORED && backingStore.isRemote()) {
       Stat stat = entry.payload().stat();
       ByteBuffer unread = ByteBuffer.allocate(0);
       record(kept(time, at, entry.kind(), cause, Form.NONE, stat, unread, Kept.REMOTE));
       return;
     }
-    shelf.hold(Shelf.name(time));
-    try (Descriptor file = Shelf.open(entry.payload())) {
+    store.hold(HistoryStore.name(time));
+    try (Descriptor file = HistoryStore.open(entry.payload())) {
       Stat stat = file.place().stat();
       Form form = Form.NONE;
       try {
-        form = shelve(entry.payload(), stat, time, cause == Cause.RESTORED);
+        form = keep(entry.payload(), stat, time, cause == Cause.RESTORED);
       } catch (IOException e) {
         if (cause == Cause.RESTORED) {
           throw e;
@@ -259,12 +259,12 @@ final class Recorder implements Closeable {
       }
       record(kept(time, at, entry.kind(), cause, form, stat, header(file), ""));
     } finally {
-      shelf.release(Shelf.name(time));
+      store.release(HistoryStore.name(time));
     }
   }
 
-  private Form shelve(Place payload, Stat stat, long time, boolean must) throws IOException {
-    Place place = shelf.toWrite(Shelf.VERSIONS).resolve(Shelf.name(time));
+  private Form keep(Place payload, Stat stat, long time, boolean must) throws IOException {
+    Place place = store.toWrite(HistoryStore.VERSIONS).resolve(HistoryStore.name(time));
     if (!must) {
       requireFit(stat.size());
       requireRoom(0); // On a full disk, deleting has to free something.
@@ -276,24 +276,24 @@ final class Recorder implements Closeable {
     if (!must) {
       requireRoom(stat.size());
     }
-    Descriptor file = Shelf.open(payload);
+    Descriptor file = HistoryStore.open(payload);
     if (must || stat.size() <= SMALL || !copies.tryAcquire()) {
       try (file) {
-        Shelf.copy(file, place);
+        HistoryStore.copy(file, place);
       }
       return Form.COPY;
     }
-    shelf.hold(place.name());
+    store.hold(place.name());
     copying.add(stat.inode());
     background.execute(
         () -> {
           try (file) {
-            Shelf.copy(file, place);
+            HistoryStore.copy(file, place);
           } catch (IOException e) {
             warn(e);
           } finally {
             copying.remove(stat.inode());
-            shelf.release(place.name());
+            store.release(place.name());
             copies.release();
           }
         });
@@ -318,7 +318,7 @@ final class Recorder implements Closeable {
     long mark = header.limit() < Long.BYTES ? 0 : NewHeaders.mark(header);
     // A number that a rename or a remount can change would part a file from its own versions.
     long inode = stat.isOnFuseStore() ? 0 : stat.inode();
-    String base = Shelf.name(mark) + Shelf.name(inode);
+    String base = HistoryStore.name(mark) + HistoryStore.name(inode);
     return new Kept(
         time,
         at,
@@ -391,7 +391,7 @@ final class Recorder implements Closeable {
 
   void requireRoom(long bytes) throws IOException {
     requireFit(bytes);
-    if (!shelf.hasRoom(bytes)) {
+    if (!store.hasRoom(bytes)) {
       throw new History.Refusal("its disk is nearly full");
     }
   }
@@ -402,7 +402,7 @@ final class Recorder implements Closeable {
     }
   }
 
-  private void attempt(Guard.Step step) {
+  private void attempt(UndoWriter.Step step) {
     try {
       step.run();
     } catch (IOException e) {

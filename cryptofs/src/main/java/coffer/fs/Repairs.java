@@ -92,11 +92,11 @@ final class Repairs implements Closeable {
                 () -> {
                   requireStill(entry, version);
                   String moved =
-                      view.entries.witnessed(
-                          fs.storage.witness.removing(entry), () -> quarantine(entry.payload()));
+                      view.entries.observed(
+                          fs.storage.observer.removing(entry), () -> quarantine(entry.payload()));
                   keepLongName(entry);
                   view.entries.tidy(entry);
-                  view.outline.removed(entry);
+                  view.links.removed(entry);
                   return moved;
                 }));
   }
@@ -110,7 +110,7 @@ final class Repairs implements Closeable {
           requireStill(entry, entry.payload().stat());
           keepLongName(entry);
           view.entries.move(entry, to);
-          view.outline.moved(entry, to);
+          view.links.moved(entry, to);
           return name;
         };
     return namespace.exclusively(() -> writingTo(entry.place().parent(), move));
@@ -152,7 +152,7 @@ final class Repairs implements Closeable {
           Entry entry = new Entry(into, view.names.forNewEntry(into, name), Kind.DIRECTORY);
           view.entries.prepare(entry);
           view.directories.link(entry, orphan);
-          view.outline.placed(orphan.id(), entry);
+          view.links.placed(orphan.id(), entry);
           return '/' + LOST_AND_FOUND + '/' + name;
         });
   }

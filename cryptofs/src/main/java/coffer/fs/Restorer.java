@@ -4,11 +4,11 @@ import coffer.fs.Event.Kept;
 import coffer.fs.Event.Spot;
 import coffer.fs.History.Failure;
 import coffer.fs.History.Refusal;
-import coffer.fs.Past.Folder;
-import coffer.fs.Past.Lacking;
-import coffer.fs.Past.Old;
-import coffer.fs.Past.Thing;
-import coffer.fs.Past.Unchanged;
+import coffer.fs.PastTree.Folder;
+import coffer.fs.PastTree.Lacking;
+import coffer.fs.PastTree.Old;
+import coffer.fs.PastTree.Thing;
+import coffer.fs.PastTree.Unchanged;
 import coffer.posix.Owner;
 import coffer.posix.Stat;
 import coffer.posix.Timestamp;
@@ -41,8 +41,8 @@ final class Restorer {
 
   private final CryptoFileSystem fs;
   private final Namespace names;
-  private final Present present;
-  private final Rebuilder rebuilder;
+  private final PresentTree present;
+  private final VersionReader reader;
   private final Runnable pulse;
   private final List<Put> puts = new ArrayList<>();
   private final List<List<String>> extras = new ArrayList<>();
@@ -50,12 +50,12 @@ final class Restorer {
   private final Owner owner;
 
   /** {@code pulse} runs while files are drafted, and may throw to end the restore unchanged. */
-  Restorer(CryptoFileSystem fs, Present present, Rebuilder rebuilder, Runnable pulse)
+  Restorer(CryptoFileSystem fs, PresentTree present, VersionReader reader, Runnable pulse)
       throws IOException {
     this.fs = fs;
     this.names = fs.namespace();
     this.present = present;
-    this.rebuilder = rebuilder;
+    this.reader = reader;
     this.pulse = pulse;
     Stat top = fs.root().attributes();
     this.owner = new Owner(top.uid(), top.gid());
@@ -66,7 +66,7 @@ final class Restorer {
   }
 
   /** Plans to make a path hold what it did then. */
-  void plan(List<String> path, @Nullable Thing thing, Past past) throws IOException {
+  void plan(List<String> path, @Nullable Thing thing, PastTree past) throws IOException {
     Node node = present.node(path);
     Node parent = node == null ? null : node.parent();
     String folder = node != null && node.kind() == Kind.DIRECTORY ? node.directory().id() : null;
@@ -133,7 +133,7 @@ final class Restorer {
 
   /** {@code in} and {@code here} are the ids of the directories now around and at the path. */
   private void plan(
-      List<String> path, Thing thing, @Nullable String in, @Nullable String here, Past past)
+      List<String> path, Thing thing, @Nullable String in, @Nullable String here, PastTree past)
       throws IOException {
     History.requireShallow(path);
     if (thing instanceof Lacking lacking) {
@@ -168,7 +168,7 @@ final class Restorer {
   }
 
   /** Names it and, if it was a folder, what is known to be gone from that. */
-  private void lack(List<String> path, Lacking lacking, Past past) throws IOException {
+  private void lack(List<String> path, Lacking lacking, PastTree past) throws IOException {
     failures.add(new Failure(History.spell(path), lacking.problem()));
     if (!lacking.folder().isEmpty() && planned.add(lacking.folder())) {
       for (Map.Entry<String, Thing> child : past.in(lacking.folder()).entrySet()) {
@@ -189,7 +189,7 @@ final class Restorer {
           version.kind(),
           version.mode(),
           version.modified(),
-          sink -> rebuilder.read(version, sink));
+          sink -> reader.read(version, sink));
     } else if (put.thing instanceof Unchanged(Spot now)) {
       Node source = present.node(now);
       if (source == null || source.kind() == Kind.DIRECTORY) {
@@ -207,7 +207,7 @@ final class Restorer {
   }
 
   private interface Source {
-    void readInto(Rebuilder.Sink sink) throws IOException;
+    void readInto(VersionReader.Sink sink) throws IOException;
   }
 
   private void draft(
@@ -237,7 +237,7 @@ final class Restorer {
     node.setTimes(Timestamp.NOW, modified);
   }
 
-  private static void copy(Node source, Rebuilder.Sink sink) throws IOException {
+  private static void copy(Node source, VersionReader.Sink sink) throws IOException {
     if (source.kind() == Kind.LINK) {
       sink.write(0, ByteBuffer.wrap(source.readLink()));
       return;
@@ -298,7 +298,7 @@ final class Restorer {
     }
   }
 
-  private boolean attempt(List<String> path, Guard.Step step) {
+  private boolean attempt(List<String> path, UndoWriter.Step step) {
     try {
       step.run();
       return true;

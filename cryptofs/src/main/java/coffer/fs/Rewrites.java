@@ -40,7 +40,7 @@ final class Rewrites {
    * goes on to write over the emptied file.
    */
   void beforeEmptying(Node node, OpenFile file) throws IOException {
-    if (nodes.recorder.store.isRemote()) {
+    if (nodes.recorder.backingStore.isRemote()) {
       Stat stat = file.backing.place().stat();
       if (stat.isOnFuseStore() && storage.geometry.blocks(stat.size()) > 1 && node.isInPlace()) {
         rewrite(node, file, 0);
@@ -107,7 +107,7 @@ final class Rewrites {
       Operation<Node> install =
           () -> {
             install(node, file, draft, whole);
-            storage.witness.rewritten(file.contents, copy, node.isRemoved() ? null : node.entry());
+            storage.observer.rewritten(file.contents, copy, node.isRemoved() ? null : node.entry());
             return node;
           };
       view.lock.exclusively(() -> storage.changing(false, install));
@@ -146,7 +146,7 @@ final class Rewrites {
   /** Files a draft under a conflict's name: beside its original, or at the top if that is gone. */
   private Entry file(Node node, Entry original, Draft draft) throws IOException {
     Node parent = node.parent();
-    if (!view.outline.leadsTo(parent.directory())) {
+    if (!view.links.leadsTo(parent.directory())) {
       parent = nodes.root;
     }
     Directory directory = parent.directory();

@@ -15,8 +15,8 @@ final class Spellings {
 
   // By directory and composed name: how it was spelled when it was last written, and last asked
   // for.
-  private final Memo<String, String> written = new Memo<>(REMEMBERED);
-  private final Memo<String, String> asked = new Memo<>(REMEMBERED);
+  private final RecentCache<String, String> written = new RecentCache<>(REMEMBERED);
+  private final RecentCache<String, String> asked = new RecentCache<>(REMEMBERED);
 
   private volatile String clearedAway = "";
 

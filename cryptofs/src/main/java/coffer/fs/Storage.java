@@ -27,7 +27,7 @@ final class Storage {
   @Nullable UndoLog undo;
 
   /** Set once, before anything is read. */
-  volatile Witness witness = Witness.NONE;
+  volatile TreeObserver observer = TreeObserver.NONE;
 
   /** Whether the vault is read-only, and a crash has yet to be settled. */
   boolean unsettled;
@@ -48,27 +48,27 @@ final class Storage {
   }
 
   ContentFile contents(FileKind kind, Descriptor backing, Supplier<String> storedPath) {
-    Guard guard = new Guard(undo, this, backing);
+    UndoWriter guard = new UndoWriter(undo, this, backing);
     return new ContentFile(
-        format.cryptor(), geometry, kind, backing, guard, witness.trace(backing), storedPath);
+        format.cryptor(), geometry, kind, backing, guard, observer.verifier(backing), storedPath);
   }
 
   /** For a file that takes its place only once it is whole and durable. */
   ContentFile draft(Descriptor backing, Supplier<String> storedPath) {
-    Guard guard = new Guard(null, this, backing);
+    UndoWriter guard = new UndoWriter(null, this, backing);
     return new ContentFile(
         format.cryptor(),
         geometry,
         FileKind.CONTENTS,
         backing,
         guard,
-        witness.trace(backing),
+        observer.verifier(backing),
         storedPath);
   }
 
   /** For a file that is only read, or written once within {@link #changing}. */
   ContentFile unguarded(FileKind kind, Descriptor backing, Supplier<String> storedPath) {
-    Guard guard = new Guard(null, this, backing);
+    UndoWriter guard = new UndoWriter(null, this, backing);
     return new ContentFile(format.cryptor(), geometry, kind, backing, guard, null, storedPath);
   }
 

@@ -82,7 +82,7 @@ public enum StoreLimit {
   }
 
   /** Some stores refuse what they cannot keep, and others say yes and drop it. */
-  private static Stat after(Guard.Step change, Place file) throws IOException {
+  private static Stat after(UndoWriter.Step change, Place file) throws IOException {
     try {
       change.run();
     } catch (PosixException e) {

@@ -31,7 +31,7 @@ final class StoredTimes {
   private final NodeTable nodes;
   private final Journal journal;
   private final Comparison comparison;
-  private final Identities identities;
+  private final ReplacedVersions versions;
 
   // What has changed since the last group, and has the size of an earlier version.
   private final Map<Key, Entry> suspects = new ConcurrentHashMap<>();
@@ -39,11 +39,11 @@ final class StoredTimes {
   // Those of a group that has not been written.
   private volatile List<Plan> unfinished = List.of();
 
-  StoredTimes(NodeTable nodes, Journal journal, Comparison comparison, Identities identities) {
+  StoredTimes(NodeTable nodes, Journal journal, Comparison comparison, ReplacedVersions versions) {
     this.nodes = nodes;
     this.journal = journal;
     this.comparison = comparison;
-    this.identities = identities;
+    this.versions = versions;
   }
 
   /** An entry has just got this version, or another time. */
@@ -122,7 +122,7 @@ final class StoredTimes {
   }
 
   private @Nullable Plan plan(Key key, Entry entry) throws IOException {
-    Version version = identities.expected(key);
+    Version version = versions.expected(key);
     OptionalLong latest =
         version == null ? OptionalLong.empty() : journal.latestTimeAtSize(key, version);
     if (version == null || latest.isEmpty()) {
@@ -135,7 +135,7 @@ final class StoredTimes {
     boolean mayRepeat = seconds <= latest.getAsLong() || seconds > now + STEP;
     if (!mayRepeat
         || shiftOf(entry, stat.modified()) != null
-        || !version.equals(identities.identify(entry))) {
+        || !version.equals(versions.identify(entry))) {
       return null;
     }
     long after = Math.max(now, latest.getAsLong());

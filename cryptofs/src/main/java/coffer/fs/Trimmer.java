@@ -7,7 +7,7 @@ import coffer.fs.Event.Moved;
 import coffer.fs.Event.Spot;
 import coffer.fs.History.Cause;
 import coffer.fs.History.Quota;
-import coffer.fs.Shelf.Settings;
+import coffer.fs.HistoryStore.Settings;
 import coffer.posix.Descriptor;
 import coffer.posix.Place;
 import coffer.posix.Stat;
@@ -38,7 +38,7 @@ final class Trimmer {
   private static final long DAY = 24 * HOUR;
   private static final long RECENT = 3 * DAY;
 
-  private final Shelf shelf;
+  private final HistoryStore store;
   private final EventLog log;
   private final EventLog notes;
   private final Geometry geometry;
@@ -48,15 +48,15 @@ final class Trimmer {
   private volatile long nextLook;
   private volatile boolean active;
 
-  Trimmer(Shelf shelf, EventLog log, EventLog notes, Geometry geometry) {
+  Trimmer(HistoryStore store, EventLog log, EventLog notes, Geometry geometry) {
     this.notes = notes;
-    this.shelf = shelf;
+    this.store = store;
     this.log = log;
     this.geometry = geometry;
   }
 
   void load() throws IOException {
-    settings = shelf.settings();
+    settings = store.settings();
   }
 
   Settings settings() {
@@ -69,7 +69,7 @@ final class Trimmer {
 
   synchronized void set(Quota quota, long since) throws IOException {
     Settings next = new Settings(quota, since);
-    shelf.store(next);
+    store.save(next);
     settings = next;
   }
 
@@ -84,7 +84,7 @@ final class Trimmer {
 
   /** A base counts once the vault has let go of it. */
   long usedBytes() throws IOException {
-    return usedBy(Shelf.LOG) + usedBy(Shelf.VERSIONS) + usedBy(Shelf.BASES);
+    return usedBy(HistoryStore.LOG) + usedBy(HistoryStore.VERSIONS) + usedBy(HistoryStore.BASES);
   }
 
   boolean trim() throws IOException {
@@ -96,14 +96,14 @@ final class Trimmer {
     Quota quota = settings.quota();
     nextLook = System.currentTimeMillis() + TimeUnit.HOURS.toMillis(1);
     allowance.set(0);
-    shelf.beginTrim();
+    store.beginTrim();
     long oldest = now - quota.days() * DAY;
     long forgotten = log.dropBefore(oldest);
     Stock stock = new Stock();
     List<Kept> expired = new ArrayList<>();
     List<Kept> candidates = new ArrayList<>();
     // Neither a flood of events nor what is written meanwhile may cost the versions found here.
-    long used = Math.min(usedBy(Shelf.LOG), quota.bytes() / 10);
+    long used = Math.min(usedBy(HistoryStore.LOG), quota.bytes() / 10);
     for (Kept version : stock.versions.values()) {
       if (version.time() < oldest || unwanted.test(version)) {
         expired.add(version);
@@ -116,7 +116,7 @@ final class Trimmer {
     for (Kept version : candidates) {
       used += cost(stock.place(version));
     }
-    used += usedBy(Shelf.BASES);
+    used += usedBy(HistoryStore.BASES);
     long target = used > quota.bytes() ? quota.bytes() - quota.bytes() / 10 : used;
     boolean costRecent = false;
     candidates.sort(stock.leastPreciousFirst(now));
@@ -132,13 +132,13 @@ final class Trimmer {
     }
     // Dropping a link moves a file's change time, which only its older note can explain.
     var _ = notes.dropBefore(settings.since() - (quota.days() + 2) * DAY);
-    shelf.endTrim();
+    store.endTrim();
     return costRecent;
   }
 
   /** Forgets everything, names included, but for the versions that are being written. */
   synchronized void purge() throws IOException {
-    shelf.beginTrim();
+    store.beginTrim();
     log.clear();
     notes.clear();
     trim();
@@ -147,7 +147,7 @@ final class Trimmer {
 
   private long usedBy(String folder) throws IOException {
     long used = 0;
-    for (Place place : shelf.list(folder)) {
+    for (Place place : store.list(folder)) {
       used += cost(place);
     }
     return used;
@@ -155,12 +155,12 @@ final class Trimmer {
 
   private static long cost(Place place) throws IOException {
     Stat stat = place.statIfExists();
-    return stat == null || (stat.links() > 1 && place.parent().name().equals(Shelf.BASES))
+    return stat == null || (stat.links() > 1 && place.parent().name().equals(HistoryStore.BASES))
         ? 0
         : Math.ceilDiv(stat.size(), LEAST_COST) * LEAST_COST;
   }
 
-  /** The versions on the shelf. Making it drops whatever the log does not name. */
+  /** The versions in the store. Making it drops whatever the log does not name. */
   private final class Stock {
     final Map<String, Kept> versions = new TreeMap<>();
 
@@ -170,17 +170,17 @@ final class Trimmer {
 
     Stock() throws IOException {
       Set<String> present = new HashSet<>();
-      shelf.list(Shelf.VERSIONS).forEach(place -> present.add(place.name()));
+      store.list(HistoryStore.VERSIONS).forEach(place -> present.add(place.name()));
       Map<Spot, Long> written = new HashMap<>();
       if (!present.isEmpty()) {
         log.read(event -> take(event, written, present));
       }
       for (String name : present) {
         if (!versions.containsKey(name)) {
-          shelf.drop(shelf.place(Shelf.VERSIONS, name));
+          store.drop(store.place(HistoryStore.VERSIONS, name));
         }
       }
-      for (Place base : shelf.list(Shelf.BASES)) {
+      for (Place base : store.list(HistoryStore.BASES)) {
         dropIfUnused(base.name());
       }
     }
@@ -198,7 +198,7 @@ final class Trimmer {
     }
 
     Place place(Kept version) throws IOException {
-      return shelf.place(Shelf.VERSIONS, version.file());
+      return store.place(HistoryStore.VERSIONS, version.file());
     }
 
     /** The first of these, as many as it takes at the least to free so many bytes. */
@@ -208,7 +208,8 @@ final class Trimmer {
       for (long most = 0; most < bytes && count < candidates.size(); count++) {
         Kept version = candidates.get(count);
         most += cost(place(version));
-        most += bases.add(version.base()) ? cost(shelf.place(Shelf.BASES, version.base())) : 0;
+        most +=
+            bases.add(version.base()) ? cost(store.place(HistoryStore.BASES, version.base())) : 0;
       }
       return candidates.subList(0, count);
     }
@@ -229,12 +230,12 @@ final class Trimmer {
           Kept heir =
               before != null && before.getValue().form() == Form.BLOCKS ? before.getValue() : null;
           freed += cost(place(version));
-          if (shelf.isBusy(version.file()) || (heir != null && shelf.isBusy(heir.file()))) {
+          if (store.isBusy(version.file()) || (heir != null && store.isBusy(heir.file()))) {
             continue; // Its turn comes next time, and no more precious one goes in its place.
           }
           if (heir != null) {
             freed += cost(place(heir));
-            bequeath(version, heir);
+            handOver(version, heir);
             freed -= cost(place(heir));
             heirs.add(heir);
           }
@@ -252,17 +253,18 @@ final class Trimmer {
      */
     private long remove(List<Kept> leaving, Set<Kept> heirs) throws IOException {
       for (Kept heir : heirs) {
-        try (Descriptor file = Shelf.open(place(heir))) {
+        try (Descriptor file = HistoryStore.open(place(heir))) {
           file.sync(false);
         }
       }
       Set<String> bases = new HashSet<>();
       for (Kept version : leaving) {
-        shelf.drop(place(version));
+        store.drop(place(version));
         bases.add(version.base());
         if (version.form() != Form.BLOCKS
             && chain(version.base()).higherEntry(position(version)) == null) {
-          shelf.drop(shelf.place(Shelf.BASES, version.base())); // The heir has every block now.
+          store.drop(
+              store.place(HistoryStore.BASES, version.base())); // The heir has every block now.
         }
       }
       long freed = 0;
@@ -277,9 +279,9 @@ final class Trimmer {
     }
 
     /** The version before shares blocks with this one, and needs them itself from now on. */
-    private void bequeath(Kept version, Kept heir) throws IOException {
+    private void handOver(Kept version, Kept heir) throws IOException {
       try (Delta delta = Delta.reopen(geometry, place(heir), heir.storedSize());
-          Descriptor from = Shelf.open(place(version))) {
+          Descriptor from = HistoryStore.open(place(version))) {
         if (version.form() == Form.BLOCKS) {
           for (var block : Delta.index(geometry, place(version)).entrySet()) {
             delta.save(block.getKey(), from, block.getValue().offset(), block.getValue().size());
@@ -291,10 +293,10 @@ final class Trimmer {
     }
 
     private long dropIfUnused(String name) throws IOException {
-      Place base = shelf.place(Shelf.BASES, name);
+      Place base = store.place(HistoryStore.BASES, name);
       long cost = cost(base);
       return chain(name).values().stream().noneMatch(version -> version.form() == Form.BLOCKS)
-              && shelf.drop(base)
+              && store.drop(base)
           ? cost
           : 0;
     }

@@ -29,21 +29,21 @@ public final class Verifier {
   private static final int REST = 10;
 
   private final CryptoFileSystem fs;
-  private final Freshness freshness;
+  private final JournalObserver observer;
   private final Journal journal;
   private final Comparison comparison;
-  private final Alarms alarms;
+  private final AlertReporter reporter;
 
   // Guarded by this monitor, which is taken before every other lock.
   private List<Alert> lastAlerts = List.of();
   private volatile long nextLook = System.nanoTime();
 
-  Verifier(CryptoFileSystem fs, Freshness freshness) {
+  Verifier(CryptoFileSystem fs, JournalObserver observer) {
     this.fs = fs;
-    this.freshness = freshness;
-    this.journal = freshness.journal;
-    this.comparison = freshness.comparison;
-    this.alarms = freshness.alarms;
+    this.observer = observer;
+    this.journal = observer.journal;
+    this.comparison = observer.comparison;
+    this.reporter = observer.reporter;
   }
 
   /** What reads have met and still holds. Quick: one that a late record explains is dropped. */
@@ -58,8 +58,8 @@ public final class Verifier {
   }
 
   private List<Alert> lookAgain() throws IOException {
-    Set<Key> watched = new HashSet<>(alarms.open.keys());
-    freshness.gate.poll(!watched.isEmpty());
+    Set<Key> watched = new HashSet<>(reporter.open.keys());
+    observer.policy.poll(!watched.isEmpty());
     watched.addAll(journal.inConflict());
     Map<String, Set<String>> names =
         watched.stream()
@@ -69,16 +69,16 @@ public final class Verifier {
     List<Difference> standing = new ArrayList<>();
     for (var in : names.entrySet()) {
       Directory directory = fs.view.directories.withId(in.getKey());
-      boolean reachable = isRecorded(directory.id()) || fs.view.outline.leadsTo(directory);
+      boolean reachable = isRecorded(directory.id()) || fs.view.links.leadsTo(directory);
       standing.addAll(reachable ? settled(directory, in.getValue()::contains) : List.of());
     }
     standing.forEach(difference -> watched.remove(difference.key()));
-    watched.forEach(alarms.open::remove);
-    standing.forEach(alarms::remember);
-    standing.removeIf(difference -> !alarms.isDue(difference));
+    watched.forEach(reporter.open::remove);
+    standing.forEach(reporter::remember);
+    standing.removeIf(difference -> !reporter.isDue(difference));
     // Only reading the journal through finds some of its faults, and so only that can end them.
     List<Alert> ofJournal =
-        alarms.open.hasJournalFault() ? describe(journal.verify()) : alarms.ofJournal();
+        reporter.open.hasJournalFault() ? describe(journal.verify()) : reporter.ofJournal();
     return keep(describe(ofJournal, standing));
   }
 
@@ -97,13 +97,13 @@ public final class Verifier {
     boolean revoked = fs.storage.membership.isRevoked();
     return chains.faults().stream()
         .filter(fault -> fault.certain() || !revoked)
-        .map(alarms::describe)
+        .map(reporter::describe)
         .toList();
   }
 
   /** Compares every entry with the journal, and verifies the journal itself. */
   public List<Alert> survey() throws IOException {
-    Set<Key> ended = new HashSet<>(alarms.open.keys());
+    Set<Key> ended = new HashSet<>(reporter.open.keys());
     boolean revoked = fs.storage.membership.isRevoked(); // It lacks the keys of later records.
     List<Alert> ofJournal = describe(chains());
     List<Difference> differences = new ArrayList<>();
@@ -114,15 +114,15 @@ public final class Verifier {
                 && !difference.kind().blocksReading()
                 && difference.kind() != Alert.Kind.DAMAGED);
     differences.forEach(difference -> ended.remove(difference.key()));
-    ended.forEach(alarms.open::remove);
-    differences.forEach(alarms::remember);
+    ended.forEach(reporter.open::remove);
+    differences.forEach(reporter::remember);
     return keep(describe(ofJournal, differences));
   }
 
   /** For a status while the vault is locked. */
   private List<Alert> keep(List<Alert> alerts) {
-    alarms.open.setOfVault(alerts.stream().filter(alert -> alert.path().equals("/")).toList());
-    alarms.open.save();
+    reporter.open.setOfVault(alerts.stream().filter(alert -> alert.path().equals("/")).toList());
+    reporter.open.save();
     return alerts;
   }
 
@@ -149,7 +149,7 @@ public final class Verifier {
     List<Alert> accepted = new ArrayList<>();
     fs.view.lock.exclusively(
         () -> {
-          freshness.gate.poll(true);
+          observer.policy.poll(true);
           if (parts.isEmpty()) {
             acceptAll(faults, accepted);
           } else {
@@ -174,7 +174,7 @@ public final class Verifier {
         d -> d.revokedAuthor() instanceof Member by && by.id().equals(memberId);
     fs.view.lock.exclusively(
         () -> {
-          freshness.gate.poll(true);
+          observer.policy.poll(true);
           Set<String> reached =
               comparison.walk(
                   fs.view.directories.root(),
@@ -201,7 +201,7 @@ public final class Verifier {
 
   private void acceptAll(List<Chains.Fault> faults, List<Alert> accepted) throws IOException {
     if (journal.hasLostSegments()) {
-      accepted.add(Alarms.rolledBack());
+      accepted.add(AlertReporter.rolledBack());
     }
     Set<String> reached =
         comparison.walk(fs.view.directories.root(), in -> accept(in, _ -> true, accepted));
@@ -213,13 +213,13 @@ public final class Verifier {
       }
     }
     for (Chains.Fault fault : faults) {
-      accepted.add(alarms.describe(fault));
+      accepted.add(reporter.describe(fault));
       if (!fault.storedPath().equals(Segments.FOLDER)) {
         setAside(fs.storage.vault.place().resolve(fault.storedPath()));
       }
     }
     journal.acceptLosses();
-    alarms.open.setOfVault(List.of());
+    reporter.open.setOfVault(List.of());
   }
 
   private void accept(List<String> parts, List<Alert> accepted) throws IOException {
@@ -234,7 +234,7 @@ public final class Verifier {
     Directory parent = directory;
     Set<String> names =
         Names.spellings(parts.getLast()).stream()
-            .map(name -> Freshness.keyOf(parent, fs.view.names.encrypt(parent, name)).name())
+            .map(name -> JournalObserver.keyOf(parent, fs.view.names.encrypt(parent, name)).name())
             .collect(Collectors.toSet());
     accept(parent, names::contains, accepted);
     Entries.Existing found = fs.view.find(parent, parts.getLast());
@@ -255,10 +255,10 @@ public final class Verifier {
       List<Difference> differences, Predicate<Difference> wanted, List<Alert> accepted) {
     for (Difference difference : differences) {
       if (wanted.test(difference) && (difference.entry() == null || difference.found() != null)) {
-        accepted.add(alarms.describe(difference));
+        accepted.add(reporter.describe(difference));
         journal.supersede(
             Action.ACCEPT, difference.key(), difference.unmatched(), difference.found());
-        alarms.open.remove(difference.key());
+        reporter.open.remove(difference.key());
       }
     }
   }
@@ -295,13 +295,13 @@ public final class Verifier {
     if (names.isEmpty()) {
       return List.of();
     }
-    freshness.gate.poll(true);
+    observer.policy.poll(true);
     return fs.view.lock.exclusively(() -> comparison.examine(directory, names::contains));
   }
 
   private List<Alert> describe(List<Alert> ofJournal, List<Difference> differences) {
-    if (alarms.isRollback(differences)) {
-      Alert one = Alarms.rolledBack();
+    if (reporter.isRollback(differences)) {
+      Alert one = AlertReporter.rolledBack();
       String count =
           differences.isEmpty() ? "" : " (entries that differ: " + differences.size() + ")";
       List<Alert> alerts = new ArrayList<>(ofJournal);
@@ -312,7 +312,7 @@ public final class Verifier {
     }
     return Stream.concat(
             ofJournal.stream(),
-            differences.stream().map(alarms::describe).sorted(Comparator.comparing(Alert::path)))
+            differences.stream().map(reporter::describe).sorted(Comparator.comparing(Alert::path)))
         .toList();
   }
 }

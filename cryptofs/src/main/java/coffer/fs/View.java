@@ -25,7 +25,7 @@ final class View {
   final Directories directories;
   final Listings listings;
   final Conflicts conflicts;
-  final Outline outline;
+  final DirectoryLinks links;
 
   // By directory id and derived name. Finding a copy takes a whole listing otherwise.
   private final Cache<String, Map<String, Name>> copies =
@@ -40,13 +40,13 @@ final class View {
     directories = new Directories(storage);
     listings = new Listings(names, entries, directories);
     conflicts = new Conflicts(report);
-    outline = new Outline(storage, directories, listings, conflicts);
+    links = new DirectoryLinks(storage, directories, listings, conflicts);
   }
 
   @Nullable Existing find(Directory directory, String name) throws IOException {
     Existing real = entries.find(directory, name);
     if (real != null) {
-      return outline.shows(real.entry()) && !hasLostItsName(real.entry()) ? real : null;
+      return links.shows(real.entry()) && !hasLostItsName(real.entry()) ? real : null;
     }
     directory.folders().requirePresent();
     if (!CopyNames.isDerived(name)) {
@@ -62,8 +62,8 @@ final class View {
     Existing found = name.copy == null ? entries.find(directory, name) : Entries.at(name.copy);
     boolean shown =
         found != null
-            && (outline.shows(found.entry())
-                || (directory.isRoot() && outline.opensLoop(found.entry())));
+            && (links.shows(found.entry())
+                || (directory.isRoot() && links.opensLoop(found.entry())));
     return shown ? found : null;
   }
 
@@ -78,17 +78,17 @@ final class View {
   /** Damage goes to {@code report}; conflicts are announced. */
   List<Listed> list(Directory directory, Consumer<DamageException> report) throws IOException {
     List<Listed> stored = readAfresh(directory, report);
-    outline.noticeLosses(directory, stored);
+    links.noticeLosses(directory, stored);
     List<Listed> shown = new ArrayList<>(stored.size());
     for (Listed listed : stored) {
-      if (outline.shows(listed.entry())) {
+      if (links.shows(listed.entry())) {
         shown.add(listed);
         if (listed.isCopy()) {
           conflicts.copy(listed.entry());
         }
       }
     }
-    for (Entry loop : directory.isRoot() ? outline.loops() : List.<Entry>of()) {
+    for (Entry loop : directory.isRoot() ? links.loops() : List.<Entry>of()) {
       if (Entries.at(loop) != null) {
         shown.add(listings.asCopy(loop, directory));
       }
@@ -111,7 +111,7 @@ final class View {
   void rescan() {
     directories.root().folders().forget();
     copies.invalidateAll();
-    outline.awaitSurvey();
+    links.awaitSurvey();
   }
 
   private List<Listed> readAfresh(Directory directory, Consumer<DamageException> report)

@@ -47,7 +47,7 @@ final class Reader {
   /** By path. */
   final Map<String, Present> present = new HashMap<>();
 
-  final Claims claims;
+  final RevokedChanges claims;
 
   /** Set once it has met a segment of a later format. */
   boolean tooNew;
@@ -70,7 +70,7 @@ final class Reader {
     this.cryptor = cryptor;
     this.notary = notary;
     this.writing = writing;
-    this.claims = new Claims(segments, cryptor);
+    this.claims = new RevokedChanges(segments, cryptor);
   }
 
   /** Returns whether it took any in. */

@@ -118,7 +118,7 @@ class JournalSizeTest {
   }
 
   private static Journal journal(Tree tree) {
-    return ((Freshness) tree.fs().storage.witness).journal;
+    return ((JournalObserver) tree.fs().storage.observer).journal;
   }
 
   private static void write(Tree tree, int first, int limit) throws IOException {

@@ -316,7 +316,7 @@ final class TornWrites {
     return state;
   }
 
-  private static IOException attempt(Guard.Step step) {
+  private static IOException attempt(UndoWriter.Step step) {
     try {
       step.run();
       return null;

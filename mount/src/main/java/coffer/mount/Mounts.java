@@ -132,7 +132,7 @@ public final class Mounts {
 
   /** The programs that keep a mount busy, each as {@code name (pid N)}. */
   public List<String> holders(Path mountPoint) {
-    return Holders.of(SafeFiles.canonical(mountPoint));
+    return BusyPrograms.of(SafeFiles.canonical(mountPoint));
   }
 
   /**
@@ -230,7 +230,7 @@ public final class Mounts {
     vault.checkEnrolled(true);
     try (Password password = source.get();
         CryptoFileSystem fs = vault.unlock(password, true, _ -> {})) {
-      return Locating.locate(fs, direction, PlainPaths.text(path));
+      return PathLookup.locate(fs, direction, PlainPaths.text(path));
     } catch (IOException e) {
       throw VaultException.cannot("close " + vault.path(), e);
     }

@@ -50,7 +50,7 @@ final class Unmounter {
   }
 
   static VaultException busy(Path mountPoint) {
-    List<String> holders = Holders.of(mountPoint);
+    List<String> holders = BusyPrograms.of(mountPoint);
     return new VaultException(
         Reason.BUSY,
         mountPoint

@@ -177,7 +177,7 @@ final class VaultProcess {
       }
       case TO_PLAIN, TO_STORED -> {
         String path = Objects.requireNonNullElse(request.argument(), "");
-        yield Control.Reply.of(Locating.locate(fs, command, path));
+        yield Control.Reply.of(PathLookup.locate(fs, command, path));
       }
       case JOB -> {
         jobs.serve(Objects.requireNonNullElse(request.argument(), ""), client);

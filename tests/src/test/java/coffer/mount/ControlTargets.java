@@ -67,7 +67,7 @@ public final class ControlTargets {
     }
     sealed.reset();
     try (CryptoFileSystem fs = sealed.open(true)) {
-      Locating.locate(fs, request.command(), Objects.requireNonNullElse(request.argument(), ""));
+      PathLookup.locate(fs, request.command(), Objects.requireNonNullElse(request.argument(), ""));
     } catch (VaultException _) {
       // Nothing is there.
     }

@@ -145,17 +145,17 @@ public final class VaultModel {
         });
   }
 
-  private void look(VaultKind known, Consumer<Sighting> then) {
+  private void look(VaultKind known, Consumer<VaultSnapshot> then) {
     VaultSettings now = settings.get();
     services
         .worker()
         .fetch(
-            () -> Sighting.of(now, known, services),
+            () -> VaultSnapshot.of(now, known, services),
             then,
-            e -> then.accept(new Sighting(new VaultState.Unavailable(e.getMessage()), known)));
+            e -> then.accept(new VaultSnapshot(new VaultState.Unavailable(e.getMessage()), known)));
   }
 
-  private void apply(Sighting seen) {
+  private void apply(VaultSnapshot seen) {
     if (!seen.kind().equals(kind.get())) {
       kind.set(seen.kind());
     }

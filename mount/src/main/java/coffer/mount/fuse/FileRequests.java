@@ -19,15 +19,16 @@ final class FileRequests {
 
   private final CryptoFileSystem fs;
   private final Activity activity;
-  private final Gatherer gatherer;
+  private final WriteCoalescer coalescer;
   private final KeptAttributes kept;
   private final Handles<FileHandle> handles = new Handles<>();
 
-  FileRequests(CryptoFileSystem fs, Activity activity, Gatherer gatherer, KeptAttributes kept) {
+  FileRequests(
+      CryptoFileSystem fs, Activity activity, WriteCoalescer coalescer, KeptAttributes kept) {
     this.kept = kept;
     this.fs = fs;
     this.activity = activity;
-    this.gatherer = gatherer;
+    this.coalescer = coalescer;
   }
 
   void open(Request request) throws IOException {
@@ -79,11 +80,11 @@ final class FileRequests {
     int size = data.remaining();
     FileHandle file = file(request);
     if (request.flag(2)) { // O_SYNC or O_DSYNC. On an uncached handle, no fsync follows.
-      gatherer.flush();
+      coalescer.flush();
       file.write(request.number(1), data);
       file.sync(false);
       request.replyWritten(size);
-    } else if (gatherer.take(file, request.number(1), data)) {
+    } else if (coalescer.take(file, request.number(1), data)) {
       request.replyWritten(size);
     } else {
       // The data stays in this thread's buffer until it asks for the next request.
@@ -113,7 +114,7 @@ final class FileRequests {
 
   /** The kernel releases nothing once the mount is gone, and closing may have writes to keep. */
   void releaseAll() {
-    gatherer.flush();
+    coalescer.flush();
     for (FileHandle file : handles.removeAll()) {
       try {
         file.close();

@@ -23,7 +23,7 @@ public final class FuseServer {
 
   private final CryptoFileSystem fs;
   private final Activity activity;
-  private final Gatherer gatherer;
+  private final WriteCoalescer coalescer;
   private final NameRequests names;
   private final FileRequests files;
   private final ListingRequests listings;
@@ -39,8 +39,8 @@ public final class FuseServer {
     this.fs = fs;
     this.activity = activity;
     names = new NameRequests(fs);
-    gatherer = new Gatherer(activity);
-    files = new FileRequests(fs, activity, gatherer, new KeptAttributes(limits));
+    coalescer = new WriteCoalescer(activity);
+    files = new FileRequests(fs, activity, coalescer, new KeptAttributes(limits));
     listings = new ListingRequests(fs, activity);
   }
 
@@ -153,7 +153,7 @@ public final class FuseServer {
       activity.used();
     }
     if (operation != Operation.WRITE) {
-      gatherer.flush();
+      coalescer.flush();
     }
     switch (operation) {
       case LOOKUP -> names.lookup(request);

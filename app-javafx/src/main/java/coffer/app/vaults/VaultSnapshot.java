@@ -16,9 +16,9 @@ import java.nio.file.Path;
 import java.util.Optional;
 
 /** One look at a vault, from its process, the mount table and its folder. */
-record Sighting(VaultState state, VaultKind kind) {
+record VaultSnapshot(VaultState state, VaultKind kind) {
   /** May block for long, on a stopped process or a network folder. */
-  static Sighting of(VaultSettings settings, VaultKind known, Services services)
+  static VaultSnapshot of(VaultSettings settings, VaultKind known, Services services)
       throws VaultException {
     Path path = settings.path();
     Mounts mounts = services.mounts();
@@ -26,30 +26,30 @@ record Sighting(VaultState state, VaultKind kind) {
     if (status.isPresent()
         && known.mode().isPresent()
         && known.equals(known.unlockedAs(status.get()))) {
-      return new Sighting(new VaultState.Unlocked(status.get()), known);
+      return new VaultSnapshot(new VaultState.Unlocked(status.get()), known);
     }
-    Sighting folder = ofFolder(path, settings.readOnly(), services);
+    VaultSnapshot folder = ofFolder(path, settings.readOnly(), services);
     if (status.isPresent()) {
-      return new Sighting(
+      return new VaultSnapshot(
           new VaultState.Unlocked(status.get()), folder.kind.unlockedAs(status.get()));
     }
     if (mounts.hasDeadMount(path)) {
-      return new Sighting(new VaultState.Crashed(), folder.kind);
+      return new VaultSnapshot(new VaultState.Crashed(), folder.kind);
     }
     return mounts
         .mountPointOf(path)
-        .map(at -> new Sighting(new VaultState.Elsewhere(at), folder.kind))
+        .map(at -> new VaultSnapshot(new VaultState.Elsewhere(at), folder.kind))
         .orElse(folder);
   }
 
-  private static Sighting ofFolder(Path path, boolean readOnly, Services services) {
+  private static VaultSnapshot ofFolder(Path path, boolean readOnly, Services services) {
     if (!Vault.exists(path)) {
       return unavailable(Strings.get("unavailable.missing", path));
     }
     try {
       Vault vault = Vault.at(path, services.home());
       boolean lacksKey = vault instanceof SealedVault sealed && sealed.devices().lacksRecoveryKey();
-      return new Sighting(
+      return new VaultSnapshot(
           enrolment(vault, readOnly),
           new VaultKind(
               Optional.of(vault.mode()), vault.protection(), lacksKey, vault.isSecondCopy()));
@@ -77,7 +77,7 @@ record Sighting(VaultState state, VaultKind kind) {
     }
   }
 
-  private static Sighting unavailable(String why) {
-    return new Sighting(new VaultState.Unavailable(why), VaultKind.UNKNOWN);
+  private static VaultSnapshot unavailable(String why) {
+    return new VaultSnapshot(new VaultState.Unavailable(why), VaultKind.UNKNOWN);
   }
 }

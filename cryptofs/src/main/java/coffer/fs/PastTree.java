@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * The tree as it was at some time: as it is now, with every later event undone, and with gaps for
  * what has changed from outside.
  */
-final class Past {
+final class PastTree {
   /** What a name held. */
   sealed interface Thing {}
 
@@ -43,13 +43,14 @@ final class Past {
 
   private record Named(String name, Thing thing) {}
 
-  private final Present present;
+  private final PresentTree present;
   private final Watch.Since outside;
   // Where it differs from the present: by directory, and then by composed name.
   private final Map<String, Map<String, Named>> undone = new HashMap<>();
   private boolean hasGap;
 
-  Past(Present present, List<Event> events, Watch.Since outside, long time) throws IOException {
+  PastTree(PresentTree present, List<Event> events, Watch.Since outside, long time)
+      throws IOException {
     this.present = present;
     this.outside = outside;
     // Each keeps its own order, which a clock that was set back does not show.

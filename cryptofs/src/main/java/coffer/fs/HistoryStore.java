@@ -23,7 +23,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** The history's folder: where its files are, which of them are in use, and its settings. */
-final class Shelf {
+final class HistoryStore {
   static final String LOG = "log";
   static final String NOTES = "notes";
   static final String VERSIONS = "versions";
@@ -51,7 +51,7 @@ final class Shelf {
   private final Set<String> busy = new HashSet<>(); // Held, or held since a trim began.
   private boolean trimming;
 
-  Shelf(LocalState local) {
+  HistoryStore(LocalState local) {
     this.local = local;
   }
 
@@ -197,7 +197,7 @@ final class Shelf {
         Long.parseLong(text.group(4)));
   }
 
-  void store(Settings settings) throws IOException {
+  void save(Settings settings) throws IOException {
     Quota quota = settings.quota;
     String text =
         "coffer history 1\n"

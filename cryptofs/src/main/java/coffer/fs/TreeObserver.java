@@ -10,8 +10,8 @@ import org.jspecify.annotations.Nullable;
  * Told of all that is read and changed, and may refuse a read. By default it does nothing: other
  * apps write Cryptomator vaults, and would keep no journal.
  */
-interface Witness {
-  Witness NONE = new Witness() {};
+interface TreeObserver {
+  TreeObserver NONE = new TreeObserver() {};
 
   /** To be run once a change has succeeded. */
   interface Sequel {
@@ -20,7 +20,7 @@ interface Witness {
     void run();
   }
 
-  default @Nullable Trace trace(Descriptor backing) {
+  default @Nullable ExpectedBlocks verifier(Descriptor backing) {
     return null;
   }
 

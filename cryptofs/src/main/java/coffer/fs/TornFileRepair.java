@@ -16,13 +16,13 @@ import org.cryptomator.cryptolib.api.FileHeader;
  * Makes one file that a crash may have torn readable again. It writes only over blocks that do not
  * authenticate, so it can be interrupted and run again.
  */
-final class Mender {
+final class TornFileRepair {
   private final Storage storage;
   private final BatchCryptor cryptor;
   private final Geometry geometry;
   private final Descriptor reading;
   private final Operation<Descriptor> writing;
-  private final Guard.Step beforeCutting;
+  private final UndoWriter.Step beforeCutting;
   private final int storedBlock;
 
   /**
@@ -30,11 +30,11 @@ final class Mender {
    *
    * @param beforeCutting run if whole blocks that follow a torn one are to be cut off with it
    */
-  Mender(
+  TornFileRepair(
       Storage storage,
       Descriptor reading,
       Operation<Descriptor> writing,
-      Guard.Step beforeCutting) {
+      UndoWriter.Step beforeCutting) {
     this.beforeCutting = beforeCutting;
     this.storage = storage;
     this.cryptor = storage.format.cryptor();

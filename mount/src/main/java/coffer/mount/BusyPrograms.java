@@ -11,8 +11,8 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** Finds the programs that keep a mount busy, as far as /proc shows them to this user. */
-final class Holders {
-  private Holders() {}
+final class BusyPrograms {
+  private BusyPrograms() {}
 
   /** Each as {@code name (pid N)}. */
   static List<String> of(Path mountPoint) {

@@ -8,8 +8,8 @@ import coffer.vault.VaultException;
 import java.io.IOException;
 
 /** Answers a request to translate a path, in whichever process has the keys. */
-final class Locating {
-  private Locating() {}
+final class PathLookup {
+  private PathLookup() {}
 
   static String locate(CryptoFileSystem fs, Control.Command direction, String path)
       throws VaultException {

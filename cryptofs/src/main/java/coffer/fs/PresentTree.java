@@ -12,12 +12,12 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** The tree as it is now, in the history's terms. Closing it lets go of the nodes that it found. */
-final class Present implements Closeable {
+final class PresentTree implements Closeable {
   private final CryptoFileSystem fs;
   private final List<Node> held = new ArrayList<>();
   private @Nullable Map<String, Spot> spots; // Of every directory, by its id.
 
-  Present(CryptoFileSystem fs) {
+  PresentTree(CryptoFileSystem fs) {
     this.fs = fs;
   }
 

@@ -25,7 +25,7 @@ import java.util.function.Consumer;
 import org.cryptomator.cryptolib.api.AuthenticationFailedException;
 
 /** Decides which differences to tell a user of, and in what words. */
-final class Alarms {
+final class AlertReporter {
   /** How long sync may take before a delay is worth a warning. */
   static final Duration PATIENCE = Duration.ofMinutes(15);
 
@@ -46,7 +46,7 @@ final class Alarms {
   private final Consumer<DamageException> report;
   private final Set<String> announced = ConcurrentHashMap.newKeySet();
 
-  Alarms(
+  AlertReporter(
       Storage storage,
       View view,
       Journal journal,

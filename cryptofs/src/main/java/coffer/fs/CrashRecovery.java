@@ -29,7 +29,7 @@ import java.util.stream.IntStream;
  * Settles what a crash left in flight, before anything else reads the vault. It touches only what
  * this device may have been writing: anything else that is broken is damage, or is still arriving.
  */
-final class Settler {
+final class CrashRecovery {
   private static final int OWNER_ALL = 0700;
   private static final int OWNER_READ_WRITE = 0600;
   private static final int ID_LENGTH = 36;
@@ -47,7 +47,7 @@ final class Settler {
   private boolean complete = true;
 
   /** Whatever is cut off or taken out, and might still be of use, is copied to {@code kept}. */
-  Settler(Storage storage, Crash crash, Path kept, Consumer<DamageException> report) {
+  CrashRecovery(Storage storage, Crash crash, Path kept, Consumer<DamageException> report) {
     this.storage = storage;
     this.directories = new Directories(storage);
     this.crash = crash;
@@ -85,7 +85,7 @@ final class Settler {
   }
 
   /** One file must not keep a vault locked: deleting in it may be the only way to make room. */
-  private void attempt(Place place, Guard.Step step) throws IOException {
+  private void attempt(Place place, UndoWriter.Step step) throws IOException {
     try {
       step.run();
     } catch (MissingKeyException _) {
@@ -130,19 +130,20 @@ final class Settler {
   private void settleFile(Place place, Stat stat) throws IOException {
     try (Descriptor file = open(place, Access.READ)) {
       ByteBuffer header = header(file);
-      Mender mender =
-          new Mender(storage, file, () -> open(place, Access.READ_WRITE), () -> keepCut(place));
+      TornFileRepair repair =
+          new TornFileRepair(
+              storage, file, () -> open(place, Access.READ_WRITE), () -> keepCut(place));
       boolean blank = isBlank(header);
       Suspect suspect = blank ? null : crash.suspect(header);
       if (crash.wasEmptying(stat, header, blank)) {
-        mender.empty();
+        repair.empty();
       } else if (suspect != null) {
-        mender.mend(suspect);
+        repair.mend(suspect);
       } else if (blank && crash.wasBorn(place)) {
         if (stat.size() > storage.geometry.offsetOfBlock(1)) {
           keepCut(place);
         }
-        mender.empty();
+        repair.empty();
       }
     }
   }
@@ -335,7 +336,7 @@ final class Settler {
     return IntStream.range(0, bytes.limit()).allMatch(at -> bytes.get(at) == 0);
   }
 
-  private static void within(Place folder, Guard.Step step) throws IOException {
+  private static void within(Place folder, UndoWriter.Step step) throws IOException {
     Permissions.despiteMode(
         folder,
         OWNER_ALL,

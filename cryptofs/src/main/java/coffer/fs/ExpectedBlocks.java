@@ -17,13 +17,13 @@ import org.jspecify.annotations.Nullable;
  * The version that an open file ought to be, block by block, as reads check it and writes move it
  * on. Its monitor guards its fields, and is taken before the journal's.
  */
-final class Trace {
-  /** What a trace cannot decide for itself. */
+final class ExpectedBlocks {
+  /** What it cannot decide for itself. */
   interface Owner {
-    void changed(Trace trace);
+    void changed(ExpectedBlocks expected);
 
-    /** Returns only if it has made the trace expect what is there. */
-    void mismatched(Trace trace) throws IOException;
+    /** Returns only if it has set what is expected to what is there. */
+    void mismatched(ExpectedBlocks expected) throws IOException;
   }
 
   /** Where the file id starts in a header. */
@@ -60,7 +60,7 @@ final class Trace {
   /** Whether a write has ever begun, so that the backing file may be ahead of it. */
   volatile boolean written;
 
-  Trace(Geometry geometry, Descriptor backing) {
+  ExpectedBlocks(Geometry geometry, Descriptor backing) {
     this.geometry = geometry;
     this.backing = backing;
   }
@@ -72,7 +72,7 @@ final class Trace {
     if (!geometry.isPossible(stored)) {
       return null;
     }
-    Trace found = new Trace(geometry, file);
+    ExpectedBlocks found = new ExpectedBlocks(geometry, file);
     found.size = geometry.size(stored);
     ByteBuffer bytes = Buffers.old().limit(geometry.header + Long.BYTES);
     file.read(bytes, 0);

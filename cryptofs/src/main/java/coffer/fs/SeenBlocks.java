@@ -11,7 +11,7 @@ import java.util.Map;
  * When a client rewrites a file in place, old and new blocks all authenticate; this tells them
  * apart, whatever became of the file's times. It takes 8 bytes for each 32 KiB.
  */
-final class Sightings {
+final class SeenBlocks {
   private static final int PAGE = 64;
   private static final long UNSEEN = 0;
 
@@ -23,7 +23,7 @@ final class Sightings {
   private long first = UNSEEN;
   private final Map<Long, long[]> pages = new HashMap<>();
 
-  Sightings(Geometry geometry) {
+  SeenBlocks(Geometry geometry) {
     this.geometry = geometry;
     this.storedBlock = geometry.offsetOfBlock(1) - geometry.offsetOfBlock(0);
   }

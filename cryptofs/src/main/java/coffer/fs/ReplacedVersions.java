@@ -12,24 +12,27 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Tells which version a change of entries replaces, without reading any if it can. */
-final class Identities {
+final class ReplacedVersions {
   private final View view;
   private final NodeTable nodes;
   private final Journal journal;
   private final Comparison comparison;
-  private final Gate gate;
+  private final ReadPolicy policy;
 
-  Identities(View view, NodeTable nodes, Journal journal, Comparison comparison, Gate gate) {
+  ReplacedVersions(
+      View view, NodeTable nodes, Journal journal, Comparison comparison, ReadPolicy policy) {
     this.view = view;
     this.nodes = nodes;
     this.journal = journal;
     this.comparison = comparison;
-    this.gate = gate;
+    this.policy = policy;
   }
 
   /** What has gone missing under a name is given up once something else is made there. */
   @Nullable Version inTheWay(Entry entry) {
-    return journal.isAlone() ? expected(Freshness.keyOf(entry.directory(), entry.name())) : null;
+    return journal.isAlone()
+        ? expected(JournalObserver.keyOf(entry.directory(), entry.name()))
+        : null;
   }
 
   /** An entry whose name is damaged is still known by its contents. */
@@ -44,8 +47,8 @@ final class Identities {
     if (key != null && !entry.isMarked() && journal.isAlone()) {
       return expected(key);
     }
-    if (key != null && !entry.isMarked() && nodes.recorder.store.isRemote()) {
-      gate.poll(true);
+    if (key != null && !entry.isMarked() && nodes.recorder.backingStore.isRemote()) {
+      policy.poll(true);
       if (unread(entry, key) instanceof Version recorded) {
         return recorded;
       }
@@ -56,7 +59,7 @@ final class Identities {
     }
     Verdict verdict = found == null ? Verdict.STALE : journal.judge(key, found);
     if (verdict == Verdict.UNCONFIRMED) {
-      gate.poll(true);
+      policy.poll(true);
     }
     return verdict == Verdict.STALE || verdict == Verdict.MIXED ? expected(key) : found;
   }

@@ -15,14 +15,14 @@ import java.util.Set;
 import java.util.TreeSet;
 
 /** Finds versions by path. A path stands for every directory that has had it. */
-final class Catalogue {
+final class VersionFinder {
   /** A file's versions, oldest first, including any that have been dropped since. */
   record File(List<String> path, List<Kept> versions, boolean deleted) {}
 
-  private final Present present;
+  private final PresentTree present;
   private final Timeline timeline;
 
-  Catalogue(Present present, Timeline timeline) {
+  VersionFinder(PresentTree present, Timeline timeline) {
     this.present = present;
     this.timeline = timeline;
   }

@@ -1,4 +1,4 @@
-#include "turns.h"
+#include "request_scheduler.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -26,12 +26,12 @@ constexpr unsigned kQueue = 8;
 
 }  // namespace
 
-Turns::Turns(fuse_session* session) : session_(session) {
+RequestScheduler::RequestScheduler(fuse_session* session) : session_(session) {
   const int fd = fuse_session_fd(session);
   fcntl(fd, F_SETFL, fcntl(fd, F_GETFL) | O_NONBLOCK);
 }
 
-void Turns::receive(Worker& worker) {
+void RequestScheduler::receive(Worker& worker) {
   const auto usual_time = [&]() -> Clock::duration& {
     return usual_time_[static_cast<size_t>(worker.operation)];
   };
@@ -58,7 +58,7 @@ void Turns::receive(Worker& worker) {
   }
 }
 
-void Turns::await_turn(std::unique_lock<std::mutex>& lock) {
+void RequestScheduler::await_turn(std::unique_lock<std::mutex>& lock) {
   for (bool take_over = !listening_; !take_over;) {
     const uint64_t before = received_;
     if (watching_) {
@@ -80,7 +80,7 @@ void Turns::await_turn(std::unique_lock<std::mutex>& lock) {
 }
 
 // Returns whether requests have been queueing.
-bool Turns::listen(Worker& worker) {
+bool RequestScheduler::listen(Worker& worker) {
   bool queued = true;
   worker.bulk = 0;
   worker.caller = 0;
@@ -99,7 +99,7 @@ bool Turns::listen(Worker& worker) {
   return contended_ > kQueue;
 }
 
-int Turns::wait_for_request(Worker& worker, bool& queued) {
+int RequestScheduler::wait_for_request(Worker& worker, bool& queued) {
   const Clock::time_point start = Clock::now();
   for (Clock::time_point now = start;;) {
     const int size = fuse_session_receive_buf(session_, &worker.buffer);

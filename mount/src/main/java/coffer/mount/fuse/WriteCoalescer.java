@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Its monitor guards its fields, and is taken before any lock of the file system.
  */
-final class Gatherer {
+final class WriteCoalescer {
   private static final int CAPACITY = 256 << 10;
   private static final int LARGEST_WRITE = CAPACITY / 8;
   private static final long HOLD_MILLIS = 50;
@@ -36,7 +36,7 @@ final class Gatherer {
   private int promised;
   private boolean timed;
 
-  Gatherer(Activity activity) {
+  WriteCoalescer(Activity activity) {
     this.activity = activity;
     timer.setKeepAliveTime(1, TimeUnit.MINUTES);
     timer.allowCoreThreadTimeOut(true);

@@ -22,7 +22,7 @@ import org.cryptomator.cryptolib.api.FileHeader;
 import org.jspecify.annotations.Nullable;
 
 /** Reads a kept version: all of it, exactly as it was, or else it fails. */
-final class Rebuilder {
+final class VersionReader {
   /** Takes plain bytes, in order. They count only if {@link #read} returns. */
   interface Sink {
     void write(long offset, ByteBuffer plain) throws IOException;
@@ -38,16 +38,16 @@ final class Rebuilder {
   private static final String DAMAGED = "what was kept of it is damaged or incomplete";
   private static final int RUN = 16;
 
-  private final Shelf shelf;
-  private final Present present;
+  private final HistoryStore store;
+  private final PresentTree present;
   private final List<Event> events;
   private final BatchCryptor cryptor;
   private final Geometry geometry;
   private final ByteBuffer stored;
   private final ByteBuffer plain;
 
-  Rebuilder(Storage storage, Shelf shelf, Present present, List<Event> events) {
-    this.shelf = shelf;
+  VersionReader(Storage storage, HistoryStore store, PresentTree present, List<Event> events) {
+    this.store = store;
     this.present = present;
     this.events = events;
     cryptor = storage.format.cryptor();
@@ -57,14 +57,14 @@ final class Rebuilder {
   }
 
   /** Whether the quota or a purge has dropped it. */
-  static boolean isDropped(Shelf shelf, Kept version) throws IOException {
+  static boolean isDropped(HistoryStore store, Kept version) throws IOException {
     return version.form() != Form.NONE
-        && shelf.place(Shelf.VERSIONS, version.file()).statIfExists() == null;
+        && store.place(HistoryStore.VERSIONS, version.file()).statIfExists() == null;
   }
 
   /** Why it cannot be read, as far as that shows without reading it. */
-  static @Nullable String problem(Shelf shelf, Kept version) throws IOException {
-    Stat stat = shelf.place(Shelf.VERSIONS, version.file()).statIfExists();
+  static @Nullable String problem(HistoryStore store, Kept version) throws IOException {
+    Stat stat = store.place(HistoryStore.VERSIONS, version.file()).statIfExists();
     if (version.wasNotFetched()) {
       return "the vault is on a remote store, and keeping it would have meant downloading it";
     } else if (version.form() == Form.NONE) {
@@ -84,15 +84,15 @@ final class Rebuilder {
    */
   private static boolean wasWrittenSince(Kept version, Stat stat) {
     return !stat.modified().equals(version.modified())
-        && version.base().endsWith(Shelf.name(stat.inode()));
+        && version.base().endsWith(HistoryStore.name(stat.inode()));
   }
 
   void read(Kept version, Sink sink) throws IOException {
-    String problem = problem(shelf, version);
+    String problem = problem(store, version);
     if (problem != null) {
       throw new Refusal(problem);
     }
-    Place own = shelf.place(Shelf.VERSIONS, version.file());
+    Place own = store.place(HistoryStore.VERSIONS, version.file());
     String gone = BASE_GONE;
     if (version.form() != Form.BLOCKS) {
       read(version, Map.of(), own, DAMAGED, sink);
@@ -107,12 +107,12 @@ final class Rebuilder {
       } else if (event instanceof Kept later
           && later.wasNotFetched()
           && later.at().key().equals(spot.key())
-          && shelf.place(Shelf.BASES, version.base()).statIfExists() == null) {
+          && store.place(HistoryStore.BASES, version.base()).statIfExists() == null) {
         gone = BASE_NOT_FETCHED;
       } else if (event instanceof Kept later
           && later.base().equals(version.base())
-          && problem(shelf, later) == null) {
-        Place place = shelf.place(Shelf.VERSIONS, later.file());
+          && problem(store, later) == null) {
+        Place place = store.place(HistoryStore.VERSIONS, later.file());
         if (later.form() != Form.BLOCKS) {
           read(version, blocks, place, gone, sink);
           return;
@@ -120,7 +120,7 @@ final class Rebuilder {
         Delta.index(geometry, place).forEach(blocks::putIfAbsent);
       }
     }
-    Place base = shelf.place(Shelf.BASES, version.base());
+    Place base = store.place(HistoryStore.BASES, version.base());
     if (base.statIfExists() == null) {
       Entry entry = present.entry(spot);
       base = entry == null || entry.kind() != Kind.FILE ? own : entry.payload();
@@ -136,8 +136,8 @@ final class Rebuilder {
       throw new Refusal("it was already damaged when it was kept");
     }
     Hasher digest = Delta.newDigest();
-    try (Descriptor own = Shelf.open(shelf.place(Shelf.VERSIONS, version.file()));
-        Descriptor rest = Shelf.open(base)) {
+    try (Descriptor own = HistoryStore.open(store.place(HistoryStore.VERSIONS, version.file()));
+        Descriptor rest = HistoryStore.open(base)) {
       own.read(stored.clear().limit(geometry.header), 0);
       FileKind kind = version.kind() == Kind.LINK ? FileKind.LINK_TARGET : FileKind.CONTENTS;
       FileHeader header = cryptor.readHeader(stored.flip(), kind);
@@ -169,7 +169,7 @@ final class Rebuilder {
       rest.read(stored, geometry.offsetOfBlock(index));
       return;
     }
-    try (Descriptor file = Shelf.open(saved.file())) {
+    try (Descriptor file = HistoryStore.open(saved.file())) {
       file.read(stored, saved.offset());
     }
   }

@@ -13,36 +13,36 @@ import java.util.List;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Decides whether a program may have what is stored, and raises the alarm if not. */
-final class Gate {
+/** Decides whether a program may have what is stored, and raises an alert if not. */
+final class ReadPolicy {
   private static final int FEW_BLOCKS = 64;
 
   private final Geometry geometry;
   private final Journal journal;
   private final Comparison comparison;
-  private final Alarms alarms;
+  private final AlertReporter reporter;
 
-  Gate(Geometry geometry, Journal journal, Comparison comparison, Alarms alarms) {
+  ReadPolicy(Geometry geometry, Journal journal, Comparison comparison, AlertReporter reporter) {
     this.geometry = geometry;
     this.journal = journal;
     this.comparison = comparison;
-    this.alarms = alarms;
+    this.reporter = reporter;
   }
 
   void poll(boolean now) {
     if (journal.catchUp(now)) {
-      alarms.announceJournal();
+      reporter.announceJournal();
     }
   }
 
   /** The one record that what has been loaded fits, if reads can be left to check the rest. */
-  @Nullable Version likeliest(Key key, Trace trace, Entry entry) {
+  @Nullable Version likeliest(Key key, ExpectedBlocks expected, Entry entry) {
     List<Head> heads = journal.heads(key);
     Head only = heads.size() == 1 && !entry.isMarked() ? heads.getFirst() : null;
     return only != null
             && only.confirmed()
             && only.version() instanceof Version version
-            && trace.endsLike(version)
+            && expected.endsLike(version)
             && !isWorthAScan(version)
         ? version
         : null;
@@ -59,16 +59,16 @@ final class Gate {
 
   void missed(Directory directory, Set<String> names) throws IOException {
     poll(true);
-    comparison.examine(directory, names::contains).forEach(alarms::raise);
+    comparison.examine(directory, names::contains).forEach(reporter::raise);
   }
 
-  Version scanAndJudge(Entry entry, Key key, Trace trace) throws IOException {
-    Version found = Trace.scan(geometry, trace.backing, FileKind.CONTENTS, "");
-    if (found == null || !trace.endsLike(found)) {
+  Version scanAndJudge(Entry entry, Key key, ExpectedBlocks expected) throws IOException {
+    Version found = ExpectedBlocks.scan(geometry, expected.backing, FileKind.CONTENTS, "");
+    if (found == null || !expected.endsLike(found)) {
       throw new PosixException(Errno.ESTALE); // It is being overwritten.
     }
     admit(entry, key, found);
-    trace.complete = true;
+    expected.complete = true;
     return found;
   }
 
@@ -82,14 +82,14 @@ final class Gate {
     if (difference == null || comparison.isCopy(entry)) {
       return;
     }
-    alarms.raise(difference);
+    reporter.raise(difference);
     if (difference.kind().blocksReading()
         || (found != null && journal.judge(key, found) == Verdict.MIXED)) {
-      throw alarms.refusal(difference);
+      throw reporter.refusal(difference);
     }
   }
 
-  /** The same for an open file that has lost its name. The entry is not at fault, so no alarm. */
+  /** The same for an open file that has lost its name. The entry is not at fault, so no alert. */
   void admitFormer(Key key, @Nullable Version found) throws PosixException {
     Verdict verdict = found == null ? Verdict.STALE : journal.judge(key, found);
     if (verdict == Verdict.STALE || verdict == Verdict.MIXED) {

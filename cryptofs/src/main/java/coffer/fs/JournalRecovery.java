@@ -20,19 +20,19 @@ import java.util.Set;
  * Records what a crash kept from being recorded. It takes for this device's work only what lies in
  * the time when this device was writing, and never a version that is known to be stale.
  */
-final class Reconciler {
+final class JournalRecovery {
   private final View view;
   private final Journal journal;
   private final Comparison comparison;
   private final Crash crash;
   private final StoredTimes times;
 
-  Reconciler(View view, Freshness freshness, Crash crash) {
+  JournalRecovery(View view, JournalObserver observer, Crash crash) {
     this.view = view;
-    this.journal = freshness.journal;
-    this.comparison = freshness.comparison;
+    this.journal = observer.journal;
+    this.comparison = observer.comparison;
     this.crash = crash;
-    this.times = freshness.times;
+    this.times = observer.times;
   }
 
   void reconcile() throws IOException {

@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * Which entry each directory shows under. There is never more than one, or deleting what looks like
  * a spare copy would empty both. A {@link Survey} decides; until one has, the first that is met.
  */
-final class Outline implements AutoCloseable {
+final class DirectoryLinks implements AutoCloseable {
   /** The entry that counts for a directory: the id of its holder, and its payload's path. */
   private record Link(String holder, String path) {
     Link(Entry entry) {
@@ -34,7 +34,7 @@ final class Outline implements AutoCloseable {
   private final Directories directories;
   private final Listings listings;
   private final Conflicts conflicts;
-  private final Surveyor surveyor = new Surveyor(this::survey);
+  private final SurveyScheduler surveys = new SurveyScheduler(this::survey);
 
   // All guarded by this object's monitor, under which nothing else is locked or waited for.
   private final Map<String, Link> links = new HashMap<>(); // By directory id.
@@ -45,7 +45,7 @@ final class Outline implements AutoCloseable {
   private boolean hasStrays;
   private Set<String> newStrays = Set.of();
 
-  Outline(Storage storage, Directories directories, Listings listings, Conflicts conflicts) {
+  DirectoryLinks(Storage storage, Directories directories, Listings listings, Conflicts conflicts) {
     this.storage = storage;
     this.directories = directories;
     this.listings = listings;
@@ -57,7 +57,7 @@ final class Outline implements AutoCloseable {
     if (entry.kind() != Kind.DIRECTORY) {
       return true;
     }
-    surveyor.catchUp();
+    surveys.catchUp();
     try {
       return (isLink(entry) || counts(entry, directories.of(entry))) && !opensLoop(entry);
     } catch (IOException _) {
@@ -72,8 +72,8 @@ final class Outline implements AutoCloseable {
       return true;
     }
     if (!isDuplicate(entry) || !isReachable(directory.id())) {
-      surveyor.want();
-      surveyor.catchUp();
+      surveys.want();
+      surveys.catchUp();
       link = link(directory.id());
     }
     if (link == null || link.is(entry) || !isReachable(directory.id())) {
@@ -103,15 +103,15 @@ final class Outline implements AutoCloseable {
     Set<String> missing;
     synchronized (this) {
       missing = new HashSet<>(ids.row(directory.id()).keySet());
-      if (directory.isRoot() && (hasStrays || links.size() < Surveyor.SMALL)) {
-        surveyor.want();
+      if (directory.isRoot() && (hasStrays || links.size() < SurveyScheduler.SMALL)) {
+        surveys.want();
       }
     }
     listing.forEach(listed -> missing.remove(listed.entry().payload().path()));
     if (!missing.isEmpty()) {
-      surveyor.want();
+      surveys.want();
     }
-    surveyor.catchUp();
+    surveys.catchUp();
   }
 
   /** The entries that show in the root instead of the directory that holds them. */
@@ -162,16 +162,16 @@ final class Outline implements AutoCloseable {
   }
 
   void startSurvey() {
-    surveyor.force();
+    surveys.force();
   }
 
   void awaitSurvey() {
-    Uninterruptibles.awaitUninterruptibly(surveyor.force());
+    Uninterruptibles.awaitUninterruptibly(surveys.force());
   }
 
   @Override
   public void close() {
-    surveyor.close();
+    surveys.close();
   }
 
   /** Whether the links from the root down to a directory are all still there. */
@@ -254,7 +254,7 @@ final class Outline implements AutoCloseable {
     Map<String, Link> kept = new HashMap<>(links);
     kept.keySet().retainAll(changed);
     if (result.duplicates.removeIf(edge -> changed.contains(edge.to().id()))) {
-      surveyor.want();
+      surveys.want();
     }
     result.loops.removeIf(edge -> changed.contains(edge.to().id()));
     result.links.keySet().removeAll(changed);

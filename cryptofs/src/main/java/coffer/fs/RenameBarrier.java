@@ -12,7 +12,7 @@ import java.util.Set;
  * the disk before they do, and a power cut would then leave a durable file with no path to it.
  * Callers hold the namespace's lock exclusively.
  */
-final class Footing {
+final class RenameBarrier {
   private static final int REMEMBERED = 1 << 16;
   private static final int OWNER_ALL = 0700;
 
@@ -21,7 +21,7 @@ final class Footing {
   // Directories with a durable path. They stay so, since every later move of them comes here too.
   private final Set<String> secured = new HashSet<>();
 
-  Footing(Storage storage, Entries entries) {
+  RenameBarrier(Storage storage, Entries entries) {
     this.storage = storage;
     this.entries = entries;
   }

@@ -21,21 +21,21 @@ import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Turns what the file system does into records of the journal, and its reads into checks. */
-final class Freshness implements Witness, Trace.Owner, UndoLog.Follower {
+final class JournalObserver implements TreeObserver, ExpectedBlocks.Owner, UndoLog.Follower {
   final Journal journal;
   final Comparison comparison;
-  final Alarms alarms;
-  final Gate gate;
+  final AlertReporter reporter;
+  final ReadPolicy policy;
   final StoredTimes times;
 
   private final Storage storage;
   private final View view;
   private final NodeTable nodes;
-  private final Identities identities;
+  private final ReplacedVersions versions;
 
-  private final Set<Trace> dirty = ConcurrentHashMap.newKeySet();
+  private final Set<ExpectedBlocks> dirty = ConcurrentHashMap.newKeySet();
 
-  Freshness(
+  JournalObserver(
       Storage storage,
       View view,
       NodeTable nodes,
@@ -47,10 +47,10 @@ final class Freshness implements Witness, Trace.Owner, UndoLog.Follower {
     this.nodes = nodes;
     this.journal = journal;
     comparison = new Comparison(storage, view, nodes, journal);
-    alarms = new Alarms(storage, view, journal, open, report);
-    gate = new Gate(storage.geometry, journal, comparison, alarms);
-    identities = new Identities(view, nodes, journal, comparison, gate);
-    times = new StoredTimes(nodes, journal, comparison, identities);
+    reporter = new AlertReporter(storage, view, journal, open, report);
+    policy = new ReadPolicy(storage.geometry, journal, comparison, reporter);
+    versions = new ReplacedVersions(view, nodes, journal, comparison, policy);
+    times = new StoredTimes(nodes, journal, comparison, versions);
   }
 
   static Key keyOf(Directory directory, Name name) {
@@ -64,62 +64,63 @@ final class Freshness implements Witness, Trace.Owner, UndoLog.Follower {
   // Reading.
 
   @Override
-  public Trace trace(Descriptor backing) {
-    return new Trace(storage.geometry, backing);
+  public ExpectedBlocks verifier(Descriptor backing) {
+    return new ExpectedBlocks(storage.geometry, backing);
   }
 
   @Override
   public void opened(Entry entry, ContentFile contents, boolean toEmpty) throws IOException {
-    Trace trace = contents.trace;
+    ExpectedBlocks expected = contents.verifier;
     Key key = keyOf(entry);
-    if (trace == null || key == null || trace.key() != null) {
+    if (expected == null || key == null || expected.key() != null) {
       return;
     }
-    gate.poll(false);
-    Version from = toEmpty ? identities.identify(entry) : gate.likeliest(key, trace, entry);
-    synchronized (trace) {
+    policy.poll(false);
+    Version from = toEmpty ? versions.identify(entry) : policy.likeliest(key, expected, entry);
+    synchronized (expected) {
       if (from == null && !toEmpty) {
-        from = gate.scanAndJudge(entry, key, trace);
+        from = policy.scanAndJudge(entry, key, expected);
       }
       if (from != null && !toEmpty) {
-        trace.expect(from);
+        expected.expect(from);
       }
-      trace.opened = journal.isAlone() ? null : trace.backing.place().stat();
-      attach(trace, entry, from);
+      expected.opened = journal.isAlone() ? null : expected.backing.place().stat();
+      attach(expected, entry, from);
     }
   }
 
   @Override
-  public void mismatched(Trace trace) throws IOException {
-    synchronized (trace) {
-      Entry entry = trace.entry;
-      Key key = trace.key();
+  public void mismatched(ExpectedBlocks expected) throws IOException {
+    synchronized (expected) {
+      Entry entry = expected.entry;
+      Key key = expected.key();
       if (entry == null || key == null) {
         throw new PosixException(Errno.ESTALE);
       }
-      Stat now = trace.backing.place().stat();
+      Stat now = expected.backing.place().stat();
       // Not by the change time, which also moves when sync renames another file over this one.
       boolean untouched =
-          !trace.complete
-              && trace.opened instanceof Stat then
+          !expected.complete
+              && expected.opened instanceof Stat then
               && then.size() == now.size()
               && then.modified().equals(now.modified());
-      if (trace.dirty) {
-        record(trace);
+      if (expected.dirty) {
+        record(expected);
       }
-      Version found = Trace.scan(storage.geometry, trace.backing, FileKind.CONTENTS, "");
+      Version found =
+          ExpectedBlocks.scan(storage.geometry, expected.backing, FileKind.CONTENTS, "");
       if (entry.payload().statIfExists() instanceof Stat named && named.inode() == now.inode()) {
-        gate.admit(entry, key, found);
+        policy.admit(entry, key, found);
       } else {
-        gate.admitFormer(key, found);
+        policy.admitFormer(key, found);
       }
-      if (!untouched || found == null || !trace.endsLike(found)) {
+      if (!untouched || found == null || !expected.endsLike(found)) {
         // Another version has been written over the one that is open.
         throw new PosixException(Errno.ESTALE);
       }
-      trace.expect(found);
-      trace.from = found;
-      trace.complete = true;
+      expected.expect(found);
+      expected.from = found;
+      expected.complete = true;
     }
   }
 
@@ -128,8 +129,8 @@ final class Freshness implements Witness, Trace.Owner, UndoLog.Follower {
     Key key = keyOf(entry);
     Version found = key == null ? null : comparison.scan(entry);
     if (key != null && found != null) {
-      gate.poll(false);
-      gate.admit(entry, key, found);
+      policy.poll(false);
+      policy.admit(entry, key, found);
     }
   }
 
@@ -137,19 +138,19 @@ final class Freshness implements Witness, Trace.Owner, UndoLog.Follower {
   public void absent(Directory directory, String name) throws IOException {
     Key key = keyOf(directory, view.names.encrypt(directory, name));
     if (!journal.heads(key).isEmpty()) {
-      gate.missed(directory, Set.of(key.name()));
+      policy.missed(directory, Set.of(key.name()));
     }
   }
 
   @Override
   public void listed(Directory directory, List<Listed> shown) throws IOException {
-    gate.poll(false);
+    policy.poll(false);
     Set<String> missing = new HashSet<>(journal.entries(directory.id()).keySet());
     for (Listed listed : shown) {
       missing.remove(keyOf(directory, listed.entry().name()).name());
     }
     if (!missing.isEmpty()) {
-      gate.missed(directory, missing);
+      policy.missed(directory, missing);
     }
   }
 
@@ -164,7 +165,7 @@ final class Freshness implements Witness, Trace.Owner, UndoLog.Follower {
   public void failed(Entry entry) throws IOException {
     Key key = keyOf(entry);
     if (key != null && !entry.isMarked() && !journal.heads(key).isEmpty()) {
-      gate.missed(entry.directory(), Set.of(key.name()));
+      policy.missed(entry.directory(), Set.of(key.name()));
     }
   }
 
@@ -172,40 +173,40 @@ final class Freshness implements Witness, Trace.Owner, UndoLog.Follower {
 
   @Override
   public void beforeWrite(ContentFile contents, boolean keepsAny) throws IOException {
-    Trace trace = contents.trace;
-    if (trace == null || trace.written) {
+    ExpectedBlocks expected = contents.verifier;
+    if (expected == null || expected.written) {
       return;
     }
-    synchronized (trace) {
+    synchronized (expected) {
       // The record is about to name every block, and another device may have changed any.
-      if (!trace.complete
+      if (!expected.complete
           && keepsAny
           && !journal.isAlone()
-          && trace.entry instanceof Entry entry
-          && trace.key() instanceof Key key) {
-        trace.from = gate.scanAndJudge(entry, key, trace);
-        trace.expect(trace.from);
+          && expected.entry instanceof Entry entry
+          && expected.key() instanceof Key key) {
+        expected.from = policy.scanAndJudge(entry, key, expected);
+        expected.expect(expected.from);
       }
-      trace.written = true;
+      expected.written = true;
     }
   }
 
   @Override
-  public void changed(Trace trace) {
-    dirty.add(trace);
+  public void changed(ExpectedBlocks expected) {
+    dirty.add(expected);
   }
 
   @Override
   public void closed(ContentFile contents) {
-    if (contents.trace != null) {
-      record(contents.trace);
+    if (contents.verifier != null) {
+      record(contents.verifier);
     }
   }
 
   @Override
   public void rewritten(ContentFile contents, ContentFile copy, @Nullable Entry entry) {
-    Trace old = contents.trace;
-    Trace next = copy.trace;
+    ExpectedBlocks old = contents.verifier;
+    ExpectedBlocks next = copy.verifier;
     if (old == null || next == null) {
       return;
     }
@@ -229,32 +230,32 @@ final class Freshness implements Witness, Trace.Owner, UndoLog.Follower {
 
   @Override
   public void created(Entry entry, ContentFile contents) {
-    Trace trace = contents.trace;
-    if (trace != null) {
-      synchronized (trace) {
-        attach(trace, entry, identities.inTheWay(entry));
-        trace.action = Action.CREATE;
-        trace.written = true;
-        trace.markDirty();
+    ExpectedBlocks expected = contents.verifier;
+    if (expected != null) {
+      synchronized (expected) {
+        attach(expected, entry, versions.inTheWay(entry));
+        expected.action = Action.CREATE;
+        expected.written = true;
+        expected.markDirty();
       }
     }
   }
 
   @Override
   public void created(Entry entry) {
-    Version made = identities.scanIfPossible(entry);
+    Version made = versions.scanIfPossible(entry);
     if (made == null) {
       return;
     }
     Key key = keyOf(entry.directory(), entry.name());
     Key former = journal.entryOf(made.directoryId());
     if (former != null) { // A repair has found a new place for a folder that had lost its own.
-      journal.record(Action.RENAME_FROM, former, identities.expected(former), null, key);
+      journal.record(Action.RENAME_FROM, former, versions.expected(former), null, key);
     }
     journal.record(
         former == null ? Action.CREATE : Action.RENAME_TO,
         key,
-        identities.inTheWay(entry),
+        versions.inTheWay(entry),
         made,
         former);
     times.changed(entry, key, made);
@@ -273,7 +274,7 @@ final class Freshness implements Witness, Trace.Owner, UndoLog.Follower {
   @Override
   public void dated(Entry entry, Timestamp modified) {
     if (keyOf(entry) instanceof Key key) {
-      times.changed(entry, key, identities.expected(key));
+      times.changed(entry, key, versions.expected(key));
       journal.noteTime(
           key,
           modified.equals(Timestamp.NOW) ? System.currentTimeMillis() / 1000 : modified.seconds());
@@ -284,8 +285,8 @@ final class Freshness implements Witness, Trace.Owner, UndoLog.Follower {
   public void touched(Entry entry) throws IOException {
     Key key = keyOf(entry);
     if (key != null && !journal.isAlone() && !journal.isPending(key) && !isOpenToWrite(entry)) {
-      Version version = identities.identify(entry);
-      if (version != null && version.equals(identities.expected(key))) {
+      Version version = versions.identify(entry);
+      if (version != null && version.equals(versions.expected(key))) {
         ShiftedTime shift = times.shiftOf(entry);
         storage.changing(
             false,
@@ -303,10 +304,10 @@ final class Freshness implements Witness, Trace.Owner, UndoLog.Follower {
   @Override
   public Sequel removing(Entry entry) {
     Key key = keyOf(entry);
-    Trace trace = traceOf(entry);
-    Version from = identities.isSpare(entry) ? null : identities.identify(entry);
+    ExpectedBlocks expected = expectedAt(entry);
+    Version from = versions.isSpare(entry) ? null : versions.identify(entry);
     return () -> {
-      Version last = follow(trace, null, from);
+      Version last = follow(expected, null, from);
       if (key != null && last != null) {
         journal.record(Action.DELETE, key, last, null, null);
       }
@@ -316,20 +317,20 @@ final class Freshness implements Witness, Trace.Owner, UndoLog.Follower {
   @Override
   public Sequel moving(Entry from, Entry to, boolean replaces) throws IOException {
     Key target = keyOf(to);
-    Trace trace = traceOf(from);
-    Version version = identities.identify(from);
-    Key source = identities.sourceOf(from, version);
-    if (trace == null && !journal.isAlone() && source != null && !from.isMarked()) {
+    ExpectedBlocks expected = expectedAt(from);
+    Version version = versions.identify(from);
+    Key source = versions.sourceOf(from, version);
+    if (expected == null && !journal.isAlone() && source != null && !from.isMarked()) {
       // A new name must not make a stale version current.
-      gate.admit(from, source, identities.scanIfPossible(from));
+      policy.admit(from, source, versions.scanIfPossible(from));
     }
-    boolean spare = identities.isSpare(from);
+    boolean spare = versions.isSpare(from);
     ShiftedTime shift = times.shiftOf(from);
-    Trace displaced = replaces ? traceOf(to) : null;
-    Version replaced = replaces ? identities.identify(to) : identities.inTheWay(to);
+    ExpectedBlocks displaced = replaces ? expectedAt(to) : null;
+    Version replaced = replaces ? versions.identify(to) : versions.inTheWay(to);
     return () -> {
       Version old = follow(displaced, null, replaced);
-      Version moved = follow(trace, to, version);
+      Version moved = follow(expected, to, version);
       if (source != null && moved != null && !spare) {
         journal.record(Action.RENAME_FROM, source, moved, null, target);
       }
@@ -344,48 +345,51 @@ final class Freshness implements Witness, Trace.Owner, UndoLog.Follower {
     };
   }
 
-  /** Moves an open file's trace along, and returns the version that it was last recorded with. */
+  /**
+   * Moves an open file's expected blocks along, and returns the version that it was last recorded
+   * with.
+   */
   private @Nullable Version follow(
-      @Nullable Trace trace, @Nullable Entry to, @Nullable Version was) {
-    if (trace == null) {
+      @Nullable ExpectedBlocks expected, @Nullable Entry to, @Nullable Version was) {
+    if (expected == null) {
       return was;
     }
-    synchronized (trace) {
-      record(trace);
-      trace.entry = to;
-      trace.key = to == null ? null : keyOf(to);
-      return trace.from;
+    synchronized (expected) {
+      record(expected);
+      expected.entry = to;
+      expected.key = to == null ? null : keyOf(to);
+      return expected.from;
     }
   }
 
-  private @Nullable Trace traceOf(Entry entry) {
+  private @Nullable ExpectedBlocks expectedAt(Entry entry) {
     Node node = nodes.at(entry);
-    Trace trace = node == null ? null : node.trace();
-    return trace != null && trace.key() != null ? trace : null;
+    ExpectedBlocks expected = node == null ? null : node.verifier();
+    return expected != null && expected.key() != null ? expected : null;
   }
 
   private boolean isOpenToWrite(Entry entry) {
-    return traceOf(entry) instanceof Trace trace && trace.written;
+    return expectedAt(entry) instanceof ExpectedBlocks expected && expected.written;
   }
 
-  private void attach(Trace trace, Entry entry, @Nullable Version from) {
-    trace.entry = entry;
-    trace.key = keyOf(entry);
-    trace.from = from;
-    trace.owner = this;
+  private void attach(ExpectedBlocks expected, Entry entry, @Nullable Version from) {
+    expected.entry = entry;
+    expected.key = keyOf(entry);
+    expected.from = from;
+    expected.owner = this;
   }
 
-  private void record(Trace trace) {
-    synchronized (trace) {
-      if (trace.dirty) {
-        trace.dirty = false;
-        dirty.remove(trace);
-        if (trace.key() instanceof Key key) {
-          Version version = trace.version();
-          journal.record(trace.action, key, trace.from, version, null);
-          times.changed(Objects.requireNonNull(trace.entry), key, version);
-          trace.from = version;
-          trace.action = Action.WRITE;
+  private void record(ExpectedBlocks expected) {
+    synchronized (expected) {
+      if (expected.dirty) {
+        expected.dirty = false;
+        dirty.remove(expected);
+        if (expected.key() instanceof Key key) {
+          Version version = expected.version();
+          journal.record(expected.action, key, expected.from, version, null);
+          times.changed(Objects.requireNonNull(expected.entry), key, version);
+          expected.from = version;
+          expected.action = Action.WRITE;
         }
       }
     }
@@ -394,7 +398,7 @@ final class Freshness implements Witness, Trace.Owner, UndoLog.Follower {
   @Override
   public Operation<?> cut() {
     dirty.forEach(this::record);
-    gate.poll(true);
+    policy.poll(true);
     List<StoredTimes.Plan> shifts = times.plan();
     Journal.Group group = journal.cut();
     return () -> {

@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Its monitor guards its fields against {@link #synced}; all else needs the file's lock too.
  */
-final class Guard {
+final class UndoWriter {
   /** Work on the backing file. */
   interface Step {
     void run() throws IOException;
@@ -53,7 +53,7 @@ final class Guard {
   private boolean unsettled;
 
   /** Without a log it guards nothing, as suits a file that is written once and in one piece. */
-  Guard(@Nullable UndoLog log, Storage storage, Descriptor backing) {
+  UndoWriter(@Nullable UndoLog log, Storage storage, Descriptor backing) {
     this.storage = storage;
     this.log = log;
     this.geometry = storage.geometry;

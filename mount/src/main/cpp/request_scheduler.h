@@ -15,10 +15,10 @@
 
 namespace coffer::fuse {
 
-class Turns {
+class RequestScheduler {
  public:
   // Makes the session's descriptor non-blocking.
-  explicit Turns(fuse_session* session);
+  explicit RequestScheduler(fuse_session* session);
 
   // Waits for the worker's turn, and then until it has a request or the mount is gone.
   void receive(Worker& worker);

@@ -8,14 +8,14 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** What the history has to know of the file system that holds the vault's folder. */
-final class Store {
+final class BackingStore {
   private static final Set<String> NETWORK_TYPES =
       Set.of("nfs", "nfs4", "cifs", "smb3", "9p", "ceph", "afs", "lustre");
 
   private final Descriptor vault;
   private volatile @Nullable Boolean remote;
 
-  Store(Descriptor vault) {
+  BackingStore(Descriptor vault) {
     this.vault = vault;
   }
 

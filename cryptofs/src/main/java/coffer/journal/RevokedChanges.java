@@ -16,7 +16,7 @@ import java.util.Set;
  * The changes that revoked devices have signed, and that their revocations did not pin. They count
  * for nothing, and only say whose work a difference is. The {@link Journal}'s monitor guards it.
  */
-final class Claims {
+final class RevokedChanges {
   // Whoever has a revoked device can sign any amount.
   private static final long MOST_BYTES = 32 << 20;
 
@@ -35,7 +35,7 @@ final class Claims {
   // read.
   private final Map<Reader.Present, Long> tried = new HashMap<>();
 
-  Claims(Segments segments, BatchCryptor cryptor) {
+  RevokedChanges(Segments segments, BatchCryptor cryptor) {
     this.segments = segments;
     this.cryptor = cryptor;
   }

@@ -13,7 +13,7 @@ import java.util.function.Consumer;
  * a reason, so an idle vault costs nothing. A small vault's is waited for; a large or slow one's
  * goes on in the background.
  */
-final class Surveyor implements AutoCloseable {
+final class SurveyScheduler implements AutoCloseable {
   /** The most folders that a request waits for. */
   static final int SMALL = 256;
 
@@ -33,7 +33,7 @@ final class Surveyor implements AutoCloseable {
   private volatile boolean closed;
 
   /** The survey asks its argument, before each folder, whether to go on. */
-  Surveyor(Consumer<BooleanSupplier> survey) {
+  SurveyScheduler(Consumer<BooleanSupplier> survey) {
     this.survey = survey;
   }
 

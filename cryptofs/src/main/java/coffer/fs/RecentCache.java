@@ -8,14 +8,14 @@ import org.jspecify.annotations.Nullable;
  * Remembers recent results that cannot go stale, in two generations. Guava's cache takes a lock and
  * reorders a queue on each use, which a lookup would do several times.
  */
-final class Memo<K, V> {
+final class RecentCache<K, V> {
   private final int generation;
   // Threads that race to start a generation only make it forget early.
   private volatile Map<K, V> young = new ConcurrentHashMap<>();
   private volatile Map<K, V> old = Map.of();
 
   /** It holds at least this many, and at most twice as many. */
-  Memo(int generation) {
+  RecentCache(int generation) {
     this.generation = generation;
   }
 
