@@ -19,15 +19,9 @@ public record Alert(
     String problem,
     String advice,
     @Nullable String revokedDevice) {
-  static final String EXPECTED = "; expected ";
 
   public Alert(Kind kind, String path, String storedPath, String problem, String advice) {
     this(kind, path, storedPath, problem, advice, null);
-  }
-
-  /** The end of the problem, which says what should be there; or nothing. */
-  String expected() {
-    return problem.contains(EXPECTED) ? problem.substring(problem.indexOf(EXPECTED)) : "";
   }
 
   /** What kind of difference. */
@@ -68,10 +62,6 @@ public record Alert(
     /** Whether sync is expected to end it. */
     public boolean isDelay() {
       return this == UNCONFIRMED || this == PENDING;
-    }
-
-    boolean blocksReading() {
-      return this == STALE || this == REPLACED || this == UNEXPECTED;
     }
 
     @Override

@@ -29,6 +29,7 @@ final class AlertReporter {
   /** How long sync may take before a delay is worth a warning. */
   static final Duration PATIENCE = Duration.ofMinutes(15);
 
+  private static final String EXPECTED = "; expected ";
   private static final String ACCEPT = "If it was you who restored it, run `coffer accept`.";
   private static final String RESTORE =
       "Get it back with `coffer restore`, or from your provider's version history. " + ACCEPT;
@@ -92,15 +93,15 @@ final class AlertReporter {
   /** A device that only reads knows it by stale files together with a journal that is behind. */
   boolean isRollback(List<Difference> differences) {
     return journal.hasLostSegments()
-        || (differences.stream().anyMatch(d -> d.kind().blocksReading()) && journal.isBehind());
+        || (differences.stream().anyMatch(d -> d.blocksReading()) && journal.isBehind());
   }
 
   boolean isDue(Difference difference) {
     Kind kind = difference.kind();
     if (storage.membership.isRevoked()) { // It cannot read the records that would explain the rest.
-      return kind.blocksReading();
+      return difference.blocksReading();
     }
-    return kind.blocksReading()
+    return difference.blocksReading()
         || difference.revokedAuthor() != null
         || (kind == Kind.OVERWRITTEN && difference.unmatched().stream().anyMatch(Head::confirmed))
         || kind == Kind.MISPLACED
@@ -190,12 +191,18 @@ final class AlertReporter {
           case LINK_TARGET -> "the link";
           default -> "the " + version.size() + " bytes";
         };
-    return Alert.EXPECTED
+    return EXPECTED
         + "%s that %s wrote at %s"
             .formatted(
                 what,
                 journal.author(head.change().dot()).map(Member::label).orElse("a device"),
                 Instant.ofEpochMilli(head.change().time()).truncatedTo(ChronoUnit.SECONDS));
+  }
+
+  /** The end of an alert's problem, which says what should be there; or nothing. */
+  static String expectedIn(Alert alert) {
+    String problem = alert.problem();
+    return problem.contains(EXPECTED) ? problem.substring(problem.indexOf(EXPECTED)) : "";
   }
 
   static Alert rolledBack() {

@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 /** Direct buffers for each thread, each large enough for any one request. */
 final class Buffers {
   /** The most bytes that one read or one backing write carries. */
-  static final int MAX_REQUEST = 1 << 20;
+  static final int MAX_REQUEST = FileHandle.MAX_READ;
 
   // A block at either edge, the empty last block, and each block's nonce and tag.
   private static final int CAPACITY = MAX_REQUEST + (128 << 10);

@@ -1,7 +1,6 @@
 package coffer.fs;
 
 import coffer.fs.Entries.Existing;
-import coffer.fs.Event.Spot;
 import coffer.fs.History.Cause;
 import coffer.fs.Survey.Edge;
 import coffer.posix.Errno;
@@ -17,14 +16,14 @@ import java.util.List;
 final class Changes {
   private final View view;
   private final Entries entries;
-  private final NodeTable nodes;
+  private final FileTree tree;
   private final RenameBarrier barrier;
 
-  Changes(View view, NodeTable nodes) {
-    this.view = view;
+  Changes(FileTree tree) {
+    this.view = tree.view;
     this.entries = view.entries;
-    this.nodes = nodes;
-    this.barrier = new RenameBarrier(nodes.storage, entries);
+    this.tree = tree;
+    this.barrier = new RenameBarrier(tree.storage, entries);
   }
 
   void remove(Existing found, Directory shownIn, String name, boolean asDirectory)
@@ -34,26 +33,26 @@ final class Changes {
     displace(
         entry,
         () -> {
-          nodes.recorder.leaving(entry, Recorder.spot(entry, shownIn, name), Cause.DELETED);
-          entries.remove(entry);
+          tree.versions.leaving(entry, Spot.of(entry, shownIn, name), Cause.DELETED);
+          tree.entries.remove(entry);
           view.links.removed(entry);
           return entry;
         });
   }
 
   /** Moves an entry to a name that shows nothing. Returns where it is now. */
-  Entry move(Existing source, Directory shownIn, String name, Node newParent, String newName)
+  Entry move(Existing source, Directory shownIn, String name, Inode newParent, String newName)
       throws IOException {
     Directory directory = newParent.directory();
-    Name stored = view.names.forNewEntry(directory, newName);
+    EntryName stored = view.names.forNewEntry(directory, newName);
     Entry from = detach(source.entry(), shownIn, name);
     evict(directory, newName);
     if (Entries.at(from) == null) { // It is the copy that had lost this name, and was just adopted.
       from = view.require(shownIn, name).entry();
     }
     Entry moved = move(from, newParent, new Entry(directory, stored, from.kind()));
-    nodes.recorder.moved(
-        Recorder.spot(from, shownIn, name), new Spot(directory.id(), stored.plain()), moved);
+    tree.versions.moved(
+        Spot.of(from, shownIn, name), new Spot(directory.id(), stored.plain()), moved);
     return moved;
   }
 
@@ -61,7 +60,7 @@ final class Changes {
       Existing source,
       Directory shownIn,
       String name,
-      Node newParent,
+      Inode newParent,
       String newName,
       Existing target)
       throws IOException {
@@ -82,25 +81,26 @@ final class Changes {
     }
     // Found again, since it may be one of the copies that were just adopted.
     Entry from = detach(view.require(shownIn, name).entry(), shownIn, name);
-    if (nodes.at(from) instanceof Node node && node.mayLag) {
+    if (tree.nodes.at(from) instanceof Inode node && node.mayLag) {
       var _ = node.backingStat(); // Waits for a write that has been accepted.
     }
     barrier.secureReplacement(from, newParent, replaced);
-    Spot to = Recorder.spot(replaced, directory, newName);
+    Spot to = Spot.of(replaced, directory, newName);
     Operation<Entry> step =
         () -> {
-          nodes.recorder.leaving(replaced, to, Cause.REPLACED);
+          tree.versions.leaving(replaced, to, Cause.REPLACED);
           try {
-            return entries.moveOver(from, replaced);
+            return tree.entries.moveOver(from, replaced);
           } catch (IOException e) {
-            if (Entries.at(from) == null && nodes.storage.undo instanceof UndoLog log) {
-              log.keepAll(); // It stopped between two steps, which the next mount has to record.
+            if (Entries.at(from) == null) {
+              // It stopped between two steps, which the next mount has to record.
+              tree.storage.crashSafety.keepAll();
             }
             throw e;
           }
         };
     Entry moved = follow(from, newParent, () -> displace(replaced, step));
-    nodes.recorder.moved(Recorder.spot(from, shownIn, name), to, moved);
+    tree.versions.moved(Spot.of(from, shownIn, name), to, moved);
   }
 
   /** Frees a name that is held by an entry which does not show there. */
@@ -115,7 +115,7 @@ final class Changes {
     } else if (hidden != null && !view.links.shows(hidden.entry())) {
       // Moved aside and not deleted: another device may be deleting the entry that shows here.
       boolean loop = view.links.opensLoop(hidden.entry());
-      view.links.shows(adopt(hidden.entry(), loop ? nodes.root.directory() : directory));
+      view.links.shows(adopt(hidden.entry(), loop ? tree.root.directory() : directory));
     }
   }
 
@@ -126,7 +126,7 @@ final class Changes {
       // Moving any directory out of a loop would take the others out of the root.
       for (Entry loop : view.links.loops()) {
         if (Entries.at(loop) != null) {
-          Entry adopted = adopt(loop, nodes.root.directory());
+          Entry adopted = adopt(loop, tree.root.directory());
           entry = loop.payload().equals(found.payload()) ? adopted : entry;
         }
       }
@@ -166,17 +166,17 @@ final class Changes {
     String name = view.listings.asCopy(copy, shownIn).name().plain();
     Entry to = new Entry(shownIn, view.names.forNewEntry(shownIn, name), copy.kind());
     adoptAll(view.listings.behind(copy));
-    Node node = nodes.at(copy);
-    return move(copy, node == null || shownIn.isRoot() ? nodes.root : node.parent(), to);
+    Inode node = tree.nodes.at(copy);
+    return move(copy, node == null || shownIn.isRoot() ? tree.root : node.parent(), to);
   }
 
   /** Takes away an entry that does not show where it is. Its directory shows elsewhere. */
   private void dismiss(Entry hidden) throws IOException {
     if (view.links.opensLoop(hidden)) {
-      adopt(hidden, nodes.root.directory());
+      adopt(hidden, tree.root.directory());
     } else {
       adoptAll(view.listings.behind(hidden));
-      entries.remove(hidden);
+      tree.entries.remove(hidden);
       view.links.removed(hidden);
     }
   }
@@ -191,27 +191,27 @@ final class Changes {
     }
   }
 
-  private Entry move(Entry from, Node newParent, Entry to) throws IOException {
+  private Entry move(Entry from, Inode newParent, Entry to) throws IOException {
     barrier.secure(from, newParent, to);
     return follow(
         from,
         newParent,
         () -> {
-          entries.move(from, to);
+          tree.entries.move(from, to);
           return to;
         });
   }
 
   /** Runs a step that moves an entry, and takes its node along. */
-  private Entry follow(Entry from, Node newParent, Operation<Entry> step) throws IOException {
-    Node node = nodes.at(from);
+  private Entry follow(Entry from, Inode newParent, Operation<Entry> step) throws IOException {
+    Inode node = tree.nodes.at(from);
     Entry moved;
     if (node == null) {
       moved = step.run();
     } else {
       synchronized (node) {
         moved = step.run();
-        nodes.place(node, newParent, moved);
+        tree.nodes.place(node, newParent, moved);
         node.markRenamed();
       }
     }
@@ -227,9 +227,9 @@ final class Changes {
     if (directory != null) {
       requireEmpty(directory);
     }
-    Node node = nodes.at(entry);
+    Inode node = tree.nodes.at(entry);
     Entry result = node == null ? step.run() : node.remove(step);
-    if (node != null && !nodes.unfile(node)) {
+    if (node != null && !tree.nodes.unfile(node)) {
       node.forgotten(); // It was forgotten meanwhile, so nobody else would let go of its inode.
     }
     if (directory != null) {

@@ -53,16 +53,10 @@ final class Comparison {
     if (!entry.name().isLost()) {
       return JournalObserver.keyOf(entry.directory(), entry.name());
     }
-    return recordedKey(entry.directory(), entry.name().stored);
-  }
-
-  /** The entry whose long name has this hash, which outlasts another device's deletion of it. */
-  @Nullable Key recordedKey(Directory directory, String stored) {
-    return journal.entries(directory.id()).keySet().stream()
-        .filter(name -> view.names.storedFor(name).equals(stored))
-        .findAny()
-        .map(name -> new Key(directory.id(), name))
-        .orElse(null);
+    // The hash of a long name outlasts another device's deletion of that name.
+    String id = entry.directory().id();
+    String name = view.names.among(journal.entries(id).keySet(), entry.name().stored);
+    return name == null ? null : new Key(id, name);
   }
 
   /** Null if it is gone, or cannot be a whole file. */
@@ -223,7 +217,7 @@ final class Comparison {
 
   /** Nothing that is refused or damaged is put down to a revoked device: that could be a thief. */
   private Difference explain(Difference d) {
-    if (journal.isAlone() || d.kind().blocksReading() || d.kind() == Kind.DAMAGED) {
+    if (journal.isAlone() || d.blocksReading() || d.kind() == Kind.DAMAGED) {
       return d;
     }
     Optional<Member> author =
@@ -277,8 +271,7 @@ final class Comparison {
   }
 
   boolean isBeingWritten(Entry entry) {
-    Node node = nodes.at(entry);
-    ExpectedBlocks expected = node == null ? null : node.verifier();
+    ExpectedBlocks expected = ExpectedBlocks.of(nodes.at(entry));
     return expected != null && expected.written;
   }
 

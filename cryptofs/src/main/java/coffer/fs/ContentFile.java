@@ -34,16 +34,16 @@ final class ContentFile {
   private final Descriptor backing;
   private final Supplier<String> storedPath;
 
-  final UndoWriter guard;
+  final WriteGuard guard;
 
   /** Null without a journal. */
-  final @Nullable ExpectedBlocks verifier;
+  final @Nullable BlockVerifier verifier;
 
   /** Told of every block that is read or stored. */
   SeenBlocks seen;
 
   /** The version before, if it still needs the blocks that are overwritten. */
-  @Nullable Edit edit;
+  @Nullable OldBlockSink edit;
 
   private @Nullable FileHeader header;
   private volatile long size;
@@ -57,8 +57,8 @@ final class ContentFile {
       Geometry geometry,
       FileKind kind,
       Descriptor backing,
-      UndoWriter guard,
-      @Nullable ExpectedBlocks verifier,
+      WriteGuard guard,
+      @Nullable BlockVerifier verifier,
       Supplier<String> storedPath) {
     this.cryptor = cryptor;
     this.geometry = geometry;
@@ -363,7 +363,7 @@ final class ContentFile {
     }
   }
 
-  private IOException undo(IOException failure, UndoWriter.Step puttingBack) {
+  private IOException undo(IOException failure, Step puttingBack) {
     try {
       puttingBack.run();
     } catch (IOException again) {

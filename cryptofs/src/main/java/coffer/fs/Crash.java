@@ -109,7 +109,7 @@ final class Crash implements Closeable {
 
   /** Null unless this device made or changed a file with this stored header. */
   @Nullable Suspect suspect(ByteBuffer header) {
-    return header.limit() < Long.BYTES ? null : suspects.get(NewHeaders.mark(header));
+    return header.limit() < Long.BYTES ? null : suspects.get(NewHeader.mark(header));
   }
 
   /** Whether this is what may be left of the header of a file that was being emptied. */
@@ -176,12 +176,12 @@ final class Crash implements Closeable {
       case EMPTIED -> {
         ByteBuffer next = ByteBuffer.allocate(record.size()).put(record.read(Buffers.stored()));
         emptyings.put(record.inode(), new Emptying(record.header(), next.flip()));
-        suspects.computeIfAbsent(NewHeaders.mark(next), _ -> new Suspect()).openEnd = 0;
+        suspects.computeIfAbsent(NewHeader.mark(next), _ -> new Suspect()).openEnd = 0;
         suspectOf(record).emptied = true;
         suspectOf(record).openEnd = 0;
       }
       case SETTLED -> {
-        suspects.remove(NewHeaders.mark(record.header()));
+        suspects.remove(NewHeader.mark(record.header()));
         emptyings.removeAll(record.inode());
       }
     }
@@ -191,7 +191,7 @@ final class Crash implements Closeable {
     inodes.add(record.inode());
     return record.header().limit() < Long.BYTES
         ? new Suspect()
-        : suspects.computeIfAbsent(NewHeaders.mark(record.header()), _ -> new Suspect());
+        : suspects.computeIfAbsent(NewHeader.mark(record.header()), _ -> new Suspect());
   }
 
   private static long millis(Timestamp time) {

@@ -85,7 +85,7 @@ final class CrashRecovery {
   }
 
   /** One file must not keep a vault locked: deleting in it may be the only way to make room. */
-  private void attempt(Place place, UndoWriter.Step step) throws IOException {
+  private void attempt(Place place, Step step) throws IOException {
     try {
       step.run();
     } catch (MissingKeyException _) {
@@ -284,8 +284,8 @@ final class CrashRecovery {
   private static boolean isSmall(String name) {
     return name.equals(Directories.ID_BACKUP)
         || name.equals(Names.LONG_NAME_FILE)
-        || name.equals(Kind.DIRECTORY.payloadName)
-        || name.equals(Kind.LINK.payloadName);
+        || name.equals(StoredNames.payloadName(Kind.DIRECTORY))
+        || name.equals(StoredNames.payloadName(Kind.LINK));
   }
 
   /** Whether a small file is short or blank. One that is wrong in any other way is damaged. */
@@ -302,7 +302,7 @@ final class CrashRecovery {
         return true;
       } else if (name.equals(Names.LONG_NAME_FILE)) {
         return !UTF_8.decode(bytes).toString().endsWith(Names.SUFFIX);
-      } else if (name.equals(Kind.LINK.payloadName)) {
+      } else if (name.equals(StoredNames.payloadName(Kind.LINK))) {
         return size < storage.geometry.storedSize(1) || !isWhole(place, FileKind.LINK_TARGET);
       } else if (name.equals(Directories.ID_BACKUP) || storage.format.sealsDirectoryIds()) {
         return size < storage.geometry.storedSize(ID_LENGTH)
@@ -314,7 +314,7 @@ final class CrashRecovery {
 
   private boolean isWhole(Place place, FileKind kind) throws IOException {
     try {
-      storage.readSealed(place, kind, Node.MAX_LINK_SIZE);
+      storage.readSealed(place, kind, Inode.MAX_LINK_SIZE);
       return true;
     } catch (DamageException e) {
       return e.getCause() instanceof MissingKeyException;
@@ -336,7 +336,7 @@ final class CrashRecovery {
     return IntStream.range(0, bytes.limit()).allMatch(at -> bytes.get(at) == 0);
   }
 
-  private static void within(Place folder, UndoWriter.Step step) throws IOException {
+  private static void within(Place folder, Step step) throws IOException {
     Permissions.despiteMode(
         folder,
         OWNER_ALL,

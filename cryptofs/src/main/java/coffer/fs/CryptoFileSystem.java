@@ -1,20 +1,14 @@
 package coffer.fs;
 
-import coffer.journal.Journal;
-import coffer.journal.Notary;
-import coffer.posix.Descriptor;
-import coffer.posix.Errno;
-import coffer.posix.Place.Access;
 import coffer.posix.PosixException;
 import coffer.posix.Space;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
 
 /**
  * An unlocked vault, as a tree of {@link Node}s. Safe for any number of threads. It checks no
@@ -22,84 +16,17 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Operations fail with a {@link PosixException} or a {@link DamageException}.
  */
-public final class CryptoFileSystem implements Closeable {
-  public static final int MAX_NAME_BYTES = Names.MAX_BYTES;
+public abstract class CryptoFileSystem implements Closeable {
+  public static final int MAX_NAME_BYTES = 255;
 
   /** How many folders deep conversions and the history go. A mount has no such limit. */
   public static final int MAX_DEPTH = 1000;
 
-  final Storage storage;
-  final boolean readOnly;
-  final View view;
-  final NodeTable nodes;
-  final Recorder recorder;
-  final DeletedFolders deletedFolders;
-  private final Namespace namespace;
-  private final Locator locator;
-  private final LocalState local;
-  private final @Nullable Verifier verifier;
-  private final OpenAlerts openAlerts;
-
-  private CryptoFileSystem(
-      Path path,
-      Storage storage,
-      LocalState local,
-      boolean readOnly,
-      Consumer<DamageException> report)
-      throws IOException {
-    this.storage = storage;
-    this.local = local;
-    this.readOnly = readOnly;
-    // Both refuse a later format, before anything is written.
-    local.requireKnownFormat();
-    Notary notary = storage.format.notary();
-    Journal journal =
-        notary == null
-            ? null
-            : new Journal(storage.vault.place(), local.path(), storage.format.cryptor(), notary);
-    Crash crash = readOnly ? null : new Crash(local.undoFolder());
-    UndoLog log = crash == null ? null : new UndoLog(storage, local.undoFolder(), crash.segments);
-    storage.unsettled = readOnly && local.isUnsettled();
-    try {
-      if (log != null && crash != null && crash.happened()) {
-        settle(crash, log, report);
-      }
-      view = new View(storage, report);
-      recorder = new Recorder(storage, view, local, report);
-      VaultFolder folder = new VaultFolder(path, storage, view.directories.root());
-      Spellings spellings = new Spellings(storage.format.composesNames(), report);
-      nodes = new NodeTable(storage, view, recorder, folder, spellings, readOnly);
-      openAlerts = new OpenAlerts(local.path());
-      locator = new Locator(view);
-      JournalObserver observer = journal == null ? null : follow(journal, report);
-      DeletedFolders.Memory memory =
-          observer == null
-              ? new HistoryFolderMemory(view, recorder)
-              : new JournalFolderMemory(view, observer, report);
-      deletedFolders = new DeletedFolders(view, nodes, memory, report);
-      namespace = new Namespace(storage, view, nodes, deletedFolders, report);
-      verifier = observer == null ? null : new Verifier(this, observer);
-      if (log != null && crash != null) {
-        resume(crash, log, observer, report);
-        recorder.start(this, observer, crash.happened());
-      } else if (journal != null) {
-        journal.onArrival(_ -> {});
-      }
-    } catch (IOException | RuntimeException e) {
-      if (log != null) {
-        log.abandon();
-      }
-      throw e;
-    }
-  }
+  protected CryptoFileSystem() {}
 
   /** Makes the empty root directory of a new vault. */
   public static void initialize(Path vault, Format format) throws IOException {
-    try (Descriptor folder = Descriptor.openDirectory(vault)) {
-      Storage storage = new Storage(folder, format);
-      new Directories(storage).createRoot();
-      storage.syncStructure();
-    }
+    Provider.installed().initialize(vault, format);
   }
 
   /**
@@ -116,165 +43,57 @@ public final class CryptoFileSystem implements Closeable {
       boolean readOnly,
       Consumer<DamageException> report)
       throws IOException {
-    Descriptor folder = null;
-    try {
-      folder = Descriptor.openDirectory(vault);
-      return new CryptoFileSystem(vault, new Storage(folder, format), local, readOnly, report);
-    } catch (IOException | RuntimeException e) {
-      format.cryptor().destroy();
-      local.close();
-      if (folder != null) {
-        folder.close();
-      }
-      throw e;
-    }
+    return Provider.installed().open(vault, format, local, readOnly, report);
   }
 
   /** Its id is 1, and it is never forgotten. */
-  public Node root() {
-    return nodes.root;
-  }
+  public abstract Node root();
 
-  public Node node(long id) throws PosixException {
-    return nodes.get(id);
-  }
+  public abstract Node node(long id) throws PosixException;
 
   /** Gives back references that each {@link Found} counted. */
-  public void forget(long id, long count) throws IOException {
-    nodes.forget(id, count);
-  }
+  public abstract void forget(long id, long count) throws IOException;
 
-  public Namespace namespace() {
-    return namespace;
-  }
+  public abstract Namespace namespace();
 
   /** Empty unless the vault has a journal. */
-  public Optional<Verifier> verifier() {
-    return Optional.ofNullable(verifier);
-  }
+  public abstract Optional<Verifier> verifier();
 
   /** All that needs its user now, and lasts until its cause ends. */
-  public List<Alert> alerts() throws IOException {
-    List<Alert> alerts = new ArrayList<>(ofState());
-    if (verifier != null && storage.folders.isPresent()) {
-      alerts.addAll(verifier.alerts());
-    }
-    deletedFolders.poll();
-    return alerts;
-  }
+  public abstract List<Alert> alerts() throws IOException;
 
-  /** Those alerts that concern no entry, and are no difference from the journal. */
-  List<Alert> ofState() {
-    return nodes.folder.alert().map(List::of).orElseGet(storage.membership::alerts);
-  }
-
-  public Locator locator() {
-    return locator;
-  }
+  public abstract Locator locator();
 
   /**
    * For a process that serves this vault until it ends. Starts the search of every folder for
    * conflicts, which the first request would otherwise.
    */
-  public void prepareToServe() {
-    storage.vault.keepRecentFolders();
-    view.links.startSurvey();
-  }
+  public abstract void prepareToServe();
 
   /** Takes in every change from outside before it returns, rather than within a second or so. */
-  public void rescan() {
-    nodes.folder.look();
-    view.rescan();
-    deletedFolders.forget();
-    if (storage.observer instanceof JournalObserver observer) {
-      observer.policy.poll(true);
-    }
-  }
+  public abstract void rescan();
 
-  public Space space() throws IOException {
-    return storage.vault.space();
-  }
+  public abstract Space space() throws IOException;
 
   /** Makes a directory's entries durable. */
-  public void sync(Node directory) throws IOException {
-    try (Descriptor folder = directory.directory().place().open(Access.DIRECTORY)) {
-      folder.sync(false);
-    } catch (PosixException e) {
-      if (e.errno() != Errno.ENOENT) { // A removed directory has nothing left to keep.
-        throw e;
-      }
-    }
-    storage.syncStructure();
-  }
+  public abstract void sync(Node directory) throws IOException;
 
   /** Makes all that was written durable and records it, as happens anyway after a few seconds. */
-  public void flush() throws IOException {
-    if (storage.undo != null) {
-      storage.undo.checkpoint();
-    }
-  }
+  public abstract void flush() throws IOException;
 
   /** Makes all that was written durable, and destroys the keys. Nothing else may be running. */
   @Override
-  public void close() throws IOException {
-    try (LocalState _ = local;
-        Descriptor _ = storage.vault;
-        UndoLog _ = storage.undo;
-        Recorder _ = recorder) {
-      openAlerts.save();
-      view.links.close();
-      nodes.forgetAll();
-      if (!readOnly) {
-        storage.drafts.sweep();
-      }
-    } finally {
-      storage.format.cryptor().destroy();
-    }
-  }
+  public abstract void close() throws IOException;
 
-  private JournalObserver follow(Journal journal, Consumer<DamageException> report)
-      throws IOException {
-    if (readOnly && local.isInFlight()) {
-      journal.expectCompany();
-    }
-    JournalObserver observer =
-        new JournalObserver(storage, view, nodes, journal, openAlerts, report);
-    storage.observer = observer;
-    observer.reporter.announceJournal();
-    return observer;
-  }
+  // For Checker, Evidence, History and StoreLimit, which are what programs call.
 
-  private void settle(Crash crash, UndoLog log, Consumer<DamageException> report)
-      throws IOException {
-    log.enterIfPossible(); // Mending can be interrupted too.
-    try {
-      if (!new CrashRecovery(storage, crash, local.path().resolve("torn"), report).settle()) {
-        log.keepAll();
-      }
-    } finally {
-      log.leave();
-    }
-  }
+  protected abstract Health check(boolean repair, Meter meter) throws IOException;
 
-  /** Starts writing again from where the last mount ended, cleanly or not. */
-  private void resume(
-      Crash crash,
-      UndoLog log,
-      @Nullable JournalObserver observer,
-      Consumer<DamageException> report)
-      throws IOException {
-    storage.undo = log;
-    log.reportTo(report);
-    if (observer != null && crash.happened()) {
-      new JournalRecovery(view, observer, crash).reconcile();
-    }
-    log.start(observer != null ? observer : () -> () -> this);
-    try {
-      if (crash.happened() || !crash.segments.isEmpty()) {
-        log.checkpoint();
-      }
-    } catch (UndoLog.Postponed _) {
-      // A full disk must not keep anyone from freeing it.
-    }
-  }
+  protected abstract List<Health.Item> orphans() throws IOException;
+
+  protected abstract Optional<Evidence> evidence();
+
+  protected abstract History.Service history();
+
+  protected abstract Set<StoreLimit> storeLimits(Path vault) throws IOException;
 }

@@ -21,11 +21,11 @@ public final class DamageException extends IOException {
   private final Category category;
   private final String storedPath;
 
-  DamageException(String storedPath, String problem) {
+  public DamageException(String storedPath, String problem) {
     this(Category.DAMAGE, storedPath, problem);
   }
 
-  DamageException(Category category, String storedPath, String problem) {
+  public DamageException(Category category, String storedPath, String problem) {
     super(problem);
     this.category = category;
     this.storedPath = storedPath;

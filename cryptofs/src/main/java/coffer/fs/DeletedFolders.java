@@ -1,7 +1,6 @@
 package coffer.fs;
 
 import coffer.fs.Entries.Existing;
-import coffer.fs.Event.Spot;
 import coffer.posix.PosixException;
 import java.io.IOException;
 import java.util.Collection;
@@ -34,15 +33,15 @@ final class DeletedFolders {
   }
 
   private final View view;
-  private final NodeTable nodes;
+  private final FileTree tree;
   private final Memory memory;
   private final Consumer<DamageException> report;
   private final ReentrantLock looking = new ReentrantLock();
   private volatile long nextLook = System.nanoTime();
 
-  DeletedFolders(View view, NodeTable nodes, Memory memory, Consumer<DamageException> report) {
-    this.view = view;
-    this.nodes = nodes;
+  DeletedFolders(FileTree tree, Memory memory, Consumer<DamageException> report) {
+    this.view = tree.view;
+    this.tree = tree;
     this.memory = memory;
     this.report = report;
   }
@@ -82,8 +81,8 @@ final class DeletedFolders {
 
   /** Gives an empty folder to a directory that was moved on one device, and deleted on another. */
   void refill(Directory directory) throws IOException {
-    if (!nodes.readOnly && memory.wasEmptied(directory)) {
-      nodes.requireWritable();
+    if (!tree.readOnly && memory.wasEmptied(directory)) {
+      tree.requireWritable();
       view.directories.recreate(directory);
       memory.broughtBack(directory);
     }
@@ -94,7 +93,7 @@ final class DeletedFolders {
       return false; // The deletion has yet to arrive, or another device has been quicker.
     }
     try {
-      nodes.requireWritable();
+      tree.requireWritable();
     } catch (PosixException _) {
       announce(directory, "it comes back once the vault is unlocked for writing");
       return false;
@@ -128,7 +127,7 @@ final class DeletedFolders {
         Permissions.despiteMode(
             parent.place(),
             0700,
-            () -> nodes.storage.changing(true, () -> place(entry, directory)));
+            () -> tree.storage.crashSafety.changing(true, () -> place(entry, directory)));
         return directory;
       }
       if (taken.entry().kind() == Kind.DIRECTORY
@@ -140,7 +139,7 @@ final class DeletedFolders {
 
   private Entry place(Entry entry, Directory directory) throws IOException {
     view.entries.prepare(entry);
-    view.directories.link(entry, directory);
+    tree.entries.link(entry, directory);
     view.links.placed(directory.id(), entry);
     memory.broughtBack(directory);
     return entry;

@@ -41,4 +41,8 @@ record Difference(
     return new Difference(
         Alert.Kind.UNCONFIRMED, directory, key, entry, found, unmatched, since, revoked);
   }
+
+  boolean blocksReading() {
+    return kind == Alert.Kind.STALE || kind == Alert.Kind.REPLACED || kind == Alert.Kind.UNEXPECTED;
+  }
 }

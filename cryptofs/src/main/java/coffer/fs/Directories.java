@@ -85,7 +85,6 @@ final class Directories {
     } else {
       storage.createClear(entry.payload(), id);
     }
-    storage.observer.created(entry);
   }
 
   /** What cannot be listed, such as a damaged name, still counts: it is somebody's data. */

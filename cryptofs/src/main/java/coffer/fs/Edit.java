@@ -6,7 +6,7 @@ import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
 /** A large file's version, which grows while the file is edited. Needs the file's lock. */
-final class Edit {
+final class Edit implements OldBlockSink {
   private final Recorder recorder;
   private final Kept version;
   private final Descriptor backing;
@@ -21,8 +21,8 @@ final class Edit {
     this.baseIsLinked = baseIsLinked;
   }
 
-  /** The blocks from {@code first} up to {@code limit} are about to go. */
-  void save(long first, long limit) {
+  @Override
+  public void save(long first, long limit) {
     long blocks = Math.min(limit, recorder.geometry.blocks(version.storedSize())) - first;
     try {
       if (delta != null && blocks > 0) {
@@ -35,13 +35,14 @@ final class Edit {
     }
   }
 
-  /** The open file is about to go on in another backing file. */
-  void leaveBase() {
+  @Override
+  public void leaveBase() {
     save(0, baseIsLinked ? 0 : Long.MAX_VALUE);
     end();
   }
 
-  void end() {
+  @Override
+  public void end() {
     try (Delta ending = delta) {
       delta = null;
       if (ending != null) {

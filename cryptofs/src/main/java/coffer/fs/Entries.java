@@ -44,7 +44,7 @@ final class Entries {
     return null;
   }
 
-  @Nullable Existing find(Directory directory, Name name) throws IOException {
+  @Nullable Existing find(Directory directory, EntryName name) throws IOException {
     for (Place folder : directory.places()) {
       Existing found = find(directory, folder, name);
       if (found != null) {
@@ -69,7 +69,7 @@ final class Entries {
   }
 
   /** The entries in one folder that have this name and no marker, in order of precedence. */
-  List<Entry> unmarked(Directory directory, Place folder, Name name) throws IOException {
+  List<Entry> unmarked(Directory directory, Place folder, EntryName name) throws IOException {
     List<Entry> found = new ArrayList<>();
     for (Kind kind : PRECEDENCE) {
       Entry entry = new Entry(directory, name, kind, folder.resolve(name.stored));
@@ -106,27 +106,7 @@ final class Entries {
     }
   }
 
-  void remove(Entry entry) throws IOException {
-    observed(
-        storage.observer.removing(entry),
-        () -> {
-          unlink(entry);
-          return entry;
-        });
-  }
-
-  /** Runs a step and then its sequel, with no checkpoint between them. */
-  <T> T observed(TreeObserver.Sequel sequel, Operation<T> step) throws IOException {
-    return storage.changing(
-        false,
-        () -> {
-          T result = step.run();
-          sequel.run();
-          return result;
-        });
-  }
-
-  private void unlink(Entry entry) throws IOException {
+  void unlink(Entry entry) throws IOException {
     entry.payload().unlink();
     tidy(entry);
   }
@@ -174,16 +154,7 @@ final class Entries {
   }
 
   /** Moves an entry to a name that is free. */
-  void move(Entry from, Entry to) throws IOException {
-    observed(
-        storage.observer.moving(from, to, false),
-        () -> {
-          rename(from, to);
-          return to;
-        });
-  }
-
-  private void rename(Entry from, Entry to) throws IOException {
+  void rename(Entry from, Entry to) throws IOException {
     if (movesWhole(from, to) && to.place().statIfExists() == null) {
       from.place().renameTo(to.place());
       return;
@@ -204,11 +175,7 @@ final class Entries {
   }
 
   /** Moves an entry into the place of another, and returns where it is now. */
-  Entry moveOver(Entry from, Entry replaced) throws IOException {
-    return observed(storage.observer.moving(from, replaced, true), () -> replace(from, replaced));
-  }
-
-  private Entry replace(Entry from, Entry replaced) throws IOException {
+  Entry replace(Entry from, Entry replaced) throws IOException {
     if (from.kind() == replaced.kind()) {
       from.payload().renameOver(replaced.payload());
       tidy(from);
@@ -278,7 +245,8 @@ final class Entries {
                 && !from.payload().stat().isOnFuseStore()));
   }
 
-  private @Nullable Existing find(Directory directory, Place folder, Name name) throws IOException {
+  private @Nullable Existing find(Directory directory, Place folder, EntryName name)
+      throws IOException {
     Entry file = new Entry(directory, name, Kind.FILE, folder.resolve(name.stored));
     Stat stat = file.place().statIfExists();
     if (stat == null) {

@@ -8,14 +8,19 @@ import coffer.posix.Place;
  *
  * @param name for a conflict copy, that of its original
  */
-record Entry(Directory directory, Name name, Kind kind, Place place, Place payload) {
+record Entry(Directory directory, EntryName name, Kind kind, Place place, Place payload) {
   /** Where a new entry goes. */
-  Entry(Directory directory, Name name, Kind kind) {
+  Entry(Directory directory, EntryName name, Kind kind) {
     this(directory, name, kind, directory.place().resolve(name.stored));
   }
 
-  Entry(Directory directory, Name name, Kind kind, Place place) {
-    this(directory, name, kind, place, nests(name, kind) ? place.resolve(kind.payloadName) : place);
+  Entry(Directory directory, EntryName name, Kind kind, Place place) {
+    this(
+        directory,
+        name,
+        kind,
+        place,
+        nests(name, kind) ? place.resolve(StoredNames.payloadName(kind)) : place);
   }
 
   boolean isFolder() {
@@ -27,10 +32,10 @@ record Entry(Directory directory, Name name, Kind kind, Place place, Place paylo
     return !place.name().equals(name.stored)
         || name.isLost()
         || isFolder() != nests(name, kind)
-        || (isFolder() && !payload.name().equals(kind.payloadName));
+        || (isFolder() && !payload.name().equals(StoredNames.payloadName(kind)));
   }
 
-  private static boolean nests(Name name, Kind kind) {
+  private static boolean nests(EntryName name, Kind kind) {
     return kind != Kind.FILE || name.unshortened != null;
   }
 }

@@ -10,13 +10,6 @@ import java.io.IOException;
  * One thing that this device did to the tree, or saw in it; docs/history.md has the stored form.
  */
 sealed interface Event {
-  /** A name in the directory with an id, and so unmoved by the renaming of any folder. */
-  record Spot(String directory, String name) {
-    /** The same for every spelling of the name. */
-    Spot key() {
-      return new Spot(directory, Names.composed(name));
-    }
-  }
 
   /** How a version is stored. */
   enum Form {
@@ -137,8 +130,8 @@ sealed interface Event {
       case Made made -> write(out, 1, made.at);
       case Moved moved -> {
         write(out, 2, moved.from);
-        out.writeUTF(moved.to.directory);
-        out.writeUTF(moved.to.name);
+        out.writeUTF(moved.to.directory());
+        out.writeUTF(moved.to.name());
         out.writeUTF(moved.folder);
       }
       case FolderRemoved removed -> {
@@ -213,8 +206,8 @@ sealed interface Event {
 
   private static void write(DataOutput out, int type, Spot at) throws IOException {
     out.writeByte(type);
-    out.writeUTF(at.directory);
-    out.writeUTF(at.name);
+    out.writeUTF(at.directory());
+    out.writeUTF(at.name());
   }
 
   private static <E extends Enum<E>> E named(Class<E> type, DataInput in) throws IOException {

@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * The version that an open file ought to be, block by block, as reads check it and writes move it
  * on. Its monitor guards its fields, and is taken before the journal's.
  */
-final class ExpectedBlocks {
+final class ExpectedBlocks implements BlockVerifier {
   /** What it cannot decide for itself. */
   interface Owner {
     void changed(ExpectedBlocks expected);
@@ -65,6 +65,15 @@ final class ExpectedBlocks {
     this.backing = backing;
   }
 
+  static @Nullable ExpectedBlocks of(ContentFile contents) {
+    return (ExpectedBlocks) contents.verifier;
+  }
+
+  /** Null unless the node is open. */
+  static @Nullable ExpectedBlocks of(@Nullable Inode node) {
+    return node == null ? null : (ExpectedBlocks) node.verifier();
+  }
+
   /** Reads the start of every nonce, and authenticates nothing. Null if no file has this size. */
   static @Nullable Version scan(Geometry geometry, Descriptor file, FileKind kind, String id)
       throws IOException {
@@ -87,8 +96,8 @@ final class ExpectedBlocks {
     return bytes.hasRemaining() ? null : found.version(kind, id);
   }
 
-  /** A file has been loaded, of which only the header and the last block are known so far. */
-  synchronized void loaded(ByteBuffer headerAndTail, long newSize) {
+  @Override
+  public synchronized void loaded(ByteBuffer headerAndTail, long newSize) {
     if (!complete) {
       fileId = headerAndTail.getLong(FILE_ID);
       size = newSize;
@@ -114,8 +123,8 @@ final class ExpectedBlocks {
     }
   }
 
-  /** Checks authentic whole blocks that were read, before anybody sees them. */
-  synchronized void verify(ByteBuffer stored, long first) throws IOException {
+  @Override
+  public synchronized void verify(ByteBuffer stored, long first) throws IOException {
     Owner judge = mismatch(stored, first);
     if (judge != null) {
       judge.mismatched(this);
@@ -125,8 +134,8 @@ final class ExpectedBlocks {
     }
   }
 
-  /** Stored bytes have been written, from the start of the file or of a block. */
-  synchronized void wrote(ByteBuffer stored, long offset) {
+  @Override
+  public synchronized void wrote(ByteBuffer stored, long offset) {
     if (offset == 0) {
       fileId = stored.getLong(FILE_ID);
       size = 0;
@@ -152,8 +161,8 @@ final class ExpectedBlocks {
     markDirty();
   }
 
-  /** Follows each write that reaches the end. */
-  synchronized void resized(long newSize) {
+  @Override
+  public synchronized void resized(long newSize) {
     if (newSize != size) {
       size = newSize;
       runs.tailMap(blocks()).clear();

@@ -37,7 +37,7 @@ final class FileChecks implements AutoCloseable {
   final AtomicLong files = new AtomicLong();
   final AtomicLong bytes = new AtomicLong();
 
-  private final CryptoFileSystem fs;
+  private final FileTree tree;
   private final Runnable progress;
   private final ExecutorService pool =
       Executors.newFixedThreadPool(THREADS, Thread.ofPlatform().name("check").daemon().factory());
@@ -49,8 +49,8 @@ final class FileChecks implements AutoCloseable {
   private boolean missedOne;
 
   /** {@code progress} runs often, on any of the threads, and may cancel the work by throwing. */
-  FileChecks(CryptoFileSystem fs, Runnable progress) {
-    this.fs = fs;
+  FileChecks(FileTree tree, Runnable progress) {
+    this.tree = tree;
     this.progress = progress;
   }
 
@@ -62,14 +62,14 @@ final class FileChecks implements AutoCloseable {
       suspects.add(file);
       return;
     }
-    long size = fs.storage.geometry.size(stat.size());
+    long size = tree.storage.geometry.size(stat.size());
     long version = fingerprint(file.entry().payload(), stat);
     if (whole.contains(version)) {
       files.incrementAndGet();
       bytes.addAndGet(size);
       return;
     }
-    int parts = (int) (size / fs.storage.geometry.block / PART_BLOCKS) + 1;
+    int parts = (int) (size / tree.storage.geometry.block / PART_BLOCKS) + 1;
     AtomicInteger left = new AtomicInteger(parts);
     for (long part = 0; part < parts; part++) {
       long first = part * PART_BLOCKS;
@@ -154,7 +154,8 @@ final class FileChecks implements AutoCloseable {
         };
     try {
       Place payload = file.entry().payload();
-      if (BlockScan.part(fs.storage, payload, FileKind.CONTENTS, first, limit, counting).isNone()) {
+      if (BlockScan.part(tree.storage, payload, FileKind.CONTENTS, first, limit, counting)
+          .isNone()) {
         return;
       }
     } catch (IOException _) {
@@ -163,19 +164,21 @@ final class FileChecks implements AutoCloseable {
     suspects.add(file);
   }
 
-  private record Look(Stat stat, @Nullable Node node) {}
+  private record Look(Stat stat, @Nullable Inode node) {}
 
   private Optional<Finding> confirm(File file) throws IOException {
     Entry entry = file.entry();
     Place payload = entry.payload();
     for (int attempt = 1; attempt <= ATTEMPTS; attempt++) {
       // With no node, nobody has it open, and whoever opens and changes it moves its version.
-      Look before = fs.namespace().exclusively(() -> new Look(payload.stat(), fs.nodes.at(entry)));
-      Loss loss = BlockScan.whole(fs.storage, payload, FileKind.CONTENTS, (_, _) -> progress.run());
+      Look before =
+          tree.namespace.exclusively(() -> new Look(payload.stat(), tree.nodes.at(entry)));
+      Loss loss =
+          BlockScan.whole(tree.storage, payload, FileKind.CONTENTS, (_, _) -> progress.run());
       if (loss.isNone()) {
         return Optional.empty();
       }
-      Node node = before.node;
+      Inode node = before.node;
       if (node != null && node.inode() == before.stat.inode() && before.stat.isRegular()) {
         List<Gap> real = failingThrough(node, loss.gaps());
         if (real.isEmpty()) {
@@ -194,7 +197,7 @@ final class FileChecks implements AutoCloseable {
   }
 
   /** The gaps that a program would run into too, reading under the file's own lock. */
-  private List<Gap> failingThrough(Node node, List<Gap> gaps) throws IOException {
+  private List<Gap> failingThrough(Inode node, List<Gap> gaps) throws IOException {
     try (FileHandle handle = node.open(false, false)) {
       List<Gap> failing = new ArrayList<>();
       for (Gap gap : gaps) {

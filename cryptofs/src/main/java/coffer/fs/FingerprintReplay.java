@@ -5,7 +5,6 @@ import coffer.fs.Event.Deed;
 import coffer.fs.Event.Gap;
 import coffer.fs.Event.Held;
 import coffer.fs.Event.Moved;
-import coffer.fs.Event.Spot;
 import coffer.posix.Stat;
 import java.io.IOException;
 import java.util.ArrayList;

@@ -2,7 +2,7 @@ package coffer.fs;
 
 import coffer.fs.Event.Held;
 import coffer.fs.Event.Moved;
-import coffer.fs.Event.Spot;
+import coffer.fs.VersionKeeper.Scope;
 import coffer.posix.Stat;
 import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
@@ -24,7 +24,7 @@ final class FingerprintWatch implements Watch {
   final View view;
   private final Notes notes;
   private final NodeTable nodes;
-  private final Set<Node> writing = ConcurrentHashMap.newKeySet();
+  private final Set<Inode> writing = ConcurrentHashMap.newKeySet();
   // The latest notes, which need not be taken again.
   private final Cache<Spot, Held> recent =
       CacheBuilder.newBuilder()
@@ -32,11 +32,11 @@ final class FingerprintWatch implements Watch {
           .expireAfterWrite(Duration.ofHours(1))
           .build();
 
-  FingerprintWatch(CryptoFileSystem fs) {
-    this.recorder = fs.recorder;
+  FingerprintWatch(Recorder recorder, View view, NodeTable nodes) {
+    this.recorder = recorder;
     this.notes = recorder.notes;
-    this.view = fs.view;
-    this.nodes = fs.nodes;
+    this.view = view;
+    this.nodes = nodes;
   }
 
   /** What stands for a directory's own stored folder. */
@@ -89,12 +89,12 @@ final class FingerprintWatch implements Watch {
   }
 
   @Override
-  public void writing(Node node) {
+  public void writing(Inode node) {
     writing.add(node);
   }
 
   @Override
-  public void wrote(Node node, OpenFile file) {
+  public void wrote(Inode node, OpenFile file) {
     view.lock.shared().lock(); // So that the notes have this and any rename in their real order.
     try {
       writing.remove(node);
@@ -114,7 +114,7 @@ final class FingerprintWatch implements Watch {
 
   @Override
   public void made(Entry entry) {
-    if (entry.kind() == Kind.FILE && nodes.at(entry) instanceof Node node) {
+    if (entry.kind() == Kind.FILE && nodes.at(entry) instanceof Inode node) {
       writing(node);
       return;
     }
@@ -143,7 +143,7 @@ final class FingerprintWatch implements Watch {
   /** Null if it is gone, or is being written here. */
   @Nullable Held find(Spot spot, Entry entry, boolean own) throws IOException {
     Stat stat = entry.payload().statIfExists();
-    if (stat == null || (nodes.at(entry) instanceof Node node && writing.contains(node))) {
+    if (stat == null || (nodes.at(entry) instanceof Inode node && writing.contains(node))) {
       return null;
     }
     Fingerprint print =

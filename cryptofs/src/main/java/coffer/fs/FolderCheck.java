@@ -28,24 +28,24 @@ final class FolderCheck {
   private final Reached at;
   private final DeletedFolders deleted;
 
-  private FolderCheck(CryptoFileSystem fs, Reached at) {
-    this.storage = fs.storage;
-    this.view = fs.view;
+  private FolderCheck(FileTree tree, Reached at) {
+    this.storage = tree.storage;
+    this.view = tree.view;
     this.at = at;
-    this.deleted = fs.deletedFolders;
+    this.deleted = tree.deletedFolders;
   }
 
   /** Half of a change can look like damage, so a second look holds every change off. */
-  static FolderCheck of(CryptoFileSystem fs, Reached at) throws IOException {
-    FolderCheck first = new FolderCheck(fs, at).look();
+  static FolderCheck of(FileTree tree, Reached at) throws IOException {
+    FolderCheck first = new FolderCheck(tree, at).look();
     return first.troubles.isEmpty()
         ? first
-        : fs.namespace().exclusively(() -> new FolderCheck(fs, at).look());
+        : tree.namespace.exclusively(() -> new FolderCheck(tree, at).look());
   }
 
   /** The entries at a place whose name cannot be read. Their contents do not depend on it. */
   static List<Entry> nameless(Directory directory, Place place) throws IOException {
-    Name name = Name.lost(place.name());
+    EntryName name = EntryName.lost(place.name());
     if (!place.stat().isDirectory()) {
       return List.of(new Entry(directory, name, Kind.FILE, place, place));
     }
@@ -174,10 +174,6 @@ final class FolderCheck {
 
   private Loss scan(Place payload, FileKind kind) throws IOException {
     return BlockScan.whole(storage, payload, kind, (_, _) -> {});
-  }
-
-  private interface Step {
-    void run() throws IOException;
   }
 
   private void attempt(String path, Place stored, Step step) {

@@ -50,19 +50,6 @@ public record Health(long folders, long files, long bytes, List<Item> findings) 
       boolean repaired,
       @Nullable String outcome,
       @Nullable String advice) {
-    static Item of(Alert alert) {
-      return new Item(
-          alert.kind().toString(),
-          alert.kind().isDelay() ? Severity.DELAY : Severity.DAMAGE,
-          alert.path(),
-          alert.storedPath(),
-          alert.problem(),
-          List.of(),
-          null,
-          false,
-          null,
-          alert.advice());
-    }
 
     /** Empty unless it is the journal that has found this. */
     public Optional<Alert> alert() {
@@ -70,25 +57,6 @@ public record Health(long folders, long files, long bytes, List<Item> findings) 
           .filter(known -> advice != null && known.toString().equals(kind))
           .findFirst()
           .map(known -> new Alert(known, path, storedPath, problem, String.valueOf(advice)));
-    }
-
-    Item adding(String more) {
-      return new Item(
-          kind,
-          severity,
-          path,
-          storedPath,
-          problem + more,
-          missing,
-          fix,
-          repaired,
-          outcome,
-          advice);
-    }
-
-    Item after(boolean succeeded, String what) {
-      return new Item(
-          kind, severity, path, storedPath, problem, missing, fix, succeeded, what, advice);
     }
   }
 

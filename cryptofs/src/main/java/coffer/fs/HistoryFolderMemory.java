@@ -2,7 +2,6 @@ package coffer.fs;
 
 import coffer.fs.Event.FolderRemoved;
 import coffer.fs.Event.Moved;
-import coffer.fs.Event.Spot;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collection;

@@ -7,7 +7,6 @@ import coffer.posix.Descriptor;
 import coffer.posix.Place;
 import coffer.posix.Place.Access;
 import coffer.posix.Space;
-import coffer.vault.SafeFiles;
 import com.google.common.collect.HashMultiset;
 import com.google.common.collect.Multiset;
 import java.io.IOException;
@@ -44,14 +43,14 @@ final class HistoryStore {
   /** {@code since} is the time before which nothing is known any more. */
   record Settings(Quota quota, long since) {}
 
-  private final LocalState local;
+  private final StateFolder local;
   private final Set<String> made = ConcurrentHashMap.newKeySet();
   // Both guarded by this: the files being written now, and all that have been since a trim began.
   private final Multiset<String> held = HashMultiset.create();
   private final Set<String> busy = new HashSet<>(); // Held, or held since a trim began.
   private boolean trimming;
 
-  HistoryStore(LocalState local) {
+  HistoryStore(StateFolder local) {
     this.local = local;
   }
 
@@ -210,7 +209,7 @@ final class HistoryStore {
             + "\n";
     Path file = path(toWrite(LOG).parent().resolve(SETTINGS));
     try {
-      SafeFiles.replace(file, text.getBytes(US_ASCII));
+      DurableFiles.replace(file, text.getBytes(US_ASCII));
     } catch (IOException e) {
       throw local.located(e);
     }

@@ -1,6 +1,5 @@
 package coffer.fs;
 
-import coffer.fs.Event.Spot;
 import coffer.journal.Head;
 import coffer.journal.Journal;
 import coffer.journal.Key;

@@ -49,12 +49,17 @@ final class JournalObserver implements TreeObserver, ExpectedBlocks.Owner, UndoL
     comparison = new Comparison(storage, view, nodes, journal);
     reporter = new AlertReporter(storage, view, journal, open, report);
     policy = new ReadPolicy(storage.geometry, journal, comparison, reporter);
-    versions = new ReplacedVersions(view, nodes, journal, comparison, policy);
-    times = new StoredTimes(nodes, journal, comparison, versions);
+    versions = new ReplacedVersions(storage, view, journal, comparison, policy);
+    times = new StoredTimes(view.lock, nodes, journal, comparison, versions);
   }
 
-  static Key keyOf(Directory directory, Name name) {
+  static Key keyOf(Directory directory, EntryName name) {
     return new Key(directory.id(), name.unshortened != null ? name.unshortened : name.stored);
+  }
+
+  /** A lone device has deleted no name from under itself. */
+  static Names.Recorded namesIn(Journal journal) {
+    return directory -> journal.isAlone() ? Set.of() : journal.entries(directory.id()).keySet();
   }
 
   private @Nullable Key keyOf(Entry entry) {
@@ -64,13 +69,18 @@ final class JournalObserver implements TreeObserver, ExpectedBlocks.Owner, UndoL
   // Reading.
 
   @Override
+  public void rescan() {
+    policy.poll(true);
+  }
+
+  @Override
   public ExpectedBlocks verifier(Descriptor backing) {
     return new ExpectedBlocks(storage.geometry, backing);
   }
 
   @Override
   public void opened(Entry entry, ContentFile contents, boolean toEmpty) throws IOException {
-    ExpectedBlocks expected = contents.verifier;
+    ExpectedBlocks expected = ExpectedBlocks.of(contents);
     Key key = keyOf(entry);
     if (expected == null || key == null || expected.key() != null) {
       return;
@@ -155,13 +165,6 @@ final class JournalObserver implements TreeObserver, ExpectedBlocks.Owner, UndoL
   }
 
   @Override
-  public @Nullable String recordedName(Directory directory, String stored) {
-    return !journal.isAlone() && comparison.recordedKey(directory, stored) instanceof Key key
-        ? key.name()
-        : null;
-  }
-
-  @Override
   public void failed(Entry entry) throws IOException {
     Key key = keyOf(entry);
     if (key != null && !entry.isMarked() && !journal.heads(key).isEmpty()) {
@@ -173,7 +176,7 @@ final class JournalObserver implements TreeObserver, ExpectedBlocks.Owner, UndoL
 
   @Override
   public void beforeWrite(ContentFile contents, boolean keepsAny) throws IOException {
-    ExpectedBlocks expected = contents.verifier;
+    ExpectedBlocks expected = ExpectedBlocks.of(contents);
     if (expected == null || expected.written) {
       return;
     }
@@ -198,15 +201,15 @@ final class JournalObserver implements TreeObserver, ExpectedBlocks.Owner, UndoL
 
   @Override
   public void closed(ContentFile contents) {
-    if (contents.verifier != null) {
-      record(contents.verifier);
+    if (ExpectedBlocks.of(contents) instanceof ExpectedBlocks expected) {
+      record(expected);
     }
   }
 
   @Override
   public void rewritten(ContentFile contents, ContentFile copy, @Nullable Entry entry) {
-    ExpectedBlocks old = contents.verifier;
-    ExpectedBlocks next = copy.verifier;
+    ExpectedBlocks old = ExpectedBlocks.of(contents);
+    ExpectedBlocks next = ExpectedBlocks.of(copy);
     if (old == null || next == null) {
       return;
     }
@@ -230,7 +233,7 @@ final class JournalObserver implements TreeObserver, ExpectedBlocks.Owner, UndoL
 
   @Override
   public void created(Entry entry, ContentFile contents) {
-    ExpectedBlocks expected = contents.verifier;
+    ExpectedBlocks expected = ExpectedBlocks.of(contents);
     if (expected != null) {
       synchronized (expected) {
         attach(expected, entry, versions.inTheWay(entry));
@@ -288,7 +291,7 @@ final class JournalObserver implements TreeObserver, ExpectedBlocks.Owner, UndoL
       Version version = versions.identify(entry);
       if (version != null && version.equals(versions.expected(key))) {
         ShiftedTime shift = times.shiftOf(entry);
-        storage.changing(
+        storage.crashSafety.changing(
             false,
             () -> {
               journal.record(Action.TOUCH, key, version, version, null);
@@ -363,8 +366,7 @@ final class JournalObserver implements TreeObserver, ExpectedBlocks.Owner, UndoL
   }
 
   private @Nullable ExpectedBlocks expectedAt(Entry entry) {
-    Node node = nodes.at(entry);
-    ExpectedBlocks expected = node == null ? null : node.verifier();
+    ExpectedBlocks expected = ExpectedBlocks.of(nodes.at(entry));
     return expected != null && expected.key() != null ? expected : null;
   }
 

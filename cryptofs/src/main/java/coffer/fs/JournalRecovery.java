@@ -127,7 +127,7 @@ final class JournalRecovery {
     }
     return crash.wasTouched(stat)
         || crash.wasChanging(stat)
-        || (stat.isDirectory() && isSuspect(place.resolve(Kind.FILE.payloadName)));
+        || (stat.isDirectory() && isSuspect(place.resolve(StoredNames.payloadName(Kind.FILE))));
   }
 
   private boolean wasTouched(Place place) throws IOException {

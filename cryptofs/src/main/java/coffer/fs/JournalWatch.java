@@ -2,7 +2,7 @@ package coffer.fs;
 
 import coffer.fs.Event.Arrived;
 import coffer.fs.Event.Deed;
-import coffer.fs.Event.Spot;
+import coffer.fs.VersionKeeper.Scope;
 import coffer.journal.Arrival;
 import coffer.journal.Change;
 import coffer.journal.Change.Action;
@@ -37,16 +37,21 @@ final class JournalWatch implements Watch {
   private final Journal journal;
   private final String self;
 
-  JournalWatch(CryptoFileSystem fs, JournalObserver observer) {
-    this.recorder = fs.recorder;
+  JournalWatch(Recorder recorder, View view, JournalObserver observer, String self) {
+    this.recorder = recorder;
     this.notes = recorder.notes;
-    this.view = fs.view;
+    this.view = view;
     this.observer = observer;
     this.journal = observer.journal;
-    this.self = Objects.requireNonNull(fs.storage.format.notary()).memberId();
+    this.self = self;
   }
 
-  void arrived(Arrival arrival) {
+  @Override
+  public void start() {
+    journal.onArrival(this::arrived);
+  }
+
+  private void arrived(Arrival arrival) {
     notes.take(
         () -> {
           Stat stat = recorder.backingStore.isRemote() ? null : arrival.segment().statIfExists();
@@ -65,7 +70,7 @@ final class JournalWatch implements Watch {
 
   /** New attributes hide nothing of a file that was just written here, as each of a copy is. */
   @Override
-  public Scope around(Node node) {
+  public Scope around(Inode node) {
     if (!journal.isAlone()
         && node.kind() != Kind.DIRECTORY
         && !node.isRemoved()

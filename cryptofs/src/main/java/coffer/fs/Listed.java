@@ -1,7 +1,7 @@
 package coffer.fs;
 
 /** An entry, and the name that it shows under. */
-record Listed(Name name, Entry entry) {
+record Listed(EntryName name, Entry entry) {
   boolean isCopy() {
     return name.copy != null;
   }

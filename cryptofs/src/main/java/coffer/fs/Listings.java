@@ -104,7 +104,7 @@ final class Listings {
       throws IOException {
     try {
       if (!child.isFolder()) {
-        Name name = names.recognize(directory, place, List.of());
+        EntryName name = names.recognize(directory, place, List.of());
         return List.of(new Entry(directory, name, Kind.FILE, place, place));
       }
       List<Entry> found = new ArrayList<>();
@@ -112,7 +112,7 @@ final class Listings {
       for (String file : inside) {
         Kind kind = StoredNames.payloadKind(file);
         if (kind != null) {
-          Name name = names.recognize(directory, place, inside);
+          EntryName name = names.recognize(directory, place, inside);
           found.add(new Entry(directory, name, kind, place, place.resolve(file)));
         }
       }

@@ -13,6 +13,7 @@ import java.io.IOException;
 import java.text.Normalizer;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -22,10 +23,17 @@ import org.jspecify.annotations.Nullable;
 
 /** Encrypts, shortens and decrypts names. */
 final class Names {
+  /** Knows encrypted names whose file another device may have deleted. */
+  interface Recorded {
+    Recorded NONE = _ -> Set.of();
+
+    Set<String> in(Directory directory);
+  }
+
   static final String SUFFIX = ".c9r";
   static final String SHORTENED_SUFFIX = ".c9s";
   static final String LONG_NAME_FILE = "name.c9s";
-  static final int MAX_BYTES = 255;
+  static final int MAX_BYTES = CryptoFileSystem.MAX_NAME_BYTES;
 
   /** The characters that the tag and one byte take. */
   static final int SHORTEST = 24;
@@ -37,6 +45,7 @@ final class Names {
   private static final int CACHED = 10_000;
 
   private final Storage storage;
+  private final Recorded recordedNames;
   private final FileNameCryptor cryptor;
 
   // Encryption is deterministic, so nothing in these can go stale.
@@ -54,10 +63,11 @@ final class Names {
     }
   }
 
-  private final RecentCache<Key, Name> byPlain = new RecentCache<>(CACHED);
-  private final RecentCache<Key, Name> byStored = new RecentCache<>(CACHED);
+  private final RecentCache<Key, EntryName> byPlain = new RecentCache<>(CACHED);
+  private final RecentCache<Key, EntryName> byStored = new RecentCache<>(CACHED);
 
-  Names(Storage storage) {
+  Names(Storage storage, Recorded recordedNames) {
+    this.recordedNames = recordedNames;
     this.storage = storage;
     this.cryptor = storage.format.cryptor().fileNameCryptor();
   }
@@ -95,7 +105,7 @@ final class Names {
   }
 
   /** The name for an entry that is about to be made. */
-  Name forNewEntry(Directory directory, String name) throws PosixException {
+  EntryName forNewEntry(Directory directory, String name) throws PosixException {
     checkLength(name);
     checkEncoding(name);
     if (!isLegal(name)) {
@@ -104,9 +114,9 @@ final class Names {
     return encrypt(directory, storage.format.composesNames() ? composed(name) : name);
   }
 
-  Name encrypt(Directory directory, String plain) {
+  EntryName encrypt(Directory directory, String plain) {
     Key key = new Key(directory.id(), plain);
-    Name name = byPlain.get(key);
+    EntryName name = byPlain.get(key);
     if (name == null) {
       name = of(plain, cryptor.encryptFilename(BASE64, plain, associatedData(directory)) + SUFFIX);
       byPlain.put(key, name);
@@ -120,9 +130,9 @@ final class Names {
    *
    * @param inside what the place holds, if it is a folder
    */
-  Name recognize(Directory directory, Place place, List<String> inside) throws IOException {
+  EntryName recognize(Directory directory, Place place, List<String> inside) throws IOException {
     Key key = new Key(directory.id(), place.name());
-    Name name = byStored.get(key);
+    EntryName name = byStored.get(key);
     // A device that remembers a lost name must show what the others do.
     if (name == null || (name.unshortened != null && !inside.contains(LONG_NAME_FILE))) {
       name = recognizeLong(directory, place, inside);
@@ -138,9 +148,9 @@ final class Names {
     return name;
   }
 
-  private @Nullable Name recognizeShort(Directory directory, String stored) {
+  private @Nullable EntryName recognizeShort(Directory directory, String stored) {
     if (StoredNames.looksRegular(stored)) {
-      Name name = decrypt(directory, stored.substring(0, stored.length() - SUFFIX.length()));
+      EntryName name = decrypt(directory, stored.substring(0, stored.length() - SUFFIX.length()));
       if (name != null) {
         return name;
       }
@@ -149,7 +159,7 @@ final class Names {
     for (Matcher runs = BASE64_RUN.matcher(stored); runs.find(); ) {
       String run = runs.group();
       for (int length = SHORTEST; length <= run.length(); length += 4) {
-        Name name = decrypt(directory, run.substring(0, length));
+        EntryName name = decrypt(directory, run.substring(0, length));
         name = name != null ? name : decrypt(directory, run.substring(run.length() - length));
         if (name != null) {
           return name;
@@ -159,7 +169,7 @@ final class Names {
     return null;
   }
 
-  private @Nullable Name recognizeLong(Directory directory, Place place, List<String> inside)
+  private @Nullable EntryName recognizeLong(Directory directory, Place place, List<String> inside)
       throws IOException {
     Matcher hash = HASH.matcher(place.name());
     if (!place.name().contains(SHORTENED_SUFFIX) || !hash.find()) {
@@ -172,7 +182,7 @@ final class Names {
     directory.places().forEach(at -> sources.add(at.resolve(original).resolve(LONG_NAME_FILE)));
     for (Place source : sources) {
       String text = readLongName(source);
-      Name name =
+      EntryName name =
           decrypt(directory, text.substring(0, Math.max(0, text.length() - SUFFIX.length())));
       if (name != null && name.stored.equals(original)) {
         return name;
@@ -185,12 +195,12 @@ final class Names {
     String recorded =
         inside.stream().anyMatch(StoredNames::isLongName)
             ? null
-            : storage.observer.recordedName(directory, original);
-    Name name =
+            : among(recordedNames.in(directory), original);
+    EntryName name =
         recorded == null
             ? null
             : decrypt(directory, recorded.substring(0, recorded.length() - SUFFIX.length()));
-    return name == null ? Name.lost(original) : name.asLost();
+    return name == null ? EntryName.lost(original) : name.asLost();
   }
 
   /** Empty if there is none. */
@@ -207,7 +217,7 @@ final class Names {
     }
   }
 
-  private @Nullable Name decrypt(Directory directory, String encoded) {
+  private @Nullable EntryName decrypt(Directory directory, String encoded) {
     if (encoded.length() < SHORTEST || !BASE64.canDecode(encoded)) {
       return null;
     }
@@ -220,18 +230,23 @@ final class Names {
     }
   }
 
+  /** The one of these encrypted names that is stored under that name. */
+  @Nullable String among(Set<String> encrypted, String stored) {
+    return encrypted.stream().filter(name -> storedFor(name).equals(stored)).findAny().orElse(null);
+  }
+
   /** What an entry with this encrypted name is called in the vault. */
   String storedFor(String encrypted) {
     return of("", encrypted).stored;
   }
 
   @SuppressWarnings("deprecation") // Format 8 prescribes SHA-1; the long name is authenticated.
-  private Name of(String plain, String encrypted) {
+  private EntryName of(String plain, String encrypted) {
     if (encrypted.length() <= storage.format.shorteningThreshold()) {
-      return new Name(plain, encrypted, null);
+      return new EntryName(plain, encrypted, null);
     }
     byte[] hash = Hashing.sha1().hashString(encrypted, UTF_8).asBytes();
-    return new Name(plain, BASE64.encode(hash) + SHORTENED_SUFFIX, encrypted);
+    return new EntryName(plain, BASE64.encode(hash) + SHORTENED_SUFFIX, encrypted);
   }
 
   private static boolean isLegal(String name) {

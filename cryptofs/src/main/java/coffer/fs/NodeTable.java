@@ -12,66 +12,33 @@ import org.jspecify.annotations.Nullable;
 final class NodeTable {
   static final long ROOT_ID = 1;
 
-  final Node root;
-  final VaultFolder folder;
-  final Spellings spellings;
-  final Storage storage;
-  final NameLock names;
-  final Rewrites rewrites;
-  final Recorder recorder;
-  final boolean readOnly;
-
-  private final Map<Long, Node> byId = new ConcurrentHashMap<>();
+  private final Map<Long, Inode> byId = new ConcurrentHashMap<>();
   // By the stored path of its payload. A node that was removed or replaced is in byId alone.
-  private final Map<String, Node> byPath = new HashMap<>();
+  private final Map<String, Inode> byPath = new HashMap<>();
   private long lastId = ROOT_ID;
 
-  NodeTable(
-      Storage storage,
-      View view,
-      Recorder recorder,
-      VaultFolder folder,
-      Spellings spellings,
-      boolean readOnly)
-      throws IOException {
-    this.storage = storage;
-    this.recorder = recorder;
-    this.folder = folder;
-    this.spellings = spellings;
-    this.readOnly = readOnly;
-    this.names = view.lock;
-    this.rewrites = new Rewrites(storage, view, this);
-    Directory top = view.directories.root();
-    root = new Node(ROOT_ID, Kind.DIRECTORY, view.directories.stat(top).inode(), top, this);
+  Inode addRoot(FileTree tree, Directory top, long inode) {
+    Inode root = new Inode(ROOT_ID, Kind.DIRECTORY, inode, top, tree);
     byId.put(ROOT_ID, root);
+    return root;
   }
 
-  void requireWritable() throws PosixException {
-    if (readOnly) {
-      throw new PosixException(Errno.EROFS);
-    }
-    folder.requireWritable();
-    if (!storage.format.cryptor().canWrite()) {
-      throw storage.membership.refusal();
-    }
-  }
-
-  Node get(long id) throws PosixException {
-    Node node = byId.get(id);
+  Inode get(long id) throws PosixException {
+    Inode node = byId.get(id);
     if (node == null) {
       throw new PosixException(Errno.ESTALE);
     }
     return node;
   }
 
-  synchronized @Nullable Node at(Entry entry) {
+  synchronized @Nullable Inode at(Entry entry) {
     return byPath.get(entry.payload().path());
   }
 
   /** Adds a reference to the entry's node; a new node, if another file has taken its place. */
-  synchronized Node reference(Node parent, Entry entry, long inode, @Nullable Directory directory)
+  synchronized Inode reference(Inode parent, Entry entry, long inode, @Nullable Directory directory)
       throws PosixException {
-    Node node = at(entry);
+    Inode node = at(entry);
     boolean same =
         node != null
             && node.kind() == entry.kind()
@@ -79,7 +46,7 @@ final class NodeTable {
                 ? node.inode() == inode
                 : node.directory().id().equals(directory.id()));
     if (node == null || !same) {
-      node = new Node(++lastId, entry.kind(), inode, directory, this);
+      node = new Inode(++lastId, entry.kind(), inode, directory, parent.tree);
       byId.put(node.id(), node);
       place(node, parent, entry);
     } else if (!node.parent().equals(parent)) {
@@ -90,7 +57,7 @@ final class NodeTable {
   }
 
   /** Files a node under a new entry, in place of any other. */
-  synchronized void place(Node node, Node parent, Entry entry) {
+  synchronized void place(Inode node, Inode parent, Entry entry) {
     boolean held = unfile(node);
     node.moveTo(parent, entry);
     if (held) {
@@ -99,7 +66,7 @@ final class NodeTable {
   }
 
   /** Frees the node's name. Returns whether anybody still holds a reference to it. */
-  synchronized boolean unfile(Node node) {
+  synchronized boolean unfile(Inode node) {
     Entry entry = node.entry();
     if (entry != null) {
       byPath.remove(entry.payload().path(), node);
@@ -108,19 +75,19 @@ final class NodeTable {
   }
 
   void forget(long id, long count) throws IOException {
-    Node node = byId.get(id);
+    Inode node = byId.get(id);
     if (node != null && id != ROOT_ID && dropReferences(node, count)) {
       node.forgotten();
     }
   }
 
   void forgetAll() throws IOException {
-    for (Node node : byId.values()) {
+    for (Inode node : byId.values()) {
       forget(node.id(), Long.MAX_VALUE);
     }
   }
 
-  private synchronized boolean dropReferences(Node node, long count) {
+  private synchronized boolean dropReferences(Inode node, long count) {
     node.references -= Math.min(count, node.references);
     if (node.references > 0) {
       return false;

@@ -43,7 +43,7 @@ final class Notes {
   }
 
   /** Runs a step that takes notes, unless the history is off. */
-  void take(UndoWriter.Step step) {
+  void take(Step step) {
     try {
       if (isOn()) {
         step.run();

@@ -3,7 +3,6 @@ package coffer.fs;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import coffer.journal.Key;
-import coffer.vault.SafeFiles;
 import com.google.gson.Gson;
 import com.google.gson.JsonParseException;
 import java.io.IOException;
@@ -112,7 +111,7 @@ final class OpenAlerts {
       if (rows.isEmpty()) {
         Files.deleteIfExists(file);
       } else {
-        SafeFiles.replace(file, GSON.toJson(new Stored(VERSION, rows)).getBytes(UTF_8));
+        DurableFiles.replace(file, GSON.toJson(new Stored(VERSION, rows)).getBytes(UTF_8));
       }
       changed = false;
     } catch (IOException _) {

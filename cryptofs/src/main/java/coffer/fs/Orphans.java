@@ -28,23 +28,24 @@ final class Orphans {
   // Set if an id was out of reach rather than damaged. It could lead to any of the folders.
   private boolean blind;
 
-  private Orphans(CryptoFileSystem fs) throws IOException {
-    storage = fs.storage;
-    view = fs.view;
+  private Orphans(FileTree tree, @Nullable JournalVerifier verifier) throws IOException {
+    storage = tree.storage;
+    view = tree.view;
     all = storage.folders.all();
-    recordedIds = () -> fs.verifier().map(Verifier::directoryIds).orElse(List.of());
+    recordedIds = () -> verifier == null ? List.of() : verifier.directoryIds();
   }
 
   /** Whether any folder that holds something has another key than these. */
-  static boolean existBeyond(CryptoFileSystem fs, Set<String> keys) throws IOException {
-    Orphans orphans = new Orphans(fs);
+  static boolean existBeyond(FileTree tree, @Nullable JournalVerifier verifier, Set<String> keys)
+      throws IOException {
+    Orphans orphans = new Orphans(tree, verifier);
     orphans.reached.addAll(keys);
     return !orphans.strays().isEmpty();
   }
 
   /** Only the top of each lost tree. Holds changes off, or a folder on the move would count. */
-  static List<Finding> find(CryptoFileSystem fs) throws IOException {
-    return fs.namespace().exclusively(() -> new Orphans(fs).tops(fs.deletedFolders));
+  static List<Finding> find(FileTree tree, @Nullable JournalVerifier verifier) throws IOException {
+    return tree.namespace.exclusively(() -> new Orphans(tree, verifier).tops(tree.deletedFolders));
   }
 
   /** What a folder holds, taking no name for granted. */

@@ -7,7 +7,6 @@ import coffer.fs.Event.Gap;
 import coffer.fs.Event.Kept;
 import coffer.fs.Event.Made;
 import coffer.fs.Event.Moved;
-import coffer.fs.Event.Spot;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;

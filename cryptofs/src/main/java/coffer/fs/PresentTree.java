@@ -1,7 +1,6 @@
 package coffer.fs;
 
 import coffer.fs.Entries.Existing;
-import coffer.fs.Event.Spot;
 import coffer.posix.Stat;
 import java.io.Closeable;
 import java.io.IOException;
@@ -13,31 +12,31 @@ import org.jspecify.annotations.Nullable;
 
 /** The tree as it is now, in the history's terms. Closing it lets go of the nodes that it found. */
 final class PresentTree implements Closeable {
-  private final CryptoFileSystem fs;
-  private final List<Node> held = new ArrayList<>();
+  private final FileTree tree;
+  private final List<Inode> held = new ArrayList<>();
   private @Nullable Map<String, Spot> spots; // Of every directory, by its id.
 
-  PresentTree(CryptoFileSystem fs) {
-    this.fs = fs;
+  PresentTree(FileTree tree) {
+    this.tree = tree;
   }
 
   /** Null also in a directory that no longer exists. */
   @Nullable Entry entry(Spot spot) throws IOException {
-    Directory directory = fs.view.directories.withId(spot.directory());
-    fs.view.lock.shared().lock();
+    Directory directory = tree.view.directories.withId(spot.directory());
+    tree.view.lock.shared().lock();
     try {
-      Existing found = fs.view.find(directory, spot.name());
+      Existing found = tree.view.find(directory, spot.name());
       return found == null ? null : found.entry();
     } finally {
-      fs.view.lock.shared().unlock();
+      tree.view.lock.shared().unlock();
     }
   }
 
   List<Listed> list(String id) throws IOException {
-    Directory directory = fs.view.directories.withId(id);
+    Directory directory = tree.view.directories.withId(id);
     return directory.place().statIfExists() == null
         ? List.of()
-        : fs.view.lock.sharing(() -> fs.view.list(directory, _ -> {}));
+        : tree.view.lock.sharing(() -> tree.view.list(directory, _ -> {}));
   }
 
   /** The id of the directory that an entry leads to, if it does. */
@@ -45,31 +44,31 @@ final class PresentTree implements Closeable {
     try {
       return entry == null || entry.kind() != Kind.DIRECTORY
           ? null
-          : fs.view.directories.of(entry).id();
+          : tree.view.directories.of(entry).id();
     } catch (DamageException _) {
       return null; // Damage in one place must not hide the history of all others.
     }
   }
 
   int modeOf(String folder) throws IOException {
-    Stat stat = fs.view.directories.withId(folder).place().statIfExists();
+    Stat stat = tree.view.directories.withId(folder).place().statIfExists();
     return stat == null ? Restorer.PRIVATE : stat.permissions();
   }
 
-  @Nullable Node child(Node parent, String name) throws IOException {
-    Found found = fs.namespace().lookup(parent, name);
+  @Nullable Inode child(Inode parent, String name) throws IOException {
+    Found found = tree.namespace.lookup(parent, name);
     return found == null ? null : hold(found);
   }
 
-  @Nullable Node node(List<String> path) throws IOException {
-    Node node = fs.root();
+  @Nullable Inode node(List<String> path) throws IOException {
+    Inode node = tree.root;
     for (int at = 0; node != null && at < path.size(); at++) {
       node = node.kind() == Kind.DIRECTORY ? child(node, path.get(at)) : null;
     }
     return node;
   }
 
-  @Nullable Node node(Spot spot) throws IOException {
+  @Nullable Inode node(Spot spot) throws IOException {
     if (spots == null) {
       spots = new HashMap<>();
       survey(Directory.ROOT_ID, spots);
@@ -84,14 +83,14 @@ final class PresentTree implements Closeable {
     return null;
   }
 
-  Node hold(Found found) {
-    held.add(found.node());
-    return found.node();
+  Inode hold(Found found) {
+    held.add(Inode.of(found));
+    return Inode.of(found);
   }
 
   /** Lets go of the node that was found last, since one that is removed holds a descriptor. */
   void releaseLast() throws IOException {
-    fs.forget(held.removeLast().id(), 1);
+    tree.nodes.forget(held.removeLast().id(), 1);
   }
 
   @Override

@@ -83,7 +83,7 @@ final class ReadPolicy {
       return;
     }
     reporter.raise(difference);
-    if (difference.kind().blocksReading()
+    if (difference.blocksReading()
         || (found != null && journal.judge(key, found) == Verdict.MIXED)) {
       throw reporter.refusal(difference);
     }

@@ -6,7 +6,6 @@ import coffer.fs.Event.Gap;
 import coffer.fs.Event.Kept;
 import coffer.fs.Event.Made;
 import coffer.fs.Event.Moved;
-import coffer.fs.Event.Spot;
 import coffer.fs.History.Cause;
 import coffer.posix.Descriptor;
 import coffer.posix.Place;
@@ -30,7 +29,7 @@ import org.jspecify.annotations.Nullable;
  * Is told of each change, and keeps the version before. It never fails a change, except one that a
  * restore makes: what it cannot keep, it reports.
  */
-final class Recorder implements Closeable {
+final class Recorder implements VersionKeeper, Closeable {
   // A copy of less than this costs little, and depends on nothing.
   private static final long SMALL = 256 << 10;
   private static final int MOST_COPIES = 64;
@@ -41,8 +40,7 @@ final class Recorder implements Closeable {
   final Trimmer trimmer;
   final BackingStore backingStore;
 
-  /** Set once, before anything is written. */
-  Watch watch = Watch.NONE;
+  final Watch watch;
 
   /** The thread of the restore that is running, and the id of the directory that it drafts in. */
   volatile @Nullable Thread restoring;
@@ -50,8 +48,9 @@ final class Recorder implements Closeable {
   volatile @Nullable String scratch;
 
   final Geometry geometry;
-  private final Storage storage;
+
   private final View view;
+  private final TreeObserver observer;
   private final Consumer<DamageException> report;
   private final ScheduledThreadPoolExecutor background =
       new ScheduledThreadPoolExecutor(2, Thread.ofPlatform().name("history").daemon().factory());
@@ -59,23 +58,42 @@ final class Recorder implements Closeable {
   private final Set<Long> copying = ConcurrentHashMap.newKeySet(); // Inodes.
   private final AtomicBoolean trimming = new AtomicBoolean();
 
-  Recorder(Storage storage, View view, LocalState local, Consumer<DamageException> report) {
-    this.storage = storage;
+  /** {@code journal} is null in a vault without one. */
+  Recorder(
+      Storage storage,
+      View view,
+      NodeTable nodes,
+      @Nullable JournalObserver journal,
+      StateFolder local,
+      boolean readOnly,
+      Consumer<DamageException> report) {
+
     this.geometry = storage.geometry;
     this.view = view;
+    this.observer = journal == null ? TreeObserver.NONE : journal;
+    this.backingStore = storage.backingStore;
     this.report = report;
     store = new HistoryStore(local);
     log = new EventLog(store, HistoryStore.LOG, storage);
     notes = new Notes(this, storage);
     trimmer = new Trimmer(store, log, notes.log, geometry);
-    backingStore = new BackingStore(storage.vault);
+    watch =
+        readOnly
+            ? Watch.NONE
+            : journal == null
+                ? new FingerprintWatch(this, view, nodes)
+                : new JournalWatch(
+                    this,
+                    view,
+                    journal,
+                    Objects.requireNonNull(storage.format.notary()).memberId());
     background.setKeepAliveTime(1, TimeUnit.MINUTES);
     background.allowCoreThreadTimeOut(true);
     background.setExecuteExistingDelayedTasksAfterShutdownPolicy(false);
   }
 
   /** Until this it records nothing. */
-  void start(CryptoFileSystem fs, @Nullable JournalObserver observer, boolean afterCrash) {
+  void start(boolean afterCrash) {
     try {
       trimmer.load();
       if (afterCrash) {
@@ -84,28 +102,39 @@ final class Recorder implements Closeable {
     } catch (IOException e) {
       warn(e);
     }
-    if (observer == null) {
-      watch = new FingerprintWatch(fs);
-    } else {
-      JournalWatch records = new JournalWatch(fs, observer);
-      watch = records;
-      observer.journal.onArrival(records::arrived);
-    }
+    watch.start();
   }
 
-  /** Where an entry shows, given the name that it was asked for by. */
-  static Spot spot(Entry entry, Directory shownIn, String name) {
-    return new Spot(shownIn.id(), CopyNames.isDerived(name) ? name : entry.name().plain());
+  @Override
+  public Scope around(Directory... directories) {
+    return watch.around(directories);
   }
 
-  void made(Entry entry) {
+  @Override
+  public Scope around(Inode node) throws IOException {
+    return watch.around(node);
+  }
+
+  @Override
+  public void moving(Entry entry) {
+    watch.touching(entry);
+  }
+
+  @Override
+  public void wrote(Inode node, OpenFile file) {
+    watch.wrote(node, file);
+  }
+
+  @Override
+  public void made(Entry entry) {
     watch.made(entry);
     if (trimmer.isOn() && !entry.directory().id().equals(scratch)) {
       note(new Made(log.now(), new Spot(entry.directory().id(), entry.name().plain())));
     }
   }
 
-  void moved(Spot from, Spot to, Entry now) {
+  @Override
+  public void moved(Spot from, Spot to, Entry now) {
     watch.moved(from, to);
     try {
       if (from.directory().equals(scratch)) {
@@ -119,8 +148,8 @@ final class Recorder implements Closeable {
     }
   }
 
-  /** An entry is about to be removed or replaced. */
-  void leaving(Entry entry, Spot at, Cause cause) throws IOException {
+  @Override
+  public void leaving(Entry entry, Spot at, Cause cause) throws IOException {
     watch.replacing(entry, true);
     watch.removed(at);
     if (!trimmer.isOn() || at.directory().equals(scratch)) {
@@ -132,7 +161,7 @@ final class Recorder implements Closeable {
         Directory folder = view.directories.of(entry);
         note(new FolderRemoved(log.now(), at, folder.id(), folder.place().stat().permissions()));
       } else {
-        storage.observer.retiring(entry);
+        observer.retiring(entry);
         keepWhole(entry, at, restores ? Cause.RESTORED : cause);
       }
     } catch (IOException e) {
@@ -143,8 +172,8 @@ final class Recorder implements Closeable {
     }
   }
 
-  /** An open file is about to be changed, or emptied. Null unless blocks are still to be saved. */
-  @Nullable Edit changing(Node node, Descriptor backing, boolean emptying) {
+  @Override
+  public @Nullable OldBlockSink changing(Inode node, Descriptor backing, boolean emptying) {
     watch.replacing(Objects.requireNonNull(node.entry()), emptying);
     watch.writing(node);
     if (!trimmer.isOn()) {
@@ -153,7 +182,7 @@ final class Recorder implements Closeable {
     long time = log.now();
     store.hold(HistoryStore.name(time));
     try {
-      storage.observer.retiring(Objects.requireNonNull(node.entry()));
+      observer.retiring(Objects.requireNonNull(node.entry()));
       Stat stat = backing.place().stat();
       boolean fetches = emptying && backingStore.isRemote();
       ByteBuffer header = fetches ? ByteBuffer.allocate(0) : header(backing);
@@ -195,8 +224,8 @@ final class Recorder implements Closeable {
     }
   }
 
-  /** Whether a file that has been removed is still some version's. */
-  boolean needs(Stat removed) {
+  @Override
+  public boolean needs(Stat removed) {
     return removed.links() > 0 || copying.contains(removed.inode());
   }
 
@@ -301,7 +330,7 @@ final class Recorder implements Closeable {
   }
 
   Spot shownAs(Entry entry) throws IOException {
-    Name name =
+    EntryName name =
         entry.isMarked() ? view.listings.asCopy(entry, entry.directory()).name() : entry.name();
     return new Spot(entry.directory().id(), name.plain());
   }
@@ -315,7 +344,7 @@ final class Recorder implements Closeable {
       Stat stat,
       ByteBuffer header,
       String digest) {
-    long mark = header.limit() < Long.BYTES ? 0 : NewHeaders.mark(header);
+    long mark = header.limit() < Long.BYTES ? 0 : NewHeader.mark(header);
     // A number that a rename or a remount can change would part a file from its own versions.
     long inode = stat.isOnFuseStore() ? 0 : stat.inode();
     String base = HistoryStore.name(mark) + HistoryStore.name(inode);
@@ -402,7 +431,7 @@ final class Recorder implements Closeable {
     }
   }
 
-  private void attempt(UndoWriter.Step step) {
+  private void attempt(Step step) {
     try {
       step.run();
     } catch (IOException e) {

@@ -27,7 +27,7 @@ final class RenameBarrier {
   }
 
   /** For a move to a name that is free. */
-  void secure(Entry from, Node newParent, Entry to) throws IOException {
+  void secure(Entry from, Inode newParent, Entry to) throws IOException {
     securePath(from, newParent, to);
     if (to.name().unshortened != null) {
       entries.prepare(to);
@@ -41,21 +41,21 @@ final class RenameBarrier {
   }
 
   /** For a move over another entry, which may be durable and must not give way to nothing. */
-  void secureReplacement(Entry from, Node newParent, Entry replaced) throws IOException {
+  void secureReplacement(Entry from, Inode newParent, Entry replaced) throws IOException {
     securePath(from, newParent, replaced);
-    if (!storage.isStructureDurable()) {
+    if (!storage.structure.isDurable()) {
       syncLongName(replaced);
     }
     // Even ext4 only starts to write such a file out, and may commit the rename before it is done.
     sync(from.payload());
   }
 
-  private void securePath(Entry from, Node newParent, Entry to) throws IOException {
-    if (storage.isStructureDurable() || from.directory().id().equals(to.directory().id())) {
+  private void securePath(Entry from, Inode newParent, Entry to) throws IOException {
+    if (storage.structure.isDurable() || from.directory().id().equals(to.directory().id())) {
       return;
     }
     Set<String> path = new HashSet<>();
-    for (Node at = newParent; !secured.contains(at.directory().id()); at = at.parent()) {
+    for (Inode at = newParent; !secured.contains(at.directory().id()); at = at.parent()) {
       Entry entry = at.entry();
       if (entry == null || !path.add(at.directory().id())) {
         break;

@@ -25,27 +25,26 @@ import java.util.UUID;
 final class Repairs implements Closeable {
   static final String LOST_AND_FOUND = "lost+found";
 
-  static final String QUARANTINE = "quarantine";
   private static final int OWNER_ALL = 0700;
   private static final int MAX_EXTENSION = 16;
   private static final int SHORT_KEY = 8;
   private static final Splitter SLASH = Splitter.on('/').omitEmptyStrings();
 
-  private final CryptoFileSystem fs;
+  private final FileTree tree;
   private final View view;
-  private final Namespace namespace;
+  private final NameOperations namespace;
   private final Runnable progress;
-  private final List<Node> held = new ArrayList<>();
+  private final List<Inode> held = new ArrayList<>();
   private final ByteBuffer run = ByteBuffer.allocateDirect(Buffers.MAX_REQUEST);
   // Unique, so that repairs on two devices give a sync client nothing to conflict over.
   private final String stamp =
       DateTimeFormatter.ofPattern("uuuuMMdd-HHmmss-").withZone(ZoneOffset.UTC).format(Instant.now())
           + UUID.randomUUID().toString().substring(0, 4);
 
-  Repairs(CryptoFileSystem fs, Runnable progress) {
-    this.fs = fs;
-    this.view = fs.view;
-    this.namespace = fs.namespace();
+  Repairs(FileTree tree, Runnable progress) {
+    this.tree = tree;
+    this.view = tree.view;
+    this.namespace = tree.namespace;
     this.progress = progress;
   }
 
@@ -53,7 +52,7 @@ final class Repairs implements Closeable {
   String salvage(String path, Entry entry, Loss loss) throws IOException {
     namespace.exclusively(() -> requireStill(entry, loss.version()));
     String folder = path.substring(0, path.lastIndexOf('/'));
-    Node parent = directoryAt(folder);
+    Inode parent = directoryAt(folder);
     return writingTo(
         parent.directory().place(),
         () -> {
@@ -62,14 +61,14 @@ final class Repairs implements Closeable {
           Stat old = loss.version();
           Namespace.Created made =
               namespace.createFile(parent, draft, old.permissions(), ownerOf(old));
-          Node node = hold(made.found());
+          Inode node = hold(made.found());
           try (FileHandle copy = made.handle()) {
             BlockScan.Sink sink =
                 (offset, plain) -> {
                   copy.write(offset, run.clear().put(plain).flip());
                   progress.run();
                 };
-            BlockScan.whole(fs.storage, entry.payload(), FileKind.CONTENTS, sink);
+            BlockScan.whole(tree.storage, entry.payload(), FileKind.CONTENTS, sink);
             node.setTimes(old.accessed(), old.modified());
             copy.sync(false);
           } catch (IOException | RuntimeException e) {
@@ -78,7 +77,7 @@ final class Repairs implements Closeable {
           }
           String name = freeName(parent.directory(), original, "salvaged");
           namespace.rename(parent, draft, parent, name, false);
-          fs.sync(parent);
+          tree.sync(parent);
           return folder + '/' + name;
         });
   }
@@ -91,9 +90,7 @@ final class Repairs implements Closeable {
                 entry.place().parent(),
                 () -> {
                   requireStill(entry, version);
-                  String moved =
-                      view.entries.observed(
-                          fs.storage.observer.removing(entry), () -> quarantine(entry.payload()));
+                  String moved = tree.entries.removing(entry, () -> quarantine(entry.payload()));
                   keepLongName(entry);
                   view.entries.tidy(entry);
                   view.links.removed(entry);
@@ -109,7 +106,7 @@ final class Repairs implements Closeable {
           Entry to = new Entry(into, view.names.forNewEntry(into, name), entry.kind());
           requireStill(entry, entry.payload().stat());
           keepLongName(entry);
-          view.entries.move(entry, to);
+          tree.entries.move(entry, to);
           view.links.moved(entry, to);
           return name;
         };
@@ -151,7 +148,7 @@ final class Repairs implements Closeable {
           String name = freeName(into, orphan.key().substring(0, SHORT_KEY), "");
           Entry entry = new Entry(into, view.names.forNewEntry(into, name), Kind.DIRECTORY);
           view.entries.prepare(entry);
-          view.directories.link(entry, orphan);
+          tree.entries.link(entry, orphan);
           view.links.placed(orphan.id(), entry);
           return '/' + LOST_AND_FOUND + '/' + name;
         });
@@ -159,11 +156,11 @@ final class Repairs implements Closeable {
 
   /** Moves what these folders hold into a new directory, and returns its plain path. */
   String gather(List<Place> folders) throws IOException {
-    Node parent = lostAndFound();
+    Inode parent = lostAndFound();
     String name =
         freeName(parent.directory(), folders.getFirst().name().substring(0, SHORT_KEY), "");
     Directory into = hold(namespace.createDirectory(parent, name, OWNER_ALL, owner())).directory();
-    fs.sync(parent); // Or a power cut could leave the entries in another orphan.
+    tree.sync(parent); // Or a power cut could leave the entries in another orphan.
     for (Place folder : folders) {
       for (Entry entry : Orphans.entriesIn(into, folder)) {
         giveName(entry, into);
@@ -180,19 +177,19 @@ final class Repairs implements Closeable {
     try (FileHandle file = made.handle()) {
       file.write(0, ByteBuffer.wrap(NameBytes.encode(account)));
     }
-    fs.storage.vault.syncFileSystem();
+    tree.storage.vault.syncFileSystem();
   }
 
   @Override
   public void close() throws IOException {
-    for (Node node : held) {
-      fs.forget(node.id(), 1);
+    for (Inode node : held) {
+      tree.nodes.forget(node.id(), 1);
     }
   }
 
   /** What a program goes on to write to a file that was moved away would be out of sight. */
   private Stat requireStill(Entry entry, Stat version) throws IOException {
-    Node node = fs.nodes.at(entry);
+    Inode node = tree.nodes.at(entry);
     if (node != null && node.isOpen()) {
       throw new IOException("A program has it open");
     }
@@ -203,8 +200,9 @@ final class Repairs implements Closeable {
   }
 
   private String quarantine(Place stored) throws IOException {
-    Place target = fs.storage.vault.place();
-    for (String part : SLASH.split(QUARANTINE + '/' + stamp + '/' + stored.parent().path())) {
+    Place target = tree.storage.vault.place();
+    for (String part :
+        SLASH.split(Storage.QUARANTINE + '/' + stamp + '/' + stored.parent().path())) {
       target = target.resolve(part);
       target.mkdir(Storage.DIRECTORY_MODE);
     }
@@ -224,11 +222,11 @@ final class Repairs implements Closeable {
   }
 
   private void writeBackup(Directory directory, Place backup) throws IOException {
-    fs.storage.createSealed(backup, FileKind.DIRECTORY_ID, directory.id().getBytes(UTF_8));
+    tree.storage.createSealed(backup, FileKind.DIRECTORY_ID, directory.id().getBytes(UTF_8));
   }
 
-  private Node lostAndFound() throws IOException {
-    Node root = fs.root();
+  private Inode lostAndFound() throws IOException {
+    Inode root = tree.root;
     Found found = namespace.lookup(root, LOST_AND_FOUND);
     if (found != null && !found.attributes().isDirectory()) {
       hold(found);
@@ -239,8 +237,8 @@ final class Repairs implements Closeable {
     return hold(found != null ? found : writingTo(root.directory().place(), make));
   }
 
-  private Node directoryAt(String path) throws IOException {
-    Node node = fs.root();
+  private Inode directoryAt(String path) throws IOException {
+    Inode node = tree.root;
     for (String name : SLASH.split(path)) {
       Found found = namespace.lookup(node, name);
       if (found == null) {
@@ -268,13 +266,13 @@ final class Repairs implements Closeable {
     }
   }
 
-  private Node hold(Found found) {
-    held.add(found.node());
-    return found.node();
+  private Inode hold(Found found) {
+    held.add(Inode.of(found));
+    return Inode.of(found);
   }
 
   private Owner owner() throws IOException {
-    return ownerOf(fs.root().attributes());
+    return ownerOf(tree.root.attributes());
   }
 
   private static Owner ownerOf(Stat stat) {

@@ -13,16 +13,16 @@ import org.jspecify.annotations.Nullable;
 
 /** Tells which version a change of entries replaces, without reading any if it can. */
 final class ReplacedVersions {
+  private final Storage storage;
   private final View view;
-  private final NodeTable nodes;
   private final Journal journal;
   private final Comparison comparison;
   private final ReadPolicy policy;
 
   ReplacedVersions(
-      View view, NodeTable nodes, Journal journal, Comparison comparison, ReadPolicy policy) {
+      Storage storage, View view, Journal journal, Comparison comparison, ReadPolicy policy) {
+    this.storage = storage;
     this.view = view;
-    this.nodes = nodes;
     this.journal = journal;
     this.comparison = comparison;
     this.policy = policy;
@@ -47,7 +47,7 @@ final class ReplacedVersions {
     if (key != null && !entry.isMarked() && journal.isAlone()) {
       return expected(key);
     }
-    if (key != null && !entry.isMarked() && nodes.recorder.backingStore.isRemote()) {
+    if (key != null && !entry.isMarked() && storage.backingStore.isRemote()) {
       policy.poll(true);
       if (unread(entry, key) instanceof Version recorded) {
         return recorded;
@@ -71,7 +71,7 @@ final class ReplacedVersions {
       Stat stat = entry.payload().stat();
       return heads.size() == 1
               && heads.getFirst().version() instanceof Version version
-              && stat.size() == nodes.storage.geometry.storedSize(version.size())
+              && stat.size() == storage.geometry.storedSize(version.size())
               && stat.modified().seconds() <= heads.getFirst().change().time() / 1000 + 2
           ? version
           : null;

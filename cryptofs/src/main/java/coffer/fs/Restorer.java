@@ -1,7 +1,6 @@
 package coffer.fs;
 
 import coffer.fs.Event.Kept;
-import coffer.fs.Event.Spot;
 import coffer.fs.History.Failure;
 import coffer.fs.History.Refusal;
 import coffer.fs.PastTree.Folder;
@@ -39,8 +38,9 @@ final class Restorer {
   int written;
   int removed;
 
-  private final CryptoFileSystem fs;
-  private final Namespace names;
+  private final FileTree tree;
+  private final Recorder recorder;
+  private final NameOperations names;
   private final PresentTree present;
   private final VersionReader reader;
   private final Runnable pulse;
@@ -50,14 +50,16 @@ final class Restorer {
   private final Owner owner;
 
   /** {@code pulse} runs while files are drafted, and may throw to end the restore unchanged. */
-  Restorer(CryptoFileSystem fs, PresentTree present, VersionReader reader, Runnable pulse)
+  Restorer(
+      FileTree tree, Recorder recorder, PresentTree present, VersionReader reader, Runnable pulse)
       throws IOException {
-    this.fs = fs;
-    this.names = fs.namespace();
+    this.tree = tree;
+    this.recorder = recorder;
+    this.names = tree.namespace;
     this.present = present;
     this.reader = reader;
     this.pulse = pulse;
-    Stat top = fs.root().attributes();
+    Stat top = tree.root.attributes();
     this.owner = new Owner(top.uid(), top.gid());
   }
 
@@ -67,8 +69,8 @@ final class Restorer {
 
   /** Plans to make a path hold what it did then. */
   void plan(List<String> path, @Nullable Thing thing, PastTree past) throws IOException {
-    Node node = present.node(path);
-    Node parent = node == null ? null : node.parent();
+    Inode node = present.node(path);
+    Inode parent = node == null ? null : node.parent();
     String folder = node != null && node.kind() == Kind.DIRECTORY ? node.directory().id() : null;
     if (thing != null) {
       plan(path, thing, parent == null ? null : parent.directory().id(), folder, past);
@@ -80,7 +82,7 @@ final class Restorer {
   /** Whether it would replace or remove anything. */
   boolean displaces() throws IOException {
     for (Put put : puts) {
-      if (present.node(put.path) instanceof Node node
+      if (present.node(put.path) instanceof Inode node
           && (node.kind() != Kind.DIRECTORY || !(put.thing instanceof Folder))) {
         return true;
       }
@@ -93,8 +95,8 @@ final class Restorer {
       return;
     }
     String name = ".coffer-restore-" + UUID.randomUUID().toString().substring(0, 8);
-    Node scratch = present.hold(names.createDirectory(fs.root(), name, PRIVATE, owner));
-    Recorder recorder = fs.recorder;
+    Inode scratch = present.hold(names.createDirectory(tree.root, name, PRIVATE, owner));
+
     recorder.scratch = scratch.directory().id();
     recorder.restoring = Thread.currentThread();
     try {
@@ -104,7 +106,7 @@ final class Restorer {
           drafted.add(put);
         }
       }
-      fs.storage.vault.syncFileSystem();
+      tree.storage.vault.syncFileSystem();
       for (Put put : drafted) {
         attempt(put.path, () -> place(put, scratch));
       }
@@ -113,7 +115,7 @@ final class Restorer {
         attempt(extra, () -> remove(parent(extra), extra.getLast()));
       }
       for (Put put : drafted.reversed()) {
-        if (put.thing instanceof Folder folder && present.node(put.path) instanceof Node node) {
+        if (put.thing instanceof Folder folder && present.node(put.path) instanceof Inode node) {
           attempt(put.path, () -> node.setMode(folder.mode()));
         }
       }
@@ -122,20 +124,20 @@ final class Restorer {
         for (Name left : names.list(scratch)) {
           names.unlink(scratch, left.plain());
         }
-        names.removeDirectory(fs.root(), name);
+        names.removeDirectory(tree.root, name);
       } finally {
         recorder.restoring = null;
         recorder.scratch = null;
       }
     }
-    fs.storage.vault.syncFileSystem();
+    tree.storage.vault.syncFileSystem();
   }
 
   /** {@code in} and {@code here} are the ids of the directories now around and at the path. */
   private void plan(
       List<String> path, Thing thing, @Nullable String in, @Nullable String here, PastTree past)
       throws IOException {
-    History.requireShallow(path);
+    PathNames.requireShallow(path);
     if (thing instanceof Lacking lacking) {
       lack(path, lacking, past);
       return;
@@ -150,18 +152,18 @@ final class Restorer {
     }
     if (thing instanceof Folder folder && planned.add(folder.id())) {
       if (past.mayHaveLost(folder.id())) {
-        failures.add(new Failure(History.spell(path), MAY_HAVE_LOST));
+        failures.add(new Failure(PathNames.spell(path), MAY_HAVE_LOST));
       }
       Set<String> wanted = new HashSet<>();
       for (Map.Entry<String, Thing> child : past.in(folder.id()).entrySet()) {
         wanted.add(Names.composed(child.getKey()));
         String below =
             here == null ? null : present.folder(present.entry(new Spot(here, child.getKey())));
-        plan(History.resolve(path, child.getKey()), child.getValue(), here, below, past);
+        plan(PathNames.resolve(path, child.getKey()), child.getValue(), here, below, past);
       }
       for (Listed listed : here == null ? List.<Listed>of() : present.list(here)) {
         if (!wanted.contains(Names.composed(listed.name().plain()))) {
-          extras.add(History.resolve(path, listed.name().plain()));
+          extras.add(PathNames.resolve(path, listed.name().plain()));
         }
       }
     }
@@ -169,18 +171,18 @@ final class Restorer {
 
   /** Names it and, if it was a folder, what is known to be gone from that. */
   private void lack(List<String> path, Lacking lacking, PastTree past) throws IOException {
-    failures.add(new Failure(History.spell(path), lacking.problem()));
+    failures.add(new Failure(PathNames.spell(path), lacking.problem()));
     if (!lacking.folder().isEmpty() && planned.add(lacking.folder())) {
       for (Map.Entry<String, Thing> child : past.in(lacking.folder()).entrySet()) {
         // The others have gone along with the folder, wherever that is now.
         if (child.getValue() instanceof Lacking || child.getValue() instanceof Old) {
-          plan(History.resolve(path, child.getKey()), child.getValue(), null, null, past);
+          plan(PathNames.resolve(path, child.getKey()), child.getValue(), null, null, past);
         }
       }
     }
   }
 
-  private void draft(Put put, Node scratch) throws IOException {
+  private void draft(Put put, Inode scratch) throws IOException {
     pulse.run();
     if (put.thing instanceof Old(Kept version)) {
       draft(
@@ -191,7 +193,7 @@ final class Restorer {
           version.modified(),
           sink -> reader.read(version, sink));
     } else if (put.thing instanceof Unchanged(Spot now)) {
-      Node source = present.node(now);
+      Inode source = present.node(now);
       if (source == null || source.kind() == Kind.DIRECTORY) {
         throw new Refusal("it was renamed here, and then taken away from outside");
       }
@@ -211,11 +213,11 @@ final class Restorer {
   }
 
   private void draft(
-      Node scratch, String name, Kind kind, int mode, Timestamp modified, Source from)
+      Inode scratch, String name, Kind kind, int mode, Timestamp modified, Source from)
       throws IOException {
-    Node node;
+    Inode node;
     if (kind == Kind.LINK) {
-      ByteBuffer target = ByteBuffer.allocate(Node.MAX_LINK_SIZE);
+      ByteBuffer target = ByteBuffer.allocate(Inode.MAX_LINK_SIZE);
       from.readInto((_, plain) -> target.put(plain));
       byte[] bytes = Arrays.copyOf(target.array(), target.position());
       node = present.hold(names.createLink(scratch, name, bytes, owner));
@@ -237,7 +239,7 @@ final class Restorer {
     node.setTimes(Timestamp.NOW, modified);
   }
 
-  private static void copy(Node source, VersionReader.Sink sink) throws IOException {
+  private static void copy(Inode source, VersionReader.Sink sink) throws IOException {
     if (source.kind() == Kind.LINK) {
       sink.write(0, ByteBuffer.wrap(source.readLink()));
       return;
@@ -254,8 +256,8 @@ final class Restorer {
     }
   }
 
-  private void place(Put put, Node scratch) throws IOException {
-    Node parent = parent(put.path);
+  private void place(Put put, Inode scratch) throws IOException {
+    Inode parent = parent(put.path);
     String name = put.path.getLast();
     Entry there = present.entry(new Spot(parent.directory().id(), name));
     boolean isFolder = put.thing instanceof Folder;
@@ -271,10 +273,10 @@ final class Restorer {
   }
 
   /** Makes any folder on the way that is gone. */
-  private Node parent(List<String> path) throws IOException {
-    Node node = fs.root();
+  private Inode parent(List<String> path) throws IOException {
+    Inode node = tree.root;
     for (String name : path.subList(0, path.size() - 1)) {
-      Node next = present.child(node, name);
+      Inode next = present.child(node, name);
       node =
           next != null
               ? next
@@ -285,12 +287,12 @@ final class Restorer {
     return node;
   }
 
-  private void remove(Node parent, String name) throws IOException {
+  private void remove(Inode parent, String name) throws IOException {
     Entry entry = present.entry(new Spot(parent.directory().id(), name));
     if (entry != null && entry.kind() != Kind.DIRECTORY) {
       names.unlink(parent, name);
       removed++;
-    } else if (present.child(parent, name) instanceof Node folder) {
+    } else if (present.child(parent, name) instanceof Inode folder) {
       for (Name child : names.list(folder)) {
         remove(folder, child.plain());
       }
@@ -298,12 +300,12 @@ final class Restorer {
     }
   }
 
-  private boolean attempt(List<String> path, UndoWriter.Step step) {
+  private boolean attempt(List<String> path, Step step) {
     try {
       step.run();
       return true;
     } catch (IOException e) {
-      failures.add(new Failure(History.spell(path), String.valueOf(e.getMessage())));
+      failures.add(new Failure(PathNames.spell(path), String.valueOf(e.getMessage())));
       return false;
     }
   }

@@ -16,16 +16,16 @@ import java.util.UUID;
 final class Rewrites {
   private final Storage storage;
   private final View view;
-  private final NodeTable nodes;
+  private final FileTree tree;
 
-  Rewrites(Storage storage, View view, NodeTable nodes) {
-    this.storage = storage;
-    this.view = view;
-    this.nodes = nodes;
+  Rewrites(FileTree tree) {
+    this.storage = tree.storage;
+    this.view = tree.view;
+    this.tree = tree;
   }
 
   /** Makes a file fit to change, of which no more than {@code needed} bytes will be kept. */
-  void beforeChange(Node node, OpenFile file, long needed) throws IOException {
+  void beforeChange(Inode node, OpenFile file, long needed) throws IOException {
     if (!file.isIntact() || file.mayHaveMoved) {
       keepReachable(node, file, needed);
     }
@@ -39,8 +39,8 @@ final class Rewrites {
    * Emptying a file in place reads its header. On a FUSE store that starts a download, which rclone
    * goes on to write over the emptied file.
    */
-  void beforeEmptying(Node node, OpenFile file) throws IOException {
-    if (nodes.recorder.backingStore.isRemote()) {
+  void beforeEmptying(Inode node, OpenFile file) throws IOException {
+    if (storage.backingStore.isRemote()) {
       Stat stat = file.backing.place().stat();
       if (stat.isOnFuseStore() && storage.geometry.blocks(stat.size()) > 1 && node.isInPlace()) {
         rewrite(node, file, 0);
@@ -49,9 +49,9 @@ final class Rewrites {
   }
 
   /** A file that was removed while open may be an old version now, which must not change. */
-  void leaveToHistory(Node node, OpenFile file, long needed) throws IOException {
+  void leaveToHistory(Inode node, OpenFile file, long needed) throws IOException {
     if (!file.detached && node.isRemoved()) {
-      if (nodes.recorder.needs(file.backing.place().stat())) {
+      if (tree.versions.needs(file.backing.place().stat())) {
         rewrite(node, file, needed);
       }
       file.detached = true;
@@ -59,7 +59,7 @@ final class Rewrites {
   }
 
   /** If sync has replaced, deleted or overwritten the file, makes it a conflict copy. */
-  void keepReachable(Node node, OpenFile file, long needed) throws IOException {
+  void keepReachable(Inode node, OpenFile file, long needed) throws IOException {
     boolean intact = file.isIntact();
     file.mayHaveMoved = false;
     try {
@@ -73,7 +73,7 @@ final class Rewrites {
   }
 
   /** Some clients make a conflict copy by renaming our file, which can then just go on. */
-  private boolean followRename(Node node) throws IOException {
+  private boolean followRename(Inode node) throws IOException {
     Directory directory = node.parent().directory();
     if (directory.place().statIfExists() == null) {
       return false;
@@ -83,9 +83,9 @@ final class Rewrites {
       if (listed.entry().kind() == Kind.FILE
           && payload != null
           && payload.inode() == node.inode()) {
-        Node other = nodes.at(listed.entry());
+        Inode other = tree.nodes.at(listed.entry());
         if (other == null || !other.isOpen()) {
-          nodes.place(node, node.parent(), listed.entry());
+          tree.nodes.place(node, node.parent(), listed.entry());
           return true;
         }
       }
@@ -93,30 +93,31 @@ final class Rewrites {
     return false;
   }
 
-  private void rewrite(Node node, OpenFile file, long needed) throws IOException {
+  private void rewrite(Inode node, OpenFile file, long needed) throws IOException {
     storage.folders.requirePresent();
     if (file.contents.edit != null) {
       file.contents.edit.leaveBase();
     }
-    try (var _ = nodes.recorder.watch.around(node.parent().directory());
+    try (var _ = tree.versions.around(node.parent().directory());
         Draft draft = storage.drafts.create()) {
-      ContentFile copy = storage.draft(draft.backing(), node::storedPath);
+      ContentFile copy =
+          storage.draft(draft.backing(), tree.observer.verifier(draft.backing()), node::storedPath);
       copy.create(ByteBuffer.allocate(0));
       boolean whole = copy(file, copy, Math.min(needed, file.contents.size()));
       draft.backing().sync(false);
-      Operation<Node> install =
+      Operation<Inode> install =
           () -> {
             install(node, file, draft, whole);
-            storage.observer.rewritten(file.contents, copy, node.isRemoved() ? null : node.entry());
+            tree.observer.rewritten(file.contents, copy, node.isRemoved() ? null : node.entry());
             return node;
           };
-      view.lock.exclusively(() -> storage.changing(false, install));
+      view.lock.exclusively(() -> storage.crashSafety.changing(false, install));
       file.restart(copy, whole);
     }
-    storage.structureChanged();
+    storage.structure.changed();
   }
 
-  private Node install(Node node, OpenFile file, Draft draft, boolean whole) throws IOException {
+  private Inode install(Inode node, OpenFile file, Draft draft, boolean whole) throws IOException {
     synchronized (node) {
       boolean intact = file.isIntact();
       Permissions.copy(file.attributes(), draft.backing().place());
@@ -144,16 +145,16 @@ final class Rewrites {
   }
 
   /** Files a draft under a conflict's name: beside its original, or at the top if that is gone. */
-  private Entry file(Node node, Entry original, Draft draft) throws IOException {
-    Node parent = node.parent();
+  private Entry file(Inode node, Entry original, Draft draft) throws IOException {
+    Inode parent = node.parent();
     if (!view.links.leadsTo(parent.directory())) {
-      parent = nodes.root;
+      parent = tree.root;
     }
     Directory directory = parent.directory();
     String name = CopyNames.derive(original.name().plain(), UUID.randomUUID().toString());
     Entry entry = new Entry(directory, view.names.forNewEntry(directory, name), Kind.FILE);
     view.entries.put(draft.place(), entry);
-    nodes.place(node, parent, entry);
+    tree.nodes.place(node, parent, entry);
     return entry;
   }
 

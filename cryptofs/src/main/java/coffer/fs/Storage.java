@@ -6,7 +6,7 @@ import coffer.posix.Place.Access;
 import coffer.sgx.FileKind;
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.util.concurrent.atomic.AtomicLong;
+import java.util.Objects;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -15,79 +15,58 @@ final class Storage {
   static final int FILE_MODE = 0666;
   static final int DIRECTORY_MODE = 0777;
 
+  /** Beside {@code d/}, where no reader looks: what a repair or an acceptance has set aside. */
+  static final String QUARANTINE = "quarantine";
+
   final Descriptor vault;
   final Format format;
   final Geometry geometry;
   final Folders folders;
   final Drafts drafts;
-  final NewHeaders headers;
   final Membership membership;
+  final BackingStore backingStore;
+  final StructureSync structure;
+  final CrashSafety crashSafety;
 
-  /** Set once, before anything is written, unless the vault is read-only. */
-  @Nullable UndoLog undo;
+  private final WriteGuard noGuard;
 
-  /** Set once, before anything is read. */
-  volatile TreeObserver observer = TreeObserver.NONE;
-
-  /** Whether the vault is read-only, and a crash has yet to be settled. */
-  boolean unsettled;
-
-  // Small files written, and how many of them are known to be durable. A file's fsync is worth
-  // nothing while the directory id or the long name that leads to it can still be lost.
-  private final AtomicLong written = new AtomicLong();
-  private final AtomicLong durable = new AtomicLong();
-
+  /** With nothing prepared for a crash. */
   Storage(Descriptor vault, Format format) {
-    this.vault = vault;
-    this.format = format;
-    this.membership = new Membership(format.notary());
-    this.geometry = new Geometry(format.cryptor());
-    this.folders = new Folders(vault.place().resolve(Directories.DATA));
-    this.headers = new NewHeaders(format.cryptor());
-    this.drafts = new Drafts(vault.place().resolve(Directories.DATA));
+    this(vault, format, new StructureSync(vault), new CrashSafety.None(false));
   }
 
-  ContentFile contents(FileKind kind, Descriptor backing, Supplier<String> storedPath) {
-    UndoWriter guard = new UndoWriter(undo, this, backing);
+  Storage(Descriptor vault, Format format, StructureSync structure, CrashSafety crashSafety) {
+    this.vault = vault;
+    this.format = format;
+    this.structure = structure;
+    this.crashSafety = crashSafety;
+    this.membership = new Membership(format.notary());
+    this.backingStore = new BackingStore(vault);
+    this.geometry = new Geometry(format.cryptor());
+    this.folders = new Folders(vault.place().resolve(Directories.DATA));
+    this.drafts = new Drafts(vault.place().resolve(Directories.DATA));
+    this.noGuard =
+        new WriteGuard.None(
+            format.cryptor(), crashSafety.hasUnmendedCrash() ? WriteGuard.MAY_BE_TORN : "");
+  }
+
+  ContentFile contents(
+      Descriptor backing, @Nullable BlockVerifier verifier, Supplier<String> storedPath) {
+    WriteGuard guard = Objects.requireNonNullElse(crashSafety.guard(backing), noGuard);
     return new ContentFile(
-        format.cryptor(), geometry, kind, backing, guard, observer.verifier(backing), storedPath);
+        format.cryptor(), geometry, FileKind.CONTENTS, backing, guard, verifier, storedPath);
   }
 
   /** For a file that takes its place only once it is whole and durable. */
-  ContentFile draft(Descriptor backing, Supplier<String> storedPath) {
-    UndoWriter guard = new UndoWriter(null, this, backing);
+  ContentFile draft(
+      Descriptor backing, @Nullable BlockVerifier verifier, Supplier<String> storedPath) {
     return new ContentFile(
-        format.cryptor(),
-        geometry,
-        FileKind.CONTENTS,
-        backing,
-        guard,
-        observer.verifier(backing),
-        storedPath);
+        format.cryptor(), geometry, FileKind.CONTENTS, backing, noGuard, verifier, storedPath);
   }
 
-  /** For a file that is only read, or written once within {@link #changing}. */
+  /** For a file that is only read, or written once within {@link CrashSafety#changing}. */
   ContentFile unguarded(FileKind kind, Descriptor backing, Supplier<String> storedPath) {
-    UndoWriter guard = new UndoWriter(null, this, backing);
-    return new ContentFile(format.cryptor(), geometry, kind, backing, guard, null, storedPath);
-  }
-
-  /** Runs a change of entries as one, within a time that the next mount will know of. */
-  <T> T changing(boolean createsFiles, Operation<T> change) throws IOException {
-    UndoLog log = undo;
-    if (log == null) {
-      return change.run();
-    }
-    if (createsFiles) {
-      log.enter();
-    } else {
-      log.enterIfPossible();
-    }
-    try {
-      return change.run();
-    } finally {
-      log.leave();
-    }
+    return new ContentFile(format.cryptor(), geometry, kind, backing, noGuard, null, storedPath);
   }
 
   byte[] readSealed(Place place, FileKind kind, int maxSize) throws IOException {
@@ -114,36 +93,12 @@ final class Storage {
     create(place, backing -> backing.write(Buffers.stored().put(bytes).flip(), 0));
   }
 
-  /** Notes a change that a file's own fsync would not make durable. */
-  void structureChanged() {
-    written.incrementAndGet();
-  }
-
-  boolean isStructureDurable() {
-    return durable.get() >= written.get();
-  }
-
-  /** Returns what to run once all that has been written so far is durable. */
-  Operation<?> noteStructure() {
-    long target = written.get();
-    return () -> durable.accumulateAndGet(target, Math::max);
-  }
-
-  /** Makes every small file written so far durable. */
-  void syncStructure() throws IOException {
-    if (!isStructureDurable()) {
-      Operation<?> done = noteStructure();
-      vault.syncFileSystem();
-      done.run();
-    }
-  }
-
   private interface Filler {
     void fill(Descriptor backing) throws IOException;
   }
 
   private void create(Place place, Filler filler) throws IOException {
-    changing(
+    crashSafety.changing(
         true,
         () -> {
           Descriptor backing = place.create(FILE_MODE);
@@ -155,7 +110,7 @@ final class Storage {
             throw e;
           }
         });
-    structureChanged();
+    structure.changed();
   }
 
   private static byte[] toArray(ByteBuffer bytes, Place place, int maxSize) throws DamageException {

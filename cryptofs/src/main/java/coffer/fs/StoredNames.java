@@ -53,10 +53,19 @@ final class StoredNames {
     return isOrCopies(stored, Names.LONG_NAME_FILE);
   }
 
+  /** What the payload is called, where an entry is stored as a folder. */
+  static String payloadName(Kind kind) {
+    return switch (kind) {
+      case FILE -> "contents.c9r";
+      case DIRECTORY -> "dir.c9r";
+      case LINK -> "symlink.c9r";
+    };
+  }
+
   /** What a file inside an entry's folder is the payload of, if anything. */
   static @Nullable Kind payloadKind(String stored) {
     for (Kind kind : Kind.values()) {
-      if (isOrCopies(stored, kind.payloadName)) {
+      if (isOrCopies(stored, payloadName(kind))) {
         return kind;
       }
     }

@@ -28,6 +28,7 @@ final class StoredTimes {
   /** A time that is recorded, and has yet to be set. */
   record Plan(Key key, Entry entry, Stat before, Timestamp stored) {}
 
+  private final NameLock lock;
   private final NodeTable nodes;
   private final Journal journal;
   private final Comparison comparison;
@@ -39,7 +40,13 @@ final class StoredTimes {
   // Those of a group that has not been written.
   private volatile List<Plan> unfinished = List.of();
 
-  StoredTimes(NodeTable nodes, Journal journal, Comparison comparison, ReplacedVersions versions) {
+  StoredTimes(
+      NameLock lock,
+      NodeTable nodes,
+      Journal journal,
+      Comparison comparison,
+      ReplacedVersions versions) {
+    this.lock = lock;
     this.nodes = nodes;
     this.journal = journal;
     this.comparison = comparison;
@@ -103,10 +110,10 @@ final class StoredTimes {
     unfinished = List.of();
     for (Plan plan : plans) {
       try {
-        nodes.names.sharing(
+        lock.sharing(
             () -> {
               // Its monitor keeps a program from setting another time just then.
-              synchronized (nodes.at(plan.entry) instanceof Node node ? node : plan) {
+              synchronized (nodes.at(plan.entry) instanceof Inode node ? node : plan) {
                 if (plan.entry.payload().stat() instanceof Stat now
                     && now.inode() == plan.before.inode()
                     && now.modified().equals(plan.before.modified())) {

@@ -22,7 +22,7 @@ final class TornFileRepair {
   private final Geometry geometry;
   private final Descriptor reading;
   private final Operation<Descriptor> writing;
-  private final UndoWriter.Step beforeCutting;
+  private final Step beforeCutting;
   private final int storedBlock;
 
   /**
@@ -31,10 +31,7 @@ final class TornFileRepair {
    * @param beforeCutting run if whole blocks that follow a torn one are to be cut off with it
    */
   TornFileRepair(
-      Storage storage,
-      Descriptor reading,
-      Operation<Descriptor> writing,
-      UndoWriter.Step beforeCutting) {
+      Storage storage, Descriptor reading, Operation<Descriptor> writing, Step beforeCutting) {
     this.beforeCutting = beforeCutting;
     this.storage = storage;
     this.cryptor = storage.format.cryptor();

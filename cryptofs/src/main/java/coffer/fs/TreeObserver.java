@@ -20,9 +20,12 @@ interface TreeObserver {
     void run();
   }
 
-  default @Nullable ExpectedBlocks verifier(Descriptor backing) {
+  default @Nullable BlockVerifier verifier(Descriptor backing) {
     return null;
   }
+
+  /** Takes in at once what other devices have recorded. */
+  default void rescan() {}
 
   /** A file is open for the first time: loaded, unless it is about to be emptied. */
   default void opened(Entry entry, ContentFile contents, boolean toEmpty) throws IOException {}
@@ -37,13 +40,6 @@ interface TreeObserver {
 
   /** Before a directory's id or a link's target is used. */
   default void using(Entry entry) throws IOException {}
-
-  /**
-   * The encrypted name that a shortened one stands for, if another device may have deleted that.
-   */
-  default @Nullable String recordedName(Directory directory, String stored) {
-    return null;
-  }
 
   /** A file could not be loaded. */
   default void failed(Entry entry) throws IOException {}

@@ -4,7 +4,6 @@ import coffer.fs.Event.Form;
 import coffer.fs.Event.Kept;
 import coffer.fs.Event.Made;
 import coffer.fs.Event.Moved;
-import coffer.fs.Event.Spot;
 import coffer.fs.History.Cause;
 import coffer.fs.History.Quota;
 import coffer.fs.HistoryStore.Settings;

@@ -2,6 +2,7 @@ package coffer.fs;
 
 import coffer.posix.Descriptor;
 import coffer.posix.Place;
+import coffer.sgx.BatchCryptor;
 import com.google.common.util.concurrent.Uninterruptibles;
 import java.io.Closeable;
 import java.io.IOException;
@@ -22,7 +23,7 @@ import org.jspecify.annotations.Nullable;
  * ciphertext that it was overwriting. Each stretch of writing has a segment, which a checkpoint
  * drops once the vault is durable. An idle vault has no segment and no thread.
  */
-final class UndoLog implements Closeable {
+final class UndoLog implements CrashSafety, Closeable {
   /** Work that must wait until the vault is durable. */
   interface Follower {
     /** Called while nothing is being changed. Returns what to do once all that is durable. */
@@ -45,11 +46,14 @@ final class UndoLog implements Closeable {
   private static final long LONGEST_MILLIS = 30_000;
   private static final long LARGEST = 256 << 20;
 
-  private final Storage storage;
+  private final Descriptor vault;
+  private final StructureSync structure;
+  private final Geometry geometry;
+  private final NewHeaders headers;
   private final Place folder;
   private final SpareLease spare;
   private volatile @Nullable Follower follower;
-  private volatile Consumer<DamageException> report = _ -> {};
+  private final Consumer<DamageException> report;
   private final ScheduledThreadPoolExecutor timer =
       new ScheduledThreadPoolExecutor(1, Thread.ofPlatform().name("checkpoint").daemon().factory());
 
@@ -64,11 +68,24 @@ final class UndoLog implements Closeable {
   // Held by a checkpoint throughout, outside every other lock.
   private final Object checkpointing = new Object();
 
-  /** Takes over the segments that a crash left, which stay until the next checkpoint. */
-  UndoLog(Storage storage, Place folder, List<UndoSegment> left) {
+  /**
+   * Takes over the segments that a crash left, which stay until the next checkpoint. {@code report}
+   * is told whenever a checkpoint is {@link Postponed}.
+   */
+  UndoLog(
+      Descriptor vault,
+      BatchCryptor cryptor,
+      StructureSync structure,
+      Place folder,
+      List<UndoSegment> left,
+      Consumer<DamageException> report) {
     ended.addAll(left);
     lastNumber = left.isEmpty() ? 0 : Long.parseLong(left.getLast().place.name(), 16);
-    this.storage = storage;
+    this.vault = vault;
+    this.structure = structure;
+    this.geometry = new Geometry(cryptor);
+    this.headers = new NewHeaders(cryptor);
+    this.report = report;
     this.folder = folder;
     spare = SpareLease.beside(folder);
     spare.prepare();
@@ -77,14 +94,28 @@ final class UndoLog implements Closeable {
     timer.setExecuteExistingDelayedTasksAfterShutdownPolicy(false);
   }
 
-  /** {@code report} is told whenever a checkpoint is {@link Postponed}. */
-  void reportTo(Consumer<DamageException> report) {
-    this.report = report;
-  }
-
   /** No checkpoint happens before this, while a crash is still being settled. */
   void start(Follower next) {
     follower = next;
+  }
+
+  @Override
+  public WriteGuard guard(Descriptor backing) {
+    return new UndoWriter(this, headers, geometry, backing);
+  }
+
+  @Override
+  public <T> T changing(boolean createsFiles, Operation<T> change) throws IOException {
+    if (createsFiles) {
+      enter();
+    } else {
+      enterIfPossible();
+    }
+    try {
+      return change.run();
+    } finally {
+      leave();
+    }
   }
 
   /** Begins a change, which {@link #leave} ends. Fails if the log's own disk is full. */
@@ -133,8 +164,9 @@ final class UndoLog implements Closeable {
     lock.readLock().unlock();
   }
 
-  /** A file has been left torn. From now on every segment stays, for the next mount to settle. */
-  void keepAll() {
+  /** From now on every segment stays. */
+  @Override
+  public void keepAll() {
     torn = true;
   }
 
@@ -143,11 +175,12 @@ final class UndoLog implements Closeable {
   }
 
   /** Makes all that was written durable, and drops what that has made needless. */
-  void checkpoint() throws IOException {
+  @Override
+  public void checkpoint() throws IOException {
     synchronized (checkpointing) {
       List<UndoSegment> needless;
       Operation<?> afterwards;
-      Operation<?> structure = storage.noteStructure();
+      Operation<?> structureSynced = structure.note();
       // Waiting in line for good would hold up the very changes that one in progress may wait for.
       while (!Uninterruptibles.tryLockUninterruptibly(lock.writeLock(), PATIENCE)) {
         Uninterruptibles.sleepUninterruptibly(PATIENCE);
@@ -161,8 +194,8 @@ final class UndoLog implements Closeable {
       } finally {
         lock.writeLock().unlock();
       }
-      storage.vault.syncFileSystem();
-      structure.run();
+      vault.syncFileSystem();
+      structureSynced.run();
       try {
         afterwards.run();
       } catch (IOException e) {

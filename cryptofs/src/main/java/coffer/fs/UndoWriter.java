@@ -7,7 +7,6 @@ import com.google.common.collect.RangeSet;
 import com.google.common.collect.TreeRangeSet;
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import org.cryptomator.cryptolib.api.FileHeader;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -16,23 +15,14 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Its monitor guards its fields against {@link #synced}; all else needs the file's lock too.
  */
-final class UndoWriter {
-  /** Work on the backing file. */
-  interface Step {
-    void run() throws IOException;
-  }
-
-  /** Work that gives the backing file a header. */
-  interface Beginning {
-    void run(FileHeader header, ByteBuffer stored) throws IOException;
-  }
+final class UndoWriter implements WriteGuard {
 
   private static final ByteBuffer NOTHING = ByteBuffer.allocate(0);
   private static final int MOST_AHEAD = 32;
   private static final long SLOW_SYNC_NANOS = 50_000;
 
-  private final @Nullable UndoLog log;
-  private final Storage storage;
+  private final UndoLog log;
+  private final NewHeaders headers;
   private final Geometry geometry;
   private final Descriptor backing;
 
@@ -52,30 +42,28 @@ final class UndoWriter {
   // Whether the log names this file, and no sync has settled that.
   private boolean unsettled;
 
-  /** Without a log it guards nothing, as suits a file that is written once and in one piece. */
-  UndoWriter(@Nullable UndoLog log, Storage storage, Descriptor backing) {
-    this.storage = storage;
+  UndoWriter(UndoLog log, NewHeaders headers, Geometry geometry, Descriptor backing) {
     this.log = log;
-    this.geometry = storage.geometry;
+    this.headers = headers;
+    this.geometry = geometry;
     this.backing = backing;
   }
 
-  /** The file has been read afresh, and may be another version now. */
-  synchronized void loaded(ByteBuffer storedHeader) {
+  @Override
+  public synchronized void loaded(ByteBuffer storedHeader) {
     header = ByteBuffer.allocate(storedHeader.remaining()).put(storedHeader.duplicate()).flip();
     covering = null;
     inode = 0;
   }
 
-  /** Runs a step that fills an empty file, or empties one whose header may be unreadable. */
-  void create(FileKind kind, boolean reset, Beginning step) throws IOException {
-    UndoSegment segment = log == null ? null : log.enter();
+  @Override
+  public void create(FileKind kind, boolean reset, Beginning step) throws IOException {
+    UndoSegment segment = log.enter();
     try {
-      NewHeaders.Made made =
-          segment == null || reset ? storage.headers.make(kind) : storage.headers.take(segment);
+      NewHeader made = reset ? headers.make(kind) : headers.take(segment);
       ByteBuffer stored = made.stored();
       uncover();
-      if (segment != null && reset) {
+      if (reset) {
         ByteBuffer old = Buffers.old().limit(geometry.header);
         backing.read(old, 0);
         segment.append(
@@ -85,23 +73,19 @@ final class UndoWriter {
       step.run(made.header(), stored.duplicate());
       created(stored, segment);
     } finally {
-      if (log != null) {
-        log.leave();
-      }
+      log.leave();
     }
   }
 
   /** Nothing under a new header is worth saving. */
-  private synchronized void created(ByteBuffer newHeader, @Nullable UndoSegment segment) {
+  private synchronized void created(ByteBuffer newHeader, UndoSegment segment) {
     loaded(newHeader);
-    if (segment != null) {
-      cover(segment, 0);
-      endIsOpen = true;
-    }
+    cover(segment, 0);
+    endIsOpen = true;
   }
 
-  /** Runs a step that writes the blocks from {@code first} up to {@code limit}. */
-  void write(long size, long first, long limit, Step step) throws IOException {
+  @Override
+  public void write(long size, long first, long limit, Step step) throws IOException {
     change(
         segment -> {
           if (save(segment, size, first, limit) || prepared) {
@@ -111,25 +95,25 @@ final class UndoWriter {
         step);
   }
 
-  /** Saves blocks for a later {@link #write}, which waits for the disk once for all of them. */
-  void prepare(long size, long first, long limit) throws IOException {
+  @Override
+  public void prepare(long size, long first, long limit) throws IOException {
     change(segment -> prepared |= save(segment, size, first, limit), () -> {});
   }
 
-  /** Whether writing these blocks now would not wait for the disk. */
-  synchronized boolean isReadyFor(long first, long limit) {
+  @Override
+  public synchronized boolean isReadyFor(long first, long limit) {
     return !prepared
         && covering != null
         && (first >= oldBlocks || saved.encloses(Range.closedOpen(first, limit)));
   }
 
-  /** Whether the log's disk takes longer to sync than it takes to read a block twice. */
-  boolean waitsForDisk() {
+  @Override
+  public boolean waitsForDisk() {
     return waits;
   }
 
-  /** Runs a step that makes the file end with {@code end} as block {@code index}. */
-  void cut(long index, ByteBuffer end, Step step) throws IOException {
+  @Override
+  public void cut(long index, ByteBuffer end, Step step) throws IOException {
     change(
         segment -> {
           if (!segment.equals(covering) || !endIsOpen || index < oldBlocks) {
@@ -147,15 +131,15 @@ final class UndoWriter {
         step);
   }
 
-  /** Before a sync, which later writes must not harm. Returns what {@link #synced} takes. */
-  synchronized long uncover() {
+  @Override
+  public synchronized long uncover() {
     covering = null;
     return ++changes;
   }
 
-  /** Keeps a later mount from taking damage to this file for a torn write. */
-  void synced(long since) {
-    if (log == null || !isUnsettled()) {
+  @Override
+  public void synced(long since) {
+    if (!isUnsettled()) {
       return;
     }
     log.enterIfPossible();
@@ -166,18 +150,14 @@ final class UndoWriter {
     }
   }
 
-  /** A write has failed, and so has putting back what it tore. */
-  void leftTorn() {
-    if (log != null) {
-      log.keepAll();
-    }
+  @Override
+  public void leftTorn() {
+    log.keepAll();
   }
 
-  /** What to add to a report of damage. */
-  String advice() {
-    return storage.unsettled || (log != null && log.keepsAll())
-        ? "; if an interrupted write tore it, the next unlock for writing mends it"
-        : "";
+  @Override
+  public String advice() {
+    return log.keepsAll() ? MAY_BE_TORN : "";
   }
 
   private synchronized boolean isUnsettled() {
@@ -189,10 +169,7 @@ final class UndoWriter {
   }
 
   private void change(Preparation preparation, Step step) throws IOException {
-    if (log == null) {
-      step.run();
-      return;
-    }
+
     UndoSegment segment = log.enter();
     try {
       synchronized (this) {

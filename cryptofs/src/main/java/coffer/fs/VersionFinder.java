@@ -1,7 +1,6 @@
 package coffer.fs;
 
 import coffer.fs.Event.Kept;
-import coffer.fs.Event.Spot;
 import coffer.fs.Timeline.Line;
 import com.google.common.collect.LinkedHashMultimap;
 import com.google.common.collect.SetMultimap;
@@ -58,7 +57,7 @@ final class VersionFinder {
 
   private void collect(List<String> path, Set<String> folders, Set<String> seen, List<File> into)
       throws IOException {
-    History.requireShallow(path);
+    PathNames.requireShallow(path);
     Set<String> names = new TreeSet<>();
     SetMultimap<String, String> below = LinkedHashMultimap.create();
     for (String folder : folders) {
@@ -82,10 +81,10 @@ final class VersionFinder {
       }
     }
     for (String name : names) {
-      into.add(file(History.resolve(path, name), folders));
+      into.add(file(PathNames.resolve(path, name), folders));
     }
     for (String name : new TreeSet<>(below.keySet())) {
-      collect(History.resolve(path, name), below.get(name), seen, into);
+      collect(PathNames.resolve(path, name), below.get(name), seen, into);
     }
   }
 

@@ -4,7 +4,6 @@ import coffer.fs.Delta.Extent;
 import coffer.fs.Event.Form;
 import coffer.fs.Event.Kept;
 import coffer.fs.Event.Moved;
-import coffer.fs.Event.Spot;
 import coffer.fs.History.Refusal;
 import coffer.posix.Descriptor;
 import coffer.posix.Place;

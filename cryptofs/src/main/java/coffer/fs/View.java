@@ -28,14 +28,14 @@ final class View {
   final DirectoryLinks links;
 
   // By directory id and derived name. Finding a copy takes a whole listing otherwise.
-  private final Cache<String, Map<String, Name>> copies =
+  private final Cache<String, Map<String, EntryName>> copies =
       CacheBuilder.newBuilder()
           .maximumSize(64)
           .expireAfterWrite(Duration.ofNanos(Folders.TRUST_NANOS))
           .build();
 
-  View(Storage storage, Consumer<DamageException> report) {
-    names = new Names(storage);
+  View(Storage storage, Names.Recorded recorded, Consumer<DamageException> report) {
+    names = new Names(storage, recorded);
     entries = new Entries(storage, names);
     directories = new Directories(storage);
     listings = new Listings(names, entries, directories);
@@ -52,13 +52,13 @@ final class View {
     if (!CopyNames.isDerived(name)) {
       return null;
     }
-    Map<String, Name> known = copies.getIfPresent(directory.id());
+    Map<String, EntryName> known = copies.getIfPresent(directory.id());
     Existing copy = known == null ? null : findCopy(directory, known, name);
     return copy != null ? copy : findCopy(directory, copiesIn(list(directory, _ -> {})), name);
   }
 
   /** Finds a name that {@link #list} gave. */
-  @Nullable Existing find(Directory directory, Name name) throws IOException {
+  @Nullable Existing find(Directory directory, EntryName name) throws IOException {
     Existing found = name.copy == null ? entries.find(directory, name) : Entries.at(name.copy);
     boolean shown =
         found != null
@@ -93,7 +93,7 @@ final class View {
         shown.add(listings.asCopy(loop, directory));
       }
     }
-    Map<String, Name> found = copiesIn(shown);
+    Map<String, EntryName> found = copiesIn(shown);
     if (!found.isEmpty()) {
       copies.put(directory.id(), found);
     }
@@ -130,14 +130,14 @@ final class View {
     }
   }
 
-  private @Nullable Existing findCopy(Directory directory, Map<String, Name> among, String name)
-      throws IOException {
-    Name copy = among.get(Names.composed(name));
+  private @Nullable Existing findCopy(
+      Directory directory, Map<String, EntryName> among, String name) throws IOException {
+    EntryName copy = among.get(Names.composed(name));
     return copy == null ? null : find(directory, copy);
   }
 
-  private static Map<String, Name> copiesIn(List<Listed> listing) {
-    Map<String, Name> found = new HashMap<>();
+  private static Map<String, EntryName> copiesIn(List<Listed> listing) {
+    Map<String, EntryName> found = new HashMap<>();
     for (Listed listed : listing) {
       if (listed.isCopy()) {
         found.put(listed.name().plain(), listed.name());

@@ -1,7 +1,7 @@
 package coffer.fs;
 
 import coffer.fs.Event.Arrived;
-import coffer.fs.Event.Spot;
+import coffer.fs.VersionKeeper.Scope;
 import java.io.IOException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -17,12 +17,6 @@ interface Watch {
       (_, _) -> {
         throw new IllegalStateException();
       };
-
-  /** Ends a change of names. */
-  interface Scope extends AutoCloseable {
-    @Override
-    void close();
-  }
 
   /** What has come from outside after some time. */
   interface Since {
@@ -46,6 +40,9 @@ interface Watch {
     }
   }
 
+  /** The history is ready for notes. */
+  default void start() {}
+
   /** {@code own} is the history's log. */
   Since since(long time, List<Event> own) throws IOException;
 
@@ -55,7 +52,7 @@ interface Watch {
   }
 
   /** A node is about to get other attributes. */
-  default Scope around(Node node) throws IOException {
+  default Scope around(Inode node) throws IOException {
     if (node.kind() == Kind.DIRECTORY) {
       return around(node.directory());
     }
@@ -76,10 +73,10 @@ interface Watch {
   default void replacing(Entry entry, boolean whole) {}
 
   /** A file is being written until {@link #wrote}. */
-  default void writing(Node node) {}
+  default void writing(Inode node) {}
 
   /** Needs the file's lock. */
-  default void wrote(Node node, OpenFile file) {}
+  default void wrote(Inode node, OpenFile file) {}
 
   default void made(Entry entry) {}
 

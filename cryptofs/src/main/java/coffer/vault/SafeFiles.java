@@ -1,8 +1,8 @@
 package coffer.vault;
 
-import static java.nio.file.StandardOpenOption.CREATE_NEW;
-import static java.nio.file.StandardOpenOption.WRITE;
+import static coffer.fs.DurableFiles.parent;
 
+import coffer.fs.DurableFiles;
 import coffer.posix.Descriptor;
 import coffer.posix.Errno;
 import coffer.posix.Place;
@@ -12,16 +12,11 @@ import coffer.posix.RefusedException;
 import coffer.posix.Stat;
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.util.List;
-import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
-import java.util.UUID;
 import java.util.stream.Stream;
 
 /** Key files and the like: read with a limit, and written durably, for their owner alone. */
@@ -79,20 +74,12 @@ public final class SafeFiles {
 
   /** Creates a file that does not exist yet. */
   public static void create(Path file, byte[] bytes) throws IOException {
-    write(file, bytes);
-    syncDirectory(parent(file));
+    DurableFiles.create(file, bytes);
   }
 
   /** Leaves the old file or the new one, whenever it is interrupted. */
   public static void replace(Path file, byte[] bytes) throws IOException {
-    Path temporary = file.resolveSibling("." + UUID.randomUUID() + ".tmp");
-    write(temporary, bytes);
-    try {
-      Files.move(temporary, file, StandardCopyOption.ATOMIC_MOVE);
-    } finally {
-      Files.deleteIfExists(temporary);
-    }
-    syncDirectory(parent(file));
+    DurableFiles.replace(file, bytes);
   }
 
   /** Creates a directory and its parents, durably and for their owner alone. */
@@ -102,7 +89,7 @@ public final class SafeFiles {
       Files.createDirectories(
           directory,
           PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
-      syncDirectory(parent);
+      DurableFiles.syncDirectory(parent);
     }
     return directory;
   }
@@ -134,32 +121,5 @@ public final class SafeFiles {
           ? absolute
           : canonical(parent).resolve(absolute.getFileName()).normalize();
     }
-  }
-
-  private static void write(Path file, byte[] bytes) throws IOException {
-    FileChannel channel =
-        FileChannel.open(
-            file,
-            Set.of(CREATE_NEW, WRITE),
-            PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rw-------")));
-    try (channel) {
-      for (ByteBuffer rest = ByteBuffer.wrap(bytes); rest.hasRemaining(); ) {
-        channel.write(rest);
-      }
-      channel.force(true);
-    } catch (IOException e) {
-      Files.deleteIfExists(file);
-      throw e;
-    }
-  }
-
-  private static void syncDirectory(Path directory) throws IOException {
-    try (Descriptor folder = Descriptor.openDirectory(directory)) {
-      folder.sync(false);
-    }
-  }
-
-  private static Path parent(Path path) {
-    return Objects.requireNonNull(path.toAbsolutePath().getParent());
   }
 }

@@ -307,12 +307,12 @@ class CheckerTest {
 
   /** Of a folder at the top, as opposed to where its contents are. */
   private Path entry(String name) throws IOException {
-    View view = tree.fs().view;
+    View view = Parts.tree(tree.fs()).view;
     return scratch.stored("").resolve(view.names.encrypt(view.directories.root(), name).stored);
   }
 
   private long offsetOf(int block) {
-    return tree.fs().storage.geometry.offsetOfBlock(block);
+    return Parts.tree(tree.fs()).storage.geometry.offsetOfBlock(block);
   }
 
   private void cut(String path, long size) throws IOException {

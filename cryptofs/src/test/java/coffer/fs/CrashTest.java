@@ -55,7 +55,7 @@ class CrashTest {
       byte[] whole = Files.readAllBytes(stored.get("arriving"));
       Files.delete(stored.get("arriving"));
       Files.write(stored.get("arriving"), whole);
-      tree.fs().storage.undo.keepAll();
+      Parts.tree(tree.fs()).storage.crashSafety.keepAll();
       tree.close();
       Map<String, byte[]> broken = new HashMap<>();
       for (String name : stored.keySet()) {

@@ -281,7 +281,7 @@ class HistoryTest {
       }
     }
     relock();
-    tree.fs().recorder.trimmer.trim(version -> dropped.contains(version.time()), now());
+    Parts.recorder(tree.fs()).trimmer.trim(version -> dropped.contains(version.time()), now());
 
     assertThat(state.resolve("history/versions").toFile().list()).hasSize(kept.size());
     for (var version : kept.entrySet()) {
@@ -312,8 +312,8 @@ class HistoryTest {
     assertThat(done.incomplete()).isTrue();
     assertThat(done.failures()).extracting(History.Failure::path).containsExactly("/f", "/g");
 
-    tree.fs().recorder.log.flush();
-    tree.fs().recorder.trimmer.trim(_ -> false, now() + Duration.ofDays(3).toNanos() / 1000);
+    Parts.recorder(tree.fs()).log.flush();
+    Parts.recorder(tree.fs()).trimmer.trim(_ -> false, now() + Duration.ofDays(3).toNanos() / 1000);
     assertThat(history.usage().usedBytes()).isZero();
     assertThatThrownBy(() -> restore("/", null, beforeOff, null))
         .hasMessageContaining("goes back only");
@@ -417,7 +417,7 @@ class HistoryTest {
   }
 
   private long now() {
-    return tree.fs().recorder.log.now();
+    return Parts.recorder(tree.fs()).log.now();
   }
 
   /** If apart, the device's state is on another file system than the vault. */

@@ -118,7 +118,7 @@ class JournalSizeTest {
   }
 
   private static Journal journal(Tree tree) {
-    return ((JournalObserver) tree.fs().storage.observer).journal;
+    return Parts.journal(tree.fs());
   }
 
   private static void write(Tree tree, int first, int limit) throws IOException {

@@ -38,7 +38,7 @@ final class Keys implements AutoCloseable {
             ? SealedVault.create(path, home, Protection.SOFTWARE, PASSWORD, _ -> {})
             : CryptomatorVault.create(path, home, PASSWORD, _ -> {});
     owner = vault.unlock(PASSWORD, true, _ -> {});
-    Format real = owner.storage.format;
+    Format real = Parts.tree(owner).storage.format;
     Object lasting =
         Proxy.newProxyInstance(
             getClass().getClassLoader(),

@@ -136,8 +136,8 @@ class LiesTest {
     a.tree.unlink("deleted");
     a.tree.unlink("link");
     a.tree.link("link", "new");
-    Path one = a.vault.resolve(a.tree.find("one").node().storedPath());
-    Path two = a.vault.resolve(a.tree.find("two").node().storedPath());
+    Path one = a.vault.resolve(Parts.entry(a.tree.find("one")).payload().path());
+    Path two = a.vault.resolve(Parts.entry(a.tree.find("two")).payload().path());
 
     Snapshot.put(deleted, deletedBytes);
     Snapshot.put(a.stored("link"), oldLink);

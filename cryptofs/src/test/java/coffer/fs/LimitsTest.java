@@ -79,7 +79,7 @@ class LimitsTest {
     computer.tree.write("hole", Tree.random(5));
     Path hole = computer.stored("hole");
     Path longName = computer.stored("long ".repeat(40)).resolveSibling("name.c9s");
-    Path id = computer.vault.resolve(computer.tree.find("folder").node().storedPath());
+    Path id = computer.vault.resolve(Parts.entry(computer.tree.find("folder")).payload().path());
     computer.close();
     Path segment = SafeFiles.list(computer.vault.resolve("journal")).getFirst();
     resize(Files.copy(segment, segment.resolveSibling("a.seg")), 500 << 20);

@@ -31,7 +31,7 @@ class NewerVersionTest {
   void eachVersionedPartStopsAnUnlockingBeforeAnythingIsWritten() throws Exception {
     try (Computer computer = Computer.first(folder)) {
       computer.tree.write("file", Tree.random(10));
-      byte[] segment = segmentForNewerReaders(computer.tree.fs().storage.format);
+      byte[] segment = segmentForNewerReaders(Parts.tree(computer.tree.fs()).storage.format);
       computer.close();
       Path keys = SafeFiles.list(computer.home.resolve("data/vaults")).getFirst();
       Path local = SafeFiles.list(keys.resolve("copies")).getFirst();

@@ -64,7 +64,7 @@ record Peer(Path vault, Tree tree, List<DamageException> reported) implements Au
     }
     ByteBuffer id = files.get(first.vault.relativize(top.resolve("dirid.c9r")).toString());
     files.keySet().removeIf(path -> path.startsWith("d/"));
-    files.put(first.tree.fs().root().directory().regular().path() + "/dirid.c9r", id);
+    files.put(Parts.tree(first.tree.fs()).root.directory().regular().path() + "/dirid.c9r", id);
     for (Peer peer : peers) {
       new Snapshot(files).restoreTo(peer.vault);
       peer.tree.fs().rescan();

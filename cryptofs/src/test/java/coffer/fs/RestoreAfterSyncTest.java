@@ -281,7 +281,7 @@ class RestoreAfterSyncTest {
   }
 
   private String culprit() {
-    var notary = there.tree().fs().storage.format.notary();
+    var notary = Parts.tree(there.tree().fs()).storage.format.notary();
     return mode == Mode.SEALED
         ? notary.roster().member(notary.memberId()).orElseThrow().label()
         : "from outside";

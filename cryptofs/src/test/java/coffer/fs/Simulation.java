@@ -236,7 +236,7 @@ final class Simulation {
   }
 
   private void rename(Peer peer, String from, String to) throws IOException {
-    renamed.put(peer, stored(peer, peer.tree().find(from).node().storedPath()));
+    renamed.put(peer, stored(peer, Parts.entry(peer.tree().find(from)).payload().path()));
     peer.tree().rename(from, to);
   }
 

@@ -316,7 +316,7 @@ final class TornWrites {
     return state;
   }
 
-  private static IOException attempt(UndoWriter.Step step) {
+  private static IOException attempt(Step step) {
     try {
       step.run();
       return null;

@@ -127,7 +127,7 @@ public final class FileSystemTargets {
     specimen.reset();
     ByteArrayDataOutput seed = ByteStreams.newDataOutput();
     try (CryptoFileSystem fs = specimen.open(true)) {
-      for (Event event : new Timeline(fs.recorder.log).events) {
+      for (Event event : new Timeline(Parts.recorder(fs).log).events) {
         event.writeTo(seed);
       }
     }
@@ -187,7 +187,7 @@ public final class FileSystemTargets {
         history.restore(new History.Wish("", null, version.until() - 1, "then"), () -> {});
       }
       history.restore(new History.Wish("", null, null, null), () -> {});
-      fs.recorder.trimmer.trim();
+      Parts.recorder(fs).trimmer.trim();
       return !versions.isEmpty();
     }
   }

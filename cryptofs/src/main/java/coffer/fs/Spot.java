@@ -1,0 +1,14 @@
+package coffer.fs;
+
+/** A name in the directory with an id, and so unmoved by the renaming of any folder. */
+record Spot(String directory, String name) {
+  /** Where an entry shows, given the name that it was asked for by. */
+  static Spot of(Entry entry, Directory shownIn, String name) {
+    return new Spot(shownIn.id(), CopyNames.isDerived(name) ? name : entry.name().plain());
+  }
+
+  /** The same for every spelling of the name. */
+  Spot key() {
+    return new Spot(directory, Names.composed(name));
+  }
+}
