@@ -1,8 +1,8 @@
 package coffer.vault;
 
-import static coffer.fs.DurableFiles.parent;
+import static coffer.core.store.DurableFiles.parent;
 
-import coffer.fs.DurableFiles;
+import coffer.core.store.DurableFiles;
 import coffer.posix.Descriptor;
 import coffer.posix.Errno;
 import coffer.posix.Place;

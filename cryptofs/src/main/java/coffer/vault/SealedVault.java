@@ -2,10 +2,10 @@ package coffer.vault;
 
 import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 
+import coffer.core.store.Membership;
 import coffer.fs.Alert;
 import coffer.fs.CryptoFileSystem;
 import coffer.fs.Format;
-import coffer.fs.Membership;
 import coffer.sgx.EnclaveException;
 import coffer.sgx.Member;
 import coffer.sgx.Password;

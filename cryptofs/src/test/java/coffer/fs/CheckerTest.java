@@ -6,6 +6,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.tuple;
 
+import coffer.core.Parts;
+import coffer.core.view.View;
 import coffer.fs.Health.Gap;
 import coffer.fs.Health.Item;
 import coffer.vault.Mode;

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import coffer.core.view.CopyNames;
 import coffer.posix.Errno;
 import coffer.vault.Mode;
 import java.io.IOException;

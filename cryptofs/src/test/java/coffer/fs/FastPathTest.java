@@ -3,6 +3,7 @@ package coffer.fs;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import coffer.core.content.Buffers;
 import coffer.posix.Errno;
 import coffer.sgx.BatchCryptor;
 import coffer.sgx.Password;

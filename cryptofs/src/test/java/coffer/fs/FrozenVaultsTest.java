@@ -105,16 +105,17 @@ class FrozenVaultsTest {
 
   /** No small vault holds them all. */
   @Test
-  void constantsThatAreStoredKeepTheirOrderOrTheirNames() {
+  void constantsThatAreStoredKeepTheirOrderOrTheirNames() throws Exception {
     assertThat(Arrays.toString(Change.Action.values()))
         .startsWith("[CREATE, WRITE, TOUCH, DELETE, RENAME_FROM, RENAME_TO, ACCEPT, SETTLE");
-    assertThat(Arrays.toString(UndoSegment.Type.values()))
+    assertThat(
+            Arrays.toString(Class.forName("coffer.core.crash.UndoSegment$Type").getEnumConstants()))
         .startsWith("[OPEN_END, BLOCK, EMPTIED, SETTLED, NEW_HEADERS");
     assertThat(History.Cause.values())
         .extracting(Enum::name)
         .contains("CHANGED", "REPLACED", "DELETED", "RESTORED");
-    assertThat(Event.Form.values())
-        .extracting(Enum::name)
+    assertThat(Class.forName("coffer.core.history.Event$Form").getEnumConstants())
+        .extracting(form -> ((Enum<?>) form).name())
         .contains("NONE", "COPY", "LINK", "BLOCKS");
   }
 

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import coffer.core.history.HistoryClock;
 import coffer.fs.History.Quota;
 import coffer.fs.History.Restored;
 import coffer.fs.History.Version;
@@ -281,7 +282,7 @@ class HistoryTest {
       }
     }
     relock();
-    Parts.recorder(tree.fs()).trimmer.trim(version -> dropped.contains(version.time()), now());
+    new HistoryClock(tree.fs()).trim(dropped::contains, now());
 
     assertThat(state.resolve("history/versions").toFile().list()).hasSize(kept.size());
     for (var version : kept.entrySet()) {
@@ -312,8 +313,8 @@ class HistoryTest {
     assertThat(done.incomplete()).isTrue();
     assertThat(done.failures()).extracting(History.Failure::path).containsExactly("/f", "/g");
 
-    Parts.recorder(tree.fs()).log.flush();
-    Parts.recorder(tree.fs()).trimmer.trim(_ -> false, now() + Duration.ofDays(3).toNanos() / 1000);
+    new HistoryClock(tree.fs()).flush();
+    new HistoryClock(tree.fs()).trim(_ -> false, now() + Duration.ofDays(3).toNanos() / 1000);
     assertThat(history.usage().usedBytes()).isZero();
     assertThatThrownBy(() -> restore("/", null, beforeOff, null))
         .hasMessageContaining("goes back only");
@@ -417,7 +418,7 @@ class HistoryTest {
   }
 
   private long now() {
-    return Parts.recorder(tree.fs()).log.now();
+    return new HistoryClock(tree.fs()).now();
   }
 
   /** If apart, the device's state is on another file system than the vault. */

@@ -3,6 +3,7 @@ package coffer.fs;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import coffer.core.Parts;
 import coffer.journal.Chains;
 import coffer.journal.Journal;
 import coffer.journal.SmallLimits;

@@ -1,5 +1,6 @@
 package coffer.fs;
 
+import coffer.core.Parts;
 import coffer.sgx.BatchCryptor;
 import coffer.sgx.Password;
 import coffer.sgx.Protection;

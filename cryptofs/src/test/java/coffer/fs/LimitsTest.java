@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import coffer.audit.Bundle;
 import coffer.convert.Conversion;
+import coffer.core.Parts;
 import coffer.posix.Owner;
 import coffer.sgx.Protection;
 import coffer.vault.DeviceHome;

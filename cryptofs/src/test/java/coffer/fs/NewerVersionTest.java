@@ -4,6 +4,8 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import coffer.core.Parts;
+import coffer.core.content.Buffers;
 import coffer.journal.Envelope;
 import coffer.sgx.BatchCryptor;
 import coffer.sgx.FileKind;

@@ -5,6 +5,7 @@ import static java.nio.file.StandardCopyOption.ATOMIC_MOVE;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import coffer.core.view.CopyNames;
 import coffer.posix.Errno;
 import coffer.vault.Mode;
 import com.google.common.primitives.Bytes;

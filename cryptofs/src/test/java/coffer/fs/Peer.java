@@ -2,6 +2,7 @@ package coffer.fs;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import coffer.core.Parts;
 import coffer.sgx.Password;
 import coffer.sgx.Protection;
 import coffer.sgx.RecoveryKey;

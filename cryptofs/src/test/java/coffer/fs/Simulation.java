@@ -3,6 +3,8 @@ package coffer.fs;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import coffer.core.Parts;
+import coffer.core.content.Operation;
 import coffer.posix.Errno;
 import coffer.posix.PosixException;
 import com.google.common.collect.Multimap;

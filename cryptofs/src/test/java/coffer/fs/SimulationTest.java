@@ -2,6 +2,7 @@ package coffer.fs;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import coffer.core.view.CopyNames;
 import coffer.vault.Mode;
 import java.io.IOException;
 import java.nio.file.Files;

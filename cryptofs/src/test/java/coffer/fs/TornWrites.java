@@ -4,6 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import coffer.core.content.Step;
+import coffer.core.view.CopyNames;
 import coffer.fs.Faults.Kind;
 import coffer.posix.Errno;
 import coffer.posix.PosixException;

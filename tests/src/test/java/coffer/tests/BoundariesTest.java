@@ -1,8 +1,7 @@
 package coffer.tests;
 
-import static com.tngtech.archunit.base.DescribedPredicate.alwaysTrue;
-import static com.tngtech.archunit.core.domain.JavaClass.Predicates.simpleName;
 import static com.tngtech.archunit.core.domain.JavaModifier.NATIVE;
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.methods;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
@@ -56,12 +55,13 @@ class BoundariesTest {
           coffer.mount.fuse     | coffer.mount..
           coffer.convert        | coffer.convert coffer.cli coffer.app..
           coffer.audit          | coffer.audit coffer.mount coffer.cli coffer.app..
-          coffer.journal        | coffer.journal coffer.fs coffer.vault coffer.audit
+          coffer.core..         | coffer.core.. coffer.vault
+          coffer.journal        | coffer.journal coffer.fs coffer.core.. coffer.vault coffer.audit
           javafx..              | coffer.app..
           org.freedesktop..     | coffer.app.desktop
           picocli               | coffer.cli
           java.sql              | coffer.audit
-          org.cryptomator..     | coffer.sgx coffer.journal coffer.fs coffer.vault coffer.mount
+          org.cryptomator..     | coffer.sgx coffer.journal coffer.fs coffer.core.. coffer.vault coffer.mount
           """)
   void aPackageHasOnlyTheseUsers(String used, String users) {
     noClasses()
@@ -84,15 +84,55 @@ class BoundariesTest {
     }
   }
 
+  @Test
+  void eachLayerOfTheFileSystemUsesOnlyThoseBelowIt() {
+    List<String> upwards =
+        List.of(
+            "coffer.fs",
+            "coffer.core.content",
+            "coffer.core.store",
+            "coffer.core.view",
+            "coffer.core.nodes",
+            "coffer.core.crash",
+            "coffer.core.integrity",
+            "coffer.core.history",
+            "coffer.core.check",
+            "coffer.core");
+
+    assertThat(
+            product.stream()
+                .map(type -> type.getPackageName())
+                .filter(name -> name.matches("coffer\\.(fs|core).*")))
+        .hasSameElementsAs(upwards);
+    for (int layer = 0; layer + 1 < upwards.size(); layer++) {
+      noClasses()
+          .that()
+          .resideInAPackage(upwards.get(layer))
+          .should()
+          .dependOnClassesThat()
+          .resideInAnyPackage(upwards.subList(layer + 1, upwards.size()).toArray(String[]::new))
+          .check(product);
+    }
+  }
+
+  @Test
+  void theFileSystemsInterfaceHoldsOnlyPublicTypes() {
+    classes()
+        .that()
+        .resideInAPackage("coffer.fs")
+        .and()
+        .areTopLevelClasses()
+        .and()
+        .doNotHaveSimpleName("package-info")
+        .should()
+        .bePublic()
+        .check(product);
+  }
+
   /** It also keeps the file system from asking for the mode, which is in {@code coffer.vault}. */
   @Test
   void packagesFormNoCycle() {
-    slices()
-        .matching("coffer.(**)")
-        .should()
-        .beFreeOfCycles()
-        .ignoreDependency(alwaysTrue(), simpleName("SafeFiles"))
-        .check(product);
+    slices().matching("coffer.(**)").should().beFreeOfCycles().check(product);
   }
 
   @Test

@@ -1,5 +1,7 @@
 package coffer.tests;
 
+import static japicmp.model.JApiCompatibilityChangeType.CLASS_NOW_ABSTRACT;
+import static japicmp.model.JApiCompatibilityChangeType.METHOD_NOW_ABSTRACT;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import japicmp.cmp.JApiCmpArchive;
@@ -15,11 +17,15 @@ import java.net.URL;
 import java.net.URLClassLoader;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
+import javassist.CtClass;
+import javassist.Modifier;
+import javassist.NotFoundException;
 import org.junit.jupiter.api.Test;
 import picocli.CommandLine;
 import picocli.CommandLine.Model.ArgSpec;
@@ -66,10 +72,44 @@ class ReleaseInterfaceTest {
         new ArrayList<>(
             new JarArchiveComparator(comparing)
                 .compare(archives(Release.jars(Release.product(), true)), archives(jars)));
+    classes.removeIf(
+        type -> type.getOldClass().isEmpty() || !couldBeNamed(type.getOldClass().get()));
+    for (JApiClass type : classes) {
+      if (couldOnlyBeHandedOut(type.getOldClass().orElseThrow())) {
+        type.getCompatibilityChanges().removeIf(change -> change.getType() == CLASS_NOW_ABSTRACT);
+        type.getMethods()
+            .forEach(
+                method ->
+                    method
+                        .getCompatibilityChanges()
+                        .removeIf(change -> change.getType() == METHOD_NOW_ABSTRACT));
+      }
+    }
     classes.removeIf(JApiClass::isBinaryCompatible);
     Options showing = Options.newDefault();
     showing.setOutputOnlyBinaryIncompatibleModifications(true);
     return classes.isEmpty() ? "" : new StdoutOutputGenerator(showing, classes).generate();
+  }
+
+  /** What is nested in an interface counts as public, even if that interface is not. */
+  private static boolean couldBeNamed(CtClass type) {
+    try {
+      CtClass outer = type.getDeclaringClass();
+      return outer == null || (isOpen(outer.getModifiers()) && couldBeNamed(outer));
+    } catch (NotFoundException e) {
+      throw new AssertionError(e);
+    }
+  }
+
+  /** No program has made or extended such a class, so none notices that it is abstract now. */
+  private static boolean couldOnlyBeHandedOut(CtClass type) {
+    return Modifier.isFinal(type.getModifiers())
+        && Arrays.stream(type.getDeclaredConstructors())
+            .noneMatch(constructor -> isOpen(constructor.getModifiers()));
+  }
+
+  private static boolean isOpen(int modifiers) {
+    return Modifier.isPublic(modifiers) || Modifier.isProtected(modifiers);
   }
 
   private static List<String> classPath(Path product) throws IOException {

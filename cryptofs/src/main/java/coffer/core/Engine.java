@@ -1,0 +1,279 @@
+package coffer.core;
+
+import coffer.core.check.VaultCheck;
+import coffer.core.crash.Crash;
+import coffer.core.crash.CrashRecovery;
+import coffer.core.crash.UndoLog;
+import coffer.core.history.HistoryFolderMemory;
+import coffer.core.history.HistoryService;
+import coffer.core.history.Recorder;
+import coffer.core.integrity.JournalEvidence;
+import coffer.core.integrity.JournalFolderMemory;
+import coffer.core.integrity.JournalObserver;
+import coffer.core.integrity.JournalRecovery;
+import coffer.core.integrity.JournalVerifier;
+import coffer.core.integrity.OpenAlerts;
+import coffer.core.nodes.FileTree;
+import coffer.core.nodes.FileTree.Features;
+import coffer.core.nodes.Inode;
+import coffer.core.nodes.NodeTable;
+import coffer.core.nodes.TreeObserver;
+import coffer.core.store.AttributeProbe;
+import coffer.core.store.CrashSafety;
+import coffer.core.store.Names;
+import coffer.core.store.Storage;
+import coffer.core.store.StructureSync;
+import coffer.core.view.PathLocator;
+import coffer.core.view.View;
+import coffer.fs.Alert;
+import coffer.fs.CryptoFileSystem;
+import coffer.fs.DamageException;
+import coffer.fs.Evidence;
+import coffer.fs.Format;
+import coffer.fs.Health;
+import coffer.fs.History;
+import coffer.fs.LocalState;
+import coffer.fs.Locator;
+import coffer.fs.Meter;
+import coffer.fs.Namespace;
+import coffer.fs.Node;
+import coffer.fs.StoreLimit;
+import coffer.fs.Verifier;
+import coffer.journal.Journal;
+import coffer.journal.Notary;
+import coffer.posix.Descriptor;
+import coffer.posix.PosixException;
+import coffer.posix.Space;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** The one place that wires a file tree to crash safety, the journal and the history. */
+final class Engine extends CryptoFileSystem {
+
+  final FileTree tree;
+  final Recorder recorder;
+  final @Nullable JournalObserver observer;
+  private final Storage storage;
+  private final DeviceState local;
+  private final @Nullable UndoLog log;
+  private final @Nullable JournalVerifier verifier;
+  private final Locator locator;
+  private final OpenAlerts openAlerts;
+
+  Engine(
+      Path path,
+      Descriptor vault,
+      Format format,
+      DeviceState local,
+      boolean readOnly,
+      Consumer<DamageException> report)
+      throws IOException {
+    this.local = local;
+    Path state = local.folder.path();
+    // Both refuse a later format, before anything is written.
+    local.requireKnownFormat();
+    Journal journal =
+        format.notary() instanceof Notary notary
+            ? new Journal(vault.place(), state, format.cryptor(), notary)
+            : null;
+    StructureSync structure = new StructureSync(vault);
+    Crash crash = readOnly ? null : new Crash(local.undoFolder());
+    log =
+        crash == null
+            ? null
+            : new UndoLog(
+                vault, format.cryptor(), structure, local.undoFolder(), crash.segments, report);
+    try {
+      storage =
+          new Storage(
+              vault,
+              format,
+              structure,
+              log != null ? log : new CrashSafety.None(local.isUnsettled()));
+      if (log != null && crash != null && crash.happened()) {
+        mend(crash, log, report);
+      }
+      View view =
+          new View(
+              storage,
+              journal == null ? Names.Recorded.NONE : JournalObserver.namesIn(journal),
+              report);
+      NodeTable nodes = new NodeTable();
+      openAlerts = new OpenAlerts(state);
+      observer =
+          journal == null
+              ? null
+              : new JournalObserver(storage, view, nodes, journal, openAlerts, report);
+      recorder = new Recorder(storage, view, nodes, observer, local.folder, readOnly, report);
+      Features features =
+          observer == null
+              ? new Features(TreeObserver.NONE, recorder, new HistoryFolderMemory(view, recorder))
+              : new Features(observer, recorder, new JournalFolderMemory(view, observer, report));
+      tree = new FileTree(path, storage, view, nodes, features, readOnly, report);
+      locator = new PathLocator(view);
+      verifier = observer == null ? null : new JournalVerifier(tree, observer);
+      if (observer != null) {
+        if (readOnly && local.isInFlight()) {
+          observer.journal.expectCompany();
+        }
+        observer.reporter.announceJournal();
+      }
+      if (log != null && crash != null) {
+        resume(crash, log);
+      } else if (journal != null) {
+        journal.onArrival(_ -> {});
+      }
+    } catch (IOException | RuntimeException e) {
+      if (log != null) {
+        log.abandon();
+      }
+      throw e;
+    }
+  }
+
+  @Override
+  public Node root() {
+    return tree.root;
+  }
+
+  @Override
+  public Node node(long id) throws PosixException {
+    return tree.nodes.get(id);
+  }
+
+  @Override
+  public void forget(long id, long count) throws IOException {
+    tree.nodes.forget(id, count);
+  }
+
+  @Override
+  public Namespace namespace() {
+    return tree.namespace;
+  }
+
+  @Override
+  public Optional<Verifier> verifier() {
+    return Optional.ofNullable(verifier);
+  }
+
+  @Override
+  public List<Alert> alerts() throws IOException {
+    List<Alert> alerts = new ArrayList<>(tree.ofState());
+    if (verifier != null && storage.folders.isPresent()) {
+      alerts.addAll(verifier.alerts());
+    }
+    tree.deletedFolders.poll();
+    return alerts;
+  }
+
+  @Override
+  public Locator locator() {
+    return locator;
+  }
+
+  @Override
+  public void prepareToServe() {
+    storage.vault.keepRecentFolders();
+    tree.view.links.startSurvey();
+  }
+
+  @Override
+  public void rescan() {
+    tree.rescan();
+  }
+
+  @Override
+  public Space space() throws IOException {
+    return storage.vault.space();
+  }
+
+  @Override
+  public void sync(Node directory) throws IOException {
+    tree.sync((Inode) directory);
+  }
+
+  @Override
+  public void flush() throws IOException {
+    storage.crashSafety.checkpoint();
+  }
+
+  @Override
+  public void close() throws IOException {
+    try (LocalState _ = local;
+        Descriptor _ = storage.vault;
+        UndoLog _ = log;
+        Recorder _ = recorder) {
+      openAlerts.save();
+      tree.view.links.close();
+      tree.nodes.forgetAll();
+      if (!tree.readOnly) {
+        storage.drafts.sweep();
+      }
+    } finally {
+      storage.format.cryptor().destroy();
+    }
+  }
+
+  @Override
+  protected Health check(boolean repair, Meter meter) throws IOException {
+    return VaultCheck.run(tree, verifier, repair, meter);
+  }
+
+  @Override
+  protected List<Health.Item> orphans() throws IOException {
+    return VaultCheck.orphans(tree, verifier);
+  }
+
+  @Override
+  protected Optional<Evidence> evidence() {
+    return verifier == null ? Optional.empty() : Optional.of(new JournalEvidence(tree, verifier));
+  }
+
+  @Override
+  protected History.Service history() {
+    return new HistoryService(tree, recorder);
+  }
+
+  @Override
+  protected Set<StoreLimit> storeLimits(Path vault) throws IOException {
+    return tree.readOnly
+        ? EnumSet.noneOf(StoreLimit.class)
+        : AttributeProbe.limits(storage.drafts, vault);
+  }
+
+  private void mend(Crash crash, UndoLog undo, Consumer<DamageException> report)
+      throws IOException {
+    undo.enterIfPossible(); // Mending can be interrupted too.
+    try {
+      if (!new CrashRecovery(storage, crash, local.folder.path().resolve("torn"), report)
+          .settle()) {
+        undo.keepAll();
+      }
+    } finally {
+      undo.leave();
+    }
+  }
+
+  /** Starts writing again from where the last mount ended, cleanly or not. */
+  private void resume(Crash crash, UndoLog undo) throws IOException {
+    if (observer != null && crash.happened()) {
+      new JournalRecovery(tree.view, observer, crash).reconcile();
+    }
+    undo.start(observer != null ? observer : () -> () -> this);
+    try {
+      if (crash.happened() || !crash.segments.isEmpty()) {
+        undo.checkpoint();
+      }
+    } catch (UndoLog.Postponed _) {
+      // A full disk must not keep anyone from freeing it.
+    }
+    recorder.start(crash.happened());
+  }
+}

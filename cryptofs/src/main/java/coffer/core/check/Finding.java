@@ -1,0 +1,220 @@
+package coffer.core.check;
+
+import coffer.core.store.BlockScan.Loss;
+import coffer.core.store.Directory;
+import coffer.core.store.Entry;
+import coffer.fs.Health.Gap;
+import coffer.fs.Health.Item;
+import coffer.fs.Health.Severity;
+import coffer.fs.Kind;
+import coffer.posix.Place;
+import java.io.IOException;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Something that a check has found. Each kind says what it is and, if it can be, is fixed. */
+sealed interface Finding {
+  Item describe();
+
+  /** A finding that a repair can do something about. */
+  sealed interface Fixable extends Finding {
+    /** Never deletes. Returns what it did, for the user. */
+    String fix(Repairs repairs) throws IOException;
+
+    /** Whether fixing it gives other entries their paths, so that it has to come first. */
+    default boolean restoresPaths() {
+      return false;
+    }
+  }
+
+  record DamagedFile(String path, Entry entry, Loss loss) implements Fixable {
+    @Override
+    public Item describe() {
+      String fix =
+          loss.readable() > 0
+              ? "copy what is readable to a new file, and quarantine this one"
+              : "quarantine it";
+      return new Item(
+          "damaged-file",
+          Severity.DAMAGE,
+          path,
+          entry.payload().path(),
+          loss.explain(),
+          loss.gaps(),
+          fix,
+          false,
+          null,
+          null);
+    }
+
+    @Override
+    public String fix(Repairs repairs) throws IOException {
+      String copy = loss.readable() > 0 ? repairs.salvage(path, entry, loss) : null;
+      String moved = repairs.quarantine(entry, loss.version());
+      return copy == null
+          ? "moved to " + moved
+          : "the rest is in %s%s; the original was moved to %s"
+              .formatted(copy, loss.hasHoles() ? ", with zeros in the gaps" : "", moved);
+    }
+  }
+
+  /** A link's target, or the id that leads to a folder's contents. */
+  record DamagedEntry(String path, Entry entry, Loss loss) implements Fixable {
+    @Override
+    public Item describe() {
+      return entry.kind() == Kind.LINK
+          ? damage("damaged-link", path, entry.payload(), "the link is damaged", "quarantine it")
+          : damage(
+              "damaged-folder",
+              path,
+              entry.payload(),
+              "the id that leads to the folder's contents is damaged",
+              "quarantine the id; the contents count as an orphaned folder");
+    }
+
+    @Override
+    public String fix(Repairs repairs) throws IOException {
+      return "moved to " + repairs.quarantine(entry, loss.version());
+    }
+  }
+
+  record DamagedName(String folder, Entry entry) implements Fixable {
+    @Override
+    public Item describe() {
+      return damage(
+          "damaged-name",
+          folder + "/?",
+          entry.payload(),
+          "the name is damaged or missing",
+          "give it a new name");
+    }
+
+    @Override
+    public String fix(Repairs repairs) throws IOException {
+      return "it is now " + folder + '/' + repairs.giveName(entry, entry.directory());
+    }
+
+    @Override
+    public boolean restoresPaths() {
+      return true;
+    }
+  }
+
+  record MissingFolder(String path, Directory directory) implements Fixable {
+    @Override
+    public Item describe() {
+      return damage(
+          "missing-folder",
+          path,
+          directory.regular(),
+          "the folder's contents are missing, or have not arrived",
+          "make it an empty folder");
+    }
+
+    @Override
+    public String fix(Repairs repairs) throws IOException {
+      repairs.recreate(directory);
+      return "it is now an empty folder, and its contents will show if they still arrive";
+    }
+  }
+
+  record DamagedIdBackup(String path, Directory directory, Place backup) implements Fixable {
+    @Override
+    public Item describe() {
+      return damage(
+          "damaged-id-backup",
+          path,
+          backup,
+          "the spare copy of the folder's id is damaged; no file is affected",
+          "write it anew");
+    }
+
+    @Override
+    public String fix(Repairs repairs) throws IOException {
+      return "written anew; the old one was moved to " + repairs.renewBackup(directory, backup);
+    }
+  }
+
+  /** Its directory is null if the folder does not hold its id, which its names depend on. */
+  record OrphanedFolder(List<Place> folders, @Nullable Directory directory) implements Fixable {
+    @Override
+    public Item describe() {
+      return damage(
+          "orphaned-folder",
+          "?",
+          folders.getFirst(),
+          "nothing leads to this folder" + (directory == null ? ", and its names are lost" : ""),
+          "attach it under /" + Repairs.LOST_AND_FOUND);
+    }
+
+    @Override
+    public String fix(Repairs repairs) throws IOException {
+      return directory != null
+          ? "it is now " + repairs.attach(directory)
+          : "what it held is now in " + repairs.gather(folders);
+    }
+
+    @Override
+    public boolean restoresPaths() {
+      return true;
+    }
+  }
+
+  /** No fix, since it is most likely whole on another device. */
+  record UnknownKey(String path, Place stored) implements Finding {
+    @Override
+    public Item describe() {
+      return damage(
+          "unknown-key",
+          path,
+          stored,
+          "this device lacks its key: the key has not synced yet, this device was revoked, or the"
+              + " header is damaged or from a newer Coffer",
+          null);
+    }
+  }
+
+  record Unreadable(String path, Place stored, IOException cause) implements Finding {
+    @Override
+    public Item describe() {
+      String problem = "not checked: " + cause.getMessage();
+      return item("unreadable", Severity.UNCHECKED, path, stored, problem, null);
+    }
+  }
+
+  /** The next writable mount brings it back. */
+  record DeletedInUse(String path, Directory directory) implements Finding {
+    @Override
+    public Item describe() {
+      String problem =
+          "one device deleted this folder while another changed or moved it; it comes back by"
+              + " itself in a mount";
+      return item("deleted-folder", Severity.CONFLICT, path, directory.place(), problem, null);
+    }
+  }
+
+  record ConflictCopy(String path, Entry entry) implements Finding {
+    @Override
+    public Item describe() {
+      String problem = "sync kept this second version; delete or rename it when you have compared";
+      return item("conflict-copy", Severity.CONFLICT, path, entry.payload(), problem, null);
+    }
+  }
+
+  private static Item damage(
+      String kind, String path, Place stored, String problem, @Nullable String fix) {
+    return item(kind, Severity.DAMAGE, path, stored, problem, fix);
+  }
+
+  private static Item item(
+      String kind,
+      Severity severity,
+      String path,
+      Place stored,
+      String problem,
+      @Nullable String fix) {
+    String shown = path.isEmpty() ? "/" : path;
+    return new Item(
+        kind, severity, shown, stored.path(), problem, List.<Gap>of(), fix, false, null, null);
+  }
+}

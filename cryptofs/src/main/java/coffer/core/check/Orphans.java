@@ -1,0 +1,189 @@
+package coffer.core.check;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import coffer.core.integrity.JournalVerifier;
+import coffer.core.nodes.DeletedFolders;
+import coffer.core.nodes.FileTree;
+import coffer.core.store.BlockScan;
+import coffer.core.store.Directory;
+import coffer.core.store.Entry;
+import coffer.core.store.Storage;
+import coffer.core.store.StoredNames;
+import coffer.core.view.View;
+import coffer.fs.DamageException;
+import coffer.fs.Kind;
+import coffer.posix.Place;
+import coffer.sgx.FileKind;
+import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Deque;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** Finds the folders under {@code d/} that hold something, and that nothing leads to. */
+final class Orphans {
+  private static final int MAX_ID_SIZE = 1000;
+
+  private final Storage storage;
+  private final View view;
+  private final Map<String, List<Place>> all;
+  private final Supplier<List<String>> recordedIds;
+  private final Set<String> reached = new HashSet<>();
+  // Set if an id was out of reach rather than damaged. It could lead to any of the folders.
+  private boolean blind;
+
+  private Orphans(FileTree tree, @Nullable JournalVerifier verifier) throws IOException {
+    storage = tree.storage;
+    view = tree.view;
+    all = storage.folders.all();
+    recordedIds = () -> verifier == null ? List.of() : verifier.directoryIds();
+  }
+
+  /** Whether any folder that holds something has another key than these. */
+  static boolean existBeyond(FileTree tree, @Nullable JournalVerifier verifier, Set<String> keys)
+      throws IOException {
+    Orphans orphans = new Orphans(tree, verifier);
+    orphans.reached.addAll(keys);
+    return !orphans.strays().isEmpty();
+  }
+
+  /** Only the top of each lost tree. Holds changes off, or a folder on the move would count. */
+  static List<Finding> find(FileTree tree, @Nullable JournalVerifier verifier) throws IOException {
+    return tree.namespace.exclusively(() -> new Orphans(tree, verifier).tops(tree.deletedFolders));
+  }
+
+  /** What a folder holds, taking no name for granted. */
+  static List<Entry> entriesIn(Directory directory, Place folder) throws IOException {
+    List<Entry> found = new ArrayList<>();
+    for (String stored : folder.list()) {
+      if (StoredNames.holdsData(stored)) {
+        found.addAll(FolderCheck.nameless(directory, folder.resolve(stored)));
+      }
+    }
+    return found;
+  }
+
+  private List<Finding> tops(DeletedFolders deleted) throws IOException {
+    reach(List.of(view.directories.root().key()));
+    reach(view.links.loops().stream().map(loop -> loop.directory().key()).toList());
+    List<String> strays = strays();
+    Set<String> below = new HashSet<>();
+    strays.forEach(key -> below.addAll(ledToFrom(key)));
+    List<Finding> found = new ArrayList<>();
+    for (boolean inRing : new boolean[] {false, true}) {
+      for (String key : strays) {
+        if (!reached.contains(key) && (inRing || !below.contains(key))) {
+          reach(List.of(key));
+          Directory directory = idOf(key);
+          found.add(
+              directory != null && deleted.willReturn(directory)
+                  ? new Finding.DeletedInUse("?", directory)
+                  : new Finding.OrphanedFolder(folders(key), directory));
+        }
+      }
+    }
+    return blind ? List.of() : found;
+  }
+
+  /** An empty one is what an interrupted mkdir or rmdir leaves. */
+  private List<String> strays() {
+    return all.keySet().stream().filter(key -> !reached.contains(key) && holds(key)).toList();
+  }
+
+  private boolean holds(String key) {
+    try {
+      for (Place folder : folders(key)) {
+        if (!entriesIn(view.directories.root(), folder).isEmpty()) {
+          return true;
+        }
+      }
+      return false;
+    } catch (IOException e) {
+      return !FolderCheck.isGone(e);
+    }
+  }
+
+  private void reach(Collection<String> keys) {
+    for (Deque<String> queue = new ArrayDeque<>(keys); !queue.isEmpty(); ) {
+      String key = queue.remove();
+      if (reached.add(key)) {
+        queue.addAll(ledToFrom(key));
+      }
+    }
+  }
+
+  private List<String> ledToFrom(String key) {
+    List<String> keys = new ArrayList<>();
+    try {
+      for (Place folder : folders(key)) {
+        for (Place.Child child : folder.children()) {
+          if (child.isFolder() && StoredNames.holdsData(child.name())) {
+            follow(folder.resolve(child.name()), keys);
+          }
+        }
+      }
+    } catch (IOException _) {
+      blind = true;
+    }
+    return keys;
+  }
+
+  private void follow(Place entry, List<String> keys) throws IOException {
+    for (String file : entry.list()) {
+      Place payload = entry.resolve(file);
+      if (StoredNames.payloadKind(file) == Kind.DIRECTORY && payload.stat().isRegular()) {
+        try {
+          keys.add(view.directories.at(payload).key());
+        } catch (DamageException _) {
+          blind |= lacksKey(payload);
+        }
+      }
+    }
+  }
+
+  private @Nullable Directory idOf(String key) {
+    try {
+      for (Place folder : folders(key)) {
+        for (String file : folder.list()) {
+          Directory claimed = StoredNames.isIdBackup(file) ? read(folder.resolve(file)) : null;
+          if (claimed != null && claimed.key().equals(key)) {
+            return claimed;
+          }
+        }
+      }
+    } catch (IOException _) {
+      blind = true;
+    }
+    // Whoever deletes a folder deletes that file too, but the journal has the id as well.
+    return recordedIds.get().stream()
+        .map(view.directories::withId)
+        .filter(directory -> directory.key().equals(key))
+        .findAny()
+        .orElse(null);
+  }
+
+  private @Nullable Directory read(Place backup) throws IOException {
+    try {
+      byte[] id = storage.readSealed(backup, FileKind.DIRECTORY_ID, MAX_ID_SIZE);
+      return view.directories.withId(new String(id, UTF_8));
+    } catch (DamageException _) {
+      blind |= lacksKey(backup);
+      return null;
+    }
+  }
+
+  private boolean lacksKey(Place id) throws IOException {
+    return BlockScan.whole(storage, id, FileKind.DIRECTORY_ID, (_, _) -> {}).lacksKey();
+  }
+
+  private List<Place> folders(String key) {
+    return all.getOrDefault(key, List.of());
+  }
+}

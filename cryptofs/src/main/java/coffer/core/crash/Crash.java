@@ -1,0 +1,202 @@
+package coffer.core.crash;
+
+import coffer.core.content.Buffers;
+import coffer.core.content.NewHeader;
+import coffer.core.crash.UndoSegment.Saved;
+import coffer.posix.Descriptor;
+import coffer.posix.Place;
+import coffer.posix.Stat;
+import coffer.posix.Timestamp;
+import com.google.common.collect.ArrayListMultimap;
+import com.google.common.collect.ListMultimap;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+import org.jspecify.annotations.Nullable;
+
+/** What the undo log says of a mount that did not end cleanly. */
+public final class Crash implements Closeable {
+  /** What may have happened to the file with one header. */
+  static final class Suspect {
+    /** The first block that may be cut off. */
+    long openEnd = Long.MAX_VALUE;
+
+    /** The newest record of each block. */
+    final NavigableMap<Long, Saved> blocks = new TreeMap<>();
+
+    boolean emptied;
+  }
+
+  private record Lease(long start, long end) {}
+
+  private record Emptying(ByteBuffer from, ByteBuffer to) {
+    boolean mayLeave(ByteBuffer header) {
+      return from.limit() == header.limit()
+          && IntStream.range(0, header.limit())
+              .allMatch(at -> header.get(at) == from.get(at) || header.get(at) == to.get(at));
+    }
+  }
+
+  // Files take their times from a coarse clock, which FAT rounds to two seconds.
+  private static final long SLACK_MILLIS = 2000;
+  // A write can stall beyond its lease.
+  private static final long LATE_MILLIS = 10_000;
+
+  public final List<UndoSegment> segments = new ArrayList<>();
+
+  private final Map<Long, Suspect> suspects = new HashMap<>(); // By their headers' marks.
+  private final Set<Long> inodes = new HashSet<>();
+  private final ListMultimap<Long, Emptying> emptyings = ArrayListMultimap.create(); // By inode.
+  private final List<Lease> leases = new ArrayList<>();
+  private long start = Long.MAX_VALUE;
+
+  public Crash(Place log) throws IOException {
+    try {
+      for (String name : log.list().stream().filter(UndoSegment::isName).sorted().toList()) {
+        UndoSegment segment = UndoSegment.open(log.resolve(name));
+        segments.add(segment);
+        add(new Lease(segment.start, segment.lease()));
+        for (Saved record : segment.read()) {
+          take(record);
+        }
+      }
+      if (SpareLease.beside(log).taken() instanceof Stat spare) {
+        add(new Lease(millis(spare.accessed()), millis(spare.modified())));
+      }
+    } catch (IOException e) {
+      close();
+      throw e;
+    }
+  }
+
+  public boolean happened() {
+    return start != Long.MAX_VALUE;
+  }
+
+  /** Whether it is worth opening. One that another program wrote later is that one's version. */
+  boolean mayHaveTorn(Stat stat) {
+    return (wasTouched(stat) || wasChanging(stat))
+        && (written(stat) < start || wasWriting(written(stat), LATE_MILLIS));
+  }
+
+  /** Whether anything was done to the file since the last checkpoint. */
+  public boolean wasTouched(Stat stat) {
+    return millis(stat.changed()) >= start - SLACK_MILLIS;
+  }
+
+  /** Whether the log names its inode. */
+  public boolean wasChanging(Stat stat) {
+    return inodes.contains(stat.lastingInode());
+  }
+
+  /** Whether it was made or written after the crash, or between two. */
+  public boolean isLater(Place place, Stat stat) throws IOException {
+    return LongStream.of(birth(place), written(stat))
+        .anyMatch(time -> time >= start && !wasWriting(time, 0));
+  }
+
+  /** Null unless this device made or changed a file with this stored header. */
+  @Nullable Suspect suspect(ByteBuffer header) {
+    return header.limit() < Long.BYTES ? null : suspects.get(NewHeader.mark(header));
+  }
+
+  /** Whether this is what may be left of the header of a file that was being emptied. */
+  boolean wasEmptying(Stat stat, ByteBuffer header, boolean blank) {
+    return emptyings.get(stat.lastingInode()).stream()
+        .anyMatch(
+            emptying ->
+                blank
+                    || (emptying.mayLeave(header)
+                        && !header.equals(emptying.from)
+                        && !header.equals(emptying.to)));
+  }
+
+  /** Whether it was made since the last checkpoint, by whichever program. */
+  public boolean wasBorn(Place place) throws IOException {
+    return wasWriting(birth(place), 0);
+  }
+
+  @Override
+  public void close() throws IOException {
+    for (UndoSegment segment : segments) {
+      segment.close();
+    }
+  }
+
+  /** Where the file system keeps no time of birth, this gives that of the last write. */
+  private static long birth(Place place) throws IOException {
+    try (Descriptor folder = place.pinFolder()) {
+      Path path = folder.procPath().resolve(place.name());
+      return Files.readAttributes(path, BasicFileAttributes.class, LinkOption.NOFOLLOW_LINKS)
+          .creationTime()
+          .toMillis();
+    }
+  }
+
+  /** Copies set the time of modification, and sync clients move the other by adding attributes. */
+  private static long written(Stat stat) {
+    return Math.min(millis(stat.modified()), millis(stat.changed()));
+  }
+
+  private boolean wasWriting(long time, long late) {
+    return leases.stream()
+        .anyMatch(lease -> time + SLACK_MILLIS >= lease.start && time - late <= lease.end);
+  }
+
+  private void add(Lease lease) {
+    leases.add(lease);
+    start = Math.min(start, lease.start);
+  }
+
+  private void take(Saved record) throws IOException {
+    switch (record.type()) {
+      case NEW_HEADERS -> {
+        for (ByteBuffer marks = record.read(Buffers.stored()); marks.hasRemaining(); ) {
+          suspects.computeIfAbsent(marks.getLong(), _ -> new Suspect()).openEnd = 0;
+        }
+      }
+      case OPEN_END -> {
+        Suspect suspect = suspectOf(record);
+        suspect.openEnd = Math.min(suspect.openEnd, record.index());
+        suspect.emptied = false;
+      }
+      case BLOCK -> suspectOf(record).blocks.put(record.index(), record);
+      case EMPTIED -> {
+        ByteBuffer next = ByteBuffer.allocate(record.size()).put(record.read(Buffers.stored()));
+        emptyings.put(record.inode(), new Emptying(record.header(), next.flip()));
+        suspects.computeIfAbsent(NewHeader.mark(next), _ -> new Suspect()).openEnd = 0;
+        suspectOf(record).emptied = true;
+        suspectOf(record).openEnd = 0;
+      }
+      case SETTLED -> {
+        suspects.remove(NewHeader.mark(record.header()));
+        emptyings.removeAll(record.inode());
+      }
+    }
+  }
+
+  private Suspect suspectOf(Saved record) {
+    inodes.add(record.inode());
+    return record.header().limit() < Long.BYTES
+        ? new Suspect()
+        : suspects.computeIfAbsent(NewHeader.mark(record.header()), _ -> new Suspect());
+  }
+
+  private static long millis(Timestamp time) {
+    return Math.clamp(time.seconds(), -(1L << 50), 1L << 50) * 1000 + time.nanos() / 1_000_000;
+  }
+}

@@ -1,0 +1,230 @@
+package coffer.core.history;
+
+import coffer.core.view.Spot;
+import coffer.fs.History.Cause;
+import coffer.fs.Kind;
+import coffer.posix.Timestamp;
+import java.io.DataInput;
+import java.io.DataOutput;
+import java.io.IOException;
+
+/**
+ * One thing that this device did to the tree, or saw in it; docs/history.md has the stored form.
+ */
+sealed interface Event {
+
+  /** How a version is stored. */
+  enum Form {
+    /** It could not be. */
+    NONE,
+    COPY,
+    /** The stored file itself, under another name. */
+    LINK,
+    /** Only the blocks that were overwritten. */
+    BLOCKS
+  }
+
+  /** In microseconds since 1970. */
+  long time();
+
+  /** Before this, some changes may have gone unrecorded. */
+  record Gap(long time) implements Event {}
+
+  /** A restore began. */
+  record Restoring(long time) implements Event {}
+
+  record Made(long time, Spot at) implements Event {}
+
+  /** {@code folder} is the id of the directory that moved, and empty for any other entry. */
+  record Moved(long time, Spot from, Spot to, String folder) implements Event {}
+
+  record FolderRemoved(long time, Spot at, String folder, int mode) implements Event {}
+
+  /**
+   * A file or link as it was until then.
+   *
+   * @param base names its header and backing inode, which the versions in a chain of edits share
+   * @param digest of the nonces of all its blocks, if only some of those are stored
+   */
+  record Kept(
+      long time,
+      Spot at,
+      Kind kind,
+      Cause cause,
+      Form form,
+      int mode,
+      Timestamp modified,
+      long storedSize,
+      String base,
+      String digest)
+      implements Event {
+    /** The digest of a version that was left on a remote store. */
+    static final String REMOTE = "remote";
+
+    boolean wasNotFetched() {
+      return form == Form.NONE && digest.equals(REMOTE);
+    }
+
+    /** What its file in the store is called. */
+    String file() {
+      return HistoryStore.name(time);
+    }
+  }
+
+  /** What was done from outside. Stored by its name. */
+  enum Deed {
+    MADE("made"),
+    CHANGED("changed"),
+    MADE_OR_CHANGED("made or changed"),
+    RENAMED("renamed"),
+    DELETED("deleted"),
+    /** The data of a change came, whenever its record did. */
+    DELIVERED("made or changed"),
+    /** Unless this device did it, with its history off or just before a crash. */
+    UNRECORDED("made or changed"),
+    /** The journal has it, and the vault's folder does not. */
+    MISSING("deleted");
+
+    private final String word;
+
+    Deed(String word) {
+      this.word = word;
+    }
+  }
+
+  /**
+   * A change from outside. Only in the {@link Notes}.
+   *
+   * @param since the latest that it can have reached this device
+   * @param who empty if no record says
+   * @param folder the id of the directory that was there before, if that is known
+   */
+  record Arrived(long time, Spot at, long since, Deed deed, String who, String folder)
+      implements Event {
+    /** For a user: what it was, and where the version before it is. */
+    String problem() {
+      String how = who.isEmpty() ? "from outside" : "by " + who;
+      return switch (deed) {
+        case MISSING -> "it was deleted from outside, or has not arrived";
+        case UNRECORDED -> "it was made or changed from outside, or while no history was kept";
+        case MADE, RENAMED -> "it was %s %s since then".formatted(deed.word, how);
+        default ->
+            "it was %s %s since then, and this device does not have it as it was"
+                .formatted(deed.word, how);
+      };
+    }
+  }
+
+  /**
+   * An entry as this device found it or, if {@code own}, left it. Only in the {@link Notes}.
+   *
+   * @param at with no name, the directory's stored folder
+   * @param since the latest that it can have come to be so
+   */
+  record Held(long time, Spot at, Fingerprint print, long since, long modified, boolean own)
+      implements Event {}
+
+  default void writeTo(DataOutput out) throws IOException {
+    out.writeLong(time());
+    switch (this) {
+      case Gap _ -> out.writeByte(0);
+      case Restoring _ -> out.writeByte(5);
+      case Made made -> write(out, 1, made.at);
+      case Moved moved -> {
+        write(out, 2, moved.from);
+        out.writeUTF(moved.to.directory());
+        out.writeUTF(moved.to.name());
+        out.writeUTF(moved.folder);
+      }
+      case FolderRemoved removed -> {
+        write(out, 3, removed.at);
+        out.writeUTF(removed.folder);
+        out.writeInt(removed.mode);
+      }
+      case Arrived arrived -> {
+        write(out, 6, arrived.at);
+        out.writeLong(arrived.since);
+        out.writeUTF(arrived.deed.name());
+        out.writeUTF(arrived.who);
+        out.writeUTF(arrived.folder);
+      }
+      case Held held -> {
+        write(out, 7, held.at);
+        out.writeLong(held.print.contents());
+        out.writeLong(held.print.modified());
+        out.writeLong(held.since);
+        out.writeLong(held.modified);
+        out.writeBoolean(held.own);
+      }
+      case Kept kept -> {
+        write(out, 4, kept.at);
+        out.writeBoolean(kept.kind == Kind.LINK);
+        out.writeUTF(kept.cause.name());
+        out.writeUTF(kept.form.name());
+        out.writeInt(kept.mode);
+        out.writeLong(kept.modified.seconds());
+        out.writeLong(kept.modified.nanos());
+        out.writeLong(kept.storedSize);
+        out.writeUTF(kept.base);
+        out.writeUTF(kept.digest);
+      }
+    }
+  }
+
+  static Event readFrom(DataInput in) throws IOException {
+    long time = in.readLong();
+    return switch (in.readByte()) {
+      case 0 -> new Gap(time);
+      case 1 -> new Made(time, spot(in));
+      case 2 -> new Moved(time, spot(in), spot(in), in.readUTF());
+      case 3 -> new FolderRemoved(time, spot(in), in.readUTF(), in.readInt());
+      case 4 ->
+          new Kept(
+              time,
+              spot(in),
+              in.readBoolean() ? Kind.LINK : Kind.FILE,
+              named(Cause.class, in),
+              named(Form.class, in),
+              in.readInt(),
+              new Timestamp(in.readLong(), in.readLong()),
+              in.readLong(),
+              in.readUTF(),
+              in.readUTF());
+      case 5 -> new Restoring(time);
+      case 6 ->
+          new Arrived(
+              time, spot(in), in.readLong(), named(Deed.class, in), in.readUTF(), in.readUTF());
+      case 7 ->
+          new Held(
+              time,
+              spot(in),
+              new Fingerprint(in.readLong(), in.readLong()),
+              in.readLong(),
+              in.readLong(),
+              in.readBoolean());
+      default -> throw unknown();
+    };
+  }
+
+  private static void write(DataOutput out, int type, Spot at) throws IOException {
+    out.writeByte(type);
+    out.writeUTF(at.directory());
+    out.writeUTF(at.name());
+  }
+
+  private static <E extends Enum<E>> E named(Class<E> type, DataInput in) throws IOException {
+    try {
+      return Enum.valueOf(type, in.readUTF());
+    } catch (IllegalArgumentException _) {
+      throw unknown();
+    }
+  }
+
+  private static IOException unknown() {
+    return new IOException("The history's log has an event of an unknown kind");
+  }
+
+  private static Spot spot(DataInput in) throws IOException {
+    return new Spot(in.readUTF().intern(), in.readUTF());
+  }
+}

@@ -1,0 +1,226 @@
+package coffer.core.history;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import coffer.core.content.Buffers;
+import coffer.core.store.DurableFiles;
+import coffer.core.store.Permissions;
+import coffer.core.store.StateFolder;
+import coffer.fs.History;
+import coffer.fs.History.Quota;
+import coffer.posix.Descriptor;
+import coffer.posix.Place;
+import coffer.posix.Place.Access;
+import coffer.posix.Space;
+import com.google.common.collect.HashMultiset;
+import com.google.common.collect.Multiset;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashSet;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** The history's folder: where its files are, which of them are in use, and its settings. */
+public final class HistoryStore {
+  public static final String LOG = "log";
+  static final String NOTES = "notes";
+  static final String VERSIONS = "versions";
+  static final String BASES = "bases";
+
+  public static final String HISTORY = "history";
+  private static final String SETTINGS = "settings";
+  private static final Pattern SETTINGS_TEXT =
+      Pattern.compile("coffer history 1\n(on|off) (\\d{1,9}) (\\d{1,18}) (\\d{1,18})\n");
+  private static final Pattern NEWER_SETTINGS =
+      Pattern.compile("coffer history ([2-9]|[1-9]\\d+)\n");
+  private static final Pattern NAME = Pattern.compile("0[0-9a-f]{15}|[0-9a-f]{32}");
+  private static final int DEFAULT_DAYS = 30;
+  private static final long DEFAULT_BYTES = 10_000_000_000L;
+  private static final long MOST_RESERVED = 1_000_000_000;
+  private static final int OWNER_READ = 0400;
+
+  /** {@code since} is the time before which nothing is known any more. */
+  record Settings(Quota quota, long since) {}
+
+  private final StateFolder local;
+  private final Set<String> made = ConcurrentHashMap.newKeySet();
+  // Both guarded by this: the files being written now, and all that have been since a trim began.
+  private final Multiset<String> held = HashMultiset.create();
+  private final Set<String> busy = new HashSet<>(); // Held, or held since a trim began.
+  private boolean trimming;
+
+  HistoryStore(StateFolder local) {
+    this.local = local;
+  }
+
+  public static boolean isNewerSettings(byte[] start) {
+    return NEWER_SETTINGS.matcher(new String(start, US_ASCII)).lookingAt();
+  }
+
+  static String name(long number) {
+    return HexFormat.of().toHexDigits(number);
+  }
+
+  Place place(String folder, String name) throws IOException {
+    return local.place().resolve(HISTORY).resolve(folder).resolve(name);
+  }
+
+  /** Makes sure of a folder. */
+  Place toWrite(String folder) throws IOException {
+    Place place = local.place().resolve(HISTORY).resolve(folder);
+    if (!made.contains(folder)) {
+      place.parent().mkdir(0700);
+      place.mkdir(0700);
+      made.add(folder);
+    }
+    return place;
+  }
+
+  /** In the order of their names. */
+  List<Place> list(String folder) throws IOException {
+    if (!Files.isDirectory(local.path().resolve(HISTORY).resolve(folder))) {
+      return List.of();
+    }
+    Place place = local.place().resolve(HISTORY).resolve(folder);
+    return place.list().stream()
+        .filter(NAME.asMatchPredicate())
+        .sorted()
+        .map(place::resolve)
+        .toList();
+  }
+
+  /** A linked file has kept its mode. */
+  static Descriptor open(Place place) throws IOException {
+    return Permissions.despiteMode(place, OWNER_READ, () -> place.open(Access.READ));
+  }
+
+  /** Leaves all of it, or nothing. */
+  static void copy(Descriptor from, Place to) throws IOException {
+    var before = from.place().stat();
+    try (Descriptor copy = to.create(0600)) {
+      for (long at = 0; at < before.size(); at += Buffers.MAX_REQUEST) {
+        ByteBuffer bytes = Buffers.old().limit(Buffers.MAX_REQUEST);
+        from.read(bytes, at);
+        copy.write(bytes.flip(), at);
+      }
+      // Network stores move times late, so only the bytes can say.
+      if (!from.place().stat().modified().equals(before.modified()) && differ(from, copy)) {
+        throw new IOException("it changed meanwhile");
+      }
+    } catch (IOException e) {
+      to.unlink();
+      throw e;
+    }
+  }
+
+  private static boolean differ(Descriptor one, Descriptor other) throws IOException {
+    int step = Buffers.MAX_REQUEST / 2;
+    for (long at = 0; ; at += step) {
+      ByteBuffer first = Buffers.old().slice(0, step);
+      ByteBuffer second = Buffers.old().slice(step, step);
+      one.read(first, at);
+      other.read(second, at);
+      if (!first.flip().equals(second.flip())) {
+        return true;
+      }
+      if (first.limit() < step) {
+        return false;
+      }
+    }
+  }
+
+  /** Whether this much would leave the disk some room, for the undo log and everyone else. */
+  boolean hasRoom(long bytes) throws IOException {
+    Space space = local.folder().space();
+    long reserved = Math.min(MOST_RESERVED, space.blocks() * space.blockSize() / 20);
+    return space.blocks() == 0 || space.availableBlocks() * space.blockSize() - bytes > reserved;
+  }
+
+  void sync() throws IOException {
+    if (!made.isEmpty()) {
+      local.folder().syncFileSystem();
+    }
+  }
+
+  /** Keeps a file from being dropped, even before the log names it. */
+  synchronized void hold(String name) {
+    held.add(name);
+    busy.add(name);
+  }
+
+  synchronized void release(String name) {
+    held.remove(name);
+    if (!trimming && !held.contains(name)) {
+      busy.remove(name);
+    }
+  }
+
+  /** To be called before the log is read in order to drop files. */
+  synchronized void beginTrim() {
+    trimming = true;
+    busy.retainAll(held.elementSet());
+  }
+
+  synchronized void endTrim() {
+    trimming = false;
+    busy.retainAll(held.elementSet());
+  }
+
+  synchronized boolean isBusy(String name) {
+    return busy.contains(name);
+  }
+
+  synchronized boolean drop(Place file) throws IOException {
+    return !busy.contains(file.name()) && file.unlink();
+  }
+
+  /** A history whose settings cannot be read is left alone. */
+  Settings settings() throws IOException {
+    Path file = local.path().resolve(HISTORY).resolve(SETTINGS);
+    if (!Files.exists(file)) {
+      long disk =
+          Files.isDirectory(local.path()) ? Files.getFileStore(local.path()).getTotalSpace() : 0;
+      long bytes = disk == 0 ? DEFAULT_BYTES : Math.min(DEFAULT_BYTES, disk / 10);
+      return new Settings(new Quota(true, DEFAULT_DAYS, bytes), 0);
+    }
+    Matcher text = SETTINGS_TEXT.matcher(new String(Files.readAllBytes(file), US_ASCII));
+    if (!text.matches()) {
+      throw new History.Refusal(file + " is damaged. Delete that file, and set the quota again.");
+    }
+    return new Settings(
+        new Quota(
+            text.group(1).equals("on"),
+            Integer.parseInt(text.group(2)),
+            Long.parseLong(text.group(3))),
+        Long.parseLong(text.group(4)));
+  }
+
+  void save(Settings settings) throws IOException {
+    Quota quota = settings.quota;
+    String text =
+        "coffer history 1\n"
+            + (quota.on() ? "on " : "off ")
+            + quota.days()
+            + " "
+            + quota.bytes()
+            + " "
+            + settings.since
+            + "\n";
+    Path file = path(toWrite(LOG).parent().resolve(SETTINGS));
+    try {
+      DurableFiles.replace(file, text.getBytes(US_ASCII));
+    } catch (IOException e) {
+      throw local.located(e);
+    }
+  }
+
+  private static Path path(Place place) {
+    return Path.of("/proc/self/fd/" + place.fd(), place.path());
+  }
+}

@@ -1,0 +1,42 @@
+package coffer.core.history;
+
+import coffer.fs.CryptoFileSystem;
+import coffer.fs.History.Refusal;
+import com.google.common.base.Splitter;
+import com.google.common.collect.ImmutableList;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Paths from the top of the vault, as lists of names. */
+final class PathNames {
+  private PathNames() {}
+
+  /** For the walks that recurse. */
+  static void requireShallow(List<String> path) throws Refusal {
+    if (path.size() > CryptoFileSystem.MAX_DEPTH + 1) {
+      throw new Refusal(
+          "Something in /"
+              + path.getFirst()
+              + " is more than "
+              + CryptoFileSystem.MAX_DEPTH
+              + " folders deep. Name another path, or move that up.");
+    }
+  }
+
+  static List<String> resolve(List<String> path, String name) {
+    return ImmutableList.<String>builder().addAll(path).add(name).build();
+  }
+
+  static String spell(List<String> path) {
+    return "/" + String.join("/", path);
+  }
+
+  static List<String> split(String path) throws Refusal {
+    List<String> names = new ArrayList<>(Splitter.on('/').omitEmptyStrings().splitToList(path));
+    names.removeIf("."::equals);
+    if (names.contains("..")) {
+      throw new Refusal(path + " leads out of the vault. Give a path from the top of the vault.");
+    }
+    return names;
+  }
+}

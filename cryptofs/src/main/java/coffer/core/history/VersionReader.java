@@ -1,0 +1,180 @@
+package coffer.core.history;
+
+import coffer.core.content.Geometry;
+import coffer.core.history.Delta.Extent;
+import coffer.core.history.Event.Form;
+import coffer.core.history.Event.Kept;
+import coffer.core.history.Event.Moved;
+import coffer.core.store.Entry;
+import coffer.core.store.Storage;
+import coffer.core.view.Spot;
+import coffer.fs.History.Refusal;
+import coffer.fs.Kind;
+import coffer.posix.Descriptor;
+import coffer.posix.Place;
+import coffer.posix.Stat;
+import coffer.sgx.BatchCryptor;
+import coffer.sgx.FileKind;
+import com.google.common.hash.Hasher;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.cryptomator.cryptolib.api.AuthenticationFailedException;
+import org.cryptomator.cryptolib.api.FileHeader;
+import org.jspecify.annotations.Nullable;
+
+/** Reads a kept version: all of it, exactly as it was, or else it fails. */
+final class VersionReader {
+  /** Takes plain bytes, in order. They count only if {@link #read} returns. */
+  interface Sink {
+    void write(long offset, ByteBuffer plain) throws IOException;
+  }
+
+  static final String BASE_NOT_FETCHED =
+      "only its changed blocks were kept, and the others were not downloaded from the remote store"
+          + " when the file was deleted or replaced";
+
+  private static final String BASE_GONE =
+      "only its changed blocks were kept, and the others have since been replaced or deleted from"
+          + " outside";
+  private static final String DAMAGED = "what was kept of it is damaged or incomplete";
+  private static final int RUN = 16;
+
+  private final HistoryStore store;
+  private final PresentTree present;
+  private final List<Event> events;
+  private final BatchCryptor cryptor;
+  private final Geometry geometry;
+  private final ByteBuffer stored;
+  private final ByteBuffer plain;
+
+  VersionReader(Storage storage, HistoryStore store, PresentTree present, List<Event> events) {
+    this.store = store;
+    this.present = present;
+    this.events = events;
+    cryptor = storage.format.cryptor();
+    geometry = storage.geometry;
+    stored = ByteBuffer.allocateDirect(RUN * geometry.storedBlock);
+    plain = ByteBuffer.allocateDirect((RUN + 1) * geometry.storedBlock);
+  }
+
+  /** Whether the quota or a purge has dropped it. */
+  static boolean isDropped(HistoryStore store, Kept version) throws IOException {
+    return version.form() != Form.NONE
+        && store.place(HistoryStore.VERSIONS, version.file()).statIfExists() == null;
+  }
+
+  /** Why it cannot be read, as far as that shows without reading it. */
+  static @Nullable String problem(HistoryStore store, Kept version) throws IOException {
+    Stat stat = store.place(HistoryStore.VERSIONS, version.file()).statIfExists();
+    if (version.wasNotFetched()) {
+      return "the vault is on a remote store, and keeping it would have meant downloading it";
+    } else if (version.form() == Form.NONE) {
+      return "there was no room to keep it";
+    } else if (stat == null) {
+      return "it has been purged, or dropped to stay within the quota";
+    }
+    boolean changed =
+        (version.form() != Form.BLOCKS && stat.size() != version.storedSize())
+            || (version.form() == Form.LINK && wasWrittenSince(version, stat));
+    return changed ? DAMAGED : null;
+  }
+
+  /**
+   * A program that had the stored file open can go on writing to it. Only that very file's time
+   * tells: a copy, as in a home that is back from a backup, may have any.
+   */
+  private static boolean wasWrittenSince(Kept version, Stat stat) {
+    return !stat.modified().equals(version.modified())
+        && version.base().endsWith(HistoryStore.name(stat.inode()));
+  }
+
+  void read(Kept version, Sink sink) throws IOException {
+    String problem = problem(store, version);
+    if (problem != null) {
+      throw new Refusal(problem);
+    }
+    Place own = store.place(HistoryStore.VERSIONS, version.file());
+    String gone = BASE_GONE;
+    if (version.form() != Form.BLOCKS) {
+      read(version, Map.of(), own, DAMAGED, sink);
+      return;
+    }
+    // Each block is in the first of the later versions that has it, or else still in the file.
+    Map<Long, Extent> blocks = new HashMap<>();
+    Spot spot = version.at();
+    for (Event event : events.subList(events.indexOf(version), events.size())) {
+      if (event instanceof Moved moved && moved.from().key().equals(spot.key())) {
+        spot = moved.to();
+      } else if (event instanceof Kept later
+          && later.wasNotFetched()
+          && later.at().key().equals(spot.key())
+          && store.place(HistoryStore.BASES, version.base()).statIfExists() == null) {
+        gone = BASE_NOT_FETCHED;
+      } else if (event instanceof Kept later
+          && later.base().equals(version.base())
+          && problem(store, later) == null) {
+        Place place = store.place(HistoryStore.VERSIONS, later.file());
+        if (later.form() != Form.BLOCKS) {
+          read(version, blocks, place, gone, sink);
+          return;
+        }
+        Delta.index(geometry, place).forEach(blocks::putIfAbsent);
+      }
+    }
+    Place base = store.place(HistoryStore.BASES, version.base());
+    if (base.statIfExists() == null) {
+      Entry entry = present.entry(spot);
+      base = entry == null || entry.kind() != Kind.FILE ? own : entry.payload();
+    }
+    read(version, blocks, base, gone, sink);
+  }
+
+  private void read(Kept version, Map<Long, Extent> blocks, Place base, String lacking, Sink sink)
+      throws IOException {
+    boolean partial = version.form() == Form.BLOCKS;
+    long count = geometry.blocks(version.storedSize());
+    if (!geometry.isPossible(version.storedSize())) {
+      throw new Refusal("it was already damaged when it was kept");
+    }
+    Hasher digest = Delta.newDigest();
+    try (Descriptor own = HistoryStore.open(store.place(HistoryStore.VERSIONS, version.file()));
+        Descriptor rest = HistoryStore.open(base)) {
+      own.read(stored.clear().limit(geometry.header), 0);
+      FileKind kind = version.kind() == Kind.LINK ? FileKind.LINK_TARGET : FileKind.CONTENTS;
+      FileHeader header = cryptor.readHeader(stored.flip(), kind);
+      for (long first = 0; first < count; first += RUN) {
+        stored.clear();
+        for (long index = first; index < Math.min(count, first + RUN); index++) {
+          int start = stored.position();
+          stored.limit(start + geometry.sizeOfBlock(index, version.storedSize()));
+          fetch(blocks.get(index), rest, index);
+          if (stored.hasRemaining()) {
+            throw new Refusal(lacking);
+          }
+          Delta.addNonce(digest, stored.slice(start, stored.limit() - start));
+        }
+        cryptor.open(header, first, stored.flip(), plain.clear());
+        sink.write(first * geometry.block, plain.flip());
+      }
+    } catch (AuthenticationFailedException | IllegalArgumentException _) {
+      throw new Refusal(lacking);
+    }
+    // Blocks of other versions authenticate just as well.
+    if (partial && !digest.hash().toString().equals(version.digest())) {
+      throw new Refusal(lacking);
+    }
+  }
+
+  private void fetch(@Nullable Extent saved, Descriptor rest, long index) throws IOException {
+    if (saved == null) {
+      rest.read(stored, geometry.offsetOfBlock(index));
+      return;
+    }
+    try (Descriptor file = HistoryStore.open(saved.file())) {
+      file.read(stored, saved.offset());
+    }
+  }
+}

@@ -1,0 +1,6 @@
+/**
+ * Keeps and restores versions. {@link coffer.core.history.Recorder} keeps them, within what {@code
+ * Trimmer} allows, and {@code HistoryService} lists and restores them. A {@code Watch} notes what
+ * has changed from outside.
+ */
+package coffer.core.history;

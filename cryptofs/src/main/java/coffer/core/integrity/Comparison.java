@@ -1,0 +1,300 @@
+package coffer.core.integrity;
+
+import coffer.core.nodes.NodeTable;
+import coffer.core.store.Directory;
+import coffer.core.store.Entries;
+import coffer.core.store.Entry;
+import coffer.core.store.Storage;
+import coffer.core.view.Listed;
+import coffer.core.view.View;
+import coffer.fs.Alert.Kind;
+import coffer.fs.DamageException;
+import coffer.journal.Head;
+import coffer.journal.Journal;
+import coffer.journal.Key;
+import coffer.journal.Verdict;
+import coffer.journal.Version;
+import coffer.posix.Descriptor;
+import coffer.posix.Errno;
+import coffer.posix.Place.Access;
+import coffer.posix.PosixException;
+import coffer.posix.Stat;
+import coffer.sgx.FileKind;
+import coffer.sgx.Member;
+import coffer.sgx.MissingKeyException;
+import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** Compares stored entries with the journal. It writes nothing in the vault. */
+public final class Comparison {
+  private static final long LARGE = 1L << 30;
+
+  /** Told of each directory that a walk reaches. */
+  interface Visitor {
+    void visit(Directory directory) throws IOException;
+  }
+
+  private final Storage storage;
+  private final View view;
+  private final NodeTable nodes;
+  private final Journal journal;
+
+  Comparison(Storage storage, View view, NodeTable nodes, Journal journal) {
+    this.storage = storage;
+    this.view = view;
+    this.nodes = nodes;
+    this.journal = journal;
+  }
+
+  /** A conflict copy has that of its original. Null if neither it nor the journal has its name. */
+  public @Nullable Key keyOf(Entry entry) {
+    if (!entry.name().isLost()) {
+      return JournalObserver.keyOf(entry.directory(), entry.name());
+    }
+    // The hash of a long name outlasts another device's deletion of that name.
+    String id = entry.directory().id();
+    String name = view.names.among(journal.entries(id).keySet(), entry.name().stored);
+    return name == null ? null : new Key(id, name);
+  }
+
+  /** Null if it is gone, or cannot be a whole file. */
+  public @Nullable Version scan(Entry entry) throws IOException {
+    try (Descriptor file = entry.payload().open(Access.READ)) {
+      boolean leads = entry.kind() == coffer.fs.Kind.DIRECTORY;
+      String id = leads ? view.directories.of(entry).id() : "";
+      // A planted hole would take hours to scan. The last block vouches for the size.
+      if (file.place().stat().size() > LARGE) {
+        storage.unguarded(fileKind(entry), file, () -> "").load();
+      }
+      return ExpectedBlocks.scan(storage.geometry, file, fileKind(entry), id);
+    } catch (DamageException _) {
+      return null;
+    } catch (PosixException e) {
+      if (e.errno() != Errno.ENOENT && e.errno() != Errno.ENOTDIR) {
+        throw e;
+      }
+      return null;
+    }
+  }
+
+  /** Judges one stored version. Null if it is current, which confirms it. */
+  @Nullable Difference judge(Entry entry, Key key, @Nullable Version found) throws IOException {
+    Verdict verdict = found == null ? null : journal.judge(key, found);
+    if (verdict == Verdict.CURRENT) {
+      if (!isCopy(entry)) { // A copy may arrive before the version under the name is replaced.
+        journal.confirm(key, found);
+      }
+      return null;
+    }
+    List<Head> expected = living(journal.heads(key));
+    Stat stat = entry.payload().statIfExists();
+    // If sync has just taken it away, it cannot have been waiting for long.
+    long since = stat == null ? System.currentTimeMillis() : stat.changed().seconds() * 1000;
+    Kind kind = verdict == null || found == null ? Kind.DAMAGED : kindOf(verdict, found, expected);
+    if (kind == Kind.PENDING && !expected.isEmpty()) {
+      since = expected.getFirst().heard();
+    }
+    return explain(new Difference(kind, entry.directory(), key, entry, found, expected, since));
+  }
+
+  /** The differences in one directory, under the encrypted names that are wanted. */
+  List<Difference> examine(Directory directory, Predicate<String> wanted) throws IOException {
+    Map<String, List<Entry>> byName = new TreeMap<>();
+    journal.entries(directory.id()).keySet().forEach(name -> byName.put(name, new ArrayList<>()));
+    for (Entry entry : entriesIn(directory)) {
+      Key key = keyOf(entry);
+      if (key != null) {
+        byName.computeIfAbsent(key.name(), _ -> new ArrayList<>()).add(entry);
+      }
+    }
+    List<Difference> differences = new ArrayList<>();
+    for (var named : byName.entrySet()) {
+      if (wanted.test(named.getKey())) {
+        Key key = new Key(directory.id(), named.getKey());
+        List<Head> before = journal.heads(key);
+        try {
+          Difference found = examine(directory, key, named.getValue());
+          // What is being written here meanwhile is not for this to judge.
+          if (found != null
+              && sameChanges(before, journal.heads(key))
+              && named.getValue().stream().noneMatch(this::isBeingWritten)) {
+            differences.add(found);
+          }
+        } catch (PosixException e) {
+          if (e.errno() != Errno.EACCES) { // A check says that it could not read it.
+            throw e;
+          }
+        }
+      }
+    }
+    return differences;
+  }
+
+  /** Visits each directory below this one that the journal or the vault leads to, parents first. */
+  Set<String> walk(Directory top, Visitor visitor) throws IOException {
+    Set<String> reached = new HashSet<>(Set.of(top.id()));
+    for (Deque<Directory> queue = new ArrayDeque<>(List.of(top)); !queue.isEmpty(); ) {
+      Directory directory = queue.remove();
+      visitor.visit(directory);
+      for (Entry entry : entriesIn(directory)) {
+        Version link = entry.kind() == coffer.fs.Kind.DIRECTORY ? scan(entry) : null;
+        if (link != null && reached.add(link.directoryId())) {
+          queue.add(view.directories.withId(link.directoryId()));
+        }
+      }
+    }
+    return reached;
+  }
+
+  /** Whether it shows as a conflict copy: by its marker, or behind another of its name. */
+  public boolean isCopy(Entry entry) throws IOException {
+    try {
+      return entry.isMarked()
+          || (view.entries.find(entry.directory(), entry.name()) instanceof Entries.Existing first
+              && !first.entry().payload().equals(entry.payload()));
+    } catch (DamageException _) {
+      return false;
+    }
+  }
+
+  static List<Head> living(List<Head> heads) {
+    return heads.stream().filter(head -> head.version() != null).toList();
+  }
+
+  private @Nullable Difference examine(Directory directory, Key key, List<Entry> entries)
+      throws IOException {
+    Difference named = null;
+    boolean hasName = false;
+    Set<Version> present = new HashSet<>();
+    for (Entry entry : entries) {
+      Version found = isBeingWritten(entry) ? null : scan(entry);
+      Difference difference = judge(entry, key, found);
+      present.add(found);
+      // A conflict copy says by its name that it is not the current version.
+      if (!hasName && !isCopy(entry)) {
+        hasName = true;
+        named = difference == null ? null : qualify(difference, entry);
+      }
+    }
+    if (entries.isEmpty()) {
+      journal.confirm(key, null);
+    }
+    List<Head> unmatched = new ArrayList<>(living(journal.heads(key)));
+    unmatched.removeIf(head -> present.contains(head.version()));
+    if (named != null) {
+      return new Difference(
+          named.kind(),
+          directory,
+          key,
+          named.entry(),
+          named.found(),
+          unmatched,
+          named.since(),
+          named.revokedAuthor());
+    }
+    boolean hasRival = unmatched.size() < living(journal.heads(key)).size();
+    unmatched.removeIf(head -> head.isDispensable() || leadsToOneOf(head, present));
+    if (unmatched.isEmpty()) {
+      return null;
+    }
+    boolean lost = !hasName && unmatched.stream().anyMatch(Head::confirmed);
+    Stat folder = directory.place().statIfExists();
+    long since =
+        lost && folder != null ? folder.changed().seconds() * 1000 : unmatched.getFirst().heard();
+    Kind kind = hasRival ? Kind.OVERWRITTEN : lost ? Kind.MISSING : Kind.PENDING;
+    return explain(new Difference(kind, directory, key, null, null, unmatched, since));
+  }
+
+  /** Two devices that each bring a folder back write entries that say the same. */
+  private static boolean leadsToOneOf(Head head, Set<Version> present) {
+    return head.version() instanceof Version version
+        && !version.directoryId().isEmpty()
+        && present.stream()
+            .anyMatch(v -> v != null && v.directoryId().equals(version.directoryId()));
+  }
+
+  /** Nothing that is refused or damaged is put down to a revoked device: that could be a thief. */
+  private Difference explain(Difference d) {
+    if (journal.isAlone() || d.blocksReading() || d.kind() == Kind.DAMAGED) {
+      return d;
+    }
+    Optional<Member> author =
+        d.found() instanceof Version found
+            ? journal.revokedMaker(d.key(), found)
+            : journal.revokedReplacer(d.key(), d.unmatched(), d.kind() != Kind.OVERWRITTEN);
+    return author.map(d::madeBy).orElse(d);
+  }
+
+  /** Nonces alone cannot tell a cut file from a new one, nor either from one without a key. */
+  Difference qualify(Difference d, Entry entry) throws IOException {
+    Kind kind = d.kind();
+    try (Descriptor file = entry.payload().open(Access.READ)) {
+      storage.unguarded(fileKind(entry), file, () -> "").load();
+      return d;
+    } catch (DamageException e) {
+      kind = e.getCause() instanceof MissingKeyException ? Kind.PENDING : Kind.DAMAGED;
+    } catch (PosixException _) {
+      // It has just gone, which the next look finds.
+    }
+    return new Difference(kind, d.directory(), d.key(), entry, null, d.unmatched(), d.since());
+  }
+
+  private Kind kindOf(Verdict verdict, Version found, List<Head> expected) {
+    if (verdict != Verdict.STALE && !journal.isAlone()) {
+      return switch (verdict) {
+        case MISPLACED -> Kind.MISPLACED;
+        case UNCONFIRMED -> Kind.UNCONFIRMED;
+        default -> Kind.PENDING;
+      };
+    }
+    if (expected.isEmpty()) {
+      return Kind.UNEXPECTED;
+    }
+    boolean sameFile =
+        expected.stream()
+            .anyMatch(h -> h.version() instanceof Version v && v.fileId() == found.fileId());
+    return verdict == Verdict.STALE || sameFile ? Kind.STALE : Kind.REPLACED;
+  }
+
+  public List<Entry> entriesIn(Directory directory) throws IOException {
+    try {
+      return view.listings.all(directory, _ -> {}).stream().map(Listed::entry).toList();
+    } catch (PosixException e) {
+      if (e.errno() != Errno.ENOENT && e.errno() != Errno.ENOTDIR) {
+        throw e;
+      }
+      storage.folders.requirePresent();
+      return List.of();
+    }
+  }
+
+  public boolean isBeingWritten(Entry entry) {
+    ExpectedBlocks expected = ExpectedBlocks.of(nodes.at(entry));
+    return expected != null && expected.written;
+  }
+
+  static boolean sameChanges(List<Head> a, List<Head> b) {
+    return living(a).stream()
+        .map(head -> head.change().dot())
+        .toList()
+        .equals(living(b).stream().map(head -> head.change().dot()).toList());
+  }
+
+  private static FileKind fileKind(Entry entry) {
+    return switch (entry.kind()) {
+      case FILE -> FileKind.CONTENTS;
+      case DIRECTORY -> FileKind.DIRECTORY_ID;
+      case LINK -> FileKind.LINK_TARGET;
+    };
+  }
+}

@@ -1,0 +1,100 @@
+package coffer.core.integrity;
+
+import coffer.core.nodes.DeletedFolders;
+import coffer.core.store.Directory;
+import coffer.core.store.Entry;
+import coffer.core.view.Spot;
+import coffer.core.view.View;
+import coffer.fs.DamageException;
+import coffer.journal.Head;
+import coffer.journal.Journal;
+import coffer.journal.Key;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** What a sealed vault's journal says of deleted folders, whichever device deleted them. */
+public final class JournalFolderMemory implements DeletedFolders.Memory {
+  private final View view;
+  private final JournalObserver observer;
+  private final Journal journal;
+  private final Consumer<DamageException> report;
+
+  // Ids. Their data may come long after their records.
+  private final Set<String> watched = new TreeSet<>();
+
+  public JournalFolderMemory(
+      View view, JournalObserver observer, Consumer<DamageException> report) {
+    this.view = view;
+    this.observer = observer;
+    this.journal = observer.journal;
+    this.report = report;
+  }
+
+  @Override
+  public Collection<Directory> stranded() throws IOException {
+    observer.policy.poll(false);
+    watched.addAll(journal.newlyStranded());
+    watched.removeIf(id -> !journal.isStranded(id));
+    List<Directory> found = new ArrayList<>();
+    for (String id : List.copyOf(watched)) {
+      Directory directory = view.directories.withId(id);
+      if (!(survivor(directory) instanceof Head survivor)) {
+        continue;
+      }
+      if (journal.formerEntryOf(id) != null) {
+        found.add(directory);
+      } else if (System.currentTimeMillis() - survivor.heard()
+          > AlertReporter.PATIENCE.toMillis()) {
+        // Until then, the record that makes the folder may merely be late.
+        watched.remove(id);
+        announceIfLost(directory);
+      }
+    }
+    return found;
+  }
+
+  @Override
+  public @Nullable Spot formerPlace(Directory directory) {
+    return journal.entryOf(directory.id()) == null
+            && journal.formerEntryOf(directory.id()) instanceof Key key
+        ? new Spot(key.directoryId(), observer.reporter.plainName(key))
+        : null;
+  }
+
+  @Override
+  public boolean wasEmptied(Directory directory) {
+    observer.policy.poll(true);
+    return !journal.isAlone()
+        && journal.formerEntryOf(directory.id()) != null
+        && journal.isEmpty(directory.id());
+  }
+
+  /** The record of some entry in it that is stored, and not deleted. */
+  private @Nullable Head survivor(Directory directory) throws IOException {
+    for (Entry entry : observer.comparison.entriesIn(directory)) {
+      if (observer.comparison.keyOf(entry) instanceof Key key) {
+        List<Head> living = Comparison.living(journal.heads(key));
+        if (!living.isEmpty()) {
+          return living.getFirst();
+        }
+      }
+    }
+    return null;
+  }
+
+  private void announceIfLost(Directory directory) throws IOException {
+    if (!view.links.leadsTo(directory)) {
+      report.accept(
+          new DamageException(
+              directory.place().path(),
+              "nothing leads to a folder that holds files; once sync has finished, `coffer check"
+                  + " --repair` brings them back"));
+    }
+  }
+}

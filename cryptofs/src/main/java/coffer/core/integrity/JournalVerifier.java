@@ -1,0 +1,318 @@
+package coffer.core.integrity;
+
+import coffer.core.crash.UndoLog;
+import coffer.core.nodes.FileTree;
+import coffer.core.store.Directory;
+import coffer.core.store.Entries;
+import coffer.core.store.Entry;
+import coffer.core.store.Names;
+import coffer.core.store.Storage;
+import coffer.fs.Alert;
+import coffer.fs.Verifier;
+import coffer.journal.Chains;
+import coffer.journal.Change.Action;
+import coffer.journal.Head;
+import coffer.journal.Journal;
+import coffer.journal.Key;
+import coffer.journal.Segments;
+import coffer.posix.Errno;
+import coffer.posix.Place;
+import coffer.posix.PosixException;
+import coffer.sgx.Member;
+import com.google.common.base.Splitter;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.UUID;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Holds the whole tree against the journal, and accepts differences. */
+public final class JournalVerifier extends Verifier {
+  private static final long SLOW_NANOS = 500_000_000;
+  private static final int REST = 10;
+
+  private final FileTree tree;
+  final JournalObserver observer;
+  private final Journal journal;
+  private final Comparison comparison;
+  private final AlertReporter reporter;
+
+  // Guarded by this monitor, which is taken before every other lock.
+  private List<Alert> lastAlerts = List.of();
+  private volatile long nextLook = System.nanoTime();
+
+  public JournalVerifier(FileTree tree, JournalObserver observer) {
+    this.tree = tree;
+    this.observer = observer;
+    this.journal = observer.journal;
+    this.comparison = observer.comparison;
+    this.reporter = observer.reporter;
+  }
+
+  @Override
+  public synchronized List<Alert> alerts() throws IOException {
+    long began = System.nanoTime();
+    if (began - nextLook >= 0) {
+      lastAlerts = lookAgain();
+      long took = System.nanoTime() - began;
+      nextLook = took < SLOW_NANOS ? began : began + REST * took; // A window asks every second.
+    }
+    return lastAlerts;
+  }
+
+  private List<Alert> lookAgain() throws IOException {
+    Set<Key> watched = new HashSet<>(reporter.open.keys());
+    observer.policy.poll(!watched.isEmpty());
+    watched.addAll(journal.inConflict());
+    Map<String, Set<String>> names =
+        watched.stream()
+            .collect(
+                Collectors.groupingBy(
+                    Key::directoryId, Collectors.mapping(Key::name, Collectors.toSet())));
+    List<Difference> standing = new ArrayList<>();
+    for (var in : names.entrySet()) {
+      Directory directory = tree.view.directories.withId(in.getKey());
+      boolean reachable = isRecorded(directory.id()) || tree.view.links.leadsTo(directory);
+      standing.addAll(reachable ? settled(directory, in.getValue()::contains) : List.of());
+    }
+    standing.forEach(difference -> watched.remove(difference.key()));
+    watched.forEach(reporter.open::remove);
+    standing.forEach(reporter::remember);
+    standing.removeIf(difference -> !reporter.isDue(difference));
+    // Only reading the journal through finds some of its faults, and so only that can end them.
+    List<Alert> ofJournal =
+        reporter.open.hasJournalFault() ? describe(journal.verify()) : reporter.ofJournal();
+    return keep(describe(ofJournal, standing));
+  }
+
+  /** Whether the records lead from the top of the vault to a directory, whatever is stored. */
+  private boolean isRecorded(String id) {
+    Set<String> seen = new HashSet<>();
+    String at = id;
+    while (seen.add(at) && journal.entryOf(at) instanceof Key entry) {
+      at = entry.directoryId();
+    }
+    return at.equals(Directory.ROOT_ID);
+  }
+
+  /** A revoked device lacks the keys of later segments. */
+  private List<Alert> describe(Chains chains) {
+    boolean revoked = tree.storage.membership.isRevoked();
+    return chains.faults().stream()
+        .filter(fault -> fault.certain() || !revoked)
+        .map(reporter::describe)
+        .toList();
+  }
+
+  @Override
+  public List<Alert> survey() throws IOException {
+    Set<Key> ended = new HashSet<>(reporter.open.keys());
+    boolean revoked = tree.storage.membership.isRevoked(); // It lacks the keys of later records.
+    List<Alert> ofJournal = describe(chains());
+    List<Difference> differences = new ArrayList<>();
+    comparison.walk(tree.view.directories.root(), in -> differences.addAll(settled(in, _ -> true)));
+    differences.removeIf(
+        difference ->
+            revoked && !difference.blocksReading() && difference.kind() != Alert.Kind.DAMAGED);
+    differences.forEach(difference -> ended.remove(difference.key()));
+    ended.forEach(reporter.open::remove);
+    differences.forEach(reporter::remember);
+    return keep(describe(ofJournal, differences));
+  }
+
+  /** For a status while the vault is locked. */
+  private List<Alert> keep(List<Alert> alerts) {
+    reporter.open.setOfVault(alerts.stream().filter(alert -> alert.path().equals("/")).toList());
+    reporter.open.save();
+    return alerts;
+  }
+
+  @Override
+  public Chains chains() throws IOException {
+    try {
+      tree.storage.crashSafety.checkpoint();
+    } catch (UndoLog.Postponed _) {
+      // As on a full disk. That has been reported, and what is recorded can still be verified.
+    }
+    return journal.verify();
+  }
+
+  @Override
+  public List<Alert> accept(String path) throws IOException {
+    tree.requireWritable();
+    List<String> parts = Splitter.on('/').omitEmptyStrings().splitToList(path);
+    List<Chains.Fault> faults = parts.isEmpty() ? chains().faults() : List.of();
+    List<Alert> accepted = new ArrayList<>();
+    tree.view.lock.exclusively(
+        () -> {
+          observer.policy.poll(true);
+          if (parts.isEmpty()) {
+            acceptAll(faults, accepted);
+          } else {
+            accept(parts, accepted);
+          }
+          return accepted;
+        });
+    nextLook = System.nanoTime();
+    tree.storage.crashSafety.checkpoint();
+    return accepted;
+  }
+
+  @Override
+  public List<Alert> acceptWorkOf(String memberId) throws IOException {
+    tree.requireWritable();
+    List<Alert> accepted = new ArrayList<>();
+    Predicate<Difference> isIts =
+        d -> d.revokedAuthor() instanceof Member by && by.id().equals(memberId);
+    tree.view.lock.exclusively(
+        () -> {
+          observer.policy.poll(true);
+          Set<String> reached =
+              comparison.walk(
+                  tree.view.directories.root(),
+                  in -> accept(comparison.examine(in, _ -> true), isIts, accepted));
+          for (String id : journal.directoryIds()) {
+            if (!reached.contains(id)) { // What was in the folders that it deleted.
+              accept(
+                  comparison.examine(tree.view.directories.withId(id), _ -> true),
+                  isIts,
+                  new ArrayList<>());
+            }
+          }
+          return accepted;
+        });
+    nextLook = System.nanoTime();
+    tree.storage.crashSafety.checkpoint();
+    return accepted;
+  }
+
+  /** Those that hold anything, by the records. */
+  public List<String> directoryIds() {
+    return journal.directoryIds();
+  }
+
+  private void acceptAll(List<Chains.Fault> faults, List<Alert> accepted) throws IOException {
+    if (journal.hasLostSegments()) {
+      accepted.add(AlertReporter.rolledBack());
+    }
+    Set<String> reached =
+        comparison.walk(tree.view.directories.root(), in -> accept(in, _ -> true, accepted));
+    for (String id : journal.directoryIds()) {
+      if (!reached.contains(id)) {
+        journal
+            .entries(id)
+            .forEach((name, heads) -> drop(new Key(id, name), Comparison.living(heads)));
+      }
+    }
+    for (Chains.Fault fault : faults) {
+      accepted.add(reporter.describe(fault));
+      if (!fault.storedPath().equals(Segments.FOLDER)) {
+        setAside(tree.storage.vault.place().resolve(fault.storedPath()));
+      }
+    }
+    journal.acceptLosses();
+    reporter.open.setOfVault(List.of());
+  }
+
+  private void accept(List<String> parts, List<Alert> accepted) throws IOException {
+    Directory directory = tree.view.directories.root();
+    for (String part : parts.subList(0, parts.size() - 1)) {
+      Entry entry = tree.view.require(directory, part).entry();
+      if (entry.kind() != coffer.fs.Kind.DIRECTORY) {
+        throw new PosixException(Errno.ENOENT);
+      }
+      directory = tree.view.directories.of(entry);
+    }
+    Directory parent = directory;
+    Set<String> names =
+        Names.spellings(parts.getLast()).stream()
+            .map(
+                name -> JournalObserver.keyOf(parent, tree.view.names.encrypt(parent, name)).name())
+            .collect(Collectors.toSet());
+    accept(parent, names::contains, accepted);
+    Entries.Existing found = tree.view.find(parent, parts.getLast());
+    if (found == null && accepted.isEmpty()) {
+      throw new PosixException(Errno.ENOENT);
+    }
+    if (found != null && found.entry().kind() == coffer.fs.Kind.DIRECTORY) {
+      comparison.walk(
+          tree.view.directories.of(found.entry()), in -> accept(in, _ -> true, accepted));
+    }
+  }
+
+  private void accept(Directory directory, Predicate<String> names, List<Alert> accepted)
+      throws IOException {
+    accept(comparison.examine(directory, names), _ -> true, accepted);
+  }
+
+  private void accept(
+      List<Difference> differences, Predicate<Difference> wanted, List<Alert> accepted) {
+    for (Difference difference : differences) {
+      if (wanted.test(difference) && (difference.entry() == null || difference.found() != null)) {
+        accepted.add(reporter.describe(difference));
+        journal.supersede(
+            Action.ACCEPT, difference.key(), difference.unmatched(), difference.found());
+        reporter.open.remove(difference.key());
+      }
+    }
+  }
+
+  private void drop(Key key, List<Head> heads) {
+    if (!heads.isEmpty()) {
+      journal.supersede(Action.ACCEPT, key, heads, null);
+    }
+  }
+
+  /** Kept as evidence, where no reader looks. */
+  private void setAside(Place segment) throws IOException {
+    Place folder = tree.storage.vault.place().resolve(Storage.QUARANTINE);
+    folder.mkdir(Storage.DIRECTORY_MODE);
+
+    segment.renameTo(folder.resolve(UUID.randomUUID() + ".seg"));
+  }
+
+  /** Looks a second time at what differs, with nothing being made or moved meanwhile. */
+  private List<Difference> settled(Directory directory, Predicate<String> wanted)
+      throws IOException {
+    Set<String> names;
+    try {
+      names =
+          comparison.examine(directory, wanted).stream()
+              .map(difference -> difference.key().name())
+              .collect(Collectors.toSet());
+    } catch (PosixException e) {
+      if (e.errno() != Errno.EACCES) { // A check says that it could not read the folder.
+        throw e;
+      }
+      return List.of();
+    }
+    if (names.isEmpty()) {
+      return List.of();
+    }
+    observer.policy.poll(true);
+    return tree.view.lock.exclusively(() -> comparison.examine(directory, names::contains));
+  }
+
+  private List<Alert> describe(List<Alert> ofJournal, List<Difference> differences) {
+    if (reporter.isRollback(differences)) {
+      Alert one = AlertReporter.rolledBack();
+      String count =
+          differences.isEmpty() ? "" : " (entries that differ: " + differences.size() + ")";
+      List<Alert> alerts = new ArrayList<>(ofJournal);
+      alerts.removeIf(alert -> alert.storedPath().equals(Segments.FOLDER));
+      alerts.addFirst(
+          new Alert(one.kind(), one.path(), one.storedPath(), one.problem() + count, one.advice()));
+      return alerts;
+    }
+    return Stream.concat(
+            ofJournal.stream(),
+            differences.stream().map(reporter::describe).sorted(Comparator.comparing(Alert::path)))
+        .toList();
+  }
+}

@@ -1,0 +1,118 @@
+package coffer.core.integrity;
+
+import coffer.core.store.Entries;
+import coffer.core.store.Entry;
+import coffer.core.store.Permissions;
+import coffer.core.store.Storage;
+import coffer.core.view.View;
+import coffer.journal.Head;
+import coffer.journal.Journal;
+import coffer.journal.Key;
+import coffer.journal.Verdict;
+import coffer.journal.Version;
+import coffer.posix.Stat;
+import java.io.IOException;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Tells which version a change of entries replaces, without reading any if it can. */
+final class ReplacedVersions {
+  private final Storage storage;
+  private final View view;
+  private final Journal journal;
+  private final Comparison comparison;
+  private final ReadPolicy policy;
+
+  ReplacedVersions(
+      Storage storage, View view, Journal journal, Comparison comparison, ReadPolicy policy) {
+    this.storage = storage;
+    this.view = view;
+    this.journal = journal;
+    this.comparison = comparison;
+    this.policy = policy;
+  }
+
+  /** What has gone missing under a name is given up once something else is made there. */
+  @Nullable Version inTheWay(Entry entry) {
+    return journal.isAlone()
+        ? expected(JournalObserver.keyOf(entry.directory(), entry.name()))
+        : null;
+  }
+
+  /** An entry whose name is damaged is still known by its contents. */
+  @Nullable Key sourceOf(Entry entry, @Nullable Version version) {
+    Key key = comparison.keyOf(entry);
+    return key != null || version == null ? key : journal.holder(version.fileId());
+  }
+
+  /** The version that a change to this entry replaces. For what is refused, the expected one. */
+  @Nullable Version identify(Entry entry) {
+    Key key = comparison.keyOf(entry);
+    if (key != null && !entry.isMarked() && journal.isAlone()) {
+      return expected(key);
+    }
+    if (key != null && !entry.isMarked() && storage.backingStore.isRemote()) {
+      policy.poll(true);
+      if (unread(entry, key) instanceof Version recorded) {
+        return recorded;
+      }
+    }
+    Version found = scanIfPossible(entry);
+    if (key == null || entry.isMarked()) {
+      return found;
+    }
+    Verdict verdict = found == null ? Verdict.STALE : journal.judge(key, found);
+    if (verdict == Verdict.UNCONFIRMED) {
+      policy.poll(true);
+    }
+    return verdict == Verdict.STALE || verdict == Verdict.MIXED ? expected(key) : found;
+  }
+
+  /** Reading would download it, so the one record that fits its size and its time will do. */
+  private @Nullable Version unread(Entry entry, Key key) {
+    List<Head> heads = journal.heads(key);
+    try {
+      Stat stat = entry.payload().stat();
+      return heads.size() == 1
+              && heads.getFirst().version() instanceof Version version
+              && stat.size() == storage.geometry.storedSize(version.size())
+              && stat.modified().seconds() <= heads.getFirst().change().time() / 1000 + 2
+          ? version
+          : null;
+    } catch (IOException _) {
+      return null;
+    }
+  }
+
+  /** Whether it is a client's copy of a version that is still under its own name too. */
+  boolean isSpare(Entry entry) {
+    try {
+      return entry.isMarked()
+          && !entry.name().isLost()
+          && view.entries.find(entry.directory(), entry.name()) instanceof Entries.Existing named
+          && scanIfPossible(entry) instanceof Version version
+          && version.equals(scanIfPossible(named.entry()));
+    } catch (IOException _) {
+      return false;
+    }
+  }
+
+  @Nullable Version expected(Key key) {
+    Version any = null;
+    for (Head head : journal.heads(key)) {
+      any = head.version() != null && (any == null || head.confirmed()) ? head.version() : any;
+    }
+    return any;
+  }
+
+  @Nullable Version scanIfPossible(Entry entry) {
+    try {
+      return Permissions.despiteMode(
+              entry.payload(), 0400, () -> Optional.ofNullable(comparison.scan(entry)))
+          .orElse(null);
+    } catch (IOException _) {
+      return null; // The change itself goes ahead, and a check shows what the journal lacks.
+    }
+  }
+}

@@ -1,0 +1,274 @@
+package coffer.core.nodes;
+
+import coffer.core.content.Operation;
+import coffer.core.store.Directory;
+import coffer.core.store.Entries;
+import coffer.core.store.Entries.Existing;
+import coffer.core.store.Entry;
+import coffer.core.store.EntryName;
+import coffer.core.view.CopyNames;
+import coffer.core.view.Listed;
+import coffer.core.view.Listings;
+import coffer.core.view.Spot;
+import coffer.core.view.Survey.Edge;
+import coffer.core.view.View;
+import coffer.fs.History.Cause;
+import coffer.fs.Kind;
+import coffer.posix.Errno;
+import coffer.posix.PosixException;
+import java.io.IOException;
+import java.util.List;
+
+/**
+ * Moves and removes entries, and keeps the nodes and the links in step. No other entry changes its
+ * name or comes out of hiding through that: a program that frees a name and then writes to it would
+ * destroy a version that nobody has seen. Callers hold the namespace's lock exclusively.
+ */
+final class Changes {
+  private final View view;
+  private final Entries entries;
+  private final FileTree tree;
+  private final RenameBarrier barrier;
+
+  Changes(FileTree tree) {
+    this.view = tree.view;
+    this.entries = view.entries;
+    this.tree = tree;
+    this.barrier = new RenameBarrier(tree.storage, entries);
+  }
+
+  void remove(Existing found, Directory shownIn, String name, boolean asDirectory)
+      throws IOException {
+    requireKind(found.entry(), asDirectory);
+    Entry entry = detach(found.entry(), shownIn, name);
+    displace(
+        entry,
+        () -> {
+          tree.versions.leaving(entry, Spot.of(entry, shownIn, name), Cause.DELETED);
+          tree.entries.remove(entry);
+          view.links.removed(entry);
+          return entry;
+        });
+  }
+
+  /** Moves an entry to a name that shows nothing. Returns where it is now. */
+  Entry move(Existing source, Directory shownIn, String name, Inode newParent, String newName)
+      throws IOException {
+    Directory directory = newParent.directory();
+    EntryName stored = view.names.forNewEntry(directory, newName);
+    Entry from = detach(source.entry(), shownIn, name);
+    evict(directory, newName);
+    if (Entries.at(from) == null) { // It is the copy that had lost this name, and was just adopted.
+      from = view.require(shownIn, name).entry();
+    }
+    Entry moved = move(from, newParent, new Entry(directory, stored, from.kind()));
+    tree.versions.moved(
+        Spot.of(from, shownIn, name), new Spot(directory.id(), stored.plain()), moved);
+    return moved;
+  }
+
+  void moveOver(
+      Existing source,
+      Directory shownIn,
+      String name,
+      Inode newParent,
+      String newName,
+      Existing target)
+      throws IOException {
+    Kind kind = source.entry().kind();
+    requireKind(target.entry(), kind == Kind.DIRECTORY);
+    Directory directory = newParent.directory();
+    // Only a version of the same kind can take over a copy's place, and with that its name.
+    Entry replaced =
+        isCopy(target.entry()) && (kind != target.entry().kind() || kind == Kind.DIRECTORY)
+            ? adopt(target.entry(), directory)
+            : target.entry();
+    if (kind == Kind.DIRECTORY) {
+      requireEmpty(view.directories.of(replaced));
+      dropDuplicates(replaced);
+    }
+    if (kind != replaced.kind()) {
+      adoptAll(view.listings.behind(replaced));
+    }
+    // Found again, since it may be one of the copies that were just adopted.
+    Entry from = detach(view.require(shownIn, name).entry(), shownIn, name);
+    if (tree.nodes.at(from) instanceof Inode node && node.mayLag) {
+      var _ = node.backingStat(); // Waits for a write that has been accepted.
+    }
+    barrier.secureReplacement(from, newParent, replaced);
+    Spot to = Spot.of(replaced, directory, newName);
+    Operation<Entry> step =
+        () -> {
+          tree.versions.leaving(replaced, to, Cause.REPLACED);
+          try {
+            return tree.entries.moveOver(from, replaced);
+          } catch (IOException e) {
+            if (Entries.at(from) == null) {
+              // It stopped between two steps, which the next mount has to record.
+              tree.storage.crashSafety.keepAll();
+            }
+            throw e;
+          }
+        };
+    Entry moved = follow(from, newParent, () -> displace(replaced, step));
+    tree.versions.moved(Spot.of(from, shownIn, name), to, moved);
+  }
+
+  /** Frees a name that is held by an entry which does not show there. */
+  void evict(Directory directory, String name) throws IOException {
+    Existing hidden = entries.find(directory, name);
+    if (hidden != null && view.hasLostItsName(hidden.entry())) {
+      adoptAll(
+          view.listings.all(directory, _ -> {}).stream()
+              .map(Listed::entry)
+              .filter(entry -> entry.name().stored.equals(hidden.entry().name().stored))
+              .toList());
+    } else if (hidden != null && !view.links.shows(hidden.entry())) {
+      // Moved aside and not deleted: another device may be deleting the entry that shows here.
+      boolean loop = view.links.opensLoop(hidden.entry());
+      view.links.shows(adopt(hidden.entry(), loop ? tree.root.directory() : directory));
+    }
+  }
+
+  /** Readies an entry to leave its name. Returns where it is now. */
+  private Entry detach(Entry found, Directory shownIn, String name) throws IOException {
+    Entry entry = found;
+    if (entry.kind() == Kind.DIRECTORY) {
+      // Moving any directory out of a loop would take the others out of the root.
+      for (Entry loop : view.links.loops()) {
+        if (Entries.at(loop) != null) {
+          Entry adopted = adopt(loop, tree.root.directory());
+          entry = loop.payload().equals(found.payload()) ? adopted : entry;
+        }
+      }
+      dropDuplicates(entry);
+    }
+    if (CopyNames.isDerived(name) && entry.name().plain().equals(name)) {
+      for (Listed other : view.list(shownIn, _ -> {})) {
+        if (other.isCopy() && Listings.gaveWay(other, name)) {
+          adopt(other.entry(), shownIn);
+        }
+      }
+    }
+    adoptAll(view.listings.behind(entry));
+    return entry;
+  }
+
+  private boolean isCopy(Entry entry) throws IOException {
+    Existing first = entries.find(entry.directory(), entry.name());
+    return first == null
+        || entry.isMarked()
+        || !first.entry().payload().equals(entry.payload())
+        || view.links.opensLoop(entry);
+  }
+
+  private void adoptAll(List<Entry> copies) throws IOException {
+    for (Entry copy : copies) {
+      if (view.links.shows(copy)) {
+        adopt(copy, copy.directory());
+      } else {
+        dismiss(copy);
+      }
+    }
+  }
+
+  /** Stores a copy under the name that it shows under, which makes it an ordinary entry. */
+  private Entry adopt(Entry copy, Directory shownIn) throws IOException {
+    String name = view.listings.asCopy(copy, shownIn).name().plain();
+    Entry to = new Entry(shownIn, view.names.forNewEntry(shownIn, name), copy.kind());
+    adoptAll(view.listings.behind(copy));
+    Inode node = tree.nodes.at(copy);
+    return move(copy, node == null || shownIn.isRoot() ? tree.root : node.parent(), to);
+  }
+
+  /** Takes away an entry that does not show where it is. Its directory shows elsewhere. */
+  private void dismiss(Entry hidden) throws IOException {
+    if (view.links.opensLoop(hidden)) {
+      adopt(hidden, tree.root.directory());
+    } else {
+      adoptAll(view.listings.behind(hidden));
+      tree.entries.remove(hidden);
+      view.links.removed(hidden);
+    }
+  }
+
+  private void dropDuplicates(Entry entry) throws IOException {
+    for (Edge edge : view.links.duplicatesOf(entry)) {
+      // Sync may have put another directory's id there since.
+      if (Entries.at(edge.entry()) != null
+          && view.directories.of(edge.entry()).id().equals(edge.to().id())) {
+        dismiss(edge.entry());
+      }
+    }
+  }
+
+  private Entry move(Entry from, Inode newParent, Entry to) throws IOException {
+    barrier.secure(from, newParent, to);
+    return follow(
+        from,
+        newParent,
+        () -> {
+          tree.entries.move(from, to);
+          return to;
+        });
+  }
+
+  /** Runs a step that moves an entry, and takes its node along. */
+  private Entry follow(Entry from, Inode newParent, Operation<Entry> step) throws IOException {
+    Inode node = tree.nodes.at(from);
+    Entry moved;
+    if (node == null) {
+      moved = step.run();
+    } else {
+      synchronized (node) {
+        moved = step.run();
+        tree.nodes.place(node, newParent, moved);
+        node.markRenamed();
+      }
+    }
+    if (from.kind() == Kind.DIRECTORY) {
+      view.links.moved(from, moved);
+    }
+    return moved;
+  }
+
+  /** Runs a step that removes or replaces an entry. */
+  private Entry displace(Entry entry, Operation<Entry> step) throws IOException {
+    Directory directory = entry.kind() == Kind.DIRECTORY ? view.directories.of(entry) : null;
+    if (directory != null) {
+      requireEmpty(directory);
+    }
+    Inode node = tree.nodes.at(entry);
+    Entry result = node == null ? step.run() : node.remove(step);
+    if (node != null && !tree.nodes.unfile(node)) {
+      node.forgotten(); // It was forgotten meanwhile, so nobody else would let go of its inode.
+    }
+    if (directory != null) {
+      view.directories.discard(directory);
+    }
+    return result;
+  }
+
+  private void requireEmpty(Directory directory) throws IOException {
+    if (view.directories.isEmpty(directory)) {
+      return;
+    }
+    List<Listed> held = view.listings.all(directory, _ -> {});
+    if (held.stream().noneMatch(listed -> view.links.shows(listed.entry()))) {
+      for (Listed hidden : held) {
+        if (Entries.at(hidden.entry()) != null) {
+          dismiss(hidden.entry());
+        }
+      }
+    }
+    if (!view.directories.isEmpty(directory)) {
+      throw new PosixException(Errno.ENOTEMPTY);
+    }
+  }
+
+  private static void requireKind(Entry entry, boolean directory) throws PosixException {
+    if (directory != (entry.kind() == Kind.DIRECTORY)) {
+      throw new PosixException(directory ? Errno.ENOTDIR : Errno.EISDIR);
+    }
+  }
+}

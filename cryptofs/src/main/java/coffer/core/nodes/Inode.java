@@ -1,0 +1,438 @@
+package coffer.core.nodes;
+
+import coffer.core.content.BlockVerifier;
+import coffer.core.content.ContentFile;
+import coffer.core.content.Operation;
+import coffer.core.content.SeenBlocks;
+import coffer.core.store.Directories;
+import coffer.core.store.Directory;
+import coffer.core.store.Entry;
+import coffer.core.store.Permissions;
+import coffer.fs.FileHandle;
+import coffer.fs.Found;
+import coffer.fs.Kind;
+import coffer.fs.Node;
+import coffer.posix.Descriptor;
+import coffer.posix.Errno;
+import coffer.posix.Owner;
+import coffer.posix.Place;
+import coffer.posix.Place.Access;
+import coffer.posix.PosixException;
+import coffer.posix.Stat;
+import coffer.posix.Timestamp;
+import coffer.sgx.FileKind;
+import java.io.IOException;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One file, directory or link, under whatever name it has now, or none.
+ *
+ * <p>Its monitor guards where it is and what is open on it. It is taken after the {@code NameLock}
+ * and before {@link NodeTable}'s, and never held while waiting for {@link OpenFile#lock}.
+ */
+public final class Inode extends Node {
+  public static final int MAX_LINK_SIZE = 32_767;
+  private static final int OWNER_READ_WRITE = 0600;
+
+  private final long id;
+  private final Kind kind;
+  private final @Nullable Directory directory;
+  final FileTree tree;
+
+  // The backing inode's number, and the one that programs see. They differ only while a file that
+  // was sealed anew stays open, since databases take a new number for another file.
+  private volatile long inode;
+  private volatile long number;
+
+  // The last place it was seen; null for the root.
+  private volatile @Nullable Entry entry;
+  private volatile @Nullable Inode parent;
+  private boolean removed;
+  // Keeps a removed node's inode for those who looked it up before: open(2) must not fail just
+  // because a rename replaced the file between its two steps.
+  private @Nullable Descriptor pin;
+  // Keeps that number from being given to another file meanwhile.
+  private @Nullable Descriptor former;
+  private volatile @Nullable OpenFile file;
+
+  /** The payload when its directory id was read or, for a file, when it was last opened. */
+  public volatile @Nullable Stat version;
+
+  /** The blocks of that version which a caller may still have cached. */
+  volatile @Nullable SeenBlocks seen;
+
+  // The sizes that a caller may believe: the last that it was told, or that it left the file with.
+  private volatile long toldSize;
+  private volatile long leftSize = -1;
+
+  /** Whether its backing file may lag behind a write that was accepted. Never cleared. */
+  volatile boolean mayLag;
+
+  /** Guarded by the {@link NodeTable}. */
+  long references;
+
+  Inode(long id, Kind kind, long inode, @Nullable Directory directory, FileTree tree) {
+    this.id = id;
+    this.kind = kind;
+    this.inode = inode;
+    this.number = inode;
+    this.directory = directory;
+    this.tree = tree;
+  }
+
+  public static Inode of(Found found) {
+    return (Inode) found.node();
+  }
+
+  @Override
+  public long id() {
+    return id;
+  }
+
+  @Override
+  public long inode() {
+    return inode;
+  }
+
+  @Override
+  public Inode parent() {
+    Inode known = parent;
+    return known == null ? this : known;
+  }
+
+  @Override
+  public Stat attributes() throws IOException {
+    return present(backingStat());
+  }
+
+  @Override
+  public void setMode(int mode) throws IOException {
+    if (kind == Kind.LINK) {
+      throw new PosixException(Errno.EOPNOTSUPP);
+    }
+    change(place -> place.chmod(mode & Stat.PERMISSION_MASK));
+  }
+
+  @Override
+  public void setOwner(Owner owner) throws IOException {
+    change(place -> place.chown(owner));
+  }
+
+  @Override
+  public void setTimes(Timestamp accessed, Timestamp modified) throws IOException {
+    change(place -> place.setTimes(accessed, modified));
+    if (kind != Kind.DIRECTORY
+        && modified.nanos() != Timestamp.KEEP.nanos()
+        && !isRemoved()
+        && entry instanceof Entry known) {
+      tree.observer.dated(known, modified);
+    }
+  }
+
+  @Override
+  public synchronized byte[] readLink() throws IOException {
+    if (kind != Kind.LINK) {
+      throw new PosixException(Errno.EINVAL);
+    }
+    byte[] target = tree.storage.readSealed(place(), FileKind.LINK_TARGET, MAX_LINK_SIZE);
+    if (!removed && entry instanceof Entry known) {
+      tree.observer.using(known);
+    }
+    return target;
+  }
+
+  @Override
+  public FileHandle open(boolean write, boolean truncate) throws IOException {
+    OpenHandle handle = acquire(write || truncate);
+    try {
+      handle.start(truncate);
+      if (truncate && entry instanceof Entry known) {
+        tree.spellings.emptied(known);
+      }
+      return handle;
+    } catch (IOException | RuntimeException e) {
+      handle.close();
+      throw e;
+    }
+  }
+
+  public Kind kind() {
+    return kind;
+  }
+
+  public Directory directory() throws PosixException {
+    if (directory == null) {
+      throw new PosixException(Errno.ENOTDIR);
+    }
+    return directory;
+  }
+
+  public synchronized boolean isRemoved() {
+    return removed;
+  }
+
+  public @Nullable Entry entry() {
+    return entry;
+  }
+
+  public @Nullable BlockVerifier verifier() {
+    OpenFile open = file;
+    return open == null ? null : open.contents.verifier;
+  }
+
+  public boolean isOpen() {
+    return file != null;
+  }
+
+  /** Whether its entry still leads to its backing file, or it was we who removed that. */
+  public synchronized boolean isInPlace() throws PosixException {
+    Entry known = entry;
+    Stat stat = removed || known == null ? null : known.payload().statIfExists();
+    return removed || (stat != null && stat.inode() == inode);
+  }
+
+  /** Whether another version than this node's is now at its place. */
+  boolean isSupersededBy(Stat payload) throws PosixException {
+    if (kind == Kind.DIRECTORY || (payload.inode() == inode && file == null)) {
+      return false;
+    }
+    synchronized (this) {
+      OpenFile open = file;
+      return payload.inode() != inode || (open != null && open.isKnownOverwritten());
+    }
+  }
+
+  /** Whether sync has put another file under the name that this node is still found by. */
+  boolean losesItsName() throws PosixException {
+    Entry known = entry;
+    boolean loses = known != null && equals(tree.nodes.at(known)) && !isInPlace();
+    if (loses) {
+      tree.nodes.unfile(this);
+    }
+    return loses;
+  }
+
+  /** Whether the caller has yet to learn of this size. It says so once. */
+  boolean isNews(long size) {
+    boolean news = size != toldSize && size != leftSize;
+    toldSize = size;
+    return news;
+  }
+
+  synchronized Stat backingStat() throws IOException {
+    tree.folder.poll();
+    OpenFile open = file;
+    Stat stat = open != null ? open.attributes() : place().statIfExists();
+    if (stat == null && directory != null && !removed) {
+      tree.storage.folders.forget(); // A client may have renamed its folder.
+      tree.storage.folders.requirePresent();
+      stat = place().statIfExists();
+    }
+    if (stat == null || (kind != Kind.DIRECTORY && stat.inode() != inode)) {
+      throw new PosixException(Errno.ESTALE);
+    }
+    return stat;
+  }
+
+  /** Turns the backing file's attributes into this node's. */
+  Stat present(Stat backing) {
+    if (kind == Kind.DIRECTORY) {
+      return backing;
+    }
+    long size = tree.storage.geometry.size(backing.size());
+    toldSize = size;
+    int mode = kind == Kind.LINK ? Stat.LINK | 0777 : backing.mode();
+    Timestamp modified =
+        entry instanceof Entry known
+            ? tree.observer.shownTime(known, backing.modified())
+            : backing.modified();
+    // The history has links of its own to backing files.
+    return backing
+        .modifiedAt(modified)
+        .with(number, mode, isRemoved() ? 0 : Math.min(1, backing.links()), size);
+  }
+
+  void moveTo(Inode newParent, Entry newEntry) {
+    parent = newParent;
+    entry = newEntry;
+  }
+
+  /** Moves the change time of a directory or link, whose backing file a rename does not touch. */
+  synchronized void markRenamed() {
+    try {
+      if (kind != Kind.FILE) {
+        place().chown(new Owner(Owner.KEEP, Owner.KEEP));
+      }
+    } catch (PosixException _) {
+      // The rename has happened, and POSIX does not insist on this.
+    }
+  }
+
+  /** Runs a step that removes this node's entry. */
+  synchronized <T> T remove(Operation<T> removal) throws IOException {
+    Descriptor held = tryPin();
+    try {
+      T result = removal.run();
+      pin = held;
+      removed = true;
+      return result;
+    } catch (IOException | RuntimeException e) {
+      if (held != null) {
+        held.close();
+      }
+      throw e;
+    }
+  }
+
+  synchronized void forgotten() throws IOException {
+    if (pin != null) {
+      Descriptor held = pin;
+      pin = null;
+      held.close();
+    }
+  }
+
+  /** Takes over the descriptor that created this node's file. */
+  synchronized FileHandle adopt(Descriptor backing, ContentFile contents, Stat stat) {
+    OpenFile created = new OpenFile(backing, contents, stat, true);
+    file = created;
+    return new OpenHandle(this, created, tree, true);
+  }
+
+  /** Runs a step that puts a copy in the open file's place, and goes on with that copy. */
+  synchronized <T> T moveOnto(Descriptor copy, boolean sameFile, Operation<T> step)
+      throws IOException {
+    Descriptor backing = Objects.requireNonNull(file).backing;
+    long newInode = copy.place().stat().inode();
+    T result = step.run();
+    if (sameFile && former == null) {
+      former = tryPin();
+    }
+    backing.become(copy);
+    inode = newInode;
+    number = sameFile && former != null ? number : newInode;
+    if (pin != null) {
+      forgotten();
+      pin = tryPin();
+    }
+    return result;
+  }
+
+  synchronized void release(OpenFile released) throws IOException {
+    if (--released.handles == 0) {
+      try (Descriptor _ = released.settled();
+          Descriptor _ = former) {
+        file = null;
+        former = null;
+        number = inode;
+        leftSize = released.stamp() == null ? leftSize : released.contents.size();
+      }
+    }
+  }
+
+  String storedPath() {
+    Entry known = entry;
+    return known == null ? Directories.DATA : known.payload().path();
+  }
+
+  private @Nullable Descriptor tryPin() {
+    try {
+      Descriptor held = place().open(Access.PIN);
+      DescriptorReserve.requireOutside(held);
+      return held;
+    } catch (PosixException _) {
+      return null; // Changed from outside, or no descriptor is free: removing must still work.
+    }
+  }
+
+  private synchronized OpenHandle acquire(boolean write) throws IOException {
+    if (kind != Kind.FILE) {
+      throw new PosixException(kind == Kind.DIRECTORY ? Errno.EISDIR : Errno.EINVAL);
+    }
+    OpenFile open = file;
+    if (write) {
+      tree.requireWritable();
+    }
+    if (open == null) {
+      Descriptor backing = openBacking(write);
+      ContentFile contents =
+          tree.storage.contents(backing, tree.observer.verifier(backing), this::storedPath);
+      open = new OpenFile(backing, contents, null, write);
+      file = open;
+    } else {
+      // Readers get a read-only descriptor, since closing any other wakes sync clients.
+      if (write && !open.writable) {
+        try (Descriptor writable = openBacking(true)) {
+          open.backing.become(writable);
+        }
+        open.writable = true;
+      }
+      open.handles++;
+    }
+    return new OpenHandle(this, open, tree, write);
+  }
+
+  private Descriptor openBacking(boolean write) throws IOException {
+    Place place = place();
+    Operation<Descriptor> open = () -> place.open(write ? Access.READ_WRITE : Access.READ);
+    Descriptor backing;
+    try {
+      backing = tree.readOnly ? open.run() : Permissions.despiteMode(place, OWNER_READ_WRITE, open);
+    } catch (PosixException e) {
+      throw e.errno() == Errno.ENOENT ? new PosixException(Errno.ESTALE) : e;
+    }
+    try {
+      DescriptorReserve.requireOutside(backing);
+      if (backing.place().stat().inode() != inode) {
+        throw new PosixException(Errno.ESTALE); // Replaced from outside: the caller looks again.
+      }
+      return backing;
+    } catch (PosixException e) {
+      backing.close();
+      throw e;
+    }
+  }
+
+  private interface AttributeChange {
+    void apply(Place place) throws PosixException;
+  }
+
+  private synchronized void change(AttributeChange change) throws IOException {
+    tree.requireWritable();
+    Place place = place();
+    Operation<Place> apply =
+        () -> {
+          change.apply(place);
+          return place;
+        };
+    // Under a lease, or after a crash its new times would pass for another program's write.
+    Operation<Place> step = () -> tree.storage.crashSafety.changing(false, apply);
+    OpenFile open = file;
+    try (var _ = tree.versions.around(this)) {
+      var _ = open == null ? step.run() : open.changeAttributes(step);
+    }
+    if (kind != Kind.DIRECTORY && !removed && entry instanceof Entry known) {
+      tree.observer.touched(known);
+    }
+  }
+
+  /** The backing file that carries this node's attributes. */
+  private Place place() throws PosixException {
+    OpenFile open = file;
+    if (open != null) {
+      return open.settled().place();
+    }
+    if (pin != null) {
+      return pin.place();
+    }
+    Entry known = entry;
+    if (!removed && directory != null) {
+      return directory.place();
+    }
+    if (removed || known == null) {
+      throw new PosixException(Errno.ESTALE);
+    }
+    return known.payload();
+  }
+}

@@ -1,0 +1,68 @@
+package coffer.core.nodes;
+
+import coffer.core.content.Operation;
+import coffer.core.store.CrashSafety;
+import coffer.core.store.Directory;
+import coffer.core.store.Entry;
+import coffer.core.view.View;
+import java.io.IOException;
+
+/**
+ * Changes stored entries and tells the {@link TreeObserver}, with no checkpoint between the two.
+ */
+public final class ObservedEntries {
+  private final CrashSafety crashSafety;
+  private final View view;
+  private final TreeObserver observer;
+
+  ObservedEntries(CrashSafety crashSafety, View view, TreeObserver observer) {
+    this.crashSafety = crashSafety;
+    this.view = view;
+    this.observer = observer;
+  }
+
+  /** Writes the payload of an entry that leads to {@code directory}. */
+  public void link(Entry entry, Directory directory) throws IOException {
+    view.directories.link(entry, directory);
+    observer.created(entry);
+  }
+
+  void remove(Entry entry) throws IOException {
+    removing(
+        entry,
+        () -> {
+          view.entries.unlink(entry);
+          return entry;
+        });
+  }
+
+  /** Runs a step that takes an entry's payload away. */
+  public <T> T removing(Entry entry, Operation<T> step) throws IOException {
+    return observed(observer.removing(entry), step);
+  }
+
+  public void move(Entry from, Entry to) throws IOException {
+    observed(
+        observer.moving(from, to, false),
+        () -> {
+          view.entries.rename(from, to);
+          return to;
+        });
+  }
+
+  /** Returns where it is now. */
+  Entry moveOver(Entry from, Entry replaced) throws IOException {
+    return observed(
+        observer.moving(from, replaced, true), () -> view.entries.replace(from, replaced));
+  }
+
+  private <T> T observed(TreeObserver.Sequel sequel, Operation<T> step) throws IOException {
+    return crashSafety.changing(
+        false,
+        () -> {
+          T result = step.run();
+          sequel.run();
+          return result;
+        });
+  }
+}

@@ -1,0 +1,34 @@
+package coffer.core.store;
+
+import coffer.core.content.Operation;
+import coffer.core.content.WriteGuard;
+import coffer.posix.Descriptor;
+import java.io.IOException;
+import org.jspecify.annotations.Nullable;
+
+/** Prepares for a crash before the vault is changed. By default it does nothing. */
+public interface CrashSafety {
+  /** For a vault that is only read, or has yet to be made. */
+  record None(boolean hasUnmendedCrash) implements CrashSafety {}
+
+  /** For an open file. Null if its writes need none. */
+  default @Nullable WriteGuard guard(Descriptor backing) {
+    return null;
+  }
+
+  /** Runs a change of entries as one, within a time that the next mount will know of. */
+  default <T> T changing(boolean createsFiles, Operation<T> change) throws IOException {
+    return change.run();
+  }
+
+  /** Something has been left half done, for the next mount to mend. */
+  default void keepAll() {}
+
+  /** Makes all that was written durable. */
+  default void checkpoint() throws IOException {}
+
+  /** Whether an earlier crash stays as it is, since the vault is only read. */
+  default boolean hasUnmendedCrash() {
+    return false;
+  }
+}

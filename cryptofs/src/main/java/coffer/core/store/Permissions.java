@@ -1,0 +1,90 @@
+package coffer.core.store;
+
+import coffer.core.content.Operation;
+import coffer.posix.Errno;
+import coffer.posix.Owner;
+import coffer.posix.Place;
+import coffer.posix.PosixException;
+import coffer.posix.Stat;
+import java.io.IOException;
+
+/** An entry's permissions and owner are those of its backing file. This keeps that workable. */
+public final class Permissions {
+  private static final boolean PRIVILEGED = Owner.processUser() == 0;
+
+  private Permissions() {}
+
+  /**
+   * Runs {@code action}, lending the owner some permission bits if it needs them. Writing part of a
+   * block has to read it, for one, even in a write-only file.
+   */
+  public static <T> T despiteMode(Place place, int bits, Operation<T> action) throws IOException {
+    try {
+      return action.run();
+    } catch (PosixException e) {
+      if (e.errno() != Errno.EACCES) {
+        throw e;
+      }
+      Stat stat = place.stat();
+      if (stat.uid() != Owner.processUser() || (stat.mode() & bits) == bits) {
+        throw e;
+      }
+      place.chmod(stat.permissions() | bits);
+      try {
+        return action.run();
+      } finally {
+        place.chmod(stat.permissions());
+      }
+    }
+  }
+
+  /** Gives a new entry the owner and the mode that POSIX would, whatever our own are. */
+  public static Stat assign(Place place, int mode, Owner creator, Directory parent)
+      throws IOException {
+    Stat stat = place.stat();
+    Stat around = parent.place().stat();
+    boolean inherits = (around.mode() & Stat.SET_GROUP_ID) != 0;
+    int uid = PRIVILEGED ? creator.uid() : stat.uid();
+    int gid = inherits ? around.gid() : PRIVILEGED ? creator.gid() : stat.gid();
+    int wanted = inherits && stat.isDirectory() ? mode | Stat.SET_GROUP_ID : mode;
+    boolean reown = uid != stat.uid() || gid != stat.gid();
+    if (!reown && wanted == stat.permissions()) {
+      return stat;
+    }
+    try {
+      if (reown) {
+        place.chown(new Owner(uid, gid));
+      }
+    } catch (PosixException e) {
+      ignoreIfUnsupported(e);
+    }
+    try {
+      place.chmod(wanted);
+    } catch (PosixException e) {
+      ignoreIfUnsupported(e);
+    }
+    return place.stat();
+  }
+
+  /** Gives a file another's owner, mode and times, as far as we may. */
+  public static void copy(Stat from, Place to) throws PosixException {
+    try {
+      to.chown(new Owner(from.uid(), from.gid()));
+    } catch (PosixException e) {
+      ignoreIfUnsupported(e);
+    }
+    try {
+      to.chmod(from.permissions());
+      to.setTimes(from.accessed(), from.modified());
+    } catch (PosixException e) {
+      ignoreIfUnsupported(e);
+    }
+  }
+
+  /** A vault on FAT or a network share has no modes or owners to set, and must work anyway. */
+  static void ignoreIfUnsupported(PosixException e) throws PosixException {
+    if (e.errno() != Errno.EPERM && e.errno() != Errno.EOPNOTSUPP && e.errno() != Errno.ENOSYS) {
+      throw e;
+    }
+  }
+}

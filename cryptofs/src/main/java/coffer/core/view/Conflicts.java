@@ -1,0 +1,50 @@
+package coffer.core.view;
+
+import coffer.core.store.Entry;
+import coffer.fs.DamageException;
+import coffer.posix.PosixException;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
+
+/** Announces each conflict once. */
+public final class Conflicts {
+  private final Consumer<DamageException> report;
+  private final Set<String> announced = ConcurrentHashMap.newKeySet();
+
+  Conflicts(Consumer<DamageException> report) {
+    this.report = report;
+  }
+
+  void copy(Entry entry) {
+    announce(entry, "sync kept a second version, which shows with \"conflict\" in its name");
+  }
+
+  void duplicate(Entry entry) {
+    if (!entry.isMarked()) { // A client's copy of an entry says nothing else than its original.
+      announce(
+          entry, "two devices moved a folder to different places, and it shows in one of them");
+    }
+  }
+
+  void loop(Entry entry) {
+    announce(
+        entry, "two devices moved folders into each other, so they show at the top of the vault");
+  }
+
+  public void announce(Entry entry, String what) {
+    String path = entry.payload().path();
+    if (announced.add(
+        path + ' ' + inode(entry))) { // A later conflict may be stored at the same path.
+      report.accept(DamageException.conflict(path, what));
+    }
+  }
+
+  private static long inode(Entry entry) {
+    try {
+      return entry.payload().stat().lastingInode();
+    } catch (PosixException _) {
+      return 0;
+    }
+  }
+}

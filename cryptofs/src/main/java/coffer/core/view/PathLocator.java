@@ -1,0 +1,130 @@
+package coffer.core.view;
+
+import coffer.core.store.Directories;
+import coffer.core.store.Directory;
+import coffer.core.store.Entry;
+import coffer.core.store.EntryName;
+import coffer.core.store.StoredNames;
+import coffer.fs.DamageException;
+import coffer.fs.Kind;
+import coffer.fs.Locator;
+import coffer.posix.Errno;
+import coffer.posix.Place;
+import coffer.posix.PosixException;
+import com.google.common.base.Splitter;
+import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+
+/** Finds stored paths by walking the view, and plain ones by searching it. */
+public final class PathLocator extends Locator {
+  private static final Splitter SLASH = Splitter.on('/').omitEmptyStrings();
+  private static final int FOLDER_DEPTH = 3; // d/AB/CDEF…
+
+  private final View view;
+  private final Directories directories;
+
+  public PathLocator(View view) {
+    this.view = view;
+    this.directories = view.directories;
+  }
+
+  @Override
+  public String toStored(String plainPath) throws IOException {
+    Directory directory = directories.root();
+    List<String> parts = SLASH.splitToList(plainPath);
+    for (int i = 0; i < parts.size(); i++) {
+      Entry entry = view.require(directory, parts.get(i)).entry();
+      boolean last = i == parts.size() - 1;
+      if (entry.kind() != Kind.DIRECTORY) {
+        if (last) {
+          return entry.payload().path();
+        }
+        throw new PosixException(Errno.ENOENT);
+      }
+      try {
+        directory = directories.of(entry);
+      } catch (DamageException e) {
+        if (last) {
+          return e.storedPath();
+        }
+        throw e;
+      }
+    }
+    return directory.place().path();
+  }
+
+  @Override
+  public String toPlain(String storedPath) throws IOException {
+    List<String> parts = SLASH.splitToList(storedPath);
+    if (parts.size() < FOLDER_DEPTH) {
+      throw new PosixException(Errno.ENOENT);
+    }
+    String folder = String.join("/", parts.subList(0, FOLDER_DEPTH));
+    boolean isFolder =
+        parts.size() == FOLDER_DEPTH || StoredNames.isIdBackup(parts.get(FOLDER_DEPTH));
+    String path = String.join("/", parts);
+    // No folder names its parent, so this walks down from the root.
+    Deque<Reached> queue = new ArrayDeque<>(List.of(new Reached(directories.root(), "")));
+    Set<String> seen = new HashSet<>();
+    while (!queue.isEmpty()) {
+      Reached next = queue.remove();
+      for (Place place : next.directory.places()) {
+        if (place.path().equals(folder)) {
+          return isFolder
+              ? next.path.isEmpty() ? "/" : next.path
+              : nameIn(next, place.resolve(parts.get(FOLDER_DEPTH)), path);
+        }
+      }
+      for (Listed child : seen.add(next.directory.id()) ? readable(next) : List.<Listed>of()) {
+        if (child.entry().payload().path().equals(path)) { // It shows outside its folder.
+          return next.pathOf(child.name());
+        }
+        enqueue(queue, next, child);
+      }
+    }
+    throw new PosixException(Errno.ENOENT);
+  }
+
+  private record Reached(Directory directory, String path) {
+    String pathOf(EntryName child) {
+      return path + '/' + child.plain();
+    }
+  }
+
+  private String nameIn(Reached holder, Place place, String path) throws IOException {
+    List<String> inside = place.stat().isDirectory() ? place.list() : List.of();
+    EntryName name = view.names.recognize(holder.directory, place, inside);
+    for (Listed child : readable(holder)) {
+      Entry entry = child.entry();
+      if (entry.payload().path().equals(path)) {
+        return holder.pathOf(child.name());
+      }
+      if (entry.place().equals(place) && !place.name().equals(name.stored)) {
+        name = child.name();
+      }
+    }
+    return holder.pathOf(name);
+  }
+
+  private List<Listed> readable(Reached reached) {
+    try {
+      return view.list(reached.directory, _ -> {});
+    } catch (IOException _) {
+      return List.of(); // Damage elsewhere must not end the search.
+    }
+  }
+
+  private void enqueue(Deque<Reached> queue, Reached parent, Listed child) {
+    try {
+      if (child.entry().kind() == Kind.DIRECTORY) {
+        queue.add(new Reached(directories.of(child.entry()), parent.pathOf(child.name())));
+      }
+    } catch (IOException _) {
+      // As above.
+    }
+  }
+}

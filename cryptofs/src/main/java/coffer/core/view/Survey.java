@@ -1,0 +1,179 @@
+package coffer.core.view;
+
+import coffer.core.store.Directories;
+import coffer.core.store.Directory;
+import coffer.core.store.Entry;
+import coffer.core.store.StoredNames;
+import coffer.fs.Kind;
+import coffer.posix.Place;
+import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.Deque;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.BooleanSupplier;
+
+/**
+ * One walk over every directory, which makes a tree of whatever sync has left. Of the entries that
+ * lead to one directory, the first that a breadth-first walk meets counts. The result depends on
+ * the stored files alone, so it is the same on every device.
+ */
+public final class Survey {
+  /** An entry, and the directory that it leads to. */
+  public record Edge(Entry entry, Directory to) {}
+
+  /** Told of each entry that leads to a directory. */
+  interface Findings {
+    void first(Edge edge);
+
+    void duplicate(Edge edge);
+
+    /** This entry opens a ring of directories that hold each other, and that nothing leads to. */
+    void loop(Edge edge);
+  }
+
+  private static final Comparator<Listed> ORDER =
+      Comparator.comparing((Listed listed) -> CopyNames.isDerived(listed.name().plain()))
+          .thenComparing(listed -> path(listed.entry()));
+
+  private final Directories directories;
+  private final Listings listings;
+  private final Conflicts conflicts;
+  private final Findings findings;
+  private final BooleanSupplier goOn;
+  private final Set<String> reached = new HashSet<>();
+
+  /** {@code goOn} is asked before each folder. */
+  Survey(
+      Directories directories,
+      Listings listings,
+      Conflicts conflicts,
+      Findings findings,
+      BooleanSupplier goOn) {
+    this.directories = directories;
+    this.listings = listings;
+    this.conflicts = conflicts;
+    this.findings = findings;
+    this.goOn = goOn;
+  }
+
+  /** Returns the keys of the folders that the root does not lead to. */
+  Set<String> run() throws IOException {
+    Directory root = directories.root();
+    walk(root, "");
+    Map<String, List<Place>> strays = root.folders().all();
+    strays.keySet().removeAll(reached);
+    for (Directory candidate : ledToFrom(strays).values()) {
+      List<Edge> closing = reached.contains(candidate.key()) ? List.of() : edgesBackTo(candidate);
+      if (!closing.isEmpty()) {
+        findings.loop(closing.getFirst());
+        walk(candidate, path(closing.getFirst().entry()));
+      }
+    }
+    return strays.keySet();
+  }
+
+  private void walk(Directory start, String cutPath) {
+    reached.add(start.key());
+    Deque<Directory> queue = new ArrayDeque<>(List.of(start));
+    while (!queue.isEmpty()) {
+      for (Listed listed : structure(queue.remove())) {
+        Entry entry = listed.entry();
+        if (path(entry).equals(cutPath)) {
+          continue;
+        }
+        boolean shown = true;
+        for (Edge edge : follow(entry)) {
+          shown = reached.add(edge.to.key());
+          if (shown) {
+            findings.first(edge);
+            queue.add(edge.to);
+          } else {
+            findings.duplicate(edge);
+          }
+        }
+        if (shown && listed.isCopy()) {
+          conflicts.copy(entry);
+        }
+      }
+    }
+  }
+
+  /** A stray folder's id, and so its names, are known only from an entry that leads to it. */
+  private Map<String, Directory> ledToFrom(Map<String, List<Place>> strays) {
+    Map<String, Directory> found = new TreeMap<>();
+    for (Place folder : strays.values().stream().flatMap(List::stream).toList()) {
+      for (Place.Child child : goOn.getAsBoolean() ? children(folder) : List.<Place.Child>of()) {
+        Place entry = folder.resolve(child.name());
+        for (Place.Child file : child.isFolder() ? children(entry) : List.<Place.Child>of()) {
+          try {
+            if (StoredNames.payloadKind(file.name()) == Kind.DIRECTORY) {
+              Directory directory = directories.at(entry.resolve(file.name()));
+              found.put(directory.key(), directory);
+            }
+          } catch (IOException _) {
+            // It leads nowhere.
+          }
+        }
+      }
+    }
+    return found;
+  }
+
+  private List<Edge> edgesBackTo(Directory start) {
+    Set<String> seen = new HashSet<>();
+    Deque<Directory> queue = new ArrayDeque<>(List.of(start));
+    List<Edge> closing = new ArrayList<>();
+    while (!queue.isEmpty()) {
+      for (Listed listed : structure(queue.remove())) {
+        for (Edge edge : follow(listed.entry())) {
+          if (edge.to.id().equals(start.id())) {
+            closing.add(edge);
+          } else if (!reached.contains(edge.to.key()) && seen.add(edge.to.key())) {
+            queue.add(edge.to);
+          }
+        }
+      }
+    }
+    return closing;
+  }
+
+  // Damage in one place must not end the survey. Using that place reports it.
+
+  private List<Edge> follow(Entry entry) {
+    try {
+      return entry.kind() == Kind.DIRECTORY
+          ? List.of(new Edge(entry, directories.of(entry)))
+          : List.of();
+    } catch (IOException _) {
+      return List.of();
+    }
+  }
+
+  private List<Listed> structure(Directory directory) {
+    try {
+      return goOn.getAsBoolean()
+          ? listings.structure(directory).stream().sorted(ORDER).toList()
+          : List.of();
+    } catch (IOException _) {
+      return List.of();
+    }
+  }
+
+  private static List<Place.Child> children(Place folder) {
+    try {
+      return folder.children();
+    } catch (IOException _) {
+      return List.of();
+    }
+  }
+
+  private static String path(Entry entry) {
+    return entry.payload().path();
+  }
+}

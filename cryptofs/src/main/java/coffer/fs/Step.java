@@ -1,8 +1,0 @@
-package coffer.fs;
-
-import java.io.IOException;
-
-/** Work on the vault that yields nothing. */
-interface Step {
-  void run() throws IOException;
-}

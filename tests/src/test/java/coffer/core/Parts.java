@@ -1,0 +1,1 @@
+../../../../../../cryptofs/src/test/java/coffer/core/Parts.java
