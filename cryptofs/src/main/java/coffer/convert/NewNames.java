@@ -1,8 +1,10 @@
 package coffer.convert;
 
-import coffer.fs.CryptoFileSystem;
+import static coffer.core.store.Names.composed;
+import static coffer.core.store.Names.fits;
+
+import coffer.core.store.Names;
 import coffer.sgx.NameBytes;
-import java.text.Normalizer;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -15,7 +17,6 @@ import java.util.Set;
  * Cryptomator vault holds no name that is not UTF-8.
  */
 final class NewNames {
-  private static final int MAX_EXTENSION = 16;
 
   private final Map<String, String> chosen = new HashMap<>();
   // Composed, since all spellings of a name are one entry.
@@ -34,10 +35,6 @@ final class NewNames {
     names.forEach(name -> chosen.computeIfAbsent(name, this::another));
   }
 
-  static String composed(String name) {
-    return NameBytes.isText(name) ? Normalizer.normalize(name, Normalizer.Form.NFC) : name;
-  }
-
   String of(String name) {
     return chosen.getOrDefault(name, name);
   }
@@ -49,16 +46,10 @@ final class NewNames {
   /** Takes the first free name such as {@code report (2).pdf}. */
   String another(String name) {
     String whole = composed(canHold(name) ? name : asText(name));
-    int dot = whole.lastIndexOf('.');
-    int split = dot > 0 && whole.length() - dot <= MAX_EXTENSION ? dot : whole.length();
     for (int number = 2; ; number++) {
-      String stem = whole.substring(0, split);
-      String end = " (" + number + ")" + whole.substring(split);
-      while (!fits(stem + end)) {
-        stem = stem.substring(0, stem.offsetByCodePoints(stem.length(), -1));
-      }
-      if (taken.add(composed(stem + end))) {
-        return stem + end;
+      String marked = Names.marked(whole, String.valueOf(number));
+      if (taken.add(composed(marked))) {
+        return marked;
       }
     }
   }
@@ -82,9 +73,5 @@ final class NewNames {
   /** For example {@code caf%E9}, which keeps the bytes and guesses at no encoding. */
   private static String asText(String name) {
     return NameBytes.spell(name, "%%%02X"::formatted);
-  }
-
-  private static boolean fits(String name) {
-    return NameBytes.encode(name).length <= CryptoFileSystem.MAX_NAME_BYTES;
   }
 }

@@ -2,6 +2,7 @@ package coffer.convert;
 
 import coffer.convert.Outcome.Kind;
 import coffer.convert.Outcome.Note;
+import coffer.core.store.Names;
 import coffer.fs.Alert;
 import coffer.fs.Checker;
 import coffer.fs.CryptoFileSystem;
@@ -129,7 +130,7 @@ final class TreeCopy {
           seenBytes += original.stat().size();
         }
       }
-      if (!NewNames.composed(newName).equals(NewNames.composed(name.plain()))) {
+      if (!Names.composed(newName).equals(Names.composed(name.plain()))) {
         note(folder.names.canHold(name.plain()) ? Kind.RENAMED : Kind.RESPELLED, path, newName);
       }
     } catch (Source.Unreadable e) {

@@ -55,7 +55,7 @@ class BoundariesTest {
           coffer.mount.fuse     | coffer.mount..
           coffer.convert        | coffer.convert coffer.cli coffer.app..
           coffer.audit          | coffer.audit coffer.mount coffer.cli coffer.app..
-          coffer.core..         | coffer.core.. coffer.vault
+          coffer.core..         | coffer.core.. coffer.vault coffer.convert
           coffer.journal        | coffer.journal coffer.fs coffer.core.. coffer.vault coffer.audit
           javafx..              | coffer.app..
           org.freedesktop..     | coffer.app.desktop

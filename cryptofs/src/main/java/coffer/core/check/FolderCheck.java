@@ -13,6 +13,7 @@ import coffer.core.store.Names;
 import coffer.core.store.Storage;
 import coffer.core.store.StoredNames;
 import coffer.core.view.Listed;
+import coffer.core.view.Reached;
 import coffer.core.view.View;
 import coffer.fs.DamageException;
 import coffer.fs.Kind;
@@ -26,8 +27,6 @@ import java.util.List;
 
 /** One look at a directory: authenticates its names, links and ids, and lists what is below it. */
 final class FolderCheck {
-  /** A directory, by the path that it was reached under. */
-  record Reached(String path, Directory directory) {}
 
   /** A file, likewise. */
   record File(String path, Entry entry) {}
@@ -80,14 +79,14 @@ final class FolderCheck {
   }
 
   private FolderCheck look() throws IOException {
-    Directory directory = at.directory;
+    Directory directory = at.directory();
     List<DamageException> unnamed = new ArrayList<>();
     try {
       for (Listed listed : view.list(directory, unnamed::add)) {
         if (hasLostName(listed.entry())) {
           checkNameless(listed.entry());
         } else {
-          String path = at.path + '/' + listed.name().plain();
+          String path = at.pathOf(listed.name().plain());
           if (listed.isCopy()) {
             conflicts.add(new Finding.ConflictCopy(path, listed.entry()));
           }
@@ -97,17 +96,17 @@ final class FolderCheck {
       for (DamageException name : unnamed) {
         Place place = storage.vault.place().resolve(name.storedPath());
         attempt(
-            at.path + "/?", place, () -> nameless(directory, place).forEach(this::checkNameless));
+            at.path() + "/?", place, () -> nameless(directory, place).forEach(this::checkNameless));
       }
       for (Place folder : directory.places()) {
         Place backup = folder.resolve(Directories.ID_BACKUP);
-        attempt(at.path, backup, () -> checkIdBackup(backup));
+        attempt(at.path(), backup, () -> checkIdBackup(backup));
       }
     } catch (DamageException _) {
       // It was there when its holder was looked at, so it has been removed since.
       storage.folders.requirePresent();
     } catch (PosixException e) {
-      note(at.path, directory.place(), e);
+      note(at.path(), directory.place(), e);
     }
     return this;
   }
@@ -118,7 +117,7 @@ final class FolderCheck {
     if (encrypted == null || entry.isMarked()) {
       return entry.name().isUnknown();
     }
-    for (Place folder : at.directory.places()) {
+    for (Place folder : at.directory().places()) {
       Place file = folder.resolve(entry.name().stored).resolve(Names.LONG_NAME_FILE);
       if (view.names.readLongName(file).equals(encrypted)) {
         return false;
@@ -128,8 +127,8 @@ final class FolderCheck {
   }
 
   private void checkNameless(Entry entry) {
-    troubles.add(new Finding.DamagedName(at.path, entry));
-    check(at.path + "/?", entry);
+    troubles.add(new Finding.DamagedName(at.path(), entry));
+    check(at.path() + "/?", entry);
   }
 
   private void check(String path, Entry entry) {
@@ -174,9 +173,9 @@ final class FolderCheck {
   private void checkIdBackup(Place backup) throws IOException {
     Loss loss = scan(backup, FileKind.DIRECTORY_ID);
     if (loss.lacksKey()) {
-      troubles.add(new Finding.UnknownKey(at.path, backup));
+      troubles.add(new Finding.UnknownKey(at.path(), backup));
     } else if (!loss.isNone()) {
-      troubles.add(new Finding.DamagedIdBackup(at.path, at.directory, backup));
+      troubles.add(new Finding.DamagedIdBackup(at.path(), at.directory(), backup));
     }
   }
 

@@ -1,7 +1,5 @@
 package coffer.core.check;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import coffer.core.integrity.JournalVerifier;
 import coffer.core.nodes.DeletedFolders;
 import coffer.core.nodes.FileTree;
@@ -29,7 +27,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Finds the folders under {@code d/} that hold something, and that nothing leads to. */
 final class Orphans {
-  private static final int MAX_ID_SIZE = 1000;
 
   private final Storage storage;
   private final View view;
@@ -171,8 +168,7 @@ final class Orphans {
 
   private @Nullable Directory read(Place backup) throws IOException {
     try {
-      byte[] id = storage.readSealed(backup, FileKind.DIRECTORY_ID, MAX_ID_SIZE);
-      return view.directories.withId(new String(id, UTF_8));
+      return view.directories.inBackup(backup);
     } catch (DamageException _) {
       blind |= lacksKey(backup);
       return null;

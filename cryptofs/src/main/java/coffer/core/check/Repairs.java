@@ -1,7 +1,5 @@
 package coffer.core.check;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import coffer.core.content.Buffers;
 import coffer.core.content.Operation;
 import coffer.core.nodes.FileTree;
@@ -44,7 +42,7 @@ final class Repairs implements Closeable {
   static final String LOST_AND_FOUND = "lost+found";
 
   private static final int OWNER_ALL = 0700;
-  private static final int MAX_EXTENSION = 16;
+
   private static final int SHORT_KEY = 8;
   private static final Splitter SLASH = Splitter.on('/').omitEmptyStrings();
 
@@ -141,7 +139,7 @@ final class Repairs implements Closeable {
           }
           folder.parent().mkdir(Storage.DIRECTORY_MODE);
           if (folder.mkdir(OWNER_ALL)) {
-            writeBackup(directory, folder.resolve(Directories.ID_BACKUP));
+            view.directories.writeBackup(directory, folder.resolve(Directories.ID_BACKUP));
           }
           return folder;
         });
@@ -152,7 +150,7 @@ final class Repairs implements Closeable {
     Operation<String> renew =
         () -> {
           String moved = quarantine(backup);
-          writeBackup(directory, backup);
+          view.directories.writeBackup(directory, backup);
           return moved;
         };
     return namespace.exclusively(() -> writingTo(backup.parent(), renew));
@@ -239,10 +237,6 @@ final class Repairs implements Closeable {
     }
   }
 
-  private void writeBackup(Directory directory, Place backup) throws IOException {
-    tree.storage.createSealed(backup, FileKind.DIRECTORY_ID, directory.id().getBytes(UTF_8));
-  }
-
   private Inode lostAndFound() throws IOException {
     Inode root = tree.root;
     Found found = namespace.lookup(root, LOST_AND_FOUND);
@@ -269,17 +263,10 @@ final class Repairs implements Closeable {
 
   /** For example {@code report (salvaged 2).pdf}, or with no label {@code unnamed (2)}. */
   private String freeName(Directory directory, String original, String label) throws IOException {
-    int dot = original.lastIndexOf('.');
-    int split = dot > 0 && original.length() - dot <= MAX_EXTENSION ? dot : original.length();
     for (int number = 1; ; number++) {
-      String mark = (number == 1 ? label : label + ' ' + number).strip();
-      String end = (mark.isEmpty() ? "" : " (" + mark + ')') + original.substring(split);
-      String stem = original.substring(0, split);
-      while (!Names.fits(stem + end)) {
-        stem = stem.substring(0, stem.offsetByCodePoints(stem.length(), -1));
-      }
-      if (!view.entries.isTaken(directory, stem + end)) {
-        return stem + end;
+      String name = Names.marked(original, (number == 1 ? label : label + ' ' + number).strip());
+      if (!view.entries.isTaken(directory, name)) {
+        return name;
       }
     }
   }

@@ -1,13 +1,13 @@
 package coffer.core.check;
 
 import coffer.core.check.Finding.Fixable;
-import coffer.core.check.FolderCheck.Reached;
 import coffer.core.integrity.AlertReporter;
 import coffer.core.integrity.JournalVerifier;
 import coffer.core.nodes.FileTree;
 import coffer.core.store.BlockScan;
 import coffer.core.store.Directory;
 import coffer.core.store.Entry;
+import coffer.core.view.Reached;
 import coffer.fs.Alert;
 import coffer.fs.Health;
 import coffer.fs.Health.Item;

@@ -16,7 +16,6 @@ public final class SeenBlocks {
   private static final long UNSEEN = 0;
 
   private final Geometry geometry;
-  private final long storedBlock;
 
   // All guarded by this. Most files have one block, and so need no page.
   private long header = UNSEEN;
@@ -25,7 +24,6 @@ public final class SeenBlocks {
 
   public SeenBlocks(Geometry geometry) {
     this.geometry = geometry;
-    this.storedBlock = geometry.offsetOfBlock(1) - geometry.offsetOfBlock(0);
   }
 
   /** Notes stored bytes that were read. Returns false if they contradict what was seen before. */
@@ -77,7 +75,7 @@ public final class SeenBlocks {
   }
 
   private long blockFrom(long offset) {
-    return Math.max(0, Math.ceilDiv(offset - geometry.header, storedBlock));
+    return Math.max(0, Math.ceilDiv(offset - geometry.header, geometry.storedBlock));
   }
 
   private boolean holds(ByteBuffer stored, long offset, long index) {

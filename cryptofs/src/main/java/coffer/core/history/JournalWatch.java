@@ -6,7 +6,6 @@ import coffer.core.integrity.JournalObserver;
 import coffer.core.nodes.Inode;
 import coffer.core.nodes.VersionKeeper.Scope;
 import coffer.core.store.Entry;
-import coffer.core.store.Permissions;
 import coffer.core.view.Listed;
 import coffer.core.view.Spot;
 import coffer.core.view.View;
@@ -26,7 +25,6 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -36,7 +34,6 @@ import org.jspecify.annotations.Nullable;
  * noted by this device's clock, so the time that its author gave it counts for nothing.
  */
 final class JournalWatch implements Watch {
-  private static final int OWNER_READ = 0400;
 
   private final Recorder recorder;
   private final Notes notes;
@@ -157,12 +154,7 @@ final class JournalWatch implements Watch {
     if (since <= time) {
       return null;
     }
-    Version found =
-        Permissions.despiteMode(
-                entry.payload(),
-                OWNER_READ,
-                () -> Optional.ofNullable(observer.comparison.scan(entry)))
-            .orElse(null);
+    Version found = observer.comparison.scanDespiteMode(entry);
     if (found != null && journal.judge(key, found) == Verdict.UNCONFIRMED) {
       observer.policy.poll(true);
     }

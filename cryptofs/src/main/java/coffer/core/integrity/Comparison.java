@@ -4,6 +4,7 @@ import coffer.core.nodes.NodeTable;
 import coffer.core.store.Directory;
 import coffer.core.store.Entries;
 import coffer.core.store.Entry;
+import coffer.core.store.Permissions;
 import coffer.core.store.Storage;
 import coffer.core.view.Listed;
 import coffer.core.view.View;
@@ -68,7 +69,7 @@ public final class Comparison {
   }
 
   /** Null if it is gone, or cannot be a whole file. */
-  public @Nullable Version scan(Entry entry) throws IOException {
+  @Nullable Version scan(Entry entry) throws IOException {
     try (Descriptor file = entry.payload().open(Access.READ)) {
       boolean leads = entry.kind() == coffer.fs.Kind.DIRECTORY;
       String id = leads ? view.directories.of(entry).id() : "";
@@ -85,6 +86,12 @@ public final class Comparison {
       }
       return null;
     }
+  }
+
+  /** The same, even if its mode keeps its owner from reading it. */
+  public @Nullable Version scanDespiteMode(Entry entry) throws IOException {
+    return Permissions.despiteMode(entry.payload(), 0400, () -> Optional.ofNullable(scan(entry)))
+        .orElse(null);
   }
 
   /** Judges one stored version. Null if it is current, which confirms it. */

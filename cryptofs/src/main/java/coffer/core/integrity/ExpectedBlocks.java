@@ -148,7 +148,7 @@ final class ExpectedBlocks implements BlockVerifier {
       runs.clear();
       complete = true;
     }
-    long step = storedBlock();
+    long step = geometry.storedBlock;
     long first = offset == 0 ? 0 : (offset - geometry.header) / step;
     long index = first;
     long limit =
@@ -192,8 +192,8 @@ final class ExpectedBlocks implements BlockVerifier {
   }
 
   private @Nullable Owner mismatch(ByteBuffer stored, long first) {
-    for (int at = 0; owner != null && at < stored.limit(); at += storedBlock()) {
-      if (stored.getLong(at) != markAt(first + at / storedBlock())) {
+    for (int at = 0; owner != null && at < stored.limit(); at += geometry.storedBlock) {
+      if (stored.getLong(at) != markAt(first + at / geometry.storedBlock)) {
         return owner;
       }
     }
@@ -226,9 +226,5 @@ final class ExpectedBlocks implements BlockVerifier {
 
   private long blocks() {
     return size / geometry.block + 1;
-  }
-
-  private int storedBlock() {
-    return (int) (geometry.offsetOfBlock(1) - geometry.offsetOfBlock(0));
   }
 }

@@ -1,8 +1,8 @@
 package coffer.core.integrity;
 
 import coffer.core.nodes.FileTree;
-import coffer.core.store.Directory;
 import coffer.core.store.Entry;
+import coffer.core.view.Reached;
 import coffer.fs.Evidence;
 import coffer.journal.Chains;
 import coffer.journal.Head;
@@ -30,8 +30,6 @@ import java.util.function.Predicate;
 
 /** Gathers what is stored and what is recorded under each name, for an audit. */
 public final class JournalEvidence extends Evidence {
-
-  private record Reached(Directory directory, String path) {}
 
   private final FileTree tree;
   private final JournalVerifier verifier;
@@ -76,7 +74,7 @@ public final class JournalEvidence extends Evidence {
   @Override
   public void inventory(Consumer<Named> visitor) throws IOException {
     Set<String> reached = new HashSet<>(Set.of(""));
-    Deque<Reached> queue = new ArrayDeque<>(List.of(new Reached(tree.view.directories.root(), "")));
+    Deque<Reached> queue = new ArrayDeque<>(List.of(new Reached("", tree.view.directories.root())));
     while (!queue.isEmpty()) {
       for (Named named : settled(queue.remove())) {
         visitor.accept(named);
@@ -84,7 +82,7 @@ public final class JournalEvidence extends Evidence {
           if (held.version() != null && reached.add(held.version().directoryId())) {
             queue.add(
                 new Reached(
-                    tree.view.directories.withId(held.version().directoryId()), named.path()));
+                    named.path(), tree.view.directories.withId(held.version().directoryId())));
           }
         }
       }
@@ -112,10 +110,10 @@ public final class JournalEvidence extends Evidence {
 
   private List<Named> look(Reached in, Predicate<String> wanted) throws IOException {
     Map<String, List<Entry>> byName = new TreeMap<>();
-    journal.entries(in.directory.id()).keySet().forEach(n -> byName.put(n, new ArrayList<>()));
+    journal.entries(in.directory().id()).keySet().forEach(n -> byName.put(n, new ArrayList<>()));
     boolean readable = true;
     try {
-      for (Entry entry : observer.comparison.entriesIn(in.directory)) {
+      for (Entry entry : observer.comparison.entriesIn(in.directory())) {
         if (observer.comparison.keyOf(entry) instanceof Key key) {
           byName.computeIfAbsent(key.name(), _ -> new ArrayList<>()).add(entry);
         }
@@ -127,14 +125,15 @@ public final class JournalEvidence extends Evidence {
     byName.keySet().removeIf(wanted.negate());
     List<Named> found = new ArrayList<>();
     for (var named : byName.entrySet()) {
-      Key key = new Key(in.directory.id(), named.getKey());
+      Key key = new Key(in.directory().id(), named.getKey());
       List<Held> held = new ArrayList<>();
       List<Head> expected = weigh(key, named.getValue(), held);
       if (!readable) {
-        String stored = in.directory.place().resolve(tree.view.names.storedFor(key.name())).path();
+        String stored =
+            in.directory().place().resolve(tree.view.names.storedFor(key.name())).path();
         held.add(new Held(stored, false, null, "unreadable"));
       }
-      found.add(new Named(key, in.path + '/' + plainName(key), held, expected));
+      found.add(new Named(key, in.pathOf(plainName(key)), held, expected));
     }
     return found;
   }

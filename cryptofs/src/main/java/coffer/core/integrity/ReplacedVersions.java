@@ -2,7 +2,6 @@ package coffer.core.integrity;
 
 import coffer.core.store.Entries;
 import coffer.core.store.Entry;
-import coffer.core.store.Permissions;
 import coffer.core.store.Storage;
 import coffer.core.view.View;
 import coffer.journal.Head;
@@ -13,7 +12,6 @@ import coffer.journal.Version;
 import coffer.posix.Stat;
 import java.io.IOException;
 import java.util.List;
-import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Tells which version a change of entries replaces, without reading any if it can. */
@@ -108,9 +106,7 @@ final class ReplacedVersions {
 
   @Nullable Version scanIfPossible(Entry entry) {
     try {
-      return Permissions.despiteMode(
-              entry.payload(), 0400, () -> Optional.ofNullable(comparison.scan(entry)))
-          .orElse(null);
+      return comparison.scanDespiteMode(entry);
     } catch (IOException _) {
       return null; // The change itself goes ahead, and a check shows what the journal lacks.
     }

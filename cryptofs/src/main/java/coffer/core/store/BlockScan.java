@@ -109,8 +109,7 @@ public final class BlockScan {
     if (header == null) {
       return Loss.ofAll(version);
     }
-    long storedBlock = geometry.offsetOfBlock(1) - geometry.header;
-    long blocks = Math.ceilDiv(version.size() - geometry.header, storedBlock);
+    long blocks = geometry.blocks(version.size());
     long end = Math.min(limit, blocks);
     int run = Buffers.MAX_REQUEST / geometry.block;
     boolean lastIsWhole = true;

@@ -123,16 +123,20 @@ public final class Directories {
     }
     try {
       return StoredNames.mayBeIdBackup(file.name())
-          && file.parent()
-              .name()
-              .contains(
-                  withId(
-                          new String(
-                              storage.readSealed(file, FileKind.DIRECTORY_ID, MAX_ID_SIZE), UTF_8))
-                      .key());
+          && file.parent().name().contains(inBackup(file).key());
     } catch (IOException _) {
       return false;
     }
+  }
+
+  /** The directory that a spare copy of an id names. */
+  public Directory inBackup(Place backup) throws IOException {
+    return withId(
+        new String(storage.readSealed(backup, FileKind.DIRECTORY_ID, MAX_ID_SIZE), UTF_8));
+  }
+
+  public void writeBackup(Directory directory, Place backup) throws IOException {
+    storage.createSealed(backup, FileKind.DIRECTORY_ID, directory.id().getBytes(UTF_8));
   }
 
   /** How many directories have been removed here since unlocking. */
@@ -147,7 +151,7 @@ public final class Directories {
     folder.mkdir(OWNER_ALL);
     Place backup = folder.resolve(ID_BACKUP);
     if (backup.statIfExists() == null) {
-      storage.createSealed(backup, FileKind.DIRECTORY_ID, directory.id().getBytes(UTF_8));
+      writeBackup(directory, backup);
     }
   }
 
@@ -185,8 +189,7 @@ public final class Directories {
       throw new PosixException(Errno.EEXIST);
     }
     try {
-      storage.createSealed(
-          folder.resolve(ID_BACKUP), FileKind.DIRECTORY_ID, directory.id().getBytes(UTF_8));
+      writeBackup(directory, folder.resolve(ID_BACKUP));
     } catch (IOException e) {
       folder.rmdir();
       throw e;

@@ -16,6 +16,7 @@ import java.text.Normalizer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
+import java.util.function.UnaryOperator;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -44,6 +45,7 @@ public final class Names {
   private static final Pattern BASE64_RUN = Pattern.compile("[\\w=-]{" + SHORTEST + ",}");
   private static final Pattern HASH = Pattern.compile("[\\w-]{27}=");
   private static final int MAX_LONG_NAME_FILE = 10 << 10;
+  private static final int MAX_EXTENSION = 16;
   private static final int CACHED = 10_000;
 
   private final Storage storage;
@@ -91,6 +93,23 @@ public final class Names {
 
   public static boolean fits(String name) {
     return NameBytes.encode(name).length <= MAX_BYTES;
+  }
+
+  /** For example {@code report (2).pdf}, with the stem cut to fit. An empty mark only cuts. */
+  public static String marked(String name, String mark) {
+    int dot = name.lastIndexOf('.');
+    int split = dot > 0 && name.length() - dot <= MAX_EXTENSION ? dot : name.length();
+    return fitted(name, split, mark.isEmpty() ? "" : " (" + mark + ')', UnaryOperator.identity());
+  }
+
+  /** Puts text into a name, and cuts what is before that until the whole fits in the given form. */
+  public static String fitted(String name, int split, String text, UnaryOperator<String> form) {
+    for (int end = split; ; end = name.offsetByCodePoints(end, -1)) {
+      String whole = form.apply(name.substring(0, end) + text + name.substring(split));
+      if (fits(whole)) {
+        return whole;
+      }
+    }
   }
 
   static void checkLength(String name) throws PosixException {

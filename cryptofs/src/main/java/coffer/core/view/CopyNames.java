@@ -28,10 +28,7 @@ public final class CopyNames {
     Matcher extension = EXTENSION.matcher(name);
     int end = extension.find() ? extension.start() : name.length();
     String tag = Hashing.sha256().hashString(seed, UTF_8).toString().substring(0, TAG_LENGTH);
-    String ending = OPENING + tag + ')' + name.substring(end);
-    while (!Names.fits(Names.composed(name.substring(0, end) + ending))) {
-      end = name.offsetByCodePoints(end, -1);
-    }
-    return Names.composed(name.substring(0, end) + ending); // The cut may have left only text.
+    // Composed anew, since the cut may leave only text.
+    return Names.fitted(name, end, OPENING + tag + ')', Names::composed);
   }
 }

@@ -68,20 +68,20 @@ public final class PathLocator extends Locator {
         parts.size() == FOLDER_DEPTH || StoredNames.isIdBackup(parts.get(FOLDER_DEPTH));
     String path = String.join("/", parts);
     // No folder names its parent, so this walks down from the root.
-    Deque<Reached> queue = new ArrayDeque<>(List.of(new Reached(directories.root(), "")));
+    Deque<Reached> queue = new ArrayDeque<>(List.of(new Reached("", directories.root())));
     Set<String> seen = new HashSet<>();
     while (!queue.isEmpty()) {
       Reached next = queue.remove();
-      for (Place place : next.directory.places()) {
+      for (Place place : next.directory().places()) {
         if (place.path().equals(folder)) {
           return isFolder
-              ? next.path.isEmpty() ? "/" : next.path
+              ? next.path().isEmpty() ? "/" : next.path()
               : nameIn(next, place.resolve(parts.get(FOLDER_DEPTH)), path);
         }
       }
-      for (Listed child : seen.add(next.directory.id()) ? readable(next) : List.<Listed>of()) {
+      for (Listed child : seen.add(next.directory().id()) ? readable(next) : List.<Listed>of()) {
         if (child.entry().payload().path().equals(path)) { // It shows outside its folder.
-          return next.pathOf(child.name());
+          return next.pathOf(child.name().plain());
         }
         enqueue(queue, next, child);
       }
@@ -89,30 +89,24 @@ public final class PathLocator extends Locator {
     throw new PosixException(Errno.ENOENT);
   }
 
-  private record Reached(Directory directory, String path) {
-    String pathOf(EntryName child) {
-      return path + '/' + child.plain();
-    }
-  }
-
   private String nameIn(Reached holder, Place place, String path) throws IOException {
     List<String> inside = place.stat().isDirectory() ? place.list() : List.of();
-    EntryName name = view.names.recognize(holder.directory, place, inside);
+    EntryName name = view.names.recognize(holder.directory(), place, inside);
     for (Listed child : readable(holder)) {
       Entry entry = child.entry();
       if (entry.payload().path().equals(path)) {
-        return holder.pathOf(child.name());
+        return holder.pathOf(child.name().plain());
       }
       if (entry.place().equals(place) && !place.name().equals(name.stored)) {
         name = child.name();
       }
     }
-    return holder.pathOf(name);
+    return holder.pathOf(name.plain());
   }
 
   private List<Listed> readable(Reached reached) {
     try {
-      return view.list(reached.directory, _ -> {});
+      return view.list(reached.directory(), _ -> {});
     } catch (IOException _) {
       return List.of(); // Damage elsewhere must not end the search.
     }
@@ -121,7 +115,7 @@ public final class PathLocator extends Locator {
   private void enqueue(Deque<Reached> queue, Reached parent, Listed child) {
     try {
       if (child.entry().kind() == Kind.DIRECTORY) {
-        queue.add(new Reached(directories.of(child.entry()), parent.pathOf(child.name())));
+        queue.add(new Reached(parent.pathOf(child.name().plain()), directories.of(child.entry())));
       }
     } catch (IOException _) {
       // As above.
