@@ -19,14 +19,14 @@ struct Kept {
   uint64_t generation = 0;
 };
 
-struct Shelf {
+struct ThreadFolders {
   std::array<Kept, 4> kept;
   size_t next = 0;
 };
 
 std::atomic<int> chosen_root{-1};
 std::atomic<uint64_t> generation{1};
-thread_local Shelf shelf;
+thread_local ThreadFolders thread_folders;
 
 }  // namespace
 
@@ -41,7 +41,7 @@ RecentFolder::RecentFolder(int root, std::string_view path)
 
 std::shared_ptr<const Folder> RecentFolder::find() const {
   if (wanted_) {
-    for (const Kept& kept : shelf.kept) {
+    for (const Kept& kept : thread_folders.kept) {
       if (kept.generation == generation_ && now_ - kept.since < kKeptMicroseconds &&
           kept.path == path_) {
         return kept.folder;
@@ -53,7 +53,7 @@ std::shared_ptr<const Folder> RecentFolder::find() const {
 
 void RecentFolder::keep(std::shared_ptr<const Folder> folder) const {
   if (wanted_) {
-    Kept& kept = shelf.kept[shelf.next++ % shelf.kept.size()];
+    Kept& kept = thread_folders.kept[thread_folders.next++ % thread_folders.kept.size()];
     kept.path = path_;
     kept.folder = std::move(folder);
     kept.since = now_;

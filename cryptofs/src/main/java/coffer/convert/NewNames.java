@@ -17,7 +17,6 @@ import java.util.Set;
  * Cryptomator vault holds no name that is not UTF-8.
  */
 final class NewNames {
-
   private final Map<String, String> chosen = new HashMap<>();
   // Composed, since all spellings of a name are one entry.
   private final Set<String> taken = new HashSet<>();

@@ -102,9 +102,9 @@ final class Source implements Closeable {
   /** Counts what can be listed in either vault. */
   static Survey survey(CryptoFileSystem fs, Meter meter) throws IOException {
     fs.rescan(); // Folders that sync has moved into each other show only after this.
-    Surveyor surveyor = new Surveyor(meter);
-    surveyor.enter(Item.root(fs));
-    return new Survey(surveyor.files, surveyor.bytes, surveyor.version.hash().asLong());
+    Counter counter = new Counter(meter);
+    counter.enter(Item.root(fs));
+    return new Survey(counter.files, counter.bytes, counter.version.hash().asLong());
   }
 
   @Override
@@ -125,14 +125,14 @@ final class Source implements Closeable {
         .toList();
   }
 
-  private static final class Surveyor {
+  private static final class Counter {
     private final Meter meter;
     private final Hasher version = Hashing.sha256().newHasher();
     private final Set<Long> above = new HashSet<>();
     private long files;
     private long bytes;
 
-    Surveyor(Meter meter) {
+    Counter(Meter meter) {
       this.meter = meter;
     }
 

@@ -56,7 +56,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The one place that wires a file tree to crash safety, the journal and the history. */
 final class Engine extends CryptoFileSystem {
-
   final FileTree tree;
   final Recorder recorder;
   final @Nullable JournalObserver observer;

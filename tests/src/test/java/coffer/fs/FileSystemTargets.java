@@ -26,7 +26,6 @@ import java.util.List;
 
 /** Names and files under {@code d/}, and the history and undo log on the device. */
 public final class FileSystemTargets {
-
   private FileSystemTargets() {}
 
   public static List<Target> of(Specimen sealed, Specimen cryptomator) throws IOException {

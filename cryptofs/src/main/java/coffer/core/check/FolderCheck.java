@@ -27,7 +27,6 @@ import java.util.List;
 
 /** One look at a directory: authenticates its names, links and ids, and lists what is below it. */
 final class FolderCheck {
-
   /** A file, likewise. */
   record File(String path, Entry entry) {}
 

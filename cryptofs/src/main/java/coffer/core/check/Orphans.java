@@ -27,7 +27,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Finds the folders under {@code d/} that hold something, and that nothing leads to. */
 final class Orphans {
-
   private final Storage storage;
   private final View view;
   private final Map<String, List<Place>> all;

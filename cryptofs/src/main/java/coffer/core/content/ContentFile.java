@@ -209,7 +209,7 @@ public final class ContentFile {
         : offset + length <= size - size % block && guard.waitsForDisk();
   }
 
-  /** As {@code FileHandle.promise}. */
+  /** As {@link coffer.fs.FileHandle#promise}. */
   public int promise(long offset, int length, int most) throws IOException {
     if (!gainsByWaiting(offset, length)) {
       return 0;

@@ -14,7 +14,6 @@ import org.jspecify.annotations.Nullable;
  * tell this device's torn files from a sync client's, and no file waits for the disk for that.
  */
 final class NewHeaders {
-
   private static final int FIRST_BATCH = 32;
   private static final int LARGEST_BATCH = 4096;
 

@@ -21,7 +21,6 @@ import org.jspecify.annotations.Nullable;
  * <p>Its monitor guards its fields against {@link #synced}; all else needs the file's lock too.
  */
 final class UndoWriter implements WriteGuard {
-
   private static final ByteBuffer NOTHING = ByteBuffer.allocate(0);
   private static final int MOST_AHEAD = 32;
   private static final long SLOW_SYNC_NANOS = 50_000;

@@ -28,7 +28,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Answers what a user asks of the history. Each call holds the trimmer's monitor. */
 public final class HistoryService implements History.Service {
-
   private static final int MOST_DAYS = 36_500;
   private static final long MOST_BYTES = 1L << 59;
 

@@ -34,7 +34,6 @@ import org.jspecify.annotations.Nullable;
  * noted by this device's clock, so the time that its author gave it counts for nothing.
  */
 final class JournalWatch implements Watch {
-
   private final Recorder recorder;
   private final Notes notes;
   private final View view;

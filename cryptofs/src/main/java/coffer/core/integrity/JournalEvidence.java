@@ -30,7 +30,6 @@ import java.util.function.Predicate;
 
 /** Gathers what is stored and what is recorded under each name, for an audit. */
 public final class JournalEvidence extends Evidence {
-
   private final FileTree tree;
   private final JournalVerifier verifier;
   private final JournalObserver observer;

@@ -34,7 +34,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The operations on names, with POSIX's rules: keeps stored entries and nodes in step. */
 public final class NameOperations extends Namespace {
-
   private static final int LINK_MODE = 0644; // Of the backing file; a link itself has none.
 
   private final Storage storage;

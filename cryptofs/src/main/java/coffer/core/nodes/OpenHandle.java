@@ -15,7 +15,6 @@ import org.jspecify.annotations.Nullable;
 
 /** One opening of a file. It tells the journal and the history of what it reads and writes. */
 final class OpenHandle extends FileHandle {
-
   // Below this, reserving the space costs about as much as writing.
   private static final int EARLY_WRITE = 64 << 10;
 
