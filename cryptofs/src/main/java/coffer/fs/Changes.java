@@ -31,6 +31,15 @@ final class Changes {
       throws IOException {
     requireKind(found.entry(), asDirectory);
     Entry entry = detach(found.entry(), shownIn, name);
+    if (view.directories.isDamaged(entry)) { // Whatever it held stays, for a repair to find.
+      nodes.recorder.watch.removed(Recorder.spot(entry, shownIn, name));
+      entries.remove(entry);
+      view.outline.removed(entry);
+      if (nodes.at(entry) instanceof Node node) {
+        nodes.unfile(node);
+      }
+      return;
+    }
     displace(
         entry,
         () -> {

@@ -65,6 +65,19 @@ final class Directories {
     return stat;
   }
 
+  /** Whether an entry should lead to a directory, and its id or that one's folder is unusable. */
+  boolean isDamaged(Entry entry) throws IOException {
+    try {
+      if (entry.kind() == Kind.DIRECTORY) {
+        stat(of(entry));
+      }
+      return false;
+    } catch (DamageException e) {
+      storage.folders.requirePresent();
+      return e.category() == DamageException.Category.DAMAGE;
+    }
+  }
+
   void createRoot() throws IOException {
     storage.vault.place().resolve(DATA).mkdir(Storage.DIRECTORY_MODE);
     create(root(), Storage.DIRECTORY_MODE);

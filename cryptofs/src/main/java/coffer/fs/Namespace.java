@@ -75,6 +75,24 @@ public final class Namespace {
     }
   }
 
+  /**
+   * Finds a directory that {@link #lookup} fails on, because its id or its folder is damaged. The
+   * kernel removes only what it could look up. Null for any other name.
+   */
+  public @Nullable Found lookupDamaged(Node parent, String name) throws IOException {
+    lock.shared().lock();
+    try {
+      Existing existing = view.find(parent.directory(), name);
+      if (existing == null || !directories.isDamaged(existing.entry())) {
+        return null;
+      }
+      Node node = nodes.referenceDamaged(parent, existing.entry(), existing.payload().inode());
+      return new Found(node, node.present(existing.payload()));
+    } finally {
+      lock.shared().unlock();
+    }
+  }
+
   /** Looks up a name that {@link #list} gave; it may be gone by now. */
   public @Nullable Found lookup(Node parent, Name name) throws IOException {
     lock.shared().lock();

@@ -143,7 +143,15 @@ public final class Node {
     return kind;
   }
 
+  /** Fails for a directory that is there only to be renamed or removed. */
+  public void requireUsable() throws PosixException {
+    if (kind == Kind.DIRECTORY && directory == null) {
+      throw new PosixException(Errno.EIO);
+    }
+  }
+
   Directory directory() throws PosixException {
+    requireUsable();
     if (directory == null) {
       throw new PosixException(Errno.ENOTDIR);
     }
@@ -220,7 +228,7 @@ public final class Node {
   /** Turns the backing file's attributes into this node's. */
   Stat present(Stat backing) {
     if (kind == Kind.DIRECTORY) {
-      return backing;
+      return directory != null ? backing : backing.with(number, Stat.DIRECTORY | 0700, 2, 0);
     }
     long size = table.storage.geometry.size(backing.size());
     toldSize = size;
@@ -382,6 +390,7 @@ public final class Node {
 
   private synchronized void change(AttributeChange change) throws IOException {
     table.requireWritable();
+    requireUsable();
     Place place = place();
     Operation<Place> apply =
         () -> {

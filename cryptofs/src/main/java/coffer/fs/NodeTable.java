@@ -89,6 +89,15 @@ final class NodeTable {
     return node;
   }
 
+  /** A new node for a damaged directory. No later lookup finds it, since sync may mend that. */
+  synchronized Node referenceDamaged(Node parent, Entry entry, long inode) {
+    Node node = new Node(++lastId, Kind.DIRECTORY, inode, null, this);
+    node.moveTo(parent, entry);
+    node.references = 1;
+    byId.put(node.id(), node);
+    return node;
+  }
+
   /** Files a node under a new entry, in place of any other. */
   synchronized void place(Node node, Node parent, Entry entry) {
     boolean held = unfile(node);

@@ -65,10 +65,13 @@ class DamageTest {
       Files.write(id, mode == Mode.SEALED ? rootId : new byte[0]);
 
       assertThatThrownBy(() -> tree.find("d")).isInstanceOf(DamageException.class);
-      assertThatThrownBy(() -> tree.fs().namespace().removeDirectory(tree.fs().root(), "d"))
-          .isInstanceOf(DamageException.class);
+
       assertThat(tree.list("")).containsExactly("d", "keep");
       assertThat(scratch.stored("d")).isEqualTo(id);
+
+      tree.fs().namespace().removeDirectory(tree.fs().root(), "d");
+      assertThat(tree.list("")).containsExactly("keep");
+      assertThat(tree.read("keep")).hasSize(5);
     }
   }
 

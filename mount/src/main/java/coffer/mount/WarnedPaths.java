@@ -5,12 +5,14 @@ import static java.nio.file.LinkOption.NOFOLLOW_LINKS;
 import coffer.fs.Locator;
 import coffer.mount.MountStatus.Warning;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 
 /** Finds the plain paths of the files that warnings name. One thread at a time may use it. */
 final class WarnedPaths {
@@ -32,7 +34,25 @@ final class WarnedPaths {
   boolean isResolved(Warning warning) {
     return warning.conflict()
         && Files.notExists(vault.resolve(warning.storedPath()), NOFOLLOW_LINKS)
-        && Files.isDirectory(vault.resolve("d"));
+        && Files.isDirectory(vault.resolve("d"))
+        && !isInRenamedFolder(Path.of(warning.storedPath()));
+  }
+
+  /** A sync client may have put a marker in the name of the folder under {@code d/}. */
+  private boolean isInRenamedFolder(Path stored) {
+    if (stored.getNameCount() < 4) {
+      return false;
+    }
+    String folder = stored.getName(2).toString();
+    Path inside = stored.subpath(3, stored.getNameCount());
+    try (Stream<Path> siblings = Files.list(vault.resolve(stored.subpath(0, 2)))) {
+      return siblings.anyMatch(
+          sibling ->
+              String.valueOf(sibling.getFileName()).contains(folder)
+                  && Files.exists(sibling.resolve(inside), NOFOLLOW_LINKS));
+    } catch (IOException | UncheckedIOException _) {
+      return false;
+    }
   }
 
   /** By stored path. */

@@ -88,10 +88,36 @@ class OutsideChangesTest {
             assert os.stat('mnt/grown').st_size == 6 and get('mnt/to/f') == b'1'
             """);
     assertThat(device.ok("coffer status")).contains("open here").doesNotContain("damaged");
+    Device.assumeRoot("read the descriptors of a process that holds keys");
     // So it makes no difference whether inotify is exhausted, has overflowed or is absent.
-    assertThat(
-            device.ok("ls -l /proc/$(coffer status --json | grep -Po '\"pid\": \\K\\d+')/fd || :"))
+    assertThat(device.ok("ls -l /proc/$(coffer status --json | grep -Po '\"pid\": \\K\\d+')/fd"))
+        .contains("/dev/fuse")
         .doesNotContain("notify");
+  }
+
+  @InBothModes(always = true)
+  void aFolderWhoseIdIsEmptyOrWhoseContentsAreGoneCanBeRemoved(String mode) throws Exception {
+    device.mountNew(mode);
+    device.ok(
+        """
+        mkdir -p mnt/top/empty; echo kept >mnt/top/empty/file
+        id=$(find "$(coffer locate vault top)" -name dir.c9r)
+        mkdir mnt/top/gone; echo x >mnt/top/gone/file
+        contents=$(dirname "$(coffer locate vault top/gone/file)")
+        coffer unmount mnt; : >"$id"; rm -r "$contents"
+        coffer mount vault mnt --password-file pw
+        """);
+    device.sh("ls mnt/top/empty").exits(2).says("Input/output error");
+    device.sh("ls mnt/top/gone").exits(2).says("Input/output error");
+    device.sh("chmod 755 mnt/top/empty").exits(1).says("Input/output error");
+
+    device.ok("rm -rf mnt/top; coffer unmount mnt; coffer mount vault mnt --password-file pw");
+    assertThat(device.ok("ls -A mnt")).isEmpty();
+    device
+        .sh("coffer unmount mnt; coffer check vault --repair --password-file pw")
+        .exits(5)
+        .says("now repaired");
+    device.ok("coffer mount vault mnt --password-file pw; grep -rqx kept mnt");
   }
 
   @InBothModes
@@ -149,10 +175,11 @@ class OutsideChangesTest {
     device.ok(
         """
         coffer create --mode MODE vault --password-file pw --recovery-key-file key
-        if [[ MODE == sealed ]]; then
-          COFFER_HOME=$PWD/other-home coffer recover vault --password-file pw --recovery-key-file key
-        fi
         cp -a vault other
+        if [[ MODE == sealed ]]; then
+          COFFER_HOME=$PWD/other-home coffer recover other --password-file pw --recovery-key-file key
+          cp -a other/. vault
+        fi
         COFFER_HOME=$PWD/other-home coffer mount other there --password-file pw & there=$!
         coffer mount vault mnt --password-file pw; wait $there
         """

@@ -38,7 +38,7 @@ public final class FuseServer {
   public FuseServer(CryptoFileSystem fs, Activity activity, Set<StoreLimit> limits) {
     this.fs = fs;
     this.activity = activity;
-    names = new NameRequests(fs);
+    names = new NameRequests(fs, activity);
     gatherer = new Gatherer(activity);
     files = new FileRequests(fs, activity, gatherer, new KeptAttributes(limits));
     listings = new ListingRequests(fs, activity);

@@ -29,6 +29,7 @@ final class ListingRequests {
   }
 
   void open(Request request) throws IOException {
+    fs.node(request.node()).requireUsable();
     long handle = handles.add(new AtomicReference<>());
     if (!request.replyOpened(handle, false)) {
       handles.remove(handle);

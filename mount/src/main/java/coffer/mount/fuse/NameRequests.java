@@ -1,6 +1,7 @@
 package coffer.mount.fuse;
 
 import coffer.fs.CryptoFileSystem;
+import coffer.fs.DamageException;
 import coffer.fs.Found;
 import coffer.fs.Namespace;
 import coffer.fs.Node;
@@ -16,15 +17,27 @@ final class NameRequests {
 
   private final CryptoFileSystem fs;
   private final Namespace namespace;
+  private final Activity activity;
 
-  NameRequests(CryptoFileSystem fs) {
+  NameRequests(CryptoFileSystem fs, Activity activity) {
     this.fs = fs;
+    this.activity = activity;
     this.namespace = fs.namespace();
   }
 
   void lookup(Request request) throws IOException {
     String name = request.name(0);
-    reply(request, name, namespace.lookup(parent(request), name));
+    Found found;
+    try {
+      found = namespace.lookup(parent(request), name);
+    } catch (DamageException e) {
+      found = namespace.lookupDamaged(parent(request), name);
+      if (found == null) {
+        throw e;
+      }
+      activity.damaged(e);
+    }
+    reply(request, name, found);
   }
 
   void forget(Request request) throws IOException {
