@@ -126,7 +126,9 @@ final class StatusCommand implements Callable<Integer> {
     line(
         "state",
         report.state + where + (Boolean.TRUE.equals(report.readOnly) ? ", read-only" : ""));
-    line("mode", report.mode == null ? "unknown: the vault's folder is unreadable" : report.mode);
+    line(
+        "mode",
+        report.mode == null ? "unknown: the vault cannot be read as it is now" : report.mode);
     if (Mode.SEALED.toString().equals(report.mode)) {
       line(
           "protection",

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import coffer.fs.Alert.Kind;
 import coffer.fs.DamageException.Category;
 import coffer.journal.Chains;
+import coffer.journal.Change.Action;
 import coffer.journal.Head;
 import coffer.journal.Journal;
 import coffer.journal.Key;
@@ -19,6 +20,7 @@ import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
@@ -34,7 +36,7 @@ final class Alarms {
       "Get it back with `coffer restore`, or from your provider's version history. " + ACCEPT;
   private static final String BOTH =
       "Look for a conflict copy on the device that wrote it, or get it from your provider's version"
-          + " history. `coffer accept` gives it up.";
+          + " history. `coffer accept`, or changing the file, gives it up.";
   private static final String WAIT = "Check that your sync client is running on every device.";
 
   /** What reads and checks have met, until it is found to have ended. */
@@ -44,6 +46,7 @@ final class Alarms {
   private final View view;
   private final Journal journal;
   private final Consumer<DamageException> report;
+  private final Map<Key, List<Head>> overwritten = new ConcurrentHashMap<>();
   private final Set<String> announced = ConcurrentHashMap.newKeySet();
 
   Alarms(
@@ -61,6 +64,19 @@ final class Alarms {
 
   void remember(Difference difference) {
     open.put(difference.key(), isDue(difference) ? describe(difference) : null);
+    if (difference.kind() == Kind.OVERWRITTEN && isDue(difference)) {
+      overwritten.put(difference.key(), difference.unmatched());
+    } else {
+      overwritten.remove(difference.key());
+    }
+  }
+
+  /** Whoever changes a file after being told that a version of it is lost gives that one up. */
+  void changedHere(Key key) {
+    if (overwritten.remove(key) instanceof List<Head> lost && open.has(key)) {
+      journal.supersede(Action.ACCEPT, key, lost, null);
+      open.remove(key);
+    }
   }
 
   /** Remembers what a read has met, and tells of it if it is due. */
@@ -226,7 +242,11 @@ final class Alarms {
       if (at.directoryId().isEmpty()) {
         return path.toString();
       }
-      at = journal.entryOf(at.directoryId());
+      String parent = at.directoryId();
+      at = journal.entryOf(parent);
+      if (at == null && view.outline.entryOf(parent) instanceof Entry unrecorded) {
+        at = Freshness.keyOf(unrecorded.directory(), unrecorded.name());
+      }
     }
     return "?" + path;
   }

@@ -6,6 +6,7 @@ import coffer.posix.PosixException;
 import java.io.IOException;
 import java.util.Collection;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Set;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
@@ -28,6 +29,14 @@ final class DeletedFolders {
 
     /** Whether a directory's folder may be missing only because it was emptied and deleted. */
     boolean wasEmptied(Directory directory) throws IOException;
+
+    /**
+     * An entry for each folder that two devices brought back at once, where the client has marked
+     * both entries and left none under the folder's name.
+     */
+    default List<Entry> markedTwice() throws IOException {
+      return List.of();
+    }
 
     /** Its deletion explains nothing that happens from now on. */
     default void broughtBack(Directory directory) throws IOException {}
@@ -56,6 +65,11 @@ final class DeletedFolders {
     try {
       for (Directory directory : memory.stranded()) {
         any |= bringBack(directory);
+      }
+      for (Entry marked : memory.markedTwice()) {
+        nodes.requireWritable();
+        view.lock.exclusively(() -> unmark(marked));
+        any = true;
       }
     } catch (IOException _) {
       // The next look tries again.
@@ -146,10 +160,22 @@ final class DeletedFolders {
     return entry;
   }
 
+  private Entry unmark(Entry marked) throws IOException {
+    Entry plain = new Entry(marked.directory(), marked.name(), Kind.DIRECTORY);
+    if (Entries.at(plain) == null) {
+      view.entries.put(marked.payload(), plain);
+      view.entries.tidy(marked);
+      view.outline.moved(marked, plain);
+    }
+    return plain;
+  }
+
   private void announce(Directory directory, String outcome) {
     report.accept(
         DamageException.conflict(
-            directory.place().path(),
+            view.outline.entryOf(directory.id()) instanceof Entry entry
+                ? entry.payload().path()
+                : directory.place().path(),
             "one device deleted this folder while another changed something in it; " + outcome));
   }
 }

@@ -286,14 +286,10 @@ final class Freshness implements Witness, Trace.Owner, UndoLog.Follower {
     if (key != null && !journal.isAlone() && !journal.isPending(key) && !isOpenToWrite(entry)) {
       Version version = identities.identify(entry);
       if (version != null && version.equals(identities.expected(key))) {
-        ShiftedTime shift = times.shiftOf(entry);
         storage.changing(
             false,
             () -> {
               journal.record(Action.TOUCH, key, version, version, null);
-              if (shift != null) {
-                journal.shift(key, version, shift);
-              }
               return version;
             });
       }
@@ -309,6 +305,7 @@ final class Freshness implements Witness, Trace.Owner, UndoLog.Follower {
       Version last = follow(trace, null, from);
       if (key != null && last != null) {
         journal.record(Action.DELETE, key, last, null, null);
+        alarms.changedHere(key);
       }
     };
   }
@@ -332,10 +329,12 @@ final class Freshness implements Witness, Trace.Owner, UndoLog.Follower {
       Version moved = follow(trace, to, version);
       if (source != null && moved != null && !spare) {
         journal.record(Action.RENAME_FROM, source, moved, null, target);
+        alarms.changedHere(source);
       }
       if (target != null && (moved != null || old != null)) {
         journal.record(
             moved == null ? Action.DELETE : Action.RENAME_TO, target, old, moved, source);
+        alarms.changedHere(target);
         if (moved != null && shift != null) {
           journal.shift(target, moved, shift);
         }
@@ -383,6 +382,7 @@ final class Freshness implements Witness, Trace.Owner, UndoLog.Follower {
         if (trace.key() instanceof Key key) {
           Version version = trace.version();
           journal.record(trace.action, key, trace.from, version, null);
+          alarms.changedHere(key);
           times.changed(Objects.requireNonNull(trace.entry), key, version);
           trace.from = version;
           trace.action = Action.WRITE;

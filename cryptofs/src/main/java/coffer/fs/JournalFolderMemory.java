@@ -4,10 +4,13 @@ import coffer.fs.Event.Spot;
 import coffer.journal.Head;
 import coffer.journal.Journal;
 import coffer.journal.Key;
+import coffer.sgx.Member;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Comparator;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Consumer;
@@ -34,7 +37,8 @@ final class JournalFolderMemory implements DeletedFolders.Memory {
   public Collection<Directory> stranded() throws IOException {
     freshness.gate.poll(false);
     watched.addAll(journal.newlyStranded());
-    watched.removeIf(id -> !journal.isStranded(id));
+    // On a single device no changes cross: a damaged folder was removed, and is meant to be gone.
+    watched.removeIf(id -> journal.isAlone() || !journal.isStranded(id));
     List<Directory> found = new ArrayList<>();
     for (String id : List.copyOf(watched)) {
       Directory directory = view.directories.withId(id);
@@ -54,7 +58,8 @@ final class JournalFolderMemory implements DeletedFolders.Memory {
 
   @Override
   public @Nullable Spot formerPlace(Directory directory) {
-    return journal.entryOf(directory.id()) == null
+    return !journal.isAlone()
+            && journal.entryOf(directory.id()) == null
             && journal.formerEntryOf(directory.id()) instanceof Key key
         ? new Spot(key.directoryId(), freshness.alarms.plainName(key))
         : null;
@@ -66,6 +71,43 @@ final class JournalFolderMemory implements DeletedFolders.Memory {
     return !journal.isAlone()
         && journal.formerEntryOf(directory.id()) != null
         && journal.isEmpty(directory.id());
+  }
+
+  @Override
+  public List<Entry> markedTwice() throws IOException {
+    List<Entry> found = new ArrayList<>();
+    for (Key key : journal.inConflict()) {
+      Directory parent = view.directories.withId(key.directoryId());
+      if (isOursToName(Comparison.living(journal.heads(key)))
+          && view.entries.find(parent, freshness.alarms.plainName(key)) == null) {
+        freshness.comparison.entriesIn(parent).stream()
+            .filter(
+                entry ->
+                    entry.kind() == Kind.DIRECTORY && key.equals(freshness.comparison.keyOf(entry)))
+            .filter(view.outline::shows)
+            .findFirst()
+            .ifPresent(found::add);
+      }
+    }
+    return found;
+  }
+
+  /** One device alone does it, or the client would mark both of their entries again. */
+  private boolean isOursToName(List<Head> living) {
+    List<String> ids =
+        living.stream()
+            .map(head -> Objects.requireNonNull(head.version()).directoryId())
+            .distinct()
+            .toList();
+    return ids.size() == 1
+        && !ids.getFirst().isEmpty()
+        && living.stream()
+            .flatMap(head -> journal.author(head.change().dot()).stream())
+            .filter(Member::isActive)
+            .map(Member::id)
+            .min(Comparator.naturalOrder())
+            .filter(journal.memberId()::equals)
+            .isPresent();
   }
 
   /** The record of some entry in it that is stored, and not deleted. */

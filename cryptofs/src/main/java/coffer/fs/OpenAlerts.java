@@ -62,6 +62,10 @@ final class OpenAlerts {
     return Set.copyOf(entries.keySet());
   }
 
+  synchronized boolean has(Key key) {
+    return entries.containsKey(key);
+  }
+
   /** As they last stood. */
   synchronized List<Alert> alerts() {
     List<Alert> all = new ArrayList<>(ofVault);

@@ -114,6 +114,21 @@ final class Outline implements AutoCloseable {
     surveyor.catchUp();
   }
 
+  /** The entry that a directory was last seen under, if that is still there. */
+  @Nullable Entry entryOf(String id) {
+    try {
+      return link(id) instanceof Link link
+          ? listings.all(directories.withId(link.holder), _ -> {}).stream()
+              .map(Listed::entry)
+              .filter(link::is)
+              .findFirst()
+              .orElse(null)
+          : null;
+    } catch (IOException _) {
+      return null;
+    }
+  }
+
   /** The entries that show in the root instead of the directory that holds them. */
   synchronized List<Entry> loops() {
     return loops.values().stream().map(Edge::entry).toList();

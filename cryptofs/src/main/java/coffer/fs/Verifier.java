@@ -259,6 +259,9 @@ public final class Verifier {
         journal.supersede(
             Action.ACCEPT, difference.key(), difference.unmatched(), difference.found());
         alarms.open.remove(difference.key());
+        if (difference.entry() instanceof Entry entry) {
+          freshness.times.changed(entry, difference.key(), difference.found());
+        }
       }
     }
   }

@@ -248,6 +248,10 @@ public final class Journal {
     return notary.roster().member(position == null ? notary.memberId() : position.member());
   }
 
+  public String memberId() {
+    return notary.memberId();
+  }
+
   public synchronized Verdict judge(Key key, Version found) {
     return ledger.judge(key, found);
   }

@@ -10,6 +10,7 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -145,7 +146,7 @@ final class Ledger {
       heads.add(new Head(change, false, now, List.of(), change.base(), false));
     }
     if (!vetoed) {
-      succeed(heads, change, replaced, own, now);
+      succeed(heads, withShiftOf(replaced, change), replaced, own, now);
     }
     boolean crossed = replaced.size() < change.parents().size();
     if (crossed && change.action() == Action.RENAME_FROM) { // In case it is renamed back.
@@ -305,6 +306,17 @@ final class Ledger {
       heads.add(
           new Head(change, version == null ? wasHere : own, now, List.copyOf(earlier), 0, false));
     }
+  }
+
+  /** A change of mode or owner leaves the stored time as it is. */
+  private static Change withShiftOf(List<Head> replaced, Change change) {
+    return change.action() == Action.TOUCH
+            && change.shift() == null
+            && replaced.size() == 1
+            && Objects.equals(replaced.getFirst().version(), change.version())
+            && replaced.getFirst().change().shift() instanceof ShiftedTime shift
+        ? change.with(shift)
+        : change;
   }
 
   /** Keeps what is still needed of a version once it has left its entry. */

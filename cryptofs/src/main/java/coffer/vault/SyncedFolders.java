@@ -14,6 +14,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import javax.xml.stream.XMLInputFactory;
 import javax.xml.stream.XMLStreamException;
 import javax.xml.stream.XMLStreamReader;
@@ -68,7 +69,15 @@ public final class SyncedFolders {
   /** The synced folder that a path lies in, if any. No key belongs there. */
   public Optional<Folder> around(Path path) {
     Path real = SafeFiles.canonical(path);
-    return all().stream().filter(synced -> real.startsWith(synced.path)).findFirst();
+    return all().stream()
+        .filter(synced -> real.startsWith(synced.path))
+        .findFirst()
+        .or(
+            () ->
+                Stream.iterate(real, Objects::nonNull, Path::getParent)
+                    .filter(above -> Files.exists(above.resolve(".stfolder")))
+                    .findFirst()
+                    .map(above -> new Folder("Syncthing", above)));
   }
 
   private void dropbox() {

@@ -38,6 +38,27 @@ class DeletedFoldersTest extends WithOneComputer {
   }
 
   @Test
+  void itGetsItsNameBackWhenAClientMarksTheEntriesOfBothDevices() throws Exception {
+    try (Computer b = a.another(folder.resolve("b"))) {
+      Snapshot merged = cross(b, false);
+      for (int round = 0; round < 2; round++) {
+        for (Computer each : List.of(a, b)) {
+          each.restore(merged);
+          each.tree.describe();
+        }
+        merged = Client.OLD_RCLONE.merge(merged, a.snapshot(), b.snapshot());
+      }
+
+      for (Computer each : List.of(a, b)) {
+        each.restore(merged);
+        assertThat(each.tree.describe())
+            .containsOnlyKeys("file", "top", "top/folder", "top/folder/edited");
+        assertThat(each.snapshot()).isEqualTo(merged);
+      }
+    }
+  }
+
+  @Test
   void itComesBackBesideWhatHasTakenItsName() throws Exception {
     try (Computer b = a.another(folder.resolve("b"))) {
       b.restore(cross(b, true));

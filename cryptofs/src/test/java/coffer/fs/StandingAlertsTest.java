@@ -13,6 +13,7 @@ import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** An alert is raised for what is wrong, and stands for as long as that lasts. */
 class StandingAlertsTest extends WithOneComputer {
@@ -78,6 +79,26 @@ class StandingAlertsTest extends WithOneComputer {
       b.pull(a);
       assertThat(a.alerts()).isEqualTo(b.check()).isEmpty();
       assertThat(a.tree.read("file")).isEqualTo(Tree.random(3));
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"write", "delete", "rename"})
+  void changingTheFileAfterThatAlertEndsIt(String change) throws Exception {
+    try (Computer b = a.another(folder.resolve("b"))) {
+      a.tree.overwrite("file", TWO);
+      b.tree.overwrite("file", Tree.random(3));
+      a.take(b);
+      assertThat(a.alerts()).containsExactly("overwritten /file");
+
+      switch (change) {
+        case "write" -> a.tree.overwrite("file", Tree.random(4));
+        case "delete" -> a.tree.unlink("file");
+        default -> a.tree.rename("file", "moved");
+      }
+      b.pull(a);
+      assertThat(a.alerts()).isEmpty();
+      assertThat(a.check()).isEqualTo(b.check()).isEmpty();
     }
   }
 

@@ -55,7 +55,7 @@ class CreateTest {
 
   @Test
   void warnsOfEveryKeyThatGoesIntoASyncedFolder() throws Exception {
-    device.ok("mkdir -p user/Dropbox/vault/.stfolder; ln -s user/Dropbox box");
+    device.ok("mkdir -p user/Dropbox/vault/.stfolder shared/.stfolder; ln -s user/Dropbox box");
     String key = "WARNING: The recovery key in " + device.path("user/Dropbox");
     String home = "WARNING: Coffer keeps this device's keys in " + device.path("user/Dropbox");
     String vault = " box/vault --password-file pw ";
@@ -63,6 +63,10 @@ class CreateTest {
     Run made = device.sh("coffer create" + vault + "--recovery-key-file box/key").exits(0);
     assertThat(made.says(key, "synced by Dropbox").err()).doesNotContain(home);
     assertThat(made.out()).isEmpty();
+    device
+        .sh("coffer recovery-key" + vault + "--replace >shared/key")
+        .exits(0)
+        .says("by Syncthing");
     device.sh("coffer recovery-key" + vault + "--replace >box/next").exits(0).says(key);
     device
         .sh("COFFER_HOME=box/a coffer recover" + vault + "--recovery-key-file box/next")
