@@ -28,6 +28,12 @@ public abstract class Namespace {
 
   public abstract @Nullable Found lookup(Node parent, String name) throws IOException;
 
+  /**
+   * Finds a directory that {@link #lookup} fails on, because its id or its folder is damaged. The
+   * kernel removes only what it could look up. Null for any other name.
+   */
+  public abstract @Nullable Found lookupDamaged(Node parent, String name) throws IOException;
+
   /** Looks up a name that {@link #list} gave; it may be gone by now. */
   public abstract @Nullable Found lookup(Node parent, Name name) throws IOException;
 

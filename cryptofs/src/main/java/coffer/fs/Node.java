@@ -1,6 +1,7 @@
 package coffer.fs;
 
 import coffer.posix.Owner;
+import coffer.posix.PosixException;
 import coffer.posix.Stat;
 import coffer.posix.Timestamp;
 import java.io.IOException;
@@ -33,4 +34,7 @@ public abstract class Node {
    * sync has changed it since it was looked up, so that the caller looks again.
    */
   public abstract FileHandle open(boolean write, boolean truncate) throws IOException;
+
+  /** Fails for a directory that is there only to be renamed or removed. */
+  public abstract void requireUsable() throws PosixException;
 }

@@ -143,6 +143,11 @@ public final class Recorder implements VersionKeeper, Closeable {
   }
 
   @Override
+  public void dropping(Spot at) {
+    watch.removed(at);
+  }
+
+  @Override
   public void wrote(Inode node, OpenFile file) {
     watch.wrote(node, file);
   }

@@ -259,6 +259,9 @@ public final class JournalVerifier extends Verifier {
         journal.supersede(
             Action.ACCEPT, difference.key(), difference.unmatched(), difference.found());
         reporter.open.remove(difference.key());
+        if (difference.entry() instanceof Entry entry) {
+          observer.times.changed(entry, difference.key(), difference.found());
+        }
       }
     }
   }

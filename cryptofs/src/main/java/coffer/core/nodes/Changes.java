@@ -41,6 +41,15 @@ final class Changes {
       throws IOException {
     requireKind(found.entry(), asDirectory);
     Entry entry = detach(found.entry(), shownIn, name);
+    if (view.directories.isDamaged(entry)) { // Whatever it held stays, for a repair to find.
+      tree.versions.dropping(Spot.of(entry, shownIn, name));
+      tree.entries.remove(entry);
+      view.links.removed(entry);
+      if (tree.nodes.at(entry) instanceof Inode node) {
+        tree.nodes.unfile(node);
+      }
+      return;
+    }
     displace(
         entry,
         () -> {

@@ -161,7 +161,15 @@ public final class Inode extends Node {
     return kind;
   }
 
+  @Override
+  public void requireUsable() throws PosixException {
+    if (kind == Kind.DIRECTORY && directory == null) {
+      throw new PosixException(Errno.EIO);
+    }
+  }
+
   public Directory directory() throws PosixException {
+    requireUsable();
     if (directory == null) {
       throw new PosixException(Errno.ENOTDIR);
     }
@@ -238,7 +246,7 @@ public final class Inode extends Node {
   /** Turns the backing file's attributes into this node's. */
   Stat present(Stat backing) {
     if (kind == Kind.DIRECTORY) {
-      return backing;
+      return directory != null ? backing : backing.with(number, Stat.DIRECTORY | 0700, 2, 0);
     }
     long size = tree.storage.geometry.size(backing.size());
     toldSize = size;
@@ -400,6 +408,7 @@ public final class Inode extends Node {
 
   private synchronized void change(AttributeChange change) throws IOException {
     tree.requireWritable();
+    requireUsable();
     Place place = place();
     Operation<Place> apply =
         () -> {

@@ -84,6 +84,23 @@ public final class NameOperations extends Namespace {
   }
 
   @Override
+  public @Nullable Found lookupDamaged(Node parentNode, String name) throws IOException {
+    Inode parent = (Inode) parentNode;
+    lock.shared().lock();
+    try {
+      Existing existing = view.find(parent.directory(), name);
+      if (existing == null || !directories.isDamaged(existing.entry())) {
+        return null;
+      }
+      Inode node =
+          tree.nodes.referenceDamaged(parent, existing.entry(), existing.payload().inode());
+      return new Found(node, node.present(existing.payload()));
+    } finally {
+      lock.shared().unlock();
+    }
+  }
+
+  @Override
   public @Nullable Found lookup(Node parentNode, Name name) throws IOException {
     Inode parent = (Inode) parentNode;
     lock.shared().lock();

@@ -59,6 +59,15 @@ public final class NodeTable {
     return node;
   }
 
+  /** A new node for a damaged directory. No later lookup finds it, since sync may mend that. */
+  synchronized Inode referenceDamaged(Inode parent, Entry entry, long inode) {
+    Inode node = new Inode(++lastId, Kind.DIRECTORY, inode, null, parent.tree);
+    node.moveTo(parent, entry);
+    node.references = 1;
+    byId.put(node.id(), node);
+    return node;
+  }
+
   /** Files a node under a new entry, in place of any other. */
   synchronized void place(Inode node, Inode parent, Entry entry) {
     boolean held = unfile(node);

@@ -39,6 +39,9 @@ public interface VersionKeeper {
   /** An entry is about to be removed or replaced. */
   default void leaving(Entry entry, Spot at, Cause cause) throws IOException {}
 
+  /** An entry is about to be removed, and is too damaged to keep anything of. */
+  default void dropping(Spot at) {}
+
   /** An open file is about to be changed, or emptied. Null unless blocks are still to be saved. */
   default @Nullable OldBlockSink changing(Inode node, Descriptor backing, boolean emptying) {
     return null;

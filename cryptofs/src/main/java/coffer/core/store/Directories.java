@@ -3,6 +3,7 @@ package coffer.core.store;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import coffer.fs.DamageException;
+import coffer.fs.Kind;
 import coffer.posix.Errno;
 import coffer.posix.Place;
 import coffer.posix.PosixException;
@@ -64,6 +65,19 @@ public final class Directories {
           directory.place().path(), "the folder's contents are missing, or have not arrived");
     }
     return stat;
+  }
+
+  /** Whether an entry should lead to a directory, and its id or that one's folder is unusable. */
+  public boolean isDamaged(Entry entry) throws IOException {
+    try {
+      if (entry.kind() == Kind.DIRECTORY) {
+        stat(of(entry));
+      }
+      return false;
+    } catch (DamageException e) {
+      storage.folders.requirePresent();
+      return e.category() == DamageException.Category.DAMAGE;
+    }
   }
 
   public void createRoot() throws IOException {

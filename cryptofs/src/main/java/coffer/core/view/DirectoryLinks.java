@@ -119,6 +119,21 @@ public final class DirectoryLinks implements AutoCloseable {
     surveys.catchUp();
   }
 
+  /** The entry that a directory was last seen under, if that is still there. */
+  public @Nullable Entry entryOf(String id) {
+    try {
+      return link(id) instanceof Link link
+          ? listings.all(directories.withId(link.holder), _ -> {}).stream()
+              .map(Listed::entry)
+              .filter(link::is)
+              .findFirst()
+              .orElse(null)
+          : null;
+    } catch (IOException _) {
+      return null;
+    }
+  }
+
   /** The entries that show in the root instead of the directory that holds them. */
   public synchronized List<Entry> loops() {
     return loops.values().stream().map(Edge::entry).toList();
