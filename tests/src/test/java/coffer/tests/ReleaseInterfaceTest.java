@@ -77,6 +77,7 @@ class ReleaseInterfaceTest {
     for (JApiClass type : classes) {
       if (couldOnlyBeHandedOut(type.getOldClass().orElseThrow())) {
         type.getCompatibilityChanges().removeIf(change -> change.getType() == CLASS_NOW_ABSTRACT);
+        type.getConstructors().clear(); // None of the old ones could be called.
         type.getMethods()
             .forEach(
                 method ->
