@@ -1,6 +1,7 @@
 package coffer.fs;
 
 import coffer.fs.Event.Spot;
+import coffer.journal.Change.Action;
 import coffer.journal.Head;
 import coffer.journal.Journal;
 import coffer.journal.Key;
@@ -80,13 +81,16 @@ final class JournalFolderMemory implements DeletedFolders.Memory {
       Directory parent = view.directories.withId(key.directoryId());
       if (isOursToName(Comparison.living(journal.heads(key)))
           && view.entries.find(parent, freshness.alarms.plainName(key)) == null) {
-        freshness.comparison.entriesIn(parent).stream()
-            .filter(
-                entry ->
-                    entry.kind() == Kind.DIRECTORY && key.equals(freshness.comparison.keyOf(entry)))
-            .filter(view.outline::shows)
-            .findFirst()
-            .ifPresent(found::add);
+        List<Entry> marked =
+            freshness.comparison.entriesIn(parent).stream()
+                .filter(
+                    entry ->
+                        entry.kind() == Kind.DIRECTORY
+                            && key.equals(freshness.comparison.keyOf(entry)))
+                .toList();
+        if (marked.size() > 1) { // With one, the entry under the plain name may be on its way.
+          marked.stream().filter(view.outline::shows).findFirst().ifPresent(found::add);
+        }
       }
     }
     return found;
@@ -101,6 +105,7 @@ final class JournalFolderMemory implements DeletedFolders.Memory {
             .toList();
     return ids.size() == 1
         && !ids.getFirst().isEmpty()
+        && living.stream().allMatch(head -> head.change().action() == Action.CREATE)
         && living.stream()
             .flatMap(head -> journal.author(head.change().dot()).stream())
             .filter(Member::isActive)

@@ -51,10 +51,9 @@ final class ProtectModel implements AutoCloseable {
         },
         () -> {
           String moved =
-              Strings.get(
-                  inUse().orElse(next) == next ? "protect.done" : "protect.doneLater",
-                  vault.name(),
-                  ProtectionChoice.name(next));
+              inUse().orElse(next) == next
+                  ? Strings.get("protect.done", vault.name(), ProtectionChoice.name(next))
+                  : Strings.get("protect.doneLater", vault.name(), ProtectionChoice.name(next));
           String backups = Strings.get("protect.backups", services.home().data());
           services.notices().show(current == Protection.SOFTWARE ? moved + " " + backups : moved);
           vault.reconsider();
