@@ -21,6 +21,7 @@ import java.util.Optional;
  */
 record Copies(Path folder) {
   private static final String WHERE = "where";
+  private static final String UNUSED = "unused";
   private static final int MAX_PATH = 8192;
   private static final Duration PAUSE = Duration.ofMillis(50);
   private static final int PAUSES = 200;
@@ -53,6 +54,7 @@ record Copies(Path folder) {
     try {
       if (find(vault).isEmpty() && !isSecond(vault)) {
         toWrite(vault).close();
+        SafeFiles.replace(find(vault).orElseThrow().resolve(UNUSED), new byte[0]);
       }
     } catch (IOException e) {
       throw VaultException.cannot("write in " + folder, e);
@@ -84,6 +86,7 @@ record Copies(Path folder) {
       if (!where(state).equals(Optional.of(vault))) {
         SafeFiles.replace(state.resolve(WHERE), vault.toString().getBytes(UTF_8));
       }
+      Files.deleteIfExists(state.resolve(UNUSED));
       return local;
     } catch (IOException e) {
       local.close();
@@ -91,7 +94,10 @@ record Copies(Path folder) {
     }
   }
 
-  /** This copy's own state, or else that of one which is no longer where it was. */
+  /**
+   * This copy's own state; or else that of one which is no longer where it was, or which this
+   * device has only joined in and is no further on.
+   */
   private Optional<Path> find(Path vault) throws IOException {
     Path moved = null;
     for (Path state : SafeFiles.list(folder)) {
@@ -99,11 +105,25 @@ record Copies(Path folder) {
       if (where.equals(Optional.of(vault))) {
         return Optional.of(state);
       }
-      if (where.isPresent() && !Vault.exists(where.get()) && isUpToDate(vault, state)) {
+      if (where.isPresent()
+          && (Vault.exists(where.get())
+              ? Files.exists(state.resolve(UNUSED)) && hasAllRecords(vault, where.get())
+              : isUpToDate(vault, state))) {
         moved = state;
       }
     }
     return Optional.ofNullable(moved);
+  }
+
+  private static boolean hasAllRecords(Path copy, Path original) throws IOException {
+    for (String folder : List.of("roster", "journal")) {
+      for (Path record : SafeFiles.list(original.resolve(folder))) {
+        if (!Files.exists(copy.resolve(original.relativize(record)))) {
+          return false;
+        }
+      }
+    }
+    return true;
   }
 
   /** A backup is not its original, even while the original's drive is unplugged. */

@@ -175,11 +175,10 @@ class OutsideChangesTest {
     device.ok(
         """
         coffer create --mode MODE vault --password-file pw --recovery-key-file key
-        cp -a vault other
         if [[ MODE == sealed ]]; then
-          COFFER_HOME=$PWD/other-home coffer recover other --password-file pw --recovery-key-file key
-          cp -a other/. vault
+          COFFER_HOME=$PWD/other-home coffer recover vault --password-file pw --recovery-key-file key
         fi
+        cp -a vault other
         COFFER_HOME=$PWD/other-home coffer mount other there --password-file pw & there=$!
         coffer mount vault mnt --password-file pw; wait $there
         """
