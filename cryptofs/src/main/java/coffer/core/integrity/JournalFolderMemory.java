@@ -7,6 +7,7 @@ import coffer.core.view.Spot;
 import coffer.core.view.View;
 import coffer.fs.DamageException;
 import coffer.fs.Kind;
+import coffer.journal.Change.Action;
 import coffer.journal.Head;
 import coffer.journal.Journal;
 import coffer.journal.Key;
@@ -88,13 +89,16 @@ public final class JournalFolderMemory implements DeletedFolders.Memory {
       Directory parent = view.directories.withId(key.directoryId());
       if (isOursToName(Comparison.living(journal.heads(key)))
           && view.entries.find(parent, observer.reporter.plainName(key)) == null) {
-        observer.comparison.entriesIn(parent).stream()
-            .filter(
-                entry ->
-                    entry.kind() == Kind.DIRECTORY && key.equals(observer.comparison.keyOf(entry)))
-            .filter(view.links::shows)
-            .findFirst()
-            .ifPresent(found::add);
+        List<Entry> marked =
+            observer.comparison.entriesIn(parent).stream()
+                .filter(
+                    entry ->
+                        entry.kind() == Kind.DIRECTORY
+                            && key.equals(observer.comparison.keyOf(entry)))
+                .toList();
+        if (marked.size() > 1) { // With one, the entry under the plain name may be on its way.
+          marked.stream().filter(view.links::shows).findFirst().ifPresent(found::add);
+        }
       }
     }
     return found;
@@ -109,6 +113,7 @@ public final class JournalFolderMemory implements DeletedFolders.Memory {
             .toList();
     return ids.size() == 1
         && !ids.getFirst().isEmpty()
+        && living.stream().allMatch(head -> head.change().action() == Action.CREATE)
         && living.stream()
             .flatMap(head -> journal.author(head.change().dot()).stream())
             .filter(Member::isActive)
