@@ -283,7 +283,7 @@ final class Ledger {
     List<Version> earlier = new ArrayList<>();
     boolean wasHere = false;
     for (Head head : replaced) {
-      remember(head);
+      remember(head, change);
       earlier.addAll(head.earlier());
       // What is renamed lives on, and may be renamed back before any record says so.
       if (head.version() instanceof Version version && change.action() != Action.RENAME_FROM) {
@@ -320,12 +320,14 @@ final class Ledger {
   }
 
   /** Keeps what is still needed of a version once it has left its entry. */
-  private void remember(Head head) {
+  private void remember(Head head, Change successor) {
     Change change = head.change();
     if (head.version() instanceof Version version) {
       long shifted = change.shift() instanceof ShiftedTime shift ? shift.stored() : 0;
       formerSizes.note(change.key(), version, Math.max(change.time() / 1000, shifted));
-      if (!version.directoryId().isEmpty()) {
+      // A folder that was renamed before it ever got here is on its way, and was not deleted.
+      if (!version.directoryId().isEmpty()
+          && (head.confirmed() || successor.action() != Action.RENAME_FROM)) {
         formerEntries.put(version.directoryId(), change.key());
       }
     }

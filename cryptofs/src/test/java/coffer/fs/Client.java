@@ -22,6 +22,8 @@ enum Client {
   SEAFILE("N (SFConflict ann@example.org 2026-01-02-03-04-05).X", "N.X.part"),
   UNHEARD_OF("Kopie von N.X", "N.X.!sync");
 
+  private static final int LONGEST_NAME = 200;
+
   private final String copy;
   private final String temporary;
 
@@ -31,7 +33,14 @@ enum Client {
   }
 
   String copyOf(String path) {
-    return rename(path, copy);
+    String marked = rename(path, copy);
+    int start = path.lastIndexOf('/') + 1;
+    if (marked.length() - start <= LONGEST_NAME) {
+      return marked;
+    }
+    // Copies of copies have piled up more markers than a name can hold.
+    String stem = path.substring(start).replaceFirst("[ .].*", "");
+    return "%s%s (%x).c9r".formatted(path.substring(0, start), stem, path.hashCode());
   }
 
   String temporaryFor(String path) {

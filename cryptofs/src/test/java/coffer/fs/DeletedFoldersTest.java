@@ -1,9 +1,12 @@
 package coffer.fs;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 
 /** One device deletes a folder while another works in it. */
@@ -55,6 +58,22 @@ class DeletedFoldersTest extends WithOneComputer {
             .containsOnlyKeys("file", "top", "top/folder", "top/folder/edited");
         assertThat(each.snapshot()).isEqualTo(merged);
       }
+    }
+  }
+
+  @Test
+  void aNewFolderThatWasRenamedAndIsStillOnItsWayIsNotMadeAgain() throws Exception {
+    try (Computer b = a.another(folder.resolve("b"))) {
+      a.tree.mkdir("draft");
+      a.tree.fs().flush();
+      a.tree.rename("draft", "folder");
+      Map<String, ByteBuffer> arrived = a.snapshot().files();
+      arrived.remove(a.vault.relativize(a.stored("folder").resolve("dirid.c9r")).toString());
+      b.restore(new Snapshot(arrived));
+      b.verifier().survey();
+
+      assertThatThrownBy(() -> b.tree.find("folder")).hasMessageContaining("not arrived");
+      assertThat(b.snapshot().files()).isEqualTo(arrived);
     }
   }
 

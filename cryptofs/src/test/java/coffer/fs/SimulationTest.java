@@ -41,6 +41,7 @@ class SimulationTest {
       }
     }
     assertThat(copies).as("paths with a conflict in them").isGreaterThan(SEEDS);
+    assertThat(refusals).as("honest reads refused").isZero();
     System.out.printf(
         "%s: %d deliveries, %d with an alert that passed, %d reads refused%n",
         mode, SEEDS * ROUNDS * 3, passingAlerts, refusals);

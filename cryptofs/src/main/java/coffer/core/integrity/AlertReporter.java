@@ -90,7 +90,8 @@ public final class AlertReporter {
   void raise(Difference difference) {
     remember(difference);
     open.saveSoon();
-    if (isDue(difference)) {
+    // A conflict copy may be seconds behind. A status shows the alert meanwhile.
+    if (difference.kind() == Kind.OVERWRITTEN ? isLate(difference) : isDue(difference)) {
       report.accept(refusal(difference));
     }
   }
@@ -128,7 +129,11 @@ public final class AlertReporter {
         || (kind == Kind.OVERWRITTEN && difference.unmatched().stream().anyMatch(Head::confirmed))
         || kind == Kind.MISPLACED
         || journal.isAlone()
-        || System.currentTimeMillis() - difference.since() > PATIENCE.toMillis();
+        || isLate(difference);
+  }
+
+  private static boolean isLate(Difference difference) {
+    return System.currentTimeMillis() - difference.since() > PATIENCE.toMillis();
   }
 
   /** What can be told without reading the journal through. */
