@@ -13,7 +13,6 @@ import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
-import org.junit.jupiter.params.provider.ValueSource;
 
 /** An alert is raised for what is wrong, and stands for as long as that lasts. */
 class StandingAlertsTest extends WithOneComputer {
@@ -82,23 +81,21 @@ class StandingAlertsTest extends WithOneComputer {
     }
   }
 
-  @ParameterizedTest
-  @ValueSource(strings = {"write", "delete", "rename"})
-  void changingTheFileAfterThatAlertEndsIt(String change) throws Exception {
+  @Test
+  void aCopyThatArrivesAfterThatAlertOpensThoughTheFileHasChangedAgain() throws Exception {
     try (Computer b = a.another(folder.resolve("b"))) {
       a.tree.overwrite("file", TWO);
+      byte[] ours = a.storedBytes("file");
       b.tree.overwrite("file", Tree.random(3));
       a.take(b);
       assertThat(a.alerts()).containsExactly("overwritten /file");
 
-      switch (change) {
-        case "write" -> a.tree.overwrite("file", Tree.random(4));
-        case "delete" -> a.tree.unlink("file");
-        default -> a.tree.rename("file", "moved");
-      }
-      b.pull(a);
+      a.tree.overwrite("file", Tree.random(4));
+      Files.write(Path.of(Client.SYNCTHING.copyOf(a.stored("file").toString())), ours);
+      a.tree.fs().rescan();
+
+      assertThat(a.tree.describe().values()).contains(Tree.file(TWO));
       assertThat(a.alerts()).isEmpty();
-      assertThat(a.check()).isEqualTo(b.check()).isEmpty();
     }
   }
 

@@ -155,6 +155,26 @@ class Screenshots {
     shoot("copy", "opens read-only");
   }
 
+  @Test
+  void aRevokedComputersLastWork() throws Exception {
+    desktop.sh(
+        """
+        laptop() { COFFER_HOME=$PWD/laptop coffer "$@" --password-file pw; }
+        coffer create ~/Dropbox/Documents --password-file pw --recovery-key-file words
+        cp -a ~/Dropbox/Documents away; laptop recover away --recovery-key-file words --name laptop
+        rsync -a away/ ~/Dropbox/Documents/
+        coffer device revoke ~/Dropbox/Documents laptop --password-file pw
+        laptop mount away there; echo late >there/notes.txt
+        COFFER_HOME=$PWD/laptop coffer unmount there
+        rsync -a away/ ~/Dropbox/Documents/
+        coffer mount ~/Dropbox/Documents ~/Coffer/Documents --password-file pw
+        cat ~/Coffer/Documents/notes.txt
+        """);
+    desktop.list("", "Documents");
+    user = new User(desktop);
+    shoot("revoked-work", "that you have revoked");
+  }
+
   private void create() throws Exception {
     user.clicks("Create a vault").at("Name").types("Documents");
     shoot("create-place", "Dropbox");

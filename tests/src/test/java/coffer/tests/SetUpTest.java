@@ -78,7 +78,7 @@ class SetUpTest {
 
   @Test
   void aChangedOrDeletedSourceMakesTheBuildStale() throws Exception {
-    String isStale = LIBRARY + "stale.sh'; is_stale .";
+    String isStale = LIBRARY + "stale.sh'; SGX_SDK= is_stale ."; // This product has no SGX.
     device.ok(
         """
         mkdir -p cli/src/{main,test} packaging/target/coffer/runtime/bin; touch cli/src/main/{A,B}

@@ -11,7 +11,6 @@ import coffer.fs.Alert.Kind;
 import coffer.fs.DamageException;
 import coffer.fs.DamageException.Category;
 import coffer.journal.Chains;
-import coffer.journal.Change.Action;
 import coffer.journal.Head;
 import coffer.journal.Journal;
 import coffer.journal.Key;
@@ -26,7 +25,6 @@ import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
@@ -43,7 +41,7 @@ public final class AlertReporter {
       "Get it back with `coffer restore`, or from your provider's version history. " + ACCEPT;
   private static final String BOTH =
       "Look for a conflict copy on the device that wrote it, or get it from your provider's version"
-          + " history. `coffer accept`, or changing the file, gives it up.";
+          + " history. `coffer accept` gives it up.";
   private static final String WAIT = "Check that your sync client is running on every device.";
 
   /** What reads and checks have met, until it is found to have ended. */
@@ -53,7 +51,7 @@ public final class AlertReporter {
   private final View view;
   private final Journal journal;
   private final Consumer<DamageException> report;
-  private final Map<Key, List<Head>> overwritten = new ConcurrentHashMap<>();
+
   private final Set<String> announced = ConcurrentHashMap.newKeySet();
 
   AlertReporter(
@@ -71,19 +69,6 @@ public final class AlertReporter {
 
   void remember(Difference difference) {
     open.put(difference.key(), isDue(difference) ? describe(difference) : null);
-    if (difference.kind() == Kind.OVERWRITTEN && isDue(difference)) {
-      overwritten.put(difference.key(), difference.unmatched());
-    } else {
-      overwritten.remove(difference.key());
-    }
-  }
-
-  /** Whoever changes a file after being told that a version of it is lost gives that one up. */
-  void changedHere(Key key) {
-    if (overwritten.remove(key) instanceof List<Head> lost && open.has(key)) {
-      journal.supersede(Action.ACCEPT, key, lost, null);
-      open.remove(key);
-    }
   }
 
   /** Remembers what a read has met, and tells of it if it is due. */

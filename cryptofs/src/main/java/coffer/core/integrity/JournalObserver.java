@@ -323,7 +323,6 @@ public final class JournalObserver implements TreeObserver, ExpectedBlocks.Owner
       Version last = follow(expected, null, from);
       if (key != null && last != null) {
         journal.record(Action.DELETE, key, last, null, null);
-        reporter.changedHere(key);
       }
     };
   }
@@ -347,12 +346,10 @@ public final class JournalObserver implements TreeObserver, ExpectedBlocks.Owner
       Version moved = follow(expected, to, version);
       if (source != null && moved != null && !spare) {
         journal.record(Action.RENAME_FROM, source, moved, null, target);
-        reporter.changedHere(source);
       }
       if (target != null && (moved != null || old != null)) {
         journal.record(
             moved == null ? Action.DELETE : Action.RENAME_TO, target, old, moved, source);
-        reporter.changedHere(target);
         if (moved != null && shift != null) {
           journal.shift(target, moved, shift);
         }
@@ -402,7 +399,6 @@ public final class JournalObserver implements TreeObserver, ExpectedBlocks.Owner
         if (expected.key() instanceof Key key) {
           Version version = expected.version();
           journal.record(expected.action, key, expected.from, version, null);
-          reporter.changedHere(key);
           times.changed(Objects.requireNonNull(expected.entry), key, version);
           expected.from = version;
           expected.action = Action.WRITE;

@@ -63,10 +63,6 @@ public final class OpenAlerts {
     return Set.copyOf(entries.keySet());
   }
 
-  synchronized boolean has(Key key) {
-    return entries.containsKey(key);
-  }
-
   /** As they last stood. */
   public synchronized List<Alert> alerts() {
     List<Alert> all = new ArrayList<>(ofVault);
