@@ -1,5 +1,6 @@
 package coffer.audit;
 
+import coffer.index.Sqlite;
 import coffer.sgx.NameBytes;
 import coffer.vault.VaultException;
 import coffer.vault.VaultException.Reason;
@@ -7,8 +8,6 @@ import com.google.common.base.CaseFormat;
 import java.lang.reflect.Method;
 import java.lang.reflect.ParameterizedType;
 import java.lang.reflect.RecordComponent;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -18,7 +17,6 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
-import org.sqlite.JDBC;
 import org.sqlite.ProgressHandler;
 import org.sqlite.SQLiteConfig;
 import org.sqlite.SQLiteConnection;
@@ -57,18 +55,11 @@ public final class Database implements AutoCloseable {
   /** No query may take more than {@code memory} bytes. */
   public Database(Trail trail, long memory) throws VaultException {
     this.memory = memory;
-    // Without these, the driver starts other programs to choose its library, and tidies /tmp.
-    Path libraries = Path.of(System.getProperty("java.library.path", ""));
-    if (Files.exists(libraries.resolve(System.mapLibraryName("sqlitejdbc")))) {
-      System.setProperty("org.sqlite.lib.path", libraries.toString());
-      System.setProperty("org.sqlite.tmpdir", libraries.toString());
-    }
     SQLiteConfig config = new SQLiteConfig();
     config.setTempStore(SQLiteConfig.TempStore.MEMORY); // Or a large sort spills names to /tmp.
-    config.enableLoadExtension(false);
-    config.setGetGeneratedKeys(false);
+
     try {
-      connection = JDBC.createConnection("jdbc:sqlite::memory:", config.toProperties());
+      connection = Sqlite.connect(":memory:", config);
       fill(trail);
     } catch (SQLException | ReflectiveOperationException e) {
       throw new VaultException(

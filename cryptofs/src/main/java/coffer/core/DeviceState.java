@@ -8,6 +8,7 @@ import coffer.core.integrity.OpenAlerts;
 import coffer.core.store.StateFolder;
 import coffer.fs.Alert;
 import coffer.fs.LocalState;
+import coffer.index.Index;
 import coffer.posix.Descriptor;
 import coffer.posix.Place;
 import coffer.posix.PosixException;
@@ -112,7 +113,9 @@ final class DeviceState extends LocalState {
   private static List<Place> list(Place folder) throws IOException {
     List<Place> files = new ArrayList<>();
     if (folder.statIfExists() instanceof Stat stat && stat.isDirectory()) {
-      folder.list().forEach(name -> files.add(folder.resolve(name)));
+      folder.list().stream()
+          .filter(name -> !Index.owns(name))
+          .forEach(name -> files.add(folder.resolve(name)));
     }
     return files;
   }

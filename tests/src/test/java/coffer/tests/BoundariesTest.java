@@ -60,7 +60,8 @@ class BoundariesTest {
           javafx..              | coffer.app..
           org.freedesktop..     | coffer.app.desktop
           picocli               | coffer.cli
-          java.sql              | coffer.audit
+          java.sql              | coffer.audit coffer.index
+          coffer.index          | coffer.index coffer.journal coffer.core.. coffer.audit
           org.cryptomator..     | coffer.sgx coffer.journal coffer.fs coffer.core.. coffer.vault coffer.mount
           """)
   void aPackageHasOnlyTheseUsers(String used, String users) {
