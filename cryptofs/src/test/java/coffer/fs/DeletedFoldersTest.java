@@ -62,6 +62,31 @@ class DeletedFoldersTest extends WithOneComputer {
   }
 
   @Test
+  void givingItsNameBackWhileAnotherDeviceMovesItRaisesNoAlarm() throws Exception {
+    try (Computer b = a.another(folder.resolve("b"))) {
+      Snapshot crossed = cross(b, false);
+      for (Computer each : List.of(a, b)) {
+        each.restore(crossed);
+        each.tree.describe();
+      }
+      Snapshot marked = Client.OLD_RCLONE.merge(crossed, a.snapshot(), b.snapshot());
+      for (Computer each : List.of(a, b)) {
+        each.restore(marked);
+        String top = each.tree.list("").stream().filter(n -> n.startsWith("top")).findAny().get();
+        if (!top.equals("top")) {
+          each.tree.rename(top, "moved");
+        }
+      }
+      Snapshot merged = Client.OLD_RCLONE.merge(marked, a.snapshot(), b.snapshot());
+      for (Computer each : List.of(a, b)) {
+        each.restore(merged);
+        assertThat(each.tree.describe().keySet()).anyMatch(path -> path.endsWith("/folder/edited"));
+        assertThat(each.verifier().survey()).isEmpty();
+      }
+    }
+  }
+
+  @Test
   void aNewFolderThatWasRenamedAndIsStillOnItsWayIsNotMadeAgain() throws Exception {
     try (Computer b = a.another(folder.resolve("b"))) {
       a.tree.mkdir("draft");

@@ -6,17 +6,19 @@ import coffer.core.store.Entry;
 import coffer.core.view.Spot;
 import coffer.core.view.View;
 import coffer.fs.DamageException;
-import coffer.fs.Kind;
 import coffer.journal.Change.Action;
 import coffer.journal.Head;
 import coffer.journal.Journal;
 import coffer.journal.Key;
+import coffer.journal.Version;
 import coffer.sgx.Member;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.TreeSet;
@@ -83,21 +85,23 @@ public final class JournalFolderMemory implements DeletedFolders.Memory {
   }
 
   @Override
-  public List<Entry> markedTwice() throws IOException {
-    List<Entry> found = new ArrayList<>();
+  public List<List<Entry>> allMarked() throws IOException {
+    List<List<Entry>> found = new ArrayList<>();
     for (Key key : journal.inConflict()) {
       Directory parent = view.directories.withId(key.directoryId());
-      if (isOursToName(Comparison.living(journal.heads(key)))
+      List<Head> living = Comparison.living(journal.heads(key));
+      if (isOursToName(living)
           && view.entries.find(parent, observer.reporter.plainName(key)) == null) {
-        List<Entry> marked =
-            observer.comparison.entriesIn(parent).stream()
-                .filter(
-                    entry ->
-                        entry.kind() == Kind.DIRECTORY
-                            && key.equals(observer.comparison.keyOf(entry)))
-                .toList();
-        if (marked.size() > 1) { // With one, the entry under the plain name may be on its way.
-          marked.stream().filter(view.links::shows).findFirst().ifPresent(found::add);
+        Map<Version, Entry> marked = new HashMap<>();
+        for (Entry entry : observer.comparison.entriesIn(parent)) {
+          if (key.equals(observer.comparison.keyOf(entry))) {
+            marked.put(observer.comparison.scan(entry), entry);
+          }
+        }
+        // One that is not here may be on its way to the plain name, or have just been moved away.
+        List<Entry> entries = living.stream().map(head -> marked.get(head.version())).toList();
+        if (!entries.contains(null) && entries.stream().anyMatch(view.links::shows)) {
+          found.add(entries);
         }
       }
     }

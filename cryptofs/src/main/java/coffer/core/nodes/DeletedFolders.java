@@ -40,10 +40,10 @@ public final class DeletedFolders {
     boolean wasEmptied(Directory directory) throws IOException;
 
     /**
-     * An entry for each folder that two devices brought back at once, where the client has marked
-     * both entries and left none under the folder's name.
+     * The entries of each folder that several devices brought back at once, where the client has
+     * marked them all and left none under the folder's name.
      */
-    default List<Entry> markedTwice() throws IOException {
+    default List<List<Entry>> allMarked() throws IOException {
       return List.of();
     }
 
@@ -75,7 +75,7 @@ public final class DeletedFolders {
       for (Directory directory : memory.stranded()) {
         any |= bringBack(directory);
       }
-      for (Entry marked : memory.markedTwice()) {
+      for (List<Entry> marked : memory.allMarked()) {
         tree.requireWritable();
         view.lock.exclusively(() -> unmark(marked));
         any = true;
@@ -169,14 +169,23 @@ public final class DeletedFolders {
     return entry;
   }
 
-  private Entry unmark(Entry marked) throws IOException {
-    Entry plain = new Entry(marked.directory(), marked.name(), Kind.DIRECTORY);
-    if (Entries.at(plain) == null) {
-      view.entries.put(marked.payload(), plain);
-      view.entries.tidy(marked);
-      view.links.moved(marked, plain);
+  /** With a new entry, since another device may be deleting or moving the marked ones. */
+  private Entry unmark(List<Entry> marked) throws IOException {
+    Entry first = marked.getFirst();
+    Directory directory = view.directories.of(first);
+    Entry plain = new Entry(first.directory(), first.name(), Kind.DIRECTORY);
+    if (Entries.at(plain) != null) {
+      return plain;
     }
-    return plain;
+    return tree.storage.crashSafety.changing(
+        true,
+        () -> {
+          for (Entry entry : marked) {
+            tree.entries.remove(entry);
+            view.links.removed(entry);
+          }
+          return place(plain, directory);
+        });
   }
 
   private void announce(Directory directory, String outcome) {
