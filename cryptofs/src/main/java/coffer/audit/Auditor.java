@@ -95,7 +95,7 @@ public final class Auditor {
 
   private Trail.Device device(Member member, CausalOrder order) {
     long gone = order.segmentsGone(member.id());
-    Step since = gone == 0 ? null : order.completeSince(member.id());
+    CausalStep since = gone == 0 ? null : order.completeSince(member.id());
     return new Trail.Device(
         member.id(),
         nameOf(member),
@@ -121,16 +121,16 @@ public final class Auditor {
 
   private List<Event> events(CausalOrder order, Meter meter) {
     PastPaths paths = new PastPaths(order.steps, evidence::plainName);
-    Set<Step> halves = firstHalves(order.steps);
+    Set<CausalStep> halves = firstHalves(order.steps);
     List<Event> events = new ArrayList<>();
-    for (Step step : order.steps) {
+    for (CausalStep step : order.steps) {
       meter.show(Meter.Reading.COUNTING);
       if (!halves.contains(step)) {
         long number = events.size() + 1L;
         events.add(
             switch (step.deed) {
-              case Step.Enrolled act -> event(number, step, act);
-              case Step.Recorded recorded -> event(number, step, recorded, order, paths);
+              case CausalStep.Enrolled act -> event(number, step, act);
+              case CausalStep.Recorded recorded -> event(number, step, recorded, order, paths);
             });
       }
     }
@@ -138,16 +138,16 @@ public final class Auditor {
   }
 
   /** The records that take an old name away, where the one that gives the new says it all. */
-  private static Set<Step> firstHalves(List<Step> steps) {
-    Map<Move, Step> begun = new HashMap<>();
-    Set<Step> halves = new HashSet<>();
-    for (Step step : steps) {
+  private static Set<CausalStep> firstHalves(List<CausalStep> steps) {
+    Map<Move, CausalStep> begun = new HashMap<>();
+    Set<CausalStep> halves = new HashSet<>();
+    for (CausalStep step : steps) {
       if (step.change() instanceof Change change && change.other() instanceof Key other) {
         UUID stream = change.dot().stream();
         if (change.action() == Action.RENAME_FROM) {
           begun.put(new Move(stream, change.key(), other), step);
         } else if (change.action() == Action.RENAME_TO
-            && begun.remove(new Move(stream, other, change.key())) instanceof Step half) {
+            && begun.remove(new Move(stream, other, change.key())) instanceof CausalStep half) {
           halves.add(half);
         }
       }
@@ -155,7 +155,7 @@ public final class Auditor {
     return halves;
   }
 
-  private Event event(long number, Step step, Step.Enrolled act) {
+  private Event event(long number, CausalStep step, CausalStep.Enrolled act) {
     return new Event(
         number,
         time(step.time),
@@ -175,7 +175,11 @@ public final class Auditor {
   }
 
   private Event event(
-      long number, Step step, Step.Recorded recorded, CausalOrder order, PastPaths paths) {
+      long number,
+      CausalStep step,
+      CausalStep.Recorded recorded,
+      CausalOrder order,
+      PastPaths paths) {
     Change change = recorded.change();
     boolean leaves = change.action() == Action.RENAME_FROM;
     boolean moves = leaves || change.action() == Action.RENAME_TO;
@@ -203,7 +207,8 @@ public final class Auditor {
 
   private static @Nullable Version replaced(Change change, CausalOrder order) {
     for (Dot parent : change.parents()) {
-      if (order.find(parent) instanceof Step step && step.change() instanceof Change earlier) {
+      if (order.find(parent) instanceof CausalStep step
+          && step.change() instanceof Change earlier) {
         return earlier.version();
       }
     }

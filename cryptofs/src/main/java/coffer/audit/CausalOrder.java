@@ -27,10 +27,10 @@ import org.jspecify.annotations.Nullable;
 
 /** Puts every record after those that led to it, and only otherwise goes by the clocks. */
 final class CausalOrder {
-  final List<Step> steps = new ArrayList<>();
+  final List<CausalStep> steps = new ArrayList<>();
 
   private final Map<String, Segment> byHash = new HashMap<>();
-  private final Map<UUID, NavigableMap<Long, Step>> streams = new TreeMap<>();
+  private final Map<UUID, NavigableMap<Long, CausalStep>> streams = new TreeMap<>();
   private final Map<UUID, String> authors = new HashMap<>();
   private final Map<UUID, Long> lengths = new HashMap<>();
 
@@ -39,28 +39,28 @@ final class CausalOrder {
     for (Segment segment : segments) {
       segment.body().heads().forEach(this::addSurvivor);
     }
-    List<Step> recorded = new ArrayList<>();
-    for (NavigableMap<Long, Step> stream : streams.values()) {
-      Step last = null;
-      for (Step step : stream.values()) {
+    List<CausalStep> recorded = new ArrayList<>();
+    for (NavigableMap<Long, CausalStep> stream : streams.values()) {
+      CausalStep last = null;
+      for (CausalStep step : stream.values()) {
         step.follow(last);
         recorded.add(step);
         last = step;
       }
     }
     segments.forEach(this::link);
-    for (Step step : recorded) {
+    for (CausalStep step : recorded) {
       if (step.change() instanceof Change change) {
         change.parents().forEach(parent -> step.follow(find(parent)));
       }
     }
-    List<Step> all = acts(roster);
+    List<CausalStep> all = acts(roster);
     all.addAll(recorded);
     sort(all);
   }
 
-  @Nullable Step find(Dot dot) {
-    NavigableMap<Long, Step> stream = streams.get(dot.stream());
+  @Nullable CausalStep find(Dot dot) {
+    NavigableMap<Long, CausalStep> stream = streams.get(dot.stream());
     return stream == null ? null : stream.get(dot.number());
   }
 
@@ -79,10 +79,10 @@ final class CausalOrder {
   }
 
   /** The first of a member's changes after which none of its own is gone, if there is one. */
-  @Nullable Step completeSince(String member) {
-    Step since = null;
-    for (Step step : steps) {
-      if (step.author.equals(member) && step.deed instanceof Step.Recorded recorded) {
+  @Nullable CausalStep completeSince(String member) {
+    CausalStep since = null;
+    for (CausalStep step : steps) {
+      if (step.author.equals(member) && step.deed instanceof CausalStep.Recorded recorded) {
         since = recorded.segment() == null ? null : since == null || step.followsGap ? step : since;
       }
     }
@@ -101,7 +101,8 @@ final class CausalOrder {
     }
     for (Change change : segment.body().changes()) {
       // A member must not be able to put a change into another's name.
-      Step step = new Step(new Step.Recorded(change, hash), envelope.member(), change.time());
+      CausalStep step =
+          new CausalStep(new CausalStep.Recorded(change, hash), envelope.member(), change.time());
       streamOf(envelope.stream()).put(change.dot().number(), step);
     }
   }
@@ -110,13 +111,14 @@ final class CausalOrder {
     Dot dot = change.dot();
     if (find(dot) == null) {
       String author = authors.getOrDefault(dot.stream(), "");
-      Step step = new Step(new Step.Recorded(change, null), author, change.time());
+      CausalStep step =
+          new CausalStep(new CausalStep.Recorded(change, null), author, change.time());
       step.informed = false;
       streamOf(dot.stream()).put(dot.number(), step);
     }
   }
 
-  private NavigableMap<Long, Step> streamOf(UUID stream) {
+  private NavigableMap<Long, CausalStep> streamOf(UUID stream) {
     return streams.computeIfAbsent(stream, _ -> new TreeMap<>());
   }
 
@@ -124,7 +126,7 @@ final class CausalOrder {
   private void link(Segment segment) {
     Envelope own = segment.envelope();
     List<Change> changes = segment.body().changes();
-    Step first =
+    CausalStep first =
         changes.isEmpty() ? null : find(new Dot(own.stream(), changes.getFirst().dot().number()));
     if (first == null) {
       return;
@@ -162,24 +164,24 @@ final class CausalOrder {
   }
 
   /** A member is added before anything that it does, and revoked after all that counts. */
-  private List<Step> acts(Roster roster) {
-    Map<String, Step> added = new LinkedHashMap<>();
-    Map<String, Step> revoked = new LinkedHashMap<>();
+  private List<CausalStep> acts(Roster roster) {
+    Map<String, CausalStep> added = new LinkedHashMap<>();
+    Map<String, CausalStep> revoked = new LinkedHashMap<>();
     for (Member member : roster.members()) {
       added.put(member.id(), act(member, member.added(), false));
       if (member.revoked() instanceof Member.Act act) {
         revoked.put(member.id(), act(member, act, true));
       }
     }
-    List<Step> all = new ArrayList<>(added.values());
+    List<CausalStep> all = new ArrayList<>(added.values());
     all.addAll(revoked.values());
     all.forEach(step -> step.follow(added.get(step.author)));
     revoked.forEach((member, step) -> step.follow(added.get(member)));
-    for (NavigableMap<Long, Step> stream : streams.values()) {
+    for (NavigableMap<Long, CausalStep> stream : streams.values()) {
       if (!stream.isEmpty()) {
-        Step first = stream.firstEntry().getValue();
+        CausalStep first = stream.firstEntry().getValue();
         first.follow(added.get(first.author));
-        if (revoked.get(first.author) instanceof Step revocation) {
+        if (revoked.get(first.author) instanceof CausalStep revocation) {
           revocation.follow(stream.lastEntry().getValue());
         }
       }
@@ -187,15 +189,17 @@ final class CausalOrder {
     return all;
   }
 
-  private static Step act(Member member, Member.Act act, boolean revoked) {
-    return new Step(new Step.Enrolled(member, revoked), act.by(), act.time().toEpochMilli());
+  private static CausalStep act(Member member, Member.Act act, boolean revoked) {
+    return new CausalStep(
+        new CausalStep.Enrolled(member, revoked), act.by(), act.time().toEpochMilli());
   }
 
-  private void sort(List<Step> all) {
-    Queue<Step> ready = new PriorityQueue<>(Comparator.comparingLong(step -> step.time));
+  private void sort(List<CausalStep> all) {
+    Queue<CausalStep> ready = new PriorityQueue<>(Comparator.comparingLong(step -> step.time));
     all.stream().filter(step -> step.waitingFor == 0).forEach(ready::add);
     drain(ready);
-    for (Step step : all) { // Only a member that lies can make a circle, and it hides nothing so.
+    // Only a member that lies can make a circle, and it hides nothing so.
+    for (CausalStep step : all) {
       if (step.position < 0) {
         step.waitingFor = 0;
         ready.add(step);
@@ -204,12 +208,12 @@ final class CausalOrder {
     }
   }
 
-  private void drain(Queue<Step> ready) {
+  private void drain(Queue<CausalStep> ready) {
     while (!ready.isEmpty()) {
-      Step step = ready.remove();
+      CausalStep step = ready.remove();
       step.place(steps.size());
       steps.add(step);
-      for (Step effect : step.effects) {
+      for (CausalStep effect : step.effects) {
         if (--effect.waitingFor == 0) {
           ready.add(effect);
         }

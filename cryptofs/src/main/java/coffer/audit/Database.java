@@ -83,7 +83,7 @@ public final class Database implements AutoCloseable {
   public void query(String sql, Sink sink) throws VaultException {
     requireQuery(sql);
     try (PreparedStatement statement = connection.prepareStatement(sql)) {
-      ProgressHandler.setHandler(connection, STEPS_BETWEEN_LOOKS, new MemoryWatch(memory));
+      ProgressHandler.setHandler(connection, STEPS_BETWEEN_LOOKS, new QueryMemoryLimit(memory));
       if (!statement.execute()) {
         throw onlyReads();
       }

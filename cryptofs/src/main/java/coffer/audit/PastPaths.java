@@ -17,15 +17,15 @@ final class PastPaths {
   /** Stands for a folder that no record which is left names. */
   static final String UNKNOWN = "?";
 
-  private record Placement(Step step, Change change) {}
+  private record Placement(CausalStep step, Change change) {}
 
   private final Function<Key, String> decrypt;
   private final Map<Key, String> names = new HashMap<>();
   private final Map<String, List<Placement>> byDirectoryId = new HashMap<>();
 
-  PastPaths(List<Step> steps, Function<Key, String> decrypt) {
+  PastPaths(List<CausalStep> steps, Function<Key, String> decrypt) {
     this.decrypt = decrypt;
-    for (Step step : steps) {
+    for (CausalStep step : steps) {
       if (step.change() instanceof Change change
           && change.version() instanceof Version version
           && !version.directoryId().isEmpty()) {
@@ -38,7 +38,7 @@ final class PastPaths {
     }
   }
 
-  String of(Key key, Step when) {
+  String of(Key key, CausalStep when) {
     StringBuilder path = new StringBuilder();
     Set<String> seen = new HashSet<>(); // Two devices can move two folders into each other.
     for (Key at = key; at != null && seen.add(at.directoryId()); at = entryOf(at, when)) {
@@ -51,7 +51,7 @@ final class PastPaths {
   }
 
   /** The entry of the folder that holds {@code child}. */
-  private @Nullable Key entryOf(Key child, Step when) {
+  private @Nullable Key entryOf(Key child, CausalStep when) {
     List<Placement> placements = byDirectoryId.get(child.directoryId());
     if (placements == null) {
       return null;

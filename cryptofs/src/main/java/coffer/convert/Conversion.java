@@ -34,15 +34,15 @@ public final class Conversion implements AutoCloseable {
 
   private final Vault from;
   private final DeviceHome home;
-  private final Site site;
+  private final TargetFolder targetFolder;
   private final Closer held = Closer.create();
   private Mode mode;
   private @Nullable Descriptor targetLock;
   private @Nullable Source source;
 
-  private Conversion(Vault from, Site site, Mode mode, DeviceHome home) {
+  private Conversion(Vault from, TargetFolder targetFolder, Mode mode, DeviceHome home) {
     this.from = from;
-    this.site = site;
+    this.targetFolder = targetFolder;
     this.mode = mode;
     this.home = home;
   }
@@ -70,7 +70,10 @@ public final class Conversion implements AutoCloseable {
     try {
       conversion =
           new Conversion(
-              from, new Site(from.path(), to, home), Objects.requireNonNullElse(mode, other), home);
+              from,
+              new TargetFolder(from.path(), to, home),
+              Objects.requireNonNullElse(mode, other),
+              home);
       conversion.begin(mode);
       Conversion begun = conversion;
       conversion = null;
@@ -90,22 +93,22 @@ public final class Conversion implements AutoCloseable {
   }
 
   public Path newVault() {
-    return site.path;
+    return targetFolder.path;
   }
 
   /** Whether an earlier run made the new vault, so that it has its password and its key. */
   public boolean isResumed() {
-    return site.isMade();
+    return targetFolder.isMade();
   }
 
   /** Whether an earlier run handed over a recovery key, and ended before its vault was made. */
   public boolean hasVoidKey() {
-    return site.hasVoidKey();
+    return targetFolder.hasVoidKey();
   }
 
   /** Whether this is that key. */
   public boolean isVoid(RecoveryKey key) {
-    return site.isVoid(key);
+    return targetFolder.isVoid(key);
   }
 
   /** Takes the source's password. */
@@ -119,26 +122,26 @@ public final class Conversion implements AutoCloseable {
   public void create(Protection protection, Password password, RecoveryKeyKeeper keeper)
       throws VaultException {
     Vault.checkNewPassword(password);
-    boolean isNew = Files.notExists(site.path);
+    boolean isNew = Files.notExists(targetFolder.path);
     try {
-      Files.createDirectories(site.path);
+      Files.createDirectories(targetFolder.path);
       lockTarget();
-      site.create(source().fs.locator().toStored(""), mode, protection, password, keeper);
+      targetFolder.create(source().fs.locator().toStored(""), mode, protection, password, keeper);
     } catch (IOException e) {
-      throw VaultException.cannot("create a vault in " + site.path, e);
+      throw VaultException.cannot("create a vault in " + targetFolder.path, e);
     } finally {
-      if (isNew && !site.isMade()) {
+      if (isNew && !targetFolder.isMade()) {
         targetLock = null;
-        var _ = site.path.toFile().delete(); // Succeeds only if it is empty.
+        var _ = targetFolder.path.toFile().delete(); // Succeeds only if it is empty.
       }
     }
   }
 
   /** Copies what the new vault lacks. It is all on the disk when this returns. */
   public Outcome run(Password newPassword, Meter meter) throws VaultException {
-    try (CryptoFileSystem fs = site.vault().unlock(newPassword, false, _ -> {});
-        Ledger ledger = new Ledger(Plan.ledger(home, site.path), lockTarget())) {
-      Target target = new Target(fs, site.path, site.token(), ledger);
+    try (CryptoFileSystem fs = targetFolder.vault().unlock(newPassword, false, _ -> {});
+        CopyLog copyLog = new CopyLog(Plan.copyLog(home, targetFolder.path), lockTarget())) {
+      Target target = new Target(fs, targetFolder.path, targetFolder.token(), copyLog);
       try {
         return copy(target, meter);
       } catch (PosixException e) {
@@ -153,12 +156,12 @@ public final class Conversion implements AutoCloseable {
       throw new VaultException(
           Reason.DAMAGED,
           "The new vault is damaged at "
-              + site.path.resolve(e.storedPath())
+              + targetFolder.path.resolve(e.storedPath())
               + ": "
               + e.getMessage()
               + ". Check its disk, and convert into a new folder. The old vault is unchanged.");
     } catch (IOException e) {
-      throw unfinished(VaultException.cannot("write to " + site.path, e));
+      throw unfinished(VaultException.cannot("write to " + targetFolder.path, e));
     }
   }
 
@@ -175,26 +178,29 @@ public final class Conversion implements AutoCloseable {
     lock(from.path());
     if (isResumed()) {
       lockTarget();
-      mode = site.vault().mode();
+      mode = targetFolder.vault().mode();
       if (asked != null && asked != mode) {
         throw new VaultException(
-            site.path + " was begun in " + mode + " mode. Go on in that, or choose a new folder.");
+            targetFolder.path
+                + " was begun in "
+                + mode
+                + " mode. Go on in that, or choose a new folder.");
       }
     }
   }
 
   /** Goes over the source again if a sync client changed it meanwhile. */
   private Outcome copy(Target target, Meter meter) throws VaultException, IOException {
-    target.putUpSign();
-    Source.Survey before = Source.survey(source().fs, meter);
-    requireRoom(before.bytes() - Source.survey(target.fs, meter).bytes(), target.fs.space());
+    target.markUnfinished();
+    Source.Totals before = Source.count(source().fs, meter);
+    requireRoom(before.bytes() - Source.count(target.fs, meter).bytes(), target.fs.space());
     long written = 0;
     for (int pass = 0; pass < MAX_PASSES; pass++) {
       TreeCopy copy = new TreeCopy(source(), target, before, meter);
       copy.run();
-      Source.Survey after = Source.survey(source().fs, meter);
+      Source.Totals after = Source.count(source().fs, meter);
       if (after.equals(before)) {
-        target.takeDownSign();
+        target.markFinished();
         return copy.finish(written);
       }
       before = after;
@@ -212,7 +218,7 @@ public final class Conversion implements AutoCloseable {
       throw unfinished(
           new VaultException(
               "The disk under "
-                  + site.path
+                  + targetFolder.path
                   + " lacks at least "
                   + Math.ceilDiv(needed - free, 1_000_000)
                   + " MB for the copy. Free some space and try again."));
@@ -226,7 +232,7 @@ public final class Conversion implements AutoCloseable {
 
   private Descriptor lockTarget() throws VaultException, IOException {
     if (targetLock == null) {
-      targetLock = lock(site.path);
+      targetLock = lock(targetFolder.path);
     }
     return targetLock;
   }

@@ -17,13 +17,13 @@ import java.util.function.LongConsumer;
 final class Draft {
   private static final int MODE = 0600;
 
-  private final Item top;
+  private final OpenEntry top;
   private final String name;
   private final Namespace namespace;
   private final ByteBuffer run = ByteBuffer.allocateDirect(FileHandle.MAX_READ);
 
   Draft(CryptoFileSystem target, String name) throws IOException {
-    this.top = Item.root(target);
+    this.top = OpenEntry.root(target);
     this.name = name;
     this.namespace = target.namespace();
   }
@@ -33,10 +33,11 @@ final class Draft {
    *
    * @param progress told how many of the original's bytes the work so far amounts to
    */
-  Item write(Item original, LongConsumer progress) throws IOException {
+  OpenEntry write(OpenEntry original, LongConsumer progress) throws IOException {
     long size = original.stat().size();
-    Item draft = original.isLink() ? link(original) : file(original, at -> progress.accept(at / 2));
-    Item written = new Item(draft.fs(), draft.node(), draft.node().attributes());
+    OpenEntry draft =
+        original.isLink() ? link(original) : file(original, at -> progress.accept(at / 2));
+    OpenEntry written = new OpenEntry(draft.fs(), draft.node(), draft.node().attributes());
     if (written.stat().size() != size
         || commonLength(original, written, at -> progress.accept((size + at) / 2)) != size) {
       written.close();
@@ -45,12 +46,12 @@ final class Draft {
     return written;
   }
 
-  void moveTo(Item directory, String realName, boolean replace) throws IOException {
+  void moveTo(OpenEntry directory, String realName, boolean replace) throws IOException {
     namespace.rename(top.node(), name, directory.node(), realName, replace);
   }
 
   void discard() throws IOException {
-    try (Item left = top.child(name)) {
+    try (OpenEntry left = top.child(name)) {
       if (left != null) {
         namespace.unlink(top.node(), name);
       }
@@ -58,7 +59,7 @@ final class Draft {
   }
 
   /** How far two files agree from their start; for links, all or nothing. */
-  long commonLength(Item original, Item copy, LongConsumer progress) throws IOException {
+  long commonLength(OpenEntry original, OpenEntry copy, LongConsumer progress) throws IOException {
     if (original.isLink() || copy.isLink()) {
       boolean same =
           original.isLink()
@@ -81,23 +82,23 @@ final class Draft {
     }
   }
 
-  private Item link(Item original) throws IOException {
+  private OpenEntry link(OpenEntry original) throws IOException {
     byte[] target = Source.read(original.node()::readLink);
     discard();
-    return new Item(top.fs(), namespace.createLink(top.node(), name, target, owner(original)));
+    return new OpenEntry(top.fs(), namespace.createLink(top.node(), name, target, owner(original)));
   }
 
-  private Item file(Item original, LongConsumer progress) throws IOException {
+  private OpenEntry file(OpenEntry original, LongConsumer progress) throws IOException {
     try (FileHandle from = open(original)) {
       long at = reusable(original, progress);
-      Item draft = at > 0 ? top.child(name) : null;
+      OpenEntry draft = at > 0 ? top.child(name) : null;
       FileHandle to;
       if (draft != null) {
         to = draft.node().open(true, false);
       } else {
         at = 0;
         Namespace.Created made = namespace.createFile(top.node(), name, MODE, owner(original));
-        draft = new Item(top.fs(), made.found());
+        draft = new OpenEntry(top.fs(), made.found());
         to = made.handle();
       }
       try (to) {
@@ -116,9 +117,9 @@ final class Draft {
   }
 
   /** How much of a draft that was left behind is right. If none is, it is gone afterwards. */
-  private long reusable(Item original, LongConsumer progress) throws IOException {
+  private long reusable(OpenEntry original, LongConsumer progress) throws IOException {
     long length = 0;
-    try (Item left = top.child(name)) {
+    try (OpenEntry left = top.child(name)) {
       if (left == null) {
         return 0;
       }
@@ -138,11 +139,11 @@ final class Draft {
     return run.hasRemaining();
   }
 
-  private static FileHandle open(Item original) throws Source.Unreadable {
+  private static FileHandle open(OpenEntry original) throws Source.Unreadable {
     return Source.read(() -> original.node().open(false, false));
   }
 
-  static Owner owner(Item original) {
+  static Owner owner(OpenEntry original) {
     return new Owner(original.stat().uid(), original.stat().gid());
   }
 }

@@ -26,7 +26,7 @@ import java.util.Optional;
  * @param keyHash of the last recovery key that was handed over, or empty
  */
 record Plan(int version, String token, String sourceTop, String targetTop, String keyHash) {
-  private static final int VERSION = 1; // Of its ledger too.
+  private static final int VERSION = 1; // Of its CopyLog too.
   private static final Gson GSON = new Gson();
 
   Plan(String token, String sourceTop, String targetTop, String keyHash) {
@@ -47,7 +47,7 @@ record Plan(int version, String token, String sourceTop, String targetTop, Strin
     }
   }
 
-  static Path ledger(DeviceHome home, Path target) {
+  static Path copyLog(DeviceHome home, Path target) {
     return file(home, target, ".copied");
   }
 
@@ -57,18 +57,18 @@ record Plan(int version, String token, String sourceTop, String targetTop, Strin
   }
 
   /** Where the new vault is made, so that a half-made one can be told from anybody's files. */
-  Path nursery(Path target) {
-    return target.resolve(nurseryName());
+  Path staging(Path target) {
+    return target.resolve(stagingName());
   }
 
-  String nurseryName() {
+  String stagingName() {
     return ".creating-" + token;
   }
 
   /** Whether the folder holds the vault that this plan made. */
   boolean isMadeIn(Path target) {
     return !targetTop.isEmpty()
-        && (hasFolder(target, targetTop) || hasFolder(target, nurseryName() + '/' + targetTop));
+        && (hasFolder(target, targetTop) || hasFolder(target, stagingName() + '/' + targetTop));
   }
 
   /** Follows no link in the vault. */

@@ -35,7 +35,7 @@ final class Source implements Closeable {
   }
 
   /** What a vault holds. Any change to a name, a mode or a file changes the version. */
-  record Survey(long files, long bytes, long version) {}
+  record Totals(long files, long bytes, long version) {}
 
   interface Read<T> {
     T run() throws IOException;
@@ -64,7 +64,7 @@ final class Source implements Closeable {
   }
 
   /** In the same order on every run. */
-  List<Name> list(Item directory, Consumer<DamageException> damaged) throws Unreadable {
+  List<Name> list(OpenEntry directory, Consumer<DamageException> damaged) throws Unreadable {
     listener.set(damaged);
     try {
       return read(() -> sorted(directory));
@@ -74,14 +74,14 @@ final class Source implements Closeable {
   }
 
   /** Finds this very spelling, where a folder holds two. */
-  static Item child(Item directory, Name name) throws Unreadable {
+  static OpenEntry child(OpenEntry directory, Name name) throws Unreadable {
     return read(
         () -> {
           Found found = directory.fs().namespace().lookup(directory.node(), name);
           if (found == null) {
             throw new PosixException(Errno.ENOENT);
           }
-          return new Item(directory.fs(), found);
+          return new OpenEntry(directory.fs(), found);
         });
   }
 
@@ -100,11 +100,11 @@ final class Source implements Closeable {
   }
 
   /** Counts what can be listed in either vault. */
-  static Survey survey(CryptoFileSystem fs, Meter meter) throws IOException {
+  static Totals count(CryptoFileSystem fs, Meter meter) throws IOException {
     fs.rescan(); // Folders that sync has moved into each other show only after this.
     Counter counter = new Counter(meter);
-    counter.enter(Item.root(fs));
-    return new Survey(counter.files, counter.bytes, counter.version.hash().asLong());
+    counter.enter(OpenEntry.root(fs));
+    return new Totals(counter.files, counter.bytes, counter.version.hash().asLong());
   }
 
   @Override
@@ -119,7 +119,7 @@ final class Source implements Closeable {
     }
   }
 
-  private static List<Name> sorted(Item directory) throws IOException {
+  private static List<Name> sorted(OpenEntry directory) throws IOException {
     return directory.fs().namespace().list(directory.node()).stream()
         .sorted(Comparator.comparing(Name::plain))
         .toList();
@@ -136,7 +136,7 @@ final class Source implements Closeable {
       this.meter = meter;
     }
 
-    void enter(Item directory) throws IOException {
+    void enter(OpenEntry directory) throws IOException {
       meter.show(Meter.Reading.COUNTING);
       if (above.size() <= CryptoFileSystem.MAX_DEPTH && above.add(directory.stat().inode())) {
         try {
@@ -151,8 +151,8 @@ final class Source implements Closeable {
       version.putChar('/');
     }
 
-    private void count(Item directory, Name name) throws IOException {
-      try (Item item = child(directory, name)) {
+    private void count(OpenEntry directory, Name name) throws IOException {
+      try (OpenEntry item = child(directory, name)) {
         Stat stat = item.stat();
         version.putUnencodedChars(name.plain()).putInt(stat.mode());
         if (stat.isDirectory()) {

@@ -15,48 +15,48 @@ final class Target {
   private static final int OWNER_ALL = 0700;
 
   final CryptoFileSystem fs;
-  final Ledger ledger;
+  final CopyLog copyLog;
   final Draft draft;
 
   private final Path folder;
-  private final String sign;
+  private final String marker;
   private final String draftName;
 
-  Target(CryptoFileSystem fs, Path folder, String token, Ledger ledger) throws IOException {
+  Target(CryptoFileSystem fs, Path folder, String token, CopyLog copyLog) throws IOException {
     this.fs = fs;
     this.folder = folder;
-    this.ledger = ledger;
-    sign = "UNFINISHED CONVERSION " + token;
+    this.copyLog = copyLog;
+    marker = "UNFINISHED CONVERSION " + token;
     draftName = ".converting-" + token;
     draft = new Draft(fs, draftName);
   }
 
-  boolean isScaffolding(String name) {
-    return name.equals(sign) || name.equals(draftName);
+  boolean isOwnFile(String name) {
+    return name.equals(marker) || name.equals(draftName);
   }
 
   /** So that whoever opens half a vault, on any device and in any app, can tell. */
-  void putUpSign() throws IOException {
-    Item top = Item.root(fs);
+  void markUnfinished() throws IOException {
+    OpenEntry top = OpenEntry.root(fs);
     if ((top.stat().mode() & OWNER_ALL) != OWNER_ALL) {
       top.node().setMode(top.stat().mode() | OWNER_ALL);
     }
-    try (Item there = top.child(sign)) {
+    try (OpenEntry there = top.child(marker)) {
       if (there == null) {
         Owner owner = new Owner(top.stat().uid(), top.stat().gid());
-        fs.namespace().createFile(top.node(), sign, 0644, owner).handle().close();
+        fs.namespace().createFile(top.node(), marker, 0644, owner).handle().close();
       }
     }
   }
 
-  void takeDownSign() throws IOException {
+  void markFinished() throws IOException {
     draft.discard();
-    ledger.commit();
-    fs.namespace().unlink(fs.root(), sign);
+    copyLog.commit();
+    fs.namespace().unlink(fs.root(), marker);
   }
 
   /** A folder whose id a power cut left empty leads nowhere, and counts as not made. */
-  @Nullable Item find(Item directory, String name) throws IOException {
+  @Nullable OpenEntry find(OpenEntry directory, String name) throws IOException {
     try {
       return directory.child(name);
     } catch (DamageException e) {

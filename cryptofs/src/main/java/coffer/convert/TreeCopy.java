@@ -31,12 +31,12 @@ final class TreeCopy {
   private static final int OWNER_ALL = 0700;
 
   /** A folder of the new vault that is being filled. */
-  private record Folder(Item item, NewNames names) {}
+  private record Folder(OpenEntry item, NewNames names) {}
 
   private final Source source;
   private final Target target;
   private final Namespace namespace;
-  private final Source.Survey total;
+  private final Source.Totals total;
   private final Meter meter;
   private final List<Note> notes = new ArrayList<>();
   private final Set<Long> above = new HashSet<>();
@@ -47,7 +47,7 @@ final class TreeCopy {
   private long bytes;
   private long written;
 
-  TreeCopy(Source source, Target target, Source.Survey total, Meter meter) {
+  TreeCopy(Source source, Target target, Source.Totals total, Meter meter) {
     this.source = source;
     this.target = target;
     this.namespace = target.fs.namespace();
@@ -57,8 +57,8 @@ final class TreeCopy {
 
   /** Leaves the top folder's own attributes for {@link #finish}. */
   void run() throws IOException {
-    Item top = Item.root(source.fs);
-    fill(top, list(top, ""), Item.root(target.fs), "");
+    OpenEntry top = OpenEntry.root(source.fs);
+    fill(top, list(top, ""), OpenEntry.root(target.fs), "");
     for (Health.Item orphan : Source.read(() -> Checker.orphans(source.fs))) {
       note(Kind.DAMAGED, orphan.path(), orphan.problem() + ": " + orphan.storedPath());
     }
@@ -69,7 +69,7 @@ final class TreeCopy {
   }
 
   Outcome finish(long writtenBefore) throws IOException {
-    keepAttributes(Item.root(source.fs), Item.root(target.fs), "/");
+    keepAttributes(OpenEntry.root(source.fs), OpenEntry.root(target.fs), "/");
     return new Outcome(files, bytes, Math.min(files, writtenBefore + written), List.copyOf(notes));
   }
 
@@ -90,14 +90,15 @@ final class TreeCopy {
     }
   }
 
-  private List<Name> list(Item directory, String path) throws Source.Unreadable {
+  private List<Name> list(OpenEntry directory, String path) throws Source.Unreadable {
     return source.list(
         directory,
         damage ->
             note(Kind.DAMAGED, path + "/?", damage.getMessage() + ": " + damage.storedPath()));
   }
 
-  private void fill(Item from, List<Name> names, Item to, String path) throws IOException {
+  private void fill(OpenEntry from, List<Name> names, OpenEntry to, String path)
+      throws IOException {
     Folder folder =
         new Folder(
             to, new NewNames(names.stream().map(Name::plain).toList(), namespace.takesOnlyText()));
@@ -105,7 +106,7 @@ final class TreeCopy {
       to.node().setMode(to.stat().mode() | OWNER_ALL);
     }
     for (Name name : namespace.list(to.node())) {
-      if (!folder.names.isTaken(name.plain()) && !target.isScaffolding(name.plain())) {
+      if (!folder.names.isTaken(name.plain()) && !target.isOwnFile(name.plain())) {
         note(Kind.ONLY_IN_NEW, path + '/' + name.plain(), "");
       }
     }
@@ -116,10 +117,10 @@ final class TreeCopy {
     above.remove(from.stat().inode());
   }
 
-  private void copy(Item from, Name name, Folder folder, String path) throws IOException {
+  private void copy(OpenEntry from, Name name, Folder folder, String path) throws IOException {
     String newName = folder.names.of(name.plain());
-    try (Item original = Source.child(from, name);
-        Item existing = target.find(folder.item, newName)) {
+    try (OpenEntry original = Source.child(from, name);
+        OpenEntry existing = target.find(folder.item, newName)) {
       if (original.stat().isDirectory()) {
         copyFolder(original, existing, folder, newName, path);
       } else {
@@ -141,7 +142,7 @@ final class TreeCopy {
   }
 
   private void copyFolder(
-      Item original, @Nullable Item existing, Folder folder, String name, String path)
+      OpenEntry original, @Nullable OpenEntry existing, Folder folder, String name, String path)
       throws IOException {
     if (above.contains(original.stat().inode())) {
       throw Source.loop();
@@ -160,28 +161,28 @@ final class TreeCopy {
     }
     var found =
         namespace.createDirectory(folder.item.node(), name, OWNER_ALL, Draft.owner(original));
-    try (Item made = new Item(target.fs, found)) {
+    try (OpenEntry made = new OpenEntry(target.fs, found)) {
       fill(original, names, made, path);
       keepAttributes(original, made, path);
     }
   }
 
   private void copyFile(
-      Item original, @Nullable Item existing, Folder folder, String name, String path)
+      OpenEntry original, @Nullable OpenEntry existing, Folder folder, String name, String path)
       throws IOException {
-    if (existing == null || !target.ledger.isVerified(original.stat(), existing.stat())) {
+    if (existing == null || !target.copyLog.isVerified(original.stat(), existing.stat())) {
       Match match = existing == null ? Match.NOTHING_TO_LOSE : compare(original, existing);
       if (existing != null && match == Match.SAME) {
         claim(original, existing, path);
-        target.ledger.verified(original.stat(), existing.node().attributes());
+        target.copyLog.verified(original.stat(), existing.node().attributes());
       } else {
-        try (Item draft = target.draft.write(original, this::progress)) {
+        try (OpenEntry draft = target.draft.write(original, this::progress)) {
           claim(original, draft, path);
           if (match == Match.SOMEONE_ELSES) {
             setAside(folder, name, path);
           }
           target.draft.moveTo(folder.item, name, existing != null);
-          target.ledger.verified(original.stat(), draft.node().attributes());
+          target.copyLog.verified(original.stat(), draft.node().attributes());
           written++;
         }
       }
@@ -197,12 +198,12 @@ final class TreeCopy {
     SOMEONE_ELSES
   }
 
-  private Match compare(Item original, Item existing) throws IOException {
+  private Match compare(OpenEntry original, OpenEntry existing) throws IOException {
     if (existing.stat().isDirectory()) {
       return Match.SOMEONE_ELSES;
     }
     long size = existing.stat().size();
-    boolean ours = target.ledger.isOurs(existing.stat());
+    boolean ours = target.copyLog.isOurs(existing.stat());
     if (original.isLink() != existing.isLink() || (ours && size != original.stat().size())) {
       return ours ? Match.NOTHING_TO_LOSE : Match.SOMEONE_ELSES;
     }
@@ -219,7 +220,7 @@ final class TreeCopy {
   private void setAside(Folder folder, String name, String path) throws IOException {
     while (true) {
       String other = folder.names.another(name);
-      try (Item taken = folder.item.child(other)) {
+      try (OpenEntry taken = folder.item.child(other)) {
         if (taken == null) {
           namespace.rename(folder.item.node(), name, folder.item.node(), other, false);
           note(Kind.KEPT_BOTH, path, other);
@@ -229,12 +230,12 @@ final class TreeCopy {
     }
   }
 
-  private void claim(Item original, Item copy, String path) throws IOException {
-    target.ledger.claim(keepAttributes(original, copy, path));
+  private void claim(OpenEntry original, OpenEntry copy, String path) throws IOException {
+    target.copyLog.claim(keepAttributes(original, copy, path));
   }
 
   /** Changes only what differs, so that a resumed run gives a sync client nothing to upload. */
-  private Stat keepAttributes(Item original, Item copy, String path) throws IOException {
+  private Stat keepAttributes(OpenEntry original, OpenEntry copy, String path) throws IOException {
     Stat wanted = original.stat();
     Stat now = copy.node().attributes();
     if (wanted.uid() != now.uid() || wanted.gid() != now.gid()) {

@@ -234,8 +234,8 @@ public final class CryptomatorVault extends Vault {
 
   /** Such a vault has no id, but its configuration is unique and never changes. */
   @Override
-  Copies copies() {
-    return Copies.of(
+  CopyStates copies() {
+    return CopyStates.of(
         home, Hashing.sha256().hashString(config.token().serialize(), UTF_8).toString());
   }
 

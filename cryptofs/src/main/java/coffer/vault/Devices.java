@@ -134,13 +134,13 @@ public final class Devices {
     try {
       application = Slot.apply(protection, password, name, roster.vaultId());
     } catch (EnclaveException e) {
-      throw vault.refusals.explain(e);
+      throw vault.errors.explain(e);
     }
     // The vault first: if it cannot be written, an old slot is still there.
     requests.add(application.request());
     keys.store(application.request());
     keys.store(application.slot(), roster.records());
-    Copies.of(vault.home, roster.vaultId()).claimFirst(vault.path());
+    CopyStates.of(vault.home, roster.vaultId()).claimFirst(vault.path());
     earlier.ifPresent(requests::remove);
     return application.request();
   }
@@ -180,7 +180,7 @@ public final class Devices {
       requireRoom(device.roster(), record);
       publish(device, record);
     } catch (EnclaveException e) {
-      throw vault.refusals.explain(e, password);
+      throw vault.errors.explain(e, password);
     }
     requests.remove(request);
   }
@@ -245,7 +245,7 @@ public final class Devices {
       publish(
           device, device.slot().revoke(password, device.roster().records(), id, segmentsOf(id)));
     } catch (EnclaveException e) {
-      throw vault.refusals.explain(e, password);
+      throw vault.errors.explain(e, password);
     }
     return roster().members().stream()
         .filter(other -> other.isActive() && other.added().by().equals(id))
@@ -260,7 +260,7 @@ public final class Devices {
     try {
       replacement = device.slot().replaceRecoveryKey(password, device.roster().records());
     } catch (EnclaveException e) {
-      throw vault.refusals.explain(e, password);
+      throw vault.errors.explain(e, password);
     }
     try (RecoveryKey key = replacement.recoveryKey()) {
       keeper.keep(key);
@@ -278,7 +278,7 @@ public final class Devices {
     Set<RosterRecord> seen = Set.copyOf(roster.records());
     if (!vault.selection().complete()
         || !RosterSelection.of(roster.vaultId(), seen, List.of(next)).complete()) {
-      throw vault.refusals.rosterFull();
+      throw vault.errors.rosterFull();
     }
   }
 

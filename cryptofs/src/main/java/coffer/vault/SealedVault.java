@@ -41,12 +41,12 @@ public final class SealedVault extends Vault {
   private static final int MAX_FIRST_RECORDS = 8;
 
   final DeviceHome home;
-  final Refusals refusals;
+  final SealedVaultErrors errors;
 
   private SealedVault(Path path, DeviceHome home) {
     super(path);
     this.home = home;
-    this.refusals = new Refusals(path);
+    this.errors = new SealedVaultErrors(path);
   }
 
   public static void checkAvailable(Protection protection) throws VaultException {
@@ -95,19 +95,21 @@ public final class SealedVault extends Vault {
         keeper.keep(key);
         vault.claim(vault.path.resolve(RosterFolder.NAME));
         RosterFolder.in(vault.path).add(first);
-        SafeFiles.create(vault.claim(vault.path.resolve(Hint.FILE)), Hint.encode(device.vaultId()));
+        SafeFiles.create(
+            vault.claim(vault.path.resolve(VaultIdFile.FILE)),
+            VaultIdFile.encode(device.vaultId()));
       } catch (IOException e) {
         throw vault.failed(e);
       }
       vault.finish();
       return new SealedVault(vault.path, home);
     } catch (EnclaveException e) {
-      throw new Refusals(folder).explain(e);
+      throw new SealedVaultErrors(folder).explain(e);
     }
   }
 
   static boolean isAt(Path folder) {
-    return Files.exists(folder.resolve(Hint.FILE), NOFOLLOW_LINKS)
+    return Files.exists(folder.resolve(VaultIdFile.FILE), NOFOLLOW_LINKS)
         || (Files.isDirectory(folder.resolve(RosterFolder.NAME), NOFOLLOW_LINKS)
             && Files.isDirectory(folder.resolve("d"), NOFOLLOW_LINKS));
   }
@@ -153,7 +155,7 @@ public final class SealedVault extends Vault {
     checkAvailable(protection);
     checkNewPassword(password);
     home.requireOutside(path());
-    VaultException refusal = refusals.rosterDamaged();
+    VaultException refusal = errors.rosterDamaged();
     // Only the key tells which first record is the vault's, should the folder hold several.
     for (String id : Iterables.limit(vaultIds(), MAX_FIRST_RECORDS)) {
       Optional<RosterSelection> found = select(id);
@@ -163,7 +165,7 @@ public final class SealedVault extends Vault {
           return;
         }
       } catch (EnclaveException e) {
-        refusal = refusals.explainRecovery(e);
+        refusal = errors.explainRecovery(e);
         if (e.status() != EnclaveException.Status.WRONG_SECRET) {
           break;
         }
@@ -184,7 +186,7 @@ public final class SealedVault extends Vault {
       throw VaultException.cannot("enrol this device in " + path(), e);
     }
     DeviceKeys.of(home, device.vaultId()).store(device.slot(), extended);
-    Copies.of(home, device.vaultId()).claimFirst(path());
+    CopyStates.of(home, device.vaultId()).claimFirst(path());
   }
 
   /** Refuses a record with which no device could unlock any more. */
@@ -193,7 +195,7 @@ public final class SealedVault extends Vault {
     extended.add(record);
     if (extended.stream().mapToInt(RosterRecord::sizeInRoster).sum()
         > RosterRecord.MAX_ROSTER_SIZE) {
-      throw refusals.rosterFull();
+      throw errors.rosterFull();
     }
     return extended;
   }
@@ -234,7 +236,7 @@ public final class SealedVault extends Vault {
     try {
       keys.store(slot(keys).withPassword(current, next), List.of());
     } catch (EnclaveException e) {
-      throw refusals.explain(e, current);
+      throw errors.explain(e, current);
     }
   }
 
@@ -248,13 +250,13 @@ public final class SealedVault extends Vault {
     try {
       keys.store(slot(keys).withProtection(password, protection), List.of());
     } catch (EnclaveException e) {
-      throw refusals.explain(e, password);
+      throw errors.explain(e, password);
     }
   }
 
   @Override
-  Copies copies() throws VaultException {
-    return Copies.of(home, requireKeys().vaultId());
+  CopyStates copies() throws VaultException {
+    return CopyStates.of(home, requireKeys().vaultId());
   }
 
   @Override
@@ -264,7 +266,7 @@ public final class SealedVault extends Vault {
     try {
       cryptor = device.slot.unlock(password, device.roster.records());
     } catch (EnclaveException e) {
-      throw refusals.explain(e, password);
+      throw errors.explain(e, password);
     }
     try {
       LiveRoster live =
@@ -291,9 +293,9 @@ public final class SealedVault extends Vault {
     DeviceKeys keys = requireKeys();
     Slot slot = slot(keys);
     Roster roster = roster();
-    Member self = roster.member(slot.memberId()).orElseThrow(refusals::waiting);
+    Member self = roster.member(slot.memberId()).orElseThrow(errors::waiting);
     if (!self.isActive() && !orRevoked) {
-      throw refusals.revoked(roster, self);
+      throw errors.revoked(roster, self);
     }
     return new Enrolled(keys, slot, roster);
   }
@@ -315,7 +317,7 @@ public final class SealedVault extends Vault {
         return found.get();
       }
     }
-    throw refusals.rosterDamaged();
+    throw errors.rosterDamaged();
   }
 
   Optional<DeviceKeys> keys() throws VaultException {
@@ -331,13 +333,12 @@ public final class SealedVault extends Vault {
     } catch (EnclaveException e) {
       throw e.status() == EnclaveException.Status.TOO_NEW
           ? tooNew(path())
-          : refusals.notEnrolled("its keys in " + keys.slotFile() + " are damaged");
+          : errors.notEnrolled("its keys in " + keys.slotFile() + " are damaged");
     }
   }
 
   private DeviceKeys requireKeys() throws VaultException {
-    return keys()
-        .orElseThrow(() -> refusals.notEnrolled("it has no keys for it in " + home.data()));
+    return keys().orElseThrow(() -> errors.notEnrolled("it has no keys for it in " + home.data()));
   }
 
   static void remember(DeviceKeys keys, List<RosterRecord> records) {
@@ -352,7 +353,8 @@ public final class SealedVault extends Vault {
   private List<String> candidateIds() throws VaultException {
     List<String> ids = new ArrayList<>();
     forEachShared(record -> ids.add(record.id()));
-    Hint.read(path()).ifPresent(hinted -> ids.add(ids.contains(hinted) ? 0 : ids.size(), hinted));
+    VaultIdFile.read(path())
+        .ifPresent(hinted -> ids.add(ids.contains(hinted) ? 0 : ids.size(), hinted));
     return ids;
   }
 
@@ -388,7 +390,7 @@ public final class SealedVault extends Vault {
     } catch (IOException e) {
       throw VaultException.cannot("read " + reading.files().path(), e);
     } catch (EnclaveException e) {
-      throw refusals.explain(e);
+      throw errors.explain(e);
     }
   }
 

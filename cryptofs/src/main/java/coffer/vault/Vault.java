@@ -230,7 +230,7 @@ public abstract sealed class Vault permits SealedVault, CryptomatorVault {
     return copies().toRead(path).isUnsettled();
   }
 
-  abstract Copies copies() throws VaultException;
+  abstract CopyStates copies() throws VaultException;
 
   abstract Format format(Password password, boolean readOnly) throws VaultException, IOException;
 

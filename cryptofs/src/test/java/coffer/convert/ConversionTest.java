@@ -145,7 +145,7 @@ class ConversionTest {
     assertThat(contents("new")).isEqualTo(contents(old));
 
     Map<Path, Object> stored = changeTimes("new");
-    Files.delete(Plan.ledger(home, folder.toRealPath().resolve("new")));
+    Files.delete(Plan.copyLog(home, folder.toRealPath().resolve("new")));
     assertThat(convert("old", "new", null, _ -> {}).written()).isZero();
     assertThat(changeTimes("new")).isEqualTo(stored);
   }
@@ -319,7 +319,7 @@ class ConversionTest {
       assertThatThrownBy(() -> first.create(Protection.SOFTWARE, PASSWORD, failing))
           .hasMessage("no paper");
     }
-    Files.createDirectory(Plan.read(home, target).orElseThrow().nursery(target));
+    Files.createDirectory(Plan.read(home, target).orElseThrow().staging(target));
 
     assertThat(convert("old", "new", null, _ -> {}).isComplete()).isTrue();
     assertThat(marker).exists();

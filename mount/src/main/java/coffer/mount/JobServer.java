@@ -20,16 +20,16 @@ final class JobServer {
 
   private final CryptoFileSystem fs;
   private final MountOptions options;
-  private final Monitor monitor;
+  private final ActivityLog activity;
   // One is held while a job uses the file system, and all for good once that is to be closed.
   private final Semaphore running = new Semaphore(MAX_JOBS);
   private final Set<Class<?>> alone = ConcurrentHashMap.newKeySet();
   private volatile boolean stopping;
 
-  JobServer(CryptoFileSystem fs, MountOptions options, Monitor monitor) {
+  JobServer(CryptoFileSystem fs, MountOptions options, ActivityLog activity) {
     this.fs = fs;
     this.options = options;
-    this.monitor = monitor;
+    this.activity = activity;
   }
 
   /** The answer goes out once the job is over, so that a slow reader holds nothing up. */
@@ -103,7 +103,7 @@ final class JobServer {
     long now = System.nanoTime();
     long next = due.get();
     if (now - next >= 0 && due.compareAndSet(next, now + PAUSE)) {
-      monitor.used();
+      activity.used();
       try {
         client.offer(new Control.Update(reading, null));
       } catch (IOException _) {

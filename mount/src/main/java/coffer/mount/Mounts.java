@@ -44,7 +44,7 @@ public final class Mounts {
 
   /** Starts a vault process, and returns once the mount is usable. */
   public void mount(MountOptions options, PasswordSource password) throws VaultException {
-    Background.start(checked(options), home, password).forEach(notices);
+    VaultProcessLauncher.start(checked(options), home, password).forEach(notices);
   }
 
   /**

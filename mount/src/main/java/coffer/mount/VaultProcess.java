@@ -26,11 +26,11 @@ import org.jspecify.annotations.Nullable;
 /** The life of one unlocked vault, from the password to the lock. The process ends with it. */
 final class VaultProcess {
   private final MountOptions options;
-  private final Monitor monitor;
+  private final ActivityLog activity;
   private final CryptoFileSystem fs;
   private final FuseServer server;
   private final JobServer jobs;
-  private final AlertWatch alerts;
+  private final AlertFinder alerts;
   private final Descriptor vaultLock;
   private final @Nullable Protection protection;
   private final List<String> notices = new ArrayList<>();
@@ -42,10 +42,10 @@ final class VaultProcess {
   private boolean finished;
   private @Nullable VaultException failure;
 
-  private VaultProcess(MountOptions options, Monitor monitor, Vault vault, Password password)
+  private VaultProcess(MountOptions options, ActivityLog activity, Vault vault, Password password)
       throws VaultException {
     this.options = options;
-    this.monitor = monitor;
+    this.activity = activity;
     try { // First, since unlocking mends crashes and writes roster records.
       vaultLock = VaultLock.acquire(options.vault());
     } catch (IOException e) {
@@ -53,14 +53,14 @@ final class VaultProcess {
     }
     protection = vault.protection().orElse(null);
     try {
-      fs = vault.unlock(password, options.readOnly(), monitor::damaged);
+      fs = vault.unlock(password, options.readOnly(), activity::damaged);
     } catch (VaultException e) {
       VaultLock.release(vaultLock);
       throw e;
     }
-    server = new FuseServer(fs, monitor, storeLimits());
-    alerts = new AlertWatch(options.vault(), fs, monitor);
-    jobs = new JobServer(fs, options, monitor);
+    server = new FuseServer(fs, activity, storeLimits());
+    alerts = new AlertFinder(options.vault(), fs, activity);
+    jobs = new JobServer(fs, options, activity);
   }
 
   /**
@@ -72,11 +72,11 @@ final class VaultProcess {
       throws VaultException {
     CoreDumps.forbid();
     Vault vault = Vault.at(options.vault(), home);
-    Monitor monitor = new Monitor();
-    Thread.setDefaultUncaughtExceptionHandler((_, bug) -> monitor.failed(bug));
+    ActivityLog activity = new ActivityLog();
+    Thread.setDefaultUncaughtExceptionHandler((_, bug) -> activity.failed(bug));
     VaultProcess process;
     try (Password password = source.get()) { // Before the lock: a prompt can stay open for hours.
-      process = new VaultProcess(options, monitor, vault, password);
+      process = new VaultProcess(options, activity, vault, password);
     }
     try {
       process.listen(home);
@@ -108,7 +108,7 @@ final class VaultProcess {
   }
 
   private void warnThroughout(String problem) {
-    monitor.warnThroughout(problem);
+    activity.warnThroughout(problem);
     notices.add("Warning: " + problem + ".");
   }
 
@@ -169,7 +169,7 @@ final class VaultProcess {
       case STATUS -> {
         Path at = currentMountPoint().orElse(options.mountPoint());
         yield Control.Reply.of(
-            monitor.status(options, at.toString(), alerts.current(), protection));
+            activity.status(options, at.toString(), alerts.current(), protection));
       }
       case LOCK, FORCE_LOCK -> {
         lock(command == Control.Command.FORCE_LOCK);
@@ -201,7 +201,7 @@ final class VaultProcess {
 
   private void lockWhenIdle() {
     while (unmounted.getCount() > 0) {
-      Duration left = options.idleLock().minus(monitor.idleFor());
+      Duration left = options.idleLock().minus(activity.idleFor());
       if (left.isPositive()) {
         Uninterruptibles.sleepUninterruptibly(left);
         continue;
@@ -210,8 +210,8 @@ final class VaultProcess {
         lock(false);
       } catch (VaultException _) {
         // Never forced: an open editor may hold the only copy of someone's work.
-        monitor.warn("", "the vault was idle, but a program kept it from locking");
-        monitor.used();
+        activity.warn("", "the vault was idle, but a program kept it from locking");
+        activity.used();
       }
     }
   }

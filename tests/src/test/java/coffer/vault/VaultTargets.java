@@ -63,10 +63,10 @@ public final class VaultTargets {
         new Target(
             "vault.coffer",
             QUICK,
-            List.of(Hint.encode(id)),
+            List.of(VaultIdFile.encode(id)),
             input -> {
-              Files.write(folder.resolve(Hint.FILE), input);
-              return Hint.read(folder).isPresent();
+              Files.write(folder.resolve(VaultIdFile.FILE), input);
+              return VaultIdFile.read(folder).isPresent();
             }),
         new Target("vault.cryptomator", QUICK, List.of(claims()), input -> config(input, folder)),
         new Target(

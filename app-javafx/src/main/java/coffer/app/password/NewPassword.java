@@ -19,7 +19,7 @@ public final class NewPassword implements AutoCloseable {
   /** zxcvbn's score, from 0 to 4. */
   public final IntegerProperty score = new SimpleIntegerProperty(UNRATED);
 
-  private final Estimator estimator = new Estimator();
+  private final StrengthEstimator estimator = new StrengthEstimator();
   private final Worker worker;
   private boolean rating;
   private boolean changed;

@@ -38,7 +38,7 @@ public final class VaultModel {
   public final Traffic traffic = new Traffic();
 
   private final Services services;
-  private final Announcer announcer;
+  private final VaultNotifier notifier;
   private final List<Runnable> waiting = new ArrayList<>();
   // Counts the changes that the app has made, so that a look from before one is dropped.
   private int changes;
@@ -48,7 +48,7 @@ public final class VaultModel {
     this.settings = new SimpleObjectProperty<>(settings);
     this.listed.set(listed);
     this.services = services;
-    announcer = new Announcer(services.notices());
+    notifier = new VaultNotifier(services.notices());
     state.subscribe(now -> stateLabel.set(now.label()));
     // A property that nobody has read since its last change reports no further one.
     stateLabel.subscribe((_, _) -> {});
@@ -111,7 +111,7 @@ public final class VaultModel {
         seen -> {
           looking = false;
           if (changes == before) {
-            announcer.changed(name(), state.get(), seen.state());
+            notifier.changed(name(), state.get(), seen.state());
             apply(seen);
           }
         });
@@ -163,7 +163,7 @@ public final class VaultModel {
       state.set(seen.state());
     }
     status().ifPresent(status -> traffic.add(status, System.nanoTime()));
-    status().ifPresent(status -> announcer.sees(name(), status));
+    status().ifPresent(status -> notifier.sees(name(), status));
     List<Runnable> due = List.copyOf(waiting);
     waiting.clear();
     due.forEach(this::whenSettled);

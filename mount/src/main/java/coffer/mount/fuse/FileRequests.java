@@ -20,12 +20,12 @@ final class FileRequests {
   private final CryptoFileSystem fs;
   private final Activity activity;
   private final WriteCoalescer coalescer;
-  private final KeptAttributes kept;
+  private final AttributeCheck attributes;
   private final Handles<FileHandle> handles = new Handles<>();
 
   FileRequests(
-      CryptoFileSystem fs, Activity activity, WriteCoalescer coalescer, KeptAttributes kept) {
-    this.kept = kept;
+      CryptoFileSystem fs, Activity activity, WriteCoalescer coalescer, AttributeCheck attributes) {
+    this.attributes = attributes;
     this.fs = fs;
     this.activity = activity;
     this.coalescer = coalescer;
@@ -54,13 +54,13 @@ final class FileRequests {
     long handle = handles.add(created.handle());
     if (exclusive) {
       Found found = created.found();
-      kept.createdExclusively(
+      attributes.createdExclusively(
           handle, found.node().id(), (int) request.number(0), found.attributes());
     }
     // Copies and saves create exclusively, write once and read nothing back. Caching their plain
     // pages beside the stored ones would cost as much as sealing them.
     if (!request.replyCreated(name, created.found(), handle, /* uncached= */ exclusive)) {
-      kept.released(handle);
+      attributes.released(handle);
       handles.remove(handle).close();
       fs.forget(created.found().node().id(), 1);
     }
@@ -107,7 +107,7 @@ final class FileRequests {
   }
 
   void release(Request request) throws IOException {
-    kept.released(request.number(0));
+    attributes.released(request.number(0));
     handles.remove(request.number(0)).close();
     request.replyOk();
   }
@@ -143,11 +143,11 @@ final class FileRequests {
       node.setTimes(accessed, modified);
     }
     Stat now = node.attributes();
-    kept.requireOwner(owner, now);
+    attributes.requireOwner(owner, now);
     if (request.number(1) != ABSENT) {
-      kept.requireMode(node.id(), (int) request.number(1), now);
+      attributes.requireMode(node.id(), (int) request.number(1), now);
     }
-    kept.requireModified(modified, now);
+    attributes.requireModified(modified, now);
     request.replyAttributes(now);
   }
 

@@ -29,7 +29,7 @@ public final class FuseServer {
   private final ListingRequests listings;
 
   // Each request in progress has a permit. Stopping takes all for good, so no write is cut in half.
-  private final Semaphore gate = new Semaphore(THREADS, true);
+  private final Semaphore permits = new Semaphore(THREADS, true);
 
   public FuseServer(CryptoFileSystem fs, Activity activity) {
     this(fs, activity, Set.of());
@@ -40,7 +40,7 @@ public final class FuseServer {
     this.activity = activity;
     names = new NameRequests(fs, activity);
     coalescer = new WriteCoalescer(activity);
-    files = new FileRequests(fs, activity, coalescer, new KeptAttributes(limits));
+    files = new FileRequests(fs, activity, coalescer, new AttributeCheck(limits));
     listings = new ListingRequests(fs, activity);
   }
 
@@ -110,7 +110,7 @@ public final class FuseServer {
 
   /** Waits for the requests in progress, starts no other, and closes every file. */
   public void stop() {
-    gate.acquireUninterruptibly(THREADS);
+    permits.acquireUninterruptibly(THREADS);
     files.releaseAll();
   }
 
@@ -128,7 +128,7 @@ public final class FuseServer {
     if (next == Operation.NONE) {
       return false;
     }
-    gate.acquireUninterruptibly();
+    permits.acquireUninterruptibly();
     try {
       dispatch(next, request);
     } catch (PosixException e) {
@@ -143,7 +143,7 @@ public final class FuseServer {
       request.replyError(Errno.EIO);
       activity.failed(e);
     } finally {
-      gate.release();
+      permits.release();
     }
     return true;
   }

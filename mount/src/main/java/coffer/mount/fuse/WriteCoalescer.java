@@ -26,7 +26,7 @@ final class WriteCoalescer {
 
   private final Activity activity;
   private final ScheduledThreadPoolExecutor timer =
-      new ScheduledThreadPoolExecutor(1, Thread.ofPlatform().name("gather").daemon().factory());
+      new ScheduledThreadPoolExecutor(1, Thread.ofPlatform().name("coalesce").daemon().factory());
   private final ByteBuffer buffer = ByteBuffer.allocateDirect(CAPACITY);
   private final List<Piece> pieces = new ArrayList<>();
   // The handle of the last request, if that was a small write.

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * Both ends of a process that runs zxcvbn. That library copies every part of a password into
  * strings, which cannot be wiped, so it gets a process that ends with the form.
  */
-final class Estimator implements AutoCloseable {
+final class StrengthEstimator implements AutoCloseable {
   // zxcvbn's time grows steeply with length, and no verdict changes beyond this.
   private static final int MAX_LENGTH = 100;
   // Too large for the JDK's stream buffer, which would keep a copy.
@@ -70,7 +70,7 @@ final class Estimator implements AutoCloseable {
                   "-Xlog:disable",
                   "-cp",
                   System.getProperty("java.class.path"),
-                  Estimator.class.getName())
+                  StrengthEstimator.class.getName())
               .redirectError(ProcessBuilder.Redirect.DISCARD)
               .start();
     }

@@ -10,7 +10,7 @@ import java.nio.file.Path;
 import java.time.ZoneId;
 
 /** Why a sealed vault does not open, in its user's terms. */
-record Refusals(Path vault) {
+record SealedVaultErrors(Path vault) {
   VaultException explain(EnclaveException e, Password tried) {
     return e.status() == EnclaveException.Status.WRONG_SECRET
         ? Vault.wrongPassword(tried)

@@ -10,14 +10,14 @@ import org.sqlite.ProgressHandler;
  * Ends a query once the process has grown too much. SQLite's own limit does nothing in the driver's
  * build, which counts no allocations.
  */
-final class MemoryWatch extends ProgressHandler {
+final class QueryMemoryLimit extends ProgressHandler {
   private static final long INTERVAL_NANOS = 5_000_000;
   private static final String FIELD = "VmData:"; // Unlike the resident size, it includes swap.
 
   private final long ceiling;
   private long due = System.nanoTime();
 
-  MemoryWatch(long allowance) {
+  QueryMemoryLimit(long allowance) {
     ceiling = used() + allowance;
   }
 

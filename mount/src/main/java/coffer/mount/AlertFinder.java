@@ -16,12 +16,12 @@ import java.util.concurrent.Executors;
  * The alerts that stand, and the plain paths of warnings, for a status. Finding them reads the
  * vault, and a status that waited long for that would make the vault look locked.
  */
-final class AlertWatch {
+final class AlertFinder {
   private static final int MOST = 100;
   private static final Duration PATIENCE = Duration.ofSeconds(2);
 
   private final CryptoFileSystem fs;
-  private final Monitor monitor;
+  private final ActivityLog activity;
   private final WarnedPaths paths;
   private final ExecutorService thread =
       Executors.newSingleThreadExecutor(Thread.ofPlatform().name("alerts").daemon().factory());
@@ -29,9 +29,9 @@ final class AlertWatch {
   // Guarded by this.
   private CountDownLatch looking = new CountDownLatch(0);
 
-  AlertWatch(Path vault, CryptoFileSystem fs, Monitor monitor) {
+  AlertFinder(Path vault, CryptoFileSystem fs, ActivityLog activity) {
     this.fs = fs;
-    this.monitor = monitor;
+    this.activity = activity;
     this.paths = new WarnedPaths(vault, fs.locator());
   }
 
@@ -62,8 +62,8 @@ final class AlertWatch {
     try {
       Comparator<Alert> urgency = Comparator.comparing(alert -> alert.kind().isDelay());
       last = fs.alerts().stream().sorted(urgency).limit(MOST).toList();
-      monitor.drop(monitor.warnings().stream().filter(paths::isResolved).toList());
-      monitor.name(paths.find(monitor.warnings()));
+      activity.drop(activity.warnings().stream().filter(paths::isResolved).toList());
+      activity.name(paths.find(activity.warnings()));
     } catch (IOException _) {
       // Nothing shows that they have ended, so they stand.
     } finally {

@@ -9,19 +9,19 @@ import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
 /** An entry of either vault, and its attributes when it was found. Closing lets go of its node. */
-record Item(CryptoFileSystem fs, Node node, Stat stat) implements Closeable {
-  Item(CryptoFileSystem fs, Found found) {
+record OpenEntry(CryptoFileSystem fs, Node node, Stat stat) implements Closeable {
+  OpenEntry(CryptoFileSystem fs, Found found) {
     this(fs, found.node(), found.attributes());
   }
 
-  static Item root(CryptoFileSystem fs) throws IOException {
-    return new Item(fs, fs.root(), fs.root().attributes());
+  static OpenEntry root(CryptoFileSystem fs) throws IOException {
+    return new OpenEntry(fs, fs.root(), fs.root().attributes());
   }
 
   /** Finds any spelling of the name. */
-  @Nullable Item child(String name) throws IOException {
+  @Nullable OpenEntry child(String name) throws IOException {
     Found found = fs.namespace().lookup(node, name);
-    return found == null ? null : new Item(fs, found);
+    return found == null ? null : new OpenEntry(fs, found);
   }
 
   boolean isLink() {

@@ -13,7 +13,7 @@ import java.util.Map;
 import java.util.Set;
 
 /** Tells of what happens to a vault without the app. No plain name goes into a notification. */
-final class Announcer {
+final class VaultNotifier {
   // A sync can bring hundreds of conflicts, over many looks.
   private static final long PAUSE = Duration.ofMinutes(1).toNanos();
 
@@ -31,7 +31,7 @@ final class Announcer {
   private List<Alert> alerts = List.of();
   private long process;
 
-  Announcer(Notices notices) {
+  VaultNotifier(Notices notices) {
     this.notices = notices;
   }
 

@@ -19,15 +19,15 @@ import java.util.Optional;
  * The copies of one vault that this device has written. Each has a state of its own, since a backup
  * has not lived through its original's crashes, and that state follows a folder that is moved.
  */
-record Copies(Path folder) {
+record CopyStates(Path folder) {
   private static final String WHERE = "where";
   private static final String UNUSED = "unused";
   private static final int MAX_PATH = 8192;
   private static final Duration PAUSE = Duration.ofMillis(50);
   private static final int PAUSES = 200;
 
-  static Copies of(DeviceHome home, String vaultId) {
-    return new Copies(home.vault(vaultId).resolve("copies"));
+  static CopyStates of(DeviceHome home, String vaultId) {
+    return new CopyStates(home.vault(vaultId).resolve("copies"));
   }
 
   LocalState toRead(Path vault) throws IOException {

@@ -11,7 +11,7 @@ import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /** One record of the journal or one act in the roster, with what is known to have led to it. */
-final class Step {
+final class CausalStep {
   /** What happened. */
   sealed interface Deed {}
 
@@ -25,9 +25,9 @@ final class Step {
   final long time;
 
   /** The step before it in its own stream comes first. */
-  final List<Step> causes = new ArrayList<>(1);
+  final List<CausalStep> causes = new ArrayList<>(1);
 
-  final List<Step> effects = new ArrayList<>(1);
+  final List<CausalStep> effects = new ArrayList<>(1);
 
   /** Whether segments of its own author are gone just before it. */
   boolean followsGap;
@@ -44,7 +44,7 @@ final class Step {
   /** The last change of each other stream that its author had read. Shared, so never changed. */
   private Map<UUID, Long> read = Map.of();
 
-  Step(Deed deed, String author, long time) {
+  CausalStep(Deed deed, String author, long time) {
     this.deed = deed;
     this.author = author;
     this.time = time;
@@ -54,7 +54,7 @@ final class Step {
     return deed instanceof Recorded recorded ? recorded.change : null;
   }
 
-  void follow(@Nullable Step cause) {
+  void follow(@Nullable CausalStep cause) {
     if (cause != null && !cause.equals(this) && !causes.contains(cause)) {
       causes.add(cause);
       cause.effects.add(this);
@@ -68,7 +68,7 @@ final class Step {
     if (!(change() instanceof Change own)) {
       return;
     }
-    for (Step cause : causes) {
+    for (CausalStep cause : causes) {
       if (!(cause.change() instanceof Change earlier)) {
         continue;
       }
@@ -90,7 +90,7 @@ final class Step {
   }
 
   /** Whether its author knew of another step. Where the records cannot say, the order does. */
-  boolean knows(Step other) {
+  boolean knows(CausalStep other) {
     if (informed
         && change() instanceof Change own
         && other.change() instanceof Change theirs

@@ -22,7 +22,7 @@ import java.util.Set;
  * What earlier runs wrote and verified, as hashes of inode numbers, sizes and times: no names.
  * Losing any of it is safe. A copy that it does not know is compared byte by byte, and kept.
  */
-final class Ledger implements Closeable {
+final class CopyLog implements Closeable {
   private static final Duration COMMIT_EVERY = Duration.ofSeconds(10);
   private static final int BATCH = 8192;
 
@@ -34,7 +34,7 @@ final class Ledger implements Closeable {
   private final ByteBuffer pending = ByteBuffer.allocate(BATCH * Long.BYTES);
   private long committed = System.nanoTime();
 
-  Ledger(Path path, Descriptor newVault) throws IOException {
+  CopyLog(Path path, Descriptor newVault) throws IOException {
     this.path = path;
     this.newVault = newVault;
     file = FileChannel.open(path, CREATE, READ, WRITE);

@@ -9,13 +9,13 @@ import java.nio.file.Path;
 import java.util.Optional;
 
 /** {@code vault.coffer}, which nothing authenticates: the roster tells the same. */
-final class Hint {
+final class VaultIdFile {
   static final String FILE = "vault.coffer";
 
   private static final int FORMAT = 1;
   private static final int MAX_SIZE = 4096;
 
-  private Hint() {}
+  private VaultIdFile() {}
 
   static byte[] encode(String vaultId) {
     return ("{\"format\": " + FORMAT + ", \"id\": \"" + vaultId + "\"}\n").getBytes(UTF_8);

@@ -22,7 +22,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Counts what a mount does, and logs its warnings to standard error, never with a plain name. */
-final class Monitor implements Activity {
+final class ActivityLog implements Activity {
   private static final int KEPT_WARNINGS = 100;
   private static final int LOGGED_WARNINGS = 10_000;
 

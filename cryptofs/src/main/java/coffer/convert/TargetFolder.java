@@ -29,14 +29,14 @@ import java.util.List;
 import java.util.UUID;
 
 /** The new vault's folder: makes a vault there in steps that a kill can only interrupt. */
-final class Site {
+final class TargetFolder {
   final Path path;
 
   private final DeviceHome home;
   private Plan plan;
 
   /** Refuses a folder that holds anything but this source's own conversion. */
-  Site(Path source, Path path, DeviceHome home) throws VaultException, IOException {
+  TargetFolder(Path source, Path path, DeviceHome home) throws VaultException, IOException {
     this.path = path;
     this.home = home;
     String token = UUID.randomUUID().toString().substring(0, 8);
@@ -56,7 +56,7 @@ final class Site {
     }
     List<Path> inside = new ArrayList<>(SafeFiles.list(path));
     inside.removeIf(entry -> ClientFiles.isMarker(entry.getFileName().toString()));
-    if (!inside.equals(List.of(plan.nursery(path)))) {
+    if (!inside.equals(List.of(plan.staging(path)))) {
       Vault.checkNewFolder(path, home);
     }
     if (!plan.targetTop()
@@ -88,11 +88,11 @@ final class Site {
       Password password,
       RecoveryKeyKeeper keeper)
       throws VaultException, IOException {
-    Path nursery = plan.nursery(path);
-    if (Files.exists(nursery, LinkOption.NOFOLLOW_LINKS)) {
-      MoreFiles.deleteRecursively(nursery, RecursiveDeleteOption.ALLOW_INSECURE);
+    Path staging = plan.staging(path);
+    if (Files.exists(staging, LinkOption.NOFOLLOW_LINKS)) {
+      MoreFiles.deleteRecursively(staging, RecursiveDeleteOption.ALLOW_INSECURE);
     }
-    Files.deleteIfExists(Plan.ledger(home, path));
+    Files.deleteIfExists(Plan.copyLog(home, path));
     save(new Plan(token(), sourceTop, "", plan.keyHash()));
     RecoveryKeyKeeper noting =
         key -> {
@@ -100,25 +100,25 @@ final class Site {
           keeper.keep(key);
         };
     if (mode == Mode.SEALED) {
-      SealedVault.create(nursery, home, protection, password, noting);
+      SealedVault.create(staging, home, protection, password, noting);
     } else {
-      CryptomatorVault.create(nursery, home, password, noting);
+      CryptomatorVault.create(staging, home, password, noting);
     }
-    Path top = SafeFiles.list(SafeFiles.list(nursery.resolve("d")).getFirst()).getFirst();
-    save(new Plan(token(), sourceTop, nursery.relativize(top).toString(), ""));
+    Path top = SafeFiles.list(SafeFiles.list(staging.resolve("d")).getFirst()).getFirst();
+    save(new Plan(token(), sourceTop, staging.relativize(top).toString(), ""));
   }
 
   /** Moves up whatever of the new vault is still where it was made. */
   Vault vault() throws VaultException, IOException {
     try (Descriptor top = Descriptor.openDirectory(path)) {
-      Place nursery = top.place().resolve(plan.nurseryName());
-      if (nursery.statIfExists() instanceof Stat stat && stat.isDirectory()) {
-        for (String name : nursery.list()) {
+      Place staging = top.place().resolve(plan.stagingName());
+      if (staging.statIfExists() instanceof Stat stat && stat.isDirectory()) {
+        for (String name : staging.list()) {
           if (!ClientFiles.isMarker(name)) { // The folder above may have its own.
-            nursery.resolve(name).renameTo(top.place().resolve(name));
+            staging.resolve(name).renameTo(top.place().resolve(name));
           }
         }
-        nursery.rmdir();
+        staging.rmdir();
       }
     }
     return Vault.at(path, home);

@@ -15,7 +15,7 @@ import java.util.concurrent.ConcurrentHashMap;
  * Fails a change of attributes that the store has accepted and dropped, as rclone's does. Asking
  * for what a file already has succeeds, which is all that git and editors need.
  */
-final class KeptAttributes {
+final class AttributeCheck {
   // The kernel may rightly clear a set-id bit.
   private static final int ACCESS = 0777;
   private static final int OWNER_ONLY = 0600;
@@ -25,7 +25,7 @@ final class KeptAttributes {
   // By handle, the nodes that were opened as mkstemp does it.
   private final Map<Long, Long> temporaries = new ConcurrentHashMap<>();
 
-  KeptAttributes(Set<StoreLimit> limits) {
+  AttributeCheck(Set<StoreLimit> limits) {
     dropsTimes = limits.contains(StoreLimit.NO_TIMES);
   }
 

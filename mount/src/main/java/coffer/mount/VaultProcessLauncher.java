@@ -31,12 +31,12 @@ import java.util.Optional;
  * Both ends of starting a vault process in the background. The options go as arguments, the
  * password through a pipe, and one {@link Control.Reply} comes back.
  */
-final class Background {
+final class VaultProcessLauncher {
   private static final long MAX_LOG_SIZE = 1 << 20;
   // Larger than the JDK's stream buffer, which a write of this size bypasses and leaves clean.
   private static final int FRAME_SIZE = 32 << 10;
 
-  private Background() {}
+  private VaultProcessLauncher() {}
 
   /**
    * Returns, with what the user should be told, once the mount is usable. The process starts while
@@ -89,7 +89,7 @@ final class Background {
       VaultProcess.run(
           options,
           home,
-          Background::receive,
+          VaultProcessLauncher::receive,
           notices -> reply(Control.Reply.of(Control.GSON.toJson(notices))));
       System.exit(0);
     } catch (VaultException e) {
@@ -112,7 +112,7 @@ final class Background {
         "-XX:TieredStopAtLevel=" + tier,
         "-cp",
         lib + "/*",
-        Background.class.getName(),
+        VaultProcessLauncher.class.getName(),
         options.vault().toString(),
         options.mountPoint().toString(),
         String.valueOf(options.readOnly()),
