@@ -21,6 +21,7 @@ public final class Buffers {
   private final ByteBuffer plain = ByteBuffer.allocateDirect(CAPACITY);
   private final ByteBuffer stored = ByteBuffer.allocateDirect(CAPACITY);
   private @Nullable ByteBuffer old; // Most threads never overwrite anything.
+  private ByteBuffer replaced = ByteBuffer.allocateDirect(0);
 
   private Buffers() {}
 
@@ -41,13 +42,22 @@ public final class Buffers {
     return POOL.get().plain.clear();
   }
 
-  /** For stored bytes that are about to be overwritten. */
+  /** For copying or comparing stored bytes while the other buffers are in use. */
   public static ByteBuffer old() {
     Buffers own = POOL.get();
     if (own.old == null) {
       own.old = ByteBuffer.allocateDirect(CAPACITY);
     }
     return own.old.clear();
+  }
+
+  /** For {@link ReplacedBytes} alone. It grows on demand, since most overwrites are small. */
+  static ByteBuffer replaced(int size) {
+    Buffers own = POOL.get();
+    if (own.replaced.capacity() <= size) {
+      own.replaced = ByteBuffer.allocateDirect(Math.min(CAPACITY, 2 * size + 1));
+    }
+    return own.replaced.clear().limit(size);
   }
 
   public static ByteBuffer stored() {

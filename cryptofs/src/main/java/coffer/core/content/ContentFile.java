@@ -97,10 +97,10 @@ public final class ContentFile {
     int tailSize = (int) (stat.size() - geometry.offsetOfBlock(last));
     ByteBuffer stored = Buffers.stored();
     if (last == 0) {
-      readStored(stored, 0, geometry.header + tailSize);
+      readStored(backing::read, stored, 0, geometry.header + tailSize);
     } else {
-      readStored(stored, 0, geometry.header);
-      readStored(stored, geometry.offsetOfBlock(last), tailSize);
+      readStored(backing::read, stored, 0, geometry.header);
+      readStored(backing::read, stored, geometry.offsetOfBlock(last), tailSize);
     }
     FileHeader newHeader;
     try {
@@ -128,7 +128,7 @@ public final class ContentFile {
 
   /** Empties the file under a new header, whatever it held. */
   void reset() throws IOException {
-    keep(0, Long.MAX_VALUE);
+    keep(backing::read, 0, Long.MAX_VALUE);
     begin(NOTHING, true);
   }
 
@@ -173,7 +173,7 @@ public final class ContentFile {
     }
     long end = Math.min(size, offset + Math.min(length, Buffers.MAX_REQUEST));
     long first = offset / block;
-    readBlocks(first, Math.ceilDiv(end, block), plain);
+    readBlocks(backing::read, first, Math.ceilDiv(end, block), plain);
     return plain.limit((int) (end - first * block)).position((int) (offset - first * block));
   }
 
@@ -197,7 +197,8 @@ public final class ContentFile {
     if (offset != size) {
       return false;
     }
-    guard.write(size, size / block, size / block + 1, () -> {}); // Its disk may be full too.
+    // Its disk may be full too.
+    guard.write(backing::read, size, size / block, size / block + 1, () -> {});
     long start = geometry.storedSize(size);
     return backing.reserve(start, geometry.storedSize(size + length) - start);
   }
@@ -223,8 +224,9 @@ public final class ContentFile {
     if (guard.isReadyFor(first, limit)) {
       return 0;
     }
-    readBlocks(first, limit, Buffers.plain());
-    guard.prepare(size, first, limit);
+    ReplacedBytes old = replaced(first, limit);
+    readBlocks(old, first, limit, Buffers.plain());
+    guard.prepare(old, size, first, limit);
     return length;
   }
 
@@ -270,15 +272,16 @@ public final class ContentFile {
 
   private void shrink(long newSize) throws IOException {
     long last = newSize / block;
-    keep(last, Long.MAX_VALUE);
+    ReplacedBytes old = replaced(last, last + 1);
+    keep(old, last, Long.MAX_VALUE);
     ByteBuffer plain = Buffers.plain();
-    readBlocks(last, Math.ceilDiv(newSize, block), plain);
+    readBlocks(old, last, Math.ceilDiv(newSize, block), plain);
     ByteBuffer end = sealEnd(plain.position(0).limit((int) (newSize % block)), newSize);
     guard.cut(
         last,
         end,
         () -> {
-          overwrite(end, last, /* cuts= */ true);
+          overwrite(old, end, last, /* cuts= */ true);
           endWith(plain.rewind(), newSize);
         });
   }
@@ -296,7 +299,10 @@ public final class ContentFile {
     long end = offset + length;
     long newSize = Math.max(size, end);
     long runEnd = Math.min(Math.ceilDiv(end, block) * block, newSize);
-    keep(first, runEnd > size - size % block ? Long.MAX_VALUE : runEnd / block);
+    boolean last = runEnd > size - size % block;
+    long limit = last ? newSize / block + 1 : runEnd / block;
+    ReplacedBytes old = replaced(first, limit);
+    keep(old, first, last ? Long.MAX_VALUE : limit);
     int before = (int) (offset - first * block);
     ByteBuffer plain;
     if (before == 0 && end == runEnd && data != null && data.isDirect()) {
@@ -304,24 +310,24 @@ public final class ContentFile {
     } else {
       plain = Buffers.plain();
       if (before > 0) {
-        readBlocks(first, first + 1, plain);
+        readBlocks(old, first, first + 1, plain);
       }
       long edge = end / block;
       if (end < runEnd && (before == 0 || edge > first)) {
-        readBlocks(edge, edge + 1, plain.position((int) (edge - first) * block));
+        readBlocks(old, edge, edge + 1, plain.position((int) (edge - first) * block));
       }
       fill(plain.position(before), length, data);
       plain.position(0).limit((int) (runEnd - first * block));
     }
-    boolean last = runEnd > size - size % block;
     ByteBuffer stored = Buffers.stored();
     cryptor.seal(header(), first, plain, last, stored);
     guard.write(
+        old,
         size,
         first,
-        last ? newSize / block + 1 : runEnd / block,
+        limit,
         () -> {
-          overwrite(stored.flip(), first, /* cuts= */ false);
+          overwrite(old, stored.flip(), first, /* cuts= */ false);
           if (last) {
             endWith(plain.rewind(), newSize);
           }
@@ -329,14 +335,12 @@ public final class ContentFile {
   }
 
   /** A full disk can stop a write halfway through an old block, which is then put back. */
-  private void overwrite(ByteBuffer stored, long first, boolean cuts) throws IOException {
+  private void overwrite(ReplacedBytes replaced, ByteBuffer stored, long first, boolean cuts)
+      throws IOException {
     long start = geometry.offsetOfBlock(first);
     long tailStart = geometry.offsetOfBlock(size / block);
     long end = start + stored.remaining();
-    ByteBuffer old = start < tailStart ? Buffers.old() : NOTHING;
-    if (start < tailStart) {
-      backing.read(old.limit((int) (Math.min(end, tailStart) - start)), start);
-    }
+    ByteBuffer old = start < tailStart ? replaced.slice(start, Math.min(end, tailStart)) : NOTHING;
     try {
       store(stored, start);
       if (cuts) {
@@ -352,15 +356,20 @@ public final class ContentFile {
               store(sealEnd(plain.flip(), size), tailStart);
             }
             if (start < tailStart) {
-              store(old.flip(), start);
+              store(old, start);
             }
           });
     }
   }
 
-  private void keep(long first, long limit) {
+  private ReplacedBytes replaced(long first, long limit) {
+    long end = Math.min(geometry.offsetOfBlock(limit), geometry.storedSize(size));
+    return new ReplacedBytes(backing, geometry.offsetOfBlock(first), end);
+  }
+
+  private void keep(StoredBytes old, long first, long limit) {
     if (edit != null) {
-      edit.save(first, limit);
+      edit.save(old, first, limit);
     }
   }
 
@@ -375,12 +384,13 @@ public final class ContentFile {
   }
 
   /** Appends the plain bytes of the blocks from {@code first} up to {@code limit}. */
-  private void readBlocks(long first, long limit, ByteBuffer plain) throws IOException {
+  private void readBlocks(StoredBytes from, long first, long limit, ByteBuffer plain)
+      throws IOException {
     long whole = Math.min(limit, size / block);
     if (first < whole) {
       long start = geometry.offsetOfBlock(first);
       ByteBuffer stored = Buffers.stored();
-      readStored(stored, start, (int) (geometry.offsetOfBlock(whole) - start));
+      readStored(from, stored, start, (int) (geometry.offsetOfBlock(whole) - start));
       open(header(), first, stored.flip(), plain);
       if (verifier != null) {
         verifier.verify(stored, first);
@@ -391,9 +401,10 @@ public final class ContentFile {
     }
   }
 
-  private void readStored(ByteBuffer stored, long offset, int length) throws IOException {
+  private void readStored(StoredBytes from, ByteBuffer stored, long offset, int length)
+      throws IOException {
     int start = stored.position();
-    backing.read(stored.limit(start + length), offset);
+    from.read(stored.limit(start + length), offset);
     if (stored.hasRemaining() || !seen.read(stored.slice(start, length), offset)) {
       throw damage("the file was cut short or overwritten while it was open");
     }

@@ -3,7 +3,7 @@ package coffer.core.content;
 /** Keeps the blocks of an open file that a write replaces. No call fails the write. */
 public interface OldBlockSink {
   /** The blocks from {@code first} up to {@code limit} are about to go. */
-  void save(long first, long limit);
+  void save(StoredBytes old, long first, long limit);
 
   /** The open file is about to go on in another backing file. */
   void leaveBase();

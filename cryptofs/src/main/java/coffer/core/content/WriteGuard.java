@@ -31,12 +31,13 @@ public interface WriteGuard {
   void create(FileKind kind, boolean reset, Beginning step) throws IOException;
 
   /** Runs a step that writes the blocks from {@code first} up to {@code limit}. */
-  default void write(long size, long first, long limit, Step step) throws IOException {
+  default void write(StoredBytes old, long size, long first, long limit, Step step)
+      throws IOException {
     step.run();
   }
 
   /** Saves blocks for a later {@link #write}, which waits for the disk once for all of them. */
-  default void prepare(long size, long first, long limit) throws IOException {}
+  default void prepare(StoredBytes old, long size, long first, long limit) throws IOException {}
 
   /** Whether writing these blocks now would not wait for the disk. */
   default boolean isReadyFor(long first, long limit) {

@@ -4,6 +4,7 @@ import coffer.core.content.Buffers;
 import coffer.core.content.Geometry;
 import coffer.core.content.NewHeader;
 import coffer.core.content.Step;
+import coffer.core.content.StoredBytes;
 import coffer.core.content.WriteGuard;
 import coffer.posix.Descriptor;
 import coffer.sgx.FileKind;
@@ -89,10 +90,11 @@ final class UndoWriter implements WriteGuard {
   }
 
   @Override
-  public void write(long size, long first, long limit, Step step) throws IOException {
+  public void write(StoredBytes old, long size, long first, long limit, Step step)
+      throws IOException {
     change(
         segment -> {
-          if (save(segment, size, first, limit) || prepared) {
+          if (save(segment, old, size, first, limit) || prepared) {
             sync(segment);
           }
         },
@@ -100,8 +102,8 @@ final class UndoWriter implements WriteGuard {
   }
 
   @Override
-  public void prepare(long size, long first, long limit) throws IOException {
-    change(segment -> prepared |= save(segment, size, first, limit), () -> {});
+  public void prepare(StoredBytes old, long size, long first, long limit) throws IOException {
+    change(segment -> prepared |= save(segment, old, size, first, limit), () -> {});
   }
 
   @Override
@@ -207,7 +209,8 @@ final class UndoWriter implements WriteGuard {
     }
   }
 
-  private boolean save(UndoSegment segment, long size, long first, long limit) throws IOException {
+  private boolean save(UndoSegment segment, StoredBytes old, long size, long first, long limit)
+      throws IOException {
     long last = size / geometry.block;
     boolean appended = false;
     if (!segment.equals(covering)) {
@@ -229,9 +232,9 @@ final class UndoWriter implements WriteGuard {
       if (!saved.contains(index)) {
         long offset = geometry.offsetOfBlock(index);
         long next = index == last ? geometry.storedSize(size) : geometry.offsetOfBlock(index + 1);
-        ByteBuffer old = Buffers.old().limit((int) (next - offset));
-        backing.read(old, offset);
-        append(segment, UndoSegment.Type.BLOCK, index, old.flip());
+        ByteBuffer block = Buffers.old().limit((int) (next - offset));
+        old.read(block, offset);
+        append(segment, UndoSegment.Type.BLOCK, index, block.flip());
       }
     }
     saved.add(Range.closedOpen(first, nextInRow));

@@ -2,6 +2,7 @@ package coffer.core.history;
 
 import coffer.core.content.Buffers;
 import coffer.core.content.Geometry;
+import coffer.core.content.StoredBytes;
 import coffer.posix.Descriptor;
 import coffer.posix.Place;
 import com.google.common.collect.Range;
@@ -105,7 +106,7 @@ final class Delta implements Closeable {
   }
 
   /** Saves those of a stored file's blocks that it lacks, and returns their size. */
-  long save(Descriptor from, long first, long limit) throws IOException {
+  long save(StoredBytes from, long first, long limit) throws IOException {
     long before = end;
     for (long index = first; index < Math.min(limit, geometry.blocks(storedSize)); index++) {
       save(index, from, geometry.offsetOfBlock(index), geometry.sizeOfBlock(index, storedSize));
@@ -113,7 +114,7 @@ final class Delta implements Closeable {
     return end - before;
   }
 
-  void save(long index, Descriptor from, long offset, int size) throws IOException {
+  void save(long index, StoredBytes from, long offset, int size) throws IOException {
     if (!saved.contains(index) && index < geometry.blocks(storedSize)) {
       ByteBuffer frame = Buffers.old().limit(FRAME + size).position(FRAME);
       from.read(frame, offset);

@@ -1,6 +1,7 @@
 package coffer.core.history;
 
 import coffer.core.content.OldBlockSink;
+import coffer.core.content.StoredBytes;
 import coffer.core.history.Event.Kept;
 import coffer.posix.Descriptor;
 import java.io.IOException;
@@ -23,12 +24,12 @@ final class Edit implements OldBlockSink {
   }
 
   @Override
-  public void save(long first, long limit) {
+  public void save(StoredBytes old, long first, long limit) {
     long blocks = Math.min(limit, recorder.geometry.blocks(version.storedSize())) - first;
     try {
       if (delta != null && blocks > 0) {
         recorder.requireRoom(blocks * recorder.geometry.storedBlock);
-        recorder.grew(delta.save(backing, first, limit));
+        recorder.grew(delta.save(old, first, limit));
       }
     } catch (IOException e) {
       recorder.warn(e);
@@ -38,7 +39,7 @@ final class Edit implements OldBlockSink {
 
   @Override
   public void leaveBase() {
-    save(0, baseIsLinked ? 0 : Long.MAX_VALUE);
+    save(backing::read, 0, baseIsLinked ? 0 : Long.MAX_VALUE);
     end();
   }
 

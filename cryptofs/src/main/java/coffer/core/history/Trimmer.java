@@ -285,10 +285,11 @@ final class Trimmer {
           Descriptor from = HistoryStore.open(place(version))) {
         if (version.form() == Form.BLOCKS) {
           for (var block : Delta.index(geometry, place(version)).entrySet()) {
-            delta.save(block.getKey(), from, block.getValue().offset(), block.getValue().size());
+            delta.save(
+                block.getKey(), from::read, block.getValue().offset(), block.getValue().size());
           }
         } else {
-          var _ = delta.save(from, 0, geometry.blocks(version.storedSize()));
+          var _ = delta.save(from::read, 0, geometry.blocks(version.storedSize()));
         }
       }
     }
