@@ -25,18 +25,8 @@ record AcceptJob(String path) implements Job<AcceptJob.Accepted> {
   }
 
   @Override
-  public Class<Accepted> answer() {
-    return Accepted.class;
-  }
-
-  @Override
-  public String verb() {
-    return "accept changes in";
-  }
-
-  @Override
-  public boolean writes() {
-    return true;
+  public Traits<Accepted> traits() {
+    return new Traits<>(Accepted.class, "accept changes in", /* writes= */ true);
   }
 
   @Override

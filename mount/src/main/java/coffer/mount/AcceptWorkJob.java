@@ -14,18 +14,8 @@ record AcceptWorkJob(String memberId) implements Job<Accepted> {
   }
 
   @Override
-  public Class<Accepted> answer() {
-    return Accepted.class;
-  }
-
-  @Override
-  public String verb() {
-    return "accept changes in";
-  }
-
-  @Override
-  public boolean writes() {
-    return true;
+  public Traits<Accepted> traits() {
+    return new Traits<>(Accepted.class, "accept changes in", /* writes= */ true);
   }
 
   @Override

@@ -20,18 +20,8 @@ public final class Audits {
 
   record TrailJob(boolean inventory) implements Job<Trail> {
     @Override
-    public Class<Trail> answer() {
-      return Trail.class;
-    }
-
-    @Override
-    public String verb() {
-      return "audit";
-    }
-
-    @Override
-    public boolean writes() {
-      return false;
+    public Traits<Trail> traits() {
+      return new Traits<>(Trail.class, "audit", /* writes= */ false);
     }
 
     @Override
@@ -42,18 +32,8 @@ public final class Audits {
 
   record ExportJob() implements Job<Export> {
     @Override
-    public Class<Export> answer() {
-      return Export.class;
-    }
-
-    @Override
-    public String verb() {
-      return "audit";
-    }
-
-    @Override
-    public boolean writes() {
-      return false;
+    public Traits<Export> traits() {
+      return new Traits<>(Export.class, "audit", /* writes= */ false);
     }
 
     @Override

@@ -8,18 +8,8 @@ import java.io.IOException;
 
 record CheckJob(boolean repair) implements Job<Health> {
   @Override
-  public Class<Health> answer() {
-    return Health.class;
-  }
-
-  @Override
-  public String verb() {
-    return repair ? "repair" : "check";
-  }
-
-  @Override
-  public boolean writes() {
-    return repair;
+  public Traits<Health> traits() {
+    return new Traits<>(Health.class, repair ? "repair" : "check", repair);
   }
 
   @Override

@@ -5,7 +5,6 @@ import coffer.fs.History;
 import coffer.fs.History.Listing;
 import coffer.fs.History.Quota;
 import coffer.fs.Meter;
-import coffer.vault.VaultException;
 import java.io.IOException;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -27,30 +26,17 @@ record HistoryJob(String path, boolean purge, @Nullable Change change) implement
   }
 
   @Override
-  public Class<Listing> answer() {
-    return Listing.class;
+  public Traits<Listing> traits() {
+    boolean writes = purge || change != null;
+    return new Traits<>(Listing.class, (writes ? "change" : "read") + " the history of", writes);
   }
 
   @Override
-  public String verb() {
-    return (writes() ? "change" : "read") + " the history of";
-  }
-
-  @Override
-  public boolean writes() {
-    return purge || change != null;
-  }
-
-  @Override
-  public Listing run(CryptoFileSystem fs, Meter meter) throws IOException, VaultException {
+  public Listing run(CryptoFileSystem fs, Meter meter) throws IOException {
     History history = new History(fs);
-    try {
-      if (change != null) {
-        return history.setQuota(change.applyTo(history.usage().quota()));
-      }
-      return purge ? history.purge(path) : history.list(path);
-    } catch (History.Refusal e) {
-      throw new VaultException(String.valueOf(e.getMessage()));
+    if (change != null) {
+      return history.setQuota(change.applyTo(history.usage().quota()));
     }
+    return purge ? history.purge(path) : history.list(path);
   }
 }

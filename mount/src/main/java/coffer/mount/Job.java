@@ -22,12 +22,10 @@ interface Job<A extends Record> {
           HistoryJob.class,
           RestoreJob.class);
 
-  Class<A> answer();
+  /** The verb completes "Cannot …", before the vault's path. */
+  record Traits<A>(Class<A> answer, String verb, boolean writes) {}
 
-  /** Completes "Cannot …", before the vault's path. */
-  String verb();
-
-  boolean writes();
+  Traits<A> traits();
 
   /** Whether a second one of its kind has to be refused while it runs. */
   default boolean runsAlone() {

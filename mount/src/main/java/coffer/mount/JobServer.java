@@ -35,7 +35,7 @@ final class JobServer {
   /** The answer goes out once the job is over, so that a slow reader holds nothing up. */
   void serve(String request, ControlServer.Updates client) throws VaultException, IOException {
     Job<?> job = parse(request);
-    if (job.writes() && options.readOnly()) {
+    if (job.traits().writes() && options.readOnly()) {
       throw new VaultException(options.vault() + " is unlocked read-only. Lock it, and try again.");
     }
     String answer = Control.GSON.toJson(run(job, client));

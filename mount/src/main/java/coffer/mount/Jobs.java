@@ -2,6 +2,7 @@ package coffer.mount;
 
 import coffer.fs.CryptoFileSystem;
 import coffer.fs.DamageException;
+import coffer.fs.History;
 import coffer.fs.Meter;
 import coffer.sgx.MissingKeyException;
 import coffer.sgx.Password;
@@ -27,13 +28,13 @@ final class Jobs {
       return ask(client, vault.path(), job, meter);
     }
     VaultLock.checkNotMounted(vault.path());
-    vault.checkEnrolled(!job.writes());
+    vault.checkEnrolled(!job.traits().writes());
     // Held so that no mount starts: this process could not tell its writes from damage.
     try (var _ = VaultLock.acquire(vault.path());
         CryptoFileSystem fs = unlock(vault, job, source)) {
       return runOn(fs, vault.path(), job, meter);
     } catch (IOException e) {
-      throw VaultException.cannot(job.verb() + " " + vault.path(), e);
+      throw VaultException.cannot(job.traits().verb() + " " + vault.path(), e);
     }
   }
 
@@ -41,10 +42,12 @@ final class Jobs {
       throws VaultException {
     try {
       return job.run(fs, meter);
+    } catch (History.Refusal e) {
+      throw new VaultException(String.valueOf(e.getMessage()));
     } catch (DamageException e) {
       throw damaged(vault.resolve(e.storedPath()).toString(), e);
     } catch (IOException e) {
-      throw VaultException.cannot(job.verb() + " " + vault, e);
+      throw VaultException.cannot(job.traits().verb() + " " + vault, e);
     }
   }
 
@@ -61,7 +64,7 @@ final class Jobs {
   private static CryptoFileSystem unlock(Vault vault, Job<?> job, PasswordSource source)
       throws VaultException, IOException {
     try (Password password = source.get()) {
-      if (!job.writes() && canSettle(vault)) {
+      if (!job.traits().writes() && canSettle(vault)) {
         try {
           return vault.unlock(password, false, _ -> {});
         } catch (VaultException e) {
@@ -71,7 +74,7 @@ final class Jobs {
           // A disk is full or unwritable. Reading still works, and says what may only be torn.
         }
       }
-      return vault.unlock(password, !job.writes(), _ -> {});
+      return vault.unlock(password, !job.traits().writes(), _ -> {});
     }
   }
 
@@ -86,24 +89,15 @@ final class Jobs {
     if (client.ask(Control.Command.JOB, JobServer.encode(job), take).isEmpty()) {
       throw interrupted(vault);
     }
-    return Control.GSON.fromJson(answer.toString(), job.answer());
+    return Control.GSON.fromJson(answer.toString(), job.traits().answer());
   }
 
   static VaultException damaged(String where, DamageException e) {
-    if (e.getCause() instanceof MissingKeyException) { // No backup has the key either.
-      return new VaultException(
-          Reason.DAMAGED,
-          where
-              + ": "
-              + e.getMessage()
-              + ". `coffer status` says if it has been revoked; if not, let the vault sync.");
-    }
-    return new VaultException(
-        Reason.DAMAGED,
-        where
-            + ": "
-            + e.getMessage()
-            + ". Wait for the vault to sync, or restore that from a backup.");
+    String advice =
+        e.getCause() instanceof MissingKeyException // No backup has the key either.
+            ? "`coffer status` says if it has been revoked; if not, let the vault sync."
+            : "Wait for the vault to sync, or restore that from a backup.";
+    return new VaultException(Reason.DAMAGED, where + ": " + e.getMessage() + ". " + advice);
   }
 
   static VaultException interrupted(Path vault) {
