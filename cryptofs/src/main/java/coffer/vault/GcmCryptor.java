@@ -1,20 +1,16 @@
 package coffer.vault;
 
-import coffer.sgx.BatchCryptor;
-import coffer.sgx.FileKind;
 import coffer.sgx.Gcm;
 import java.nio.ByteBuffer;
 import java.security.SecureRandom;
 import java.util.Arrays;
 import org.cryptomator.cryptolib.api.Cryptor;
-import org.cryptomator.cryptolib.api.FileContentCryptor;
 import org.cryptomator.cryptolib.api.FileHeader;
 import org.cryptomator.cryptolib.api.FileHeaderCryptor;
-import org.cryptomator.cryptolib.api.FileNameCryptor;
 import org.cryptomator.cryptolib.api.Masterkey;
 
 /** Format 8's {@code SIV_GCM}: headers and chunks through OpenSSL, and names through cryptolib. */
-final class GcmCryptor implements BatchCryptor, FileHeaderCryptor {
+final class GcmCryptor extends CryptomatorCryptor implements FileHeaderCryptor {
   private static final int KEY_SIZE = 32;
   private static final int PAYLOAD_SIZE = Long.BYTES + KEY_SIZE;
   private static final int HEADER_SIZE = PAYLOAD_SIZE + Gcm.OVERHEAD;
@@ -22,7 +18,6 @@ final class GcmCryptor implements BatchCryptor, FileHeaderCryptor {
   private static final long RESERVED = -1;
   private static final byte[] NOTHING = {};
 
-  private final Cryptor names;
   private final byte[] masterKey;
   private final SecureRandom random;
   // A header's payload and then its stored form. Its monitor guards it.
@@ -30,22 +25,11 @@ final class GcmCryptor implements BatchCryptor, FileHeaderCryptor {
 
   /** Takes over the cryptor, which has taken over the key. */
   GcmCryptor(Cryptor names, Masterkey key, SecureRandom random) {
-    this.names = names;
+    super(names);
     this.masterKey = Arrays.copyOf(key.getEncoded(), KEY_SIZE); // The half that encrypts.
     this.random = random;
   }
 
-  @Override
-  public FileHeader newHeader(FileKind kind) {
-    return create();
-  }
-
-  @Override
-  public FileHeader readHeader(ByteBuffer stored, FileKind kind) {
-    return decryptHeader(stored);
-  }
-
-  /** Never ends a file with an empty chunk: Cryptomator would show such a file as empty. */
   @Override
   public void seal(
       FileHeader header, long firstBlock, ByteBuffer plain, boolean last, ByteBuffer sealed) {
@@ -97,31 +81,15 @@ final class GcmCryptor implements BatchCryptor, FileHeaderCryptor {
     return header;
   }
 
-  /** Good for its sizes only: it takes none of our headers. */
-  @Override
-  public FileContentCryptor fileContentCryptor() {
-    return names.fileContentCryptor();
-  }
-
   @Override
   public FileHeaderCryptor fileHeaderCryptor() {
     return this;
   }
 
   @Override
-  public FileNameCryptor fileNameCryptor() {
-    return names.fileNameCryptor();
-  }
-
-  @Override
-  public boolean isDestroyed() {
-    return names.isDestroyed();
-  }
-
-  @Override
   public void destroy() {
     synchronized (scratch) {
-      names.destroy();
+      cryptolib.destroy();
       Arrays.fill(masterKey, (byte) 0);
     }
   }
@@ -132,12 +100,6 @@ final class GcmCryptor implements BatchCryptor, FileHeaderCryptor {
       throw new IllegalStateException("The vault is locked");
     }
     return masterKey;
-  }
-
-  private static ByteBuffer take(ByteBuffer from, int most) {
-    ByteBuffer part = from.slice(from.position(), Math.min(most, from.remaining()));
-    from.position(from.position() + part.remaining());
-    return part;
   }
 
   @SuppressWarnings("deprecation") // The interface's only methods are deprecated.
