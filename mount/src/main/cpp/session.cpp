@@ -1,7 +1,6 @@
 // Mounts, and sets the vault process apart. A process serves one mount and ends with it, so
 // neither the session nor its workers are ever freed.
 #include <sys/mman.h>
-#include <sys/prctl.h>
 #include <unistd.h>
 
 #include "direct_mmap.h"
@@ -92,5 +91,3 @@ NATIVE(jlong, newWorker)(JNIEnv* /*env*/, jclass /*type*/, jlong session) {
 }
 
 NATIVE(void, leaveTerminal)(JNIEnv* /*env*/, jclass /*type*/) { setsid(); }
-
-NATIVE(void, forbidDumps)(JNIEnv* /*env*/, jclass /*type*/) { prctl(PR_SET_DUMPABLE, 0, 0, 0, 0); }

@@ -22,12 +22,8 @@ import java.util.Optional;
  * beside it. No link below {@code parent} is followed, whenever it appears.
  */
 record RecordFolder(Path parent, String name, int mostFiles, int mostBytes) {
-  interface Visitor {
-    void visit(Place file) throws IOException;
-  }
-
-  interface ListVisitor {
-    void visit(List<Place> files) throws IOException;
+  interface Visitor<T> {
+    void visit(T found) throws IOException;
   }
 
   Path path() {
@@ -35,7 +31,7 @@ record RecordFolder(Path parent, String name, int mostFiles, int mostBytes) {
   }
 
   /** In order of path. */
-  void forEach(Visitor visitor) throws IOException {
+  void forEach(Visitor<Place> visitor) throws IOException {
     within(
         files -> {
           for (Place file : files) {
@@ -45,7 +41,7 @@ record RecordFolder(Path parent, String name, int mostFiles, int mostBytes) {
   }
 
   /** The places are good until the visitor returns. */
-  void within(ListVisitor visitor) throws IOException {
+  void within(Visitor<List<Place>> visitor) throws IOException {
     if (!Files.isDirectory(parent)) {
       return;
     }

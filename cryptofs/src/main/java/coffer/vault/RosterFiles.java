@@ -5,6 +5,7 @@ import coffer.posix.RefusedException;
 import coffer.posix.Stat;
 import coffer.sgx.Preamble;
 import coffer.sgx.RosterRecord;
+import coffer.vault.RecordFolder.Visitor;
 import com.google.common.collect.LinkedHashMultimap;
 import com.google.common.collect.SetMultimap;
 import com.google.common.hash.Hashing;
@@ -15,10 +16,6 @@ import java.util.List;
 
 /** One listing of a roster's folder, which is read a record at a time while it is open. */
 final class RosterFiles {
-  interface Visitor {
-    void visit(RosterRecord record) throws IOException;
-  }
-
   private record Sized(Place file, long size) {}
 
   private final RecordFolder folder;
@@ -36,7 +33,7 @@ final class RosterFiles {
   }
 
   /** Smallest first, since padding makes a record large. Refuses a later format at the end. */
-  void forEach(Visitor visitor) throws IOException {
+  void forEach(Visitor<RosterRecord> visitor) throws IOException {
     boolean tooNew = false;
     for (Sized next : all) {
       byte[] bytes = folder.read(next.file).orElse(new byte[0]);
@@ -55,7 +52,7 @@ final class RosterFiles {
   }
 
   /** Those with this id that {@link #forEach} has met. Only their signatures differ. */
-  void forEachWithId(String id, Visitor visitor) throws IOException {
+  void forEachWithId(String id, Visitor<RosterRecord> visitor) throws IOException {
     for (Place file : List.copyOf(byId.get(id))) {
       if (folder.read(file).flatMap(RosterRecord::of).orElse(null) instanceof RosterRecord record) {
         visitor.visit(record);

@@ -79,16 +79,12 @@ public final class CreateModel implements AutoCloseable {
   }
 
   public void next() {
-    try {
-      switch (step.get()) {
-        case PLACE -> checkPlace();
-        case KIND -> step.set(Step.PASSWORD);
-        case PASSWORD -> create();
-        case KEY -> step.set(Step.CONFIRM);
-        case CONFIRM -> handover.confirm();
-      }
-    } catch (VaultException e) {
-      progress.fail(e);
+    switch (step.get()) {
+      case PLACE -> progress.attempt(this::checkPlace);
+      case KIND -> step.set(Step.PASSWORD);
+      case PASSWORD -> progress.attempt(this::create);
+      case KEY -> step.set(Step.CONFIRM);
+      case CONFIRM -> progress.attempt(handover::confirm);
     }
   }
 

@@ -10,7 +10,6 @@ import coffer.app.unlock.SavedPassword;
 import coffer.app.vaults.VaultModel;
 import coffer.sgx.Password;
 import coffer.vault.Vault;
-import coffer.vault.VaultException;
 
 /** Changes a vault's password, and the keyring's copy of it. */
 final class ChangePasswordModel implements AutoCloseable {
@@ -29,13 +28,10 @@ final class ChangePasswordModel implements AutoCloseable {
   }
 
   void submit(Runnable done) {
-    Password chosen;
-    try {
-      chosen = next.chosen();
-    } catch (VaultException e) {
-      progress.fail(e);
-      return;
-    }
+    progress.attempt(() -> change(next.chosen(), done));
+  }
+
+  private void change(Password chosen, Runnable done) {
     Password old = current.toPassword();
     VaultSettings settings = vault.settings.get();
     progress.run(

@@ -52,13 +52,10 @@ public final class RecoverModel implements AutoCloseable {
   }
 
   public void submit(Runnable done) {
-    Password chosen;
-    try {
-      chosen = password.chosen();
-    } catch (VaultException e) {
-      progress.fail(e);
-      return;
-    }
+    progress.attempt(() -> recover(password.chosen(), done));
+  }
+
+  private void recover(Password chosen, Runnable done) {
     String text = words.get();
     Supplier<Protection> guard = protection.settle();
     VaultSettings settings = vault.settings.get();

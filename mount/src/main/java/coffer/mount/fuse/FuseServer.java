@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import coffer.fs.CryptoFileSystem;
 import coffer.fs.DamageException;
 import coffer.fs.StoreLimit;
+import coffer.posix.CoreDumps;
 import coffer.posix.Errno;
 import coffer.posix.PosixException;
 import java.io.IOException;
@@ -51,7 +52,7 @@ public final class FuseServer {
 
   /** Keeps this process's memory out of core dumps, and from its user's debuggers. */
   public static void forbidDumps() {
-    Native.forbidDumps();
+    CoreDumps.forbid();
   }
 
   /** Starts a session of its own, which closing a terminal does not end. */

@@ -26,8 +26,6 @@ final class Native {
 
   static native void leaveTerminal();
 
-  static native void forbidDumps();
-
   static native int receive(long worker, long[] arguments);
 
   static native byte[] name(long worker, int index);
