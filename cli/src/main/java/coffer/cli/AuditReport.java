@@ -10,8 +10,6 @@ import coffer.audit.Trail;
 import coffer.mount.Text;
 import coffer.vault.VaultException;
 import com.google.common.base.Splitter;
-import com.google.gson.Gson;
-import com.google.gson.GsonBuilder;
 import java.io.PrintWriter;
 import java.time.Instant;
 import java.time.ZoneId;
@@ -24,8 +22,6 @@ import org.jspecify.annotations.Nullable;
 final class AuditReport {
   private static final DateTimeFormatter TIME =
       DateTimeFormatter.ofPattern("uuuu-MM-dd HH:mm:ss").withZone(ZoneId.systemDefault());
-  private static final Gson GSON =
-      new GsonBuilder().serializeNulls().disableHtmlEscaping().create();
   private static final int SHORT_ID = 8;
   private static final int ROWS_BETWEEN_FLUSHES = 256;
 
@@ -66,12 +62,13 @@ final class AuditReport {
             @Override
             public void columns(List<String> names) {
               out.print(
-                  json ? "{\"columns\":" + toJson(names) + ",\"rows\":[" : cells(names) + '\n');
+                  json ? "{\"columns\":" + Json.line(names) + ",\"rows\":[" : cells(names) + '\n');
             }
 
             @Override
             public boolean row(List<@Nullable Object> values) {
-              out.print(json ? (count == 0 ? "\n" : ",\n") + toJson(values) : cells(values) + '\n');
+              out.print(
+                  json ? (count == 0 ? "\n" : ",\n") + Json.line(values) : cells(values) + '\n');
               return ++count % ROWS_BETWEEN_FLUSHES != 0 || !failed();
             }
           });
@@ -175,7 +172,7 @@ final class AuditReport {
 
   private void print(Record whole, Runnable asText) throws VaultException {
     if (json) {
-      out.println(Escapes.json(GSON.newBuilder().setPrettyPrinting().create().toJson(whole)));
+      Json.print(whole);
     } else {
       asText.run();
     }
@@ -196,9 +193,5 @@ final class AuditReport {
 
   private static String cells(List<? extends @Nullable Object> values) {
     return values.stream().map(v -> Escapes.text(Objects.toString(v, ""))).collect(joining("\t"));
-  }
-
-  private static String toJson(List<? extends @Nullable Object> values) {
-    return Escapes.json(GSON.toJson(values));
   }
 }

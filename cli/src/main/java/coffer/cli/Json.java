@@ -1,21 +1,32 @@
 package coffer.cli;
 
-import com.google.gson.GsonBuilder;
+import coffer.internal.JsonFormats;
+import com.google.gson.FormattingStyle;
+import com.google.gson.Gson;
 import com.google.gson.JsonPrimitive;
 import com.google.gson.JsonSerializer;
 import java.util.Locale;
 
-/** Results for programs. */
+/** Results for programs. Null fields are kept, and {@code ROLLED_BACK} is spelled "rolled-back". */
 final class Json {
+  private static final JsonSerializer<Enum<?>> SPELLING =
+      (value, _, _) -> new JsonPrimitive(value.name().toLowerCase(Locale.ROOT).replace('_', '-'));
+  private static final Gson INDENTED =
+      JsonFormats.READABLE
+          .newBuilder()
+          .serializeNulls()
+          .registerTypeHierarchyAdapter(Enum.class, SPELLING)
+          .create();
+  private static final Gson ONE_LINE =
+      INDENTED.newBuilder().setFormattingStyle(FormattingStyle.COMPACT).create();
+
   private Json() {}
 
-  /** Keeps null fields, and spells a constant such as {@code ROLLED_BACK} as "rolled-back". */
   static void print(Object result) {
-    JsonSerializer<Enum<?>> spelling =
-        (value, _, _) -> new JsonPrimitive(value.name().toLowerCase(Locale.ROOT).replace('_', '-'));
-    var gson = new GsonBuilder().serializeNulls().disableHtmlEscaping().setPrettyPrinting();
-    System.out.println(
-        Escapes.json(
-            gson.registerTypeHierarchyAdapter(Enum.class, spelling).create().toJson(result)));
+    System.out.println(Escapes.json(INDENTED.toJson(result)));
+  }
+
+  static String line(Object result) {
+    return Escapes.json(ONE_LINE.toJson(result));
   }
 }

@@ -1,9 +1,6 @@
 package coffer.cli;
 
-import static java.nio.charset.StandardCharsets.UTF_16BE;
-import static java.nio.charset.StandardCharsets.UTF_16LE;
-import static java.nio.charset.StandardCharsets.UTF_8;
-
+import coffer.sgx.ByteOrderMark;
 import coffer.sgx.Password;
 import coffer.sgx.RecoveryKey;
 import coffer.vault.VaultException;
@@ -15,7 +12,6 @@ import java.nio.ByteBuffer;
 import java.nio.CharBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.charset.CharacterCodingException;
-import java.nio.charset.Charset;
 import java.nio.file.Path;
 import java.text.ParseException;
 
@@ -72,7 +68,7 @@ final class SecretText {
 
   /** Drops only a byte-order mark and one final LF or CRLF. */
   Password toPasswordWithBlankLines() throws VaultException {
-    try (Password whole = Password.decode(bytes, takeByteOrderMark())) {
+    try (Password whole = Password.decode(bytes, ByteOrderMark.skip(bytes))) {
       CharBuffer text = whole.chars();
       if (text.chars().anyMatch(c -> c == 0)) { // UTF-16 without a mark, or not text at all.
         throw new CharacterCodingException();
@@ -98,17 +94,6 @@ final class SecretText {
     } finally {
       Password.wipe(bytes);
     }
-  }
-
-  private Charset takeByteOrderMark() {
-    for (Charset charset : new Charset[] {UTF_8, UTF_16LE, UTF_16BE}) {
-      ByteBuffer mark = charset.encode("\uFEFF");
-      if (bytes.limit() >= mark.limit() && bytes.slice(0, mark.limit()).equals(mark)) {
-        bytes.position(mark.limit());
-        return charset;
-      }
-    }
-    return UTF_8;
   }
 
   private static boolean dropLast(CharBuffer text, char last) {

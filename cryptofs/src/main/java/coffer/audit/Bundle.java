@@ -1,5 +1,6 @@
 package coffer.audit;
 
+import coffer.internal.JsonFormats;
 import coffer.journal.Envelope;
 import coffer.sgx.EnclaveException;
 import coffer.sgx.Member;
@@ -8,10 +9,7 @@ import coffer.sgx.RosterRecord;
 import coffer.vault.VaultException;
 import coffer.vault.VaultException.Reason;
 import com.google.common.base.CharMatcher;
-import com.google.gson.Gson;
-import com.google.gson.GsonBuilder;
 import com.google.gson.JsonParseException;
-import com.google.gson.Strictness;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.HexFormat;
@@ -42,8 +40,6 @@ public record Bundle(
   private static final int FORMAT = 1;
   private static final int MAX_VALUES = 50_000;
   private static final HexFormat HEX = HexFormat.of();
-  private static final Gson GSON =
-      new GsonBuilder().setStrictness(Strictness.STRICT).setPrettyPrinting().create();
 
   /** A stream's envelopes, from sequence number {@code first} to {@code last}. */
   public record Chain(
@@ -74,7 +70,7 @@ public record Bundle(
     }
     Bundle bundle;
     try {
-      bundle = GSON.fromJson(json, Bundle.class);
+      bundle = JsonFormats.READABLE.fromJson(json, Bundle.class);
     } catch (JsonParseException _) {
       throw notOne();
     }
@@ -92,7 +88,7 @@ public record Bundle(
   }
 
   public String toJson() {
-    return GSON.toJson(this) + '\n';
+    return JsonFormats.READABLE.toJson(this) + '\n';
   }
 
   /** Needs no vault and no key, and trusts nothing but the id, which the caller has to compare. */

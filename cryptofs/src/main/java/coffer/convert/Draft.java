@@ -4,7 +4,6 @@ import coffer.fs.CryptoFileSystem;
 import coffer.fs.DamageException;
 import coffer.fs.FileHandle;
 import coffer.fs.Namespace;
-import coffer.posix.Owner;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
@@ -85,7 +84,8 @@ final class Draft {
   private OpenEntry link(OpenEntry original) throws IOException {
     byte[] target = Source.read(original.node()::readLink);
     discard();
-    return new OpenEntry(top.fs(), namespace.createLink(top.node(), name, target, owner(original)));
+    return new OpenEntry(
+        top.fs(), namespace.createLink(top.node(), name, target, original.owner()));
   }
 
   private OpenEntry file(OpenEntry original, LongConsumer progress) throws IOException {
@@ -97,7 +97,7 @@ final class Draft {
         to = draft.node().open(true, false);
       } else {
         at = 0;
-        Namespace.Created made = namespace.createFile(top.node(), name, MODE, owner(original));
+        Namespace.Created made = namespace.createFile(top.node(), name, MODE, original.owner());
         draft = new OpenEntry(top.fs(), made.found());
         to = made.handle();
       }
@@ -141,9 +141,5 @@ final class Draft {
 
   private static FileHandle open(OpenEntry original) throws Source.Unreadable {
     return Source.read(() -> original.node().open(false, false));
-  }
-
-  static Owner owner(OpenEntry original) {
-    return new Owner(original.stat().uid(), original.stat().gid());
   }
 }

@@ -2,6 +2,7 @@ package coffer.convert;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import coffer.internal.JsonFormats;
 import coffer.posix.Descriptor;
 import coffer.posix.PosixException;
 import coffer.posix.RefusedException;
@@ -9,7 +10,6 @@ import coffer.posix.Stat;
 import coffer.vault.DeviceHome;
 import coffer.vault.SafeFiles;
 import com.google.common.hash.Hashing;
-import com.google.gson.Gson;
 import com.google.gson.JsonParseException;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -27,7 +27,6 @@ import java.util.Optional;
  */
 record Plan(int version, String token, String sourceTop, String targetTop, String keyHash) {
   private static final int VERSION = 1; // Of its CopyLog too.
-  private static final Gson GSON = new Gson();
 
   Plan(String token, String sourceTop, String targetTop, String keyHash) {
     this(VERSION, token, sourceTop, targetTop, keyHash);
@@ -37,7 +36,8 @@ record Plan(int version, String token, String sourceTop, String targetTop, Strin
   static Optional<Plan> read(DeviceHome home, Path target) throws IOException {
     try {
       Path file = file(home, target, ".json");
-      Plan plan = GSON.fromJson(new String(Files.readAllBytes(file), UTF_8), Plan.class);
+      Plan plan =
+          JsonFormats.COMPACT.fromJson(new String(Files.readAllBytes(file), UTF_8), Plan.class);
       if (plan != null && plan.version > VERSION) {
         throw RefusedException.tooNew("this device's " + file);
       }
@@ -53,7 +53,8 @@ record Plan(int version, String token, String sourceTop, String targetTop, Strin
 
   void save(DeviceHome home, Path target) throws IOException {
     SafeFiles.createPrivateDirectories(folder(home));
-    SafeFiles.replace(file(home, target, ".json"), GSON.toJson(this).getBytes(UTF_8));
+    SafeFiles.replace(
+        file(home, target, ".json"), JsonFormats.COMPACT.toJson(this).getBytes(UTF_8));
   }
 
   /** Where the new vault is made, so that a half-made one can be told from anybody's files. */

@@ -1,5 +1,6 @@
 package coffer.convert;
 
+import coffer.core.content.Operation;
 import coffer.fs.CryptoFileSystem;
 import coffer.fs.DamageException;
 import coffer.fs.Found;
@@ -37,10 +38,6 @@ final class Source implements Closeable {
   /** What a vault holds. Any change to a name, a mode or a file changes the version. */
   record Totals(long files, long bytes, long version) {}
 
-  interface Read<T> {
-    T run() throws IOException;
-  }
-
   final CryptoFileSystem fs;
 
   // The file system reports from a thread of its own too, which is about no one listing.
@@ -51,7 +48,7 @@ final class Source implements Closeable {
     fs = vault.unlock(password, true, this::report);
   }
 
-  static <T> T read(Read<T> read) throws Unreadable {
+  static <T> T read(Operation<T> read) throws Unreadable {
     try {
       return read.run();
     } catch (IOException e) {

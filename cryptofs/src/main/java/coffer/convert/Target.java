@@ -3,7 +3,6 @@ package coffer.convert;
 import coffer.fs.CryptoFileSystem;
 import coffer.fs.DamageException;
 import coffer.posix.Descriptor;
-import coffer.posix.Owner;
 import coffer.posix.Place;
 import coffer.posix.Stat;
 import java.io.IOException;
@@ -12,8 +11,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The new vault while it is being filled, with the two files at its top that say so. */
 final class Target {
-  private static final int OWNER_ALL = 0700;
-
   final CryptoFileSystem fs;
   final CopyLog copyLog;
   final Draft draft;
@@ -38,13 +35,10 @@ final class Target {
   /** So that whoever opens half a vault, on any device and in any app, can tell. */
   void markUnfinished() throws IOException {
     OpenEntry top = OpenEntry.root(fs);
-    if ((top.stat().mode() & OWNER_ALL) != OWNER_ALL) {
-      top.node().setMode(top.stat().mode() | OWNER_ALL);
-    }
+    top.makeWritable();
     try (OpenEntry there = top.child(marker)) {
       if (there == null) {
-        Owner owner = new Owner(top.stat().uid(), top.stat().gid());
-        fs.namespace().createFile(top.node(), marker, 0644, owner).handle().close();
+        fs.namespace().createFile(top.node(), marker, 0644, top.owner()).handle().close();
       }
     }
   }

@@ -1,8 +1,12 @@
 package coffer.convert;
 
+import static coffer.core.store.Permissions.OWNER_ALL;
+
 import coffer.convert.Outcome.Kind;
 import coffer.convert.Outcome.Note;
+import coffer.core.content.Step;
 import coffer.core.store.Names;
+import coffer.core.store.Permissions;
 import coffer.fs.Alert;
 import coffer.fs.Checker;
 import coffer.fs.CryptoFileSystem;
@@ -13,7 +17,6 @@ import coffer.fs.Name;
 import coffer.fs.Namespace;
 import coffer.fs.Verifier;
 import coffer.posix.Errno;
-import coffer.posix.PosixException;
 import coffer.posix.Stat;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -28,8 +31,6 @@ import org.jspecify.annotations.Nullable;
  * the source no longer has may have been deleted because it was copied.
  */
 final class TreeCopy {
-  private static final int OWNER_ALL = 0700;
-
   /** A folder of the new vault that is being filled. */
   private record Folder(OpenEntry item, NewNames names) {}
 
@@ -102,9 +103,7 @@ final class TreeCopy {
     Folder folder =
         new Folder(
             to, new NewNames(names.stream().map(Name::plain).toList(), namespace.takesOnlyText()));
-    if ((to.stat().mode() & OWNER_ALL) != OWNER_ALL) {
-      to.node().setMode(to.stat().mode() | OWNER_ALL);
-    }
+    to.makeWritable();
     for (Name name : namespace.list(to.node())) {
       if (!folder.names.isTaken(name.plain()) && !target.isOwnFile(name.plain())) {
         note(Kind.ONLY_IN_NEW, path + '/' + name.plain(), "");
@@ -159,8 +158,7 @@ final class TreeCopy {
     if (existing != null) {
       setAside(folder, name, path);
     }
-    var found =
-        namespace.createDirectory(folder.item.node(), name, OWNER_ALL, Draft.owner(original));
+    var found = namespace.createDirectory(folder.item.node(), name, OWNER_ALL, original.owner());
     try (OpenEntry made = new OpenEntry(target.fs, found)) {
       fill(original, names, made, path);
       keepAttributes(original, made, path);
@@ -239,7 +237,7 @@ final class TreeCopy {
     Stat wanted = original.stat();
     Stat now = copy.node().attributes();
     if (wanted.uid() != now.uid() || wanted.gid() != now.gid()) {
-      wherePossible(() -> copy.node().setOwner(Draft.owner(original)));
+      wherePossible(() -> copy.node().setOwner(original.owner()));
       now = copy.node().attributes(); // That clears the set-id bits.
     }
     if (wanted.permissions() != now.permissions()) {
@@ -258,19 +256,9 @@ final class TreeCopy {
     return now;
   }
 
-  private interface Change {
-    void make() throws IOException;
-  }
-
   /** Only root gives files away, and FAT or a network share has no modes. */
-  private static void wherePossible(Change change) throws IOException {
-    try {
-      change.make();
-    } catch (PosixException e) {
-      if (!Set.of(Errno.EPERM, Errno.EOPNOTSUPP, Errno.ENOSYS, Errno.EINVAL).contains(e.errno())) {
-        throw e;
-      }
-    }
+  private static void wherePossible(Step change) throws IOException {
+    Permissions.ifSupported(change, Errno.EINVAL);
   }
 
   private void progress(long inFile) {

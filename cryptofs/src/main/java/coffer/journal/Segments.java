@@ -1,5 +1,6 @@
 package coffer.journal;
 
+import coffer.internal.WholeFiles;
 import coffer.posix.Descriptor;
 import coffer.posix.Errno;
 import coffer.posix.Place;
@@ -128,17 +129,14 @@ public final class Segments {
       sync(vault.resolve("."));
     }
     Place draft = folder.resolve(DRAFT + UUID.randomUUID() + ".tmp");
-    try {
-      try (Descriptor file = draft.create(0666)) {
-        write(file, envelope.encode(), 0);
-        write(file, sealed, Envelope.SIZE);
-        file.sync(false);
-      }
-      draft.renameOver(place(envelope));
-    } catch (IOException e) {
-      draft.unlink();
-      throw e;
-    }
+    WholeFiles.replace(
+        place(envelope),
+        draft,
+        0666,
+        file -> {
+          write(file, envelope.encode(), 0);
+          write(file, sealed, Envelope.SIZE);
+        });
     try {
       sync(folder);
     } catch (IOException _) {

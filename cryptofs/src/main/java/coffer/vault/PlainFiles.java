@@ -2,6 +2,7 @@ package coffer.vault;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import coffer.internal.Walk;
 import coffer.posix.Descriptor;
 import coffer.posix.Place;
 import coffer.posix.Place.Child;
@@ -9,9 +10,7 @@ import coffer.posix.PosixException;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Deque;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
@@ -53,13 +52,13 @@ final class PlainFiles {
     PlainFiles search = new PlainFiles(keyFile);
     long start = System.nanoTime();
     try (Descriptor top = Descriptor.openDirectory(vault)) {
-      for (Deque<Place> queue = new ArrayDeque<>(List.of(top.place())); !queue.isEmpty(); ) {
-        Place folder = queue.remove();
+      Walk<Place> walk = Walk.breadthFirst(top.place(), Place::path);
+      for (Place folder : walk) {
         if (folder.path().split("/", -1).length >= TOP_LEVELS
             && limit.minusNanos(System.nanoTime() - start).isNegative()) {
           break;
         }
-        search.list(folder, queue);
+        search.list(folder, walk);
       }
     } catch (PosixException _) {
       // Whoever opens the vault says why its folder cannot be read.
@@ -67,7 +66,7 @@ final class PlainFiles {
     return search.found.stream().map(search::widened).distinct().sorted().toList();
   }
 
-  private void list(Place folder, Deque<Place> queue) {
+  private void list(Place folder, Walk<Place> walk) {
     List<Child> children;
     try {
       children = folder.children();
@@ -86,7 +85,7 @@ final class PlainFiles {
       }
       // A folder whose name is not UTF-8 cannot be entered, and is none of ours.
       if (child.isFolder() && child.name().indexOf('\uFFFD') < 0) {
-        queue.add(place);
+        walk.add(place);
       } else if (!ours) {
         found.add(place.path());
       }

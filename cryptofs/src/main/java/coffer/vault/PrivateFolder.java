@@ -1,5 +1,7 @@
 package coffer.vault;
 
+import static coffer.core.store.Permissions.OWNER_ALL;
+
 import coffer.posix.Descriptor;
 import coffer.posix.Errno;
 import coffer.posix.Owner;
@@ -11,7 +13,6 @@ import java.nio.file.Path;
 
 /** Makes sure that one of the device's folders is its user's alone, whoever made it. */
 public final class PrivateFolder {
-  private static final int OWNER_ALL = 0700;
   private static final int OTHERS_ANY = 0077;
   private static final int GROUP_WRITE = 0020;
   private static final int WORLD_WRITE = 0002;

@@ -1,8 +1,8 @@
 package coffer.vault;
 
-import static coffer.core.store.DurableFiles.parent;
+import static coffer.internal.WholeFiles.parent;
 
-import coffer.core.store.DurableFiles;
+import coffer.internal.WholeFiles;
 import coffer.posix.Descriptor;
 import coffer.posix.Errno;
 import coffer.posix.Place;
@@ -74,12 +74,12 @@ public final class SafeFiles {
 
   /** Creates a file that does not exist yet. */
   public static void create(Path file, byte[] bytes) throws IOException {
-    DurableFiles.create(file, bytes);
+    WholeFiles.create(file, bytes);
   }
 
   /** Leaves the old file or the new one, whenever it is interrupted. */
   public static void replace(Path file, byte[] bytes) throws IOException {
-    DurableFiles.replace(file, bytes);
+    WholeFiles.replace(file, bytes);
   }
 
   /** Creates a directory and its parents, durably and for their owner alone. */
@@ -89,7 +89,9 @@ public final class SafeFiles {
       Files.createDirectories(
           directory,
           PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
-      DurableFiles.syncDirectory(parent);
+      try (Descriptor opened = Descriptor.openDirectory(parent)) {
+        opened.sync(false);
+      }
     }
     return directory;
   }

@@ -1,8 +1,6 @@
 package coffer.vault;
 
-import static java.nio.charset.StandardCharsets.UTF_16;
-import static java.nio.charset.StandardCharsets.UTF_8;
-
+import coffer.sgx.ByteOrderMark;
 import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
 
@@ -15,11 +13,11 @@ public final class SavedText {
 
   /** Drops the mark. It is strict, since a wrongly decoded name is another file's. */
   public static String decode(byte[] bytes) throws CharacterCodingException {
-    boolean wide = bytes.length > 0 && (bytes[0] & 0xfe) == 0xfe;
-    String text = (wide ? UTF_16 : UTF_8).newDecoder().decode(ByteBuffer.wrap(bytes)).toString();
+    ByteBuffer file = ByteBuffer.wrap(bytes);
+    String text = ByteOrderMark.skip(file).newDecoder().decode(file).toString();
     if (text.indexOf('\0') >= 0) { // UTF-16 without a mark, or UTF-32.
       throw new CharacterCodingException();
     }
-    return text.startsWith("\uFEFF") ? text.substring(1) : text;
+    return text.startsWith("\uFEFF") ? text.substring(1) : text; // Converting adds a second.
   }
 }

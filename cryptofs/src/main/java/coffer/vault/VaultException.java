@@ -60,11 +60,11 @@ public final class VaultException extends Exception {
     return Objects.requireNonNull(super.getMessage());
   }
 
-  /** The JDK gives no errno, only the C library's text for it. */
+  /** The JDK gives no errno, only the C library's text for it. A path may follow that. */
   private static boolean isFullDisk(IOException e) {
     return e instanceof PosixException posix
         ? posix.errno() == Errno.ENOSPC || posix.errno() == Errno.EDQUOT
-        : describe(e).contains("space") || describe(e).contains("quota");
+        : describe(e).matches("(?s)(No space left on device|Disk quota exceeded).*");
   }
 
   private static String describe(IOException e) {

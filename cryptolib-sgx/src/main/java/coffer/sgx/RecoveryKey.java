@@ -1,8 +1,5 @@
 package coffer.sgx;
 
-import static java.nio.charset.StandardCharsets.UTF_16;
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import com.google.common.collect.Lists;
 import com.google.common.primitives.Bytes;
 import java.nio.ByteBuffer;
@@ -45,9 +42,8 @@ public final class RecoveryKey implements AutoCloseable {
    * @throws ParseException as {@link #parse} does
    */
   public static RecoveryKey read(ByteBuffer file) throws ParseException {
-    boolean marked = file.hasRemaining() && (file.get(file.position()) & 0xfe) == 0xfe;
     // Without its zeros, UTF-16 that lacks a byte-order mark spells the same English words.
-    return parse((marked ? UTF_16 : UTF_8).decode(file).toString().replace("\0", ""));
+    return parse(ByteOrderMark.skip(file).decode(file).toString().replace("\0", ""));
   }
 
   /**

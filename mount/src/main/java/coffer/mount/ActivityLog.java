@@ -7,13 +7,13 @@ import coffer.mount.fuse.Activity;
 import coffer.posix.PosixException;
 import coffer.sgx.MissingKeyException;
 import coffer.sgx.Protection;
+import com.google.common.collect.Maps;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Deque;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -30,9 +30,9 @@ final class ActivityLog implements Activity {
   private final LongAdder written = new LongAdder();
   private volatile long lastUse = System.nanoTime();
   // All guarded by this.
-  private final Deque<Warning> warnings = new ArrayDeque<>();
+  // Oldest first, each with whether it is about a key that this device lacks.
+  private final Map<Warning, Boolean> warnings = new LinkedHashMap<>();
   private final List<Warning> lasting = new ArrayList<>();
-  private final Set<String> lackingKeys = new HashSet<>(); // The problems of such warnings.
   private Map<String, String> plainPaths = Map.of();
   private final Set<String> logged = new HashSet<>();
 
@@ -54,14 +54,10 @@ final class ActivityLog implements Activity {
   @Override
   public void damaged(DamageException damage) {
     String problem = String.valueOf(damage.getMessage());
-    if (damage.getCause() instanceof MissingKeyException) {
-      synchronized (this) {
-        lackingKeys.add(problem);
-      }
-    }
+    boolean lacksKey = damage.getCause() instanceof MissingKeyException;
     switch (damage.category()) {
-      case DAMAGE, NOTICE -> add(damage.storedPath(), problem, false);
-      case CONFLICT -> add(damage.storedPath(), problem, true);
+      case DAMAGE, NOTICE -> add(damage.storedPath(), problem, false, lacksKey);
+      case CONFLICT -> add(damage.storedPath(), problem, true, false);
       // These can end, so a status shows them as alerts for as long as they stand.
       case VIOLATION, DELAY -> logOnce(damage.storedPath(), problem);
     }
@@ -94,8 +90,7 @@ final class ActivityLog implements Activity {
     // That one alert says all there is to say of the files that it has no keys for.
     boolean revoked = alerts.stream().anyMatch(alert -> alert.kind() == Alert.Kind.REVOKED);
     Stream<Warning> recent =
-        warnings.stream()
-            .filter(warning -> !revoked || !lackingKeys.contains(warning.problem()))
+        Maps.filterValues(warnings, lacksKey -> !revoked || !lacksKey).keySet().stream()
             .map(
                 w ->
                     new Warning(
@@ -117,11 +112,11 @@ final class ActivityLog implements Activity {
   }
 
   synchronized List<Warning> warnings() {
-    return List.copyOf(warnings);
+    return List.copyOf(warnings.keySet());
   }
 
   synchronized void drop(List<Warning> ended) {
-    warnings.removeAll(ended);
+    ended.forEach(warnings::remove);
   }
 
   /** Takes plain paths by stored ones. They go into a status, and never into the log. */
@@ -135,20 +130,21 @@ final class ActivityLog implements Activity {
   }
 
   void warn(String storedPath, String problem) {
-    add(storedPath, problem, false);
+    add(storedPath, problem, false, false);
   }
 
-  private synchronized void add(String storedPath, String problem, boolean conflict) {
-    if (warnings.stream()
+  private synchronized void add(
+      String storedPath, String problem, boolean conflict, boolean lacksKey) {
+    List<Warning> kept = warnings();
+    if (kept.stream()
         .anyMatch(old -> old.storedPath().equals(storedPath) && old.problem().equals(problem))) {
       return;
     }
     if (warnings.size() == KEPT_WARNINGS) {
       // A flood of conflicts must not push out the one report of damage.
-      warnings.remove(
-          warnings.stream().filter(Warning::conflict).findFirst().orElse(warnings.getFirst()));
+      warnings.remove(kept.stream().filter(Warning::conflict).findFirst().orElse(kept.getFirst()));
     }
-    warnings.add(new Warning(now(), storedPath, problem, conflict));
+    warnings.put(new Warning(now(), storedPath, problem, conflict), lacksKey);
     logOnce(storedPath, problem);
   }
 

@@ -3,6 +3,7 @@ package coffer.mount;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import coffer.fs.Meter;
+import coffer.internal.JsonFormats;
 import coffer.posix.Descriptor;
 import coffer.sgx.NameBytes;
 import coffer.vault.VaultException;
@@ -25,7 +26,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Control {
   private static final int MAX_LINE = 8 << 20;
-  static final Gson GSON = new Gson();
+  static final Gson GSON = JsonFormats.COMPACT;
 
   enum Command {
     STATUS,

@@ -1,9 +1,9 @@
 package coffer.app.settings;
 
 import coffer.app.core.Strings;
+import coffer.internal.JsonFormats;
 import coffer.vault.SafeFiles;
 import coffer.vault.VaultException;
-import com.google.gson.GsonBuilder;
 import com.google.gson.JsonArray;
 import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
@@ -48,7 +48,7 @@ final class SettingsJson {
     top.addProperty("version", VERSION);
     top.addProperty("theme", settings.theme().name().toLowerCase(Locale.ROOT));
     top.add("vaults", vaults);
-    return new GsonBuilder().setPrettyPrinting().disableHtmlEscaping().create().toJson(top) + "\n";
+    return JsonFormats.READABLE.toJson(top) + "\n";
   }
 
   /** The exception says which part of the text is not settings of this version. */

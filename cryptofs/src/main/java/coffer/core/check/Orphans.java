@@ -11,13 +11,12 @@ import coffer.core.store.StoredNames;
 import coffer.core.view.View;
 import coffer.fs.DamageException;
 import coffer.fs.Kind;
+import coffer.internal.Walk;
 import coffer.posix.Place;
 import coffer.sgx.FileKind;
 import java.io.IOException;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.Deque;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -31,7 +30,7 @@ final class Orphans {
   private final View view;
   private final Map<String, List<Place>> all;
   private final Supplier<List<String>> recordedIds;
-  private final Set<String> reached = new HashSet<>();
+  private final Walk<String> walk;
   // Set if an id was out of reach rather than damaged. It could lead to any of the folders.
   private boolean blind;
 
@@ -39,6 +38,7 @@ final class Orphans {
     storage = tree.storage;
     view = tree.view;
     all = storage.folders.all();
+    walk = Walk.breadthFirst(view.directories.root().key(), key -> key);
     recordedIds = () -> verifier == null ? List.of() : verifier.directoryIds();
   }
 
@@ -46,8 +46,7 @@ final class Orphans {
   static boolean existBeyond(FileTree tree, @Nullable JournalVerifier verifier, Set<String> keys)
       throws IOException {
     Orphans orphans = new Orphans(tree, verifier);
-    orphans.reached.addAll(keys);
-    return !orphans.strays().isEmpty();
+    return !orphans.holdingBeyond(keys).isEmpty();
   }
 
   /** Only the top of each lost tree. Holds changes off, or a folder on the move would count. */
@@ -67,15 +66,14 @@ final class Orphans {
   }
 
   private List<Finding> tops(DeletedFolders deleted) throws IOException {
-    reach(List.of(view.directories.root().key()));
     reach(view.links.loops().stream().map(loop -> loop.directory().key()).toList());
-    List<String> strays = strays();
+    List<String> strays = holdingBeyond(walk.reached());
     Set<String> below = new HashSet<>();
     strays.forEach(key -> below.addAll(ledToFrom(key)));
     List<Finding> found = new ArrayList<>();
     for (boolean inRing : new boolean[] {false, true}) {
       for (String key : strays) {
-        if (!reached.contains(key) && (inRing || !below.contains(key))) {
+        if (!walk.reached().contains(key) && (inRing || !below.contains(key))) {
           reach(List.of(key));
           Directory directory = idOf(key);
           found.add(
@@ -89,7 +87,7 @@ final class Orphans {
   }
 
   /** An empty one is what an interrupted mkdir or rmdir leaves. */
-  private List<String> strays() {
+  private List<String> holdingBeyond(Set<String> reached) {
     return all.keySet().stream().filter(key -> !reached.contains(key) && holds(key)).toList();
   }
 
@@ -107,11 +105,9 @@ final class Orphans {
   }
 
   private void reach(Collection<String> keys) {
-    for (Deque<String> queue = new ArrayDeque<>(keys); !queue.isEmpty(); ) {
-      String key = queue.remove();
-      if (reached.add(key)) {
-        queue.addAll(ledToFrom(key));
-      }
+    keys.forEach(walk::add);
+    for (String key : walk) {
+      ledToFrom(key).forEach(walk::add);
     }
   }
 

@@ -1,5 +1,7 @@
 package coffer.core.check;
 
+import static coffer.core.store.Permissions.OWNER_ALL;
+
 import coffer.core.content.Buffers;
 import coffer.core.content.Operation;
 import coffer.core.nodes.FileTree;
@@ -40,8 +42,6 @@ import java.util.UUID;
 /** The steps that fixes are made of. They add and move, and delete nothing but their own work. */
 final class Repairs implements Closeable {
   static final String LOST_AND_FOUND = "lost+found";
-
-  private static final int OWNER_ALL = 0700;
 
   private static final int SHORT_KEY = 8;
   private static final Splitter SLASH = Splitter.on('/').omitEmptyStrings();

@@ -1,11 +1,9 @@
 package coffer.core.check;
 
 import coffer.core.check.Finding.Fixable;
-import coffer.core.integrity.AlertReporter;
 import coffer.core.integrity.JournalVerifier;
 import coffer.core.nodes.FileTree;
 import coffer.core.store.BlockScan;
-import coffer.core.store.Directory;
 import coffer.core.store.Entry;
 import coffer.core.view.Reached;
 import coffer.fs.Alert;
@@ -14,19 +12,17 @@ import coffer.fs.Health.Item;
 import coffer.fs.Health.Severity;
 import coffer.fs.Kind;
 import coffer.fs.Meter;
+import coffer.internal.Walk;
 import coffer.posix.Errno;
 import coffer.posix.Place;
 import coffer.posix.PosixException;
 import java.io.IOException;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.Deque;
-import java.util.HashSet;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Walks a vault, gathers what each look finds, and has that fixed round by round. */
@@ -86,7 +82,8 @@ public final class VaultCheck {
     List<Item> all = new ArrayList<>(items);
     tree.ofState().forEach(alert -> all.add(itemOf(alert)));
 
-    for (Alert alert : verifier != null ? verifier.survey() : List.<Alert>of()) {
+    Map<String, String> expected = new HashMap<>();
+    for (Alert alert : verifier != null ? verifier.survey(expected) : List.<Alert>of()) {
       boolean known =
           items.stream()
               .anyMatch(
@@ -96,15 +93,11 @@ public final class VaultCheck {
                           && item.storedPath().equals(alert.storedPath()));
       if (!known) {
         all.add(itemOf(alert));
-      } else if (alert.kind() == Alert.Kind.DAMAGED) {
+      } else if (expected.get(alert.storedPath()) instanceof String clause) {
         all.replaceAll(
             item ->
                 item.storedPath().equals(alert.storedPath())
-                    ? with(
-                        item,
-                        item.problem() + AlertReporter.expectedIn(alert),
-                        item.repaired(),
-                        item.outcome())
+                    ? with(item, item.problem() + clause, item.repaired(), item.outcome())
                     : item);
       }
     }
@@ -132,43 +125,38 @@ public final class VaultCheck {
 
   /** Walks again if things moved under the walk. That reads only the files that it missed. */
   private List<Finding> check() throws IOException {
-    for (int walk = 1; ; walk++) {
+    for (int count = 1; ; count++) {
       tree.rescan();
-      Set<String> reached = new HashSet<>();
-      List<Finding> found = walk(reached);
+      Walk<Reached> walk = Walk.depthFirst(Reached.top(tree.view), Reached::key);
+      List<Finding> found = check(walk);
       boolean missed = files.missedOne();
-      if (Orphans.existBeyond(tree, verifier, reached)) {
+      if (Orphans.existBeyond(tree, verifier, walk.reached())) {
         List<Finding> orphans = Orphans.find(tree, verifier);
         missed |= orphans.isEmpty();
         found.addAll(orphans);
       }
-      if (!missed || walk == MAX_WALKS) {
+      if (!missed || count == MAX_WALKS) {
         return found;
       }
     }
   }
 
-  private List<Finding> walk(Set<String> reached) throws IOException {
+  private List<Finding> check(Walk<Reached> walk) throws IOException {
     files.files.set(0);
     files.bytes.set(0);
     List<Finding> found = new ArrayList<>();
-    Directory root = tree.view.directories.root();
-    tree.view.directories.stat(root);
-    for (Deque<Reached> stack = new ArrayDeque<>(List.of(new Reached("", root)));
-        !stack.isEmpty(); ) {
-      Reached next = stack.pop();
-      if (reached.add(next.directory().key())) {
-        progress();
-        FolderCheck folder = FolderCheck.of(tree, next);
-        found.addAll(folder.troubles);
-        found.addAll(folder.conflicts);
-        files.files.addAndGet(folder.links);
-        folder.files.forEach(files::submit);
-        folder.folders.forEach(stack::push);
-      }
+    tree.view.directories.stat(tree.view.directories.root());
+    for (Reached next : walk) {
+      progress();
+      FolderCheck folder = FolderCheck.of(tree, next);
+      found.addAll(folder.troubles);
+      found.addAll(folder.conflicts);
+      files.files.addAndGet(folder.links);
+      folder.files.forEach(files::submit);
+      folder.folders.forEach(walk::add);
     }
     found.addAll(files.finish());
-    folders = reached.size() - 1L;
+    folders = walk.reached().size() - 1L;
     return found;
   }
 

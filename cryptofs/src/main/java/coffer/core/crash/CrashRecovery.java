@@ -1,5 +1,6 @@
 package coffer.core.crash;
 
+import static coffer.core.store.Permissions.OWNER_ALL;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import coffer.core.content.Buffers;
@@ -41,7 +42,6 @@ import java.util.stream.IntStream;
  * this device may have been writing: anything else that is broken is damage, or is still arriving.
  */
 public final class CrashRecovery {
-  private static final int OWNER_ALL = 0700;
   private static final int OWNER_READ_WRITE = 0600;
   private static final int ID_LENGTH = 36;
 

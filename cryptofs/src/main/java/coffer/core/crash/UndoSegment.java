@@ -2,6 +2,7 @@ package coffer.core.crash;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
+import coffer.internal.WholeFiles;
 import coffer.posix.Descriptor;
 import coffer.posix.Place;
 import coffer.posix.Place.Access;
@@ -85,21 +86,19 @@ public final class UndoSegment implements Closeable {
 
   /** Durable when it returns. */
   static UndoSegment create(Place place, long start, long lease) throws IOException {
-    UndoSegment segment = new UndoSegment(place, place.create(0600), start, lease);
-    try (Descriptor folder = place.parent().open(Access.DIRECTORY)) {
-      for (int at = 0; at < ROOM; at += MAX_RECORD) {
-        segment.file.write(segment.buffer.duplicate(), at);
-      }
-      segment.file.write(
-          segment.buffer.put(PREAMBLE.duplicate()).putLong(start).putLong(lease).flip(), 0);
-      segment.file.sync(false);
-      folder.sync(false);
-      return segment;
-    } catch (IOException e) {
-      segment.close();
-      place.unlink();
-      throw e;
-    }
+    WholeFiles.Filler head =
+        file -> {
+          ByteBuffer bytes = ByteBuffer.allocateDirect(MAX_RECORD);
+          for (int at = 0; at < ROOM; at += MAX_RECORD) {
+            file.write(bytes.duplicate(), at);
+          }
+          file.write(bytes.put(PREAMBLE.duplicate()).putLong(start).putLong(lease).flip(), 0);
+          file.sync(false);
+          try (Descriptor folder = place.parent().open(Access.DIRECTORY)) {
+            folder.sync(false);
+          }
+        };
+    return new UndoSegment(place, WholeFiles.begin(place, 0600, head), start, lease);
   }
 
   /** One that was cut off while it was being made covers no time. */

@@ -3,6 +3,7 @@ package coffer.core.history;
 import coffer.core.content.Buffers;
 import coffer.core.content.Geometry;
 import coffer.core.content.StoredBytes;
+import coffer.internal.WholeFiles;
 import coffer.posix.Descriptor;
 import coffer.posix.Place;
 import com.google.common.collect.Range;
@@ -42,15 +43,10 @@ final class Delta implements Closeable {
 
   static Delta create(Geometry geometry, Place place, ByteBuffer header, long storedSize)
       throws IOException {
-    Descriptor file = place.create(0600);
-    try {
-      file.write(Buffers.old().put(header.duplicate()).flip(), 0);
-      return new Delta(geometry, file, storedSize);
-    } catch (IOException e) {
-      file.close();
-      place.unlink();
-      throw e;
-    }
+    Descriptor file =
+        WholeFiles.begin(
+            place, 0600, made -> made.write(Buffers.old().put(header.duplicate()).flip(), 0));
+    return new Delta(geometry, file, storedSize);
   }
 
   /** Opens one to take in the blocks of a later version that is about to be dropped. */

@@ -8,6 +8,7 @@ import coffer.core.history.Event.Made;
 import coffer.core.history.Event.Moved;
 import coffer.core.store.Storage;
 import coffer.fs.History;
+import coffer.internal.WholeFiles;
 import coffer.posix.Descriptor;
 import coffer.posix.Errno;
 import coffer.posix.Place;
@@ -180,15 +181,11 @@ final class EventLog implements Closeable {
     List<Place> others = store.list(folder);
     long number = others.isEmpty() ? 0 : Long.parseLong(others.getLast().name(), 16) + 1;
     Place place = store.toWrite(folder).resolve(HistoryStore.name(number));
-    Open made = new Open(place.create(0600), cryptor.newHeader(FileKind.CONTENTS), now());
-    try {
-      stored.clear().put(PREAMBLE.duplicate());
-      made.file.write(stored.put(cryptor.fileHeaderCryptor().encryptHeader(made.header)).flip(), 0);
-    } catch (IOException e) {
-      made.file.close();
-      place.unlink();
-      throw e;
-    }
+    FileHeader header = cryptor.newHeader(FileKind.CONTENTS);
+    stored.clear().put(PREAMBLE.duplicate()).put(cryptor.fileHeaderCryptor().encryptHeader(header));
+    Open made =
+        new Open(
+            WholeFiles.begin(place, 0600, file -> file.write(stored.flip(), 0)), header, now());
     end = stored.limit();
     frames = 0;
     open = made;

@@ -3,11 +3,11 @@ package coffer.core.history;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import coffer.core.content.Buffers;
-import coffer.core.store.DurableFiles;
 import coffer.core.store.Permissions;
 import coffer.core.store.StateFolder;
 import coffer.fs.History;
 import coffer.fs.History.Quota;
+import coffer.internal.WholeFiles;
 import coffer.posix.Descriptor;
 import coffer.posix.Place;
 import coffer.posix.Place.Access;
@@ -214,7 +214,7 @@ public final class HistoryStore {
             + "\n";
     Path file = path(toWrite(LOG).parent().resolve(SETTINGS));
     try {
-      DurableFiles.replace(file, text.getBytes(US_ASCII));
+      WholeFiles.replace(file, text.getBytes(US_ASCII));
     } catch (IOException e) {
       throw local.located(e);
     }

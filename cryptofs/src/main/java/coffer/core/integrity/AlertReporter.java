@@ -35,7 +35,6 @@ public final class AlertReporter {
   /** How long sync may take before a delay is worth a warning. */
   static final Duration PATIENCE = Duration.ofMinutes(15);
 
-  private static final String EXPECTED = "; expected ";
   private static final String ACCEPT = "If it was you who restored it, run `coffer accept`.";
   private static final String RESTORE =
       "Get it back with `coffer restore`, or from your provider's version history. " + ACCEPT;
@@ -192,7 +191,8 @@ public final class AlertReporter {
     return d.found() instanceof Version found && found.kind() == FileKind.DIRECTORY_ID;
   }
 
-  private String expected(List<Head> heads) {
+  /** The end of an alert's problem, which says what should be there; or nothing. */
+  String expected(List<Head> heads) {
     if (heads.isEmpty() || !(heads.getFirst().version() instanceof Version version)) {
       return "";
     }
@@ -203,18 +203,11 @@ public final class AlertReporter {
           case LINK_TARGET -> "the link";
           default -> "the " + version.size() + " bytes";
         };
-    return EXPECTED
-        + "%s that %s wrote at %s"
-            .formatted(
-                what,
-                journal.author(head.change().dot()).map(Member::label).orElse("a device"),
-                Instant.ofEpochMilli(head.change().time()).truncatedTo(ChronoUnit.SECONDS));
-  }
-
-  /** The end of an alert's problem, which says what should be there; or nothing. */
-  public static String expectedIn(Alert alert) {
-    String problem = alert.problem();
-    return problem.contains(EXPECTED) ? problem.substring(problem.indexOf(EXPECTED)) : "";
+    return "; expected %s that %s wrote at %s"
+        .formatted(
+            what,
+            journal.author(head.change().dot()).map(Member::label).orElse("a device"),
+            Instant.ofEpochMilli(head.change().time()).truncatedTo(ChronoUnit.SECONDS));
   }
 
   static Alert rolledBack() {

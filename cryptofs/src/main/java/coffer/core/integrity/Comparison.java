@@ -10,6 +10,7 @@ import coffer.core.view.Listed;
 import coffer.core.view.View;
 import coffer.fs.Alert.Kind;
 import coffer.fs.DamageException;
+import coffer.internal.Walk;
 import coffer.journal.Head;
 import coffer.journal.Journal;
 import coffer.journal.Key;
@@ -24,9 +25,7 @@ import coffer.sgx.FileKind;
 import coffer.sgx.Member;
 import coffer.sgx.MissingKeyException;
 import java.io.IOException;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Deque;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -149,18 +148,17 @@ public final class Comparison {
 
   /** Visits each directory below this one that the journal or the vault leads to, parents first. */
   Set<String> walk(Directory top, Visitor visitor) throws IOException {
-    Set<String> reached = new HashSet<>(Set.of(top.id()));
-    for (Deque<Directory> queue = new ArrayDeque<>(List.of(top)); !queue.isEmpty(); ) {
-      Directory directory = queue.remove();
+    Walk<Directory> walk = Walk.breadthFirst(top, Directory::id);
+    for (Directory directory : walk) {
       visitor.visit(directory);
       for (Entry entry : entriesIn(directory)) {
         Version link = entry.kind() == coffer.fs.Kind.DIRECTORY ? scan(entry) : null;
-        if (link != null && reached.add(link.directoryId())) {
-          queue.add(view.directories.withId(link.directoryId()));
+        if (link != null) {
+          walk.add(view.directories.withId(link.directoryId()));
         }
       }
     }
-    return reached;
+    return walk.reached();
   }
 
   /** Whether it shows as a conflict copy: by its marker, or behind another of its name. */

@@ -4,6 +4,7 @@ import coffer.core.nodes.FileTree;
 import coffer.core.store.Entry;
 import coffer.core.view.Reached;
 import coffer.fs.Evidence;
+import coffer.internal.Walk;
 import coffer.journal.Chains;
 import coffer.journal.Head;
 import coffer.journal.Journal;
@@ -15,9 +16,7 @@ import coffer.journal.Version;
 import coffer.posix.Errno;
 import coffer.posix.PosixException;
 import java.io.IOException;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Deque;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
@@ -72,16 +71,14 @@ public final class JournalEvidence extends Evidence {
 
   @Override
   public void inventory(Consumer<Named> visitor) throws IOException {
-    Set<String> reached = new HashSet<>(Set.of(""));
-    Deque<Reached> queue = new ArrayDeque<>(List.of(new Reached("", tree.view.directories.root())));
-    while (!queue.isEmpty()) {
-      for (Named named : settled(queue.remove())) {
+    Walk<Reached> walk = Walk.breadthFirst(Reached.top(tree.view), Reached::key);
+    for (Reached in : walk) {
+      for (Named named : settled(in)) {
         visitor.accept(named);
         for (Held held : named.held()) {
-          if (held.version() != null && reached.add(held.version().directoryId())) {
-            queue.add(
-                new Reached(
-                    named.path(), tree.view.directories.withId(held.version().directoryId())));
+          if (held.version() instanceof Version version) {
+            walk.add(
+                new Reached(named.path(), tree.view.directories.withId(version.directoryId())));
           }
         }
       }

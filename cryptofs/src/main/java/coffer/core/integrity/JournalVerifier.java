@@ -23,6 +23,7 @@ import com.google.common.base.Splitter;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -112,6 +113,11 @@ public final class JournalVerifier extends Verifier {
 
   @Override
   public List<Alert> survey() throws IOException {
+    return survey(new HashMap<>());
+  }
+
+  /** Also notes, by its stored path, the clause that says what each damaged entry should hold. */
+  public List<Alert> survey(Map<String, String> expected) throws IOException {
     Set<Key> ended = new HashSet<>(reporter.open.keys());
     boolean revoked = tree.storage.membership.isRevoked(); // It lacks the keys of later records.
     List<Alert> ofJournal = describe(chains());
@@ -120,7 +126,12 @@ public final class JournalVerifier extends Verifier {
     differences.removeIf(
         difference ->
             revoked && !difference.blocksReading() && difference.kind() != Alert.Kind.DAMAGED);
-    differences.forEach(difference -> ended.remove(difference.key()));
+    for (Difference difference : differences) {
+      ended.remove(difference.key());
+      if (difference.kind() == Alert.Kind.DAMAGED && difference.entry() instanceof Entry entry) {
+        expected.put(entry.payload().path(), reporter.expected(difference.unmatched()));
+      }
+    }
     ended.forEach(reporter.open::remove);
     differences.forEach(reporter::remember);
     return keep(describe(ofJournal, differences));

@@ -2,10 +2,10 @@ package coffer.core.integrity;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import coffer.core.store.DurableFiles;
 import coffer.fs.Alert;
+import coffer.internal.JsonFormats;
+import coffer.internal.WholeFiles;
 import coffer.journal.Key;
-import com.google.gson.Gson;
 import com.google.gson.JsonParseException;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -31,7 +31,6 @@ public final class OpenAlerts {
   private static final int VERSION = 1;
   private static final int MOST = 10_000;
   private static final long PAUSE_NANOS = 1_000_000_000;
-  private static final Gson GSON = new Gson();
 
   /** Without a key it is of the whole vault, and without an alert it is too young for one. */
   private record Row(@Nullable Key key, @Nullable Alert alert) {}
@@ -48,7 +47,7 @@ public final class OpenAlerts {
   public OpenAlerts(Path state) {
     file = state.resolve(FILE);
     try {
-      if (GSON.fromJson(Files.readString(file), Stored.class)
+      if (JsonFormats.COMPACT.fromJson(Files.readString(file), Stored.class)
               instanceof Stored(int version, List<@Nullable Row> rows)
           && version == VERSION
           && rows != null) {
@@ -113,7 +112,8 @@ public final class OpenAlerts {
       if (rows.isEmpty()) {
         Files.deleteIfExists(file);
       } else {
-        DurableFiles.replace(file, GSON.toJson(new Stored(VERSION, rows)).getBytes(UTF_8));
+        WholeFiles.replace(
+            file, JsonFormats.COMPACT.toJson(new Stored(VERSION, rows)).getBytes(UTF_8));
       }
       changed = false;
     } catch (IOException _) {

@@ -1,5 +1,7 @@
 package coffer.core.nodes;
 
+import static coffer.core.store.Permissions.OWNER_ALL;
+
 import coffer.core.store.Directories;
 import coffer.core.store.Entries;
 import coffer.core.store.Entry;
@@ -20,7 +22,6 @@ import java.util.Set;
  */
 final class RenameBarrier {
   private static final int REMEMBERED = 1 << 16;
-  private static final int OWNER_ALL = 0700;
 
   private final Storage storage;
   private final Entries entries;

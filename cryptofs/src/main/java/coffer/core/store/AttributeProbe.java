@@ -5,7 +5,6 @@ import coffer.fs.StoreLimit;
 import coffer.posix.Errno;
 import coffer.posix.Owner;
 import coffer.posix.Place;
-import coffer.posix.PosixException;
 import coffer.posix.Stat;
 import coffer.posix.Timestamp;
 import java.io.IOException;
@@ -69,13 +68,7 @@ public final class AttributeProbe {
 
   /** Some stores refuse what they cannot keep, and others say yes and drop it. */
   private static Stat after(Step change, Place file) throws IOException {
-    try {
-      change.run();
-    } catch (PosixException e) {
-      if (e.errno() != Errno.EACCES && e.errno() != Errno.EINVAL) { // SFTP, and unmapped users.
-        Permissions.ignoreIfUnsupported(e);
-      }
-    }
+    Permissions.ifSupported(change, Errno.EACCES, Errno.EINVAL); // SFTP, and unmapped users.
     return file.stat();
   }
 }

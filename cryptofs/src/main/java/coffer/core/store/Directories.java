@@ -1,5 +1,6 @@
 package coffer.core.store;
 
+import static coffer.core.store.Permissions.OWNER_ALL;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import coffer.fs.DamageException;
@@ -23,7 +24,6 @@ public final class Directories {
 
   private static final int MAX_ID_SIZE = 1000;
   private static final int CACHED = 2048;
-  private static final int OWNER_ALL = 0700;
 
   private final Storage storage;
   private final AtomicLong discarded = new AtomicLong();

@@ -1,16 +1,21 @@
 package coffer.core.store;
 
 import coffer.core.content.Operation;
+import coffer.core.content.Step;
 import coffer.posix.Errno;
 import coffer.posix.Owner;
 import coffer.posix.Place;
 import coffer.posix.PosixException;
 import coffer.posix.Stat;
+import com.google.common.primitives.Ints;
 import java.io.IOException;
 
 /** An entry's permissions and owner are those of its backing file. This keeps that workable. */
 public final class Permissions {
+  public static final int OWNER_ALL = 0700;
+
   private static final boolean PRIVILEGED = Owner.processUser() == 0;
+  private static final int[] UNSUPPORTED = {Errno.EPERM, Errno.EOPNOTSUPP, Errno.ENOSYS};
 
   private Permissions() {}
 
@@ -51,40 +56,31 @@ public final class Permissions {
     if (!reown && wanted == stat.permissions()) {
       return stat;
     }
-    try {
-      if (reown) {
-        place.chown(new Owner(uid, gid));
-      }
-    } catch (PosixException e) {
-      ignoreIfUnsupported(e);
+    if (reown) {
+      ifSupported(() -> place.chown(new Owner(uid, gid)));
     }
-    try {
-      place.chmod(wanted);
-    } catch (PosixException e) {
-      ignoreIfUnsupported(e);
-    }
+    ifSupported(() -> place.chmod(wanted));
     return place.stat();
   }
 
   /** Gives a file another's owner, mode and times, as far as we may. */
-  public static void copy(Stat from, Place to) throws PosixException {
-    try {
-      to.chown(new Owner(from.uid(), from.gid()));
-    } catch (PosixException e) {
-      ignoreIfUnsupported(e);
-    }
-    try {
-      to.chmod(from.permissions());
-      to.setTimes(from.accessed(), from.modified());
-    } catch (PosixException e) {
-      ignoreIfUnsupported(e);
-    }
+  public static void copy(Stat from, Place to) throws IOException {
+    ifSupported(() -> to.chown(new Owner(from.uid(), from.gid())));
+    ifSupported(
+        () -> {
+          to.chmod(from.permissions());
+          to.setTimes(from.accessed(), from.modified());
+        });
   }
 
   /** A vault on FAT or a network share has no modes or owners to set, and must work anyway. */
-  static void ignoreIfUnsupported(PosixException e) throws PosixException {
-    if (e.errno() != Errno.EPERM && e.errno() != Errno.EOPNOTSUPP && e.errno() != Errno.ENOSYS) {
-      throw e;
+  public static void ifSupported(Step change, int... alsoIgnored) throws IOException {
+    try {
+      change.run();
+    } catch (PosixException e) {
+      if (!Ints.contains(UNSUPPORTED, e.errno()) && !Ints.contains(alsoIgnored, e.errno())) {
+        throw e;
+      }
     }
   }
 }

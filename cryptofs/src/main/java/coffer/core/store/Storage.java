@@ -7,6 +7,7 @@ import coffer.core.content.Geometry;
 import coffer.core.content.WriteGuard;
 import coffer.fs.DamageException;
 import coffer.fs.Format;
+import coffer.internal.WholeFiles;
 import coffer.posix.Descriptor;
 import coffer.posix.Place;
 import coffer.posix.Place.Access;
@@ -101,22 +102,12 @@ public final class Storage {
     create(place, backing -> backing.write(Buffers.stored().put(bytes).flip(), 0));
   }
 
-  private interface Filler {
-    void fill(Descriptor backing) throws IOException;
-  }
-
-  private void create(Place place, Filler filler) throws IOException {
+  private void create(Place place, WholeFiles.Filler filler) throws IOException {
     crashSafety.changing(
         true,
         () -> {
-          Descriptor backing = place.create(FILE_MODE);
-          try (backing) {
-            filler.fill(backing);
-            return place;
-          } catch (IOException e) {
-            place.unlink();
-            throw e;
-          }
+          WholeFiles.create(place, FILE_MODE, filler);
+          return place;
         });
     structure.changed();
   }

@@ -8,16 +8,13 @@ import coffer.core.store.StoredNames;
 import coffer.fs.DamageException;
 import coffer.fs.Kind;
 import coffer.fs.Locator;
+import coffer.internal.Walk;
 import coffer.posix.Errno;
 import coffer.posix.Place;
 import coffer.posix.PosixException;
 import com.google.common.base.Splitter;
 import java.io.IOException;
-import java.util.ArrayDeque;
-import java.util.Deque;
-import java.util.HashSet;
 import java.util.List;
-import java.util.Set;
 
 /** Finds stored paths by walking the view, and plain ones by searching it. */
 public final class PathLocator extends Locator {
@@ -68,10 +65,8 @@ public final class PathLocator extends Locator {
         parts.size() == FOLDER_DEPTH || StoredNames.isIdBackup(parts.get(FOLDER_DEPTH));
     String path = String.join("/", parts);
     // No folder names its parent, so this walks down from the root.
-    Deque<Reached> queue = new ArrayDeque<>(List.of(new Reached("", directories.root())));
-    Set<String> seen = new HashSet<>();
-    while (!queue.isEmpty()) {
-      Reached next = queue.remove();
+    Walk<Reached> walk = Walk.breadthFirst(Reached.top(view), Reached::key);
+    for (Reached next : walk) {
       for (Place place : next.directory().places()) {
         if (place.path().equals(folder)) {
           return isFolder
@@ -79,11 +74,11 @@ public final class PathLocator extends Locator {
               : nameIn(next, place.resolve(parts.get(FOLDER_DEPTH)), path);
         }
       }
-      for (Listed child : seen.add(next.directory().id()) ? readable(next) : List.<Listed>of()) {
+      for (Listed child : readable(next)) {
         if (child.entry().payload().path().equals(path)) { // It shows outside its folder.
           return next.pathOf(child.name().plain());
         }
-        enqueue(queue, next, child);
+        enqueue(walk, next, child);
       }
     }
     throw new PosixException(Errno.ENOENT);
@@ -112,10 +107,10 @@ public final class PathLocator extends Locator {
     }
   }
 
-  private void enqueue(Deque<Reached> queue, Reached parent, Listed child) {
+  private void enqueue(Walk<Reached> walk, Reached parent, Listed child) {
     try {
       if (child.entry().kind() == Kind.DIRECTORY) {
-        queue.add(new Reached(parent.pathOf(child.name().plain()), directories.of(child.entry())));
+        walk.add(new Reached(parent.pathOf(child.name().plain()), directories.of(child.entry())));
       }
     } catch (IOException _) {
       // As above.

@@ -5,13 +5,11 @@ import coffer.core.store.Directory;
 import coffer.core.store.Entry;
 import coffer.core.store.StoredNames;
 import coffer.fs.Kind;
+import coffer.internal.Walk;
 import coffer.posix.Place;
 import java.io.IOException;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.Deque;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -46,7 +44,7 @@ public final class Survey {
   private final Conflicts conflicts;
   private final Findings findings;
   private final BooleanSupplier goOn;
-  private final Set<String> reached = new HashSet<>();
+  private final Walk<Directory> walk;
 
   /** {@code goOn} is asked before each folder. */
   Survey(
@@ -60,39 +58,38 @@ public final class Survey {
     this.conflicts = conflicts;
     this.findings = findings;
     this.goOn = goOn;
+    this.walk = Walk.breadthFirst(directories.root(), Directory::key);
   }
 
   /** Returns the keys of the folders that the root does not lead to. */
   Set<String> run() throws IOException {
-    Directory root = directories.root();
-    walk(root, "");
-    Map<String, List<Place>> strays = root.folders().all();
-    strays.keySet().removeAll(reached);
+    walkOn("");
+    Map<String, List<Place>> strays = directories.root().folders().all();
+    strays.keySet().removeAll(walk.reached());
     for (Directory candidate : ledToFrom(strays).values()) {
-      List<Edge> closing = reached.contains(candidate.key()) ? List.of() : edgesBackTo(candidate);
+      List<Edge> closing =
+          walk.reached().contains(candidate.key()) ? List.of() : edgesBackTo(candidate);
       if (!closing.isEmpty()) {
         findings.loop(closing.getFirst());
-        walk(candidate, path(closing.getFirst().entry()));
+        walk.add(candidate);
+        walkOn(path(closing.getFirst().entry()));
       }
     }
     return strays.keySet();
   }
 
-  private void walk(Directory start, String cutPath) {
-    reached.add(start.key());
-    Deque<Directory> queue = new ArrayDeque<>(List.of(start));
-    while (!queue.isEmpty()) {
-      for (Listed listed : structure(queue.remove())) {
+  private void walkOn(String cutPath) {
+    for (Directory directory : walk) {
+      for (Listed listed : structure(directory)) {
         Entry entry = listed.entry();
         if (path(entry).equals(cutPath)) {
           continue;
         }
         boolean shown = true;
         for (Edge edge : follow(entry)) {
-          shown = reached.add(edge.to.key());
+          shown = walk.add(edge.to);
           if (shown) {
             findings.first(edge);
-            queue.add(edge.to);
           } else {
             findings.duplicate(edge);
           }
@@ -126,16 +123,15 @@ public final class Survey {
   }
 
   private List<Edge> edgesBackTo(Directory start) {
-    Set<String> seen = new HashSet<>();
-    Deque<Directory> queue = new ArrayDeque<>(List.of(start));
+    Walk<Directory> below = Walk.breadthFirst(start, Directory::key);
     List<Edge> closing = new ArrayList<>();
-    while (!queue.isEmpty()) {
-      for (Listed listed : structure(queue.remove())) {
+    for (Directory directory : below) {
+      for (Listed listed : structure(directory)) {
         for (Edge edge : follow(listed.entry())) {
           if (edge.to.id().equals(start.id())) {
             closing.add(edge);
-          } else if (!reached.contains(edge.to.key()) && seen.add(edge.to.key())) {
-            queue.add(edge.to);
+          } else if (!walk.reached().contains(edge.to.key())) {
+            below.add(edge.to);
           }
         }
       }

@@ -1,0 +1,21 @@
+package coffer.internal;
+
+import com.google.gson.Gson;
+import com.google.gson.GsonBuilder;
+import com.google.gson.Strictness;
+
+/** The two ways in which Coffer writes JSON. */
+public final class JsonFormats {
+  /** For what only Coffer reads. */
+  public static final Gson COMPACT = new Gson();
+
+  /** For what people or other programs may read, and bring back. */
+  public static final Gson READABLE =
+      new GsonBuilder()
+          .setStrictness(Strictness.STRICT)
+          .setPrettyPrinting()
+          .disableHtmlEscaping()
+          .create();
+
+  private JsonFormats() {}
+}
