@@ -240,15 +240,13 @@ public final class Conversion implements AutoCloseable {
   /** The same flock that a vault process holds. */
   private Descriptor lock(Path vault) throws VaultException, IOException {
     Descriptor folder = held.register(Descriptor.openDirectory(vault));
-    try {
-      if (!folder.tryLock()) {
-        throw new VaultException(
-            Reason.BUSY,
-            vault + " is unlocked, or being checked or converted. Lock it or wait, and try again.");
-      }
-    } catch (PosixException _) {
-      // Network file systems may lock no folders. A change during the copy is still noticed.
+    if (!folder.tryLockWherePossible()) { // Without it, a change during the copy is still noticed.
+
+      throw new VaultException(
+          Reason.BUSY,
+          vault + " is unlocked, or being checked or converted. Lock it or wait, and try again.");
     }
+
     return folder;
   }
 

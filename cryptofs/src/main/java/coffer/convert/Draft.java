@@ -85,7 +85,7 @@ final class Draft {
     byte[] target = Source.read(original.node()::readLink);
     discard();
     return new OpenEntry(
-        top.fs(), namespace.createLink(top.node(), name, target, original.owner()));
+        top.fs(), namespace.createLink(top.node(), name, target, original.stat().owner()));
   }
 
   private OpenEntry file(OpenEntry original, LongConsumer progress) throws IOException {
@@ -97,7 +97,8 @@ final class Draft {
         to = draft.node().open(true, false);
       } else {
         at = 0;
-        Namespace.Created made = namespace.createFile(top.node(), name, MODE, original.owner());
+        Namespace.Created made =
+            namespace.createFile(top.node(), name, MODE, original.stat().owner());
         draft = new OpenEntry(top.fs(), made.found());
         to = made.handle();
       }

@@ -5,7 +5,6 @@ import static coffer.core.store.Permissions.OWNER_ALL;
 import coffer.fs.CryptoFileSystem;
 import coffer.fs.Found;
 import coffer.fs.Node;
-import coffer.posix.Owner;
 import coffer.posix.Stat;
 import java.io.Closeable;
 import java.io.IOException;
@@ -25,10 +24,6 @@ record OpenEntry(CryptoFileSystem fs, Node node, Stat stat) implements Closeable
   @Nullable OpenEntry child(String name) throws IOException {
     Found found = fs.namespace().lookup(node, name);
     return found == null ? null : new OpenEntry(fs, found);
-  }
-
-  Owner owner() {
-    return new Owner(stat.uid(), stat.gid());
   }
 
   /** For a folder that has its original's mode from an earlier run. */

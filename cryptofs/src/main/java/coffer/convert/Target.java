@@ -38,7 +38,7 @@ final class Target {
     top.makeWritable();
     try (OpenEntry there = top.child(marker)) {
       if (there == null) {
-        fs.namespace().createFile(top.node(), marker, 0644, top.owner()).handle().close();
+        fs.namespace().createFile(top.node(), marker, 0644, top.stat().owner()).handle().close();
       }
     }
   }

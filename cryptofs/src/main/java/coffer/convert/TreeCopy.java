@@ -158,7 +158,8 @@ final class TreeCopy {
     if (existing != null) {
       setAside(folder, name, path);
     }
-    var found = namespace.createDirectory(folder.item.node(), name, OWNER_ALL, original.owner());
+    var found =
+        namespace.createDirectory(folder.item.node(), name, OWNER_ALL, original.stat().owner());
     try (OpenEntry made = new OpenEntry(target.fs, found)) {
       fill(original, names, made, path);
       keepAttributes(original, made, path);
@@ -237,7 +238,7 @@ final class TreeCopy {
     Stat wanted = original.stat();
     Stat now = copy.node().attributes();
     if (wanted.uid() != now.uid() || wanted.gid() != now.gid()) {
-      wherePossible(() -> copy.node().setOwner(original.owner()));
+      wherePossible(() -> copy.node().setOwner(original.stat().owner()));
       now = copy.node().attributes(); // That clears the set-id bits.
     }
     if (wanted.permissions() != now.permissions()) {

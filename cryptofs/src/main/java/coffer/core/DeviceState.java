@@ -122,9 +122,8 @@ final class DeviceState extends LocalState {
 
   private static byte[] start(Place place) {
     try (Descriptor file = place.open(Place.Access.READ)) {
-      ByteBuffer start = Buffers.stored().limit(START_SIZE);
-      file.read(start, 0);
-      byte[] bytes = new byte[start.position()];
+      ByteBuffer start = file.readAt(0, START_SIZE, Buffers.stored());
+      byte[] bytes = new byte[start.limit()];
       start.get(0, bytes);
       return bytes;
     } catch (PosixException _) {

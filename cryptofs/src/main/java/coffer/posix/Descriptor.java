@@ -39,6 +39,12 @@ public final class Descriptor implements Closeable {
     buffer.position(buffer.position() + count);
   }
 
+  /** Returns {@code room}, holding up to {@code size} bytes and ready to be read. */
+  public ByteBuffer readAt(long offset, int size, ByteBuffer room) throws PosixException {
+    read(room.clear().limit(size), offset);
+    return room.flip();
+  }
+
   /** Writes all of a direct buffer. A failure may leave a part of it written. */
   public void write(ByteBuffer buffer, long offset) throws PosixException {
     int count = check(Syscalls.write(fd, buffer, buffer.position(), buffer.remaining(), offset));
@@ -78,6 +84,11 @@ public final class Descriptor implements Closeable {
   public boolean tryLock() throws PosixException {
     int result = Syscalls.tryLock(fd);
     return result != -Errno.EAGAIN && check(result) == 0;
+  }
+
+  /** The same for a vault's folder. Network file systems may lock none, and then nobody has it. */
+  public boolean tryLockWherePossible() {
+    return Syscalls.tryLock(fd) != -Errno.EAGAIN;
   }
 
   /**

@@ -143,6 +143,13 @@ public record Place(int fd, String path) {
     return Syscalls.link(fd, bytes(), link.fd, link.bytes()) == 0;
   }
 
+  /** Makes the names in this folder durable. */
+  public void syncFolder() throws PosixException {
+    try (Descriptor folder = open(Access.DIRECTORY)) {
+      folder.sync(false);
+    }
+  }
+
   public void chmod(int mode) throws PosixException {
     check(Syscalls.chmod(fd, bytes(), mode));
   }

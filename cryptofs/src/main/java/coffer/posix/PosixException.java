@@ -1,5 +1,6 @@
 package coffer.posix;
 
+import com.google.common.primitives.Ints;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
@@ -25,6 +26,13 @@ public final class PosixException extends IOException {
 
   public int errno() {
     return errno;
+  }
+
+  /** For a handler that expects only these, and passes any other failure on. */
+  public void throwUnless(int... expected) throws PosixException {
+    if (!Ints.contains(expected, errno)) {
+      throw this;
+    }
   }
 
   /** These are ordinary answers, frequent enough that a stack trace would cost time. */

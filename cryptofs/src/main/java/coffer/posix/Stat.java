@@ -54,6 +54,10 @@ public record Stat(
     return (mode & TYPE_MASK) == REGULAR;
   }
 
+  public Owner owner() {
+    return new Owner(uid, gid);
+  }
+
   public int permissions() {
     return mode & PERMISSION_MASK;
   }

@@ -106,9 +106,7 @@ record RecordFolder(Path parent, String name, int mostFiles, int mostBytes) {
             throw RefusedException.overLimit(
                 name, String.format(Locale.ROOT, "%,d files", mostFiles));
           }
-          if (e.errno() != Errno.ENOENT && e.errno() != Errno.ENOTDIR) { // Else it has just gone.
-            throw e;
-          }
+          e.throwUnless(Errno.ENOENT, Errno.ENOTDIR); // Else it has just gone.
         }
       }
     }

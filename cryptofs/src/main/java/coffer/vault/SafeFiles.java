@@ -46,9 +46,7 @@ public final class SafeFiles {
           ? Optional.of(read(file, maxSize))
           : Optional.empty();
     } catch (PosixException e) {
-      if (e.errno() != Errno.ENOENT) {
-        throw e;
-      }
+      e.throwUnless(Errno.ENOENT);
       return Optional.empty();
     }
   }

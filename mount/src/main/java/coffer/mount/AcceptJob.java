@@ -34,11 +34,9 @@ record AcceptJob(String path) implements Job<AcceptJob.Accepted> {
     try {
       return new Accepted(fs.verifier().orElseThrow(AcceptJob::noJournal).accept(path));
     } catch (PosixException e) {
-      if (e.errno() == Errno.ENOENT) {
-        throw new VaultException(
-            "Nothing in the vault matches " + path + ". Give a path from the top of the vault.");
-      }
-      throw e;
+      e.throwUnless(Errno.ENOENT);
+      throw new VaultException(
+          "Nothing in the vault matches " + path + ". Give a path from the top of the vault.");
     }
   }
 }

@@ -36,7 +36,7 @@ final class VaultLock {
     Descriptor folder = Descriptor.openDirectory(vault);
     try {
       for (int pause = 0; pause < PAUSES; pause++) {
-        boolean acquired = tryLock(folder);
+        boolean acquired = folder.tryLockWherePossible(); // Else the mount table has to do.
         checkNotMounted(vault);
         if (acquired) {
           return folder;
@@ -59,14 +59,6 @@ final class VaultLock {
       lock.close();
     } catch (PosixException _) {
       // Nothing was written through it, and the lock is gone all the same.
-    }
-  }
-
-  private static boolean tryLock(Descriptor folder) {
-    try {
-      return folder.tryLock();
-    } catch (PosixException _) {
-      return true; // Network file systems may lock no folders; the mount table has to do there.
     }
   }
 }

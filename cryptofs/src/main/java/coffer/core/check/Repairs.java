@@ -76,7 +76,7 @@ final class Repairs implements Closeable {
           String draft = freeName(parent.directory(), original, "salvage unfinished");
           Stat old = loss.version();
           Namespace.Created made =
-              namespace.createFile(parent, draft, old.permissions(), ownerOf(old));
+              namespace.createFile(parent, draft, old.permissions(), old.owner());
           Inode node = hold(made.found());
           try (FileHandle copy = made.handle()) {
             BlockScan.Sink sink =
@@ -277,11 +277,7 @@ final class Repairs implements Closeable {
   }
 
   private Owner owner() throws IOException {
-    return ownerOf(tree.root.attributes());
-  }
-
-  private static Owner ownerOf(Stat stat) {
-    return new Owner(stat.uid(), stat.gid());
+    return tree.root.attributes().owner();
   }
 
   private static <T> T writingTo(Place folder, Operation<T> change) throws IOException {

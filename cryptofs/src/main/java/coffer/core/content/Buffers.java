@@ -57,7 +57,7 @@ public final class Buffers {
     if (own.replaced.capacity() <= size) {
       own.replaced = ByteBuffer.allocateDirect(Math.min(CAPACITY, 2 * size + 1));
     }
-    return own.replaced.clear().limit(size);
+    return own.replaced.clear();
   }
 
   public static ByteBuffer stored() {

@@ -154,13 +154,12 @@ public final class ContentFile {
   }
 
   private void replaceAll(ByteBuffer stored) throws IOException {
-    ByteBuffer old = Buffers.old().limit(stored.limit());
-    backing.read(old, 0);
+    ByteBuffer old = backing.readAt(0, stored.limit(), Buffers.old());
     try {
       backing.write(stored.duplicate(), 0);
       backing.truncate(stored.limit());
     } catch (IOException e) {
-      throw undo(e, () -> backing.write(old.flip(), 0));
+      throw undo(e, () -> backing.write(old, 0));
     }
     wrote(stored, 0);
   }

@@ -33,9 +33,8 @@ final class ReplacedBytes implements StoredBytes {
   /** Shorter than asked for if the file ends first. */
   ByteBuffer slice(long from, long to) throws IOException {
     if (bytes == null) {
-      ByteBuffer read = Buffers.replaced((int) (end - start));
-      backing.read(read, start);
-      bytes = read.flip();
+      int size = (int) (end - start);
+      bytes = backing.readAt(start, size, Buffers.replaced(size));
     }
     int first = (int) Math.min(from - start, bytes.limit());
     return bytes.slice(first, (int) Math.min(to - start, bytes.limit()) - first);

@@ -333,9 +333,7 @@ public final class CrashRecovery {
   }
 
   private ByteBuffer header(Descriptor file) throws IOException {
-    ByteBuffer header = Buffers.stored().limit(storage.geometry.header);
-    file.read(header, 0);
-    return header.flip();
+    return file.readAt(0, storage.geometry.header, Buffers.stored());
   }
 
   /** Whether a header never reached the disk. */

@@ -50,11 +50,10 @@ final class TornFileRepair {
   void mend(Suspect suspect) throws IOException {
     long openEnd = suspect.openEnd;
     NavigableMap<Long, Saved> saved = suspect.blocks;
-    ByteBuffer stored = Buffers.stored().limit(geometry.header);
-    reading.read(stored, 0);
+    ByteBuffer stored = reading.readAt(0, geometry.header, Buffers.stored());
     FileHeader header;
     try {
-      header = cryptor.readHeader(stored.flip(), FileKind.CONTENTS);
+      header = cryptor.readHeader(stored, FileKind.CONTENTS);
     } catch (AuthenticationFailedException | IllegalArgumentException _) {
       return; // A header is written in one piece, so this is damage.
     }
@@ -90,9 +89,8 @@ final class TornFileRepair {
   /** Negative if the block does not authenticate. Below a whole block, it ends the file. */
   private int authenticLength(FileHeader header, long index) throws IOException {
     long offset = geometry.offsetOfBlock(index);
-    ByteBuffer stored = Buffers.stored().limit(storedBlock);
-    reading.read(stored, offset);
-    int length = stored.flip().limit();
+    ByteBuffer stored = reading.readAt(offset, storedBlock, Buffers.stored());
+    int length = stored.limit();
     if (length == 0) {
       return geometry.isPossible(offset) && reading.place().stat().size() == offset ? 0 : -1;
     }

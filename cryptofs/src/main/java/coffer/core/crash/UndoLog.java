@@ -218,9 +218,7 @@ public final class UndoLog implements CrashSafety, Closeable {
         }
       }
       if (!needless.isEmpty()) { // A log that came back would have later damage taken for a tear.
-        try (Descriptor names = folder.open(Place.Access.DIRECTORY)) {
-          names.sync(false);
-        }
+        folder.syncFolder();
       }
     }
   }

@@ -39,8 +39,7 @@ public final class UndoSegment implements Closeable {
       long offset,
       int size) {
     ByteBuffer read(ByteBuffer into) throws IOException {
-      segment.file.read(into.limit(size), offset);
-      return into.flip();
+      return segment.file.readAt(offset, size, into);
     }
 
     boolean isWellFormed() {
@@ -94,9 +93,7 @@ public final class UndoSegment implements Closeable {
           }
           file.write(bytes.put(PREAMBLE.duplicate()).putLong(start).putLong(lease).flip(), 0);
           file.sync(false);
-          try (Descriptor folder = place.parent().open(Access.DIRECTORY)) {
-            folder.sync(false);
-          }
+          place.parent().syncFolder();
         };
     return new UndoSegment(place, WholeFiles.begin(place, 0600, head), start, lease);
   }

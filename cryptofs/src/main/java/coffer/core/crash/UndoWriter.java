@@ -69,10 +69,9 @@ final class UndoWriter implements WriteGuard {
       ByteBuffer stored = made.stored();
       uncover();
       if (reset) {
-        ByteBuffer old = Buffers.old().limit(geometry.header);
-        backing.read(old, 0);
+        ByteBuffer old = backing.readAt(0, geometry.header, Buffers.old());
         segment.append(
-            UndoSegment.Type.EMPTIED, backing.place().stat().lastingInode(), old.flip(), 0, stored);
+            UndoSegment.Type.EMPTIED, backing.place().stat().lastingInode(), old, 0, stored);
         segment.sync();
       }
       step.run(made.header(), stored.duplicate());

@@ -80,9 +80,7 @@ public final class Comparison {
     } catch (DamageException _) {
       return null;
     } catch (PosixException e) {
-      if (e.errno() != Errno.ENOENT && e.errno() != Errno.ENOTDIR) {
-        throw e;
-      }
+      e.throwUnless(Errno.ENOENT, Errno.ENOTDIR);
       return null;
     }
   }
@@ -137,9 +135,7 @@ public final class Comparison {
             differences.add(found);
           }
         } catch (PosixException e) {
-          if (e.errno() != Errno.EACCES) { // A check says that it could not read it.
-            throw e;
-          }
+          e.throwUnless(Errno.EACCES); // A check says that it could not read it.
         }
       }
     }
@@ -275,9 +271,7 @@ public final class Comparison {
     try {
       return view.listings.all(directory, _ -> {}).stream().map(Listed::entry).toList();
     } catch (PosixException e) {
-      if (e.errno() != Errno.ENOENT && e.errno() != Errno.ENOTDIR) {
-        throw e;
-      }
+      e.throwUnless(Errno.ENOENT, Errno.ENOTDIR);
       storage.folders.requirePresent();
       return List.of();
     }

@@ -115,7 +115,7 @@ public final class JournalEvidence extends Evidence {
         }
       }
     } catch (PosixException e) {
-      requireDenied(e);
+      e.throwUnless(Errno.EACCES);
       readable = false;
     }
     byName.keySet().removeIf(wanted.negate());
@@ -168,14 +168,8 @@ public final class JournalEvidence extends Evidence {
       Verdict verdict = difference == null ? Verdict.CURRENT : journal.judge(key, found);
       return new Held(stored, copy, found, verdict.name().toLowerCase(Locale.ROOT));
     } catch (PosixException e) {
-      requireDenied(e);
+      e.throwUnless(Errno.EACCES);
       return new Held(stored, copy, null, "unreadable");
-    }
-  }
-
-  private static void requireDenied(PosixException e) throws PosixException {
-    if (e.errno() != Errno.EACCES) {
-      throw e;
     }
   }
 }

@@ -69,9 +69,7 @@ public final class JournalRecovery {
         }
       }
     } catch (PosixException e) {
-      if (e.errno() != Errno.EACCES) {
-        throw e;
-      }
+      e.throwUnless(Errno.EACCES);
     }
   }
 

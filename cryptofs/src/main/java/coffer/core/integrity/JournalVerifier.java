@@ -301,9 +301,7 @@ public final class JournalVerifier extends Verifier {
               .map(difference -> difference.key().name())
               .collect(Collectors.toSet());
     } catch (PosixException e) {
-      if (e.errno() != Errno.EACCES) { // A check says that it could not read the folder.
-        throw e;
-      }
+      e.throwUnless(Errno.EACCES); // A check says that it could not read the folder.
       return List.of();
     }
     if (names.isEmpty()) {

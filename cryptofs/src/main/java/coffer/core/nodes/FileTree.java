@@ -5,9 +5,7 @@ import coffer.core.store.Storage;
 import coffer.core.view.View;
 import coffer.fs.Alert;
 import coffer.fs.DamageException;
-import coffer.posix.Descriptor;
 import coffer.posix.Errno;
-import coffer.posix.Place.Access;
 import coffer.posix.PosixException;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -85,12 +83,10 @@ public final class FileTree {
   }
 
   public void sync(Inode directory) throws IOException {
-    try (Descriptor folder = directory.directory().place().open(Access.DIRECTORY)) {
-      folder.sync(false);
+    try {
+      directory.directory().place().syncFolder();
     } catch (PosixException e) {
-      if (e.errno() != Errno.ENOENT) { // A removed directory has nothing left to keep.
-        throw e;
-      }
+      e.throwUnless(Errno.ENOENT); // A removed directory has nothing left to keep.
     }
     storage.structure.sync();
   }

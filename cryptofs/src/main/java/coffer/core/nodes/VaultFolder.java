@@ -109,7 +109,7 @@ final class VaultFolder {
         storage.folders.forget();
         return true;
       }
-      if (!tryLock(returned)) {
+      if (!returned.tryLockWherePossible()) {
         return false;
       }
       storage.vault.become(returned);
@@ -123,14 +123,6 @@ final class VaultFolder {
 
   private boolean isOpenHere(Descriptor folder) throws IOException {
     return Files.isSameFile(folder.procPath(), storage.vault.procPath());
-  }
-
-  private static boolean tryLock(Descriptor folder) {
-    try {
-      return folder.tryLock();
-    } catch (PosixException _) {
-      return true; // Network file systems may lock no folders.
-    }
   }
 
   private Optional<Alert> alert(String problem, String advice) {

@@ -167,9 +167,7 @@ public final class BlockScan {
     try {
       file.read(stored, start);
     } catch (PosixException e) {
-      if (e.errno() != Errno.EIO) {
-        throw e;
-      }
+      e.throwUnless(Errno.EIO);
     }
     return stored.hasRemaining() ? null : stored.flip();
   }

@@ -232,10 +232,8 @@ public final class Names {
     } catch (DamageException _) {
       return "";
     } catch (PosixException e) {
-      if (e.errno() == Errno.ENOENT || e.errno() == Errno.ENOTDIR) {
-        return "";
-      }
-      throw e;
+      e.throwUnless(Errno.ENOENT, Errno.ENOTDIR);
+      return "";
     }
   }
 

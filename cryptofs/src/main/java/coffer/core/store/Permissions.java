@@ -27,9 +27,7 @@ public final class Permissions {
     try {
       return action.run();
     } catch (PosixException e) {
-      if (e.errno() != Errno.EACCES) {
-        throw e;
-      }
+      e.throwUnless(Errno.EACCES);
       Stat stat = place.stat();
       if (stat.uid() != Owner.processUser() || (stat.mode() & bits) == bits) {
         throw e;
@@ -65,7 +63,7 @@ public final class Permissions {
 
   /** Gives a file another's owner, mode and times, as far as we may. */
   public static void copy(Stat from, Place to) throws IOException {
-    ifSupported(() -> to.chown(new Owner(from.uid(), from.gid())));
+    ifSupported(() -> to.chown(from.owner()));
     ifSupported(
         () -> {
           to.chmod(from.permissions());
@@ -78,9 +76,7 @@ public final class Permissions {
     try {
       change.run();
     } catch (PosixException e) {
-      if (!Ints.contains(UNSUPPORTED, e.errno()) && !Ints.contains(alsoIgnored, e.errno())) {
-        throw e;
-      }
+      e.throwUnless(Ints.concat(UNSUPPORTED, alsoIgnored));
     }
   }
 }

@@ -88,9 +88,7 @@ public final class Storage {
 
   byte[] readClear(Place place, int maxSize) throws IOException {
     try (Descriptor backing = place.open(Access.READ)) {
-      ByteBuffer bytes = Buffers.stored().limit(maxSize + 1);
-      backing.read(bytes, 0);
-      return toArray(bytes.flip(), place, maxSize);
+      return toArray(backing.readAt(0, maxSize + 1, Buffers.stored()), place, maxSize);
     }
   }
 

@@ -129,9 +129,7 @@ public final class View {
     try {
       return listings.all(directory, report);
     } catch (PosixException e) {
-      if (e.errno() != Errno.ENOENT) {
-        throw e;
-      }
+      e.throwUnless(Errno.ENOENT);
       // A client may have renamed a folder. If not, ENOENT would pass for an empty listing.
       directory.folders().forget();
       directory.folders().requirePresent();
