@@ -119,7 +119,7 @@ final class Repairs implements Closeable {
     Operation<String> move =
         () -> {
           String name = freeName(into, entry.name().plain(), "");
-          Entry to = new Entry(into, view.names.forNewEntry(into, name), entry.kind());
+          Entry to = view.entries.plan(into, name, entry.kind());
           requireStill(entry, entry.payload().stat());
           keepLongName(entry);
           tree.entries.move(entry, to);
@@ -162,10 +162,9 @@ final class Repairs implements Closeable {
     return namespace.exclusively(
         () -> {
           String name = freeName(into, orphan.key().substring(0, SHORT_KEY), "");
-          Entry entry = new Entry(into, view.names.forNewEntry(into, name), Kind.DIRECTORY);
+          Entry entry = view.entries.plan(into, name, Kind.DIRECTORY);
           view.entries.prepare(entry);
           tree.entries.link(entry, orphan);
-          view.links.placed(orphan.id(), entry);
           return '/' + LOST_AND_FOUND + '/' + name;
         });
   }

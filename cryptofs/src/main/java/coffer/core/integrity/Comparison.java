@@ -113,16 +113,8 @@ public final class Comparison {
 
   /** The differences in one directory, under the encrypted names that are wanted. */
   List<Difference> examine(Directory directory, Predicate<String> wanted) throws IOException {
-    Map<String, List<Entry>> byName = new TreeMap<>();
-    journal.entries(directory.id()).keySet().forEach(name -> byName.put(name, new ArrayList<>()));
-    for (Entry entry : entriesIn(directory)) {
-      Key key = keyOf(entry);
-      if (key != null) {
-        byName.computeIfAbsent(key.name(), _ -> new ArrayList<>()).add(entry);
-      }
-    }
     List<Difference> differences = new ArrayList<>();
-    for (var named : byName.entrySet()) {
+    for (var named : byName(directory, entriesIn(directory)).entrySet()) {
       if (wanted.test(named.getKey())) {
         Key key = new Key(directory.id(), named.getKey());
         List<Head> before = journal.heads(key);
@@ -140,6 +132,18 @@ public final class Comparison {
       }
     }
     return differences;
+  }
+
+  /** By encrypted name, with an empty list for each that only the journal has. */
+  Map<String, List<Entry>> byName(Directory directory, List<Entry> stored) {
+    Map<String, List<Entry>> byName = new TreeMap<>();
+    journal.entries(directory.id()).keySet().forEach(name -> byName.put(name, new ArrayList<>()));
+    for (Entry entry : stored) {
+      if (keyOf(entry) instanceof Key key) {
+        byName.computeIfAbsent(key.name(), _ -> new ArrayList<>()).add(entry);
+      }
+    }
+    return byName;
   }
 
   /** Visits each directory below this one that the journal or the vault leads to, parents first. */

@@ -20,10 +20,8 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.TreeMap;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
 
@@ -105,26 +103,20 @@ public final class JournalEvidence extends Evidence {
   }
 
   private List<Named> look(Reached in, Predicate<String> wanted) throws IOException {
-    Map<String, List<Entry>> byName = new TreeMap<>();
-    journal.entries(in.directory().id()).keySet().forEach(n -> byName.put(n, new ArrayList<>()));
-    boolean readable = true;
+    List<Entry> entries = null;
     try {
-      for (Entry entry : observer.comparison.entriesIn(in.directory())) {
-        if (observer.comparison.keyOf(entry) instanceof Key key) {
-          byName.computeIfAbsent(key.name(), _ -> new ArrayList<>()).add(entry);
-        }
-      }
+      entries = observer.comparison.entriesIn(in.directory());
     } catch (PosixException e) {
       e.throwUnless(Errno.EACCES);
-      readable = false;
     }
+    var byName = observer.comparison.byName(in.directory(), entries == null ? List.of() : entries);
     byName.keySet().removeIf(wanted.negate());
     List<Named> found = new ArrayList<>();
     for (var named : byName.entrySet()) {
       Key key = new Key(in.directory().id(), named.getKey());
       List<Held> held = new ArrayList<>();
       List<Head> expected = weigh(key, named.getValue(), held);
-      if (!readable) {
+      if (entries == null) {
         String stored =
             in.directory().place().resolve(tree.view.names.storedFor(key.name())).path();
         held.add(new Held(stored, false, null, "unreadable"));

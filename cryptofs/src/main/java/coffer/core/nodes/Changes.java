@@ -44,7 +44,6 @@ final class Changes {
     if (view.directories.isDamaged(entry)) { // Whatever it held stays, for a repair to find.
       tree.versions.dropping(Spot.of(entry, shownIn, name));
       tree.entries.remove(entry);
-      view.links.removed(entry);
       if (tree.nodes.at(entry) instanceof Inode node) {
         tree.nodes.unfile(node);
       }
@@ -55,7 +54,6 @@ final class Changes {
         () -> {
           tree.versions.leaving(entry, Spot.of(entry, shownIn, name), Cause.DELETED);
           tree.entries.remove(entry);
-          view.links.removed(entry);
           return entry;
         });
   }
@@ -184,7 +182,7 @@ final class Changes {
   /** Stores a copy under the name that it shows under, which makes it an ordinary entry. */
   private Entry adopt(Entry copy, Directory shownIn) throws IOException {
     String name = view.listings.asCopy(copy, shownIn).name().plain();
-    Entry to = new Entry(shownIn, view.names.forNewEntry(shownIn, name), copy.kind());
+    Entry to = view.entries.plan(shownIn, name, copy.kind());
     adoptAll(view.listings.behind(copy));
     Inode node = tree.nodes.at(copy);
     return move(copy, node == null || shownIn.isRoot() ? tree.root : node.parent(), to);
@@ -197,7 +195,6 @@ final class Changes {
     } else {
       adoptAll(view.listings.behind(hidden));
       tree.entries.remove(hidden);
-      view.links.removed(hidden);
     }
   }
 

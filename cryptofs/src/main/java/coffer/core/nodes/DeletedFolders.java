@@ -147,7 +147,7 @@ public final class DeletedFolders {
               : CopyNames.derive(spot.name(), attempt + "/" + directory.key());
       Existing taken = view.entries.find(parent, name);
       if (taken == null) {
-        Entry entry = new Entry(parent, view.names.forNewEntry(parent, name), Kind.DIRECTORY);
+        Entry entry = view.entries.plan(parent, name, Kind.DIRECTORY);
         Permissions.despiteMode(
             parent.place(),
             0700,
@@ -164,7 +164,6 @@ public final class DeletedFolders {
   private Entry place(Entry entry, Directory directory) throws IOException {
     view.entries.prepare(entry);
     tree.entries.link(entry, directory);
-    view.links.placed(directory.id(), entry);
     memory.broughtBack(directory);
     return entry;
   }
@@ -182,7 +181,6 @@ public final class DeletedFolders {
         () -> {
           for (Entry entry : marked) {
             tree.entries.remove(entry);
-            view.links.removed(entry);
           }
           return place(plain, directory);
         });

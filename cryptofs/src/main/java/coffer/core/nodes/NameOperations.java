@@ -176,7 +176,6 @@ public final class NameOperations extends Namespace {
             Stat stat =
                 Permissions.assign(directory.place(), permissions, owner, entry.directory());
             tree.entries.link(entry, directory);
-            view.links.placed(directory.id(), entry);
             return referenceNew(parent, entry, stat, directory);
           } catch (IOException e) {
             directories.discard(directory);
@@ -278,7 +277,7 @@ public final class NameOperations extends Namespace {
   private <T> T create(Inode parent, String name, Kind kind, Maker<T> maker) throws IOException {
     tree.requireWritable();
     Directory directory = parent.directory();
-    Entry entry = new Entry(directory, view.names.forNewEntry(directory, name), kind);
+    Entry entry = view.entries.plan(directory, name, kind);
     Operation<T> make =
         () -> {
           VersionKeeper.Scope watched = tree.versions.around(directory);

@@ -25,6 +25,7 @@ public final class ObservedEntries {
   public void link(Entry entry, Directory directory) throws IOException {
     view.directories.link(entry, directory);
     observer.created(entry);
+    view.links.placed(directory.id(), entry);
   }
 
   void remove(Entry entry) throws IOException {
@@ -34,6 +35,7 @@ public final class ObservedEntries {
           view.entries.unlink(entry);
           return entry;
         });
+    view.links.removed(entry);
   }
 
   /** Runs a step that takes an entry's payload away. */

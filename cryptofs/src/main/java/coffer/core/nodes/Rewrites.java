@@ -164,7 +164,7 @@ final class Rewrites {
     }
     Directory directory = parent.directory();
     String name = CopyNames.derive(original.name().plain(), UUID.randomUUID().toString());
-    Entry entry = new Entry(directory, view.names.forNewEntry(directory, name), Kind.FILE);
+    Entry entry = view.entries.plan(directory, name, Kind.FILE);
     view.entries.put(draft.place(), entry);
     tree.nodes.place(node, parent, entry);
     return entry;

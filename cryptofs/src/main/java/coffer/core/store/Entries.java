@@ -56,6 +56,11 @@ public final class Entries {
     return null;
   }
 
+  /** Where an entry of this name is to be made. It writes nothing. */
+  public Entry plan(Directory directory, String name, Kind kind) throws PosixException {
+    return new Entry(directory, names.forNewEntry(directory, name), kind);
+  }
+
   /** Null if it has gone. */
   public static @Nullable Existing at(Entry entry) throws IOException {
     Stat payload = entry.payload().statIfExists();
