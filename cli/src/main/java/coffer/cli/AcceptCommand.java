@@ -40,7 +40,7 @@ final class AcceptCommand extends VaultCommand {
   @Override
   void run(DeviceHome home, Mounts mounts) throws VaultException {
     if (from != null && !path.equals(Path.of("/"))) {
-      throw new VaultException(VaultException.Reason.USAGE, "Give either PATH or --from.");
+      throw Coffer.misuse("Give either PATH or --from.");
     }
     boolean wasCopy = Vault.at(vault, home).isSecondCopy();
     List<Alert> accepted =

@@ -97,17 +97,17 @@ final class AuditCommand implements Callable<Integer> {
             .filter(given -> given)
             .count();
     if (modes > 1) {
-      throw usage(
+      throw Coffer.misuse(
           "Give only one of --sql, --invariants, --show-invariants, --export and --verify.");
     }
     if ((show || verify != null) == (vault != null)) {
-      throw usage(
+      throw Coffer.misuse(
           vault == null
               ? "Name the vault to audit. See `coffer audit --help`."
               : "--verify and --show-invariants take no vault. Leave it out.");
     }
     if (export != null && json) {
-      throw usage("--export writes JSON as it is. Leave out --json.");
+      throw Coffer.misuse("--export writes JSON as it is. Leave out --json.");
     }
   }
 
@@ -228,9 +228,5 @@ final class AuditCommand implements Callable<Integer> {
 
   private static Path invariantsFolder() {
     return DeviceHome.configFromEnvironment().resolve("invariants");
-  }
-
-  private static VaultException usage(String message) {
-    return new VaultException(Reason.USAGE, message);
   }
 }

@@ -95,6 +95,10 @@ public final class Coffer implements Callable<Integer> {
     System.err.println(Text.printable(message));
   }
 
+  static VaultException misuse(String message) {
+    return new VaultException(VaultException.Reason.USAGE, message);
+  }
+
   /** Reading every command's annotations would take longer than running most of them. */
   static int execute(String... arguments) {
     Class<?> named = arguments.length == 0 ? null : COMMANDS.get(arguments[0]);

@@ -7,7 +7,6 @@ import coffer.vault.DeviceHome;
 import coffer.vault.Devices;
 import coffer.vault.SealedVault;
 import coffer.vault.VaultException;
-import coffer.vault.VaultException.Reason;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -52,8 +51,7 @@ final class DeviceApproveCommand extends VaultCommand {
     }
     String instead = "the code that the new device shows, as the last argument";
     if (waiting.size() > 1) {
-      throw new VaultException(
-          Reason.USAGE,
+      throw Coffer.misuse(
           "Several requests are waiting, and any may be a stranger's. Give " + instead + ".");
     }
     if (!Terminal.confirm("Does the new device show exactly this code? [y/N] ", instead)) {

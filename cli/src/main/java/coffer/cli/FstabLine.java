@@ -1,7 +1,6 @@
 package coffer.cli;
 
 import coffer.vault.VaultException;
-import coffer.vault.VaultException.Reason;
 import com.google.common.base.Splitter;
 import java.util.ArrayList;
 import java.util.List;
@@ -72,8 +71,7 @@ final class FstabLine {
 
   private static String value(List<String> parts) throws VaultException {
     if (parts.size() < 2 || parts.getLast().isEmpty()) {
-      throw new VaultException(
-          Reason.USAGE, "The mount option " + parts.getFirst() + " needs a value, after a =.");
+      throw Coffer.misuse("The mount option " + parts.getFirst() + " needs a value, after a =.");
     }
     return parts.getLast();
   }
@@ -81,12 +79,10 @@ final class FstabLine {
   /** Names no value, which could be a password. */
   private static void requireIgnored(String name) throws VaultException {
     if (name.equals("remount")) {
-      throw new VaultException(
-          Reason.USAGE, "An unlocked vault cannot be remounted. Unmount it, and mount it again.");
+      throw Coffer.misuse("An unlocked vault cannot be remounted. Unmount it, and mount it again.");
     }
     if (!IGNORED.contains(name) && !name.startsWith("x-") && !name.startsWith("X-")) {
-      throw new VaultException(
-          Reason.USAGE,
+      throw Coffer.misuse(
           "Coffer has no mount option "
               + name
               + ". Use ro, noexec, allow_other, password-file=FILE, password-command=CMD or"

@@ -9,7 +9,6 @@ import coffer.mount.Mounts;
 import coffer.mount.Text;
 import coffer.vault.DeviceHome;
 import coffer.vault.VaultException;
-import coffer.vault.VaultException.Reason;
 import com.google.gson.JsonArray;
 import com.google.gson.JsonObject;
 import java.math.BigDecimal;
@@ -89,8 +88,7 @@ final class HistoryCommand extends VaultCommand {
   void run(DeviceHome home, Mounts mounts) throws VaultException {
     boolean sets = on || off || days != null || bytes != null;
     if ((on && off) || (sets && purge) || (sets && !path.equals("/")) || (purge && deleted)) {
-      throw new VaultException(
-          Reason.USAGE,
+      throw Coffer.misuse(
           "Those options do not go together. List, purge, or set the quota of the whole vault.");
     }
     Histories history = new Histories(home, vault, password::current);

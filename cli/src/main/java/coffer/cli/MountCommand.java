@@ -9,7 +9,6 @@ import coffer.sgx.Password;
 import coffer.vault.DeviceHome;
 import coffer.vault.Vault;
 import coffer.vault.VaultException;
-import coffer.vault.VaultException.Reason;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -80,8 +79,7 @@ final class MountCommand extends VaultCommand {
     MountOptions options =
         new MountOptions(vault, mountPoint, readOnly, allowOther, idleLock, noExec);
     if (!create && creation.isAnyGiven()) {
-      throw new VaultException(
-          Reason.USAGE,
+      throw Coffer.misuse(
           "--mode, --protection, --name and --recovery-key-file are for a new vault. Add --create,"
               + " or leave them out.");
     }

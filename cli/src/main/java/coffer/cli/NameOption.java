@@ -21,8 +21,7 @@ final class NameOption {
 
   void check(Mode mode) throws VaultException {
     if (given != null && mode != Mode.SEALED) {
-      throw new VaultException(
-          VaultException.Reason.USAGE, "--name is for sealed vaults. Leave it out.");
+      throw Coffer.misuse("--name is for sealed vaults. Leave it out.");
     }
   }
 

@@ -5,7 +5,6 @@ import coffer.vault.CryptomatorVault;
 import coffer.vault.DeviceHome;
 import coffer.vault.Vault;
 import coffer.vault.VaultException;
-import coffer.vault.VaultException.Reason;
 import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
@@ -62,8 +61,7 @@ final class PasswordOptions {
   /** Refuses to read two secrets from standard input, where the first would take both. */
   void checkBeside(@Nullable Path other) throws VaultException {
     if (file != null && other != null && SecretText.isStandardInput(file) && file.equals(other)) {
-      throw new VaultException(
-          Reason.USAGE, "Only one secret can come from standard input. Put the other in a file.");
+      throw Coffer.misuse("Only one secret can come from standard input. Put the other in a file.");
     }
   }
 
@@ -95,7 +93,7 @@ final class PasswordOptions {
 
   private @Nullable SecretText given() throws VaultException {
     if (file != null && command != null) {
-      throw new VaultException(Reason.USAGE, "Give " + OPTIONS + ", not both.");
+      throw Coffer.misuse("Give " + OPTIONS + ", not both.");
     }
     if (file != null) {
       return SecretText.fromFile(file);

@@ -2,9 +2,6 @@ package coffer.cli;
 
 import coffer.fs.Meter;
 import coffer.mount.Text;
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.time.Duration;
 
 /** On a terminal, one line that is redrawn. In a log, a line now and then. */
@@ -13,7 +10,7 @@ final class ProgressBar implements Meter, AutoCloseable {
   private static final String CLEAR = "\r\u001b[K";
 
   private final String verb;
-  private final boolean redraws = isTerminal();
+  private final boolean redraws = Terminal.isOn(2) && !"dumb".equals(System.getenv("TERM"));
   private final long pause = (redraws ? Duration.ofMillis(100) : Duration.ofSeconds(5)).toNanos();
   // Guarded by this.
   private long drawn = System.nanoTime() - (redraws ? pause : 0);
@@ -51,15 +48,5 @@ final class ProgressBar implements Meter, AutoCloseable {
             reading.totalFiles(),
             Text.size(reading.bytes()),
             Text.size(reading.totalBytes()));
-  }
-
-  /** The JDK tells only of standard input and output, and the bar belongs on standard error. */
-  private static boolean isTerminal() {
-    try {
-      String device = Files.readSymbolicLink(Path.of("/proc/self/fd/2")).toString();
-      return device.matches("/dev/(pts/|tty|console).*") && !"dumb".equals(System.getenv("TERM"));
-    } catch (IOException _) {
-      return false;
-    }
   }
 }

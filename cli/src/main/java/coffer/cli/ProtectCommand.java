@@ -9,7 +9,6 @@ import coffer.vault.Mode;
 import coffer.vault.SealedVault;
 import coffer.vault.Vault;
 import coffer.vault.VaultException;
-import coffer.vault.VaultException.Reason;
 import java.util.Optional;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -28,8 +27,7 @@ final class ProtectCommand extends VaultCommand {
   @Override
   void run(DeviceHome home, Mounts mounts) throws VaultException {
     if (!(Vault.at(vault, home) instanceof SealedVault sealed)) {
-      throw new VaultException(
-          Reason.USAGE,
+      throw Coffer.misuse(
           "A Cryptomator vault opens with its password alone. `coffer convert` copies it into a"
               + " sealed one, which can be bound to this device.");
     }

@@ -48,8 +48,7 @@ final class ProtectionOption {
         Coffer.say("The SGX simulator is for testing: its sealing key is public.");
       }
     } else if (given != null) {
-      throw new VaultException(
-          VaultException.Reason.USAGE, "--protection is for sealed vaults. Leave it out.");
+      throw Coffer.misuse("--protection is for sealed vaults. Leave it out.");
     }
   }
 

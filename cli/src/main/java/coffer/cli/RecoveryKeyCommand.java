@@ -9,7 +9,6 @@ import coffer.vault.DeviceHome;
 import coffer.vault.SealedVault;
 import coffer.vault.Vault;
 import coffer.vault.VaultException;
-import coffer.vault.VaultException.Reason;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -43,8 +42,7 @@ final class RecoveryKeyCommand extends VaultCommand {
 
   private void replace(SealedVault sealed) throws VaultException {
     if (!replace) {
-      throw new VaultException(
-          Reason.USAGE,
+      throw Coffer.misuse(
           "No device keeps a sealed vault's recovery key, so it cannot be shown again. Add"
               + " --replace to make a new one.");
     }
@@ -62,8 +60,7 @@ final class RecoveryKeyCommand extends VaultCommand {
 
   private void show(CryptomatorVault cryptomator) throws VaultException {
     if (replace) {
-      throw new VaultException(
-          Reason.USAGE,
+      throw Coffer.misuse(
           "A Cryptomator vault's recovery key cannot be replaced. If it has leaked, copy the files"
               + " into a new vault with `coffer convert`.");
     }

@@ -8,7 +8,6 @@ import coffer.mount.Mounts;
 import coffer.mount.Text;
 import coffer.vault.DeviceHome;
 import coffer.vault.VaultException;
-import coffer.vault.VaultException.Reason;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -57,10 +56,10 @@ final class RestoreCommand extends VaultCommand {
   @Override
   void run(DeviceHome home, Mounts mounts) throws VaultException {
     if (version != null && at != null) {
-      throw new VaultException(Reason.USAGE, "Give either --version or --at.");
+      throw Coffer.misuse("Give either --version or --at.");
     }
     if (path.isEmpty() || "".equals(to)) {
-      throw new VaultException(Reason.USAGE, "The path is empty. For the whole vault, give /.");
+      throw Coffer.misuse("The path is empty. For the whole vault, give /.");
     }
     Restored done =
         new Histories(home, vault, password::current).restore(new Wish(path, version, at, to));

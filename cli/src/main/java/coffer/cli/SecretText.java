@@ -78,8 +78,7 @@ final class SecretText {
       }
       return new Password(text);
     } catch (CharacterCodingException _) {
-      throw new VaultException(
-          Reason.USAGE, "Cannot read " + origin + " as text. Save or enter it as UTF-8.");
+      throw Coffer.misuse("Cannot read " + origin + " as text. Save or enter it as UTF-8.");
     } finally {
       Password.wipe(bytes);
     }
@@ -110,8 +109,7 @@ final class SecretText {
     }
     if (!room.hasRemaining()) {
       Password.wipe(room);
-      throw new VaultException(
-          Reason.USAGE,
+      throw Coffer.misuse(
           "There is more than 16 KiB in " + origin + ". Check that it is the right one.");
     }
     return new SecretText(room.flip(), origin);

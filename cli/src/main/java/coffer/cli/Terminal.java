@@ -3,7 +3,6 @@ package coffer.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import coffer.vault.VaultException;
-import coffer.vault.VaultException.Reason;
 import java.io.File;
 import java.io.IOException;
 import java.io.RandomAccessFile;
@@ -33,8 +32,17 @@ final class Terminal {
   /** Whether somebody is there to answer a question that a script would not expect. */
   static boolean isAttended() {
     try (var _ = new RandomAccessFile(existing(), "rw")) {
-      String input = Files.readSymbolicLink(Path.of("/proc/self/fd/0")).toString();
-      return input.matches("/dev/(pts/|tty|console).*");
+      return isOn(0);
+    } catch (IOException _) {
+      return false;
+    }
+  }
+
+  /** Whether a descriptor is a terminal. The JDK tells that only of input and output together. */
+  static boolean isOn(int descriptor) {
+    try {
+      Path device = Files.readSymbolicLink(Path.of("/proc/self/fd/" + descriptor));
+      return device.toString().matches("/dev/(pts/|tty|console).*");
     } catch (IOException _) {
       return false;
     }
@@ -71,7 +79,7 @@ final class Terminal {
   }
 
   private static VaultException noTerminal(String option) {
-    return new VaultException(Reason.USAGE, "There is no terminal to ask on. Use " + option + ".");
+    return Coffer.misuse("There is no terminal to ask on. Use " + option + ".");
   }
 
   private static File existing() throws IOException {

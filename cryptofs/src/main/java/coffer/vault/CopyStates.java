@@ -20,14 +20,15 @@ import java.util.Optional;
  * has not lived through its original's crashes, and that state follows a folder that is moved.
  */
 record CopyStates(Path folder) {
-  private static final String WHERE = "where";
+  static final String FOLDER = "copies";
+  static final String WHERE = "where";
   private static final String UNUSED = "unused";
   private static final int MAX_PATH = 8192;
   private static final Duration PAUSE = Duration.ofMillis(50);
   private static final int PAUSES = 200;
 
   static CopyStates of(DeviceHome home, String vaultId) {
-    return new CopyStates(home.vault(vaultId).resolve("copies"));
+    return new CopyStates(home.vault(vaultId).resolve(FOLDER));
   }
 
   LocalState toRead(Path vault) throws IOException {
@@ -145,7 +146,10 @@ record CopyStates(Path folder) {
   }
 
   private static Optional<Path> where(Path state) throws IOException {
-    return SafeFiles.readIfPlain(state.resolve(WHERE), MAX_PATH)
-        .map(bytes -> Path.of(new String(bytes, UTF_8)));
+    return readPath(state.resolve(WHERE)).map(Path::of);
+  }
+
+  static Optional<String> readPath(Path file) throws IOException {
+    return SafeFiles.readIfPlain(file, MAX_PATH).map(bytes -> new String(bytes, UTF_8));
   }
 }

@@ -6,12 +6,10 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
 
 /** Where this device last saw its vaults. That only serves a warning, so nothing here fails. */
 record KnownPlaces(DeviceHome home) {
   private static final String ORIGIN = "origin";
-  private static final int MAX_PATH = 8192;
 
   /** For a vault that vanishes before this device has unlocked it. */
   void noteMade(Path vault) {
@@ -37,19 +35,15 @@ record KnownPlaces(DeviceHome home) {
   private static List<String> placesOf(Path vault) {
     List<String> places = new ArrayList<>();
     try {
-      for (Path copy : SafeFiles.list(vault.resolve("copies"))) {
-        read(copy.resolve("where")).ifPresent(places::add);
+      for (Path copy : SafeFiles.list(vault.resolve(CopyStates.FOLDER))) {
+        CopyStates.readPath(copy.resolve(CopyStates.WHERE)).ifPresent(places::add);
       }
       if (places.isEmpty()) {
-        read(vault.resolve(ORIGIN)).ifPresent(places::add);
+        CopyStates.readPath(vault.resolve(ORIGIN)).ifPresent(places::add);
       }
     } catch (IOException _) {
       // The other vaults' may still be readable.
     }
     return places;
-  }
-
-  private static Optional<String> read(Path file) throws IOException {
-    return SafeFiles.readIfPlain(file, MAX_PATH).map(bytes -> new String(bytes, UTF_8));
   }
 }

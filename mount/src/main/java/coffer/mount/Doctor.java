@@ -61,8 +61,7 @@ public final class Doctor {
     for (MountTable.Mount mount : MountTable.read()) {
       if (libraries.verdict == Verdict.OK && mount.isDead()) {
         findings.add(
-            new Finding(
-                Verdict.NOTE,
+            note(
                 "dead mount",
                 mount.mountPoint() + " has lost its process. Mount or unmount it to clear it."));
       }
@@ -127,7 +126,7 @@ public final class Doctor {
       folder = Files.createTempDirectory("coffer-doctor-");
     } catch (IOException e) {
       String why = VaultException.cannot("make a temporary folder", e).getMessage();
-      return new Finding(Verdict.NOTE, "mount", "Not tried. " + why);
+      return note("mount", "Not tried. " + why);
     }
     try {
       FuseServer.tryMount(folder);
@@ -176,24 +175,20 @@ public final class Doctor {
     }
     return allowed
         ? ok("other users", "--allow-other is permitted")
-        : new Finding(
-            Verdict.NOTE,
-            "other users",
-            "--allow-other needs the line user_allow_other in " + FUSE_CONF + ".");
+        : note(
+            "other users", "--allow-other needs the line user_allow_other in " + FUSE_CONF + ".");
   }
 
   private static Finding keyMemory() {
     return switch (KeyMemory.available()) {
       case SECRET -> ok("key memory", "secret pages, which even the kernel does not map");
       case LOCKED ->
-          new Finding(
-              Verdict.NOTE,
+          note(
               "key memory",
               "Locked pages, which stay out of swap and core dumps. Secret pages need Linux 6.5, or"
                   + " 5.14 started with secretmem.enable=1.");
       case UNDUMPABLE ->
-          new Finding(
-              Verdict.NOTE,
+          note(
               "key memory",
               "Keys stay out of core dumps, but can reach swap. Raise `ulimit -l` to 8192.");
     };
@@ -202,15 +197,14 @@ public final class Doctor {
   private static Finding hardware(String subject, Protection protection) {
     return protection
         .obstacle()
-        .map(obstacle -> new Finding(Verdict.NOTE, subject, obstacle.getMessage()))
+        .map(obstacle -> note(subject, obstacle.getMessage()))
         .orElse(ok(subject, "usable; `coffer protect` moves a vault's keys to it"));
   }
 
   private static Finding protection() {
     Protection best = Protection.best();
     return best == Protection.SOFTWARE
-        ? new Finding(
-            Verdict.NOTE,
+        ? note(
             "protection",
             "New vaults get software protection: the device secret is a file on this disk.")
         : ok("protection", "new vaults get " + best + " protection");
@@ -229,6 +223,10 @@ public final class Doctor {
 
   private static Finding ok(String subject, String text) {
     return new Finding(Verdict.OK, subject, text);
+  }
+
+  private static Finding note(String subject, String text) {
+    return new Finding(Verdict.NOTE, subject, text);
   }
 
   private static Finding problem(String subject, String text) {
