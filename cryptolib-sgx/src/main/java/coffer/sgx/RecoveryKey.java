@@ -76,7 +76,7 @@ public final class RecoveryKey implements AutoCloseable {
         int number = words.indexOf(e.badWord) + 1;
         throw new ParseException(
             "Word %d, \"%s\", is not a recovery word. The nearest is \"%s\"."
-                .formatted(number, e.badWord, Spelling.nearest(part, part.indexOf(e.badWord))),
+                .formatted(number, e.badWord, NearestWord.to(part, part.indexOf(e.badWord))),
             number);
       } catch (MnemonicException _) {
         throw new ParseException("A word of the recovery key is wrong or out of order.", 0);

@@ -25,7 +25,7 @@ public final class Request {
 
   private Request(byte[] bytes) {
     this.bytes = bytes;
-    Description read = new Description(Native.readRequest(bytes));
+    RosterFields read = new RosterFields(Native.readRequest(bytes));
     id = read.id();
     vaultId = read.id();
     time = read.time();

@@ -29,8 +29,8 @@ record RosterEntry(
   /** Parents come before their children. Fails as {@link Roster#verify} does. */
   static List<RosterEntry> admitted(String vaultId, Collection<RosterRecord> found) {
     Map<String, RosterRecord> files = Maps.uniqueIndex(Set.copyOf(found), RosterRecord::fileName);
-    Description read =
-        new Description(
+    RosterFields read =
+        new RosterFields(
             Native.readRoster(HexFormat.of().parseHex(vaultId), RosterRecord.join(found)));
     List<RosterEntry> entries = new ArrayList<>();
     while (read.in.hasRemaining()) {
@@ -52,7 +52,7 @@ record RosterEntry(
     return entries;
   }
 
-  private static Member member(Description read, Member.Act act) {
+  private static Member member(RosterFields read, Member.Act act) {
     String id = read.id();
     Member.Role role = read.role();
     String name = read.name();

@@ -28,7 +28,7 @@ public final class FileTree {
   final TreeObserver observer;
   final VersionKeeper versions;
   final VaultFolder folder;
-  final Spellings spellings;
+  final SpellingWarnings spellings;
   final Rewrites rewrites;
 
   /** What hangs on a tree. Each of them can do without the others. */
@@ -52,7 +52,7 @@ public final class FileTree {
     versions = features.versions;
     Directory top = view.directories.root();
     folder = new VaultFolder(path, storage, top);
-    spellings = new Spellings(storage.format.composesNames(), report);
+    spellings = new SpellingWarnings(storage.format.composesNames(), report);
     entries = new ObservedEntries(storage.crashSafety, view, observer);
     root = nodes.addRoot(this, top, view.directories.stat(top).inode());
     rewrites = new Rewrites(this);

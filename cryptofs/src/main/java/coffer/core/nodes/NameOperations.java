@@ -38,7 +38,7 @@ public final class NameOperations extends Namespace {
 
   private final Storage storage;
   private final View view;
-  private final Changes changes;
+  private final EntryChanges changes;
   private final Entries entries;
   private final Directories directories;
   private final FileTree tree;
@@ -49,7 +49,7 @@ public final class NameOperations extends Namespace {
   NameOperations(FileTree tree, Consumer<DamageException> report) {
     this.storage = tree.storage;
     this.view = tree.view;
-    this.changes = new Changes(tree);
+    this.changes = new EntryChanges(tree);
     this.entries = view.entries;
     this.directories = view.directories;
     this.tree = tree;

@@ -8,13 +8,13 @@ import org.bitcoinj.crypto.MnemonicCode;
 import org.bitcoinj.crypto.MnemonicException;
 
 /** Finds the recovery word that was meant. */
-final class Spelling {
+final class NearestWord {
   private static final int LONGEST = 16;
 
-  private Spelling() {}
+  private NearestWord() {}
 
   /** Of the words that are equally near, prefers one that makes the checksum hold. */
-  static String nearest(List<String> words, int index) {
+  static String to(List<String> words, int index) {
     String typed = words.get(index).substring(0, Math.min(LONGEST, words.get(index).length()));
     return Collections.min(
         MnemonicCode.INSTANCE.getWordList(),

@@ -10,13 +10,13 @@ import java.util.List;
 import java.util.function.Supplier;
 
 /** Reads the fields that roster_jni.cpp writes. */
-final class Description {
+final class RosterFields {
   private static final int PUBLIC_KEY_SIZE = 65;
   private static final long YEAR_10000 = 253_402_300_799L;
 
   final ByteBuffer in;
 
-  Description(byte[] bytes) {
+  RosterFields(byte[] bytes) {
     in = ByteBuffer.wrap(bytes);
   }
 

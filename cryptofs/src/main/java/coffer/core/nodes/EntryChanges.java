@@ -24,13 +24,13 @@ import java.util.List;
  * name or comes out of hiding through that: a program that frees a name and then writes to it would
  * destroy a version that nobody has seen. Callers hold the namespace's lock exclusively.
  */
-final class Changes {
+final class EntryChanges {
   private final View view;
   private final Entries entries;
   private final FileTree tree;
   private final RenameBarrier barrier;
 
-  Changes(FileTree tree) {
+  EntryChanges(FileTree tree) {
     this.view = tree.view;
     this.entries = view.entries;
     this.tree = tree;

@@ -13,7 +13,7 @@ import java.util.function.Consumer;
  * Warns when a file is replaced under the other spelling of its name. Both are one file here, and
  * two in the folder that a program may be copying from.
  */
-final class Spellings {
+final class SpellingWarnings {
   private static final int REMEMBERED = 10_000;
 
   private final boolean composesNames;
@@ -26,7 +26,7 @@ final class Spellings {
 
   private volatile String clearedAway = "";
 
-  Spellings(boolean composesNames, Consumer<DamageException> report) {
+  SpellingWarnings(boolean composesNames, Consumer<DamageException> report) {
     this.composesNames = composesNames;
     this.report = report;
   }
