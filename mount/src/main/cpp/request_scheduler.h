@@ -23,6 +23,8 @@ class RequestScheduler {
   // Waits for the worker's turn, and then until it has a request or the mount is gone.
   void receive(Worker& worker);
 
+  int device() const { return fuse_session_fd(session_); }
+
  private:
   void await_turn(std::unique_lock<std::mutex>& lock);
   bool listen(Worker& worker);

@@ -1,7 +1,11 @@
 // Mounts, and sets the vault process apart. A process serves one mount and ends with it, so
 // neither the session nor its workers are ever freed.
+#include <linux/fuse.h>
 #include <sys/mman.h>
+#include <sys/uio.h>
 #include <unistd.h>
+
+#include <cerrno>
 
 #include "direct_mmap.h"
 #include "request_scheduler.h"
@@ -88,6 +92,26 @@ NATIVE(jlong, newWorker)(JNIEnv* /*env*/, jclass /*type*/, jlong session) {
   auto* worker = new Worker;
   worker->scheduler = from_handle<RequestScheduler>(session);
   return reinterpret_cast<jlong>(worker);
+}
+
+// FUSE_NOTIFY_PRUNE, of Linux 6.18, which older headers and libfuse lack. It drops only what memory
+// pressure could, and waits for no request. Invalidating a name is no substitute: that detaches
+// mounts on it, fails getcwd below it, and waits for its directory's lock even through SIGKILL.
+NATIVE(jboolean, prune)(JNIEnv* env, jclass /*type*/, jlong session, jlongArray nodes) {
+  constexpr int32_t kPrune = 9;
+  const jsize count = env->GetArrayLength(nodes);
+  std::vector<jlong> ids(static_cast<size_t>(count));
+  env->GetLongArrayRegion(nodes, 0, count, ids.data());
+  struct {
+    fuse_out_header header;
+    uint32_t count;
+    std::array<uint32_t, 3> unused;
+  } notice{{0, kPrune, 0}, static_cast<uint32_t>(count), {}};
+  const std::array<iovec, 2> parts{
+      {{&notice, sizeof notice}, {ids.data(), ids.size() * sizeof(jlong)}}};
+  notice.header.len = static_cast<uint32_t>(parts[0].iov_len + parts[1].iov_len);
+  const int device = from_handle<RequestScheduler>(session)->device();
+  return writev(device, parts.data(), parts.size()) >= 0 || errno != EINVAL ? JNI_TRUE : JNI_FALSE;
 }
 
 NATIVE(void, leaveTerminal)(JNIEnv* /*env*/, jclass /*type*/) { setsid(); }

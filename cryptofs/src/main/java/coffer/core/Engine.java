@@ -153,6 +153,11 @@ final class Engine extends CryptoFileSystem {
   }
 
   @Override
+  public long[] surplusNodes(int kept) {
+    return tree.nodes.surplus(kept);
+  }
+
+  @Override
   public Namespace namespace() {
     return tree.namespace;
   }

@@ -54,6 +54,12 @@ public abstract class CryptoFileSystem implements Closeable {
   /** Gives back references that each {@link Found} counted. */
   public abstract void forget(long id, long count) throws IOException;
 
+  /**
+   * The ids of some nodes beyond the {@code kept} that were looked up last, for a cache of nodes to
+   * forget unless they are in use. Call it after each request: it is cheap, and mostly gives none.
+   */
+  public abstract long[] surplusNodes(int kept);
+
   public abstract Namespace namespace();
 
   /** Empty unless the vault has a journal. */

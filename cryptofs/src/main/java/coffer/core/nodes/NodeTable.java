@@ -6,8 +6,9 @@ import coffer.fs.Kind;
 import coffer.posix.Errno;
 import coffer.posix.PosixException;
 import java.io.IOException;
-import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.SequencedMap;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
@@ -15,10 +16,17 @@ import org.jspecify.annotations.Nullable;
 public final class NodeTable {
   static final long ROOT_ID = 1;
 
+  private static final int NEW_PER_OFFER = 128;
+  // More than are new, so that it gets past those which are in use and stay.
+  private static final int MOST_PER_OFFER = 4 * NEW_PER_OFFER;
+  private static final long[] NONE = {};
+
   private final Map<Long, Inode> byId = new ConcurrentHashMap<>();
-  // By the stored path of its payload. A node that was removed or replaced is in byId alone.
-  private final Map<String, Inode> byPath = new HashMap<>();
+  // By the stored path of its payload, the least recently looked up first. A node that was removed
+  // or replaced is in byId alone.
+  private final SequencedMap<String, Inode> byPath = new LinkedHashMap<>();
   private long lastId = ROOT_ID;
+  private long lastIdAtOffer = ROOT_ID;
 
   Inode addRoot(FileTree tree, Directory top, long inode) {
     Inode root = new Inode(ROOT_ID, Kind.DIRECTORY, inode, top, tree);
@@ -52,8 +60,11 @@ public final class NodeTable {
       node = new Inode(++lastId, entry.kind(), inode, directory, parent.tree);
       byId.put(node.id(), node);
       place(node, parent, entry);
-    } else if (!node.parent().equals(parent)) {
-      node.moveTo(parent, entry); // Sync has moved the directory above, which has a new node.
+    } else {
+      byPath.putLast(entry.payload().path(), node);
+      if (!node.parent().equals(parent)) {
+        node.moveTo(parent, entry); // Sync has moved the directory above, which has a new node.
+      }
     }
     node.references++;
     return node;
@@ -84,6 +95,21 @@ public final class NodeTable {
       byPath.remove(entry.payload().path(), node);
     }
     return byId.containsKey(node.id());
+  }
+
+  /** Keeps pace with new nodes, so that any number of them in use costs no work while idle. */
+  public synchronized long[] surplus(int kept) {
+    if (byPath.size() <= kept || lastId - lastIdAtOffer < NEW_PER_OFFER) {
+      return NONE;
+    }
+    lastIdAtOffer = lastId;
+    long[] ids = new long[Math.min(byPath.size() - kept, MOST_PER_OFFER)];
+    for (int i = 0; i < ids.length; i++) {
+      Map.Entry<String, Inode> oldest = byPath.firstEntry();
+      byPath.putLast(oldest.getKey(), oldest.getValue());
+      ids[i] = oldest.getValue().id();
+    }
+    return ids;
   }
 
   public void forget(long id, long count) throws IOException {

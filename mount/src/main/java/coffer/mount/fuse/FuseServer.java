@@ -21,6 +21,8 @@ public final class FuseServer {
   // No noatime, which AppArmor can refuse: the kernel leaves access times to us in any case.
   private static final String OPTIONS = "default_permissions";
   private static final int THREADS = Math.clamp(Runtime.getRuntime().availableProcessors(), 4, 8);
+  // The kernel by itself forgets nodes only when the computer is short of memory.
+  private static final int KEPT_NODES = Math.max(0, Integer.getInteger("coffer.nodes", 16_384));
 
   private final CryptoFileSystem fs;
   private final Activity activity;
@@ -31,6 +33,7 @@ public final class FuseServer {
 
   // Each request in progress has a permit. Stopping takes all for good, so no write is cut in half.
   private final Semaphore permits = new Semaphore(THREADS, true);
+  private volatile boolean kernelPrunes = true;
 
   public FuseServer(CryptoFileSystem fs, Activity activity) {
     this(fs, activity, Set.of());
@@ -118,9 +121,18 @@ public final class FuseServer {
   private void serve(long session, Runnable unmounted) {
     Request request = new Request(session);
     while (serveNext(request)) {
-      // In a method of its own, which the JIT compiles long before it would this loop.
+      prune(session); // Each in a method, which the JIT compiles long before it would this loop.
     }
     unmounted.run();
+  }
+
+  private void prune(long session) {
+    if (kernelPrunes) {
+      long[] surplus = fs.surplusNodes(KEPT_NODES);
+      if (surplus.length > 0) {
+        kernelPrunes = Native.prune(session, surplus);
+      }
+    }
   }
 
   /** Returns false once the mount is gone. */

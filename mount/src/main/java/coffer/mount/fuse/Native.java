@@ -24,6 +24,9 @@ final class Native {
 
   static native long newWorker(long session);
 
+  /** Has the kernel forget those that nothing uses. Returns false if it is too old for that. */
+  static native boolean prune(long session, long[] nodes);
+
   static native void leaveTerminal();
 
   static native int receive(long worker, long[] arguments);
