@@ -23,6 +23,7 @@ import coffer.core.store.CrashSafety;
 import coffer.core.store.Names;
 import coffer.core.store.Storage;
 import coffer.core.store.StructureSync;
+import coffer.core.view.DirectoryLinks;
 import coffer.core.view.PathLocator;
 import coffer.core.view.View;
 import coffer.fs.Alert;
@@ -212,10 +213,11 @@ final class Engine extends CryptoFileSystem {
   public void close() throws IOException {
     try (LocalState _ = local;
         Descriptor _ = storage.vault;
+        DirectoryLinks _ = tree.view.links;
         UndoLog _ = log;
         Recorder _ = recorder) {
       openAlerts.save();
-      tree.view.links.close();
+      tree.view.links.stopSurveys();
       tree.nodes.forgetAll();
       if (!tree.readOnly) {
         storage.drafts.sweep();

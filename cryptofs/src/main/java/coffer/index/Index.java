@@ -60,6 +60,11 @@ public final class Index implements AutoCloseable {
     this.schema = schema;
   }
 
+  /** One that has no file until a transaction gives it a private one. */
+  public static Index temporary(String script) {
+    return new Index(Path.of("/tmp/index.db"), false, new Schema(1, false, script));
+  }
+
   /** Whether a name is that of an index, or of a file that SQLite keeps beside one. */
   public static boolean owns(String name) {
     return SUFFIXES.stream().anyMatch(suffix -> name.endsWith(".db" + suffix));

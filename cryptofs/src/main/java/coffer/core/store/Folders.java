@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -62,10 +63,17 @@ public final class Folders {
 
   /** Every folder, whether or not an entry leads to it, by its directory's key. */
   public Map<String, List<Place>> all() throws PosixException {
+    return allBut(_ -> false);
+  }
+
+  public Map<String, List<Place>> allBut(Predicate<String> key) throws PosixException {
     Map<String, List<Place>> all = new TreeMap<>();
     for (Child prefix : data.children()) {
       if (isCandidate(prefix)) {
-        collect(data.resolve(prefix.name()), true, all);
+        Map<String, List<Place>> found = new HashMap<>();
+        collect(data.resolve(prefix.name()), true, found);
+        found.keySet().removeIf(key);
+        found.forEach((of, at) -> all.computeIfAbsent(of, _ -> new ArrayList<>()).addAll(at));
       }
     }
     return all;

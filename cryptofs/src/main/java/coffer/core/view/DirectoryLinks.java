@@ -4,12 +4,12 @@ import coffer.core.store.Directories;
 import coffer.core.store.Directory;
 import coffer.core.store.Entry;
 import coffer.core.store.Storage;
+import coffer.core.view.LinkTable.Link;
 import coffer.core.view.Survey.Edge;
 import coffer.fs.Kind;
-import com.google.common.collect.HashBasedTable;
-import com.google.common.collect.Table;
 import com.google.common.util.concurrent.Uninterruptibles;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -24,17 +24,6 @@ import org.jspecify.annotations.Nullable;
  * a spare copy would empty both. A {@link Survey} decides; until one has, the first that is met.
  */
 public final class DirectoryLinks implements AutoCloseable {
-  /** The entry that counts for a directory: the id of its holder, and its payload's path. */
-  private record Link(String holder, String path) {
-    Link(Entry entry) {
-      this(entry.directory().id(), entry.payload().path());
-    }
-
-    boolean is(Entry entry) {
-      return path.equals(entry.payload().path());
-    }
-  }
-
   private final Storage storage;
   private final Directories directories;
   private final Listings listings;
@@ -42,8 +31,7 @@ public final class DirectoryLinks implements AutoCloseable {
   private final SurveyScheduler surveys = new SurveyScheduler(this::survey);
 
   // All guarded by this object's monitor, under which nothing else is locked or waited for.
-  private final Map<String, Link> links = new HashMap<>(); // By directory id.
-  private final Table<String, String, String> ids = HashBasedTable.create(); // By holder and path.
+  private LinkTable links = new LinkTable();
   private final Map<String, Edge> duplicates = new HashMap<>(); // By path.
   private final Map<String, Edge> loops = new HashMap<>(); // By path.
   private @Nullable Set<String> changedDuringSurvey; // Directory ids.
@@ -107,7 +95,7 @@ public final class DirectoryLinks implements AutoCloseable {
   void noticeLosses(Directory directory, List<Listed> listing) {
     Set<String> missing;
     synchronized (this) {
-      missing = new HashSet<>(ids.row(directory.id()).keySet());
+      missing = links.pathsIn(directory.id());
       if (directory.isRoot() && (hasStrays || links.size() < SurveyScheduler.SMALL)) {
         surveys.want();
       }
@@ -123,7 +111,7 @@ public final class DirectoryLinks implements AutoCloseable {
   public @Nullable Entry entryOf(String id) {
     try {
       return link(id) instanceof Link link
-          ? listings.all(directories.withId(link.holder), _ -> {}).stream()
+          ? listings.all(directories.withId(link.holder()), _ -> {}).stream()
               .map(Listed::entry)
               .filter(link::is)
               .findFirst()
@@ -132,6 +120,15 @@ public final class DirectoryLinks implements AutoCloseable {
     } catch (IOException _) {
       return null;
     }
+  }
+
+  /** A directory's id, and those of the directories that it was last seen below. */
+  synchronized Set<String> withHolders(String id) {
+    Set<String> found = new HashSet<>();
+    for (String at = id; found.add(at) && links.get(at) instanceof Link link; ) {
+      at = link.holder();
+    }
+    return found;
   }
 
   /** The entries that show in the root instead of the directory that holds them. */
@@ -145,18 +142,20 @@ public final class DirectoryLinks implements AutoCloseable {
 
   /** The entries that lead to the same directory as this one, and do not show. */
   public synchronized List<Edge> duplicatesOf(Entry entry) {
-    String id = ids.get(entry.directory().id(), entry.payload().path());
+    String id = links.idAt(new Link(entry));
     return duplicates.values().stream().filter(edge -> edge.to().id().equals(id)).toList();
   }
 
   public synchronized void placed(String id, Entry entry) {
-    put(id, new Link(entry));
+    if (links.put(id, new Link(entry)) instanceof Link old && !old.is(entry)) {
+      loops.remove(old.path());
+    }
     duplicates.remove(entry.payload().path());
     changed(id);
   }
 
   public synchronized void moved(Entry from, Entry to) {
-    String id = ids.get(from.directory().id(), from.payload().path());
+    String id = links.idAt(new Link(from));
     removed(from);
     removed(to);
     if (id != null) {
@@ -165,7 +164,7 @@ public final class DirectoryLinks implements AutoCloseable {
   }
 
   public synchronized void removed(Entry entry) {
-    String id = ids.remove(entry.directory().id(), entry.payload().path());
+    String id = links.idAt(new Link(entry));
     duplicates.remove(entry.payload().path());
     loops.remove(entry.payload().path());
     if (id != null) {
@@ -189,9 +188,16 @@ public final class DirectoryLinks implements AutoCloseable {
     Uninterruptibles.awaitUninterruptibly(surveys.force());
   }
 
+  public void stopSurveys() {
+    surveys.close();
+  }
+
   @Override
   public void close() {
-    surveys.close();
+    stopSurveys();
+    synchronized (this) {
+      links.close();
+    }
   }
 
   /** Whether the links from the root down to a directory are all still there. */
@@ -203,7 +209,7 @@ public final class DirectoryLinks implements AutoCloseable {
         return false;
       }
       synchronized (this) {
-        at = loops.containsKey(link.path) ? Directory.ROOT_ID : link.holder;
+        at = loops.containsKey(link.path()) ? Directory.ROOT_ID : link.holder();
       }
     }
     return true;
@@ -211,7 +217,7 @@ public final class DirectoryLinks implements AutoCloseable {
 
   private boolean holds(Link link, String id) {
     try {
-      return directories.at(storage.vault.place().resolve(link.path)).id().equals(id);
+      return directories.at(storage.vault.place().resolve(link.path())).id().equals(id);
     } catch (IOException _) {
       return false;
     }
@@ -222,23 +228,11 @@ public final class DirectoryLinks implements AutoCloseable {
   }
 
   private synchronized boolean isLink(Entry entry) {
-    return ids.contains(entry.directory().id(), entry.payload().path());
+    return links.idAt(new Link(entry)) != null;
   }
 
   private synchronized boolean isDuplicate(Entry entry) {
     return duplicates.containsKey(entry.payload().path());
-  }
-
-  private void put(String id, Link link) {
-    Link old = links.put(id, link);
-    if (old != null && !old.equals(link)) {
-      ids.remove(old.holder, old.path);
-      loops.remove(old.path);
-    }
-    String former = ids.put(link.holder, link.path, id);
-    if (former != null && !former.equals(id)) {
-      links.remove(former);
-    }
   }
 
   private void changed(String id) {
@@ -254,9 +248,9 @@ public final class DirectoryLinks implements AutoCloseable {
     }
     Result result = new Result();
     Set<String> strays = null;
-    try {
-      strays = new Survey(directories, listings, conflicts, result, goOn).run();
-    } catch (IOException _) {
+    try (Survey survey = new Survey(directories, listings, conflicts, result, goOn)) {
+      strays = survey.run();
+    } catch (IOException | UncheckedIOException _) {
       // What it has found holds, and the next listing of the root tries again.
     }
     synchronized (this) {
@@ -271,25 +265,27 @@ public final class DirectoryLinks implements AutoCloseable {
 
   /** A survey takes no lock, so it may have seen half of a change that was made meanwhile. */
   private void adopt(Result result, Set<String> changed) {
-    Map<String, Link> kept = new HashMap<>(links);
-    kept.keySet().retainAll(changed);
+
     if (result.duplicates.removeIf(edge -> changed.contains(edge.to().id()))) {
       surveys.want();
     }
     result.loops.removeIf(edge -> changed.contains(edge.to().id()));
-    result.links.keySet().removeAll(changed);
-    links.clear();
-    ids.clear();
+    for (String id : changed) {
+      result.links.remove(id);
+      if (links.get(id) instanceof Link link) {
+        result.links.put(id, link);
+      }
+    }
+    links.close();
+    links = result.links;
     duplicates.clear();
     loops.clear();
-    result.links.forEach(this::put);
-    kept.forEach(this::put);
     result.duplicates.forEach(edge -> duplicates.put(edge.entry().payload().path(), edge));
     result.loops.forEach(edge -> loops.put(edge.entry().payload().path(), edge));
   }
 
   private static final class Result implements Survey.Findings {
-    final Map<String, Link> links = new HashMap<>();
+    final LinkTable links = new LinkTable();
     final List<Edge> duplicates = new ArrayList<>();
     final List<Edge> loops = new ArrayList<>();
 

@@ -15,6 +15,9 @@ import coffer.posix.PosixException;
 import com.google.common.base.Splitter;
 import java.io.IOException;
 import java.util.List;
+import java.util.Set;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /** Finds stored paths by walking the view, and plain ones by searching it. */
 public final class PathLocator extends Locator {
@@ -61,10 +64,31 @@ public final class PathLocator extends Locator {
       throw new PosixException(Errno.ENOENT);
     }
     String folder = String.join("/", parts.subList(0, FOLDER_DEPTH));
+    String plain = search(parts, folder, idsDownTo(folder)::contains);
+    plain = plain != null ? plain : search(parts, folder, _ -> true);
+    if (plain == null) {
+      throw new PosixException(Errno.ENOENT);
+    }
+    return plain;
+  }
+
+  /** Only a guess, by the folder's spare id and where each directory was last seen. */
+  private Set<String> idsDownTo(String folder) {
+    try {
+      Place backup = new Place(directories.root().place().fd(), folder);
+      return view.links.withHolders(
+          directories.inBackup(backup.resolve(Directories.ID_BACKUP)).id());
+    } catch (IOException _) {
+      return Set.of();
+    }
+  }
+
+  /** No folder names its parent, so this walks down from the root, into the ids that it may. */
+  private @Nullable String search(List<String> parts, String folder, Predicate<String> enter)
+      throws IOException {
     boolean isFolder =
         parts.size() == FOLDER_DEPTH || StoredNames.isIdBackup(parts.get(FOLDER_DEPTH));
     String path = String.join("/", parts);
-    // No folder names its parent, so this walks down from the root.
     Walk<Reached> walk = Walk.breadthFirst(Reached.top(view), Reached::key);
     for (Reached next : walk) {
       for (Place place : next.directory().places()) {
@@ -78,10 +102,10 @@ public final class PathLocator extends Locator {
         if (child.entry().payload().path().equals(path)) { // It shows outside its folder.
           return next.pathOf(child.name().plain());
         }
-        enqueue(walk, next, child);
+        enqueue(walk, next, child, enter);
       }
     }
-    throw new PosixException(Errno.ENOENT);
+    return null;
   }
 
   private String nameIn(Reached holder, Place place, String path) throws IOException {
@@ -107,10 +131,13 @@ public final class PathLocator extends Locator {
     }
   }
 
-  private void enqueue(Walk<Reached> walk, Reached parent, Listed child) {
+  private void enqueue(Walk<Reached> walk, Reached parent, Listed child, Predicate<String> enter) {
     try {
       if (child.entry().kind() == Kind.DIRECTORY) {
-        walk.add(new Reached(parent.pathOf(child.name().plain()), directories.of(child.entry())));
+        Directory directory = directories.of(child.entry());
+        if (enter.test(directory.id())) {
+          walk.add(new Reached(parent.pathOf(child.name().plain()), directory));
+        }
       }
     } catch (IOException _) {
       // As above.

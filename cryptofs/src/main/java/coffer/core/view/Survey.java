@@ -8,10 +8,12 @@ import coffer.fs.Kind;
 import coffer.internal.Walk;
 import coffer.posix.Place;
 import java.io.IOException;
+import java.io.InterruptedIOException;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.BooleanSupplier;
@@ -21,7 +23,7 @@ import java.util.function.BooleanSupplier;
  * lead to one directory, the first that a breadth-first walk meets counts. The result depends on
  * the stored files alone, so it is the same on every device.
  */
-public final class Survey {
+public final class Survey implements AutoCloseable {
   /** An entry, and the directory that it leads to. */
   public record Edge(Entry entry, Directory to) {}
 
@@ -35,6 +37,10 @@ public final class Survey {
     void loop(Edge edge);
   }
 
+  // The rows of the notes.
+  private static final String REACHED = "reached";
+  private static final String QUEUE = "queue";
+
   private static final Comparator<Listed> ORDER =
       Comparator.comparing((Listed listed) -> CopyNames.isDerived(listed.name().plain()))
           .thenComparing(listed -> path(listed.entry()));
@@ -44,7 +50,11 @@ public final class Survey {
   private final Conflicts conflicts;
   private final Findings findings;
   private final BooleanSupplier goOn;
-  private final Walk<Directory> walk;
+  // Not a Walk, which would hold every directory in memory.
+  private final ScratchTable notes = new ScratchTable();
+  // Every directory that is reached waits its turn under a number.
+  private long queued;
+  private long visited;
 
   /** {@code goOn} is asked before each folder. */
   Survey(
@@ -58,36 +68,59 @@ public final class Survey {
     this.conflicts = conflicts;
     this.findings = findings;
     this.goOn = goOn;
-    this.walk = Walk.breadthFirst(directories.root(), Directory::key);
   }
 
   /** Returns the keys of the folders that the root does not lead to. */
   Set<String> run() throws IOException {
-    walkOn("");
-    Map<String, List<Place>> strays = directories.root().folders().all();
-    strays.keySet().removeAll(walk.reached());
+    Directory root = directories.root();
+    walk(root, "");
+    if (!goOn.getAsBoolean()) {
+      throw new InterruptedIOException(); // All the rest would pass for strays.
+    }
+    Map<String, List<Place>> strays = root.folders().allBut(this::isReached);
     for (Directory candidate : ledToFrom(strays).values()) {
-      List<Edge> closing =
-          walk.reached().contains(candidate.key()) ? List.of() : edgesBackTo(candidate);
+      List<Edge> closing = isReached(candidate.key()) ? List.of() : edgesBackTo(candidate);
       if (!closing.isEmpty()) {
         findings.loop(closing.getFirst());
-        walk.add(candidate);
-        walkOn(path(closing.getFirst().entry()));
+        walk(candidate, path(closing.getFirst().entry()));
       }
     }
     return strays.keySet();
   }
 
-  private void walkOn(String cutPath) {
-    for (Directory directory : walk) {
-      for (Listed listed : structure(directory)) {
+  @Override
+  public void close() {
+    notes.close();
+  }
+
+  private boolean isReached(String key) {
+    return notes.get(REACHED, key) != null;
+  }
+
+  /** Returns false if it has been reached before. */
+  private boolean reach(Directory directory) {
+    if (isReached(directory.key())) {
+      return false;
+    }
+    notes.put(REACHED, directory.key(), "yes");
+    notes.put(QUEUE, Long.toString(queued++), directory.id());
+    return true;
+  }
+
+  private void walk(Directory start, String cutPath) {
+    reach(start);
+    while (visited < queued) {
+      String turn = Long.toString(visited++);
+      String id = Objects.requireNonNull(notes.get(QUEUE, turn));
+      notes.remove(QUEUE, turn);
+      for (Listed listed : structure(directories.withId(id))) {
         Entry entry = listed.entry();
         if (path(entry).equals(cutPath)) {
           continue;
         }
         boolean shown = true;
         for (Edge edge : follow(entry)) {
-          shown = walk.add(edge.to);
+          shown = reach(edge.to);
           if (shown) {
             findings.first(edge);
           } else {
@@ -130,7 +163,7 @@ public final class Survey {
         for (Edge edge : follow(listed.entry())) {
           if (edge.to.id().equals(start.id())) {
             closing.add(edge);
-          } else if (!walk.reached().contains(edge.to.key())) {
+          } else if (!isReached(edge.to.key())) {
             below.add(edge.to);
           }
         }
