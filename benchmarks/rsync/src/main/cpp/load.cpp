@@ -2,6 +2,7 @@
 //
 //   load write|append|sync|read|pick|patch SOURCE BYTES FILE...   prints the seconds it took
 //   load check|check-patch SOURCE BYTES FILE...                   fails on a wrong byte or length
+//   load plant|visit FOLDER FILES                                 makes or checks tiny files
 //   load evict FOLDER                                             drops it from the page cache
 //   load cpu PID                                                  prints its CPU seconds so far
 //
@@ -9,6 +10,7 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -171,6 +173,45 @@ void streams(const std::string& verb, const std::vector<std::string>& paths,
   });
 }
 
+// Its name, between two and eleven times.
+std::string note_for(const std::string& name) {
+  std::string text;
+  for (size_t n = std::hash<std::string>()(name) % 10 + 2; n > 0; n--) text += name + "\n";
+  return text;
+}
+
+// Each folder holds ten files, and up to ten folders.
+void plant(const std::string& path, size_t folder, size_t files) {
+  constexpr size_t kEach = 10;
+  if (folder * kEach >= files) return;
+  must(mkdir(path.c_str(), 0755), "mkdir");
+  for (size_t i = folder * kEach; i < std::min(files, (folder + 1) * kEach); i++) {
+    const std::string name = "note-" + std::to_string(i) + ".txt";
+    const std::string text = note_for(name);
+    const int fd =
+        must(open((path + "/" + name).c_str(), O_WRONLY | O_CREAT | O_EXCL, 0644), "open");
+    whole(write(fd, text.data(), text.size()), text.size(), "write");
+    must(close(fd), "close");
+  }
+  for (size_t child = folder * kEach + 1; child <= (folder + 1) * kEach; child++) {
+    plant(path + "/folder-" + std::to_string(child), child, files);
+  }
+}
+
+void visit_tree(const std::string& folder, size_t files) {
+  std::string buffer(kSmall, 0);
+  size_t found = 0;
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(folder)) {
+    if (entry.is_directory()) continue;
+    const int fd = must(open(entry.path().c_str(), O_RDONLY), "open");
+    const auto size = static_cast<size_t>(must(read(fd, buffer.data(), kSmall), "read"));
+    must(close(fd), "close");
+    if (buffer.substr(0, size) != note_for(entry.path().filename())) fail("wrong bytes came back");
+    found++;
+  }
+  if (found != files) fail("the tree has " + std::to_string(found) + " files");
+}
+
 void evict(const std::string& folder) {
   must(syncfs(must(open(folder.c_str(), O_RDONLY), "open")), "syncfs");
   for (const auto& entry : std::filesystem::recursive_directory_iterator(folder)) {
@@ -192,6 +233,8 @@ void print_cpu(pid_t pid) {
 void run(const std::vector<std::string>& words) {
   const std::string& verb = words.at(0);
   if (verb == "evict") return evict(words.at(1));
+  if (verb == "plant") return plant(words.at(1), 0, std::stoull(words.at(2)));
+  if (verb == "visit") return visit_tree(words.at(1), std::stoull(words.at(2)));
   if (verb == "cpu") return print_cpu(std::stoi(words.at(1)));
   const std::string_view source = map(words.at(1));
   const size_t bytes = std::stoull(words.at(2));

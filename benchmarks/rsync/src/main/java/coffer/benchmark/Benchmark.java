@@ -37,6 +37,9 @@ final class Benchmark {
       return 0;
     }
     try {
+      if (options.large != null) {
+        return measureLarge(options, options.large);
+      }
       return options.from.isEmpty() ? measure(options) : redraw(options);
     } catch (IOException e) {
       System.err.println("The benchmark failed: " + e.getMessage());
@@ -56,6 +59,16 @@ final class Benchmark {
       Run run = new Run(options, workspace, saved);
       show(run.measure(), options);
       return run.cofferFailed() ? 1 : 0;
+    } finally {
+      tidied.release();
+    }
+  }
+
+  private static int measureLarge(Options options, int files) throws IOException {
+    Semaphore tidied = tidyOnSignal();
+    try (Workspace workspace = new Workspace(options.dir, options.user)) {
+      System.out.print(new LargeVault(options, workspace).measure(files));
+      return 0;
     } finally {
       tidied.release();
     }

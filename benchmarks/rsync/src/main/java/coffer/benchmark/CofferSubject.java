@@ -62,7 +62,7 @@ record CofferSubject(Path product, String option) implements Subject {
     };
   }
 
-  private Path command() {
+  Path command() {
     return product.resolve("bin/coffer");
   }
 }

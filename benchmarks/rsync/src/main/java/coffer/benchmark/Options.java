@@ -72,6 +72,21 @@ final class Options {
   @Option(names = "--scale", description = "Then run one round at ten times the size.")
   boolean scale;
 
+  @Option(
+      names = "--large",
+      arity = "0..1",
+      fallbackValue = "1000000",
+      paramLabel = "FILES",
+      showDefaultValue = Visibility.NEVER,
+      description = "Instead, measure what a sealed vault of 1,000,000 files, or FILES, costs.")
+  @Nullable Integer large;
+
+  @Option(names = "--edits", description = "With --large: how many one-byte edits there are.")
+  int edits = 300;
+
+  @Option(names = "--unlocks", description = "With --large: how many writing unlocks there are.")
+  int unlocks = 1000;
+
   @Option(names = "--limit", description = "Cut a row off after so many seconds, times the scale.")
   int limit = 60;
 
@@ -168,6 +183,12 @@ final class Options {
           "--rounds, --limit and --mib start at 1, --idle at 0, --files at 8, --operations at 10");
     } else if (sizes().syncedBytes() > sizes().fileBytes()) {
       mistakes.add("--mib is too small for so many --operations");
+    }
+    if (large != null && (large < 2 || edits < 1 || unlocks <= LargeVault.FEW_UNLOCKS)) {
+      mistakes.add("--large starts at 2, --edits at 1, and --unlocks at 11");
+    }
+    if (large != null && (scale || !from.isEmpty() || save != null || chart != null)) {
+      mistakes.add("--large prints one table, and takes no --scale, --from, --save or --chart");
     }
     List<Path> folders = new ArrayList<>(List.of(dir, tree));
     folders.addAll(added.values());

@@ -28,7 +28,7 @@ final class Report {
     for (int i = 0; i < failures.size(); i++) {
       notes.append(i + 1).append(". ").append(failures.get(i)).append('\n');
     }
-    parts.addAll(List.of(notes.toString(), new Targets(results).table(), subjects(), setting()));
+    parts.addAll(List.of(notes.toString(), subjects(), setting()));
     parts.removeIf(String::isEmpty);
     return String.join("\n", parts);
   }

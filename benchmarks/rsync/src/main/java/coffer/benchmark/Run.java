@@ -99,7 +99,7 @@ final class Run {
     results.save(saved);
   }
 
-  private static String machine() throws IOException {
+  static String machine() throws IOException {
     String cpu =
         Files.readAllLines(Path.of("/proc/cpuinfo")).stream()
             .filter(line -> line.startsWith("model name"))

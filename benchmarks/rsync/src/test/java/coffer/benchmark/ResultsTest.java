@@ -16,7 +16,7 @@ class ResultsTest {
   @TempDir Path folder;
 
   @Test
-  void aLossInOneRowMissesItsTargetsThoughTheMeanIsMet() throws IOException {
+  void aRowIsAMedianAndTheMeanIsGeometric() throws IOException {
     Results results = on("tmpfs");
     Column sealed = subject(results, "sealed", "1", 1);
     subject(results, "gocryptfs", "1", 2);
@@ -26,9 +26,8 @@ class ResultsTest {
     // Ten rows at 2 and one at a half: 2 to the power of 9/11.
     assertThat(new Report(results).markdown())
         .contains("| rsync tree out | 4.00 | 2.00 | 0.50\u00d7 |")
-        .contains("| at least 1.3 times gocryptfs | 1.76\u00d7 | met |")
-        .contains("all four rsync rows | 0.50\u00d7: rsync tree out | **missed** |")
-        .contains("| ahead of securefs | \u2013 | not measured |");
+        .contains("| **speed against gocryptfs**, mean of 11 rows | 1.76\u00d7 | 1.00\u00d7 |")
+        .doesNotContain("against securefs");
     assertThat(new Chart(results).svg()).contains(">0.50\u00d7<", ">1.76\u00d7<");
   }
 
@@ -41,7 +40,7 @@ class ResultsTest {
 
     assertThat(new Report(results).markdown())
         .contains("| rm -r | none (1) | 2.00 |", "1. Coffer, sealed: cut off")
-        .contains("| at least 1.3 times gocryptfs | \u2013 | not measured |")
+        .contains("| **speed against gocryptfs**, mean of 11 rows | \u2013 | 1.00\u00d7 |")
         .contains("| LUKS | not run: it needs root |");
     assertThat(new Chart(results).svg()).contains("cut off: rm -r.", "Not run: LUKS.");
   }
