@@ -81,16 +81,27 @@ final class Engine extends CryptoFileSystem {
     local.requireKnownFormat();
     Journal journal =
         format.notary() instanceof Notary notary
-            ? new Journal(vault.place(), state, format.cryptor(), notary)
+            ? new Journal(
+                vault.place(),
+                state,
+                !readOnly,
+                format.cryptor(),
+                notary,
+                problem ->
+                    report.accept(
+                        new DamageException(DamageException.Category.NOTICE, "", problem)))
             : null;
     StructureSync structure = new StructureSync(vault);
-    Crash crash = readOnly ? null : new Crash(local.undoFolder());
-    log =
-        crash == null
-            ? null
-            : new UndoLog(
-                vault, format.cryptor(), structure, local.undoFolder(), crash.segments, report);
+    UndoLog log = null;
+    Recorder recorder = null;
     try {
+      Crash crash = readOnly ? null : new Crash(local.undoFolder());
+      log =
+          crash == null
+              ? null
+              : new UndoLog(
+                  vault, format.cryptor(), structure, local.undoFolder(), crash.segments, report);
+      this.log = log;
       storage =
           new Storage(
               vault,
@@ -112,6 +123,7 @@ final class Engine extends CryptoFileSystem {
               ? null
               : new JournalObserver(storage, view, nodes, journal, openAlerts, report);
       recorder = new Recorder(storage, view, nodes, observer, local.folder, readOnly, report);
+      this.recorder = recorder;
       Features features =
           observer == null
               ? new Features(TreeObserver.NONE, recorder, new HistoryFolderMemory(view, recorder))
@@ -119,7 +131,13 @@ final class Engine extends CryptoFileSystem {
       tree = new FileTree(path, storage, view, nodes, features, readOnly, report);
       locator = new PathLocator(view);
       verifier = observer == null ? null : new JournalVerifier(tree, observer);
+      if (crash != null) {
+        recorder.start(crash.happened());
+      } else if (journal != null) {
+        journal.onArrival(_ -> {});
+      }
       if (observer != null) {
+        observer.journal.finishOpening();
         if (readOnly && local.isInFlight()) {
           observer.journal.expectCompany();
         }
@@ -127,12 +145,16 @@ final class Engine extends CryptoFileSystem {
       }
       if (log != null && crash != null) {
         resume(crash, log);
-      } else if (journal != null) {
-        journal.onArrival(_ -> {});
       }
     } catch (IOException | RuntimeException e) {
+      if (recorder != null) {
+        recorder.close();
+      }
       if (log != null) {
         log.abandon();
+      }
+      if (journal != null) {
+        journal.close();
       }
       throw e;
     }
@@ -214,6 +236,7 @@ final class Engine extends CryptoFileSystem {
     try (LocalState _ = local;
         Descriptor _ = storage.vault;
         DirectoryLinks _ = tree.view.links;
+        Journal _ = observer == null ? null : observer.journal;
         UndoLog _ = log;
         Recorder _ = recorder) {
       openAlerts.save();
@@ -280,6 +303,5 @@ final class Engine extends CryptoFileSystem {
     } catch (UndoLog.Postponed _) {
       // A full disk must not keep anyone from freeing it.
     }
-    recorder.start(crash.happened());
   }
 }

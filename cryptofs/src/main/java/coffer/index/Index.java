@@ -52,6 +52,7 @@ public final class Index implements AutoCloseable {
   private boolean hasTables;
   private boolean readyToWrite;
   private boolean closed;
+  private boolean exclusive;
 
   /** Opens nothing yet. */
   public Index(Path file, boolean writable, Schema schema) {
@@ -62,7 +63,10 @@ public final class Index implements AutoCloseable {
 
   /** One that has no file until a transaction gives it a private one. */
   public static Index temporary(String script) {
-    return new Index(Path.of("/tmp/index.db"), false, new Schema(1, false, script));
+    return new Index(
+        Path.of(System.getProperty("java.io.tmpdir"), "index.db"),
+        false,
+        new Schema(1, false, script));
   }
 
   /** Whether a name is that of an index, or of a file that SQLite keeps beside one. */
@@ -87,6 +91,11 @@ public final class Index implements AutoCloseable {
     } catch (SQLException e) {
       throw explain(e);
     }
+  }
+
+  /** A reader of the same file, yet to be opened. Null if this one has had to lock others out. */
+  public synchronized @Nullable Index share() {
+    return exclusive ? null : new Index(file, false, schema);
   }
 
   /** Arguments are numbers, text or bytes. A large result is for the caller to take in pages. */
@@ -169,6 +178,7 @@ public final class Index implements AutoCloseable {
         throw e;
       }
       // Sharing it takes a file beside it, which a full or read-only disk cannot have.
+      exclusive = writable;
       return writable
           ? new Session(file, "", EXCLUSIVE + first)
           : new Session(file, "?immutable=1", first);

@@ -1,12 +1,17 @@
 package coffer.journal;
 
+import static com.google.common.base.Preconditions.checkArgument;
+
 import coffer.posix.RefusedException;
 import com.google.common.collect.Iterables;
+import com.google.common.primitives.Bytes;
 import java.io.IOException;
+import java.io.InputStream;
 import java.nio.BufferUnderflowException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Consumer;
 
 /**
  * What a segment says, once it is decrypted.
@@ -24,42 +29,34 @@ public record Body(
   private static final int HEAD = 5;
   private static final int FIRST_IGNORABLE = 0x8000;
   private static final int SHIFT = 0x8001;
+  private static final int FIELD_START = 6;
 
-  byte[] encode() {
-    Encoder out = new Encoder();
-    out.field(READER_VERSION, () -> out.u16(1));
-    after.forEach(position -> out.field(AFTER, () -> out.position(position)));
-    changes.forEach(change -> write(CHANGE, change, out));
-    positions.forEach(position -> out.field(POSITION, () -> out.position(position)));
-    heads.forEach(head -> write(HEAD, head, out));
-    return out.toArray();
+  /** Its bytes, a field at a time, with these in place of its own heads. */
+  Iterable<byte[]> fields(Iterable<Change> newest) {
+    return Iterables.concat(
+        List.of(field(READER_VERSION, out -> out.u16(1))),
+        Iterables.transform(after, position -> field(AFTER, out -> out.position(position))),
+        Iterables.transform(changes, change -> field(CHANGE, change)),
+        Iterables.transform(positions, position -> field(POSITION, out -> out.position(position))),
+        Iterables.transform(newest, head -> field(HEAD, head)));
   }
 
-  static void write(int tag, Change change, Encoder out) {
-    out.field(tag, () -> out.change(change));
-    if (change.shift() instanceof ShiftedTime shift) {
-      out.field(SHIFT, () -> out.shift(shift));
-    }
-  }
-
-  /** Of what {@link #encode} gives, found without holding all of it. */
-  long size() {
-    Encoder out = new Encoder();
-    long size = new Body(after, List.of(), positions, List.of()).encode().length;
-    for (Change change : Iterables.concat(changes, heads)) {
-      size += out.sizeOfField(change);
+  /** Of those fields, found without holding them. */
+  long size(Iterable<Change> newest) {
+    long size = 0;
+    for (byte[] field : fields(newest)) {
+      size += field.length;
     }
     return size;
   }
 
   /** Its changes, in order, in ordinary segments of at most so many bytes each. */
   List<Body> split(long capacity) throws IOException {
-    Encoder out = new Encoder();
-    long room = capacity - part(0, 0).size();
+    long room = capacity - part(0, 0).size(List.of());
     List<Body> parts = new ArrayList<>();
     for (int first = 0, next = 0; first < changes.size(); first = next) {
       for (long used = 0; next < changes.size(); next++) {
-        used += out.sizeOfField(changes.get(next));
+        used += field(CHANGE, changes.get(next)).length;
         if (used > room) {
           break;
         }
@@ -76,23 +73,45 @@ public record Body(
     return new Body(after, changes.subList(first, limit), List.of(), List.of());
   }
 
-  static Body decode(byte[] bytes) throws IOException {
-    Body body =
-        new Body(new ArrayList<>(), new ArrayList<>(), new ArrayList<>(), new ArrayList<>());
+  private static byte[] field(int tag, Consumer<Encoder> value) {
+    Encoder out = new Encoder();
+    out.field(tag, () -> value.accept(out));
+    return out.toArray();
+  }
+
+  private static byte[] field(int tag, Change change) {
+    byte[] field = field(tag, out -> out.change(change));
+    return change.shift() instanceof ShiftedTime shift
+        ? Bytes.concat(field, field(SHIFT, out -> out.shift(shift)))
+        : field;
+  }
+
+  /** Its changes and its heads, which may be millions, go to these and not into the result. */
+  static Body decode(InputStream bytes, Consumer<Change> changes, Consumer<Change> heads)
+      throws IOException {
+    Body body = new Body(new ArrayList<>(), List.of(), new ArrayList<>(), List.of());
     try {
-      List<Change> last = List.of(); // What the field before has added to.
-      for (Decoder in = new Decoder(ByteBuffer.wrap(bytes)); in.hasMore(); ) {
+      Change last = null; // Held back, since the next field may add to it.
+      Consumer<Change> taker = changes;
+      for (byte[] start = bytes.readNBytes(FIELD_START);
+          start.length > 0;
+          start = bytes.readNBytes(FIELD_START)) {
+        Decoder in = new Decoder(ByteBuffer.wrap(start));
         int tag = in.u16();
-        Decoder value = in.part();
+        int length = in.u32();
+        byte[] read = bytes.readNBytes(length);
+        checkArgument(read.length == length);
+        Decoder value = new Decoder(ByteBuffer.wrap(read));
+        if (last != null) {
+          taker.accept(tag == SHIFT ? last.with(value.shift()) : last);
+          last = null;
+        }
         switch (tag) {
           case AFTER -> body.after.add(value.position());
-          case CHANGE -> body.changes.add(value.change());
           case POSITION -> body.positions.add(value.position());
-          case HEAD -> body.heads.add(value.change());
-          case SHIFT -> {
-            if (!last.isEmpty()) {
-              last.add(last.removeLast().with(value.shift()));
-            }
+          case CHANGE, HEAD -> {
+            last = value.change();
+            taker = tag == CHANGE ? changes : heads;
           }
           default -> {
             if (tag == READER_VERSION ? value.u16() > 1 : tag < FIRST_IGNORABLE) {
@@ -100,11 +119,17 @@ public record Body(
             }
           }
         }
-        last = tag == CHANGE ? body.changes : tag == HEAD ? body.heads : List.of();
+      }
+      if (last != null) {
+        taker.accept(last);
       }
       return body;
     } catch (BufferUnderflowException | IllegalArgumentException e) {
       throw new IOException("a segment's records are malformed", e);
     }
+  }
+
+  Body with(List<Change> allChanges, List<Change> allHeads) {
+    return new Body(after, allChanges, positions, allHeads);
   }
 }

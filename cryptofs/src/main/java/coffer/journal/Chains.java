@@ -1,7 +1,6 @@
 package coffer.journal;
 
 import coffer.posix.Place;
-import coffer.sgx.BatchCryptor;
 import coffer.sgx.Member;
 import coffer.sgx.Roster;
 import java.io.IOException;
@@ -31,14 +30,19 @@ public record Chains(List<Segment> segments, List<Fault> faults) {
    */
   public record Fault(String storedPath, String problem, boolean certain) {}
 
+  /** Verifies a body, and returns as much of it as is wanted. */
+  interface Bodies {
+    Body read(Place file, Envelope envelope) throws IOException;
+  }
+
   /** {@code read} is how far this device has read each stream, which the files have to reach. */
-  static Chains verify(Segments files, BatchCryptor cryptor, Roster roster, List<Position> read)
+  static Chains verify(Segments files, Bodies bodies, Roster roster, List<Position> read)
       throws IOException {
     Chains chains = new Chains(new ArrayList<>(), new ArrayList<>());
     Map<Dot, Envelope> seen = new HashMap<>();
     for (Place file : files.list()) {
       try {
-        chains.verify(file, files, cryptor, roster, seen);
+        chains.verify(file, files, bodies, roster, seen);
       } catch (IOException e) {
         chains.fault(file, String.valueOf(e.getMessage()), false);
       }
@@ -51,7 +55,7 @@ public record Chains(List<Segment> segments, List<Fault> faults) {
   }
 
   private void verify(
-      Place file, Segments files, BatchCryptor cryptor, Roster roster, Map<Dot, Envelope> seen)
+      Place file, Segments files, Bodies bodies, Roster roster, Map<Dot, Envelope> seen)
       throws IOException {
     Envelope envelope =
         files.envelope(file).orElseThrow(() -> new IOException("a file in it is no segment"));
@@ -62,7 +66,7 @@ public record Chains(List<Segment> segments, List<Fault> faults) {
         || !envelope.isSignedBy(author.get().signingKey())) {
       fault(file, FORGED, true);
     } else if (Reader.isAccepted(envelope, roster)) {
-      Segment segment = new Segment(envelope, files.body(file, envelope, cryptor));
+      Segment segment = new Segment(envelope, bodies.read(file, envelope));
       Envelope twin = seen.putIfAbsent(new Dot(envelope.stream(), envelope.sequence()), envelope);
       if (twin == null) {
         segments.add(segment);
@@ -115,7 +119,7 @@ public record Chains(List<Segment> segments, List<Fault> faults) {
     }
   }
 
-  private static void extend(Map<UUID, Position> all, Position position) {
+  static void extend(Map<UUID, Position> all, Position position) {
     all.merge(position.stream(), position, (a, b) -> a.sequence() >= b.sequence() ? a : b);
   }
 

@@ -5,10 +5,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import coffer.posix.Timestamp;
 import java.nio.ByteBuffer;
-import java.util.HashMap;
+import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
-import java.util.Map;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
@@ -20,18 +19,9 @@ final class Decoder {
   private static final Change.Action[] ACTIONS = Change.Action.values();
 
   private final ByteBuffer in;
-  // Thousands of entries share each stream and each directory id.
-  private final Map<UUID, UUID> streams;
-  private final Map<String, String> ids;
 
   Decoder(ByteBuffer in) {
-    this(in, new HashMap<>(), new HashMap<>());
-  }
-
-  private Decoder(ByteBuffer in, Map<UUID, UUID> streams, Map<String, String> ids) {
     this.in = in;
-    this.streams = streams;
-    this.ids = ids;
   }
 
   boolean hasMore() {
@@ -44,6 +34,10 @@ final class Decoder {
 
   int u16() {
     return Short.toUnsignedInt(in.getShort());
+  }
+
+  int u32() {
+    return in.getInt();
   }
 
   long u64() {
@@ -65,13 +59,11 @@ final class Decoder {
   Decoder part() {
     int length = count(1);
     in.position(in.position() + length);
-    return new Decoder(in.slice(in.position() - length, length), streams, ids);
+    return new Decoder(in.slice(in.position() - length, length));
   }
 
   UUID stream() {
-    UUID stream = new UUID(u64(), u64());
-    UUID shared = streams.putIfAbsent(stream, stream);
-    return shared == null ? stream : shared;
+    return new UUID(u64(), u64());
   }
 
   Position position() {
@@ -82,17 +74,48 @@ final class Decoder {
   }
 
   Key key() {
-    String id = text();
-    String shared = ids.putIfAbsent(id, id);
-    return new Key(shared == null ? id : shared, text());
+    return new Key(text(), text());
   }
 
   Change change() {
+    return change(null);
+  }
+
+  Change changeOf(Key key) {
+    Change change = change(key);
+    return flag() ? change.with(shift()) : change;
+  }
+
+  Head head(Key key) {
+    return headOf(changeOf(key));
+  }
+
+  /** What follows its change. */
+  Head headOf(Change change) {
+    boolean confirmed = flag();
+    long heard = u64();
+    long veto = u64();
+    boolean contested = flag();
+    List<Version> earlier = new ArrayList<>();
+    for (int left = count(1); left > 0; left--) {
+      if (!(version() instanceof Version version)) {
+        throw new IllegalArgumentException();
+      }
+      earlier.add(version);
+    }
+    return new Head(change, confirmed, heard, List.copyOf(earlier), veto, contested);
+  }
+
+  Streams.Written written() {
+    return new Streams.Written(stream(), u64(), u64(), flag(), flag());
+  }
+
+  private Change change(@Nullable Key known) {
     Dot dot = dot();
     long time = u64();
     int action = u8();
     checkArgument(action < ACTIONS.length);
-    Key key = key();
+    Key key = known != null ? known : key();
     Dot[] parents = new Dot[u16()];
     for (int i = 0; i < parents.length; i++) {
       parents[i] = dot();

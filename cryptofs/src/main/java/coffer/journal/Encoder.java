@@ -17,7 +17,7 @@ final class Encoder {
   static final List<FileKind> KINDS =
       List.of(FileKind.CONTENTS, FileKind.DIRECTORY_ID, FileKind.LINK_TARGET);
 
-  private ByteBuffer out = ByteBuffer.allocate(4096);
+  private ByteBuffer out = ByteBuffer.allocate(192);
 
   void u8(int value) {
     room(1).put((byte) value);
@@ -65,12 +65,45 @@ final class Encoder {
     text(key.name());
   }
 
-  @SuppressWarnings("EnumOrdinal") // The format defines the order.
   void change(Change change) {
+    change(change, true);
+  }
+
+  /** With its shifted time, for a row of the ledger. */
+  void changeWithoutKey(Change change) {
+    change(change, false);
+    flag(change.shift() != null);
+    if (change.shift() instanceof ShiftedTime shift) {
+      shift(shift);
+    }
+  }
+
+  void head(Head head) {
+    changeWithoutKey(head.change());
+    flag(head.confirmed());
+    u64(head.heard());
+    u64(head.veto());
+    flag(head.contested());
+    u32(head.earlier().size());
+    head.earlier().forEach(this::version);
+  }
+
+  void written(Streams.Written segment) {
+    stream(segment.stream());
+    u64(segment.sequence());
+    u64(segment.size());
+    flag(segment.checkpoint());
+    flag(segment.covered());
+  }
+
+  @SuppressWarnings("EnumOrdinal") // The format defines the order.
+  private void change(Change change, boolean withKey) {
     dot(change.dot());
     u64(change.time());
     u8(change.action().ordinal());
-    key(change.key());
+    if (withKey) {
+      key(change.key());
+    }
     u16(change.parents().size());
     for (Dot parent : change.parents()) {
       dot(parent);
@@ -102,13 +135,6 @@ final class Encoder {
         u64(version.mark(run));
       }
     }
-  }
-
-  /** Forgets all that it holds. */
-  int sizeOfField(Change change) {
-    out.clear();
-    Body.write(0, change, this);
-    return out.position();
   }
 
   byte[] toArray() {

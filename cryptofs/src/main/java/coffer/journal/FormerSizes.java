@@ -7,14 +7,18 @@ import java.util.OptionalLong;
  * that size can have had there. A copy of the vault may still hold any of those files.
  */
 final class FormerSizes {
-  private static final int MOST = 100_000;
+
   private static final int SEVERAL = 0;
 
   /** {@code version} is the hash code of the only one that has had the size. */
   record Row(long seconds, int version) {}
 
-  /** By a hash of the entry and the size. A collision only shifts a time without need. */
-  final RecentTable<Long, Row> rows = new RecentTable<>(MOST);
+  // By a hash of the entry and the size. A collision only shifts a time without need.
+  private final Table<Long, Row> rows;
+
+  FormerSizes(Table<Long, Row> rows) {
+    this.rows = rows;
+  }
 
   void note(Key key, Version version, long seconds) {
     long id = id(key, version);

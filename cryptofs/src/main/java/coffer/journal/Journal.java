@@ -1,5 +1,6 @@
 package coffer.journal;
 
+import coffer.index.DamagedIndex;
 import coffer.journal.Change.Action;
 import coffer.posix.Place;
 import coffer.posix.RefusedException;
@@ -8,13 +9,14 @@ import coffer.sgx.Member;
 import coffer.sgx.Roster;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.UUID;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>Its monitor is the last lock to be taken, but for those of the cryptor.
  */
-public final class Journal {
+public final class Journal implements AutoCloseable {
   /** Changes that wait to be recorded until their data is durable. */
   public interface Group {
     /** If it fails or is never called, the next group has them again. */
@@ -31,19 +33,18 @@ public final class Journal {
   }
 
   private static final long POLL_NANOS = 1_000_000_000;
-  // Beyond these, a file's next version takes the place of its last in the group.
-  private static final int MANY_RUNS = 256;
-  private static final int MANY_CHANGES = 4096;
 
-  private final Ledger ledger = new Ledger();
-  private final Streams streams = new Streams();
+  private final LedgerStore store;
+  private final LedgerUpkeep upkeep;
+  private final Ledger ledger;
+  private final Streams streams;
   private final Segments segments;
   private final BatchCryptor cryptor;
   private final Notary notary;
   private final Reader reader;
   private final Writer writer;
+  private final OwnChanges own;
 
-  private long lastNumber;
   private long nextPoll;
   private int lost;
   private boolean unreviewed = true;
@@ -51,24 +52,59 @@ public final class Journal {
 
   /** Reads {@code local}, the folder of this device's state, and catches up with the vault. */
   public Journal(Place vault, Path local, BatchCryptor cryptor, Notary notary) throws IOException {
+    this(vault, local, true, cryptor, notary, _ -> {});
+    reader.sparing = false;
+    finishOpening();
+  }
+
+  /**
+   * The same, but it may leave a flood of changes for {@link #finishOpening}.
+   *
+   * @param writable false if it is to change nothing in {@code local}
+   * @param notices told, in words for a user, if the ledger has had to be rebuilt
+   */
+  public Journal(
+      Place vault,
+      Path local,
+      boolean writable,
+      BatchCryptor cryptor,
+      Notary notary,
+      Consumer<String> notices)
+      throws IOException {
     this.segments = new Segments(vault);
     this.cryptor = cryptor;
     this.notary = notary;
     UUID stream = UUID.randomUUID();
-    LedgerFile file = new LedgerFile(local);
-    file.load(ledger, streams);
-    if (streams.devices
-        == 0) { // A new ledger, or the first release's, allows for those it has read.
-      streams.devices =
-          1
-              + streams.positions.values().stream()
-                  .map(Position::member)
-                  .filter(member -> !member.equals(notary.memberId()))
-                  .distinct()
-                  .count();
+    store = new LedgerStore(local, writable);
+    ledger = store.ledger;
+    streams = store.streams;
+    reader = new Reader(segments, store, cryptor, notary, stream, this::maySave);
+    writer = new Writer(this, stream, segments, store, reader, cryptor, notary);
+    upkeep = new LedgerUpkeep(store, segments, reader, writer, notices);
+    own = new OwnChanges(ledger, upkeep, writer);
+    reader.sparing = true;
+    try {
+      upkeep.load();
+      if (streams.devices == 0) { // A new ledger, or the first release's: those that it has read.
+        Stream<String> members = upkeep.use(streams::positions).stream().map(Position::member);
+        streams.devices = Stream.concat(members, Stream.of(notary.memberId())).distinct().count();
+      }
+      catchUpOrRefuse();
+    } catch (IOException | RuntimeException e) {
+      store.close();
+      throw e;
     }
-    reader = new Reader(segments, ledger, streams, cryptor, notary, stream);
-    writer = new Writer(this, stream, segments, ledger, streams, file, reader, cryptor, notary);
+  }
+
+  /** Catches up with the rest, once {@link #onArrival} has been called. */
+  public synchronized void finishOpening() throws IOException {
+    if (reader.unfinished) {
+      catchUpOrRefuse();
+    }
+    upkeep.run(upkeep::saveIfDue);
+  }
+
+  private void catchUpOrRefuse() throws IOException {
     catchUp(true);
     if (refusal != null) {
       throw refusal;
@@ -80,18 +116,20 @@ public final class Journal {
 
   /** Whether a vault has the last segment that was written with the state in {@code local}. */
   public static boolean hasLatestOf(Place vault, Path local) throws IOException {
-    Streams streams = new Streams();
-    new LedgerFile(local).load(new Ledger(), streams);
-    if (streams.written.isEmpty() || streams.written.getLast().covered()) {
+    List<Streams.Written> written;
+    try (LedgerStore store = new LedgerStore(local, false)) {
+      store.load();
+      written = store.streams.written;
+    }
+    if (written.isEmpty() || written.getLast().covered()) {
       return true;
     }
-    Streams.Written last = streams.written.getLast();
     Segments segments = new Segments(vault);
     for (Place file : segments.list()) {
       if (segments
           .envelope(file)
           .filter(
-              found -> found.stream().equals(last.stream()) && found.sequence() == last.sequence())
+              found -> new Dot(found.stream(), found.sequence()).equals(written.getLast().place()))
           .isPresent()) {
         return true;
       }
@@ -109,17 +147,7 @@ public final class Journal {
     if (!now && System.nanoTime() - nextPoll < 0) {
       return false;
     }
-    try {
-      unreviewed |= reader.catchUp();
-      int before = lost;
-      lost = reader.lost();
-      // Other devices could not go on from segments that they may never have had.
-      writer.mendWanted |= lost > before;
-    } catch (RefusedException e) {
-      refusal = e; // That stops an unlocking, but not a vault that is in use.
-    } catch (IOException _) {
-      // Reading the files themselves says what is wrong with the folder.
-    }
+    unreviewed |= upkeep.use(this::read);
     // A device that came and went between two looks may have written all the same.
     Roster roster = notary.roster();
     long devices = roster.members().stream().filter(m -> m.role() == Member.Role.DEVICE).count();
@@ -134,6 +162,8 @@ public final class Journal {
     reader.early.forEach(listener);
     reader.early.clear();
     reader.listener = listener;
+    reader.sparing = false;
+    upkeep.listening = true;
   }
 
   /** Whether nothing can be late, so that every difference from the records is a violation. */
@@ -165,25 +195,51 @@ public final class Journal {
 
   /** Verifies every segment that is here, and that together they reach as far as we have read. */
   public Chains verify() throws IOException {
+    return verify((file, envelope) -> segments.body(file, envelope, cryptor));
+  }
+
+  /** The same, with no record kept in memory. */
+  public List<Chains.Fault> faults() throws IOException {
+    return verify((file, envelope) -> segments.read(file, envelope, cryptor, _ -> {}, _ -> {}))
+        .faults();
+  }
+
+  private Chains verify(Chains.Bodies bodies) throws IOException {
     List<Position> read;
     synchronized (this) {
       catchUp(true);
-      read = List.copyOf(streams.positions.values());
+      read = upkeep.use(streams::positions);
     }
-    return Chains.verify(segments, cryptor, notary.roster(), read);
+    return Chains.verify(segments, bodies, notary.roster(), read);
+  }
+
+  /** Reads all of the ledger, and rebuilds it if it is damaged. */
+  public void checkLedger() {
+    if (!store.isFileSound()) {
+      synchronized (this) {
+        upkeep.run(store::verify);
+      }
+    }
   }
 
   public synchronized List<Head> heads(Key key) {
-    return ledger.heads(key);
+    return upkeep.use(() -> ledger.heads(key));
   }
 
   /** By encrypted name. */
   public synchronized Map<String, List<Head>> entries(String directoryId) {
-    return Map.copyOf(ledger.entries(directoryId));
+    return upkeep.use(
+        () -> {
+          Map<String, List<Head>> byName = new HashMap<>();
+          ledger
+              .entries(directoryId)
+              .forEach(entry -> byName.put(entry.getKey().name(), entry.getValue()));
+          return byName;
+        });
   }
 
   public synchronized List<String> directoryIds() {
-    return List.copyOf(ledger.directoryIds());
+    return upkeep.use(ledger::directoryIds);
   }
 
   /**
@@ -191,36 +247,29 @@ public final class Journal {
    * another was changing them. Empty unless segments have been taken in since the last call.
    */
   public synchronized List<String> newlyStranded() {
-    List<String> stranded = new ArrayList<>();
-    for (String id : unreviewed ? ledger.directoryIds() : List.<String>of()) {
-      if (isStranded(id)) {
-        stranded.add(id);
-      }
-    }
+    List<String> stranded = unreviewed ? upkeep.use(ledger::stranded) : List.of();
     unreviewed = false;
     return stranded;
   }
 
   /** Whether a directory holds entries, and nothing leads to it. */
   public synchronized boolean isStranded(String directoryId) {
-    return !directoryId.isEmpty() && ledger.entryOf(directoryId) == null && !isEmpty(directoryId);
+    return upkeep.use(() -> ledger.isStranded(directoryId));
   }
 
   /** Whether the records leave no entry in a directory. */
   public synchronized boolean isEmpty(String directoryId) {
-    return ledger.entries(directoryId).values().stream()
-        .flatMap(List::stream)
-        .allMatch(head -> head.version() == null);
+    return upkeep.use(() -> ledger.isEmpty(directoryId));
   }
 
   /** The entry from which a directory was last deleted or moved, if this device remembers one. */
   public synchronized @Nullable Key formerEntryOf(String directoryId) {
-    return ledger.formerEntries.get(directoryId);
+    return upkeep.find(() -> ledger.formerEntryOf(directoryId));
   }
 
   /** The entries that two devices have changed at once, and that should have both versions. */
   public synchronized List<Key> inConflict() {
-    return List.copyOf(ledger.inConflict);
+    return upkeep.use(ledger::inConflict);
   }
 
   /** The revoked device whose records, which do not count, say that it made this version. */
@@ -236,15 +285,15 @@ public final class Journal {
 
   /** The entry that leads to a directory. */
   public synchronized @Nullable Key entryOf(String directoryId) {
-    return ledger.entryOf(directoryId);
+    return upkeep.find(() -> ledger.entryOf(directoryId));
   }
 
   public synchronized @Nullable Key holder(long fileId) {
-    return ledger.holder(fileId);
+    return upkeep.find(() -> ledger.holder(fileId));
   }
 
   public synchronized Optional<Member> author(Dot dot) {
-    Position position = streams.positions.get(dot.stream());
+    Position position = upkeep.find(() -> streams.position(dot.stream()));
     return notary.roster().member(position == null ? notary.memberId() : position.member());
   }
 
@@ -253,23 +302,21 @@ public final class Journal {
   }
 
   public synchronized Verdict judge(Key key, Version found) {
-    return ledger.judge(key, found);
+    return upkeep.use(() -> ledger.judge(key, found));
   }
 
   /** The entry has been seen with a current version, or with none. */
   public synchronized void confirm(Key key, @Nullable Version seen) {
-    ledger.confirm(key, seen);
+    upkeep.run(
+        () -> {
+          ledger.confirm(key, seen);
+          upkeep.saveIfDue();
+        });
   }
 
   /** Whether the entry's last change is still waiting for its group. */
   public synchronized boolean isPending(Key key) {
-    for (Head head : ledger.heads(key)) {
-      Dot dot = head.change().dot();
-      if (dot.stream().equals(writer.stream) && writer.pending.containsKey(dot.number())) {
-        return true;
-      }
-    }
-    return false;
+    return own.isPending(key);
   }
 
   /**
@@ -280,16 +327,8 @@ public final class Journal {
    */
   public synchronized void record(
       Action action, Key key, @Nullable Version from, @Nullable Version to, @Nullable Key other) {
-    List<Dot> parents = new ArrayList<>(1);
-    boolean known = from == null;
-    for (Head head : ledger.heads(key)) {
-      if (from != null && from.equals(head.version())) {
-        parents.add(head.change().dot());
-        known = true;
-      }
-      known |= from != null && head.earlier().contains(from);
-    }
-    add(action, key, parents, known || from == null ? 0 : from.digest(), to, other);
+    own.record(action, key, from, to, other);
+    changedIn(key.directoryId());
   }
 
   /**
@@ -297,14 +336,14 @@ public final class Journal {
    * with at this one's size. Empty if none has had that size.
    */
   public synchronized OptionalLong latestTimeAtSize(Key key, Version version) {
-    return ledger.formerSizes.latest(key, version);
+    return upkeep.use(() -> ledger.formerSizes.latest(key, version));
   }
 
   /** A current version has been given this modification time, which no record may tell of. */
   public synchronized void noteTime(Key key, long seconds) {
-    for (Head head : ledger.heads(key)) {
+    for (Head head : heads(key)) {
       if (head.version() instanceof Version version && seconds > head.change().time() / 1000) {
-        ledger.formerSizes.note(key, version, seconds);
+        upkeep.run(() -> ledger.formerSizes.note(key, version, seconds));
       }
     }
   }
@@ -314,21 +353,14 @@ public final class Journal {
     if (!isPending(key)) {
       record(Action.TOUCH, key, version, version, null);
     }
-    for (Head head : ledger.heads(key)) {
-      Dot dot = head.change().dot();
-      if (version.equals(head.version())
-          && dot.stream().equals(writer.stream)
-          && writer.pending.computeIfPresent(dot.number(), (_, change) -> change.with(shift))
-              != null) {
-        ledger.shift(key, dot, shift);
-      }
-    }
+    own.shift(key, version, shift);
   }
 
   /** Notes that {@code found} stands in place of these heads. */
   public synchronized void supersede(
       Action action, Key key, List<Head> heads, @Nullable Version found) {
-    add(action, key, heads.stream().map(head -> head.change().dot()).toList(), 0, found, null);
+    own.add(action, key, heads.stream().map(head -> head.change().dot()).toList(), 0, found, null);
+    changedIn(key.directoryId());
   }
 
   /** The user has taken the vault as it is: a checkpoint will stand for whatever is gone. */
@@ -341,34 +373,52 @@ public final class Journal {
 
   /** Takes all changes so far. The caller makes their data durable, and then writes the group. */
   public synchronized Group cut() {
-    return writer.cut();
+    Group group = upkeep.use(writer::cut);
+    return () -> {
+      try {
+        group.write();
+      } catch (DamagedIndex e) {
+        Group again;
+        synchronized (this) {
+          again = upkeep.retry(e);
+        }
+        again.write();
+      }
+    };
   }
 
-  private void add(
-      Action action,
-      Key key,
-      List<Dot> parents,
-      long base,
-      @Nullable Version to,
-      @Nullable Key other) {
-    long now = System.currentTimeMillis();
-    Dot dot = new Dot(writer.stream, ++lastNumber);
-    Change change = new Change(dot, now, action, key, List.copyOf(parents), base, to, other);
-    ledger.apply(change, true, now);
-    unreviewed |=
-        !key.directoryId().isEmpty()
-            && streams.company
-            && ledger.entryOf(key.directoryId()) == null;
-    boolean bulky = to != null && (to.runs() > MANY_RUNS || writer.pending.size() > MANY_CHANGES);
-    if (bulky
-        && action == Action.WRITE
-        && parents.size() == 1
-        && parents.getFirst().stream().equals(writer.stream)
-        && writer.pending.get(parents.getFirst().number()) instanceof Change last
-        && last.action() == Action.WRITE) {
-      writer.pending.remove(last.dot().number());
-      change = new Change(dot, now, action, key, last.parents(), last.base(), to, null);
+  /** Whether so many changes wait in memory that the next group should not. */
+  public synchronized boolean isFull() {
+    return store.isFull();
+  }
+
+  /** Changes that no group has written are dropped. */
+  @Override
+  public synchronized void close() {
+    store.close();
+  }
+
+  private boolean read() {
+    try {
+      boolean any = reader.catchUp();
+      int before = lost;
+      lost = reader.unfinished ? lost : reader.lost();
+      // Other devices could not go on from segments that they may never have had.
+      writer.mendWanted |= lost > before;
+      return any;
+    } catch (RefusedException e) {
+      refusal = e; // That stops an unlocking, but not a vault that is in use.
+    } catch (IOException _) {
+      // Reading the files themselves says what is wrong with the folder.
     }
-    writer.pending.put(dot.number(), change);
+    return false;
+  }
+
+  private boolean maySave() {
+    return upkeep.maySave();
+  }
+
+  private void changedIn(String directoryId) {
+    unreviewed |= !directoryId.isEmpty() && streams.company && entryOf(directoryId) == null;
   }
 }

@@ -2,12 +2,10 @@ package coffer.journal;
 
 import coffer.journal.Change.Action;
 import com.google.common.collect.Iterables;
-import com.google.common.collect.LinkedHashMultimap;
-import com.google.common.collect.SetMultimap;
+import com.google.common.collect.Lists;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.HashSet;
-import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -20,86 +18,96 @@ import org.jspecify.annotations.Nullable;
  * lists never change, so they can be kept and compared. The {@link Journal}'s monitor guards it.
  */
 final class Ledger {
-  /** Beyond these, an old version is merely unknown rather than proved stale. */
-  private static final int MAX_RETIRED = 100_000;
-
   private static final int MAX_EARLIER = 32;
-  private static final int MAX_FORMER_ENTRIES = 20_000;
 
-  private final Map<String, Map<String, List<Head>>> directories = new HashMap<>();
-  private final Map<Long, Key> byFileId = new HashMap<>();
-  // Several, if two devices have moved a directory to different places.
-  private final SetMultimap<String, Key> byDirectoryId = LinkedHashMultimap.create();
-
-  /** Each replaced run's mark, with the hash code of the entry that it was replaced in. */
-  final LinkedHashMap<Long, Integer> retired = new LinkedHashMap<>();
-
-  /** By its id, the last entry that has stopped leading to a directory. */
-  final RecentTable<String, Key> formerEntries = new RecentTable<>(MAX_FORMER_ENTRIES);
-
-  final FormerSizes formerSizes = new FormerSizes();
-
-  /** The entries with several current versions. */
-  final Set<Key> inConflict = new HashSet<>();
-
-  // What has changed since it was last saved.
-  final Set<Key> unsavedKeys = new HashSet<>();
-  final List<Long> unsavedMarks = new ArrayList<>();
+  final FormerSizes formerSizes;
 
   /** What others have changed in the segment that is being read. */
   final List<Arrival.Effect> effects = new ArrayList<>();
 
+  /** Roughly, of all current versions. */
+  long checkpointSize;
+
+  private final Tables tables;
+
+  Ledger(Tables tables) {
+    this.tables = tables;
+    formerSizes = new FormerSizes(tables.formerSizes);
+  }
+
   List<Head> heads(Key key) {
-    Map<String, List<Head>> entries = directories.get(key.directoryId());
-    return entries == null ? List.of() : entries.getOrDefault(key.name(), List.of());
+    return Objects.requireNonNullElse(tables.entries.get(key), List.of());
   }
 
-  Set<String> directoryIds() {
-    return directories.keySet();
+  /** It takes a look at every entry. */
+  List<String> directoryIds() {
+    List<String> ids = new ArrayList<>();
+    for (var entry : tables.entries.all()) {
+      String id = entry.getKey().directoryId();
+      if (ids.isEmpty() || !ids.getLast().equals(id)) {
+        ids.add(id);
+      }
+    }
+    return ids;
   }
 
-  Map<String, List<Head>> entries(String directoryId) {
-    return directories.getOrDefault(directoryId, Map.of());
+  Iterable<Map.Entry<Key, List<Head>>> entries(String directoryId) {
+    return tables.entries.startingWith(out -> out.text(directoryId));
   }
 
-  /** The entry that has this file now. */
+  boolean isEmpty(String directoryId) {
+    return Iterables.all(entries(directoryId), entry -> versions(entry.getValue()).isEmpty());
+  }
+
+  /** Whether a directory holds entries, and nothing leads to it. */
+  boolean isStranded(String directoryId) {
+    return !directoryId.isEmpty() && entryOf(directoryId) == null && !isEmpty(directoryId);
+  }
+
+  List<String> stranded() {
+    List<String> ids = new ArrayList<>();
+    for (var stray : tables.strays.all()) {
+      if (isStranded(stray.getKey())) {
+        ids.add(stray.getKey());
+      } else {
+        tables.strays.put(stray.getKey(), null);
+      }
+    }
+    return ids;
+  }
+
+  List<Key> inConflict() {
+    return Lists.newArrayList(Iterables.transform(tables.conflicts.all(), Map.Entry::getKey));
+  }
+
+  /** An entry that has this file now. */
   @Nullable Key holder(long fileId) {
-    return byFileId.get(fileId);
+    var holders = tables.holders.startingWith(out -> out.u64(fileId)).iterator();
+    return holders.hasNext() ? holders.next().getKey().key() : null;
   }
 
   @Nullable Key entryOf(String directoryId) {
-    return Iterables.getFirst(byDirectoryId.get(directoryId), null);
+    return Iterables.getFirst(links(directoryId), null);
   }
 
+  @Nullable Key formerEntryOf(String directoryId) {
+    return tables.formerEntries.get(directoryId);
+  }
+
+  /** Keeps the other tables in step. */
   void put(Key key, List<Head> heads) {
-    for (Head old : heads(key)) {
-      if (old.version() instanceof Version version) {
-        byFileId.remove(version.fileId(), key);
-        byDirectoryId.remove(version.directoryId(), key);
-      }
+    List<Version> before = versions(heads(key));
+    List<Version> after = versions(heads);
+    tables.entries.put(key, heads.isEmpty() ? null : List.copyOf(heads));
+    before.forEach(version -> reindex(key, version, after, false));
+    after.forEach(version -> reindex(key, version, before, true));
+    if ((before.size() > 1) != (after.size() > 1)) {
+      tables.conflicts.put(key, after.size() > 1 ? true : null);
     }
-    int living = 0;
-    for (Head head : heads) {
-      if (head.version() instanceof Version version) {
-        living++;
-        byFileId.put(version.fileId(), key);
-        if (!version.directoryId().isEmpty()) {
-          byDirectoryId.put(version.directoryId(), key);
-        }
-      }
+    String parent = key.directoryId();
+    if (before.size() < after.size() && !parent.isEmpty() && entryOf(parent) == null) {
+      tables.strays.put(parent, true);
     }
-    var _ = living > 1 ? inConflict.add(key) : inConflict.remove(key);
-    Map<String, List<Head>> entries = directories.get(key.directoryId());
-    if (entries == null) {
-      entries = new HashMap<>();
-      directories.put(key.directoryId(), entries);
-    }
-    if (!heads.isEmpty()) {
-      entries.put(key.name(), List.copyOf(heads));
-    } else if (entries.remove(key.name()) == null || entries.isEmpty()) {
-      directories.remove(key.directoryId(), Map.of());
-    }
-    unsavedKeys.add(key);
   }
 
   /** Gives one of an entry's newest changes a shifted time. */
@@ -164,47 +172,53 @@ final class Ledger {
    *
    * @param theirs whether its author knew of a change
    * @param ours whether this device did
+   * @param own whether this device made it
+   * @param pause run after each entry that changes
    */
-  void merge(List<Change> newest, Predicate<Dot> theirs, Predicate<Dot> ours, long now) {
-    Map<Key, List<Change>> table = new HashMap<>();
-    Set<Long> living = new HashSet<>();
-    for (Change change : newest) {
-      if (change.version() instanceof Version version) {
-        table.computeIfAbsent(change.key(), _ -> new ArrayList<>()).add(change);
-        living.add(version.fileId());
+  void merge(
+      Checkpoint checkpoint,
+      Predicate<Dot> theirs,
+      Predicate<Dot> ours,
+      Predicate<Dot> own,
+      Runnable pause) {
+    long now = System.currentTimeMillis();
+    for (String id : checkpoint.directoryIds) {
+      for (var listed : checkpoint.in(id).entrySet()) {
+        List<Change> fresh = listed.getValue().stream().filter(c -> !ours.test(c.dot())).toList();
+        if (!fresh.isEmpty()) {
+          List<Head> heads = new ArrayList<>(heads(listed.getKey()));
+          List<Head> replaced = takeUnlisted(heads, listed.getValue(), theirs);
+          for (Change change : fresh) {
+            succeed(
+                heads,
+                change,
+                fresh.size() == 1 ? replaced : List.of(),
+                own.test(change.dot()),
+                now);
+          }
+          put(listed.getKey(), heads);
+          pause.run();
+        }
       }
     }
-    directories.forEach(
-        (id, entries) ->
-            entries.keySet().forEach(n -> table.putIfAbsent(new Key(id, n), List.of())));
-    table.forEach(
-        (key, changes) -> {
-          List<Head> heads = new ArrayList<>();
-          List<Head> replaced = new ArrayList<>();
-          for (Head head : heads(key)) {
-            Dot dot = head.change().dot();
-            boolean gone =
-                head.version() != null
-                    && theirs.test(dot)
-                    && changes.stream().noneMatch(change -> change.dot().equals(dot));
-            (gone ? replaced : heads).add(head);
-          }
-          List<Change> fresh = changes.stream().filter(c -> !ours.test(c.dot())).toList();
-          for (Change change : fresh) {
-            succeed(heads, change, fresh.size() == 1 ? replaced : List.of(), false, now);
-          }
-          if (fresh.isEmpty() && !replaced.isEmpty()) {
-            Change last = replaced.getFirst().change();
-            boolean moved = last.version() instanceof Version v && living.contains(v.fileId());
-            Action action = moved ? Action.RENAME_FROM : Action.DELETE;
-            Change gone =
-                new Change(last.dot(), last.time(), action, key, List.of(), 0, null, null);
-            succeed(heads, gone, replaced, false, now);
-          }
-          if (!fresh.isEmpty() || !replaced.isEmpty()) {
-            put(key, heads);
-          }
-        });
+    // Only now does it show which files have gone on under other names.
+    for (String id : directoryIds()) {
+      Map<Key, List<Change>> listed = checkpoint.in(id);
+      for (var entry : entries(id)) {
+        Key key = entry.getKey();
+        List<Head> heads = new ArrayList<>(entry.getValue());
+        List<Head> replaced = takeUnlisted(heads, listed.getOrDefault(key, List.of()), theirs);
+        if (!replaced.isEmpty()) {
+          Change last = replaced.getFirst().change();
+          boolean moved = last.version() instanceof Version v && isAlsoElsewhere(v, key);
+          Action action = moved ? Action.RENAME_FROM : Action.DELETE;
+          Change gone = new Change(last.dot(), last.time(), action, key, List.of(), 0, null, null);
+          succeed(heads, gone, replaced, false, now);
+          put(key, heads);
+          pause.run();
+        }
+      }
+    }
   }
 
   /** The entry has been seen with this version, or with none, so what that replaces is stale. */
@@ -256,10 +270,10 @@ final class Ledger {
     }
     boolean stale = false;
     for (int run = 0; run < found.runs(); run++) {
-      Integer where = retired.get(found.mark(run));
       if (isInAny(known, found, run)) {
         continue;
       }
+      Integer where = tables.retired.get(found.mark(run));
       if (where != null && (sameFile || where == key.hashCode())) {
         stale = true;
       } else if (!marks.contains(found.mark(run))) {
@@ -272,10 +286,66 @@ final class Ledger {
   }
 
   void retire(long mark, int where) {
-    retired.put(mark, where);
-    if (retired.size() > MAX_RETIRED) {
-      retired.pollFirstEntry();
+    tables.retired.put(mark, where);
+  }
+
+  /**
+   * {@code others} are what the entry had before it gained this version, or has after losing it.
+   */
+  private void reindex(Key key, Version version, List<Version> others, boolean gained) {
+    checkpointSize += (gained ? 1 : -1) * CheckpointRule.sizeOf(version);
+    boolean sameFile = false;
+    String id = version.directoryId();
+    boolean sameLink = id.isEmpty();
+    for (Version other : others) {
+      sameFile |= other.fileId() == version.fileId();
+      sameLink |= other.directoryId().equals(id);
     }
+    if (!sameFile) {
+      tables.holders.put(new Tables.Holder(version.fileId(), key), gained ? true : null);
+    }
+    if (!sameLink) {
+      Set<Key> links = new LinkedHashSet<>(links(id));
+      var _ = gained ? links.add(key) : links.remove(key);
+      tables.links.put(id, links.isEmpty() ? null : List.copyOf(links));
+      boolean stray = isStranded(id);
+      if (stray != (tables.strays.get(id) != null)) {
+        tables.strays.put(id, stray ? true : null);
+      }
+    }
+  }
+
+  private List<Key> links(String directoryId) {
+    return Objects.requireNonNullElse(tables.links.get(directoryId), List.of());
+  }
+
+  private boolean isAlsoElsewhere(Version version, Key key) {
+    return Iterables.any(
+        tables.holders.startingWith(out -> out.u64(version.fileId())),
+        holder -> !holder.getKey().key().equals(key));
+  }
+
+  /** Removes those that a checkpoint's author knew of and does not list, and returns them. */
+  private static List<Head> takeUnlisted(
+      List<Head> heads, List<Change> listed, Predicate<Dot> theirs) {
+    List<Head> gone = new ArrayList<>(heads);
+    gone.removeIf(
+        head ->
+            head.version() == null
+                || listed.stream().anyMatch(change -> change.dot().equals(head.change().dot()))
+                || !theirs.test(head.change().dot()));
+    heads.removeAll(gone);
+    return gone;
+  }
+
+  private static List<Version> versions(List<Head> heads) {
+    List<Version> versions = new ArrayList<>(heads.size());
+    for (Head head : heads) {
+      if (head.version() instanceof Version version) {
+        versions.add(version);
+      }
+    }
+    return versions;
   }
 
   private void succeed(
@@ -328,7 +398,7 @@ final class Ledger {
       // A folder that was renamed before it ever got here is on its way, and was not deleted.
       if (!version.directoryId().isEmpty()
           && (head.confirmed() || successor.action() != Action.RENAME_FROM)) {
-        formerEntries.put(version.directoryId(), change.key());
+        tables.formerEntries.put(version.directoryId(), change.key());
       }
     }
   }
@@ -338,7 +408,6 @@ final class Ledger {
       for (int run = 0; run < version.runs(); run++) {
         if (successor == null || !successor.contains(version, run)) {
           retire(version.mark(run), key.hashCode());
-          unsavedMarks.add(version.mark(run));
         }
       }
     }

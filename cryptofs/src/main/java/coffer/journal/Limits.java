@@ -5,11 +5,11 @@ package coffer.journal;
  *
  * @param segment the bytes in one segment's file
  * @param files in the journal's folder and its copies
- * @param ledger the bytes in a device's ledger
+ * @param rows of the ledger that may wait in memory; this one is no part of the format
  */
-record Limits(int segment, int files, int ledger) {
+record Limits(int segment, int files, int rows) {
   static final int LARGEST_ARRAY = Integer.MAX_VALUE - 8;
 
   /** Only tests change it, to reach a limit with a small vault. */
-  static volatile Limits current = new Limits(512 << 20, 20_000, LARGEST_ARRAY);
+  static volatile Limits current = new Limits(512 << 20, 20_000, 16_384);
 }

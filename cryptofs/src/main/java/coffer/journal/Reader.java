@@ -3,6 +3,7 @@ package coffer.journal;
 import coffer.journal.Streams.Written;
 import coffer.posix.Place;
 import coffer.posix.RefusedException;
+import coffer.posix.Stat;
 import coffer.sgx.BatchCryptor;
 import coffer.sgx.Member;
 import coffer.sgx.Roster;
@@ -13,9 +14,11 @@ import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -29,7 +32,7 @@ final class Reader {
     final Place file;
     final Envelope envelope;
     private @Nullable Boolean signed;
-    private @Nullable Body body; // Only while it waits.
+    private @Nullable List<Position> after; // Known once it has had to wait.
 
     Present(Place file, Envelope envelope) {
       this.file = file;
@@ -37,12 +40,17 @@ final class Reader {
     }
   }
 
+  private static final int LEAST_CHANGE_BYTES = 100;
+  private static final int EFFECTS = 1024;
+
   private final Segments segments;
+  private final LedgerStore store;
   private final Ledger ledger;
   private final Streams streams;
   private final BatchCryptor cryptor;
   private final Notary notary;
   private final UUID writing;
+  private final BooleanSupplier maySave;
 
   /** By path. */
   final Map<String, Present> present = new HashMap<>();
@@ -57,16 +65,27 @@ final class Reader {
 
   Consumer<Arrival> listener = early::add;
 
+  /** Whether to stop where more would have to be saved, which waits for the listener. */
+  boolean sparing;
+
+  /** Whether it has stopped for that. */
+  boolean unfinished;
+
+  /** Whether the ledger has been lost, so that all this member's segments are taken for its own. */
+  boolean rebuilding;
+
   Reader(
       Segments segments,
-      Ledger ledger,
-      Streams streams,
+      LedgerStore store,
       BatchCryptor cryptor,
       Notary notary,
-      UUID writing) {
+      UUID writing,
+      BooleanSupplier maySave) {
     this.segments = segments;
-    this.ledger = ledger;
-    this.streams = streams;
+    this.store = store;
+    this.ledger = store.ledger;
+    this.streams = store.streams;
+    this.maySave = maySave;
     this.cryptor = cryptor;
     this.notary = notary;
     this.writing = writing;
@@ -95,9 +114,11 @@ final class Reader {
     claims.offer(refused);
     waiting.sort(Comparator.comparingLong(segment -> segment.envelope.sequence()));
     boolean any = false;
-    while (applySome(waiting, roster) || mergeOne(waiting)) {
+    unfinished = false;
+    while (applySome(waiting, roster) || (!unfinished && mergeOne(waiting))) {
       any = true;
     }
+    rebuilding &= unfinished;
     return any;
   }
 
@@ -150,13 +171,14 @@ final class Reader {
   private List<Written> gone() {
     Set<Dot> here = here();
     List<Written> gone = new ArrayList<>(streams.written);
-    gone.removeIf(own -> own.covered() || here.contains(new Dot(own.stream(), own.sequence())));
+    gone.removeIf(own -> own.covered() || here.contains(own.place()));
     return gone;
   }
 
   private boolean isNew(Present segment) {
     UUID stream = segment.envelope.stream();
-    return !stream.equals(writing) && segment.envelope.sequence() > streams.sequence(stream);
+    return (rebuilding || !stream.equals(writing))
+        && segment.envelope.sequence() > streams.sequence(stream);
   }
 
   /** An unknown member's stays undecided, since the record that adds it may be late. */
@@ -181,21 +203,49 @@ final class Reader {
     for (Present segment : waiting) {
       Envelope envelope = segment.envelope;
       Position last =
-          streams.positions.getOrDefault(
-              envelope.stream(), Position.start(envelope.stream(), envelope.member()));
-      if (envelope.sequence() == last.sequence() + 1
-          && envelope.previous().equals(last.hash())
-          && envelope.member().equals(last.member())
-          && body(segment) instanceof Body body
-          && body.after().stream().allMatch(needed -> isMet(needed, waiting, roster))) {
-        boolean own = streams.own.contains(envelope.stream());
-        long now = System.currentTimeMillis();
-        body.changes().forEach(change -> ledger.apply(change, own, now));
-        finish(segment, body, last.lastNumber());
-        any = true;
+          Objects.requireNonNullElse(
+              streams.position(envelope.stream()),
+              Position.start(envelope.stream(), envelope.member()));
+      if (envelope.sequence() != last.sequence() + 1
+          || !envelope.previous().equals(last.hash())
+          || !envelope.member().equals(last.member())
+          || (segment.after != null && !areMet(segment.after, waiting, roster))) {
+        continue;
+      }
+      if (sparing && store.isLarge()) {
+        unfinished = true;
+        break;
+      }
+      if (body(segment, _ -> {}) instanceof Body body) {
+        segment.after = body.after();
+        if (areMet(body.after(), waiting, roster)) {
+          apply(segment, body, last);
+          any = true;
+        }
       }
     }
     return any;
+  }
+
+  private void apply(Present segment, Body body, Position last) {
+    reclaim(last);
+    boolean own = streams.isOwn(last.stream());
+    long now = System.currentTimeMillis();
+    body.changes().forEach(change -> ledger.apply(change, own, now));
+    finish(segment, body, last.lastNumber());
+    if (store.isLarge() && maySave.getAsBoolean()) {
+      store.trySave();
+    }
+  }
+
+  private void reclaim(Position position) {
+    if (rebuilding && position.member().equals(notary.memberId())) {
+      streams.claim(position.stream(), position.member());
+    }
+  }
+
+  private boolean areMet(List<Position> needed, List<Present> waiting, Roster roster) {
+    return needed.stream().allMatch(one -> isMet(one, waiting, roster));
   }
 
   /** Nothing more of a member that is out will be taken than is waiting now. */
@@ -208,32 +258,59 @@ final class Reader {
                     other -> other.envelope.stream().equals(needed.stream()) && isNew(other)));
   }
 
-  private boolean mergeOne(List<Present> waiting) {
+  private boolean mergeOne(List<Present> waiting) throws IOException {
     for (Present segment : waiting.reversed()) {
-      if (segment.envelope.checkpoint() && isNew(segment) && body(segment) instanceof Body body) {
-        Streams theirs = new Streams();
-        body.positions().forEach(position -> theirs.advance(position, List.of()));
-        theirs.advance(reached(segment.envelope, body, lastNumberIn(theirs, segment)), List.of());
-        ledger.merge(
-            body.heads(),
-            theirs::covers,
-            dot -> dot.stream().equals(writing) || streams.covers(dot),
-            System.currentTimeMillis());
-        for (Position position : body.positions()) {
-          if (position.sequence() > streams.sequence(position.stream())) {
-            streams.advance(position, List.of());
-          }
+      if (!segment.envelope.checkpoint() || !isNew(segment)) {
+        continue;
+      }
+      if (sparing
+          && segment.file.statIfExists() instanceof Stat stat
+          && stat.size() > (long) Limits.current.rows() * LEAST_CHANGE_BYTES) {
+        unfinished = true;
+        return false;
+      }
+      try (Checkpoint checkpoint = new Checkpoint()) {
+        if (body(segment, checkpoint::add) instanceof Body body) {
+          store.inBulk(
+              checkpoint.isLarge() && maySave.getAsBoolean(),
+              pause -> merge(segment, body, checkpoint, pause));
+          return true;
         }
-        finish(segment, body, lastNumberIn(theirs, segment));
-        return true;
       }
     }
     return false;
   }
 
-  private static long lastNumberIn(Streams theirs, Present segment) {
-    Position position = theirs.positions.get(segment.envelope.stream());
-    return position == null ? 0 : position.lastNumber();
+  private void merge(Present segment, Body body, Checkpoint checkpoint, Runnable pause) {
+    Envelope envelope = segment.envelope;
+    Map<UUID, Position> theirs = new HashMap<>();
+    body.positions().forEach(position -> Chains.extend(theirs, position));
+    long before = theirs.get(envelope.stream()) instanceof Position own ? own.lastNumber() : 0;
+    Chains.extend(theirs, reached(envelope, body, before));
+    theirs.values().forEach(this::reclaim);
+    ledger.merge(
+        checkpoint,
+        dot -> theirs.get(dot.stream()) instanceof Position at && dot.number() <= at.lastNumber(),
+        dot -> (!rebuilding && dot.stream().equals(writing)) || streams.covers(dot),
+        dot -> streams.isOwn(dot.stream()),
+        () -> {
+          if (ledger.effects.size() >= EFFECTS) {
+            announce(segment);
+          }
+          pause.run();
+        });
+    for (Position position : body.positions()) {
+      if (position.sequence() > streams.sequence(position.stream())) {
+        streams.advance(position, List.of());
+      }
+    }
+    finish(segment, body, before);
+  }
+
+  private void announce(Present segment) {
+    Arrival arrival = new Arrival(segment.file, List.copyOf(ledger.effects));
+    ledger.effects.clear();
+    listener.accept(arrival);
   }
 
   private void finish(Present segment, Body body, long lastNumber) {
@@ -241,12 +318,11 @@ final class Reader {
     streams.advance(
         reached(envelope, body, lastNumber),
         envelope.checkpoint() ? body.positions() : body.after());
-    segment.body = null;
-    listener.accept(new Arrival(segment.file, List.copyOf(ledger.effects)));
-    ledger.effects.clear();
-    if (streams.own.contains(envelope.stream())) { // Written just before a crash.
-      streams.written.add(
-          new Written(envelope.stream(), envelope.sequence(), 0, envelope.checkpoint(), false));
+    announce(segment);
+    if (streams.isOwn(envelope.stream())) { // Written just before a crash, or read for a rebuild.
+      long size = CheckpointRule.sizeOf(body.changes());
+      streams.wrote(
+          new Written(envelope.stream(), envelope.sequence(), size, envelope.checkpoint(), false));
       return;
     }
     streams.company = true;
@@ -267,16 +343,14 @@ final class Reader {
   }
 
   /** Null if it cannot be read yet. */
-  private @Nullable Body body(Present segment) {
+  private @Nullable Body body(Present segment, Consumer<Change> heads) {
     try {
-      if (segment.body == null) {
-        segment.body = segments.body(segment.file, segment.envelope, cryptor);
-      }
+      return segments.body(segment.file, segment.envelope, cryptor, heads);
     } catch (RefusedException _) {
       tooNew = true;
     } catch (IOException _) {
       // A check says why, if it lasts.
     }
-    return segment.body;
+    return null;
   }
 }

@@ -100,7 +100,7 @@ final class RevokedChanges {
           && bytes + stat.size() <= MOST_BYTES) {
         tried.put(segment, stat.size());
         bytes += stat.size();
-        for (Change change : segments.body(file, segment.envelope, cryptor).changes()) {
+        for (Change change : segments.body(file, segment.envelope, cryptor, _ -> {}).changes()) {
           claims.put(change.key(), new Claim(segment.envelope.member(), change));
         }
         tried.put(segment, -1L);

@@ -1,6 +1,5 @@
 package coffer.journal;
 
-import coffer.internal.WholeFiles;
 import coffer.posix.Descriptor;
 import coffer.posix.Errno;
 import coffer.posix.Place;
@@ -9,21 +8,14 @@ import coffer.posix.PosixException;
 import coffer.posix.RefusedException;
 import coffer.posix.Stat;
 import coffer.sgx.BatchCryptor;
-import coffer.sgx.FileKind;
-import coffer.sgx.MissingKeyException;
 import coffer.sgx.Preamble;
-import com.google.common.hash.Hasher;
-import com.google.common.hash.Hashing;
-import java.io.ByteArrayOutputStream;
 import java.io.IOException;
-import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.UUID;
-import org.cryptomator.cryptolib.api.AuthenticationFailedException;
-import org.cryptomator.cryptolib.api.FileHeader;
+import java.util.function.Consumer;
 
 /** The files of a vault's journal. Their names are not trusted, and reading leaves no trace. */
 public final class Segments {
@@ -31,13 +23,10 @@ public final class Segments {
 
   // As for drafts under d/: sync clients skip such names.
   private static final String DRAFT = "~syncthing~coffer-";
-  private static final int STORED_BLOCK = Version.BLOCK + 28;
 
   private final Limits limits = Limits.current;
   private final Place vault;
-  // Both guarded by this.
-  private final ByteBuffer plain = ByteBuffer.allocateDirect(2 * STORED_BLOCK);
-  private final ByteBuffer stored = ByteBuffer.allocateDirect(2 * STORED_BLOCK);
+  private final SealedBody bodies = new SealedBody();
 
   public Segments(Place vault) {
     this.vault = vault;
@@ -54,7 +43,7 @@ public final class Segments {
   long capacity(BatchCryptor cryptor) {
     long stored =
         (long) limits.segment() - Envelope.SIZE - cryptor.fileHeaderCryptor().headerSize();
-    return stored - (stored / STORED_BLOCK + 1) * (STORED_BLOCK - Version.BLOCK);
+    return stored - (stored / SealedBody.BLOCK + 1) * (SealedBody.BLOCK - Version.BLOCK);
   }
 
   /** How many more files the journal can take and still be read. */
@@ -109,40 +98,76 @@ public final class Segments {
 
   /** Fails, with the reason for a user, unless the body is the one that the envelope names. */
   public Body body(Place place, Envelope envelope, BatchCryptor cryptor) throws IOException {
+    List<Change> changes = new ArrayList<>();
+    List<Change> heads = new ArrayList<>();
+    return read(place, envelope, cryptor, changes::add, heads::add).with(changes, heads);
+  }
+
+  /** The same without its heads, which go to {@code heads} and count only once it returns. */
+  Body body(Place place, Envelope envelope, BatchCryptor cryptor, Consumer<Change> heads)
+      throws IOException {
+    List<Change> changes = new ArrayList<>();
+    return read(place, envelope, cryptor, changes::add, heads).with(changes, List.of());
+  }
+
+  /** The same without its changes too. */
+  Body read(
+      Place place,
+      Envelope envelope,
+      BatchCryptor cryptor,
+      Consumer<Change> changes,
+      Consumer<Change> heads)
+      throws IOException {
     try (Descriptor file = place.open(Access.READ)) {
-      return Body.decode(open(file, envelope, cryptor));
-    } catch (MissingKeyException e) {
-      throw new IOException("this device lacks a segment's key, or its header has been altered", e);
-    } catch (AuthenticationFailedException | IllegalArgumentException _) {
-      throw altered();
+      if (file.place().stat().size() > limits.segment()) {
+        throw new IOException("a segment is larger than " + (limits.segment() >> 20) + " MiB");
+      }
+      SealedBody.Input in = bodies.open(file, cryptor);
+      try {
+        return Body.decode(in, changes, heads);
+      } finally {
+        in.requireHash(envelope.bodyHash()); // Until then, even a refusal may be a forger's.
+      }
     }
   }
 
   /** Returns once the segment is durable. */
-  Envelope write(Position last, Body body, boolean checkpoint, BatchCryptor cryptor, Notary notary)
+  Envelope write(
+      Position last, Iterable<byte[]> body, boolean checkpoint, BatchCryptor cryptor, Notary notary)
       throws IOException {
-    byte[] sealed = seal(body.encode(), cryptor);
-    String bodyHash = Hashing.sha256().hashBytes(sealed).toString();
-    Envelope envelope = Envelope.after(last, bodyHash, checkpoint, notary);
+    if (!cryptor.canWrite()) {
+      throw new PosixException(Errno.EROFS);
+    }
     Place folder = vault.resolve(FOLDER);
     if (folder.mkdir(0777)) {
       sync(vault.resolve("."));
     }
     Place draft = folder.resolve(DRAFT + UUID.randomUUID() + ".tmp");
-    WholeFiles.replace(
-        place(envelope),
-        draft,
-        0666,
-        file -> {
-          write(file, envelope.encode(), 0);
-          write(file, sealed, Envelope.SIZE);
-        });
+    Envelope envelope; // It names the file, and is known only once the body is written.
+    try {
+      try (Descriptor file = draft.create(0666)) {
+        envelope = Envelope.after(last, bodies.seal(body, file, cryptor), checkpoint, notary);
+        bodies.write(file, envelope.encode());
+        file.sync(false);
+      }
+      draft.renameOver(place(envelope));
+    } catch (IOException | RuntimeException e) {
+      draft.unlink();
+      throw e;
+    }
     try {
       sync(folder);
     } catch (IOException _) {
       // Sync may have taken it already, so no other segment may take its place in the stream.
     }
     return envelope;
+  }
+
+  /** Makes all of the vault's folder durable. */
+  void syncVault() throws IOException {
+    try (Descriptor opened = vault.resolve(".").open(Access.DIRECTORY)) {
+      opened.syncFileSystem();
+    }
   }
 
   Place place(Envelope envelope) {
@@ -166,56 +191,6 @@ public final class Segments {
     }
   }
 
-  private synchronized byte[] seal(byte[] bytes, BatchCryptor cryptor) throws IOException {
-    if (!cryptor.canWrite()) {
-      throw new PosixException(Errno.EROFS);
-    }
-    FileHeader header = cryptor.newHeader(FileKind.JOURNAL);
-    ByteBuffer head = cryptor.fileHeaderCryptor().encryptHeader(header);
-    int size = head.remaining() + (int) cryptor.fileContentCryptor().ciphertextSize(bytes.length);
-    ByteBuffer out = ByteBuffer.allocate(size).put(head);
-    for (int at = 0; at <= bytes.length; at += Version.BLOCK) {
-      int length = Math.min(Version.BLOCK, bytes.length - at);
-      plain.clear().put(bytes, at, length).flip();
-      cryptor.seal(header, at / Version.BLOCK, plain, length < Version.BLOCK, stored.clear());
-      out.put(stored.flip());
-    }
-    return out.array();
-  }
-
-  /** A block at a time, so that what anyone without the key has added costs no time or memory. */
-  private synchronized byte[] open(Descriptor file, Envelope envelope, BatchCryptor cryptor)
-      throws IOException {
-    long size = file.place().stat().size();
-    int headerSize = cryptor.fileHeaderCryptor().headerSize();
-    if (size > limits.segment()) {
-      throw new IOException("a segment is larger than " + (limits.segment() >> 20) + " MiB");
-    }
-    Hasher hash = Hashing.sha256().newHasher();
-    file.read(stored.clear().limit(headerSize), Envelope.SIZE);
-    hash.putBytes(stored.flip().duplicate());
-    FileHeader header = cryptor.readHeader(stored, FileKind.JOURNAL);
-    ByteArrayOutputStream out = new ByteArrayOutputStream();
-    byte[] block = new byte[(int) Math.min(size, Version.BLOCK)];
-    for (long at = (long) Envelope.SIZE + headerSize, index = 0;
-        at < size;
-        at += STORED_BLOCK, index++) {
-      file.read(stored.clear().limit((int) Math.min(STORED_BLOCK, size - at)), at);
-      hash.putBytes(stored.flip().duplicate());
-      cryptor.open(header, index, stored, plain.clear());
-      plain.get(0, block, 0, plain.position());
-      out.write(block, 0, plain.position());
-    }
-    if (!hash.hash().toString().equals(envelope.bodyHash())) {
-      throw altered();
-    }
-    return out.toByteArray();
-  }
-
-  private static IOException altered() {
-    return new IOException("a segment has been altered or cut, or has not fully arrived");
-  }
-
   private List<Place.Child> children(Place folder, int most) throws IOException {
     try {
       return folder.children(most);
@@ -227,19 +202,9 @@ public final class Segments {
     }
   }
 
-  private synchronized byte[] start(Place place) throws PosixException {
+  private byte[] start(Place place) throws PosixException {
     try (Descriptor file = place.open(Access.READ)) {
-      file.read(stored.clear().limit(Envelope.SIZE), 0);
-      byte[] bytes = new byte[stored.position()];
-      stored.get(0, bytes);
-      return bytes;
-    }
-  }
-
-  private synchronized void write(Descriptor file, byte[] bytes, long offset) throws IOException {
-    for (int at = 0; at < bytes.length; at += stored.capacity()) {
-      int length = Math.min(stored.capacity(), bytes.length - at);
-      file.write(stored.clear().put(bytes, at, length).flip(), offset + at);
+      return bodies.read(file, Envelope.SIZE);
     }
   }
 }

@@ -126,25 +126,26 @@ class AloneTest {
 
   @Test
   void theJournalRefusesAnOldVersion() throws IOException {
-    Journal journal =
-        new Journal(vault.place(), state, keys.format.cryptor(), keys.format.notary());
-    JournalObserver observer =
-        new JournalObserver(plain, view, nodes, journal, new OpenAlerts(state), reported::add);
-    FileTree tree = tree(plain, observer, VersionKeeper.NONE);
-    Path stored = create(tree);
-    observer.cut().run();
-    byte[] before = Files.readAllBytes(stored);
-    byte[] edited = editSecondBlock(tree);
-    observer.cut().run();
-    assertThat(read(tree)).isEqualTo(edited);
-    assertThat(reported).isEmpty();
+    try (Journal journal =
+        new Journal(vault.place(), state, keys.format.cryptor(), keys.format.notary())) {
+      JournalObserver observer =
+          new JournalObserver(plain, view, nodes, journal, new OpenAlerts(state), reported::add);
+      FileTree tree = tree(plain, observer, VersionKeeper.NONE);
+      Path stored = create(tree);
+      observer.cut().run();
+      byte[] before = Files.readAllBytes(stored);
+      byte[] edited = editSecondBlock(tree);
+      observer.cut().run();
+      assertThat(read(tree)).isEqualTo(edited);
+      assertThat(reported).isEmpty();
 
-    Files.write(stored, before);
+      Files.write(stored, before);
 
-    assertThatThrownBy(() -> read(tree))
-        .isInstanceOfSatisfying(
-            DamageException.class,
-            e -> assertThat(e.category()).isEqualTo(DamageException.Category.VIOLATION));
+      assertThatThrownBy(() -> read(tree))
+          .isInstanceOfSatisfying(
+              DamageException.class,
+              e -> assertThat(e.category()).isEqualTo(DamageException.Category.VIOLATION));
+    }
   }
 
   @Test

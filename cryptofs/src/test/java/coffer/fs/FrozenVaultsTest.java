@@ -6,12 +6,15 @@ import coffer.audit.Auditor;
 import coffer.audit.Bundle;
 import coffer.audit.Database;
 import coffer.audit.Trail;
+import coffer.core.Parts;
 import coffer.journal.Change;
+import coffer.journal.SmallLimits;
 import coffer.sgx.Password;
 import coffer.sgx.Protection;
 import coffer.sgx.RecoveryKey;
 import coffer.vault.DeviceHome;
 import coffer.vault.Vault;
+import com.google.common.io.MoreFiles;
 import com.google.gson.Gson;
 import com.google.gson.JsonElement;
 import com.google.gson.JsonParser;
@@ -92,6 +95,47 @@ class FrozenVaultsTest {
     }
   }
 
+  /** As a kill leaves it: the former file is emptied last. */
+  @ParameterizedTest
+  @CsvSource({"1/sealed, 0", "1/sealed, 50", "1/sealed, 100", "1/crashed, 50", "1/crashed, 100"})
+  void aMigrationThatGotPartWayStartsAgain(String frozen, int percent) throws Exception {
+    thaw(frozen, FileTime.fromMillis(0));
+    String password = expected.devices.get("laptop").password;
+    Snapshot before = Snapshot.of(copy);
+    unlock(vault("laptop"), password).close();
+    Path index = ledger().resolveSibling("ledger.db");
+    byte[] made = Files.readAllBytes(index);
+    before.restoreTo(copy);
+    thaw(frozen, FileTime.fromMillis(0));
+    Files.write(index, Arrays.copyOf(made, made.length * percent / 100));
+
+    try (Tree tree = unlock(vault("laptop"), password)) {
+      assertSound(tree);
+      assertThat(ledger()).hasSize(8);
+    }
+    assertKnowsItsOwnSegments(password);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"4", "16384"})
+  void aLedgerOfAnySizeIsMigratedByAWriterAndLeftByAReader(int rows) throws Exception {
+    thaw("1/sealed", FileTime.fromMillis(0));
+    String password = expected.devices.get("laptop").password;
+    try (var _ = SmallLimits.of(1 << 24, 20_000, rows)) {
+      Snapshot before = Snapshot.of(ledger().getParent());
+      try (Tree tree =
+          new Tree(vault("laptop").unlock(new Password(password), true, reported::add))) {
+        assertSound(tree);
+      }
+      assertThat(Snapshot.of(ledger().getParent())).isEqualTo(before);
+
+      unlock(vault("laptop"), password).close();
+
+      assertThat(ledger()).hasSize(8);
+      assertKnowsItsOwnSegments(password);
+    }
+  }
+
   @Test
   void anExportedAuditVerifies() throws Exception {
     Bundle.Findings findings =
@@ -130,6 +174,20 @@ class FrozenVaultsTest {
       }
     }
     expected = GSON.fromJson(Files.readString(copy.resolve("expected.json")), Expected.class);
+  }
+
+  /** Which only its ledger tells it, once they are gone. */
+  private void assertKnowsItsOwnSegments(String password) throws Exception {
+    MoreFiles.deleteDirectoryContents(copy.resolve("vault/journal"));
+    try (Tree tree = unlock(vault("laptop"), password)) {
+      assertThat(Parts.journal(tree.fs()).hasLostSegments()).isTrue();
+    }
+  }
+
+  private Path ledger() throws IOException {
+    try (Stream<Path> files = Files.walk(copy.resolve("laptop"))) {
+      return files.filter(file -> file.endsWith("ledger")).findAny().orElseThrow();
+    }
   }
 
   private Vault vault(String device) throws Exception {

@@ -453,7 +453,11 @@ class HistoryTest {
   private Map<Path, FileTime> times() throws IOException {
     Map<Path, FileTime> times = new LinkedHashMap<>();
     for (Path file : files(folder)) {
-      times.put(file, Files.getLastModifiedTime(file));
+      // SQLite makes these two at every opening. Whatever it stores goes through the second.
+      String name = file.toString();
+      if (!name.endsWith(".db-shm") && !(name.endsWith(".db-wal") && Files.size(file) == 0)) {
+        times.put(file, Files.getLastModifiedTime(file));
+      }
     }
     return times;
   }

@@ -5,14 +5,20 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import coffer.core.Parts;
 import coffer.journal.Chains;
+import coffer.journal.Change.Action;
 import coffer.journal.Journal;
+import coffer.journal.Key;
 import coffer.journal.SmallLimits;
+import coffer.journal.Version;
+import coffer.sgx.FileKind;
 import coffer.vault.Mode;
 import java.io.File;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -78,24 +84,61 @@ class JournalSizeTest {
   }
 
   @Test
-  void theLedgerStaysWithinWhatCanBeLoaded() throws IOException {
-    int limit = 8000;
-    Path ledger = folder.resolve("vault.local/ledger");
-    try (var _ = SmallLimits.of(PLENTY, 20_000, limit);
-        Tree tree = create()) {
-      write(tree, 0, 10);
-      for (int round = 0; round < 30; round++) {
-        rewrite(tree, 1);
-        assertThat(Files.size(ledger)).isLessThanOrEqualTo(limit);
+  void theEditAfterALargeImportUploadsOnlyItself() throws IOException {
+    try (Tree tree = create()) {
+      record(tree, 0, 30_000);
+      Set<File> before = Set.copyOf(segments());
+
+      record(tree, 30_000, 30_001);
+
+      assertThat(segments())
+          .filteredOn(file -> !before.contains(file))
+          .singleElement()
+          .satisfies(file -> assertThat(file.length()).isLessThan(1000));
+    }
+  }
+
+  @Test
+  void whatIsUploadedStaysInProportionToTheChanges() throws IOException {
+    Map<File, Long> uploaded = new HashMap<>();
+    try (Tree tree = create()) {
+      record(tree, 0, 5_000);
+      for (int group = 0; group < 60; group++) {
+        for (int file = 0; file < 500; file++) {
+          change(tree, Action.WRITE, file, group + 1);
+        }
+        journal(tree).cut().write();
+        segments().forEach(file -> uploaded.put(file, file.length()));
       }
-      write(tree, 10, 80);
-      assertThatThrownBy(tree.fs()::flush).hasMessageContaining("ledger");
-      assertThat(Files.size(ledger)).isLessThanOrEqualTo(limit);
+      assertThat(journal(tree).verify().segments()).anyMatch(one -> one.envelope().checkpoint());
+      assertThat(segments()).hasSizeLessThan(uploaded.size());
     }
-    try (Tree tree = Tree.open(vault, keys.format, _ -> {})) {
-      assertThat(journal(tree).entries("")).hasSize(80);
-      assertReadable(tree);
+    // A change takes about 130 bytes here.
+    assertThat(uploaded.values().stream().mapToLong(size -> size).sum()).isLessThan(35_000 * 200);
+  }
+
+  /** Records alone, since so many real files would take long. */
+  private static void record(Tree tree, int first, int limit) throws IOException {
+    for (int file = first; file < limit; file++) {
+      change(tree, Action.CREATE, file, 0);
     }
+    journal(tree).cut().write();
+  }
+
+  private static void change(Tree tree, Action action, int file, int round) {
+    Key key = new Key("", file + ".c9r");
+    Version from = round == 0 ? null : version(file, round - 1);
+    journal(tree).record(action, key, from, version(file, round), null);
+  }
+
+  private static Version version(int file, int round) {
+    return new Version(
+        FileKind.CONTENTS,
+        file + 1,
+        1,
+        new long[] {0},
+        new long[] {((long) round << 32) + file + 1},
+        "");
   }
 
   /** Also by a device that has only the vault's folder to go by. */

@@ -6,9 +6,9 @@ public final class SmallLimits implements AutoCloseable {
 
   private SmallLimits() {}
 
-  public static SmallLimits of(int segment, int files, int ledger) {
+  public static SmallLimits of(int segment, int files, int rows) {
     SmallLimits lowered = new SmallLimits();
-    Limits.current = new Limits(segment, files, ledger);
+    Limits.current = new Limits(segment, files, rows);
     return lowered;
   }
 

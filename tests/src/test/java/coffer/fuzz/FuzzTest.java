@@ -51,7 +51,7 @@ class FuzzTest {
     List<String> command = new ArrayList<>(List.of(System.getProperty("java.home") + "/bin/java"));
     command.addAll(List.of("-ea", "-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"));
     command.addAll(List.of("--enable-native-access=ALL-UNNAMED", "-XX:+EnableDynamicAgentLoading"));
-    for (String name : List.of("java.library.path", "java.class.path")) {
+    for (String name : List.of("java.library.path", "java.class.path", "coffer.root")) {
       command.add("-D" + name + "=" + System.getProperty(name));
     }
     command.add("-Djava.io.tmpdir=" + work);

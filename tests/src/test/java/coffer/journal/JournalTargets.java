@@ -2,6 +2,7 @@ package coffer.journal;
 
 import static coffer.fuzz.Target.QUICK;
 import static coffer.fuzz.Target.SLOW;
+import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import coffer.audit.Auditor;
 import coffer.fs.CryptoFileSystem;
@@ -9,13 +10,18 @@ import coffer.fuzz.Target;
 import coffer.posix.Descriptor;
 import coffer.posix.Place;
 import coffer.vault.Specimen;
+import com.google.common.collect.Iterables;
+import com.google.common.primitives.Bytes;
+import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.UUID;
+import java.util.stream.Stream;
 import java.util.zip.CRC32C;
 
 /** Segments as the provider and as a member could write them, and the device's ledger. */
@@ -27,14 +33,12 @@ public final class JournalTargets {
   private final Segments segments;
   private final Place file;
   private final Path scratch;
-  private final byte[] ledger;
 
   private JournalTargets(Specimen sealed, Path work) throws IOException {
     this.sealed = sealed;
     segments = new Segments(Descriptor.openDirectory(sealed.vault).place());
     file = segments.list().getFirst();
     scratch = Files.createDirectory(work.resolve("ledger"));
-    ledger = Files.readAllBytes(sealed.local.resolve("ledger"));
   }
 
   public static List<Target> of(Specimen sealed, Path work) throws IOException {
@@ -45,17 +49,20 @@ public final class JournalTargets {
     Envelope envelope = segments.envelope(file).orElseThrow();
     Body real = segments.body(file, envelope, sealed.format.cryptor());
     List<Position> reached = List.of(Reader.reached(envelope, real, 0));
-    byte[] body = new Body(reached, real.changes(), reached, real.changes().subList(0, 2)).encode();
+    byte[] body =
+        Bytes.concat(
+            Iterables.toArray(
+                new Body(reached, real.changes(), reached, List.of())
+                    .fields(real.changes().subList(0, 2)),
+                byte[].class));
     byte[] segment = Files.readAllBytes(sealed.vault.resolve(file.path()));
-    // The first batch only claims a stream.
-    int second = BATCH_START + ByteBuffer.wrap(ledger).getInt(8) + 8;
-    byte[] batch =
-        Arrays.copyOfRange(ledger, second, second + ByteBuffer.wrap(ledger).getInt(second - 8));
+
+    byte[] batch = frozenBatch();
     return List.of(
         new Target("journal-segment", QUICK, List.of(segment), input -> segment(input, real)),
-        new Target("journal-body", QUICK, List.of(body), JournalTargets::body),
+        new Target("journal-body", QUICK, List.of(body), this::body),
         new Target("journal-signed", SLOW, List.of(body), this::signed),
-        new Target("ledger", QUICK, List.of(batch), this::ledger));
+        new Target("ledger", QUICK, List.of(batch), this::formerLedger));
   }
 
   /** Accepted once its envelope is. Whatever else changes, it never says anything new. */
@@ -79,27 +86,48 @@ public final class JournalTargets {
     }
   }
 
-  private static boolean body(byte[] input) throws IOException {
-    Body body = Body.decode(input);
-    Ledger ledger = new Ledger();
-    body.changes().forEach(change -> ledger.apply(change, change.time() % 2 == 0, 0));
-    ledger.merge(body.heads(), dot -> dot.number() % 2 == 0, dot -> dot.number() % 3 == 0, 0);
-    for (Change change : body.changes()) {
-      if (change.version() != null) {
-        ledger.judge(change.key(), change.version());
+  private boolean body(byte[] input) throws IOException {
+    Body body = decode(input);
+    try (LedgerStore store = new LedgerStore(scratch.resolve("none"), false);
+        Checkpoint checkpoint = new Checkpoint()) {
+      Ledger ledger = store.ledger;
+      body.changes().forEach(change -> ledger.apply(change, change.time() % 2 == 0, 0));
+      body.heads().forEach(checkpoint::add);
+      ledger.merge(
+          checkpoint,
+          dot -> dot.number() % 2 == 0,
+          dot -> dot.number() % 3 == 0,
+          dot -> dot.number() % 5 == 0,
+          () -> {});
+      for (Change change : body.changes()) {
+        if (change.version() != null) {
+          ledger.judge(change.key(), change.version());
+        }
+        ledger.confirm(change.key(), change.version());
       }
-      ledger.confirm(change.key(), change.version());
     }
     return !body.changes().isEmpty();
   }
 
+  private static Body decode(byte[] input) throws IOException {
+    List<Change> changes = new ArrayList<>();
+    List<Change> heads = new ArrayList<>();
+    return Body.decode(new ByteArrayInputStream(input), changes::add, heads::add)
+        .with(changes, heads);
+  }
+
   /** Sealed and signed by a member, and then read by a mount, a survey and an audit. */
   private boolean signed(byte[] input) throws Exception {
-    Body body = Body.decode(input);
+    Body body = decode(input);
     sealed.reset();
     Notary notary = sealed.format.notary();
     Position start = Position.start(STREAM, notary.memberId());
-    segments.write(start, body, input[input.length - 1] % 2 == 0, sealed.format.cryptor(), notary);
+    segments.write(
+        start,
+        body.fields(body.heads()),
+        input[input.length - 1] % 2 == 0,
+        sealed.format.cryptor(),
+        notary);
     try (CryptoFileSystem fs = sealed.open(false)) {
       Specimen.readAll(fs, fs.root());
       fs.verifier().orElseThrow().survey();
@@ -107,16 +135,28 @@ public final class JournalTargets {
     }
   }
 
-  /** One batch, with a checksum that holds. */
-  private boolean ledger(byte[] input) throws IOException {
+  private static byte[] frozenBatch() throws IOException {
+    Path home = Path.of(System.getProperty("coffer.root"), "tests/frozen/1/crashed/laptop");
+    try (Stream<Path> files = Files.walk(home)) {
+      Path ledger = files.filter(file -> file.endsWith("ledger")).findAny().orElseThrow();
+      ByteBuffer last = new FormerLedgerFile(ledger.getParent()).batches().getLast();
+      byte[] batch = new byte[last.remaining()];
+      last.get(batch);
+      return batch;
+    }
+  }
+
+  /** One batch of the first release's file, with a checksum that holds. */
+  private boolean formerLedger(byte[] input) throws IOException {
     CRC32C crc = new CRC32C();
     crc.update(input);
-    ByteBuffer stored = ByteBuffer.allocate(BATCH_START + input.length).put(ledger, 0, 8);
+    ByteBuffer stored =
+        ByteBuffer.allocate(BATCH_START + input.length).put("COFFER\1\25".getBytes(US_ASCII));
     stored.putInt(input.length).putInt((int) crc.getValue()).put(input);
     Files.write(scratch.resolve("ledger"), stored.array());
-    Ledger read = new Ledger();
-    Streams streams = new Streams();
-    new LedgerFile(scratch).load(read, streams);
-    return !read.directoryIds().isEmpty() && !streams.written.isEmpty();
+    try (LedgerStore store = new LedgerStore(scratch, false)) {
+      store.load();
+      return !store.ledger.directoryIds().isEmpty() && !store.streams.written.isEmpty();
+    }
   }
 }

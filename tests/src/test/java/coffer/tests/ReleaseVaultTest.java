@@ -63,6 +63,40 @@ class ReleaseVaultTest {
   }
 
   @Test
+  void aKillAtAnyStepOfMigratingAHomeCostsNothingThatTheDeviceKnew() throws Exception {
+    Run run =
+        sh("""
+        old a mount --create va ma $pw; for i in {1..40}; do echo $i >ma/$i; done
+        stored=va/$(old a locate va 1 | grep -o 'd/../.*'); old a unmount ma; cp $stored older
+        old a mount va ma $pw; echo new >>ma/1; old a unmount ma; cp $stored newer; cp -a a before
+        ledger=$(find "$PWD/a" -name ledger)
+        killed_at() {
+          rm -r a; cp -a before a; cp newer $stored
+          ! COFFER_HOME=$PWD/a strace -f -o /dev/null -P $ledger -P $ledger.db -P $ledger.db-wal \\
+            -e trace=$1 -e inject=$1:signal=KILL:when=$2 coffer check va --repair $pw &>/dev/null
+        }
+        try() {
+          killed_at $1 $2 || { echo "no $1 $2"; return; }
+          new a check va --repair $pw >said 2>&1; [[ $(<said) != *rebuilt* && $(wc -c <$ledger) == 8 ]]
+          cp older $stored; new a check va --json $pw >said || true; grep -q '"stale"' said
+          echo "survived $1 $2"
+        }
+        try pwrite64 1; try pwrite64 40; try ftruncate 1
+        for when in %s; do try fsync $when; done
+        """
+                .formatted(Device.LONG ? "{1..9}" : "1 3"))
+            .exits(0);
+
+    assertThat(run.out())
+        .contains(
+            "survived pwrite64 1",
+            "survived pwrite64 40",
+            "survived ftruncate 1",
+            "survived fsync 1",
+            "survived fsync 3");
+  }
+
+  @Test
   void everyJsonKeyIsStillPrintedWithItsType() throws Exception {
     sh("""
     old a mount --create va ma $pw; echo one >ma/f; echo two >ma/f; echo x >ma/stale

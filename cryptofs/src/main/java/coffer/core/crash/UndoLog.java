@@ -34,6 +34,11 @@ public final class UndoLog implements CrashSafety, Closeable {
   public interface Follower {
     /** Called while nothing is being changed. Returns what to do once all that is durable. */
     Operation<?> cut();
+
+    /** Whether so much is waiting for it that it should not wait for a pause. */
+    default boolean isFull() {
+      return false;
+    }
   }
 
   /** The vault is durable, but the follower failed. The log stays, for a later try to go by. */
@@ -288,8 +293,10 @@ public final class UndoLog implements CrashSafety, Closeable {
     if (!segment.equals(current)) {
       return;
     }
-    if (follower == null
-        || (now < segment.lease() - LEASE_MILLIS + QUIET_MILLIS
+    Follower next = follower;
+    if (next == null
+        || (!next.isFull()
+            && now < segment.lease() - LEASE_MILLIS + QUIET_MILLIS
             && now >= segment.start
             && now < segment.start + LONGEST_MILLIS
             && segment.size() < LARGEST)) {

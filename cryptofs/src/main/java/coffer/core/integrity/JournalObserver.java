@@ -408,6 +408,11 @@ public final class JournalObserver implements TreeObserver, ExpectedBlocks.Owner
   }
 
   @Override
+  public boolean isFull() {
+    return journal.isFull();
+  }
+
+  @Override
   public Operation<?> cut() {
     dirty.forEach(this::record);
     policy.poll(true);

@@ -88,7 +88,7 @@ public final class JournalVerifier extends Verifier {
     standing.removeIf(difference -> !reporter.isDue(difference));
     // Only reading the journal through finds some of its faults, and so only that can end them.
     List<Alert> ofJournal =
-        reporter.open.hasJournalFault() ? describe(journal.verify()) : reporter.ofJournal();
+        reporter.open.hasJournalFault() ? describe(journal.faults()) : reporter.ofJournal();
     return keep(describe(ofJournal, standing));
   }
 
@@ -103,9 +103,9 @@ public final class JournalVerifier extends Verifier {
   }
 
   /** A revoked device lacks the keys of later segments. */
-  private List<Alert> describe(Chains chains) {
+  private List<Alert> describe(List<Chains.Fault> faults) {
     boolean revoked = tree.storage.membership.isRevoked();
-    return chains.faults().stream()
+    return faults.stream()
         .filter(fault -> fault.certain() || !revoked)
         .map(reporter::describe)
         .toList();
@@ -120,7 +120,8 @@ public final class JournalVerifier extends Verifier {
   public List<Alert> survey(Map<String, String> expected) throws IOException {
     Set<Key> ended = new HashSet<>(reporter.open.keys());
     boolean revoked = tree.storage.membership.isRevoked(); // It lacks the keys of later records.
-    List<Alert> ofJournal = describe(chains());
+    journal.checkLedger();
+    List<Alert> ofJournal = describe(faults());
     List<Difference> differences = new ArrayList<>();
     comparison.walk(tree.view.directories.root(), in -> differences.addAll(settled(in, _ -> true)));
     differences.removeIf(
@@ -146,19 +147,28 @@ public final class JournalVerifier extends Verifier {
 
   @Override
   public Chains chains() throws IOException {
+    flush();
+    return journal.verify();
+  }
+
+  private List<Chains.Fault> faults() throws IOException {
+    flush();
+    return journal.faults();
+  }
+
+  private void flush() throws IOException {
     try {
       tree.storage.crashSafety.checkpoint();
     } catch (UndoLog.Postponed _) {
       // As on a full disk. That has been reported, and what is recorded can still be verified.
     }
-    return journal.verify();
   }
 
   @Override
   public List<Alert> accept(String path) throws IOException {
     tree.requireWritable();
     List<String> parts = Splitter.on('/').omitEmptyStrings().splitToList(path);
-    List<Chains.Fault> faults = parts.isEmpty() ? chains().faults() : List.of();
+    List<Chains.Fault> faults = parts.isEmpty() ? faults() : List.of();
     List<Alert> accepted = new ArrayList<>();
     tree.view.lock.exclusively(
         () -> {
