@@ -188,6 +188,10 @@ NATIVE(jint, receive)(JNIEnv* env, jclass /*type*/, jlong handle, jlongArray arg
   return static_cast<jint>(worker.operation);
 }
 
+NATIVE(jint, thread)(JNIEnv* /*env*/, jclass /*type*/, jlong handle) {
+  return from_handle<Worker>(handle)->caller;
+}
+
 NATIVE(jbyteArray, name)(JNIEnv* env, jclass /*type*/, jlong handle, jint index) {
   return to_java(env, from_handle<Worker>(handle)->names[static_cast<size_t>(index)]);
 }

@@ -35,6 +35,11 @@ public abstract class Node {
    */
   public abstract FileHandle open(boolean write, boolean truncate) throws IOException;
 
+  /** Like {@link #open}, but joins those who have it open even if sync has taken its name. */
+  public FileHandle reopen(boolean write, boolean truncate) throws IOException {
+    return open(write, truncate);
+  }
+
   /** Fails for a directory that is there only to be renamed or removed. */
   public abstract void requireUsable() throws PosixException;
 }

@@ -230,6 +230,31 @@ class OpenFilesTest {
     assertThat(tree.read("d/f.txt")).isEqualTo(MORE);
   }
 
+  @Test
+  void anotherSizeUnderTheSameInodeNumberGetsAnotherNode() throws IOException {
+    there.tree().overwrite("d/f.txt", MORE);
+    Node node = tree.find("d/f.txt").node();
+    Files.write(stored, Files.readAllBytes(there.stored("d/f.txt")));
+
+    assertThat(node.attributes().size()).isEqualTo(MORE.length);
+    assertThat(tree.find("d/f.txt").node()).isNotEqualTo(node);
+    assertThatThrownBy(() -> node.open(false, false))
+        .hasFieldOrPropertyWithValue("errno", Errno.ESTALE);
+  }
+
+  @Test
+  void aReplacedNodeAnswersForTheNewFileOnlyUntilThatIsRenamed() throws IOException {
+    there.tree().overwrite("d/f.txt", MORE);
+    Node node = tree.find("d/f.txt").node();
+    Path arriving = Files.copy(there.stored("d/f.txt"), here.vault().resolve("arriving"));
+    Files.move(arriving, stored, ATOMIC_MOVE);
+    assertThat(node.attributes().size()).isEqualTo(MORE.length);
+
+    tree.rename("d/f.txt", "d/backup");
+    tree.write("d/f.txt", OLD);
+    assertThatThrownBy(node::attributes).hasFieldOrPropertyWithValue("errno", Errno.ESTALE);
+  }
+
   /** With the same inode, size and modification time. */
   private void rewriteInPlace() throws IOException {
     FileTime modified = Files.getLastModifiedTime(stored);

@@ -62,9 +62,14 @@ public final class Inode extends Node {
   /** The blocks of that version which a caller may still have cached. */
   volatile @Nullable SeenBlocks seen;
 
-  // The sizes that a caller may believe: the last that it was told, or that it left the file with.
-  private volatile long toldSize;
-  private volatile long leftSize = -1;
+  // The size that it was found or last closed with. Only our own writes may change a node's size,
+  // or the kernel could read one version with another's: inode numbers are soon used again.
+  private long knownSize = -1;
+  // Set for good once another size or file was met in its place with nothing open.
+  private volatile boolean outdated;
+
+  /** Whether the file that took its place has been renamed, which the kernel takes for its own. */
+  volatile boolean lostName;
 
   /** Whether its backing file may lag behind a write that was accepted. Never cleared. */
   volatile boolean mayLag;
@@ -102,8 +107,18 @@ public final class Inode extends Node {
   }
 
   @Override
-  public Stat attributes() throws IOException {
-    return present(backingStat());
+  public synchronized Stat attributes() throws IOException {
+    Stat own = ownStat();
+    if (own != null) {
+      return present(own);
+    }
+    // After ESTALE the kernel looks only once more, so answer for the file that took its place.
+    Stat next = !lostName && entry instanceof Entry known ? known.payload().statIfExists() : null;
+    if (next == null || !next.isRegular()) { // The kernel gives up a node whose type changes.
+      throw new PosixException(Errno.ESTALE);
+    }
+    Stat shown = present(next);
+    return shown.with(next.inode(), shown.mode(), shown.links(), shown.size());
   }
 
   @Override
@@ -144,6 +159,16 @@ public final class Inode extends Node {
 
   @Override
   public FileHandle open(boolean write, boolean truncate) throws IOException {
+    synchronized (this) {
+      if (file != null && !isInPlace()) { // With none open, opening the backing file finds out.
+        throw new PosixException(Errno.ESTALE);
+      }
+    }
+    return reopen(write, truncate);
+  }
+
+  @Override
+  public FileHandle reopen(boolean write, boolean truncate) throws IOException {
     OpenHandle handle = acquire(write || truncate);
     try {
       handle.start(truncate);
@@ -202,6 +227,9 @@ public final class Inode extends Node {
 
   /** Whether another version than this node's is now at its place. */
   boolean isSupersededBy(Stat payload) throws PosixException {
+    if (outdated) {
+      return true;
+    }
     if (kind == Kind.DIRECTORY || (payload.inode() == inode && file == null)) {
       return false;
     }
@@ -211,21 +239,37 @@ public final class Inode extends Node {
     }
   }
 
-  /** Whether sync has put another file under the name that this node is still found by. */
-  boolean losesItsName() throws PosixException {
-    Entry known = entry;
-    boolean loses = known != null && equals(tree.nodes.at(known)) && !isInPlace();
-    if (loses) {
-      tree.nodes.unfile(this);
-    }
-    return loses;
+  /** Fails if the caller has been told of another size than a first handle has loaded. */
+  synchronized void requireSize(long loaded) throws PosixException {
+    outdated |= loaded != knownSize;
+    requireCurrent();
   }
 
-  /** Whether the caller has yet to learn of this size. It says so once. */
-  boolean isNews(long size) {
-    boolean news = size != toldSize && size != leftSize;
-    toldSize = size;
-    return news;
+  void requireCurrent() throws PosixException {
+    if (outdated) {
+      throw new PosixException(Errno.ESTALE);
+    }
+  }
+
+  /** The attributes for a lookup that saw this a moment ago; null if it needs a new node. */
+  synchronized @Nullable Stat presentFound(Stat seen) throws IOException {
+    long size = tree.storage.geometry.size(seen.size());
+    knownSize = knownSize < 0 ? size : knownSize;
+    // A size from before an accepted write would have the next append overwrite it.
+    Stat now = outdated || mayLag || size != knownSize ? ownStat() : seen;
+    return now == null ? null : present(now);
+  }
+
+  /** Null once it is outdated. */
+  private @Nullable Stat ownStat() throws IOException {
+    if (kind == Kind.DIRECTORY || removed || (file != null && !outdated)) {
+      return backingStat();
+    }
+    tree.folder.poll();
+    Stat now = outdated ? null : place().statIfExists();
+    outdated =
+        now == null || now.inode() != inode || tree.storage.geometry.size(now.size()) != knownSize;
+    return outdated ? null : now;
   }
 
   synchronized Stat backingStat() throws IOException {
@@ -249,7 +293,6 @@ public final class Inode extends Node {
       return directory != null ? backing : backing.with(number, Stat.DIRECTORY | 0700, 2, 0);
     }
     long size = tree.storage.geometry.size(backing.size());
-    toldSize = size;
     int mode = kind == Kind.LINK ? Stat.LINK | 0777 : backing.mode();
     Timestamp modified =
         entry instanceof Entry known
@@ -334,7 +377,7 @@ public final class Inode extends Node {
         file = null;
         former = null;
         number = inode;
-        leftSize = released.stamp() == null ? leftSize : released.contents.size();
+        knownSize = released.stamp() == null ? knownSize : released.contents.size();
       }
     }
   }
@@ -358,6 +401,7 @@ public final class Inode extends Node {
     if (kind != Kind.FILE) {
       throw new PosixException(kind == Kind.DIRECTORY ? Errno.EISDIR : Errno.EINVAL);
     }
+    requireCurrent();
     OpenFile open = file;
     if (write) {
       tree.requireWritable();

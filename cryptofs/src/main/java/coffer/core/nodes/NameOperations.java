@@ -233,7 +233,11 @@ public final class NameOperations extends Namespace {
           if (target != null) {
             currentNode(target);
           }
+          Inode named = tree.nodes.at(source.entry());
           Inode node = currentNode(source);
+          if (named != null && node == null) {
+            named.lostName = true;
+          }
           if (node != null) {
             requireOutside(newParent, node);
           }
@@ -322,12 +326,7 @@ public final class NameOperations extends Namespace {
     Entry entry = existing.entry();
     Inode known = currentNode(existing);
     if (entry.kind() != Kind.DIRECTORY) {
-      Stat stat = existing.payload();
-      // A size from before an accepted write would have the next append overwrite it.
-      if (known != null && known.mayLag) {
-        stat = known.backingStat();
-      }
-      return reference(parent, entry, stat, null);
+      return reference(parent, entry, existing.payload(), null);
     }
     Stat seen = known == null ? null : known.version;
     Directory directory;
@@ -364,7 +363,7 @@ public final class NameOperations extends Namespace {
 
   /** A file deleted from outside may have left a node here, and its inode number to reuse. */
   private Found referenceNew(Inode parent, Entry entry, Stat stat, @Nullable Directory directory)
-      throws PosixException {
+      throws IOException {
     Inode stale = tree.nodes.at(entry);
     if (stale != null) {
       tree.nodes.unfile(stale);
@@ -373,9 +372,16 @@ public final class NameOperations extends Namespace {
   }
 
   private Found reference(Inode parent, Entry entry, Stat stat, @Nullable Directory directory)
-      throws PosixException {
-    Inode node = tree.nodes.reference(parent, entry, stat.inode(), directory);
-    return new Found(node, node.present(stat));
+      throws IOException {
+    while (true) {
+      Inode node = tree.nodes.reference(parent, entry, stat.inode(), directory);
+      Stat shown = directory != null ? node.present(stat) : node.presentFound(stat);
+      if (shown != null) {
+        return new Found(node, shown);
+      }
+      tree.nodes.unfile(node);
+      tree.nodes.forget(node.id(), 1);
+    }
   }
 
   /** A directory moved into itself would be lost with all that it holds. */

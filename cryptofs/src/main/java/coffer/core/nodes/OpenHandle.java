@@ -168,8 +168,9 @@ final class OpenHandle extends FileHandle {
     exclusively(
         _ -> {
           created = false;
+          node.requireCurrent();
           Stat now = file.stamp();
-          if (now != null && (!file.isIntact() || node.losesItsName())) {
+          if (now != null && !file.isIntact()) {
             throw new PosixException(Errno.ESTALE);
           }
           lossesAtOpen = file.losses;
@@ -216,8 +217,8 @@ final class OpenHandle extends FileHandle {
     }
     Stat now = loaded == null ? load() : loaded;
     unchanged = cached != null && seen != null && cached.isSameVersion(now);
-    if (loaded == null && node.isNews(file.contents.size())) {
-      throw new PosixException(Errno.ESTALE);
+    if (loaded == null) {
+      node.requireSize(file.contents.size());
     }
     if (loaded == null && unchanged && seen != null) {
       file.contents.seen = seen;

@@ -21,10 +21,16 @@ final class FileRequests {
   private final Activity activity;
   private final WriteCoalescer coalescer;
   private final AttributeCheck attributes;
+  private final OpenRetries retries;
   private final Handles<FileHandle> handles = new Handles<>();
 
   FileRequests(
-      CryptoFileSystem fs, Activity activity, WriteCoalescer coalescer, AttributeCheck attributes) {
+      CryptoFileSystem fs,
+      Activity activity,
+      WriteCoalescer coalescer,
+      AttributeCheck attributes,
+      OpenRetries retries) {
+    this.retries = retries;
     this.attributes = attributes;
     this.fs = fs;
     this.activity = activity;
@@ -32,9 +38,11 @@ final class FileRequests {
   }
 
   void open(Request request) throws IOException {
-    FileHandle file = fs.node(request.node()).open(request.flag(0), request.flag(1));
+    boolean retry = isRetry(request);
+    FileHandle file = open(request, retry, request.flag(0), request.flag(1));
     long handle = handles.add(file);
-    if (!request.replyOpened(handle, file.isUnchanged())) {
+    // On a retry it is unchanged since it was held, which says nothing of the kernel's pages.
+    if (!request.replyOpened(handle, !retry && file.isUnchanged())) {
       handles.remove(handle).close();
     }
   }
@@ -49,7 +57,7 @@ final class FileRequests {
               .createFile(fs.node(request.node()), name, (int) request.number(0), request.caller());
     } catch (PosixException e) {
       // The file arrived from outside after the kernel saw none. ESTALE makes it look again.
-      throw e.errno() == Errno.EEXIST && !exclusive ? new PosixException(Errno.ESTALE) : e;
+      throw e.errno() == Errno.EEXIST && !exclusive ? retries.begin(request.thread()) : e;
     }
     long handle = handles.add(created.handle());
     if (exclusive) {
@@ -135,7 +143,7 @@ final class FileRequests {
       node.setMode((int) request.number(1));
     }
     if (request.number(4) != ABSENT) {
-      truncate(request, node, request.number(4));
+      truncate(request, request.number(4));
     }
     Timestamp accessed = new Timestamp(request.number(5), request.number(6));
     Timestamp modified = new Timestamp(request.number(7), request.number(8));
@@ -151,15 +159,36 @@ final class FileRequests {
     request.replyAttributes(now);
   }
 
-  private void truncate(Request request, Node node, long size) throws IOException {
+  private void truncate(Request request, long size) throws IOException {
     if (request.number(0) != ABSENT) {
       file(request).truncate(size);
       return;
     }
-    try (FileHandle file = node.open(true, size == 0)) {
+    try (FileHandle file = open(request, isRetry(request), true, size == 0)) {
       if (size > 0) {
         file.truncate(size);
       }
+    }
+  }
+
+  private boolean isRetry(Request request) throws IOException {
+    return retries.any() && retries.has(request.thread());
+  }
+
+  private FileHandle open(Request request, boolean retry, boolean write, boolean truncate)
+      throws IOException {
+    Node node = fs.node(request.node());
+    if (retry) {
+      try {
+        return node.reopen(write, truncate);
+      } finally {
+        retries.end(request.thread());
+      }
+    }
+    try {
+      return node.open(write, truncate);
+    } catch (PosixException e) {
+      throw e.errno() == Errno.ESTALE ? retries.begin(request.thread()) : e;
     }
   }
 

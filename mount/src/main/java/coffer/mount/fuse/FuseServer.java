@@ -42,9 +42,10 @@ public final class FuseServer {
   public FuseServer(CryptoFileSystem fs, Activity activity, Set<StoreLimit> limits) {
     this.fs = fs;
     this.activity = activity;
-    names = new NameRequests(fs, activity);
+    OpenRetries retries = new OpenRetries(System::nanoTime);
+    names = new NameRequests(fs, activity, retries);
     coalescer = new WriteCoalescer(activity);
-    files = new FileRequests(fs, activity, coalescer, new AttributeCheck(limits));
+    files = new FileRequests(fs, activity, coalescer, new AttributeCheck(limits), retries);
     listings = new ListingRequests(fs, activity);
   }
 

@@ -14,13 +14,16 @@ import org.jspecify.annotations.Nullable;
 /** Requests that find, make, move and remove names. */
 final class NameRequests {
   private static final long RENAME_NOREPLACE = 1;
+  private static final int MOST_LOOKUPS = 100;
 
   private final CryptoFileSystem fs;
   private final Namespace namespace;
   private final Activity activity;
+  private final OpenRetries retries;
 
-  NameRequests(CryptoFileSystem fs, Activity activity) {
+  NameRequests(CryptoFileSystem fs, Activity activity, OpenRetries retries) {
     this.fs = fs;
+    this.retries = retries;
     this.activity = activity;
     this.namespace = fs.namespace();
   }
@@ -29,7 +32,10 @@ final class NameRequests {
     String name = request.name(0);
     Found found;
     try {
-      found = namespace.lookup(parent(request), name);
+      found =
+          retries.any() && retries.has(request.thread())
+              ? findAndHold(request, name)
+              : namespace.lookup(parent(request), name);
     } catch (DamageException e) {
       found = namespace.lookupDamaged(parent(request), name);
       if (found == null) {
@@ -89,6 +95,21 @@ final class NameRequests {
     Node newParent = fs.node(request.number(0));
     namespace.rename(parent(request), request.name(0), newParent, request.name(1), flags == 0);
     request.replyOk();
+  }
+
+  private @Nullable Found findAndHold(Request request, String name) throws IOException {
+    for (int i = 0; i < MOST_LOOKUPS; i++) {
+      Found found = namespace.lookup(parent(request), name);
+      if (found == null) {
+        retries.end(request.thread());
+        return null;
+      }
+      if (!found.attributes().isRegular() || retries.hold(request.thread(), found.node())) {
+        return found;
+      }
+      fs.forget(found.node().id(), 1);
+    }
+    throw new PosixException(Errno.ESTALE); // It is being written over in place.
   }
 
   private Node parent(Request request) throws PosixException {

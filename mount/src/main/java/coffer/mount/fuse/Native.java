@@ -31,6 +31,8 @@ final class Native {
 
   static native int receive(long worker, long[] arguments);
 
+  static native int thread(long worker);
+
   static native byte[] name(long worker, int index);
 
   static native ByteBuffer data(long worker);

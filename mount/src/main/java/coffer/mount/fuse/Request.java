@@ -45,6 +45,11 @@ final class Request {
     return new Owner((int) arguments[1], (int) arguments[2]);
   }
 
+  /** The calling thread; zero for one outside our PID namespace. */
+  int thread() {
+    return Native.thread(worker);
+  }
+
   long number(int index) {
     return arguments[FIRST_ARGUMENT + index];
   }

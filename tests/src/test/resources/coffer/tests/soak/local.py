@@ -1,5 +1,5 @@
 """The programs that work on the mount under test."""
-import contextlib, errno, mmap, os, struct, threading, time
+import contextlib, mmap, os, struct, threading, time
 from worker import NOISE, Rooms, Worker, same, write
 
 Name = tuple[int, str]
@@ -236,14 +236,5 @@ class Lister(Worker):
             assert room != 2 or 'published' in names, names
             for name in names:
                 with contextlib.suppress(FileNotFoundError):
-                    self.stat(name, fd)
+                    os.lstat(name, dir_fd=fd)
         time.sleep(0.02)
-
-    @staticmethod
-    def stat(name: str, folder: int) -> None:
-        try:
-            os.lstat(name, dir_fd=folder)
-        except OSError as error:  # The kernel looks twice, and sync can replace a file each time.
-            if error.errno != errno.ESTALE or not name.startswith('theirs'):
-                raise
-            os.lstat(name, dir_fd=folder)

@@ -1,5 +1,5 @@
 """A second device, mounted at there; its sync client; and programs that read what that brings."""
-import errno, os, random, shutil, time
+import os, random, shutil, time
 from worker import Rooms, Worker, same, write
 
 CACHE_SECONDS = 2
@@ -162,7 +162,7 @@ class Follower(Worker):
     """Gets one whole version of the other device's file, no older than the last to arrive."""
 
     def __init__(self, other: OtherDevice) -> None:
-        self.other, self.behind = other, 0
+        self.other = other
 
     def step(self) -> None:
         file = self.random.choice(self.other.files)
@@ -172,16 +172,9 @@ class Follower(Worker):
                 found: bytes | None = self.read(fd)
         except FileNotFoundError:
             found = None
-        except OSError as error:  # The kernel looks twice, and sync can replace a file each time.
-            if error.errno == errno.ESTALE and error.filename and file.newest > oldest:
-                return
-            raise
         versions = file.versions.copy()
         if found is not None or not may_be_absent:
             matches = [number for number, data in versions.items() if data == found]
             assert matches, (file.name, found and len(found), 'is no version')
-            # An open that overlaps another program's can still join it in the version before.
-            self.behind += max(matches) < oldest
-            assert max(matches) >= oldest - 2 and self.behind <= 1 + self.steps // 2000, (
-                file.name, matches, oldest, self.behind)
+            assert max(matches) >= oldest, (file.name, matches, oldest)
         time.sleep(0.005)
