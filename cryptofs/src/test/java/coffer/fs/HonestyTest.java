@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import coffer.vault.Devices;
+import com.google.common.collect.Maps;
 import com.google.common.io.MoreFiles;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -15,6 +16,8 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.Predicate;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Things that people really do, and that must raise no alarm. */
 class HonestyTest extends WithOneComputer {
@@ -98,6 +101,38 @@ class HonestyTest extends WithOneComputer {
       b.tree.rename(shown, hidden);
       merge(base, b);
       assertThat(a.survey()).isEqualTo(b.survey()).isEmpty();
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aFolderRenamedAndRenamedBackMayLoseInEitherOrderOfTheRecords(boolean rivalFirst)
+      throws Exception {
+    try (Computer b = a.another(folder.resolve("b"));
+        Computer c = a.another(folder.resolve("c"))) {
+      a.tree.mkdir("x");
+      a.tree.mkdir("rival");
+      a.tree.write("rival/inside", ONE);
+      Snapshot base = a.snapshot();
+      for (Computer other : List.of(b, c)) {
+        other.restore(base);
+        assertQuiet(other);
+      }
+      a.tree.rename("x", "y");
+      Snapshot away = a.snapshot();
+      a.tree.rename("y", "x"); // To a client that goes by contents, nothing has happened.
+      b.tree.rename("rival", "x");
+      Snapshot rival = b.snapshot();
+
+      for (Snapshot next : rivalFirst ? List.of(rival, away) : List.of(away, rival)) {
+        Map<String, ByteBuffer> files = new TreeMap<>(c.snapshot().files());
+        files.putAll(Maps.filterKeys(next.files(), path -> path.startsWith("journal")));
+        c.restore(new Snapshot(files));
+      }
+      c.restore(merge(base, b));
+
+      assertThat(c.tree.read("x/inside")).isEqualTo(ONE);
+      assertThat(c.survey()).isEmpty();
     }
   }
 
