@@ -1,5 +1,6 @@
 package coffer.fs;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import coffer.audit.Auditor;
@@ -136,6 +137,32 @@ class FrozenVaultsTest {
     }
   }
 
+  @ParameterizedTest
+  @CsvSource({"1/sealed", "1/cryptomator", "1/crashed"})
+  void aHistoryIsIndexedByTheFirstUnlockAndStaysTheSame(String frozen) throws Exception {
+    thaw(frozen, FileTime.fromMillis(0));
+    Device device = expected.devices.get("laptop");
+    // The crashed one's list was made before the write that it crashed in.
+    Map<String, List<String>> versions =
+        vault("laptop").isUnsettled()
+            ? Map.of("log", List.of(Tree.file("made durable\n".getBytes(UTF_8))))
+            : device.versions;
+    List<History.Version> unindexed;
+    try (CryptoFileSystem fs =
+        vault("laptop").unlock(new Password(device.password), true, _ -> {})) {
+      unindexed = new History(fs).list("/").versions();
+    }
+    assertThat(historyIndexes()).isZero();
+
+    unlock(vault("laptop"), device.password).close();
+
+    assertThat(historyIndexes()).isOne();
+    try (Tree tree = unlock(vault("laptop"), device.password)) {
+      assertThat(new History(tree.fs()).list("/").versions()).isEqualTo(unindexed);
+      assertThat(restoreEveryVersion(tree)).isEqualTo(versions);
+    }
+  }
+
   @Test
   void anExportedAuditVerifies() throws Exception {
     Bundle.Findings findings =
@@ -187,6 +214,12 @@ class FrozenVaultsTest {
   private Path ledger() throws IOException {
     try (Stream<Path> files = Files.walk(copy.resolve("laptop"))) {
       return files.filter(file -> file.endsWith("ledger")).findAny().orElseThrow();
+    }
+  }
+
+  private long historyIndexes() throws IOException {
+    try (Stream<Path> all = Files.walk(copy.resolve("laptop"))) {
+      return all.filter(file -> file.endsWith("history/index.db")).count();
     }
   }
 

@@ -83,8 +83,10 @@ class RestoreAfterSyncTest {
     there.sendTo(here);
     Map<String, String> theirs = here.tree().describe();
 
-    Map<String, String> named = failures(restore("", before, top + " then"));
+    Restored copied = restore("", before, top + " then");
 
+    assertThat(copied.failures()).noneMatch(failure -> failure.path().contains(" then"));
+    Map<String, String> named = failures(copied);
     assertThat(named)
         .containsKeys("rewritten", "edited", "large", "replaced", "renamed", "new name")
         .containsKeys("deleted", "made", "gone", "moved", "elsewhere")

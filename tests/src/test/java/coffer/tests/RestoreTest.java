@@ -7,7 +7,7 @@ import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
-/** The commands, against ransomware in a real mount. cryptofs's HistoryTest has the details. */
+/** The commands, against ransomware in a real mount. HistoryRestoreTest has the details. */
 class RestoreTest {
   @RegisterExtension final Device device = new Device();
 

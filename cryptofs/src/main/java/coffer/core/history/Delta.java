@@ -121,6 +121,10 @@ final class Delta implements Closeable {
     }
   }
 
+  void sync() throws IOException {
+    file.sync(false);
+  }
+
   @Override
   public void close() throws IOException {
     file.close();

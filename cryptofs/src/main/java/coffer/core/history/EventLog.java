@@ -2,7 +2,6 @@ package coffer.core.history;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
-import coffer.core.content.Buffers;
 import coffer.core.history.Event.Gap;
 import coffer.core.history.Event.Made;
 import coffer.core.history.Event.Moved;
@@ -12,24 +11,18 @@ import coffer.internal.WholeFiles;
 import coffer.posix.Descriptor;
 import coffer.posix.Errno;
 import coffer.posix.Place;
-import coffer.posix.Place.Access;
 import coffer.posix.PosixException;
-import coffer.posix.Stat;
 import coffer.sgx.BatchCryptor;
 import coffer.sgx.FileKind;
 import com.google.common.io.ByteArrayDataOutput;
 import com.google.common.io.ByteStreams;
-import java.io.ByteArrayInputStream;
 import java.io.Closeable;
-import java.io.DataInputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Consumer;
-import org.cryptomator.cryptolib.api.AuthenticationFailedException;
 import org.cryptomator.cryptolib.api.FileHeader;
 import org.jspecify.annotations.Nullable;
 
@@ -38,18 +31,28 @@ import org.jspecify.annotations.Nullable;
  * so a crash can cost its last frame and nothing else. Its monitor guards all of its fields.
  */
 final class EventLog implements Closeable {
-  private static final ByteBuffer PREAMBLE = US_ASCII.encode("COFFER\1\26").asReadOnlyBuffer();
+  static final ByteBuffer PREAMBLE = US_ASCII.encode("COFFER\1\26").asReadOnlyBuffer();
+  static final int ROOM = 72 << 10;
+
   private static final int MOST_PENDING = 256;
   private static final int FULL_FRAME = 20_000; // With any one event more, still under a block.
-  private static final int ROOM = 72 << 10;
+
   private static final long FILE_MICROS = TimeUnit.HOURS.toMicros(24);
 
-  private record Open(Descriptor file, FileHeader header, long since) {}
+  /**
+   * What there is to read at one moment.
+   *
+   * @param files their numbers in order, or none if nothing has changed
+   * @param open the file that is being written, which counts only up to {@code end}; else -1
+   */
+  record State(long changes, List<Event> waiting, List<Long> files, long open, long end) {}
+
+  private record Open(long number, Descriptor file, FileHeader header, long since) {}
 
   private final HistoryStore store;
   private final String folder;
   private final BatchCryptor cryptor;
-  private final int headerSize;
+  private final Storage storage;
   private final ByteBuffer plain = ByteBuffer.allocateDirect(ROOM);
   private final ByteBuffer stored = ByteBuffer.allocateDirect(ROOM);
   private final List<Event> pending = new ArrayList<>();
@@ -57,12 +60,13 @@ final class EventLog implements Closeable {
   private long end;
   private long frames;
   private long lastTime;
+  private long changes;
 
   EventLog(HistoryStore store, String folder, Storage storage) {
     this.store = store;
     this.folder = folder;
     this.cryptor = storage.format.cryptor();
-    this.headerSize = storage.geometry.header;
+    this.storage = storage;
   }
 
   /** Never the same twice. */
@@ -100,6 +104,7 @@ final class EventLog implements Closeable {
         }
         append(plain.flip());
         pending.subList(0, count).clear();
+        changes += count;
       }
     } finally {
       if (pending.size() >= MOST_PENDING) {
@@ -109,47 +114,45 @@ final class EventLog implements Closeable {
     }
   }
 
-  /** In the order in which they happened. A file that cannot be read to its end leaves a gap. */
-  void read(Consumer<Event> reader) throws IOException {
-    List<Event> waiting;
-    List<Place> files;
-    long limit;
-    synchronized (this) {
-      waiting = List.copyOf(pending);
-      files = store.list(folder);
-      limit = open == null ? Long.MAX_VALUE : end;
-    }
-    for (Place place : files) {
-      try (Descriptor file = place.open(Access.READ)) {
-        Stat stat = file.place().stat();
-        if (!read(
-            file,
-            Math.min(stat.size(), place.equals(files.getLast()) ? limit : Long.MAX_VALUE),
-            reader)) {
-          reader.accept(new Gap(History.micros(stat.modified())));
-        }
-      }
-    }
-    waiting.forEach(reader);
+  /** Grows by one for each event that is written. */
+  synchronized long changes() {
+    return changes;
   }
 
-  /** Deletes the files that were last written before a time. Returns the latest such time. */
-  synchronized long dropBefore(long time) throws IOException {
-    long dropped = 0;
-    for (Place place : store.list(folder)) {
-      long written = History.micros(place.stat().modified());
-      if (written < time) {
-        endFile();
-        place.unlink();
-        dropped = Math.max(dropped, written);
+  /** For a reader that has seen so many {@link #changes}. */
+  synchronized State state(long seen) throws IOException {
+    List<Long> files = seen == changes ? List.of() : store.numbers(folder);
+    return new State(changes, List.copyOf(pending), files, open == null ? -1 : open.number, end);
+  }
+
+  /** Null if there is no such file. */
+  @Nullable LogFile read(long number) throws IOException {
+    try {
+      return new LogFile(number, place(number), storage);
+    } catch (PosixException e) {
+      if (place(number).statIfExists() == null) {
+        return null;
       }
+      throw e;
     }
-    return dropped;
+  }
+
+  /** Deletes a file, unless it has grown past a size. */
+  synchronized boolean drop(long number, long size) throws IOException {
+    if (open != null && open.number == number) {
+      if (end > size) {
+        return false;
+      }
+      endFile();
+    }
+    return place(number).unlink();
   }
 
   synchronized void clear() throws IOException {
     pending.clear();
-    var _ = dropBefore(Long.MAX_VALUE);
+    for (long number : store.numbers(folder)) {
+      drop(number, Long.MAX_VALUE);
+    }
   }
 
   @Override
@@ -178,14 +181,17 @@ final class EventLog implements Closeable {
     if (!cryptor.canWrite()) {
       throw new PosixException(Errno.EROFS);
     }
-    List<Place> others = store.list(folder);
-    long number = others.isEmpty() ? 0 : Long.parseLong(others.getLast().name(), 16) + 1;
+    List<Long> others = store.numbers(folder);
+    long number = others.isEmpty() ? 0 : others.getLast() + 1;
     Place place = store.toWrite(folder).resolve(HistoryStore.name(number));
     FileHeader header = cryptor.newHeader(FileKind.CONTENTS);
     stored.clear().put(PREAMBLE.duplicate()).put(cryptor.fileHeaderCryptor().encryptHeader(header));
     Open made =
         new Open(
-            WholeFiles.begin(place, 0600, file -> file.write(stored.flip(), 0)), header, now());
+            number,
+            WholeFiles.begin(place, 0600, file -> file.write(stored.flip(), 0)),
+            header,
+            now());
     end = stored.limit();
     frames = 0;
     open = made;
@@ -200,36 +206,7 @@ final class EventLog implements Closeable {
     }
   }
 
-  private boolean read(Descriptor file, long size, Consumer<Event> reader) throws IOException {
-    int start = PREAMBLE.limit() + headerSize;
-    ByteBuffer bytes = Buffers.stored().limit(start);
-    file.read(bytes, 0);
-    if (bytes.hasRemaining() || !bytes.slice(0, PREAMBLE.limit()).equals(PREAMBLE)) {
-      return false;
-    }
-    try {
-      FileHeader header =
-          cryptor.readHeader(bytes.slice(PREAMBLE.limit(), headerSize), FileKind.CONTENTS);
-      for (long at = start, index = 0; at < size; index++) {
-        file.read(bytes.clear().limit(Long.BYTES), at);
-        long length = bytes.getLong(0);
-        at += Long.BYTES;
-        if (length <= 0 || length > Math.min(ROOM, size - at)) {
-          return false;
-        }
-        file.read(bytes.clear().limit((int) length), at);
-        at += length;
-        ByteBuffer opened = Buffers.plain();
-        cryptor.open(header, index, bytes.flip(), opened);
-        byte[] events = new byte[opened.position()];
-        opened.get(0, events);
-        for (var in = new DataInputStream(new ByteArrayInputStream(events)); in.available() > 0; ) {
-          reader.accept(Event.readFrom(in));
-        }
-      }
-      return true;
-    } catch (AuthenticationFailedException _) {
-      return false;
-    }
+  private Place place(long number) throws IOException {
+    return store.place(folder, HistoryStore.name(number));
   }
 }

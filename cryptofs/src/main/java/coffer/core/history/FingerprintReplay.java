@@ -2,9 +2,9 @@ package coffer.core.history;
 
 import coffer.core.history.Event.Arrived;
 import coffer.core.history.Event.Deed;
-import coffer.core.history.Event.Gap;
 import coffer.core.history.Event.Held;
 import coffer.core.history.Event.Moved;
+import coffer.core.history.Logged.Position;
 import coffer.core.store.Entry;
 import coffer.core.store.Names;
 import coffer.core.view.Listed;
@@ -13,47 +13,41 @@ import coffer.posix.Stat;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** The notes of a {@link FingerprintWatch}, read forwards: what has changed from outside. */
+/** What the notes of a {@link FingerprintWatch} show to have changed from outside. */
 final class FingerprintReplay implements Watch.Since {
-  private record Known(String name, Fingerprint print) {}
-
   private final FingerprintWatch watch;
+  private final LogIndex notes;
   private final long time;
-  // By directory, and then by composed name.
-  private final Map<String, Map<String, Known>> known = new HashMap<>();
-  private final Set<String> disturbed = new HashSet<>(); // Directories, since that time.
-  private final List<Arrived> noted = new ArrayList<>();
   // Whether times have moved with no note of it: in a copy, a crash, or an earlier release.
   private final boolean timesMislead;
   private final boolean hasGap;
   private boolean unsure;
 
-  FingerprintReplay(FingerprintWatch watch, long time, List<Event> own) throws IOException {
+  FingerprintReplay(FingerprintWatch watch, long time) throws IOException {
     this.watch = watch;
     this.time = time;
-    List<Event> notes = watch.recorder.notes.read();
-    long first = notes.isEmpty() ? Long.MAX_VALUE : notes.getFirst().time();
-    List<Event> later =
-        own.stream()
-            .filter(event -> event.time() > time && !(event instanceof Event.Restoring))
-            .toList();
-    hasGap = !watch.recorder.notes.isOn() || later.stream().anyMatch(Gap.class::isInstance);
+    notes = watch.recorder.index.notes;
+    LogIndex own = watch.recorder.index.log;
+    long first = notes.beginning();
+    hasGap = !watch.recorder.notes.isOn() || own.hasGapAfter(time);
     timesMislead =
         hasGap
             || watch.recorder.backingStore.wasCopiedAfter(time)
-            || later.stream().anyMatch(event -> event.time() < first);
-    notes.forEach(this::take);
+            || (time < first && own.hasChangeBetween(time, first));
   }
 
   @Override
-  public List<Arrived> noted() {
-    return noted;
+  public List<Arrived> noted(Spot spot) throws IOException {
+    return changes(notes.about(spot));
+  }
+
+  @Override
+  public List<Arrived> notedIn(String directory) throws IOException {
+    return changes(notes.in(directory));
   }
 
   @Override
@@ -62,21 +56,32 @@ final class FingerprintReplay implements Watch.Since {
         entry.payload().statIfExists() instanceof Stat stat
             && watch.recorder.notes.arrival(entry, stat) <= time;
     Held found = old ? null : watch.find(spot, entry, false);
-    return found == null ? null : change(found);
+    return found == null ? null : change(found, Position.END);
   }
 
   @Override
   public List<Arrived> missing(String directory, List<Listed> shown) throws IOException {
-    Map<String, Known> gone = new HashMap<>(in(directory));
+    if (!isDisturbed(directory)) {
+      return List.of();
+    }
+    Map<String, Spot> gone = new HashMap<>(); // By composed name.
+    for (Logged note : notes.in(directory)) {
+      if (note.event() instanceof Held held) {
+        gone.put(held.at().key().name(), held.at());
+      } else if (note.event() instanceof Moved moved && moved.to().directory().equals(directory)) {
+        gone.put(moved.to().key().name(), moved.to());
+      }
+    }
     gone.remove("");
     shown.forEach(listed -> gone.remove(Names.composed(listed.name().plain())));
     long now = watch.recorder.notes.now();
-    return gone.isEmpty() || !isDisturbed(directory)
-        ? List.of()
-        : gone.values().stream()
-            .map(
-                last -> new Arrived(now, new Spot(directory, last.name), now, Deed.DELETED, "", ""))
-            .toList();
+    List<Arrived> missing = new ArrayList<>();
+    for (Spot spot : gone.values()) {
+      if (last(spot, Position.END) != null) {
+        missing.add(new Arrived(now, spot, now, Deed.DELETED, "", ""));
+      }
+    }
+    return missing;
   }
 
   @Override
@@ -91,41 +96,47 @@ final class FingerprintReplay implements Watch.Since {
     return unsure;
   }
 
-  private void take(Event note) {
-    if (note instanceof Moved moved) {
-      Known last = in(moved.from().directory()).remove(moved.from().key().name());
-      put(moved.to(), last == null ? Fingerprint.NONE : last.print);
-    } else if (note instanceof Held held) {
-      if (!held.own() && !held.at().name().isEmpty() && change(held) instanceof Arrived change) {
-        noted.add(change);
-      } else if (!held.own() && held.at().name().isEmpty() && differs(held)) {
-        disturbed.add(held.at().directory());
+  private List<Arrived> changes(List<Logged> among) throws IOException {
+    List<Arrived> changes = new ArrayList<>();
+    for (Logged note : among) {
+      if (note.event() instanceof Held held
+          && !held.own()
+          && !held.at().name().isEmpty()
+          && change(held, note.at()) instanceof Arrived change) {
+        changes.add(change);
       }
-      put(held.at(), held.print());
     }
+    return changes;
   }
 
   private boolean isDisturbed(String directory) throws IOException {
-    return disturbed.contains(directory)
-        || (watch.find(watch.view.directories.withId(directory), false) instanceof Held now
-            && differs(now));
+    Fingerprint last = null;
+    for (Logged note : notes.about(FingerprintWatch.inside(directory))) {
+      if (note.event() instanceof Held held) {
+        if (!held.own() && differs(held, last)) {
+          return true;
+        }
+        last = held.print();
+      }
+    }
+    return watch.find(watch.view.directories.withId(directory), false) instanceof Held now
+        && differs(now, last);
   }
 
   /** Whether it may have come to be so after that time, and not by this device. */
-  private boolean differs(Held found) {
-    return found.since() > time
-        && !(last(found.at()) instanceof Known last && last.print.equals(found.print()));
+  private boolean differs(Held found, @Nullable Fingerprint last) {
+    return found.since() > time && !found.print().equals(last);
   }
 
-  private @Nullable Arrived change(Held found) {
-    if (!differs(found)) {
+  private @Nullable Arrived change(Held found, Position at) throws IOException {
+    Fingerprint last = found.since() > time ? last(found.at(), at) : null;
+    if (!differs(found, last)) {
       return null;
     }
-    Known last = last(found.at());
     if (timesMislead
         && (last == null
             ? found.modified() <= time
-            : last.print.contents() == found.print().contents())) {
+            : last.contents() == found.print().contents())) {
       unsure = true;
       return null;
     }
@@ -133,18 +144,10 @@ final class FingerprintReplay implements Watch.Since {
     return new Arrived(found.time(), found.at(), found.since(), deed, "", "");
   }
 
-  private @Nullable Known last(Spot spot) {
-    return in(spot.directory()).get(spot.key().name());
-  }
-
-  private void put(Spot spot, Fingerprint print) {
-    in(spot.directory())
-        .compute(
-            spot.key().name(),
-            (_, _) -> print.equals(Fingerprint.NONE) ? null : new Known(spot.name(), print));
-  }
-
-  private Map<String, Known> in(String directory) {
-    return known.computeIfAbsent(directory, _ -> new HashMap<>());
+  /** How a name was last noted, unless it was gone. */
+  private @Nullable Fingerprint last(Spot spot, Position before) throws IOException {
+    return notes.origin(spot, before) instanceof Held held && !held.print().equals(Fingerprint.NONE)
+        ? held.print()
+        : null;
   }
 }

@@ -17,7 +17,6 @@ import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
 import java.io.IOException;
 import java.time.Duration;
-import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
@@ -54,8 +53,8 @@ final class FingerprintWatch implements Watch {
   }
 
   @Override
-  public Since since(long time, List<Event> own) throws IOException {
-    return new FingerprintReplay(this, time, own);
+  public Since since(long time) throws IOException {
+    return new FingerprintReplay(this, time);
   }
 
   @Override

@@ -9,10 +9,9 @@ import coffer.core.view.View;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,9 +22,8 @@ public final class HistoryFolderMemory implements DeletedFolders.Memory {
   private final View view;
   private final Recorder recorder;
 
-  // Both guarded by this. The log is read only for a folder that needs explaining.
-  private final Map<String, FolderRemoved> removed = new HashMap<>(); // By the directory's key.
-  private long removalsRead = -1;
+  // The times of removals that were undone while the history was off, and so could not say so.
+  private final Set<Long> undone = ConcurrentHashMap.newKeySet();
 
   public HistoryFolderMemory(View view, Recorder recorder) {
     this.view = view;
@@ -62,25 +60,23 @@ public final class HistoryFolderMemory implements DeletedFolders.Memory {
   }
 
   @Override
-  public synchronized void broughtBack(Directory directory) {
-    if (removed.remove(directory.key()) instanceof FolderRemoved event) {
+  public void broughtBack(Directory directory) throws IOException {
+    if (removal(directory.key()) instanceof FolderRemoved event) {
       recorder.note(new Moved(recorder.log.now(), event.at(), event.at(), directory.id()));
+      if (!recorder.trimmer.isOn()) {
+        undone.add(event.time());
+      }
     }
   }
 
-  private synchronized @Nullable FolderRemoved removal(String key) throws IOException {
-    long removals = view.directories.discarded();
-    if (removals != removalsRead) {
-      recorder.log.read(
-          event -> {
-            if (event instanceof FolderRemoved gone) {
-              removed.put(view.directories.withId(gone.folder()).key(), gone);
-            } else if (event instanceof Moved moved && !moved.folder().isEmpty()) {
-              removed.remove(view.directories.withId(moved.folder()).key());
-            }
-          });
-      removalsRead = removals;
-    }
-    return removed.get(key);
+  private @Nullable FolderRemoved removal(String key) throws IOException {
+    recorder.index.catchUp();
+    Logged last = recorder.index.log.lastAbout(HistoryIndex.folder(key), Logged.Position.END);
+    recorder.upkeep.lookSoon(); // So that the index comes to rest.
+    return last != null
+            && last.event() instanceof FolderRemoved event
+            && !undone.contains(event.time())
+        ? event
+        : null;
   }
 }

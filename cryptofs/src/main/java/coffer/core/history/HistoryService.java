@@ -28,6 +28,10 @@ import org.jspecify.annotations.Nullable;
 
 /** Answers what a user asks of the history. Each call holds the trimmer's monitor. */
 public final class HistoryService implements History.Service {
+  private interface Request<T> {
+    T run(PresentTree present) throws IOException;
+  }
+
   private static final int MOST_DAYS = 36_500;
   private static final long MOST_BYTES = 1L << 59;
 
@@ -43,65 +47,65 @@ public final class HistoryService implements History.Service {
 
   @Override
   public Listing list(String path) throws IOException {
-    synchronized (trimmer) {
-      try (PresentTree present = begin()) {
-        List<Version> versions = new ArrayList<>();
-        for (VersionFinder.File file : finder(present).under(split(path))) {
-          describe(file, versions);
-        }
-        if (versions.isEmpty() && present.node(split(path)) == null) {
-          throw unknown(path);
-        }
-        return listing(versions);
-      }
-    }
+    return answer(
+        present -> {
+          List<Version> versions = new ArrayList<>();
+          for (VersionFinder.File file : finder(present).under(split(path))) {
+            describe(file, versions);
+          }
+          if (versions.isEmpty() && present.node(split(path)) == null) {
+            throw unknown(path);
+          }
+          return listing(versions);
+        });
   }
 
   @Override
   public Restored restore(Wish wish, Runnable pulse) throws IOException {
     tree.requireWritable();
-    synchronized (trimmer) {
-      try (PresentTree present = begin()) {
-        long undoAt = recorder.log.now();
-        Timeline timeline = new Timeline(recorder.log);
-        VersionReader reader =
-            new VersionReader(tree.storage, recorder.store, present, timeline.events);
-        Restorer restorer = new Restorer(tree, recorder, present, reader, pulse);
-        List<String> to = destination(wish, present);
-        boolean incomplete = false;
-        if (wish.at() == null) {
-          planVersions(wish, to, new VersionFinder(present, timeline), restorer);
-        } else {
-          PastTree past = past(present, timeline, wish.at());
-          Thing thing = past.at(split(wish.path()));
-          // Removing what did not exist yet is how a restore of something deleted is undone.
-          if (thing == null && (wish.to() != null || !wasRestored(present, timeline, wish))) {
-            throw new Refusal(
-                spell(split(wish.path()))
-                    + " did not exist at that time. Check the path, or choose a later time.");
+    return answer(
+        present -> {
+          long undoAt = recorder.log.now();
+
+          VersionReader reader =
+              new VersionReader(tree.storage, recorder.store, present, recorder.index);
+          List<String> to = destination(wish, present);
+          Restorer restorer =
+              new Restorer(tree, recorder, present, reader, split(wish.path()), to, pulse);
+          boolean incomplete = false;
+          if (wish.at() == null) {
+            planVersions(wish, to, finder(present), restorer);
+          } else {
+            PastTree past = past(present, wish.at());
+            Thing thing = past.at(split(wish.path()));
+            // Removing what did not exist yet is how a restore of something deleted is undone.
+            if (thing == null && (wish.to() != null || !wasRestored(present, wish))) {
+              throw new Refusal(
+                  spell(split(wish.path()))
+                      + " did not exist at that time. Check the path, or choose a later time.");
+            }
+            restorer.plan(to, thing, past);
+            incomplete = past.isUncertain() || !trimmer.isOn();
           }
-          restorer.plan(to, thing, past);
-          incomplete = past.isUncertain() || !trimmer.isOn();
-        }
-        if (!trimmer.isOn() && restorer.displaces()) {
-          throw new Refusal(
-              "The history is off, so this could not be undone. Switch it on with `coffer history"
-                  + " --on`, or restore to a new path with --to.");
-        }
-        recorder.note(new Event.Restoring(undoAt));
-        restorer.run();
-        return new Restored(
-            restorer.written, restorer.removed, List.copyOf(restorer.failures), undoAt, incomplete);
-      }
-    }
+          if (!trimmer.isOn() && restorer.displaces()) {
+            throw new Refusal(
+                "The history is off, so this could not be undone. Switch it on with `coffer history"
+                    + " --on`, or restore to a new path with --to.");
+          }
+          recorder.note(new Event.Restoring(undoAt));
+          restorer.run();
+          return new Restored(
+              restorer.written,
+              restorer.removed,
+              List.copyOf(restorer.failures),
+              undoAt,
+              incomplete);
+        });
   }
 
   @Override
   public Listing usage() throws IOException {
-    synchronized (trimmer) {
-      begin().close();
-      return listing(List.of());
-    }
+    return answer(_ -> listing(List.of()));
   }
 
   @Override
@@ -114,47 +118,54 @@ public final class HistoryService implements History.Service {
           "A quota is from 1 to 36500 days, and at least 1 byte. To keep nothing, switch it off.");
     }
     tree.requireWritable();
-    synchronized (trimmer) {
-      begin().close();
-      boolean resumes = quota.on() && !trimmer.isOn();
-      trimmer.set(quota, trimmer.settings().since());
-      if (resumes) {
-        recorder.log.add(new Gap(recorder.log.now()));
-        recorder.log.flush();
-      }
-      trimmer.trim();
-      return listing(List.of());
-    }
+    return answer(
+        _ -> {
+          boolean resumes = quota.on() && !trimmer.isOn();
+          trimmer.set(quota, trimmer.settings().since());
+          if (resumes) {
+            recorder.log.add(new Gap(recorder.log.now()));
+            recorder.log.flush();
+          }
+          trimmer.sweep();
+          trimmer.trim(recorder.log.now());
+          return listing(List.of());
+        });
   }
 
   @Override
   public Listing purge(String path) throws IOException {
     tree.requireWritable();
-    synchronized (trimmer) {
-      try (PresentTree present = begin()) {
-        if (split(path).isEmpty()) {
-          trimmer.purge();
+    return answer(
+        present -> {
+          if (split(path).isEmpty()) {
+            trimmer.purge();
+            return listing(List.of());
+          }
+          Set<Kept> unwanted = new HashSet<>();
+          finder(present).under(split(path)).forEach(file -> unwanted.addAll(file.versions()));
+          if (unwanted.isEmpty()) {
+            throw unknown(path);
+          }
+          trimmer.purge(unwanted);
           return listing(List.of());
-        }
-        Set<Kept> unwanted = new HashSet<>();
-        finder(present).under(split(path)).forEach(file -> unwanted.addAll(file.versions()));
-        if (unwanted.isEmpty()) {
-          throw unknown(path);
-        }
-        trimmer.trim(unwanted::contains, recorder.log.now());
-        return listing(List.of());
+        });
+  }
+
+  private <T> T answer(Request<T> request) throws IOException {
+    synchronized (trimmer) {
+      trimmer.load();
+      recorder.awaitCopies();
+      try (PresentTree present = new PresentTree(tree)) {
+        recorder.index.catchUp();
+        return request.run(present);
+      } finally {
+        recorder.upkeep.rest();
       }
     }
   }
 
-  private PresentTree begin() throws IOException {
-    trimmer.load();
-    recorder.awaitCopies();
-    return new PresentTree(tree);
-  }
-
-  private VersionFinder finder(PresentTree present) throws IOException {
-    return new VersionFinder(present, new Timeline(recorder.log));
+  private VersionFinder finder(PresentTree present) {
+    return new VersionFinder(present, recorder.index.log);
   }
 
   private Listing listing(List<Version> versions) throws IOException {
@@ -203,25 +214,20 @@ public final class HistoryService implements History.Service {
     return VersionReader.problem(recorder.store, first);
   }
 
-  private PastTree past(PresentTree present, Timeline timeline, long time) throws IOException {
+  private PastTree past(PresentTree present, long time) throws IOException {
     long since = trimmer.settings().since();
     if (time < since) {
       throw new Refusal(
           "The history goes back only to " + History.instant(since) + ". Choose a later time.");
     }
-    return new PastTree(
-        present, timeline.events, recorder.watch.since(time, timeline.events), time);
+    return new PastTree(present, recorder.index, recorder.watch.since(time), time);
   }
 
   /** Whether the path exists, and a restore began at the very time asked for. */
-  private static boolean wasRestored(PresentTree present, Timeline timeline, Wish wish)
-      throws IOException {
+  private boolean wasRestored(PresentTree present, Wish wish) throws IOException {
     return present.node(split(wish.path())) != null
-        && timeline.events.stream()
-            .anyMatch(
-                event ->
-                    event instanceof Event.Restoring
-                        && Long.valueOf(event.time()).equals(wish.at()));
+        && recorder.index.log.about(HistoryIndex.RESTORES).stream()
+            .anyMatch(began -> Long.valueOf(began.event().time()).equals(wish.at()));
   }
 
   private void planVersions(Wish wish, List<String> to, VersionFinder finder, Restorer restorer)
@@ -259,10 +265,9 @@ public final class HistoryService implements History.Service {
 
   /** What another device has written over since was a later version than any that is kept. */
   private void requireLast(List<String> path, Kept newest) throws IOException {
-    for (Arrived later : recorder.watch.since(newest.time(), List.of()).noted()) {
+    for (Arrived later : recorder.watch.since(newest.time()).noted(newest.at())) {
       if ((later.deed() == Deed.CHANGED || later.deed() == Deed.DELETED)
-          && !later.who().isEmpty()
-          && later.at().key().equals(newest.at().key())) {
+          && !later.who().isEmpty()) {
         throw new Refusal(
             spell(path)
                 + " was last changed by "

@@ -12,15 +12,22 @@ import coffer.posix.Descriptor;
 import coffer.posix.Place;
 import coffer.posix.Place.Access;
 import coffer.posix.Space;
+import coffer.posix.Stat;
 import com.google.common.collect.HashMultiset;
 import com.google.common.collect.Multiset;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.file.DirectoryIteratorException;
+import java.nio.file.DirectoryStream;
+import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashSet;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Matcher;
@@ -34,7 +41,12 @@ public final class HistoryStore {
   static final String BASES = "bases";
 
   public static final String HISTORY = "history";
+
+  /** What the smallest file takes on a disk. */
+  static final long LEAST_COST = 4096;
+
   private static final String SETTINGS = "settings";
+  private static final String INDEX = "index.db";
   private static final Pattern SETTINGS_TEXT =
       Pattern.compile("coffer history 1\n(on|off) (\\d{1,9}) (\\d{1,18}) (\\d{1,18})\n");
   private static final Pattern NEWER_SETTINGS =
@@ -47,6 +59,11 @@ public final class HistoryStore {
 
   /** {@code since} is the time before which nothing is known any more. */
   record Settings(Quota quota, long since) {}
+
+  /** Returns whether to go on. */
+  interface Visitor {
+    boolean visit(String name) throws IOException;
+  }
 
   private final StateFolder local;
   private final Set<String> made = ConcurrentHashMap.newKeySet();
@@ -67,6 +84,28 @@ public final class HistoryStore {
     return HexFormat.of().toHexDigits(number);
   }
 
+  /** The reverse of {@link #name}; -1 for the name of a base. */
+  static long number(String name) {
+    return name.length() == 2 * Long.BYTES ? HexFormat.fromHexDigitsToLong(name) : -1;
+  }
+
+  static long cost(long size) {
+    return Math.ceilDiv(size, LEAST_COST) * LEAST_COST;
+  }
+
+  /** A base counts once the vault has let go of it. */
+  static long costOfBase(Place base) throws IOException {
+    return base.statIfExists() instanceof Stat stat && stat.links() == 1 ? cost(stat.size()) : 0;
+  }
+
+  Path index() {
+    return local.path().resolve(HISTORY).resolve(INDEX);
+  }
+
+  boolean lacksIndex() throws IOException {
+    return !Files.exists(index()) && !(each(LOG, _ -> false) && each(NOTES, _ -> false));
+  }
+
   Place place(String folder, String name) throws IOException {
     return local.place().resolve(HISTORY).resolve(folder).resolve(name);
   }
@@ -82,17 +121,33 @@ public final class HistoryStore {
     return place;
   }
 
-  /** In the order of their names. */
-  List<Place> list(String folder) throws IOException {
-    if (!Files.isDirectory(local.path().resolve(HISTORY).resolve(folder))) {
-      return List.of();
+  /** Those of a log's files, in order. */
+  List<Long> numbers(String folder) throws IOException {
+    List<Long> numbers = new ArrayList<>();
+    each(folder, name -> number(name) < 0 || numbers.add(number(name)));
+    Collections.sort(numbers);
+    return numbers;
+  }
+
+  /** In no order, and without holding them all. Returns whether it got to the end. */
+  boolean each(String folder, Visitor visitor) throws IOException {
+    Path path = local.path().resolve(HISTORY).resolve(folder);
+    if (!Files.isDirectory(path)) {
+      return true;
     }
-    Place place = local.place().resolve(HISTORY).resolve(folder);
-    return place.list().stream()
-        .filter(NAME.asMatchPredicate())
-        .sorted()
-        .map(place::resolve)
-        .toList();
+    try (DirectoryStream<Path> files = Files.newDirectoryStream(path)) {
+      for (Path file : files) {
+        String name = String.valueOf(file.getFileName());
+        if (NAME.matcher(name).matches() && !visitor.visit(name)) {
+          return false;
+        }
+      }
+      return true;
+    } catch (DirectoryIteratorException e) {
+      throw local.located(Objects.requireNonNull(e.getCause()));
+    } catch (FileSystemException e) {
+      throw local.located(e);
+    }
   }
 
   /** A linked file has kept its mode. */
@@ -161,7 +216,7 @@ public final class HistoryStore {
     }
   }
 
-  /** To be called before the log is read in order to drop files. */
+  /** To be called before the index catches up in order to drop files. */
   synchronized void beginTrim() {
     trimming = true;
     busy.retainAll(held.elementSet());
@@ -170,6 +225,10 @@ public final class HistoryStore {
   synchronized void endTrim() {
     trimming = false;
     busy.retainAll(held.elementSet());
+  }
+
+  synchronized boolean isHeld(String name) {
+    return held.contains(name);
   }
 
   synchronized boolean isBusy(String name) {

@@ -105,23 +105,23 @@ final class JournalWatch implements Watch {
   }
 
   @Override
-  public Since since(long time, List<Event> own) throws IOException {
+  public Since since(long time) throws IOException {
     observer.policy.poll(true);
+    recorder.index.catchUp();
+    LogIndex index = recorder.index.notes;
     boolean copied = recorder.backingStore.wasCopiedAfter(time);
     Predicate<Arrived> counts =
         arrived -> arrived.since() > time && !(copied && arrived.deed() == Deed.DELIVERED);
-    List<Arrived> noted = new ArrayList<>();
-    List<Event> all = notes.read();
-    boolean gap = all.stream().anyMatch(note -> note instanceof Event.Gap && note.time() > time);
-    for (Event note : all) {
-      if (note instanceof Arrived arrived && counts.test(arrived)) {
-        noted.add(arrived);
-      }
-    }
+
     return new Since() {
       @Override
-      public List<Arrived> noted() {
-        return noted;
+      public List<Arrived> noted(Spot spot) throws IOException {
+        return counting(index.about(spot));
+      }
+
+      @Override
+      public List<Arrived> notedIn(String directory) throws IOException {
+        return counting(index.in(directory));
       }
 
       @Override
@@ -136,8 +136,18 @@ final class JournalWatch implements Watch {
       }
 
       @Override
-      public boolean isUnsure() {
-        return gap;
+      public boolean isUnsure() throws IOException {
+        return index.hasGapAfter(time);
+      }
+
+      private List<Arrived> counting(List<Logged> all) {
+        List<Arrived> noted = new ArrayList<>();
+        for (Logged note : all) {
+          if (note.event() instanceof Arrived arrived && counts.test(arrived)) {
+            noted.add(arrived);
+          }
+        }
+        return noted;
       }
     };
   }

@@ -7,8 +7,6 @@ import coffer.fs.History;
 import coffer.posix.Stat;
 import coffer.posix.Timestamp;
 import java.io.IOException;
-import java.util.ArrayList;
-import java.util.List;
 
 /** The log in which a {@link Watch} keeps what it has seen. It is apart from the history's own. */
 final class Notes {
@@ -62,14 +60,8 @@ final class Notes {
 
   void add(Event event) throws IOException {
     if (log.add(event) && !closed) {
-      recorder.soon(() -> take(log::flush));
+      recorder.upkeep.flushSoon();
     }
-  }
-
-  List<Event> read() throws IOException {
-    List<Event> all = new ArrayList<>();
-    log.read(all::add);
-    return all;
   }
 
   /** From now on, each note is stored at once. */

@@ -7,18 +7,26 @@ import coffer.core.history.Event.Gap;
 import coffer.core.history.Event.Kept;
 import coffer.core.history.Event.Made;
 import coffer.core.history.Event.Moved;
+import coffer.core.history.Logged.Position;
 import coffer.core.store.Directory;
 import coffer.core.store.Entry;
-import coffer.core.store.Names;
 import coffer.core.view.Listed;
 import coffer.core.view.Spot;
+import com.google.common.collect.Iterables;
+import com.google.common.collect.Lists;
 import java.io.IOException;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.Deque;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
+import java.util.NavigableMap;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -49,32 +57,22 @@ final class PastTree {
 
   private final PresentTree present;
   private final Watch.Since outside;
-  // Where it differs from the present: by directory, and then by composed name.
-  private final Map<String, Map<String, Named>> undone = new HashMap<>();
-  private boolean hasGap;
+  private final HistoryIndex index;
+  private final long time;
 
-  PastTree(PresentTree present, List<Event> events, Watch.Since outside, long time)
-      throws IOException {
+  PastTree(PresentTree present, HistoryIndex index, Watch.Since outside, long time) {
     this.present = present;
+    this.index = index;
     this.outside = outside;
-    // Each keeps its own order, which a clock that was set back does not show.
-    List<Arrived> arrivals = new ArrayList<>(outside.noted());
-    for (Event event : events.reversed()) {
-      if (event.time() > time) {
-        while (!arrivals.isEmpty() && arrivals.getLast().time() > event.time()) {
-          undo(arrivals.removeLast());
-        }
-        undo(event);
-      }
-    }
-    while (!arrivals.isEmpty()) {
-      undo(arrivals.removeLast());
-    }
+    this.time = time;
   }
 
-  /** Whether some of what happened since may not have been recorded. */
-  boolean isUncertain() {
-    return hasGap || outside.isUnsure();
+  /**
+   * Whether some of what happened since may not have been recorded. To be asked last, since damage
+   * to a log shows only when it is read.
+   */
+  boolean isUncertain() throws IOException {
+    return index.log.hasGapAfter(time) || outside.isUnsure();
   }
 
   /** Whether a directory may have held more than {@link #in} knows of. */
@@ -87,20 +85,20 @@ final class PastTree {
     Thing thing = new Folder(Directory.ROOT_ID, Restorer.PRIVATE);
     String today = Directory.ROOT_ID;
     for (String name : path) {
-      today = today == null ? null : present.folder(present.entry(new Spot(today, name)));
+      today = today == null ? null : present.folderAt(new Spot(today, name));
       Thing around = thing;
       thing =
           switch (around) {
-            case Folder folder -> find(in(folder.id), name);
+            case Folder folder -> at(new Spot(folder.id, name));
             case Lacking lacking ->
-                lacking.folder.isEmpty() ? lacking : find(in(lacking.folder), name);
+                lacking.folder.isEmpty() ? lacking : at(new Spot(lacking.folder, name));
             case null, default -> null;
           };
       if (thing == null && today != null && existed(today)) {
         thing = new Folder(today, present.modeOf(today));
       } else if (thing == null
           && around instanceof Folder folder
-          && !undone.getOrDefault(folder.id, Map.of()).containsKey(Names.composed(name))
+          && undone(new Spot(folder.id, name)) == null
           && mayHaveLost(folder.id)) {
         thing = new Lacking("if it existed then, it was deleted or renamed from outside", "");
       }
@@ -111,28 +109,55 @@ final class PastTree {
   /** By name. */
   Map<String, Thing> in(String directory) throws IOException {
     Map<String, Thing> all = new TreeMap<>();
-    Map<String, Named> changed = undone.getOrDefault(directory, Map.of());
+    Map<Spot, Named> changed =
+        undo(
+            index.log.in(directory),
+            outside.notedIn(directory),
+            key -> key.directory().equals(directory));
     List<Listed> shown = present.list(directory);
     for (Listed listed : shown) {
       String name = listed.name().plain();
-      if (!changed.containsKey(Names.composed(name))) {
+      if (!changed.containsKey(new Spot(directory, name).key())) {
         all.put(name, untouched(new Spot(directory, name), listed.entry()));
       }
     }
     for (Arrived gone : outside.missing(directory, shown)) {
-      if (!changed.containsKey(gone.at().key().name())) {
+      if (!changed.containsKey(gone.at().key())) {
         all.put(gone.at().name(), lacking(gone));
       }
     }
     for (Named named : changed.values()) {
-      if (named.thing instanceof Unchanged(Spot now) && present.entry(now) instanceof Entry entry) {
-        Arrived change = outside.changed(now, entry);
-        all.put(named.name, change == null ? named.thing : lacking(change));
-      } else if (!(named.thing instanceof Nothing)) {
-        all.put(named.name, named.thing);
+      if (checked(named.thing) instanceof Thing thing) {
+        all.put(named.name, thing);
       }
     }
     return all;
+  }
+
+  /** Looks at the rest of its directory only if nothing else is known of the name. */
+  private @Nullable Thing at(Spot spot) throws IOException {
+    if (undone(spot) instanceof Named named) {
+      return checked(named.thing);
+    }
+    if (present.entry(spot) instanceof Entry entry) {
+      return untouched(spot, entry);
+    }
+    for (Arrived gone : outside.missing(spot.directory(), present.list(spot.directory()))) {
+      if (gone.at().key().equals(spot.key())) {
+        return lacking(gone);
+      }
+    }
+    return null;
+  }
+
+  /** What was only renamed here may have been changed from outside. */
+  private @Nullable Thing checked(Thing thing) throws IOException {
+    if (thing instanceof Unchanged(Spot now)
+        && present.entry(now) instanceof Entry entry
+        && outside.changed(now, entry) instanceof Arrived change) {
+      return lacking(change);
+    }
+    return thing instanceof Nothing ? null : thing;
   }
 
   /** What this device has done nothing to since. */
@@ -148,56 +173,100 @@ final class PastTree {
     return new Lacking(change.problem(), change.folder());
   }
 
-  private boolean existed(String folder) {
-    return undone.values().stream()
-        .flatMap(names -> names.values().stream())
-        .anyMatch(named -> named.thing instanceof Folder moved && moved.id.equals(folder));
+  /** Whether a directory was there then, under a name that it has left since. */
+  private boolean existed(String id) throws IOException {
+    for (Logged logged : index.log.about(index.folderWithId(id))) {
+      if (logged.event().time() > time
+          && undone(index.subjects(logged.event()).getFirst()) instanceof Named named
+          && named.thing instanceof Folder folder
+          && folder.id.equals(id)) {
+        return true;
+      }
+    }
+    return false;
   }
 
-  private static @Nullable Thing find(Map<String, Thing> things, String name) {
-    return Names.spellings(name).stream()
-        .map(things::get)
-        .filter(Objects::nonNull)
-        .findFirst()
-        .orElse(null);
+  /** Null if nothing is known to have happened there since. */
+  private @Nullable Named undone(Spot spot) throws IOException {
+    return undo(index.log.about(spot), outside.noted(spot), spot.key()::equals).get(spot.key());
   }
 
-  private void undo(Event event) throws IOException {
+  /**
+   * Where some names differ from the present, by their keys. It is given all that is known of them,
+   * and adds that of every name which they were renamed to.
+   */
+  private Map<Spot, Named> undo(List<Logged> about, List<Arrived> noted, Predicate<Spot> wanted)
+      throws IOException {
+    NavigableMap<Position, Event> events = new TreeMap<>();
+    List<Arrived> arrivals = new ArrayList<>(noted);
+    Set<Spot> added = new HashSet<>();
+    for (Deque<Logged> left = new ArrayDeque<>(about); !left.isEmpty(); ) {
+      Logged logged = left.pop();
+      if (logged.event().time() > time
+          && events.put(logged.at(), logged.event()) == null
+          && logged.event() instanceof Moved moved
+          && !wanted.test(moved.to().key())
+          && added.add(moved.to().key())) {
+        left.addAll(index.log.about(moved.to()));
+        arrivals = merge(arrivals, outside.noted(moved.to()));
+      }
+    }
+    // Each keeps its own order, which a clock that was set back does not show.
+    Map<Spot, Named> undone = new HashMap<>();
+    for (Event event : events.descendingMap().values()) {
+      while (!arrivals.isEmpty() && arrivals.getLast().time() > event.time()) {
+        undo(arrivals.removeLast(), undone);
+      }
+      undo(event, undone);
+    }
+    while (!arrivals.isEmpty()) {
+      undo(arrivals.removeLast(), undone);
+    }
+    undone.keySet().removeIf(wanted.negate());
+    return undone;
+  }
+
+  private static List<Arrived> merge(List<Arrived> some, List<Arrived> more) {
+    return more.isEmpty()
+        ? some
+        : Lists.newArrayList(
+            Iterables.mergeSorted(List.of(some, more), Comparator.comparingLong(Arrived::time)));
+  }
+
+  private void undo(Event event, Map<Spot, Named> undone) throws IOException {
     switch (event) {
-      case Gap _ -> hasGap = true;
-      case Event.Restoring _, Event.Held _ -> {}
+      case Gap _, Event.Restoring _, Event.Held _ -> {}
       case Arrived arrived -> {
-        Named later = put(arrived.at(), lacking(arrived));
+        Named later = put(undone, arrived.at(), lacking(arrived));
         // A name that came and went elsewhere, as an editor's draft does.
         if (arrived.deed() == Deed.MADE
             && later != null
             && later.thing instanceof Lacking
             && present.entry(arrived.at()) == null) {
-          put(arrived.at(), new Nothing());
+          put(undone, arrived.at(), new Nothing());
         }
       }
-      case Made made -> put(made.at(), new Nothing());
-      case Kept kept -> put(kept.at(), new Old(kept));
-      case FolderRemoved removed -> put(removed.at(), new Folder(removed.folder(), removed.mode()));
+      case Made made -> put(undone, made.at(), new Nothing());
+      case Kept kept -> put(undone, kept.at(), new Old(kept));
+      case FolderRemoved removed ->
+          put(undone, removed.at(), new Folder(removed.folder(), removed.mode()));
       case Moved moved -> {
-        Named later = put(moved.to(), new Nothing());
+        Named later = put(undone, moved.to(), new Nothing());
         if (later != null
             && !(later.thing instanceof Nothing)
             && !(later.thing instanceof Lacking && !moved.folder().isEmpty())) {
-          put(moved.from(), later.thing);
+          put(undone, moved.from(), later.thing);
         } else if (moved.folder().isEmpty()) {
           // If something else has since been made there, another device took this away.
-          put(moved.from(), new Unchanged(later == null ? moved.to() : new Spot("?", "?")));
+          put(undone, moved.from(), new Unchanged(later == null ? moved.to() : new Spot("?", "?")));
         } else {
-          put(moved.from(), new Folder(moved.folder(), present.modeOf(moved.folder())));
+          put(undone, moved.from(), new Folder(moved.folder(), present.modeOf(moved.folder())));
         }
       }
     }
   }
 
-  private @Nullable Named put(Spot spot, Thing thing) {
-    return undone
-        .computeIfAbsent(spot.directory(), _ -> new HashMap<>())
-        .put(spot.key().name(), new Named(spot.name(), thing));
+  private static @Nullable Named put(Map<Spot, Named> undone, Spot spot, Thing thing) {
+    return undone.put(spot.key(), new Named(spot.name(), thing));
   }
 }

@@ -13,17 +13,24 @@ import coffer.fs.Kind;
 import coffer.posix.Stat;
 import java.io.Closeable;
 import java.io.IOException;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Deque;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** The tree as it is now, in the history's terms. Closing it lets go of the nodes that it found. */
 final class PresentTree implements Closeable {
   private final FileTree tree;
   private final List<Inode> held = new ArrayList<>();
-  private @Nullable Map<String, Spot> spots; // Of every directory, by its id.
+  private final Map<String, Spot> spots = new HashMap<>(); // Of the directories met, by their ids.
+  // A search for the others, which goes on only as far as it has to.
+  private final Deque<String> unlisted = new ArrayDeque<>(List.of(Directory.ROOT_ID));
+  private final Set<String> reached = new HashSet<>();
 
   PresentTree(FileTree tree) {
     this.tree = tree;
@@ -59,6 +66,15 @@ final class PresentTree implements Closeable {
     }
   }
 
+  /** For a walk down from the root, which spares {@link #node(Spot)} a search. */
+  @Nullable String folderAt(Spot spot) throws IOException {
+    String id = folder(entry(spot));
+    if (id != null) {
+      spots.putIfAbsent(id, spot);
+    }
+    return id;
+  }
+
   int modeOf(String folder) throws IOException {
     Stat stat = tree.view.directories.withId(folder).place().statIfExists();
     return stat == null ? Restorer.PRIVATE : stat.permissions();
@@ -78,12 +94,9 @@ final class PresentTree implements Closeable {
   }
 
   @Nullable Inode node(Spot spot) throws IOException {
-    if (spots == null) {
-      spots = new HashMap<>();
-      survey(Directory.ROOT_ID, spots);
-    }
+
     List<String> path = new ArrayList<>();
-    for (Spot at = spot; at != null; at = spots.get(at.directory())) {
+    for (Spot at = spot; at != null; at = spotOf(at.directory())) {
       path.addFirst(at.name());
       if (at.directory().equals(Directory.ROOT_ID)) {
         return node(path);
@@ -109,12 +122,16 @@ final class PresentTree implements Closeable {
     }
   }
 
-  private void survey(String id, Map<String, Spot> into) throws IOException {
-    for (Listed child : list(id)) {
-      String folder = folder(child.entry());
-      if (folder != null && into.putIfAbsent(folder, new Spot(id, child.name().plain())) == null) {
-        survey(folder, into);
+  private @Nullable Spot spotOf(String directory) throws IOException {
+    while (!spots.containsKey(directory) && !unlisted.isEmpty()) {
+      String id = unlisted.pop();
+      for (Listed child : list(id)) {
+        if (folder(child.entry()) instanceof String folder && reached.add(folder)) {
+          spots.putIfAbsent(folder, new Spot(id, child.name().plain()));
+          unlisted.add(folder);
+        }
       }
     }
+    return spots.get(directory);
   }
 }

@@ -4,7 +4,6 @@ import coffer.core.content.Buffers;
 import coffer.core.content.Geometry;
 import coffer.core.content.NewHeader;
 import coffer.core.content.OldBlockSink;
-import coffer.core.content.Step;
 import coffer.core.history.Event.FolderRemoved;
 import coffer.core.history.Event.Form;
 import coffer.core.history.Event.Gap;
@@ -32,18 +31,13 @@ import coffer.fs.Kind;
 import coffer.posix.Descriptor;
 import coffer.posix.Place;
 import coffer.posix.Stat;
-import com.google.common.util.concurrent.Uninterruptibles;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.Future;
-import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.Semaphore;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -59,7 +53,9 @@ public final class Recorder implements VersionKeeper, Closeable {
   final HistoryStore store;
   final EventLog log;
   final Notes notes;
+  final HistoryIndex index;
   final Trimmer trimmer;
+  final Upkeep upkeep;
   final BackingStore backingStore;
 
   final Watch watch;
@@ -74,11 +70,8 @@ public final class Recorder implements VersionKeeper, Closeable {
   private final View view;
   private final TreeObserver observer;
   private final Consumer<DamageException> report;
-  private final ScheduledThreadPoolExecutor background =
-      new ScheduledThreadPoolExecutor(2, Thread.ofPlatform().name("history").daemon().factory());
   private final Semaphore copies = new Semaphore(MOST_COPIES, true);
   private final Set<Long> copying = ConcurrentHashMap.newKeySet(); // Inodes.
-  private final AtomicBoolean trimming = new AtomicBoolean();
 
   /** {@code journal} is null in a vault without one. */
   public Recorder(
@@ -98,7 +91,9 @@ public final class Recorder implements VersionKeeper, Closeable {
     store = new HistoryStore(local);
     log = new EventLog(store, HistoryStore.LOG, storage);
     notes = new Notes(this, storage);
-    trimmer = new Trimmer(store, log, notes.log, geometry);
+    index = new HistoryIndex(store, log, notes.log, storage, view.directories, !readOnly);
+    trimmer = new Trimmer(store, index, log, notes.log, geometry);
+    upkeep = new Upkeep(this);
     watch =
         readOnly
             ? Watch.NONE
@@ -109,15 +104,13 @@ public final class Recorder implements VersionKeeper, Closeable {
                     view,
                     journal,
                     Objects.requireNonNull(storage.format.notary()).memberId());
-    background.setKeepAliveTime(1, TimeUnit.MINUTES);
-    background.allowCoreThreadTimeOut(true);
-    background.setExecuteExistingDelayedTasksAfterShutdownPolicy(false);
   }
 
   /** Until this it records nothing. */
   public void start(boolean afterCrash) {
     try {
       trimmer.load();
+      upkeep.start();
       if (afterCrash) {
         note(new Gap(log.now()));
       }
@@ -266,17 +259,7 @@ public final class Recorder implements VersionKeeper, Closeable {
   public void close() {
     awaitCopies();
     notes.close();
-    background.shutdown();
-    Uninterruptibles.awaitTerminationUninterruptibly(background);
-    try {
-      log.close();
-      if (trimmer.isDue()) {
-        trimmer.trim();
-      }
-      store.sync();
-    } catch (IOException e) {
-      warn(e);
-    }
+    upkeep.close();
   }
 
   /** A link keeps the other blocks when a sync client replaces or deletes the file. */
@@ -341,7 +324,7 @@ public final class Recorder implements VersionKeeper, Closeable {
     }
     store.hold(place.name());
     copying.add(stat.inode());
-    background.execute(
+    upkeep.execute(
         () -> {
           try (file) {
             HistoryStore.copy(file, place);
@@ -398,7 +381,7 @@ public final class Recorder implements VersionKeeper, Closeable {
   private void record(Kept kept) throws IOException {
     note(kept);
     grew(
-        Trimmer.LEAST_COST
+        HistoryStore.LEAST_COST
             + (kept.form() == Form.COPY || kept.form() == Form.LINK ? kept.storedSize() : 0));
     try {
       log.flush();
@@ -413,7 +396,7 @@ public final class Recorder implements VersionKeeper, Closeable {
   void note(Event event) {
     try {
       if (trimmer.isOn() && log.add(event)) {
-        soon(() -> attempt(log::flush));
+        upkeep.flushSoon();
         grew(0);
       }
     } catch (IOException e) {
@@ -421,27 +404,10 @@ public final class Recorder implements VersionKeeper, Closeable {
     }
   }
 
-  void soon(Runnable task) {
-    Future<?> _ = background.schedule(task, 1, TimeUnit.SECONDS);
-  }
-
   void grew(long bytes) {
     trimmer.grew(bytes);
-    if (trimmer.isDue() && trimming.compareAndSet(false, true)) {
-      Future<?> _ =
-          background.schedule(
-              () -> {
-                attempt(this::trim);
-                trimming.set(false);
-              },
-              1,
-              TimeUnit.SECONDS);
-    }
-  }
-
-  private void trim() throws IOException {
-    if (trimmer.trim()) {
-      warn("its quota is full of recent versions");
+    if (trimmer.isDue()) {
+      upkeep.lookSoon();
     }
   }
 
@@ -458,19 +424,11 @@ public final class Recorder implements VersionKeeper, Closeable {
     }
   }
 
-  private void attempt(Step step) {
-    try {
-      step.run();
-    } catch (IOException e) {
-      warn(e);
-    }
-  }
-
   void warn(IOException e) {
     warn(String.valueOf(e.getMessage()));
   }
 
-  private void warn(String why) {
+  void warn(String why) {
     String problem =
         "the history could not keep every old version (" + why + "); see `coffer history`";
     report.accept(new DamageException(DamageException.Category.NOTICE, "", problem));

@@ -55,6 +55,8 @@ final class Restorer {
   private final NameOperations names;
   private final PresentTree present;
   private final VersionReader reader;
+  private final List<String> source;
+  private final List<String> destination;
   private final Runnable pulse;
   private final List<Put> puts = new ArrayList<>();
   private final List<List<String>> extras = new ArrayList<>();
@@ -63,13 +65,21 @@ final class Restorer {
 
   /** {@code pulse} runs while files are drafted, and may throw to end the restore unchanged. */
   Restorer(
-      FileTree tree, Recorder recorder, PresentTree present, VersionReader reader, Runnable pulse)
+      FileTree tree,
+      Recorder recorder,
+      PresentTree present,
+      VersionReader reader,
+      List<String> source,
+      List<String> destination,
+      Runnable pulse)
       throws IOException {
     this.tree = tree;
     this.recorder = recorder;
     this.names = tree.namespace;
     this.present = present;
     this.reader = reader;
+    this.source = source;
+    this.destination = destination;
     this.pulse = pulse;
     Stat top = tree.root.attributes();
     this.owner = new Owner(top.uid(), top.gid());
@@ -114,7 +124,7 @@ final class Restorer {
     try {
       List<Put> drafted = new ArrayList<>();
       for (Put put : puts) {
-        if (put.thing instanceof Folder || attempt(put.path, () -> draft(put, scratch))) {
+        if (put.thing instanceof Folder || attempt(sourceOf(put.path), () -> draft(put, scratch))) {
           drafted.add(put);
         }
       }
@@ -164,7 +174,7 @@ final class Restorer {
     }
     if (thing instanceof Folder folder && planned.add(folder.id())) {
       if (past.mayHaveLost(folder.id())) {
-        failures.add(new Failure(PathNames.spell(path), MAY_HAVE_LOST));
+        failures.add(new Failure(PathNames.spell(sourceOf(path)), MAY_HAVE_LOST));
       }
       Set<String> wanted = new HashSet<>();
       for (Map.Entry<String, Thing> child : past.in(folder.id()).entrySet()) {
@@ -183,7 +193,7 @@ final class Restorer {
 
   /** Names it and, if it was a folder, what is known to be gone from that. */
   private void lack(List<String> path, Lacking lacking, PastTree past) throws IOException {
-    failures.add(new Failure(PathNames.spell(path), lacking.problem()));
+    failures.add(new Failure(PathNames.spell(sourceOf(path)), lacking.problem()));
     if (!lacking.folder().isEmpty() && planned.add(lacking.folder())) {
       for (Map.Entry<String, Thing> child : past.in(lacking.folder()).entrySet()) {
         // The others have gone along with the folder, wherever that is now.
@@ -205,18 +215,18 @@ final class Restorer {
           version.modified(),
           sink -> reader.read(version, sink));
     } else if (put.thing instanceof Unchanged(Spot now)) {
-      Inode source = present.node(now);
-      if (source == null || source.kind() == Kind.DIRECTORY) {
+      Inode file = present.node(now);
+      if (file == null || file.kind() == Kind.DIRECTORY) {
         throw new Refusal("it was renamed here, and then taken away from outside");
       }
-      Stat stat = source.attributes();
+      Stat stat = file.attributes();
       draft(
           scratch,
           put.draft,
-          source.kind(),
+          file.kind(),
           stat.permissions(),
           stat.modified(),
-          sink -> copy(source, sink));
+          sink -> copy(file, sink));
     }
   }
 
@@ -310,6 +320,13 @@ final class Restorer {
       }
       names.removeDirectory(parent, name);
     }
+  }
+
+  /** What cannot be brought back is named where the user knows it, and not where it was to go. */
+  private List<String> sourceOf(List<String> path) {
+    List<String> from = new ArrayList<>(source);
+    from.addAll(path.subList(destination.size(), path.size()));
+    return from;
   }
 
   private boolean attempt(List<String> path, Step step) {

@@ -10,9 +10,11 @@ import com.google.common.collect.SetMultimap;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 
@@ -22,17 +24,17 @@ final class VersionFinder {
   record File(List<String> path, List<Kept> versions, boolean deleted) {}
 
   private final PresentTree present;
-  private final Timeline timeline;
+  private final LogIndex log;
 
-  VersionFinder(PresentTree present, Timeline timeline) {
+  VersionFinder(PresentTree present, LogIndex log) {
     this.present = present;
-    this.timeline = timeline;
+    this.log = log;
   }
 
   File file(List<String> path) throws IOException {
     return path.isEmpty()
         ? new File(path, List.of(), false)
-        : file(path, folders(path.subList(0, path.size() - 1)));
+        : file(path, folders(path.subList(0, path.size() - 1)), Map.of());
   }
 
   /** The file at a path, and every file under it. */
@@ -43,14 +45,17 @@ final class VersionFinder {
     return found;
   }
 
-  private File file(List<String> path, Set<String> folders) throws IOException {
+  /** {@code read} has the lines of some of the folders. */
+  private File file(List<String> path, Set<String> folders, Map<String, Map<Spot, Line>> read)
+      throws IOException {
     Set<Kept> versions = new TreeSet<>(Comparator.comparingLong(Kept::time));
     boolean removed = false;
     boolean exists = false;
     for (String folder : folders) {
       Spot spot = new Spot(folder, path.getLast());
       exists |= present.entry(spot) != null;
-      if (timeline.at(spot) instanceof Line line) {
+      Map<Spot, Line> lines = read.get(folder);
+      if ((lines == null ? Timeline.at(log, spot) : lines.get(spot.key())) instanceof Line line) {
         versions.addAll(line.versions);
         removed |= line.removed;
       }
@@ -63,19 +68,22 @@ final class VersionFinder {
     PathNames.requireShallow(path);
     Set<String> names = new TreeSet<>();
     SetMultimap<String, String> below = LinkedHashMultimap.create();
+    Map<String, Map<Spot, Line>> read = new HashMap<>();
     for (String folder : folders) {
       if (!seen.add(folder)) {
         continue;
       }
+      Map<Spot, Line> lines = Timeline.in(log, folder);
+      read.put(folder, lines);
       for (Listed listed : present.list(folder)) {
         String name = listed.name().plain();
         if (present.folder(listed.entry()) instanceof String id) {
           below.put(name, id);
-        } else if (timeline.at(new Spot(folder, name)) != null) {
+        } else if (lines.containsKey(new Spot(folder, name).key())) {
           names.add(name);
         }
       }
-      for (Line line : timeline.in(folder)) {
+      for (Line line : lines.values()) {
         below.putAll(line.name, line.removedFolders);
         // Not the passing names of files that have gone on under others.
         if (line.removed || !line.renamed) {
@@ -84,8 +92,12 @@ final class VersionFinder {
       }
     }
     for (String name : names) {
-      into.add(file(PathNames.resolve(path, name), folders));
+      File file = file(PathNames.resolve(path, name), folders, read);
+      if (!file.versions.isEmpty()) {
+        into.add(file);
+      }
     }
+    read.clear(); // Not to be held all the way down.
     for (String name : new TreeSet<>(below.keySet())) {
       collect(PathNames.resolve(path, name), below.get(name), seen, into);
     }
@@ -100,7 +112,7 @@ final class VersionFinder {
         if (present.folder(present.entry(spot)) instanceof String id) {
           below.add(id);
         }
-        if (timeline.at(spot) instanceof Line line) {
+        if (Timeline.at(log, spot) instanceof Line line) {
           below.addAll(line.removedFolders);
           if (below.isEmpty() && line.renamedFolder != null) {
             below.add(line.renamedFolder);

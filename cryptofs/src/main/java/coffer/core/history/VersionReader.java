@@ -19,7 +19,6 @@ import com.google.common.hash.Hasher;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import org.cryptomator.cryptolib.api.AuthenticationFailedException;
 import org.cryptomator.cryptolib.api.FileHeader;
@@ -44,16 +43,16 @@ final class VersionReader {
 
   private final HistoryStore store;
   private final PresentTree present;
-  private final List<Event> events;
+  private final HistoryIndex index;
   private final BatchCryptor cryptor;
   private final Geometry geometry;
   private final ByteBuffer stored;
   private final ByteBuffer plain;
 
-  VersionReader(Storage storage, HistoryStore store, PresentTree present, List<Event> events) {
+  VersionReader(Storage storage, HistoryStore store, PresentTree present, HistoryIndex index) {
     this.store = store;
     this.present = present;
-    this.events = events;
+    this.index = index;
     cryptor = storage.format.cryptor();
     geometry = storage.geometry;
     stored = ByteBuffer.allocateDirect(RUN * geometry.storedBlock);
@@ -97,39 +96,49 @@ final class VersionReader {
       throw new Refusal(problem);
     }
     Place own = store.place(HistoryStore.VERSIONS, version.file());
-    String gone = BASE_GONE;
+
     if (version.form() != Form.BLOCKS) {
       read(version, Map.of(), own, DAMAGED, sink);
       return;
     }
     // Each block is in the first of the later versions that has it, or else still in the file.
     Map<Long, Extent> blocks = new HashMap<>();
-    Spot spot = version.at();
-    for (Event event : events.subList(events.indexOf(version), events.size())) {
-      if (event instanceof Moved moved && moved.from().key().equals(spot.key())) {
-        spot = moved.to();
-      } else if (event instanceof Kept later
-          && later.wasNotFetched()
-          && later.at().key().equals(spot.key())
-          && store.place(HistoryStore.BASES, version.base()).statIfExists() == null) {
-        gone = BASE_NOT_FETCHED;
-      } else if (event instanceof Kept later
-          && later.base().equals(version.base())
-          && problem(store, later) == null) {
+    Logged start = find(version);
+    Place whole = null;
+    for (Logged at = start; at != null; at = index.versions.after(version.base(), at.at())) {
+      if (at.event() instanceof Kept later && problem(store, later) == null) {
         Place place = store.place(HistoryStore.VERSIONS, later.file());
         if (later.form() != Form.BLOCKS) {
-          read(version, blocks, place, gone, sink);
-          return;
+          whole = place;
+          break;
         }
         Delta.index(geometry, place).forEach(blocks::putIfAbsent);
       }
     }
     Place base = store.place(HistoryStore.BASES, version.base());
-    if (base.statIfExists() == null) {
-      Entry entry = present.entry(spot);
-      base = entry == null || entry.kind() != Kind.FILE ? own : entry.payload();
+    if (whole != null || base.statIfExists() != null) {
+      read(version, blocks, whole != null ? whole : base, BASE_GONE, sink);
+      return;
     }
+    String gone = BASE_GONE;
+    Spot spot = version.at();
+    for (Logged at = start; at != null; at = index.log.nextAbout(spot, at.at())) {
+      if (at.event() instanceof Moved moved && moved.from().key().equals(spot.key())) {
+        spot = moved.to();
+      } else if (at.event() instanceof Kept later && later.wasNotFetched()) {
+        gone = BASE_NOT_FETCHED;
+      }
+    }
+    Entry entry = present.entry(spot);
+    base = entry == null || entry.kind() != Kind.FILE ? own : entry.payload();
     read(version, blocks, base, gone, sink);
+  }
+
+  private Logged find(Kept version) throws IOException {
+    return index.log.about(version.at()).stream()
+        .filter(logged -> logged.event().equals(version))
+        .findFirst()
+        .orElseThrow(() -> new Refusal(DAMAGED));
   }
 
   private void read(Kept version, Map<Long, Extent> blocks, Place base, String lacking, Sink sink)
@@ -147,10 +156,10 @@ final class VersionReader {
       FileHeader header = cryptor.readHeader(stored.flip(), kind);
       for (long first = 0; first < count; first += RUN) {
         stored.clear();
-        for (long index = first; index < Math.min(count, first + RUN); index++) {
+        for (long block = first; block < Math.min(count, first + RUN); block++) {
           int start = stored.position();
-          stored.limit(start + geometry.sizeOfBlock(index, version.storedSize()));
-          fetch(blocks.get(index), rest, index);
+          stored.limit(start + geometry.sizeOfBlock(block, version.storedSize()));
+          fetch(blocks.get(block), rest, block);
           if (stored.hasRemaining()) {
             throw new Refusal(lacking);
           }
@@ -168,9 +177,9 @@ final class VersionReader {
     }
   }
 
-  private void fetch(@Nullable Extent saved, Descriptor rest, long index) throws IOException {
+  private void fetch(@Nullable Extent saved, Descriptor rest, long block) throws IOException {
     if (saved == null) {
-      rest.read(stored, geometry.offsetOfBlock(index));
+      rest.read(stored, geometry.offsetOfBlock(block));
       return;
     }
     try (Descriptor file = HistoryStore.open(saved.file())) {

@@ -21,14 +21,16 @@ import org.jspecify.annotations.Nullable;
 interface Watch {
   /** For a vault that is only read, and so never restored. */
   Watch NONE =
-      (_, _) -> {
+      _ -> {
         throw new IllegalStateException();
       };
 
   /** What has come from outside after some time. */
   interface Since {
-    /** What was noted before now, in that order. */
-    List<Arrived> noted();
+    /** What was noted of a name before now, in that order. */
+    List<Arrived> noted(Spot spot) throws IOException;
+
+    List<Arrived> notedIn(String directory) throws IOException;
 
     /** A change that only the entry itself shows. */
     @Nullable Arrived changed(Spot spot, Entry entry) throws IOException;
@@ -42,7 +44,7 @@ interface Watch {
     }
 
     /** Whether it has passed over signs of a change that have another likely cause. */
-    default boolean isUnsure() {
+    default boolean isUnsure() throws IOException {
       return false;
     }
   }
@@ -50,8 +52,7 @@ interface Watch {
   /** The history is ready for notes. */
   default void start() {}
 
-  /** {@code own} is the history's log. */
-  Since since(long time, List<Event> own) throws IOException;
+  Since since(long time) throws IOException;
 
   /** Entries of these directories are about to be made, moved or removed. */
   default Scope around(Directory... directories) {

@@ -13,7 +13,6 @@ import coffer.sgx.FileKind;
 import java.io.IOException;
 import java.util.List;
 import java.util.UUID;
-import java.util.concurrent.atomic.AtomicLong;
 
 /** Directory ids, and the folders under {@code d/} that they lead to. */
 public final class Directories {
@@ -26,7 +25,7 @@ public final class Directories {
   private static final int CACHED = 2048;
 
   private final Storage storage;
-  private final AtomicLong discarded = new AtomicLong();
+
   private final RecentCache<String, Directory> byId = new RecentCache<>(CACHED);
 
   public Directories(Storage storage) {
@@ -114,7 +113,7 @@ public final class Directories {
 
   /** Removes an empty directory's folders, unless another program keeps files of its own there. */
   public void discard(Directory directory) throws IOException {
-    discarded.incrementAndGet();
+
     for (Place folder : directory.places()) {
       try {
         Permissions.despiteMode(folder, OWNER_ALL, () -> dropIdBackups(folder));
@@ -151,11 +150,6 @@ public final class Directories {
 
   public void writeBackup(Directory directory, Place backup) throws IOException {
     storage.createSealed(backup, FileKind.DIRECTORY_ID, directory.id().getBytes(UTF_8));
-  }
-
-  /** How many directories have been removed here since unlocking. */
-  public long discarded() {
-    return discarded.get();
   }
 
   /** Makes whatever another device's deletion has taken of a directory's own folder. */

@@ -3,6 +3,8 @@ package coffer.core.history;
 import coffer.core.Parts;
 import coffer.fs.CryptoFileSystem;
 import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.function.Predicate;
 
 /** Reads the history's clock, and trims as if that showed another time. */
@@ -15,8 +17,24 @@ public record HistoryClock(CryptoFileSystem fs) {
     Parts.recorder(fs).log.flush();
   }
 
-  /** Also drops the versions that were kept at the unwanted times. */
-  public void trim(Predicate<Long> unwanted, long now) throws IOException {
-    Parts.recorder(fs).trimmer.trim(version -> unwanted.test(version.time()), now);
+  /** Nothing is trimmed in the background while this monitor is held. */
+  public Object pause() {
+    return Parts.recorder(fs).trimmer;
+  }
+
+  public void trim(long now) throws IOException {
+    Parts.recorder(fs).trimmer.trim(now);
+  }
+
+  /** Drops the versions that were kept at the unwanted times. */
+  public void drop(Predicate<Long> unwanted) throws IOException {
+    Recorder recorder = Parts.recorder(fs);
+    recorder.index.catchUp();
+    List<Event.Kept> doomed = new ArrayList<>();
+    recorder.index.versions.each(
+        false,
+        version ->
+            !unwanted.test(version.time()) || doomed.add(recorder.index.versions.event(version)));
+    recorder.trimmer.purge(doomed);
   }
 }

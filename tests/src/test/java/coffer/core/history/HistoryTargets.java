@@ -37,8 +37,15 @@ public final class HistoryTargets {
     specimen.reset();
     ByteArrayDataOutput seed = ByteStreams.newDataOutput();
     try (CryptoFileSystem fs = specimen.open(true)) {
-      for (Event event : new Timeline(Parts.recorder(fs).log).events) {
-        event.writeTo(seed);
+      try (LogFile file = Parts.recorder(fs).log.read(0)) {
+        for (long number = 0, at = file.start;
+            file.read(number, at) instanceof LogFile.Frame frame;
+            number++) {
+          for (Event event : frame.events()) {
+            event.writeTo(seed);
+          }
+          at = frame.end();
+        }
       }
     }
     Path log = specimen.local.resolve("history/log").resolve(FIRST);
@@ -97,7 +104,7 @@ public final class HistoryTargets {
         history.restore(new History.Wish("", null, version.until() - 1, "then"), () -> {});
       }
       history.restore(new History.Wish("", null, null, null), () -> {});
-      Parts.recorder(fs).trimmer.trim();
+      Parts.recorder(fs).trimmer.trim(Parts.recorder(fs).log.now());
       return !versions.isEmpty();
     }
   }

@@ -2,18 +2,11 @@ package coffer.fs;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import coffer.core.history.HistoryClock;
-import coffer.fs.History.Quota;
 import coffer.fs.History.Restored;
 import coffer.fs.History.Version;
 import coffer.fs.History.Wish;
 import coffer.vault.Mode;
-import com.google.common.collect.Range;
-import com.google.common.collect.RangeSet;
-import com.google.common.collect.TreeRangeSet;
-import com.google.common.io.MoreFiles;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
@@ -21,61 +14,20 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.attribute.FileTime;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.EnumMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
-import java.util.concurrent.CopyOnWriteArrayList;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.AfterAll;
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeAll;
+import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
-class HistoryTest {
-  private static final int BLOCK = 32_768;
-  private static final byte[] LARGE = Tree.random(40 * BLOCK + 5);
-  private static final Map<Mode, Keys> KEYS = new EnumMap<>(Mode.class);
-
-  private final List<DamageException> reported = new CopyOnWriteArrayList<>();
-  @TempDir private Path folder;
-  private Keys keys;
-  private boolean journal = true;
-  private Path vault;
-  private Path state;
-  private Tree tree;
-  private History history;
-
-  @BeforeAll
-  static void makeKeys(@TempDir Path folder) throws Exception {
-    for (Mode mode : Mode.values()) {
-      KEYS.put(mode, new Keys(mode, folder.resolve(mode.name())));
-    }
-  }
-
-  @AfterAll
-  static void destroyKeys() throws IOException {
-    for (Keys keys : KEYS.values()) {
-      keys.close();
-    }
-  }
-
-  @AfterEach
-  void lock() throws IOException {
-    if (tree != null) {
-      tree.close();
-      MoreFiles.deleteRecursively(state);
-    }
-  }
-
+/** What is kept of each kind of change, and how it comes back. */
+class HistoryRestoreTest extends HistoryFixture {
   @ParameterizedTest
   @CsvSource({"SEALED, false", "CRYPTOMATOR, true"})
   void anyMomentOfRandomWorkComesBackAndSoDoesTheRestore(Mode mode, boolean apart)
@@ -101,6 +53,13 @@ class HistoryTest {
         assertThat(tree.describe()).as("seed " + seed).isEqualTo(moments.get(time));
         restore("/", null, done.undoAt(), null);
         assertThat(tree.describe()).as("undone, seed " + seed).isEqualTo(before);
+        for (var then : moments.get(time).entrySet()) {
+          if (!then.getValue().equals("directory")) {
+            restore(then.getKey(), null, time, "alone");
+            assertThat(tree.describe("alone")).as("alone, seed " + seed).isEqualTo(then.getValue());
+            tree.unlink("alone");
+          }
+        }
       }
       history.purge("/");
     }
@@ -240,84 +199,49 @@ class HistoryTest {
     assertThat(tree.fs().verifier().orElseThrow().survey()).isEmpty();
   }
 
-  @Test
-  void noFloodOfWritesPushesOutWhatCameBeforeIt() throws IOException {
-    start(Mode.SEALED, false);
-    history.setQuota(new Quota(true, 30, 60L * BLOCK));
-    tree.write("f", LARGE);
-    tree.write("small", Tree.random(500));
-    Map<String, String> good = tree.describe();
-    long before = now();
-    for (int round = 0; round < 200; round++) {
-      tree.overwrite("small", Tree.random(20_000 + round));
-      poke(tree, "f", round % 40L * BLOCK);
-    }
-    relock();
-
-    assertThat(history.usage().usedBytes()).isLessThanOrEqualTo(60L * BLOCK);
-    restore("/", null, before, null);
-    assertThat(tree.describe()).isEqualTo(good);
-  }
-
+  /** A folder's versions come from all of its events, and a file's from as few as will do. */
   @ParameterizedTest
-  @ValueSource(ints = {0, 1, 2})
-  void versionsOutliveAnyOthersThatAreDroppedTogether(int seed) throws IOException {
-    start(Mode.SEALED, false);
+  @ValueSource(ints = {0, 1, 2, 3})
+  void aFileHasTheSameVersionsAloneAsInItsFolder(int seed) throws IOException {
+    start(Mode.CRYPTOMATOR, false);
     Random random = new Random(seed);
-    tree.write("f", LARGE);
-    Map<Long, byte[]> kept = new LinkedHashMap<>();
-    RangeSet<Long> dropped = TreeRangeSet.create();
-    for (int edit = 0; edit < 30; edit++) {
-      byte[] contents = tree.read("f");
-      long before = now();
-      if (edit % 13 == 12) {
-        tree.overwrite("f", Tree.random(LARGE.length + edit));
+    for (int step = 0; step < 150; step++) {
+      String name = "f" + random.nextInt(4 + step / 6);
+      String other = "f" + random.nextInt(4 + step / 6);
+      if (!tree.list("").contains(name)) {
+        tree.write(name, Tree.random(step));
+      } else if (random.nextInt(4) > 0) {
+        tree.rename(name, other);
+      } else if (random.nextBoolean()) {
+        tree.overwrite(name, Tree.random(step));
       } else {
-        poke(tree, "f", random.nextInt(6) * (long) BLOCK + 8L * edit);
-      }
-      if (random.nextInt(3) == 0) {
-        kept.put(before, contents);
-      } else {
-        dropped.add(Range.closed(before, now()));
+        tree.unlink(name);
       }
     }
-    relock();
-    new HistoryClock(tree.fs()).trim(dropped::contains, now());
 
-    assertThat(state.resolve("history/versions").toFile().list()).hasSize(kept.size());
-    for (var version : kept.entrySet()) {
-      restore("f", null, version.getKey(), "at" + version.getKey());
-      assertThat(tree.read("at" + version.getKey())).isEqualTo(version.getValue());
+    Map<String, List<Version>> all =
+        history.list("/").versions().stream().collect(Collectors.groupingBy(Version::path));
+    assertThat(all).hasSizeGreaterThan(5);
+    for (var file : all.entrySet()) {
+      assertThat(history.list(file.getKey()).versions()).isEqualTo(file.getValue());
     }
   }
 
   @Test
-  void versionsExpireAndCanBePurgedOrSwitchedOff() throws IOException {
-    start(Mode.CRYPTOMATOR, false);
-    editLarge(1);
-    tree.write("g", Tree.random(5));
-    tree.unlink("g");
-    history.purge("f");
-    assertThat(history.list("/").versions()).extracting(Version::path).containsExactly("/g");
-    assertThat(state.resolve("history/bases")).isEmptyDirectory();
+  void aFailureNamesTheFileAndNotWhereItWasToGo() throws IOException {
+    start(Mode.SEALED, false);
+    tree.mkdir("d");
+    tree.write("d/f", Tree.random(10));
+    long before = Moments.next(folder);
+    tree.overwrite("d/f", Tree.random(20));
+    history.purge("d/f");
 
-    long beforeOff = Moments.next(folder);
-    history.setQuota(new Quota(false, 2, 1 << 20));
-    relock();
-    tree.overwrite("f", Tree.random(6));
-    tree.write("g", Tree.random(7));
-    assertThat(history.list("/").versions()).hasSize(1);
-    assertThatThrownBy(() -> restore("g", 1, null, null)).hasMessageContaining("history is off");
-    history.setQuota(new Quota(true, 2, 1 << 20));
-    Restored done = history.restore(new Wish("/", null, beforeOff, null), () -> {});
-    assertThat(done.incomplete()).isTrue();
-    assertThat(done.failures()).extracting(History.Failure::path).containsExactly("/f", "/g");
-
-    new HistoryClock(tree.fs()).flush();
-    new HistoryClock(tree.fs()).trim(_ -> false, now() + Duration.ofDays(3).toNanos() / 1000);
-    assertThat(history.usage().usedBytes()).isZero();
-    assertThatThrownBy(() -> restore("/", null, beforeOff, null))
-        .hasMessageContaining("goes back only");
+    for (String path : List.of("d", "d/f")) {
+      Wish wish = new Wish(path, null, before, "copy " + path.length());
+      assertThat(history.restore(wish, () -> {}).failures())
+          .extracting(History.Failure::path)
+          .containsExactly("/d/f");
+    }
   }
 
   @Test
@@ -394,62 +318,6 @@ class HistoryTest {
     return paths.isEmpty() ? null : paths.get(random.nextInt(paths.size()));
   }
 
-  /** Returns every version of f, with the present one. */
-  private List<byte[]> editLarge(int edits) throws IOException {
-    tree.write("f", LARGE);
-    List<byte[]> versions = new ArrayList<>(List.of(LARGE));
-    for (int edit = 0; edit < edits; edit++) {
-      poke(tree, "f", edit % 2 * BLOCK + edit);
-      versions.add(tree.read("f"));
-    }
-    return versions;
-  }
-
-  private static void poke(Tree tree, String path, long offset) throws IOException {
-    try (FileHandle file = tree.find(path).node().open(true, false)) {
-      file.write(offset, ByteBuffer.allocate(8));
-    }
-  }
-
-  private Restored restore(String path, Integer version, Long at, String to) throws IOException {
-    Restored done = history.restore(new Wish(path, version, at, to), () -> {});
-    assertThat(done.failures()).isEmpty();
-    return done;
-  }
-
-  private long now() {
-    return new HistoryClock(tree.fs()).now();
-  }
-
-  /** If apart, the device's state is on another file system than the vault. */
-  private void start(Mode mode, boolean apart) throws IOException {
-    Path other = Path.of(folder.startsWith("/dev/shm") ? "/tmp" : "/dev/shm");
-    Path base = apart ? other : folder;
-    assumeTrue(
-        !apart
-            || (Files.isWritable(base)
-                && !Files.getFileStore(base).equals(Files.getFileStore(folder))),
-        "needs /tmp and /dev/shm to be two file systems");
-    keys = KEYS.get(mode);
-    vault = keys.newVault(folder.resolve("vault"));
-    state = Files.createTempDirectory(base, "coffer-test-");
-    open();
-  }
-
-  private void open() throws IOException {
-    LocalState local = LocalState.toWrite(state);
-    tree =
-        new Tree(
-            CryptoFileSystem.open(
-                vault, journal ? keys.format : keys.withoutJournal(), local, false, reported::add));
-    history = new History(tree.fs());
-  }
-
-  private void relock() throws IOException {
-    tree.close();
-    open();
-  }
-
   private Map<Path, FileTime> times() throws IOException {
     Map<Path, FileTime> times = new LinkedHashMap<>();
     for (Path file : files(folder)) {
@@ -460,11 +328,5 @@ class HistoryTest {
       }
     }
     return times;
-  }
-
-  private static List<Path> files(Path top) throws IOException {
-    try (Stream<Path> all = Files.walk(top)) {
-      return all.filter(Files::isRegularFile).sorted().toList();
-    }
   }
 }
