@@ -10,12 +10,18 @@ import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.util.Objects;
 import java.util.UUID;
+import java.util.function.Function;
 
 /** Makes files so that a failure leaves no half of one. */
 public final class WholeFiles {
   /** Writes what a new file begins with. */
   public interface Filler {
     void fill(Descriptor file) throws IOException;
+  }
+
+  /** Writes a draft, and returns what decides its name. */
+  public interface Maker<T> {
+    T fill(Descriptor file) throws IOException;
   }
 
   private static final int PRIVATE = 0600;
@@ -55,20 +61,26 @@ public final class WholeFiles {
     }
     try (Descriptor folder = Descriptor.openDirectory(parent(file))) {
       Place place = folder.place().resolve(file.getFileName().toString());
-      create(place, PRIVATE, synced(opened -> write(opened, bytes)));
+      create(place, PRIVATE, opened -> write(opened, bytes).sync(false));
       folder.sync(false);
     }
   }
 
   /**
-   * Leaves the old file or the new one, whenever it is interrupted. The caller syncs the folder.
+   * Fills a draft and renames it to its target, which holds the old file or the new one whenever
+   * this is interrupted. The caller syncs the folder.
    */
-  public static void replace(Place place, Place draft, int mode, Filler contents)
+  public static <T> T replace(Place draft, int mode, Maker<T> contents, Function<T, Place> target)
       throws IOException {
-    create(draft, mode, synced(contents));
     try {
-      draft.renameOver(place);
-    } catch (IOException e) {
+      T made;
+      try (Descriptor file = draft.create(mode)) {
+        made = contents.fill(file);
+        file.sync(false);
+      }
+      draft.renameOver(target.apply(made));
+      return made;
+    } catch (IOException | RuntimeException e) {
       draft.unlink();
       throw e;
     }
@@ -79,7 +91,7 @@ public final class WholeFiles {
     try (Descriptor folder = Descriptor.openDirectory(parent(file))) {
       Place place = folder.place().resolve(file.getFileName().toString());
       Place draft = folder.place().resolve("." + UUID.randomUUID() + ".tmp");
-      replace(place, draft, PRIVATE, opened -> write(opened, bytes));
+      replace(draft, PRIVATE, opened -> write(opened, bytes), _ -> place);
       folder.sync(false);
     }
   }
@@ -88,19 +100,13 @@ public final class WholeFiles {
     return Objects.requireNonNull(path.toAbsolutePath().getParent());
   }
 
-  private static Filler synced(Filler contents) {
-    return file -> {
-      contents.fill(file);
-      file.sync(false);
-    };
-  }
-
-  private static void write(Descriptor file, byte[] bytes) throws IOException {
+  private static Descriptor write(Descriptor file, byte[] bytes) throws IOException {
     ByteBuffer direct = ByteBuffer.allocateDirect(Math.min(CHUNK, bytes.length));
     try {
       for (int at = 0; at < bytes.length; at += CHUNK) {
         file.write(direct.clear().put(bytes, at, Math.min(CHUNK, bytes.length - at)).flip(), at);
       }
+      return file;
     } finally {
       direct.clear().put(new byte[direct.capacity()]); // It may have held a key.
     }

@@ -1,5 +1,6 @@
 package coffer.journal;
 
+import coffer.internal.WholeFiles;
 import coffer.posix.Descriptor;
 import coffer.posix.Errno;
 import coffer.posix.Place;
@@ -140,23 +141,19 @@ public final class Segments {
     }
     Place folder = vault.resolve(FOLDER);
     if (folder.mkdir(0777)) {
-      sync(vault.resolve("."));
+      vault.resolve(".").syncFolder();
     }
     Place draft = folder.resolve(DRAFT + UUID.randomUUID() + ".tmp");
-    Envelope envelope; // It names the file, and is known only once the body is written.
+    WholeFiles.Maker<Envelope> contents =
+        file -> {
+          Envelope made =
+              Envelope.after(last, bodies.seal(body, file, cryptor), checkpoint, notary);
+          bodies.write(file, made.encode());
+          return made;
+        };
+    Envelope envelope = WholeFiles.replace(draft, 0666, contents, this::place);
     try {
-      try (Descriptor file = draft.create(0666)) {
-        envelope = Envelope.after(last, bodies.seal(body, file, cryptor), checkpoint, notary);
-        bodies.write(file, envelope.encode());
-        file.sync(false);
-      }
-      draft.renameOver(place(envelope));
-    } catch (IOException | RuntimeException e) {
-      draft.unlink();
-      throw e;
-    }
-    try {
-      sync(folder);
+      folder.syncFolder();
     } catch (IOException _) {
       // Sync may have taken it already, so no other segment may take its place in the stream.
     }
@@ -182,12 +179,6 @@ public final class Segments {
       if (name.startsWith(DRAFT)) {
         folder.resolve(name).unlink();
       }
-    }
-  }
-
-  private static void sync(Place folder) throws IOException {
-    try (Descriptor opened = folder.open(Access.DIRECTORY)) {
-      opened.sync(false);
     }
   }
 

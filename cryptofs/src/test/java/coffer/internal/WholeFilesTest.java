@@ -48,7 +48,7 @@ class WholeFilesTest {
   @Test
   void aFailureHalfwayLeavesTheOldFileAndNoDraft() throws IOException {
     Path file = Files.writeString(folder.resolve("file"), "old");
-    WholeFiles.Filler failing =
+    WholeFiles.Maker<String> failing =
         draft -> {
           draft.write(ByteBuffer.allocateDirect(1), 0);
           throw new IOException("full");
@@ -57,7 +57,7 @@ class WholeFilesTest {
     try (Descriptor opened = Descriptor.openDirectory(folder)) {
       Place top = opened.place();
       assertThatThrownBy(
-              () -> WholeFiles.replace(top.resolve("file"), top.resolve("draft"), 0600, failing))
+              () -> WholeFiles.replace(top.resolve("draft"), 0600, failing, top::resolve))
           .hasMessage("full");
     }
 

@@ -7,7 +7,6 @@ import coffer.posix.Place;
 import coffer.posix.Stat;
 import com.google.common.hash.Hasher;
 import java.io.IOException;
-import java.nio.ByteBuffer;
 
 /**
  * Tells one state of a stored file or folder from another, where there is no journal.
@@ -32,12 +31,9 @@ record Fingerprint(long contents, long modified) {
     long blocks = geometry.blocks(stat.size());
     long step = Math.ceilDiv(blocks, MOST_BLOCKS);
     try (Descriptor file = HistoryStore.open(place)) {
-      ByteBuffer bytes = Buffers.old().limit(geometry.header + NONCE);
-      file.read(bytes, 0);
-      hash.putBytes(bytes.flip());
+      hash.putBytes(file.readAt(0, geometry.header + NONCE, Buffers.old()));
       for (long index = blocks - 1; index > 0; index -= step) {
-        file.read(bytes.clear().limit(NONCE), geometry.offsetOfBlock(index));
-        hash.putBytes(bytes.flip());
+        hash.putBytes(file.readAt(geometry.offsetOfBlock(index), NONCE, Buffers.old()));
       }
     }
     return new Fingerprint(hash.hash().asLong() | 1, step > 1 ? nanos(stat) : 0);

@@ -160,9 +160,7 @@ public final class HistoryStore {
     var before = from.place().stat();
     try (Descriptor copy = to.create(0600)) {
       for (long at = 0; at < before.size(); at += Buffers.MAX_REQUEST) {
-        ByteBuffer bytes = Buffers.old().limit(Buffers.MAX_REQUEST);
-        from.read(bytes, at);
-        copy.write(bytes.flip(), at);
+        copy.write(from.readAt(at, Buffers.MAX_REQUEST, Buffers.old()), at);
       }
       // Network stores move times late, so only the bytes can say.
       if (!from.place().stat().modified().equals(before.modified()) && differ(from, copy)) {

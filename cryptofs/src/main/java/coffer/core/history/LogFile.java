@@ -45,9 +45,8 @@ final class LogFile implements Closeable {
     file = place.open(Access.READ);
     try {
       stat = file.place().stat();
-      ByteBuffer bytes = Buffers.stored().limit(start);
-      file.read(bytes, 0);
-      mark = Hashing.farmHashFingerprint64().hashBytes(bytes.flip().duplicate()).asLong();
+      ByteBuffer bytes = file.readAt(0, start, Buffers.stored());
+      mark = Hashing.farmHashFingerprint64().hashBytes(bytes.duplicate()).asLong();
       header = header(bytes);
     } catch (IOException e) {
       file.close();

@@ -10,17 +10,14 @@ import coffer.core.view.Spot;
 import coffer.fs.DamageException;
 import coffer.fs.Found;
 import coffer.fs.Kind;
+import coffer.internal.Walk;
 import coffer.posix.Stat;
 import java.io.Closeable;
 import java.io.IOException;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Deque;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** The tree as it is now, in the history's terms. Closing it lets go of the nodes that it found. */
@@ -29,8 +26,7 @@ final class PresentTree implements Closeable {
   private final List<Inode> held = new ArrayList<>();
   private final Map<String, Spot> spots = new HashMap<>(); // Of the directories met, by their ids.
   // A search for the others, which goes on only as far as it has to.
-  private final Deque<String> unlisted = new ArrayDeque<>(List.of(Directory.ROOT_ID));
-  private final Set<String> reached = new HashSet<>();
+  private final Walk<String> search = Walk.breadthFirst(Directory.ROOT_ID, id -> id);
 
   PresentTree(FileTree tree) {
     this.tree = tree;
@@ -94,7 +90,6 @@ final class PresentTree implements Closeable {
   }
 
   @Nullable Inode node(Spot spot) throws IOException {
-
     List<String> path = new ArrayList<>();
     for (Spot at = spot; at != null; at = spotOf(at.directory())) {
       path.addFirst(at.name());
@@ -123,12 +118,11 @@ final class PresentTree implements Closeable {
   }
 
   private @Nullable Spot spotOf(String directory) throws IOException {
-    while (!spots.containsKey(directory) && !unlisted.isEmpty()) {
-      String id = unlisted.pop();
+    for (var unlisted = search.iterator(); !spots.containsKey(directory) && unlisted.hasNext(); ) {
+      String id = unlisted.next();
       for (Listed child : list(id)) {
-        if (folder(child.entry()) instanceof String folder && reached.add(folder)) {
+        if (folder(child.entry()) instanceof String folder && search.add(folder)) {
           spots.putIfAbsent(folder, new Spot(id, child.name().plain()));
-          unlisted.add(folder);
         }
       }
     }

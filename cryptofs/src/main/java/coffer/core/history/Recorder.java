@@ -372,9 +372,8 @@ public final class Recorder implements VersionKeeper, Closeable {
   }
 
   private ByteBuffer header(Descriptor file) throws IOException {
-    ByteBuffer header = Buffers.old().limit(geometry.header);
-    file.read(header, 0);
-    return ByteBuffer.allocate(header.position()).put(header.flip()).flip();
+    ByteBuffer header = file.readAt(0, geometry.header, Buffers.old());
+    return ByteBuffer.allocate(header.limit()).put(header).flip();
   }
 
   /** At once, so that killing the process loses no version. */

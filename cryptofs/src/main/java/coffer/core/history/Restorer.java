@@ -82,7 +82,7 @@ final class Restorer {
     this.destination = destination;
     this.pulse = pulse;
     Stat top = tree.root.attributes();
-    this.owner = new Owner(top.uid(), top.gid());
+    this.owner = top.owner();
   }
 
   void plan(List<String> path, Kept version) {
