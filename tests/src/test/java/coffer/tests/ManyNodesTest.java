@@ -4,11 +4,14 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.util.Arrays;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
-/** The kernel is told to forget the nodes beyond a limit, which no program may be able to tell. */
+/**
+ * The nodes beyond a limit are forgotten or moved to disk, which no program may be able to tell.
+ */
 class ManyNodesTest {
   private static final String HELPERS =
       """
@@ -31,8 +34,14 @@ class ManyNodesTest {
 
   @RegisterExtension final Device device = new Device();
 
-  @BeforeEach
-  void mountWithRoomForFewNodes() throws Exception {
+  /** As on a kernel that cannot prune. */
+  private void mountWithFewNodesInMemory() throws Exception {
+    device.ok(
+        "JAVA_TOOL_OPTIONS='-Dcoffer.nodes=999999 -Dcoffer.nodes.inMemory=50 -Dcoffer.cells=64'"
+            + " coffer mount --create vault mnt --password-file pw");
+  }
+
+  private void mountWithRoomForFewNodes() throws Exception {
     int[] kernel =
         Stream.of(System.getProperty("os.version").split("\\D+"))
             .limit(2)
@@ -45,6 +54,7 @@ class ManyNodesTest {
 
   @Test
   void whatIsIdleIsForgottenAndWhatIsInUseStaysAsItWas() throws Exception {
+    mountWithRoomForFewNodes();
     device.python(
         HELPERS
             + """
@@ -89,6 +99,7 @@ class ManyNodesTest {
   @Test
   void whatIsMountedInsideStaysMounted() throws Exception {
     Device.assumeRoot("mount over a file and a folder");
+    mountWithRoomForFewNodes();
     device.ok(
         """
         mkdir -p mnt/a/folder other; touch mnt/a/file; echo over >other/file
@@ -98,8 +109,14 @@ class ManyNodesTest {
     device.ok("cmp mnt/a/file other/file; cmp mnt/a/folder/file other/file; umount mnt/a/*");
   }
 
-  @Test
-  void programsThatRaceWithItSeeNoErrorAndLockingEndsThem() throws Exception {
+  @ParameterizedTest(name = "pruned: {0}")
+  @ValueSource(booleans = {true, false})
+  void programsThatRaceWithItSeeNoErrorAndLockingEndsThem(boolean pruned) throws Exception {
+    if (pruned) {
+      mountWithRoomForFewNodes();
+    } else {
+      mountWithFewNodesInMemory();
+    }
     device.python(
         HELPERS
             + """

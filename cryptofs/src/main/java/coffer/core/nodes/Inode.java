@@ -64,9 +64,9 @@ public final class Inode extends Node {
 
   // The size that it was found or last closed with. Only our own writes may change a node's size,
   // or the kernel could read one version with another's: inode numbers are soon used again.
-  private long knownSize = -1;
+  volatile long knownSize = -1;
   // Set for good once another size or file was met in its place with nothing open.
-  private volatile boolean outdated;
+  volatile boolean outdated;
 
   /** Whether the file that took its place has been renamed, which the kernel takes for its own. */
   volatile boolean lostName;
@@ -348,6 +348,7 @@ public final class Inode extends Node {
   synchronized FileHandle adopt(Descriptor backing, ContentFile contents, Stat stat) {
     OpenFile created = new OpenFile(backing, contents, stat, true);
     file = created;
+    tree.nodes.keep(this);
     return new OpenHandle(this, created, tree, true);
   }
 
@@ -412,6 +413,7 @@ public final class Inode extends Node {
           tree.storage.contents(backing, tree.observer.verifier(backing), this::storedPath);
       open = new OpenFile(backing, contents, null, write);
       file = open;
+      tree.nodes.keep(this);
     } else {
       // Readers get a read-only descriptor, since closing any other wakes sync clients.
       if (write && !open.writable) {

@@ -20,6 +20,11 @@ public final class NodeTable {
   // More than are new, so that it gets past those which are in use and stay.
   private static final int MOST_PER_OFFER = 4 * NEW_PER_OFFER;
   private static final long[] NONE = {};
+  // For each node that comes into memory, how many of the oldest are tried for the disk.
+  private static final int TRIES = 4;
+
+  private final int inMemory = Math.max(TRIES, Integer.getInteger("coffer.nodes.inMemory", 32_768));
+  private final IdleNodes idle = new IdleNodes();
 
   private final Map<Long, Inode> byId = new ConcurrentHashMap<>();
   // By the stored path of its payload, the least recently looked up first. A node that was removed
@@ -35,7 +40,7 @@ public final class NodeTable {
   }
 
   public Inode get(long id) throws PosixException {
-    Inode node = byId.get(id);
+    Inode node = find(id);
     if (node == null) {
       throw new PosixException(Errno.ESTALE);
     }
@@ -43,7 +48,8 @@ public final class NodeTable {
   }
 
   public synchronized @Nullable Inode at(Entry entry) {
-    return byPath.get(entry.payload().path());
+    Inode node = byPath.get(entry.payload().path());
+    return node == null && idle.idAt(entry.payload().path()) instanceof Long id ? recall(id) : node;
   }
 
   /** Adds a reference to the entry's node; a new node, if another file has taken its place. */
@@ -57,6 +63,7 @@ public final class NodeTable {
                 ? node.inode() == inode
                 : node.directory().id().equals(directory.id()));
     if (node == null || !same) {
+      makeRoom();
       node = new Inode(++lastId, entry.kind(), inode, directory, parent.tree);
       byId.put(node.id(), node);
       place(node, parent, entry);
@@ -82,6 +89,8 @@ public final class NodeTable {
   /** Files a node under a new entry, in place of any other. */
   synchronized void place(Inode node, Inode parent, Entry entry) {
     boolean held = unfile(node);
+    var _ = at(entry); // If that one is on disk, it must lose the name too.
+
     node.moveTo(parent, entry);
     if (held) {
       byPath.put(entry.payload().path(), node);
@@ -90,11 +99,17 @@ public final class NodeTable {
 
   /** Frees the node's name. Returns whether anybody still holds a reference to it. */
   synchronized boolean unfile(Inode node) {
+    keep(node);
     Entry entry = node.entry();
     if (entry != null) {
       byPath.remove(entry.payload().path(), node);
     }
     return byId.containsKey(node.id());
+  }
+
+  /** Has a node in memory, if anybody holds a reference to it, since it is about to change. */
+  synchronized void keep(Inode node) {
+    var _ = recall(node.id());
   }
 
   /** Keeps pace with new nodes, so that any number of them in use costs no work while idle. */
@@ -113,19 +128,53 @@ public final class NodeTable {
   }
 
   public void forget(long id, long count) throws IOException {
-    Inode node = byId.get(id);
+    Inode node = find(id);
     if (node != null && id != ROOT_ID && dropReferences(node, count)) {
       node.forgotten();
     }
   }
 
   public void forgetAll() throws IOException {
+    synchronized (this) {
+      idle.close();
+    }
     for (Inode node : byId.values()) {
       forget(node.id(), Long.MAX_VALUE);
     }
   }
 
+  private @Nullable Inode find(long id) {
+    Inode node = byId.get(id);
+    return node != null ? node : recall(id);
+  }
+
+  private synchronized @Nullable Inode recall(long id) {
+    Inode node = byId.get(id);
+    if (node != null) {
+      return node;
+    }
+    node = idle.remove(id, byId);
+    if (node != null) {
+      makeRoom();
+      byId.put(id, node);
+      byPath.put(node.storedPath(), node);
+    }
+    return node;
+  }
+
+  private void makeRoom() {
+    for (int tries = 0; tries < TRIES && byPath.size() >= inMemory; tries++) {
+      Map.Entry<String, Inode> oldest = byPath.pollFirstEntry();
+      if (idle.add(oldest.getValue())) {
+        byId.remove(oldest.getValue().id());
+      } else {
+        byPath.put(oldest.getKey(), oldest.getValue());
+      }
+    }
+  }
+
   private synchronized boolean dropReferences(Inode node, long count) {
+    keep(node);
     node.references -= Math.min(count, node.references);
     if (node.references > 0) {
       return false;

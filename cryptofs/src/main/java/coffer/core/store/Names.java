@@ -172,7 +172,7 @@ public final class Names {
 
   private @Nullable EntryName recognizeShort(Directory directory, String stored) {
     if (StoredNames.looksRegular(stored)) {
-      EntryName name = decrypt(directory, stored.substring(0, stored.length() - SUFFIX.length()));
+      EntryName name = decrypted(directory, stored);
       if (name != null) {
         return name;
       }
@@ -204,8 +204,7 @@ public final class Names {
     directory.places().forEach(at -> sources.add(at.resolve(original).resolve(LONG_NAME_FILE)));
     for (Place source : sources) {
       String text = readLongName(source);
-      EntryName name =
-          decrypt(directory, text.substring(0, Math.max(0, text.length() - SUFFIX.length())));
+      EntryName name = decrypted(directory, text);
       if (name != null && name.stored.equals(original)) {
         return name;
       }
@@ -218,10 +217,7 @@ public final class Names {
         inside.stream().anyMatch(StoredNames::isLongName)
             ? null
             : among(recordedNames.in(directory), original);
-    EntryName name =
-        recorded == null
-            ? null
-            : decrypt(directory, recorded.substring(0, recorded.length() - SUFFIX.length()));
+    EntryName name = recorded == null ? null : decrypted(directory, recorded);
     return name == null ? EntryName.lost(original) : name.asLost();
   }
 
@@ -235,6 +231,12 @@ public final class Names {
       e.throwUnless(Errno.ENOENT, Errno.ENOTDIR);
       return "";
     }
+  }
+
+  /** Takes an encrypted name with its suffix, never shortened. Null unless it authenticates. */
+  public @Nullable EntryName decrypted(Directory directory, String encrypted) {
+    return decrypt(
+        directory, encrypted.substring(0, Math.max(0, encrypted.length() - SUFFIX.length())));
   }
 
   private @Nullable EntryName decrypt(Directory directory, String encoded) {

@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * that cannot be written, it stays in memory. It must never be given a plain name, and one thread
  * at a time may use it.
  */
-final class ScratchTable implements AutoCloseable {
+public final class ScratchTable implements AutoCloseable {
   static final String SCHEMA = "CREATE TABLE cells (r, c, value, PRIMARY KEY (r, c)) WITHOUT ROWID";
 
   // Enough that most vaults never need the file.
@@ -33,7 +33,7 @@ final class ScratchTable implements AutoCloseable {
   private int room;
   private boolean spilled;
 
-  ScratchTable() {
+  public ScratchTable() {
     this(Integer.getInteger("coffer.cells", IN_MEMORY), Index.temporary(SCHEMA));
   }
 
@@ -43,7 +43,7 @@ final class ScratchTable implements AutoCloseable {
     this.file = file;
   }
 
-  @Nullable String get(String row, String column) {
+  public @Nullable String get(String row, String column) {
     Optional<String> value = recent.get(row, column);
     return value != null ? value.orElse(null) : stored("r = ? AND c = ?", row, column).get(column);
   }
@@ -55,11 +55,11 @@ final class ScratchTable implements AutoCloseable {
     return cells;
   }
 
-  void put(String row, String column, String value) {
+  public void put(String row, String column, String value) {
     note(row, column, Optional.of(value));
   }
 
-  void remove(String row, String column) {
+  public void remove(String row, String column) {
     if (spilled) {
       note(row, column, Optional.empty());
     } else if (recent.remove(row, column) != null) {
