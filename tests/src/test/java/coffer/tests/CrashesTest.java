@@ -16,12 +16,12 @@ class CrashesTest {
 
   @ParameterizedTest
   @CsvSource({
-    "sealed, kill, 0", "sealed, cut, 1", "sealed, cut-two, 0",
-    "cryptomator, kill, 1", "cryptomator, cut, 0", "cryptomator, cut-two, 0"
+    "sealed, kill, 4", "sealed, cut, 3", "sealed, cut-two, 2",
+    "cryptomator, kill, 3", "cryptomator, cut, 1", "cryptomator, cut-two, 1"
   })
   void whatWasAcknowledgedSurvivesAndTheRestIsOldOrNew(String mode, String how, int few)
       throws Exception {
-    assumeTrue(Device.LONG || few > 0, "needs -Dcoffer.long=true");
+
     String python = "python3";
     if (!how.equals("kill")) {
       Device.assumeRoot("mount a loop device");

@@ -1,7 +1,6 @@
 package coffer.tests;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.nio.file.Path;
 import java.time.Duration;
@@ -20,10 +19,10 @@ class SoakTest {
   @RegisterExtension final Device device = new Device();
 
   @ParameterizedTest
-  @CsvSource({"sealed, 3", "cryptomator, 0"})
+  @CsvSource({"sealed, 20", "cryptomator, 10"})
   void noDeadlockNoWrongByteNoFalseAlarmAndNoLeak(String mode, int few) throws Exception {
-    int seconds = Integer.getInteger("coffer.soak", Device.LONG ? 120 : few);
-    assumeTrue(seconds > 0, "needs -Dcoffer.long=true or -Dcoffer.soak=SECONDS");
+    // The script looks for growth only in a run of 300 seconds or more.
+    int seconds = Integer.getInteger("coffer.soak", Device.LONG ? 300 : few);
     int seed = Integer.getInteger("coffer.seed", 1);
 
     Run run =

@@ -97,11 +97,24 @@ def require_flat(samples: list[tuple[int, int]]) -> None:
         assert descriptors[3] <= descriptors[1] + 16, 'descriptors grow'
 
 
-def require_given_back(pid: int, before: int) -> None:
-    """The kernel reports closes late. The logs keep a few files open, and each thread 4 folders."""
-    deadline, threads = time.monotonic() + 30, 2 + min(8, max(4, os.cpu_count() or 1))
-    while (now := usage(pid)[1]) > before + 8 + 4 * threads:
-        assert time.monotonic() < deadline, f'{before} descriptors at first, {now} at rest'
+def open_files(pid: int) -> int:
+    """Its descriptors, less those of folders if root can tell."""
+    if os.getuid() != 0:
+        return usage(pid)[1]
+    folder = f'/proc/{pid}/fd'
+    return sum(not os.path.isdir(f'{folder}/{fd}') for fd in os.listdir(folder))
+
+
+def require_given_back(pid: int, before: int, files_before: int) -> None:
+    """The kernel reports closes late. The logs keep a few files open."""
+    # No leak: each thread keeps the 4 folders that it used last, so as not to walk to them again.
+    folders = 4 * (2 + min(8, max(4, os.cpu_count() or 1)))
+    most_files = files_before + 8 + (folders if os.getuid() != 0 else 0)
+    deadline = time.monotonic() + 30
+    while usage(pid)[1] > before + 8 + folders or open_files(pid) > most_files:
+        assert time.monotonic() < deadline, (
+            f'{before} descriptors and {files_before} files at first,'
+            f' {usage(pid)[1]} and {open_files(pid)} at rest')
         time.sleep(0.1)
 
 
@@ -113,7 +126,7 @@ def log_lines() -> list[str]:
 def main() -> None:
     mount_both()
     pid = status()['pid']
-    idle = usage(pid)[1]
+    idle = usage(pid)[1], open_files(pid)
     rooms = Rooms()
     other = OtherDevice(rooms)
     workers = hire(rooms, other)
@@ -124,7 +137,7 @@ def main() -> None:
         steps[type(worker).__name__] = steps.get(type(worker).__name__, 0) + worker.steps
     print(f'{MODE}, {SECONDS} s, seed {SEED}: {steps}')
     rooms.close()
-    require_given_back(pid, idle)
+    require_given_back(pid, *idle)
 
     coffer('unmount', 'there', home='other-home')
     other.client.deliver(random.Random(SEED), 'd', 'journal')
