@@ -228,6 +228,15 @@
       </modules>
     </profile>
 
+    <!-- For use while working. tests/ narrows it further. -->
+    <profile>
+      <id>quick</id>
+      <properties>
+        <forkCount>2</forkCount>
+        <excludedGroups>slow</excludedGroups>
+      </properties>
+    </profile>
+
     <!-- The linters and the native tests; scripts/test installs what they need. -->
     <profile>
       <id>checks</id>

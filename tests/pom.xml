@@ -50,4 +50,14 @@
       <scope>test</scope>
     </dependency>
   </dependencies>
+
+  <profiles>
+    <!-- These are dear, so a test has to ask to be in the quick form. -->
+    <profile>
+      <id>quick</id>
+      <properties>
+        <groups>quick</groups>
+      </properties>
+    </profile>
+  </profiles>
 </project>

@@ -1,7 +1,6 @@
 package coffer.fs;
 
 import java.nio.ByteBuffer;
-import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
 import java.util.TreeSet;
@@ -49,7 +48,7 @@ enum Client {
 
   /** What both sides hold after syncing. A change wins over a deletion. */
   Snapshot merge(Snapshot base, Snapshot ours, Snapshot theirs) {
-    Map<String, ByteBuffer> merged = new TreeMap<>();
+    TreeMap<String, ByteBuffer> merged = new TreeMap<>();
     TreeSet<String> paths = new TreeSet<>(ours.files().keySet());
     paths.addAll(theirs.files().keySet());
     UnaryOperator<String> freeCopy =
@@ -75,7 +74,8 @@ enum Client {
     }
     merged.values().removeIf(Objects::isNull);
     for (String path : new TreeSet<>(merged.keySet())) {
-      if (merged.keySet().stream().anyMatch(other -> other.startsWith(path + '/'))) {
+      String next = merged.ceilingKey(path + '/');
+      if (next != null && next.startsWith(path + '/')) {
         merged.put(freeCopy.apply(path), merged.remove(path)); // A file against a folder.
       }
     }

@@ -11,11 +11,13 @@ import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** Two devices each do one thing to the same file, for every pair of things. */
+@Tag("slow")
 class PairsTest {
   private enum Deed {
     APPEND,

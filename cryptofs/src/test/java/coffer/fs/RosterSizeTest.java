@@ -11,9 +11,11 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Whatever a member has put in the roster, the vault can be read and that member revoked. */
+@Tag("slow")
 class RosterSizeTest extends WithOneComputer {
   @Test
   void aReplacedKeyUsesUpNoRoom() throws Exception {

@@ -17,9 +17,11 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Making, listing, unlocking and recovering vaults. */
+@Tag("quick")
 class ViewModelsTest extends Windowless {
   @Test
   void badNamesPlacesAndPasswordsAreRefusedWithTheirCause() throws Exception {

@@ -2,9 +2,11 @@ package coffer.tests;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
+@Tag("quick")
 class AuditTest {
   @RegisterExtension final Device device = new Device();
 

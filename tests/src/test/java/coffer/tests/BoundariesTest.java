@@ -18,11 +18,13 @@ import java.util.List;
 import java.util.jar.JarFile;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** Holds the built product's jars against docs/architecture.md and THIRD-PARTY.md. */
+@Tag("quick")
 class BoundariesTest {
   private static JavaClasses product;
   private static List<Path> libraries;

@@ -2,10 +2,12 @@ package coffer.tests;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** Names that are not UTF-8, as in a tree from the days of Latin-1. */
+@Tag("quick")
 class ByteNamesTest {
   @RegisterExtension final Device device = new Device();
 

@@ -189,12 +189,24 @@ final class Device implements BeforeEachCallback, AfterEachCallback {
 
   /** Creates {@code vault}, and mounts it at {@code mnt}. */
   Path mountNew(String mode) throws Exception {
-    if (mode.equals("sealed") && Files.notExists(path("simulating"))) {
+    if (isPrepared(mode)) {
       ok("cp -a '" + prepared() + "'/{vault,home} .; coffer mount vault mnt --password-file pw");
     } else {
       ok("coffer mount --create --mode " + mode + " vault mnt --password-file pw");
     }
     return path("mnt");
+  }
+
+  /** Creates {@code vault}, and saves its recovery key as {@code key}. */
+  void createNew(String mode) throws Exception {
+    ok(
+        isPrepared(mode)
+            ? "cp -a '" + prepared() + "'/{vault,home,key} ."
+            : "coffer create vault --password-file pw --recovery-key-file key --mode " + mode);
+  }
+
+  private boolean isPrepared(String mode) {
+    return mode.equals("sealed") && Files.notExists(path("simulating"));
   }
 
   /**
@@ -203,7 +215,9 @@ final class Device implements BeforeEachCallback, AfterEachCallback {
   private Path prepared() throws Exception {
     Path made = CHECKOUT.resolve("tests/target/prepared-" + JVM);
     if (Files.notExists(made)) {
-      ok("COFFER_HOME=prepared/home coffer create prepared/vault --password-file pw");
+      ok(
+          "mkdir prepared; COFFER_HOME=prepared/home coffer create prepared/vault --password-file"
+              + " pw --recovery-key-file prepared/key");
       CheapSlot.rewrite(path(ok("ls prepared/home/data/vaults/*/slot")), PASSWORD);
       ok("mkdir -p '%s'; mv prepared '%s'".formatted(made.getParent(), made));
     }

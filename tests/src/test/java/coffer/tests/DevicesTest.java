@@ -2,10 +2,12 @@ package coffer.tests;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** Two computers, {@code a} and {@code b}, each with its own home and its own copy of the vault. */
+@Tag("quick")
 class DevicesTest {
   private static final String SHELL =
       """

@@ -57,7 +57,8 @@ class ExercisersTest {
   void pjdfstest(String mode) throws Exception {
     assumeInstalled("pjdfstest");
     Device.assumeRoot("switch users");
-    device.ok("coffer mount --create --allow-other vault mnt --password-file pw --mode " + mode);
+    device.createNew(mode);
+    device.ok("coffer mount --allow-other vault mnt --password-file pw");
     Files.writeString(
         device.path("pjdfstest.toml"),
         """

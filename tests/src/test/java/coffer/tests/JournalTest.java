@@ -2,9 +2,11 @@ package coffer.tests;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
+@Tag("quick")
 class JournalTest {
   private static final String MOUNT = "coffer mount vault mnt --password-file pw; ";
 
@@ -42,11 +44,12 @@ class JournalTest {
 
   @Test
   void aWrongClockRaisesNoAlarm() throws Exception {
+    device.createNew("sealed");
     device.ok(
         """
         export FAKETIME_FORCE_MONOTONIC_FIX=0 # With that fix, every timed wait of the JVM spins.
         late() { COFFER_HOME=$PWD/late DONT_FAKE_MONOTONIC=1 faketime -f -3650d coffer "$@"; }
-        coffer mount --create vault mnt --password-file pw --recovery-key-file key
+        coffer mount vault mnt --password-file pw
         echo first >mnt/file; coffer unmount mnt
         late recover vault --password-file pw --recovery-key-file key
         late mount vault mnt --password-file pw --foreground & until [[ -e mnt/file ]]; do sleep 0.1; done

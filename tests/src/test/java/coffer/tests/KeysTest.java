@@ -11,8 +11,6 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 
 class KeysTest {
   private static final String OPEN = "coffer locate vault / ";
-  private static final String CREATE =
-      "coffer create vault --password-file pw --recovery-key-file key";
 
   @RegisterExtension final Device device = new Device();
 
@@ -32,7 +30,8 @@ class KeysTest {
 
   @Test
   void anotherDeviceNeedsTheRecoveryKey() throws Exception {
-    device.ok(CREATE + "; coffer mount vault mnt --password-file pw; echo kept >mnt/file");
+    device.createNew("sealed");
+    device.ok("coffer mount vault mnt --password-file pw; echo kept >mnt/file");
     device.ok("coffer unmount mnt; echo other >pw2");
     device.ok("coffer create stranger --password-file pw --recovery-key-file wrong");
     String other = "export COFFER_HOME=$PWD/other; ";
@@ -54,7 +53,8 @@ class KeysTest {
 
   @Test
   void aDamagedSlotIsNotAWrongPasswordAndRecoveryReplacesIt() throws Exception {
-    device.ok(CREATE + "; truncate -s -1 home/data/vaults/*/slot");
+    device.createNew("sealed");
+    device.ok("truncate -s -1 home/data/vaults/*/slot");
 
     device.sh(OPEN + "--password-file pw").exits(4).says("damaged", "coffer recover");
     device.ok("coffer recover vault --password-file pw --recovery-key-file - <key");
@@ -63,7 +63,8 @@ class KeysTest {
 
   @Test
   void theHintAndTheRosterMayEachGetLost() throws Exception {
-    device.ok(CREATE + "; cp -a vault/roster roster; rm vault/roster/*");
+    device.createNew("sealed");
+    device.ok("cp -a vault/roster roster; rm vault/roster/*");
     device.ok("coffer mount vault mnt --password-file pw; coffer unmount mnt");
     device.ok("diff -r roster vault/roster");
 
@@ -74,7 +75,7 @@ class KeysTest {
 
   @Test
   void aRosterThatIsAlteredEverywhereExits5() throws Exception {
-    device.ok(CREATE);
+    device.createNew("sealed");
     device.ok(
         "for f in vault/roster/* home/data/vaults/*/roster/*; do"
             + " printf XXXX | dd of=$f bs=1 seek=100 conv=notrunc status=none; done");
@@ -84,7 +85,7 @@ class KeysTest {
 
   @Test
   void aPasswordIsTheSameHoweverItIsSavedOrGiven() throws Exception {
-    device.ok("printf 'caf\\xc3\\xa9 ' >pw; " + CREATE);
+    device.ok("printf 'caf\\xc3\\xa9 ' >pw; coffer create vault --password-file pw");
     for (String saved :
         new String[] {
           "printf 'caf\\xc3\\xa9 \\r\\n'",

@@ -24,9 +24,11 @@ import java.util.Map;
 import java.util.Random;
 import java.util.TreeMap;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** Does the same seeded operations in a mount and in a plain folder, and compares every result. */
+@Tag("quick")
 class ModelTest {
   private static final long SEED = 20_261_225;
   private static final int ROUNDS = Device.LONG ? 3 : 2;

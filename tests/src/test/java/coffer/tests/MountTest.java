@@ -4,11 +4,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.google.gson.JsonObject;
 import com.google.gson.JsonParser;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
+@Tag("quick")
 class MountTest {
   private static final String MOUNT = "coffer mount --password-file pw ";
 
@@ -55,7 +57,7 @@ class MountTest {
 
   @Test
   void ofTwoMountsAtOnceOneWins() throws Exception {
-    device.ok("coffer create vault --password-file pw");
+    device.createNew("sealed");
     assertThat(
             device.ok(
                 "for m in a b; do (" + MOUNT + "vault $m && echo 0 || echo $?) & done | sort"))
@@ -149,7 +151,7 @@ class MountTest {
 
   @Test
   void anIdleVaultLocksItselfUnlessItIsHeld() throws Exception {
-    device.ok("coffer create vault --password-file pw");
+    device.createNew("sealed");
     Process holder = device.start(MOUNT + "vault mnt --idle-lock 3s; cd mnt; exec sleep 600");
     device.await("grep -qs 'kept it from locking' home/state/logs/*");
     device.ok("mountpoint -q mnt");

@@ -172,9 +172,9 @@ class OutsideChangesTest {
 
   /** Mounts a new vault at mnt, and another device's copy of it at there. */
   private void mountTwo(String mode) throws Exception {
+    device.createNew(mode);
     device.ok(
         """
-        coffer create --mode MODE vault --password-file pw --recovery-key-file key
         if [[ MODE == sealed ]]; then
           COFFER_HOME=$PWD/other-home coffer recover vault --password-file pw --recovery-key-file key
         fi

@@ -3,10 +3,12 @@ package coffer.tests;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** What the exercisers and the model test do not reach. Python makes the exact system calls. */
+@Tag("quick")
 class PosixTest {
   @RegisterExtension final Device device = new Device();
 
@@ -242,7 +244,7 @@ class PosixTest {
   @Test
   void everyWayOfAskingForDurabilityReachesTheDisk() throws Exception {
     Device.assumeRoot("trace the vault process");
-    device.ok("coffer create vault --password-file pw");
+    device.createNew("sealed");
     device.start(
         "exec strace -f -y --seccomp-bpf -e trace=fsync,fdatasync,syncfs -o trace"
             + " coffer mount --foreground vault mnt --password-file pw");

@@ -26,6 +26,7 @@ import java.util.TreeSet;
 import javassist.CtClass;
 import javassist.Modifier;
 import javassist.NotFoundException;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import picocli.CommandLine;
 import picocli.CommandLine.Model.ArgSpec;
@@ -34,6 +35,7 @@ import picocli.CommandLine.Model.OptionSpec;
 import picocli.CommandLine.Model.PositionalParamSpec;
 
 /** Nothing that a program or a script could use in the earlier release has gone. */
+@Tag("quick")
 class ReleaseInterfaceTest {
   private static final String NEEDS = " needs ";
 

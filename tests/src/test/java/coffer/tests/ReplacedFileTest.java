@@ -1,9 +1,11 @@
 package coffer.tests;
 
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** Programs that use a name while sync puts one file after another under it. */
+@Tag("quick")
 class ReplacedFileTest {
   @RegisterExtension final Device device = new Device();
 

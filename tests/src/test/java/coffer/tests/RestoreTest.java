@@ -4,10 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** The commands, against ransomware in a real mount. HistoryRestoreTest has the details. */
+@Tag("quick")
 class RestoreTest {
   @RegisterExtension final Device device = new Device();
 

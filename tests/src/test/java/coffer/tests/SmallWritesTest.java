@@ -1,9 +1,11 @@
 package coffer.tests;
 
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** Runs of small writes are held for a moment, which no program may be able to tell. */
+@Tag("quick")
 class SmallWritesTest {
   @RegisterExtension final Device device = new Device();
 
