@@ -34,11 +34,15 @@ final class PlainFiles {
       Pattern.compile("(history|evidence)( [(\\[].*|\\..*conflict.*)?");
   private static final int MAX_NOTE_SIZE = 16 << 10;
   private static final int TOP_LEVELS = 2;
+  // Below those, a quick search ends at either, so that a status costs the same in any vault.
+  private static final int QUICK_NAMES = 10_000;
+  private static final Duration QUICK_TIME = Duration.ofSeconds(1);
 
   private final Optional<KeyFileVersions> keyFile;
   private final List<String> found = new ArrayList<>();
   // The names at the top under which something of the vault's lies.
   private final Set<String> inUse = new HashSet<>();
+  private long names;
 
   /**
    * @param keyFile a Cryptomator vault's, whose name its configuration gives
@@ -47,15 +51,16 @@ final class PlainFiles {
     this.keyFile = keyFile;
   }
 
-  /** Paths from the vault's folder, in order. Goes level by level, until the time is up. */
-  static List<String> find(Path vault, Optional<KeyFileVersions> keyFile, Duration limit) {
+  /** Paths from the vault's folder, in order. Goes level by level. */
+  static List<String> find(Path vault, Optional<KeyFileVersions> keyFile, boolean thorough) {
     PlainFiles search = new PlainFiles(keyFile);
     long start = System.nanoTime();
     try (Descriptor top = Descriptor.openDirectory(vault)) {
       Walk<Place> walk = Walk.breadthFirst(top.place(), Place::path);
       for (Place folder : walk) {
-        if (folder.path().split("/", -1).length >= TOP_LEVELS
-            && limit.minusNanos(System.nanoTime() - start).isNegative()) {
+        if (!thorough
+            && folder.path().split("/", -1).length >= TOP_LEVELS
+            && (search.names > QUICK_NAMES || System.nanoTime() - start > QUICK_TIME.toNanos())) {
           break;
         }
         search.list(folder, walk);
@@ -73,6 +78,7 @@ final class PlainFiles {
     } catch (PosixException _) {
       return; // It has just gone, or is closed to this user and so to their sync client.
     }
+    names += children.size();
     for (Child child : children) {
       Place place = folder.resolve(child.name());
       boolean ours = child.name().endsWith(".c9r") || OURS.matcher(child.name()).find();

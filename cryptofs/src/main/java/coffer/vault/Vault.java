@@ -13,8 +13,6 @@ import java.io.IOException;
 import java.nio.CharBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.time.Duration;
-import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
@@ -113,11 +111,11 @@ public abstract sealed class Vault permits SealedVault, CryptomatorVault {
   /**
    * What was saved into the stored folder itself, and so is not encrypted. Never log the names.
    *
-   * @param thorough whether to go on for more than a second, into all of a large vault's folders
+   * @param thorough whether to go on into all the folders of a large or slow vault
    */
   public final List<Health.Item> plainFiles(boolean thorough) {
-    Duration limit = thorough ? ChronoUnit.FOREVER.getDuration() : Duration.ofSeconds(1);
-    return PlainFiles.find(path, keyFile(), limit).stream().map(Vault::notEncrypted).toList();
+
+    return PlainFiles.find(path, keyFile(), thorough).stream().map(Vault::notEncrypted).toList();
   }
 
   private static Health.Item notEncrypted(String stored) {

@@ -128,6 +128,20 @@ class StoredFolderTest {
     assertThat(Vault.hasVanishedFrom(link.resolve("moved"), home())).isTrue();
   }
 
+  @Test
+  void aQuickSearchOfALargeVaultKeepsToTheTop() throws Exception {
+    Vault vault = create(Mode.SEALED);
+    put("top.txt", "d/near.txt", "d/11/FOLDER/deep.txt");
+    for (int i = 0; i < 10_000; i++) {
+      Files.createFile(folder().resolve("d/11/" + i + ".c9r"));
+    }
+
+    assertThat(vault.plainFiles(false))
+        .map(Health.Item::storedPath)
+        .containsExactly("d/near.txt", "top.txt");
+    assertThat(plain(vault)).containsExactly("d/11/FOLDER/deep.txt", "d/near.txt", "top.txt");
+  }
+
   private Vault create(Mode mode) throws VaultException {
     return mode == Mode.SEALED
         ? SealedVault.create(folder(), home(), Protection.SOFTWARE, PASSWORD, _ -> {})
