@@ -38,10 +38,9 @@ public final class HistoryTargets {
     ByteArrayDataOutput seed = ByteStreams.newDataOutput();
     try (CryptoFileSystem fs = specimen.open(true)) {
       try (LogFile file = Parts.recorder(fs).log.read(0)) {
-        for (long number = 0, at = file.start;
-            file.read(number, at) instanceof LogFile.Frame frame;
-            number++) {
-          for (Event event : frame.events()) {
+        for (long number = 0, at = file.start; at < file.stat.size(); number++) {
+ LogFile.Frame frame = file.read(number, at);
+for (Event event : frame.events()) {
             event.writeTo(seed);
           }
           at = frame.end();
