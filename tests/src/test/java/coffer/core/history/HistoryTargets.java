@@ -39,8 +39,8 @@ public final class HistoryTargets {
     try (CryptoFileSystem fs = specimen.open(true)) {
       try (LogFile file = Parts.recorder(fs).log.read(0)) {
         for (long number = 0, at = file.start; at < file.stat.size(); number++) {
- LogFile.Frame frame = file.read(number, at);
-for (Event event : frame.events()) {
+          LogFile.Frame frame = file.read(number, at);
+          for (Event event : frame.events()) {
             event.writeTo(seed);
           }
           at = frame.end();
