@@ -7,8 +7,6 @@ import coffer.core.Parts;
 import coffer.core.content.Operation;
 import coffer.posix.Errno;
 import coffer.posix.PosixException;
-import com.google.common.collect.Multimap;
-import com.google.common.collect.Multimaps;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
@@ -18,12 +16,12 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.HashSet;
-import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.stream.Stream;
 
 /**
  * Devices change one vault offline. A client merges their files, and delivers the result to every
@@ -44,15 +42,16 @@ final class Simulation {
   private final Random random;
   private final Observer observer;
   private final Client client;
-  private final Multimap<Peer, ByteBuffer> renamed =
-      Multimaps.newListMultimap(new IdentityHashMap<>(), ArrayList::new);
+  private final List<Rename> renames = new ArrayList<>();
   private final Set<String> everWritten = new HashSet<>();
 
-  /** How often a whole version was refused until its record had arrived. */
-  int refusedRenames;
+  /** The reads of this round that were refused until a rename's record had arrived. */
+  final List<DamageException> refused = new ArrayList<>();
 
   /** Whether a folder has been removed, so that a device may have to bring one back. */
   private boolean removedFolder;
+
+  private record Rename(Path by, String storedTarget, ByteBuffer stored) {}
 
   /** What one device does while it is offline. */
   interface Work {
@@ -87,6 +86,35 @@ final class Simulation {
         true);
   }
 
+  /**
+   * Whether it is one of the two false alarms that docs/journal.md allows until a rename's record
+   * is there: another device has just renamed something to this very entry, and that looks like a
+   * swap, or has been refused as a rollback.
+   */
+  boolean isOfLateRename(Peer peer, DamageException report) {
+    return renamesOfOthers(peer, report).findAny().isPresent()
+        && (report.getMessage().contains("another entry's")
+            || refused.stream()
+                .anyMatch(
+                    one ->
+                        one.storedPath().equals(report.storedPath())
+                            && one.getMessage().equals(report.getMessage())));
+  }
+
+  /** Whether another device has renamed a version that this one replaced to this very place. */
+  private boolean looksLikeRollback(Peer peer, DamageException refusal) throws IOException {
+    ByteBuffer version = stored(peer, refusal.storedPath());
+    return refusal.getMessage().contains("an older version")
+        && renamesOfOthers(peer, refusal).anyMatch(rename -> rename.stored.equals(version));
+  }
+
+  private Stream<Rename> renamesOfOthers(Peer peer, DamageException about) {
+    return renames.stream()
+        .filter(
+            rename ->
+                !rename.by.equals(peer.vault()) && rename.storedTarget.equals(about.storedPath()));
+  }
+
   /** These devices remove folders by themselves. */
   void expectRemovedFolders() {
     removedFolder = true;
@@ -101,7 +129,8 @@ final class Simulation {
     Snapshot base = Snapshot.of(peers.getFirst().vault());
     Map<String, String> before = peers.getFirst().tree().describe();
     everWritten.addAll(before.values());
-    renamed.clear();
+    renames.clear();
+    refused.clear();
     List<Set<String>> kept = new ArrayList<>();
     for (Peer peer : writers) {
       work.by(peer);
@@ -238,8 +267,9 @@ final class Simulation {
   }
 
   private void rename(Peer peer, String from, String to) throws IOException {
-    renamed.put(peer, stored(peer, Parts.entry(peer.tree().find(from)).payload().path()));
     peer.tree().rename(from, to);
+    String target = Parts.entry(peer.tree().find(to)).payload().path();
+    renames.add(new Rename(peer.vault(), target, stored(peer, target)));
   }
 
   private static ByteBuffer stored(Peer peer, String path) throws IOException {
@@ -318,12 +348,8 @@ final class Simulation {
         }
       } catch (DamageException e) {
         if (e.category() == DamageException.Category.VIOLATION) {
-          // Renamed into the place where this device had replaced it: a rollback, to all looks.
-          ByteBuffer refused = stored(peer, e.storedPath());
-          assertThat(peers)
-              .as("%s", e)
-              .anyMatch(by -> !by.equals(peer) && renamed.containsEntry(by, refused));
-          refusedRenames++;
+          assertThat(looksLikeRollback(peer, e)).as("%s", e).isTrue();
+          refused.add(e);
         } else {
           assertThat(e).hasMessageContaining("not arrived");
         }

@@ -58,6 +58,7 @@ class SimulationTest {
           for (Peer peer : peers) {
             peer.assertQuiet(Mode.SEALED);
             assertThat(peer.reported()).noneMatch(report -> report.getMessage().contains("folder"));
+            hadPassingAlert(simulation, peer);
           }
         }
       } catch (AssertionError | IOException e) {
@@ -74,24 +75,13 @@ class SimulationTest {
     Simulation simulation = new Simulation(peers, seed, (_, _) -> {});
     for (int round = 1; round <= ROUNDS; round++) {
       Map<String, String> shown = simulation.round(8);
+      refusals += simulation.refused.size();
       copies += round < ROUNDS ? 0 : shown.keySet().stream().filter(CopyNames::isDerived).count();
       for (Peer peer : peers) {
         peer.assertQuiet(mode);
-        // A rename over another entry looks like a swap until its record is there. It is served.
-        List<DamageException> onTheWay =
-            peer.reported().stream()
-                .filter(report -> report.category() == DamageException.Category.VIOLATION)
-                .toList();
-        assertThat(onTheWay)
-            .allMatch(
-                report ->
-                    report.getMessage().contains("another entry's")
-                        || simulation.refusedRenames > 0);
-        passingAlerts += onTheWay.isEmpty() ? 0 : 1;
-        peer.reported().clear();
+        passingAlerts += hadPassingAlert(simulation, peer) ? 1 : 0;
       }
     }
-    refusals += simulation.refusedRenames;
     if (mode == Mode.SEALED) {
       lie(
           simulation,
@@ -100,6 +90,21 @@ class SimulationTest {
           peers.get(seed % 3));
     }
     Peer.startAfresh(peers);
+  }
+
+  /** Fails on any alert but that of a rename whose record was late. */
+  private static boolean hadPassingAlert(Simulation simulation, Peer peer) {
+    List<DamageException> onTheWay =
+        peer.reported().stream()
+            .filter(report -> report.category() == DamageException.Category.VIOLATION)
+            .toList();
+    peer.reported().clear();
+    for (DamageException report : onTheWay) {
+      assertThat(simulation.isOfLateRename(peer, report))
+          .as("%s: %s", report.storedPath(), report.getMessage())
+          .isTrue();
+    }
+    return !onTheWay.isEmpty();
   }
 
   private static void lie(Simulation simulation, List<Peer> peers, Lie lie, Peer to)
