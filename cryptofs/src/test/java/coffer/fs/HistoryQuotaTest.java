@@ -13,6 +13,7 @@ import com.google.common.collect.Range;
 import com.google.common.collect.RangeSet;
 import com.google.common.collect.TreeRangeSet;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -117,6 +118,24 @@ class HistoryQuotaTest extends HistoryFixture {
     assertThat(base).doesNotExist();
     restore("f", 1, null, null);
     assertThat(tree.read("f")).isEqualTo(versions.getFirst());
+  }
+
+  @Test
+  void whatAPurgeHadToLeaveGoesWithinAnHour() throws IOException {
+    start(Mode.SEALED, false);
+    HistoryClock clock = new HistoryClock(tree.fs());
+    tree.write("f", LARGE);
+    try (FileHandle open = tree.find("f").node().open(true, false)) {
+      open.write(0, ByteBuffer.allocate(8));
+      history.purge("/");
+      clock.sweepIfDue(now());
+      assertThat(state.resolve("history/versions")).isNotEmptyDirectory();
+    }
+
+    clock.sweepIfDue(now() + Duration.ofMinutes(61).toNanos() / 1000);
+
+    assertThat(state.resolve("history/versions")).isEmptyDirectory();
+    assertThat(state.resolve("history/bases")).isEmptyDirectory();
   }
 
   @Test

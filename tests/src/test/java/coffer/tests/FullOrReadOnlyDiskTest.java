@@ -81,6 +81,17 @@ class FullOrReadOnlyDiskTest {
   }
 
   @Test
+  void aFullHomeWithNoIndexOfItsHistoryStillListsIt() throws Exception {
+    useSmallDisks();
+    device.ok(MOUNT + "; rm mnt/kept; coffer unmount mnt; rm $(find home -name index.db)");
+    device.ok("cat /dev/zero >>home/filler 2>error || grep -q 'No space' error");
+
+    assertThat(device.ok("coffer history disk/vault --password-file pw")).contains("kept");
+    assertThat(device.ok(MOUNT + "; coffer history disk/vault; coffer unmount mnt"))
+        .contains("kept");
+  }
+
+  @Test
   void aReadOnlyHomeKeepsNobodyFromReadingEvenAfterACrash() throws Exception {
     useSmallDisks();
     device.ok(

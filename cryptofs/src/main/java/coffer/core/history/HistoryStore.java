@@ -229,6 +229,11 @@ public final class HistoryStore {
     return held.contains(name);
   }
 
+  /** Whether a version from before a time is busy. */
+  synchronized boolean isBusyBefore(long time) {
+    return busy.stream().mapToLong(HistoryStore::number).anyMatch(kept -> kept >= 0 && kept < time);
+  }
+
   synchronized boolean isBusy(String name) {
     return busy.contains(name);
   }

@@ -122,7 +122,9 @@ final class Trimmer {
           }
           versions.each(false, version -> !locking && versions.measure(version) >= 0);
           dropUnusedBases();
-          versions.set(VersionIndex.SWEPT, locking ? 0 : log.now());
+          // What a purge had to leave, since it was being written, must not stay for long.
+          long early = store.isBusyBefore(settings.since()) ? days(0) - HOUR : 0;
+          versions.set(VersionIndex.SWEPT, locking ? 0 : log.now() - early);
         });
   }
 

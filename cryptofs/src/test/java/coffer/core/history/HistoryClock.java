@@ -22,6 +22,10 @@ public record HistoryClock(CryptoFileSystem fs) {
     return Parts.recorder(fs).trimmer;
   }
 
+  public void sweepIfDue(long now) throws IOException {
+    Parts.recorder(fs).trimmer.sweepIfDue(now);
+  }
+
   public void trim(long now) throws IOException {
     Parts.recorder(fs).trimmer.trim(now);
   }
