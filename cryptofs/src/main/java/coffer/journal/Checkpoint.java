@@ -18,9 +18,8 @@ final class Checkpoint implements AutoCloseable {
   private record Listed(String directoryId, long number) {}
 
   private static final Shape<Listed, Change> SHAPE =
-      new Shape<>(
+      Shape.of(
           "listed",
-          0,
           (out, listed) -> {
             out.text(listed.directoryId);
             out.u64(listed.number);
@@ -30,8 +29,7 @@ final class Checkpoint implements AutoCloseable {
             out.key(change.key());
             out.changeWithoutKey(change);
           },
-          (in, _) -> in.changeOf(in.key()),
-          _ -> 0);
+          in -> in.changeOf(in.key()));
 
   final Set<String> directoryIds = new HashSet<>();
 

@@ -144,10 +144,7 @@ final class LedgerStore implements AutoCloseable {
   /** Only while every change that it has is in a segment. If it cannot, they stay in memory. */
   boolean trySave() {
     try {
-      Snapshot snapshot = snapshot();
-      snapshot.complete();
-      snapshot.write();
-      snapshot.written();
+      save();
       return true;
     } catch (DamagedIndex e) {
       throw new UncheckedIOException(e);
@@ -279,14 +276,18 @@ final class LedgerStore implements AutoCloseable {
     }
   }
 
+  private void save() throws IOException {
+    Snapshot snapshot = snapshot();
+    snapshot.complete();
+    snapshot.write();
+    snapshot.written();
+  }
+
   /** Within the transaction of a step in bulk. */
   private void flush(boolean last) {
     try {
       if (last || unsaved() > Limits.current.rows()) {
-        Snapshot part = snapshot();
-        part.complete();
-        part.write();
-        part.written();
+        save();
       }
     } catch (IOException e) {
       throw new UncheckedIOException(e);

@@ -47,10 +47,25 @@ final class Table<K, V> {
       BiFunction<Decoder, K, V> readValue,
       ToIntFunction<V> bytes) {
 
+    /** For a table of small values, which keeps every row. */
+    static <K, V> Shape<K, V> of(
+        String name,
+        BiConsumer<Encoder, K> writeKey,
+        Function<Decoder, K> readKey,
+        BiConsumer<Encoder, V> writeValue,
+        Function<Decoder, V> readValue) {
+      return new Shape<>(
+          name, 0, writeKey, readKey, writeValue, (in, _) -> readValue.apply(in), _ -> 0);
+    }
+
     /** For a table of keys alone. */
     static <K> Shape<K, Boolean> set(
         String name, BiConsumer<Encoder, K> writeKey, Function<Decoder, K> readKey) {
-      return new Shape<>(name, 0, writeKey, readKey, (_, _) -> {}, (_, _) -> true, _ -> 0);
+      return of(name, writeKey, readKey, (_, _) -> {}, _ -> true);
+    }
+
+    Shape<K, V> keepingLast(int rows) {
+      return new Shape<>(name, rows, writeKey, readKey, writeValue, readValue, bytes);
     }
 
     String definition() {

@@ -38,15 +38,8 @@ final class Tables {
           in -> new Holder(in.u64(), in.key()));
 
   private static final Shape<String, List<Key>> LINKS =
-      new Shape<>(
-          "links",
-          0,
-          Encoder::text,
-          Decoder::text,
-          each(Encoder::key),
-          (in, _) -> rest(in, Decoder::key),
-          _ -> 0);
-
+      Shape.of(
+          "links", Encoder::text, Decoder::text, each(Encoder::key), in -> rest(in, Decoder::key));
   private static final Shape<Key, Boolean> CONFLICTS =
       Shape.set("conflicts", Encoder::key, Decoder::key);
 
@@ -55,60 +48,35 @@ final class Tables {
 
   // Beyond these, an old version is merely unknown rather than proved stale.
   private static final Shape<Long, Integer> RETIRED =
-      new Shape<>(
-          "retired",
-          100_000,
-          Encoder::u64,
-          Decoder::u64,
-          Encoder::u32,
-          (in, _) -> in.u32(),
-          _ -> 0);
-
+      Shape.of("retired", Encoder::u64, Decoder::u64, Encoder::u32, Decoder::u32)
+          .keepingLast(100_000);
   private static final Shape<String, Key> FORMER_ENTRIES =
-      new Shape<>(
-          "former_entries",
-          20_000,
-          Encoder::text,
-          Decoder::text,
-          Encoder::key,
-          (in, _) -> in.key(),
-          _ -> 0);
-
+      Shape.of("former_entries", Encoder::text, Decoder::text, Encoder::key, Decoder::key)
+          .keepingLast(20_000);
   private static final Shape<Long, FormerSizes.Row> FORMER_SIZES =
-      new Shape<>(
-          "former_sizes",
-          100_000,
-          Encoder::u64,
-          Decoder::u64,
-          (out, row) -> {
-            out.u64(row.seconds());
-            out.u32(row.version());
-          },
-          (in, _) -> new FormerSizes.Row(in.u64(), in.u32()),
-          _ -> 0);
-
+      Shape.of(
+              "former_sizes",
+              Encoder::u64,
+              Decoder::u64,
+              (Encoder out, FormerSizes.Row row) -> {
+                out.u64(row.seconds());
+                out.u32(row.version());
+              },
+              in -> new FormerSizes.Row(in.u64(), in.u32()))
+          .keepingLast(100_000);
   private static final Shape<UUID, StreamRow> STREAMS =
-      new Shape<>(
+      Shape.of(
           "streams",
-          0,
           Encoder::stream,
           Decoder::stream,
           (out, row) -> {
             out.position(row.position);
             out.flag(row.own);
           },
-          (in, _) -> new StreamRow(in.position(), in.flag()),
-          _ -> 0);
-
+          in -> new StreamRow(in.position(), in.flag()));
   private static final Shape<String, DeviceRow> DEVICE =
-      new Shape<>(
-          "device",
-          0,
-          Encoder::text,
-          Decoder::text,
-          (out, row) -> row.write(out),
-          (in, _) -> DeviceRow.read(in),
-          _ -> 0);
+      Shape.of(
+          "device", Encoder::text, Decoder::text, (out, row) -> row.write(out), DeviceRow::read);
 
   static final Index.Schema SCHEMA =
       new Index.Schema(
