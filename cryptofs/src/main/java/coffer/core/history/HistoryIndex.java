@@ -2,6 +2,7 @@ package coffer.core.history;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import coffer.core.content.Operation;
 import coffer.core.content.Step;
 import coffer.core.history.Event.Arrived;
 import coffer.core.history.Event.FolderRemoved;
@@ -28,11 +29,6 @@ import java.util.function.Supplier;
  * lock of the file system is taken under it.
  */
 final class HistoryIndex {
-  /** It may be run twice. */
-  interface Query<T> {
-    T run() throws IOException;
-  }
-
   // What the events that have no spot are found under. No directory has such an id.
   static final Spot GAPS = new Spot("/", "gaps");
   static final Spot RESTORES = new Spot("/", "restores");
@@ -80,7 +76,8 @@ final class HistoryIndex {
     change(this::follow);
   }
 
-  synchronized <T> T ask(Query<T> query) throws IOException {
+  /** The query may be run twice. */
+  synchronized <T> T ask(Operation<T> query) throws IOException {
     if (asking) {
       return query.run();
     }
@@ -161,7 +158,7 @@ final class HistoryIndex {
     return keyed.get().hashBytes(text.getBytes(UTF_8)).asLong();
   }
 
-  private <T> T attempt(Query<T> query) throws IOException {
+  private <T> T attempt(Operation<T> query) throws IOException {
     if (!usable) {
       follow();
     }

@@ -6,11 +6,11 @@ import coffer.core.store.Entry;
 import coffer.core.store.Storage;
 import coffer.core.view.LinkTable.Link;
 import coffer.core.view.Survey.Edge;
+import coffer.core.view.Survey.Findings;
 import coffer.fs.Kind;
 import com.google.common.util.concurrent.Uninterruptibles;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -246,7 +246,7 @@ public final class DirectoryLinks implements AutoCloseable {
     synchronized (this) {
       changedDuringSurvey = changed;
     }
-    Result result = new Result();
+    Findings result = new Findings();
     Set<String> strays = null;
     try (Survey survey = new Survey(directories, listings, conflicts, result, goOn)) {
       strays = survey.run();
@@ -264,7 +264,7 @@ public final class DirectoryLinks implements AutoCloseable {
   }
 
   /** A survey takes no lock, so it may have seen half of a change that was made meanwhile. */
-  private void adopt(Result result, Set<String> changed) {
+  private void adopt(Findings result, Set<String> changed) {
 
     if (result.duplicates.removeIf(edge -> changed.contains(edge.to().id()))) {
       surveys.want();
@@ -282,27 +282,5 @@ public final class DirectoryLinks implements AutoCloseable {
     loops.clear();
     result.duplicates.forEach(edge -> duplicates.put(edge.entry().payload().path(), edge));
     result.loops.forEach(edge -> loops.put(edge.entry().payload().path(), edge));
-  }
-
-  private static final class Result implements Survey.Findings {
-    final LinkTable links = new LinkTable();
-    final List<Edge> duplicates = new ArrayList<>();
-    final List<Edge> loops = new ArrayList<>();
-
-    @Override
-    public void first(Edge edge) {
-      links.put(edge.to().id(), new Link(edge.entry()));
-    }
-
-    @Override
-    public void duplicate(Edge edge) {
-      duplicates.add(edge);
-    }
-
-    @Override
-    public void loop(Edge edge) {
-      first(edge);
-      loops.add(edge);
-    }
   }
 }

@@ -4,6 +4,7 @@ import coffer.core.store.Directories;
 import coffer.core.store.Directory;
 import coffer.core.store.Entry;
 import coffer.core.store.StoredNames;
+import coffer.core.view.LinkTable.Link;
 import coffer.fs.Kind;
 import coffer.internal.Walk;
 import coffer.posix.Place;
@@ -27,14 +28,15 @@ public final class Survey implements AutoCloseable {
   /** An entry, and the directory that it leads to. */
   public record Edge(Entry entry, Directory to) {}
 
-  /** Told of each entry that leads to a directory. */
-  interface Findings {
-    void first(Edge edge);
+  /** The entries that lead to directories, as far as it has got. */
+  static final class Findings {
+    /** The one that counts for each directory. */
+    final LinkTable links = new LinkTable();
 
-    void duplicate(Edge edge);
+    final List<Edge> duplicates = new ArrayList<>();
 
-    /** This entry opens a ring of directories that hold each other, and that nothing leads to. */
-    void loop(Edge edge);
+    /** Each opens a ring of directories that hold each other, and that nothing leads to. */
+    final List<Edge> loops = new ArrayList<>();
   }
 
   // The rows of the notes.
@@ -81,7 +83,8 @@ public final class Survey implements AutoCloseable {
     for (Directory candidate : ledToFrom(strays).values()) {
       List<Edge> closing = isReached(candidate.key()) ? List.of() : edgesBackTo(candidate);
       if (!closing.isEmpty()) {
-        findings.loop(closing.getFirst());
+        findings.links.put(candidate.id(), new Link(closing.getFirst().entry()));
+        findings.loops.add(closing.getFirst());
         walk(candidate, path(closing.getFirst().entry()));
       }
     }
@@ -122,9 +125,9 @@ public final class Survey implements AutoCloseable {
         for (Edge edge : follow(entry)) {
           shown = reach(edge.to);
           if (shown) {
-            findings.first(edge);
+            findings.links.put(edge.to.id(), new Link(entry));
           } else {
-            findings.duplicate(edge);
+            findings.duplicates.add(edge);
           }
         }
         if (shown && listed.isCopy()) {
