@@ -161,6 +161,12 @@ public final class Comparison {
     return walk.reached();
   }
 
+  /** The same from the top. Returns the ids of the recorded directories that it did not reach. */
+  List<String> walkAll(Visitor visitor) throws IOException {
+    Set<String> reached = walk(view.directories.root(), visitor);
+    return journal.directoryIds().stream().filter(id -> !reached.contains(id)).toList();
+  }
+
   /** Whether it shows as a conflict copy: by its marker, or behind another of its name. */
   public boolean isCopy(Entry entry) throws IOException {
     try {

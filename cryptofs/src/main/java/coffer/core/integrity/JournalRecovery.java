@@ -43,10 +43,9 @@ public final class JournalRecovery {
   }
 
   public void reconcile() throws IOException {
-    Set<String> reached = comparison.walk(view.directories.root(), this::reconcile);
-    for (String id : journal.directoryIds()) {
+    for (String id : comparison.walkAll(this::reconcile)) {
       Place folder = view.directories.withId(id).place();
-      if (!reached.contains(id) && folder.statIfExists() == null && wasTouched(folder.parent())) {
+      if (folder.statIfExists() == null && wasTouched(folder.parent())) {
         journal.entries(id).forEach((name, heads) -> remove(new Key(id, name), heads));
       }
     }

@@ -1,5 +1,6 @@
 package coffer.core.integrity;
 
+import coffer.core.content.Step;
 import coffer.core.crash.UndoLog;
 import coffer.core.nodes.FileTree;
 import coffer.core.store.Directory;
@@ -170,18 +171,11 @@ public final class JournalVerifier extends Verifier {
     List<String> parts = Splitter.on('/').omitEmptyStrings().splitToList(path);
     List<Chains.Fault> faults = parts.isEmpty() ? faults() : List.of();
     List<Alert> accepted = new ArrayList<>();
-    tree.view.lock.exclusively(
-        () -> {
-          observer.policy.poll(true);
-          if (parts.isEmpty()) {
-            acceptAll(faults, accepted);
-          } else {
-            accept(parts, accepted);
-          }
-          return accepted;
-        });
-    nextLook = System.nanoTime();
-    tree.storage.crashSafety.checkpoint();
+    if (parts.isEmpty()) {
+      accepting(() -> acceptAll(faults, accepted));
+    } else {
+      accepting(() -> accept(parts, accepted));
+    }
     return accepted;
   }
 
@@ -191,25 +185,18 @@ public final class JournalVerifier extends Verifier {
     List<Alert> accepted = new ArrayList<>();
     Predicate<Difference> isIts =
         d -> d.revokedAuthor() instanceof Member by && by.id().equals(memberId);
-    tree.view.lock.exclusively(
+    accepting(
         () -> {
-          observer.policy.poll(true);
-          Set<String> reached =
-              comparison.walk(
-                  tree.view.directories.root(),
-                  in -> accept(comparison.examine(in, _ -> true), isIts, accepted));
-          for (String id : journal.directoryIds()) {
-            if (!reached.contains(id)) { // What was in the folders that it deleted.
-              accept(
-                  comparison.examine(tree.view.directories.withId(id), _ -> true),
-                  isIts,
-                  new ArrayList<>());
-            }
+          Comparison.Visitor take =
+              in -> accept(comparison.examine(in, _ -> true), isIts, accepted);
+          // What was in the folders that it deleted.
+          for (String id : comparison.walkAll(take)) {
+            accept(
+                comparison.examine(tree.view.directories.withId(id), _ -> true),
+                isIts,
+                new ArrayList<>());
           }
-          return accepted;
         });
-    nextLook = System.nanoTime();
-    tree.storage.crashSafety.checkpoint();
     return accepted;
   }
 
@@ -218,18 +205,26 @@ public final class JournalVerifier extends Verifier {
     return journal.directoryIds();
   }
 
+  /** Runs the step on the latest records while nothing is made or moved, and makes it durable. */
+  private void accepting(Step step) throws IOException {
+    tree.view.lock.exclusively(
+        () -> {
+          observer.policy.poll(true);
+          step.run();
+          return step;
+        });
+    nextLook = System.nanoTime();
+    tree.storage.crashSafety.checkpoint();
+  }
+
   private void acceptAll(List<Chains.Fault> faults, List<Alert> accepted) throws IOException {
     if (journal.hasLostSegments()) {
       accepted.add(AlertReporter.rolledBack());
     }
-    Set<String> reached =
-        comparison.walk(tree.view.directories.root(), in -> accept(in, _ -> true, accepted));
-    for (String id : journal.directoryIds()) {
-      if (!reached.contains(id)) {
-        journal
-            .entries(id)
-            .forEach((name, heads) -> drop(new Key(id, name), Comparison.living(heads)));
-      }
+    for (String id : comparison.walkAll(in -> accept(in, _ -> true, accepted))) {
+      journal
+          .entries(id)
+          .forEach((name, heads) -> drop(new Key(id, name), Comparison.living(heads)));
     }
     for (Chains.Fault fault : faults) {
       accepted.add(reporter.describe(fault));
