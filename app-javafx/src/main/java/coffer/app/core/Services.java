@@ -7,6 +7,7 @@ import coffer.vault.SealedVault;
 import coffer.vault.Vault;
 import coffer.vault.VaultException;
 import java.nio.file.Path;
+import java.util.function.Consumer;
 
 /** What every workflow may need, made once at the start. */
 public record Services(
@@ -17,6 +18,16 @@ public record Services(
     Notices notices,
     PasswordStore passwords,
     FileManager fileManager) {
+
+  /** For work that belongs to no form, so that a failure is a notice. */
+  public <T> void fetch(Worker.Work<T> work, Consumer<T> done) {
+    worker.fetch(work, done, notices::show);
+  }
+
+  /** The same for work that changes something. */
+  public void run(Worker.Step step, Runnable done) {
+    worker.run(step, done, notices::show);
+  }
 
   /** For work that has made this device's keys. Not for the UI thread. */
   public void warnIfKeysAreSynced() {

@@ -36,12 +36,9 @@ public final class CreateSheets {
   }
 
   public static void open(Services services, Sheets sheets, Consumer<Path> created) {
-    services
-        .worker()
-        .fetch(
-            () -> CloudFolders.find(services.folders()),
-            synced -> new CreateSheets(services, sheets, synced, created).start(),
-            services.notices()::show);
+    services.fetch(
+        () -> CloudFolders.find(services.folders()),
+        synced -> new CreateSheets(services, sheets, synced, created).start());
   }
 
   private void start() {

@@ -72,20 +72,15 @@ public final class KeySheets {
     MenuItem none = new MenuItem(Strings.get("print.none"));
     none.setDisable(true);
     MenuButton menu = new MenuButton(Strings.get("key.print"), null, none);
-    services
-        .worker()
-        .fetch(
-            Printers::list,
-            printers -> {
-              if (!printers.isEmpty()) {
-                menu.getItems()
-                    .setAll(
-                        printers.stream()
-                            .map(name -> Ui.item(name, () -> key.print(name)))
-                            .toList());
-              }
-            },
-            services.notices()::show);
+    services.fetch(
+        Printers::list,
+        printers -> {
+          if (!printers.isEmpty()) {
+            menu.getItems()
+                .setAll(
+                    printers.stream().map(name -> Ui.item(name, () -> key.print(name))).toList());
+          }
+        });
     return menu;
   }
 }

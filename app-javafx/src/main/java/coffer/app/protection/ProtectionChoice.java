@@ -26,7 +26,7 @@ public final class ProtectionChoice {
   public final ObjectProperty<@Nullable Protection> chosen = new SimpleObjectProperty<>();
 
   public ProtectionChoice(Services services) {
-    services.worker().fetch(ProtectionChoice::probe, this::offer, services.notices()::show);
+    services.fetch(ProtectionChoice::probe, this::offer);
   }
 
   /** The choice as it is now. Call the result away from the UI thread: it may ask the hardware. */

@@ -94,12 +94,7 @@ public final class UnlockModel {
         Password copy = new Password(secret.chars());
         services.worker().start(() -> keep(path, copy));
       } else if (typed.isPresent() && settings.passwordSaved()) {
-        services
-            .worker()
-            .run(
-                () -> services.passwords().forget(path),
-                () -> vault.setPasswordSaved(false),
-                services.notices()::show);
+        services.run(() -> services.passwords().forget(path), () -> vault.setPasswordSaved(false));
       }
     }
   }

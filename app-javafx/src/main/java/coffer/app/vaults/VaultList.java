@@ -58,20 +58,17 @@ public final class VaultList {
   /** Adds the vault at or around this path: people pick its key file, or its only subfolder. */
   public void add(Path chosen, Consumer<VaultModel> added) {
     List<VaultSettings> others = all.stream().map(vault -> vault.settings.get()).toList();
-    services
-        .worker()
-        .fetch(
-            () -> {
-              Path path = vaultAt(chosen);
-              return VaultSettings.of(path, MountPoints.propose(path, others, services.folders()));
-            },
-            settings -> {
-              VaultModel vault = find(settings.path()).orElseGet(() -> adopt(settings, false));
-              vault.listed.set(true);
-              vault.refresh();
-              added.accept(vault);
-            },
-            services.notices()::show);
+    services.fetch(
+        () -> {
+          Path path = vaultAt(chosen);
+          return VaultSettings.of(path, MountPoints.propose(path, others, services.folders()));
+        },
+        settings -> {
+          VaultModel vault = find(settings.path()).orElseGet(() -> adopt(settings, false));
+          vault.listed.set(true);
+          vault.refresh();
+          added.accept(vault);
+        });
   }
 
   /** Takes a vault off the list, and its password out of the keyring. Its files stay. */
@@ -80,9 +77,7 @@ public final class VaultList {
     save();
     Path path = vault.path();
     if (vault.settings.get().passwordSaved()) {
-      services
-          .worker()
-          .run(() -> services.passwords().forget(path), () -> {}, services.notices()::show);
+      services.run(() -> services.passwords().forget(path), () -> {});
     }
   }
 

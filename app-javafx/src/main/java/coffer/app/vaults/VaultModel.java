@@ -131,9 +131,7 @@ public final class VaultModel {
   }
 
   private void open(Path folder) {
-    services
-        .worker()
-        .run(() -> services.fileManager().open(folder), () -> {}, services.notices()::show);
+    services.run(() -> services.fileManager().open(folder), () -> {});
   }
 
   private void settle(Runnable then) {

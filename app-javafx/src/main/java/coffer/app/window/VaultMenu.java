@@ -46,6 +46,11 @@ final class VaultMenu {
     this.add = add;
   }
 
+  /** A workflow that needs nothing but the vault. */
+  private interface Flow {
+    void open(VaultModel vault, Services services, Sheets sheets);
+  }
+
   MenuButton button() {
     Predicate<VaultState> unlocked = _ -> vault.status().isPresent();
     Predicate<VaultState> opens = unlocked.or(VaultState::canUnlock);
@@ -55,32 +60,16 @@ final class VaultMenu {
     MenuButton menu = Ui.iconOnly(new MenuButton(), Icon.MORE, Strings.get("more"));
     menu.getItems()
         .addAll(
-            item(
-                Strings.get("passwd"),
-                () -> ChangePasswordSheet.open(vault, services, sheets),
-                opens),
-            only(
-                sealed,
-                item(
-                    Strings.get("devices"),
-                    () -> DevicesSheets.open(vault, services, sheets),
-                    exists)),
+            item(Strings.get("passwd"), opening(ChangePasswordSheet::open), opens),
+            only(sealed, item(Strings.get("devices"), opening(DevicesSheets::open), exists)),
             only(sealed, item(Strings.get("protect"), this::protect, opens)),
             only(sealed, item(Strings.get("newKey"), this::recoveryKey, opens)),
             only(sealed.map(is -> !is), item(Strings.get("showKey"), this::recoveryKey, opens)),
             item(Strings.get("recover"), this::recover, exists),
             new SeparatorMenuItem(),
-            item(
-                Strings.get("versions"),
-                () -> VersionsSheets.open(vault, services, sheets),
-                unlocked),
-            only(
-                sealed,
-                item(
-                    Strings.get("activity"),
-                    () -> ActivitySheet.open(vault, services, sheets),
-                    unlocked)),
-            item(Strings.get("health"), this::check, reads),
+            item(Strings.get("versions"), opening(VersionsSheets::open), unlocked),
+            only(sealed, item(Strings.get("activity"), opening(ActivitySheet::open), unlocked)),
+            item(Strings.get("health"), opening(HealthSheets::open), reads),
             item(Strings.get("locate"), this::locate, unlocked),
             item(
                 Strings.get("convert"),
@@ -109,10 +98,6 @@ final class VaultMenu {
     RecoveryKeySheets.open(vault, services, sheets);
   }
 
-  private void check() {
-    HealthSheets.open(vault, services, sheets);
-  }
-
   void remove() {
     sheets.open(
         new Sheet(Strings.get("remove.title", vault.name()))
@@ -126,6 +111,10 @@ final class VaultMenu {
 
   private void locate() {
     vault.status().ifPresent(status -> LocateSheet.open(status, services, sheets));
+  }
+
+  private Runnable opening(Flow flow) {
+    return () -> flow.open(vault, services, sheets);
   }
 
   private MenuItem item(String text, Runnable action, Predicate<VaultState> possible) {
