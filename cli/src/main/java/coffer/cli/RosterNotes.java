@@ -10,16 +10,7 @@ import java.util.List;
 import java.util.function.Predicate;
 
 /** What a user has to see before a new key is handed out. */
-final class RosterNotes {
-  private final Devices devices;
-  private final Predicate<Member> stays;
-  private final List<Member> named;
-
-  private RosterNotes(Devices devices, Predicate<Member> stays, List<Member> named) {
-    this.devices = devices;
-    this.stays = stays;
-    this.named = named;
-  }
+record RosterNotes(Devices devices, Predicate<Member> stays, List<Member> named) {
 
   /** Names everyone who will get the new key: the active members that stay. */
   static RosterNotes beforeNewKey(Devices devices, Predicate<Member> stays) throws VaultException {

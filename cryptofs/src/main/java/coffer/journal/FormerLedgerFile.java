@@ -17,7 +17,7 @@ import java.util.zip.CRC32C;
  * The ledger as the first release keeps it: a series of batches, each of which replaces parts of
  * the state before. With no batch, the file says that there should be an index beside it.
  */
-final class FormerLedgerFile {
+record FormerLedgerFile(Path folder) {
   private static final byte[] PREAMBLE = "COFFER\1\25".getBytes(US_ASCII);
 
   static final int EMPTY = PREAMBLE.length;
@@ -28,12 +28,6 @@ final class FormerLedgerFile {
   private static final int STREAM = 3;
   private static final int DEVICE = 4;
   private static final String NAME = "ledger";
-
-  private final Path folder;
-
-  FormerLedgerFile(Path folder) {
-    this.folder = folder;
-  }
 
   /** Zero if there is none. */
   long size() {

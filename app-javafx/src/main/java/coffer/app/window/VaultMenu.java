@@ -30,21 +30,8 @@ import javafx.scene.control.MenuItem;
 import javafx.scene.control.SeparatorMenuItem;
 
 /** All that can be done with a vault besides unlocking it, as far as its state allows. */
-final class VaultMenu {
-  private final VaultModel vault;
-  private final VaultList vaults;
-  private final Services services;
-  private final Sheets sheets;
-  private final Consumer<Path> add;
-
-  VaultMenu(
-      VaultModel vault, VaultList vaults, Services services, Sheets sheets, Consumer<Path> add) {
-    this.vault = vault;
-    this.vaults = vaults;
-    this.services = services;
-    this.sheets = sheets;
-    this.add = add;
-  }
+record VaultMenu(
+    VaultModel vault, VaultList vaults, Services services, Sheets sheets, Consumer<Path> add) {
 
   /** A workflow that needs nothing but the vault. */
   private interface Flow {

@@ -33,7 +33,7 @@ import org.jspecify.annotations.Nullable;
  * The tree as it was at some time: as it is now, with every later event undone, and with gaps for
  * what has changed from outside.
  */
-final class PastTree {
+record PastTree(PresentTree present, HistoryIndex index, Watch.Since outside, long time) {
   /** What a name held. */
   sealed interface Thing {}
 
@@ -54,18 +54,6 @@ final class PastTree {
   private record Nothing() implements Thing {}
 
   private record Named(String name, Thing thing) {}
-
-  private final PresentTree present;
-  private final Watch.Since outside;
-  private final HistoryIndex index;
-  private final long time;
-
-  PastTree(PresentTree present, HistoryIndex index, Watch.Since outside, long time) {
-    this.present = present;
-    this.index = index;
-    this.outside = outside;
-    this.time = time;
-  }
 
   /**
    * Whether some of what happened since may not have been recorded. To be asked last, since damage

@@ -19,17 +19,9 @@ import java.util.Set;
 import java.util.TreeSet;
 
 /** Finds versions by path. A path stands for every directory that has had it. */
-final class VersionFinder {
+record VersionFinder(PresentTree present, LogIndex log) {
   /** A file's versions, oldest first, including any that have been dropped since. */
   record File(List<String> path, List<Kept> versions, boolean deleted) {}
-
-  private final PresentTree present;
-  private final LogIndex log;
-
-  VersionFinder(PresentTree present, LogIndex log) {
-    this.present = present;
-    this.log = log;
-  }
 
   File file(List<String> path) throws IOException {
     return path.isEmpty()

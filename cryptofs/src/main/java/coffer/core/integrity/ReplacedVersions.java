@@ -15,21 +15,8 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Tells which version a change of entries replaces, without reading any if it can. */
-final class ReplacedVersions {
-  private final Storage storage;
-  private final View view;
-  private final Journal journal;
-  private final Comparison comparison;
-  private final ReadPolicy policy;
-
-  ReplacedVersions(
-      Storage storage, View view, Journal journal, Comparison comparison, ReadPolicy policy) {
-    this.storage = storage;
-    this.view = view;
-    this.journal = journal;
-    this.comparison = comparison;
-    this.policy = policy;
-  }
+record ReplacedVersions(
+    Storage storage, View view, Journal journal, Comparison comparison, ReadPolicy policy) {
 
   /** What has gone missing under a name is given up once something else is made there. */
   @Nullable Version inTheWay(Entry entry) {
