@@ -87,13 +87,13 @@ final class MountCommand extends VaultCommand {
       if (creation.isAnyGiven()) {
         Coffer.say("The vault exists already, so it is opened as it is and no key is saved.");
       }
-      sayAlerts(StatusCommand.alertsWhileLocked(Vault.at(vault, home)));
-      if (!readOnly && Vault.at(vault, home).isSecondCopy()) {
+      Vault found = Vault.at(vault, home);
+      sayAlerts(StatusCommand.alertsWhileLocked(found));
+      if (!readOnly && found.isSecondCopy()) {
         Coffer.say(
             "This is a copy of a vault that this device uses elsewhere, so it opens read-only."
                 + " `coffer accept` makes it writable.");
       }
-      Vault found = Vault.at(vault, home);
       // Beside the unlocking, which takes about as long.
       var plain = CompletableFuture.supplyAsync(() -> found.plainFiles(false).size());
       mount(mounts, options, password::current, plain::join);

@@ -66,24 +66,19 @@ public final class Conversion implements AutoCloseable {
               + " outside it.");
     }
     Mode other = from.mode() == Mode.SEALED ? Mode.CRYPTOMATOR : Mode.SEALED;
-    Conversion conversion = null;
     try {
-      conversion =
-          new Conversion(
-              from,
-              new TargetFolder(from.path(), to, home),
-              Objects.requireNonNullElse(mode, other),
-              home);
-      conversion.begin(mode);
-      Conversion begun = conversion;
-      conversion = null;
-      return begun;
+      TargetFolder folder = new TargetFolder(from.path(), to, home);
+      Conversion conversion =
+          new Conversion(from, folder, Objects.requireNonNullElse(mode, other), home);
+      try {
+        conversion.begin(mode);
+        return conversion;
+      } catch (VaultException | IOException | RuntimeException e) {
+        conversion.close();
+        throw e;
+      }
     } catch (IOException e) {
       throw VaultException.cannot("convert into " + to, e);
-    } finally {
-      if (conversion != null) {
-        conversion.close();
-      }
     }
   }
 

@@ -21,11 +21,11 @@ final class RosterFields {
   }
 
   String id() {
-    return HexFormat.of().formatHex(take(Native.ID_SIZE));
+    return HexFormat.of().formatHex(take(in, Native.ID_SIZE));
   }
 
   String epoch() {
-    return HexFormat.of().formatHex(take(Native.EPOCH_SIZE));
+    return HexFormat.of().formatHex(take(in, Native.EPOCH_SIZE));
   }
 
   /** A count, and that many values. */
@@ -38,7 +38,7 @@ final class RosterFields {
   }
 
   String publicKey() {
-    return HexFormat.of().formatHex(take(PUBLIC_KEY_SIZE));
+    return HexFormat.of().formatHex(take(in, PUBLIC_KEY_SIZE));
   }
 
   Instant time() {
@@ -50,10 +50,10 @@ final class RosterFields {
   }
 
   String name() {
-    return new String(take(in.get()), UTF_8);
+    return new String(take(in, in.get()), UTF_8);
   }
 
-  private byte[] take(int count) {
+  static byte[] take(ByteBuffer in, int count) {
     byte[] bytes = new byte[count];
     in.get(bytes);
     return bytes;

@@ -1,5 +1,7 @@
 package coffer.sgx;
 
+import static coffer.sgx.RosterFields.take;
+
 import coffer.sgx.EnclaveException.Status;
 import com.google.common.hash.Hashing;
 import java.nio.BufferUnderflowException;
@@ -261,11 +263,5 @@ public final class Slot {
 
   private static byte[] checksum(byte[] bytes, int length) {
     return Hashing.sha256().hashBytes(bytes, 0, length).asBytes();
-  }
-
-  private static byte[] take(ByteBuffer in, int count) {
-    byte[] bytes = new byte[count];
-    in.get(bytes);
-    return bytes;
   }
 }

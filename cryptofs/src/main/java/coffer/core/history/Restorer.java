@@ -10,6 +10,7 @@ import coffer.core.history.PastTree.Unchanged;
 import coffer.core.nodes.FileTree;
 import coffer.core.nodes.Inode;
 import coffer.core.nodes.NameOperations;
+import coffer.core.store.BlockScan.Sink;
 import coffer.core.store.Entry;
 import coffer.core.store.Names;
 import coffer.core.view.Listed;
@@ -231,7 +232,7 @@ final class Restorer {
   }
 
   private interface Source {
-    void readInto(VersionReader.Sink sink) throws IOException;
+    void readInto(Sink sink) throws IOException;
   }
 
   private void draft(
@@ -261,16 +262,16 @@ final class Restorer {
     node.setTimes(Timestamp.NOW, modified);
   }
 
-  private static void copy(Inode source, VersionReader.Sink sink) throws IOException {
+  private static void copy(Inode source, Sink sink) throws IOException {
     if (source.kind() == Kind.LINK) {
-      sink.write(0, ByteBuffer.wrap(source.readLink()));
+      sink.take(0, ByteBuffer.wrap(source.readLink()));
       return;
     }
     try (FileHandle file = source.open(false, false)) {
       for (long at = 0; ; at += FileHandle.MAX_READ) {
         ByteBuffer read = file.read(at, FileHandle.MAX_READ);
         int length = read.remaining();
-        sink.write(at, ByteBuffer.allocate(length).put(read).flip());
+        sink.take(at, ByteBuffer.allocate(length).put(read).flip());
         if (length < FileHandle.MAX_READ) {
           return;
         }

@@ -5,6 +5,7 @@ import coffer.core.history.Delta.Extent;
 import coffer.core.history.Event.Form;
 import coffer.core.history.Event.Kept;
 import coffer.core.history.Event.Moved;
+import coffer.core.store.BlockScan.Sink;
 import coffer.core.store.Entry;
 import coffer.core.store.Storage;
 import coffer.core.view.Spot;
@@ -26,11 +27,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads a kept version: all of it, exactly as it was, or else it fails. */
 final class VersionReader {
-  /** Takes plain bytes, in order. They count only if {@link #read} returns. */
-  interface Sink {
-    void write(long offset, ByteBuffer plain) throws IOException;
-  }
-
   static final String BASE_NOT_FETCHED =
       "only its changed blocks were kept, and the others were not downloaded from the remote store"
           + " when the file was deleted or replaced";
@@ -90,6 +86,7 @@ final class VersionReader {
         && version.base().endsWith(HistoryStore.name(stat.inode()));
   }
 
+  /** What the sink takes counts only if this returns. */
   void read(Kept version, Sink sink) throws IOException {
     String problem = problem(store, version);
     if (problem != null) {
@@ -166,7 +163,7 @@ final class VersionReader {
           Delta.addNonce(digest, stored.slice(start, stored.limit() - start));
         }
         cryptor.open(header, first, stored.flip(), plain.clear());
-        sink.write(first * geometry.block, plain.flip());
+        sink.take(first * geometry.block, plain.flip());
       }
     } catch (AuthenticationFailedException | IllegalArgumentException _) {
       throw new Refusal(lacking);
