@@ -282,6 +282,9 @@ final class Ledger {
         return held && !sameFile && foreign ? Verdict.MISPLACED : Verdict.UNCONFIRMED;
       }
     }
+    if (stale && !versions(heads(key)).isEmpty() && wasDiscarded(key, found)) {
+      return Verdict.MISPLACED;
+    }
     return stale ? Verdict.STALE : Verdict.MIXED;
   }
 
@@ -365,6 +368,7 @@ final class Ledger {
       earlier.subList(1, 1 + earlier.size() - MAX_EARLIER).clear();
     }
     Version version = change.version();
+    noteDiscarded(change, replaced, heads);
     if (own) {
       retire(change.key(), earlier, version);
       earlier.clear();
@@ -376,6 +380,25 @@ final class Ledger {
       heads.add(
           new Head(change, version == null ? wasHere : own, now, List.copyOf(earlier), 0, false));
     }
+  }
+
+  /**
+   * One side of a conflict has a name of its own. Once it is deleted, another device may still
+   * rename it over the other side, as it may any file: so that is no proof of a rollback.
+   */
+  private void noteDiscarded(Change change, List<Head> replaced, List<Head> others) {
+    if (change.action() == Action.DELETE && !versions(others).isEmpty()) {
+      versions(replaced).forEach(side -> retire(side.digest(), change.key().hashCode()));
+    } else if (change.version() instanceof Version back
+        && change.action() != Action.WRITE
+        && !(replaced.isEmpty() && others.isEmpty())
+        && wasDiscarded(change.key(), back)) {
+      tables.retired.put(back.digest(), null);
+    }
+  }
+
+  private boolean wasDiscarded(Key key, Version version) {
+    return Objects.equals(tables.retired.get(version.digest()), key.hashCode());
   }
 
   /** A change of mode or owner leaves the stored time as it is. */

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import coffer.vault.Devices;
+import com.google.common.collect.Iterables;
 import com.google.common.collect.Maps;
 import com.google.common.io.MoreFiles;
 import java.io.IOException;
@@ -133,6 +134,32 @@ class HonestyTest extends WithOneComputer {
 
       assertThat(c.tree.read("x/inside")).isEqualTo(ONE);
       assertThat(c.survey()).isEmpty();
+    }
+  }
+
+  @Test
+  void aConflictCopyThatOneDeviceDeletesAndAnotherKeepsIsServedBeforeItsRecord() throws Exception {
+    try (Computer b = a.another(folder.resolve("b"))) {
+      Snapshot base = a.snapshot();
+      b.restore(base);
+      a.tree.overwrite("file", TWO);
+      b.tree.overwrite("file", Tree.random(3));
+      Snapshot both = merge(base, b);
+      String copy = Iterables.find(a.tree.describe().keySet(), name -> !name.equals("file"));
+      byte[] kept = b.tree.read(copy);
+      a.tree.unlink(copy);
+      b.tree.rename(copy, "file");
+      byte[] stored = b.storedBytes("file");
+
+      Snapshot.put(a.stored("file"), stored);
+      assertThat(a.tree.read("file")).isEqualTo(kept);
+      assertThat(a.survey()).containsExactly("misplaced /file");
+      merge(both, b);
+      assertThat(a.survey()).isEmpty();
+
+      a.tree.overwrite("file", ONE);
+      Snapshot.put(a.stored("file"), stored);
+      assertThat(a.survey()).containsExactly("stale /file");
     }
   }
 
