@@ -30,6 +30,12 @@ final class ProgressBar implements Meter, AutoCloseable {
   }
 
   @Override
+  public synchronized void warn(String problem) {
+    close();
+    Coffer.say("Warning: " + problem + ".");
+  }
+
+  @Override
   public synchronized void close() {
     if (redraws) {
       System.err.print(CLEAR);

@@ -207,6 +207,9 @@ final class Engine extends CryptoFileSystem {
 
   @Override
   public void prepareToServe() {
+    if (observer != null) {
+      observer.journal.noticesAreShown();
+    }
     storage.vault.keepRecentFolders();
     tree.view.links.startSurvey();
   }

@@ -23,4 +23,7 @@ public interface Meter {
 
   /** May throw a {@link java.util.concurrent.CancellationException}, which ends the work. */
   void show(Reading reading);
+
+  /** Something that the user should know, and that does not end the work. */
+  default void warn(String problem) {}
 }

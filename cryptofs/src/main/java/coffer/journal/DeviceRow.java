@@ -11,14 +11,21 @@ record DeviceRow(
     long streams,
     long devices,
     boolean company,
+    boolean rebuilt,
     List<UUID> frontier,
     List<Written> written) {
-  static final DeviceRow NEW = new DeviceRow(0, 0, 0, false, List.of(), List.of());
+  static final DeviceRow NEW = new DeviceRow(0, 0, 0, false, false, List.of(), List.of());
 
   static DeviceRow read(Decoder in) {
     DeviceRow row =
         new DeviceRow(
-            in.u64(), in.u64(), in.u64(), in.flag(), new ArrayList<>(), new ArrayList<>());
+            in.u64(),
+            in.u64(),
+            in.u64(),
+            in.flag(),
+            in.flag(),
+            new ArrayList<>(),
+            new ArrayList<>());
     for (int left = in.count(2 * Long.BYTES); left > 0; left--) {
       row.frontier.add(in.stream());
     }
@@ -33,6 +40,7 @@ record DeviceRow(
     out.u64(streams);
     out.u64(devices);
     out.flag(company);
+    out.flag(rebuilt);
     out.u32(frontier.size());
     frontier.forEach(out::stream);
     written.forEach(out::written);

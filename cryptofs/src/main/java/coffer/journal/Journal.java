@@ -166,6 +166,11 @@ public final class Journal implements AutoCloseable {
     upkeep.listening = true;
   }
 
+  /** A user sees its notices, so no later unlocking need repeat them. */
+  public synchronized void noticesAreShown() {
+    upkeep.run(upkeep::noticesAreShown);
+  }
+
   /** Whether nothing can be late, so that every difference from the records is a violation. */
   public synchronized boolean isAlone() {
     return !streams.company;

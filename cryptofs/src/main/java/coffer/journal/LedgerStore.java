@@ -16,13 +16,6 @@ import java.util.function.Consumer;
  * guards it, but for a {@link Snapshot}.
  */
 final class LedgerStore implements AutoCloseable {
-  /** How an unlocking found it. */
-  enum Found {
-    SOUND,
-    MISSING,
-    DAMAGED
-  }
-
   private static final String NAME = "ledger.db";
   private static final String THE_ROW = "";
   private static final int FORMER_ROW_BYTES = 100;
@@ -51,29 +44,30 @@ final class LedgerStore implements AutoCloseable {
     streams = new Streams(tables.streams);
   }
 
-  /** Unless it is sound, it is empty afterwards. */
-  Found load() throws IOException {
+  /** Returns false, and is empty, if it has been lost or damaged. */
+  boolean load() throws IOException {
     long size = former.size();
     unmarked = size != FormerLedgerFile.EMPTY;
-    Found found;
+    boolean damaged = false;
+    boolean lost = true;
     try {
       index.open();
-      found = restore() || size == 0 ? Found.SOUND : Found.MISSING;
+      lost = !restore() && size > 0;
     } catch (DamagedIndex _) {
-      found = Found.DAMAGED;
+      damaged = true;
     }
     List<ByteBuffer> batches = former.batches();
-    if (found == Found.DAMAGED || !batches.isEmpty()) {
+    if (damaged || !batches.isEmpty()) {
       discard();
       take(DeviceRow.NEW);
     }
     if (batches.isEmpty()) {
-      return found;
+      return !lost;
     }
     inBulk(
         size / FORMER_ROW_BYTES > Limits.current.rows(),
         pause -> FormerLedgerFile.load(batches, ledger, streams, pause));
-    return Found.SOUND;
+    return true;
   }
 
   /** Whether the first release's file has yet to give way to the index. */

@@ -14,6 +14,12 @@ import org.jspecify.annotations.Nullable;
  * segments when it turns out to be damaged. The {@link Journal}'s monitor guards it.
  */
 final class LedgerUpkeep {
+  private static final String REBUILT =
+      "this device's index of the vault was missing or damaged, and has been rebuilt from the"
+          + " journal. No file is lost, but it can no longer prove that the vault was not put back"
+          + " to an earlier state before then, or that a file from another device is the newest"
+          + " that it has read";
+
   /** Whether all that has arrived has been told of. Once it is saved, it never arrives again. */
   boolean listening;
 
@@ -24,7 +30,8 @@ final class LedgerUpkeep {
   private final Consumer<String> notices;
 
   private boolean inUse;
-  private boolean rebuilt;
+  private boolean shown;
+  private boolean saveWanted;
   private boolean rereading; // The ledger has no unwritten change meanwhile.
 
   LedgerUpkeep(
@@ -41,10 +48,19 @@ final class LedgerUpkeep {
   }
 
   void load() throws IOException {
-    LedgerStore.Found found = store.load();
-    if (found != LedgerStore.Found.SOUND) {
-      beginRebuilding(found == LedgerStore.Found.MISSING ? "missing" : "damaged");
+    if (!store.load()) {
+      beginRebuilding();
+    } else if (store.streams.rebuilt) {
+      notices.accept(REBUILT);
     }
+  }
+
+  /** A user sees the notices. Until then, each unlocking repeats that of a rebuilding. */
+  void noticesAreShown() {
+    shown = true;
+    saveWanted |= store.streams.rebuilt;
+    store.streams.rebuilt = false;
+    saveIfDue();
   }
 
   /** Runs a step on the ledger; if that finds damage, again on a rebuilt one. */
@@ -102,8 +118,8 @@ final class LedgerUpkeep {
 
   /** Also what a migration or a rebuilding has left in memory. */
   void saveIfDue() {
-    if ((store.isLarge() || (store.writable && (rebuilt || store.isMigrating()))) && maySave()) {
-      rebuilt = false;
+    if ((store.isLarge() || (store.writable && (saveWanted || store.isMigrating()))) && maySave()) {
+      saveWanted = false;
       store.trySave();
     }
   }
@@ -131,7 +147,7 @@ final class LedgerUpkeep {
     }
     store.ledger.effects.clear();
     store.streams.frontier.clear();
-    beginRebuilding("damaged");
+    beginRebuilding();
     rereading = true;
     try {
       reader.catchUp();
@@ -149,14 +165,10 @@ final class LedgerUpkeep {
     }
   }
 
-  private void beginRebuilding(String fault) {
+  private void beginRebuilding() {
     reader.rebuilding = true;
-    rebuilt = true;
-    notices.accept(
-        "this device's index of the vault was "
-            + fault
-            + ", and has been rebuilt from the journal. No file is lost, but it can no longer prove"
-            + " that the vault was not put back to an earlier state before now, or that a file from"
-            + " another device is the newest that it has read");
+    saveWanted = true;
+    store.streams.rebuilt = !shown;
+    notices.accept(REBUILT);
   }
 }

@@ -36,6 +36,9 @@ final class Streams {
   /** How many devices the roster has ever had, as far as {@link #company} allows for them. */
   long devices;
 
+  /** Whether the ledger has been rebuilt, and no user is known to have been told. */
+  boolean rebuilt;
+
   /** How many there are. */
   long count;
 
@@ -100,13 +103,20 @@ final class Streams {
 
   DeviceRow toRow(long checkpointSize) {
     return new DeviceRow(
-        checkpointSize, count, devices, company, List.copyOf(frontier), List.copyOf(written));
+        checkpointSize,
+        count,
+        devices,
+        company,
+        rebuilt,
+        List.copyOf(frontier),
+        List.copyOf(written));
   }
 
   void take(DeviceRow row) {
     count = row.streams();
     devices = row.devices();
     company = row.company();
+    rebuilt = row.rebuilt();
     frontier.clear();
     frontier.addAll(row.frontier());
     written.clear();

@@ -51,8 +51,10 @@ class LedgerIndexTest extends WithOneComputer {
 
     assertThat(a.unlock().tree.describe()).isEqualTo(tree);
     assertThat(a.reported).singleElement().asString().contains(REBUILT, "no longer prove");
+    a.unlock().tree.fs().prepareToServe();
+    assertThat(a.reported).as("until a mount has shown it").hasSize(2);
     assertThat(a.unlock().check()).isEmpty();
-    assertThat(a.reported).hasSize(1);
+    assertThat(a.reported).hasSize(2);
     assertThat(Parts.journal(a.tree.fs()).isAlone()).isTrue();
     Snapshot.put(a.stored("file"), older);
     assertThat(a.survey()).containsExactly("stale /file");
@@ -99,6 +101,7 @@ class LedgerIndexTest extends WithOneComputer {
     a.tree.fs().flush();
 
     assertThat(a.reported).singleElement().asString().contains(REBUILT);
+    a.tree.fs().prepareToServe();
     assertThat(a.unlock().check()).isEmpty();
     try (Computer b = a.another(folder.resolve("b"))) {
       assertThat(b.tree.describe()).isEqualTo(tree);

@@ -31,7 +31,7 @@ final class Jobs {
     vault.checkEnrolled(!job.traits().writes());
     // Held so that no mount starts: this process could not tell its writes from damage.
     try (var _ = VaultLock.acquire(vault.path());
-        CryptoFileSystem fs = unlock(vault, job, source)) {
+        CryptoFileSystem fs = unlock(vault, job, source, meter)) {
       return runOn(fs, vault.path(), job, meter);
     } catch (IOException e) {
       throw VaultException.cannot(job.traits().verb() + " " + vault.path(), e);
@@ -61,12 +61,21 @@ final class Jobs {
     }
   }
 
-  private static CryptoFileSystem unlock(Vault vault, Job<?> job, PasswordSource source)
+  private static CryptoFileSystem unlock(
+      Vault vault, Job<?> job, PasswordSource source, Meter meter)
       throws VaultException, IOException {
+    // The job itself reports what is wrong with any one file.
+    Consumer<DamageException> notices =
+        report -> {
+          if (report.category() == DamageException.Category.NOTICE
+              && report.storedPath().isEmpty()) {
+            meter.warn(String.valueOf(report.getMessage()));
+          }
+        };
     try (Password password = source.get()) {
       if (!job.traits().writes() && canSettle(vault)) {
         try {
-          return vault.unlock(password, false, _ -> {});
+          return vault.unlock(password, false, notices);
         } catch (VaultException e) {
           if (e.reason() != Reason.FAILED) {
             throw e;
@@ -74,7 +83,7 @@ final class Jobs {
           // A disk is full or unwritable. Reading still works, and says what may only be torn.
         }
       }
-      return vault.unlock(password, !job.traits().writes(), _ -> {});
+      return vault.unlock(password, !job.traits().writes(), notices);
     }
   }
 

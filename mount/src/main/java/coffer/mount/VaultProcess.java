@@ -58,6 +58,11 @@ final class VaultProcess {
       VaultLock.release(vaultLock);
       throw e;
     }
+    for (MountStatus.Warning warning : activity.warnings()) {
+      if (warning.storedPath().isEmpty()) {
+        notices.add("Warning: " + warning.problem() + ".");
+      }
+    }
     server = new FuseServer(fs, activity, storeLimits());
     alerts = new AlertFinder(options.vault(), fs, activity);
     jobs = new JobServer(fs, options, activity);
@@ -76,6 +81,7 @@ final class VaultProcess {
     Thread.setDefaultUncaughtExceptionHandler((_, bug) -> activity.failed(bug));
     VaultProcess process;
     try (Password password = source.get()) { // Before the lock: a prompt can stay open for hours.
+      HeapWatch.start(); // Catching up with a large journal makes much garbage.
       process = new VaultProcess(options, activity, vault, password);
     }
     try {
@@ -83,7 +89,7 @@ final class VaultProcess {
       process.mount();
       MountPoint.lookAt(options.mountPoint());
       ready.accept(process.notices);
-      HeapWatch.start();
+
       Uninterruptibles.awaitUninterruptibly(process.unmounted);
     } finally {
       process.finish();

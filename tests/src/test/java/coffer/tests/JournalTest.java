@@ -13,6 +13,19 @@ class JournalTest {
   @RegisterExtension final Device device = new Device();
 
   @Test
+  void aLostLedgerIsAnnouncedByACheckAndByTheNextMount() throws Exception {
+    device.mountNew("sealed");
+    device.ok(
+        "echo one >mnt/file; coffer unmount mnt; rm $(find \"$COFFER_HOME\" -name ledger.db)");
+
+    device.sh("coffer check vault --repair --password-file pw").exits(0).says("no longer prove");
+    device.sh(MOUNT + "grep -qx one mnt/file").exits(0).says("no longer prove");
+    assertThat(device.ok("coffer status vault")).contains("no longer prove");
+    assertThat(device.ok("coffer unmount mnt; { " + MOUNT + "coffer status vault; } 2>&1"))
+        .doesNotContain("prove");
+  }
+
+  @Test
   void aProvidersLiesAreCaughtWhileMountedAndWhileLocked() throws Exception {
     device.mountNew("sealed");
     device.ok(
