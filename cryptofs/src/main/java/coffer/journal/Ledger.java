@@ -376,6 +376,10 @@ final class Ledger {
       Head before = Iterables.getFirst(replaced, Iterables.getLast(heads, null));
       effects.add(new Arrival.Effect(change, before == null ? null : before.version()));
     }
+    if (!own && change.action() == Action.RENAME_FROM && !versions(heads).isEmpty()) {
+      // Until sync moves it, it is no stranger in the place of the conflict's other side.
+      heads.add(new Head(change, false, now, versions(replaced), 0, false));
+    }
     if (version != null || !earlier.isEmpty()) {
       heads.add(
           new Head(change, version == null ? wasHere : own, now, List.copyOf(earlier), 0, false));

@@ -12,6 +12,7 @@ import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -160,6 +161,31 @@ class HonestyTest extends WithOneComputer {
       a.tree.overwrite("file", ONE);
       Snapshot.put(a.stored("file"), stored);
       assertThat(a.survey()).containsExactly("stale /file");
+    }
+  }
+
+  @Test
+  void oneSideOfAConflictMayBeRenamedInTheRecordsBeforeItIsOnDisk() throws Exception {
+    try (Computer b = a.another(folder.resolve("b"))) {
+      Snapshot base = a.snapshot();
+      b.restore(base);
+      a.tree.write("both", ONE);
+      b.tree.write("both", TWO);
+      Snapshot merged = Client.DRIVE_ON_A_MAC.merge(base, a.snapshot(), b.snapshot());
+      a.restore(merged);
+      b.restore(merged);
+      Computer named = Arrays.equals(a.tree.read("both"), ONE) ? a : b;
+      Computer other = named.equals(a) ? b : a;
+      byte[] shown = other.tree.read("both");
+
+      named.tree.rename("both", "moved");
+      deliver(named.snapshot(), other, path -> path.startsWith("journal"));
+
+      assertThat(other.tree.read("both")).isEqualTo(shown);
+      assertThat(other.survey()).containsExactly("pending /both", "pending /moved");
+      assertThat(other.reported).allMatch(e -> e.category() == DamageException.Category.CONFLICT);
+      other.pull(named);
+      assertThat(other.survey()).isEmpty();
     }
   }
 
