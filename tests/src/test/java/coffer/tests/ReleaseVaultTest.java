@@ -72,7 +72,7 @@ class ReleaseVaultTest {
         ledger=$(find "$PWD/a" -name ledger)
         killed_at() {
           rm -r a; cp -a before a; cp newer $stored
-          ! COFFER_HOME=$PWD/a strace -f --seccomp-bpf -o /dev/null -P $ledger -P $ledger.db -P $ledger.db-wal \\
+          ! COFFER_HOME=$PWD/a strace -f -o /dev/null -P $ledger -P $ledger.db -P $ledger.db-wal \\
             -e trace=$1 -e inject=$1:signal=KILL:when=$2 coffer check va --repair $pw &>/dev/null
         }
         try() {
