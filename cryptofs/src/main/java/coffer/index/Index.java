@@ -139,6 +139,9 @@ public final class Index implements AutoCloseable {
       work.run();
       update("COMMIT");
       committed = true;
+      if (schema.durable) {
+        emptyLog();
+      }
     } finally {
       if (!committed) {
         rollBack();
@@ -240,6 +243,17 @@ public final class Index implements AutoCloseable {
       session = own;
     } finally {
       Files.delete(copy);
+    }
+  }
+
+  /**
+   * SQLite takes damage in its log for a torn write, and would drop what follows without a word.
+   */
+  private synchronized void emptyLog() throws IOException {
+    try {
+      session().emptyLog();
+    } catch (SQLException _) {
+      // As on a full disk. The log keeps it until the next time.
     }
   }
 

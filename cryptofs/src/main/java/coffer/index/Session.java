@@ -71,6 +71,16 @@ final class Session implements AutoCloseable {
     }
   }
 
+  /** Moves the log into the file, unless a reader is in the way. */
+  void emptyLog() throws SQLException {
+    connection.setBusyTimeout(0);
+    try {
+      var _ = query("PRAGMA wal_checkpoint(TRUNCATE)");
+    } finally {
+      connection.setBusyTimeout(PATIENCE_MILLIS);
+    }
+  }
+
   /** As this connection sees it. */
   void copyTo(Path file) throws SQLException {
     int result = connection.getDatabase().backup("main", file.toString(), null);

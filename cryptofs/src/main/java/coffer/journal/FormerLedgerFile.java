@@ -34,26 +34,30 @@ record FormerLedgerFile(Path folder) {
     return folder.resolve(NAME).toFile().length();
   }
 
-  /** Up to the first that a crash has torn. The journal has what that one held. */
-  List<ByteBuffer> batches() throws IOException {
-    List<ByteBuffer> batches = new ArrayList<>();
+  /**
+   * Adds the batches up to the first that is not sound. Returns false if that one is damaged, and
+   * not just torn by a crash: the journal has what a torn one held.
+   */
+  boolean read(List<ByteBuffer> batches) throws IOException {
     ByteBuffer all =
         ByteBuffer.wrap(size() > EMPTY ? Files.readAllBytes(folder.resolve(NAME)) : PREAMBLE);
-    boolean sound = all.limit() >= EMPTY && all.slice(0, EMPTY).equals(ByteBuffer.wrap(PREAMBLE));
-    for (int at = EMPTY + BATCH_HEAD; sound && at <= all.limit(); ) {
-      int length = all.getInt(at - BATCH_HEAD);
-      CRC32C crc = new CRC32C();
-      crc.update(all.array(), at, Math.clamp(length, 0, all.limit() - at));
-      sound =
-          length > 0
-              && length <= all.limit() - at
-              && all.getInt(at - Integer.BYTES) == (int) crc.getValue();
-      if (sound) {
-        batches.add(all.slice(at, length));
-        at += length + BATCH_HEAD;
-      }
+    if (all.limit() < EMPTY || !all.slice(0, EMPTY).equals(ByteBuffer.wrap(PREAMBLE))) {
+      return false;
     }
-    return batches;
+    for (int at = EMPTY + BATCH_HEAD; at <= all.limit(); ) {
+      int length = all.getInt(at - BATCH_HEAD);
+      if (length <= 0 || length > all.limit() - at) {
+        break;
+      }
+      CRC32C crc = new CRC32C();
+      crc.update(all.array(), at, length);
+      if (all.getInt(at - Integer.BYTES) != (int) crc.getValue()) {
+        return false;
+      }
+      batches.add(all.slice(at, length));
+      at += length + BATCH_HEAD;
+    }
+    return true;
   }
 
   /** Durably. */

@@ -118,7 +118,9 @@ public final class Journal implements AutoCloseable {
   public static boolean hasLatestOf(Place vault, Path local) throws IOException {
     List<Streams.Written> written;
     try (LedgerStore store = new LedgerStore(local, false)) {
-      store.load();
+      if (!store.load()) {
+        return false; // With nothing to go by, a backup must not pass for the vault.
+      }
       written = store.streams.written;
     }
     if (written.isEmpty() || written.getLast().covered()) {

@@ -7,6 +7,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
 
@@ -44,7 +45,7 @@ final class LedgerStore implements AutoCloseable {
     streams = new Streams(tables.streams);
   }
 
-  /** Returns false, and is empty, if it has been lost or damaged. */
+  /** Returns false if it has been lost or damaged, so that it lacks what it had. */
   boolean load() throws IOException {
     long size = former.size();
     unmarked = size != FormerLedgerFile.EMPTY;
@@ -56,7 +57,8 @@ final class LedgerStore implements AutoCloseable {
     } catch (DamagedIndex _) {
       damaged = true;
     }
-    List<ByteBuffer> batches = former.batches();
+    List<ByteBuffer> batches = new ArrayList<>();
+    boolean whole = former.read(batches);
     if (damaged || !batches.isEmpty()) {
       discard();
       take(DeviceRow.NEW);
@@ -67,7 +69,7 @@ final class LedgerStore implements AutoCloseable {
     inBulk(
         size / FORMER_ROW_BYTES > Limits.current.rows(),
         pause -> FormerLedgerFile.load(batches, ledger, streams, pause));
-    return true;
+    return whole;
   }
 
   /** Whether the first release's file has yet to give way to the index. */

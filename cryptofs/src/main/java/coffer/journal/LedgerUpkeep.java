@@ -16,9 +16,9 @@ import org.jspecify.annotations.Nullable;
 final class LedgerUpkeep {
   private static final String REBUILT =
       "this device's index of the vault was missing or damaged, and has been rebuilt from the"
-          + " journal. No file is lost, but it can no longer prove that the vault was not put back"
-          + " to an earlier state before then, or that a file from another device is the newest"
-          + " that it has read";
+          + " journal. That loses no file, but it can no longer prove that the vault was not put"
+          + " back to an earlier state before then. With several devices, a version from before"
+          + " then may also be served later in place of the newest";
 
   /** Whether all that has arrived has been told of. Once it is saved, it never arrives again. */
   boolean listening;

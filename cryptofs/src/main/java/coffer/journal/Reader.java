@@ -118,6 +118,8 @@ final class Reader {
     while (applySome(waiting, roster) || (!unfinished && mergeOne(waiting))) {
       any = true;
     }
+    // Past a gap, it no longer knows its own files, and must not refuse them all.
+    streams.company |= rebuilding && !unfinished && waiting.stream().anyMatch(this::isNew);
     rebuilding &= unfinished;
     return any;
   }

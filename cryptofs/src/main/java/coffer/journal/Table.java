@@ -78,6 +78,20 @@ final class Table<K, V> {
   /** A key, with its value or with none. */
   private record Slot<K, V>(K key, @Nullable V value) {}
 
+  /** A row whose checksum holds. SQLite has none, and a wrong row would pass for tampering. */
+  private static final class Stored {
+    final byte[] key;
+    final byte[] value;
+
+    private Stored(Row row) throws DamagedIndex {
+      value = row.bytes(0);
+      key = row.bytes(1);
+      if (value.length < Integer.BYTES || ByteBuffer.wrap(value).getInt() != checksum(key, value)) {
+        throw new DamagedIndex(null);
+      }
+    }
+  }
+
   private static final int ROW_BYTES = 500;
   private static final int PAGE = 256;
   // Above every key that shares a prefix with it: no key has so many such bytes in a row.
@@ -89,7 +103,8 @@ final class Table<K, V> {
 
   private final Index index;
   private final Shape<K, V> shape;
-  private final String select;
+  private final String next;
+  private final String previous;
   private final String range;
   private final String insert;
   private final String delete;
@@ -102,7 +117,8 @@ final class Table<K, V> {
   Table(Index index, Shape<K, V> shape) {
     this.index = index;
     this.shape = shape;
-    select = "SELECT v FROM " + shape.name + " WHERE k = ?";
+    next = "SELECT v, k FROM " + shape.name + " WHERE k >= ? ORDER BY k LIMIT 1";
+    previous = "SELECT v, k FROM " + shape.name + " WHERE k < ? ORDER BY k DESC LIMIT 1";
     range = "SELECT v, k FROM " + shape.name + " WHERE k >= ? AND k < ? ORDER BY k LIMIT " + PAGE;
     insert = "INSERT OR REPLACE INTO " + shape.name + " VALUES (?, ?)";
     delete = "DELETE FROM " + shape.name + " WHERE k = ?";
@@ -114,10 +130,7 @@ final class Table<K, V> {
       byte[] bytes = encode(key);
       slot = changed.get(bytes);
       slot = slot != null ? slot : frozen.get(bytes);
-      if (slot == null) {
-        List<Slot<K, V>> stored = query(select, row -> decode(bytes, row.bytes(0)), bytes);
-        slot = stored.isEmpty() ? new Slot<>(key, null) : stored.getFirst();
-      }
+      slot = slot != null ? slot : read(key, bytes);
       remember(slot);
     }
     return slot.value;
@@ -204,6 +217,17 @@ final class Table<K, V> {
     cachedBytes = 0;
   }
 
+  /** A damaged key misleads a search, which then ends beside it. So a miss checks both sides. */
+  private Slot<K, V> read(K key, byte[] bytes) {
+    for (Stored row : query(next, Stored::new, bytes)) {
+      if (Arrays.equals(row.key, bytes)) {
+        return decode(row);
+      }
+    }
+    var _ = query(previous, Stored::new, bytes);
+    return new Slot<>(key, null);
+  }
+
   private void write(byte[] key, @Nullable V value) throws IOException {
     if (value == null) {
       index.update(delete, key);
@@ -238,9 +262,11 @@ final class Table<K, V> {
 
           private void turnPage() {
             NavigableMap<byte[], Slot<K, V>> rows = layer();
-            query(range, row -> Map.entry(row.bytes(1), decode(row)), from, limit)
-                .forEach(row -> rows.put(row.getKey(), row.getValue()));
-            byte[] to = rows.size() < PAGE ? limit : Bytes.concat(rows.lastKey(), new byte[1]);
+            query(range, Stored::new, from, limit).forEach(row -> rows.put(row.key, decode(row)));
+            byte[] after = rows.isEmpty() ? from : Bytes.concat(rows.lastKey(), new byte[1]);
+            var _ = query(previous, Stored::new, from); // As for a miss.
+            var _ = query(next, Stored::new, after);
+            byte[] to = rows.size() < PAGE ? limit : after;
             rows.putAll(frozen.subMap(from, to));
             if (latest) {
               rows.putAll(changed.subMap(from, to));
@@ -259,21 +285,13 @@ final class Table<K, V> {
     }
   }
 
-  private Slot<K, V> decode(Row row) throws DamagedIndex {
-    return decode(row.bytes(1), row.bytes(0));
-  }
-
-  /** SQLite has no checksums, and a wrong row would pass for tampering. */
-  private Slot<K, V> decode(byte[] key, byte[] value) throws DamagedIndex {
+  private Slot<K, V> decode(Stored row) {
     try {
-      ByteBuffer in = ByteBuffer.wrap(value);
-      if (in.getInt() != checksum(key, value)) {
-        throw new DamagedIndex(null);
-      }
-      K read = shape.readKey.apply(new Decoder(ByteBuffer.wrap(key)));
-      return new Slot<>(read, shape.readValue.apply(new Decoder(in), read));
+      K key = shape.readKey.apply(new Decoder(ByteBuffer.wrap(row.key)));
+      Decoder value = new Decoder(ByteBuffer.wrap(row.value).position(Integer.BYTES));
+      return new Slot<>(key, shape.readValue.apply(value, key));
     } catch (BufferUnderflowException | IllegalArgumentException e) {
-      throw new DamagedIndex(e);
+      throw new UncheckedIOException(new DamagedIndex(e));
     }
   }
 

@@ -164,6 +164,20 @@ class FrozenVaultsTest {
   }
 
   @Test
+  void aDamagedLedgerIsMigratedAsFarAsItGoesAndTheRestRebuilt() throws Exception {
+    thaw("1/sealed", FileTime.fromMillis(0));
+    byte[] bytes = Files.readAllBytes(ledger());
+    bytes[bytes.length - 1] ^= 1;
+    Files.write(ledger(), bytes);
+    Files.writeString(ledger().resolveSibling("where"), copy.resolve("vault").toString());
+
+    try (Tree tree = unlock(vault("laptop"), expected.devices.get("laptop").password)) {
+      assertThat(reported.removeFirst()).hasMessageContaining("has been rebuilt");
+      assertSound(tree);
+    }
+  }
+
+  @Test
   void anExportedAuditVerifies() throws Exception {
     Bundle.Findings findings =
         Bundle.parse(Files.readString(FROZEN.resolve("1/sealed/export.json"))).verify();

@@ -61,7 +61,7 @@ class LedgerIndexTest extends WithOneComputer {
   }
 
   @Test
-  void noFlippedByteRaisesAnAlarmThatACheckDoesNotEnd() throws Exception {
+  void noFlippedBitRaisesAnAlarm() throws Exception {
     try (Keys keys = new Keys(Mode.SEALED, folder)) {
       Path vault = keys.newVault(folder.resolve("flipped"));
       a.close();
@@ -80,8 +80,8 @@ class LedgerIndexTest extends WithOneComputer {
         bytes[at] ^= (byte) (1 << random.nextInt(8));
         Files.write(index, bytes);
         try (Tree opened = Tree.open(vault, keys.format, a.reported::add)) {
+          assertThat(opened.describe()).as("byte %d", at).isEqualTo(tree);
           assertThat(opened.fs().verifier().orElseThrow().survey()).as("byte %d", at).isEmpty();
-          assertThat(opened.describe()).isEqualTo(tree);
         }
       }
     }
@@ -193,6 +193,56 @@ class LedgerIndexTest extends WithOneComputer {
         var count = run.executeQuery("SELECT count(*) FROM retired")) {
       assertThat(count.getInt(1)).isEqualTo(100_000);
     }
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {1, 0x20})
+  void aDamagedKeyDoesNotMakeItsFileAStranger(int bit) throws Exception {
+    fill(a, 30);
+    String name = a.stored("file").getFileName().toString();
+    a.close();
+    byte[] bytes = Files.readAllBytes(index(a));
+    String text = new String(bytes, ISO_8859_1);
+    for (int at = text.indexOf(name); at >= 0; at = text.indexOf(name, at + 1)) {
+      bytes[at] ^= (byte) bit;
+    }
+    Files.write(index(a), bytes);
+
+    assertThat(a.unlock().tree.read("file")).isEqualTo(ONE);
+    assertThat(a.reported).singleElement().asString().contains(REBUILT);
+  }
+
+  @Test
+  void aBackupDoesNotTakeOverWhileTheIndexIsDamagedAndTheVaultAway() throws Exception {
+    Path backup = Files.createDirectory(folder.resolve("backup"));
+    a.snapshot().restoreTo(backup);
+    a.tree.overwrite("file", TWO);
+    a.close();
+    Files.move(a.vault, folder.resolve("unplugged"));
+    Files.writeString(index(a), "damaged!", StandardOpenOption.WRITE);
+    a.vault = backup;
+
+    assertThatThrownBy(a::unlock).hasMessageContaining("is a copy");
+  }
+
+  @Test
+  void aRebuildingThatMeetsAGapServesTheFilesAndNamesTheGap() throws Exception {
+    a.tree.fs().flush();
+    String first = a.verifier().chains().segments().getFirst().envelope().fileName();
+    Map<String, String> tree = fill(a, 3);
+    a.close();
+    Files.delete(a.vault.resolve("journal").resolve(first));
+    Files.delete(index(a));
+
+    assertThat(a.unlock().tree.describe()).isEqualTo(tree);
+    assertThat(a.survey()).contains("incomplete-journal /");
+  }
+
+  @Test
+  void whatIsSavedDoesNotStayInTheLogWhereDamageWouldDropIt() throws Exception {
+    a.tree.fs().flush();
+
+    assertThat(index(a).resolveSibling("ledger.db-wal")).isEmptyFile();
   }
 
   @Test

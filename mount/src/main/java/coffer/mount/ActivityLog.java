@@ -115,6 +115,11 @@ final class ActivityLog implements Activity {
     return List.copyOf(warnings.keySet());
   }
 
+  /** The problems that are of no one file. */
+  List<String> ofWholeVault() {
+    return warnings().stream().filter(w -> w.storedPath().isEmpty()).map(Warning::problem).toList();
+  }
+
   synchronized void drop(List<Warning> ended) {
     ended.forEach(warnings::remove);
   }

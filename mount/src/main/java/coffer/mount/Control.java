@@ -39,8 +39,12 @@ final class Control {
 
   record Request(@Nullable Command command, @Nullable String argument) {}
 
-  /** A job's progress, or the next part of its answer. */
-  record Update(Meter.@Nullable Reading reading, @Nullable String part) {}
+  /** A job's progress, the next part of its answer, or a warning. */
+  record Update(Meter.@Nullable Reading reading, @Nullable String part, @Nullable String warning) {
+    Update(Meter.@Nullable Reading reading, @Nullable String part) {
+      this(reading, part, null);
+    }
+  }
 
   /** An update, a failure, or else whatever the command yields. */
   record Reply(

@@ -6,6 +6,7 @@ import coffer.vault.VaultException;
 import coffer.vault.VaultException.Reason;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.ConcurrentHashMap;
@@ -38,7 +39,13 @@ final class JobServer {
     if (job.traits().writes() && options.readOnly()) {
       throw new VaultException(options.vault() + " is unlocked read-only. Lock it, and try again.");
     }
+    List<String> before = activity.ofWholeVault();
     String answer = Control.GSON.toJson(run(job, client));
+    for (String problem : activity.ofWholeVault()) {
+      if (!before.contains(problem)) {
+        client.send(new Control.Update(null, null, problem));
+      }
+    }
     for (int at = 0, end; at < answer.length(); at = end) {
       end = Math.min(answer.length(), at + PART);
       end -= end < answer.length() && Character.isLowSurrogate(answer.charAt(end)) ? 1 : 0;

@@ -93,6 +93,7 @@ final class Jobs {
     Consumer<Control.Update> take =
         update -> {
           Optional.ofNullable(update.reading()).ifPresent(meter::show);
+          Optional.ofNullable(update.warning()).ifPresent(meter::warn);
           Optional.ofNullable(update.part()).ifPresent(answer::append);
         };
     if (client.ask(Control.Command.JOB, JobServer.encode(job), take).isEmpty()) {

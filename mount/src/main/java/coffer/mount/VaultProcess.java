@@ -58,11 +58,7 @@ final class VaultProcess {
       VaultLock.release(vaultLock);
       throw e;
     }
-    for (MountStatus.Warning warning : activity.warnings()) {
-      if (warning.storedPath().isEmpty()) {
-        notices.add("Warning: " + warning.problem() + ".");
-      }
-    }
+    activity.ofWholeVault().forEach(problem -> notices.add("Warning: " + problem + "."));
     server = new FuseServer(fs, activity, storeLimits());
     alerts = new AlertFinder(options.vault(), fs, activity);
     jobs = new JobServer(fs, options, activity);

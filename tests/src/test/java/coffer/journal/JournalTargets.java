@@ -139,7 +139,9 @@ public final class JournalTargets {
     Path home = Path.of(System.getProperty("coffer.root"), "tests/frozen/1/crashed/laptop");
     try (Stream<Path> files = Files.walk(home)) {
       Path ledger = files.filter(file -> file.endsWith("ledger")).findAny().orElseThrow();
-      ByteBuffer last = new FormerLedgerFile(ledger.getParent()).batches().getLast();
+      List<ByteBuffer> batches = new ArrayList<>();
+      new FormerLedgerFile(ledger.getParent()).read(batches);
+      ByteBuffer last = batches.getLast();
       byte[] batch = new byte[last.remaining()];
       last.get(batch);
       return batch;

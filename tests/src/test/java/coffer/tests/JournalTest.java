@@ -26,6 +26,19 @@ class JournalTest {
   }
 
   @Test
+  void aCheckOfAMountedVaultSaysThatItHasRebuiltTheLedger() throws Exception {
+    device.mountNew("sealed");
+    device.ok(
+        """
+        echo one >mnt/file; coffer unmount mnt
+        sqlite3 $(find "$COFFER_HOME" -name ledger.db) "UPDATE holders SET v = x'00000000'"
+        """
+            + MOUNT);
+
+    device.sh("coffer check vault").exits(0).says("no longer prove");
+  }
+
+  @Test
   void aProvidersLiesAreCaughtWhileMountedAndWhileLocked() throws Exception {
     device.mountNew("sealed");
     device.ok(
