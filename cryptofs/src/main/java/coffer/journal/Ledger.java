@@ -11,6 +11,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.Predicate;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -279,7 +280,9 @@ final class Ledger {
       } else if (!marks.contains(found.mark(run))) {
         Key holder = holder(found.fileId());
         boolean foreign = where != null || (holder != null && !holder.equals(key));
-        return held && !sameFile && foreign ? Verdict.MISPLACED : Verdict.UNCONFIRMED;
+        return held && !sameFile && foreign && !isEditOfRenamed(key, holder, found)
+            ? Verdict.MISPLACED
+            : Verdict.UNCONFIRMED;
       }
     }
     if (stale && !versions(heads(key)).isEmpty() && wasDiscarded(key, found)) {
@@ -399,6 +402,22 @@ final class Ledger {
         && wasDiscarded(change.key(), back)) {
       tables.retired.put(back.digest(), null);
     }
+  }
+
+  /**
+   * Whether it has new blocks of a file that was renamed away from here: the two may have crossed.
+   */
+  private boolean isEditOfRenamed(Key key, @Nullable Key holder, Version found) {
+    for (Head head : holder == null ? List.<Head>of() : heads(holder)) {
+      if (key.equals(head.change().other())
+          && head.version() instanceof Version moved
+          && moved.fileId() == found.fileId()) {
+        return IntStream.range(0, found.runs())
+            .anyMatch(
+                run -> !moved.contains(found, run) && tables.retired.get(found.mark(run)) == null);
+      }
+    }
+    return false;
   }
 
   private boolean wasDiscarded(Key key, Version version) {

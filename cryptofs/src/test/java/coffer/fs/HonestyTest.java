@@ -189,6 +189,24 @@ class HonestyTest extends WithOneComputer {
     }
   }
 
+  @Test
+  void anEditThatCrossesARenameMayComeBeforeItsRecord() throws Exception {
+    try (Computer b = a.another(folder.resolve("b"))) {
+      b.pull(a);
+      a.tree.rename("file", "moved");
+      a.tree.write("file", TWO);
+      try (FileHandle file = b.tree.find("file").node().open(true, false)) {
+        file.write(0, ByteBuffer.wrap(TWO));
+      }
+
+      Snapshot.put(a.stored("file"), b.storedBytes("file"));
+      assertThat(a.survey()).containsExactly("unconfirmed /file");
+
+      Snapshot.put(a.stored("file"), a.storedBytes("moved"));
+      assertThat(a.survey()).containsExactly("misplaced /file");
+    }
+  }
+
   private Snapshot merge(Snapshot base, Computer b) throws IOException {
     Snapshot merged = Client.RCLONE.merge(base, a.snapshot(), b.snapshot());
     a.restore(merged);
