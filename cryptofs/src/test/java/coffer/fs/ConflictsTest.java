@@ -292,6 +292,18 @@ class ConflictsTest {
   }
 
   @Test
+  void foldersMovedIntoEachOtherUnderLongNamesAreNoDamage() throws IOException {
+    ann.mkdir("x");
+    ann.mkdir("y");
+    sync(Client.SYNCTHING);
+    ann.rename("x", "y/" + LONG);
+    bob.rename("y", "x/" + LONG);
+
+    assertThat(sync(Client.SYNCTHING)).hasSize(2);
+    assertThat(Checker.run(ann.fs(), false, _ -> {}).count(Health.Severity.DAMAGE)).isZero();
+  }
+
+  @Test
   void anEditOutlivesTheDeletionOfItsLongName() throws IOException {
     ann.write(LONG, bytes("old"));
     sync(Client.SYNCTHING);

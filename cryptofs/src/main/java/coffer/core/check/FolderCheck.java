@@ -116,7 +116,7 @@ final class FolderCheck {
     if (encrypted == null || entry.isMarked()) {
       return entry.name().isUnknown();
     }
-    for (Place folder : at.directory().places()) {
+    for (Place folder : entry.directory().places()) {
       Place file = folder.resolve(entry.name().stored).resolve(Names.LONG_NAME_FILE);
       if (view.names.readLongName(file).equals(encrypted)) {
         return false;
