@@ -101,10 +101,13 @@ final class Simulation {
                             && one.getMessage().equals(report.getMessage())));
   }
 
-  /** Whether another device has renamed a version that this one replaced to this very place. */
+  /**
+   * Whether another device has renamed a version that this one replaced or deleted to this very
+   * place.
+   */
   private boolean looksLikeRollback(Peer peer, DamageException refusal) throws IOException {
     ByteBuffer version = stored(peer, refusal.storedPath());
-    return refusal.getMessage().contains("an older version")
+    return Stream.of("an older version", "it was deleted").anyMatch(refusal.getMessage()::contains)
         && renamesOfOthers(peer, refusal).anyMatch(rename -> rename.stored.equals(version));
   }
 
