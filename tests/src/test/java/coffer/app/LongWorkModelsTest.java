@@ -138,8 +138,13 @@ class LongWorkModelsTest extends Windowless {
     next(first);
     answer(first.key());
     first.gauge.cancel(); // It takes effect at the first reading.
-    assertThat(next(first)).isEqualTo("Cancelled.");
+    first.next();
+    first.step.set(ConvertModel.Step.COPYING);
     first.close();
+    assertThat(services.notices().shown).isEmpty();
+    until(() -> !services.notices().shown.isEmpty());
+    assertThat(first.progress.error.get()).isEqualTo("Cancelled.");
+    assertThat(services.notices().shown).singleElement().asString().contains("was stopped");
     assertThat(created).isEmpty();
 
     try (ConvertModel second = new ConvertModel(vault, services, created::add)) {

@@ -119,8 +119,6 @@ public final class ConvertModel implements AutoCloseable {
     gauge.cancel();
     if (handover.giveUp()) {
       services.notices().show(Strings.get("create.cancelled"));
-    } else if (step.get() == Step.COPYING) {
-      services.notices().show(Strings.get("convert.cancelled", services.folders().shorten(target)));
     }
   }
 
@@ -181,6 +179,11 @@ public final class ConvertModel implements AutoCloseable {
 
   private void failed(VaultException problem) {
     if (gauge.isCancelled()) {
+      if (step.get() == Step.COPYING) { // Only now has it let go of both vaults.
+        services
+            .notices()
+            .show(Strings.get("convert.cancelled", services.folders().shorten(target)));
+      }
       return;
     }
     if (resumed && problem.reason() == VaultException.Reason.WRONG_SECRET) {
