@@ -154,14 +154,20 @@ class VaultWindowTest {
     User user = new User(desktop).sees("Create a vault");
     desktop.start(
         "exec python3 '" + Desktop.RESOURCES + "/drag_source.py' ~/Dropbox/Taxes", "drag.log");
-    desktop.sh(
+    String drag =
         """
         xdotool search --sync --onlyvisible --name 'drag source' mousemove --window %1 15 15
         sleep 0.5
         xdotool mousedown 1
         for x in 40 80 300 400 500 600; do xdotool mousemove $x 300 sleep 0.15; done
         xdotool mouseup 1
-        """);
+        """;
+    Desktop.await( // A drop counts only if the app has answered the drag by then.
+        "a drop",
+        () -> {
+          desktop.sh(drag);
+          return user.texts().stream().anyMatch(text -> text.contains("Taxes"));
+        });
     user.sees("has no key for this vault").clicks("Use the recovery key…").at("The 24 words");
     user.types(desktop.read("key").strip().replace('\n', ' '))
         .presses("Tab")

@@ -13,14 +13,16 @@ class CheckTest {
     device.mountNew("sealed");
     device.ok(
         """
-        echo old >mnt/note; echo x >mnt/gone; sync mnt/note; cp -a vault backup
+        echo old >mnt/note; echo x >mnt/gone
+        coffer check vault; cp -a vault backup # The check has left the journal nothing to write.
         echo new >mnt/note; note=$(coffer locate vault note); gone=$(coffer locate vault gone)
         coffer unmount mnt; cp "${note/vault/backup}" "$note"; rm "$gone"
         """);
     device.sh("coffer convert vault copy --password-file pw").exits(5).says("/note: ", "/gone: ");
 
     device.sh("coffer mount vault mnt --password-file pw; cat mnt/note").exits(1);
-    assertThat(device.ok("coffer status --json")).contains("\"kind\": \"stale\"", "\"/note\"");
+    assertThat(device.awaitOutput("coffer status --json", out -> out.contains("\"/note\"")))
+        .contains("\"kind\": \"stale\"");
     assertThat(device.sh("coffer check vault").exits(5).out()).contains("/gone: ", "way out");
     device.sh("coffer accept vault typo").exits(1).says("Nothing in the vault matches");
     assertThat(device.ok("coffer accept vault mnt/note")).startsWith("/note: ").hasLineCount(1);

@@ -1,6 +1,7 @@
 package coffer.tests;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import coffer.sgx.CheapSlot;
@@ -13,6 +14,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
+import java.util.function.Predicate;
 import org.junit.jupiter.api.extension.AfterEachCallback;
 import org.junit.jupiter.api.extension.BeforeEachCallback;
 import org.junit.jupiter.api.extension.ExtensionContext;
@@ -231,6 +233,16 @@ final class Device implements BeforeEachCallback, AfterEachCallback {
   /** Waits until a script succeeds. The limit only keeps a failure from hanging. */
   void await(String condition) throws Exception {
     ok("for _ in $(seq 600); do if " + condition + "; then exit; fi; sleep 0.1; done; exit 1");
+  }
+
+  /** For a status, which shows the alerts of its last look if a new one takes over two seconds. */
+  String awaitOutput(String script, Predicate<String> wanted) throws Exception {
+    String output = ok(script);
+    for (int tries = 0; tries < 60 && !wanted.test(output); tries++) {
+      output = ok(script);
+    }
+    assertThat(output).matches(wanted);
+    return output;
   }
 
   private ProcessBuilder shell(String script) {

@@ -60,8 +60,8 @@ class FullOrReadOnlyDiskTest {
   void aFullDiskIsCheckedAndOnlyTheOneThatIsFullIsBlamed(String full) throws Exception {
     useSmallDisks();
     String fill = "cat /dev/zero >>" + full + "/filler 2>error || grep -q 'No space' error";
-    // The disk is full again before the removals are recorded.
-    device.ok(MOUNT + "; " + fill + "; rm mnt/empty*; " + fill);
+    // With second links the removals free nothing, so it is full whenever they are recorded.
+    device.ok("cp -al disk/vault/d disk/links; " + MOUNT + "; " + fill + "; rm mnt/empty*");
     device.sh("coffer check disk/vault").exits(0).says("no damage");
     device.ok("coffer audit disk/vault");
     assertThat(device.ok("coffer status")).contains("journal cannot be written", "No space left");

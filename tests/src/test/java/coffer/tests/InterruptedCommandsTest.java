@@ -10,14 +10,13 @@ class InterruptedCommandsTest {
   private static final String KILL =
       """
       pid() { coffer status vault --json | grep -Po '"pid": \\K\\d+'; }
-      # Kills the vault's process once a condition holds, and fails if the command got done first.
-      kill_when() {
-        local condition=$1 vault; vault=$(pid); shift
-        "$@" &>/dev/null & local command=$!
-        until eval "$condition" &>/dev/null; do kill -0 $command; done
-        kill -KILL "$vault"
-        if wait $command; then return 1; fi
-        coffer mount vault mnt --password-file pw
+      # Kills the vault's process at the 20th such system call, and fails if the command gets done.
+      kill_at() {
+        local call=$1; shift
+        strace -fp "$(pid)" -o /dev/null -e trace=$call -e inject=$call:signal=KILL:when=20 2>said &
+        until grep -qs attached said; do kill -0 $!; sleep 0.1; done
+        if "$@" &>/dev/null; then return 1; fi
+        wait; coffer mount vault mnt --password-file pw
       }
       """;
 
@@ -25,18 +24,19 @@ class InterruptedCommandsTest {
 
   @InBothModes
   void aKilledRestoreLeavesEachFileWholeAndCanBeRunAgain(String mode) throws Exception {
+    Device.assumeRoot("trace a process that holds keys");
     device.mountNew(mode);
     device.ok(
         KILL
             + """
             mkdir old new
-            for i in {100..499}; do echo "old $i" >old/$i; echo "newer $i" >new/$i; done
+            for i in {100..199}; do echo "old $i" >old/$i; echo "newer $i" >new/$i; done
             cp -r old mnt/docs; before=$(date -Ins); cp -r new/. mnt/docs
             coffer unmount mnt; coffer mount vault mnt --password-file pw
-            stored=$(dirname "$(coffer locate vault docs/100)"); touch began
 
-            kill_when '[[ $stored -nt began ]]' coffer restore vault docs --at "$before"
-            for i in {100..499}; do [[ $(<mnt/docs/$i) == @(old|newer)" $i" ]]; done
+            kill_at /^rename coffer restore vault docs --at "$before"
+            grep -rq old mnt/docs; grep -rq newer mnt/docs
+            for i in {100..199}; do [[ $(<mnt/docs/$i) == @(old|newer)" $i" ]]; done
             coffer check vault
             coffer restore vault docs --at "$before"
             diff -r old mnt/docs
@@ -45,16 +45,18 @@ class InterruptedCommandsTest {
 
   @InBothModes
   void aKilledRepairLosesNothingAndCanBeRunAgain(String mode) throws Exception {
+    Device.assumeRoot("trace a process that holds keys");
     device.mountNew(mode);
     device.ok(
         KILL
             + """
             mkdir mnt/top; for i in {100..199}; do mkdir mnt/top/$i; echo $i >mnt/top/$i/file; done
-            top=$(coffer locate vault top); root=$(coffer locate vault /); coffer unmount mnt
+            top=$(coffer locate vault top); coffer unmount mnt
             find "$top" -name dir.c9r -printf '%h\\0' | xargs -0 rm -r
-            coffer mount vault mnt --password-file pw; touch began
+            coffer mount vault mnt --password-file pw
 
-            kill_when '[[ $root -nt began ]] && ls mnt/lost+found/*/file' coffer check vault --repair
+            kill_at /^mkdir coffer check vault --repair
+            ls mnt/lost+found/*/file
             """);
 
     device.sh("coffer check vault --repair").exits(5);

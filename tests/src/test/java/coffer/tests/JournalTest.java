@@ -51,8 +51,8 @@ class JournalTest {
         """);
 
     device.await("! cat mnt/report >/dev/null && ! ls mnt/gone");
-    assertThat(device.ok("coffer status vault"))
-        .contains("/report", "an older version", "expected the 100000 bytes", "coffer accept");
+    assertThat(device.awaitOutput("coffer status vault", out -> out.contains("/report")))
+        .contains("an older version", "expected the 100000 bytes", "coffer accept");
     assertThat(device.sh("coffer check vault").exits(5).out()).contains("/report", "/gone");
     device.ok("coffer accept vault mnt/report; cmp old mnt/report; coffer accept vault gone");
 

@@ -111,7 +111,7 @@ class MountTest {
             open("ready", "w")
             time.sleep(600)'
             """);
-    device.await("[[ -e ready ]]");
+    device.await("[[ -e ready && /proc/" + sleeper.pid() + "/exe -ef $(command -v sleep) ]]");
 
     device
         .sh("coffer unmount mnt")
@@ -152,7 +152,10 @@ class MountTest {
   @Test
   void anIdleVaultLocksItselfUnlessItIsHeld() throws Exception {
     device.createNew("sealed");
-    Process holder = device.start(MOUNT + "vault mnt --idle-lock 3s; cd mnt; exec sleep 600");
+    // On a busy machine it may have locked before the holder is inside.
+    String enter = "cd " + device.path("") + "; " + MOUNT + "vault mnt --idle-lock 3s; cd mnt";
+    Process holder =
+        device.start("until " + enter + "; mountpoint -q .; do :; done; exec sleep 600");
     device.await("grep -qs 'kept it from locking' home/state/logs/*");
     device.ok("mountpoint -q mnt");
 

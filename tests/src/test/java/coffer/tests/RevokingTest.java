@@ -29,15 +29,15 @@ class RevokingTest {
         .containsPattern("(?s)new key goes to.*desktop.*recovery key.*Revoked laptop");
 
     sh("rsync -a vb/ va/; a mount va ma --password-file pw; grep -qx last ma/work").exits(0);
-    assertThat(sh("a status va").exits(0).out())
+    assertThat(device.awaitOutput(SHELL + "a status va", out -> out.contains("/work")))
         .containsPattern("alert +/work: .*unconfirmed work of laptop")
         .contains("accept VAULT --from");
     sh("a accept va --from desktop").exits(1).says("No revoked device");
     sh("a accept va --from laptop; echo new >ma/new; a check va").exits(0).says("Accepted 1");
-    assertThat(sh("a status va").exits(0).out()).doesNotContain("alert");
+    device.awaitOutput(SHELL + "a status va", out -> !out.contains("alert"));
 
     sh("rsync -a va/ vb/; cat mb/new").exits(1).says("Input/output error");
-    assertThat(sh("b status vb").exits(0).out())
+    assertThat(device.awaitOutput(SHELL + "b status vb", out -> out.contains("has been revoked")))
         .contains("has been revoked by desktop")
         .doesNotContain("sync client", "backup", "warning");
     sh("b check vb").exits(4).says("has been revoked");

@@ -39,14 +39,15 @@ class StatusTest {
     device.sh("coffer check vault --password-file pw").exits(5);
     assertThat(device.ok("coffer status vault")).containsPattern("alert +d/.*an older version");
     device.sh("coffer mount vault mnt --password-file pw").exits(0).says("1 alert stood");
-    assertThat(device.ok("coffer status vault")).contains("/file: an older version");
+    device.awaitOutput("coffer status vault", out -> out.contains("/file: an older version"));
 
     device.ok("coffer accept vault file; cp -a vault copy; rm -r vault");
     device.await("coffer status vault | grep 'folder is gone'");
     device.ok("mv copy vault");
     device.await("grep -qx kept mnt/other");
     device.ok("echo more >mnt/new; coffer check vault");
-    assertThat(device.ok("coffer status vault")).doesNotContain("alert", "put back");
+    assertThat(device.awaitOutput("coffer status vault", out -> !out.contains("alert")))
+        .doesNotContain("put back");
   }
 
   @Test
