@@ -309,7 +309,7 @@ public final class Journal implements AutoCloseable {
   }
 
   public synchronized Verdict judge(Key key, Version found) {
-    return upkeep.use(() -> ledger.judge(key, found));
+    return upkeep.use(() -> new Judge(ledger).verdict(key, found));
   }
 
   /** The entry has been seen with a current version, or with none. */

@@ -4,14 +4,12 @@ import coffer.journal.Change.Action;
 import com.google.common.collect.Iterables;
 import com.google.common.collect.Lists;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.Predicate;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -245,50 +243,9 @@ final class Ledger {
     }
   }
 
-  Verdict judge(Key key, Version found) {
-    List<Version> known = new ArrayList<>();
-    boolean held = false;
-    boolean sameFile = false;
-    for (Head head : heads(key)) {
-      if (head.version() instanceof Version version) {
-        if (version.equals(found)) {
-          return Verdict.CURRENT;
-        }
-        known.add(version);
-        held |= head.confirmed();
-        sameFile |= head.confirmed() && version.fileId() == found.fileId();
-      }
-      known.addAll(head.earlier());
-    }
-    if (known.contains(found)) {
-      return Verdict.PENDING;
-    }
-    Set<Long> marks = new HashSet<>();
-    for (Version version : known) {
-      for (int run = 0; version.fileId() == found.fileId() && run < version.runs(); run++) {
-        marks.add(version.mark(run));
-      }
-    }
-    boolean stale = false;
-    for (int run = 0; run < found.runs(); run++) {
-      if (isInAny(known, found, run)) {
-        continue;
-      }
-      Integer where = tables.retired.get(found.mark(run));
-      if (where != null && (sameFile || where == key.hashCode())) {
-        stale = true;
-      } else if (!marks.contains(found.mark(run))) {
-        Key holder = holder(found.fileId());
-        boolean foreign = where != null || (holder != null && !holder.equals(key));
-        return held && !sameFile && foreign && !isEditOfRenamed(key, holder, found)
-            ? Verdict.MISPLACED
-            : Verdict.UNCONFIRMED;
-      }
-    }
-    if (stale && !versions(heads(key)).isEmpty() && wasDiscarded(key, found)) {
-      return Verdict.MISPLACED;
-    }
-    return stale ? Verdict.STALE : Verdict.MIXED;
+  /** The hash code of the entry in which a run was replaced, if this device remembers that. */
+  @Nullable Integer retiredIn(long mark) {
+    return tables.retired.get(mark);
   }
 
   void retire(long mark, int where) {
@@ -344,7 +301,7 @@ final class Ledger {
     return gone;
   }
 
-  private static List<Version> versions(List<Head> heads) {
+  static List<Version> versions(List<Head> heads) {
     List<Version> versions = new ArrayList<>(heads.size());
     for (Head head : heads) {
       if (head.version() instanceof Version version) {
@@ -404,23 +361,7 @@ final class Ledger {
     }
   }
 
-  /**
-   * Whether it has new blocks of a file that was renamed away from here: the two may have crossed.
-   */
-  private boolean isEditOfRenamed(Key key, @Nullable Key holder, Version found) {
-    for (Head head : holder == null ? List.<Head>of() : heads(holder)) {
-      if (key.equals(head.change().other())
-          && head.version() instanceof Version moved
-          && moved.fileId() == found.fileId()) {
-        return IntStream.range(0, found.runs())
-            .anyMatch(
-                run -> !moved.contains(found, run) && tables.retired.get(found.mark(run)) == null);
-      }
-    }
-    return false;
-  }
-
-  private boolean wasDiscarded(Key key, Version version) {
+  boolean wasDiscarded(Key key, Version version) {
     return Objects.equals(tables.retired.get(version.digest()), key.hashCode());
   }
 
@@ -457,14 +398,5 @@ final class Ledger {
         }
       }
     }
-  }
-
-  private static boolean isInAny(List<Version> known, Version found, int run) {
-    for (Version version : known) {
-      if (version.contains(found, run)) {
-        return true;
-      }
-    }
-    return false;
   }
 }

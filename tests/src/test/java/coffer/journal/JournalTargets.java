@@ -101,7 +101,7 @@ public final class JournalTargets {
           () -> {});
       for (Change change : body.changes()) {
         if (change.version() != null) {
-          ledger.judge(change.key(), change.version());
+          new Judge(ledger).verdict(change.key(), change.version());
         }
         ledger.confirm(change.key(), change.version());
       }
