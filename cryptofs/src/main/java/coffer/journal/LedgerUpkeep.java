@@ -53,6 +53,7 @@ final class LedgerUpkeep {
     } else if (store.streams.rebuilt) {
       notices.accept(REBUILT);
     }
+    saveWanted |= store.isMigrating();
   }
 
   /** A user sees the notices. Until then, each unlocking repeats that of a rebuilding. */
@@ -116,9 +117,9 @@ final class LedgerUpkeep {
     return use(writer::cut);
   }
 
-  /** Also what a migration or a rebuilding has left in memory. */
+  /** Also what a migration or a rebuilding has left in memory: once, and then it is for a group. */
   void saveIfDue() {
-    if ((store.isLarge() || (store.writable && (saveWanted || store.isMigrating()))) && maySave()) {
+    if ((store.isLarge() || (store.writable && saveWanted)) && maySave()) {
       saveWanted = false;
       store.trySave();
     }

@@ -9,7 +9,10 @@ import coffer.audit.Database;
 import coffer.audit.Trail;
 import coffer.core.Parts;
 import coffer.journal.Change;
+import coffer.journal.Journal;
+import coffer.journal.Key;
 import coffer.journal.SmallLimits;
+import coffer.posix.Descriptor;
 import coffer.sgx.Password;
 import coffer.sgx.Protection;
 import coffer.sgx.RecoveryKey;
@@ -174,6 +177,30 @@ class FrozenVaultsTest {
     try (Tree tree = unlock(vault("laptop"), expected.devices.get("laptop").password)) {
       assertThat(reported.removeFirst()).hasMessageContaining("has been rebuilt");
       assertSound(tree);
+    }
+  }
+
+  @Test
+  void aMigrationThatCannotBeSavedIsLeftToTheNextGroup() throws Exception {
+    thaw("1/sealed", FileTime.fromMillis(0));
+    Password password = new Password(expected.devices.get("laptop").password);
+    try (CryptoFileSystem reader = vault("laptop").unlock(password, true, _ -> {});
+        Descriptor folder = Descriptor.openDirectory(copy.resolve("vault"))) {
+      Format keys = Parts.tree(reader).storage.format;
+      try (Journal journal =
+          new Journal(
+              folder.place(), ledger().getParent(), true, keys.cryptor(), keys.notary(), _ -> {})) {
+        Path obstacle = Files.createDirectory(ledger().resolveSibling("ledger.db"));
+        journal.onArrival(_ -> {});
+        journal.finishOpening();
+        Files.delete(obstacle);
+
+        journal.confirm(new Key("", "any.c9r"), null);
+        assertThat(obstacle).as("each try syncs the vault, so no read makes one").doesNotExist();
+
+        journal.cut().write();
+        assertThat(ledger()).hasSize(8);
+      }
     }
   }
 
