@@ -7,15 +7,24 @@ import java.time.Duration;
  * Keeps the heap in proportion to what is alive. Left alone, the serial collector frees nothing old
  * until the heap has grown to its limit, which is a quarter of the computer's memory.
  */
-final class HeapWatch {
+final class HeapWatch implements AutoCloseable {
   private static final long SLACK = 40 << 20;
   private static final Duration PERIOD = Duration.ofSeconds(1);
 
+  private final Thread thread =
+      Thread.ofPlatform().name("heap-watch").daemon().unstarted(this::run);
   private long alive;
 
-  static void start() {
+  static HeapWatch start() {
     HeapWatch watch = new HeapWatch();
-    Thread.ofPlatform().name("heap-watch").daemon().start(watch::run);
+    watch.thread.start();
+    return watch;
+  }
+
+  @Override
+  public void close() {
+    thread.interrupt();
+    Uninterruptibles.joinUninterruptibly(thread);
   }
 
   /** A pause is as long as what is alive is large, so the garbage allowed grows with that too. */
@@ -27,9 +36,13 @@ final class HeapWatch {
   }
 
   private void run() {
-    while (true) {
-      Uninterruptibles.sleepUninterruptibly(PERIOD);
-      look();
+    try {
+      while (true) {
+        Thread.sleep(PERIOD);
+        look();
+      }
+    } catch (InterruptedException _) {
+      // Closed.
     }
   }
 

@@ -31,6 +31,7 @@ final class Jobs {
     vault.checkEnrolled(!job.traits().writes());
     // Held so that no mount starts: this process could not tell its writes from damage.
     try (var _ = VaultLock.acquire(vault.path());
+        var _ = HeapWatch.start();
         CryptoFileSystem fs = unlock(vault, job, source, meter)) {
       return runOn(fs, vault.path(), job, meter);
     } catch (IOException e) {

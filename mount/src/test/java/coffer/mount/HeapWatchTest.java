@@ -3,8 +3,15 @@ package coffer.mount;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import coffer.sgx.Password;
+import coffer.vault.CryptomatorVault;
+import coffer.vault.DeviceHome;
+import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /** In a JVM with a vault process's options, makes 600 MB of garbage that lives to be old. */
 class HeapWatchTest {
@@ -24,6 +31,25 @@ class HeapWatchTest {
 
     assertThat(child.waitFor()).as(output).isZero();
     assertThat(Integer.parseInt(output.strip())).as("the largest heap, in MB").isLessThan(200);
+  }
+
+  @Test
+  void itWatchesTheCheckOfALockedVaultAndEndsWithIt(@TempDir Path folder) throws Exception {
+    DeviceHome home = DeviceHome.under(folder.resolve("home"));
+    Path vault = folder.resolve("vault");
+    CryptomatorVault.create(vault, home, new Password("secret"), _ -> {});
+    List<Boolean> watched = new CopyOnWriteArrayList<>();
+
+    new Mounts(home)
+        .examine(vault, false, () -> new Password("secret"), _ -> watched.add(isWatched()));
+
+    assertThat(watched).containsOnly(true);
+    assertThat(isWatched()).isFalse();
+  }
+
+  private static boolean isWatched() {
+    return Thread.getAllStackTraces().keySet().stream()
+        .anyMatch(thread -> thread.getName().equals("heap-watch"));
   }
 
   public static void main(String[] arguments) {
