@@ -23,7 +23,6 @@ import coffer.core.store.CrashSafety;
 import coffer.core.store.Names;
 import coffer.core.store.Storage;
 import coffer.core.store.StructureSync;
-import coffer.core.view.DirectoryLinks;
 import coffer.core.view.PathLocator;
 import coffer.core.view.View;
 import coffer.fs.Alert;
@@ -33,7 +32,6 @@ import coffer.fs.Evidence;
 import coffer.fs.Format;
 import coffer.fs.Health;
 import coffer.fs.History;
-import coffer.fs.LocalState;
 import coffer.fs.Locator;
 import coffer.fs.Meter;
 import coffer.fs.Namespace;
@@ -45,6 +43,7 @@ import coffer.journal.Notary;
 import coffer.posix.Descriptor;
 import coffer.posix.PosixException;
 import coffer.posix.Space;
+import com.google.common.io.Closer;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -62,12 +61,17 @@ final class Engine extends CryptoFileSystem {
   final @Nullable JournalObserver observer;
   private final Storage storage;
   private final DeviceState local;
-  private final @Nullable UndoLog log;
+  private final Closer parts;
+
   private final @Nullable JournalVerifier verifier;
   private final Locator locator;
   private final OpenAlerts openAlerts;
+  private volatile @Nullable String indexRebuilt;
+  private boolean ready;
 
+  /** Each part goes into {@code parts} as it is made, so that failing closes what locking would. */
   Engine(
+      Closer parts,
       Path path,
       Descriptor vault,
       Format format,
@@ -76,6 +80,8 @@ final class Engine extends CryptoFileSystem {
       Consumer<DamageException> report)
       throws IOException {
     this.local = local;
+    this.parts = parts;
+    Closer afterJournal = parts.register(Closer.create());
     Path state = local.folder.path();
     // Both refuse a later format, before anything is written.
     local.requireKnownFormat();
@@ -87,77 +93,71 @@ final class Engine extends CryptoFileSystem {
                 !readOnly,
                 format.cryptor(),
                 notary,
-                problem ->
-                    report.accept(
-                        new DamageException(DamageException.Category.NOTICE, "", problem)))
+                problem -> {
+                  indexRebuilt = problem;
+                  report.accept(new DamageException(DamageException.Category.NOTICE, "", problem));
+                })
             : null;
-    StructureSync structure = new StructureSync(vault);
-    UndoLog log = null;
-    Recorder recorder = null;
-    try {
-      Crash crash = readOnly ? null : new Crash(local.undoFolder());
-      log =
-          crash == null
-              ? null
-              : new UndoLog(
-                  vault, format.cryptor(), structure, local.undoFolder(), crash.segments, report);
-      this.log = log;
-      storage =
-          new Storage(
-              vault,
-              format,
-              structure,
-              log != null ? log : new CrashSafety.None(local.isUnsettled()));
-      if (log != null && crash != null && crash.happened()) {
-        mend(crash, log, report);
-      }
-      View view =
-          new View(
-              storage,
-              journal == null ? Names.Recorded.NONE : JournalObserver.namesIn(journal),
-              report);
-      NodeTable nodes = new NodeTable();
-      openAlerts = new OpenAlerts(state);
-      observer =
-          journal == null
-              ? null
-              : new JournalObserver(storage, view, nodes, journal, openAlerts, report);
-      recorder = new Recorder(storage, view, nodes, observer, local.folder, readOnly, report);
-      this.recorder = recorder;
-      Features features =
-          observer == null
-              ? new Features(TreeObserver.NONE, recorder, new HistoryFolderMemory(view, recorder))
-              : new Features(observer, recorder, new JournalFolderMemory(view, observer, report));
-      tree = new FileTree(path, storage, view, nodes, features, readOnly, report);
-      locator = new PathLocator(view);
-      verifier = observer == null ? null : new JournalVerifier(tree, observer);
-      if (crash != null) {
-        recorder.start(crash.happened());
-      } else if (journal != null) {
-        journal.onArrival(_ -> {});
-      }
-      if (observer != null) {
-        observer.journal.finishOpening();
-        if (readOnly && local.isInFlight()) {
-          observer.journal.expectCompany();
-        }
-        observer.reporter.announceJournal();
-      }
-      if (log != null && crash != null) {
-        resume(crash, log);
-      }
-    } catch (IOException | RuntimeException e) {
-      if (recorder != null) {
-        recorder.close();
-      }
-      if (log != null) {
-        log.abandon();
-      }
-      if (journal != null) {
-        journal.close();
-      }
-      throw e;
+    if (journal != null) {
+      parts.register(journal::close);
     }
+    StructureSync structure = new StructureSync(vault);
+    Crash crash = readOnly ? null : new Crash(local.undoFolder());
+    UndoLog log =
+        crash == null
+            ? null
+            : new UndoLog(
+                vault, format.cryptor(), structure, local.undoFolder(), crash.segments, report);
+    if (log != null) {
+      parts.register(() -> finish(log));
+    }
+    storage =
+        new Storage(
+            vault,
+            format,
+            structure,
+            log != null ? log : new CrashSafety.None(local.isUnsettled()));
+    if (log != null && crash != null && crash.happened()) {
+      mend(crash, log, report);
+    }
+    View view =
+        new View(
+            storage,
+            journal == null ? Names.Recorded.NONE : JournalObserver.namesIn(journal),
+            report);
+    afterJournal.register(view.links::close);
+    NodeTable nodes = new NodeTable();
+    openAlerts = new OpenAlerts(state);
+    observer =
+        journal == null
+            ? null
+            : new JournalObserver(storage, view, nodes, journal, openAlerts, report);
+    recorder =
+        parts.register(
+            new Recorder(storage, view, nodes, observer, local.folder, readOnly, report));
+    Features features =
+        observer == null
+            ? new Features(TreeObserver.NONE, recorder, new HistoryFolderMemory(view, recorder))
+            : new Features(observer, recorder, new JournalFolderMemory(view, observer, report));
+    tree = new FileTree(path, storage, view, nodes, features, readOnly, report);
+    locator = new PathLocator(view);
+    verifier = observer == null ? null : new JournalVerifier(tree, observer);
+    if (crash != null) {
+      recorder.start(crash.happened());
+    } else if (journal != null) {
+      journal.onArrival(_ -> {});
+    }
+    if (observer != null) {
+      observer.journal.finishOpening();
+      if (readOnly && local.isInFlight()) {
+        observer.journal.expectCompany();
+      }
+      observer.reporter.announceJournal();
+    }
+    if (log != null && crash != null) {
+      resume(crash, log);
+    }
+    ready = true;
   }
 
   @Override
@@ -236,26 +236,21 @@ final class Engine extends CryptoFileSystem {
 
   @Override
   public void close() throws IOException {
-    try (LocalState _ = local;
-        Descriptor _ = storage.vault;
-        DirectoryLinks _ = tree.view.links;
-        Journal _ = observer == null ? null : observer.journal;
-        UndoLog _ = log;
-        Recorder _ = recorder) {
+    try (parts) {
       openAlerts.save();
       tree.view.links.stopSurveys();
       tree.nodes.forgetAll();
       if (!tree.readOnly) {
         storage.drafts.sweep();
       }
-    } finally {
-      storage.format.cryptor().destroy();
     }
   }
 
   @Override
   protected Health check(boolean repair, Meter meter) throws IOException {
-    return VaultCheck.run(tree, verifier, repair, meter);
+    Health found = VaultCheck.run(tree, verifier, repair, meter);
+    return new Health(
+        found.folders(), found.files(), found.bytes(), found.findings(), indexRebuilt);
   }
 
   @Override
@@ -278,6 +273,15 @@ final class Engine extends CryptoFileSystem {
     return tree.readOnly
         ? EnumSet.noneOf(StoreLimit.class)
         : AttributeProbe.limits(storage.drafts, vault);
+  }
+
+  /** After a failed opening, the log is left to the next. */
+  private void finish(UndoLog log) throws IOException {
+    if (ready) {
+      log.close();
+    } else {
+      log.abandon();
+    }
   }
 
   private void mend(Crash crash, UndoLog undo, Consumer<DamageException> report)

@@ -8,6 +8,7 @@ import coffer.fs.Format;
 import coffer.fs.LocalState;
 import coffer.fs.Provider;
 import coffer.posix.Descriptor;
+import com.google.common.io.Closer;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.function.Consumer;
@@ -32,17 +33,16 @@ public final class EngineProvider extends Provider {
       boolean readOnly,
       Consumer<DamageException> report)
       throws IOException {
-    Descriptor folder = null;
+    Closer parts = Closer.create();
+    parts.register(format.cryptor()::destroy);
+    parts.register(local);
     try {
-      folder = Descriptor.openDirectory(vault);
-      return new Engine(vault, folder, format, (DeviceState) local, readOnly, report);
+      Descriptor folder = parts.register(Descriptor.openDirectory(vault));
+      return new Engine(parts, vault, folder, format, (DeviceState) local, readOnly, report);
     } catch (IOException | RuntimeException e) {
-      format.cryptor().destroy();
-      local.close();
-      if (folder != null) {
-        folder.close();
+      try (parts) {
+        throw e;
       }
-      throw e;
     }
   }
 

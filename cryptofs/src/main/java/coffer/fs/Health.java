@@ -11,8 +11,14 @@ import org.jspecify.annotations.Nullable;
  * change nothing.
  *
  * @param files files and links
+ * @param indexRebuilt what this device can no longer prove, if it has had to rebuild its index
  */
-public record Health(long folders, long files, long bytes, List<Item> findings) {
+public record Health(
+    long folders, long files, long bytes, List<Item> findings, @Nullable String indexRebuilt) {
+  public Health(long folders, long files, long bytes, List<Item> findings) {
+    this(folders, files, bytes, findings, null);
+  }
+
   /** How much a finding matters. */
   public enum Severity {
     /** Something is not what the vault's keys wrote, or not what its journal says. */
@@ -63,7 +69,11 @@ public record Health(long folders, long files, long bytes, List<Item> findings) 
   /** With more findings after these. */
   public Health and(List<Item> more) {
     return new Health(
-        folders, files, bytes, Stream.concat(findings.stream(), more.stream()).toList());
+        folders,
+        files,
+        bytes,
+        Stream.concat(findings.stream(), more.stream()).toList(),
+        indexRebuilt);
   }
 
   public long count(Severity severity) {

@@ -9,6 +9,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 @Tag("quick")
 class JournalTest {
   private static final String MOUNT = "coffer mount vault mnt --password-file pw; ";
+  private static final String REBUILT = "\"indexRebuilt\": \".*no longer prove";
 
   @RegisterExtension final Device device = new Device();
 
@@ -18,11 +19,13 @@ class JournalTest {
     device.ok(
         "echo one >mnt/file; coffer unmount mnt; rm $(find \"$COFFER_HOME\" -name ledger.db)");
 
-    device.sh("coffer check vault --repair --password-file pw").exits(0).says("no longer prove");
+    Run check = device.sh("coffer check vault --repair --json --password-file pw").exits(0);
+    assertThat(check.says("no longer prove").out()).containsPattern(REBUILT);
     device.sh(MOUNT + "grep -qx one mnt/file").exits(0).says("no longer prove");
     assertThat(device.ok("coffer status vault")).contains("no longer prove");
     assertThat(device.ok("coffer unmount mnt; { " + MOUNT + "coffer status vault; } 2>&1"))
         .doesNotContain("prove");
+    assertThat(device.ok("coffer check vault --json")).contains("\"indexRebuilt\": null");
   }
 
   @Test
@@ -35,7 +38,8 @@ class JournalTest {
         """
             + MOUNT);
 
-    device.sh("coffer check vault").exits(0).says("no longer prove");
+    Run check = device.sh("coffer check vault --json").exits(0).says("no longer prove");
+    assertThat(check.out()).containsPattern(REBUILT);
   }
 
   @Test
