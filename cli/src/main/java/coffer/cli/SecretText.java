@@ -1,8 +1,8 @@
 package coffer.cli;
 
-import coffer.sgx.ByteOrderMark;
 import coffer.sgx.Password;
 import coffer.sgx.RecoveryKey;
+import coffer.sgx.internal.ByteOrderMark;
 import coffer.vault.VaultException;
 import coffer.vault.VaultException.Reason;
 import java.io.FileDescriptor;

@@ -2,13 +2,13 @@ package coffer.convert;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import coffer.internal.ClientFiles;
 import coffer.posix.Descriptor;
 import coffer.posix.Place;
 import coffer.posix.Stat;
 import coffer.sgx.Password;
 import coffer.sgx.Protection;
 import coffer.sgx.RecoveryKey;
-import coffer.vault.ClientFiles;
 import coffer.vault.CryptomatorVault;
 import coffer.vault.DeviceHome;
 import coffer.vault.Mode;

@@ -2,6 +2,7 @@ package coffer.vault;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import coffer.internal.ClientFiles;
 import coffer.internal.Walk;
 import coffer.posix.Descriptor;
 import coffer.posix.Place;

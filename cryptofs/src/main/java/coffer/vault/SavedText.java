@@ -1,6 +1,6 @@
 package coffer.vault;
 
-import coffer.sgx.ByteOrderMark;
+import coffer.sgx.internal.ByteOrderMark;
 import java.nio.ByteBuffer;
 import java.nio.charset.CharacterCodingException;
 

@@ -5,6 +5,7 @@ import coffer.fs.DamageException;
 import coffer.fs.Format;
 import coffer.fs.Health;
 import coffer.fs.LocalState;
+import coffer.internal.ClientFiles;
 import coffer.sgx.Password;
 import coffer.sgx.Protection;
 import coffer.sgx.RecoveryKey;

@@ -1,5 +1,6 @@
 package coffer.sgx;
 
+import coffer.sgx.internal.ByteOrderMark;
 import com.google.common.collect.Lists;
 import com.google.common.primitives.Bytes;
 import java.nio.ByteBuffer;

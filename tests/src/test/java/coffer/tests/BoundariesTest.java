@@ -79,11 +79,12 @@ class BoundariesTest {
   @Test
   void theLowestPackagesKnowNoOther() {
     for (String lowest : List.of("coffer.posix", "coffer.sgx")) {
-      assertThat(product.stream().filter(type -> type.getPackageName().equals(lowest)))
+      assertThat(product.stream().filter(type -> type.getPackageName().startsWith(lowest)))
           .flatMap(type -> type.getDirectDependenciesFromSelf())
           .map(dependency -> dependency.getTargetClass().getPackageName())
           .filteredOn(name -> name.startsWith("coffer."))
-          .containsOnly(lowest);
+          .contains(lowest)
+          .isSubsetOf(lowest, lowest + ".internal");
     }
   }
 

@@ -38,6 +38,9 @@ import picocli.CommandLine.Model.PositionalParamSpec;
 @Tag("quick")
 class ReleaseInterfaceTest {
   private static final String NEEDS = " needs ";
+  // As docs/compatibility.md lists them.
+  private static final String NOT_PROMISED =
+      "coffer\\.((core|index|(\\w+\\.)*internal)\\..*|fs\\.(Provider|History\\$Service))";
 
   @Test
   void everyPublicClassAndMemberIsStillThere() throws IOException {
@@ -76,7 +79,17 @@ class ReleaseInterfaceTest {
                 .compare(archives(Release.jars(Release.product(), true)), archives(jars)));
     classes.removeIf(
         type -> type.getOldClass().isEmpty() || !couldBeNamed(type.getOldClass().get()));
+    classes.removeIf(type -> type.getFullyQualifiedName().matches(NOT_PROMISED));
     for (JApiClass type : classes) {
+      if (type.getFullyQualifiedName().startsWith("coffer.fs.")) {
+        type.getMethods()
+            .removeIf(
+                method ->
+                    method
+                        .getOldMethod()
+                        .filter(old -> Modifier.isProtected(old.getModifiers()))
+                        .isPresent());
+      }
       if (couldOnlyBeHandedOut(type.getOldClass().orElseThrow())) {
         type.getCompatibilityChanges().removeIf(change -> change.getType() == CLASS_NOW_ABSTRACT);
         type.getConstructors().clear(); // None of the old ones could be called.

@@ -1,4 +1,4 @@
-package coffer.vault;
+package coffer.internal;
 
 import java.util.regex.Pattern;
 
@@ -33,7 +33,7 @@ public final class ClientFiles {
   }
 
   /** Whether it is a file on its way, which will get another name. */
-  static boolean isTemporary(String name) {
+  public static boolean isTemporary(String name) {
     return TEMPORARY.matcher(name).matches();
   }
 

@@ -1,4 +1,4 @@
-package coffer.sgx;
+package coffer.sgx.internal;
 
 import static java.nio.charset.StandardCharsets.UTF_16BE;
 import static java.nio.charset.StandardCharsets.UTF_16LE;
