@@ -22,7 +22,7 @@ public final class Main {
       Platform.startup(() -> com.sun.glass.ui.Application.GetApplication().setName("coffer"));
     } catch (RuntimeException | LinkageError e) {
       boolean noDisplay = String.valueOf(e.getMessage()).contains("DISPLAY");
-      System.err.println(noDisplay ? Strings.get("start.noDisplay") : Strings.get("start.noGtk"));
+      System.err.println(Strings.get(noDisplay ? "start.noDisplay" : "start.noGtk"));
       coffer.cli.Coffer.main(arguments);
       return;
     }

@@ -1,10 +1,10 @@
 package coffer.app.activity;
 
 import coffer.app.core.Gauge;
-import coffer.app.core.Progress;
 import coffer.app.core.Search;
 import coffer.app.core.Services;
 import coffer.app.core.Strings;
+import coffer.app.internal.Form;
 import coffer.app.vaults.Access;
 import coffer.app.vaults.VaultModel;
 import coffer.audit.Trail;
@@ -13,20 +13,16 @@ import javafx.beans.property.SimpleStringProperty;
 import javafx.beans.property.StringProperty;
 
 /** Who changed what in an unlocked sealed vault, newest first. Closing stops the reading. */
-public final class ActivityModel implements AutoCloseable {
-  public final Search<Trail.Event> search;
+public final class ActivityModel extends Form {
+  public final Search<Trail.Event> search = new Search<>(services.worker());
 
   /** Why the list may be incomplete; empty if it is not. */
   public final StringProperty caveat = new SimpleStringProperty("");
 
-  public final Progress progress;
-
-  private final Gauge gauge;
+  private final Gauge gauge = new Gauge(services.worker());
 
   public ActivityModel(VaultModel vault, Services services) {
-    search = new Search<>(services.worker());
-    progress = new Progress(services);
-    gauge = new Gauge(services.worker());
+    super(services);
     Audits audits = new Audits(services.home(), vault.path(), Access.WHILE_UNLOCKED);
     progress.fetch(() -> gauge.follow(meter -> audits.trail(false, meter)), this::show);
   }

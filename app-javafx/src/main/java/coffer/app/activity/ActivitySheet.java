@@ -22,8 +22,7 @@ public final class ActivitySheet {
     ActivityModel model = new ActivityModel(vault, services);
     String title = Strings.get("activity.title", vault.name());
     ObservableValue<String> nothing =
-        model.progress.busy.map(
-            busy -> busy ? Strings.get("gauge.counting") : Strings.get("activity.none"));
+        model.progress.busy.map(busy -> Strings.get(busy ? "gauge.counting" : "activity.none"));
     sheets.open(
         new Sheet(title)
             .body(

@@ -1,9 +1,9 @@
 package coffer.app.convert;
 
 import coffer.app.core.Gauge;
-import coffer.app.core.Progress;
 import coffer.app.core.Services;
 import coffer.app.core.Strings;
+import coffer.app.internal.Form;
 import coffer.app.key.KeyCopy;
 import coffer.app.key.KeyHandover;
 import coffer.app.password.NewPassword;
@@ -19,7 +19,6 @@ import coffer.vault.Vault;
 import coffer.vault.VaultException;
 import java.nio.file.Path;
 import java.util.Objects;
-import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import javafx.beans.property.ObjectProperty;
@@ -29,7 +28,7 @@ import javafx.beans.property.StringProperty;
 import org.jspecify.annotations.Nullable;
 
 /** Copies a vault into a new one, step by step. Closing stops the copy, which can go on later. */
-public final class ConvertModel implements AutoCloseable {
+public final class ConvertModel extends Form {
   /** The steps, in order. Going on with a copy skips the kind and the key. */
   public enum Step {
     PLACE,
@@ -45,17 +44,15 @@ public final class ConvertModel implements AutoCloseable {
   public final ObjectProperty<Step> step = new SimpleObjectProperty<>(Step.PLACE);
   public final StringProperty folder;
   public final ObjectProperty<Mode> mode;
-  public final ProtectionChoice protection;
-  public final SecretBuffer current = new SecretBuffer();
+  public final ProtectionChoice protection = new ProtectionChoice(services);
+  public final SecretBuffer current = wiped(new SecretBuffer(), SecretBuffer::clear);
 
   /** For a copy that goes on, only its first field is used. */
-  public final NewPassword next;
+  public final NewPassword next = wiped(new NewPassword(services.worker()), NewPassword::close);
 
-  public final Progress progress;
-  public final Gauge gauge;
+  public final Gauge gauge = new Gauge(services.worker());
 
   private final Path source;
-  private final Services services;
   private final Consumer<Path> converted;
   private final KeyHandover handover;
   private Path target;
@@ -63,16 +60,12 @@ public final class ConvertModel implements AutoCloseable {
   private @Nullable Outcome outcome;
 
   public ConvertModel(VaultModel vault, Services services, Consumer<Path> converted) {
+    super(services);
     this.source = vault.path();
-    this.services = services;
     this.converted = converted;
     target = source.resolveSibling(Strings.get("convert.name", vault.name()));
     folder = new SimpleStringProperty(services.folders().shorten(target));
     mode = new SimpleObjectProperty<>(vault.kind.get().isSealed() ? Mode.CRYPTOMATOR : Mode.SEALED);
-    protection = new ProtectionChoice(services);
-    next = new NewPassword(services.worker());
-    progress = new Progress(services);
-    gauge = new Gauge(services.worker());
     handover = new KeyHandover(services, progress, () -> target, () -> turnTo(Step.KEY));
   }
 
@@ -114,11 +107,10 @@ public final class ConvertModel implements AutoCloseable {
 
   @Override
   public void close() {
-    current.clear();
-    next.close();
+    super.close();
     gauge.cancel();
     if (handover.giveUp()) {
-      services.notices().show(Strings.get("create.cancelled"));
+      notice(Strings.get("create.cancelled"));
     }
   }
 
@@ -131,12 +123,10 @@ public final class ConvertModel implements AutoCloseable {
         () -> {
           try (Conversion conversion = plan(chosen, null)) {
             if (conversion.hasVoidKey()) {
-              services.notices().show(Strings.get("convert.voidKey"));
+              notice(Strings.get("convert.voidKey"));
             }
             if (!conversion.isResumed() && Vault.hasVanishedFrom(chosen, services.home())) {
-              services
-                  .notices()
-                  .show(Strings.get("create.vanished", services.folders().shorten(chosen)));
+              notice(Strings.get("create.vanished", services.folders().shorten(chosen)));
             }
             return conversion.isResumed();
           }
@@ -154,8 +144,7 @@ public final class ConvertModel implements AutoCloseable {
     Path to = target;
     Mode kind = resumed ? null : mode.get();
     Supplier<Protection> guard = protection.settle();
-    AtomicReference<Outcome> result = new AtomicReference<>();
-    progress.run(
+    change(
         () -> {
           try (old;
               chosen;
@@ -166,11 +155,11 @@ public final class ConvertModel implements AutoCloseable {
               services.warnIfKeysAreSynced();
             }
             services.worker().onUi(() -> turnTo(Step.COPYING));
-            result.set(gauge.follow(meter -> conversion.run(chosen, meter)));
+            return gauge.follow(meter -> conversion.run(chosen, meter));
           }
         },
-        () -> {
-          outcome = result.get();
+        result -> {
+          outcome = result;
           turnTo(Step.DONE);
           converted.accept(to);
         },
@@ -180,9 +169,7 @@ public final class ConvertModel implements AutoCloseable {
   private void failed(VaultException problem) {
     if (gauge.isCancelled()) {
       if (step.get() == Step.COPYING) { // Only now has it let go of both vaults.
-        services
-            .notices()
-            .show(Strings.get("convert.cancelled", services.folders().shorten(target)));
+        notice(Strings.get("convert.cancelled", services.folders().shorten(target)));
       }
       return;
     }

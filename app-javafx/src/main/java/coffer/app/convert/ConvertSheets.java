@@ -3,6 +3,7 @@ package coffer.app.convert;
 import coffer.app.core.Services;
 import coffer.app.core.Strings;
 import coffer.app.create.KindPicker;
+import coffer.app.internal.Flow;
 import coffer.app.key.KeySheets;
 import coffer.app.password.NewPasswordForm;
 import coffer.app.password.SecretField;
@@ -22,17 +23,10 @@ import java.util.function.Consumer;
 import javafx.scene.Node;
 
 /** The steps of copying a vault into a new one. */
-public final class ConvertSheets {
-  private final VaultModel vault;
-  private final Services services;
-  private final Sheets sheets;
-  private final ConvertModel model;
+public final class ConvertSheets extends Flow<ConvertModel> {
 
   private ConvertSheets(VaultModel vault, Services services, Sheets sheets, Consumer<Path> add) {
-    this.vault = vault;
-    this.services = services;
-    this.sheets = sheets;
-    model = new ConvertModel(vault, services, add);
+    super(vault, services, sheets, new ConvertModel(vault, services, add));
   }
 
   public static void open(VaultModel vault, Services services, Sheets sheets, Consumer<Path> add) {
@@ -108,28 +102,16 @@ public final class ConvertSheets {
         .body(
             Ui.verdict(
                 complete,
-                complete ? Strings.get("convert.complete") : Strings.get("convert.incomplete"),
+                Strings.get(complete ? "convert.complete" : "convert.incomplete"),
                 counts),
-            Ui.text(
-                complete
-                    ? Strings.get("convert.complete.text")
-                    : Strings.get("convert.incomplete.text")),
+            Ui.text(Strings.get(complete ? "convert.complete.text" : "convert.incomplete.text")),
             Findings.list(outcome.notes(), ConvertSheets::row))
         .closeOnly()
         .focusOnMain();
   }
 
   private static Node row(Outcome.Note note) {
-    String text =
-        switch (note.kind()) {
-          case DAMAGED, UNREADABLE -> Strings.get("convert.note.skipped", note.detail());
-          case DISPUTED -> note.detail();
-          case RESPELLED -> Strings.get("convert.note.respelled", note.detail());
-          case RENAMED -> Strings.get("convert.note.renamed", note.detail());
-          case KEPT_BOTH -> Strings.get("convert.note.keptBoth", note.detail());
-          case ONLY_IN_NEW -> Strings.get("convert.note.onlyInNew");
-          case ATTRIBUTES_LOST -> Strings.get("convert.note.attributes");
-        };
+    String text = Strings.get("convert.note." + note.kind(), note.detail());
     boolean skipped =
         Set.of(Outcome.Kind.DAMAGED, Outcome.Kind.DISPUTED, Outcome.Kind.UNREADABLE)
             .contains(note.kind());

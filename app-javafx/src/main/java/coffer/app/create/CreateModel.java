@@ -2,9 +2,9 @@ package coffer.app.create;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import coffer.app.core.Progress;
 import coffer.app.core.Services;
 import coffer.app.core.Strings;
+import coffer.app.internal.Form;
 import coffer.app.key.KeyCopy;
 import coffer.app.key.KeyHandover;
 import coffer.app.password.NewPassword;
@@ -29,7 +29,7 @@ import javafx.beans.property.StringProperty;
 import org.jspecify.annotations.Nullable;
 
 /** Makes a vault, step by step. It exists only once its recovery key is confirmed. */
-public final class CreateModel implements AutoCloseable {
+public final class CreateModel extends Form {
   /** The steps, in order. */
   public enum Step {
     PLACE,
@@ -45,25 +45,20 @@ public final class CreateModel implements AutoCloseable {
   public final StringProperty name = new SimpleStringProperty("");
   public final ObjectProperty<Path> place;
   public final ObjectProperty<Mode> mode = new SimpleObjectProperty<>(Mode.SEALED);
-  public final ProtectionChoice protection;
-  public final NewPassword password;
-  public final Progress progress;
+  public final ProtectionChoice protection = new ProtectionChoice(services);
+  public final NewPassword password = wiped(new NewPassword(services.worker()), NewPassword::close);
 
   /** Set if the vault could not be finished after its key was confirmed. */
   public final BooleanProperty abandoned = new SimpleBooleanProperty();
 
-  private final Services services;
   private final Consumer<Path> created;
   private final KeyHandover handover;
   private @Nullable Path warnedOf;
 
   public CreateModel(Services services, Consumer<Path> created) {
-    this.services = services;
+    super(services);
     this.created = created;
     place = new SimpleObjectProperty<>(services.folders().home());
-    password = new NewPassword(services.worker());
-    progress = new Progress(services);
-    protection = new ProtectionChoice(services);
     Runnable shown =
         () -> {
           password.close();
@@ -100,9 +95,9 @@ public final class CreateModel implements AutoCloseable {
   /** Gives up a vault that is not confirmed yet. */
   @Override
   public void close() {
-    password.close();
+    super.close();
     if (handover.giveUp()) {
-      services.notices().show(Strings.get("create.cancelled"));
+      notice(Strings.get("create.cancelled"));
     }
   }
 
@@ -164,7 +159,7 @@ public final class CreateModel implements AutoCloseable {
         () -> created.accept(folder),
         problem -> {
           if (handover.isConfirmed()) { // The key that was shown opens nothing: start afresh.
-            services.notices().show(Strings.get("create.failed", problem.getMessage()));
+            notice(Strings.get("create.failed", problem.getMessage()));
             abandoned.set(true);
           }
         });

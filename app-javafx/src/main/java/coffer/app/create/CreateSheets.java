@@ -111,10 +111,7 @@ public final class CreateSheets {
   private Sheet password(boolean sealed) {
     return new Sheet(Strings.get("create.password"))
         .body(
-            Ui.text(
-                sealed
-                    ? Strings.get("create.password.sealed")
-                    : Strings.get("create.password.cryptomator")),
+            Ui.text(Strings.get(sealed ? "create.password.sealed" : "create.password.cryptomator")),
             new NewPasswordForm(model.password, Strings.get("password.label")))
         .alwaysCancellable();
   }

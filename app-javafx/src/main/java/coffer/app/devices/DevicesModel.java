@@ -1,8 +1,8 @@
 package coffer.app.devices;
 
-import coffer.app.core.Progress;
 import coffer.app.core.Services;
 import coffer.app.core.Strings;
+import coffer.app.internal.Form;
 import coffer.app.key.RosterNotes;
 import coffer.app.password.SecretBuffer;
 import coffer.app.vaults.VaultModel;
@@ -15,7 +15,6 @@ import coffer.vault.Devices;
 import coffer.vault.VaultException;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.concurrent.atomic.AtomicReference;
 import javafx.beans.property.ObjectProperty;
 import javafx.beans.property.SimpleObjectProperty;
 import javafx.beans.property.SimpleStringProperty;
@@ -23,7 +22,7 @@ import javafx.beans.property.StringProperty;
 import org.jspecify.annotations.Nullable;
 
 /** Who can open a sealed vault, and the two changes to that which an enrolled computer makes. */
-public final class DevicesModel implements AutoCloseable {
+public final class DevicesModel extends Form {
   /** The roster as it was last read. {@code self} is empty if this computer has no keys. */
   public record Listing(Roster roster, String self, List<Request> requests) {
     public boolean mayChange() {
@@ -33,20 +32,16 @@ public final class DevicesModel implements AutoCloseable {
 
   public final ObjectProperty<@Nullable Listing> listing = new SimpleObjectProperty<>();
   public final StringProperty code = new SimpleStringProperty("");
-  public final SecretBuffer password = new SecretBuffer();
+  public final SecretBuffer password = wiped(new SecretBuffer(), SecretBuffer::clear);
 
   /** What the last change did. */
   public final StringProperty result = new SimpleStringProperty("");
 
-  public final Progress progress;
-
   private final Path path;
-  private final Services services;
 
   public DevicesModel(VaultModel vault, Services services) {
+    super(services);
     this.path = vault.path();
-    this.services = services;
-    progress = new Progress(services);
   }
 
   public void load() {
@@ -88,7 +83,7 @@ public final class DevicesModel implements AutoCloseable {
   /** Forgets what was typed. */
   @Override
   public void close() {
-    password.clear();
+    super.close();
     code.set("");
     progress.error.set("");
   }
@@ -99,18 +94,18 @@ public final class DevicesModel implements AutoCloseable {
 
   private void change(Change change, Runnable done) {
     Password typed = password.take();
-    AtomicReference<String> said = new AtomicReference<>("");
-    progress.run(
+    change(
         () -> {
           try (typed) {
-            said.set(change.make(services.sealed(path).devices(), typed));
+            return change.make(services.sealed(path).devices(), typed);
           }
         },
-        () -> {
-          result.set(said.get());
+        said -> {
+          result.set(said);
           load();
           done.run();
-        });
+        },
+        _ -> {});
   }
 
   private Listing read() throws VaultException {

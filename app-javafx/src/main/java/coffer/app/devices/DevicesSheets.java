@@ -3,6 +3,7 @@ package coffer.app.devices;
 import coffer.app.core.Services;
 import coffer.app.core.Strings;
 import coffer.app.devices.DevicesModel.Listing;
+import coffer.app.internal.Flow;
 import coffer.app.key.RecoveryKeySheets;
 import coffer.app.key.RosterNotes;
 import coffer.app.password.SecretField;
@@ -31,22 +32,15 @@ import javafx.scene.layout.VBox;
 import org.jspecify.annotations.Nullable;
 
 /** A vault's computers and recovery keys, and the forms that approve and revoke. */
-public final class DevicesSheets {
+public final class DevicesSheets extends Flow<DevicesModel> {
   private static final int SHOWN_REQUESTS = 5;
   private static final DateTimeFormatter DAY =
       DateTimeFormatter.ofPattern(Strings.get("devices.day")).withZone(ZoneId.systemDefault());
 
-  private final VaultModel vault;
-  private final Services services;
-  private final Sheets sheets;
-  private final DevicesModel model;
   private final VBox rows = new VBox(12);
 
   private DevicesSheets(VaultModel vault, Services services, Sheets sheets) {
-    this.vault = vault;
-    this.services = services;
-    this.sheets = sheets;
-    model = new DevicesModel(vault, services);
+    super(vault, services, sheets, new DevicesModel(vault, services));
     model.listing.subscribe(this::fill);
   }
 

@@ -1,8 +1,8 @@
 package coffer.app.devices;
 
-import coffer.app.core.Progress;
 import coffer.app.core.Services;
 import coffer.app.core.Strings;
+import coffer.app.internal.VaultForm;
 import coffer.app.password.NewPassword;
 import coffer.app.protection.ProtectionChoice;
 import coffer.app.settings.VaultSettings;
@@ -17,31 +17,18 @@ import javafx.beans.property.SimpleStringProperty;
 import javafx.beans.property.StringProperty;
 
 /** Asks a sealed vault's other computers to let this one in. */
-public final class JoinModel implements AutoCloseable {
+public final class JoinModel extends VaultForm {
   public final StringProperty name = new SimpleStringProperty("");
-  public final ProtectionChoice protection;
-  public final NewPassword password;
-  public final Progress progress;
-
-  private final VaultModel vault;
-  private final Services services;
+  public final ProtectionChoice protection = new ProtectionChoice(services);
+  public final NewPassword password = wiped(new NewPassword(services.worker()), NewPassword::close);
 
   public JoinModel(VaultModel vault, Services services) {
-    this.vault = vault;
-    this.services = services;
-    protection = new ProtectionChoice(services);
-    password = new NewPassword(services.worker());
-    progress = new Progress(services);
+    super(vault, services);
     services.worker().fetch(Devices::defaultName, this::suggest, progress::fail);
   }
 
   public void submit(Runnable done) {
     progress.attempt(() -> request(done));
-  }
-
-  @Override
-  public void close() {
-    password.close();
   }
 
   private void suggest(String hostName) {

@@ -1,21 +1,20 @@
 package coffer.app.health;
 
 import coffer.app.core.Gauge;
-import coffer.app.core.Progress;
 import coffer.app.core.Services;
 import coffer.app.core.Strings;
+import coffer.app.internal.VaultForm;
 import coffer.app.vaults.Access;
 import coffer.app.vaults.VaultModel;
 import coffer.fs.Health;
 import java.nio.file.Path;
 import java.util.Objects;
-import java.util.concurrent.atomic.AtomicReference;
 import javafx.beans.property.ObjectProperty;
 import javafx.beans.property.SimpleObjectProperty;
 import org.jspecify.annotations.Nullable;
 
 /** Checks a vault, and then repairs it if the user agrees. Closing stops either. */
-public final class HealthModel implements AutoCloseable {
+public final class HealthModel extends VaultForm {
   /** The steps. A repair goes through {@code RUNNING} and {@code RESULT} again. */
   public enum Step {
     START,
@@ -25,21 +24,14 @@ public final class HealthModel implements AutoCloseable {
   }
 
   public final ObjectProperty<Step> step = new SimpleObjectProperty<>(Step.START);
-  public final Access access;
-  public final Progress progress;
-  public final Gauge gauge;
+  public final Access access = wiped(new Access(vault), Access::close);
+  public final Gauge gauge = new Gauge(services.worker());
 
-  private final VaultModel vault;
-  private final Services services;
   private @Nullable Health health;
   private boolean repairing;
 
   public HealthModel(VaultModel vault, Services services) {
-    this.vault = vault;
-    this.services = services;
-    access = new Access(vault);
-    progress = new Progress(services);
-    gauge = new Gauge(services.worker());
+    super(vault, services);
   }
 
   public Health health() {
@@ -57,16 +49,16 @@ public final class HealthModel implements AutoCloseable {
     repairing = repair;
     Path path = vault.path();
     Access.Pass pass = access.take();
-    AtomicReference<Health> found = new AtomicReference<>();
+
     step.set(Step.RUNNING);
-    progress.run(
+    change(
         () -> {
           try (pass) {
-            found.set(gauge.follow(meter -> services.mounts().examine(path, repair, pass, meter)));
+            return gauge.follow(meter -> services.mounts().examine(path, repair, pass, meter));
           }
         },
-        () -> {
-          health = found.get();
+        found -> {
+          health = found;
           turnTo(Step.RESULT);
         },
         _ -> turnTo(from));
@@ -74,10 +66,10 @@ public final class HealthModel implements AutoCloseable {
 
   @Override
   public void close() {
-    access.close();
+    super.close();
     gauge.cancel();
     if (repairing && step.get() == Step.RUNNING) {
-      services.notices().show(Strings.get("repair.cancelled"));
+      notice(Strings.get("repair.cancelled"));
     }
   }
 

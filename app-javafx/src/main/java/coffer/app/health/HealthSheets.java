@@ -4,6 +4,7 @@ import coffer.app.alerts.AlertRow;
 import coffer.app.core.Services;
 import coffer.app.core.Strings;
 import coffer.app.health.HealthModel.Step;
+import coffer.app.internal.Flow;
 import coffer.app.ui.Findings;
 import coffer.app.ui.GaugeBar;
 import coffer.app.ui.Icon;
@@ -21,17 +22,10 @@ import java.util.Optional;
 import javafx.scene.Node;
 
 /** The health screen: a check, what it found, and the repair. */
-public final class HealthSheets {
-  private final VaultModel vault;
-  private final Services services;
-  private final Sheets sheets;
-  private final HealthModel model;
+public final class HealthSheets extends Flow<HealthModel> {
 
   private HealthSheets(VaultModel vault, Services services, Sheets sheets) {
-    this.vault = vault;
-    this.services = services;
-    this.sheets = sheets;
-    model = new HealthModel(vault, services);
+    super(vault, services, sheets, new HealthModel(vault, services));
   }
 
   public static void open(VaultModel vault, Services services, Sheets sheets) {
@@ -50,9 +44,8 @@ public final class HealthSheets {
               .primary(Strings.get("health.submit"), model::start);
       case RUNNING ->
           new Sheet(
-                  model.isRepairing()
-                      ? Strings.get("repair.running", vault.name())
-                      : Strings.get("health.running", vault.name()))
+                  Strings.get(
+                      model.isRepairing() ? "repair.running" : "health.running", vault.name()))
               .body(new GaugeBar(model.gauge));
       case RESULT -> result(title, model.health());
       case OFFER_REPAIR ->
@@ -102,9 +95,8 @@ public final class HealthSheets {
     List<String> lines = new ArrayList<>(List.of(item.problem()));
     if (item.outcome() != null) {
       lines.add(
-          item.repaired()
-              ? Strings.get("health.item.repaired", item.outcome())
-              : Strings.get("health.item.failed", item.outcome()));
+          Strings.get(
+              item.repaired() ? "health.item.repaired" : "health.item.failed", item.outcome()));
     } else if (item.severity() == Severity.DAMAGE) {
       lines.add(Strings.get("health.item.stored", item.storedPath()));
       if (item.fix() != null) {

@@ -1,10 +1,10 @@
 package coffer.app.history;
 
-import coffer.app.core.Progress;
 import coffer.app.core.Search;
 import coffer.app.core.Services;
 import coffer.app.core.Strings;
 import coffer.app.core.Worker;
+import coffer.app.internal.Form;
 import coffer.app.ui.Findings;
 import coffer.app.vaults.Access;
 import coffer.app.vaults.VaultModel;
@@ -25,10 +25,10 @@ import javafx.beans.property.StringProperty;
 import org.jspecify.annotations.Nullable;
 
 /** The old versions and deleted files of an unlocked vault, newest first, and their quota. */
-public final class VersionsModel {
+public final class VersionsModel extends Form {
   private static final double GIGABYTE = 1e9;
 
-  public final Search<History.Version> search;
+  public final Search<History.Version> search = new Search<>(services.worker());
   public final BooleanProperty deletedOnly = new SimpleBooleanProperty();
   public final ObjectProperty<History.@Nullable Listing> listing = new SimpleObjectProperty<>();
 
@@ -41,17 +41,13 @@ public final class VersionsModel {
   public final BooleanProperty keeping = new SimpleBooleanProperty();
   public final StringProperty days = new SimpleStringProperty("");
   public final StringProperty gigabytes = new SimpleStringProperty("");
-  public final Progress progress;
 
   private final Histories history;
-  private final Services services;
 
   /** The search starts as {@code words}, such as the path that an alert names. */
   public VersionsModel(VaultModel vault, String words, Services services) {
-    this.services = services;
+    super(services);
     history = new Histories(services.home(), vault.path(), Access.WHILE_UNLOCKED);
-    progress = new Progress(services);
-    search = new Search<>(services.worker());
     search.words.set(words);
     deletedOnly.subscribe((_, _) -> narrow());
     load();
@@ -107,10 +103,7 @@ public final class VersionsModel {
         },
         () -> {
           String file = Findings.shown(wish.path());
-          result.set(
-              undoable
-                  ? Strings.get("versions.restored", file)
-                  : Strings.get("versions.undone", file));
+          result.set(Strings.get(undoable ? "versions.restored" : "versions.undone", file));
           undo.set(undoable ? new History.Wish(wish.path(), null, undoAt.get(), null) : null);
         });
   }

@@ -2,6 +2,7 @@ package coffer.app.history;
 
 import coffer.app.core.Services;
 import coffer.app.core.Strings;
+import coffer.app.internal.Flow;
 import coffer.app.ui.Findings;
 import coffer.app.ui.SearchList;
 import coffer.app.ui.Sheet;
@@ -14,25 +15,19 @@ import javafx.beans.value.ObservableValue;
 import javafx.scene.Node;
 
 /** Old versions and deleted files, with Restore, and how much of them is kept. */
-public final class VersionsSheets {
-  private final VaultModel vault;
-  private final Sheets sheets;
-  private final VersionsModel model;
-
-  private VersionsSheets(VaultModel vault, VersionsModel model, Sheets sheets) {
-    this.vault = vault;
-    this.model = model;
-    this.sheets = sheets;
+public final class VersionsSheets extends Flow<VersionsModel> {
+  private VersionsSheets(VaultModel vault, String words, Services services, Sheets sheets) {
+    super(vault, services, sheets, new VersionsModel(vault, words, services));
   }
 
   public static void open(VaultModel vault, Services services, Sheets sheets) {
-    sheets.open(new VersionsSheets(vault, new VersionsModel(vault, "", services), sheets).list());
+    sheets.open(new VersionsSheets(vault, "", services, sheets).list());
   }
 
   /** For a plain path that was changed from outside, and so with no version kept of that. */
   public static void afterAlert(VaultModel vault, String path, Services services, Sheets sheets) {
-    VersionsModel model = new VersionsModel(vault, path.replaceFirst("^\\??/", ""), services);
-    Sheet list = new VersionsSheets(vault, model, sheets).list();
+    Sheet list =
+        new VersionsSheets(vault, path.replaceFirst("^\\??/", ""), services, sheets).list();
     sheets.open(list.lead(Ui.caution(Strings.get("versions.newest"))));
   }
 
@@ -100,9 +95,11 @@ public final class VersionsSheets {
     History.Quota quota = listing.quota();
     String used = Strings.size(listing.usedBytes());
     return quota.on()
-        ? listing.remote()
-            ? Strings.get("versions.remote", used, Strings.size(quota.bytes()), quota.days())
-            : Strings.get("versions.usage", used, Strings.size(quota.bytes()), quota.days())
+        ? Strings.get(
+            listing.remote() ? "versions.remote" : "versions.usage",
+            used,
+            Strings.size(quota.bytes()),
+            quota.days())
         : Strings.get("versions.off", used);
   }
 

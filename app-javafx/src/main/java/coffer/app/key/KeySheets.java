@@ -46,7 +46,7 @@ public final class KeySheets {
                     .ifPresent(key::save));
     return new Sheet(Strings.get("key.title"))
         .body(
-            Ui.text(masterkey ? Strings.get("key.text.cryptomator") : Strings.get("key.text")),
+            Ui.text(Strings.get(masterkey ? "key.text.cryptomator" : "key.text")),
             grid,
             Ui.row(save, printMenu(key, services)),
             Ui.when(key.kept.isNotEmpty(), Ui.text(key.kept, "good")),

@@ -1,8 +1,8 @@
 package coffer.app.key;
 
-import coffer.app.core.Progress;
 import coffer.app.core.Services;
 import coffer.app.core.Strings;
+import coffer.app.internal.VaultForm;
 import coffer.app.password.SecretBuffer;
 import coffer.app.vaults.VaultModel;
 import coffer.sgx.Password;
@@ -16,7 +16,7 @@ import javafx.beans.property.SimpleObjectProperty;
 import org.jspecify.annotations.Nullable;
 
 /** Replaces a sealed vault's recovery key, or shows a Cryptomator vault's again. */
-public final class RecoveryKeyModel implements AutoCloseable {
+public final class RecoveryKeyModel extends VaultForm {
   /** The steps, in order. A key that is only shown again needs no confirming. */
   public enum Step {
     PASSWORD,
@@ -26,20 +26,15 @@ public final class RecoveryKeyModel implements AutoCloseable {
   }
 
   public final ObjectProperty<Step> step = new SimpleObjectProperty<>(Step.PASSWORD);
-  public final SecretBuffer password = new SecretBuffer();
-  public final Progress progress;
+  public final SecretBuffer password = wiped(new SecretBuffer(), SecretBuffer::clear);
   public final boolean replaces;
 
-  private final VaultModel vault;
-  private final Services services;
   private final KeyHandover handover;
   private @Nullable KeyCopy shownAgain;
 
   public RecoveryKeyModel(VaultModel vault, Services services) {
-    this.vault = vault;
-    this.services = services;
+    super(vault, services);
     replaces = vault.kind.get().isSealed();
-    progress = new Progress(services);
     handover = new KeyHandover(services, progress, vault::path, () -> step.set(Step.KEY));
   }
 
@@ -64,10 +59,10 @@ public final class RecoveryKeyModel implements AutoCloseable {
 
   @Override
   public void close() {
-    password.clear();
+    super.close();
     shownAgain = null;
     if (handover.giveUp()) {
-      services.notices().show(Strings.get("newKey.cancelled"));
+      notice(Strings.get("newKey.cancelled"));
     }
   }
 
@@ -88,7 +83,7 @@ public final class RecoveryKeyModel implements AutoCloseable {
   }
 
   private void end(String notice) {
-    services.notices().show(notice);
+    notice(notice);
     vault.reconsider();
     step.set(Step.OVER);
   }

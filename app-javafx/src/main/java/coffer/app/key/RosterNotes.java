@@ -64,8 +64,7 @@ public final class RosterNotes {
   private static String newestChange(Roster roster) {
     Member last = roster.lastChanged();
     String time = TIME.format(last.lastAct().time());
-    return last.revoked() == null
-        ? Strings.get("roster.added", name(last), time)
-        : Strings.get("roster.revoked", name(last), time);
+    return Strings.get(
+        last.revoked() == null ? "roster.added" : "roster.revoked", name(last), time);
   }
 }

@@ -1,8 +1,8 @@
 package coffer.app.locate;
 
-import coffer.app.core.Progress;
 import coffer.app.core.Services;
 import coffer.app.core.Strings;
+import coffer.app.internal.Form;
 import coffer.app.vaults.Access;
 import coffer.mount.PlainPaths;
 import coffer.vault.SafeFiles;
@@ -16,20 +16,17 @@ import javafx.beans.property.SimpleStringProperty;
 import javafx.beans.property.StringProperty;
 
 /** Finds the encrypted file behind a file of an unlocked vault, or the other way round. */
-public final class LocateModel {
+public final class LocateModel extends Form {
   public final StringProperty question = new SimpleStringProperty("");
   public final ObjectProperty<Optional<Path>> answer = new SimpleObjectProperty<>(Optional.empty());
-  public final Progress progress;
 
   private final Path vault;
   private final Path mountPoint;
-  private final Services services;
 
   public LocateModel(Path vault, Path mountPoint, Services services) {
+    super(services);
     this.vault = vault;
     this.mountPoint = mountPoint;
-    this.services = services;
-    progress = new Progress(services);
     question.subscribe((_, _) -> answer.set(Optional.empty()));
   }
 

@@ -1,9 +1,9 @@
 package coffer.app.options;
 
 import coffer.app.core.CloudFolders;
-import coffer.app.core.Progress;
 import coffer.app.core.Services;
 import coffer.app.core.Strings;
+import coffer.app.internal.VaultForm;
 import coffer.app.settings.VaultSettings;
 import coffer.app.vaults.VaultModel;
 import coffer.vault.VaultException;
@@ -16,31 +16,22 @@ import javafx.beans.property.SimpleStringProperty;
 import javafx.beans.property.StringProperty;
 
 /** A vault's options while they are being edited. */
-public final class OptionsModel {
-  public final StringProperty mountPoint = new SimpleStringProperty();
-  public final BooleanProperty readOnly = new SimpleBooleanProperty();
-  public final ObjectProperty<Integer> idleMinutes = new SimpleObjectProperty<>();
-  public final BooleanProperty onScreenLock = new SimpleBooleanProperty();
-  public final BooleanProperty onSuspend = new SimpleBooleanProperty();
-  public final BooleanProperty atLogin = new SimpleBooleanProperty();
-  public final BooleanProperty keepPassword = new SimpleBooleanProperty();
-  public final Progress progress;
+public final class OptionsModel extends VaultForm {
+  private final VaultSettings saved = vault.settings.get();
 
-  private final VaultModel vault;
-  private final Services services;
+  public final StringProperty mountPoint =
+      new SimpleStringProperty(services.folders().shorten(saved.mountPoint()));
+  public final BooleanProperty readOnly = new SimpleBooleanProperty(saved.readOnly());
+  public final ObjectProperty<Integer> idleMinutes =
+      new SimpleObjectProperty<>(saved.locks().idleMinutes());
+  public final BooleanProperty onScreenLock =
+      new SimpleBooleanProperty(saved.locks().onScreenLock());
+  public final BooleanProperty onSuspend = new SimpleBooleanProperty(saved.locks().onSuspend());
+  public final BooleanProperty atLogin = new SimpleBooleanProperty(saved.unlockAtLogin());
+  public final BooleanProperty keepPassword = new SimpleBooleanProperty(saved.passwordSaved());
 
   public OptionsModel(VaultModel vault, Services services) {
-    this.vault = vault;
-    this.services = services;
-    progress = new Progress(services);
-    VaultSettings settings = vault.settings.get();
-    mountPoint.set(services.folders().shorten(settings.mountPoint()));
-    readOnly.set(settings.readOnly());
-    idleMinutes.set(settings.locks().idleMinutes());
-    onScreenLock.set(settings.locks().onScreenLock());
-    onSuspend.set(settings.locks().onSuspend());
-    atLogin.set(settings.unlockAtLogin());
-    keepPassword.set(settings.passwordSaved());
+    super(vault, services);
   }
 
   public void save(Runnable done) {

@@ -1,8 +1,8 @@
 package coffer.app.passwd;
 
-import coffer.app.core.Progress;
 import coffer.app.core.Services;
 import coffer.app.core.Strings;
+import coffer.app.internal.VaultForm;
 import coffer.app.password.NewPassword;
 import coffer.app.password.SecretBuffer;
 import coffer.app.settings.VaultSettings;
@@ -12,19 +12,12 @@ import coffer.sgx.Password;
 import coffer.vault.Vault;
 
 /** Changes a vault's password, and the keyring's copy of it. */
-final class ChangePasswordModel implements AutoCloseable {
-  final SecretBuffer current = new SecretBuffer();
-  final NewPassword next;
-  final Progress progress;
-
-  private final VaultModel vault;
-  private final Services services;
+final class ChangePasswordModel extends VaultForm {
+  final SecretBuffer current = wiped(new SecretBuffer(), SecretBuffer::clear);
+  final NewPassword next = wiped(new NewPassword(services.worker()), NewPassword::close);
 
   ChangePasswordModel(VaultModel vault, Services services) {
-    this.vault = vault;
-    this.services = services;
-    next = new NewPassword(services.worker());
-    progress = new Progress(services);
+    super(vault, services);
   }
 
   void submit(Runnable done) {
@@ -47,14 +40,8 @@ final class ChangePasswordModel implements AutoCloseable {
           }
         },
         () -> {
-          services.notices().show(Strings.get("passwd.done", vault.name()));
+          notice(Strings.get("passwd.done", vault.name()));
           done.run();
         });
-  }
-
-  @Override
-  public void close() {
-    current.clear();
-    next.close();
   }
 }

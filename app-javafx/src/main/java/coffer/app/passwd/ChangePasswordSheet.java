@@ -19,9 +19,8 @@ public final class ChangePasswordSheet {
         new Sheet(Strings.get("passwd.title", vault.name()))
             .body(
                 Ui.note(
-                    vault.kind.get().isSealed()
-                        ? Strings.get("passwd.sealed")
-                        : Strings.get("passwd.cryptomator")),
+                    Strings.get(
+                        vault.kind.get().isSealed() ? "passwd.sealed" : "passwd.cryptomator")),
                 Ui.field(Strings.get("passwd.current"), new SecretField(model.current)),
                 new NewPasswordForm(model.next, Strings.get("password.new")))
             .progress(model.progress)

@@ -21,7 +21,7 @@ public final class NewPasswordForm extends VBox {
     model.score.subscribe(
         number -> {
           int score = number.intValue();
-          verdict.setText(describe(score));
+          verdict.setText(Strings.get("strength." + score, NewPassword.MIN_LENGTH));
           meter.getStyleClass().setAll("meter", score < 2 ? "weak" : score < 4 ? "fair" : "strong");
           for (int i = 0; i < SEGMENTS; i++) {
             meter
@@ -34,16 +34,5 @@ public final class NewPasswordForm extends VBox {
         .addAll(
             new VBox(6, Ui.field(label, new SecretField(model.first)), meter, verdict),
             Ui.field(Strings.get("password.again"), new SecretField(model.second)));
-  }
-
-  private static String describe(int score) {
-    return switch (score) {
-      case 0 -> Strings.get("strength.0");
-      case 1 -> Strings.get("strength.1");
-      case 2 -> Strings.get("strength.2");
-      case 3 -> Strings.get("strength.3");
-      case 4 -> Strings.get("strength.4");
-      default -> Strings.get("strength.none", NewPassword.MIN_LENGTH);
-    };
   }
 }

@@ -60,14 +60,8 @@ final class StrengthEstimator implements AutoCloseable {
       process =
           new ProcessBuilder(
                   Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                  "-XX:+UseSerialGC",
+                  "@" + Path.of(System.getProperty("java.library.path"), "jvm.options"),
                   "-XX:TieredStopAtLevel=1",
-                  "-XX:+DisableAttachMechanism",
-                  "-XX:-UsePerfData",
-                  "-XX:+SuppressFatalErrorMessage",
-                  "-XX:-CreateCoredumpOnCrash",
-                  "-XX:+DisplayVMOutputToStderr",
-                  "-Xlog:disable",
                   "-cp",
                   System.getProperty("java.class.path"),
                   StrengthEstimator.class.getName())

@@ -1,8 +1,8 @@
 package coffer.app.protection;
 
-import coffer.app.core.Progress;
 import coffer.app.core.Services;
 import coffer.app.core.Strings;
+import coffer.app.internal.VaultForm;
 import coffer.app.password.SecretBuffer;
 import coffer.app.vaults.VaultModel;
 import coffer.mount.MountStatus;
@@ -13,21 +13,14 @@ import java.nio.file.Path;
 import java.util.Optional;
 
 /** Moves this computer's keys for a sealed vault to another protection. */
-final class ProtectModel implements AutoCloseable {
-  final ProtectionChoice choice;
-  final SecretBuffer password = new SecretBuffer();
-  final Progress progress;
+final class ProtectModel extends VaultForm {
+  final ProtectionChoice choice = new ProtectionChoice(services);
+  final SecretBuffer password = wiped(new SecretBuffer(), SecretBuffer::clear);
   final Protection current;
 
-  private final VaultModel vault;
-  private final Services services;
-
   ProtectModel(VaultModel vault, Protection current, Services services) {
-    this.vault = vault;
+    super(vault, services);
     this.current = current;
-    this.services = services;
-    choice = new ProtectionChoice(services);
-    progress = new Progress(services);
   }
 
   /** Empty while the vault is locked. Moving the stored keys does not change it. */
@@ -55,14 +48,9 @@ final class ProtectModel implements AutoCloseable {
                   ? Strings.get("protect.done", vault.name(), ProtectionChoice.name(next))
                   : Strings.get("protect.doneLater", vault.name(), ProtectionChoice.name(next));
           String backups = Strings.get("protect.backups", services.home().data());
-          services.notices().show(current == Protection.SOFTWARE ? moved + " " + backups : moved);
+          notice(current == Protection.SOFTWARE ? moved + " " + backups : moved);
           vault.reconsider();
           done.run();
         });
-  }
-
-  @Override
-  public void close() {
-    password.clear();
   }
 }

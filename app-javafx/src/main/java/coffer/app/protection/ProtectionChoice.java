@@ -36,22 +36,12 @@ public final class ProtectionChoice {
   }
 
   public static String name(Protection protection) {
-    return switch (protection) {
-      case SGX -> Strings.get("protection.sgx");
-      case TPM -> Strings.get("protection.tpm");
-      case SOFTWARE -> Strings.get("protection.software");
-      case SGX_SIMULATED -> Strings.get("protection.simulated");
-    };
+    return Strings.get("protection." + protection);
   }
 
   /** What it stops, and what it does not. */
   public static String explain(Protection protection) {
-    return switch (protection) {
-      case SGX -> Strings.get("protection.sgx.text");
-      case TPM -> Strings.get("protection.tpm.text");
-      case SOFTWARE -> Strings.get("protection.software.text");
-      case SGX_SIMULATED -> Strings.get("protection.simulated.text");
-    };
+    return Strings.get("protection." + protection + ".text");
   }
 
   private static List<Obstacle> probe() {

@@ -1,8 +1,8 @@
 package coffer.app.recover;
 
-import coffer.app.core.Progress;
 import coffer.app.core.Services;
 import coffer.app.core.Strings;
+import coffer.app.internal.VaultForm;
 import coffer.app.key.RosterNotes;
 import coffer.app.password.NewPassword;
 import coffer.app.protection.ProtectionChoice;
@@ -22,29 +22,20 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.text.ParseException;
 import java.util.Optional;
-import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
 import javafx.beans.property.SimpleStringProperty;
 import javafx.beans.property.StringProperty;
 
 /** Sets a new password with a vault's recovery key, which also enrols this computer if need be. */
-public final class RecoverModel implements AutoCloseable {
+public final class RecoverModel extends VaultForm {
   private static final int MAX_FILE_SIZE = 16 << 10;
 
   public final StringProperty words = new SimpleStringProperty("");
-  public final ProtectionChoice protection;
-  public final NewPassword password;
-  public final Progress progress;
-
-  private final VaultModel vault;
-  private final Services services;
+  public final ProtectionChoice protection = new ProtectionChoice(services);
+  public final NewPassword password = wiped(new NewPassword(services.worker()), NewPassword::close);
 
   public RecoverModel(VaultModel vault, Services services) {
-    this.vault = vault;
-    this.services = services;
-    protection = new ProtectionChoice(services);
-    password = new NewPassword(services.worker());
-    progress = new Progress(services);
+    super(vault, services);
   }
 
   public void load(Path file) {
@@ -59,36 +50,35 @@ public final class RecoverModel implements AutoCloseable {
     String text = words.get();
     Supplier<Protection> guard = protection.settle();
     VaultSettings settings = vault.settings.get();
-    AtomicReference<String> again = new AtomicReference<>("");
-    progress.run(
+    change(
         () -> {
           try (chosen;
               RecoveryKey key = parse(text)) {
             Vault found = Vault.at(settings.path(), services.home());
-            earlierEntry(found)
-                .ifPresent(
-                    entry ->
-                        again.set(" " + Strings.get("recover.again", RosterNotes.name(entry))));
+            Optional<Member> earlier = earlierEntry(found);
             found.recover(key, guard.get(), chosen);
             services.warnOfOlderKeyFiles(found);
             services.warnIfKeysAreSynced();
             if (settings.passwordSaved()) {
               SavedPassword.save(vault, settings.path(), chosen, services);
             }
+            return earlier.map(
+                entry -> " " + Strings.get("recover.again", RosterNotes.name(entry)));
           }
         },
-        () -> {
+        again -> {
           vault.unlockError.set("");
           vault.reconsider();
-          services.notices().show(Strings.get("recover.done", vault.name()) + again.get());
+          notice(Strings.get("recover.done", vault.name()) + again.orElse(""));
           done.run();
-        });
+        },
+        _ -> {});
   }
 
   @Override
   public void close() {
+    super.close();
     words.set("");
-    password.close();
   }
 
   private static Optional<Member> earlierEntry(Vault vault) throws VaultException {

@@ -46,7 +46,7 @@ public final class RecoverSheet {
                 Ui.field(label, words),
                 new NewPasswordForm(
                     model.password,
-                    sealed ? Strings.get("recover.password") : Strings.get("recover.password.all")),
+                    Strings.get(sealed ? "recover.password" : "recover.password.all")),
                 sealed
                     ? new VBox(
                         12,

@@ -70,7 +70,8 @@ final class VaultNotifier {
       if (now - told.getOrDefault(topic, now - PAUSE) >= PAUSE) {
         untold.remove(topic);
         told.put(topic, now);
-        tell(vault, topic);
+        notices.announce(
+            Strings.get("notify." + topic, vault), Strings.get("notify." + topic + ".text"));
       }
     }
   }
@@ -79,20 +80,5 @@ final class VaultNotifier {
     return warning.conflict()
         ? Topic.CONFLICT
         : warning.storedPath().isEmpty() ? Topic.OTHER : Topic.DAMAGE;
-  }
-
-  private void tell(String vault, Topic topic) {
-    switch (topic) {
-      case CONFLICT ->
-          notices.announce(
-              Strings.get("notify.conflict", vault), Strings.get("notify.conflict.text"));
-      case DAMAGE ->
-          notices.announce(Strings.get("notify.damage", vault), Strings.get("notify.damage.text"));
-      case ALERT ->
-          notices.announce(Strings.get("notify.alert", vault), Strings.get("notify.alert.text"));
-      case OTHER ->
-          notices.announce(
-              Strings.get("notify.warning", vault), Strings.get("notify.warning.text"));
-    }
   }
 }

@@ -49,7 +49,7 @@ public sealed interface VaultState {
       case Locked _ -> Strings.get("state.locked");
       case Unlocking _ -> Strings.get("state.unlocking");
       case Unlocked(var status) ->
-          status.readOnly() ? Strings.get("state.readOnly") : Strings.get("state.unlocked");
+          Strings.get(status.readOnly() ? "state.readOnly" : "state.unlocked");
       case Locking _ -> Strings.get("state.locking");
       case Crashed _ -> Strings.get("state.crashed");
       case NotEnrolled _ -> Strings.get("state.notEnrolled");

@@ -1,10 +1,8 @@
 package coffer.app.window;
 
 import coffer.app.alerts.AlertRow;
-import coffer.app.core.Services;
 import coffer.app.core.Strings;
 import coffer.app.health.HealthSheets;
-import coffer.app.ui.Sheets;
 import coffer.app.ui.Ui;
 import coffer.app.vaults.VaultModel;
 import coffer.fs.Alert;
@@ -20,18 +18,15 @@ import javafx.scene.layout.VBox;
 final class AlertList extends VBox {
   private static final int SHOWN = 5;
 
-  private final VaultModel vault;
-  private final Services services;
-  private final Sheets sheets;
+  private final VaultMenu menu;
   private final Node check;
   private List<Alert> shown = List.of();
 
-  AlertList(VaultModel vault, Services services, Sheets sheets, ObservableValue<Boolean> inView) {
+  AlertList(VaultMenu menu, ObservableValue<Boolean> inView) {
     super(12);
-    this.vault = vault;
-    this.services = services;
-    this.sheets = sheets;
-    check = Ui.link(Strings.get("alerts.check"), () -> HealthSheets.open(vault, services, sheets));
+    this.menu = menu;
+    VaultModel vault = menu.vault();
+    check = Ui.link(Strings.get("alerts.check"), menu.opening(HealthSheets::open));
     getStyleClass().addAll("panel", "alarming");
     Ui.when(Bindings.isNotEmpty(getChildren()), this);
     vault
@@ -52,7 +47,7 @@ final class AlertList extends VBox {
       getChildren().add(Ui.row(title, Ui.spacer(), check));
       alerts.stream()
           .limit(SHOWN)
-          .map(alert -> AlertRow.of(alert, vault, services, sheets))
+          .map(alert -> AlertRow.of(alert, menu.vault(), menu.services(), menu.sheets()))
           .forEach(getChildren()::add);
     }
   }

@@ -35,13 +35,7 @@ public final class Appearance {
     ToggleGroup group = new ToggleGroup();
     Menu menu = new Menu(Strings.get("theme"));
     for (Settings.Theme theme : Settings.Theme.values()) {
-      RadioMenuItem item =
-          new RadioMenuItem(
-              switch (theme) {
-                case SYSTEM -> Strings.get("theme.system");
-                case LIGHT -> Strings.get("theme.light");
-                case DARK -> Strings.get("theme.dark");
-              });
+      RadioMenuItem item = new RadioMenuItem(Strings.get("theme." + theme));
       item.setToggleGroup(group);
       item.setSelected(theme == store.get().theme());
       item.setOnAction(

@@ -10,27 +10,20 @@ final class Badge {
   private Badge() {}
 
   static Node of(VaultState state, double size) {
-    Icon icon =
-        switch (state) {
-          case VaultState.Unlocked _, VaultState.Locking _, VaultState.Elsewhere _ -> Icon.UNLOCKED;
-          case VaultState.Crashed _, VaultState.Unavailable _ -> Icon.WARNING;
-          case VaultState.NotEnrolled _, VaultState.Revoked _ -> Icon.KEY;
-          case VaultState.Waiting _ -> Icon.COMPUTER;
-          case VaultState.Locked _, VaultState.Unlocking _, VaultState.Unknown _ -> Icon.LOCKED;
-        };
-    return Ui.badge(icon, size, tone(state));
+    return Ui.badge(icon(state), size, tone(state));
   }
 
   static String tone(VaultState state) {
+    return icon(state) == Icon.UNLOCKED ? "open" : icon(state) == Icon.LOCKED ? "shut" : "trouble";
+  }
+
+  private static Icon icon(VaultState state) {
     return switch (state) {
-      case VaultState.Unlocked _, VaultState.Locking _, VaultState.Elsewhere _ -> "open";
-      case VaultState.Crashed _,
-          VaultState.Unavailable _,
-          VaultState.NotEnrolled _,
-          VaultState.Waiting _,
-          VaultState.Revoked _ ->
-          "trouble";
-      case VaultState.Locked _, VaultState.Unlocking _, VaultState.Unknown _ -> "shut";
+      case VaultState.Unlocked _, VaultState.Locking _, VaultState.Elsewhere _ -> Icon.UNLOCKED;
+      case VaultState.Crashed _, VaultState.Unavailable _ -> Icon.WARNING;
+      case VaultState.NotEnrolled _, VaultState.Revoked _ -> Icon.KEY;
+      case VaultState.Waiting _ -> Icon.COMPUTER;
+      case VaultState.Locked _, VaultState.Unlocking _, VaultState.Unknown _ -> Icon.LOCKED;
     };
   }
 }

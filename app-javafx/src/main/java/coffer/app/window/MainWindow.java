@@ -180,10 +180,7 @@ public final class MainWindow {
         vault == null
             ? null
             : new VaultPage(
-                vault,
                 new VaultMenu(vault, vaults, services, sheets, this::add),
-                services,
-                sheets,
                 () -> lock(List.of(vault)));
     page.getChildren().setAll(shown == null ? welcome : shown);
   }

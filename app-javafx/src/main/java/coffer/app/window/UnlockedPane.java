@@ -1,11 +1,8 @@
 package coffer.app.window;
 
 import atlantafx.base.theme.Styles;
-import coffer.app.core.Services;
 import coffer.app.core.Strings;
-import coffer.app.health.HealthSheets;
 import coffer.app.ui.Icon;
-import coffer.app.ui.Sheets;
 import coffer.app.ui.Ui;
 import coffer.app.vaults.VaultModel;
 import coffer.app.vaults.VaultState;
@@ -19,9 +16,9 @@ import javafx.stage.Window;
 
 /** An unlocked vault: where its files are, what it is doing, and what it warns of. */
 final class UnlockedPane extends VBox {
-  UnlockedPane(
-      VaultModel vault, MountStatus status, Services services, Runnable lock, Sheets sheets) {
+  UnlockedPane(VaultMenu menu, MountStatus status, Runnable lock) {
     super(14);
+    VaultModel vault = menu.vault();
     ObservableValue<Boolean> inView =
         sceneProperty()
             .flatMap(Scene::windowProperty)
@@ -35,7 +32,7 @@ final class UnlockedPane extends VBox {
         new VBox(
             2,
             Ui.text(vault.stateLabel, "strong"),
-            Ui.path(services.folders().shorten(status.mountPoint()), "note"));
+            Ui.path(menu.services().folders().shorten(status.mountPoint()), "note"));
     HBox summary =
         Ui.row(
             Badge.of(vault.state.get(), 22),
@@ -47,11 +44,8 @@ final class UnlockedPane extends VBox {
     getChildren()
         .addAll(
             Ui.styled(summary, "panel"),
-            new AlertList(vault, services, sheets, inView),
+            new AlertList(menu, inView),
             Ui.grow(Ui.styled(new TrafficChart(vault, inView), "panel")),
-            Ui.styled(
-                new WarningList(
-                    vault, services, inView, () -> HealthSheets.open(vault, services, sheets)),
-                "panel"));
+            Ui.styled(new WarningList(menu, inView), "panel"));
   }
 }

@@ -5,7 +5,6 @@ import coffer.app.convert.ConvertSheets;
 import coffer.app.core.Services;
 import coffer.app.core.Strings;
 import coffer.app.devices.DevicesSheets;
-import coffer.app.devices.JoinSheet;
 import coffer.app.health.HealthSheets;
 import coffer.app.history.VersionsSheets;
 import coffer.app.key.RecoveryKeySheets;
@@ -34,7 +33,7 @@ record VaultMenu(
     VaultModel vault, VaultList vaults, Services services, Sheets sheets, Consumer<Path> add) {
 
   /** A workflow that needs nothing but the vault. */
-  private interface Flow {
+  interface Flow {
     void open(VaultModel vault, Services services, Sheets sheets);
   }
 
@@ -50,9 +49,11 @@ record VaultMenu(
             item(Strings.get("passwd"), opening(ChangePasswordSheet::open), opens),
             only(sealed, item(Strings.get("devices"), opening(DevicesSheets::open), exists)),
             only(sealed, item(Strings.get("protect"), this::protect, opens)),
-            only(sealed, item(Strings.get("newKey"), this::recoveryKey, opens)),
-            only(sealed.map(is -> !is), item(Strings.get("showKey"), this::recoveryKey, opens)),
-            item(Strings.get("recover"), this::recover, exists),
+            only(sealed, item(Strings.get("newKey"), opening(RecoveryKeySheets::open), opens)),
+            only(
+                sealed.map(is -> !is),
+                item(Strings.get("showKey"), opening(RecoveryKeySheets::open), opens)),
+            item(Strings.get("recover"), opening(RecoverSheet::open), exists),
             new SeparatorMenuItem(),
             item(Strings.get("versions"), opening(VersionsSheets::open), unlocked),
             only(sealed, item(Strings.get("activity"), opening(ActivitySheet::open), unlocked)),
@@ -73,18 +74,6 @@ record VaultMenu(
     return menu;
   }
 
-  void recover() {
-    RecoverSheet.open(vault, services, sheets);
-  }
-
-  void join() {
-    JoinSheet.open(vault, services, sheets);
-  }
-
-  void recoveryKey() {
-    RecoveryKeySheets.open(vault, services, sheets);
-  }
-
   void remove() {
     sheets.open(
         new Sheet(Strings.get("remove.title", vault.name()))
@@ -100,7 +89,7 @@ record VaultMenu(
     vault.status().ifPresent(status -> LocateSheet.open(status, services, sheets));
   }
 
-  private Runnable opening(Flow flow) {
+  Runnable opening(Flow flow) {
     return () -> flow.open(vault, services, sheets);
   }
 

@@ -3,8 +3,11 @@ package coffer.app.window;
 import coffer.app.alerts.AcceptSheet;
 import coffer.app.core.Services;
 import coffer.app.core.Strings;
+import coffer.app.devices.JoinSheet;
 import coffer.app.health.PlainFilesBanner;
+import coffer.app.key.RecoveryKeySheets;
 import coffer.app.options.OptionsSheet;
+import coffer.app.recover.RecoverSheet;
 import coffer.app.ui.Icon;
 import coffer.app.ui.Sheets;
 import coffer.app.ui.Ui;
@@ -39,13 +42,13 @@ final class VaultPage extends VBox {
   private Runnable focus = () -> {};
   private Object showing = "";
 
-  VaultPage(VaultModel vault, VaultMenu menu, Services services, Sheets sheets, Runnable lock) {
-    this.vault = vault;
+  VaultPage(VaultMenu menu, Runnable lock) {
     this.menu = menu;
-    this.services = services;
-    this.sheets = sheets;
+    vault = menu.vault();
+    services = menu.services();
+    sheets = menu.sheets();
     this.lock = lock;
-    unlockForm = new UnlockForm(vault, services, menu::recover);
+    unlockForm = new UnlockForm(vault, services, menu.opening(RecoverSheet::open));
     unlockForm.setMaxWidth(360);
     VBox title =
         new VBox(
@@ -53,8 +56,7 @@ final class VaultPage extends VBox {
             Ui.styled(new Label(vault.name()), "headline"),
             Ui.path(services.folders().shorten(vault.path()), "note"));
     Button options =
-        Ui.button(
-            Icon.OPTIONS, Strings.get("options"), () -> OptionsSheet.open(vault, services, sheets));
+        Ui.button(Icon.OPTIONS, Strings.get("options"), menu.opening(OptionsSheet::open));
     ScrollPane scroll = Ui.grow(Ui.scrolling(body));
     scroll.setFitToHeight(true);
     getChildren()
@@ -104,8 +106,7 @@ final class VaultPage extends VBox {
 
   private Node content(VaultState state) {
     return switch (state) {
-      case VaultState.Unlocked(var status) ->
-          new UnlockedPane(vault, status, services, lock, sheets);
+      case VaultState.Unlocked(var status) -> new UnlockedPane(menu, status, lock);
       case VaultState.Locked _, VaultState.Unlocking _ ->
           message(state, Strings.get("locked.title"), "", unlockForm);
       case VaultState.Crashed _ ->
@@ -124,7 +125,7 @@ final class VaultPage extends VBox {
               Strings.get("waiting.text"),
               Ui.text(code, "well", "word", "code"),
               Ui.text(Strings.get("waiting.advice"), "note", "lead"),
-              Ui.link(Strings.get("waiting.again"), menu::join));
+              Ui.link(Strings.get("waiting.again"), menu.opening(JoinSheet::open)));
       case VaultState.Revoked _ ->
           message(state, Strings.get("revoked.title"), Strings.get("revoked.text"), waysIn());
       case VaultState.Unavailable(var why) ->
@@ -152,7 +153,7 @@ final class VaultPage extends VBox {
   }
 
   private Node lackingKey() {
-    Button make = Ui.button(Strings.get("newKey.make"), menu::recoveryKey);
+    Button make = Ui.button(Strings.get("newKey.make"), menu.opening(RecoveryKeySheets::open));
     return banner(VaultKind::lacksRecoveryKey, Strings.get("newKey.lacking"), make);
   }
 
@@ -170,8 +171,8 @@ final class VaultPage extends VBox {
   private Node waysIn() {
     HBox ways =
         Ui.row(
-            Ui.primary(Strings.get("join"), menu::join),
-            Ui.button(Strings.get("recover"), menu::recover));
+            Ui.primary(Strings.get("join"), menu.opening(JoinSheet::open)),
+            Ui.button(Strings.get("recover"), menu.opening(RecoverSheet::open)));
     return Ui.styled(ways, "centered");
   }
 }

@@ -2,6 +2,7 @@ package coffer.app.window;
 
 import coffer.app.core.Services;
 import coffer.app.core.Strings;
+import coffer.app.health.HealthSheets;
 import coffer.app.locate.LocateModel;
 import coffer.app.ui.Icon;
 import coffer.app.ui.Ui;
@@ -30,12 +31,12 @@ final class WarningList extends VBox {
   private final Services services;
   private final Node check;
 
-  WarningList(
-      VaultModel model, Services services, ObservableValue<Boolean> inView, Runnable check) {
+  WarningList(VaultMenu menu, ObservableValue<Boolean> inView) {
     super(8);
-    this.check = Ui.button(Strings.get("health"), check);
-    this.vault = model.path();
-    this.services = services;
+    VaultModel model = menu.vault();
+    check = Ui.button(Strings.get("health"), menu.opening(HealthSheets::open));
+    vault = model.path();
+    services = menu.services();
     model
         .state
         .map(_ -> model.status().map(MountStatus::warnings).orElse(null))
