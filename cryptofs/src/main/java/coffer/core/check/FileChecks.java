@@ -107,7 +107,7 @@ final class FileChecks implements AutoCloseable {
         if (FolderCheck.isGone(e)) {
           missedOne = true;
         } else {
-          found.add(new Finding.Unreadable(file.path(), file.entry().payload(), e));
+          found.add(Finding.unreadable(file.path(), file.entry().payload(), e));
         }
       }
     }
@@ -196,7 +196,7 @@ final class FileChecks implements AutoCloseable {
       }
       return Optional.of(
           loss.lacksKey()
-              ? new Finding.UnknownKey(file.path(), payload)
+              ? Finding.unknownKey(file.path(), payload)
               : new Finding.DamagedFile(file.path(), entry, loss));
     }
     throw new IOException("It keeps changing");

@@ -34,17 +34,8 @@ sealed interface Finding {
           loss.readable() > 0
               ? "copy what is readable to a new file, and quarantine this one"
               : "quarantine it";
-      return new Item(
-          "damaged-file",
-          Severity.DAMAGE,
-          path,
-          entry.payload().path(),
-          loss.explain(),
-          loss.gaps(),
-          fix,
-          false,
-          null,
-          null);
+      return item(
+          "damaged-file", Severity.DAMAGE, path, entry.payload(), loss.explain(), loss.gaps(), fix);
     }
 
     @Override
@@ -160,50 +151,42 @@ sealed interface Finding {
     }
   }
 
+  /** One that no repair does anything about. */
+  record Noted(Item describe) implements Finding {}
+
   /** No fix, since it is most likely whole on another device. */
-  record UnknownKey(String path, Place stored) implements Finding {
-    @Override
-    public Item describe() {
-      return damage(
-          "unknown-key",
-          path,
-          stored,
-          "this device lacks its key: the key has not synced yet, this device was revoked, or the"
-              + " header is damaged or from a newer Coffer",
-          null);
-    }
+  static Finding unknownKey(String path, Place stored) {
+    String problem =
+        "this device lacks its key: the key has not synced yet, this device was revoked, or the"
+            + " header is damaged or from a newer Coffer";
+    return noted("unknown-key", Severity.DAMAGE, path, stored, problem);
   }
 
-  record Unreadable(String path, Place stored, IOException cause) implements Finding {
-    @Override
-    public Item describe() {
-      String problem = "not checked: " + cause.getMessage();
-      return item("unreadable", Severity.UNCHECKED, path, stored, problem, null);
-    }
+  static Finding unreadable(String path, Place stored, IOException cause) {
+    return noted(
+        "unreadable", Severity.UNCHECKED, path, stored, "not checked: " + cause.getMessage());
   }
 
   /** The next writable mount brings it back. */
-  record DeletedInUse(String path, Directory directory) implements Finding {
-    @Override
-    public Item describe() {
-      String problem =
-          "one device deleted this folder while another changed or moved it; it comes back by"
-              + " itself in a mount";
-      return item("deleted-folder", Severity.CONFLICT, path, directory.place(), problem, null);
-    }
+  static Finding deletedInUse(String path, Directory directory) {
+    String problem =
+        "one device deleted this folder while another changed or moved it; it comes back by"
+            + " itself in a mount";
+    return noted("deleted-folder", Severity.CONFLICT, path, directory.place(), problem);
   }
 
-  record ConflictCopy(String path, Entry entry) implements Finding {
-    @Override
-    public Item describe() {
-      String problem = "sync kept this second version; delete or rename it when you have compared";
-      return item("conflict-copy", Severity.CONFLICT, path, entry.payload(), problem, null);
-    }
+  static Finding conflictCopy(String path, Entry entry) {
+    String problem = "sync kept this second version; delete or rename it when you have compared";
+    return noted("conflict-copy", Severity.CONFLICT, path, entry.payload(), problem);
   }
 
-  private static Item damage(
-      String kind, String path, Place stored, String problem, @Nullable String fix) {
-    return item(kind, Severity.DAMAGE, path, stored, problem, fix);
+  private static Finding noted(
+      String kind, Severity severity, String path, Place stored, String problem) {
+    return new Noted(item(kind, severity, path, stored, problem, List.of(), null));
+  }
+
+  private static Item damage(String kind, String path, Place stored, String problem, String fix) {
+    return item(kind, Severity.DAMAGE, path, stored, problem, List.of(), fix);
   }
 
   private static Item item(
@@ -212,9 +195,9 @@ sealed interface Finding {
       String path,
       Place stored,
       String problem,
+      List<Gap> missing,
       @Nullable String fix) {
     String shown = path.isEmpty() ? "/" : path;
-    return new Item(
-        kind, severity, shown, stored.path(), problem, List.<Gap>of(), fix, false, null, null);
+    return new Item(kind, severity, shown, stored.path(), problem, missing, fix, false, null, null);
   }
 }

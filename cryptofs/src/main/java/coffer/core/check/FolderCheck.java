@@ -87,7 +87,7 @@ final class FolderCheck {
         } else {
           String path = at.pathOf(listed.name().plain());
           if (listed.isCopy()) {
-            conflicts.add(new Finding.ConflictCopy(path, listed.entry()));
+            conflicts.add(Finding.conflictCopy(path, listed.entry()));
           }
           check(path, listed.entry());
         }
@@ -162,7 +162,7 @@ final class FolderCheck {
       folders.add(new Reached(path, directory));
     } catch (DamageException _) {
       if (deleted.wasEmptied(directory)) {
-        conflicts.add(new Finding.DeletedInUse(path, directory));
+        conflicts.add(Finding.deletedInUse(path, directory));
       } else {
         troubles.add(new Finding.MissingFolder(path, directory));
       }
@@ -172,7 +172,7 @@ final class FolderCheck {
   private void checkIdBackup(Place backup) throws IOException {
     Loss loss = scan(backup, FileKind.DIRECTORY_ID);
     if (loss.lacksKey()) {
-      troubles.add(new Finding.UnknownKey(at.path(), backup));
+      troubles.add(Finding.unknownKey(at.path(), backup));
     } else if (!loss.isNone()) {
       troubles.add(new Finding.DamagedIdBackup(at.path(), at.directory(), backup));
     }
@@ -181,7 +181,7 @@ final class FolderCheck {
   private void damaged(String path, Entry entry, Loss loss) {
     troubles.add(
         loss.lacksKey()
-            ? new Finding.UnknownKey(path, entry.payload())
+            ? Finding.unknownKey(path, entry.payload())
             : new Finding.DamagedEntry(path, entry, loss));
   }
 
@@ -199,7 +199,7 @@ final class FolderCheck {
 
   private void note(String path, Place stored, IOException e) {
     if (!isGone(e)) {
-      troubles.add(new Finding.Unreadable(path, stored, e));
+      troubles.add(Finding.unreadable(path, stored, e));
     }
   }
 }

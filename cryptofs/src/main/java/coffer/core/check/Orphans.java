@@ -78,7 +78,7 @@ final class Orphans {
           Directory directory = idOf(key);
           found.add(
               directory != null && deleted.willReturn(directory)
-                  ? new Finding.DeletedInUse("?", directory)
+                  ? Finding.deletedInUse("?", directory)
                   : new Finding.OrphanedFolder(folders(key), directory));
         }
       }
