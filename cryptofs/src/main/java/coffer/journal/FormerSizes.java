@@ -5,20 +5,15 @@ import java.util.OptionalLong;
 /**
  * The sizes that entries have had, each with the latest modification time that a stored file of
  * that size can have had there. A copy of the vault may still hold any of those files.
+ *
+ * @param rows by a hash of the entry and the size; a collision only shifts a time without need
  */
-final class FormerSizes {
+record FormerSizes(Table<Long, Row> rows) {
 
   private static final int SEVERAL = 0;
 
   /** {@code version} is the hash code of the only one that has had the size. */
   record Row(long seconds, int version) {}
-
-  // By a hash of the entry and the size. A collision only shifts a time without need.
-  private final Table<Long, Row> rows;
-
-  FormerSizes(Table<Long, Row> rows) {
-    this.rows = rows;
-  }
 
   void note(Key key, Version version, long seconds) {
     long id = id(key, version);

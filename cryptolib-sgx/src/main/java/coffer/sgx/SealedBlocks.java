@@ -8,16 +8,10 @@ import org.cryptomator.cryptolib.api.FileContentCryptor;
 import org.cryptomator.cryptolib.api.FileHeader;
 
 /** Sealed blocks: in runs, and one at a time for callers that know only cryptolib. */
-final class SealedBlocks implements FileContentCryptor {
+record SealedBlocks(long session) implements FileContentCryptor {
   private static final int PLAIN = 32_768;
   private static final int OVERHEAD = 28;
   private static final int STORED = PLAIN + OVERHEAD;
-
-  private final long session;
-
-  SealedBlocks(long session) {
-    this.session = session;
-  }
 
   void seal(FileHeader header, long firstBlock, ByteBuffer plain, boolean last, ByteBuffer sealed) {
     int size = plain.remaining();

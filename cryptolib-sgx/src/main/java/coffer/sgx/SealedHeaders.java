@@ -6,14 +6,8 @@ import org.cryptomator.cryptolib.api.FileHeader;
 import org.cryptomator.cryptolib.api.FileHeaderCryptor;
 
 /** A sealed header holds no key and has no tag: the file's key depends on every byte of it. */
-final class SealedHeaders implements FileHeaderCryptor {
+record SealedHeaders(long session) implements FileHeaderCryptor {
   private static final int SIZE = 48;
-
-  private final long session;
-
-  SealedHeaders(long session) {
-    this.session = session;
-  }
 
   static byte[] bytesOf(FileHeader header) {
     if (header instanceof Header sealed) {

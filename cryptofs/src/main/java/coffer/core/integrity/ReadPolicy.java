@@ -17,20 +17,9 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Decides whether a program may have what is stored, and raises an alert if not. */
-public final class ReadPolicy {
+public record ReadPolicy(
+    Geometry geometry, Journal journal, Comparison comparison, AlertReporter reporter) {
   private static final int FEW_BLOCKS = 64;
-
-  private final Geometry geometry;
-  private final Journal journal;
-  private final Comparison comparison;
-  private final AlertReporter reporter;
-
-  ReadPolicy(Geometry geometry, Journal journal, Comparison comparison, AlertReporter reporter) {
-    this.geometry = geometry;
-    this.journal = journal;
-    this.comparison = comparison;
-    this.reporter = reporter;
-  }
 
   public void poll(boolean now) {
     if (journal.catchUp(now)) {

@@ -205,14 +205,12 @@ public final class NameOperations extends Namespace {
 
   @Override
   public void unlink(Node parentNode, String name) throws IOException {
-    Inode parent = (Inode) parentNode;
-    remove(parent, name, false);
+    remove((Inode) parentNode, name, false);
   }
 
   @Override
   public void removeDirectory(Node parentNode, String name) throws IOException {
-    Inode parent = (Inode) parentNode;
-    remove(parent, name, true);
+    remove((Inode) parentNode, name, true);
   }
 
   @Override

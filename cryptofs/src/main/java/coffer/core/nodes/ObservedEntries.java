@@ -10,16 +10,7 @@ import java.io.IOException;
 /**
  * Changes stored entries and tells the {@link TreeObserver}, with no checkpoint between the two.
  */
-public final class ObservedEntries {
-  private final CrashSafety crashSafety;
-  private final View view;
-  private final TreeObserver observer;
-
-  ObservedEntries(CrashSafety crashSafety, View view, TreeObserver observer) {
-    this.crashSafety = crashSafety;
-    this.view = view;
-    this.observer = observer;
-  }
+public record ObservedEntries(CrashSafety crashSafety, View view, TreeObserver observer) {
 
   /** Writes the payload of an entry that leads to {@code directory}. */
   public void link(Entry entry, Directory directory) throws IOException {

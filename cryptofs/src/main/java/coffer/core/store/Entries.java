@@ -18,20 +18,12 @@ import org.jspecify.annotations.Nullable;
  * Finds, makes, moves and removes stored entries. One step on the payload decides each change, so
  * an interrupted one leaves at worst a folder without a payload: a husk, which is no entry.
  */
-public final class Entries {
+public record Entries(Storage storage, Names names) {
   /** An entry, and its payload as it was when found. */
   public record Existing(Entry entry, Stat payload) {}
 
   /** Of several payloads in one folder, the first has the name and the others are copies. */
   public static final List<Kind> PRECEDENCE = List.of(Kind.DIRECTORY, Kind.LINK, Kind.FILE);
-
-  private final Storage storage;
-  private final Names names;
-
-  public Entries(Storage storage, Names names) {
-    this.storage = storage;
-    this.names = names;
-  }
 
   public @Nullable Existing find(Directory directory, String name) throws IOException {
     names.checkEncoding(name);

@@ -13,14 +13,8 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Whether this device's standing among a vault's members keeps it from writing, and why. */
-public final class Membership {
+public record Membership(@Nullable Notary notary) {
   private static final String ROSTER = "roster";
-
-  private final @Nullable Notary notary;
-
-  Membership(@Nullable Notary notary) {
-    this.notary = notary;
-  }
 
   /** What a roster means for one of its members, which takes no key to tell. */
   public static Optional<Alert> alertFor(RosterSelection selection, String memberId) {
