@@ -53,6 +53,8 @@ public final class Index implements AutoCloseable {
   private boolean readyToWrite;
   private boolean closed;
   private boolean exclusive;
+  // Whether an SQL transaction is open, if only to spare each query the locking of the file.
+  private boolean begun;
 
   /** Opens nothing yet. */
   public Index(Path file, boolean writable, Schema schema) {
@@ -105,6 +107,10 @@ public final class Index implements AutoCloseable {
     synchronized (this) {
       requireOpen();
       try {
+        if (hasTables && writable && !begun) {
+          session().update("BEGIN");
+          begun = true;
+        }
         rows = hasTables ? session().query(sql, arguments) : List.of();
       } catch (SQLException e) {
         throw explain(e);
@@ -137,11 +143,8 @@ public final class Index implements AutoCloseable {
     try {
       begin();
       work.run();
-      update("COMMIT");
+      commit();
       committed = true;
-      if (schema.durable) {
-        emptyLog();
-      }
     } finally {
       if (!committed) {
         rollBack();
@@ -191,6 +194,9 @@ public final class Index implements AutoCloseable {
   private synchronized void begin() throws IOException {
     requireOpen();
     try {
+      if (begun) {
+        rollBack();
+      }
       if (!readyToWrite) {
         prepareToWrite();
         readyToWrite = true;
@@ -201,6 +207,7 @@ public final class Index implements AutoCloseable {
         hasTables = true;
       }
       session().update("BEGIN IMMEDIATE");
+      begun = true;
     } catch (SQLException e) {
       throw explain(e);
     } catch (FileSystemException e) {
@@ -246,12 +253,14 @@ public final class Index implements AutoCloseable {
     }
   }
 
-  /**
-   * SQLite takes damage in its log for a torn write, and would drop what follows without a word.
-   */
-  private synchronized void emptyLog() throws IOException {
+  private synchronized void commit() throws IOException {
+    update("COMMIT");
+    begun = false;
     try {
-      session().emptyLog();
+      // SQLite takes damage in its log for a torn write, and would drop what follows unannounced.
+      if (schema.durable) {
+        session().emptyLog();
+      }
     } catch (SQLException _) {
       // As on a full disk. The log keeps it until the next time.
     }
@@ -259,12 +268,13 @@ public final class Index implements AutoCloseable {
 
   private synchronized void rollBack() {
     try {
-      if (session != null && readyToWrite) {
+      if (session != null && (begun || readyToWrite)) {
         session.run("ROLLBACK");
       }
     } catch (SQLException _) {
       // SQLite has done that itself, as it does when the disk is full.
     }
+    begun = false;
   }
 
   private void drop() {
@@ -274,6 +284,7 @@ public final class Index implements AutoCloseable {
     session = null;
     hasTables = false;
     readyToWrite = false;
+    begun = false;
   }
 
   private void requireOpen() throws IOException {

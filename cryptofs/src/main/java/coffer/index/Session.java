@@ -1,8 +1,6 @@
 package coffer.index;
 
 import java.nio.file.Path;
-import java.sql.PreparedStatement;
-import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.ArrayList;
@@ -13,6 +11,9 @@ import org.jspecify.annotations.Nullable;
 import org.sqlite.SQLiteConfig;
 import org.sqlite.SQLiteConnection;
 import org.sqlite.SQLiteOpenMode;
+import org.sqlite.core.Codes;
+import org.sqlite.core.CoreStatement;
+import org.sqlite.core.DB;
 
 /** One connection to a file that exists, with its prepared statements. */
 final class Session implements AutoCloseable {
@@ -20,12 +21,13 @@ final class Session implements AutoCloseable {
   private static final int PATIENCE_MILLIS = 10_000;
 
   private final SQLiteConnection connection;
-  private final Map<String, PreparedStatement> statements = new HashMap<>();
+  private final Map<String, CoreStatement> statements = new HashMap<>();
 
   /** {@code options} ends the file's URI, and {@code first} is run before anything else. */
   Session(Path file, String options, String first) throws SQLException {
     SQLiteConfig config = new SQLiteConfig();
     config.resetOpenMode(SQLiteOpenMode.CREATE);
+    config.setOpenMode(SQLiteOpenMode.NOMUTEX); // The index's monitor guards it.
     config.setBusyTimeout(PATIENCE_MILLIS);
     connection = Sqlite.connect(file.toUri() + options, config);
     try {
@@ -45,30 +47,22 @@ final class Session implements AutoCloseable {
     }
   }
 
+  /** Below JDBC, whose result sets cost as much as finding a row does. */
   List<Row> query(String sql, Object... arguments) throws SQLException {
-    List<Row> rows = new ArrayList<>();
-    try (ResultSet result = prepare(sql, arguments).executeQuery()) {
-      while (result.next()) {
-        @Nullable Object[] values = new Object[result.getMetaData().getColumnCount()];
-        for (int i = 0; i < values.length; i++) {
-          values[i] = result.getObject(i + 1);
-        }
-        rows.add(new Row(values));
-      }
+    CoreStatement statement = prepare(sql);
+    try {
+      return connection.getDatabase().execute(statement, arguments)
+          ? statement.pointer.safeRun(Session::rows)
+          : List.of();
     } catch (SQLException e) {
-      statements.remove(sql); // The driver has closed it.
+      statements.remove(sql);
+      statement.pointer.close();
       throw e;
     }
-    return rows;
   }
 
   void update(String sql, Object... arguments) throws SQLException {
-    try {
-      prepare(sql, arguments).executeUpdate();
-    } catch (SQLException e) {
-      statements.remove(sql);
-      throw e;
-    }
+    var _ = query(sql, arguments);
   }
 
   /** Moves the log into the file, unless a reader is in the way. */
@@ -98,15 +92,37 @@ final class Session implements AutoCloseable {
     }
   }
 
-  private PreparedStatement prepare(String sql, Object... arguments) throws SQLException {
-    PreparedStatement statement = statements.get(sql);
+  private CoreStatement prepare(String sql) throws SQLException {
+    CoreStatement statement = statements.get(sql);
     if (statement == null) {
-      statement = connection.prepareStatement(sql);
+      statement = (CoreStatement) connection.prepareStatement(sql);
       statements.put(sql, statement);
     }
-    for (int i = 0; i < arguments.length; i++) {
-      statement.setObject(i + 1, arguments[i]);
-    }
     return statement;
+  }
+
+  /** Of a statement that has reached its first. */
+  private static List<Row> rows(DB database, long statement) throws SQLException {
+    List<Row> rows = new ArrayList<>();
+    int columns = database.column_count(statement);
+    int result = Codes.SQLITE_ROW;
+    for (; result == Codes.SQLITE_ROW; result = database.step(statement)) {
+      @Nullable Object[] values = new Object[columns];
+      for (int i = 0; i < columns; i++) {
+        values[i] =
+            switch (database.column_type(statement, i)) {
+              case Codes.SQLITE_BLOB -> database.column_blob(statement, i);
+              case Codes.SQLITE_INTEGER -> database.column_long(statement, i);
+              case Codes.SQLITE_TEXT -> database.column_text(statement, i);
+              default -> null;
+            };
+      }
+      rows.add(new Row(values));
+    }
+    database.reset(statement);
+    if (result != Codes.SQLITE_DONE) {
+      database.throwex(result);
+    }
+    return rows;
   }
 }

@@ -10,10 +10,12 @@ import coffer.sgx.Roster;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.Set;
 import java.util.UUID;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
@@ -242,6 +244,16 @@ public final class Journal implements AutoCloseable {
               .entries(directoryId)
               .forEach(entry -> byName.put(entry.getKey().name(), entry.getValue()));
           return byName;
+        });
+  }
+
+  /** The keys of {@link #entries}, in a set that is the caller's own. */
+  public synchronized Set<String> names(String directoryId) {
+    return upkeep.use(
+        () -> {
+          Set<String> names = new HashSet<>();
+          ledger.entries(directoryId).forEach(entry -> names.add(entry.getKey().name()));
+          return names;
         });
   }
 

@@ -50,7 +50,7 @@ final class Ledger {
     return ids;
   }
 
-  Iterable<Map.Entry<Key, List<Head>>> entries(String directoryId) {
+  Iterable<Table<Key, List<Head>>.Slot> entries(String directoryId) {
     return tables.entries.startingWith(out -> out.text(directoryId));
   }
 
@@ -76,7 +76,7 @@ final class Ledger {
   }
 
   List<Key> inConflict() {
-    return Lists.newArrayList(Iterables.transform(tables.conflicts.all(), Map.Entry::getKey));
+    return Lists.newArrayList(Iterables.transform(tables.conflicts.all(), row -> row.getKey()));
   }
 
   /** An entry that has this file now. */

@@ -9,6 +9,7 @@ import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.function.Consumer;
 
 /**
@@ -110,7 +111,7 @@ final class LedgerStore implements AutoCloseable {
       throw new DamagedIndex(null);
     }
     for (Table<?, ?> table : tables.all) {
-      var _ = Iterables.size(table.all());
+      table.all().forEach(row -> Objects.requireNonNull(row.getValue()));
     }
   }
 

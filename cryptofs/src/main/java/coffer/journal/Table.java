@@ -2,28 +2,27 @@ package coffer.journal;
 
 import coffer.index.DamagedIndex;
 import coffer.index.Index;
-import coffer.index.Row;
 import com.google.common.collect.AbstractIterator;
-import com.google.common.collect.Iterables;
+import com.google.common.collect.Iterators;
 import com.google.common.primitives.Bytes;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.BufferUnderflowException;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collection;
 import java.util.Collections;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.NavigableMap;
+import java.util.Objects;
 import java.util.TreeMap;
 import java.util.function.BiConsumer;
 import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import java.util.function.Function;
-import java.util.function.ToIntFunction;
-import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -36,7 +35,6 @@ final class Table<K, V> {
    * How its rows are stored.
    *
    * @param most if not zero, it forgets all but the last so many rows that were written
-   * @param bytes roughly what a value takes in memory, beyond what every row does
    */
   record Shape<K, V>(
       String name,
@@ -44,18 +42,16 @@ final class Table<K, V> {
       BiConsumer<Encoder, K> writeKey,
       Function<Decoder, K> readKey,
       BiConsumer<Encoder, V> writeValue,
-      BiFunction<Decoder, K, V> readValue,
-      ToIntFunction<V> bytes) {
+      BiFunction<Decoder, K, V> readValue) {
 
-    /** For a table of small values, which keeps every row. */
+    /** For a table that keeps every row. */
     static <K, V> Shape<K, V> of(
         String name,
         BiConsumer<Encoder, K> writeKey,
         Function<Decoder, K> readKey,
         BiConsumer<Encoder, V> writeValue,
         Function<Decoder, V> readValue) {
-      return new Shape<>(
-          name, 0, writeKey, readKey, writeValue, (in, _) -> readValue.apply(in), _ -> 0);
+      return new Shape<>(name, 0, writeKey, readKey, writeValue, (in, _) -> readValue.apply(in));
     }
 
     /** For a table of keys alone. */
@@ -65,7 +61,7 @@ final class Table<K, V> {
     }
 
     Shape<K, V> keepingLast(int rows) {
-      return new Shape<>(name, rows, writeKey, readKey, writeValue, readValue, bytes);
+      return new Shape<>(name, rows, writeKey, readKey, writeValue, readValue);
     }
 
     String definition() {
@@ -75,25 +71,52 @@ final class Table<K, V> {
     }
   }
 
-  /** A key, with its value or with none. */
-  private record Slot<K, V>(K key, @Nullable V value) {}
+  /** A key, with its value or with none. Listing keys decodes no value. */
+  final class Slot {
+    private final K key;
+    private final int bytes; // Roughly, in memory.
+    private byte @Nullable [] stored;
+    private @Nullable V value;
 
-  /** A row whose checksum holds. SQLite has none, and a wrong row would pass for tampering. */
-  private static final class Stored {
-    final byte[] key;
-    final byte[] value;
+    private Slot(K key, @Nullable V value) {
+      this.key = key;
+      this.value = value;
+      bytes = ROW_BYTES;
+    }
 
-    private Stored(Row row) throws DamagedIndex {
-      value = row.bytes(0);
-      key = row.bytes(1);
-      if (value.length < Integer.BYTES || ByteBuffer.wrap(value).getInt() != checksum(key, value)) {
-        throw new DamagedIndex(null);
+    private Slot(StoredRow row) {
+      key = keyOf(row);
+      stored = row.value;
+      bytes = ROW_BYTES + row.value.length;
+    }
+
+    K getKey() {
+      return key;
+    }
+
+    V getValue() {
+      return Objects.requireNonNull(value());
+    }
+
+    private boolean exists() {
+      return stored != null || value != null;
+    }
+
+    private @Nullable V value() {
+      if (stored != null) {
+        value = decode(stored, Integer.BYTES, in -> shape.readValue.apply(in, key));
+        stored = null;
       }
+      return value;
     }
   }
 
-  private static final int ROW_BYTES = 500;
+  private static final int ROW_BYTES = 400;
   private static final int PAGE = 256;
+  // Reading a page of keys into the filter costs about as much as so many misses.
+  private static final int MISSES_PER_PAGE = 32;
+  // The cache stretches so far for one listing, whose rows would else push each other out.
+  private static final int STRETCH = 8;
   // Above every key that shares a prefix with it: no key has so many such bytes in a row.
   private static final byte[] HIGHEST = new byte[24];
 
@@ -109,10 +132,16 @@ final class Table<K, V> {
   private final String insert;
   private final String delete;
 
-  private final LinkedHashMap<K, Slot<K, V>> cache = new LinkedHashMap<>(16, 0.75f, true);
+  // Has no key that is changed or frozen. The oldest first.
+  private final LinkedHashMap<K, Slot> cache = new LinkedHashMap<>();
   private long cachedBytes;
-  private NavigableMap<byte[], Slot<K, V>> changed = layer();
-  private volatile NavigableMap<byte[], Slot<K, V>> frozen = layer();
+  private UnsavedRows<K, Slot> changed = layer();
+  private volatile UnsavedRows<K, Slot> frozen = layer();
+
+  // Has each key that is written, and the older ones up to `filtered`; once that is null, all.
+  private final KeyFilter filter = new KeyFilter();
+  private byte @Nullable [] filtered = {};
+  private int misses;
 
   Table(Index index, Shape<K, V> shape) {
     this.index = index;
@@ -125,40 +154,41 @@ final class Table<K, V> {
   }
 
   @Nullable V get(K key) {
-    Slot<K, V> slot = cache.get(key);
+    Slot slot = unsaved(key);
+    slot = slot != null ? slot : cache.get(key);
     if (slot == null) {
-      byte[] bytes = encode(key);
-      slot = changed.get(bytes);
-      slot = slot != null ? slot : frozen.get(bytes);
-      slot = slot != null ? slot : read(key, bytes);
-      remember(slot);
+      if (filtered == null && filter.lacks(key)) {
+        return null;
+      }
+      slot = read(key);
+      remember(slot, 0);
     }
-    return slot.value;
+    return slot.value();
   }
 
   /** Null removes the row. */
   void put(K key, @Nullable V value) {
-    Slot<K, V> slot = new Slot<>(key, value);
-    changed.put(encode(key), slot);
-    if (cache.containsKey(key)) {
-      remember(slot);
-    }
+    changed.put(key, new Slot(key, value));
+    cachedBytes -= bytes(cache.remove(key));
   }
 
-  /** In the order of their keys' bytes, a page at a time. The table may change meanwhile. */
-  Iterable<Map.Entry<K, V>> startingWith(Consumer<Encoder> prefix) {
+  /**
+   * In the order of their keys' bytes, a page at a time. The table may change meanwhile. They are
+   * cached, since what is listed is about to be used.
+   */
+  Iterable<Slot> startingWith(Consumer<Encoder> prefix) {
     Encoder out = new Encoder();
     prefix.accept(out);
-    return rows(out.toArray(), true);
+    return () -> new Scan(out.toArray(), true);
   }
 
-  Iterable<Map.Entry<K, V>> all() {
-    return rows(new byte[0], true);
+  Iterable<Slot> all() {
+    return () -> new Scan(new byte[0], true);
   }
 
   /** As they were at the last {@link #freeze}. */
   Iterable<V> frozenValues() {
-    return Iterables.transform(rows(new byte[0], false), Map.Entry::getValue);
+    return () -> Iterators.transform(new Scan(new byte[0], false), Slot::getValue);
   }
 
   int changed() {
@@ -171,7 +201,7 @@ final class Table<K, V> {
 
   /** Sets all changes so far apart, together with any that could not be written. */
   void freeze() {
-    if (frozen.isEmpty()) {
+    if (frozen.size() == 0) {
       frozen = changed;
     } else {
       frozen.putAll(changed);
@@ -181,18 +211,18 @@ final class Table<K, V> {
 
   /** The same for one row. */
   void freeze(K key) {
-    byte[] bytes = encode(key);
-    if (changed.remove(bytes) instanceof Slot<K, V> slot) {
-      frozen.put(bytes, slot);
+    Slot slot = changed.remove(key);
+    if (slot != null) {
+      frozen.put(key, slot);
     }
   }
 
   /** Within a transaction. */
   void writeFrozen() throws IOException {
-    for (var row : frozen.entrySet()) {
-      write(row.getKey(), row.getValue().value);
+    for (var row : frozen.sorted().entrySet()) {
+      write(row.getKey(), row.getValue());
     }
-    if (shape.most > 0 && !frozen.isEmpty()) {
+    if (shape.most > 0 && frozen.size() > 0) {
       index.update(
           "DELETE FROM %1$s WHERE rowid <= (SELECT max(rowid) FROM %1$s) - ?".formatted(shape.name),
           shape.most);
@@ -201,7 +231,7 @@ final class Table<K, V> {
 
   /** One row, ahead of the others. Within a transaction. */
   void write(K key, V value) throws IOException {
-    write(encode(key), value);
+    write(encode(key), new Slot(key, value));
   }
 
   /** Once they are written. */
@@ -215,91 +245,128 @@ final class Table<K, V> {
     frozen = layer();
     cache.clear();
     cachedBytes = 0;
+    filter.clear();
+    filtered = new byte[0];
+    misses = 0;
+  }
+
+  private @Nullable Slot unsaved(K key) {
+    Slot slot = changed.get(key);
+    return slot != null ? slot : frozen.get(key);
   }
 
   /** A damaged key misleads a search, which then ends beside it. So a miss checks both sides. */
-  private Slot<K, V> read(K key, byte[] bytes) {
-    for (Stored row : query(next, Stored::new, bytes)) {
+  private Slot read(K key) {
+    byte[] bytes = encode(key);
+    byte[] from = filtered;
+    if (from != null && Arrays.compareUnsigned(bytes, from) < 0 && filter.lacks(key)) {
+      return new Slot(key, null);
+    }
+    for (StoredRow row : query(next, bytes)) {
       if (Arrays.equals(row.key, bytes)) {
-        return decode(row);
+        return new Slot(row);
       }
     }
-    var _ = query(previous, Stored::new, bytes);
-    return new Slot<>(key, null);
+    var _ = query(previous, bytes);
+    if (from != null && misses++ % MISSES_PER_PAGE == 0) {
+      List<StoredRow> rows = page(from, HIGHEST);
+      rows.forEach(row -> filter.add(keyOf(row)));
+      filtered = rows.size() < PAGE ? null : rows.getLast().successor();
+    }
+    return new Slot(key, null);
   }
 
-  private void write(byte[] key, @Nullable V value) throws IOException {
-    if (value == null) {
+  /** As for a miss, it checks the rows on both sides. */
+  private List<StoredRow> page(byte[] from, byte[] limit) {
+    List<StoredRow> rows = query(range, from, limit);
+    var _ = query(previous, from);
+    var _ = query(next, rows.isEmpty() ? from : rows.getLast().successor());
+    return rows;
+  }
+
+  private void write(byte[] key, Slot slot) throws IOException {
+    if (!slot.exists()) {
       index.update(delete, key);
       return;
     }
     Encoder out = new Encoder();
     out.u32(0);
-    shape.writeValue.accept(out, value);
+    shape.writeValue.accept(out, slot.getValue());
     byte[] bytes = out.toArray();
-    ByteBuffer.wrap(bytes).putInt(checksum(key, bytes));
+    ByteBuffer.wrap(bytes).putInt(StoredRow.checksum(key, bytes));
+    filter.add(slot.key);
     index.update(insert, key, bytes);
   }
 
-  private Iterable<Map.Entry<K, V>> rows(byte[] prefix, boolean latest) {
-    byte[] limit = Bytes.concat(prefix, HIGHEST);
-    return () ->
-        new AbstractIterator<>() {
-          private byte[] from = prefix;
-          private Iterator<Slot<K, V>> page = Collections.emptyIterator();
+  private final class Scan extends AbstractIterator<Slot> {
+    private final byte[] limit;
+    private final boolean latest;
+    private final boolean caches;
+    private byte[] from;
+    private Iterator<Slot> page = Collections.emptyIterator();
+    private long listedBytes;
 
-          @Override
-          protected Map.@Nullable Entry<K, V> computeNext() {
-            while (page.hasNext() || !Arrays.equals(from, limit)) {
-              if (!page.hasNext()) {
-                turnPage();
-              } else if (page.next() instanceof Slot<K, V> slot && slot.value != null) {
-                return Map.entry(slot.key, slot.value);
-              }
-            }
-            return endOfData();
-          }
+    Scan(byte[] prefix, boolean latest) {
+      this.latest = latest;
+      from = prefix;
+      limit = Bytes.concat(prefix, HIGHEST);
+      caches = prefix.length > 0;
+    }
 
-          private void turnPage() {
-            NavigableMap<byte[], Slot<K, V>> rows = layer();
-            query(range, Stored::new, from, limit).forEach(row -> rows.put(row.key, decode(row)));
-            byte[] after = rows.isEmpty() ? from : Bytes.concat(rows.lastKey(), new byte[1]);
-            var _ = query(previous, Stored::new, from); // As for a miss.
-            var _ = query(next, Stored::new, after);
-            byte[] to = rows.size() < PAGE ? limit : after;
-            rows.putAll(frozen.subMap(from, to));
-            if (latest) {
-              rows.putAll(changed.subMap(from, to));
-            }
-            from = to;
-            page = rows.values().iterator();
-          }
-        };
+    @Override
+    protected @Nullable Slot computeNext() {
+      while (page.hasNext() || !Arrays.equals(from, limit)) {
+        if (!page.hasNext()) {
+          page = turnPage().iterator();
+        } else if (page.next() instanceof Slot slot && slot.exists()) {
+          return slot;
+        }
+      }
+      return endOfData();
+    }
+
+    private Collection<Slot> turnPage() {
+      List<StoredRow> stored = page(from, limit);
+      byte[] to = stored.size() < PAGE ? limit : stored.getLast().successor();
+      NavigableMap<byte[], Slot> merged = new TreeMap<>(frozen.sorted().subMap(from, to));
+      if (latest) {
+        merged.putAll(changed.sorted().subMap(from, to));
+      }
+      from = to;
+      boolean merges = !merged.isEmpty();
+      List<Slot> slots = new ArrayList<>(stored.size());
+      for (StoredRow row : stored) {
+        Slot slot = new Slot(row);
+        if (!merges || merged.putIfAbsent(row.key, slot) == null) {
+          slots.add(slot);
+        }
+      }
+      for (Slot slot : caches ? slots : List.<Slot>of()) {
+        listedBytes += slot.bytes;
+        remember(slot, listedBytes);
+      }
+      return merges ? merged.values() : slots;
+    }
   }
 
-  private <T> List<T> query(String sql, Row.Reader<T> reader, byte[]... arguments) {
+  private List<StoredRow> query(String sql, byte[]... arguments) {
     try {
-      return index.query(sql, reader, (Object[]) arguments);
+      return index.query(sql, StoredRow::new, (Object[]) arguments);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
   }
 
-  private Slot<K, V> decode(Stored row) {
+  private K keyOf(StoredRow row) {
+    return decode(row.key, 0, shape.readKey);
+  }
+
+  private static <T> T decode(byte[] bytes, int start, Function<Decoder, T> read) {
     try {
-      K key = shape.readKey.apply(new Decoder(ByteBuffer.wrap(row.key)));
-      Decoder value = new Decoder(ByteBuffer.wrap(row.value).position(Integer.BYTES));
-      return new Slot<>(key, shape.readValue.apply(value, key));
+      return read.apply(new Decoder(ByteBuffer.wrap(bytes).position(start)));
     } catch (BufferUnderflowException | IllegalArgumentException e) {
       throw new UncheckedIOException(new DamagedIndex(e));
     }
-  }
-
-  private static int checksum(byte[] key, byte[] value) {
-    CRC32C crc = new CRC32C();
-    crc.update(key);
-    crc.update(value, Integer.BYTES, value.length - Integer.BYTES);
-    return (int) crc.getValue();
   }
 
   private byte[] encode(K key) {
@@ -308,20 +375,22 @@ final class Table<K, V> {
     return out.toArray();
   }
 
-  private void remember(Slot<K, V> slot) {
-    cachedBytes += bytes(slot) - bytes(cache.put(slot.key, slot));
-    while (cachedBytes > (long) Limits.current.rows() * ROW_BYTES / 2 && cache.size() > 1) {
-      cachedBytes -= bytes(cache.pollFirstEntry().getValue());
+  /** A cache that a listing has stretched shrinks by twice as much as it takes in. */
+  private void remember(Slot slot, long listedBytes) {
+    long usual = (long) Limits.current.rows() * ROW_BYTES;
+    long room = Math.clamp(listedBytes, usual, STRETCH * usual);
+    cachedBytes += slot.bytes - bytes(cache.putLast(slot.key, slot));
+    long least = cachedBytes - 2L * slot.bytes;
+    while (cachedBytes > Math.max(room, least) && cache.size() > 1) {
+      cachedBytes -= cache.pollFirstEntry().getValue().bytes;
     }
   }
 
-  private int bytes(@Nullable Slot<K, V> slot) {
-    return slot == null
-        ? 0
-        : ROW_BYTES + (slot.value == null ? 0 : shape.bytes.applyAsInt(slot.value));
+  private int bytes(@Nullable Slot slot) {
+    return slot == null ? 0 : slot.bytes;
   }
 
-  private static <T> NavigableMap<byte[], T> layer() {
-    return new TreeMap<>(Arrays::compareUnsigned);
+  private UnsavedRows<K, Slot> layer() {
+    return new UnsavedRows<>(this::encode);
   }
 }

@@ -13,7 +13,17 @@ import java.util.stream.Stream;
 /** The ledger's tables, as docs/journal-format.md defines them. */
 final class Tables {
   /** An entry that has a file. */
-  record Holder(long fileId, Key key) {}
+  record Holder(long fileId, Key key) {
+    @Override // Spelled out, as a key's are.
+    public boolean equals(Object other) {
+      return other instanceof Holder holder && fileId == holder.fileId && key.equals(holder.key);
+    }
+
+    @Override
+    public int hashCode() {
+      return Long.hashCode(fileId) ^ key.hashCode();
+    }
+  }
 
   /** {@code own} is whether this very state began it: not a clone, or a lost home. */
   record StreamRow(Position position, boolean own) {}
@@ -25,8 +35,7 @@ final class Tables {
           Encoder::key,
           Decoder::key,
           each(Encoder::head),
-          (in, key) -> rest(in, of -> of.head(key)),
-          heads -> heads.stream().mapToInt(Tables::runBytes).sum());
+          (in, key) -> rest(in, of -> of.head(key)));
 
   private static final Shape<Holder, Boolean> HOLDERS =
       Shape.set(
@@ -141,11 +150,6 @@ final class Tables {
     Table<K, V> table = new Table<>(index, shape);
     all.add(table);
     return table;
-  }
-
-  private static int runBytes(Head head) {
-    int runs = head.change().version() instanceof Version version ? version.runs() : 0;
-    return 2 * Long.BYTES * (runs + head.earlier().stream().mapToInt(Version::runs).sum());
   }
 
   private static <T> BiConsumer<Encoder, List<T>> each(BiConsumer<Encoder, T> write) {

@@ -63,7 +63,7 @@ public final class Comparison {
     }
     // The hash of a long name outlasts another device's deletion of that name.
     String id = entry.directory().id();
-    String name = view.names.among(journal.entries(id).keySet(), entry.name().stored);
+    String name = view.names.among(journal.names(id), entry.name().stored);
     return name == null ? null : new Key(id, name);
   }
 
@@ -137,7 +137,7 @@ public final class Comparison {
   /** By encrypted name, with an empty list for each that only the journal has. */
   Map<String, List<Entry>> byName(Directory directory, List<Entry> stored) {
     Map<String, List<Entry>> byName = new TreeMap<>();
-    journal.entries(directory.id()).keySet().forEach(name -> byName.put(name, new ArrayList<>()));
+    journal.names(directory.id()).forEach(name -> byName.put(name, new ArrayList<>()));
     for (Entry entry : stored) {
       if (keyOf(entry) instanceof Key key) {
         byName.computeIfAbsent(key.name(), _ -> new ArrayList<>()).add(entry);

@@ -25,7 +25,6 @@ import coffer.posix.Stat;
 import coffer.posix.Timestamp;
 import coffer.sgx.FileKind;
 import java.io.IOException;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
@@ -72,7 +71,7 @@ public final class JournalObserver implements TreeObserver, ExpectedBlocks.Owner
 
   /** A lone device has deleted no name from under itself. */
   public static Names.Recorded namesIn(Journal journal) {
-    return directory -> journal.isAlone() ? Set.of() : journal.entries(directory.id()).keySet();
+    return directory -> journal.isAlone() ? Set.of() : journal.names(directory.id());
   }
 
   private @Nullable Key keyOf(Entry entry) {
@@ -168,7 +167,7 @@ public final class JournalObserver implements TreeObserver, ExpectedBlocks.Owner
   @Override
   public void listed(Directory directory, List<Listed> shown) throws IOException {
     policy.poll(false);
-    Set<String> missing = new HashSet<>(journal.entries(directory.id()).keySet());
+    Set<String> missing = journal.names(directory.id());
     for (Listed listed : shown) {
       missing.remove(keyOf(directory, listed.entry().name()).name());
     }
