@@ -82,6 +82,10 @@ final class PlainFiles {
     names += children.size();
     for (Child child : children) {
       Place place = folder.resolve(child.name());
+      if (child.isFolder() && !folder.path().isEmpty() && isHash(child.name())) {
+        walk.add(place); // Nearly all that a quick search meets, and no pattern would match it.
+        continue;
+      }
       boolean ours = child.name().endsWith(".c9r") || OURS.matcher(child.name()).find();
       if (ours) {
         inUse.add(topOf(place.path()));
@@ -97,6 +101,15 @@ final class PlainFiles {
         found.add(place.path());
       }
     }
+  }
+
+  private static boolean isHash(String name) {
+    for (byte letter : name.getBytes(ISO_8859_1)) {
+      if ((letter < 'A' || letter > 'Z') && (letter < '2' || letter > '7')) {
+        return false;
+      }
+    }
+    return true;
   }
 
   private boolean belongsAtTop(Child child, Place place) {

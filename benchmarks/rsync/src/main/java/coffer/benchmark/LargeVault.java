@@ -16,6 +16,7 @@ final class LargeVault {
 
   private static final int LIMIT_SECONDS = 3600;
   private static final int REPEATS = 3;
+  private static final double IDLE_SHARE = 0.05;
   private static final String EDITED = "tree/note-0.txt";
   private static final String PASSWORD = "--password-file=pw";
 
@@ -76,7 +77,9 @@ final class LargeVault {
           "%,.0f",
           (double) journal.take() / options.edits);
     }
-    try (Subject.Mounted _ = coffer.mount(shell)) {
+    try (Subject.Mounted mounted = coffer.mount(shell)) {
+      questions(shell, "just mounted");
+      awaitIdle(shell, mounted.server().orElseThrow());
       questions(shell, "mounted");
     }
     questions(shell, "locked");
@@ -106,6 +109,20 @@ final class LargeVault {
     add("`history` of one file, " + state + " (s)", "%.2f", median(history));
     Reading status = () -> shell.time(coffer.command(), "status", "vault").seconds();
     add("`status`, " + state + " (s)", "%.2f", median(status));
+  }
+
+  /** A new mount reads every folder in the background, which takes a core from the commands. */
+  private void awaitIdle(Shell shell, ProcessHandle server) throws IOException {
+    double before = -1;
+    for (int waited = 0; waited < LIMIT_SECONDS; waited++) {
+      double now = Double.parseDouble(shell.run(load, "cpu", server.pid()));
+      if (now - before < IDLE_SHARE) {
+        return;
+      }
+      before = now;
+      Shell.pause(1000);
+    }
+    throw new IOException("the mount never became idle");
   }
 
   private void secondDevice(Shell first, Shell second) throws IOException {

@@ -79,6 +79,21 @@ public final class Folders {
     return all;
   }
 
+  /** Whether there are surely more than so many. It looks no further. */
+  public boolean exceed(int most) {
+    try {
+      long count = 0;
+      for (Child prefix : data.children()) {
+        if (count <= most && prefix.isFolder() && prefix.name().length() == PREFIX_LENGTH) {
+          count += data.resolve(prefix.name()).children().stream().filter(Child::isFolder).count();
+        }
+      }
+      return count > most;
+    } catch (PosixException _) {
+      return false;
+    }
+  }
+
   public boolean isPresent() {
     return scan(TOP).readable;
   }

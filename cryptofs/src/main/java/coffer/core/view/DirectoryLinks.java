@@ -28,7 +28,7 @@ public final class DirectoryLinks implements AutoCloseable {
   private final Directories directories;
   private final Listings listings;
   private final Conflicts conflicts;
-  private final SurveyScheduler surveys = new SurveyScheduler(this::survey);
+  private final SurveyScheduler surveys;
 
   // All guarded by this object's monitor, under which nothing else is locked or waited for.
   private LinkTable links = new LinkTable();
@@ -43,6 +43,8 @@ public final class DirectoryLinks implements AutoCloseable {
     this.directories = directories;
     this.listings = listings;
     this.conflicts = conflicts;
+    surveys =
+        new SurveyScheduler(this::survey, () -> storage.folders.exceed(SurveyScheduler.SMALL));
   }
 
   /** Whether an entry shows in the directory that holds it. */

@@ -12,7 +12,7 @@ import java.util.function.Consumer;
 /**
  * Decides when a {@link Survey} runs, and who waits for it. It runs only after a request has found
  * a reason, so an idle vault costs nothing. A small vault's is waited for; a large or slow one's
- * goes on in the background.
+ * goes on in the background, where a short command does not even start it.
  */
 final class SurveyScheduler implements AutoCloseable {
   /** The most folders that a request waits for. */
@@ -24,6 +24,8 @@ final class SurveyScheduler implements AutoCloseable {
   private record Run(long started, CountDownLatch waitedFor, CountDownLatch done) {}
 
   private final Consumer<BooleanSupplier> survey;
+  private final BooleanSupplier isLarge;
+  private final CountDownLatch closed = new CountDownLatch(1);
   private final ExecutorService thread =
       Executors.newSingleThreadExecutor(Thread.ofPlatform().name("survey").daemon().factory());
 
@@ -31,11 +33,11 @@ final class SurveyScheduler implements AutoCloseable {
   private volatile Run last = new Run(0, new CountDownLatch(0), new CountDownLatch(0));
   private volatile boolean wanted = true;
   private volatile long restUntil = System.nanoTime();
-  private volatile boolean closed;
 
   /** The survey asks its argument, before each folder, whether to go on. */
-  SurveyScheduler(Consumer<BooleanSupplier> survey) {
+  SurveyScheduler(Consumer<BooleanSupplier> survey, BooleanSupplier isLarge) {
     this.survey = survey;
+    this.isLarge = isLarge;
   }
 
   void want() {
@@ -60,38 +62,49 @@ final class SurveyScheduler implements AutoCloseable {
   @Override
   public void close() {
     synchronized (this) {
-      closed = true;
+      closed.countDown();
     }
     thread.close();
   }
 
   private synchronized Run start(boolean force) {
     long now = System.nanoTime();
-    if (!closed && (force || (wanted && last.done.getCount() == 0 && now - restUntil >= 0))) {
+    if (closed.getCount() > 0
+        && (force || (wanted && last.done.getCount() == 0 && now - restUntil >= 0))) {
       wanted = false;
       Run run = new Run(now, new CountDownLatch(SMALL), new CountDownLatch(1));
       last = run;
-      thread.execute(() -> perform(run));
+      thread.execute(() -> perform(run, force));
     }
     return last;
   }
 
-  private void perform(Run run) {
+  private void perform(Run run, boolean force) {
+    long began = run.started;
     try {
+      if (isLarge.getAsBoolean()) { // Nothing counts until it ends, so a wait would gain nothing.
+        release(run);
+        var _ = Uninterruptibles.awaitUninterruptibly(closed, force ? Duration.ZERO : PATIENCE);
+        began = System.nanoTime();
+      }
       survey.accept(
           () -> {
             run.waitedFor.countDown();
-            return !closed;
+            return closed.getCount() > 0;
           });
     } finally {
       long now = System.nanoTime();
       // A small survey is cheap however long a busy machine took over it.
-      long work = run.waitedFor.getCount() > 0 ? 0 : now - run.started;
+      long work = run.waitedFor.getCount() > 0 ? 0 : now - began;
       restUntil = now + Math.max(Folders.TRUST_NANOS, REST_PER_WORK * work);
       run.done.countDown();
-      while (run.waitedFor.getCount() > 0) {
-        run.waitedFor.countDown();
-      }
+      release(run);
+    }
+  }
+
+  private static void release(Run run) {
+    while (run.waitedFor.getCount() > 0) {
+      run.waitedFor.countDown();
     }
   }
 }
