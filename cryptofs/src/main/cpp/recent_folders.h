@@ -1,4 +1,4 @@
-// The folders that a thread has just opened below one root. Resolving a path safely takes two more
+// The folders that a thread has just opened below a root. Resolving a path safely takes two more
 // system calls than the one that uses it, and a copy uses the same folder a dozen times in a row.
 //
 // One is kept for a millisecond. To another program that moves it, that looks like a thread that
@@ -38,6 +38,7 @@ class RecentFolder {
   static void forget_all();
 
  private:
+  int root_;
   std::string_view path_;
   bool wanted_;
   int64_t now_ = 0;

@@ -211,6 +211,7 @@ final class Engine extends CryptoFileSystem {
       observer.journal.noticesAreShown();
     }
     storage.vault.keepRecentFolders();
+    local.folder.keepRecentFolders();
     tree.view.links.startSurvey();
   }
 

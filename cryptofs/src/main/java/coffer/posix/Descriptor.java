@@ -93,7 +93,7 @@ public final class Descriptor implements Closeable {
 
   /**
    * Lets each thread reuse, for a millisecond, the folders that it has opened below this one. They
-   * stay open longer than that, so this is for one folder, in a process that ends with it.
+   * stay open longer than that, so this is for two folders, in a process that ends with them.
    */
   public void keepRecentFolders() {
     Syscalls.keepRecentFolders(fd);

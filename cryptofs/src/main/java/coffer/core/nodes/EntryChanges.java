@@ -18,6 +18,7 @@ import coffer.posix.Errno;
 import coffer.posix.PosixException;
 import java.io.IOException;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Moves and removes entries, and keeps the nodes and the links in step. No other entry changes its
@@ -41,7 +42,8 @@ final class EntryChanges {
       throws IOException {
     requireKind(found.entry(), asDirectory);
     Entry entry = detach(found.entry(), shownIn, name);
-    if (view.directories.isDamaged(entry)) { // Whatever it held stays, for a repair to find.
+    Directory directory = asDirectory ? view.directories.ifSound(entry) : null;
+    if (asDirectory && directory == null) { // Whatever it held stays, for a repair to find.
       tree.versions.dropping(Spot.of(entry, shownIn, name));
       tree.entries.remove(entry);
       if (tree.nodes.at(entry) instanceof Inode node) {
@@ -51,6 +53,7 @@ final class EntryChanges {
     }
     displace(
         entry,
+        directory,
         () -> {
           tree.versions.leaving(entry, Spot.of(entry, shownIn, name), Cause.DELETED);
           tree.entries.remove(entry);
@@ -117,7 +120,8 @@ final class EntryChanges {
             throw e;
           }
         };
-    Entry moved = follow(from, newParent, () -> displace(replaced, step));
+    Directory emptied = replaced.kind() == Kind.DIRECTORY ? view.directories.of(replaced) : null;
+    Entry moved = follow(from, newParent, () -> displace(replaced, emptied, step));
     tree.versions.moved(Spot.of(from, shownIn, name), to, moved);
   }
 
@@ -238,9 +242,9 @@ final class EntryChanges {
     return moved;
   }
 
-  /** Runs a step that removes or replaces an entry. */
-  private Entry displace(Entry entry, Operation<Entry> step) throws IOException {
-    Directory directory = entry.kind() == Kind.DIRECTORY ? view.directories.of(entry) : null;
+  /** Runs a step that removes or replaces an entry, with the directory that it leads to. */
+  private Entry displace(Entry entry, @Nullable Directory directory, Operation<Entry> step)
+      throws IOException {
     if (directory != null) {
       requireEmpty(directory);
     }

@@ -113,7 +113,11 @@ public final class NodeTable {
   }
 
   /** Keeps pace with new nodes, so that any number of them in use costs no work while idle. */
-  public synchronized long[] surplus(int kept) {
+  public long[] surplus(int kept) {
+    return byId.size() <= kept ? NONE : offer(kept); // It is asked after every request.
+  }
+
+  private synchronized long[] offer(int kept) {
     if (byPath.size() <= kept || lastId - lastIdAtOffer < NEW_PER_OFFER) {
       return NONE;
     }

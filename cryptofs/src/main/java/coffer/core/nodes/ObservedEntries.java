@@ -5,6 +5,7 @@ import coffer.core.store.CrashSafety;
 import coffer.core.store.Directory;
 import coffer.core.store.Entry;
 import coffer.core.view.View;
+import coffer.fs.Kind;
 import java.io.IOException;
 
 /**
@@ -26,7 +27,9 @@ public record ObservedEntries(CrashSafety crashSafety, View view, TreeObserver o
           view.entries.unlink(entry);
           return entry;
         });
-    view.links.removed(entry);
+    if (entry.kind() == Kind.DIRECTORY) { // In a large vault, asking takes a query.
+      view.links.removed(entry);
+    }
   }
 
   /** Runs a step that takes an entry's payload away. */

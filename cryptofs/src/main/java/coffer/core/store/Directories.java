@@ -13,6 +13,7 @@ import coffer.sgx.FileKind;
 import java.io.IOException;
 import java.util.List;
 import java.util.UUID;
+import org.jspecify.annotations.Nullable;
 
 /** Directory ids, and the folders under {@code d/} that they lead to. */
 public final class Directories {
@@ -69,13 +70,25 @@ public final class Directories {
   /** Whether an entry should lead to a directory, and its id or that one's folder is unusable. */
   public boolean isDamaged(Entry entry) throws IOException {
     try {
-      if (entry.kind() == Kind.DIRECTORY) {
-        stat(of(entry));
-      }
+      return entry.kind() == Kind.DIRECTORY && ifSound(entry) == null;
+    } catch (DamageException _) {
+      storage.folders.requirePresent();
       return false;
+    }
+  }
+
+  /** The directory that an entry of that kind leads to, or null if {@link #isDamaged}. */
+  public @Nullable Directory ifSound(Entry entry) throws IOException {
+    try {
+      Directory directory = of(entry);
+      stat(directory);
+      return directory;
     } catch (DamageException e) {
       storage.folders.requirePresent();
-      return e.category() == DamageException.Category.DAMAGE;
+      if (e.category() != DamageException.Category.DAMAGE) {
+        throw e;
+      }
+      return null;
     }
   }
 

@@ -145,6 +145,12 @@ public final class Names {
     return name;
   }
 
+  /** So many names of one folder are about to be recognized, and then most likely used. */
+  public void expect(int count) {
+    byPlain.stretchFor(count);
+    byStored.stretchFor(count);
+  }
+
   /**
    * The name of the entry that is stored at a place, or that it is a conflict copy of: the part of
    * its stored name that authenticates, whatever a sync client has put around that.

@@ -45,7 +45,7 @@ public final class Permissions {
   public static Stat assign(Place place, int mode, Owner creator, Directory parent)
       throws IOException {
     Stat stat = place.stat();
-    Stat around = parent.place().stat();
+    Stat around = parent.place().resolve(".").stat(); // Through the folder that is open.
     boolean inherits = (around.mode() & Stat.SET_GROUP_ID) != 0;
     int uid = PRIVILEGED ? creator.uid() : stat.uid();
     int gid = inherits ? around.gid() : PRIVILEGED ? creator.gid() : stat.gid();

@@ -47,6 +47,12 @@ public final class StateFolder implements Closeable {
     return folder;
   }
 
+  public synchronized void keepRecentFolders() {
+    if (folder != null) {
+      folder.keepRecentFolders();
+    }
+  }
+
   public Place place() throws IOException {
     return folder().place();
   }

@@ -97,12 +97,13 @@ public final class Listings {
     List<Listed> found = new ArrayList<>();
     Set<String> taken = new HashSet<>();
     for (Place folder : directory.places()) {
-      for (Child child : folder.children()) {
-        if (StoredNames.holdsData(child.name()) && wanted.test(child)) {
-          for (Entry entry : read(directory, folder.resolve(child.name()), child, report)) {
-            boolean first = !entry.isMarked() && taken.add(entry.name().stored);
-            found.add(first ? new Listed(entry.name(), entry) : asCopy(entry, directory));
-          }
+      List<Child> children = folder.children();
+      children.removeIf(child -> !wanted.test(child) || !StoredNames.holdsData(child.name()));
+      names.expect(children.size());
+      for (Child child : children) {
+        for (Entry entry : read(directory, folder.resolve(child.name()), child, report)) {
+          boolean first = !entry.isMarked() && taken.add(entry.name().stored);
+          found.add(first ? new Listed(entry.name(), entry) : asCopy(entry, directory));
         }
       }
     }
