@@ -67,6 +67,14 @@ void RecentFolder::keep(std::shared_ptr<const Folder> folder) const {
 
 void RecentFolder::forget_all() { ++generation; }
 
+void RecentFolder::closing(int fd) {
+  for (std::atomic<int>* root : {&last_root, &root_before}) {
+    if (*root == fd) {
+      *root = -1;
+    }
+  }
+}
+
 }  // namespace coffer::posix
 
 extern "C" JNIEXPORT void JNICALL Java_coffer_posix_Syscalls_keepRecentFolders(JNIEnv* /*env*/,

@@ -37,6 +37,9 @@ class RecentFolder {
   // To be called after anything has been renamed or a folder removed.
   static void forget_all();
 
+  // To be called before any descriptor is closed, since the next one may get its number.
+  static void closing(int fd);
+
  private:
   int root_;
   std::string_view path_;

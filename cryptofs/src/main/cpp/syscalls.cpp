@@ -173,6 +173,7 @@ NATIVE(jint, open)
 }
 
 NATIVE(jint, close)(JNIEnv* /*env*/, jclass /*type*/, jint fd) {
+  RecentFolder::closing(fd);
   return close(fd) == 0 || errno == EINTR ? 0 : -errno;
 }
 

@@ -3,6 +3,7 @@ package coffer.fs;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import coffer.posix.Descriptor;
 import coffer.vault.SafeFiles;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -25,6 +26,19 @@ class ClosingTest extends WithOneComputer {
 
     Files.move(away, top);
     assertThat(a.unlock().tree.read("file")).isEqualTo(ONE);
+  }
+
+  @Test
+  void aFolderThatGetsTheNumberOfAServedOneKeepsNothingOpen() throws Exception {
+    a.close();
+    Descriptor served = Descriptor.openDirectory(folder);
+    served.keepRecentFolders();
+    served.close();
+
+    try (Descriptor next = Descriptor.openDirectory(folder)) {
+      assertThat(next.place().resolve("a/home").stat().isDirectory()).isTrue();
+    }
+    assertThat(openFiles()).isEmpty();
   }
 
   private List<Path> openFiles() throws IOException {
