@@ -49,6 +49,8 @@ public final class Coffer implements Callable<Integer> {
           .put("mount", MountCommand.class)
           .put("unmount", UnmountCommand.class)
           .put("status", StatusCommand.class)
+          .put("sync", SyncCommand.class)
+          .put("clone", CloneCommand.class)
           .put("passwd", PasswdCommand.class)
           .put("protect", ProtectCommand.class)
           .put("recover", RecoverCommand.class)

@@ -1,5 +1,6 @@
 package coffer.cli;
 
+import coffer.mount.Syncs;
 import coffer.sgx.Password;
 import coffer.sgx.Protection;
 import coffer.vault.CryptomatorVault;
@@ -85,6 +86,10 @@ final class CreateOptions {
   }
 
   void create(Path folder, DeviceHome home, Password password) throws VaultException {
+    Vault.checkNewFolder(folder, home);
+    if (new Syncs(home, folder).unlink(_ -> {})) {
+      Coffer.say("The vault that was in this folder was linked to a remote. The new one is not.");
+    }
     if (mode == Mode.CRYPTOMATOR) {
       Vault vault = CryptomatorVault.create(folder, home, password, key::keep);
       Coffer.say("Created a Cryptomator vault in " + vault.path() + ".");

@@ -31,6 +31,8 @@ final class DeviceApproveCommand extends VaultCommand {
   @Override
   void run(DeviceHome home, Mounts mounts) throws VaultException {
     SealedVault sealed = DeviceCommand.sealed(vault, home);
+    LinkedVault linked = new LinkedVault(home, vault);
+    linked.fetchRoster();
     sealed.checkEnrolled();
     Devices devices = sealed.devices();
     Request request = code != null ? devices.requestWithCode(code) : compared(devices);
@@ -38,7 +40,9 @@ final class DeviceApproveCommand extends VaultCommand {
       devices.approve(request, current);
     }
     Coffer.say("Approved " + request.name() + ", with the code " + request.code() + ".");
-    Coffer.say("Once the vault has synced, it opens there with that device's own password.");
+    Coffer.say(
+        (linked.sendRoster() ? "It now" : "Once the vault has synced, it")
+            + " opens there with that device's own password.");
   }
 
   private static Request compared(Devices devices) throws VaultException {

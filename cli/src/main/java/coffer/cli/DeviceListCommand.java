@@ -46,7 +46,9 @@ final class DeviceListCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws VaultException {
-    Devices devices = DeviceCommand.sealed(vault, DeviceHome.fromEnvironment()).devices();
+    DeviceHome home = DeviceHome.fromEnvironment();
+    Devices devices = DeviceCommand.sealed(vault, home).devices();
+    new LinkedVault(home, vault).fetchRoster();
     Roster roster = devices.roster();
     String self = devices.self().orElse("");
     List<Request> requests = devices.requests();

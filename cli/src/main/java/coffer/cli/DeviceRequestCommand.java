@@ -31,6 +31,8 @@ final class DeviceRequestCommand extends VaultCommand {
   @Override
   void run(DeviceHome home, Mounts mounts) throws VaultException {
     Devices devices = DeviceCommand.sealed(vault, home).devices();
+    LinkedVault linked = new LinkedVault(home, vault);
+    linked.fetchRoster();
     devices.checkMayRequest();
     Optional<Request> pending = again ? Optional.empty() : devices.pending();
     Request request;
@@ -46,7 +48,9 @@ final class DeviceRequestCommand extends VaultCommand {
       }
       Coffer.say("Asked to join as " + request.name() + ", with " + chosen + " protection.");
     }
-    Coffer.say("Let the vault sync, and run `coffer device approve` on an enrolled device.");
+    Coffer.say(
+        (linked.sendRoster() ? "Run" : "Let the vault sync, and run")
+            + " `coffer device approve` on an enrolled device.");
     Coffer.say("Use the vault here only once that device has shown exactly this code:");
     System.out.println(request.code());
     SyncWarnings.give(home, null);

@@ -28,6 +28,8 @@ final class DeviceRevokeCommand extends VaultCommand {
   @Override
   void run(DeviceHome home, Mounts mounts) throws VaultException {
     Devices devices = DeviceCommand.sealed(vault, home).devices();
+    LinkedVault linked = new LinkedVault(home, vault);
+    linked.fetchRoster();
     Member member = devices.revocable(device);
     RosterNotes notes = RosterNotes.beforeNewKey(devices, other -> !other.id().equals(member.id()));
     List<Member> staying;
@@ -35,6 +37,7 @@ final class DeviceRevokeCommand extends VaultCommand {
       staying = devices.revoke(member, current);
     }
     Coffer.say("Revoked " + member.label() + ".");
+    var _ = linked.sendRoster();
     Coffer.say(
         "It cannot read what is written from now on, here or on a device that has synced. It can"
             + " still read all names, and each file until that changes.");

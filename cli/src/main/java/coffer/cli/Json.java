@@ -3,6 +3,7 @@ package coffer.cli;
 import coffer.internal.JsonFormats;
 import com.google.gson.FormattingStyle;
 import com.google.gson.Gson;
+import com.google.gson.JsonElement;
 import com.google.gson.JsonPrimitive;
 import com.google.gson.JsonSerializer;
 import java.util.Locale;
@@ -24,6 +25,10 @@ final class Json {
 
   static void print(Object result) {
     System.out.println(Escapes.json(INDENTED.toJson(result)));
+  }
+
+  static JsonElement tree(Object result) {
+    return INDENTED.toJsonTree(result);
   }
 
   static String line(Object result) {

@@ -7,12 +7,15 @@ import coffer.mount.PasswordSource;
 import coffer.mount.Text;
 import coffer.sgx.Password;
 import coffer.vault.DeviceHome;
+import coffer.vault.Enrolment;
+import coffer.vault.SealedVault;
 import coffer.vault.Vault;
 import coffer.vault.VaultException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.IntSupplier;
 import picocli.CommandLine.Command;
@@ -88,6 +91,10 @@ final class MountCommand extends VaultCommand {
         Coffer.say("The vault exists already, so it is opened as it is and no key is saved.");
       }
       Vault found = Vault.at(vault, home);
+      if (found instanceof SealedVault sealed
+          && StatusCommand.enrolment(sealed).equals(Optional.of(Enrolment.WAITING))) {
+        new LinkedVault(home, vault).fetchRoster();
+      }
       sayAlerts(StatusCommand.alertsWhileLocked(found));
       if (!readOnly && found.isSecondCopy()) {
         Coffer.say(

@@ -43,6 +43,9 @@ final class PasswdCommand extends VaultCommand {
             : "Changed the password. The old one still opens the vault for anyone who has an old"
                 + " copy of its key file, such as your provider's version history.");
     nameOlderKeyFiles(found);
+    if (found.mode() != Mode.SEALED) {
+      new LinkedVault(home, vault).sendAll();
+    }
   }
 
   static void nameOlderKeyFiles(Vault vault) throws VaultException {

@@ -10,12 +10,19 @@ final class ProgressBar implements Meter, AutoCloseable {
   private static final String CLEAR = "\r\u001b[K";
 
   private final String verb;
+  private final String counting;
   private final boolean redraws = Terminal.isOn(2) && !"dumb".equals(System.getenv("TERM"));
   private final long pause = (redraws ? Duration.ofMillis(100) : Duration.ofSeconds(5)).toNanos();
   // Guarded by this.
   private long drawn = System.nanoTime() - (redraws ? pause : 0);
 
   ProgressBar(String verb) {
+    this(verb, "Counting files...");
+  }
+
+  /** {@code counting} shows until the totals are known. */
+  ProgressBar(String verb, String counting) {
+    this.counting = counting;
     this.verb = verb;
   }
 
@@ -25,7 +32,7 @@ final class ProgressBar implements Meter, AutoCloseable {
       return;
     }
     drawn = System.nanoTime();
-    String line = reading.isCounting() ? "Counting files..." : describe(reading);
+    String line = reading.isCounting() ? counting : describe(reading);
     System.err.print(redraws ? CLEAR + line : line + "\n");
   }
 

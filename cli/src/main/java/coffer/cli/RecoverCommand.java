@@ -42,8 +42,11 @@ final class RecoverCommand extends VaultCommand {
     Vault found = Vault.at(vault, home);
     protection.check(found.mode());
     name.check(found.mode());
+    LinkedVault linked = new LinkedVault(home, vault);
     if (found instanceof SealedVault sealed) {
+      linked.fetchRoster();
       enrol(sealed, mounts);
+      var _ = linked.sendRoster();
     } else {
       try (RecoveryKey key = readKey(48)) {
         found.checkRecoveryKey(key);
@@ -52,6 +55,7 @@ final class RecoverCommand extends VaultCommand {
         }
       }
       Coffer.say("Reset the password, for every device.");
+      linked.sendAll();
     }
     Coffer.say("Open the vault with `coffer mount` and the new password.");
     PasswdCommand.nameOlderKeyFiles(found);

@@ -34,18 +34,19 @@ final class RecoveryKeyCommand extends VaultCommand {
     Vault found = Vault.at(vault, home);
     output.check(vault, mounts);
     switch (found) {
-      case SealedVault sealed -> replace(sealed);
+      case SealedVault sealed -> replace(sealed, new LinkedVault(home, vault));
       case CryptomatorVault cryptomator -> show(cryptomator);
     }
     output.advise();
   }
 
-  private void replace(SealedVault sealed) throws VaultException {
+  private void replace(SealedVault sealed, LinkedVault linked) throws VaultException {
     if (!replace) {
       throw Coffer.misuse(
           "No device keeps a sealed vault's recovery key, so it cannot be shown again. Add"
               + " --replace to make a new one.");
     }
+    linked.fetchRoster();
     sealed.checkEnrolled();
     RosterNotes notes =
         RosterNotes.beforeNewKey(sealed.devices(), member -> member.role() == Member.Role.DEVICE);
@@ -55,6 +56,7 @@ final class RecoveryKeyCommand extends VaultCommand {
     Coffer.say(
         "Replaced the recovery key. The old one still opens files that have not changed since, so"
             + " destroy it, but only once every device has synced.");
+    var _ = linked.sendRoster();
     notes.sayLatecomers();
   }
 

@@ -3,8 +3,10 @@ package coffer.cli;
 import coffer.fs.Alert;
 import coffer.mount.MountStatus;
 import coffer.mount.Mounts;
+import coffer.mount.Syncs;
 import coffer.mount.Text;
 import coffer.sgx.Protection;
+import coffer.sync.SyncStatus;
 import coffer.vault.DeviceHome;
 import coffer.vault.Enrolment;
 import coffer.vault.Mode;
@@ -40,7 +42,8 @@ final class StatusCommand implements Callable<Integer> {
       @Nullable Boolean readOnly,
       @Nullable Long pid,
       List<MountStatus.Warning> warnings,
-      List<Alert> alerts) {}
+      List<Alert> alerts,
+      @Nullable SyncStatus sync) {}
 
   @Parameters(arity = "0..1", paramLabel = "VAULT", description = "The vault's encrypted folder.")
   private @Nullable Path vault;
@@ -88,6 +91,12 @@ final class StatusCommand implements Callable<Integer> {
     Optional<List<Alert>> locked =
         found.filter(_ -> status.isEmpty()).map(StatusCommand::alertsWhileLocked);
     Optional<Protection> stored = found.flatMap(Vault::protection);
+    Optional<SyncStatus> sync = syncStatus(home, path);
+    List<MountStatus.Warning> warnings =
+        new ArrayList<>(status.map(MountStatus::warnings).orElse(List.of()));
+    for (SyncStatus.Repair one : sync.map(SyncStatus::repairs).orElse(List.of())) {
+      warnings.add(new MountStatus.Warning(one.time(), one.storedPath(), one.problem(), false));
+    }
     return new Report(
         path.toString(),
         mountPoint.isPresent() ? "unlocked" : "locked",
@@ -98,11 +107,21 @@ final class StatusCommand implements Callable<Integer> {
         mountPoint.orElse(null),
         status.map(MountStatus::readOnly).orElse(null),
         status.map(MountStatus::pid).orElse(null),
-        PlainFileWarnings.after(status.map(MountStatus::warnings).orElse(List.of()), found),
-        status.map(MountStatus::alerts).or(() -> locked).orElse(List.of()));
+        PlainFileWarnings.after(warnings, found),
+        status.map(MountStatus::alerts).or(() -> locked).orElse(List.of()),
+        sync.orElse(null));
   }
 
-  private static Optional<Enrolment> enrolment(Vault vault) {
+  private static Optional<SyncStatus> syncStatus(DeviceHome home, Path vault) {
+    try {
+      return new Syncs(home, vault).status();
+    } catch (VaultException e) {
+      return Optional.of(
+          new SyncStatus("", SyncStatus.State.ERROR, 0, 0, null, e.getMessage(), null, List.of()));
+    }
+  }
+
+  static Optional<Enrolment> enrolment(Vault vault) {
     try {
       return vault instanceof SealedVault sealed
           ? Optional.of(sealed.devices().enrolment())
@@ -141,6 +160,10 @@ final class StatusCommand implements Callable<Integer> {
       line("this device", "is waiting to be approved");
     } else if (Enrolment.REVOKED.toString().equals(report.enrolment)) {
       line("this device", "has been revoked, and cannot write");
+    }
+    if (report.sync != null) {
+      line("remote", report.sync.remote());
+      line("sync", SyncOutput.describe(report.sync));
     }
     for (Alert alert : report.alerts) {
       String place = alert.path().equals("?") ? alert.storedPath() : alert.path();

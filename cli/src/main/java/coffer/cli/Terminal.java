@@ -1,5 +1,6 @@
 package coffer.cli;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import coffer.vault.VaultException;
@@ -10,6 +11,7 @@ import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Optional;
 
 /**
  * Asks on the controlling terminal. The JDK's console will not do: it is absent as soon as standard
@@ -50,9 +52,19 @@ final class Terminal {
 
   /** Asks a question whose default answer is no. */
   static boolean confirm(String question, String option) throws VaultException {
+    return line(question, option).filter(answer -> answer.matches("(?i)y|yes")).isPresent();
+  }
+
+  /** Reads one line, which is shown. */
+  static String ask(String question, String option) throws VaultException {
+    return line(question, option).orElseThrow(() -> new VaultException("Cancelled."));
+  }
+
+  private static Optional<String> line(String question, String option) throws VaultException {
     try (RandomAccessFile tty = new RandomAccessFile(existing(), "rw")) {
       tty.write(question.getBytes(UTF_8));
-      return String.valueOf(tty.readLine()).strip().matches("(?i)y|yes");
+      return Optional.ofNullable(tty.readLine())
+          .map(bytes -> new String(bytes.getBytes(ISO_8859_1), UTF_8).strip());
     } catch (IOException _) {
       throw noTerminal(option);
     }

@@ -7,6 +7,7 @@ public final class ClientFiles {
   // Each is listed, since a name that merely starts with a dot may be a user's, such as .env.
   private static final Pattern MARKER =
       anyOf(
+          "\\.coffer-sync",
           "\\.st(folder(\\.removed-.*)?|ignore|versions)",
           "\\.dropbox(\\..+)?",
           "\\.tmp\\.drive(download|upload)|\\.(shortcut-targets|file-revisions)-by-id",

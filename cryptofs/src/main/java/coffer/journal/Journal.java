@@ -347,6 +347,7 @@ public final class Journal implements AutoCloseable {
   public synchronized void record(
       Action action, Key key, @Nullable Version from, @Nullable Version to, @Nullable Key other) {
     own.record(action, key, from, to, other);
+    reader.activity.changed(key, from, to);
     changedIn(key.directoryId());
   }
 
@@ -379,6 +380,7 @@ public final class Journal implements AutoCloseable {
   public synchronized void supersede(
       Action action, Key key, List<Head> heads, @Nullable Version found) {
     own.add(action, key, heads.stream().map(head -> head.change().dot()).toList(), 0, found, null);
+    reader.activity.changed(key, null, found);
     changedIn(key.directoryId());
   }
 
@@ -388,6 +390,24 @@ public final class Journal implements AutoCloseable {
     lost = 0;
     writer.checkpointWanted = true;
     streams.company = notary.roster().active(Member.Role.DEVICE).size() > 1;
+  }
+
+  /**
+   * The directories whose entries have changed, here or by a record, since they were last
+   * forgotten. Null if any may have.
+   */
+  public @Nullable Set<String> changedDirectories(boolean forget) {
+    return reader.activity.changedDirectories(forget);
+  }
+
+  /** Whether a segment has been removed here as needless since unlocking. It says so once. */
+  public boolean takePruned(String path) {
+    return reader.activity.takePruned(path);
+  }
+
+  /** Whether a checkpoint that was read since unlocking stands for this segment. */
+  public boolean isCovered(Envelope segment) {
+    return reader.activity.isCovered(segment);
   }
 
   /** Takes all changes so far. The caller makes their data durable, and then writes the group. */

@@ -56,6 +56,7 @@ final class Reader {
   final Map<String, Present> present = new HashMap<>();
 
   final RevokedChanges claims;
+  final Activity activity = new Activity();
 
   /** Set once it has met a segment of a later format. */
   boolean tooNew;
@@ -312,6 +313,10 @@ final class Reader {
   private void announce(Present segment) {
     Arrival arrival = new Arrival(segment.file, List.copyOf(ledger.effects));
     ledger.effects.clear();
+    for (Arrival.Effect effect : arrival.effects()) {
+      activity.changed(effect.change().key(), effect.before(), effect.change().version());
+    }
+
     listener.accept(arrival);
   }
 
@@ -320,6 +325,7 @@ final class Reader {
     streams.advance(
         reached(envelope, body, lastNumber),
         envelope.checkpoint() ? body.positions() : body.after());
+    activity.checkpointed(body.positions());
     announce(segment);
     if (streams.isOwn(envelope.stream())) { // Written just before a crash, or read for a rebuild.
       long size = CheckpointRule.sizeOf(body.changes());

@@ -208,6 +208,7 @@ final class Writer {
         snapshot.written();
       }
       for (Place segment : needless) {
+        reader.activity.pruned(segment.path());
         segment.unlink();
       }
     }

@@ -32,7 +32,7 @@ final class PlainFiles {
   private static final Pattern OUR_FOLDER = Pattern.compile("d|roster|requests|journal|quarantine");
   // Kept for Coffer's own use, so a later version may store names of any shape there.
   private static final Pattern RESERVED =
-      Pattern.compile("(history|evidence)( [(\\[].*|\\..*conflict.*)?");
+      Pattern.compile("(history|evidence|sync)( [(\\[].*|\\..*conflict.*)?");
   private static final int MAX_NOTE_SIZE = 16 << 10;
   private static final int TOP_LEVELS = 2;
   // Below those, a quick search ends at either, so that a status costs the same in any vault.

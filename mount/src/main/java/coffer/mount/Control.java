@@ -34,7 +34,10 @@ final class Control {
     FORCE_LOCK,
     TO_STORED,
     TO_PLAIN,
-    JOB
+    JOB,
+    SYNC,
+    SYNC_STATUS,
+    SYNC_FOLLOW
   }
 
   record Request(@Nullable Command command, @Nullable String argument) {}

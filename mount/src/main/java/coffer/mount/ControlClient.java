@@ -45,6 +45,15 @@ record ControlClient(DeviceHome home, String key) {
     return ask(Control.Command.STATUS, null).map(Control.Reply::status);
   }
 
+  /** Unlike a look at its mount, this does not count as a use of the vault. */
+  boolean isListening() throws VaultException {
+    try (var _ = connect()) {
+      return true;
+    } catch (IOException _) {
+      return false;
+    }
+  }
+
   /** Empty if no process answers. */
   Optional<Control.Reply> ask(Control.Command command, @Nullable String argument)
       throws VaultException {

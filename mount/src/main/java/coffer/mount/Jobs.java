@@ -6,6 +6,7 @@ import coffer.fs.History;
 import coffer.fs.Meter;
 import coffer.sgx.MissingKeyException;
 import coffer.sgx.Password;
+import coffer.sync.UnlockedSync;
 import coffer.vault.DeviceHome;
 import coffer.vault.Vault;
 import coffer.vault.VaultException;
@@ -32,7 +33,8 @@ final class Jobs {
     // Held so that no mount starts: this process could not tell its writes from damage.
     try (var _ = VaultLock.acquire(vault.path());
         var _ = HeapWatch.start();
-        CryptoFileSystem fs = unlock(vault, job, source, meter)) {
+        CryptoFileSystem fs = unlock(vault, job, source, meter);
+        var _ = new UnlockedSync(home, vault.path(), fs, meter::warn)) {
       return runOn(fs, vault.path(), job, meter);
     } catch (IOException e) {
       throw VaultException.cannot(job.traits().verb() + " " + vault.path(), e);

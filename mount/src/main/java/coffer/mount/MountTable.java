@@ -23,7 +23,7 @@ final class MountTable {
   private static final Path FILE = Path.of("/proc/self/mountinfo");
   private static final Pattern ESCAPE = Pattern.compile("\\\\([0-3][0-7][0-7])");
 
-  record Mount(int id, Path mountPoint, Path vault) {
+  record Mount(int id, Path mountPoint, Path vault, boolean readOnly) {
     /** Whether its process is gone. Another user's mount denies us, and counts as alive. */
     boolean isDead() {
       try (var _ = Descriptor.openDirectory(mountPoint)) {
@@ -65,7 +65,10 @@ final class MountTable {
       if (fields.get(type).equals(FuseServer.TYPE)) {
         mounts.add(
             new Mount(
-                Integer.parseInt(fields.get(0)), path(fields.get(4)), path(fields.get(type + 1))));
+                Integer.parseInt(fields.get(0)),
+                path(fields.get(4)),
+                path(fields.get(type + 1)),
+                fields.get(5).startsWith("ro")));
       }
     }
     return mounts;

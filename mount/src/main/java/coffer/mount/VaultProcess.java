@@ -30,6 +30,7 @@ final class VaultProcess {
   private final CryptoFileSystem fs;
   private final FuseServer server;
   private final JobServer jobs;
+  private final SyncServer sync;
   private final AlertFinder alerts;
   private final Descriptor vaultLock;
   private final @Nullable Protection protection;
@@ -42,7 +43,8 @@ final class VaultProcess {
   private boolean finished;
   private @Nullable VaultException failure;
 
-  private VaultProcess(MountOptions options, ActivityLog activity, Vault vault, Password password)
+  private VaultProcess(
+      MountOptions options, DeviceHome home, ActivityLog activity, Vault vault, Password password)
       throws VaultException {
     this.options = options;
     this.activity = activity;
@@ -58,6 +60,7 @@ final class VaultProcess {
       VaultLock.release(vaultLock);
       throw e;
     }
+    sync = new SyncServer(home, options.vault(), fs, activity);
     activity.ofWholeVault().forEach(problem -> notices.add("Warning: " + problem + "."));
     server = new FuseServer(fs, activity, storeLimits());
     alerts = new AlertFinder(options.vault(), fs, activity);
@@ -78,13 +81,14 @@ final class VaultProcess {
     VaultProcess process;
     try (Password password = source.get()) { // Before the lock: a prompt can stay open for hours.
       HeapWatch.start(); // Catching up with a large journal makes much garbage.
-      process = new VaultProcess(options, activity, vault, password);
+      process = new VaultProcess(options, home, activity, vault, password);
     }
     try {
       process.listen(home);
       process.mount();
       MountPoint.lookAt(options.mountPoint());
       ready.accept(process.notices);
+      process.sync.follow();
 
       Uninterruptibles.awaitUninterruptibly(process.unmounted);
     } finally {
@@ -181,6 +185,12 @@ final class VaultProcess {
         String path = Objects.requireNonNullElse(request.argument(), "");
         yield Control.Reply.of(PathLookup.locate(fs, command, path));
       }
+      case SYNC -> Control.Reply.of(sync.sync(String.valueOf(request.argument()), client));
+      case SYNC_STATUS -> Control.Reply.of(sync.status());
+      case SYNC_FOLLOW -> {
+        sync.follow();
+        yield Control.Reply.DONE;
+      }
       case JOB -> {
         jobs.serve(Objects.requireNonNullElse(request.argument(), ""), client);
         yield Control.Reply.DONE;
@@ -248,6 +258,7 @@ final class VaultProcess {
     server.stop();
     jobs.stop();
     alerts.stop();
+    sync.stop();
     try (vaultLock) { // Released last: whoever takes it next may make a socket of the same name.
       try {
         fs.close();

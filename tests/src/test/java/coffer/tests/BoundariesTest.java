@@ -55,15 +55,16 @@ class BoundariesTest {
           coffer.cli            | coffer.cli coffer.app
           coffer.mount          | coffer.mount coffer.cli coffer.app..
           coffer.mount.fuse     | coffer.mount..
+          coffer.sync..         | coffer.sync.. coffer.mount coffer.cli coffer.app..
           coffer.convert        | coffer.convert coffer.cli coffer.app..
           coffer.audit          | coffer.audit coffer.mount coffer.cli coffer.app..
-          coffer.core..         | coffer.core.. coffer.vault coffer.convert
-          coffer.journal        | coffer.journal coffer.fs coffer.core.. coffer.vault coffer.audit
+          coffer.core..         | coffer.core.. coffer.vault coffer.convert coffer.sync..
+          coffer.journal        | coffer.journal coffer.fs coffer.core.. coffer.vault coffer.audit coffer.sync.round
           javafx..              | coffer.app..
           org.freedesktop..     | coffer.app.desktop
           picocli               | coffer.cli
           java.sql              | coffer.audit coffer.index
-          coffer.index          | coffer.index coffer.journal coffer.core.. coffer.audit
+          coffer.index          | coffer.index coffer.journal coffer.core.. coffer.audit coffer.sync..
           org.cryptomator..     | coffer.sgx coffer.journal coffer.fs coffer.core.. coffer.vault coffer.mount
           """)
   void aPackageHasOnlyTheseUsers(String used, String users) {

@@ -40,7 +40,7 @@ class ReleaseInterfaceTest {
   private static final String NEEDS = " needs ";
   // As docs/compatibility.md lists them.
   private static final String NOT_PROMISED =
-      "coffer\\.((core|index|(\\w+\\.)*internal)\\..*|fs\\.(Provider|History\\$Service))";
+      "coffer\\.((core|index|sync|(\\w+\\.)*internal)\\..*|mount\\.Syncs|fs\\.(Provider|History\\$Service))";
 
   @Test
   void everyPublicClassAndMemberIsStillThere() throws IOException {

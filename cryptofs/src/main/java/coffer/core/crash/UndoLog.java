@@ -64,6 +64,7 @@ public final class UndoLog implements CrashSafety, Closeable {
   private final Place folder;
   private final SpareLease spare;
   private volatile @Nullable Follower follower;
+  private volatile Runnable listener = () -> {};
   private final Consumer<DamageException> report;
   private final ScheduledThreadPoolExecutor timer =
       new ScheduledThreadPoolExecutor(1, Thread.ofPlatform().name("checkpoint").daemon().factory());
@@ -192,12 +193,11 @@ public final class UndoLog implements CrashSafety, Closeable {
       List<UndoSegment> needless;
       Operation<?> afterwards;
       Operation<?> structureSynced = structure.note();
-      // Waiting in line for good would hold up the very changes that one in progress may wait for.
-      while (!Uninterruptibles.tryLockUninterruptibly(lock.writeLock(), PATIENCE)) {
-        Uninterruptibles.sleepUninterruptibly(PATIENCE);
-      }
+      boolean changed;
+      holdChanges();
       try {
         synchronized (this) {
+          changed = spareInUse;
           spareInUse = false;
           needless = endSegment();
         }
@@ -225,6 +225,36 @@ public final class UndoLog implements CrashSafety, Closeable {
       if (!needless.isEmpty()) { // A log that came back would have later damage taken for a tear.
         folder.syncFolder();
       }
+      if (changed || !needless.isEmpty()) {
+        listener.run();
+      }
+    }
+  }
+
+  @Override
+  public synchronized boolean isChanging() {
+    return current != null || !ended.isEmpty() || spareInUse;
+  }
+
+  @Override
+  public <T> T paused(Operation<T> work) throws IOException {
+    holdChanges();
+    try {
+      return work.run();
+    } finally {
+      lock.writeLock().unlock();
+    }
+  }
+
+  @Override
+  public void afterChanges(Runnable next) {
+    listener = next;
+  }
+
+  /** Waiting in line for good would hold up the very changes that one in progress may wait for. */
+  private void holdChanges() {
+    while (!Uninterruptibles.tryLockUninterruptibly(lock.writeLock(), PATIENCE)) {
+      Uninterruptibles.sleepUninterruptibly(PATIENCE);
     }
   }
 

@@ -27,6 +27,19 @@ public interface CrashSafety {
   /** Makes all that was written durable. */
   default void checkpoint() throws IOException {}
 
+  /** Whether there are changes that the next checkpoint has to make durable. */
+  default boolean isChanging() {
+    return false;
+  }
+
+  /** Runs the work while nothing is being changed. */
+  default <T> T paused(Operation<T> work) throws IOException {
+    return work.run();
+  }
+
+  /** Sets what to run after each checkpoint that had changes. */
+  default void afterChanges(Runnable listener) {}
+
   /** Whether an earlier crash stays as it is, since the vault is only read. */
   default boolean hasUnmendedCrash() {
     return false;

@@ -34,7 +34,7 @@ public final class Names {
   }
 
   public static final String SUFFIX = ".c9r";
-  static final String SHORTENED_SUFFIX = ".c9s";
+  public static final String SHORTENED_SUFFIX = ".c9s";
   public static final String LONG_NAME_FILE = "name.c9s";
   static final int MAX_BYTES = CryptoFileSystem.MAX_NAME_BYTES;
 

@@ -15,7 +15,7 @@ public final class StoredNames {
 
   private StoredNames() {}
 
-  static boolean isTemporary(String stored) {
+  public static boolean isTemporary(String stored) {
     return TEMPORARY.matcher(stored).matches();
   }
 

@@ -1,0 +1,81 @@
+package coffer.core;
+
+import coffer.core.content.Operation;
+import coffer.core.integrity.StoredRecords;
+import coffer.core.nodes.FileTree;
+import coffer.core.store.CrashSafety;
+import coffer.fs.CryptoFileSystem;
+import java.io.IOException;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+
+/** All that sync needs of a vault that is unlocked for writing. It goes by stored paths alone. */
+public final class Replica {
+  private final FileTree tree;
+  private final CrashSafety safety;
+  private final @Nullable StoredRecords records;
+  private final AtomicBoolean changed = new AtomicBoolean(true);
+
+  /** {@code saved} is told, on any thread, each time that changes have become durable. */
+  public Replica(CryptoFileSystem fs, Runnable saved) {
+    Engine engine = (Engine) fs;
+    tree = engine.tree;
+    safety = tree.storage.crashSafety;
+    records =
+        engine.observer == null
+            ? null
+            : new StoredRecords(tree.storage, tree.view, engine.observer);
+    safety.afterChanges(
+        () -> {
+          changed.set(true);
+          saved.run();
+        });
+  }
+
+  public static boolean isWritable(CryptoFileSystem fs) {
+    return !((Engine) fs).tree.readOnly;
+  }
+
+  /** Null unless the vault has a journal. */
+  public @Nullable StoredRecords records() {
+    return records;
+  }
+
+  /** Makes all changes durable, and records them. */
+  public void flush() throws IOException {
+    safety.checkpoint();
+  }
+
+  /** Whether there are changes that {@link #flush} would record. */
+  public boolean isWriting() {
+    return safety.isChanging();
+  }
+
+  /**
+   * The folders under {@code d/} that may have changed since they were last forgotten; null if any
+   * may have. Any thread may ask without forgetting.
+   */
+  public @Nullable Set<String> changedFolders(boolean forget) {
+    boolean any = forget ? changed.getAndSet(false) : changed.get();
+    if (records != null) {
+      return records.changedFolders(forget);
+    }
+    return any || isWriting() ? null : Set.of();
+  }
+
+  /** Runs while no program makes, moves or removes a name. */
+  public <T> T withNamesHeld(Operation<T> work) throws IOException {
+    return tree.view.lock.exclusively(work);
+  }
+
+  /** Runs while no program writes. The work must take no lock of the file system's. */
+  public <T> T withWritesHeld(Operation<T> work) throws IOException {
+    return safety.paused(work);
+  }
+
+  /** Stored files have been put in place or removed. */
+  public void refresh() {
+    tree.storage.folders.forget();
+  }
+}

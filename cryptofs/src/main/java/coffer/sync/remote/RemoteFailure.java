@@ -1,0 +1,87 @@
+package coffer.sync.remote;
+
+import java.io.IOException;
+import java.util.regex.Pattern;
+
+/** A call to a remote has failed. The message is for a user, and holds no credential. */
+public final class RemoteFailure extends IOException {
+  /** Why, as far as rclone's words tell. The first that fits counts. */
+  public enum Cause {
+    NO_RCLONE(
+        "(?!)",
+        "Sync needs rclone, which is not installed",
+        "Install the rclone package, or run `coffer sync --setup`."),
+    SET_UP(
+        "didn't find section|couldn't find type|didn't find backend|config name contains"
+            + "|couldn't decrypt|unable to decrypt config|(load|parse) config|unknown flag",
+        "rclone does not know this remote, or cannot read its settings",
+        "`rclone listremotes` names the remotes, and `coffer sync --setup` adds one. It takes"
+            + " rclone 1.60 or later."),
+    FULL(
+        "insufficient.?(storage|space)|storageQuota|quota.?(limit|exceeded)(?! for quota metric)"
+            + "|over.?quota|no space left|StorageFull",
+        "The remote is full",
+        "Free some space there, or empty its trash. Sync then goes on by itself."),
+    THROTTLED(
+        "too.?many.?(requests|write)|rate.?limit|slow.?down|activityLimit|quota metric",
+        "The provider asks for fewer requests",
+        "Sync waits, and tries again."),
+    SIGN_IN(
+        "unauthori[sz]ed|unauthenticated|invalid_grant|invalid.?(access|auth|credentials)"
+            + "|token (has )?expired|expired.?(access.?)?token|empty token|SignatureDoesNotMatch"
+            + "|access.?denied|forbidden|unable to authenticate",
+        "The remote refuses the sign-in, which may have expired",
+        "Sign in again with `rclone config reconnect REMOTE:`, or mend the password with `rclone"
+            + " config`."),
+    OFFLINE(
+        "dial tcp|connection (refused|reset|closed)|no such host|unreachable|no route|timeout"
+            + "|timed out|deadline exceeded|\\bEOF\\b|broken pipe|closed network|bad gateway"
+            + "|service unavailable|server closed|name resolution",
+        "The remote cannot be reached",
+        "Check the connection. Changes wait on this computer until then."),
+    NOT_FOUND("directory not found", "A folder on the remote went while it was read", "Try again."),
+    OTHER("", "The remote failed", "Try again. If it lasts, see whether `rclone ls` works there.");
+
+    private final Pattern words;
+    private final String problem;
+    private final String advice;
+
+    Cause(String words, String problem, String advice) {
+      this.words = Pattern.compile(words, Pattern.CASE_INSENSITIVE);
+      this.problem = problem;
+      this.advice = advice;
+    }
+
+    static Cause of(String said) {
+      String withoutNames = said.replaceAll("[\\w=-]{24,}\\.c9[rs]|[A-Z2-7]{30}", "");
+      for (Cause cause : values()) {
+        if (cause.words.matcher(withoutNames).find()) {
+          return cause;
+        }
+      }
+      return OTHER;
+    }
+
+    /** Whether the next file would fare no better. */
+    public boolean stopsAll() {
+      return this != NOT_FOUND && this != OTHER;
+    }
+
+    /** Whether it may end within seconds. */
+    public boolean mayPass() {
+      return this == THROTTLED || this == OFFLINE || !stopsAll();
+    }
+  }
+
+  private final Cause why;
+
+  /** {@code detail} is in rclone's words, and may be empty. */
+  public RemoteFailure(Cause why, String detail) {
+    super(why.problem + (detail.isEmpty() ? "" : " (" + detail + ")") + ". " + why.advice);
+    this.why = why;
+  }
+
+  public Cause why() {
+    return why;
+  }
+}

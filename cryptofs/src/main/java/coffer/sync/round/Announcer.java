@@ -1,0 +1,113 @@
+package coffer.sync.round;
+
+import static coffer.sync.local.FileState.NONE;
+
+import coffer.sync.local.FileState;
+import coffer.sync.local.FileState.Flag;
+import coffer.sync.local.Layout.Kind;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * Says what is about to be uploaded or removed, and then reads the others' notes. Remotes have no
+ * compare-and-swap. But of two computers that do this for one path, one sees the other's note: it
+ * either looks again before it goes on, or knows afterwards to keep its own version.
+ */
+final class Announcer {
+  /** So many later steps go into the same note, which spares a small change a second one. */
+  private static final int FEW = 200;
+
+  private final Site site;
+  private final Notes notes;
+  private final NoteFiles noteFiles;
+  private boolean crossed;
+
+  Announcer(Site site, Notes notes, NoteFiles noteFiles) {
+    this.site = site;
+    this.notes = notes;
+    this.noteFiles = noteFiles;
+  }
+
+  /** Returns those that may go ahead, as they are now. The others have to be decided again. */
+  List<FileState> announce(List<FileState> files) throws IOException {
+    Map<String, FileState> fresh = new LinkedHashMap<>();
+    files.stream().filter(file -> !isAnnounced(file)).forEach(file -> fresh.put(file.path, file));
+    if (!fresh.isEmpty()) {
+      for (FileState later : laterSteps()) {
+        fresh.putIfAbsent(later.path, later);
+      }
+      write(List.copyOf(fresh.values()));
+    }
+    List<FileState> cleared = new ArrayList<>();
+    for (FileState file : files) {
+      FileState now = site.table.get(file.path);
+      if (now.is(Flag.LIST) || now.remote() != now.base) {
+        crossed = true;
+      } else {
+        cleared.add(now);
+      }
+    }
+    return cleared;
+  }
+
+  /** Whether any has been held back since the last call. */
+  boolean takeCrossed() {
+    boolean any = crossed;
+    crossed = false;
+    return any;
+  }
+
+  private void write(List<FileState> files) throws IOException {
+    List<Notes.Line> lines =
+        files.stream()
+            .map(file -> new Notes.Line(file.path, file.local, file.localSize, file.base))
+            .toList();
+    long number = noteFiles.write(lines, List.of());
+    site.together(
+        () -> {
+          for (FileState file : files) {
+            file.sending = file.local;
+            file.note = number;
+            site.table.put(file);
+          }
+        });
+    if (files.stream().allMatch(file -> file.kind.isRecord())) {
+      return;
+    }
+    noteFiles.poll();
+    site.together(
+        () -> {
+          for (FileState file : files) {
+            for (Notes.Said said : notes.about(file.path).all()) {
+              notes.lookAt(site.table.get(file.path), said.line());
+            }
+          }
+        });
+  }
+
+  private boolean isAnnounced(FileState file) {
+    return file.note > site.memory.closed && file.sending == file.local;
+  }
+
+  private List<FileState> laterSteps() throws IOException {
+    List<FileState> later = new ArrayList<>();
+    for (FileState segment : Sender.unsentRecords(site, kind -> kind == Kind.SEGMENT)) {
+      if (later.size() < FEW && site.local.copy(segment, null)) {
+        later.add(segment);
+      }
+    }
+    for (FileState file : site.table.dueAfter("")) {
+      if (later.size() < 2 * FEW
+          && file.local == NONE
+          && file.is(Flag.DELETED)
+          && file.remote() == file.base) {
+        later.add(file);
+      }
+    }
+    later.removeIf(this::isAnnounced);
+    return later;
+  }
+}

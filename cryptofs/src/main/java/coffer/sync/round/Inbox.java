@@ -1,0 +1,149 @@
+package coffer.sync.round;
+
+import static coffer.sync.local.FileState.NONE;
+import static coffer.sync.local.FileState.UNKNOWN;
+
+import coffer.posix.Place;
+import coffer.posix.Stat;
+import coffer.sync.local.FileState;
+import coffer.sync.local.FileState.Flag;
+import coffer.sync.local.Layout;
+import coffer.sync.local.StateTable;
+import coffer.sync.local.WorkFolder;
+import coffer.sync.local.WorkFolder.Hold;
+import coffer.sync.remote.Remote;
+import coffer.sync.remote.RemoteFailure;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+
+/** Downloads files to the side, and puts those that have been accepted in their places. */
+final class Inbox {
+  private final Site site;
+  private final Remote remote;
+  private final Notes notes;
+
+  Inbox(Site site, Remote remote, Notes notes) {
+    this.site = site;
+    this.remote = remote;
+    this.notes = notes;
+  }
+
+  /**
+   * Finds the mark of what the remote has for each, where that is not known.
+   *
+   * @param others paths that are no stored file's, to download in the same call
+   */
+  void fetch(List<FileState> files, List<String> others) throws IOException {
+    List<FileState> wanted = new ArrayList<>();
+    List<String> paths = new ArrayList<>(others);
+    Set<String> taken = new HashSet<>();
+    for (FileState file : files) {
+      if (file.fetched != NONE && site.work.inbox(file.path).statIfExists() == null) {
+        file.fetched = NONE;
+      }
+      // A bucket can have a file and a folder of one name. The second has to wait its turn.
+      if (file.remote() == UNKNOWN && !taken.contains(site.work.inbox(file.path).parent().name())) {
+        site.work.makeRoom(file.path);
+        wanted.add(file);
+        if (file.kind == Layout.Kind.PAYLOAD) {
+          taken.add(site.work.inbox(file.path).name());
+        }
+        if (!copyFromHere(file)) {
+          paths.add(file.path);
+        }
+      }
+    }
+    RemoteFailure failure = null;
+    try {
+      remote.download(paths, site.path.resolve(WorkFolder.INBOX));
+    } catch (RemoteFailure e) {
+      failure = e;
+    }
+    boolean whole = failure == null;
+    if (!wanted.isEmpty()) {
+      site.local.sync();
+      site.together(() -> identify(wanted, whole));
+    }
+    if (failure != null) {
+      site.outcome.failure = String.valueOf(failure.getMessage());
+      if (failure.why().stopsAll() || !others.isEmpty()) {
+        throw failure;
+      }
+    }
+  }
+
+  /** Makes what was fetched the file at its path. Returns false if that has changed meanwhile. */
+  boolean take(FileState file, Hold hold) throws IOException {
+    if (!place(file, site.work.inbox(file.path), file.fetched, hold)) {
+      return false;
+    }
+    file.rebase();
+    return true;
+  }
+
+  /** The same with any file, and with nothing said of the remote. */
+  boolean place(FileState file, Place with, long mark, Hold hold) throws IOException {
+    Place aside = site.work.aside(file.path, hold);
+    boolean done = site.withNamesHeld(() -> site.local.replace(file, with, mark, aside));
+    if (done) {
+      file.set(Flag.UNCHECKED, site.sealed && site.records == null);
+      changed(file, aside, hold);
+    }
+    return done;
+  }
+
+  boolean remove(FileState file, Hold hold) throws IOException {
+    Place aside = site.work.aside(file.path, hold);
+    boolean done = site.withNamesHeld(() -> site.local.remove(file, aside));
+    if (done) {
+      changed(file, aside, hold);
+    }
+    return done;
+  }
+
+  private void changed(FileState file, Place aside, Hold hold) throws IOException {
+    if (hold == Hold.NOT && aside.statIfExists() != null) {
+      aside.unlink();
+    }
+    if (site.unlocked != null && !file.kind.isRecord() && file.path.contains("/")) {
+      site.unlocked.unreviewed.add(Layout.folderOf(file.path));
+    }
+  }
+
+  /** After a failure, only a file of the listed size can be whole. */
+  private void identify(List<FileState> files, boolean whole) throws IOException {
+    for (FileState file : files) {
+      Place copy = site.work.inbox(file.path);
+      boolean there =
+          copy.statIfExists() instanceof Stat stat && (whole || stat.size() == file.remoteSize);
+      file.fetched = there ? site.local.markOf(copy) : NONE;
+      file.set(Flag.LIST, file.fetched == NONE && !file.kind.isRecord());
+      site.table.put(file);
+      if (!file.kind.isRecord()) {
+        site.progress.advance(file.remoteSize);
+      }
+    }
+  }
+
+  /** A large file that was renamed is here already. Its note says which. */
+  private boolean copyFromHere(FileState file) throws IOException {
+    List<Notes.Said> said =
+        file.remoteSize < StateTable.LARGE ? List.of() : notes.about(file.path).all();
+    if (file.base != NONE || said.size() != 1 || said.getFirst().line().size() != file.remoteSize) {
+      return false;
+    }
+    long mark = said.getFirst().line().mark();
+    for (FileState twin : site.table.withBase(mark)) {
+      if (twin.local == mark) {
+        if (site.local.copy(twin, site.work.inbox(file.path)) && twin.local == mark) {
+          return true;
+        }
+        site.work.makeRoom(file.path);
+      }
+    }
+    return false;
+  }
+}

@@ -1,0 +1,160 @@
+package coffer.sync.round;
+
+import static coffer.sync.local.FileState.NONE;
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import coffer.posix.Descriptor;
+import coffer.posix.Place;
+import coffer.sync.local.FileState;
+import coffer.sync.local.FileState.Flag;
+import coffer.sync.local.Layout;
+import coffer.sync.local.WorkFolder.Hold;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.Arrays;
+
+/**
+ * Decides with no journal to ask: for a Cryptomator vault, and for a sealed one that is locked. In
+ * a sealed vault what it gives up is held until the journal can say whether that was right.
+ */
+record KeylessRules(Site site, boolean unsettled) implements Rules {
+  // A sealed file's layout, as docs/vault-format.md has it.
+  private static final byte[] PREAMBLE = "COFFER".getBytes(US_ASCII);
+  private static final int HEADER = 48;
+  private static final int NONCE = 12;
+  private static final int OVERHEAD = 28;
+  private static final int BLOCK = 32_768 + OVERHEAD;
+
+  @Override
+  public Step decide(Facts facts) throws IOException {
+    if (facts.here() == facts.there()) {
+      return Step.AGREE;
+    }
+    if (!facts.changedThere()) {
+      return changedOnlyHere(facts);
+    }
+    return facts.there() == NONE ? goneThere(facts) : changedThere(facts);
+  }
+
+  @Override
+  public Hold hold(Facts facts) {
+    boolean announced = facts.heard().replaces(facts.here());
+    if (site.sealed) { // The last version that was judged here is the one to fall back on.
+      return announced && facts.file().is(Flag.UNCHECKED) ? Hold.NOT : Hold.UNCHECKED;
+    }
+    // An old key file would go on opening the vault with the old password.
+    return announced ? Hold.NOT : Hold.KEPT;
+  }
+
+  private Step changedOnlyHere(Facts facts) throws IOException {
+    FileState file = facts.file();
+    if (facts.here() == NONE) {
+      if (file.is(Flag.DELETED) || file.is(Flag.LOST)) {
+        return file.is(Flag.DELETED) ? Step.REMOVE_THERE : Step.FETCH_BACK;
+      }
+      return unsettled ? Step.NEEDS_KEYS : Step.LEAVE;
+    }
+    if (facts.there() == NONE || file.is(Flag.RECORDED)) {
+      return Step.SEND;
+    }
+    if (unsettled) { // It may be torn.
+      return Step.NEEDS_KEYS;
+    }
+    boolean spoilt =
+        site.sealed
+            && (file.wasBase(facts.here())
+                || !site.local.reading(file.path, () -> isWellFormed(file, stored(file))));
+    return spoilt ? Step.FETCH_BACK : Step.SEND;
+  }
+
+  private Step goneThere(Facts facts) {
+    if (facts.file().path.equals(Layout.MASTER_KEY)) {
+      return facts.heard().isOpen() ? Step.WAIT : Step.REPAIR;
+    }
+    if (facts.isAnnounced()) {
+      return facts.isCrossed() ? Step.SEND : Step.REMOVE_HERE;
+    }
+    if (facts.isCrossed()) {
+      return Step.SEND;
+    }
+    if (facts.heard().isOpen()) { // Some remotes delete before they replace.
+      return Step.WAIT;
+    }
+    return trustsUnannounced() ? Step.REMOVE_HERE : Step.REPAIR;
+  }
+
+  private Step changedThere(Facts facts) throws IOException {
+    FileState file = facts.file();
+    boolean ours = facts.here() != NONE;
+    if (ours && file.wasBase(facts.there()) && !facts.heard().replaces(facts.here())) {
+      if (site.sealed || site.memory.distrust) {
+        return facts.heard().any() ? Step.SEND : Step.REPAIR;
+      }
+      if (facts.isAnnounced() || facts.isCrossed()) {
+        return Step.KEEP_NAME;
+      }
+    }
+    if (!facts.isAnnounced()) {
+      if (facts.isUnfinished() && ours && site.local.startsWith(file.path, facts.theirs())) {
+        return Step.SEND;
+      }
+      if (facts.isUnfinished()) {
+        return facts.isCrossed() ? Step.KEEP_NAME : Step.WAIT;
+      }
+      if (site.sealed && (!isWellFormed(file, facts.theirs()) || (ours && addsNothing(facts)))) {
+        return ours ? Step.REPAIR : Step.REFUSE;
+      }
+      if (!trustsUnannounced() && (ours || (site.memory.established && !isSeparatedCopy(facts)))) {
+        return facts.changedHere() || !site.sealed ? keepOurs(facts) : Step.NEEDS_KEYS;
+      }
+    }
+    return facts.isCrossed() ? Step.YIELD_NAME : Step.TAKE;
+  }
+
+  private Step keepOurs(Facts facts) {
+    return facts.here() != NONE ? Step.KEEP_NAME : site.sealed ? Step.NEEDS_KEYS : Step.TAKE;
+  }
+
+  /** Separating two files of one name is announced by nobody. */
+  private static boolean isSeparatedCopy(Facts facts) {
+    return facts.file().path.equals(Layout.copyOf(facts.file().path, facts.there()));
+  }
+
+  /** Cryptomator's apps write no notes, and nor does another sync client on a sealed vault. */
+  private boolean trustsUnannounced() {
+    return site.sealed
+        ? site.memory.expectsUnannounced(Duration.ofHours(1))
+        : !site.memory.distrust;
+  }
+
+  private Place stored(FileState file) {
+    return site.local.top.resolve(file.path);
+  }
+
+  private boolean isWellFormed(FileState file, Place place) throws IOException {
+    if (file.path.endsWith(".c9s")) {
+      return place.stat().size() > 0;
+    }
+    try (Descriptor opened = place.open(Place.Access.READ)) {
+      long size = opened.place().stat().size() - HEADER;
+      return size % BLOCK >= OVERHEAD
+          && Arrays.equals(site.local.bytes(opened, 0, PREAMBLE.length), PREAMBLE);
+    }
+  }
+
+  /** Every write draws a new nonce. A file that differs from ours with none is damaged. */
+  private boolean addsNothing(Facts facts) throws IOException {
+    FileState file = facts.file();
+    try (Descriptor theirs = facts.theirs().open(Place.Access.READ);
+        Descriptor ours =
+            site.local.reading(file.path, () -> stored(file).open(Place.Access.READ))) {
+      for (long at = HEADER; at < file.remoteSize; at += BLOCK) {
+        if (!Arrays.equals(
+            site.local.bytes(theirs, at, NONCE), site.local.bytes(ours, at, NONCE))) {
+          return false;
+        }
+      }
+      return true;
+    }
+  }
+}

@@ -1,0 +1,150 @@
+package coffer.sync.round;
+
+import static coffer.sync.local.FileState.NONE;
+
+import coffer.sync.local.FileState;
+import coffer.sync.local.FileState.Flag;
+import coffer.sync.local.Layout;
+import coffer.sync.local.LocalScan;
+import java.io.IOException;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Finds what has changed here, and which of the files that are gone were deleted on purpose. */
+final class LocalChanges {
+  private final Site site;
+  private final @Nullable Review review;
+  private final boolean unsettled;
+  private final LocalScan scan;
+
+  LocalChanges(Site site, @Nullable Review review, boolean unsettled) {
+    this.site = site;
+    this.review = review;
+    this.unsettled = unsettled;
+    this.scan = new LocalScan(site.local, site.table, site.progress::tick);
+  }
+
+  /**
+   * Afterwards the segments that it has found record every deletion that it has found, and it has
+   * found every file that they record.
+   *
+   * @param flush whether to record what programs have only just written
+   * @param thorough whether to look beyond what an unlocked vault knows to have changed
+   */
+  void collect(boolean flush, boolean thorough) throws IOException {
+    if (!(site.unlocked instanceof Unlocked vault)) {
+      scan.records();
+      var _ = scan.data(thorough ? null : List.of());
+      explain();
+      return;
+    }
+    vault.scanAll |= thorough;
+    vault.reviewAll |= thorough;
+    if (flush && vault.replica.isWriting()) {
+      vault.replica.flush();
+    }
+    boolean any = scanChanged(vault);
+    if (review != null) {
+      review.run();
+    }
+    explain();
+    if (any && vault.replica.isWriting()) {
+      vault.replica.flush();
+    }
+    scan.records();
+    explain();
+    if (review != null) {
+      var _ = scanChanged(vault);
+    }
+  }
+
+  /** For the folders that records which have just arrived have changed. */
+  void catchUp() throws IOException {
+    if (review != null
+        && site.unlocked != null
+        && !site.unlocked.replica.isWriting()
+        && site.unlocked.hasUnscanned()) {
+      collect(false, false);
+    }
+  }
+
+  private boolean scanChanged(Unlocked vault) throws IOException {
+    vault.takeChanges();
+    Set<String> changed = scan.data(vault.scanAll ? null : List.copyOf(vault.unscanned));
+    vault.scanAll = false;
+    vault.unscanned.clear();
+    if (site.sealed) {
+      vault.unreviewed.addAll(changed);
+    } else {
+      vault.unreviewed.clear();
+    }
+    return !changed.isEmpty();
+  }
+
+  private void explain() throws IOException {
+    var emptied = new Emptied();
+    site.together(
+        () ->
+            site.table.forEachUnsent(
+                file -> {
+                  if (file.local == NONE && !file.is(Flag.DELETED)) {
+                    Flag why = explain(file, emptied);
+                    if (why != null) {
+                      file.set(why, true);
+                      site.table.put(file);
+                    }
+                  }
+                }));
+  }
+
+  /** Null if only an unlocking can tell. */
+  private @Nullable Flag explain(FileState file, Emptied emptied) throws IOException {
+    boolean deleted =
+        switch (file.kind) {
+          case FIXED, ROSTER -> false;
+          case REQUEST -> true;
+          case SEGMENT -> site.records != null && site.records.journal.takePruned(file.path);
+          case KEY_FILE -> !file.path.equals(Layout.MASTER_KEY) && !emptied.get();
+          case COMPANION, PAYLOAD -> !emptied.get() && (!site.sealed || isRecorded(file));
+        };
+    if (unsettled && !file.kind.isRecord() && !emptied.get()) {
+      return null;
+    }
+    return deleted ? Flag.DELETED : Flag.LOST;
+  }
+
+  private boolean isRecorded(FileState gone) throws IOException {
+    return site.records != null
+        && review != null
+        && (!site.records.expects(gone.path, gone.baseVersion)
+            || (gone.baseVersion != 0 && review.isElsewhere(gone, gone.baseVersion)));
+  }
+
+  /** Deleting everything through a mount still leaves the top directory's folder. */
+  private final class Emptied {
+    private @Nullable Boolean is;
+
+    boolean get() throws IOException {
+      if (is == null) {
+        is = site.local.dataFolders().isEmpty() || hasNoFileLeft();
+      }
+      return is;
+    }
+
+    /** Other apps make no file for an empty top directory, and then only its folder tells. */
+    private boolean hasNoFileLeft() throws IOException {
+      for (String folder : site.local.dataFolders()) {
+        if (!site.local.children(folder).isEmpty()) {
+          return false;
+        }
+      }
+      for (String folder : site.table.folders()) {
+        if (site.table.below(folder).stream().noneMatch(file -> file.path.endsWith("/dirid.c9r"))) {
+          return false;
+        }
+      }
+      return true;
+    }
+  }
+}

@@ -1,0 +1,375 @@
+package coffer.sync.round;
+
+import static coffer.sync.local.FileState.NONE;
+import static coffer.sync.local.FileState.UNKNOWN;
+
+import coffer.core.integrity.StoredRecords.Judgement;
+import coffer.core.store.StoredNames;
+import coffer.posix.Place;
+import coffer.sync.local.FileState;
+import coffer.sync.local.FileState.Flag;
+import coffer.sync.local.Layout;
+import coffer.sync.local.Layout.Kind;
+import coffer.sync.local.WorkFolder.Hold;
+import coffer.sync.round.Outcome.Left;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Carries out here what the rules decide for each file, and collects what is to be sent. */
+final class Merge {
+  private final Site site;
+  private final Rules rules;
+  private final Notes notes;
+  private final Listings listings;
+  private final Inbox inbox;
+  private final @Nullable Review review;
+  private final Set<String> toSend = new LinkedHashSet<>();
+
+  /** Whether it has changed anything, or learnt that it has to ask the remote again. */
+  boolean moved;
+
+  /** Whether it has put off a removal. Those come last, so that a renamed file is never away. */
+  boolean hasRemovals;
+
+  Merge(
+      Site site,
+      Rules rules,
+      Notes notes,
+      Listings listings,
+      Inbox inbox,
+      @Nullable Review review) {
+    this.site = site;
+    this.rules = rules;
+    this.notes = notes;
+    this.listings = listings;
+    this.inbox = inbox;
+    this.review = review;
+  }
+
+  /** Returns the paths to upload. */
+  List<String> run(List<String> paths, boolean removing) throws IOException {
+    toSend.clear();
+    List<String> ordered = new ArrayList<>(paths);
+    // A folder's id and a long name come before what needs them, and go after it.
+    ordered.sort(Comparator.comparing(path -> (Layout.kindOf(path) == Kind.COMPANION) == removing));
+    site.together(
+        () -> {
+          for (String path : ordered) {
+            site.progress.tick();
+            FileState file = site.table.get(path);
+            if (facts(file) instanceof Facts facts) {
+              carryOut(decide(facts), facts, removing);
+            }
+            site.table.put(file);
+          }
+        });
+    if (site.unlocked != null) {
+      site.unlocked.replica.refresh();
+    }
+    return List.copyOf(toSend);
+  }
+
+  /** Null if the remote has to be asked first. */
+  private @Nullable Facts facts(FileState file) throws IOException {
+    site.local.refresh(file);
+    long there = file.remote();
+    if (there == UNKNOWN) {
+      moved |= !file.is(Flag.LIST);
+      site.outcome.leave(Left.FAILED, file.path);
+      return null;
+    }
+    if (file.local == UNKNOWN
+        && (file.remoteStamp != file.baseStamp
+            || (there != NONE && file.localSize == file.remoteSize)
+            || (site.sealed && site.records == null && there != NONE))
+        && !site.local.copy(file, null)) {
+      site.outcome.leave(Left.BUSY, file.path);
+      return null;
+    }
+    if (there != NONE && there == file.sending) { // Our upload arrived, and we never heard.
+      file.rebase();
+      file.flags.addAll(Set.of(Flag.OURS, Flag.CONTESTED));
+    }
+    return new Facts(
+        file, file.local, there, notes.about(file.path), site.work.inbox(file.path), site.memory);
+  }
+
+  private Step decide(Facts facts) throws IOException {
+    Step step = rules.decide(facts);
+    return facts.file().kind == Kind.COMPANION ? forCompanion(step, facts) : step;
+  }
+
+  /** It has no versions, and lasts as long as anything else in its folder. */
+  private Step forCompanion(Step step, Facts facts) throws IOException {
+    if (step == Step.YIELD_NAME || step == Step.KEEP_NAME) {
+      return step == Step.YIELD_NAME ? Step.TAKE : Step.SEND;
+    }
+    boolean isName = StoredNames.isLongName(facts.theirs().name());
+    boolean lostName = isName && step == Step.REPAIR && facts.there() == NONE;
+    if (step != Step.REMOVE_HERE && step != Step.REMOVE_THERE && !lostName) {
+      return step;
+    }
+    List<FileState> others =
+        site.table.below(Layout.parentOf(facts.file().path)).stream()
+            .filter(other -> other.kind == Kind.PAYLOAD && !other.is(Flag.DELETED))
+            .toList();
+    if (others.isEmpty()) {
+      return lostName ? Step.REMOVE_HERE : step;
+    }
+    if (others.stream()
+        .allMatch(
+            other ->
+                other.is(Flag.REVIEW)
+                    || other.is(Flag.LIST)
+                    || (other.local == other.base && other.remoteStamp == NONE))) {
+      hasRemovals = true; // They may all be about to go.
+      return Step.LEAVE;
+    }
+    if (facts.here() == NONE) {
+      return Step.FETCH_BACK;
+    }
+    return lostName ? step : facts.there() == NONE ? Step.SEND : Step.AGREE;
+  }
+
+  private void carryOut(Step step, Facts facts, boolean removing) throws IOException {
+    FileState file = facts.file();
+    if (isPremature(step, facts)) {
+      file.set(Flag.LIST, true);
+      moved = true;
+      return;
+    }
+    switch (step) {
+      case AGREE -> settled(facts);
+      case TAKE, FETCH_BACK -> take(step, facts);
+      case REMOVE_HERE -> {
+        hasRemovals = true;
+        if (removing) {
+          remove(facts);
+        }
+      }
+      case SEND, REPAIR -> send(step, facts);
+      case REMOVE_THERE -> removeThere(facts);
+      case YIELD_NAME -> {
+        if (setAside(file)) {
+          take(Step.TAKE, facts);
+        }
+      }
+      case KEEP_NAME -> {
+        if (takeAsCopy(facts)) {
+          send(Step.SEND, facts);
+        }
+      }
+      case WAIT -> site.outcome.leave(Left.ARRIVING, file.path);
+      case NEEDS_KEYS -> site.outcome.leave(Left.NEEDS_KEYS, file.path);
+      case REFUSE -> site.outcome.leave(Left.REFUSED, file.path);
+      case BROKEN -> site.outcome.leave(Left.BROKEN, file.path);
+      case LEAVE -> {}
+    }
+  }
+
+  /**
+   * The remote is changed only on a recent listing, and a loss is first seen in its whole extent.
+   */
+  private boolean isPremature(Step step, Facts facts) {
+    FileState file = facts.file();
+    boolean unexplained =
+        step == Step.REPAIR
+            || (step == Step.REMOVE_HERE && site.records == null && !facts.isAnnounced());
+    if (unexplained && !listings.hasListedAll()) {
+      site.memory.listAll = true;
+      return true;
+    }
+    return switch (step) {
+      case SEND, REPAIR, REMOVE_THERE, KEEP_NAME -> !listings.isFresh(file);
+      case TAKE, AGREE, LEAVE -> false;
+      default -> file.is(Flag.LIST);
+    };
+  }
+
+  private void settled(Facts facts) throws IOException {
+    FileState file = facts.file();
+    if (file.fetched != NONE) {
+      site.work.makeRoom(file.path);
+    }
+    file.rebase();
+    file.set(Flag.REVIEW, false);
+    notes.settle(file, facts.heard());
+  }
+
+  private void take(Step step, Facts facts) throws IOException {
+    FileState file = facts.file();
+    if (!facts.isAtHand()) {
+      file.baseStamp = UNKNOWN;
+      file.flags.remove(Flag.DELETED);
+      file.set(Flag.LOST, file.local == NONE);
+      moved = true;
+      return;
+    }
+    if (!clearWay(facts)) {
+      return;
+    }
+    Judgement found =
+        review == null || site.records == null
+            ? null
+            : site.records.judge(file.path, facts.theirs(), false);
+    Hold hold = file.local == NONE ? Hold.NOT : rules.hold(facts);
+    moved = true;
+    if (inbox.take(file, hold)) {
+      if (review != null && found != null) {
+        review.note(file, found);
+      }
+      if (step == Step.FETCH_BACK && file.kind == Kind.PAYLOAD) {
+        site.outcome.repair(
+            file.path, "it was lost or spoilt in this computer's folder, and was fetched again");
+      }
+      site.outcome.fetched += file.kind == Kind.COMPANION ? 0 : 1;
+      settled(facts);
+    }
+  }
+
+  private void remove(Facts facts) throws IOException {
+    FileState file = facts.file();
+    moved = true;
+    if (inbox.remove(file, rules.hold(facts))) {
+      site.outcome.removedHere += file.kind == Kind.COMPANION ? 0 : 1;
+      settled(facts);
+      file.set(Flag.DELETED, file.base != NONE);
+      String parent = Layout.parentOf(file.path);
+      // A directory of another app's can be empty, with nothing in its folder.
+      if (Layout.isEntry(parent) || file.kind == Kind.COMPANION) {
+        site.withNamesHeld(
+            () -> {
+              site.local.removeFolder(parent);
+              return parent;
+            });
+      }
+    }
+  }
+
+  private void send(Step step, Facts facts) throws IOException {
+    FileState file = facts.file();
+    if (step == Step.REPAIR) {
+      String what = facts.there() == NONE ? "lost it" : "a damaged or older version of it";
+      site.outcome.repair(file.path, "the remote had " + what + "; it was uploaded again");
+    }
+    if (file.remoteStamp != file.baseStamp) {
+      settled(facts);
+    }
+    notes.settle(file, facts.heard());
+    toSend.add(file.path);
+  }
+
+  private void removeThere(Facts facts) throws IOException {
+    FileState file = facts.file();
+    if (facts.changedThere() && !facts.heard().any() && file.sending == NONE) {
+      site.outcome.repair(
+          file.path, "the remote had put back a deleted file; it was removed again");
+    }
+    if (file.remoteStamp != file.baseStamp) {
+      settled(facts);
+    }
+    notes.settle(file, facts.heard());
+    file.flags.remove(Flag.LOST);
+    file.set(Flag.DELETED, true);
+  }
+
+  /** One path can be a file on one side, and a folder on the other. Of two that stay, that wins. */
+  private boolean clearWay(Facts incoming) throws IOException {
+    String path = incoming.file().path;
+    String parent = Layout.parentOf(path);
+    if (Layout.isEntry(parent) && site.local.stat(parent) != null) {
+      FileState blocker = site.table.get(parent);
+      boolean gone = giveWay(blocker) || (!blocker.is(Flag.LIST) && setAside(blocker));
+      site.table.put(blocker);
+      return gone;
+    }
+    if (!site.local.isFolder(path)) {
+      return true;
+    }
+    boolean asks = false;
+    List<FileState> inside = new ArrayList<>(site.table.below(path));
+    inside.sort(Comparator.comparing(file -> file.kind == Kind.COMPANION));
+    for (FileState blocker : inside) {
+      asks |= !giveWay(blocker) && blocker.is(Flag.LIST);
+      site.table.put(blocker);
+    }
+    site.local.removeFolder(path);
+    if (!site.local.isFolder(path)) {
+      return true;
+    }
+    if (!asks && takeAsCopy(incoming)) {
+      settled(incoming);
+      incoming.file().set(Flag.DELETED, true);
+    }
+    return false;
+  }
+
+  /** Removes it if it is on its way out. Returns whether it is gone. */
+  private boolean giveWay(FileState blocker) throws IOException {
+    if (blocker.local != NONE && facts(blocker) instanceof Facts facts && facts.here() != NONE) {
+      if (rules.isReplaced(facts)
+          || (!blocker.is(Flag.LIST) && decide(facts) == Step.REMOVE_HERE)) {
+        remove(facts);
+      }
+    }
+    return blocker.local == NONE;
+  }
+
+  /** Makes the file here a conflict copy. */
+  private boolean setAside(FileState file) throws IOException {
+    moved = true;
+    if (!site.local.copy(file, null)) {
+      return false;
+    }
+    long mark = file.local;
+    FileState copy = freeCopy(file.path, mark);
+    Place place = site.local.top.resolve(copy.path);
+    if (!(copy.local == mark
+        ? inbox.remove(file, Hold.NOT)
+        : site.withNamesHeld(() -> site.local.remove(file, place)))) {
+      return false;
+    }
+    file.set(Flag.DELETED, file.base != NONE);
+    site.local.refresh(copy);
+    madeCopy(copy);
+    return true;
+  }
+
+  /** Makes the remote's file a conflict copy here. */
+  private boolean takeAsCopy(Facts facts) throws IOException {
+    moved = true;
+    FileState copy = freeCopy(facts.file().path, facts.there());
+    if (copy.local != facts.there()
+        && !inbox.place(copy, facts.theirs(), facts.there(), Hold.KEPT)) {
+      return false;
+    }
+    madeCopy(copy);
+    return true;
+  }
+
+  /** The first place for a copy that is free, or has that version already. */
+  private FileState freeCopy(String path, long mark) throws IOException {
+    for (long attempt = 0; ; attempt++) {
+      FileState copy = site.table.get(Layout.copyOf(path, mark + (attempt << 32)));
+      site.local.read(copy);
+      if (!copy.path.equals(path) && (copy.local == NONE || copy.local == mark)) {
+        return copy;
+      }
+    }
+  }
+
+  private void madeCopy(FileState copy) throws IOException {
+    site.outcome.conflicts++;
+    site.table.put(copy);
+    if (copy.remoteStamp == NONE) {
+      copy.rebase();
+      site.table.put(copy);
+      toSend.add(copy.path);
+    }
+  }
+}

@@ -1,0 +1,75 @@
+package coffer.sync.round;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import coffer.journal.Envelope;
+import coffer.posix.Descriptor;
+import coffer.posix.Place;
+import coffer.sgx.Preamble;
+import coffer.sgx.Roster;
+import coffer.sync.local.FileState;
+import coffer.sync.local.Layout;
+import coffer.sync.local.LocalFolder;
+import com.google.common.hash.Hasher;
+import com.google.common.hash.Hashing;
+import java.io.IOException;
+import java.util.Optional;
+import java.util.function.Supplier;
+import java.util.regex.Pattern;
+
+/** Tells, without a key, whether a record is whole and is what its name says. */
+record RecordCheck(LocalFolder local, Supplier<Optional<Roster>> roster) {
+  private static final int PART = 1 << 20;
+  private static final int MAX_SMALL = 64 << 10;
+  private static final Pattern LATER_FORMAT = Pattern.compile("\"format\"\\s*:\\s*([2-9]|\\d\\d)");
+
+  /** What a later format has written passes, so that no older Coffer undoes it. */
+  boolean isSound(FileState file, Place place) throws IOException {
+    try (Descriptor opened = place.open(Place.Access.READ)) {
+      long size = opened.place().stat().size();
+      byte[] start = local.bytes(opened, 0, Envelope.SIZE);
+      if (Preamble.isNewer(start) && Envelope.parse(Preamble.asCurrent(start)).isEmpty()) {
+        return size <= MAX_SMALL || file.kind == Layout.Kind.SEGMENT;
+      }
+      return switch (file.kind) {
+        case SEGMENT ->
+            Envelope.parse(start).orElse(null) instanceof Envelope envelope
+                && file.path.contains(envelope.hash())
+                && isSigned(envelope)
+                && hash(opened, Envelope.SIZE, size).equals(envelope.bodyHash());
+        case ROSTER -> size <= MAX_SMALL && file.path.contains(hash(opened, 0, size));
+        default -> size > 0 && size <= MAX_SMALL;
+      };
+    }
+  }
+
+  /** Whether it is a {@code vault.coffer} that a later Coffer has written. */
+  boolean namesLaterFormat(Place place) throws IOException {
+    try (Descriptor opened = place.open(Place.Access.READ)) {
+      return LATER_FORMAT.matcher(new String(local.bytes(opened, 0, MAX_SMALL), UTF_8)).find();
+    }
+  }
+
+  Optional<Envelope> envelope(Place segment) throws IOException {
+    try (Descriptor opened = segment.open(Place.Access.READ)) {
+      return Envelope.parse(local.bytes(opened, 0, Envelope.SIZE));
+    }
+  }
+
+  private boolean isSigned(Envelope envelope) {
+    return roster
+        .get()
+        .filter(known -> known.vaultId().equals(envelope.vaultId()))
+        .flatMap(known -> known.member(envelope.member()))
+        .filter(author -> envelope.isSignedBy(author.signingKey()))
+        .isPresent();
+  }
+
+  private String hash(Descriptor file, long from, long size) throws IOException {
+    Hasher hasher = Hashing.sha256().newHasher();
+    for (long at = from; at < size; at += PART) {
+      hasher.putBytes(local.bytes(file, at, (int) Math.min(PART, size - at)));
+    }
+    return hasher.hash().toString();
+  }
+}

@@ -1,0 +1,273 @@
+package coffer.sync.round;
+
+import static coffer.sync.local.FileState.NONE;
+import static coffer.sync.local.FileState.UNKNOWN;
+
+import coffer.journal.Envelope;
+import coffer.posix.Place;
+import coffer.sgx.Roster;
+import coffer.sync.local.FileState;
+import coffer.sync.local.FileState.Flag;
+import coffer.sync.local.Layout;
+import coffer.sync.local.Layout.Kind;
+import coffer.sync.local.WorkFolder.Hold;
+import coffer.sync.remote.Remote;
+import coffer.sync.remote.Remote.Item;
+import coffer.sync.round.Outcome.Left;
+import com.google.common.base.Suppliers;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Supplier;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/**
+ * The poll: fetches notes, roster records, requests and segments. A record never changes, so what
+ * the remote has lost or altered of one is left to be uploaded again.
+ */
+final class Records {
+  /** From here on a locked vault lets old segments go, well before it could not read them all. */
+  private static final int MANY_SEGMENTS = 2000;
+
+  private static final int MAX_ITEMS = 200_000;
+  private static final List<String> FOLDERS =
+      Stream.concat(Layout.RECORD_FOLDERS.stream(), Stream.of(NoteFiles.FOLDER)).toList();
+
+  private final Site site;
+  private final Remote remote;
+  private final Notes notes;
+  private final NoteFiles noteFiles;
+  private final Listings listings;
+  private final Inbox inbox;
+  private final Members members;
+  private final RecordCheck check;
+  private Supplier<Optional<Roster>> roster;
+
+  private final Map<String, Left> unsettled = new HashMap<>();
+
+  /** When the last poll began, in milliseconds since 1970. */
+  long polledAt;
+
+  Records(
+      Site site,
+      Remote remote,
+      Notes notes,
+      NoteFiles noteFiles,
+      Listings listings,
+      Inbox inbox,
+      Members members) {
+    this.site = site;
+    this.remote = remote;
+    this.notes = notes;
+    this.noteFiles = noteFiles;
+    this.listings = listings;
+    this.inbox = inbox;
+    this.members = members;
+    this.roster = Suppliers.memoize(members::roster);
+    this.check = new RecordCheck(site.local, () -> roster.get());
+  }
+
+  void poll() throws IOException {
+    polledAt = System.currentTimeMillis();
+    unsettled.clear();
+    List<Item> items;
+    do {
+      items = list();
+    } while (!listings.takeTop(items));
+    inbox.fetch(due(), noteFiles.unread(items));
+    requireSameConfiguration();
+    site.together(noteFiles::read);
+    inbox.fetch(due(), List.of()); // Those that a note has asked to be looked at again.
+    List<FileState> due = due();
+    site.together(
+        () -> {
+          for (FileState file : due) {
+            site.progress.tick();
+            settle(file, due.size());
+            site.table.put(file);
+          }
+        });
+    if (site.records != null) {
+      site.records.catchUp();
+    }
+  }
+
+  /** Tells of the records that the last poll could not take. */
+  void leaveUnsettled() {
+    unsettled.forEach((path, why) -> site.outcome.leave(why, path));
+  }
+
+  /** Whether this device has been revoked, and so can no longer judge what it is shown. */
+  boolean isRevoked() {
+    return site.sealed
+        && members
+            .self()
+            .flatMap(id -> roster.get().flatMap(all -> all.member(id)))
+            .filter(self -> !self.isActive())
+            .isPresent();
+  }
+
+  private List<Item> list() throws IOException {
+    List<Item> items = new ArrayList<>();
+    remote.listTop(
+        FOLDERS,
+        item -> {
+          items.add(item);
+          if (items.size() > MAX_ITEMS) {
+            throw new IOException("the remote has far more records than any vault");
+          }
+        });
+    List<FileState> known = site.table.outsideData();
+    Set<String> ownRoster =
+        known.stream()
+            .filter(file -> file.kind == Kind.ROSTER && file.local != NONE)
+            .map(file -> file.path)
+            .collect(Collectors.toSet());
+    if (!WrongRemote.check(remote, items, site.sealed, ownRoster)
+        && known.stream().anyMatch(file -> file.base != NONE)) {
+      site.memory.lostSomething();
+    }
+    return items;
+  }
+
+  /** A Cryptomator vault has no id but its configuration. */
+  private void requireSameConfiguration() throws IOException {
+    FileState file = site.table.get(Layout.CRYPTOMATOR_ID);
+    if (file.local != NONE && file.remoteStamp != NONE) {
+      site.local.read(file);
+      if (file.remote() != file.local
+          && (file.fetched == NONE
+              || !site.local.startsWith(file.path, site.work.inbox(file.path)))) {
+        throw WrongRemote.anotherVault();
+      }
+    }
+  }
+
+  /** The roster first, which a segment's signature needs. */
+  private List<FileState> due() throws IOException {
+    return site.table.outsideData().stream()
+        .filter(file -> file.kind.isRecord())
+        .filter(file -> file.local != file.base || file.remoteStamp != file.baseStamp)
+        .sorted(Comparator.comparing(file -> file.kind))
+        .toList();
+  }
+
+  private void settle(FileState file, int due) throws IOException {
+    site.local.refresh(file);
+    long there = file.remote();
+    if (there == UNKNOWN) {
+      unsettled.put(file.path, Left.FAILED);
+      return;
+    }
+    if (file.local == UNKNOWN && there != NONE) {
+      site.local.read(file);
+    }
+    Notes.Heard heard = notes.about(file.path);
+    if (file.local == there) {
+      file.rebase();
+    } else if (there == NONE) {
+      goneThere(file, heard, due);
+    } else if (file.local != NONE
+        && file.fetched != NONE
+        && file.kind == Kind.FIXED
+        && check.namesLaterFormat(site.work.inbox(file.path))) {
+      return; // Only the roster's word makes a vault too new, and nothing may undo an upgrade.
+    } else if (file.local == NONE ? !file.is(Flag.DELETED) : !prefersOurs(file)) {
+      take(file, heard);
+    } else if (there != file.base) {
+      if (file.base != NONE && !heard.isOpen()) {
+        site.outcome.repair(file.path, "the remote had altered a record; it was uploaded again");
+      }
+      file.rebase();
+    }
+    if (file.local == file.remote()) {
+      notes.settle(file, heard);
+    }
+  }
+
+  private boolean prefersOurs(FileState file) throws IOException {
+    Place theirs = site.work.inbox(file.path);
+    if (!check.isSound(file, site.local.top.resolve(file.path))) {
+      return false;
+    }
+    return switch (file.kind) {
+      case FIXED -> true;
+      // One that was fetched half uploaded is shorter.
+      case REQUEST -> file.local != file.base || file.remoteSize <= file.localSize;
+      default -> file.fetched == NONE || !check.isSound(file, theirs);
+    };
+  }
+
+  private void take(FileState file, Notes.Heard heard) throws IOException {
+    if (file.fetched == NONE) { // It has been lost here.
+      file.baseStamp = UNKNOWN;
+      inbox.fetch(List.of(file), List.of());
+    }
+    if (file.fetched == NONE) {
+      unsettled.put(file.path, Left.FAILED);
+
+    } else if (check.isSound(file, site.work.inbox(file.path))) {
+      boolean isNew = file.base == NONE;
+      if (inbox.take(file, file.local == NONE ? Hold.NOT : Hold.KEPT)) {
+        arrived(file, isNew && !heard.any());
+      }
+    } else if (heard.isOpen() || (notes.isAnyOpen() && file.kind != Kind.SEGMENT)) {
+      unsettled.put(file.path, Left.ARRIVING);
+    } else if (Memory.isWithin(file.since, Notes.ABANDONED)) { // After that, nobody has a better.
+      unsettled.put(file.path, Left.REFUSED);
+    }
+  }
+
+  private void arrived(FileState file, boolean unannounced) {
+    roster = file.kind == Kind.SEGMENT ? roster : Suppliers.memoize(members::roster);
+    Memory memory = site.memory;
+    if (file.kind == Kind.SEGMENT
+        && unannounced
+        && !Memory.isWithin(memory.gapAt, Duration.ofMinutes(1))) {
+      memory.foreignAt = System.currentTimeMillis();
+      memory.listAll |= site.records == null; // Only its body would say where to look.
+    }
+  }
+
+  private void goneThere(FileState file, Notes.Heard heard, int due) throws IOException {
+    if (file.local != file.base) {
+      file.rebase();
+      return;
+    }
+    if (file.kind == Kind.REQUEST && !site.memory.distrust) {
+      remove(file);
+      return;
+    }
+    if (file.kind == Kind.SEGMENT
+        && check.envelope(site.local.top.resolve(file.path)).orElse(null)
+            instanceof Envelope segment
+        && !members.self().equals(Optional.of(segment.member()))) {
+      boolean announced = heard.announces(NONE);
+      if (site.records != null
+          ? site.records.journal.isCovered(segment)
+          : announced && due > MANY_SEGMENTS) {
+        remove(file);
+        return;
+      }
+      if (announced || (site.records == null && site.memory.expectsUnannounced(Notes.ABANDONED))) {
+        return; // Its author has pruned it. It goes once a checkpoint is seen to cover it.
+      }
+    }
+    site.outcome.repair(file.path, "the remote had lost a record; it was uploaded again");
+    site.memory.lostSomething();
+    file.rebase();
+  }
+
+  private void remove(FileState file) throws IOException {
+    if (inbox.remove(file, Hold.NOT)) {
+      file.rebase();
+    }
+  }
+}

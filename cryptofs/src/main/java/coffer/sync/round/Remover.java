@@ -1,0 +1,146 @@
+package coffer.sync.round;
+
+import static coffer.sync.local.FileState.NONE;
+
+import coffer.sync.local.FileState;
+import coffer.sync.local.FileState.Flag;
+import coffer.sync.local.Layout;
+import coffer.sync.local.Layout.Kind;
+import coffer.sync.remote.Remote;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.function.Predicate;
+
+/** Removes from the remote what has been deleted here, and the folders that this empties. */
+final class Remover {
+  /** Takes one page of deletions. */
+  private interface Page {
+    void take(List<FileState> files) throws IOException;
+  }
+
+  private final Site site;
+  private final Remote remote;
+  private final Notes notes;
+  private final Announcer announcer;
+  private final Listings listings;
+
+  Remover(Site site, Remote remote, Notes notes, Announcer announcer, Listings listings) {
+    this.site = site;
+    this.remote = remote;
+    this.notes = notes;
+    this.announcer = announcer;
+    this.listings = listings;
+  }
+
+  /** Others learn of deletions before the records that order them, and so leave them to us. */
+  void announceAll() throws IOException {
+    forEachPage(file -> file.kind != Kind.REQUEST, files -> announcer.announce(files));
+  }
+
+  /**
+   * @param announced false where a note is of no use, or cannot be written
+   */
+  void remove(Predicate<FileState> wanted, boolean announced) throws IOException {
+    forEachPage(
+        wanted,
+        files -> {
+          listings.around(
+              files.stream()
+                  .filter(file -> !file.kind.isRecord() && !listings.isFresh(file))
+                  .map(file -> file.path)
+                  .toList());
+          List<FileState> still = new ArrayList<>();
+          for (FileState file : files) {
+            if (site.table.get(file.path) instanceof FileState now && isDeletion(now)) {
+              still.add(now);
+            }
+          }
+          delete(announced ? announcer.announce(still) : still);
+        });
+  }
+
+  /** Makes room for entries whose type has changed. Returns whether it has made any. */
+  boolean clear(Set<String> blockers) throws IOException {
+    long before = site.outcome.removedThere;
+    remove(
+        file -> blockers.contains(file.path) || blockers.contains(Layout.parentOf(file.path)),
+        true);
+    List<String> empty = new ArrayList<>();
+    for (String path : blockers) {
+      if (listings.isFolder(path) && isEmpty(path)) {
+        empty.add(path);
+      }
+    }
+    removeFolders(empty);
+    return site.outcome.removedThere > before || !empty.isEmpty();
+  }
+
+  private void delete(List<FileState> files) throws IOException {
+    if (files.isEmpty()) {
+      return;
+    }
+    remote.delete(files.stream().map(file -> file.path).toList());
+    Set<String> folders = new TreeSet<>();
+    site.together(
+        () -> {
+          for (FileState file : files) {
+            file.remoteStamp = NONE;
+            file.rebase();
+            site.table.put(file);
+            site.outcome.removedThere += file.kind == Kind.PAYLOAD ? 1 : 0;
+            String parent = Layout.parentOf(file.path);
+            if (Layout.isEntry(parent) || file.kind == Kind.COMPANION) {
+              folders.add(parent);
+            }
+          }
+        });
+    List<String> empty = new ArrayList<>();
+    for (String folder : folders) {
+      if (isEmpty(folder) && site.table.below(folder).isEmpty() && !notes.isAnyBelow(folder)) {
+        empty.add(folder);
+      }
+    }
+    removeFolders(empty);
+  }
+
+  private void removeFolders(List<String> folders) throws IOException {
+    remote.removeEmpty(folders);
+    folders.forEach(listings::removed);
+  }
+
+  private boolean isEmpty(String folder) throws IOException {
+    return site.table.below(folder).stream().allMatch(file -> file.remoteStamp == NONE);
+  }
+
+  private void forEachPage(Predicate<FileState> wanted, Page page) throws IOException {
+    for (List<FileState> due = site.table.dueAfter("");
+        !due.isEmpty();
+        due = site.table.dueAfter(due.getLast().path)) {
+      List<FileState> files = new ArrayList<>();
+      for (FileState file : due) {
+        if (wanted.test(file) && isDeletion(file)) {
+          files.add(file);
+        }
+      }
+      if (!files.isEmpty()) {
+        page.take(files);
+      }
+    }
+  }
+
+  /** One that another computer is about to make is left to it. */
+  private boolean isDeletion(FileState file) throws IOException {
+    if (!file.is(Flag.DELETED)
+        || file.local != NONE
+        || file.base == NONE
+        || file.remote() != file.base
+        || site.local.stat(file.path) != null) {
+      return false;
+    }
+    Notes.Heard heard = notes.about(file.path);
+    return !(heard.isOpen() && heard.announces(NONE) && file.note <= site.memory.closed);
+  }
+}

@@ -1,0 +1,283 @@
+package coffer.sync.round;
+
+import static coffer.sync.local.FileState.NONE;
+import static coffer.sync.local.FileState.UNKNOWN;
+
+import coffer.sync.local.FileState;
+import coffer.sync.local.FileState.Flag;
+import coffer.sync.local.Layout;
+import coffer.sync.local.Layout.Kind;
+import coffer.sync.local.StateTable;
+import coffer.sync.local.WorkFolder;
+import coffer.sync.remote.Remote;
+import coffer.sync.remote.RemoteFailure;
+import coffer.sync.round.Outcome.Left;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.function.Predicate;
+
+/** Uploads files, and learns how the remote lists them. */
+final class Sender {
+  private final Site site;
+  private final Remote remote;
+  private final Notes notes;
+  private final NoteFiles noteFiles;
+  private final Announcer announcer;
+  private final Listings listings;
+  private final Outbox outbox;
+  private final Path folder;
+
+  /** Whether anything has been uploaded, or has to be decided again. */
+  boolean moved;
+
+  /** Whether a file's transfer has failed. */
+  boolean failed;
+
+  /** What lies in the way of an upload there: a file where a folder has to be, or the reverse. */
+  final Set<String> blockers = new HashSet<>();
+
+  Sender(
+      Site site,
+      Remote remote,
+      Notes notes,
+      NoteFiles noteFiles,
+      Announcer announcer,
+      Listings listings,
+      Outbox outbox) {
+    this.site = site;
+    this.remote = remote;
+    this.notes = notes;
+    this.noteFiles = noteFiles;
+    this.announcer = announcer;
+    this.listings = listings;
+    this.outbox = outbox;
+    this.folder = site.path.resolve(WorkFolder.OUTBOX);
+  }
+
+  /** Files under {@code d/}, and key files. */
+  void send(List<String> paths) throws IOException {
+    List<FileState> files = announcer.announce(stage(paths));
+    moved |= announcer.takeCrossed();
+    if (files.isEmpty()) {
+      return;
+    }
+    Set<String> done = new HashSet<>();
+    try {
+      upload(files, done);
+    } catch (RemoteFailure e) {
+      site.outcome.failure = String.valueOf(e.getMessage());
+      if (e.why().stopsAll() && (done.isEmpty() || e.why() != RemoteFailure.Cause.FULL)) {
+        throw e;
+      }
+      finish(files, done);
+      if (e.why().stopsAll()) {
+        throw e;
+      }
+      return;
+    }
+    finish(files, done);
+  }
+
+  /** The records of these kinds that the remote lacks. */
+  void sendRecords(Predicate<Kind> wanted) throws IOException {
+    List<FileState> files =
+        stage(unsentRecords(site, wanted).stream().map(file -> file.path).toList());
+    if (files.stream().anyMatch(file -> file.kind == Kind.SEGMENT)) {
+      var _ = announcer.announce(files);
+    }
+    Set<String> done = new HashSet<>();
+    try {
+      for (boolean areNew : new boolean[] {true, false}) {
+        List<String> paths = pathsOf(files, file -> (file.remoteStamp == NONE) == areNew);
+        remote.upload(folder, paths, areNew, done);
+        done.addAll(paths);
+      }
+    } finally {
+      site.together(
+          () -> {
+            for (FileState file : files) {
+              if (done.contains(file.path)) {
+                file.sent(FileState.SENT);
+                file.remoteSize = file.localSize;
+                site.table.put(file);
+              }
+            }
+          });
+    }
+  }
+
+  static List<FileState> unsentRecords(Site site, Predicate<Kind> wanted) throws IOException {
+    return site.table.outsideData().stream()
+        .filter(file -> file.kind.isRecord() && wanted.test(file.kind))
+        .filter(file -> file.local != NONE && file.local != file.base && file.remote() == file.base)
+        .toList();
+  }
+
+  /** Removes what an upload that was cut has left on the remote. */
+  void dropLeftovers() throws IOException {
+    if (site.memory.leftovers) {
+      List<String> paths = new ArrayList<>();
+      remote.listBelow(
+          noteFiles.temporaryFolder(),
+          item -> {
+            if (!item.isFolder()) {
+              paths.add(item.path());
+            }
+          });
+      remote.delete(paths);
+      remote.removeEmpty(List.of(noteFiles.temporaryFolder()));
+      site.memory.leftovers = false;
+    }
+  }
+
+  private List<FileState> stage(List<String> paths) throws IOException {
+    List<FileState> staged = new ArrayList<>();
+    if (paths.isEmpty()) {
+      return staged;
+    }
+    site.work.emptyOutbox();
+    site.together(
+        () -> {
+          for (String path : paths) {
+            FileState file = site.table.get(path);
+            if (!isBlocked(file) && outbox.add(file)) {
+              if (file.local == file.remote()) {
+                file.rebase();
+              } else {
+                staged.add(file);
+              }
+            }
+            moved |= file.version == FileState.DAMAGED;
+            site.table.put(file);
+          }
+        });
+    return staged;
+  }
+
+  private boolean isBlocked(FileState file) throws IOException {
+    String parent = Layout.parentOf(file.path);
+    boolean underFile = Layout.isEntry(parent) && site.table.get(parent).remoteStamp != NONE;
+    if (underFile || listings.isFolder(file.path)) {
+      blockers.add(underFile ? parent : file.path);
+      site.outcome.leave(Left.ARRIVING, file.path);
+      return true;
+    }
+    return false;
+  }
+
+  private void upload(List<FileState> files, Set<String> done) throws IOException {
+    for (FileState file : files) {
+      if (file.remoteStamp == NONE && copyThere(file)) {
+        done.add(file.path);
+      }
+    }
+    List<String> fresh =
+        pathsOf(files, file -> file.remoteStamp == NONE && !done.contains(file.path));
+    List<String> over = pathsOf(files, file -> file.remoteStamp != NONE);
+    remote.upload(folder, fresh, true, done); // First: a conflict copy may be what one replaces.
+    done.addAll(fresh);
+    if (remote.abilities().replacesWhole()) {
+      remote.upload(folder, over, false, done);
+    } else if (!over.isEmpty()) {
+      replaceByMoving(over, done);
+    }
+    done.addAll(over);
+  }
+
+  /** Where a cut upload leaves half a file, it must not take the place of a whole one. */
+  private void replaceByMoving(List<String> paths, Set<String> done) throws IOException {
+    boolean together = paths.stream().map(Layout::parentOf).distinct().count() == 1;
+    String to = together ? Layout.parentOf(paths.getFirst()) : "";
+    String prefix = to.isEmpty() ? "" : to + '/';
+    String temporary = noteFiles.temporaryFolder();
+    List<String> relative = paths.stream().map(path -> path.substring(prefix.length())).toList();
+    for (String name : relative) {
+      site.work
+          .outbox(prefix + name)
+          .renameTo(site.local.makeParents(site.work.outbox(temporary + '/' + name)));
+    }
+    boolean before = site.memory.leftovers;
+    site.memory.leftovers = true;
+    site.table.remember(site.memory);
+    Set<String> arrived = new HashSet<>();
+    Set<String> moves = new HashSet<>();
+    RemoteFailure failure = null;
+    try {
+      remote.upload(
+          folder, relative.stream().map(name -> temporary + '/' + name).toList(), true, arrived);
+    } catch (RemoteFailure e) {
+      if (e.why().stopsAll()) {
+        throw e;
+      }
+      failure = e;
+      relative =
+          relative.stream().filter(name -> arrived.contains(temporary + '/' + name)).toList();
+    }
+    try {
+      remote.move(temporary, to, relative, moves);
+    } finally {
+      moves.forEach(name -> done.add(prefix + name));
+    }
+    if (failure != null) {
+      throw failure;
+    }
+    if (!moves.containsAll(relative)) { // rclone passes over a file that is not there.
+      throw new RemoteFailure(
+          RemoteFailure.Cause.OTHER, "an upload was gone before it took its place");
+    }
+    site.memory.leftovers = before || !together;
+  }
+
+  /** A large file that was renamed is there already. */
+  private boolean copyThere(FileState file) throws IOException {
+    if (file.localSize < StateTable.LARGE || !remote.abilities().copies()) {
+      return false;
+    }
+    for (FileState twin : site.table.withBase(file.local)) {
+      if (twin.remote() == file.local && listings.isFresh(twin) && !notes.about(twin.path).any()) {
+        try {
+          remote.copy(twin.path, file.path);
+          return true;
+        } catch (RemoteFailure e) {
+          if (e.why().stopsAll()) {
+            throw e;
+          }
+        }
+      }
+    }
+    return false;
+  }
+
+  /** The notes are read last: whoever could have crossed these uploads has written one by then. */
+  private void finish(List<FileState> files, Set<String> done) throws IOException {
+    listings.around(pathsOf(files, _ -> true));
+    noteFiles.poll();
+    site.together(
+        () -> {
+          for (FileState staged : files) {
+            FileState file = site.table.get(staged.path);
+            if (done.contains(file.path)) {
+              boolean fits = file.remoteStamp != NONE && file.remoteSize == staged.localSize;
+              file.sent(fits && !notes.about(file.path).any() ? file.remoteStamp : UNKNOWN);
+              file.set(Flag.CONTESTED, !fits || notes.isAnyBeside(file.path));
+              site.table.put(file);
+              site.outcome.sent += file.kind == Kind.COMPANION ? 0 : 1;
+              site.outcome.deliver(file.path);
+              site.progress.advance(file.localSize);
+              moved = true;
+            } else {
+              site.outcome.leave(Left.FAILED, file.path);
+              failed = true;
+            }
+          }
+        });
+  }
+
+  private static List<String> pathsOf(List<FileState> files, Predicate<FileState> wanted) {
+    return files.stream().filter(wanted).map(file -> file.path).toList();
+  }
+}

@@ -1,0 +1,101 @@
+package coffer.sync.round;
+
+import static coffer.sync.local.FileState.NONE;
+
+import coffer.core.integrity.StoredRecords;
+import coffer.core.integrity.StoredRecords.Expected;
+import coffer.core.integrity.StoredRecords.Judgement;
+import coffer.core.integrity.StoredRecords.Standing;
+import coffer.core.store.Permissions;
+import coffer.sync.local.FileState;
+import coffer.sync.local.FileState.Flag;
+import coffer.sync.local.Layout;
+import coffer.sync.local.WorkFolder.Held;
+import coffer.sync.local.WorkFolder.Hold;
+import java.io.IOException;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+
+/** Puts back what sync took out of a locked vault, where no signed record bears that out. */
+record UncheckedFiles(Site site, StoredRecords records, Review review, Inbox inbox) {
+  void run() throws IOException {
+    List<Held> all = site.work.held(Hold.UNCHECKED).reversed();
+    if (all.isEmpty()) {
+      site.work.dropUnchecked();
+      return;
+    }
+    records.catchUp();
+    Map<String, List<Held>> byFolder =
+        all.stream().collect(Collectors.groupingBy(held -> Layout.folderOf(held.path())));
+    site.together(
+        () -> {
+          for (var in : byFolder.entrySet()) {
+            List<Expected> missing = review.folder(in.getKey());
+            for (Held held : in.getValue()) {
+              if (settle(held, missing)) {
+                missing = review.folder(in.getKey());
+              }
+            }
+          }
+        });
+    site.work.dropUnchecked();
+  }
+
+  /** Returns whether it is back in the vault. */
+  private boolean settle(Held held, List<Expected> missing) throws IOException {
+    Judgement was =
+        Permissions.despiteMode(
+            held.place(), 0400, () -> records.judge(held.path(), held.place(), false));
+    FileState file = site.table.get(held.path());
+    site.local.refresh(file);
+    Standing now = file.local == NONE ? Standing.STALE : review.judge(file, false).standing();
+    site.table.put(file);
+    boolean readable = now.isGood() || now == Standing.EARLIER;
+    boolean wanted =
+        switch (was.standing()) {
+          case NEWEST ->
+              file.kind == Layout.Kind.COMPANION
+                  ? !readable
+                  : missing.stream().anyMatch(one -> one.version() == was.version());
+          case EARLIER, MOVED -> !readable && review.isMissing(held.path(), was);
+          case UNKNOWN -> now == Standing.DAMAGED;
+          case STALE, DAMAGED -> false;
+        };
+    if (wanted && putBack(held, file, now)) {
+      return true;
+    }
+    if (wanted || was.standing() == Standing.UNKNOWN || review.isAnyMissing()) {
+      held.place().renameTo(site.local.makeParents(site.work.aside(held.path(), Hold.KEPT)));
+    }
+    return false;
+  }
+
+  private boolean putBack(Held held, FileState file, Standing now) throws IOException {
+    long mark = Permissions.despiteMode(held.place(), 0400, () -> site.local.markOf(held.place()));
+    String parent = Layout.parentOf(held.path());
+    if (Layout.isEntry(parent) && site.local.stat(parent) != null) { // A file has taken the name.
+      String inside = held.path().substring(parent.length());
+      return place(site.table.get(Layout.copyOf(parent, mark) + inside), held, mark);
+    }
+    if (now == Standing.NEWEST || site.local.isFolder(held.path())) {
+      return place(site.table.get(Layout.copyOf(held.path(), mark)), held, mark);
+    }
+    if (!place(file, held, mark)) {
+      return false;
+    }
+    // As if the remote's change had yet to be looked at, which the journal's rules now do.
+    file.sent(FileState.UNKNOWN);
+    file.set(Flag.OURS, false);
+    file.set(Flag.LIST, true);
+    site.table.put(file);
+    return true;
+  }
+
+  private boolean place(FileState file, Held held, long mark) throws IOException {
+    site.local.refresh(file);
+    boolean done = inbox.place(file, held.place(), mark, Hold.KEPT);
+    site.table.put(file);
+    return done;
+  }
+}
