@@ -155,6 +155,14 @@ public final class StoredRecords {
                 head -> head.version() instanceof Version v && (version == 0 || id(v) == version));
   }
 
+    /** Where the entry that a path belongs to is stored with no marker; empty if that is unknown. */
+  public String entryAt(String path) throws IOException {
+    return directoryAt(path) instanceof Directory directory
+            && keyAt(directory, Splitter.on('/').splitToList(path).get(3)) instanceof Key key
+        ? entryPath(directory, key.name())
+        : "";
+  }
+
   /** The file at this path is a newest version, so those before it are stale from now on. */
   public void confirm(String path, long version) throws IOException {
     List<String> parts = Splitter.on('/').splitToList(path);

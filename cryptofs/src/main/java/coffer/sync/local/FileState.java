@@ -88,9 +88,13 @@ public final class FileState {
   /** The last few bases. */
   long[] former = {};
 
-  FileState(String path) {
+    FileState(String path) {
+    this(path, Objects.requireNonNull(Layout.kindOf(path)));
+  }
+
+  FileState(String path, Layout.Kind kind) {
     this.path = path;
-    this.kind = Objects.requireNonNull(Layout.kindOf(path));
+    this.kind = kind;
   }
 
   /** The mark of what the remote has. */
@@ -144,9 +148,9 @@ public final class FileState {
   }
 
   boolean isDue() {
-    return local != base
+        return local != base
         || (remoteStamp != baseStamp && baseStamp != SENT)
-        || is(Flag.LIST)
+        || sending != NONE || is(Flag.LIST)
         || is(Flag.REVIEW);
   }
 
@@ -156,7 +160,7 @@ public final class FileState {
   }
 
   boolean isEmpty() {
-    return local == NONE && base == NONE && remoteStamp == NONE && !is(Flag.LIST);
+    return local == NONE && base == NONE && remoteStamp == NONE && sending == NONE && !is(Flag.LIST);
   }
 
   private void setBase(long mark, long stamp) {

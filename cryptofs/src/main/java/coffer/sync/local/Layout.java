@@ -3,7 +3,8 @@ package coffer.sync.local;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import coffer.core.store.StoredNames;
-import com.google.common.base.Splitter;
+import com.google.common.base.CharMatcher;
+import java.util.Arrays;
 import java.util.List;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -42,7 +43,8 @@ public final class Layout {
       List.of(SEALED_ID, CRYPTOMATOR_ID, "README-Coffer.txt", "IMPORTANT.rtf");
   private static final Pattern KEY_FILE = Pattern.compile("(masterkey|vault).*\\.cryptomator.*");
   private static final Pattern RECORD = Pattern.compile("\\p{XDigit}{64}.*\\.(rec|req|seg).*");
-  private static final Pattern PREFIX = Pattern.compile("[A-Z2-7]{2}.*");
+  private static final CharMatcher BASE32 = CharMatcher.inRange('A', 'Z').or(CharMatcher.inRange('2', '7'));
+  private static final CharMatcher PRINTABLE_ASCII = CharMatcher.inRange(' ', '~');
   private static final Pattern FOLDER = Pattern.compile("(?![.~]).*[A-Z2-7]{30}.*");
   private static final Pattern UNSAFE = Pattern.compile("[\\p{Cntrl}\\x{80}-\\x{9f}\\x{fffd}]");
   private static final Pattern OUR_MARKER = Pattern.compile(" \\(\\p{XDigit}{8}\\)");
@@ -52,11 +54,9 @@ public final class Layout {
 
   /** Null if sync leaves it alone. */
   public static @Nullable Kind kindOf(String path) {
-    List<String> parts = Splitter.on('/').splitToList(path);
+    List<String> parts = Arrays.asList(path.split("/", -1));
     String name = parts.getLast();
-    if (UNSAFE.matcher(path).find()
-        || StoredNames.isTemporary(name)
-        || parts.stream().anyMatch(part -> part.getBytes(UTF_8).length > MAX_NAME)) {
+    if (isTemporary(name) || parts.stream().anyMatch(Layout::isUnsafe)) {
       return null;
     }
     return switch (parts.size()) {
@@ -65,19 +65,15 @@ public final class Layout {
               ? Kind.FIXED
               : KEY_FILE.matcher(name).matches() ? Kind.KEY_FILE : null;
       case 2 -> RECORD.matcher(name).matches() ? recordKind(parts.getFirst()) : null;
-      case 4, 5 -> isDataFolder(folderOf(path)) ? dataKind(parts.subList(3, parts.size())) : null;
+      case 4, 5 -> startsInData(parts) ? dataKind(parts.subList(3, parts.size())) : null;
       default -> null;
     };
   }
 
   /** Whether it is a folder that holds a directory's entries. */
   public static boolean isDataFolder(String path) {
-    List<String> parts = Splitter.on('/').splitToList(path);
-    return parts.size() == 3
-        && parts.get(0).equals(DATA)
-        && PREFIX.matcher(parts.get(1)).matches()
-        && FOLDER.matcher(parts.get(2)).matches()
-        && !UNSAFE.matcher(path).find();
+    List<String> parts = Arrays.asList(path.split("/", -1));
+    return parts.size() == 3 && startsInData(parts) && parts.stream().noneMatch(Layout::isUnsafe);
   }
 
   /** Whether a folder of this path is an entry's. */
@@ -88,7 +84,7 @@ public final class Layout {
   /** The data folder that a path lies in; for any other path, its parent. */
   public static String folderOf(String path) {
     String parent = parentOf(path);
-    return parent.chars().filter(c -> c == '/').count() > 2 ? parentOf(parent) : parent;
+    return CharMatcher.is('/').countIn(parent) > 2 ? parentOf(parent) : parent;
   }
 
   /** Empty at the top. */
@@ -107,6 +103,28 @@ public final class Layout {
       copy = name.replaceFirst("[ .].*", "") + marker + ".c9r";
     }
     return path.substring(0, start) + copy;
+  }
+
+    // These three run for every file, so they try the usual shape before any pattern.
+
+  private static boolean startsInData(List<String> parts) {
+    String prefix = parts.get(1);
+    String folder = parts.get(2);
+    return parts.getFirst().equals(DATA)
+        && prefix.length() >= 2
+        && BASE32.matchesAllOf(prefix.substring(0, 2))
+        && ((folder.length() == 30 && BASE32.matchesAllOf(folder)) || FOLDER.matcher(folder).matches());
+  }
+
+  private static boolean isTemporary(String name) {
+    boolean usual = name.endsWith(".c9r") || name.endsWith(".seg");
+    return usual ? name.startsWith(".") || name.startsWith("~") : StoredNames.isTemporary(name);
+  }
+
+  private static boolean isUnsafe(String name) {
+    return PRINTABLE_ASCII.matchesAllOf(name)
+        ? name.length() > MAX_NAME
+        : name.getBytes(UTF_8).length > MAX_NAME || UNSAFE.matcher(name).find();
   }
 
   private static @Nullable Kind recordKind(String folder) {

@@ -48,7 +48,7 @@ public final class StateTable implements AutoCloseable {
           false,
           """
           CREATE TABLE files (
-            path TEXT PRIMARY KEY, due INTEGER, bytes INTEGER, large INTEGER, state BLOB
+            path TEXT PRIMARY KEY, kind TEXT, due INTEGER, bytes INTEGER, large INTEGER, state BLOB
           ) WITHOUT ROWID;
           CREATE INDEX files_due ON files (path, due, bytes) WHERE due > 0;
           CREATE INDEX files_large ON files (large) WHERE large != 0;
@@ -79,11 +79,11 @@ public final class StateTable implements AutoCloseable {
     }
     int unsent = file.kind == Layout.Kind.PAYLOAD ? UNSENT_PAYLOAD : UNSENT;
     update(
-        "INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?)",
-        file.path,
+        "INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?)",
+ file.path, file.kind.name(),
         file.isUnsent() ? unsent : file.isDue() ? DUE : 0,
         file.isUnsent() || file.remoteStamp == FileState.NONE ? file.localSize : file.remoteSize,
-        file.remoteSize >= LARGE ? file.base : 0,
+        Math.max(file.localSize, file.remoteSize) >= LARGE ? file.base : 0,
         encode(file));
   }
 
@@ -194,7 +194,7 @@ public final class StateTable implements AutoCloseable {
 
   private List<FileState> select(String where, Object... arguments) throws IOException {
     return index.query(
-        "SELECT path, state FROM files WHERE " + where, StateTable::decode, arguments);
+        "SELECT path, state, kind FROM files WHERE " + where, StateTable::decode, arguments);
   }
 
   /** SQLite has no checksums, and a wrong bit here could pass for a deletion. */
@@ -206,18 +206,18 @@ public final class StateTable implements AutoCloseable {
     out.putLong(file.remoteStamp).putLong(file.remoteSize).putLong(file.fetched);
     out.putLong(file.sending).putLong(file.note).putLong(file.since);
     Arrays.stream(file.former).forEach(out::putLong);
-    return out.putLong(0, checksum(file.path, out.array())).array();
+    return out.putLong(0, checksum(file.path + file.kind.name(), out.array())).array();
   }
 
   private static FileState decode(Row row) throws DamagedIndex {
     String path = row.text(0);
     ByteBuffer in = ByteBuffer.wrap(row.bytes(1));
     try {
-      if (in.getLong() != checksum(path, in.array())) {
+      if (in.getLong() != checksum(path + row.text(2), in.array())) {
         throw new DamagedIndex(null);
       }
-      FileState file = new FileState(path);
-      long flags = in.getLong();
+      FileState file = new FileState(path, Layout.Kind.valueOf(row.text(2)));
+ long flags = in.getLong();
       for (FileState.Flag flag : FileState.Flag.values()) {
         file.set(flag, (flags & flag.bit()) != 0);
       }
@@ -242,9 +242,9 @@ public final class StateTable implements AutoCloseable {
     }
   }
 
-  private static long checksum(String path, byte[] state) {
+  private static long checksum(String key, byte[] state) {
     CRC32C crc = new CRC32C();
     crc.update(state, Long.BYTES, state.length - Long.BYTES);
-    return (long) path.hashCode() << 32 | crc.getValue();
+    return (long) key.hashCode() << 32 | crc.getValue();
   }
 }

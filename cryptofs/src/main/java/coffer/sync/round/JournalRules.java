@@ -36,7 +36,9 @@ record JournalRules(Site site, StoredRecords records, Review review) implements 
       return absentThere(facts, ours);
     }
     if (facts.here() == facts.there()) {
-      return ours.standing().isReplaced() && !standsIn(file, ours) ? Step.REMOVE_HERE : Step.AGREE;
+            // Where renames have crossed, another computer's ledger may still have it here.
+      boolean doubtful = ours.standing() == Standing.MOVED && !file.is(Flag.RECORDED);
+      return ours.standing().isReplaced() && !doubtful && !standsIn(file, ours) ? Step.REMOVE_HERE : Step.AGREE;
     }
     if (!facts.changedThere() && ours.standing().isGood()) {
       return Step.SEND;
@@ -104,8 +106,12 @@ record JournalRules(Site site, StoredRecords records, Review review) implements 
           records.journal.isAlone() && file.kind == Layout.Kind.PAYLOAD ? Step.REFUSE : take;
       case EARLIER -> wanted ? take : Step.REMOVE_THERE;
       case STALE -> wanted && review.isMissing(file.path, theirs) ? Step.REFUSE : Step.REMOVE_THERE;
-      case MOVED ->
-          !isOverdue(facts) ? Step.WAIT : standsIn(file, theirs) ? take : Step.REMOVE_THERE;
+            case MOVED -> {
+        if (facts.isAnnounced() || standsIn(file, theirs)) {
+          yield take;
+        }
+        yield isOverdue(facts) ? Step.REMOVE_THERE : Step.WAIT;
+      }
       case DAMAGED -> wanted || !facts.hasLasted(Notes.ABANDONED) ? Step.REFUSE : Step.LEAVE;
     };
   }

@@ -33,7 +33,10 @@ record KeylessRules(Site site, boolean unsettled) implements Rules {
     if (!facts.changedThere()) {
       return changedOnlyHere(facts);
     }
-    return facts.there() == NONE ? goneThere(facts) : changedThere(facts);
+        Step step = facts.there() == NONE ? goneThere(facts) : changedThere(facts);
+    // Until its record is here, unlocking would put the old version back.
+    boolean early = site.sealed && facts.here() != NONE && facts.heard().isOpen();
+    return early && (step == Step.TAKE || step == Step.REMOVE_HERE) ? Step.WAIT : step;
   }
 
   @Override
@@ -98,8 +101,11 @@ record KeylessRules(Site site, boolean unsettled) implements Rules {
       if (facts.isUnfinished() && ours && site.local.startsWith(file.path, facts.theirs())) {
         return Step.SEND;
       }
-      if (facts.isUnfinished()) {
+            if (facts.heard().isOpen()) {
         return facts.isCrossed() ? Step.KEEP_NAME : Step.WAIT;
+      }
+      if (facts.isUnfinished()) { // Ours, of a file that has changed again since.
+        return ours ? Step.KEEP_NAME : Step.REMOVE_THERE;
       }
       if (site.sealed && (!isWellFormed(file, facts.theirs()) || (ours && addsNothing(facts)))) {
         return ours ? Step.REPAIR : Step.REFUSE;

@@ -39,12 +39,12 @@ final class LocalChanges {
       explain();
       return;
     }
-    vault.scanAll |= thorough;
+    
     vault.reviewAll |= thorough;
     if (flush && vault.replica.isWriting()) {
       vault.replica.flush();
     }
-    boolean any = scanChanged(vault);
+    boolean any = scanChanged(vault, thorough);
     if (review != null) {
       review.run();
     }
@@ -55,7 +55,7 @@ final class LocalChanges {
     scan.records();
     explain();
     if (review != null) {
-      var _ = scanChanged(vault);
+      var _ = scanChanged(vault, false);
     }
   }
 
@@ -69,9 +69,9 @@ final class LocalChanges {
     }
   }
 
-  private boolean scanChanged(Unlocked vault) throws IOException {
+  private boolean scanChanged(Unlocked vault, boolean all) throws IOException {
     vault.takeChanges();
-    Set<String> changed = scan.data(vault.scanAll ? null : List.copyOf(vault.unscanned));
+    Set<String> changed = scan.data(all || vault.scanAll ? null : List.copyOf(vault.unscanned));
     vault.scanAll = false;
     vault.unscanned.clear();
     if (site.sealed) {
@@ -115,10 +115,11 @@ final class LocalChanges {
   }
 
   private boolean isRecorded(FileState gone) throws IOException {
-    return site.records != null
-        && review != null
-        && (!site.records.expects(gone.path, gone.baseVersion)
-            || (gone.baseVersion != 0 && review.isElsewhere(gone, gone.baseVersion)));
+    if (site.records == null || review == null) {
+      return false;
+    }
+    return !site.records.expects(gone.path, gone.baseVersion)
+        || (gone.kind == Layout.Kind.PAYLOAD && !review.mayLack(gone));
   }
 
   /** Deleting everything through a mount still leaves the top directory's folder. */

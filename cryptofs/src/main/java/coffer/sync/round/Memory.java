@@ -11,6 +11,7 @@ final class Memory {
   /** How far another computer's notes go. */
   static final class Peer {
     long read;
+        long ending;
     long closed;
     long heard;
   }

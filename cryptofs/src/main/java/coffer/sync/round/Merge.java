@@ -80,7 +80,7 @@ final class Merge {
     long there = file.remote();
     if (there == UNKNOWN) {
       moved |= !file.is(Flag.LIST);
-      site.outcome.leave(Left.FAILED, file.path);
+      site.outcome.leave(site.outcome.failure.isEmpty() ? Left.ARRIVING : Left.FAILED, file.path);
       return null;
     }
     if (file.local == UNKNOWN
@@ -93,7 +93,8 @@ final class Merge {
     }
     if (there != NONE && there == file.sending) { // Our upload arrived, and we never heard.
       file.rebase();
-      file.flags.addAll(Set.of(Flag.OURS, Flag.CONTESTED));
+            file.flags.addAll(Set.of(Flag.OURS, Flag.CONTESTED));
+      
     }
     return new Facts(
         file, file.local, there, notes.about(file.path), site.work.inbox(file.path), site.memory);
@@ -269,6 +270,9 @@ final class Merge {
     if (facts.changedThere() && !facts.heard().any() && file.sending == NONE) {
       site.outcome.repair(
           file.path, "the remote had put back a deleted file; it was removed again");
+    }
+        if (facts.changedThere() && facts.isAtHand() && site.records == null) {
+      facts.theirs().renameTo(site.local.makeParents(site.work.aside(file.path, Hold.KEPT)));
     }
     if (file.remoteStamp != file.baseStamp) {
       settled(facts);

@@ -100,11 +100,15 @@ final class NoteFiles {
     return paths;
   }
 
-  /** Takes in what has been downloaded. */
-  void read() throws IOException {
+    /**
+   * Takes in what has been downloaded.
+   *
+   * @param withRecords whether the segments were listed too, without which no upload counts as over
+   */
+  void read(boolean withRecords) throws IOException {
     for (var of : listed.entrySet()) {
       if (!of.getKey().equals(memory.device)) {
-        read(of.getKey(), of.getValue());
+        read(of.getKey(), of.getValue(), withRecords);
       }
     }
   }
@@ -114,7 +118,7 @@ final class NoteFiles {
     List<Item> items = new ArrayList<>();
     remote.list(List.of(FOLDER), items::add);
     remote.download(unread(items), site.path.resolve(WorkFolder.INBOX));
-    site.together(this::read);
+    site.together(() -> read(false));
   }
 
   /** Returns the note's number once it is on the remote. */
@@ -193,7 +197,7 @@ final class NoteFiles {
         });
   }
 
-  private void read(String device, Listed files) throws IOException {
+  private void read(String device, Listed files, boolean withRecords) throws IOException {
     Memory.Peer peer = memory.peers.computeIfAbsent(device, _ -> new Memory.Peer());
     long end = files.ends.isEmpty() ? 0 : files.ends.lastKey();
     for (var note : List.copyOf(unread(device, files).entrySet())) {
@@ -212,9 +216,14 @@ final class NoteFiles {
       peer.read = number;
       peer.heard = System.currentTimeMillis();
     }
-    if (Math.min(end, peer.read) > peer.closed) {
-      notes.ended(device, peer.closed);
-      peer.closed = Math.min(end, peer.read);
+        long over = Math.min(end, peer.read);
+    if (withRecords && over > peer.closed) {
+      // The two folders are not listed at one instant.
+      if (peer.ending == over || notes.areRecordsListed(device, over)) {
+        notes.ended(device, peer.closed);
+        peer.closed = over;
+      }
+      peer.ending = over;
     }
   }
 

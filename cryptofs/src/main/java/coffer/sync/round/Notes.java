@@ -103,6 +103,17 @@ final class Notes {
     site.table.put(file);
   }
 
+    /** Whether the remote shows each segment that a computer's notes so far have announced. */
+  boolean areRecordsListed(String device, long upTo) throws IOException {
+    String segments = "path > 'journal' AND path < 'journam' AND mark != 0";
+    for (Said said : select(segments + " AND device = ? AND number <= ?", device, upTo)) {
+      if (site.table.get(said.line.path).remoteStamp == NONE && said.open) {
+        return false;
+      }
+    }
+    return true;
+  }
+
   /** A computer has finished, so what has not been seen yet is there now, or never will be. */
   void ended(String device, long after) throws IOException {
     String page = "device = ? AND number > ? AND rowid > ? ORDER BY rowid LIMIT 2000";

@@ -74,7 +74,14 @@ final class Records {
     this.check = new RecordCheck(site.local, () -> roster.get());
   }
 
-  void poll() throws IOException {
+    void poll() throws IOException {
+    pollOnce();
+    if (unsettled.containsValue(Left.FAILED)) { // It may have been pruned since it was listed.
+      pollOnce();
+    }
+  }
+
+  private void pollOnce() throws IOException {
     polledAt = System.currentTimeMillis();
     unsettled.clear();
     List<Item> items;
@@ -83,7 +90,7 @@ final class Records {
     } while (!listings.takeTop(items));
     inbox.fetch(due(), noteFiles.unread(items));
     requireSameConfiguration();
-    site.together(noteFiles::read);
+    site.together(() -> noteFiles.read(true));
     inbox.fetch(due(), List.of()); // Those that a note has asked to be looked at again.
     List<FileState> due = due();
     site.together(

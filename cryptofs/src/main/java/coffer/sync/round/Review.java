@@ -35,6 +35,8 @@ final class Review {
   private final Unlocked vault;
   private final StoredRecords records;
 
+    private String lastAsked = "";
+
   Review(Site site, Unlocked vault, StoredRecords records) {
     this.site = site;
     this.vault = vault;
@@ -43,6 +45,7 @@ final class Review {
 
   /** Goes through the folders that have changed, here or by a record. */
   void run() throws IOException {
+        lastAsked = "";
     vault.takeChanges();
     if (vault.reviewAll) {
       vault.unreviewed.addAll(site.table.folders());
@@ -150,8 +153,7 @@ final class Review {
         && allMissing().anyMatch(one -> one.version() == replaced.version())) {
       return true;
     }
-    String folder = records.foldersWith(Layout.folderOf(path)).getFirst();
-    return vault.missing.getOrDefault(folder, List.of()).stream()
+        return missingBeside(path).stream()
         .anyMatch(one -> one.entry().equals(replaced.entry()) && !one.dispensable());
   }
 
@@ -159,14 +161,16 @@ final class Review {
     return allMissing().anyMatch(one -> !one.dispensable());
   }
 
-  /** Whether another file here has a version, as after it was moved aside. */
-  boolean isElsewhere(FileState file, long version) throws IOException {
-    for (FileState other : site.table.below(Layout.folderOf(file.path))) {
-      if (!other.path.equals(file.path) && other.is(Flag.CURRENT) && other.version == version) {
-        return true;
-      }
+  /** Whether what a file was when it went may be a newest version, which no other file here has. */
+  boolean mayLack(FileState gone) throws IOException {
+    String entry = records.entryAt(gone.path);
+        String folder = Layout.folderOf(gone.path);
+    if (!folder.equals(lastAsked)) { // It may have gone since the last review.
+      lastAsked = folder;
+      var _ = folder(folder);
     }
-    return false;
+    return missingBeside(gone.path).stream()
+        .anyMatch(one -> one.entry().equals(entry) && (gone.baseVersion == 0 || one.version() == gone.baseVersion));
   }
 
   /** Tells of what is missing and has no other explanation. Returns what to ask others for. */
@@ -196,6 +200,11 @@ final class Review {
       }
     }
     return othersAreSending ? List.of() : wanted;
+  }
+
+    private List<Expected> missingBeside(String path) {
+    String folder = records.foldersWith(Layout.folderOf(path)).getFirst();
+    return vault.missing.getOrDefault(folder, List.of());
   }
 
   private Stream<Expected> allMissing() {

@@ -223,7 +223,7 @@ public final class Round {
   private void fetch(List<String> paths) throws IOException {
     List<String> stale = new ArrayList<>();
     for (FileState file : statesOf(paths)) {
-      if (file.is(Flag.LIST) || (file.local != file.base && !listings.isFresh(file))) {
+      if (file.is(Flag.LIST) || ((file.local != file.base || file.sending != FileState.NONE) && !listings.isFresh(file))) {
         stale.add(file.path);
       }
     }

@@ -1,0 +1,256 @@
+package coffer.sync;
+
+import org.junit.jupiter.api.Tag;
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import coffer.fs.FileHandle;
+import coffer.fs.Tree;
+import coffer.sync.Store.Habit;
+import coffer.sync.SyncStatus.State;
+import coffer.sync.round.Round.Scope;
+import coffer.vault.Mode;
+import com.google.common.io.MoreFiles;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Map;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** What a round does with a remote, or a folder, that is not as it was left. */
+class RoundTest {
+  private final Store store = new Store(Habit.WEBDAV);
+  @TempDir Path folder;
+  private Machine a;
+  private Machine b;
+
+  @AfterEach
+  void lock() throws IOException {
+    a.close();
+    b.close();
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void nothingIsDeletedBecauseTheOtherSideIsEmpty(Mode mode) throws Exception {
+    start(mode);
+    Map<String, Integer> good = a.storedFiles();
+    for (boolean locked : new boolean[] {false, true}) {
+      if (locked) {
+        a.close();
+      }
+      for (String emptied : new String[] {"", "d/"}) {
+        store.files.keySet().removeIf(path -> path.startsWith(emptied));
+        store.folders.removeIf(path -> path.startsWith(emptied));
+        a.sync();
+        assertThat(Machine.carried(store.snapshot())).isEqualTo(good).isEqualTo(a.storedFiles());
+        b.sync();
+        assertThat(b.storedFiles()).isEqualTo(good);
+      }
+      MoreFiles.deleteDirectoryContents(a.vault.resolve(locked ? "" : "d"));
+      assertThat(a.round(Scope.FULL).message()).isNull();
+      assertThat(Machine.carried(store.snapshot())).isEqualTo(good).isEqualTo(a.storedFiles());
+    }
+    a.unlock().assertQuiet();
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void deletingEverythingThroughTheVaultIsCarried(Mode mode) throws Exception {
+    start(mode);
+    a.tree.removeAll("in");
+    a.tree.unlink("top");
+    a.close();
+    both();
+
+    assertThat(b.tree.list("")).isEmpty();
+    assertThat(b.storedFiles()).isEqualTo(Machine.carried(store.snapshot()));
+    assertThat(store.folders).filteredOn(path -> path.matches("d/.*/.*")).hasSize(1);
+    assertThat(a.repairs).isEmpty();
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void anotherVaultsRemoteIsLeftAsItIs(Mode mode) throws Exception {
+    start(mode);
+    Map<String, Integer> good = a.storedFiles();
+    for (Mode its : Mode.values()) {
+      a.store = new Store(Habit.BUCKET);
+      Machine.first(folder.resolve("of " + its), its, a.store).close();
+      Map<String, byte[]> theirs = a.store.snapshot();
+      assertThat(a.round(Scope.FULL).message()).contains("another vault");
+      assertThat(a.store.snapshot()).isEqualTo(theirs);
+    }
+    a.store = new Store(Habit.BUCKET);
+    a.store.put("holiday.jpg", new byte[1]);
+    assertThat(a.round(Scope.FULL).message()).contains("other files");
+    assertThat(a.store.files).hasSize(1);
+
+    a.store = store;
+    a.sync();
+    assertThat(a.storedFiles()).isEqualTo(good).isEqualTo(Machine.carried(store.snapshot()));
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void withItsStateLostItComparesAndLosesNothing(Mode mode) throws Exception {
+    start(mode);
+    a.tree.overwrite("top", "from a".getBytes(UTF_8));
+    a.sync();
+    b.tree.overwrite("in/file", "from b".getBytes(UTF_8));
+    Files.delete(b.state);
+    b.sync();
+    both();
+
+    assertThat(User.read(a.tree)).isEqualTo(User.read(b.tree)).containsValues("from a", "from b");
+    b.assertQuiet();
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void aFileThatTheRemoteRefusesHoldsUpNoOther(Mode mode) throws Exception {
+    start(mode);
+    a.tree.write("refused", Tree.random(3));
+    a.tree.write("taken", Tree.random(4));
+    store.refuses = a.stored("refused")::equals;
+
+    Ending ending = a.round(Scope.SEND);
+    assertThat(ending.state()).isEqualTo(State.ERROR);
+    assertThat(ending.message()).contains(a.stored("refused"));
+    b.round(Scope.SEND);
+    assertThat(b.tree.read("taken")).isEqualTo(Tree.random(4));
+
+    store.refuses = _ -> false;
+    both();
+    assertThat(b.tree.read("refused")).isEqualTo(Tree.random(3));
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void deletingMakesRoomOnAFullRemote(Mode mode) throws Exception {
+    start(mode);
+    a.tree.write("large", Tree.random(100_000));
+    both();
+    store.capacity = store.snapshot().values().stream().mapToLong(bytes -> bytes.length).sum();
+    a.tree.write("more", Tree.random(50_000));
+    assertThat(a.round(Scope.SEND).message()).contains("full");
+
+    a.tree.unlink("large");
+    a.round(Scope.SEND);
+    both();
+    assertThat(b.tree.list("")).containsExactly("in", "more", "top");
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void aLargeFileThatIsMovedIsNotTransferredAgain(Mode mode) throws Exception {
+    start(mode);
+    a.tree.write("large", Tree.random(1 << 20));
+    both();
+    a.tree.rename("large", "in/moved");
+    store.transferred = 0;
+    both();
+
+    assertThat(b.tree.read("in/moved")).isEqualTo(Tree.random(1 << 20));
+    assertThat(store.transferred).isLessThan(10_000);
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void aFileThatIsOpenAndWrittenKeepsItsVersionBesideOneThatArrives(Mode mode) throws Exception {
+    start(mode);
+    try (FileHandle open = b.tree.find("top").node().open(true, false)) {
+      open.write(0, ByteBuffer.wrap("one".getBytes(UTF_8)));
+      a.tree.overwrite("top", "from a".getBytes(UTF_8));
+      both();
+      open.write(3, ByteBuffer.wrap("two".getBytes(UTF_8)));
+    }
+    both();
+    both();
+
+    assertThat(User.read(a.tree))
+        .isEqualTo(User.read(b.tree))
+        .containsEntry("top", "from a")
+        .containsValue("onetwo");
+    a.assertQuiet();
+  }
+
+  @Test
+  void whatAPhoneChangesIsTakenAndWhatThatReplacesIsKept() throws Exception {
+    start(Mode.CRYPTOMATOR);
+    String gone = a.stored("in/file");
+    byte[] replaced = store.get(a.stored("top"));
+    b.tree.overwrite("top", "by phone".getBytes(UTF_8));
+    store.time++;
+    store.put(a.stored("top"), Files.readAllBytes(b.vault.resolve(a.stored("top"))));
+    store.files.remove(gone);
+    a.sync();
+
+    assertThat(User.read(a.tree)).containsEntry("top", "by phone").doesNotContainKey("in/file");
+    try (var kept = Files.walk(a.vault.resolve(".coffer-sync/kept"))) {
+      assertThat(kept.filter(Files::isRegularFile).map(file -> file.toFile().length()))
+          .hasSize(2)
+          .contains((long) replaced.length);
+    }
+  }
+
+    @Test
+  @Tag("slow")
+  void prunedSegmentsGoEverywhereAndNotesDoNotPileUp() throws Exception {
+    start(Mode.SEALED);
+    for (int save = 0; save < 300; save++) {
+      a.tree.overwrite("top", Tree.random(save));
+      a.round(Scope.SEND);
+      if (save % 25 == 0) {
+        assertThat(b.round(Scope.SEND).message()).isNull();
+      }
+    }
+    both();
+
+    var segments = store.files.keySet().stream().filter(path -> path.startsWith("journal/"));
+    assertThat(segments).hasSizeLessThan(280).hasSameSizeAs(b.vault.resolve("journal").toFile().list());
+    assertThat(store.files.keySet()).filteredOn(path -> path.startsWith("sync/")).hasSizeLessThan(250);
+    assertThat(a.repairs).isEmpty();
+    assertThat(b.repairs).isEmpty();
+    b.assertQuiet();
+  }
+
+  @Test
+  void aPathThatIsNoVaultsLeavesNeitherSide() throws Exception {
+    start(Mode.SEALED);
+    String top = a.stored("");
+    for (String plain : new String[] {"diary.txt", "d/diary.txt", top + "/diary.txt"}) {
+      Files.writeString(a.vault.resolve(plain), "plain");
+    }
+    for (String planted : new String[] {".bashrc", top + "/../../../../x.c9r", "d/../y.c9r"}) {
+      store.files.put(planted, new ArrayList<>(store.files.get("vault.coffer")));
+    }
+    assertThat(a.round(Scope.FULL).message()).isNull();
+
+    assertThat(store.files.keySet()).noneMatch(path -> path.contains("diary"));
+    try (var all = Files.walk(folder)) {
+      assertThat(all.map(Path::toString)).noneMatch(path -> path.matches(".*/(\\.bashrc|[xy]\\.c9r)"));
+    }
+  }
+
+  private void start(Mode mode) throws Exception {
+    a = Machine.first(folder.resolve("a"), mode, store);
+    b = a.another(folder.resolve("b"));
+    a.tree.mkdir("in");
+    a.tree.write("in/file", "file".getBytes(UTF_8));
+    a.tree.write("top", "top".getBytes(UTF_8));
+    both();
+  }
+
+  private void both() throws IOException {
+    store.time++;
+    a.sync();
+    b.sync();
+  }
+}

@@ -1,0 +1,113 @@
+package coffer.sync;
+
+import org.junit.jupiter.api.Tag;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import coffer.sync.Store.Habit;
+import coffer.sync.round.Round.Scope;
+import coffer.vault.Mode;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/**
+ * Three computers work on a few names, lock and unlock, and sync at once with an honest provider,
+ * request by request in a random order, and some are killed on the way.
+ */
+@Tag("slow")
+class SyncSimulationTest {
+  private static final int SEEDS =
+      Integer.getInteger("coffer.seeds", Boolean.getBoolean("coffer.long") ? 40 : 1);
+  private static final int FIRST = Integer.getInteger("coffer.seed", 0);
+  private static final int BURSTS = 24;
+
+  static Stream<Arguments> kinds() {
+    return Stream.of(Mode.values())
+        .flatMap(mode -> Stream.of(Habit.values()).map(habit -> Arguments.of(mode, habit)));
+  }
+
+  @ParameterizedTest
+  @MethodSource("kinds")
+  void everyWriteSurvivesAndAllConvergeWithNoAlarm(Mode mode, Habit habit, @TempDir Path folder)
+      throws Exception {
+        long conflicts = 0;
+    for (int seed = FIRST; seed < FIRST + SEEDS; seed++) {
+      Random random = new Random(seed * 7L + habit.name().length());
+      Store store = new Store(habit);
+            User user = new User(random);
+      try (Machine a = Machine.first(folder.resolve(seed + "/a"), mode, store);
+          Machine b = a.another(folder.resolve(seed + "/b"));
+          Machine c = a.another(folder.resolve(seed + "/c"))) {
+        List<Machine> all = List.of(a, b, c);
+        for (int burst = 1; burst <= BURSTS; burst++) {
+          burst(all, user, random, store);
+          if (burst % 4 == 0) {
+            conflicts += settle(all, user, store);
+          }
+        }
+      } catch (AssertionError | Exception e) {
+ throw new AssertionError("With seed " + seed + ":\n" + String.join("\n", user.log), e);
+      }
+    }
+    assertThat(conflicts).as("conflict copies, which show that edits did cross").isPositive();
+  }
+
+  private static void burst(List<Machine> all, User user, Random random, Store store)
+      throws Exception {
+    store.time += random.nextInt(2);
+    Turns turns = new Turns(random);
+    for (Machine one : all) {
+      String who = one.vault.getParent().getFileName().toString();
+      if (!one.isLocked() || random.nextBoolean()) {
+        one.unlock();
+        for (int acts = random.nextInt(4); acts > 0; acts--) {
+          user.act(one.tree, who);
+        }
+      }
+            int locks = random.nextInt(24);
+      if (locks == 0) {
+        one.close();
+      } else if (locks < 6) {
+        one.withholdKeys();
+      }
+      if (random.nextInt(5) > 0) {
+        Scope scope = random.nextInt(3) == 0 ? Scope.ASKED : Scope.SEND;
+        int steps = random.nextInt(5) == 0 ? random.nextInt(50) : Integer.MAX_VALUE;
+        user.log.add("%s syncs %s%s, %d steps".formatted(who, scope, one.isLocked() ? " locked" : "", steps));
+        turns.add(step -> user.log.add(who + " ended: " + one.round(scope, step).message()), steps);
+      }
+    }
+    turns.run();
+  }
+
+  /** Only what the notes and the journal tell of, with no whole listing asked for. */
+  private static long settle(List<Machine> all, User user, Store store) throws Exception {
+    user.log.add("settling");
+    List<String> left = new ArrayList<>();
+    for (int turn = 0; turn < 5; turn++) {
+      left.clear();
+      for (Machine one : all) {
+        one.unlock().tree.fs().alerts(); // As a status does, which brings deleted folders back.
+                User.read(one.tree);
+        left.add(one.round(Scope.SEND).message());
+      }
+    }
+    assertThat(left).containsOnlyNulls();
+    Map<String, String> shown = User.read(all.getFirst().tree);
+    assertThat(shown.values()).containsAll(user.live);
+    for (Machine one : all) {
+      assertThat(one.storedFiles()).as("%s", one.vault).isEqualTo(Machine.carried(store.snapshot()));
+      assertThat(User.read(one.tree)).isEqualTo(shown);
+      assertThat(one.repairs).as("what an honest provider was blamed for").isEmpty();
+      one.assertQuiet();
+    }
+    return shown.keySet().stream().filter(path -> path.contains("(conflict")).count();
+  }
+}
