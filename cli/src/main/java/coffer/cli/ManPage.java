@@ -15,8 +15,8 @@ final class ManPage {
       .B coffer
       .RI [ COMMAND " [" OPTIONS "] " ARGUMENTS ]
       .SH DESCRIPTION
-      Coffer shows a vault, a folder of ciphertext that a sync client uploads, as an ordinary
-      folder. With no arguments it opens its window.
+      Coffer shows a vault, a folder of ciphertext, as an ordinary folder. It syncs the vault
+      through rclone, or leaves that to any sync client. With no arguments it opens its window.
       .PP
       A sealed vault opens with its password on an enrolled device, or with its recovery key.
       A Cryptomator vault opens with its password alone.
@@ -32,10 +32,14 @@ final class ManPage {
       .TP
       .B COFFER_TPM
       Names another TPM as a tpm2\\-tss TCTI; none hides it.
+      .TP
+      .B RCLONE_CONFIG
+      Names rclone's file of remotes. A link remembers it, for wherever it is not set.
       .SH FILES
       .TP
       .I ~/.local/share/coffer
-      This device's keys, and the old versions that it keeps. Never sync it. Follows XDG_DATA_HOME.
+      This device's keys, its links to remotes, and the old versions that it keeps. Never sync it.
+      Follows XDG_DATA_HOME.
       .TP
       .I ~/.local/state/coffer
       Control sockets and logs. Follows XDG_STATE_HOME.
@@ -48,8 +52,13 @@ final class ManPage {
       keeps a vault unlocked.
       It reads VAULT, MOUNT_POINT, PASSWORD_COMMAND and, if given, OPTIONS from
       .IR ~/.config/coffer/mounts/NAME.conf .
+      .PP
+      .BI coffer\\-sync@ NAME
+      keeps a linked vault in step while it is locked.
+      It reads VAULT and, if given, SYNC_OPTIONS from the same file.
       .SH SEE ALSO
-      .BR fusermount3 (1)
+      .BR fusermount3 (1),
+      .BR rclone (1)
       """;
 
   private ManPage() {}

@@ -65,6 +65,7 @@ public record Link(Path folder, Path vault, Stored stored) {
 
   static final int VERSION = 1;
   static final String FILE = "link.json";
+  private static final String FOLDER = "links";
 
   /** Takes a path with its links resolved. Empty unless that vault is linked. */
   public static Optional<Link> find(DeviceHome home, Path vault) throws VaultException {
@@ -90,9 +91,19 @@ public record Link(Path folder, Path vault, Stored stored) {
                         + " REMOTE:PATH`."));
   }
 
+  /** Whether this device has linked any vault. */
+  public static boolean anyIn(DeviceHome home) {
+    try {
+      return SafeFiles.list(home.data().resolve(FOLDER)).stream()
+          .anyMatch(folder -> Files.exists(folder.resolve(FILE)));
+    } catch (IOException _) {
+      return false;
+    }
+  }
+
   static Path folderOf(DeviceHome home, Path vault) {
     String name = Hashing.sha256().hashString(vault.toString(), UTF_8).toString().substring(0, 32);
-    return home.data().resolve("links").resolve(name);
+    return home.data().resolve(FOLDER).resolve(name);
   }
 
   public RemoteName remote() {

@@ -57,6 +57,7 @@ public final class Doctor {
       findings.addAll(List.of(hardware("SGX", Protection.SGX), hardware("TPM", Protection.TPM)));
       findings.add(protection());
     }
+    findings.addAll(SyncPrograms.examine(home));
     findings.addAll(List.of(folder("device keys", home.data()), folder("logs", home.state())));
     for (MountTable.Mount mount : MountTable.read()) {
       if (libraries.verdict == Verdict.OK && mount.isDead()) {

@@ -224,6 +224,21 @@ class MountTest {
     device.sh(bare + MOUNT + "--create vault mnt").exits(1).says("Install the fuse3");
   }
 
+  @Test
+  void doctorFailsForRcloneOnlyOnceAVaultIsLinked() throws Exception {
+    assertThat(device.ok("coffer doctor")).containsPattern("ok +rclone +/.*, version 1\\.\\d\\d");
+    device.ok("mkdir bin; ln -s $(which readlink fusermount3 coffer) bin/");
+    String doctor = "PATH=$PWD/bin coffer doctor";
+    assertThat(device.ok(doctor)).containsPattern("note +rclone").containsPattern("note +setpriv");
+
+    device.createNew("sealed");
+    device.ok("coffer sync vault --remote remote");
+    assertThat(device.sh(doctor).exits(1).out())
+        .containsPattern("problem +rclone .*not on the PATH");
+    device.ok("printf '#!/bin/sh\\necho rclone v1.53.3-DEV\\n' >bin/rclone; chmod +x bin/rclone");
+    assertThat(device.sh(doctor).exits(1).out()).containsPattern("problem +rclone .*1.53.3.*1.60");
+  }
+
   private JsonObject status() throws Exception {
     return JsonParser.parseString(device.ok("coffer status vault --json")).getAsJsonObject();
   }

@@ -36,7 +36,8 @@ class PackagesTest {
     String dpkg =
         "PATH=$PATH:/usr/sbin:/sbin dpkg --root=root --log=/dev/null --force-not-root,depends ";
     device.ok("apt-get install --simulate " + dist + "/*.deb");
-    assertThat(device.ok("dpkg-deb -f " + dist + "/*.deb Depends")).contains("libfuse3", "libssl");
+    assertThat(device.ok("dpkg-deb -f " + dist + "/*.deb Depends"))
+        .contains("libfuse3", "libssl", "rclone (>= 1.60)");
     device.ok("mkdir -p root/var/lib/dpkg; " + dpkg + "-i " + dist + "/*.deb");
 
     if (Device.LONG) { // The tarball's test uses the same files.
@@ -46,6 +47,8 @@ class PackagesTest {
     assertThat(device.ok("root/usr/bin/coffer doctor")).contains("sealed and opened");
     assertThat(device.ok("cat root/usr/lib/systemd/user/coffer@.service"))
         .contains("ExecStart=\"/usr/bin/coffer\"");
+    assertThat(device.ok("cat root/usr/lib/systemd/user/coffer-sync@.service"))
+        .contains("ExecStart=\"/usr/bin/coffer\" sync --watch");
     device.ok("cd root/usr; grep picocli share/doc/coffer/THIRD*; ls lib/coffer/legal/Apache-2.0");
     device.ok(dpkg + "-r coffer");
     assertThat(device.path("root/usr")).doesNotExist();
@@ -83,9 +86,15 @@ class PackagesTest {
                 share
                     + "XDG_RUNTIME_DIR=$PWD systemd-analyze --user --man=no verify systemd/user/*"
                     + " 2>&1"))
-        .doesNotContain("coffer@");
+        .doesNotContain("coffer@", "coffer-sync@");
     Run manual = device.sh(share + "MANWIDTH=200 man --warnings -l man/man1/coffer.1.gz").exits(0);
-    assertThat(manual.out()).contains("coffer mount VAULT DIR", "--idle-lock TIME", "EXIT STATUS");
+    assertThat(manual.out())
+        .contains(
+            "coffer mount VAULT DIR",
+            "--idle-lock TIME",
+            "EXIT STATUS",
+            "coffer clone REMOTE:PATH VAULT",
+            "coffer-sync@NAME");
     assertThat(manual.err()).isEmpty();
     assertThat(
             device.ok(
@@ -95,10 +104,11 @@ class PackagesTest {
                     COMP_LINE='coffer mount --idle' COMP_WORDS=(coffer mount --idle) COMP_CWORD=2
                     _complete_coffer || true; echo "${COMPREPLY[@]}"
                     fish -N -c 'source fish/*/coffer.fish; complete -C "coffer unmount --fo"' | cut -f1
+                    fish -N -c 'source fish/*/coffer.fish; complete -C "coffer sync --wa"' | cut -f1
                     zsh -f -c '_arguments() { print -l -- "$@" }
                       words=(coffer status --); CURRENT=3; source zsh/*/_coffer' | grep -o '^--json'
                     """))
-        .isEqualTo("--idle-lock\n--force\n--json");
+        .isEqualTo("--idle-lock\n--force\n--watch\n--json");
 
     device.ok("a*prefix/bin/coffer mount --create own mnt --password-file pw");
     device.sh("a*prefix/lib/coffer/uninstall").exits(6).says("unlocked");
@@ -140,11 +150,12 @@ class PackagesTest {
         coffer mount --create --mode $2 vault mnt --password-command 'cat pw' >&2
         echo $2 >mnt/file; coffer unmount mnt
         coffer mount vault mnt --password-file pw; cat mnt/file; coffer unmount mnt
+        coffer sync vault --remote remote --password-file pw >&2
         coffer & trap "kill $!" EXIT
         timeout 120 xdotool search --sync --onlyvisible --class coffer getwindowname
         readlink /proc/$!/exe
         """);
-    device.ok("mkdir tools; ln -s $(which cat fusermount3 readlink timeout xdotool) tools/");
+    device.ok("mkdir tools; ln -s $(which cat fusermount3 rclone readlink timeout xdotool) tools/");
     assertThat(device.ok("xvfb-run -a bash -eu use '" + prefix + "' " + mode))
         .startsWith(mode + "\nCoffer\n" + device.path(prefix))
         .endsWith("/runtime/bin/java");
