@@ -56,4 +56,18 @@ class LaunchTest {
     new User(desktop).at("Show files").presses("alt+F4").clicks("Lock and quit").awaitExit();
     assertThat(desktop.isMounted("Papers")).isFalse();
   }
+
+  @Test
+  void lockingToQuitStaysToSayThatChangesAreNotUploaded() throws Exception {
+    desktop.createVault("Papers", "cryptomator");
+    desktop.list("", "Papers");
+    desktop.sh("mv ~/Dropbox ~/Local; sed -i s/Dropbox/Local/ ~/.config/coffer/settings.json");
+    desktop.sh("coffer sync ~/Local/Papers --remote ~/remote --pause");
+    User user = new User(desktop).unlocks();
+    desktop.sh("echo unsent >~/Coffer/Papers/file");
+
+    user.presses("alt+F4").clicks("Lock and quit").sees("not all its changes are uploaded");
+    assertThat(desktop.isMounted("Papers")).isFalse();
+    user.presses("alt+F4").awaitExit();
+  }
 }

@@ -8,6 +8,7 @@ import coffer.app.ui.Sheets;
 import coffer.app.ui.Ui;
 import coffer.app.vaults.VaultModel;
 import java.util.List;
+import java.util.function.Consumer;
 import javafx.scene.control.Button;
 import javafx.scene.layout.VBox;
 
@@ -25,25 +26,29 @@ public final class LockFlow {
     this.showWindow = showWindow;
   }
 
-  /** Locks one after another, and runs {@code done} only if all of them were locked. */
+  /**
+   * Locks one after another, and runs {@code done} only if all were locked with nothing left to
+   * upload.
+   */
   public void lock(List<VaultModel> vaults, Runnable done) {
     if (vaults.isEmpty()) {
       done.run();
     } else {
       VaultModel first = vaults.getFirst();
+      List<VaultModel> rest = vaults.subList(1, vaults.size());
       first.whenSettled(
-          () -> attempt(first, false, () -> lock(vaults.subList(1, vaults.size()), done)));
+          () -> attempt(first, false, unsent -> lock(rest, unsent ? showWindow : done)));
     }
   }
 
-  private void attempt(VaultModel vault, boolean force, Runnable done) {
+  private void attempt(VaultModel vault, boolean force, Consumer<Boolean> done) {
     LockModel.lock(
         vault,
         force,
         services,
         outcome -> {
           switch (outcome) {
-            case LockModel.Outcome.Done _ -> done.run();
+            case LockModel.Outcome.Done(var unsent) -> done.accept(unsent);
             case LockModel.Outcome.Busy(var holders) -> ask(vault, holders, done);
             case LockModel.Outcome.Failed(var why) -> {
               services.notices().show(why);
@@ -53,7 +58,7 @@ public final class LockFlow {
         });
   }
 
-  private void ask(VaultModel vault, List<String> holders, Runnable done) {
+  private void ask(VaultModel vault, List<String> holders, Consumer<Boolean> done) {
     showWindow.run();
     if (sheets.isOpen()) { // Asked from the tray, while a form is being filled in.
       services.notices().show(Strings.get("autolock.busy", vault.name(), LockModel.names(holders)));

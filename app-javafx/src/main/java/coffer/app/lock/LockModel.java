@@ -4,6 +4,7 @@ import coffer.app.core.Services;
 import coffer.app.core.Strings;
 import coffer.app.vaults.VaultModel;
 import coffer.app.vaults.VaultState;
+import coffer.mount.Syncs;
 import coffer.vault.VaultException;
 import coffer.vault.VaultException.Reason;
 import java.nio.file.Path;
@@ -14,7 +15,8 @@ import java.util.function.Consumer;
 final class LockModel {
   /** How an attempt ended. */
   sealed interface Outcome {
-    record Done() implements Outcome {}
+    /** {@code unsent} if it is linked, and the user has been told that its remote is behind. */
+    record Done(boolean unsent) implements Outcome {}
 
     record Busy(List<String> holders) implements Outcome {}
 
@@ -25,7 +27,7 @@ final class LockModel {
 
   static void lock(VaultModel vault, boolean force, Services services, Consumer<Outcome> then) {
     if (!vault.isMounted()) {
-      then.accept(new Outcome.Done());
+      then.accept(new Outcome.Done(false));
       return;
     }
     Path path = vault.path();
@@ -38,7 +40,7 @@ final class LockModel {
     vault.change(
         new VaultState.Locking(),
         () -> services.mounts().unmount(path, force),
-        () -> then.accept(new Outcome.Done()),
+        () -> tellOfUnsent(vault, services, then),
         problem -> {
           if (problem.reason() == Reason.BUSY) {
             services
@@ -51,6 +53,26 @@ final class LockModel {
             failed.accept(problem);
           }
         });
+  }
+
+  /** Nothing uploads once the vault's process has ended. */
+  private static void tellOfUnsent(VaultModel vault, Services services, Consumer<Outcome> then) {
+    Path path = vault.path();
+    services
+        .worker()
+        .fetch(
+            () -> new Syncs(services.home(), path).status().filter(now -> now.pendingFiles() > 0),
+            unsent -> {
+              if (unsent.isPresent()) {
+                services.notices().show(Strings.get("lock.unsent", vault.name()));
+                services.notices().announce(Strings.get("notify.unsent", vault.name()), "");
+              }
+              then.accept(new Outcome.Done(unsent.isPresent()));
+            },
+            problem -> {
+              services.notices().show(problem);
+              then.accept(new Outcome.Done(true));
+            });
   }
 
   static String names(List<String> holders) {
