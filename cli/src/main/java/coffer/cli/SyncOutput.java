@@ -107,7 +107,7 @@ final class SyncOutput {
     }
     if (counts.conflicts() > 0) {
       Coffer.say(
-          "Kept both versions of %s that two computers had changed. Look for \"conflict\" in names, or run `coffer check`."
+          "Kept both versions of %s that two computers had changed. `coffer status` names them while the vault is unlocked, and `coffer check` always."
               .formatted(Text.count(counts.conflicts(), "file")));
     }
   }

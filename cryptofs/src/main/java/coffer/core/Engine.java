@@ -13,6 +13,7 @@ import coffer.core.integrity.JournalObserver;
 import coffer.core.integrity.JournalRecovery;
 import coffer.core.integrity.JournalVerifier;
 import coffer.core.integrity.OpenAlerts;
+import coffer.core.nodes.ConflictOrigins;
 import coffer.core.nodes.FileTree;
 import coffer.core.nodes.FileTree.Features;
 import coffer.core.nodes.Inode;
@@ -20,6 +21,7 @@ import coffer.core.nodes.NodeTable;
 import coffer.core.nodes.TreeObserver;
 import coffer.core.store.AttributeProbe;
 import coffer.core.store.CrashSafety;
+import coffer.core.store.Entry;
 import coffer.core.store.Names;
 import coffer.core.store.Storage;
 import coffer.core.store.StructureSync;
@@ -198,6 +200,13 @@ final class Engine extends CryptoFileSystem {
     }
     tree.deletedFolders.poll();
     return alerts;
+  }
+
+  @Override
+  public String conflictOrigins(String storedPath) {
+    return tree.view.conflicts.copyAt(storedPath) instanceof Entry copy
+        ? ConflictOrigins.of(tree, copy)
+        : "";
   }
 
   @Override

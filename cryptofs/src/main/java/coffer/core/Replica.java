@@ -5,13 +5,17 @@ import coffer.core.integrity.StoredRecords;
 import coffer.core.nodes.FileTree;
 import coffer.core.store.CrashSafety;
 import coffer.fs.CryptoFileSystem;
+import com.google.common.collect.Iterables;
 import java.io.IOException;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** All that sync needs of a vault that is unlocked for writing. It goes by stored paths alone. */
 public final class Replica {
+  private static final Pattern UNMARKED = Pattern.compile("[\\w=/.-]*");
+
   private final FileTree tree;
   private final CrashSafety safety;
   private final @Nullable StoredRecords records;
@@ -74,8 +78,12 @@ public final class Replica {
     return safety.paused(work);
   }
 
-  /** Stored files have been put in place or removed. */
-  public void refresh() {
+  /** Stored files have been put in place or removed, at these paths or some of them. */
+  public void refresh(Iterable<String> paths) {
     tree.storage.folders.forget();
+    // No record need tell of a conflict copy, and nobody may list its folder.
+    if (Iterables.any(paths, path -> !UNMARKED.matcher(path).matches())) {
+      tree.view.links.startSurvey();
+    }
   }
 }

@@ -68,6 +68,12 @@ public abstract class CryptoFileSystem implements Closeable {
   /** All that needs its user now, and lasts until its cause ends. */
   public abstract List<Alert> alerts() throws IOException;
 
+  /**
+   * For a conflict that has been reported at a stored path: which device wrote each version, as far
+   * as records say by now, and when. It continues the report's message, and may be empty.
+   */
+  public abstract String conflictOrigins(String storedPath);
+
   public abstract Locator locator();
 
   /**

@@ -4,7 +4,9 @@ import static coffer.fs.DamageException.Category.CONFLICT;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import coffer.core.Parts;
 import coffer.core.view.CopyNames;
 import coffer.posix.Errno;
 import coffer.vault.Mode;
@@ -12,6 +14,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -138,6 +141,73 @@ class ConflictsTest {
         .singleElement()
         .returns(CONFLICT, DamageException::category)
         .returns(stored, DamageException::storedPath);
+  }
+
+  @Test
+  void aCheckAndAStatusSayWhoWroteEachVersionAndWhen() throws IOException {
+    for (Client client : List.of(Client.DROPBOX, Client.SYNCTHING, Client.NEXTCLOUD)) {
+      for (String name : List.of("f.txt", LONG)) {
+        startEmpty();
+        ann.write(name, bytes("ann"));
+        bob.write(name, bytes("bob"));
+        sync(client);
+        Files.setLastModifiedTime(peers.getFirst().stored(onlyCopy()), FileTime.fromMillis(0));
+        Files.setLastModifiedTime(peers.getFirst().stored(name), FileTime.fromMillis(60_000));
+        String origins =
+            mode == Mode.SEALED
+                ? ": it %s, and the one under the name %s".formatted(writtenBy(1), writtenBy(0))
+                : ": it was modified at 1970-01-01T00:00:00Z, and the one under the name was"
+                    + " modified at 1970-01-01T00:01:00Z";
+
+        assertThat(ann.fs().conflictOrigins(ann.fs().locator().toStored(onlyCopy())))
+            .matches(origins);
+        assertThat(Checker.run(ann.fs(), false, _ -> {}).findings())
+            .singleElement()
+            .extracting(Health.Item::problem)
+            .asString()
+            .matches("sync kept this second version" + origins + "; delete .*");
+      }
+    }
+  }
+
+  @Test
+  void aRecordThatComesLateNamesItsDeviceThen() throws IOException {
+    assumeTrue(mode == Mode.SEALED, "needs a journal");
+    ann.write("f", bytes("ann"));
+    bob.write("f", bytes("bob"));
+    Snapshot ours = peers.getFirst().snapshot();
+    Snapshot merged = Client.DRIVE.merge(base, ours, peers.get(1).snapshot());
+    Map<String, ByteBuffer> early = new TreeMap<>(merged.files());
+    early.keySet().removeIf(path -> !path.startsWith("d/") && !ours.files().containsKey(path));
+    new Snapshot(early).restoreTo(vault());
+    ann.fs().rescan();
+    String stored = ann.fs().locator().toStored(onlyCopy());
+
+    assertThat(ann.fs().conflictOrigins(stored))
+        .matches(": it was modified at \\S+, and the one under the name " + writtenBy(0));
+    deliver(merged);
+    assertThat(ann.fs().conflictOrigins(stored)).matches(": it " + writtenBy(1) + ", .*");
+  }
+
+  @Test
+  void aRecordedConflictIsAnnouncedThoughNobodyListsItsFolder() throws IOException {
+    assumeTrue(mode == Mode.SEALED, "needs a journal");
+    ann.mkdir("deep");
+    sync(Client.DRIVE);
+    ann.write("deep/f", bytes("ann"));
+    bob.write("deep/f", bytes("bob"));
+    Snapshot merged =
+        Client.DRIVE.merge(base, peers.getFirst().snapshot(), peers.get(1).snapshot());
+    ann.fs().rescan(); // No survey is left that could find it.
+    peers.getFirst().reported().clear();
+    merged.restoreTo(vault());
+    Parts.journal(ann.fs()).catchUp(true);
+
+    assertThat(ann.fs().alerts()).isEmpty();
+    assertThat(peers.getFirst().reported())
+        .singleElement()
+        .returns(CONFLICT, DamageException::category);
+    deliver(merged);
   }
 
   @Test
@@ -369,6 +439,12 @@ class ConflictsTest {
     Map<String, String> shown = ann.describe();
     assertThat(bob.describe()).isEqualTo(shown);
     return shown;
+  }
+
+  /** A pattern. The devices have one name, so only their ids tell them apart. */
+  private static String writtenBy(int peer) {
+    String id = Parts.journal(peers.get(peer).tree().fs()).memberId().substring(0, 8);
+    return "was written by [^,]* \\(" + id + "\\) at 2\\d{3}-\\S+Z";
   }
 
   private String onlyCopy() throws IOException {

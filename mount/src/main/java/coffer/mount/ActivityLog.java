@@ -34,6 +34,7 @@ final class ActivityLog implements Activity {
   private final Map<Warning, Boolean> warnings = new LinkedHashMap<>();
   private final List<Warning> lasting = new ArrayList<>();
   private Map<String, String> plainPaths = Map.of();
+  private Map<String, String> origins = Map.of();
   private final Set<String> logged = new HashSet<>();
 
   @Override
@@ -96,7 +97,8 @@ final class ActivityLog implements Activity {
                     new Warning(
                         w.time(),
                         w.storedPath(),
-                        w.problem(),
+                        w.problem()
+                            + (w.conflict() ? origins.getOrDefault(w.storedPath(), "") : ""),
                         w.conflict(),
                         plainPaths.get(w.storedPath())));
     return new MountStatus(
@@ -127,6 +129,11 @@ final class ActivityLog implements Activity {
   /** Takes plain paths by stored ones. They go into a status, and never into the log. */
   synchronized void name(Map<String, String> paths) {
     plainPaths = paths;
+  }
+
+  /** Takes what to add to each conflict, by its stored path. It changes as records arrive. */
+  synchronized void explain(Map<String, String> conflictOrigins) {
+    origins = conflictOrigins;
   }
 
   /** For what holds as long as the mount does. It is no event, so it is not logged. */

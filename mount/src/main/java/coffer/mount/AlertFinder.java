@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.stream.Collectors;
 
 /**
  * The alerts that stand, and the plain paths of warnings, for a status. Finding them reads the
@@ -63,6 +64,12 @@ final class AlertFinder {
       Comparator<Alert> urgency = Comparator.comparing(alert -> alert.kind().isDelay());
       last = fs.alerts().stream().sorted(urgency).limit(MOST).toList();
       activity.drop(activity.warnings().stream().filter(paths::isResolved).toList());
+      activity.explain(
+          activity.warnings().stream()
+              .filter(MountStatus.Warning::conflict)
+              .map(MountStatus.Warning::storedPath)
+              .distinct()
+              .collect(Collectors.toMap(path -> path, fs::conflictOrigins)));
       activity.name(paths.find(activity.warnings()));
     } catch (IOException _) {
       // Nothing shows that they have ended, so they stand.

@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What {@code coffer status} says is true, names plain paths, and ends with its cause. */
 class StatusTest {
@@ -26,6 +28,33 @@ class StatusTest {
 
     device.ok("rm mnt/docs/*conflict*");
     device.await("coffer status vault >out && ! grep -q conflict out");
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"sealed", "cryptomator"})
+  void aConflictThatSyncBringsShowsUnlistedWithBothOrigins(String mode) throws Exception {
+    device.createNew(mode);
+    device.ok(
+        """
+        other() { COFFER_HOME=$PWD/other coffer "$@"; }
+        coffer mount vault mnt --password-file pw
+        mkdir mnt/docs; echo one >mnt/docs/f; coffer sync vault --remote remote
+        coffer sync vault --pause; echo here >>mnt/docs/f
+        other clone remote copy
+        [[ ! -e copy/vault.coffer ]] ||
+          other recover copy --name laptop --recovery-key-file key --password-file pw
+        other mount copy there --password-file pw; echo there >>there/docs/f; other unmount there
+        coffer sync vault --resume
+        """);
+
+    String origins =
+        mode.equals("sealed")
+            ? "it was written by (?!laptop).* at 2\\S+Z, and the one under the name was written by"
+                + " laptop \\(\\w{8}\\) at 2\\S+Z"
+            : "it was modified at 2\\S+Z, and the one under the name was modified at 2\\S+Z";
+    assertThat(device.awaitOutput("coffer status vault", out -> out.contains("/docs/f (conflict")))
+        .containsPattern(origins);
+    assertThat(device.ok("coffer check vault")).containsPattern(origins);
   }
 
   @Test

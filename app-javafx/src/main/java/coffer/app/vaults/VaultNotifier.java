@@ -54,7 +54,7 @@ final class VaultNotifier {
       told.clear();
     }
     for (Warning warning : status.warnings()) {
-      if (!seen.contains(warning)) {
+      if (seen.stream().noneMatch(old -> isSame(old, warning))) {
         untold.add(topic(warning));
       }
     }
@@ -74,6 +74,13 @@ final class VaultNotifier {
             Strings.get("notify." + topic, vault), Strings.get("notify." + topic + ".text"));
       }
     }
+  }
+
+  /** A conflict's words change whenever one of its versions does. */
+  private static boolean isSame(Warning one, Warning other) {
+    return one.conflict() && other.conflict()
+        ? one.storedPath().equals(other.storedPath()) && one.time().equals(other.time())
+        : one.equals(other);
   }
 
   private static Topic topic(Warning warning) {

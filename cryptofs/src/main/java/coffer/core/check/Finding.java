@@ -175,8 +175,9 @@ sealed interface Finding {
     return noted("deleted-folder", Severity.CONFLICT, path, directory.place(), problem);
   }
 
-  static Finding conflictCopy(String path, Entry entry) {
-    String problem = "sync kept this second version; delete or rename it when you have compared";
+  static Finding conflictCopy(String path, Entry entry, String origins) {
+    String problem =
+        "sync kept this second version" + origins + "; delete or rename it when you have compared";
     return noted("conflict-copy", Severity.CONFLICT, path, entry.payload(), problem);
   }
 

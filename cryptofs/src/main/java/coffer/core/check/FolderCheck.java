@@ -1,6 +1,7 @@
 package coffer.core.check;
 
 import coffer.core.content.Step;
+import coffer.core.nodes.ConflictOrigins;
 import coffer.core.nodes.DeletedFolders;
 import coffer.core.nodes.FileTree;
 import coffer.core.store.BlockScan;
@@ -36,12 +37,14 @@ final class FolderCheck {
   final List<File> files = new ArrayList<>();
   int links;
 
+  private final FileTree tree;
   private final Storage storage;
   private final View view;
   private final Reached at;
   private final DeletedFolders deleted;
 
   private FolderCheck(FileTree tree, Reached at) {
+    this.tree = tree;
     this.storage = tree.storage;
     this.view = tree.view;
     this.at = at;
@@ -87,7 +90,8 @@ final class FolderCheck {
         } else {
           String path = at.pathOf(listed.name().plain());
           if (listed.isCopy()) {
-            conflicts.add(Finding.conflictCopy(path, listed.entry()));
+            String origins = ConflictOrigins.of(tree, listed.entry());
+            conflicts.add(Finding.conflictCopy(path, listed.entry(), origins));
           }
           check(path, listed.entry());
         }

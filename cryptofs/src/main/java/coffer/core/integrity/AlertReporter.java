@@ -41,7 +41,9 @@ public final class AlertReporter {
   private static final String BOTH =
       "Look for a conflict copy on the device that wrote it, or get it from your provider's version"
           + " history. `coffer accept` gives it up.";
-  private static final String WAIT = "Check that your sync client is running on every device.";
+  private static final String WAIT =
+      "Check that every device syncs: look at its sync client, or at `coffer status` if its vault"
+          + " is linked.";
 
   /** What reads and checks have met, until it is found to have ended. */
   final OpenAlerts open;

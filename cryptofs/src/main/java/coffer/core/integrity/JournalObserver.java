@@ -44,6 +44,7 @@ public final class JournalObserver implements TreeObserver, ExpectedBlocks.Owner
   private final View view;
   private final NodeTable nodes;
   private final ReplacedVersions versions;
+  private final Origins origins;
 
   private final Set<ExpectedBlocks> dirty = ConcurrentHashMap.newKeySet();
 
@@ -62,6 +63,7 @@ public final class JournalObserver implements TreeObserver, ExpectedBlocks.Owner
     reporter = new AlertReporter(storage, view, journal, open, report);
     policy = new ReadPolicy(storage.geometry, journal, comparison, reporter);
     versions = new ReplacedVersions(storage, view, journal, comparison, policy);
+    origins = new Origins(journal, comparison);
     times = new StoredTimes(view.lock, nodes, journal, comparison, versions);
   }
 
@@ -182,6 +184,11 @@ public final class JournalObserver implements TreeObserver, ExpectedBlocks.Owner
     if (key != null && !entry.isMarked() && !journal.heads(key).isEmpty()) {
       policy.missed(entry.directory(), Set.of(key.name()));
     }
+  }
+
+  @Override
+  public @Nullable String originOf(Entry entry) {
+    return origins.of(entry);
   }
 
   // Changing.

@@ -71,7 +71,9 @@ public final class JournalVerifier extends Verifier {
   private List<Alert> lookAgain() throws IOException {
     Set<Key> watched = new HashSet<>(reporter.open.keys());
     observer.policy.poll(!watched.isEmpty());
-    watched.addAll(journal.inConflict());
+    List<Key> inConflict = journal.inConflict();
+    watched.addAll(inConflict);
+    Set<String> withCopies = inConflict.stream().map(Key::directoryId).collect(Collectors.toSet());
     Map<String, Set<String>> names =
         watched.stream()
             .collect(
@@ -82,6 +84,9 @@ public final class JournalVerifier extends Verifier {
       Directory directory = tree.view.directories.withId(in.getKey());
       boolean reachable = isRecorded(directory.id()) || tree.view.links.leadsTo(directory);
       standing.addAll(reachable ? settled(directory, in.getValue()::contains) : List.of());
+      if (reachable && withCopies.contains(directory.id())) {
+        tree.view.findCopies(directory);
+      }
     }
     standing.forEach(difference -> watched.remove(difference.key()));
     watched.forEach(reporter.open::remove);

@@ -54,6 +54,11 @@ public interface TreeObserver {
 
   default void listed(Directory directory, List<Listed> shown) throws IOException {}
 
+  /** Who made the version that is stored, and when: "was written by…". Null if no record says. */
+  default @Nullable String originOf(Entry entry) {
+    return null;
+  }
+
   /** A new file, which is open. */
   default void created(Entry entry, ContentFile contents) {}
 

@@ -3,14 +3,17 @@ package coffer.core.view;
 import coffer.core.store.Entry;
 import coffer.fs.DamageException;
 import coffer.posix.PosixException;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** Announces each conflict once. */
 public final class Conflicts {
   private final Consumer<DamageException> report;
   private final Set<String> announced = ConcurrentHashMap.newKeySet();
+  private final Map<String, Entry> copies = new ConcurrentHashMap<>(); // By stored path.
 
   Conflicts(Consumer<DamageException> report) {
     this.report = report;
@@ -22,17 +25,26 @@ public final class Conflicts {
 
   void duplicate(Entry entry) {
     if (!entry.isMarked()) { // A client's copy of an entry says nothing else than its original.
-      announce(
-          entry, "two devices moved a folder to different places, and it shows in one of them");
+      tell(entry, "two devices moved a folder to different places, and it shows in one of them");
     }
   }
 
   void loop(Entry entry) {
-    announce(
-        entry, "two devices moved folders into each other, so they show at the top of the vault");
+    tell(entry, "two devices moved folders into each other, so they show at the top of the vault");
   }
 
-  public void announce(Entry entry, String what) {
+  /** For a second version. */
+  public void announce(Entry copy, String what) {
+    copies.put(copy.payload().path(), copy);
+    tell(copy, what);
+  }
+
+  /** The second version that was last announced at a stored path. */
+  public @Nullable Entry copyAt(String storedPath) {
+    return copies.get(storedPath);
+  }
+
+  private void tell(Entry entry, String what) {
     String path = entry.payload().path();
     if (announced.add(
         path + ' ' + inode(entry))) { // A later conflict may be stored at the same path.

@@ -110,6 +110,19 @@ public final class View {
     return shown;
   }
 
+  /** Announces the second versions in a directory that nobody may have listed. */
+  public void findCopies(Directory directory) {
+    try {
+      for (Listed listed : listings.structure(directory)) {
+        if (listed.isCopy() && links.shows(listed.entry())) {
+          conflicts.copy(listed.entry());
+        }
+      }
+    } catch (IOException _) {
+      // It has yet to arrive, or a listing says what is wrong with it.
+    }
+  }
+
   /** Such an entry shows as a copy, though its name's hash still leads to it. */
   public boolean hasLostItsName(Entry entry) throws IOException {
     return entry.name().unshortened != null

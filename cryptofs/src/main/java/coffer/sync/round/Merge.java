@@ -12,6 +12,7 @@ import coffer.sync.local.Layout;
 import coffer.sync.local.Layout.Kind;
 import coffer.sync.local.WorkFolder.Hold;
 import coffer.sync.round.Outcome.Left;
+import com.google.common.collect.Iterables;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -69,7 +70,7 @@ final class Merge {
           }
         });
     if (site.unlocked != null) {
-      site.unlocked.replica.refresh();
+      site.unlocked.replica.refresh(Iterables.concat(paths, toSend));
     }
     return List.copyOf(toSend);
   }
