@@ -21,10 +21,10 @@ EXT4_IOC_SHUTDOWN, WITHOUT_FLUSHING = 0x8004587D, 2
 WRITE_AND_WAIT = 7
 MODE, HOW, ROUNDS = sys.argv[1], sys.argv[2], int(sys.argv[3])
 FIRST_SEED = int(sys.argv[4]) if len(sys.argv) > 4 else 0
-DISKS = {'kill': [], 'cut': ['one'], 'cut-two': ['one', 'two']}[HOW]
-VAULT = 'one/vault'
-HOME = os.path.abspath('two/home' if HOW == 'cut-two' else 'one/home')
-os.environ['COFFER_HOME'] = HOME
+DISKS = {"kill": [], "cut": ["one"], "cut-two": ["one", "two"]}[HOW]
+VAULT = "one/vault"
+HOME = os.path.abspath("two/home" if HOW == "cut-two" else "one/home")
+os.environ["COFFER_HOME"] = HOME
 libc = ctypes.CDLL(None)
 
 
@@ -44,33 +44,35 @@ def sync(path):
 
 def attach():
     for disk in DISKS:
-        run('mount', '-o', 'loop', disk + '.img', disk)
+        run("mount", "-o", "loop", disk + ".img", disk)
 
 
 def cut_power(disk):
     fd = os.open(disk, os.O_RDONLY)
     try:
         device = os.fstat(fd).st_dev
-        with open(f'/sys/dev/block/{os.major(device)}:{os.minor(device)}/loop/backing_file') as f:
-            assert f.read().strip() == os.path.realpath(disk + '.img'), 'not our disk'
-        fcntl.ioctl(fd, EXT4_IOC_SHUTDOWN, struct.pack('I', WITHOUT_FLUSHING))
+        with open(f"/sys/dev/block/{os.major(device)}:{os.minor(device)}/loop/backing_file") as f:
+            assert f.read().strip() == os.path.realpath(disk + ".img"), "not our disk"
+        fcntl.ioctl(fd, EXT4_IOC_SHUTDOWN, struct.pack("I", WITHOUT_FLUSHING))
     finally:
         os.close(fd)
 
 
 def write_back_some(rng):
     """As the kernel may have: some pages of some files, and perhaps the file system's journal."""
-    for folder, _, names in os.walk(VAULT + '/d'):
+    for folder, _, names in os.walk(VAULT + "/d"):
         for name in names:
             if rng.random() < 0.4:
-                fd = os.open(f'{folder}/{name}', os.O_RDONLY)
+                fd = os.open(f"{folder}/{name}", os.O_RDONLY)
                 start = rng.choice([0, rng.randrange(os.fstat(fd).st_size + 1)])
                 length = rng.choice([4096, 20000, 70000])
-                libc.sync_file_range(fd, ctypes.c_long(start), ctypes.c_long(length), WRITE_AND_WAIT)
+                libc.sync_file_range(
+                    fd, ctypes.c_long(start), ctypes.c_long(length), WRITE_AND_WAIT
+                )
                 os.close(fd)
     if rng.random() < 0.8:
-        open('one/commit', 'w').close()
-        sync('one/commit')
+        open("one/commit", "w").close()
+        sync("one/commit")
 
 
 class Thing:
@@ -86,8 +88,9 @@ class Thing:
         if not isinstance(found, bytes) or not isinstance(self.content, bytes):
             return found in self.versions
         return len(found) >= min(map(len, self.versions)) and all(
-            any(v[at:at + BLOCK].startswith(found[at:at + BLOCK]) for v in self.versions)
-            for at in range(0, len(found), BLOCK))
+            any(v[at : at + BLOCK].startswith(found[at : at + BLOCK]) for v in self.versions)
+            for at in range(0, len(found), BLOCK)
+        )
 
 
 class Work:
@@ -101,11 +104,14 @@ class Work:
     def pick(self, kind):
         return self.rng.choice([t for t in self.live if isinstance(t.content, kind)] or [None])
 
-    def name(self, outside='-'):
-        folders = [t.path for t in self.live
-                   if t.content is None and len(t.path) < 600 and not t.path.startswith(outside)]
-        name = f'{self.rng.getrandbits(40):010x}' + self.rng.choice(['', '', '', 'long' * 50])
-        return self.rng.choice(['mnt'] + folders[-4:]) + '/' + name
+    def name(self, outside="-"):
+        folders = [
+            t.path
+            for t in self.live
+            if t.content is None and len(t.path) < 600 and not t.path.startswith(outside)
+        ]
+        name = f"{self.rng.getrandbits(40):010x}" + self.rng.choice(["", "", "", "long" * 50])
+        return self.rng.choice(["mnt"] + folders[-4:]) + "/" + name
 
     def data(self):
         return self.rng.randbytes(self.rng.choice([9, 3000, BLOCK, 50000, 200000]))
@@ -129,26 +135,26 @@ class Work:
         del thing.paths[:-1]
 
     def write(self, thing, fd, offset, data):
-        old = thing.content.ljust(offset, b'\0')
+        old = thing.content.ljust(offset, b"\0")
         thing.versions.append(old)
         # The kernel may split a write at any page.
         for end in range(-offset % 4096, len(data), 4096):
             if offset + end < len(old):
-                thing.versions.append(old[:offset] + data[:end] + old[offset + end:])
-        thing.versions.append(old[:offset] + data + old[offset + len(data):])
+                thing.versions.append(old[:offset] + data[:end] + old[offset + end :])
+        thing.versions.append(old[:offset] + data + old[offset + len(data) :])
         if os.pwrite(fd, data, offset) < len(data):
-            raise OSError('short write')
+            raise OSError("short write")
 
     def edit(self, thing, flags=0):
         if flags & os.O_TRUNC:
-            thing.versions.append(b'')
+            thing.versions.append(b"")
         fd = os.open(thing.path, os.O_RDWR | flags)
         try:
             for _ in range(self.rng.randint(1, 3)):
                 size, choice = len(thing.content), self.rng.random()
                 if choice < 0.2 or size > 600000:
                     length = self.rng.randrange(size + BLOCK)
-                    thing.versions.append(thing.content[:length].ljust(length, b'\0'))
+                    thing.versions.append(thing.content[:length].ljust(length, b"\0"))
                     os.ftruncate(fd, length)
                 elif choice < 0.35:  # A run of small writes, which the vault gathers.
                     for _ in range(8):
@@ -164,7 +170,7 @@ class Work:
             os.close(fd)
 
     def create(self):
-        thing = self.add(b'')
+        thing = self.add(b"")
         self.edit(thing, os.O_CREAT | self.rng.choice([0, os.O_EXCL]))
         return thing
 
@@ -172,35 +178,36 @@ class Work:
         old, new = thing.path, self.name(outside=thing.path)
         for inside in self.all:
             for path in list(inside.paths):
-                if (path + '/').startswith(old + '/'):
+                if (path + "/").startswith(old + "/"):
                     at = len(inside.paths) if path == inside.path else 0
-                    inside.paths.insert(at, new + path[len(old):])
+                    inside.paths.insert(at, new + path[len(old) :])
         os.rename(old, new)
 
     def step(self):
         self.count += 1
         file, anything = self.pick(bytes), self.pick(object)
         choice = self.rng.choice(
-            'create create edit edit edit rewrite save mkdir link move move sync remove'.split())
-        if choice == 'create' or not file:
+            "create create edit edit edit rewrite save mkdir link move move sync remove".split()
+        )
+        if choice == "create" or not file:
             self.create()
-        elif len(self.live) > 30 or choice == 'remove':
-            if not any(t.path.startswith(anything.path + '/') for t in self.live):
+        elif len(self.live) > 30 or choice == "remove":
+            if not any(t.path.startswith(anything.path + "/") for t in self.live):
                 self.drop(anything)
                 (os.rmdir if anything.content is None else os.unlink)(anything.path)
-        elif choice in ('edit', 'rewrite'):
-            self.edit(file, os.O_TRUNC if choice == 'rewrite' else 0)
-        elif choice == 'save':
+        elif choice in ("edit", "rewrite"):
+            self.edit(file, os.O_TRUNC if choice == "rewrite" else 0)
+        elif choice == "save":
             draft = self.create()
             self.drop(draft)
             file.versions.append(draft.content)
             os.rename(draft.path, file.path)
-        elif choice == 'mkdir':
+        elif choice == "mkdir":
             os.mkdir(self.add(None).path)
-        elif choice == 'link':
-            link = self.add(f'target {self.count}')
+        elif choice == "link":
+            link = self.add(f"target {self.count}")
             os.symlink(link.content, link.path)
-        elif choice == 'move':
+        elif choice == "move":
             self.move(anything)
         else:
             self.acknowledge(anything)
@@ -209,13 +216,13 @@ class Work:
         left = dict(tree)
         for thing in self.all:
             paths = [path for path in set(thing.paths) if path in left]
-            assert len(paths) == 1 or not (paths or thing.sure), ('lost or doubled', thing.paths)
+            assert len(paths) == 1 or not (paths or thing.sure), ("lost or doubled", thing.paths)
             for path in paths:
-                assert thing.accepts(left.pop(path)), ('neither old nor new', path)
-        assert not left, ('from nowhere', list(left))
+                assert thing.accepts(left.pop(path)), ("neither old nor new", path)
+        assert not left, ("from nowhere", list(left))
 
 
-def read_tree(folder='mnt'):
+def read_tree(folder="mnt"):
     tree = {}
     for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
         if entry.is_symlink():
@@ -223,18 +230,20 @@ def read_tree(folder='mnt'):
         elif entry.is_dir():
             tree |= {entry.path: None} | read_tree(entry.path)
         else:
-            with open(entry.path, 'rb') as f:
+            with open(entry.path, "rb") as f:
                 tree[entry.path] = f.read()
     return tree
 
 
 def mount(*options):
-    with open('log', 'w') as log:
+    with open("log", "w") as log:
         process = subprocess.Popen(
-            ['coffer', 'mount', '--foreground', VAULT, 'mnt', '--password-file', 'pw', *options],
-            stdout=log, stderr=log)
-    while not os.path.ismount('mnt'):
-        assert process.poll() is None, open('log').read()
+            ["coffer", "mount", "--foreground", VAULT, "mnt", "--password-file", "pw", *options],
+            stdout=log,
+            stderr=log,
+        )
+    while not os.path.ismount("mnt"):
+        assert process.poll() is None, open("log").read()
         time.sleep(0.02)
     return process
 
@@ -253,7 +262,7 @@ def crash(process, rng):
 
 
 def check(*options):
-    assert json.loads(run('coffer', 'check', VAULT, '--json', *options))['findings'] == []
+    assert json.loads(run("coffer", "check", VAULT, "--json", *options))["findings"] == []
 
 
 def play(process, work, rng):
@@ -267,44 +276,44 @@ def play(process, work, rng):
             work.step()
     except OSError:
         killer.join()
-    run('fusermount3', '-uz', 'mnt')
+    run("fusermount3", "-uz", "mnt")
     for disk in DISKS:
-        run('umount', disk)
+        run("umount", disk)
     attach()
 
 
 def main():
-    for folder in ('one', 'two', 'mnt'):
+    for folder in ("one", "two", "mnt"):
         os.mkdir(folder)
     for disk in DISKS:
-        run('mkfs.ext4', '-q', '-b', '4096', disk + '.img', '1G')
+        run("mkfs.ext4", "-q", "-b", "4096", disk + ".img", "1G")
     attach()
-    run('coffer', 'create', VAULT, '--mode', MODE, '--password-file', 'pw')
+    run("coffer", "create", VAULT, "--mode", MODE, "--password-file", "pw")
     process, tree, steps, cut_off = mount(), {}, 0, 0
     try:
         for seed in range(FIRST_SEED, FIRST_SEED + ROUNDS):
-            print('seed', seed, file=sys.stderr)
-            rng = random.Random(f'{MODE} {HOW} {seed}')
+            print("seed", seed, file=sys.stderr)
+            rng = random.Random(f"{MODE} {HOW} {seed}")
             work = Work(rng, tree)
             play(process, work, rng)
-            if os.environ.get('WITHOUT_UNDO_LOG'):
-                run('find', HOME, '-path', '*/undo/*', '-delete')
+            if os.environ.get("WITHOUT_UNDO_LOG"):
+                run("find", HOME, "-path", "*/undo/*", "-delete")
             if seed % 4 == 1:
-                check('--password-file', 'pw')
+                check("--password-file", "pw")
             process = mount()
             tree = read_tree()
             work.verify(tree)
             check()
             # Warnings go to the log. Only a power cut can leave whole blocks after a torn one.
-            warnings = [line for line in open('log') if line[:1].isdigit()]
-            assert all(DISKS and 'before it was synced' in line for line in warnings), warnings
+            warnings = [line for line in open("log") if line[:1].isdigit()]
+            assert all(DISKS and "before it was synced" in line for line in warnings), warnings
             steps, cut_off = steps + work.count, cut_off + len(warnings)
-        run('coffer', 'unmount', 'mnt')
+        run("coffer", "unmount", "mnt")
         process.wait()
         # A clean lock acknowledges everything.
         for disk in DISKS:
             cut_power(disk)
-            run('umount', disk)
+            run("umount", disk)
         attach()
         if DISKS:
             process = mount()
@@ -312,10 +321,10 @@ def main():
     finally:
         process.kill()
         process.wait()
-        subprocess.run(['fusermount3', '-quz', 'mnt'])
+        subprocess.run(["fusermount3", "-quz", "mnt"])
         for disk in DISKS:
-            subprocess.run(['umount', disk])
-    print(f'{MODE} {HOW}: {ROUNDS} rounds, {steps} operations, {cut_off} unsynced files cut')
+            subprocess.run(["umount", disk])
+    print(f"{MODE} {HOW}: {ROUNDS} rounds, {steps} operations, {cut_off} unsynced files cut")
 
 
 main()

@@ -128,13 +128,16 @@ class LyingProviderTest {
     store.files.remove(other);
     forgeNote(
         "%016x %d %016x %s\n".formatted(mark(spoilt), spoilt.length, mark(good), stored)
-            + "%016x 0 %016x %s\n".formatted(0, mark(Files.readAllBytes(b.vault.resolve(other))), other));
+            + "%016x 0 %016x %s\n"
+                .formatted(0, mark(Files.readAllBytes(b.vault.resolve(other))), other));
     b.sync();
     assertThat(b.vault.resolve(other)).doesNotExist();
 
     assertThat(b.unlock().tree.describe()).isEqualTo(shown);
     b.sync();
-    assertThat(b.storedFiles()).isEqualTo(a.storedFiles()).isEqualTo(Machine.carried(store.snapshot()));
+    assertThat(b.storedFiles())
+        .isEqualTo(a.storedFiles())
+        .isEqualTo(Machine.carried(store.snapshot()));
     assertThat(b.repairs).hasSize(2);
     b.assertQuiet();
   }

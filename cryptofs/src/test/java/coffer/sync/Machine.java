@@ -65,7 +65,11 @@ final class Machine implements AutoCloseable {
     Password password = new Password(PASSWORD);
     if (mode == Mode.SEALED) {
       SealedVault.create(
-          made.vault, made.home, Protection.SOFTWARE, password, key -> made.words.addAll(key.words()));
+          made.vault,
+          made.home,
+          Protection.SOFTWARE,
+          password,
+          key -> made.words.addAll(key.words()));
     } else {
       CryptomatorVault.create(made.vault, made.home, password, _ -> {});
     }
@@ -109,7 +113,7 @@ final class Machine implements AutoCloseable {
 
   @Override
   public void close() throws IOException {
-        withholdKeys();
+    withholdKeys();
     if (tree != null) {
       tree.close();
       tree = null;
@@ -141,7 +145,7 @@ final class Machine implements AutoCloseable {
 
   Ending round(Scope scope, Runnable step) throws IOException {
     Ending ending = within(scope, step, round -> round.run(Duration.ofHours(1)));
-        if (unlocked != null) {
+    if (unlocked != null) {
       tree.fs().rescan();
     }
     return ending;

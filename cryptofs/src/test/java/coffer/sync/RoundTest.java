@@ -1,6 +1,5 @@
 package coffer.sync;
 
-import org.junit.jupiter.api.Tag;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -18,6 +17,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Map;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -200,7 +200,7 @@ class RoundTest {
     }
   }
 
-    @Test
+  @Test
   @Tag("slow")
   void prunedSegmentsGoEverywhereAndNotesDoNotPileUp() throws Exception {
     start(Mode.SEALED);
@@ -214,8 +214,12 @@ class RoundTest {
     both();
 
     var segments = store.files.keySet().stream().filter(path -> path.startsWith("journal/"));
-    assertThat(segments).hasSizeLessThan(280).hasSameSizeAs(b.vault.resolve("journal").toFile().list());
-    assertThat(store.files.keySet()).filteredOn(path -> path.startsWith("sync/")).hasSizeLessThan(250);
+    assertThat(segments)
+        .hasSizeLessThan(280)
+        .hasSameSizeAs(b.vault.resolve("journal").toFile().list());
+    assertThat(store.files.keySet())
+        .filteredOn(path -> path.startsWith("sync/"))
+        .hasSizeLessThan(250);
     assertThat(a.repairs).isEmpty();
     assertThat(b.repairs).isEmpty();
     b.assertQuiet();
@@ -235,7 +239,8 @@ class RoundTest {
 
     assertThat(store.files.keySet()).noneMatch(path -> path.contains("diary"));
     try (var all = Files.walk(folder)) {
-      assertThat(all.map(Path::toString)).noneMatch(path -> path.matches(".*/(\\.bashrc|[xy]\\.c9r)"));
+      assertThat(all.map(Path::toString))
+          .noneMatch(path -> path.matches(".*/(\\.bashrc|[xy]\\.c9r)"));
     }
   }
 

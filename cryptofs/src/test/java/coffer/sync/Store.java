@@ -27,6 +27,7 @@ final class Store {
     DRIVE
   }
 
+  @SuppressWarnings("ArrayRecordComponent") // Two files of one name differ by identity.
   record Blob(byte[] bytes, long time) {}
 
   /** The first of each list is the one that a path reaches. */
@@ -140,7 +141,8 @@ final class Store {
     public void download(List<String> paths, Path into) throws IOException {
       for (String path : paths) {
         step.run();
-        if (get(path) instanceof byte[] bytes) {
+        byte[] bytes = get(path);
+        if (bytes != null) {
           transferred += bytes.length;
           Files.createDirectories(into.resolve(path).getParent());
           Files.write(into.resolve(path), bytes);

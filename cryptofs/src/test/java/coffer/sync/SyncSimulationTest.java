@@ -1,6 +1,5 @@
 package coffer.sync;
 
-import org.junit.jupiter.api.Tag;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import coffer.sync.Store.Habit;
@@ -12,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
@@ -37,11 +37,11 @@ class SyncSimulationTest {
   @MethodSource("kinds")
   void everyWriteSurvivesAndAllConvergeWithNoAlarm(Mode mode, Habit habit, @TempDir Path folder)
       throws Exception {
-        long conflicts = 0;
+    long conflicts = 0;
     for (int seed = FIRST; seed < FIRST + SEEDS; seed++) {
       Random random = new Random(seed * 7L + habit.name().length());
       Store store = new Store(habit);
-            User user = new User(random);
+      User user = new User(random);
       try (Machine a = Machine.first(folder.resolve(seed + "/a"), mode, store);
           Machine b = a.another(folder.resolve(seed + "/b"));
           Machine c = a.another(folder.resolve(seed + "/c"))) {
@@ -53,7 +53,7 @@ class SyncSimulationTest {
           }
         }
       } catch (AssertionError | Exception e) {
- throw new AssertionError("With seed " + seed + ":\n" + String.join("\n", user.log), e);
+        throw new AssertionError("With seed " + seed + ":\n" + String.join("\n", user.log), e);
       }
     }
     assertThat(conflicts).as("conflict copies, which show that edits did cross").isPositive();
@@ -71,7 +71,7 @@ class SyncSimulationTest {
           user.act(one.tree, who);
         }
       }
-            int locks = random.nextInt(24);
+      int locks = random.nextInt(24);
       if (locks == 0) {
         one.close();
       } else if (locks < 6) {
@@ -80,7 +80,9 @@ class SyncSimulationTest {
       if (random.nextInt(5) > 0) {
         Scope scope = random.nextInt(3) == 0 ? Scope.ASKED : Scope.SEND;
         int steps = random.nextInt(5) == 0 ? random.nextInt(50) : Integer.MAX_VALUE;
-        user.log.add("%s syncs %s%s, %d steps".formatted(who, scope, one.isLocked() ? " locked" : "", steps));
+        user.log.add(
+            "%s syncs %s%s, %d steps"
+                .formatted(who, scope, one.isLocked() ? " locked" : "", steps));
         turns.add(step -> user.log.add(who + " ended: " + one.round(scope, step).message()), steps);
       }
     }
@@ -95,7 +97,7 @@ class SyncSimulationTest {
       left.clear();
       for (Machine one : all) {
         one.unlock().tree.fs().alerts(); // As a status does, which brings deleted folders back.
-                User.read(one.tree);
+        User.read(one.tree);
         left.add(one.round(Scope.SEND).message());
       }
     }
@@ -103,7 +105,9 @@ class SyncSimulationTest {
     Map<String, String> shown = User.read(all.getFirst().tree);
     assertThat(shown.values()).containsAll(user.live);
     for (Machine one : all) {
-      assertThat(one.storedFiles()).as("%s", one.vault).isEqualTo(Machine.carried(store.snapshot()));
+      assertThat(one.storedFiles())
+          .as("%s", one.vault)
+          .isEqualTo(Machine.carried(store.snapshot()));
       assertThat(User.read(one.tree)).isEqualTo(shown);
       assertThat(one.repairs).as("what an honest provider was blamed for").isEmpty();
       one.assertQuiet();

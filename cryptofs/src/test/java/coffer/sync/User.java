@@ -23,8 +23,7 @@ final class User {
   private static final List<String> NAMES = List.of("a", "b", "c", "l".repeat(200));
 
   final Set<String> live = new TreeSet<>();
-  final List<String> log = new ArrayList<>()
-;
+  final List<String> log = new ArrayList<>();
 
   private final Random random;
   private int written;
@@ -43,7 +42,8 @@ final class User {
   void act(Tree tree, String who) throws IOException {
     Map<String, String> all = read(tree);
     List<String> folders = new ArrayList<>(List.of(""));
-    all.forEach((path, text) -> folders.addAll(text.equals(FOLDER) ? List.of(path + '/') : List.of()));
+    all.forEach(
+        (path, text) -> folders.addAll(text.equals(FOLDER) ? List.of(path + '/') : List.of()));
     String target = pick(folders) + pick(NAMES);
     String any = all.isEmpty() ? target : pick(List.copyOf(all.keySet()));
     int choice = random.nextInt(12);

@@ -69,7 +69,10 @@ class Logind(dbus.service.Object):
 
     def released(self, *_):
         with open("/proc/self/mounts") as mounts:
-            say("released", "while mounted" if os.getcwd() + "/" in mounts.read() else "after locking")
+            say(
+                "released",
+                "while mounted" if os.getcwd() + "/" in mounts.read() else "after locking",
+            )
 
 
 running = []

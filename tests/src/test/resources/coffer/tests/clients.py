@@ -12,22 +12,22 @@ def until(condition):
     """The limit only keeps a failure from hanging."""
     deadline = time.monotonic() + 120
     while not condition():
-        assert time.monotonic() < deadline, 'gave up waiting'
+        assert time.monotonic() < deadline, "gave up waiting"
         time.sleep(0.1)
 
 
 def stored(side):
     """What a side holds, without clients' own hidden files; None if it changed meanwhile."""
     try:
-        paths = glob.glob('**', root_dir=side, recursive=True)
-        return {p: open(f'{side}/{p}', 'rb').read() for p in paths if os.path.isfile(f'{side}/{p}')}
+        paths = glob.glob("**", root_dir=side, recursive=True)
+        return {p: open(f"{side}/{p}", "rb").read() for p in paths if os.path.isfile(f"{side}/{p}")}
     except FileNotFoundError:
         return None
 
 
 def arriving():
     """Whether b/ has the start of a large file, under whatever name."""
-    paths = (f'{folder}/{name}' for folder, _, names in os.walk('b') for name in names)
+    paths = (f"{folder}/{name}" for folder, _, names in os.walk("b") for name in names)
     try:
         return any(min(s.st_size, s.st_blocks * 512) > 100_000 for s in map(os.stat, paths))
     except FileNotFoundError:
@@ -58,48 +58,66 @@ class Syncthing:
 
     def __init__(self):
         self.key, self.ids, self.processes = secrets.token_hex(), {}, {}
-        for side in 'ab':
-            home = f'--home=syncthing-{side}'
-            run('syncthing', 'generate', home, '--no-default-folder', '--skip-port-probing')
-            self.ids[side] = run('syncthing', 'serve', home, '--device-id')
-        probes = [socket.create_server(('127.0.0.1', 0)) for _ in range(4)]
+        for side in "ab":
+            home = f"--home=syncthing-{side}"
+            run("syncthing", "generate", home, "--no-default-folder", "--skip-port-probing")
+            self.ids[side] = run("syncthing", "serve", home, "--device-id")
+        probes = [socket.create_server(("127.0.0.1", 0)) for _ in range(4)]
         ports = [probe.getsockname()[1] for probe in probes]
-        self.ports, self.guis = dict(zip('ab', ports)), dict(zip('ab', ports[2:]))
+        self.ports, self.guis = dict(zip("ab", ports)), dict(zip("ab", ports[2:]))
         for probe in probes:
             probe.close()
 
     def sync(self):
-        for side in 'ab':
+        for side in "ab":
             if side not in self.processes:
                 self._start(side)
         until(self._agree)
 
     def go_offline(self):
-        self._stop('b', signal.SIGTERM)
+        self._stop("b", signal.SIGTERM)
 
     def cut_halfway(self):
         self.go_offline()
-        self._scan('a')
-        self._start('b', limit=300)
+        self._scan("a")
+        self._start("b", limit=300)
         until(arriving)
-        self._stop('b', signal.SIGKILL)
+        self._stop("b", signal.SIGKILL)
 
     def close(self):
         for side in list(self.processes):
             self._stop(side, signal.SIGKILL)
 
     def _agree(self):
-        return self._scan('a') and self._scan('b') and (stored('a') or 0) == stored('b')
+        return self._scan("a") and self._scan("b") and (stored("a") or 0) == stored("b")
 
     def _start(self, side, limit=0):
-        with open(f'syncthing-{side}/config.xml', 'w') as config:
-            config.write(self.CONFIG.format(
-                path=os.path.abspath(side), port=self.ports[side], port_a=self.ports['a'],
-                gui=self.guis[side], key=self.key, limit=limit, **self.ids))
-        with open(f'syncthing-{side}/log', 'a') as log:
+        with open(f"syncthing-{side}/config.xml", "w") as config:
+            config.write(
+                self.CONFIG.format(
+                    path=os.path.abspath(side),
+                    port=self.ports[side],
+                    port_a=self.ports["a"],
+                    gui=self.guis[side],
+                    key=self.key,
+                    limit=limit,
+                    **self.ids,
+                )
+            )
+        with open(f"syncthing-{side}/log", "a") as log:
             self.processes[side] = subprocess.Popen(
-                ['syncthing', 'serve', f'--home=syncthing-{side}', '--no-browser', '--no-restart',
-                 '--no-upgrade'], stdout=log, stderr=log, start_new_session=True)
+                [
+                    "syncthing",
+                    "serve",
+                    f"--home=syncthing-{side}",
+                    "--no-browser",
+                    "--no-restart",
+                    "--no-upgrade",
+                ],
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
+            )
 
     def _stop(self, side, how):
         process = self.processes.pop(side)
@@ -108,8 +126,10 @@ class Syncthing:
 
     def _scan(self, side):
         request = urllib.request.Request(
-            f'http://127.0.0.1:{self.guis[side]}/rest/db/scan?folder=vaults',
-            method='POST', headers={'X-API-Key': self.key})
+            f"http://127.0.0.1:{self.guis[side]}/rest/db/scan?folder=vaults",
+            method="POST",
+            headers={"X-API-Key": self.key},
+        )
         try:
             urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request).close()
             return True
@@ -118,24 +138,24 @@ class Syncthing:
 
 
 class Bisync:
-    COMMAND = ['rclone', 'bisync', 'a', 'b', '--workdir', 'bisync', '--config', '/dev/null']
+    COMMAND = ["rclone", "bisync", "a", "b", "--workdir", "bisync", "--config", "/dev/null"]
 
     def sync(self):
-        run(*self.COMMAND, *([] if os.path.exists('bisync') else ['--resync']))
-        assert stored('a') == stored('b')
+        run(*self.COMMAND, *([] if os.path.exists("bisync") else ["--resync"]))
+        assert stored("a") == stored("b")
 
     def go_offline(self):
         pass
 
     def cut_halfway(self):
         # Without a server-side copy, so that the limit applies between local folders.
-        slow = ['--bwlimit', '300k', '--disable', 'Copy']
+        slow = ["--bwlimit", "300k", "--disable", "Copy"]
         with subprocess.Popen(self.COMMAND + slow, stderr=subprocess.DEVNULL) as process:
             try:
                 until(arriving)
             finally:
                 process.kill()
-        for lock in glob.glob('bisync/*.lck'):
+        for lock in glob.glob("bisync/*.lck"):
             os.unlink(lock)
 
     def close(self):

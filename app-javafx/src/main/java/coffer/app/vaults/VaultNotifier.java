@@ -78,7 +78,7 @@ final class VaultNotifier {
 
   /** A conflict's words change whenever one of its versions does. */
   private static boolean isSame(Warning one, Warning other) {
-    return one.conflict() && other.conflict()
+    return (one.conflict() && other.conflict())
         ? one.storedPath().equals(other.storedPath()) && one.time().equals(other.time())
         : one.equals(other);
   }

@@ -155,7 +155,7 @@ public final class StoredRecords {
                 head -> head.version() instanceof Version v && (version == 0 || id(v) == version));
   }
 
-    /** Where the entry that a path belongs to is stored with no marker; empty if that is unknown. */
+  /** Where the entry that a path belongs to is stored with no marker; empty if that is unknown. */
   public String entryAt(String path) throws IOException {
     return directoryAt(path) instanceof Directory directory
             && keyAt(directory, Splitter.on('/').splitToList(path).get(3)) instanceof Key key

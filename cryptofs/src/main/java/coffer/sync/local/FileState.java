@@ -88,7 +88,7 @@ public final class FileState {
   /** The last few bases. */
   long[] former = {};
 
-    FileState(String path) {
+  FileState(String path) {
     this(path, Objects.requireNonNull(Layout.kindOf(path)));
   }
 
@@ -148,9 +148,10 @@ public final class FileState {
   }
 
   boolean isDue() {
-        return local != base
+    return local != base
         || (remoteStamp != baseStamp && baseStamp != SENT)
-        || sending != NONE || is(Flag.LIST)
+        || sending != NONE
+        || is(Flag.LIST)
         || is(Flag.REVIEW);
   }
 
@@ -160,7 +161,11 @@ public final class FileState {
   }
 
   boolean isEmpty() {
-    return local == NONE && base == NONE && remoteStamp == NONE && sending == NONE && !is(Flag.LIST);
+    return local == NONE
+        && base == NONE
+        && remoteStamp == NONE
+        && sending == NONE
+        && !is(Flag.LIST);
   }
 
   private void setBase(long mark, long stamp) {

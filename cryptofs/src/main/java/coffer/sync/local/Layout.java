@@ -43,7 +43,8 @@ public final class Layout {
       List.of(SEALED_ID, CRYPTOMATOR_ID, "README-Coffer.txt", "IMPORTANT.rtf");
   private static final Pattern KEY_FILE = Pattern.compile("(masterkey|vault).*\\.cryptomator.*");
   private static final Pattern RECORD = Pattern.compile("\\p{XDigit}{64}.*\\.(rec|req|seg).*");
-  private static final CharMatcher BASE32 = CharMatcher.inRange('A', 'Z').or(CharMatcher.inRange('2', '7'));
+  private static final CharMatcher BASE32 =
+      CharMatcher.inRange('A', 'Z').or(CharMatcher.inRange('2', '7'));
   private static final CharMatcher PRINTABLE_ASCII = CharMatcher.inRange(' ', '~');
   private static final Pattern FOLDER = Pattern.compile("(?![.~]).*[A-Z2-7]{30}.*");
   private static final Pattern UNSAFE = Pattern.compile("[\\p{Cntrl}\\x{80}-\\x{9f}\\x{fffd}]");
@@ -105,7 +106,7 @@ public final class Layout {
     return path.substring(0, start) + copy;
   }
 
-    // These three run for every file, so they try the usual shape before any pattern.
+  // These three run for every file, so they try the usual shape before any pattern.
 
   private static boolean startsInData(List<String> parts) {
     String prefix = parts.get(1);
@@ -113,7 +114,8 @@ public final class Layout {
     return parts.getFirst().equals(DATA)
         && prefix.length() >= 2
         && BASE32.matchesAllOf(prefix.substring(0, 2))
-        && ((folder.length() == 30 && BASE32.matchesAllOf(folder)) || FOLDER.matcher(folder).matches());
+        && ((folder.length() == 30 && BASE32.matchesAllOf(folder))
+            || FOLDER.matcher(folder).matches());
   }
 
   private static boolean isTemporary(String name) {

@@ -80,7 +80,8 @@ public final class StateTable implements AutoCloseable {
     int unsent = file.kind == Layout.Kind.PAYLOAD ? UNSENT_PAYLOAD : UNSENT;
     update(
         "INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?)",
- file.path, file.kind.name(),
+        file.path,
+        file.kind.name(),
         file.isUnsent() ? unsent : file.isDue() ? DUE : 0,
         file.isUnsent() || file.remoteStamp == FileState.NONE ? file.localSize : file.remoteSize,
         Math.max(file.localSize, file.remoteSize) >= LARGE ? file.base : 0,
@@ -217,7 +218,7 @@ public final class StateTable implements AutoCloseable {
         throw new DamagedIndex(null);
       }
       FileState file = new FileState(path, Layout.Kind.valueOf(row.text(2)));
- long flags = in.getLong();
+      long flags = in.getLong();
       for (FileState.Flag flag : FileState.Flag.values()) {
         file.set(flag, (flags & flag.bit()) != 0);
       }

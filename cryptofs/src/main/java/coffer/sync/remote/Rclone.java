@@ -145,7 +145,7 @@ public final class Rclone implements Remote {
   @Override
   public void upload(Path from, List<String> paths, boolean areNew, Set<String> done)
       throws IOException {
-    // Without looking first, Drive would get a second file of that name.
+    // Drive's backend looks for the name either way, so neither makes a second file of it.
     String look = areNew ? "--no-check-dest" : "--ignore-times";
     transfer(
         List.of("copy", from.toString(), HERE + ':', "--no-traverse", look), "", "", paths, done);

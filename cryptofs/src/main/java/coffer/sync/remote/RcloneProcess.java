@@ -31,13 +31,15 @@ public final class RcloneProcess {
     void take(String line) throws IOException;
   }
 
-  // These would hide files from a listing, skip transfers, open a port or write credentials down.
+  // These would hide files from a listing, skip transfers, open a port, write credentials down, or
+  // have dedupe take two different files for one.
   private static final Pattern MISLEADING =
       Pattern.compile(
           "RCLONE_(DRY_RUN|INTERACTIVE|PROGRESS.*|VERBOSE|QUIET|LOG_.*|STATS.*|SYSLOG.*|RC(_.*)?"
               + "|METRICS.*|(IN|EX)CLUDE.*|(METADATA|HASH)_.*|FILTER.*|FILES_FROM.*|M(IN|AX)_.*"
               + "|IGNORE_.*|UPDATE|BACKUP_DIR|SUFFIX.*|DUMP.*|IMMUTABLE|(COMPARE|COPY)_DEST"
-              + "|DELETE_.*|(COPY_)?LINKS|NAME_TRANSFORM|ERROR_ON_NO_TRANSFER)");
+              + "|DELETE_.*|(COPY_)?LINKS|NAME_TRANSFORM|ERROR_ON_NO_TRANSFER"
+              + "|SIZE_ONLY|BY_HASH|FAST_LIST|NO_CHECK_DEST|NO_TRAVERSE)");
   private static final Pattern DONE = Pattern.compile("(Multi-thread )?(Copied|Moved)\\b.*");
   private static final int FAILURES_BEFORE_STOPPING = 3;
   private static final int MAX_LINE = 1 << 20;

@@ -18,25 +18,27 @@ public final class RemoteFailure extends IOException {
         "`rclone listremotes` names the remotes, and `coffer sync --setup` adds one. It takes"
             + " rclone 1.60 or later."),
     FULL(
-        "insufficient.?(storage|space)|storageQuota|quota.?(limit|exceeded)(?! for quota metric)"
-            + "|over.?quota|no space left|StorageFull",
+        "insufficient.?(storage|space)|storageQuota|over.?quota|no space left|StorageFull"
+            + "|(?<!download)quota.?(limit|exceeded)(?! for quota metric)|FileLimitExceeded",
         "The remote is full",
         "Free some space there, or empty its trash. Sync then goes on by itself."),
     THROTTLED(
-        "too.?many.?(requests|write)|rate.?limit|slow.?down|activityLimit|quota metric",
+        "too.?many.?(requests|write)|rate.?limit|slow.?down|activityLimit|quota metric"
+            + "|downloadQuota|dailyLimit",
         "The provider asks for fewer requests",
         "Sync waits, and tries again."),
     SIGN_IN(
         "unauthori[sz]ed|unauthenticated|invalid_grant|invalid.?(access|auth|credentials)"
             + "|token (has )?expired|expired.?(access.?)?token|empty token|SignatureDoesNotMatch"
-            + "|access.?denied|forbidden|unable to authenticate",
+            + "|access.?denied|forbidden|unable to authenticate|invalid_client|missing_scope"
+            + "|insufficient.?(permission|authentication)|try refreshing",
         "The remote refuses the sign-in, which may have expired",
         "Sign in again with `rclone config reconnect REMOTE:`, or mend the password with `rclone"
             + " config`."),
     OFFLINE(
         "dial tcp|connection (refused|reset|closed)|no such host|unreachable|no route|timeout"
             + "|timed out|deadline exceeded|\\bEOF\\b|broken pipe|closed network|bad gateway"
-            + "|service unavailable|server closed|name resolution",
+            + "|service.?(un|not)available|server closed|name resolution",
         "The remote cannot be reached",
         "Check the connection. Changes wait on this computer until then."),
     NOT_FOUND("directory not found", "A folder on the remote went while it was read", "Try again."),
@@ -53,7 +55,8 @@ public final class RemoteFailure extends IOException {
     }
 
     static Cause of(String said) {
-      String withoutNames = said.replaceAll("[\\w=-]{24,}\\.c9[rs]|[A-Z2-7]{30}", "");
+      String withoutNames =
+          said.replaceAll("https?://[^\\s\"]+|[\\w=-]{24,}\\.c9[rs]|[A-Z2-7]{30}", "");
       for (Cause cause : values()) {
         if (cause.words.matcher(withoutNames).find()) {
           return cause;

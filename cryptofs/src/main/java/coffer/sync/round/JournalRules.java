@@ -36,9 +36,11 @@ record JournalRules(Site site, StoredRecords records, Review review) implements 
       return absentThere(facts, ours);
     }
     if (facts.here() == facts.there()) {
-            // Where renames have crossed, another computer's ledger may still have it here.
+      // Where renames have crossed, another computer's ledger may still have it here.
       boolean doubtful = ours.standing() == Standing.MOVED && !file.is(Flag.RECORDED);
-      return ours.standing().isReplaced() && !doubtful && !standsIn(file, ours) ? Step.REMOVE_HERE : Step.AGREE;
+      return ours.standing().isReplaced() && !doubtful && !standsIn(file, ours)
+          ? Step.REMOVE_HERE
+          : Step.AGREE;
     }
     if (!facts.changedThere() && ours.standing().isGood()) {
       return Step.SEND;
@@ -106,7 +108,7 @@ record JournalRules(Site site, StoredRecords records, Review review) implements 
           records.journal.isAlone() && file.kind == Layout.Kind.PAYLOAD ? Step.REFUSE : take;
       case EARLIER -> wanted ? take : Step.REMOVE_THERE;
       case STALE -> wanted && review.isMissing(file.path, theirs) ? Step.REFUSE : Step.REMOVE_THERE;
-            case MOVED -> {
+      case MOVED -> {
         if (facts.isAnnounced() || standsIn(file, theirs)) {
           yield take;
         }

@@ -33,7 +33,7 @@ record KeylessRules(Site site, boolean unsettled) implements Rules {
     if (!facts.changedThere()) {
       return changedOnlyHere(facts);
     }
-        Step step = facts.there() == NONE ? goneThere(facts) : changedThere(facts);
+    Step step = facts.there() == NONE ? goneThere(facts) : changedThere(facts);
     // Until its record is here, unlocking would put the old version back.
     boolean early = site.sealed && facts.here() != NONE && facts.heard().isOpen();
     return early && (step == Step.TAKE || step == Step.REMOVE_HERE) ? Step.WAIT : step;
@@ -101,7 +101,7 @@ record KeylessRules(Site site, boolean unsettled) implements Rules {
       if (facts.isUnfinished() && ours && site.local.startsWith(file.path, facts.theirs())) {
         return Step.SEND;
       }
-            if (facts.heard().isOpen()) {
+      if (facts.heard().isOpen()) {
         return facts.isCrossed() ? Step.KEEP_NAME : Step.WAIT;
       }
       if (facts.isUnfinished()) { // Ours, of a file that has changed again since.

@@ -39,7 +39,7 @@ final class LocalChanges {
       explain();
       return;
     }
-    
+
     vault.reviewAll |= thorough;
     if (flush && vault.replica.isWriting()) {
       vault.replica.flush();

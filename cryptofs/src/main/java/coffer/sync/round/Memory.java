@@ -11,7 +11,7 @@ final class Memory {
   /** How far another computer's notes go. */
   static final class Peer {
     long read;
-        long ending;
+    long ending;
     long closed;
     long heard;
   }

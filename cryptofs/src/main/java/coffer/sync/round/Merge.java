@@ -94,8 +94,7 @@ final class Merge {
     }
     if (there != NONE && there == file.sending) { // Our upload arrived, and we never heard.
       file.rebase();
-            file.flags.addAll(Set.of(Flag.OURS, Flag.CONTESTED));
-      
+      file.flags.addAll(Set.of(Flag.OURS, Flag.CONTESTED));
     }
     return new Facts(
         file, file.local, there, notes.about(file.path), site.work.inbox(file.path), site.memory);
@@ -272,7 +271,7 @@ final class Merge {
       site.outcome.repair(
           file.path, "the remote had put back a deleted file; it was removed again");
     }
-        if (facts.changedThere() && facts.isAtHand() && site.records == null) {
+    if (facts.changedThere() && facts.isAtHand() && site.records == null) {
       facts.theirs().renameTo(site.local.makeParents(site.work.aside(file.path, Hold.KEPT)));
     }
     if (file.remoteStamp != file.baseStamp) {

@@ -100,7 +100,7 @@ final class NoteFiles {
     return paths;
   }
 
-    /**
+  /**
    * Takes in what has been downloaded.
    *
    * @param withRecords whether the segments were listed too, without which no upload counts as over
@@ -216,7 +216,7 @@ final class NoteFiles {
       peer.read = number;
       peer.heard = System.currentTimeMillis();
     }
-        long over = Math.min(end, peer.read);
+    long over = Math.min(end, peer.read);
     if (withRecords && over > peer.closed) {
       // The two folders are not listed at one instant.
       if (peer.ending == over || notes.areRecordsListed(device, over)) {

@@ -103,7 +103,7 @@ final class Notes {
     site.table.put(file);
   }
 
-    /** Whether the remote shows each segment that a computer's notes so far have announced. */
+  /** Whether the remote shows each segment that a computer's notes so far have announced. */
   boolean areRecordsListed(String device, long upTo) throws IOException {
     String segments = "path > 'journal' AND path < 'journam' AND mark != 0";
     for (Said said : select(segments + " AND device = ? AND number <= ?", device, upTo)) {

@@ -74,7 +74,7 @@ final class Records {
     this.check = new RecordCheck(site.local, () -> roster.get());
   }
 
-    void poll() throws IOException {
+  void poll() throws IOException {
     pollOnce();
     if (unsettled.containsValue(Left.FAILED)) { // It may have been pruned since it was listed.
       pollOnce();

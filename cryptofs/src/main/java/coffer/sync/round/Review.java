@@ -35,7 +35,7 @@ final class Review {
   private final Unlocked vault;
   private final StoredRecords records;
 
-    private String lastAsked = "";
+  private String lastAsked = "";
 
   Review(Site site, Unlocked vault, StoredRecords records) {
     this.site = site;
@@ -45,7 +45,7 @@ final class Review {
 
   /** Goes through the folders that have changed, here or by a record. */
   void run() throws IOException {
-        lastAsked = "";
+    lastAsked = "";
     vault.takeChanges();
     if (vault.reviewAll) {
       vault.unreviewed.addAll(site.table.folders());
@@ -153,7 +153,7 @@ final class Review {
         && allMissing().anyMatch(one -> one.version() == replaced.version())) {
       return true;
     }
-        return missingBeside(path).stream()
+    return missingBeside(path).stream()
         .anyMatch(one -> one.entry().equals(replaced.entry()) && !one.dispensable());
   }
 
@@ -164,13 +164,16 @@ final class Review {
   /** Whether what a file was when it went may be a newest version, which no other file here has. */
   boolean mayLack(FileState gone) throws IOException {
     String entry = records.entryAt(gone.path);
-        String folder = Layout.folderOf(gone.path);
+    String folder = Layout.folderOf(gone.path);
     if (!folder.equals(lastAsked)) { // It may have gone since the last review.
       lastAsked = folder;
       var _ = folder(folder);
     }
     return missingBeside(gone.path).stream()
-        .anyMatch(one -> one.entry().equals(entry) && (gone.baseVersion == 0 || one.version() == gone.baseVersion));
+        .anyMatch(
+            one ->
+                one.entry().equals(entry)
+                    && (gone.baseVersion == 0 || one.version() == gone.baseVersion));
   }
 
   /** Tells of what is missing and has no other explanation. Returns what to ask others for. */
@@ -202,7 +205,7 @@ final class Review {
     return othersAreSending ? List.of() : wanted;
   }
 
-    private List<Expected> missingBeside(String path) {
+  private List<Expected> missingBeside(String path) {
     String folder = records.foldersWith(Layout.folderOf(path)).getFirst();
     return vault.missing.getOrDefault(folder, List.of());
   }

@@ -87,8 +87,8 @@ record UncheckedFiles(Site site, StoredRecords records, Review review, Inbox inb
     // As if the remote's change had yet to be looked at, which the journal's rules now do.
     file.sent(FileState.UNKNOWN);
     file.set(Flag.OURS, false);
- // Another computer may honestly have removed a folder that a third has put something in.
- file.set(Flag.CONTESTED, file.kind == Layout.Kind.COMPANION);
+    // Another computer may honestly have removed a folder that a third has put something in.
+    file.set(Flag.CONTESTED, file.kind == Layout.Kind.COMPANION);
     file.set(Flag.LIST, true);
     site.table.put(file);
     return true;

@@ -7,6 +7,7 @@ Name = tuple[int, str]
 
 class Owner(Worker):
     """Does everything to files of its own, and knows every byte of them."""
+
     MOST_FILES, MOST_BYTES = 8, 700_000
 
     def __init__(self, rooms: Rooms, number: int) -> None:
@@ -36,23 +37,23 @@ class Owner(Worker):
             self.pass_through_folder()
 
     def edit(self, fd: int, model: bytearray) -> tuple[str, int, int]:
-        how = self.random.choice(('append', 'append', 'write', 'write', 'resize', 'map', 'sync'))
+        how = self.random.choice(("append", "append", "write", "write", "resize", "map", "sync"))
         at, data = self.random.randrange(len(model) + 1), self.noise(self.size())
-        if how == 'resize' or len(model) > self.MOST_BYTES:
-            how, at = 'resize', self.random.choice((at, len(data)))
+        if how == "resize" or len(model) > self.MOST_BYTES:
+            how, at = "resize", self.random.choice((at, len(data)))
             os.ftruncate(fd, at)
-            model[:] = model[:at].ljust(at, b'\0')
-        elif how == 'sync':
+            model[:] = model[:at].ljust(at, b"\0")
+        elif how == "sync":
             os.fsync(fd)
-        elif how == 'map' and model:
-            data = data[:len(model) - at]
+        elif how == "map" and model:
+            data = data[: len(model) - at]
             with mmap.mmap(fd, 0) as mapped:
-                mapped[at:at + len(data)] = model[at:at + len(data)] = data
+                mapped[at : at + len(data)] = model[at : at + len(data)] = data
         else:
-            at = len(model) if how == 'append' else self.random.choice((at, at, self.size()))
+            at = len(model) if how == "append" else self.random.choice((at, at, self.size()))
             write(fd, data, at)
-            model[:] = model.ljust(at, b'\0')
-            model[at:at + len(data)] = data
+            model[:] = model.ljust(at, b"\0")
+            model[at : at + len(data)] = data
         return how, at, len(data)
 
     def move(self, name: Name) -> Name | None:
@@ -70,15 +71,15 @@ class Owner(Worker):
         room, name = self.new_name()
         fd = self.rooms.fds[room]
         os.mkdir(name, dir_fd=fd)
-        os.symlink(name, f'{name}/link', dir_fd=fd)
-        assert os.readlink(f'{name}/link', dir_fd=fd) == name
-        os.unlink(f'{name}/link', dir_fd=fd)
+        os.symlink(name, f"{name}/link", dir_fd=fd)
+        assert os.readlink(f"{name}/link", dir_fd=fd) == name
+        os.unlink(f"{name}/link", dir_fd=fd)
         os.rmdir(name, dir_fd=fd)
 
     def new_name(self) -> Name:
         self.names += 1
-        padding = 'x' * self.random.choice((0, 0, 0, 200))
-        return self.random.randrange(Rooms.COUNT), f'own{self.number}-{self.names}{padding}'
+        padding = "x" * self.random.choice((0, 0, 0, 200))
+        return self.random.randrange(Rooms.COUNT), f"own{self.number}-{self.names}{padding}"
 
     def compare(self, name: Name | None) -> None:
         if name:
@@ -86,8 +87,12 @@ class Owner(Worker):
                 same(self.read(fd), self.files[name], name)
 
     def verify(self) -> None:
-        listed = {(room, name) for room, fd in enumerate(self.rooms.fds) for name in os.listdir(fd)
-                  if name.startswith(f'own{self.number}-')}
+        listed = {
+            (room, name)
+            for room, fd in enumerate(self.rooms.fds)
+            for name in os.listdir(fd)
+            if name.startswith(f"own{self.number}-")
+        }
         assert listed == set(self.files), listed ^ set(self.files)
         for name in self.files:
             self.compare(name)
@@ -95,27 +100,29 @@ class Owner(Worker):
 
 class Striper(Worker):
     """Writes its stripes of a shared file, whose blocks hold the others' stripes too."""
+
     WRITERS, WIDTH, EACH = 3, 11_111, 12
 
     def __init__(self, rooms: Rooms, number: int) -> None:
         self.rooms = rooms
-        self.stripes = {(n * self.WRITERS + number) * self.WIDTH: bytes(self.WIDTH)
-                        for n in range(self.EACH)}
-        with rooms.file(0, 'striped', os.O_CREAT | os.O_RDWR) as fd:
+        self.stripes = {
+            (n * self.WRITERS + number) * self.WIDTH: bytes(self.WIDTH) for n in range(self.EACH)
+        }
+        with rooms.file(0, "striped", os.O_CREAT | os.O_RDWR) as fd:
             os.ftruncate(fd, self.WRITERS * self.WIDTH * self.EACH)
 
     def step(self) -> None:
-        with self.rooms.file(0, 'striped', os.O_RDWR) as fd:
+        with self.rooms.file(0, "striped", os.O_RDWR) as fd:
             for at in self.random.sample(list(self.stripes), 3):
                 self.stripes[at] = self.noise(self.WIDTH)
                 write(fd, self.stripes[at], at)
         self.verify()
 
     def verify(self) -> None:
-        with self.rooms.file(0, 'striped', os.O_RDONLY) as fd:
+        with self.rooms.file(0, "striped", os.O_RDONLY) as fd:
             found = self.read(fd)
         for at, stripe in self.stripes.items():
-            same(found[at:at + self.WIDTH], stripe, ('stripe', at))
+            same(found[at : at + self.WIDTH], stripe, ("stripe", at))
 
 
 class Log:
@@ -130,6 +137,7 @@ class Log:
 
 class Appender(Worker):
     """The last to leave a full log finds every record in it, whole and once, and removes it."""
+
     RECORDS = 30
 
     def __init__(self, log: Log, number: int) -> None:
@@ -137,7 +145,7 @@ class Appender(Worker):
 
     def step(self) -> None:
         log, body = self.log, self.noise(self.size())
-        record = struct.pack('III', len(body), self.number, self.steps) + body
+        record = struct.pack("III", len(body), self.number, self.steps) + body
         with log.lock:
             number = log.number
             log.writers[number] += 1
@@ -145,22 +153,22 @@ class Appender(Worker):
             if len(log.records[number]) == self.RECORDS:
                 log.number += 1
                 log.writers[log.number], log.records[log.number] = 0, []
-        with log.rooms.file(1, f'log{number}', os.O_CREAT | os.O_WRONLY | os.O_APPEND) as fd:
+        with log.rooms.file(1, f"log{number}", os.O_CREAT | os.O_WRONLY | os.O_APPEND) as fd:
             assert os.write(fd, record) == len(record)
         with log.lock:
             log.writers[number] -= 1
             last = number < log.number and not log.writers[number]
         if last:
             self.compare(number)
-            os.unlink(f'log{number}', dir_fd=log.rooms.fds[1])
+            os.unlink(f"log{number}", dir_fd=log.rooms.fds[1])
             del log.writers[number], log.records[number]
 
     def compare(self, number: int) -> None:
-        with self.log.rooms.file(1, f'log{number}', os.O_RDONLY) as fd:
+        with self.log.rooms.file(1, f"log{number}", os.O_RDONLY) as fd:
             data, at, found = self.read(fd), 0, []
         while at < len(data):
-            found.append(data[at:(at := at + 12 + struct.unpack_from('I', data, at)[0])])
-        same(b''.join(sorted(found)), b''.join(sorted(self.log.records[number])), 'the log')
+            found.append(data[at : (at := at + 12 + struct.unpack_from("I", data, at)[0])])
+        same(b"".join(sorted(found)), b"".join(sorted(self.log.records[number])), "the log")
 
     def verify(self) -> None:
         if self.log.records[self.log.number]:
@@ -177,13 +185,13 @@ class Publisher(Worker):
     @staticmethod
     def contents(version: int) -> bytes:
         start = version * 7919 % 1_000_000
-        return struct.pack('Q', version) + NOISE[start:start + version * 10007 % 200_000]
+        return struct.pack("Q", version) + NOISE[start : start + version * 10007 % 200_000]
 
     def step(self) -> None:
-        draft = self.random.randrange(Rooms.COUNT), 'draft'
+        draft = self.random.randrange(Rooms.COUNT), "draft"
         with self.rooms.file(*draft, os.O_CREAT | os.O_EXCL | os.O_WRONLY) as fd:
             write(fd, self.contents(self.version + 1), 0)
-        self.rooms.rename(draft, (2, 'published'))
+        self.rooms.rename(draft, (2, "published"))
         self.version += 1
 
 
@@ -195,11 +203,11 @@ class Subscriber(Worker):
 
     def step(self) -> None:
         oldest = self.publisher.version
-        with self.publisher.rooms.file(2, 'published', os.O_RDONLY) as fd:
+        with self.publisher.rooms.file(2, "published", os.O_RDONLY) as fd:
             found = self.read(fd)
-        version, = struct.unpack_from('Q', found)
+        (version,) = struct.unpack_from("Q", found)
         assert version >= oldest, (version, oldest)
-        same(found, Publisher.contents(version), ('published', version))
+        same(found, Publisher.contents(version), ("published", version))
         time.sleep(0.005)
 
     verify = step
@@ -210,11 +218,11 @@ class Mover(Worker):
 
     def __init__(self, rooms: Rooms) -> None:
         self.rooms = rooms
-        os.mkdir('mnt/hall')
+        os.mkdir("mnt/hall")
 
     def step(self) -> None:
         room = self.random.randrange(Rooms.COUNT)
-        name = f'room{room}-{self.steps}' + 'x' * self.random.choice((0, 200))
+        name = f"room{room}-{self.steps}" + "x" * self.random.choice((0, 200))
         path = f'{self.random.choice(("mnt", "mnt/hall"))}/{name}'
         os.rename(self.rooms.paths[room], path)
         self.rooms.paths[room] = path
@@ -229,11 +237,11 @@ class Lister(Worker):
 
     def step(self) -> None:
         room = self.random.randrange(Rooms.COUNT)
-        with self.rooms.file(room, '.', os.O_DIRECTORY) as fd:
+        with self.rooms.file(room, ".", os.O_DIRECTORY) as fd:
             names = os.listdir(fd)
             assert len(names) == len(set(names)), names
-            assert room != 0 or 'striped' in names, names
-            assert room != 2 or 'published' in names, names
+            assert room != 0 or "striped" in names, names
+            assert room != 2 or "published" in names, names
             for name in names:
                 with contextlib.suppress(FileNotFoundError):
                     os.lstat(name, dir_fd=fd)

@@ -9,13 +9,13 @@ class Client:
     """Carries changes from the folder other into vault, in any order, each by a rename."""
 
     def __init__(self) -> None:
-        self.sent = {part: self.scan(part) for part in ('d', 'journal')}
+        self.sent = {part: self.scan(part) for part in ("d", "journal")}
 
     @staticmethod
     def scan(part: str) -> dict[str, tuple[int, ...]]:
         found = {}
-        for folder, _, names in os.walk(f'other/{part}'):
-            for path in (f'{folder}/{name}' for name in names if not name.endswith('.tmp')):
+        for folder, _, names in os.walk(f"other/{part}"):
+            for path in (f"{folder}/{name}" for name in names if not name.endswith(".tmp")):
                 try:
                     stat = os.stat(path)
                     found[path] = stat.st_ino, stat.st_size, stat.st_mtime_ns
@@ -35,9 +35,9 @@ class Client:
 
     @staticmethod
     def carry(path: str) -> None:
-        target = path.replace('other', 'vault', 1)
+        target = path.replace("other", "vault", 1)
         os.makedirs(os.path.dirname(target), exist_ok=True)
-        arriving = f'{os.path.dirname(target)}/.syncthing.{os.path.basename(target)}.tmp'
+        arriving = f"{os.path.dirname(target)}/.syncthing.{os.path.basename(target)}.tmp"
         try:
             shutil.copy2(path, arriving)
             os.rename(arriving, target)
@@ -53,13 +53,13 @@ class Shared:
         self.room, self.name = room, name
         self.versions: dict[int, bytes | None] = {0: None}
         self.newest = self.delivered = 0
-        self.absent_until = float('inf')
+        self.absent_until = float("inf")
 
     def add(self, version: bytes | None) -> None:
         self.versions[self.newest + 1] = version
         self.newest += 1
         if version is None:
-            self.absent_until = float('inf')
+            self.absent_until = float("inf")
 
     def arrived(self) -> None:
         self.delivered = self.newest
@@ -74,22 +74,22 @@ class OtherDevice(Worker):
     def __init__(self, rooms: Rooms) -> None:
         self.rooms, self.client, self.names = rooms, Client(), 0
         for room in range(Rooms.COUNT):
-            os.mkdir(f'there/room{room}')
-        self.client.deliver(self.random, 'd')
+            os.mkdir(f"there/room{room}")
+        self.client.deliver(self.random, "d")
         rooms.open()
         self.files = [self.new_name() for _ in range(8)]
 
     def new_name(self) -> Shared:
         self.names += 1
-        return Shared(self.random.randrange(Rooms.COUNT), f'theirs-{self.names}')
+        return Shared(self.random.randrange(Rooms.COUNT), f"theirs-{self.names}")
 
     def step(self) -> None:
         for slot in self.random.sample(range(len(self.files)), 3):
             self.change(slot)
         if self.random.random() < 0.5:  # Records come before their data, or long after.
-            self.client.deliver(self.random, 'journal')
+            self.client.deliver(self.random, "journal")
         time.sleep(0.05)
-        self.client.deliver(self.random, 'd')
+        self.client.deliver(self.random, "d")
         for file in self.files:
             file.arrived()
         if self.steps % 8 == 0:
@@ -97,7 +97,7 @@ class OtherDevice(Worker):
 
     def change(self, slot: int) -> None:
         file = self.files[slot]
-        path, old = f'there/room{file.room}/{file.name}', file.versions[file.newest]
+        path, old = f"there/room{file.room}/{file.name}", file.versions[file.newest]
         chance = self.random.random() if old is not None else 1
         if chance < 0.02:
             file.add(None)
@@ -106,11 +106,11 @@ class OtherDevice(Worker):
             moved = self.new_name()
             file.add(None), moved.add(old)
             self.files[slot] = moved
-            os.rename(path, f'there/room{moved.room}/{moved.name}')
+            os.rename(path, f"there/room{moved.room}/{moved.name}")
         else:
-            kept = old if old and chance < 0.7 and len(old) < 400_000 else b''
+            kept = old if old and chance < 0.7 and len(old) < 400_000 else b""
             at, data = self.random.randrange(len(kept) + 1), self.noise(self.size())
-            file.add(kept[:at] + data + kept[at + len(data):])
+            file.add(kept[:at] + data + kept[at + len(data) :])
             self.save(path, data, at, 0 if kept else os.O_TRUNC)
 
     @staticmethod
@@ -123,35 +123,40 @@ class OtherDevice(Worker):
     def collide(self) -> None:
         """Both devices write one file, and it is open here when theirs arrives. Both are kept."""
         first, ours, more, theirs = (self.noise(self.size()) for _ in range(4))
-        name, room = f'both-{self.steps}', self.random.randrange(Rooms.COUNT)
-        there, folder = f'there/room{room}/{name}', self.rooms.fds[room]
+        name, room = f"both-{self.steps}", self.random.randrange(Rooms.COUNT)
+        there, folder = f"there/room{room}/{name}", self.rooms.fds[room]
         self.save(there, first, 0, 0)
-        stored, = self.client.changes('d')
+        (stored,) = self.client.changes("d")
         self.client.carry(stored)
         with self.rooms.file(room, name, os.O_RDWR) as fd:
             write(fd, ours, len(first))
             self.save(there, theirs, 0, os.O_TRUNC)
             if self.random.random() < 0.5:  # Some clients move ours aside, and some do not notice.
-                local = stored.replace('other', 'vault', 1)
-                os.rename(local, local.replace('.c9r', ' (conflicted copy).c9r'))
-            self.client.deliver(self.random, 'd')
+                local = stored.replace("other", "vault", 1)
+                os.rename(local, local.replace(".c9r", " (conflicted copy).c9r"))
+            self.client.deliver(self.random, "d")
             write(fd, more, len(first + ours))
-            same(self.read(fd), first + ours + more, (name, 'open'))
+            same(self.read(fd), first + ours + more, (name, "open"))
             os.fsync(fd)
-        with self.rooms.file(room, '.', os.O_DIRECTORY) as fd:
-            copy, = (other for other in os.listdir(fd) if other.startswith(f'{name} (conflict'))
+        with self.rooms.file(room, ".", os.O_DIRECTORY) as fd:
+            (copy,) = (other for other in os.listdir(fd) if other.startswith(f"{name} (conflict"))
         for shown, expected in (name, theirs), (copy, first + ours + more):
             with self.rooms.file(room, shown, os.O_RDONLY) as fd:
                 same(self.read(fd), expected, shown)
         os.unlink(copy, dir_fd=folder)
         os.unlink(there)
-        self.client.deliver(self.random, 'd')
+        self.client.deliver(self.random, "d")
 
     def verify(self) -> None:
-        present = {(f.room, f.name): data for f in self.files
-                   if (data := f.versions[f.newest]) is not None}
-        listed = {(room, name) for room, fd in enumerate(self.rooms.fds) for name in os.listdir(fd)
-                  if name.startswith(('theirs', 'both'))}
+        present = {
+            (f.room, f.name): data for f in self.files if (data := f.versions[f.newest]) is not None
+        }
+        listed = {
+            (room, name)
+            for room, fd in enumerate(self.rooms.fds)
+            for name in os.listdir(fd)
+            if name.startswith(("theirs", "both"))
+        }
         assert listed == set(present), listed ^ set(present)
         for name, data in present.items():
             with self.rooms.file(*name, os.O_RDONLY) as fd:
@@ -175,6 +180,6 @@ class Follower(Worker):
         versions = file.versions.copy()
         if found is not None or not may_be_absent:
             matches = [number for number, data in versions.items() if data == found]
-            assert matches, (file.name, found and len(found), 'is no version')
+            assert matches, (file.name, found and len(found), "is no version")
             assert max(matches) >= oldest, (file.name, matches, oldest)
         time.sleep(0.005)

@@ -8,10 +8,11 @@ NOISE = random.Random(0).randbytes(4 << 20)
 
 class Rooms:
     """Folders that are held open, since they are moved while others work in them."""
+
     COUNT = 3
 
     def __init__(self) -> None:
-        self.paths = [f'mnt/room{n}' for n in range(self.COUNT)]
+        self.paths = [f"mnt/room{n}" for n in range(self.COUNT)]
         self.fds: list[int] = []
 
     def open(self) -> None:
@@ -35,6 +36,7 @@ class Rooms:
 
 class Worker:
     """One program. The seed fixes its choices, though not how its steps fall among the others'."""
+
     steps = 0
     last_step = 0.0
     random = random.Random(0)
@@ -55,23 +57,23 @@ class Worker:
 
     def noise(self, size: int) -> bytes:
         start = self.random.randrange(len(NOISE) - size)
-        return NOISE[start:start + size]
+        return NOISE[start : start + size]
 
     def read(self, fd: int) -> bytes:
         """The whole file: from the vault as a rule, and at times from the kernel's cache."""
         if self.random.random() < 0.7:
             os.posix_fadvise(fd, 0, 0, os.POSIX_FADV_DONTNEED)
-        data = b''
+        data = b""
         while part := os.pread(fd, 1 << 20, len(data)):
             data += part
         return data
 
 
 def write(fd: int, data: bytes, offset: int) -> None:
-    assert os.pwrite(fd, data, offset) == len(data), 'a short write'
+    assert os.pwrite(fd, data, offset) == len(data), "a short write"
 
 
 def same(found: bytes, expected: bytes, what: object) -> None:
     if found != expected:
         at = len(os.path.commonprefix([bytes(found), bytes(expected)]))
-        raise AssertionError(f'{what}: {len(found)} bytes for {len(expected)}, wrong from {at}')
+        raise AssertionError(f"{what}: {len(found)} bytes for {len(expected)}, wrong from {at}")
