@@ -159,6 +159,7 @@ public final class Syncer {
   Ending round(Scope scope, Meter meter) {
     Outcome[] outcome = {new Outcome()};
     try (var _ = LinkLock.acquire(link.folder(), meter)) {
+      LastRound before = LastRound.read(link.folder());
       Ending ending;
       try {
         within(scope, new Watch(meter), outcome, round -> round.run(link.poll()));
@@ -172,9 +173,11 @@ public final class Syncer {
         }
         throw e;
       }
-      LastRound last = LastRound.read(link.folder());
+      // A round for the roster cannot show that the files are in step, only that they are not.
       boolean partial = scope == Scope.ROSTER && ending.failure() == null;
-      last.then(partial ? State.SYNCING : ending.state(), ending.message(), outcome[0].repairs)
+      boolean asBefore = partial && before.state() == State.SYNCED && !outcome[0].hasDue;
+      State state = partial ? State.SYNCING : ending.state();
+      (asBefore ? before : before.then(state, ending.message(), outcome[0].repairs))
           .write(link.folder());
       return ending;
     } catch (IOException e) {

@@ -36,6 +36,9 @@ public final class Outcome {
   public static final int MOST_NAMED = 1000;
   private static final int MOST_REPAIRS = 20;
 
+  /** Whether a file is known to be out of step. */
+  public boolean hasDue;
+
   public long sent;
   public long fetched;
   public long removedHere;

@@ -137,7 +137,8 @@ public final class Round {
       }
       throw e;
     } finally {
-      site.work.tidy(site.table.due().files() == 0);
+      site.outcome.hasDue = site.table.due().files() > 0;
+      site.work.tidy(!site.outcome.hasDue);
     }
   }
 
@@ -223,7 +224,9 @@ public final class Round {
   private void fetch(List<String> paths) throws IOException {
     List<String> stale = new ArrayList<>();
     for (FileState file : statesOf(paths)) {
-      if (file.is(Flag.LIST) || ((file.local != file.base || file.sending != FileState.NONE) && !listings.isFresh(file))) {
+      if (file.is(Flag.LIST)
+          || ((file.local != file.base || file.sending != FileState.NONE)
+              && !listings.isFresh(file))) {
         stale.add(file.path);
       }
     }
