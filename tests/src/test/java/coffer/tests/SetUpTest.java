@@ -52,6 +52,16 @@ class SetUpTest {
   }
 
   @Test
+  void aBuildRunsAfterItHasMoved() throws Exception {
+    Device.assumeRoot("hide the build from its old place");
+    String script =
+        "cp -a \"$0\" moved; mount -t tmpfs none \"$0\"; moved/bin/coffer create v"
+            + " --password-file pw --recovery-key-file key";
+    device.ok("unshare --mount sh -euc '%s' '%s'".formatted(script, Device.PRODUCT));
+    assertThat(device.path("v/vault.coffer")).exists();
+  }
+
+  @Test
   void keepsADownloadedJdkOnlyIfItsChecksumHolds() throws Exception {
     device.ok("mkdir -p jdk-25/bin; touch jdk-25/bin/javac; tar -czf jdk.tar.gz jdk-25");
 
