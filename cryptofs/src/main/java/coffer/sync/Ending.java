@@ -10,6 +10,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -53,11 +54,25 @@ record Ending(
     }
     State state =
         switch (remote.why()) {
-          case OFFLINE -> State.OFFLINE;
+          case OFFLINE, UNPLUGGED -> State.OFFLINE;
           case THROTTLED -> State.SYNCING;
           default -> State.ERROR;
         };
     return new Ending(outcome, state, Reason.FAILED, message, remote.why());
+  }
+
+  /** It leaves out the fault's message, which could hold a name. */
+  static Ending of(Outcome outcome, RuntimeException bug) {
+    String place =
+        Stream.of(bug.getStackTrace())
+            .filter(frame -> frame.getClassName().startsWith("coffer."))
+            .findFirst()
+            .map(frame -> " in " + frame)
+            .orElse("");
+    String message =
+        "Sync met an internal error (%s%s), and will try again. Please report that."
+            .formatted(bug.getClass().getName(), place);
+    return new Ending(outcome, State.ERROR, Reason.FAILED, message, null);
   }
 
   /** Whether all that is left is for another computer, or a program here, to finish. */

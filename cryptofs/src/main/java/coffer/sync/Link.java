@@ -43,6 +43,7 @@ public record Link(Path folder, Path vault, Stored stored) {
    *
    * @param inode of the vault's folder, by which the link follows a move
    * @param config the value of {@code RCLONE_CONFIG} when it was made
+   * @param drive the mount point that held the remote then, if that is a plain folder
    */
   public record Stored(
       int version,
@@ -52,9 +53,11 @@ public record Link(Path folder, Path vault, Stored stored) {
       String remote,
       @Nullable String config,
       Remote.Abilities abilities,
+      @Nullable String drive,
       Settings settings) {
     Stored at(Path path, Settings changed) {
-      return new Stored(version, path.toString(), inode, mode, remote, config, abilities, changed);
+      return new Stored(
+          version, path.toString(), inode, mode, remote, config, abilities, drive, changed);
     }
 
     @Override

@@ -9,6 +9,7 @@ import coffer.sync.local.StateTable;
 import coffer.sync.remote.Rclone;
 import coffer.sync.remote.Remote;
 import coffer.sync.remote.RemoteFailure;
+import coffer.sync.remote.RemoteFolder;
 import coffer.sync.remote.RemoteName;
 import coffer.sync.round.Round;
 import coffer.sync.round.Site;
@@ -160,6 +161,7 @@ public final class Linking {
                 options.name().text(),
                 options.config(),
                 abilities,
+                options.name().folder().map(RemoteFolder::driveOf).orElse(null),
                 old.map(Link::settings).orElse(Link.Settings.DEFAULT)));
     if (old.filter(one -> one.remote().equals(link.remote()) && one.stored().mode() == mode)
         .isPresent()) {

@@ -28,7 +28,7 @@ final class Pace {
     }
     // Looking costs nothing while offline, and other computers' changes must not wait for one file.
     Duration most =
-        ending.cause() == null ? poll : ending.cause() == Cause.OFFLINE ? OFFLINE : LONGEST;
+        ending.cause() == null ? poll : ending.state() == State.OFFLINE ? OFFLINE : LONGEST;
     Duration doubled = (backingOff ? poll : SOON).multipliedBy(1L << (failures - 1));
     Duration pause = doubled.compareTo(most) < 0 ? doubled : most;
     return pause.plusMillis(ThreadLocalRandom.current().nextLong(1 + pause.toMillis() / 4));

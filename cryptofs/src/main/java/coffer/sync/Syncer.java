@@ -12,6 +12,7 @@ import coffer.sync.local.StateTable.Amount;
 import coffer.sync.remote.Rclone;
 import coffer.sync.remote.RemoteFailure;
 import coffer.sync.remote.RemoteFailure.Cause;
+import coffer.sync.remote.RemoteFolder;
 import coffer.sync.round.Outcome;
 import coffer.sync.round.Outcome.Left;
 import coffer.sync.round.Round;
@@ -162,6 +163,7 @@ public final class Syncer {
       LastRound before = LastRound.read(link.folder());
       Ending ending;
       try {
+        requireRemoteFolder();
         within(scope, new Watch(meter), outcome, round -> round.run(link.poll()));
         ending = Ending.of(outcome[0]);
       } catch (IOException e) {
@@ -172,6 +174,8 @@ public final class Syncer {
           last.then(State.SYNCING, null, outcome[0].repairs).write(link.folder());
         }
         throw e;
+      } catch (RuntimeException bug) {
+        ending = Ending.of(outcome[0], bug);
       }
       // A round for the roster cannot show that the files are in step, only that they are not.
       boolean partial = scope == Scope.ROSTER && ending.failure() == null;
@@ -246,16 +250,23 @@ public final class Syncer {
     }
   }
 
+  private void requireRemoteFolder() throws RemoteFailure {
+    if (link.remote().folder().orElse(null) instanceof Path folder
+        && link.stored().drive() instanceof String drive
+        && !Vault.exists(folder)) {
+      RemoteFolder.requireOn(drive, folder);
+    }
+  }
+
   private Amount unsent() throws IOException {
     requireSameFolder();
-    Set<String> changed =
-        unlocked != null
-            ? unlocked.toCount()
-            : link.stored().mode() == Mode.SEALED ? Set.of() : null;
+    boolean sealed = link.stored().mode() == Mode.SEALED;
+    Set<String> changed = unlocked != null ? unlocked.toCount() : sealed ? Set.of() : null;
     try (StateTable table = new StateTable(link.folder().resolve(STATE), false);
         Descriptor top = Descriptor.openDirectory(link.vault())) {
       var _ = table.index.open();
-      LocalScan scan = new LocalScan(new LocalFolder(top.place(), () -> {}), table, () -> {});
+      LocalScan scan =
+          new LocalScan(new LocalFolder(top.place(), () -> {}), table, sealed, () -> {});
       return scan.unsent(changed, System.nanoTime() + COUNTING.toNanos());
     }
   }

@@ -3,13 +3,22 @@ package coffer.sync;
 import coffer.core.Replica;
 import coffer.fs.CryptoFileSystem;
 import coffer.fs.Meter;
+import coffer.posix.Descriptor;
+import coffer.sync.local.StateTable;
+import coffer.sync.local.WorkFolder;
 import coffer.sync.round.Outcome;
 import coffer.sync.round.Round.Scope;
+import coffer.sync.round.Site;
+import coffer.sync.round.UncheckedFiles;
 import coffer.sync.round.Unlocked;
 import coffer.vault.DeviceHome;
+import coffer.vault.Mode;
 import coffer.vault.VaultException;
+import com.google.common.io.MoreFiles;
+import com.google.common.io.RecursiveDeleteOption;
 import com.google.common.util.concurrent.Uninterruptibles;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Optional;
@@ -58,6 +67,8 @@ public final class UnlockedSync implements AutoCloseable {
     try {
       if (syncer().orElse(null) instanceof Syncer syncer) {
         syncer.checkWhatCameWhileLocked();
+      } else if (Replica.isWritable(fs)) {
+        checkWhatALinkHasLeft();
       }
     } catch (VaultException | IOException e) {
       warnings.accept("sync cannot start: " + e.getMessage());
@@ -132,6 +143,24 @@ public final class UnlockedSync implements AutoCloseable {
     }
   }
 
+  /** Files stay held when the link that held them is undone. */
+  private void checkWhatALinkHasLeft() throws IOException {
+    try (Descriptor top = Descriptor.openDirectory(vault)) {
+      WorkFolder work = new WorkFolder(top.place());
+      if (work.held(WorkFolder.Hold.UNCHECKED).isEmpty()) {
+        return;
+      }
+      Path scratch = Files.createTempDirectory(home.data(), "held");
+      try (StateTable table = new StateTable(scratch.resolve(Syncer.STATE), true)) {
+        var _ = table.index.open();
+        UncheckedFiles.check(new Site(vault, top.place(), Mode.SEALED, table, unlocked(), _ -> {}));
+        work.tidy(true);
+      } finally {
+        MoreFiles.deleteRecursively(scratch, RecursiveDeleteOption.ALLOW_INSECURE);
+      }
+    }
+  }
+
   private void run() {
     Pace pace = new Pace();
     long due = System.nanoTime();
@@ -178,7 +207,7 @@ public final class UnlockedSync implements AutoCloseable {
       return Duration.ofSeconds(1);
     } catch (VaultException _) {
       return poll; // A status says what is wrong with the link.
-    } catch (RuntimeException bug) {
+    } catch (RuntimeException bug) { // Outside the round, which reports its own.
       Thread.currentThread()
           .getUncaughtExceptionHandler()
           .uncaughtException(Thread.currentThread(), bug);

@@ -4,11 +4,14 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import coffer.fs.Tree;
+import coffer.sgx.Password;
 import coffer.sync.Store.Habit;
 import coffer.sync.SyncStatus.State;
 import coffer.sync.round.Round.Scope;
 import coffer.vault.Mode;
+import coffer.vault.Vault;
 import coffer.vault.VaultException.Reason;
+import com.google.common.hash.Hashing;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -19,6 +22,7 @@ import java.util.zip.CRC32;
 import java.util.zip.CRC32C;
 import java.util.zip.GZIPOutputStream;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Assertions;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -185,6 +189,82 @@ class LyingProviderTest {
     both();
     assertThat(b.tree.read("new")).isEqualTo(Tree.random(5));
     b.assertQuiet();
+  }
+
+  @Test
+  void whatClaimsALaterFormatIsUndoneOrLeftThere() throws Exception {
+    Map<String, byte[]> good = store.snapshot();
+    byte[] junk = "COFFER\3junk".getBytes(UTF_8);
+    store.time++;
+    good.keySet().stream()
+        .filter(path -> path.matches("(journal|roster)/.*"))
+        .forEach(path -> store.put(path, junk));
+    store.put("vault.coffer", "{\"format\": 9}".getBytes(UTF_8));
+
+    b.sync();
+
+    good.keySet().removeIf(path -> path.startsWith("sync/"));
+    good.forEach((path, bytes) -> assertThat(store.get(path)).as(path).isEqualTo(bytes));
+    assertThat(b.repairs).anyMatch(repair -> repair.startsWith("vault.coffer"));
+
+    String name = Hashing.sha256().hashBytes(junk).toString();
+    store.put("roster/" + name + ".rec", junk);
+    store.put("journal/" + name + ".seg", junk);
+    assertThat(b.round(Scope.FULL).failure()).isEqualTo(Reason.DAMAGED);
+    b.close();
+    b.unlock().assertQuiet();
+  }
+
+  @Test
+  void aCryptomatorVaultsKeyFileIsCarriedNeitherWay() throws Exception {
+    store.put("masterkey.cryptomator", new byte[1]);
+    store.put("vault.cryptomator", new byte[1]);
+    Files.write(a.vault.resolve("masterkey (1).cryptomator"), new byte[1]);
+    forgeNote("%016x 1 %016x masterkey.cryptomator\n".formatted(mark(new byte[1]), 0));
+    a.tree.write("new", Tree.random(5));
+
+    assertThat(a.round(Scope.FULL).message()).isNull();
+    b.sync();
+
+    assertThat(b.tree.read("new")).isEqualTo(Tree.random(5));
+    assertThat(b.vault.toFile().list()).noneMatch(name -> name.endsWith(".cryptomator"));
+    assertThat(store.files).doesNotContainKey("masterkey (1).cryptomator");
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aHeldFileComesBackWithNoStateAndWithNoLink(boolean unlinked) throws Exception {
+    byte[] good = store.get(stored);
+    b.close();
+    tell(Lie.FLIP, "");
+    forgeNote(
+        "%016x %d %016x %s\n".formatted(mark(store.get(stored)), good.length, mark(good), stored));
+    b.sync();
+    assertThat(b.vault.resolve(stored)).hasBinaryContent(store.get(stored));
+    Files.delete(b.state);
+
+    if (unlinked) {
+      try (var fs = Vault.at(b.vault, b.home).unlock(new Password("secret"), false, _ -> {})) {
+        new UnlockedSync(b.home, b.vault, fs, Assertions::fail).close();
+      }
+    } else {
+      b.unlock();
+    }
+
+    assertThat(b.vault.resolve(stored)).hasBinaryContent(good);
+    assertThat(b.unlock().tree.read("in/file")).isEqualTo(Tree.random(70_002));
+  }
+
+  @Test
+  void aNotePastTheLimitGivesWayToAFullListing() throws Exception {
+    forgeNote("of a later version\n".repeat(500_000));
+    store.files.put("sync/0123456789abcdef-2.log", store.files.get("sync/0123456789abcdef-1.log"));
+    store.put("sync/0123456789abcdef-2.end", new byte[1]);
+    store.files.remove(stored);
+
+    b.round(Scope.SEND);
+
+    assertThat(b.repairs).singleElement().asString().startsWith(stored);
   }
 
   @Test

@@ -133,6 +133,43 @@ class RoundTest {
 
   @ParameterizedTest
   @EnumSource
+  void aRenamedFileKeepsItsOldNameUntilTheRemoteTakesTheNew(Mode mode) throws Exception {
+    start(mode);
+    String old = a.stored("top");
+    a.tree.rename("top", "renamed");
+    store.refuses = a.stored("renamed")::equals;
+
+    for (boolean full : new boolean[] {false, true}) {
+      store.capacity = full ? 0 : Long.MAX_VALUE;
+      assertThat(a.round(Scope.SEND).state()).isEqualTo(State.ERROR);
+      b.round(Scope.SEND);
+      assertThat(store.files).containsKey(old);
+      assertThat(b.vault.resolve(old)).exists();
+    }
+
+    store.refuses = _ -> false;
+    store.capacity = Long.MAX_VALUE;
+    both();
+    assertThat(User.read(b.tree)).containsEntry("renamed", "top").doesNotContainKey("top");
+    b.assertQuiet();
+  }
+
+  @Test
+  void aRemoteThatIsHalfFilledAgainCostsAComputerThatOnlyReadsNothing() throws Exception {
+    start(Mode.CRYPTOMATOR);
+    Map<String, Integer> good = b.storedFiles();
+    store.restore(Map.of());
+    store.refuses = path -> path.startsWith("d/");
+    assertThat(a.round(Scope.ASKED).state()).isEqualTo(State.ERROR);
+    store.refuses = _ -> false;
+
+    b.sync();
+
+    assertThat(b.storedFiles()).isEqualTo(good).isEqualTo(Machine.carried(store.snapshot()));
+  }
+
+  @ParameterizedTest
+  @EnumSource
   void deletingMakesRoomOnAFullRemote(Mode mode) throws Exception {
     start(mode);
     a.tree.write("large", Tree.random(100_000));

@@ -104,7 +104,8 @@ final class Store {
 
     @Override
     public Abilities abilities() {
-      return new Abilities(habit != Habit.WEBDAV, true, habit != Habit.WEBDAV);
+      return new Abilities(
+          habit != Habit.WEBDAV, true, habit != Habit.WEBDAV, habit == Habit.BUCKET);
     }
 
     @Override

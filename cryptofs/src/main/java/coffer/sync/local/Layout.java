@@ -71,6 +71,17 @@ public final class Layout {
     };
   }
 
+  /** Whether a vault of this mode can have it. What only the other has, sync leaves alone. */
+  public static boolean isCarried(String path, boolean sealed) {
+    return switch (kindOf(path)) {
+      case null -> false;
+      case FIXED -> !path.equals(sealed ? CRYPTOMATOR_ID : SEALED_ID);
+      case ROSTER, REQUEST, SEGMENT -> sealed;
+      case KEY_FILE -> !sealed;
+      case COMPANION, PAYLOAD -> true;
+    };
+  }
+
   /** Whether it is a folder that holds a directory's entries. */
   public static boolean isDataFolder(String path) {
     List<String> parts = Arrays.asList(path.split("/", -1));

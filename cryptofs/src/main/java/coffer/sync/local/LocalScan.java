@@ -17,9 +17,11 @@ import org.jspecify.annotations.Nullable;
 public final class LocalScan {
   private final LocalFolder local;
   private final StateTable table;
+  private final boolean sealed;
   private final Runnable tick;
 
-  public LocalScan(LocalFolder local, StateTable table, Runnable tick) {
+  public LocalScan(LocalFolder local, StateTable table, boolean sealed, Runnable tick) {
+    this.sealed = sealed;
     this.local = local;
     this.table = table;
     this.tick = tick;
@@ -122,11 +124,11 @@ public final class LocalScan {
     }
   }
 
-  private static Collection<FileState> with(List<FileState> known, List<String> paths) {
+  private Collection<FileState> with(List<FileState> known, List<String> paths) {
     Map<String, FileState> all = new LinkedHashMap<>();
     known.forEach(file -> all.put(file.path, file));
     for (String path : paths) {
-      if (!all.containsKey(path) && Layout.kindOf(path) != null) {
+      if (!all.containsKey(path) && Layout.isCarried(path, sealed)) {
         all.put(path, new FileState(path));
       }
     }

@@ -81,7 +81,7 @@ public final class Rclone implements Remote {
   /** Asks rclone what the remote can do. */
   public static Abilities probe(Options options, Watcher watcher) throws IOException {
     StringBuilder json = new StringBuilder();
-    Rclone rclone = new Rclone(options, new Abilities(false, false, false), watcher);
+    Rclone rclone = new Rclone(options, new Abilities(false, false, false, false), watcher);
     List<String> arguments = List.of("backend", "features", HERE + ':', "--low-level-retries=2");
     rclone.run(arguments, "", "", List.of(), json::append, new HashSet<>());
     Backend backend = parse(json.toString(), Backend.class);
@@ -90,7 +90,8 @@ public final class Rclone implements Remote {
             || !backend.has("Move")
             || COMMITS_WHOLE.matcher(backend.description).matches(),
         backend.has("Copy"),
-        backend.hashes != null && !backend.hashes.isEmpty() && !backend.has("SlowHash"));
+        backend.hashes != null && !backend.hashes.isEmpty() && !backend.has("SlowHash"),
+        backend.has("BucketBased"));
   }
 
   @Override
@@ -216,6 +217,8 @@ public final class Rclone implements Remote {
             ? List.of("--timeout=1m", "--low-level-retries=8")
             : List.of("--timeout=15s", "--low-level-retries=2"));
     arguments.addAll(abilities.listsHashes() ? List.of("--hash") : List.of());
+    // Drive's listing of many folders at once can lack the last hour's uploads.
+    arguments.addAll(abilities.isBucket() ? List.of() : List.of("--disable=ListR"));
     arguments.addAll(flags);
     boolean[] any = {false};
     RcloneProcess.Lines lines =

@@ -36,7 +36,7 @@ public interface Remote {
    * @param replacesWhole whether a reader never sees half of an upload
    * @param copies whether it copies a file without a transfer
    */
-  record Abilities(boolean replacesWhole, boolean copies, boolean listsHashes) {}
+  record Abilities(boolean replacesWhole, boolean copies, boolean listsHashes, boolean isBucket) {}
 
   Abilities abilities();
 

@@ -30,7 +30,7 @@ public final class RemoteFailure extends IOException {
     SIGN_IN(
         "unauthori[sz]ed|unauthenticated|invalid_grant|invalid.?(access|auth|credentials)"
             + "|token (has )?expired|expired.?(access.?)?token|empty token|SignatureDoesNotMatch"
-            + "|access.?denied|forbidden|unable to authenticate|invalid_client|missing_scope"
+            + "|unable to authenticate|invalid_client|missing_scope"
             + "|insufficient.?(permission|authentication)|try refreshing",
         "The remote refuses the sign-in, which may have expired",
         "Sign in again with `rclone config reconnect REMOTE:`, or mend the password with `rclone"
@@ -41,6 +41,16 @@ public final class RemoteFailure extends IOException {
             + "|service.?(un|not)available|server closed|name resolution",
         "The remote cannot be reached",
         "Check the connection. Changes wait on this computer until then."),
+    UNPLUGGED(
+        "(?!)",
+        "The remote's folder is gone, or its drive is not mounted",
+        "Changes wait on this computer until it is back. To upload the vault anew, make that folder"
+            + " and link it with `coffer sync VAULT --remote`."),
+    FORBIDDEN(
+        "access.?denied|forbidden",
+        "The remote forbids that",
+        "See that this account may write there. If its sign-in has expired, renew it with `rclone"
+            + " config reconnect REMOTE:`, or `rclone config`."),
     NOT_FOUND("directory not found", "A folder on the remote went while it was read", "Try again."),
     OTHER("", "The remote failed", "Try again. If it lasts, see whether `rclone ls` works there.");
 
@@ -67,7 +77,7 @@ public final class RemoteFailure extends IOException {
 
     /** Whether the next file would fare no better. */
     public boolean stopsAll() {
-      return this != NOT_FOUND && this != OTHER;
+      return this != FORBIDDEN && this != NOT_FOUND && this != OTHER;
     }
 
     /** Whether it may end within seconds. */

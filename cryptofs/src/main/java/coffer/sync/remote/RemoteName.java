@@ -13,8 +13,7 @@ public record RemoteName(String text) {
           "(?i),\\w*(?:pass|secret|token|key|auth|sas|cred|header|cookie|2fa|remote)\\w*=("
               + VALUE
               + ")");
-  private static final Pattern IN_URL =
-      Pattern.compile("(?<=://)[^/@\\s]+(?=@)|(?<=\\?)[^\\s'\"]+");
+  private static final Pattern IN_URL = Pattern.compile("(?<=://)[^/\\s]+(?=@)|(?<=\\?)[^\\s'\"]+");
   private static final Pattern START = Pattern.compile("(?s):.*|[^/:,]+[:,].*:.*|[^/:]+:.*");
   private static final String HIDDEN = "***";
 

@@ -10,7 +10,6 @@ import coffer.sync.local.FileState.Flag;
 import coffer.sync.local.Layout;
 import coffer.sync.local.StateTable;
 import coffer.sync.local.WorkFolder;
-import coffer.sync.local.WorkFolder.Hold;
 import coffer.sync.remote.Remote;
 import coffer.sync.remote.RemoteFailure;
 import java.io.IOException;
@@ -19,7 +18,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 
-/** Downloads files to the side, and puts those that have been accepted in their places. */
+/** Downloads files to the side, where they wait to be judged. */
 final class Inbox {
   private final Site site;
   private final Remote remote;
@@ -72,44 +71,6 @@ final class Inbox {
       if (failure.why().stopsAll() || !others.isEmpty()) {
         throw failure;
       }
-    }
-  }
-
-  /** Makes what was fetched the file at its path. Returns false if that has changed meanwhile. */
-  boolean take(FileState file, Hold hold) throws IOException {
-    if (!place(file, site.work.inbox(file.path), file.fetched, hold)) {
-      return false;
-    }
-    file.rebase();
-    return true;
-  }
-
-  /** The same with any file, and with nothing said of the remote. */
-  boolean place(FileState file, Place with, long mark, Hold hold) throws IOException {
-    Place aside = site.work.aside(file.path, hold);
-    boolean done = site.withNamesHeld(() -> site.local.replace(file, with, mark, aside));
-    if (done) {
-      file.set(Flag.UNCHECKED, site.sealed && site.records == null);
-      changed(file, aside, hold);
-    }
-    return done;
-  }
-
-  boolean remove(FileState file, Hold hold) throws IOException {
-    Place aside = site.work.aside(file.path, hold);
-    boolean done = site.withNamesHeld(() -> site.local.remove(file, aside));
-    if (done) {
-      changed(file, aside, hold);
-    }
-    return done;
-  }
-
-  private void changed(FileState file, Place aside, Hold hold) throws IOException {
-    if (hold == Hold.NOT && aside.statIfExists() != null) {
-      aside.unlink();
-    }
-    if (site.unlocked != null && !file.kind.isRecord() && file.path.contains("/")) {
-      site.unlocked.unreviewed.add(Layout.folderOf(file.path));
     }
   }
 

@@ -33,6 +33,7 @@ final class Listings {
   // By the folder that holds files: when this round listed it.
   private final Map<String, Long> listedAt = new HashMap<>();
   private long listedAllAt;
+  private boolean merged;
 
   // Those under d/ that this round has seen there.
   private final Set<String> folders = new HashSet<>();
@@ -201,11 +202,13 @@ final class Listings {
    */
   private boolean separate(Seen seen) throws IOException {
     if (seen.duplicates.isEmpty()) {
+      site.memory.duplicates = merged ? 0 : site.memory.duplicates; // It has worked.
       return false;
     }
     long these = hash(seen.duplicates.toString());
     if (these != site.memory.duplicates) {
       remote.mergeDuplicates();
+      merged = true;
       site.memory.duplicates = these;
       site.table.remember(site.memory);
       return true;
@@ -245,7 +248,7 @@ final class Listings {
         if (!ownFolders.add(path)) {
           duplicates.add(path);
         }
-      } else if (Layout.kindOf(path) != null) {
+      } else if (Layout.isCarried(path, site.sealed)) {
         taken.add(hash(path));
         holding.add(Layout.folderOf(path));
         folders.add(Layout.folderOf(path));

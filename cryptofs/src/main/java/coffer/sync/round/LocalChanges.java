@@ -22,7 +22,7 @@ final class LocalChanges {
     this.site = site;
     this.review = review;
     this.unsettled = unsettled;
-    this.scan = new LocalScan(site.local, site.table, site.progress::tick);
+    this.scan = new LocalScan(site.local, site.table, site.sealed, site.progress::tick);
   }
 
   /**

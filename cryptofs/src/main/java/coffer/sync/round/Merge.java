@@ -27,7 +27,7 @@ final class Merge {
   private final Rules rules;
   private final Notes notes;
   private final Listings listings;
-  private final Inbox inbox;
+  private final Replacer replacer;
   private final @Nullable Review review;
   private final Set<String> toSend = new LinkedHashSet<>();
 
@@ -37,18 +37,12 @@ final class Merge {
   /** Whether it has put off a removal. Those come last, so that a renamed file is never away. */
   boolean hasRemovals;
 
-  Merge(
-      Site site,
-      Rules rules,
-      Notes notes,
-      Listings listings,
-      Inbox inbox,
-      @Nullable Review review) {
+  Merge(Site site, Rules rules, Notes notes, Listings listings, @Nullable Review review) {
     this.site = site;
     this.rules = rules;
     this.notes = notes;
     this.listings = listings;
-    this.inbox = inbox;
+    this.replacer = new Replacer(site);
     this.review = review;
   }
 
@@ -220,7 +214,7 @@ final class Merge {
             : site.records.judge(file.path, facts.theirs(), false);
     Hold hold = file.local == NONE ? Hold.NOT : rules.hold(facts);
     moved = true;
-    if (inbox.take(file, hold)) {
+    if (replacer.take(file, hold)) {
       if (review != null && found != null) {
         review.note(file, found);
       }
@@ -236,7 +230,7 @@ final class Merge {
   private void remove(Facts facts) throws IOException {
     FileState file = facts.file();
     moved = true;
-    if (inbox.remove(file, rules.hold(facts))) {
+    if (replacer.remove(file, rules.hold(facts))) {
       site.outcome.removedHere += file.kind == Kind.COMPANION ? 0 : 1;
       settled(facts);
       file.set(Flag.DELETED, file.base != NONE);
@@ -334,7 +328,7 @@ final class Merge {
     FileState copy = freeCopy(file.path, mark);
     Place place = site.local.top.resolve(copy.path);
     if (!(copy.local == mark
-        ? inbox.remove(file, Hold.NOT)
+        ? replacer.remove(file, Hold.NOT)
         : site.withNamesHeld(() -> site.local.remove(file, place)))) {
       return false;
     }
@@ -349,7 +343,7 @@ final class Merge {
     moved = true;
     FileState copy = freeCopy(facts.file().path, facts.there());
     if (copy.local != facts.there()
-        && !inbox.place(copy, facts.theirs(), facts.there(), Hold.KEPT)) {
+        && !replacer.place(copy, facts.theirs(), facts.there(), Hold.KEPT)) {
       return false;
     }
     madeCopy(copy);

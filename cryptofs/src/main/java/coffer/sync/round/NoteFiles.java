@@ -40,6 +40,7 @@ final class NoteFiles {
       Pattern.compile("([0-7]\\p{XDigit}{15}) (\\d{1,18}) ([0-7]\\p{XDigit}{15}) (.+)");
   private static final String WANTED = "? ";
   private static final int MAX_BYTES = 16 << 20;
+  private static final int MAX_LINES = 500_000;
   private static final int MAX_DEVICES = 1000;
   private static final int KEPT = 40;
   private static final int TOO_MANY = 240;
@@ -63,6 +64,8 @@ final class NoteFiles {
   private final Notes notes;
   private final Memory memory;
   private Map<String, Listed> listed = Map.of();
+  // Lines that have been read, and are not yet dealt with.
+  private long taken;
 
   NoteFiles(Site site, Remote remote, Notes notes) {
     this.site = site;
@@ -106,6 +109,7 @@ final class NoteFiles {
    * @param withRecords whether the segments were listed too, without which no upload counts as over
    */
   void read(boolean withRecords) throws IOException {
+    taken = notes.count();
     for (var of : listed.entrySet()) {
       if (!of.getKey().equals(memory.device)) {
         read(of.getKey(), of.getValue(), withRecords);
@@ -189,8 +193,10 @@ final class NoteFiles {
     }
     memory.peers.forEach(
         (device, peer) -> {
-          if (Memory.isWithin(peer.heard, YOUNG)
-              && listed.getOrDefault(device, new Listed()).last() < peer.read) {
+          // Its writer counts on after a loss, but would not have dropped this one itself.
+          Listed files = listed.getOrDefault(device, new Listed());
+          long kept = Math.max(peer.read, files.last() - KEPT);
+          if (Memory.isWithin(peer.heard, YOUNG) && !files.notes.containsKey(kept)) {
             memory.lostSomething();
             peer.heard = 0;
           }
@@ -202,8 +208,9 @@ final class NoteFiles {
     long end = files.ends.isEmpty() ? 0 : files.ends.lastKey();
     for (var note : List.copyOf(unread(device, files).entrySet())) {
       long number = note.getKey();
-      List<String> lines = lines(note.getValue());
-      if (lines == null && number == files.last() && number > end) {
+      boolean hasRoom = taken < MAX_LINES;
+      List<String> lines = hasRoom ? lines(note.getValue()) : null;
+      if (hasRoom && lines == null && number == files.last() && number > end) {
         break; // It may be half uploaded.
       }
       if (lines == null || number != peer.read + 1) {
@@ -213,6 +220,7 @@ final class NoteFiles {
       for (String line : lines == null ? List.<String>of() : lines) {
         take(device, number, line);
       }
+      taken += lines == null ? 0 : lines.size();
       peer.read = number;
       peer.heard = System.currentTimeMillis();
     }
@@ -230,14 +238,15 @@ final class NoteFiles {
   /** A line of another shape is a later version's. */
   private void take(String device, long number, String text) throws IOException {
     Matcher line = LINE.matcher(text);
-    if (line.matches() && Layout.kindOf(line.group(4)) != null) {
+    if (line.matches() && Layout.isCarried(line.group(4), site.sealed)) {
       long mark = Long.parseLong(line.group(1), 16);
       long replaced = Long.parseLong(line.group(3), 16);
       notes.add(
           device,
           number,
           new Notes.Line(line.group(4), mark, Long.parseLong(line.group(2)), replaced));
-    } else if (text.startsWith(WANTED) && Layout.kindOf(text.substring(WANTED.length())) != null) {
+    } else if (text.startsWith(WANTED)
+        && Layout.isCarried(text.substring(WANTED.length()), site.sealed)) {
       notes.wanted(text.substring(WANTED.length()));
     }
   }

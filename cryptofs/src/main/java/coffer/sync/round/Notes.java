@@ -60,6 +60,10 @@ final class Notes {
     return new Heard(select("path = ?", path));
   }
 
+  long count() throws IOException {
+    return site.table.index.query("SELECT count(*) FROM notes", row -> row.number(0)).getFirst();
+  }
+
   /** Removing a folder or changing an entry's type can undo an upload to another path there. */
   boolean isAnyBeside(String path) throws IOException {
     String folder = Layout.folderOf(path);

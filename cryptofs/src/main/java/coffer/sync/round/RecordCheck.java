@@ -8,7 +8,6 @@ import coffer.posix.Place;
 import coffer.sgx.Preamble;
 import coffer.sgx.Roster;
 import coffer.sync.local.FileState;
-import coffer.sync.local.Layout;
 import coffer.sync.local.LocalFolder;
 import com.google.common.hash.Hasher;
 import com.google.common.hash.Hashing;
@@ -23,13 +22,16 @@ record RecordCheck(LocalFolder local, Supplier<Optional<Roster>> roster) {
   private static final int MAX_SMALL = 64 << 10;
   private static final Pattern LATER_FORMAT = Pattern.compile("\"format\"\\s*:\\s*([2-9]|\\d\\d)");
 
-  /** What a later format has written passes, so that no older Coffer undoes it. */
+  /**
+   * One that starts as a later format does is not: anyone could have written it, and it would lock
+   * the vault. A format is raised by a signed roster record that starts as today's do.
+   */
   boolean isSound(FileState file, Place place) throws IOException {
     try (Descriptor opened = place.open(Place.Access.READ)) {
       long size = opened.place().stat().size();
       byte[] start = local.bytes(opened, 0, Envelope.SIZE);
-      if (Preamble.isNewer(start) && Envelope.parse(Preamble.asCurrent(start)).isEmpty()) {
-        return size <= MAX_SMALL || file.kind == Layout.Kind.SEGMENT;
+      if (Preamble.isNewer(start)) {
+        return false;
       }
       return switch (file.kind) {
         case SEGMENT ->

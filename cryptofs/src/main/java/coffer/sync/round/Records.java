@@ -46,6 +46,7 @@ final class Records {
   private final NoteFiles noteFiles;
   private final Listings listings;
   private final Inbox inbox;
+  private final Replacer replacer;
   private final Members members;
   private final RecordCheck check;
   private Supplier<Optional<Roster>> roster;
@@ -69,6 +70,7 @@ final class Records {
     this.noteFiles = noteFiles;
     this.listings = listings;
     this.inbox = inbox;
+    this.replacer = new Replacer(site);
     this.members = members;
     this.roster = Suppliers.memoize(members::roster);
     this.check = new RecordCheck(site.local, () -> roster.get());
@@ -157,12 +159,14 @@ final class Records {
     }
   }
 
-  /** The roster first, which a segment's signature needs. */
+  /** The roster first, by which the others are judged. */
   private List<FileState> due() throws IOException {
     return site.table.outsideData().stream()
         .filter(file -> file.kind.isRecord())
         .filter(file -> file.local != file.base || file.remoteStamp != file.baseStamp)
-        .sorted(Comparator.comparing(file -> file.kind))
+        .sorted(
+            Comparator.comparing((FileState file) -> file.kind != Kind.ROSTER)
+                .thenComparing(file -> file.kind))
         .toList();
   }
 
@@ -184,6 +188,7 @@ final class Records {
     } else if (file.local != NONE
         && file.fetched != NONE
         && file.kind == Kind.FIXED
+        && roster.get().isEmpty()
         && check.namesLaterFormat(site.work.inbox(file.path))) {
       return; // Only the roster's word makes a vault too new, and nothing may undo an upgrade.
     } else if (file.local == NONE ? !file.is(Flag.DELETED) : !prefersOurs(file)) {
@@ -222,7 +227,7 @@ final class Records {
 
     } else if (check.isSound(file, site.work.inbox(file.path))) {
       boolean isNew = file.base == NONE;
-      if (inbox.take(file, file.local == NONE ? Hold.NOT : Hold.KEPT)) {
+      if (replacer.take(file, file.local == NONE ? Hold.NOT : Hold.KEPT)) {
         arrived(file, isNew && !heard.any());
       }
     } else if (heard.isOpen() || (notes.isAnyOpen() && file.kind != Kind.SEGMENT)) {
@@ -273,7 +278,7 @@ final class Records {
   }
 
   private void remove(FileState file) throws IOException {
-    if (inbox.remove(file, Hold.NOT)) {
+    if (replacer.remove(file, Hold.NOT)) {
       file.rebase();
     }
   }

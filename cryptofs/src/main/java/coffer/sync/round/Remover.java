@@ -7,8 +7,11 @@ import coffer.sync.local.FileState.Flag;
 import coffer.sync.local.Layout;
 import coffer.sync.local.Layout.Kind;
 import coffer.sync.remote.Remote;
+import coffer.sync.round.Outcome.Left;
+import com.google.common.collect.Sets;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
@@ -37,7 +40,31 @@ final class Remover {
 
   /** Others learn of deletions before the records that order them, and so leave them to us. */
   void announceAll() throws IOException {
-    forEachPage(file -> file.kind != Kind.REQUEST, files -> announcer.announce(files));
+    boolean waits = isNewFileLeft();
+    forEachPage(
+        file -> file.kind != Kind.REQUEST && (!waits || !isData(file)),
+        files -> announcer.announce(files));
+  }
+
+  /** A renamed file keeps its old name there until it has the new, perhaps with other bytes. */
+  void removeAll() throws IOException {
+    boolean waits = isNewFileLeft();
+    remove(file -> !waits || !isData(file), true);
+  }
+
+  /** For a full remote, which takes no note. What has only been renamed stays. */
+  void makeRoom() throws IOException {
+    Set<Long> sizes = new HashSet<>();
+    forEachPage(_ -> true, files -> files.forEach(file -> sizes.add(file.remoteSize)));
+    Set<Long> unsent = new HashSet<>();
+    site.table.forEachUnsent(
+        file -> {
+          if (isNew(file) && sizes.contains(file.localSize)) {
+            site.local.read(file);
+            unsent.add(file.local);
+          }
+        });
+    remove(file -> file.kind == Kind.PAYLOAD && !unsent.contains(file.base), false);
   }
 
   /**
@@ -64,6 +91,9 @@ final class Remover {
 
   /** Makes room for entries whose type has changed. Returns whether it has made any. */
   boolean clear(Set<String> blockers) throws IOException {
+    if (isNewFileLeft()) {
+      return false;
+    }
     long before = site.outcome.removedThere;
     remove(
         file -> blockers.contains(file.path) || blockers.contains(Layout.parentOf(file.path)),
@@ -76,6 +106,23 @@ final class Remover {
     }
     removeFolders(empty);
     return site.outcome.removedThere > before || !empty.isEmpty();
+  }
+
+  private boolean isNewFileLeft() throws IOException {
+    for (String path : Sets.union(site.outcome.left(Left.FAILED), site.outcome.left(Left.BUSY))) {
+      if (isNew(site.table.get(path))) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  private static boolean isNew(FileState file) {
+    return isData(file) && file.local != NONE && file.base == NONE;
+  }
+
+  private static boolean isData(FileState file) {
+    return file.kind == Kind.PAYLOAD || file.kind == Kind.COMPANION;
   }
 
   private void delete(List<FileState> files) throws IOException {

@@ -99,6 +99,11 @@ final class Review {
     if (file.version == FileState.DAMAGED) {
       return new Judgement(Standing.DAMAGED, 0, "");
     }
+    if (file.local == FileState.UNKNOWN
+        && site.local.stat(file.path) instanceof Stat closed
+        && (closed.permissions() & 0400) == 0) {
+      site.local.read(file); // Lending it a mode moves its stamp, so only its mark can tell.
+    }
     boolean thorough = authenticate || file.is(Flag.UNCHECKED);
     Judgement found;
     try {

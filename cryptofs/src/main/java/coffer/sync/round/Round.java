@@ -85,7 +85,7 @@ public final class Round {
       rules = new KeylessRules(site, unsettled);
     }
     changes = new LocalChanges(site, review, unsettled);
-    merge = new Merge(site, rules, notes, listings, inbox, review);
+    merge = new Merge(site, rules, notes, listings, review);
     Announcer announcer = new Announcer(site, notes, noteFiles);
     Outbox outbox = new Outbox(site, review, scope != Scope.POLL);
     sender = new Sender(site, remote, notes, noteFiles, announcer, listings, outbox);
@@ -95,7 +95,7 @@ public final class Round {
   /** For a vault that has just been unlocked, before anything reads it. It needs no network. */
   public void checkWhatCameWhileLocked() throws IOException {
     if (review != null && site.records != null) {
-      new UncheckedFiles(site, site.records, review, inbox).run();
+      new UncheckedFiles(site, site.records, review).run();
     }
   }
 
@@ -133,7 +133,7 @@ public final class Round {
       }
     } catch (RemoteFailure e) {
       if (e.why() == RemoteFailure.Cause.FULL && scope != Scope.ROSTER) {
-        remover.remove(file -> file.kind != Kind.SEGMENT, false); // Or nothing could make room.
+        remover.makeRoom();
       }
       throw e;
     } finally {
@@ -166,7 +166,7 @@ public final class Round {
     }
     remover.announceAll();
     sender.sendRecords(_ -> true);
-    remover.remove(_ -> true, true);
+    remover.removeAll();
     leaveTheRest();
     ask();
     changes.catchUp();

@@ -18,7 +18,24 @@ import java.util.Map;
 import java.util.stream.Collectors;
 
 /** Puts back what sync took out of a locked vault, where no signed record bears that out. */
-record UncheckedFiles(Site site, StoredRecords records, Review review, Inbox inbox) {
+public final class UncheckedFiles {
+  private final Site site;
+  private final StoredRecords records;
+  private final Review review;
+
+  UncheckedFiles(Site site, StoredRecords records, Review review) {
+    this.site = site;
+    this.records = records;
+    this.review = review;
+  }
+
+  /** For a vault that has just been unlocked, before anything reads it. It needs no remote. */
+  public static void check(Site site) throws IOException {
+    if (site.unlocked != null && site.records != null) {
+      new UncheckedFiles(site, site.records, new Review(site, site.unlocked, site.records)).run();
+    }
+  }
+
   void run() throws IOException {
     List<Held> all = site.work.held(Hold.UNCHECKED).reversed();
     if (all.isEmpty()) {
@@ -31,6 +48,9 @@ record UncheckedFiles(Site site, StoredRecords records, Review review, Inbox inb
     site.together(
         () -> {
           for (var in : byFolder.entrySet()) {
+            for (Held held : in.getValue()) {
+              distrust(site.table.get(held.path()));
+            }
             List<Expected> missing = review.folder(in.getKey());
             for (Held held : in.getValue()) {
               if (settle(held, missing)) {
@@ -40,6 +60,13 @@ record UncheckedFiles(Site site, StoredRecords records, Review review, Inbox inb
           }
         });
     site.work.dropUnchecked();
+  }
+
+  /** What took a held file's place is read whole, also if the state that said so has been lost. */
+  private void distrust(FileState file) throws IOException {
+    site.local.refresh(file);
+    file.set(Flag.UNCHECKED, file.local != NONE);
+    site.table.put(file);
   }
 
   /** Returns whether it is back in the vault. */
@@ -96,7 +123,7 @@ record UncheckedFiles(Site site, StoredRecords records, Review review, Inbox inb
 
   private boolean place(FileState file, Held held, long mark) throws IOException {
     site.local.refresh(file);
-    boolean done = inbox.place(file, held.place(), mark, Hold.KEPT);
+    boolean done = new Replacer(site).place(file, held.place(), mark, Hold.KEPT);
     site.table.put(file);
     return done;
   }

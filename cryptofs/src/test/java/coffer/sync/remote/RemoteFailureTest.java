@@ -3,6 +3,7 @@ package coffer.sync.remote;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import coffer.sync.remote.RemoteFailure.Cause;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -32,9 +33,17 @@ class RemoteFailureTest {
           OFFLINE   | couldn't fetch token - maybe it has expired? - refresh with "rclone config reconnect drive:": dial tcp: no such host
           OFFLINE   | serviceNotAvailable: Service is not available
           OFFLINE   | Propfind "https://cloud.example/forbidden-city/": dial tcp: no such host
+          FORBIDDEN | Failed to copy: unchunked simple update failed: 403 Forbidden
+          FORBIDDEN | accessDenied: The caller doesn't have permission to perform the action.
           OTHER     | invalidRequest: pathIsTooLong: The path is too long
           """)
   void aProvidersWordsTellTheCause(Cause cause, String said) {
     assertThat(Cause.of(said)).isEqualTo(cause);
+  }
+
+  @Test
+  void aPasswordInAnAddressIsHiddenWhole() {
+    assertThat(RemoteName.of(":webdav,url='http://me:one@two@host/dav':vault"))
+        .hasToString(":webdav,url='http://***@host/dav':vault");
   }
 }

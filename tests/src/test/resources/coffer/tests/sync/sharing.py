@@ -116,11 +116,11 @@ def while_locked():
 
 def asking_for_members_leaves_the_state_true():
     if SEALED:
-        b.run("device", "list", b.vault, PW)
+        b.run("device", "list", b.vault)
         assert b.status()["sync"]["state"] == "synced"
         a.work("echo meanwhile >docs/f")
         a.sync()
-        b.run("device", "list", b.vault, PW)
+        b.run("device", "list", b.vault)
         assert b.status()["sync"]["state"] == "syncing"
         b.sync(PW)
 

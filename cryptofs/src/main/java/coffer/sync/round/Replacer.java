@@ -1,0 +1,49 @@
+package coffer.sync.round;
+
+import coffer.posix.Place;
+import coffer.sync.local.FileState;
+import coffer.sync.local.FileState.Flag;
+import coffer.sync.local.Layout;
+import coffer.sync.local.WorkFolder.Hold;
+import java.io.IOException;
+
+/** Puts stored files in their places, and takes them out, holding what goes as it is told. */
+record Replacer(Site site) {
+  /** Makes what was fetched the file at its path. Returns false if that has changed meanwhile. */
+  boolean take(FileState file, Hold hold) throws IOException {
+    if (!place(file, site.work.inbox(file.path), file.fetched, hold)) {
+      return false;
+    }
+    file.rebase();
+    return true;
+  }
+
+  /** The same with any file, and with nothing said of the remote. */
+  boolean place(FileState file, Place with, long mark, Hold hold) throws IOException {
+    Place aside = site.work.aside(file.path, hold);
+    boolean done = site.withNamesHeld(() -> site.local.replace(file, with, mark, aside));
+    if (done) {
+      file.set(Flag.UNCHECKED, site.sealed && site.records == null);
+      changed(file, aside, hold);
+    }
+    return done;
+  }
+
+  boolean remove(FileState file, Hold hold) throws IOException {
+    Place aside = site.work.aside(file.path, hold);
+    boolean done = site.withNamesHeld(() -> site.local.remove(file, aside));
+    if (done) {
+      changed(file, aside, hold);
+    }
+    return done;
+  }
+
+  private void changed(FileState file, Place aside, Hold hold) throws IOException {
+    if (hold == Hold.NOT && aside.statIfExists() != null) {
+      aside.unlink();
+    }
+    if (site.unlocked != null && !file.kind.isRecord() && file.path.contains("/")) {
+      site.unlocked.unreviewed.add(Layout.folderOf(file.path));
+    }
+  }
+}
