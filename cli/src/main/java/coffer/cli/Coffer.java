@@ -3,6 +3,7 @@ package coffer.cli;
 import coffer.mount.Text;
 import coffer.posix.CoreDumps;
 import coffer.posix.Exit;
+import coffer.sync.remote.RemoteName;
 import coffer.vault.VaultException;
 import com.google.common.collect.ImmutableMap;
 import java.io.IOException;
@@ -10,6 +11,7 @@ import java.nio.file.Path;
 import java.util.Collection;
 import java.util.List;
 import java.util.concurrent.Callable;
+import java.util.stream.Stream;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ParameterException;
@@ -69,6 +71,9 @@ public final class Coffer implements Callable<Integer> {
   /** Set once the command has started a vault process. */
   static boolean leavesChild;
 
+  /** A connection string can be typed in the wrong place, and messages quote what is wrong. */
+  private static List<String> mayBeRemotes = List.of();
+
   private Coffer() {}
 
   public static void main(String[] arguments) {
@@ -94,7 +99,11 @@ public final class Coffer implements Callable<Integer> {
 
   /** Messages for people go to standard error; standard output is for results. */
   static void say(String message) {
-    System.err.println(Text.printable(message));
+    String clean = message;
+    for (String remote : mayBeRemotes) {
+      clean = new RemoteName(remote).redact(clean);
+    }
+    System.err.println(Text.printable(clean));
   }
 
   static VaultException misuse(String message) {
@@ -107,6 +116,9 @@ public final class Coffer implements Callable<Integer> {
     if (named != null
         && named != DoctorCommand.class) { // That one has to run without our libraries.
       CoreDumps.forbid();
+    }
+    if (named == SyncCommand.class || named == CloneCommand.class) {
+      mayBeRemotes = Stream.of(arguments).filter(word -> word.matches("(?s).*,.*=.*")).toList();
     }
     return (named == null ? commandLine() : commandLine(List.of(named))).execute(arguments);
   }

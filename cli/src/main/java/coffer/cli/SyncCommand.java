@@ -36,11 +36,15 @@ final class SyncCommand implements Callable<Integer> {
       if (text.matches(one + "(:" + one + ")?")) {
         return text;
       }
-      throw new TypeConversionException("expected bytes a second, such as 500K or 2M:10M, or off");
+      throw new TypeConversionException(
+          "expected a rate with a unit, such as 500K or 2M:10M, or off");
     }
   }
 
-  @Parameters(arity = "0..1", paramLabel = "VAULT", description = "The vault's encrypted folder.")
+  @Parameters(
+      arity = "0..1",
+      paramLabel = "VAULT",
+      description = "The vault's encrypted folder, or where it is mounted.")
   private @Nullable Path vault;
 
   @Option(
@@ -101,6 +105,7 @@ final class SyncCommand implements Callable<Integer> {
     if (vault == null) {
       return ExitCode.DONE;
     }
+    vault = Syncs.mountedAt(vault).orElse(vault);
     password.setVault(vault);
     Syncs syncs = new Syncs(home, vault);
     if (off) {

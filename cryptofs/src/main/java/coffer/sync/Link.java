@@ -85,13 +85,13 @@ public record Link(Path folder, Path vault, Stored stored) {
 
   /** For a vault that has to be linked. */
   public static Link require(DeviceHome home, Path vault) throws VaultException {
-    return find(home, vault)
-        .orElseThrow(
-            () ->
-                new VaultException(
-                    vault
-                        + " is not linked to a remote. Link it with `coffer sync VAULT --remote"
-                        + " REMOTE:PATH`."));
+    if (find(home, vault).orElse(null) instanceof Link link) {
+      return link;
+    }
+    var _ = Vault.at(vault, home); // Which says if it is no vault at all.
+    throw new VaultException(
+        "%s is not linked to a remote. Link it with `coffer sync %<s --remote REMOTE:PATH`."
+            .formatted(vault));
   }
 
   /** Whether this device has linked any vault. */

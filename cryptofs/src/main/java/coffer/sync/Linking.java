@@ -44,6 +44,7 @@ public final class Linking {
               + " none. Restore it, or sync the folder with another client.");
     }
     try {
+      requireColon(typed, options);
       save(home, folder, vault.mode(), options, Rclone.probe(options, watcher(meter)), meter);
     } catch (IOException e) {
       throw Syncer.explain(e, folder);
@@ -67,6 +68,7 @@ public final class Linking {
                         + " new folder."
                     : " is not empty. Clone into a new or empty folder."));
       }
+      requireColon(typed, options);
       Remote.Abilities abilities = Rclone.probe(options, watcher(meter));
       Mode mode =
           WrongRemote.modeOf(new Rclone(options, abilities, watcher(meter)))
@@ -137,6 +139,18 @@ public final class Linking {
     boolean named = config != null && !config.isEmpty();
     return new Rclone.Options(
         name, named ? Path.of(config).toAbsolutePath().toString() : null, null);
+  }
+
+  /** Without it, {@code drive/vault} is a folder here, and would pass for a copy in the cloud. */
+  private static void requireColon(String typed, Rclone.Options options)
+      throws IOException, VaultException {
+    String first = typed.replaceFirst("/.*", "");
+    if (options.name().folder().isPresent() && Rclone.knows(options, first)) {
+      throw new VaultException(
+          Reason.USAGE,
+          "That would be a folder on this computer. For the remote, write %s:%s; for the folder, ./%s."
+              .formatted(first, typed.replaceFirst("[^/]*/?", ""), typed));
+    }
   }
 
   private static void save(

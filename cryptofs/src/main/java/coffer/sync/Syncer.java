@@ -299,8 +299,13 @@ public final class Syncer {
       if (!working && !reading.isCounting()) {
         working = true;
         LastRound last = LastRound.read(link.folder());
-        last.then(State.SYNCING, last.state() == State.SYNCING ? last.message() : null, List.of())
-            .write(link.folder());
+        String said =
+            switch (last.state()) {
+              case SYNCING -> last.message();
+              case ERROR -> "Trying again, after this: " + last.message();
+              default -> null;
+            };
+        last.then(State.SYNCING, said, List.of()).write(link.folder());
       }
       if (System.nanoTime() - nextLook >= 0) {
         nextLook = System.nanoTime() + SECOND.toNanos() / 2;

@@ -55,7 +55,8 @@ public abstract sealed class Vault permits SealedVault, CryptomatorVault {
     throw new VaultException(
         path
             + " is not a vault: it holds neither vault.coffer nor vault.cryptomator. Check the"
-            + " path, wait for it to sync, or make a vault with `coffer create`.");
+            + " path, let it sync (`coffer sync`, if it is linked), or make a vault with `coffer"
+            + " create`.");
   }
 
   /** Refuses a place where a new vault could overwrite or be mixed with anything. */

@@ -15,6 +15,7 @@ import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
@@ -22,6 +23,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** What a round does with a remote, or a folder, that is not as it was left. */
 class RoundTest {
@@ -235,6 +237,51 @@ class RoundTest {
           .hasSize(2)
           .contains((long) replaced.length);
     }
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void aFolderThatIsLostHereIsFetchedAgain(Mode mode) throws Exception {
+    start(mode);
+    Map<String, Integer> good = a.storedFiles();
+    Path lost = a.vault.resolve(a.stored("in/file")).getParent();
+    a.close();
+    MoreFiles.deleteRecursively(lost);
+
+    both();
+
+    assertThat(a.storedFiles()).isEqualTo(good).isEqualTo(b.storedFiles());
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void whatABackupUndoesInACryptomatorVaultIsKeptAndReported(boolean locked) throws Exception {
+    start(Mode.CRYPTOMATOR);
+    Path top = a.vault.resolve(a.stored("top"));
+    byte[] backup = Files.readAllBytes(top);
+    a.tree.overwrite("top", "newer".getBytes(UTF_8));
+    a.tree.write("added", Tree.random(7));
+    Path added = a.vault.resolve(a.stored("added"));
+    both();
+    a.close();
+    assertThat(a.repairs).isEmpty();
+    byte[][] newer = {Files.readAllBytes(top), Files.readAllBytes(added)};
+    Files.write(top, backup);
+    Files.delete(added);
+    Thread.sleep(60); // A file's time can be a tick early.
+
+    (locked ? a : a.unlock()).sync();
+    b.sync();
+
+    assertThat(User.read(b.tree)).containsEntry("top", "top").doesNotContainKey("added");
+    assertThat(a.repairs).hasSize(2).allMatch(repair -> repair.contains(".coffer-sync/kept"));
+    List<byte[]> kept = new ArrayList<>();
+    try (var all = Files.walk(a.vault.resolve(".coffer-sync/kept"))) {
+      for (Path file : all.filter(Files::isRegularFile).toList()) {
+        kept.add(Files.readAllBytes(file));
+      }
+    }
+    assertThat(kept).containsExactlyInAnyOrder(newer);
   }
 
   @Test

@@ -191,8 +191,11 @@ final class Store {
     @Override
     public void move(String from, String to, List<String> paths, Set<String> done)
         throws IOException {
+      if (to.isEmpty() || from.startsWith(to + '/')) { // As rclone 1.60 has it.
+        throw new RemoteFailure(RemoteFailure.Cause.OTHER, "overlapping remotes");
+      }
       for (String name : paths) {
-        String target = (to.isEmpty() ? "" : to + '/') + name;
+        String target = to + '/' + name;
         step.run();
         if (get(from + '/' + name) != null) {
           take(target);

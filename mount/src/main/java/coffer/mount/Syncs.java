@@ -10,6 +10,7 @@ import coffer.sync.SyncStatus;
 import coffer.sync.Syncer;
 import coffer.sync.UnlockedSync;
 import coffer.sync.Watcher;
+import coffer.sync.remote.RemoteName;
 import coffer.sync.round.Round.Scope;
 import coffer.vault.DeviceHome;
 import coffer.vault.SafeFiles;
@@ -55,6 +56,15 @@ public final class Syncs {
   }
 
   public void link(String remote, Meter meter) throws VaultException {
+    Optional<Path> plain = RemoteName.of(remote).folder().map(SafeFiles::canonical);
+    if (plain.isPresent()
+        && MountTable.find(
+                one -> one.vault().equals(vault) && plain.get().startsWith(one.mountPoint()))
+            .isPresent()) {
+      throw new VaultException(
+          VaultException.Reason.USAGE,
+          "The remote cannot lie in the vault's own files. Choose another.");
+    }
     Linking.link(home, vault, remote, meter);
   }
 

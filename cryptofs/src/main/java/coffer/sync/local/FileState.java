@@ -48,7 +48,9 @@ public final class FileState {
     /** That still held when the journal was last asked. */
     CURRENT,
     /** It was put in place without the keys to judge it. */
-    UNCHECKED;
+    UNCHECKED,
+    /** In a Cryptomator vault: no mount has made the change here, so it may be an accident. */
+    OUTSIDE;
 
     @SuppressWarnings("EnumOrdinal") // So new ones go last.
     long bit() {
@@ -175,6 +177,7 @@ public final class FileState {
       former = base == NONE || base == local ? kept : Longs.concat(new long[] {base}, kept);
       flags.removeAll(Set.of(Flag.OURS, Flag.CONTESTED));
     }
+    flags.remove(Flag.OUTSIDE);
     base = mark;
     baseStamp = stamp;
     fetched = NONE;

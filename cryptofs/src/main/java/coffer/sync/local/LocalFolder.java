@@ -56,6 +56,15 @@ public final class LocalFolder {
         path, () -> top.resolve(path).statIfExists() instanceof Stat s && s.isDirectory());
   }
 
+  /** The latest that a file can have changed or gone, in milliseconds since 1970. */
+  long changedAt(String path) throws IOException {
+    Place place = top.resolve(path.isEmpty() ? "." : path);
+    return inFolder(path, () -> Optional.ofNullable(place.statIfExists())).orElse(null)
+            instanceof Stat stat
+        ? millis(stat.changed()) + tickOf(stat.changed())
+        : path.isEmpty() ? 0 : changedAt(Layout.parentOf(path));
+  }
+
   /** None if the folder is missing. */
   public List<Place.Child> children(String folder) throws IOException {
     try {
@@ -197,6 +206,12 @@ public final class LocalFolder {
     return true;
   }
 
+  /** Moves a download to a free place. */
+  public void keep(Place download, Place aside) throws IOException {
+    changed = true;
+    move(download, aside);
+  }
+
   /** Unless it holds anything. */
   public void removeFolder(String folder) throws IOException {
     try {
@@ -243,14 +258,21 @@ public final class LocalFolder {
 
   /** Whether it was written within so many milliseconds. */
   public static boolean isRecent(Stat stat, long millis) {
-    long written = stat.modified().seconds() * 1000 + stat.modified().nanos() / 1_000_000;
-    return Math.abs(System.currentTimeMillis() - written) < millis;
+    return Math.abs(System.currentTimeMillis() - millis(stat.modified())) < millis;
+  }
+
+  private static long millis(Timestamp time) {
+    return time.seconds() * 1000 + time.nanos() / 1_000_000;
+  }
+
+  /** A time moves by the kernel's tick, or on FAT by two seconds. */
+  private static long tickOf(Timestamp time) {
+    return time.nanos() == 0 ? 4000 : 50;
   }
 
   private static void take(FileState file, long mark, @Nullable Stat stat) {
     file.setLocal(mark, stampOf(stat), stat == null ? 0 : stat.size());
-    // A time moves by the kernel's tick, or on FAT by two seconds.
-    file.set(Flag.RECENT, stat != null && isRecent(stat, stat.modified().nanos() == 0 ? 4000 : 50));
+    file.set(Flag.RECENT, stat != null && isRecent(stat, tickOf(stat.modified())));
   }
 
   /** A program can write between a look and a rename. That version stays, as a conflict copy. */

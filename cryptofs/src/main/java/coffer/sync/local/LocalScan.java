@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** Finds the stored files that have changed here. */
@@ -27,15 +28,20 @@ public final class LocalScan {
     this.tick = tick;
   }
 
-  /** Scans these data folders, or with null all. Returns those in which it found a change. */
-  public Set<String> data(@Nullable Collection<String> folders) throws IOException {
+  /**
+   * Scans these data folders, or with null all. Returns those in which it found a change.
+   *
+   * @param mountSince from when on a mount may have made a change, in milliseconds since 1970
+   */
+  public Set<String> data(@Nullable Collection<String> folders, LongSupplier mountSince)
+      throws IOException {
     Set<String> changed = new TreeSet<>();
     Collection<String> wanted = folders == null ? allFolders() : folders;
     table.index.transaction(
         () -> {
           for (String folder : wanted) {
             tick.run();
-            if (refresh(inFolder(folder))) {
+            if (refresh(inFolder(folder), mountSince)) {
               changed.add(folder);
             }
           }
@@ -45,7 +51,7 @@ public final class LocalScan {
 
   /** Scans all that is not under {@code d/}. */
   public void records() throws IOException {
-    table.index.transaction(() -> refresh(outsideData()));
+    table.index.transaction(() -> refresh(outsideData(), () -> 0));
   }
 
   /**
@@ -83,11 +89,14 @@ public final class LocalScan {
     return all;
   }
 
-  private boolean refresh(Collection<FileState> files) throws IOException {
+  private boolean refresh(Collection<FileState> files, LongSupplier mountSince) throws IOException {
     boolean any = false;
     for (FileState file : files) {
       long before = file.local;
       if (local.refresh(file)) {
+        if (!sealed && file.local != before && before == file.base && before != FileState.NONE) {
+          file.set(FileState.Flag.OUTSIDE, local.changedAt(file.path) < mountSince.getAsLong());
+        }
         table.put(file);
         any |= file.local != before || before == FileState.UNKNOWN;
       }

@@ -10,6 +10,7 @@ import com.google.gson.JsonParseException;
 import com.google.gson.annotations.SerializedName;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
@@ -65,7 +66,11 @@ public final class Rclone implements Remote {
           "--transfers=8");
   private static final List<String> TRANSFER =
       List.of("--verbose", "--stats=1s", "--timeout=2m", "--low-level-retries=4");
+  private static final Abilities NONE = new Abilities(false, false, false, false);
   private static final int FEW = 3;
+
+  /** Some backends multiply rclone's own limits, where a server connects and then says nothing. */
+  private static final Duration FIRST_ANSWER = Duration.ofSeconds(30);
 
   private final Options options;
   private final Abilities abilities;
@@ -81,7 +86,7 @@ public final class Rclone implements Remote {
   /** Asks rclone what the remote can do. */
   public static Abilities probe(Options options, Watcher watcher) throws IOException {
     StringBuilder json = new StringBuilder();
-    Rclone rclone = new Rclone(options, new Abilities(false, false, false, false), watcher);
+    Rclone rclone = new Rclone(options, NONE, watcher);
     List<String> arguments = List.of("backend", "features", HERE + ':', "--low-level-retries=2");
     rclone.run(arguments, "", "", List.of(), json::append, new HashSet<>());
     Backend backend = parse(json.toString(), Backend.class);
@@ -92,6 +97,14 @@ public final class Rclone implements Remote {
         backend.has("Copy"),
         backend.hashes != null && !backend.hashes.isEmpty() && !backend.has("SlowHash"),
         backend.has("BucketBased"));
+  }
+
+  /** Whether the user has a remote of this name. */
+  public static boolean knows(Options options, String name) throws IOException {
+    List<String> names = new ArrayList<>();
+    new Rclone(options, NONE, (_, _) -> {})
+        .run(List.of("listremotes"), "", "", List.of(), names::add, new HashSet<>());
+    return names.contains(name + ':');
   }
 
   @Override
@@ -292,7 +305,7 @@ public final class Rclone implements Remote {
     all.addAll(ALWAYS);
     RcloneProcess process = new RcloneProcess(options.name, watcher);
     try {
-      process.run(all, environment, input, out);
+      process.run(all, environment, input, out, reached ? null : FIRST_ANSWER);
     } finally {
       done.addAll(process.done);
     }

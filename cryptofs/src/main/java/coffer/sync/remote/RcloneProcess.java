@@ -3,6 +3,7 @@ package coffer.sync.remote;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import coffer.sync.remote.RemoteFailure.Cause;
+import com.google.common.base.Stopwatch;
 import com.google.gson.JsonElement;
 import com.google.gson.JsonObject;
 import com.google.gson.JsonParseException;
@@ -14,6 +15,7 @@ import java.io.InputStream;
 import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -23,6 +25,7 @@ import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** One run of rclone. It opens no port, and dies with the thread that started it. */
 public final class RcloneProcess {
@@ -41,6 +44,7 @@ public final class RcloneProcess {
               + "|DELETE_.*|(COPY_)?LINKS|NAME_TRANSFORM|ERROR_ON_NO_TRANSFER"
               + "|SIZE_ONLY|BY_HASH|FAST_LIST|NO_CHECK_DEST|NO_TRAVERSE)");
   private static final Pattern DONE = Pattern.compile("(Multi-thread )?(Copied|Moved)\\b.*");
+  private static final Pattern NO_NEWS = Pattern.compile("Fatal error received|Can't retry");
   private static final int FAILURES_BEFORE_STOPPING = 3;
   private static final int MAX_LINE = 1 << 20;
   private static final int MAX_DETAIL = 300;
@@ -70,8 +74,17 @@ public final class RcloneProcess {
         .findFirst();
   }
 
-  /** Remotes go in the environment, since every user can read a process's arguments. */
-  void run(List<String> arguments, Map<String, String> environment, List<String> input, Lines out)
+  /**
+   * Remotes go in the environment, since every user can read a process's arguments.
+   *
+   * @param patience how long it may take to its first output; null for no limit
+   */
+  void run(
+      List<String> arguments,
+      Map<String, String> environment,
+      List<String> input,
+      Lines out,
+      @Nullable Duration patience)
       throws IOException {
     Path rclone = find("rclone").orElseThrow(() -> new RemoteFailure(Cause.NO_RCLONE, ""));
     List<String> command = new ArrayList<>();
@@ -85,11 +98,17 @@ public final class RcloneProcess {
     try (InputStream output = process.getInputStream();
         InputStream log = process.getErrorStream()) {
       feed(process, input);
+      Stopwatch waited = Stopwatch.createStarted();
+      boolean answered = false;
       ByteArrayOutputStream outputLine = new ByteArrayOutputStream();
       ByteArrayOutputStream logLine = new ByteArrayOutputStream();
       for (boolean more = true; more && stoppers < FAILURES_BEFORE_STOPPING; ) {
         boolean alive = process.isAlive();
         boolean any = drain(output, outputLine, out);
+        answered |= any;
+        if (!answered && alive && patience != null && waited.elapsed().compareTo(patience) > 0) {
+          throw new RemoteFailure(Cause.OFFLINE, "no answer in " + patience.toSeconds() + " s");
+        }
         any |= drain(log, logLine, this::logged);
         watcher.tick(done.size(), bytes);
         more = any || alive;
@@ -161,6 +180,9 @@ public final class RcloneProcess {
   }
 
   private void failed(String message) {
+    if (NO_NEWS.matcher(message).lookingAt()) {
+      return;
+    }
     Cause found = Cause.of(message);
     stoppers += found.stopsAll() ? 1 : 0;
     // Only a listing that met nothing else may pass for one of a missing folder.
@@ -168,7 +190,11 @@ public final class RcloneProcess {
         cause == Cause.NOT_FOUND ? found != cause : found.stopsAll() && !cause.stopsAll();
     if (!message.isBlank() && (detail.isEmpty() || outranks)) {
       cause = found;
-      String said = name.redact(message).replaceAll("[\\s\\p{Cntrl}]+", " ").strip();
+      String about = found == Cause.SET_UP ? name + ": " : "";
+      String said =
+          (about + name.redact(message.replaceFirst("^Failed to backend: ", "")))
+              .replaceAll("[\\s\\p{Cntrl}]+", " ")
+              .strip();
       int excess = said.length() - MAX_DETAIL;
       detail = excess > 0 ? "..." + said.substring(excess) : said; // The cause comes last.
     }

@@ -60,7 +60,10 @@ public interface Remote {
    */
   void upload(Path from, List<String> paths, boolean areNew, Set<String> done) throws IOException;
 
-  /** Moves files, over any that are in the way. The paths are from each of the two folders. */
+  /**
+   * Moves files, over any that are in the way. The paths are from each of the two folders, of which
+   * neither may hold the other.
+   */
   void move(String from, String to, List<String> paths, Set<String> done) throws IOException;
 
   /** Of two files with one name, it takes either. */

@@ -11,12 +11,13 @@ public final class RemoteFailure extends IOException {
         "(?!)",
         "Sync needs rclone, which is not installed",
         "Install the rclone package, or run `coffer sync --setup`."),
+    OLD_RCLONE("unknown flag", "This rclone is too old", "Install version 1.60 or later."),
     SET_UP(
         "didn't find section|couldn't find type|didn't find backend|config name contains"
-            + "|couldn't decrypt|unable to decrypt config|(load|parse) config|unknown flag",
+            + "|couldn't decrypt|unable to decrypt config|(load|parse) config"
+            + "|config parameter|expecting `|unterminated .* in config",
         "rclone does not know this remote, or cannot read its settings",
-        "`rclone listremotes` names the remotes, and `coffer sync --setup` adds one. It takes"
-            + " rclone 1.60 or later."),
+        "`rclone listremotes` names the remotes, and `coffer sync --setup` adds one."),
     FULL(
         "insufficient.?(storage|space)|storageQuota|over.?quota|no space left|StorageFull"
             + "|(?<!download)quota.?(limit|exceeded)(?! for quota metric)|FileLimitExceeded",

@@ -51,6 +51,9 @@ record KeylessRules(Site site, boolean unsettled) implements Rules {
 
   private Step changedOnlyHere(Facts facts) throws IOException {
     FileState file = facts.file();
+    if (file.is(Flag.OUTSIDE) && !unsettled && (facts.here() != NONE || file.is(Flag.DELETED))) {
+      return Step.KEEP_THEIRS;
+    }
     if (facts.here() == NONE) {
       if (file.is(Flag.DELETED) || file.is(Flag.LOST)) {
         return file.is(Flag.DELETED) ? Step.REMOVE_THERE : Step.FETCH_BACK;

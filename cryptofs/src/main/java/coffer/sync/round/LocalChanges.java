@@ -35,7 +35,7 @@ final class LocalChanges {
   void collect(boolean flush, boolean thorough) throws IOException {
     if (!(site.unlocked instanceof Unlocked vault)) {
       scan.records();
-      var _ = scan.data(thorough ? null : List.of());
+      var _ = scan.data(thorough ? null : List.of(), () -> Long.MAX_VALUE);
       explain();
       return;
     }
@@ -71,7 +71,9 @@ final class LocalChanges {
 
   private boolean scanChanged(Unlocked vault, boolean all) throws IOException {
     vault.takeChanges();
-    Set<String> changed = scan.data(all || vault.scanAll ? null : List.copyOf(vault.unscanned));
+    Set<String> changed =
+        scan.data(all || vault.scanAll ? null : List.copyOf(vault.unscanned), vault::writingSince);
+    vault.written = false;
     vault.scanAll = false;
     vault.unscanned.clear();
     if (site.sealed) {
@@ -84,18 +86,32 @@ final class LocalChanges {
 
   private void explain() throws IOException {
     var emptied = new Emptied();
+    boolean torn = !site.sealed && hasLostFolders();
     site.together(
         () ->
             site.table.forEachUnsent(
                 file -> {
                   if (file.local == NONE && !file.is(Flag.DELETED)) {
-                    Flag why = explain(file, emptied);
+                    Flag why = torn && file.is(Flag.OUTSIDE) ? Flag.LOST : explain(file, emptied);
                     if (why != null) {
                       file.set(why, true);
                       site.table.put(file);
                     }
                   }
                 }));
+  }
+
+  /** Whoever deletes a directory removes its entry too. Folders that went without are a loss. */
+  private boolean hasLostFolders() throws IOException {
+    int[] excess = {0};
+    site.table.forEachUnsent(
+        file -> {
+          if (file.local == NONE && file.is(Flag.OUTSIDE) && !file.is(Flag.DELETED)) {
+            excess[0] +=
+                file.path.endsWith("/dirid.c9r") ? 1 : file.path.endsWith("/dir.c9r") ? -1 : 0;
+          }
+        });
+    return excess[0] > 0;
   }
 
   /** Null if only an unlocking can tell. */

@@ -149,6 +149,7 @@ final class Merge {
       }
       case SEND, REPAIR -> send(step, facts);
       case REMOVE_THERE -> removeThere(facts);
+      case KEEP_THEIRS -> keepTheirs(facts);
       case YIELD_NAME -> {
         if (setAside(file)) {
           take(Step.TAKE, facts);
@@ -274,6 +275,23 @@ final class Merge {
     notes.settle(file, facts.heard());
     file.flags.remove(Flag.LOST);
     file.set(Flag.DELETED, true);
+  }
+
+  private void keepTheirs(Facts facts) throws IOException {
+    FileState file = facts.file();
+    moved = true;
+    if (!facts.isAtHand()) {
+      file.baseStamp = UNKNOWN;
+      return;
+    }
+    site.local.keep(facts.theirs(), site.work.aside(file.path, Hold.KEPT));
+    file.rebase();
+    if (file.kind == Kind.PAYLOAD) {
+      site.outcome.repair(
+          file.path,
+          "it was %s in this computer's folder, but not through Coffer; what the remote had is in .coffer-sync/kept for 30 days"
+              .formatted(facts.here() == NONE ? "removed" : "replaced"));
+    }
   }
 
   /** One path can be a file on one side, and a folder on the other. Of two that stay, that wins. */

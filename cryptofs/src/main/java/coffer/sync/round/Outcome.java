@@ -54,6 +54,7 @@ public final class Outcome {
 
   private final Map<Left, Set<String>> left = new EnumMap<>(Left.class);
 
+  private boolean repairsAll;
   private final Set<String> delivered = new HashSet<>();
 
   /** Up to a thousand. */
@@ -84,9 +85,16 @@ public final class Outcome {
     left.clear();
   }
 
+  /** For the loss of all that one side had, which stands for each single repair. */
+  void repairAll(String problem) {
+    if (!repairsAll) {
+      repair(".", problem);
+    }
+    repairsAll = true;
+  }
+
   void repair(String path, String problem) {
-    repaired++;
-    if (repairs.size() < MOST_REPAIRS) {
+    if (!repairsAll && repaired++ < MOST_REPAIRS) {
       repairs.add(new Repair(path, problem));
     }
   }

@@ -141,6 +141,8 @@ final class Records {
             .collect(Collectors.toSet());
     if (!WrongRemote.check(remote, items, site.sealed, ownRoster)
         && known.stream().anyMatch(file -> file.base != NONE)) {
+      site.outcome.repairAll(
+          "the remote no longer held the vault; all that it lacks is uploaded again");
       site.memory.lostSomething();
     }
     return items;
@@ -195,7 +197,7 @@ final class Records {
       take(file, heard);
     } else if (there != file.base) {
       if (file.base != NONE && !heard.isOpen()) {
-        site.outcome.repair(file.path, "the remote had altered a record; it was uploaded again");
+        site.outcome.repair(file.path, "the remote had altered it; it was uploaded again");
       }
       file.rebase();
     }
@@ -272,7 +274,7 @@ final class Records {
         return; // Its author has pruned it. It goes once a checkpoint is seen to cover it.
       }
     }
-    site.outcome.repair(file.path, "the remote had lost a record; it was uploaded again");
+    site.outcome.repair(file.path, "the remote had lost it; it was uploaded again");
     site.memory.lostSomething();
     file.rebase();
   }

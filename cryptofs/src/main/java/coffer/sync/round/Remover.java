@@ -181,6 +181,7 @@ final class Remover {
   /** One that another computer is about to make is left to it. */
   private boolean isDeletion(FileState file) throws IOException {
     if (!file.is(Flag.DELETED)
+        || file.is(Flag.OUTSIDE)
         || file.local != NONE
         || file.base == NONE
         || file.remote() != file.base

@@ -12,6 +12,7 @@ import coffer.sync.local.WorkFolder;
 import coffer.sync.remote.Remote;
 import coffer.sync.remote.RemoteFailure;
 import coffer.sync.round.Outcome.Left;
+import com.google.common.collect.Multimaps;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -182,16 +183,21 @@ final class Sender {
     done.addAll(fresh);
     if (remote.abilities().replacesWhole()) {
       remote.upload(folder, over, false, done);
-    } else if (!over.isEmpty()) {
-      replaceByMoving(over, done);
+    } else {
+      for (var some : Multimaps.index(over, path -> path.contains("/")).asMap().values()) {
+        replaceByMoving(List.copyOf(some), done);
+      }
     }
     done.addAll(over);
   }
 
-  /** Where a cut upload leaves half a file, it must not take the place of a whole one. */
+  /**
+   * Where a cut upload leaves half a file, it must not take the place of a whole one. The paths are
+   * all at the top, or all under {@code d/}.
+   */
   private void replaceByMoving(List<String> paths, Set<String> done) throws IOException {
     boolean together = paths.stream().map(Layout::parentOf).distinct().count() == 1;
-    String to = together ? Layout.parentOf(paths.getFirst()) : "";
+    String to = together ? Layout.parentOf(paths.getFirst()) : Layout.DATA;
     String prefix = to.isEmpty() ? "" : to + '/';
     String temporary = noteFiles.temporaryFolder();
     List<String> relative = paths.stream().map(path -> path.substring(prefix.length())).toList();
@@ -218,7 +224,14 @@ final class Sender {
           relative.stream().filter(name -> arrived.contains(temporary + '/' + name)).toList();
     }
     try {
-      remote.move(temporary, to, relative, moves);
+      if (to.isEmpty()) {
+        for (String name : relative) {
+          remote.rename(temporary + '/' + name, name);
+          moves.add(name);
+        }
+      } else {
+        remote.move(temporary, to, relative, moves);
+      }
     } finally {
       moves.forEach(name -> done.add(prefix + name));
     }

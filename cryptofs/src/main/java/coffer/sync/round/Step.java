@@ -13,6 +13,8 @@ enum Step {
   /** The same over what the remote has lost, put back or spoilt; and report that. */
   REPAIR,
   REMOVE_THERE,
+  /** Keep a copy of the remote's file, before it is replaced or removed. */
+  KEEP_THEIRS,
   /** Keep both: ours becomes a conflict copy. */
   YIELD_NAME,
   /** Keep both: the remote's becomes a conflict copy, since nothing vouches for it. */

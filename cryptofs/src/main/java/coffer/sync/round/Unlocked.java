@@ -28,6 +28,11 @@ public final class Unlocked {
 
   boolean reviewAll = true;
 
+  /** Whether programs have changed folders since the last scan, with no telling which. */
+  boolean written;
+
+  private final long unlockedAt = System.currentTimeMillis();
+
   public Unlocked(Replica replica) {
     this.replica = replica;
   }
@@ -49,9 +54,15 @@ public final class Unlocked {
     reviewAll = true;
   }
 
+  /** For a Cryptomator vault: from when on an unscanned change may be a program's, if any may. */
+  long writingSince() {
+    return written || replica.changedFolders(false) == null ? unlockedAt : Long.MAX_VALUE;
+  }
+
   void takeChanges() {
     Set<String> changed = replica.changedFolders(true);
     if (changed == null) {
+      written = true;
       forgetAll();
     } else {
       unscanned.addAll(changed);

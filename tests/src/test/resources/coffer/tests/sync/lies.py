@@ -27,6 +27,7 @@ def linking():
     b.join()
     b.mount()
     b.sync("--poll=1h")
+    b.sync()  # A new setting starts a round in the mount, which this waits for.
 
 
 def rolled_back_damaged_and_dropped():
@@ -62,7 +63,7 @@ def damage_that_no_listing_shows():
 def an_emptied_remote():
     before = same_files()
     empty(there)
-    b.sync()
+    assert b.sync(says=["no longer held the vault"])["repaired"] == 1
     assert stored_files(there) == stored_files(b.vault)
     assert pass_on() == before
 

@@ -61,6 +61,7 @@ def one_file_takes_few_requests():
 
 
 def changes_of_type():
+    a.work("echo edited | tee -a many/1/f many/2/f >/dev/null")  # Replaces in several folders.
     a.work(
         "sed -i s/one/uno/ docs/link; rm nothing; mkdir nothing; rmdir docs/empty; ln -s f docs/empty"
     )

@@ -125,6 +125,7 @@ def play(*steps):
 
 a, b = Computer("desktop", "vault", "home"), Computer("laptop", "laptop-vault", "laptop-home")
 os.environ["RCLONE_CONFIG"] = os.path.abspath("rclone.conf")
+os.environ.pop("AWS_CA_BUNDLE", None)  # With it, rclone 1.60 reaches no S3 at all.
 there = Path("served/bucket/vault").absolute()
 if KIND == "folder":
     remote = str(there)

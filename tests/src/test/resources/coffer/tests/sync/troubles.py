@@ -1,5 +1,5 @@
 """The network fails, the provider refuses, and processes are killed. Nothing wedges."""
-import os, shutil, signal
+import os, shutil, signal, threading
 from proxy import CUT, DROP, downloads, uploads
 from servers import PASSWORD
 import stage
@@ -51,7 +51,12 @@ def linking():
     a.work("echo one >f")
     with proxy.ruled(lambda _: 403 if KIND == "s3" else 401):
         a.sync("--remote", remote, exits=1, says=["sign-in", "rclone config"])
-    a.sync("--remote", "unknown:vault", exits=1, says=["does not know this remote", "--setup"])
+    a.sync("--remote", "unknown:vault", exits=1, says=["does not know", "unknown:vault", "--setup"])
+    a.sync("--remote", "cloud/vault", exits=2, says=["cloud:vault"])
+    a.sync("--remote", a.files / "inside", exits=2, says=["own files"])
+    a.sync(server.connection_string(), exits=2, says=["***"])
+    a.run("sync", a.files, exits=1, says=["/vault is not linked"])
+    a.run("sync", "nothing", exits=1, says=["No such file"])
     assert a.status()["sync"] is None
     a.sync("--remote", remote, "--poll=1h")
 
@@ -88,6 +93,14 @@ def a_full_remote():
 def an_expired_sign_in():
     with proxy.ruled(lambda _: 401):
         assert a.sync(exits=1, says=["sign-in", "reconnect"])["state"] == "error"
+
+
+def a_silent_server():
+    if KIND == "s3":  # Where rclone's own limits add up to minutes.
+        over = threading.Event()
+        with proxy.ruled(lambda _: over.wait() and DROP):
+            assert a.sync(exits=1, says=["cannot be reached"])["state"] == "offline"
+            over.set()
 
 
 def no_rclone():
@@ -183,6 +196,7 @@ play(
     pausing,
     a_full_remote,
     an_expired_sign_in,
+    a_silent_server,
     no_rclone,
     a_killed_command,
     throttling,
