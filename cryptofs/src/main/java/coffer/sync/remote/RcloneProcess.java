@@ -99,14 +99,22 @@ public final class RcloneProcess {
         InputStream log = process.getErrorStream()) {
       feed(process, input);
       Stopwatch waited = Stopwatch.createStarted();
-      boolean answered = false;
+      int[] linesOut = {0};
+      Lines counted =
+          line -> {
+            linesOut[0]++;
+            out.take(line);
+          };
       ByteArrayOutputStream outputLine = new ByteArrayOutputStream();
       ByteArrayOutputStream logLine = new ByteArrayOutputStream();
       for (boolean more = true; more && stoppers < FAILURES_BEFORE_STOPPING; ) {
         boolean alive = process.isAlive();
-        boolean any = drain(output, outputLine, out);
-        answered |= any;
-        if (!answered && alive && patience != null && waited.elapsed().compareTo(patience) > 0) {
+        boolean any = drain(output, outputLine, counted);
+        // A listing opens its bracket before it asks.
+        if (linesOut[0] < 2
+            && alive
+            && patience != null
+            && waited.elapsed().compareTo(patience) > 0) {
           throw new RemoteFailure(Cause.OFFLINE, "no answer in " + patience.toSeconds() + " s");
         }
         any |= drain(log, logLine, this::logged);

@@ -99,7 +99,7 @@ def a_silent_server():
     if KIND == "s3":  # Where rclone's own limits add up to minutes.
         over = threading.Event()
         with proxy.ruled(lambda _: over.wait() and DROP):
-            assert a.sync(exits=1, says=["cannot be reached"])["state"] == "offline"
+            assert a.sync(exits=1, says=["cannot be reached", "no answer"])["state"] == "offline"
             over.set()
 
 
