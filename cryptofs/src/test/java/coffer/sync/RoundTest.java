@@ -2,6 +2,7 @@ package coffer.sync;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import coffer.fs.FileHandle;
 import coffer.fs.Tree;
@@ -17,6 +18,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CancellationException;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -168,6 +170,34 @@ class RoundTest {
     b.sync();
 
     assertThat(b.storedFiles()).isEqualTo(good).isEqualTo(Machine.carried(store.snapshot()));
+  }
+
+  @Test
+  void anUploadThatIsRepeatedAfterAKillIsAnnouncedAgain() throws Exception {
+    start(Mode.CRYPTOMATOR);
+    Machine c = b.another(folder.resolve("c"));
+    a.tree.write("new", Tree.random(9));
+    String stored = a.stored("new");
+    Runnable killOnceItIsThere =
+        () -> {
+          if (store.files.containsKey(stored)
+              && store.get(stored).length == a.vault.resolve(stored).toFile().length()) {
+            throw new CancellationException();
+          }
+        };
+    assertThatThrownBy(() -> a.round(Scope.SEND, killOnceItIsThere))
+        .isInstanceOf(CancellationException.class);
+    b.round(Scope.SEND);
+    b.tree.unlink("new");
+    b.round(Scope.SEND);
+    c.round(Scope.SEND);
+
+    for (Machine one : List.of(a, b, c)) {
+      assertThat(one.round(Scope.SEND).message()).isNull();
+    }
+
+    assertThat(b.storedFiles()).isEqualTo(a.storedFiles()).isEqualTo(c.storedFiles());
+    c.close();
   }
 
   @ParameterizedTest

@@ -23,12 +23,15 @@ final class Announcer {
   private final Site site;
   private final Notes notes;
   private final NoteFiles noteFiles;
+  // An earlier round may have done what its notes say, and others may have undone that since.
+  private final long earlier;
   private boolean crossed;
 
   Announcer(Site site, Notes notes, NoteFiles noteFiles) {
     this.site = site;
     this.notes = notes;
     this.noteFiles = noteFiles;
+    this.earlier = site.memory.written;
   }
 
   /** Returns those that may go ahead, as they are now. The others have to be decided again. */
@@ -89,7 +92,7 @@ final class Announcer {
   }
 
   private boolean isAnnounced(FileState file) {
-    return file.note > site.memory.closed && file.sending == file.local;
+    return file.note > earlier && file.sending == file.local;
   }
 
   private List<FileState> laterSteps() throws IOException {
