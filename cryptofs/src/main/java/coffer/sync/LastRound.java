@@ -52,6 +52,10 @@ record LastRound(
     return new LastRound(next, said, next == State.SYNCED ? now : synced, kept);
   }
 
+  LastRound withRepairsOf(LastRound other) {
+    return new LastRound(state, message, synced, other.repairs);
+  }
+
   /** The caller holds the link's lock. */
   void write(Path folder) {
     Path draft = folder.resolve(FILE + ".tmp");

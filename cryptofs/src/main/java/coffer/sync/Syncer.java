@@ -181,8 +181,8 @@ public final class Syncer {
       boolean partial = scope == Scope.ROSTER && ending.failure() == null;
       boolean asBefore = partial && before.state() == State.SYNCED && !outcome[0].hasDue;
       State state = partial ? State.SYNCING : ending.state();
-      (asBefore ? before : before.then(state, ending.message(), outcome[0].repairs))
-          .write(link.folder());
+      LastRound after = before.then(state, ending.message(), outcome[0].repairs);
+      (asBefore ? before.withRepairsOf(after) : after).write(link.folder());
       return ending;
     } catch (IOException e) {
       return Ending.of(outcome[0], e, link.vault());

@@ -5,6 +5,7 @@ import static coffer.sync.local.FileState.NONE;
 import coffer.posix.Place;
 import coffer.sync.local.FileState;
 import coffer.sync.local.FileState.Flag;
+import coffer.sync.local.Layout;
 import java.time.Duration;
 
 /**
@@ -31,6 +32,11 @@ record Facts(
   /** Whether a note announces what the remote has. */
   boolean isAnnounced() {
     return heard.announces(there);
+  }
+
+  /** Separating two files of one name is announced by nobody. */
+  boolean isSeparatedCopy() {
+    return file.path.contains(" (") && file.path.equals(Layout.copyOf(file.path, there));
   }
 
   /** Whether an upload to this path has not ended, so that the remote may have half a file. */

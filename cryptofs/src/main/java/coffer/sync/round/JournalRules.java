@@ -193,7 +193,9 @@ record JournalRules(Site site, StoredRecords records, Review review) implements 
     if (facts.isCrossed()) {
       return facts.hasLasted(CROSSING) || !facts.heard().isOpen();
     }
-    if (facts.isAnnounced() || facts.heard().isOpen()) {
+    if (facts.isAnnounced()
+        || facts.heard().isOpen()
+        || (facts.isSeparatedCopy() && site.memory.isAnyoneSending(Notes.ABANDONED))) {
       return facts.hasLasted(Notes.ABANDONED);
     }
     return facts.hasLasted(LATE) || !Memory.isWithin(site.memory.foreignAt, MONTH);

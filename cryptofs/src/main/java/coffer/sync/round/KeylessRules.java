@@ -113,7 +113,7 @@ record KeylessRules(Site site, boolean unsettled) implements Rules {
       if (site.sealed && (!isWellFormed(file, facts.theirs()) || (ours && addsNothing(facts)))) {
         return ours ? Step.REPAIR : Step.REFUSE;
       }
-      if (!trustsUnannounced() && (ours || (site.memory.established && !isSeparatedCopy(facts)))) {
+      if (!trustsUnannounced() && (ours || (site.memory.established && !facts.isSeparatedCopy()))) {
         return facts.changedHere() || !site.sealed ? keepOurs(facts) : Step.NEEDS_KEYS;
       }
     }
@@ -122,11 +122,6 @@ record KeylessRules(Site site, boolean unsettled) implements Rules {
 
   private Step keepOurs(Facts facts) {
     return facts.here() != NONE ? Step.KEEP_NAME : site.sealed ? Step.NEEDS_KEYS : Step.TAKE;
-  }
-
-  /** Separating two files of one name is announced by nobody. */
-  private static boolean isSeparatedCopy(Facts facts) {
-    return facts.file().path.equals(Layout.copyOf(facts.file().path, facts.there()));
   }
 
   /** Cryptomator's apps write no notes, and nor does another sync client on a sealed vault. */

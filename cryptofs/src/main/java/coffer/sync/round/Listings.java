@@ -280,6 +280,9 @@ final class Listings {
         file.baseStamp = stamp != NONE && size == file.remoteSize ? stamp : FileState.UNKNOWN;
       }
       if (stamp != file.remoteStamp) {
+        if (file.remoteStamp == file.baseStamp && file.base != NONE && !wasSent) {
+          file.baseStamp = FileState.UNKNOWN; // If it shows again, it may be another version's.
+        }
         file.since = System.currentTimeMillis();
         file.fetched = NONE;
         file.note = 0; // What we announced replaces something else now.

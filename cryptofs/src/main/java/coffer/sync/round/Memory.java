@@ -63,6 +63,12 @@ final class Memory {
     return time != 0 && Math.abs(System.currentTimeMillis() - time) < span.toMillis();
   }
 
+  /** Whether another computer's upload has neither ended nor been silent for so long. */
+  boolean isAnyoneSending(Duration patience) {
+    return peers.values().stream()
+        .anyMatch(peer -> peer.read > peer.closed && isWithin(peer.heard, patience));
+  }
+
   void lostSomething() {
     distrust = true;
     listAll = true;

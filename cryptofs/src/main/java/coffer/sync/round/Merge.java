@@ -267,7 +267,7 @@ final class Merge {
           file.path, "the remote had put back a deleted file; it was removed again");
     }
     if (facts.changedThere() && facts.isAtHand() && site.records == null) {
-      facts.theirs().renameTo(site.local.makeParents(site.work.aside(file.path, Hold.KEPT)));
+      site.local.keep(facts.theirs(), site.work.aside(file.path, Hold.KEPT));
     }
     if (file.remoteStamp != file.baseStamp) {
       settled(facts);

@@ -76,8 +76,7 @@ final class Notes {
 
   /** Whether another computer is uploading. */
   boolean isAnyOpen() {
-    return site.memory.peers.values().stream()
-        .anyMatch(peer -> peer.read > peer.closed && Memory.isWithin(peer.heard, ABANDONED));
+    return site.memory.isAnyoneSending(ABANDONED);
   }
 
   void add(String device, long number, Line line) throws IOException {

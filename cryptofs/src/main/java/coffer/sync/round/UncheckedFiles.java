@@ -89,7 +89,7 @@ public final class UncheckedFiles {
           case UNKNOWN -> now == Standing.DAMAGED;
           case STALE, DAMAGED -> false;
         };
-    if (wanted && putBack(held, file, now)) {
+    if (wanted && putBack(held, file, was.standing(), now)) {
       return true;
     }
     if (wanted || was.standing() == Standing.UNKNOWN || review.isAnyMissing()) {
@@ -98,7 +98,8 @@ public final class UncheckedFiles {
     return false;
   }
 
-  private boolean putBack(Held held, FileState file, Standing now) throws IOException {
+  private boolean putBack(Held held, FileState file, Standing was, Standing now)
+      throws IOException {
     long mark = Permissions.despiteMode(held.place(), 0400, () -> site.local.markOf(held.place()));
     String parent = Layout.parentOf(held.path());
     if (Layout.isEntry(parent) && site.local.stat(parent) != null) { // A file has taken the name.
@@ -114,8 +115,10 @@ public final class UncheckedFiles {
     // As if the remote's change had yet to be looked at, which the journal's rules now do.
     file.sent(FileState.UNKNOWN);
     file.set(Flag.OURS, false);
-    // Another computer may honestly have removed a folder that a third has put something in.
-    file.set(Flag.CONTESTED, file.kind == Layout.Kind.COMPANION);
+    // Another computer may honestly have removed a folder that a third has put something in, or a
+    // version whose successor has yet to come.
+    file.set(Flag.CONTESTED, file.kind == Layout.Kind.COMPANION || was.isReplaced());
+    file.set(Flag.RECORDED, was.isReplaced());
     file.set(Flag.LIST, true);
     site.table.put(file);
     return true;
