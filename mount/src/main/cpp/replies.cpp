@@ -2,7 +2,7 @@
 #include <sys/stat.h>
 #include <sys/statvfs.h>
 
-#include "direct_mmap.h"
+#include "newer_protocol.h"
 #include "worker.h"
 
 using namespace coffer::fuse;
@@ -75,7 +75,7 @@ NATIVE(jint, replyCreated)
 (JNIEnv* env, jclass /*type*/, jlong handle, jlongArray fields, jlong file, jboolean uncached) {
   const fuse_entry_param entry = entry_from(env, fields);
   fuse_file_info info = file_info(file, false);
-  info.direct_io = uncached == JNI_TRUE && direct_mmap::granted();
+  info.direct_io = uncached == JNI_TRUE && newer_protocol::maps_uncached_files();
   return fuse_reply_create(request(handle), &entry, &info);
 }
 
@@ -97,6 +97,15 @@ NATIVE(jint, replyData)
 
 NATIVE(jint, replyLink)(JNIEnv* env, jclass /*type*/, jlong handle, jbyteArray target) {
   return fuse_reply_readlink(request(handle), from_java(env, target).c_str());
+}
+
+NATIVE(jint, replyBytes)(JNIEnv* env, jclass /*type*/, jlong handle, jbyteArray value) {
+  const std::string bytes = from_java(env, value);
+  return fuse_reply_buf(request(handle), bytes.data(), bytes.size());
+}
+
+NATIVE(jint, replySize)(JNIEnv* /*env*/, jclass /*type*/, jlong handle, jint size) {
+  return fuse_reply_xattr(request(handle), static_cast<size_t>(size));
 }
 
 NATIVE(jint, replySpace)(JNIEnv* env, jclass /*type*/, jlong handle, jlongArray fields) {

@@ -8,6 +8,8 @@
 #include <cerrno>
 #include <utility>
 
+#include "newer_protocol.h"
+
 namespace coffer::fuse {
 namespace {
 
@@ -88,6 +90,7 @@ bool RequestScheduler::listen(Worker& worker) {
     if (wait_for_request(worker, queued) <= 0) {
       break;
     }
+    worker.flags = newer_protocol::inspect(worker.buffer.mem);
     fuse_session_process_buf(session_, &worker.buffer);
   }
   // A lone program on our own core has its next request ready too, since its reply preempts us.

@@ -23,6 +23,7 @@ class RequestScheduler {
   // Waits for the worker's turn, and then until it has a request or the mount is gone.
   void receive(Worker& worker);
 
+  fuse_session* session() const { return session_; }
   int device() const { return fuse_session_fd(session_); }
 
  private:

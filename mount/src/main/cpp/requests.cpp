@@ -5,7 +5,8 @@
 #include <cerrno>
 #include <cstdio>
 
-#include "direct_mmap.h"
+#include "announcer.h"
+#include "newer_protocol.h"
 #include "request_scheduler.h"
 #include "worker.h"
 
@@ -23,7 +24,8 @@ Worker& note(Operation operation, fuse_req_t request, fuse_ino_t node, Numbers..
   current->operation = operation;
   current->request = request;
   current->caller = caller->pid;
-  current->arguments = {static_cast<jlong>(node), caller->uid, caller->gid,
+  const jlong flags = current->flags | (announcer::is_calling(caller->pid) ? kAnnouncing : 0);
+  current->arguments = {static_cast<jlong>(node), caller->uid, caller->gid, flags,
                         static_cast<jlong>(numbers)...};
   return *current;
 }
@@ -32,8 +34,8 @@ bool writes(const fuse_file_info* file) { return (file->flags & O_ACCMODE) != O_
 
 void init(void* /*context*/, fuse_conn_info* connection) {
   connection->max_write = kMaxWrite;
-  direct_mmap::ask(connection, current->buffer.mem);
-  // The kernel clears set-id bits for us: as root, our writes to a backing file would not.
+  newer_protocol::ask(connection, current->buffer.mem);
+  // With this the kernel would not say which writes have to clear set-id bits.
   connection->want &= ~static_cast<unsigned>(FUSE_CAP_HANDLE_KILLPRIV);
 }
 
@@ -93,8 +95,8 @@ void add_name_handlers(fuse_lowlevel_ops& on) {
                  const char* new_name, unsigned flags) {
     note(Operation::kRename, request, parent, new_parent, flags).names = {name, new_name};
   };
-  on.link = [](fuse_req_t request, fuse_ino_t node, fuse_ino_t, const char*) {
-    note(Operation::kLink, request, node);
+  on.link = [](fuse_req_t request, fuse_ino_t node, fuse_ino_t parent, const char* name) {
+    note(Operation::kLink, request, parent, node).names = {name};
   };
 }
 
@@ -117,11 +119,34 @@ void add_file_handlers(fuse_lowlevel_ops& on) {
                     fuse_file_info* file) {
     note(Operation::kAllocate, request, node, file->fh, at, size, mode);
   };
+  on.copy_file_range = [](fuse_req_t request, fuse_ino_t, off_t from, fuse_file_info* source,
+                          fuse_ino_t node, off_t to, fuse_file_info* target, size_t size, int) {
+    note(Operation::kCopyRange, request, node, target->fh, to, size, source->fh, from);
+  };
   on.fsync = [](fuse_req_t request, fuse_ino_t node, int data_only, fuse_file_info* file) {
     note(Operation::kSync, request, node, file->fh, data_only);
   };
   on.release = [](fuse_req_t request, fuse_ino_t node, fuse_file_info* file) {
     note(Operation::kRelease, request, node, file->fh);
+  };
+}
+
+void add_extended_handlers(fuse_lowlevel_ops& on) {
+  on.getxattr = [](fuse_req_t request, fuse_ino_t node, const char* name, size_t room) {
+    note(Operation::kGetExtended, request, node, room).names = {name};
+  };
+  on.setxattr = [](fuse_req_t request, fuse_ino_t node, const char* name, const char* value,
+                   size_t size, int flags) {
+    Worker& worker = note(Operation::kSetExtended, request, node, flags);
+    worker.names = {name};
+    worker.data = value;
+    worker.size = size;
+  };
+  on.listxattr = [](fuse_req_t request, fuse_ino_t node, size_t room) {
+    note(Operation::kListExtended, request, node, room);
+  };
+  on.removexattr = [](fuse_req_t request, fuse_ino_t node, const char* name) {
+    note(Operation::kRemoveExtended, request, node).names = {name};
   };
 }
 
@@ -145,8 +170,7 @@ void add_directory_handlers(fuse_lowlevel_ops& on) {
 }
 
 // What has no handler gets ENOSYS once, and the kernel stops asking: flush, since whatever comes
-// next stores held writes; getxattr, which would precede every write; and locks, which it then
-// keeps itself.
+// next stores held writes; and locks, which it then keeps itself.
 fuse_lowlevel_ops make_handlers() {
   fuse_lowlevel_ops on{};
   on.init = init;
@@ -165,6 +189,7 @@ fuse_lowlevel_ops make_handlers() {
   on.statfs = [](fuse_req_t request, fuse_ino_t node) { note(Operation::kStatfs, request, node); };
   add_name_handlers(on);
   add_file_handlers(on);
+  add_extended_handlers(on);
   add_directory_handlers(on);
   return on;
 }

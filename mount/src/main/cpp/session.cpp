@@ -7,7 +7,7 @@
 
 #include <cerrno>
 
-#include "direct_mmap.h"
+#include "newer_protocol.h"
 #include "request_scheduler.h"
 #include "worker.h"
 
@@ -73,7 +73,7 @@ NATIVE(jlong, mount)
   if (session == nullptr) {
     return 0;
   }
-  direct_mmap::prepare(session);
+  newer_protocol::prepare(session);
   return reinterpret_cast<jlong>(new RequestScheduler(session));
 }
 
@@ -112,6 +112,12 @@ NATIVE(jboolean, prune)(JNIEnv* env, jclass /*type*/, jlong session, jlongArray 
   notice.header.len = static_cast<uint32_t>(parts[0].iov_len + parts[1].iov_len);
   const int device = from_handle<RequestScheduler>(session)->device();
   return writev(device, parts.data(), parts.size()) >= 0 || errno != EINVAL ? JNI_TRUE : JNI_FALSE;
+}
+
+// Unlike invalidating a name or pages, this waits for no lock that a request may hold.
+NATIVE(void, expireAttributes)(JNIEnv* /*env*/, jclass /*type*/, jlong session, jlong node) {
+  fuse_lowlevel_notify_inval_inode(from_handle<RequestScheduler>(session)->session(),
+                                   static_cast<fuse_ino_t>(node), -1, 0);
 }
 
 NATIVE(void, leaveTerminal)(JNIEnv* /*env*/, jclass /*type*/) { setsid(); }

@@ -44,11 +44,21 @@ enum class Operation : jint {
   kReadDirectory,
   kSyncDirectory,
   kReleaseDirectory,
+  kCopyRange,
+  kGetExtended,
+  kSetExtended,
+  kListExtended,
+  kRemoveExtended,
   kStatfs,
 };
 
 constexpr size_t kOperations = static_cast<size_t>(Operation::kStatfs) + 1;
 constexpr size_t kArguments = 13;
+
+// A request's flags, as coffer.mount.fuse.Request has them.
+constexpr jlong kDropsSetId = 1;
+constexpr jlong kNameless = 2;
+constexpr jlong kAnnouncing = 4;
 
 using Clock = std::chrono::steady_clock;
 class RequestScheduler;
@@ -61,9 +71,11 @@ struct Worker {
 
   Operation operation = Operation::kNone;
   fuse_req_t request = nullptr;
-  pid_t caller = 0;                           // zero if it is the kernel itself
-  size_t bulk = 0;                            // how many bytes it reads or writes
-  std::array<jlong, kArguments> arguments{};  // the node, the caller's uid and gid, then the rest
+  jlong flags = 0;
+  pid_t caller = 0;  // zero if it is the kernel itself
+  size_t bulk = 0;   // how many bytes it reads or writes
+  std::array<jlong, kArguments>
+      arguments{};  // the node, the caller's uid and gid, the flags, the rest
   std::array<const char*, 2> names{};
   const char* data = nullptr;
   size_t size = 0;  // of `data`, or the room for a listing

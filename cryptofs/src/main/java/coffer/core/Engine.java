@@ -9,10 +9,14 @@ import coffer.core.history.HistoryService;
 import coffer.core.history.Recorder;
 import coffer.core.integrity.JournalEvidence;
 import coffer.core.integrity.JournalFolderMemory;
+import coffer.core.integrity.JournalLinks;
 import coffer.core.integrity.JournalObserver;
 import coffer.core.integrity.JournalRecovery;
 import coffer.core.integrity.JournalVerifier;
 import coffer.core.integrity.OpenAlerts;
+import coffer.core.local.LinkFile;
+import coffer.core.local.SpecialNames;
+import coffer.core.nodes.AttributeKeeper;
 import coffer.core.nodes.ConflictOrigins;
 import coffer.core.nodes.FileTree;
 import coffer.core.nodes.FileTree.Features;
@@ -27,6 +31,7 @@ import coffer.core.store.Storage;
 import coffer.core.store.StructureSync;
 import coffer.core.view.PathLocator;
 import coffer.core.view.View;
+import coffer.core.watch.FolderWatcher;
 import coffer.fs.Alert;
 import coffer.fs.CryptoFileSystem;
 import coffer.fs.DamageException;
@@ -38,6 +43,7 @@ import coffer.fs.Locator;
 import coffer.fs.Meter;
 import coffer.fs.Namespace;
 import coffer.fs.Node;
+import coffer.fs.OutsideChange;
 import coffer.fs.StoreLimit;
 import coffer.fs.Verifier;
 import coffer.journal.Journal;
@@ -66,9 +72,11 @@ final class Engine extends CryptoFileSystem {
   private final Closer parts;
 
   private final @Nullable JournalVerifier verifier;
+  private final SpecialNames names;
   private final Locator locator;
   private final OpenAlerts openAlerts;
   private volatile @Nullable String indexRebuilt;
+  private volatile @Nullable FolderWatcher watcher;
   private boolean ready;
 
   /** Each part goes into {@code parts} as it is made, so that failing closes what locking would. */
@@ -137,11 +145,29 @@ final class Engine extends CryptoFileSystem {
     recorder =
         parts.register(
             new Recorder(storage, view, nodes, observer, local.folder, readOnly, report));
-    Features features =
-        observer == null
-            ? new Features(TreeObserver.NONE, recorder, new HistoryFolderMemory(view, recorder))
-            : new Features(observer, recorder, new JournalFolderMemory(view, observer, report));
+    Features features;
+    if (observer == null) {
+      LinkFile links = new LinkFile(view, state, !readOnly);
+      parts.register(links::close);
+      features =
+          new Features(
+              TreeObserver.NONE,
+              recorder,
+              new HistoryFolderMemory(view, recorder),
+              AttributeKeeper.NONE,
+              links);
+    } else {
+      features =
+          new Features(
+              observer,
+              recorder,
+              new JournalFolderMemory(view, observer, report),
+              observer.attributes,
+              new JournalLinks(view, observer));
+    }
     tree = new FileTree(path, storage, view, nodes, features, readOnly, report);
+    names = new SpecialNames(tree, state);
+    parts.register(names::close);
     locator = new PathLocator(view);
     verifier = observer == null ? null : new JournalVerifier(tree, observer);
     if (crash != null) {
@@ -157,7 +183,7 @@ final class Engine extends CryptoFileSystem {
       observer.reporter.announceJournal();
     }
     if (log != null && crash != null) {
-      resume(crash, log);
+      resume(path, crash, log);
     }
     ready = true;
   }
@@ -169,12 +195,16 @@ final class Engine extends CryptoFileSystem {
 
   @Override
   public Node node(long id) throws PosixException {
-    return tree.nodes.get(id);
+    return SpecialNames.owns(id) ? names.node(id) : tree.nodes.get(id);
   }
 
   @Override
   public void forget(long id, long count) throws IOException {
-    tree.nodes.forget(id, count);
+    if (SpecialNames.owns(id)) {
+      names.forget(id, count);
+    } else {
+      tree.nodes.forget(id, count);
+    }
   }
 
   @Override
@@ -184,7 +214,25 @@ final class Engine extends CryptoFileSystem {
 
   @Override
   public Namespace namespace() {
-    return tree.namespace;
+    return names;
+  }
+
+  @Override
+  public boolean keepsAttributes() {
+    return tree.keeper.keepsAny();
+  }
+
+  @Override
+  public void watch(Consumer<OutsideChange> listener) {
+    if (watcher == null && !storage.backingStore.isRemote()) {
+      try {
+        FolderWatcher made = new FolderWatcher(tree, observer, recorder::isRestoring, listener);
+        watcher = made;
+        made.start();
+      } catch (PosixException _) {
+        // The user's programs have taken all that the kernel allows. Lookups find every change.
+      }
+    }
   }
 
   @Override
@@ -247,6 +295,9 @@ final class Engine extends CryptoFileSystem {
   @Override
   public void close() throws IOException {
     try (parts) {
+      if (watcher instanceof FolderWatcher running) {
+        running.close();
+      }
       openAlerts.save();
       tree.view.links.stopSurveys();
       tree.nodes.forgetAll();
@@ -280,9 +331,15 @@ final class Engine extends CryptoFileSystem {
 
   @Override
   protected Set<StoreLimit> storeLimits(Path vault) throws IOException {
-    return tree.readOnly
-        ? EnumSet.noneOf(StoreLimit.class)
-        : AttributeProbe.limits(storage.drafts, vault);
+    Set<StoreLimit> limits =
+        tree.readOnly
+            ? EnumSet.noneOf(StoreLimit.class)
+            : AttributeProbe.limits(storage.drafts, vault);
+    storage.backingStore.keepsModes = !limits.contains(StoreLimit.NO_MODES);
+    if (keepsAttributes()) {
+      limits.retainAll(Set.of(StoreLimit.NO_OWNERS));
+    }
+    return limits;
   }
 
   /** After a failed opening, the log is left to the next. */
@@ -308,9 +365,14 @@ final class Engine extends CryptoFileSystem {
   }
 
   /** Starts writing again from where the last mount ended, cleanly or not. */
-  private void resume(Crash crash, UndoLog undo) throws IOException {
+  private void resume(Path path, Crash crash, UndoLog undo) throws IOException {
     if (observer != null && crash.happened()) {
-      new JournalRecovery(tree.view, observer, crash).reconcile();
+      try {
+        var _ = storeLimits(path);
+      } catch (PosixException _) {
+        // As on a full disk. Most stores keep modes.
+      }
+      new JournalRecovery(storage, tree.view, observer, crash).reconcile();
     }
     undo.start(observer != null ? observer : () -> () -> this);
     try {

@@ -62,6 +62,18 @@ public abstract class CryptoFileSystem implements Closeable {
 
   public abstract Namespace namespace();
 
+  /**
+   * Whether the vault itself keeps modes, times and extended attributes, whatever its store does.
+   */
+  public abstract boolean keepsAttributes();
+
+  /**
+   * Tells, on a thread of its own, of changes that were not made through this object, in
+   * directories that have been used. It misses them on a remote store, and when there are too many.
+   * Lookups find them all the same.
+   */
+  public abstract void watch(Consumer<OutsideChange> listener);
+
   /** Empty unless the vault has a journal. */
   public abstract Optional<Verifier> verifier();
 

@@ -50,6 +50,12 @@ public abstract class FileHandle implements Closeable {
   /** Makes the file at least this long. */
   public abstract void allocate(long size) throws IOException;
 
+  /** Sets disk space aside for the file to grow to this size, and leaves it as it is. */
+  public abstract void reserve(long size) throws IOException;
+
+  /** Writes zeros over the part of this range that is within the file. */
+  public abstract void zero(long offset, long length) throws IOException;
+
   public abstract void sync(boolean dataOnly) throws IOException;
 
   @Override

@@ -48,6 +48,25 @@ public abstract class Namespace {
   public abstract Found createLink(Node parent, String name, byte[] target, Owner owner)
       throws IOException;
 
+  /** A file in that directory's file system that has no name until {@link #link} gives it one. */
+  public abstract Created createNameless(Node parent, int mode, Owner owner) throws IOException;
+
+  /**
+   * A FIFO or a socket, by the type in its mode. It is on this device alone, and in no stored file.
+   */
+  public abstract Found createSpecial(Node parent, String name, int mode, Owner owner)
+      throws IOException;
+
+  /**
+   * Gives a node one more name. Other devices get a copy. Fails with EPERM for a directory, and if
+   * the store has no hard links.
+   */
+  public abstract Found link(Node node, Node parent, String name) throws IOException;
+
+  /** Swaps what two names lead to. Fails with EINVAL if the store cannot. */
+  public abstract void exchange(Node parent, String name, Node otherParent, String otherName)
+      throws IOException;
+
   public abstract void unlink(Node parent, String name) throws IOException;
 
   public abstract void removeDirectory(Node parent, String name) throws IOException;

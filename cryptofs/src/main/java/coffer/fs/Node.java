@@ -6,7 +6,7 @@ import coffer.posix.Stat;
 import coffer.posix.Timestamp;
 import java.io.IOException;
 
-/** One file, directory or link, under whatever name it has now, or none. */
+/** One file, directory, link, socket or FIFO, under whatever names it has now, or none. */
 public abstract class Node {
   protected Node() {}
 
@@ -26,6 +26,15 @@ public abstract class Node {
   public abstract void setOwner(Owner owner) throws IOException;
 
   public abstract void setTimes(Timestamp accessed, Timestamp modified) throws IOException;
+
+  /** Clears the bits that a write by an ordinary user does. Returns whether there were any. */
+  public abstract boolean dropSetId() throws IOException;
+
+  /** None unless {@link CryptoFileSystem#keepsAttributes}. */
+  public abstract ExtendedAttributes extendedAttributes() throws IOException;
+
+  /** Replaces them all. Fails with EOPNOTSUPP unless {@link CryptoFileSystem#keepsAttributes}. */
+  public abstract void setExtendedAttributes(ExtendedAttributes all) throws IOException;
 
   public abstract byte[] readLink() throws IOException;
 

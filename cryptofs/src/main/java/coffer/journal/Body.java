@@ -4,7 +4,6 @@ import static com.google.common.base.Preconditions.checkArgument;
 
 import coffer.posix.RefusedException;
 import com.google.common.collect.Iterables;
-import com.google.common.primitives.Bytes;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.BufferUnderflowException;
@@ -19,9 +18,14 @@ import java.util.function.Consumer;
  * @param after how far its author had read those other streams that it had read last
  * @param positions in a checkpoint, how far its author had read every other stream
  * @param heads in a checkpoint, the newest changes of every entry, these changes included
+ * @param descriptions in a checkpoint, also one of every directory
  */
 public record Body(
-    List<Position> after, List<Change> changes, List<Position> positions, List<Change> heads) {
+    List<Position> after,
+    List<Change> changes,
+    List<Position> positions,
+    List<Change> heads,
+    List<Description> descriptions) {
   private static final int READER_VERSION = 1;
   private static final int AFTER = 2;
   private static final int CHANGE = 3;
@@ -29,7 +33,14 @@ public record Body(
   private static final int HEAD = 5;
   private static final int FIRST_IGNORABLE = 0x8000;
   private static final int SHIFT = 0x8001;
+  private static final int ATTRIBUTES = 0x8002;
+  private static final int DESCRIPTION = 0x8003;
   private static final int FIELD_START = 6;
+
+  public Body(
+      List<Position> after, List<Change> changes, List<Position> positions, List<Change> heads) {
+    this(after, changes, positions, heads, List.of());
+  }
 
   /** Its bytes, a field at a time, with these in place of its own heads. */
   Iterable<byte[]> fields(Iterable<Change> newest) {
@@ -38,7 +49,8 @@ public record Body(
         Iterables.transform(after, position -> field(AFTER, out -> out.position(position))),
         Iterables.transform(changes, change -> field(CHANGE, change)),
         Iterables.transform(positions, position -> field(POSITION, out -> out.position(position))),
-        Iterables.transform(newest, head -> field(HEAD, head)));
+        Iterables.transform(newest, head -> field(HEAD, head)),
+        Iterables.transform(descriptions, Body::field));
   }
 
   /** Of those fields, found without holding them. */
@@ -50,13 +62,17 @@ public record Body(
     return size;
   }
 
-  /** Its changes, in order, in ordinary segments of at most so many bytes each. */
+  /** Its changes and then its descriptions, in ordinary segments of at most so many bytes each. */
   List<Body> split(long capacity) throws IOException {
     long room = capacity - part(0, 0).size(List.of());
+    int count = changes.size() + descriptions.size();
     List<Body> parts = new ArrayList<>();
-    for (int first = 0, next = 0; first < changes.size(); first = next) {
-      for (long used = 0; next < changes.size(); next++) {
-        used += field(CHANGE, changes.get(next)).length;
+    for (int first = 0, next = 0; first < count; first = next) {
+      for (long used = 0; next < count; next++) {
+        used +=
+            next < changes.size()
+                ? field(CHANGE, changes.get(next)).length
+                : field(descriptions.get(next - changes.size())).length;
         if (used > room) {
           break;
         }
@@ -70,7 +86,17 @@ public record Body(
   }
 
   private Body part(int first, int limit) {
-    return new Body(after, changes.subList(first, limit), List.of(), List.of());
+    int border = changes.size();
+    return new Body(
+        after,
+        changes.subList(Math.min(first, border), Math.min(limit, border)),
+        List.of(),
+        List.of(),
+        descriptions.subList(Math.max(0, first - border), Math.max(0, limit - border)));
+  }
+
+  private static byte[] field(Description description) {
+    return field(DESCRIPTION, out -> out.description(description));
   }
 
   private static byte[] field(int tag, Consumer<Encoder> value) {
@@ -80,18 +106,24 @@ public record Body(
   }
 
   private static byte[] field(int tag, Change change) {
-    byte[] field = field(tag, out -> out.change(change));
-    return change.shift() instanceof ShiftedTime shift
-        ? Bytes.concat(field, field(SHIFT, out -> out.shift(shift)))
-        : field;
+    Encoder out = new Encoder();
+    out.field(tag, () -> out.change(change));
+    if (change.shift() instanceof ShiftedTime shift) {
+      out.field(SHIFT, () -> out.shift(shift));
+    }
+    if (!change.attributes().isEmpty()) {
+      out.field(ATTRIBUTES, () -> out.attributes(change.attributes()));
+    }
+    return out.toArray();
   }
 
   /** Its changes and its heads, which may be millions, go to these and not into the result. */
   static Body decode(InputStream bytes, Consumer<Change> changes, Consumer<Change> heads)
       throws IOException {
-    Body body = new Body(new ArrayList<>(), List.of(), new ArrayList<>(), List.of());
+    Body body =
+        new Body(new ArrayList<>(), List.of(), new ArrayList<>(), List.of(), new ArrayList<>());
     try {
-      Change last = null; // Held back, since the next field may add to it.
+      Change last = null; // Held back, since the next fields may add to it.
       Consumer<Change> taker = changes;
       for (byte[] start = bytes.readNBytes(FIELD_START);
           start.length > 0;
@@ -102,13 +134,16 @@ public record Body(
         byte[] read = bytes.readNBytes(length);
         checkArgument(read.length == length);
         Decoder value = new Decoder(ByteBuffer.wrap(read));
-        if (last != null) {
-          taker.accept(tag == SHIFT ? last.with(value.shift()) : last);
+        if (last != null && (tag == SHIFT || tag == ATTRIBUTES)) {
+          last = tag == SHIFT ? last.with(value.shift()) : last.with(value.attributes());
+        } else if (last != null) {
+          taker.accept(last);
           last = null;
         }
         switch (tag) {
           case AFTER -> body.after.add(value.position());
           case POSITION -> body.positions.add(value.position());
+          case DESCRIPTION -> body.descriptions.add(value.description());
           case CHANGE, HEAD -> {
             last = value.change();
             taker = tag == CHANGE ? changes : heads;
@@ -130,6 +165,6 @@ public record Body(
   }
 
   Body with(List<Change> allChanges, List<Change> allHeads) {
-    return new Body(after, allChanges, positions, allHeads);
+    return new Body(after, allChanges, positions, allHeads, descriptions);
   }
 }

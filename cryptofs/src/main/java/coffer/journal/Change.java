@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param version null if the entry is gone
  * @param other the other name of a rename
  * @param shift null if the stored file has the time that programs see
+ * @param attributes of a file or link
  */
 public record Change(
     Dot dot,
@@ -22,7 +23,8 @@ public record Change(
     long base,
     @Nullable Version version,
     @Nullable Key other,
-    @Nullable ShiftedTime shift) {
+    @Nullable ShiftedTime shift,
+    Attributes attributes) {
   public Change(
       Dot dot,
       long time,
@@ -32,11 +34,15 @@ public record Change(
       long base,
       @Nullable Version version,
       @Nullable Key other) {
-    this(dot, time, action, key, parents, base, version, other, null);
+    this(dot, time, action, key, parents, base, version, other, null, Attributes.NONE);
   }
 
   Change with(ShiftedTime shifted) {
-    return new Change(dot, time, action, key, parents, base, version, other, shifted);
+    return new Change(dot, time, action, key, parents, base, version, other, shifted, attributes);
+  }
+
+  Change with(Attributes described) {
+    return new Change(dot, time, action, key, parents, base, version, other, shift, described);
   }
 
   /** Stored as its ordinal. */

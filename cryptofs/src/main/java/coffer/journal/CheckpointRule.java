@@ -22,6 +22,7 @@ final class CheckpointRule {
   static final int POSITION_BYTES = 100;
   private static final int CHANGE_BYTES = 200;
   private static final int RUN_BYTES = 16;
+  private static final int ATTRIBUTES_BYTES = 40;
 
   private CheckpointRule() {}
 
@@ -29,21 +30,29 @@ final class CheckpointRule {
     return CHANGE_BYTES + (long) RUN_BYTES * version.runs();
   }
 
-  static long sizeOf(List<Change> changes) {
+  static long sizeOf(Attributes attributes) {
+    return attributes.isEmpty() ? 0 : ATTRIBUTES_BYTES + attributes.extended().remaining();
+  }
+
+  static long sizeOf(List<Change> changes, List<Description> descriptions) {
     long size = 0;
     for (Change change : changes) {
       size += change.version() instanceof Version version ? sizeOf(version) : CHANGE_BYTES;
+      size += sizeOf(change.attributes());
+    }
+    for (Description description : descriptions) {
+      size += CHANGE_BYTES / 2 + sizeOf(description.attributes());
     }
     return size;
   }
 
   /**
-   * @param next the changes that are about to be written, so that a flood pays for its own
+   * @param next the size of what is about to be written, so that a flood pays for its own
    * @param checkpoint how large one would be now
    * @param files how many the journal's folder holds
    */
-  static boolean isDue(List<Written> written, List<Change> next, long checkpoint, int files) {
-    long bytes = sizeOf(next);
+  static boolean isDue(List<Written> written, long next, long checkpoint, int files) {
+    long bytes = next;
     int count = 0;
     for (Written segment : written.reversed()) {
       if (segment.checkpoint()) {

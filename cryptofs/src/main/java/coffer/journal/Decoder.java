@@ -3,6 +3,7 @@ package coffer.journal;
 import static com.google.common.base.Preconditions.checkArgument;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import coffer.posix.Stat;
 import coffer.posix.Timestamp;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -17,6 +18,8 @@ import org.jspecify.annotations.Nullable;
  */
 final class Decoder {
   private static final Change.Action[] ACTIONS = Change.Action.values();
+
+  private static final int MAX_EXTENDED = Version.BLOCK;
 
   private final ByteBuffer in;
 
@@ -83,7 +86,34 @@ final class Decoder {
 
   Change changeOf(Key key) {
     Change change = change(key);
-    return flag() ? change.with(shift()) : change;
+    Change shifted = flag() ? change.with(shift()) : change;
+    return flag() ? shifted.with(attributes()) : shifted;
+  }
+
+  Attributes attributes() {
+    long stamp = stamp();
+    int mode = u16();
+    long dated = stamp();
+    int parts = u8();
+    checkArgument(mode == Attributes.NO_MODE || mode <= Stat.PERMISSION_MASK);
+    Timestamp modified = (parts & Encoder.HAS_TIME) != 0 ? time() : null;
+    long touched = (parts & Encoder.HAS_TOUCHED) != 0 ? stamp() : 0;
+    ByteBuffer extended = Attributes.NONE.extended();
+    if ((parts & Encoder.HAS_EXTENDED) != 0) {
+      int length = count(1);
+      checkArgument(length <= MAX_EXTENDED);
+      extended = ByteBuffer.wrap(bytes(length)).asReadOnlyBuffer();
+    }
+    return new Attributes(stamp, mode, extended, touched, dated, modified);
+  }
+
+  Description description() {
+    return new Description(key(), u64(), u64(), attributes());
+  }
+
+  /** With room above it, for the settings that follow. */
+  private long stamp() {
+    return Math.clamp(u64(), 0, Long.MAX_VALUE / 2);
   }
 
   Head head(Key key) {
@@ -125,9 +155,13 @@ final class Decoder {
   }
 
   ShiftedTime shift() {
-    ShiftedTime shift = new ShiftedTime(u64(), new Timestamp(u64(), in.getInt()));
-    checkArgument(shift.shown().nanos() >= 0 && shift.shown().nanos() < 1_000_000_000);
-    return shift;
+    return new ShiftedTime(u64(), time());
+  }
+
+  private Timestamp time() {
+    Timestamp time = new Timestamp(u64(), in.getInt());
+    checkArgument(time.nanos() >= 0 && time.nanos() < 1_000_000_000);
+    return time;
   }
 
   @Nullable Version version() {

@@ -12,9 +12,12 @@ record DeviceRow(
     long devices,
     boolean company,
     boolean rebuilt,
+    boolean skipped,
+    boolean bare,
     List<UUID> frontier,
     List<Written> written) {
-  static final DeviceRow NEW = new DeviceRow(0, 0, 0, false, false, List.of(), List.of());
+  static final DeviceRow NEW =
+      new DeviceRow(0, 0, 0, false, false, false, false, List.of(), List.of());
 
   static DeviceRow read(Decoder in) {
     DeviceRow row =
@@ -22,6 +25,8 @@ record DeviceRow(
             in.u64(),
             in.u64(),
             in.u64(),
+            in.flag(),
+            in.flag(),
             in.flag(),
             in.flag(),
             new ArrayList<>(),
@@ -41,6 +46,8 @@ record DeviceRow(
     out.u64(devices);
     out.flag(company);
     out.flag(rebuilt);
+    out.flag(skipped);
+    out.flag(bare);
     out.u32(frontier.size());
     frontier.forEach(out::stream);
     written.forEach(out::written);

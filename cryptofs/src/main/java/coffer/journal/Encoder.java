@@ -2,6 +2,7 @@ package coffer.journal;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import coffer.posix.Timestamp;
 import coffer.sgx.FileKind;
 import java.nio.BufferOverflowException;
 import java.nio.ByteBuffer;
@@ -16,6 +17,11 @@ final class Encoder {
   /** By their codes, from 1. */
   static final List<FileKind> KINDS =
       List.of(FileKind.CONTENTS, FileKind.DIRECTORY_ID, FileKind.LINK_TARGET);
+
+  // Which of the parts of attributes follow.
+  static final int HAS_TIME = 1;
+  static final int HAS_TOUCHED = 2;
+  static final int HAS_EXTENDED = 4;
 
   private ByteBuffer out = ByteBuffer.allocate(192);
 
@@ -69,13 +75,45 @@ final class Encoder {
     change(change, true);
   }
 
-  /** With its shifted time, for a row of the ledger. */
+  /** With its shifted time and its attributes, for a row of the ledger. */
   void changeWithoutKey(Change change) {
     change(change, false);
     flag(change.shift() != null);
     if (change.shift() instanceof ShiftedTime shift) {
       shift(shift);
     }
+    flag(!change.attributes().isEmpty());
+    if (!change.attributes().isEmpty()) {
+      attributes(change.attributes());
+    }
+  }
+
+  void attributes(Attributes attributes) {
+    u64(attributes.stamp());
+    u16(attributes.mode());
+    u64(attributes.dated());
+    int extended = attributes.extended().remaining();
+    u8(
+        (attributes.modified() != null ? HAS_TIME : 0)
+            | (attributes.mayBeBehind() ? HAS_TOUCHED : 0)
+            | (extended > 0 ? HAS_EXTENDED : 0));
+    if (attributes.modified() instanceof Timestamp time) {
+      time(time);
+    }
+    if (attributes.mayBeBehind()) {
+      u64(attributes.touched());
+    }
+    if (extended > 0) {
+      u32(extended);
+      room(extended).put(attributes.extended().duplicate());
+    }
+  }
+
+  void description(Description description) {
+    key(description.key());
+    u64(description.fileId());
+    u64(description.digest());
+    attributes(description.attributes());
   }
 
   void head(Head head) {
@@ -119,8 +157,12 @@ final class Encoder {
 
   void shift(ShiftedTime shift) {
     u64(shift.stored());
-    u64(shift.shown().seconds());
-    u32((int) shift.shown().nanos());
+    time(shift.shown());
+  }
+
+  private void time(Timestamp time) {
+    u64(time.seconds());
+    u32((int) time.nanos());
   }
 
   void version(@Nullable Version version) {

@@ -77,6 +77,8 @@ record FormerLedgerFile(Path folder) {
 
   /** Runs {@code pause} after each entry. */
   static void load(List<ByteBuffer> batches, Ledger ledger, Streams streams, Runnable pause) {
+    streams.skipped = true;
+    streams.bare = true;
     try {
       for (ByteBuffer batch : batches) {
         for (Decoder in = new Decoder(batch.duplicate()); in.hasMore(); pause.run()) {

@@ -34,4 +34,8 @@ public record Head(
     return contested
         && (change.action() == Change.Action.TOUCH || change.action() == Change.Action.RENAME_TO);
   }
+
+  Head with(Change amended) {
+    return new Head(amended, confirmed, heard, earlier, veto, contested);
+  }
 }

@@ -311,6 +311,10 @@ public final class Journal implements AutoCloseable {
     return upkeep.find(() -> ledger.holder(fileId));
   }
 
+  public synchronized List<Key> holders(long fileId) {
+    return upkeep.use(() -> ledger.holders(fileId));
+  }
+
   public synchronized Optional<Member> author(Dot dot) {
     Position position = upkeep.find(() -> streams.position(dot.stream()));
     return notary.roster().member(position == null ? notary.memberId() : position.member());
@@ -346,7 +350,18 @@ public final class Journal implements AutoCloseable {
    */
   public synchronized void record(
       Action action, Key key, @Nullable Version from, @Nullable Version to, @Nullable Key other) {
-    own.record(action, key, from, to, other);
+    record(action, key, from, to, other, Attributes.NONE);
+  }
+
+  /** The same with attributes. Those that it is not given, it inherits. */
+  public synchronized void record(
+      Action action,
+      Key key,
+      @Nullable Version from,
+      @Nullable Version to,
+      @Nullable Key other,
+      Attributes attributes) {
+    own.record(action, key, from, to, other, attributes);
     reader.activity.changed(key, from, to);
     changedIn(key.directoryId());
   }
@@ -379,9 +394,48 @@ public final class Journal implements AutoCloseable {
   /** Notes that {@code found} stands in place of these heads. */
   public synchronized void supersede(
       Action action, Key key, List<Head> heads, @Nullable Version found) {
-    own.add(action, key, heads.stream().map(head -> head.change().dot()).toList(), 0, found, null);
+    supersede(action, key, heads, found, Attributes.NONE);
+  }
+
+  /** The same with attributes. Those that it is not given, it inherits. */
+  public synchronized void supersede(
+      Action action, Key key, List<Head> heads, @Nullable Version found, Attributes attributes) {
+    List<Dot> parents = heads.stream().map(head -> head.change().dot()).toList();
+    own.add(action, key, parents, 0, found, null, attributes);
     reader.activity.changed(key, null, found);
     changedIn(key.directoryId());
+  }
+
+  public synchronized Attributes attributesOf(String directoryId) {
+    return upkeep.use(() -> ledger.attributes.ofDirectory(directoryId));
+  }
+
+  /** Gives a current version other attributes. */
+  public synchronized void describe(Key key, Version version, Attributes attributes) {
+    own.describe(key, version, attributes);
+  }
+
+  public synchronized void describe(String directoryId, Attributes attributes) {
+    own.describe(Description.ofDirectory(directoryId, attributes));
+  }
+
+  /**
+   * Tells, with this monitor held, of each entry that another device gives attributes. A directory
+   * comes as its id and an empty name.
+   */
+  public synchronized void onAttributes(Consumer<Key> listener) {
+    ledger.attributes.listener = listener;
+  }
+
+  /**
+   * Whether this device is about to record something, and may have entries with no recorded mode.
+   */
+  public synchronized boolean mayLackModes() {
+    return streams.bare && writer.hasPending();
+  }
+
+  public synchronized void lacksNoMode() {
+    streams.bare = false;
   }
 
   /** The user has taken the vault as it is: a checkpoint will stand for whatever is gone. */

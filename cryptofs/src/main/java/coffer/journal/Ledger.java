@@ -20,6 +20,7 @@ final class Ledger {
   private static final int MAX_EARLIER = 32;
 
   final FormerSizes formerSizes;
+  final LedgerAttributes attributes;
 
   /** What others have changed in the segment that is being read. */
   final List<Arrival.Effect> effects = new ArrayList<>();
@@ -28,10 +29,12 @@ final class Ledger {
   long checkpointSize;
 
   private final Tables tables;
+  private final Inheritance inheritance = new Inheritance(this);
 
   Ledger(Tables tables) {
     this.tables = tables;
     formerSizes = new FormerSizes(tables.formerSizes);
+    attributes = new LedgerAttributes(this, tables.directories);
   }
 
   List<Head> heads(Key key) {
@@ -85,6 +88,12 @@ final class Ledger {
     return holders.hasNext() ? holders.next().getKey().key() : null;
   }
 
+  List<Key> holders(long fileId) {
+    return Lists.newArrayList(
+        Iterables.transform(
+            tables.holders.startingWith(out -> out.u64(fileId)), row -> row.getKey().key()));
+  }
+
   @Nullable Key entryOf(String directoryId) {
     return Iterables.getFirst(links(directoryId), null);
   }
@@ -95,7 +104,9 @@ final class Ledger {
 
   /** Keeps the other tables in step. */
   void put(Key key, List<Head> heads) {
-    List<Version> before = versions(heads(key));
+    List<Head> former = heads(key);
+    checkpointSize += sizeOfAttributes(heads) - sizeOfAttributes(former);
+    List<Version> before = versions(former);
     List<Version> after = versions(heads);
     tables.entries.put(key, heads.isEmpty() ? null : List.copyOf(heads));
     before.forEach(version -> reindex(key, version, after, false));
@@ -112,22 +123,15 @@ final class Ledger {
   /** Gives one of an entry's newest changes a shifted time. */
   void shift(Key key, Dot dot, ShiftedTime shift) {
     List<Head> heads = new ArrayList<>(heads(key));
-    heads.replaceAll(
-        h ->
-            h.change().dot().equals(dot)
-                ? new Head(
-                    h.change().with(shift),
-                    h.confirmed(),
-                    h.heard(),
-                    h.earlier(),
-                    h.veto(),
-                    h.contested())
-                : h);
+    heads.replaceAll(h -> h.change().dot().equals(dot) ? h.with(h.change().with(shift)) : h);
     put(key, heads);
   }
 
-  /** Changes must come in an order in which each follows its parents. */
-  void apply(Change change, boolean own, long now) {
+  /**
+   * Changes must come in an order in which each follows its parents. Returns it with all of its
+   * attributes.
+   */
+  Change apply(Change change, boolean own, long now) {
     Version version = change.version();
     List<Head> heads = new ArrayList<>(2);
     List<Head> replaced = new ArrayList<>(1);
@@ -149,13 +153,15 @@ final class Ledger {
         heads.add(head);
       }
     }
+    boolean crossed = replaced.size() < change.parents().size();
+    List<Head> before = crossed || !baseFound ? withCrossed(replaced, heads, baseFound) : replaced;
+    Change whole = inheritance.complete(change, before, own, change.action() == Action.ACCEPT);
     if (!baseFound) {
       heads.add(new Head(change, false, now, List.of(), change.base(), false));
     }
     if (!vetoed) {
-      succeed(heads, withShiftOf(replaced, change), replaced, own, now);
+      succeed(heads, withShiftOf(replaced, whole), replaced, own, now);
     }
-    boolean crossed = replaced.size() < change.parents().size();
     if (crossed && change.action() == Action.RENAME_FROM) { // In case it is renamed back.
       heads.add(new Head(change, false, now, List.of(), 0, true));
     }
@@ -164,6 +170,33 @@ final class Ledger {
           h -> new Head(h.change(), h.confirmed(), h.heard(), h.earlier(), h.veto(), true));
     }
     put(change.key(), heads);
+    attributes.follow(whole, replaced, own);
+    if (vetoed) {
+      attributes.take(whole);
+    }
+    if (!own) {
+      attributes.date(change);
+    }
+    return whole;
+  }
+
+  /** Adds what has only other attributes, or with no base what the unrecorded version replaces. */
+  private static List<Head> withCrossed(List<Head> replaced, List<Head> others, boolean baseFound) {
+    List<Head> all = new ArrayList<>(replaced);
+    for (Head head : others) {
+      if (head.version() != null && (!baseFound || head.change().action() == Action.TOUCH)) {
+        all.add(head);
+      }
+    }
+    return all;
+  }
+
+  private static long sizeOfAttributes(List<Head> heads) {
+    long size = 0;
+    for (Head head : heads) {
+      size += head.version() == null ? 0 : CheckpointRule.sizeOf(head.change().attributes());
+    }
+    return size;
   }
 
   /**
@@ -172,7 +205,7 @@ final class Ledger {
    * @param theirs whether its author knew of a change
    * @param ours whether this device did
    * @param own whether this device made it
-   * @param pause run after each entry that changes
+   * @param pause run between entries
    */
   void merge(
       Checkpoint checkpoint,
@@ -181,6 +214,7 @@ final class Ledger {
       Predicate<Dot> own,
       Runnable pause) {
     long now = System.currentTimeMillis();
+    boolean hadAny = checkpointSize > 0;
     for (String id : checkpoint.directoryIds) {
       for (var listed : checkpoint.in(id).entrySet()) {
         List<Change> fresh = listed.getValue().stream().filter(c -> !ours.test(c.dot())).toList();
@@ -188,16 +222,20 @@ final class Ledger {
           List<Head> heads = new ArrayList<>(heads(listed.getKey()));
           List<Head> replaced = takeUnlisted(heads, listed.getValue(), theirs);
           for (Change change : fresh) {
-            succeed(
-                heads,
-                change,
-                fresh.size() == 1 ? replaced : List.of(),
-                own.test(change.dot()),
-                now);
+            boolean isOwn = own.test(change.dot());
+            Change whole = inheritance.complete(change, replaced, isOwn, hadAny);
+            succeed(heads, whole, fresh.size() == 1 ? replaced : List.of(), isOwn, now);
           }
           put(listed.getKey(), heads);
-          pause.run();
+          fresh.forEach(change -> attributes.follow(change, List.of(), false));
+          if (hadAny) {
+            fresh.forEach(attributes::date);
+          }
         }
+        listed.getValue().stream()
+            .filter(change -> !fresh.contains(change))
+            .forEach(attributes::take);
+        pause.run();
       }
     }
     // Only now does it show which files have gone on under other names.
@@ -214,6 +252,7 @@ final class Ledger {
           Change gone = new Change(last.dot(), last.time(), action, key, List.of(), 0, null, null);
           succeed(heads, gone, replaced, false, now);
           put(key, heads);
+          attributes.follow(gone, replaced, false);
           pause.run();
         }
       }
@@ -283,9 +322,7 @@ final class Ledger {
   }
 
   private boolean isAlsoElsewhere(Version version, Key key) {
-    return Iterables.any(
-        tables.holders.startingWith(out -> out.u64(version.fileId())),
-        holder -> !holder.getKey().key().equals(key));
+    return Iterables.any(holders(version.fileId()), holder -> !holder.equals(key));
   }
 
   /** Removes those that a checkpoint's author knew of and does not list, and returns them. */

@@ -24,8 +24,8 @@ final class LedgerStore implements AutoCloseable {
 
   final Ledger ledger;
   final Streams streams;
+  final Table<Dot, Boolean> described;
   final boolean writable;
-
   private final Index index;
   private final Tables tables;
   private final FormerLedgerFile former;
@@ -44,6 +44,7 @@ final class LedgerStore implements AutoCloseable {
     former = new FormerLedgerFile(folder);
     ledger = new Ledger(tables);
     streams = new Streams(tables.streams);
+    described = tables.described;
   }
 
   /** Returns false if it has been lost or damaged, so that it lacks what it had. */
@@ -209,6 +210,10 @@ final class LedgerStore implements AutoCloseable {
               Iterables.filter(
                   Iterables.concat(tables.entries.frozenValues()), head -> head.version() != null),
               Head::change));
+    }
+
+    Iterable<Description> directories() {
+      return whole(tables.directories.frozenValues());
     }
 
     Iterable<Position> positions() {

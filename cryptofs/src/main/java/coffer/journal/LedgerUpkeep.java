@@ -111,7 +111,7 @@ final class LedgerUpkeep {
     } finally {
       inUse = false;
     }
-    if (!writer.pending.isEmpty()) {
+    if (writer.hasPending()) {
       throw damage;
     }
     return use(writer::cut);
@@ -161,13 +161,16 @@ final class LedgerUpkeep {
         store.streams.position(writer.stream) instanceof Position own ? own.lastNumber() : 0;
     for (Change change : writer.unwritten()) {
       if (change.dot().number() > read) {
-        store.ledger.apply(change, true, change.time());
+        var _ = store.ledger.apply(change, true, change.time());
       }
     }
+    writer.unwrittenDescriptions().forEach(told -> store.ledger.attributes.take(told, true));
   }
 
   private void beginRebuilding() {
     reader.rebuilding = true;
+    store.streams.bare = true;
+    reader.present.values().forEach(segment -> segment.described = false);
     saveWanted = true;
     store.streams.rebuilt = !shown;
     notices.accept(REBUILT);

@@ -35,7 +35,12 @@ final class OwnChanges {
   }
 
   void record(
-      Action action, Key key, @Nullable Version from, @Nullable Version to, @Nullable Key other) {
+      Action action,
+      Key key,
+      @Nullable Version from,
+      @Nullable Version to,
+      @Nullable Key other,
+      Attributes attributes) {
     List<Dot> parents = new ArrayList<>(1);
     boolean known = from == null;
     for (Head head : heads(key)) {
@@ -45,7 +50,27 @@ final class OwnChanges {
       }
       known |= from != null && head.earlier().contains(from);
     }
-    add(action, key, parents, known || from == null ? 0 : from.digest(), to, other);
+    add(action, key, parents, known || from == null ? 0 : from.digest(), to, other, attributes);
+  }
+
+  /** With the change that made this version, unless that is written. */
+  void describe(Key key, Version version, Attributes attributes) {
+    List<Head> heads = heads(key);
+    if (heads.size() == 1
+        && version.equals(heads.getFirst().version())
+        && pending(heads.getFirst().change().dot()) instanceof Change change
+        && change.action() != Action.TOUCH) {
+      Head head = heads.getFirst();
+      writer.pending.put(change.dot().number(), change.with(attributes));
+      upkeep.run(() -> ledger.put(key, List.of(head.with(head.change().with(attributes)))));
+    } else {
+      describe(Description.of(key, version, attributes));
+    }
+  }
+
+  void describe(Description description) {
+    upkeep.run(() -> ledger.attributes.take(description, true));
+    writer.described.put(description.subject(), description);
   }
 
   void shift(Key key, Version version, ShiftedTime shift) {
@@ -64,11 +89,13 @@ final class OwnChanges {
       List<Dot> parents,
       long base,
       @Nullable Version to,
-      @Nullable Key other) {
+      @Nullable Key other,
+      Attributes attributes) {
     long now = System.currentTimeMillis();
     Dot dot = new Dot(writer.stream, ++lastNumber);
-    Change change = new Change(dot, now, action, key, List.copyOf(parents), base, to, other);
-    upkeep.run(() -> ledger.apply(change, true, now));
+    Change told =
+        new Change(dot, now, action, key, List.copyOf(parents), base, to, other, null, attributes);
+    Change change = upkeep.use(() -> ledger.apply(told, true, now));
     boolean bulky = to != null && (to.runs() > MANY_RUNS || writer.pending.size() > MANY_CHANGES);
     if (bulky
         && action == Action.WRITE
@@ -77,7 +104,18 @@ final class OwnChanges {
         && last.action() == Action.WRITE) {
       writer.pending.remove(last.dot().number());
       writer.pending.put(
-          dot.number(), new Change(dot, now, action, key, last.parents(), last.base(), to, null));
+          dot.number(),
+          new Change(
+              dot,
+              now,
+              action,
+              key,
+              last.parents(),
+              last.base(),
+              to,
+              null,
+              null,
+              change.attributes()));
     } else {
       writer.pending.put(dot.number(), change);
     }

@@ -31,6 +31,7 @@ final class Reader {
   static final class Present {
     final Place file;
     final Envelope envelope;
+    boolean described; // Whether it is known to need no reading for its attributes.
     private @Nullable Boolean signed;
     private @Nullable List<Position> after; // Known once it has had to wait.
 
@@ -51,6 +52,7 @@ final class Reader {
   private final Notary notary;
   private final UUID writing;
   private final BooleanSupplier maySave;
+  private final SkippedAttributes skipped;
 
   /** By path. */
   final Map<String, Present> present = new HashMap<>();
@@ -90,6 +92,7 @@ final class Reader {
     this.cryptor = cryptor;
     this.notary = notary;
     this.writing = writing;
+    this.skipped = new SkippedAttributes(segments, store, cryptor, maySave);
     this.claims = new RevokedChanges(segments, cryptor);
   }
 
@@ -118,6 +121,15 @@ final class Reader {
     unfinished = false;
     while (applySome(waiting, roster) || (!unfinished && mergeOne(waiting))) {
       any = true;
+    }
+    for (Present segment : present.values()) {
+      if (skipped.wants(
+          segment, one -> isSigned(one, roster) && isAccepted(one.envelope, roster))) {
+        unfinished |= sparing;
+        if (!sparing) {
+          skipped.take(segment);
+        }
+      }
     }
     // Past a gap, it no longer knows its own files, and must not refuse them all.
     streams.company |= rebuilding && !unfinished && waiting.stream().anyMatch(this::isNew);
@@ -234,7 +246,13 @@ final class Reader {
     reclaim(last);
     boolean own = streams.isOwn(last.stream());
     long now = System.currentTimeMillis();
-    body.changes().forEach(change -> ledger.apply(change, own, now));
+    for (Change change : body.changes()) {
+      var _ = ledger.apply(change, own, now);
+    }
+    body.descriptions().forEach(told -> ledger.attributes.take(told, own));
+    if (!segment.envelope.checkpoint()) {
+      skipped.taken(segment);
+    }
     finish(segment, body, last.lastNumber());
     if (store.isLarge() && maySave.getAsBoolean()) {
       store.trySave();
@@ -302,6 +320,9 @@ final class Reader {
           }
           pause.run();
         });
+    body.descriptions().forEach(told -> ledger.attributes.take(told, false));
+    streams.skipped |= body.descriptions().isEmpty(); // Any later release describes the top.
+    skipped.taken(segment);
     for (Position position : body.positions()) {
       if (position.sequence() > streams.sequence(position.stream())) {
         streams.advance(position, List.of());
@@ -328,7 +349,7 @@ final class Reader {
     activity.checkpointed(body.positions());
     announce(segment);
     if (streams.isOwn(envelope.stream())) { // Written just before a crash, or read for a rebuild.
-      long size = CheckpointRule.sizeOf(body.changes());
+      long size = CheckpointRule.sizeOf(body.changes(), body.descriptions());
       streams.wrote(
           new Written(envelope.stream(), envelope.sequence(), size, envelope.checkpoint(), false));
       return;

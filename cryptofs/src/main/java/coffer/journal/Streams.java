@@ -39,6 +39,12 @@ final class Streams {
   /** Whether the ledger has been rebuilt, and no user is known to have been told. */
   boolean rebuilt;
 
+  /** Whether a ledger or a checkpoint with no attributes has stood for any segment. */
+  boolean skipped;
+
+  /** Whether this device may have written entries whose modes no record tells of. */
+  boolean bare;
+
   /** How many there are. */
   long count;
 
@@ -108,6 +114,8 @@ final class Streams {
         devices,
         company,
         rebuilt,
+        skipped,
+        bare,
         List.copyOf(frontier),
         List.copyOf(written));
   }
@@ -117,6 +125,8 @@ final class Streams {
     devices = row.devices();
     company = row.company();
     rebuilt = row.rebuilt();
+    skipped = row.skipped();
+    bare = row.bare();
     frontier.clear();
     frontier.addAll(row.frontier());
     written.clear();

@@ -49,6 +49,17 @@ final class Tables {
   private static final Shape<String, List<Key>> LINKS =
       Shape.of(
           "links", Encoder::text, Decoder::text, each(Encoder::key), in -> rest(in, Decoder::key));
+  private static final Shape<String, Description> DIRECTORIES =
+      new Shape<>(
+          "directories",
+          0,
+          Encoder::text,
+          Decoder::text,
+          (out, row) -> out.attributes(row.attributes()),
+          (in, id) -> Description.ofDirectory(id, in.attributes()));
+  // Twice as many as there can be.
+  private static final Shape<Dot, Boolean> DESCRIBED =
+      Shape.set("described", Encoder::dot, Decoder::dot).keepingLast(40_000);
   private static final Shape<Key, Boolean> CONFLICTS =
       Shape.set("conflicts", Encoder::key, Decoder::key);
 
@@ -95,6 +106,8 @@ final class Tables {
                   ENTRIES,
                   HOLDERS,
                   LINKS,
+                  DIRECTORIES,
+                  DESCRIBED,
                   CONFLICTS,
                   STRAYS,
                   RETIRED,
@@ -114,6 +127,11 @@ final class Tables {
 
   /** By a directory's id. Several, if two devices have moved it to different places. */
   final Table<String, List<Key>> links;
+
+  final Table<String, Description> directories;
+
+  /** The segments, by stream and sequence, that {@link SkippedAttributes} need not read. */
+  final Table<Dot, Boolean> described;
 
   /** The entries with several current versions. */
   final Table<Key, Boolean> conflicts;
@@ -137,6 +155,8 @@ final class Tables {
     entries = add(index, ENTRIES);
     holders = add(index, HOLDERS);
     links = add(index, LINKS);
+    directories = add(index, DIRECTORIES);
+    described = add(index, DESCRIBED);
     conflicts = add(index, CONFLICTS);
     strays = add(index, STRAYS);
     retired = add(index, RETIRED);

@@ -24,6 +24,9 @@ final class Writer {
   /** Changes that no group has yet, by number. */
   final Map<Long, Change> pending = new LinkedHashMap<>();
 
+  /** The same for descriptions, by their subjects. */
+  final Map<Description, Description> described = new LinkedHashMap<>();
+
   /** Each unlocking has its own, so that a clone or a restored home can never fork one. */
   final UUID stream;
 
@@ -41,6 +44,7 @@ final class Writer {
 
   // What the last group has yet to write, whether it is running, has failed or was never tried.
   private volatile List<Change> taken = List.of();
+  private volatile List<Description> takenDescriptions = List.of();
   private volatile boolean busy;
 
   private final Object lock;
@@ -77,9 +81,19 @@ final class Writer {
     return all;
   }
 
+  List<Description> unwrittenDescriptions() {
+    List<Description> all = new ArrayList<>(takenDescriptions);
+    all.addAll(described.values());
+    return all;
+  }
+
+  boolean hasPending() {
+    return !pending.isEmpty() || !described.isEmpty();
+  }
+
   /** Whether every change is in a segment, and no group is on its way. */
   boolean isIdle() {
-    return !busy && taken.isEmpty() && pending.isEmpty();
+    return !busy && taken.isEmpty() && takenDescriptions.isEmpty() && !hasPending();
   }
 
   /** Takes what there is now. Only one group may be on its way at a time. */
@@ -91,13 +105,18 @@ final class Writer {
       }
     }
     taken = unwritten();
+    takenDescriptions = unwrittenDescriptions();
     pending.clear();
+    described.clear();
     busy = true;
-    boolean writes = !taken.isEmpty() || checkpointWanted;
+    boolean writes = !taken.isEmpty() || !takenDescriptions.isEmpty() || checkpointWanted;
     boolean due =
         mendWanted
             || CheckpointRule.isDue(
-                streams.written, taken, store.checkpointSize(), reader.present.size());
+                streams.written,
+                CheckpointRule.sizeOf(taken, takenDescriptions),
+                store.checkpointSize(),
+                reader.present.size());
     boolean checkpoint = checkpointWanted || (writes && due && reached.sequence() >= nextAttempt);
     return new Group(after, writes, checkpoint, checkpointWanted);
   }
@@ -141,7 +160,7 @@ final class Writer {
     private boolean writeSegments() throws IOException {
       long capacity = segments.capacity(cryptor);
       long room = checkpoint ? capacity - checkpoint(List.of()).size(snapshot.heads()) : -1;
-      Body changes = new Body(after, taken, List.of(), List.of());
+      Body changes = new Body(after, taken, List.of(), List.of(), takenDescriptions);
       if (room >= 0 && room >= changes.size(List.of())) {
         write(checkpoint(taken), true);
         return true;
@@ -168,7 +187,9 @@ final class Writer {
       List<Position> positions = Lists.newArrayList(snapshot.positions());
       positions.removeIf(at -> at.sequence() == 0 || at.stream().equals(stream));
       positions.add(reached);
-      return new Body(after, changes, positions, List.of());
+      // The heads have what is described of entries.
+      return new Body(
+          after, changes, positions, List.of(), Lists.newArrayList(snapshot.directories()));
     }
 
     private void write(Body body, boolean isCheckpoint) throws IOException {
@@ -183,10 +204,15 @@ final class Writer {
       } catch (EnclaveException e) { // SGX may have lost the enclave.
         throw new IOException("The enclave failed", e);
       }
-      long size = CheckpointRule.sizeOf(body.changes()) + (isCheckpoint ? checkpointSize : 0);
+      List<Description> told = isCheckpoint ? List.of() : body.descriptions();
+      long size = CheckpointRule.sizeOf(body.changes(), told) + (isCheckpoint ? checkpointSize : 0);
       synchronized (lock) {
         reached = Reader.reached(envelope, body, reached.lastNumber());
         taken = List.copyOf(taken.subList(body.changes().size(), taken.size()));
+        takenDescriptions =
+            isCheckpoint
+                ? List.of()
+                : List.copyOf(takenDescriptions.subList(told.size(), takenDescriptions.size()));
         streams.wrote(new Written(stream, envelope.sequence(), size, isCheckpoint, false));
         reader.wrote(segments.place(envelope), envelope);
         checkpointWanted &= !isCheckpoint;

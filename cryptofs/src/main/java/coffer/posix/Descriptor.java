@@ -65,6 +65,11 @@ public final class Descriptor implements Closeable {
     return Syscalls.reserve(fd, offset, size) == 0;
   }
 
+  /** The same, failing with the reason. */
+  public void requireReserved(long offset, long size) throws PosixException {
+    check(Syscalls.reserve(fd, offset, size));
+  }
+
   public void sync(boolean dataOnly) throws PosixException {
     check(Syscalls.sync(fd, dataOnly));
   }

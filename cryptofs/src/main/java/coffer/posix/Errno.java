@@ -18,10 +18,13 @@ public final class Errno {
   public static final int EFBIG = 27;
   public static final int ENOSPC = 28;
   public static final int EROFS = 30;
+  static final int EMLINK = 31;
+  public static final int ERANGE = 34;
   public static final int ENAMETOOLONG = 36;
   public static final int ENOSYS = 38;
   public static final int ENOTEMPTY = 39;
   public static final int ELOOP = 40;
+  public static final int ENODATA = 61;
   public static final int EOVERFLOW = 75;
   public static final int EILSEQ = 84;
   public static final int EOPNOTSUPP = 95;
@@ -55,6 +58,8 @@ public final class Errno {
       case ESTALE -> "It was changed from outside just then";
       case ENOSPC -> "No space left on device";
       case EROFS -> "Read-only file system";
+      case EMLINK -> "Too many links";
+      case EOPNOTSUPP -> "Operation not supported";
       case ENAMETOOLONG -> "File name too long";
       case ENOTCONN -> "The file system there has stopped answering";
       case EDQUOT -> "Disk quota exceeded";

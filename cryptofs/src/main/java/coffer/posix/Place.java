@@ -143,6 +143,11 @@ public record Place(int fd, String path) {
     return Syscalls.link(fd, bytes(), link.fd, link.bytes()) == 0;
   }
 
+  /** The same, failing with the reason. */
+  public void link(Place link) throws PosixException {
+    check(Syscalls.link(fd, bytes(), link.fd, link.bytes()));
+  }
+
   /** Makes the names in this folder durable. */
   public void syncFolder() throws PosixException {
     try (Descriptor folder = open(Access.DIRECTORY)) {

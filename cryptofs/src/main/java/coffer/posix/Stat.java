@@ -25,9 +25,12 @@ public record Stat(
   public static final int DIRECTORY = 0040000;
   public static final int REGULAR = 0100000;
   public static final int LINK = 0120000;
+  public static final int FIFO = 0010000;
+  public static final int SOCKET = 0140000;
   public static final int PERMISSION_MASK = 07777;
   public static final int SET_GROUP_ID = 02000;
 
+  public static final int SET_USER_ID = 04000;
   static final int FIELDS = 15;
 
   static Stat of(long[] f) {
@@ -52,6 +55,11 @@ public record Stat(
 
   public boolean isRegular() {
     return (mode & TYPE_MASK) == REGULAR;
+  }
+
+  /** Whether it is a FIFO or a socket. */
+  public boolean isSpecial() {
+    return (mode & TYPE_MASK) == FIFO || (mode & TYPE_MASK) == SOCKET;
   }
 
   public Owner owner() {

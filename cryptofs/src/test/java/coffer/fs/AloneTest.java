@@ -10,8 +10,10 @@ import coffer.core.history.HistoryService;
 import coffer.core.history.Recorder;
 import coffer.core.integrity.JournalObserver;
 import coffer.core.integrity.OpenAlerts;
+import coffer.core.nodes.AttributeKeeper;
 import coffer.core.nodes.DeletedFolders;
 import coffer.core.nodes.FileTree;
+import coffer.core.nodes.LinkIndex;
 import coffer.core.nodes.NodeTable;
 import coffer.core.nodes.TreeObserver;
 import coffer.core.nodes.VersionKeeper;
@@ -173,7 +175,7 @@ class AloneTest {
         storage,
         view,
         nodes,
-        new FileTree.Features(observer, versions, NO_MEMORY),
+        new FileTree.Features(observer, versions, NO_MEMORY, AttributeKeeper.NONE, LinkIndex.NONE),
         false,
         reported::add);
   }

@@ -203,7 +203,13 @@ final class VaultProcess {
     if (at.isPresent() && force) {
       Unmounter.force(at.get());
     } else if (at.isPresent()) {
-      Unmounter.unmount(at.get());
+      server.setQuiet(true);
+      try {
+        Unmounter.unmount(at.get());
+      } catch (VaultException e) {
+        server.setQuiet(false);
+        throw e;
+      }
     } else if (!force && !Uninterruptibles.awaitUninterruptibly(unmounted, Duration.ofSeconds(1))) {
       throw Unmounter.busy(options.mountPoint()); // Detached lazily, and still in use.
     }

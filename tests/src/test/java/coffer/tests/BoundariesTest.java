@@ -102,6 +102,8 @@ class BoundariesTest {
             "coffer.core.integrity",
             "coffer.core.history",
             "coffer.core.check",
+            "coffer.core.local",
+            "coffer.core.watch",
             "coffer.core");
 
     assertThat(

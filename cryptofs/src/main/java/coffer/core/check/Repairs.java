@@ -17,6 +17,7 @@ import coffer.core.store.Permissions;
 import coffer.core.store.Storage;
 import coffer.core.store.StoredNames;
 import coffer.core.view.View;
+import coffer.fs.ExtendedAttributes;
 import coffer.fs.FileHandle;
 import coffer.fs.Found;
 import coffer.fs.Kind;
@@ -74,7 +75,8 @@ final class Repairs implements Closeable {
         () -> {
           String original = path.substring(folder.length() + 1);
           String draft = freeName(parent.directory(), original, "salvage unfinished");
-          Stat old = loss.version();
+          Stat old = tree.keeper.shown(entry, null, loss.version());
+          ExtendedAttributes extended = tree.keeper.extended(entry, null, old);
           Namespace.Created made =
               namespace.createFile(parent, draft, old.permissions(), old.owner());
           Inode node = hold(made.found());
@@ -85,6 +87,9 @@ final class Repairs implements Closeable {
                   progress.run();
                 };
             BlockScan.whole(tree.storage, entry.payload(), FileKind.CONTENTS, sink);
+            if (!extended.isEmpty()) {
+              node.setExtendedAttributes(extended);
+            }
             node.setTimes(old.accessed(), old.modified());
             copy.sync(false);
           } catch (IOException | RuntimeException e) {

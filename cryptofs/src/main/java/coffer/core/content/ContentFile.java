@@ -255,6 +255,24 @@ public final class ContentFile {
     }
   }
 
+  /** Leaves the file as it is. */
+  public void reserve(long newSize) throws IOException {
+    if (newSize > size) {
+      requireRoom(newSize);
+      long start = geometry.storedSize(size);
+      backing.requireReserved(start, geometry.storedSize(newSize) - start);
+    }
+  }
+
+  /** Only what is within the file. */
+  public void zero(long offset, long length) throws IOException {
+    long end = offset + Math.min(length, size - offset);
+    for (long at = offset, step; at < end; at += step) {
+      step = Math.min(end - at, Buffers.MAX_REQUEST - at % block);
+      writeRun(at, (int) step, null);
+    }
+  }
+
   private void requireRoom(long newSize) throws PosixException {
     if (newSize > MAX_SIZE) {
       throw new PosixException(Errno.EFBIG);

@@ -1,12 +1,14 @@
 package coffer.core.history;
 
 import coffer.core.view.Spot;
+import coffer.fs.ExtendedAttributes;
 import coffer.fs.History.Cause;
 import coffer.fs.Kind;
 import coffer.posix.Timestamp;
 import java.io.DataInput;
 import java.io.DataOutput;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 
 /**
  * One thing that this device did to the tree, or saw in it; docs/history.md has the stored form.
@@ -38,11 +40,13 @@ sealed interface Event {
   /** {@code folder} is the id of the directory that moved, and empty for any other entry. */
   record Moved(long time, Spot from, Spot to, String folder) implements Event {}
 
-  record FolderRemoved(long time, Spot at, String folder, int mode) implements Event {}
+  record FolderRemoved(long time, Spot at, String folder, int mode, ExtendedAttributes extended)
+      implements Event {}
 
   /**
    * A file or link as it was until then.
    *
+   * @param storedTime its stored file's modification time, where programs saw {@code modified}
    * @param base names its header and backing inode, which the versions in a chain of edits share
    * @param digest of the nonces of all its blocks, if only some of those are stored
    */
@@ -56,7 +60,9 @@ sealed interface Event {
       Timestamp modified,
       long storedSize,
       String base,
-      String digest)
+      String digest,
+      Timestamp storedTime,
+      ExtendedAttributes extended)
       implements Event {
     /** The digest of a version that was left on a remote store. */
     static final String REMOTE = "remote";
@@ -137,9 +143,12 @@ sealed interface Event {
         out.writeUTF(moved.folder);
       }
       case FolderRemoved removed -> {
-        write(out, 3, removed.at);
+        write(out, removed.extended.isEmpty() ? 3 : 9, removed.at);
         out.writeUTF(removed.folder);
         out.writeInt(removed.mode);
+        if (!removed.extended.isEmpty()) {
+          write(out, removed.extended);
+        }
       }
       case Arrived arrived -> {
         write(out, 6, arrived.at);
@@ -157,7 +166,8 @@ sealed interface Event {
         out.writeBoolean(held.own);
       }
       case Kept kept -> {
-        write(out, 4, kept.at);
+        boolean more = !kept.storedTime.equals(kept.modified) || !kept.extended.isEmpty();
+        write(out, more ? 8 : 4, kept.at);
         out.writeBoolean(kept.kind == Kind.LINK);
         out.writeUTF(kept.cause.name());
         out.writeUTF(kept.form.name());
@@ -167,29 +177,30 @@ sealed interface Event {
         out.writeLong(kept.storedSize);
         out.writeUTF(kept.base);
         out.writeUTF(kept.digest);
+        if (more) {
+          out.writeLong(kept.storedTime.seconds());
+          out.writeLong(kept.storedTime.nanos());
+          write(out, kept.extended);
+        }
       }
     }
   }
 
   static Event readFrom(DataInput in) throws IOException {
     long time = in.readLong();
-    return switch (in.readByte()) {
+    byte type = in.readByte();
+    return switch (type) {
       case 0 -> new Gap(time);
       case 1 -> new Made(time, spot(in));
       case 2 -> new Moved(time, spot(in), spot(in), in.readUTF());
-      case 3 -> new FolderRemoved(time, spot(in), in.readUTF(), in.readInt());
-      case 4 ->
-          new Kept(
+      case 3, 9 ->
+          new FolderRemoved(
               time,
               spot(in),
-              in.readBoolean() ? Kind.LINK : Kind.FILE,
-              named(Cause.class, in),
-              named(Form.class, in),
-              in.readInt(),
-              new Timestamp(in.readLong(), in.readLong()),
-              in.readLong(),
               in.readUTF(),
-              in.readUTF());
+              in.readInt(),
+              type == 9 ? extended(in) : ExtendedAttributes.NONE);
+      case 4, 8 -> kept(time, in, type == 8);
       case 5 -> new Restoring(time);
       case 6 ->
           new Arrived(
@@ -204,6 +215,40 @@ sealed interface Event {
               in.readBoolean());
       default -> throw unknown();
     };
+  }
+
+  private static Kept kept(long time, DataInput in, boolean more) throws IOException {
+    Spot at = spot(in);
+    Kind kind = in.readBoolean() ? Kind.LINK : Kind.FILE;
+    Cause cause = named(Cause.class, in);
+    Form form = named(Form.class, in);
+    int mode = in.readInt();
+    Timestamp modified = new Timestamp(in.readLong(), in.readLong());
+    return new Kept(
+        time,
+        at,
+        kind,
+        cause,
+        form,
+        mode,
+        modified,
+        in.readLong(),
+        in.readUTF(),
+        in.readUTF(),
+        more ? new Timestamp(in.readLong(), in.readLong()) : modified,
+        more ? extended(in) : ExtendedAttributes.NONE);
+  }
+
+  private static ExtendedAttributes extended(DataInput in) throws IOException {
+    byte[] bytes = new byte[in.readUnsignedShort()];
+    in.readFully(bytes);
+    return ExtendedAttributes.parse(ByteBuffer.wrap(bytes)).orElseThrow(Event::unknown);
+  }
+
+  private static void write(DataOutput out, ExtendedAttributes extended) throws IOException {
+    byte[] bytes = extended.toBytes();
+    out.writeShort(bytes.length);
+    out.write(bytes);
   }
 
   private static void write(DataOutput out, int type, Spot at) throws IOException {

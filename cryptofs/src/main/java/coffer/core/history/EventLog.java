@@ -35,7 +35,7 @@ final class EventLog implements Closeable {
   static final int ROOM = 72 << 10;
 
   private static final int MOST_PENDING = 256;
-  private static final int FULL_FRAME = 20_000; // With any one event more, still under a block.
+  private static final int FULL_FRAME = 12_000; // With any one event more, still under a block.
 
   private static final long FILE_MICROS = TimeUnit.HOURS.toMicros(24);
 

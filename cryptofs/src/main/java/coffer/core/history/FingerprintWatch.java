@@ -2,6 +2,7 @@ package coffer.core.history;
 
 import coffer.core.history.Event.Held;
 import coffer.core.history.Event.Moved;
+import coffer.core.nodes.HardLinks;
 import coffer.core.nodes.Inode;
 import coffer.core.nodes.NodeTable;
 import coffer.core.nodes.OpenFile;
@@ -108,11 +109,10 @@ final class FingerprintWatch implements Watch {
       writing.remove(node);
       notes.take(
           () -> {
-            if (file.isIntact()
-                && !node.isRemoved()
-                && node.isInPlace()
-                && node.entry() instanceof Entry entry) {
-              note(find(recorder.shownAs(entry), entry, true));
+            if (file.isIntact() && !node.isRemoved() && node.isInPlace()) {
+              for (Entry entry : HardLinks.inPlace(node.names(), node.inode())) {
+                note(find(recorder.shownAs(entry), entry, true));
+              }
             }
           });
     } finally {
@@ -122,7 +122,9 @@ final class FingerprintWatch implements Watch {
 
   @Override
   public void made(Entry entry) {
-    if (entry.kind() == Kind.FILE && nodes.at(entry) instanceof Inode node) {
+    if (entry.kind() == Kind.FILE
+        && nodes.at(entry) instanceof Inode node
+        && node.names().size() == 1) {
       writing(node);
       return;
     }

@@ -12,6 +12,7 @@ import coffer.core.store.Directory;
 import coffer.core.store.Entry;
 import coffer.core.view.Listed;
 import coffer.core.view.Spot;
+import coffer.fs.ExtendedAttributes;
 import com.google.common.collect.Iterables;
 import com.google.common.collect.Lists;
 import java.io.IOException;
@@ -42,7 +43,7 @@ record PastTree(PresentTree present, HistoryIndex index, Watch.Since outside, lo
 
   record Old(Kept version) implements Thing {}
 
-  record Folder(String id, int mode) implements Thing {}
+  record Folder(String id, int mode, ExtendedAttributes extended) implements Thing {}
 
   /**
    * What this device cannot tell, or does not have.
@@ -70,7 +71,7 @@ record PastTree(PresentTree present, HistoryIndex index, Watch.Since outside, lo
 
   /** Where a folder on the path had another name then, its present name does too. */
   @Nullable Thing at(List<String> path) throws IOException {
-    Thing thing = new Folder(Directory.ROOT_ID, Restorer.PRIVATE);
+    Thing thing = new Folder(Directory.ROOT_ID, Restorer.PRIVATE, ExtendedAttributes.NONE);
     String today = Directory.ROOT_ID;
     for (String name : path) {
       today = today == null ? null : present.folderAt(new Spot(today, name));
@@ -83,7 +84,7 @@ record PastTree(PresentTree present, HistoryIndex index, Watch.Since outside, lo
             case null, default -> null;
           };
       if (thing == null && today != null && existed(today)) {
-        thing = new Folder(today, present.modeOf(today));
+        thing = asNow(today);
       } else if (thing == null
           && around instanceof Folder folder
           && undone(new Spot(folder.id, name)) == null
@@ -154,7 +155,11 @@ record PastTree(PresentTree present, HistoryIndex index, Watch.Since outside, lo
       return lacking(change);
     }
     String folder = present.folder(entry);
-    return folder == null ? new Unchanged(spot) : new Folder(folder, present.modeOf(folder));
+    return folder == null ? new Unchanged(spot) : asNow(folder);
+  }
+
+  private Folder asNow(String id) throws IOException {
+    return new Folder(id, present.modeOf(id), present.extendedOf(id));
   }
 
   private static Lacking lacking(Arrived change) {
@@ -237,7 +242,10 @@ record PastTree(PresentTree present, HistoryIndex index, Watch.Since outside, lo
       case Made made -> put(undone, made.at(), new Nothing());
       case Kept kept -> put(undone, kept.at(), new Old(kept));
       case FolderRemoved removed ->
-          put(undone, removed.at(), new Folder(removed.folder(), removed.mode()));
+          put(
+              undone,
+              removed.at(),
+              new Folder(removed.folder(), removed.mode(), removed.extended()));
       case Moved moved -> {
         Named later = put(undone, moved.to(), new Nothing());
         if (later != null
@@ -248,7 +256,7 @@ record PastTree(PresentTree present, HistoryIndex index, Watch.Since outside, lo
           // If something else has since been made there, another device took this away.
           put(undone, moved.from(), new Unchanged(later == null ? moved.to() : new Spot("?", "?")));
         } else {
-          put(undone, moved.from(), new Folder(moved.folder(), present.modeOf(moved.folder())));
+          put(undone, moved.from(), asNow(moved.folder()));
         }
       }
     }

@@ -8,6 +8,7 @@ import coffer.core.store.Entry;
 import coffer.core.view.Listed;
 import coffer.core.view.Spot;
 import coffer.fs.DamageException;
+import coffer.fs.ExtendedAttributes;
 import coffer.fs.Found;
 import coffer.fs.Kind;
 import coffer.internal.Walk;
@@ -72,8 +73,13 @@ final class PresentTree implements Closeable {
   }
 
   int modeOf(String folder) throws IOException {
-    Stat stat = tree.view.directories.withId(folder).place().statIfExists();
-    return stat == null ? Restorer.PRIVATE : stat.permissions();
+    Directory directory = tree.view.directories.withId(folder);
+    Stat stat = directory.place().statIfExists();
+    return stat == null ? Restorer.PRIVATE : tree.keeper.shown(directory, stat).permissions();
+  }
+
+  ExtendedAttributes extendedOf(String folder) throws IOException {
+    return tree.keeper.extended(tree.view.directories.withId(folder));
   }
 
   @Nullable Inode child(Inode parent, String name) throws IOException {

@@ -4,6 +4,7 @@ import coffer.core.content.Buffers;
 import coffer.core.content.Geometry;
 import coffer.core.content.NewHeader;
 import coffer.core.content.OldBlockSink;
+import coffer.core.content.Operation;
 import coffer.core.history.Event.FolderRemoved;
 import coffer.core.history.Event.Form;
 import coffer.core.history.Event.Gap;
@@ -11,29 +12,31 @@ import coffer.core.history.Event.Kept;
 import coffer.core.history.Event.Made;
 import coffer.core.history.Event.Moved;
 import coffer.core.integrity.JournalObserver;
+import coffer.core.nodes.AttributeKeeper;
 import coffer.core.nodes.Inode;
 import coffer.core.nodes.NodeTable;
 import coffer.core.nodes.OpenFile;
-import coffer.core.nodes.TreeObserver;
 import coffer.core.nodes.VersionKeeper;
 import coffer.core.store.BackingStore;
 import coffer.core.store.Directory;
 import coffer.core.store.Entry;
-import coffer.core.store.EntryName;
 import coffer.core.store.StateFolder;
 import coffer.core.store.Storage;
 import coffer.core.view.Spot;
 import coffer.core.view.View;
 import coffer.fs.DamageException;
+import coffer.fs.ExtendedAttributes;
 import coffer.fs.History;
 import coffer.fs.History.Cause;
 import coffer.fs.Kind;
 import coffer.posix.Descriptor;
 import coffer.posix.Place;
 import coffer.posix.Stat;
+import com.google.common.collect.Iterables;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -49,6 +52,7 @@ public final class Recorder implements VersionKeeper, Closeable {
   // A copy of less than this costs little, and depends on nothing.
   private static final long SMALL = 256 << 10;
   private static final int MOST_COPIES = 64;
+  private static final long MOMENT_NANOS = 1_000_000_000;
 
   final HistoryStore store;
   final EventLog log;
@@ -68,7 +72,8 @@ public final class Recorder implements VersionKeeper, Closeable {
   final Geometry geometry;
 
   private final View view;
-  private final TreeObserver observer;
+  private final NodeTable nodes;
+  private final AttributeKeeper keeper;
   private final Consumer<DamageException> report;
   private final Semaphore copies = new Semaphore(MOST_COPIES, true);
   private final Set<Long> copying = ConcurrentHashMap.newKeySet(); // Inodes.
@@ -85,7 +90,8 @@ public final class Recorder implements VersionKeeper, Closeable {
 
     this.geometry = storage.geometry;
     this.view = view;
-    this.observer = journal == null ? TreeObserver.NONE : journal;
+    this.nodes = nodes;
+    this.keeper = journal == null ? AttributeKeeper.NONE : journal.attributes;
     this.backingStore = storage.backingStore;
     this.report = report;
     store = new HistoryStore(local);
@@ -104,6 +110,11 @@ public final class Recorder implements VersionKeeper, Closeable {
                     view,
                     journal,
                     Objects.requireNonNull(storage.format.notary()).memberId());
+  }
+
+  /** Whether this thread's changes are a restore's. */
+  public boolean isRestoring() {
+    return Thread.currentThread().equals(restoring);
   }
 
   /** Until this it records nothing. */
@@ -169,20 +180,24 @@ public final class Recorder implements VersionKeeper, Closeable {
   }
 
   @Override
-  public void leaving(Entry entry, Spot at, Cause cause) throws IOException {
+  public void leaving(Entry entry, Spot at, Cause cause, List<Entry> others) throws IOException {
     watch.replacing(entry, true);
     watch.removed(at);
     if (!trimmer.isOn() || at.directory().equals(scratch)) {
       return;
     }
-    boolean restores = Thread.currentThread().equals(restoring);
+    boolean restores = isRestoring();
     try {
       if (entry.kind() == Kind.DIRECTORY) {
         Directory folder = view.directories.of(entry);
-        note(new FolderRemoved(log.now(), at, folder.id(), folder.place().stat().permissions()));
+        int mode = keeper.shown(folder, folder.place().stat()).permissions();
+        note(
+            new FolderRemoved(
+                log.now(), at, folder.id(), mode, readable(() -> keeper.extended(folder))));
+      } else if (!restores && cause == Cause.DELETED && isRenaming(entry, others)) {
+        note(new Moved(log.now(), at, shownAs(others.getFirst()), ""));
       } else {
-        observer.retiring(entry);
-        keepWhole(entry, at, restores ? Cause.RESTORED : cause);
+        keepWhole(entry, at, restores ? Cause.RESTORED : cause, others.isEmpty());
       }
     } catch (IOException e) {
       if (restores) {
@@ -194,7 +209,7 @@ public final class Recorder implements VersionKeeper, Closeable {
 
   @Override
   public @Nullable OldBlockSink changing(Inode node, Descriptor backing, boolean emptying) {
-    watch.replacing(Objects.requireNonNull(node.entry()), emptying);
+    node.names().forEach(name -> watch.replacing(name, emptying));
     watch.writing(node);
     if (!trimmer.isOn()) {
       return null;
@@ -202,7 +217,7 @@ public final class Recorder implements VersionKeeper, Closeable {
     long time = log.now();
     store.hold(HistoryStore.name(time));
     try {
-      observer.retiring(Objects.requireNonNull(node.entry()));
+
       Stat stat = backing.place().stat();
       boolean fetches = emptying && backingStore.isRemote();
       ByteBuffer header = fetches ? ByteBuffer.allocate(0) : header(backing);
@@ -213,7 +228,7 @@ public final class Recorder implements VersionKeeper, Closeable {
         Place place = store.toWrite(HistoryStore.VERSIONS).resolve(HistoryStore.name(time));
         if (fetches) {
           digest = Kept.REMOTE;
-        } else if (emptying || stat.size() <= SMALL) {
+        } else if (emptying || stat.size() <= SMALL || node.names().size() > 1) {
           requireRoom(stat.size());
           HistoryStore.copy(backing, place);
           form = Form.COPY;
@@ -228,10 +243,12 @@ public final class Recorder implements VersionKeeper, Closeable {
       view.lock.shared().lock(); // So that the log has this and any rename in their real order.
       try {
         Entry entry = Objects.requireNonNull(node.entry());
-        Kept kept =
-            kept(time, shownAs(entry), Kind.FILE, Cause.CHANGED, form, stat, header, digest);
+        Kept kept = kept(time, shownAs(entry), entry, Cause.CHANGED, form, stat, header, digest);
         Edit edit = delta == null ? null : edit(kept, delta, backing, entry.payload());
         record(kept);
+        for (Entry other : Iterables.skip(node.names(), 1)) {
+          keepAgain(kept, other, stat, header);
+        }
         return edit;
       } finally {
         view.lock.shared().unlock();
@@ -276,12 +293,51 @@ public final class Recorder implements VersionKeeper, Closeable {
     return new Edit(this, kept, delta, backing, linked);
   }
 
-  private void keepWhole(Entry entry, Spot at, Cause cause) throws IOException {
+  /**
+   * Programs that must replace nothing rename a file by linking it, and then removing its old name.
+   */
+  private boolean isRenaming(Entry entry, List<Entry> others) {
+    return others.size() == 1
+        && nodes.at(entry) instanceof Inode node
+        && node.linkedAt != 0
+        && System.nanoTime() - node.linkedAt < MOMENT_NANOS
+        && entry.payload().equals(Objects.requireNonNull(node.entry()).payload());
+  }
+
+  /** The same version under another name of its file. */
+  private void keepAgain(Kept first, Entry other, Stat stat, ByteBuffer header) throws IOException {
+    long time = log.now();
+    store.hold(HistoryStore.name(time));
+    try {
+      Place place = store.place(HistoryStore.VERSIONS, HistoryStore.name(time));
+      Place copy = store.place(HistoryStore.VERSIONS, first.file());
+      if (first.form() == Form.COPY && !copy.linkAs(place)) {
+        try (Descriptor from = HistoryStore.open(copy)) {
+          HistoryStore.copy(from, place);
+        }
+      }
+      record(
+          kept(
+              time,
+              shownAs(other),
+              other,
+              Cause.CHANGED,
+              first.form(),
+              stat,
+              header,
+              first.digest()));
+    } finally {
+      store.release(HistoryStore.name(time));
+    }
+  }
+
+  /** {@code isLast} is false if the file can still be changed under another name. */
+  private void keepWhole(Entry entry, Spot at, Cause cause, boolean isLast) throws IOException {
     long time = log.now();
     if (cause != Cause.RESTORED && backingStore.isRemote()) {
       Stat stat = entry.payload().stat();
       ByteBuffer unread = ByteBuffer.allocate(0);
-      record(kept(time, at, entry.kind(), cause, Form.NONE, stat, unread, Kept.REMOTE));
+      record(kept(time, at, entry, cause, Form.NONE, stat, unread, Kept.REMOTE));
       return;
     }
     store.hold(HistoryStore.name(time));
@@ -289,27 +345,28 @@ public final class Recorder implements VersionKeeper, Closeable {
       Stat stat = file.place().stat();
       Form form = Form.NONE;
       try {
-        form = keep(entry.payload(), stat, time, cause == Cause.RESTORED);
+        form = keep(entry.payload(), stat, time, cause == Cause.RESTORED, isLast);
       } catch (IOException e) {
         if (cause == Cause.RESTORED) {
           throw e;
         }
         warn(e);
       }
-      record(kept(time, at, entry.kind(), cause, form, stat, header(file), ""));
+      record(kept(time, at, entry, cause, form, stat, header(file), ""));
     } finally {
       store.release(HistoryStore.name(time));
     }
   }
 
-  private Form keep(Place payload, Stat stat, long time, boolean must) throws IOException {
+  private Form keep(Place payload, Stat stat, long time, boolean must, boolean mayLink)
+      throws IOException {
     Place place = store.toWrite(HistoryStore.VERSIONS).resolve(HistoryStore.name(time));
     if (!must) {
       requireFit(stat.size());
       requireRoom(0); // On a full disk, deleting has to free something.
     }
     // Programs go on writing to temporary files that they have removed while still empty.
-    if (stat.size() > geometry.storedSize(0) && payload.linkAs(place)) {
+    if (mayLink && stat.size() > geometry.storedSize(0) && payload.linkAs(place)) {
       return Form.LINK;
     }
     if (!must) {
@@ -340,15 +397,13 @@ public final class Recorder implements VersionKeeper, Closeable {
   }
 
   Spot shownAs(Entry entry) throws IOException {
-    EntryName name =
-        entry.isMarked() ? view.listings.asCopy(entry, entry.directory()).name() : entry.name();
-    return new Spot(entry.directory().id(), name.plain());
+    return new Spot(entry.directory().id(), view.listings.nameOf(entry));
   }
 
-  private static Kept kept(
+  private Kept kept(
       long time,
       Spot at,
-      Kind kind,
+      Entry entry,
       Cause cause,
       Form form,
       Stat stat,
@@ -358,17 +413,31 @@ public final class Recorder implements VersionKeeper, Closeable {
     // A number that a rename or a remount can change would part a file from its own versions.
     long inode = stat.isOnFuseStore() ? 0 : stat.inode();
     String base = HistoryStore.name(mark) + HistoryStore.name(inode);
+    Inode node = nodes.at(entry);
+    Stat shown = keeper.shown(entry, node, stat);
     return new Kept(
         time,
         at,
-        kind,
+        entry.kind(),
         cause,
         form,
-        stat.permissions(),
-        stat.modified(),
+        shown.permissions(),
+        shown.modified(),
         stat.size(),
         base,
-        digest);
+        digest,
+        stat.modified(),
+        readable(() -> keeper.extended(entry, node, stat)));
+  }
+
+  /** The version is worth keeping without them. */
+  private ExtendedAttributes readable(Operation<ExtendedAttributes> read) {
+    try {
+      return read.run();
+    } catch (IOException e) {
+      warn(e);
+      return ExtendedAttributes.NONE;
+    }
   }
 
   private ByteBuffer header(Descriptor file) throws IOException {

@@ -15,6 +15,7 @@ import coffer.core.store.Entry;
 import coffer.core.store.Names;
 import coffer.core.view.Listed;
 import coffer.core.view.Spot;
+import coffer.fs.ExtendedAttributes;
 import coffer.fs.FileHandle;
 import coffer.fs.History.Failure;
 import coffer.fs.History.Refusal;
@@ -93,7 +94,8 @@ final class Restorer {
   /** Plans to make a path hold what it did then. */
   void plan(List<String> path, @Nullable Thing thing, PastTree past) throws IOException {
     Inode node = present.node(path);
-    Inode parent = node == null ? null : node.parent();
+    Inode parent =
+        node == null ? null : present.node(path.subList(0, Math.max(0, path.size() - 1)));
     String folder = node != null && node.kind() == Kind.DIRECTORY ? node.directory().id() : null;
     if (thing != null) {
       plan(path, thing, parent == null ? null : parent.directory().id(), folder, past);
@@ -139,7 +141,12 @@ final class Restorer {
       }
       for (Put put : drafted.reversed()) {
         if (put.thing instanceof Folder folder && present.node(put.path) instanceof Inode node) {
-          attempt(put.path, () -> node.setMode(folder.mode()));
+          attempt(
+              put.path,
+              () -> {
+                describe(node, folder.extended());
+                node.setMode(folder.mode());
+              });
         }
       }
     } finally {
@@ -214,6 +221,7 @@ final class Restorer {
           version.kind(),
           version.mode(),
           version.modified(),
+          version.extended(),
           sink -> reader.read(version, sink));
     } else if (put.thing instanceof Unchanged(Spot now)) {
       Inode file = present.node(now);
@@ -227,6 +235,7 @@ final class Restorer {
           file.kind(),
           stat.permissions(),
           stat.modified(),
+          file.extendedAttributes(),
           sink -> copy(file, sink));
     }
   }
@@ -236,7 +245,13 @@ final class Restorer {
   }
 
   private void draft(
-      Inode scratch, String name, Kind kind, int mode, Timestamp modified, Source from)
+      Inode scratch,
+      String name,
+      Kind kind,
+      int mode,
+      Timestamp modified,
+      ExtendedAttributes extended,
+      Source from)
       throws IOException {
     Inode node;
     if (kind == Kind.LINK) {
@@ -259,7 +274,14 @@ final class Restorer {
         throw e;
       }
     }
+    describe(node, extended);
     node.setTimes(Timestamp.NOW, modified);
+  }
+
+  private static void describe(Inode made, ExtendedAttributes extended) throws IOException {
+    if (!extended.isEmpty()) {
+      made.setExtendedAttributes(extended);
+    }
   }
 
   private static void copy(Inode source, Sink sink) throws IOException {

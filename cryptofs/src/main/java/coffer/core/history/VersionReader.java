@@ -82,7 +82,7 @@ final class VersionReader {
    * tells: a copy, as in a home that is back from a backup, may have any.
    */
   private static boolean wasWrittenSince(Kept version, Stat stat) {
-    return !stat.modified().equals(version.modified())
+    return !stat.modified().equals(version.storedTime())
         && version.base().endsWith(HistoryStore.name(stat.inode()));
   }
 

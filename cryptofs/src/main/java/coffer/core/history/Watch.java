@@ -64,12 +64,9 @@ interface Watch {
     if (node.kind() == Kind.DIRECTORY) {
       return around(node.directory());
     }
-    Entry entry = node.entry();
-    if (entry == null || node.isRemoved()) {
-      return () -> {};
-    }
-    touching(entry);
-    return () -> touched(entry);
+    List<Entry> names = node.isRemoved() ? List.of() : node.names();
+    names.forEach(this::touching);
+    return () -> names.forEach(this::touched);
   }
 
   /** An entry is about to be renamed, or to get other attributes. */

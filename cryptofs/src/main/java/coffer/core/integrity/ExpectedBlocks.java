@@ -6,6 +6,7 @@ import coffer.core.content.ContentFile;
 import coffer.core.content.Geometry;
 import coffer.core.nodes.Inode;
 import coffer.core.store.Entry;
+import coffer.journal.Attributes;
 import coffer.journal.Change.Action;
 import coffer.journal.Key;
 import coffer.journal.Version;
@@ -15,6 +16,7 @@ import coffer.sgx.FileKind;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
@@ -47,6 +49,16 @@ final class ExpectedBlocks implements BlockVerifier {
   @Nullable Entry entry;
 
   @Nullable Key key;
+
+  /** Its file's other names. */
+  List<Entry> others = List.of();
+
+  /** What the next record is to tell of, besides the time of the last write. */
+  Attributes attributes = Attributes.NONE;
+
+  /** What the records last said of {@link #from}. */
+  Attributes recorded = Attributes.NONE;
+
   @Nullable Owner owner;
 
   /** The version that the next record replaces. */
@@ -164,6 +176,7 @@ final class ExpectedBlocks implements BlockVerifier {
       }
       last = mark;
     }
+    attributes = attributes.withoutTime();
     markDirty();
   }
 

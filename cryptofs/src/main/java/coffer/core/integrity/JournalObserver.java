@@ -3,6 +3,7 @@ package coffer.core.integrity;
 import coffer.core.content.ContentFile;
 import coffer.core.content.Operation;
 import coffer.core.crash.UndoLog;
+import coffer.core.nodes.Inode;
 import coffer.core.nodes.NodeTable;
 import coffer.core.nodes.TreeObserver;
 import coffer.core.store.Directory;
@@ -16,7 +17,6 @@ import coffer.fs.DamageException;
 import coffer.journal.Change.Action;
 import coffer.journal.Journal;
 import coffer.journal.Key;
-import coffer.journal.ShiftedTime;
 import coffer.journal.Version;
 import coffer.posix.Descriptor;
 import coffer.posix.Errno;
@@ -28,7 +28,6 @@ import java.io.IOException;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -38,37 +37,47 @@ public final class JournalObserver implements TreeObserver, ExpectedBlocks.Owner
   public final Comparison comparison;
   public final AlertReporter reporter;
   public final ReadPolicy policy;
+  public final RecordedAttributes attributes;
   final StoredTimes times;
 
   private final Storage storage;
   private final View view;
-  private final NodeTable nodes;
+
   private final ReplacedVersions versions;
   private final Origins origins;
 
-  private final Set<ExpectedBlocks> dirty = ConcurrentHashMap.newKeySet();
+  private final OpenVersions open;
+  private final NameRecords names;
+  private final FormerModes formerModes;
 
   public JournalObserver(
       Storage storage,
       View view,
       NodeTable nodes,
       Journal journal,
-      OpenAlerts open,
+      OpenAlerts alerts,
       Consumer<DamageException> report) {
     this.storage = storage;
     this.view = view;
-    this.nodes = nodes;
+
     this.journal = journal;
     comparison = new Comparison(storage, view, nodes, journal);
-    reporter = new AlertReporter(storage, view, journal, open, report);
+    reporter = new AlertReporter(storage, view, journal, alerts, report);
     policy = new ReadPolicy(storage.geometry, journal, comparison, reporter);
     versions = new ReplacedVersions(storage, view, journal, comparison, policy);
-    origins = new Origins(journal, comparison);
+    Scans scans = new Scans(comparison);
+    origins = new Origins(journal, comparison, scans);
     times = new StoredTimes(view.lock, nodes, journal, comparison, versions);
+    attributes =
+        new RecordedAttributes(
+            policy, times, new EntryAttributes(storage, journal, comparison, scans));
+    open = new OpenVersions(journal, comparison, times, attributes);
+    names = new NameRecords(nodes, versions, times, open, attributes);
+    formerModes = new FormerModes(view, comparison, journal, attributes);
   }
 
   static Key keyOf(Directory directory, EntryName name) {
-    return new Key(directory.id(), name.unshortened != null ? name.unshortened : name.stored);
+    return new Key(directory.id(), name.encrypted());
   }
 
   /** A lone device has deleted no name from under itself. */
@@ -129,7 +138,7 @@ public final class JournalObserver implements TreeObserver, ExpectedBlocks.Owner
               && then.size() == now.size()
               && then.modified().equals(now.modified());
       if (expected.dirty) {
-        record(expected);
+        open.record(expected);
       }
       Version found =
           ExpectedBlocks.scan(storage.geometry, expected.backing, FileKind.CONTENTS, "");
@@ -215,13 +224,13 @@ public final class JournalObserver implements TreeObserver, ExpectedBlocks.Owner
 
   @Override
   public void changed(ExpectedBlocks expected) {
-    dirty.add(expected);
+    open.changed(expected);
   }
 
   @Override
   public void closed(ContentFile contents) {
     if (ExpectedBlocks.of(contents) instanceof ExpectedBlocks expected) {
-      record(expected);
+      open.record(expected);
     }
   }
 
@@ -233,8 +242,11 @@ public final class JournalObserver implements TreeObserver, ExpectedBlocks.Owner
       return;
     }
     synchronized (old) {
-      record(old);
+      open.record(old);
       Key before = old.key();
+      if (old.entry instanceof Entry had && old.from instanceof Version last) {
+        old.recorded = old.recorded.merge(attributes.of(had, last));
+      }
       old.expect(next.version());
       old.complete = true;
       old.written = true;
@@ -244,9 +256,10 @@ public final class JournalObserver implements TreeObserver, ExpectedBlocks.Owner
         }
         attach(old, entry, null);
         old.action = Action.CREATE;
+        old.attributes = old.recorded.withoutTime();
       }
       old.markDirty();
-      record(old);
+      open.record(old);
     }
   }
 
@@ -284,16 +297,6 @@ public final class JournalObserver implements TreeObserver, ExpectedBlocks.Owner
   }
 
   @Override
-  public Timestamp shownTime(Entry entry, Timestamp stored) {
-    return times.shown(entry, stored);
-  }
-
-  @Override
-  public void retiring(Entry entry) throws IOException {
-    times.unshift(entry);
-  }
-
-  @Override
   public void dated(Entry entry, Timestamp modified) {
     if (keyOf(entry) instanceof Key key) {
       times.changed(entry, key, versions.expected(key));
@@ -322,72 +325,31 @@ public final class JournalObserver implements TreeObserver, ExpectedBlocks.Owner
 
   @Override
   public Sequel removing(Entry entry) {
-    Key key = keyOf(entry);
-    ExpectedBlocks expected = expectedAt(entry);
-    Version from = versions.isSpare(entry) ? null : versions.identify(entry);
-    return () -> {
-      Version last = follow(expected, null, from);
-      if (key != null && last != null) {
-        journal.record(Action.DELETE, key, last, null, null);
-      }
-    };
+    return names.removing(entry);
   }
 
   @Override
   public Sequel moving(Entry from, Entry to, boolean replaces) throws IOException {
-    Key target = keyOf(to);
-    ExpectedBlocks expected = expectedAt(from);
-    Version version = versions.identify(from);
-    Key source = versions.sourceOf(from, version);
-    if (expected == null && !journal.isAlone() && source != null && !from.isMarked()) {
-      // A new name must not make a stale version current.
-      policy.admit(from, source, versions.scanIfPossible(from));
-    }
-    boolean spare = versions.isSpare(from);
-    ShiftedTime shift = times.shiftOf(from);
-    ExpectedBlocks displaced = replaces ? expectedAt(to) : null;
-    Version replaced = replaces ? versions.identify(to) : versions.inTheWay(to);
-    return () -> {
-      Version old = follow(displaced, null, replaced);
-      Version moved = follow(expected, to, version);
-      if (source != null && moved != null && !spare) {
-        journal.record(Action.RENAME_FROM, source, moved, null, target);
-      }
-      if (target != null && (moved != null || old != null)) {
-        journal.record(
-            moved == null ? Action.DELETE : Action.RENAME_TO, target, old, moved, source);
-        if (moved != null && shift != null) {
-          journal.shift(target, moved, shift);
-        }
-        times.changed(new Entry(to.directory(), to.name(), from.kind(), to.place()), target, moved);
-      }
-    };
+    return names.moving(from, to, replaces);
   }
 
-  /**
-   * Moves an open file's expected blocks along, and returns the version that it was last recorded
-   * with.
-   */
-  private @Nullable Version follow(
-      @Nullable ExpectedBlocks expected, @Nullable Entry to, @Nullable Version was) {
-    if (expected == null) {
-      return was;
-    }
-    synchronized (expected) {
-      record(expected);
-      expected.entry = to;
-      expected.key = to == null ? null : keyOf(to);
-      return expected.from;
-    }
+  @Override
+  public Sequel linking(Entry source, Entry link) throws IOException {
+    return names.linking(source, link);
   }
 
-  private @Nullable ExpectedBlocks expectedAt(Entry entry) {
-    ExpectedBlocks expected = ExpectedBlocks.of(nodes.at(entry));
-    return expected != null && expected.key() != null ? expected : null;
+  @Override
+  public Sequel exchanging(Entry one, Entry to, Entry other, Entry back) throws IOException {
+    return names.exchanging(one, to, other, back);
+  }
+
+  @Override
+  public void named(Inode node) {
+    open.named(node);
   }
 
   private boolean isOpenToWrite(Entry entry) {
-    return expectedAt(entry) instanceof ExpectedBlocks expected && expected.written;
+    return names.expectedAt(entry) instanceof ExpectedBlocks expected && expected.written;
   }
 
   private void attach(ExpectedBlocks expected, Entry entry, @Nullable Version from) {
@@ -397,22 +359,6 @@ public final class JournalObserver implements TreeObserver, ExpectedBlocks.Owner
     expected.owner = this;
   }
 
-  private void record(ExpectedBlocks expected) {
-    synchronized (expected) {
-      if (expected.dirty) {
-        expected.dirty = false;
-        dirty.remove(expected);
-        if (expected.key() instanceof Key key) {
-          Version version = expected.version();
-          journal.record(expected.action, key, expected.from, version, null);
-          times.changed(Objects.requireNonNull(expected.entry), key, version);
-          expected.from = version;
-          expected.action = Action.WRITE;
-        }
-      }
-    }
-  }
-
   @Override
   public boolean isFull() {
     return journal.isFull();
@@ -420,12 +366,15 @@ public final class JournalObserver implements TreeObserver, ExpectedBlocks.Owner
 
   @Override
   public Operation<?> cut() {
-    dirty.forEach(this::record);
+    open.recordAll();
     policy.poll(true);
+    Runnable recorded = attributes.cut();
+    formerModes.recordSome();
     List<StoredTimes.Plan> shifts = times.plan();
     Journal.Group group = journal.cut();
     return () -> {
       group.write();
+      recorded.run();
       times.carryOut(shifts);
       return group;
     };

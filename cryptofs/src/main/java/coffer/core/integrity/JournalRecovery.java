@@ -3,10 +3,12 @@ package coffer.core.integrity;
 import coffer.core.crash.Crash;
 import coffer.core.store.Directory;
 import coffer.core.store.Entry;
+import coffer.core.store.Storage;
 import coffer.core.store.StoredNames;
 import coffer.core.view.View;
 import coffer.fs.Alert;
 import coffer.fs.Kind;
+import coffer.journal.Attributes;
 import coffer.journal.Change.Action;
 import coffer.journal.Head;
 import coffer.journal.Journal;
@@ -17,24 +19,39 @@ import coffer.posix.Errno;
 import coffer.posix.Place;
 import coffer.posix.PosixException;
 import coffer.posix.Stat;
+import com.google.common.collect.Iterables;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Records what a crash kept from being recorded. It takes for this device's work only what lies in
  * the time when this device was writing, and never a version that is known to be stale.
  */
 public final class JournalRecovery {
+  /** What was found under a name, with the attributes that it is to have. */
+  private record Found(
+      Difference difference, Entry entry, Version version, Attributes attributes) {}
+
   private final View view;
+  private final Storage storage;
+  private final RecordedAttributes attributes;
+  // Nothing is recorded until all is known, since a renamed file's attributes are under its old
+  // name.
+  private final List<Found> found = new ArrayList<>();
+  private final List<Difference> missing = new ArrayList<>();
   private final Journal journal;
   private final Comparison comparison;
   private final Crash crash;
   private final StoredTimes times;
 
-  public JournalRecovery(View view, JournalObserver observer, Crash crash) {
+  public JournalRecovery(Storage storage, View view, JournalObserver observer, Crash crash) {
+    this.storage = storage;
+    this.attributes = observer.attributes;
     this.view = view;
     this.journal = observer.journal;
     this.comparison = observer.comparison;
@@ -43,7 +60,15 @@ public final class JournalRecovery {
   }
 
   public void reconcile() throws IOException {
-    for (String id : comparison.walkAll(this::reconcile)) {
+    List<String> unreached = comparison.walkAll(this::reconcile);
+    for (Found one : found) {
+      record(one);
+    }
+    for (Difference gone : missing) {
+      remove(gone.key(), gone.unmatched());
+      attributes.changedIn(gone.directory());
+    }
+    for (String id : unreached) {
       Place folder = view.directories.withId(id).place();
       if (folder.statIfExists() == null && wasTouched(folder.parent())) {
         journal.entries(id).forEach((name, heads) -> remove(new Key(id, name), heads));
@@ -93,14 +118,69 @@ public final class JournalRecovery {
   private void settle(Difference difference) throws IOException {
     Key key = difference.key();
     if (difference.kind() == Alert.Kind.MISSING) {
-      remove(key, difference.unmatched());
+      missing.add(difference);
     } else if (difference.entry() instanceof Entry entry
-        && difference.found() instanceof Version found
-        && isOurs(entry, key, found)) {
-      List<Head> held = difference.unmatched().stream().filter(Head::confirmed).toList();
-      journal.supersede(Action.SETTLE, key, held, found);
-      times.changed(entry, key, found);
+        && difference.found() instanceof Version version
+        && isOurs(entry, key, version)) {
+      found.add(new Found(difference, entry, version, attributesOf(entry, difference, version)));
     }
+  }
+
+  private void record(Found one) throws IOException {
+    Key key = one.difference.key();
+    String leadsTo = one.version.directoryId();
+    List<Head> held = one.difference.unmatched().stream().filter(Head::confirmed).toList();
+    journal.supersede(
+        Action.SETTLE,
+        key,
+        held,
+        one.version,
+        leadsTo.isEmpty() ? one.attributes : Attributes.NONE);
+    times.changed(one.entry, key, one.version);
+    if (!leadsTo.isEmpty() && !one.attributes.isEmpty()) {
+      journal.describe(leadsTo, one.attributes);
+    }
+    if (held.isEmpty()) {
+      attributes.changedIn(one.entry.directory());
+    }
+  }
+
+  /**
+   * What is new has only its stored file's. Any other file keeps those that it is recorded with.
+   */
+  private Attributes attributesOf(Entry entry, Difference difference, Version version)
+      throws IOException {
+    boolean leads = !version.directoryId().isEmpty();
+    Place place = leads ? view.directories.withId(version.directoryId()).place() : entry.payload();
+    Head same = recordOfFile(version);
+    if (!(place.statIfExists() instanceof Stat stored)
+        || (leads && journal.entryOf(version.directoryId()) != null)) {
+      return Attributes.NONE;
+    }
+    Head before = same != null ? same : Iterables.getFirst(difference.unmatched(), null);
+    Attributes had = before == null || leads ? Attributes.NONE : before.change().attributes();
+    int mode = had.mode();
+    if (same == null
+        && storage.backingStore.keepsModes
+        && (before == null || crash.wasBorn(place))) {
+      mode = stored.permissions();
+    } else if (before == null) {
+      mode = leads ? RecordedAttributes.PRIVATE_DIRECTORY : RecordedAttributes.PRIVATE_FILE;
+    }
+    Attributes now =
+        mode == Attributes.NO_MODE && had.stamp() == 0 ? had : had.with(mode, had.extended());
+    return same != null && version.equals(same.version()) ? now : now.with(stored.modified());
+  }
+
+  private @Nullable Head recordOfFile(Version version) {
+    for (Key holder : journal.holders(version.fileId())) {
+      for (Head head : journal.heads(holder)) {
+        if (head.version() instanceof Version had && had.fileId() == version.fileId()) {
+          return head;
+        }
+      }
+    }
+    return null;
   }
 
   private boolean isOurs(Entry entry, Key key, Version found) throws IOException {

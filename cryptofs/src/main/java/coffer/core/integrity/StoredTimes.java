@@ -84,13 +84,6 @@ final class StoredTimes {
     }
   }
 
-  /** Gives a file that is about to become an old version the time that the history should keep. */
-  void unshift(Entry entry) throws IOException {
-    if (shiftOf(entry) instanceof ShiftedTime shift) {
-      entry.payload().setTimes(Timestamp.KEEP, shift.shown());
-    }
-  }
-
   /** Records the times that have to shift. Nothing may be changing the vault. */
   List<Plan> plan() {
     unfinished.forEach(plan -> suspects.putIfAbsent(plan.key, plan.entry));

@@ -16,6 +16,7 @@ import coffer.fs.History.Cause;
 import coffer.fs.Kind;
 import coffer.posix.Errno;
 import coffer.posix.PosixException;
+import coffer.posix.Stat;
 import java.io.IOException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -55,7 +56,8 @@ final class EntryChanges {
         entry,
         directory,
         () -> {
-          tree.versions.leaving(entry, Spot.of(entry, shownIn, name), Cause.DELETED);
+          tree.versions.leaving(
+              entry, Spot.of(entry, shownIn, name), Cause.DELETED, othersOf(entry));
           tree.entries.remove(entry);
           return entry;
         });
@@ -109,7 +111,7 @@ final class EntryChanges {
     Spot to = Spot.of(replaced, directory, newName);
     Operation<Entry> step =
         () -> {
-          tree.versions.leaving(replaced, to, Cause.REPLACED);
+          tree.versions.leaving(replaced, to, Cause.REPLACED, othersOf(replaced));
           try {
             return tree.entries.moveOver(from, replaced);
           } catch (IOException e) {
@@ -121,8 +123,56 @@ final class EntryChanges {
           }
         };
     Directory emptied = replaced.kind() == Kind.DIRECTORY ? view.directories.of(replaced) : null;
-    Entry moved = follow(from, newParent, () -> displace(replaced, emptied, step));
+    Entry moved = follow(from, newParent, replaced, () -> displace(replaced, emptied, step));
     tree.versions.moved(Spot.of(from, shownIn, name), to, moved);
+  }
+
+  /** Swaps what two names show. */
+  void exchange(Inode parent, String name, Inode otherParent, String otherName) throws IOException {
+    var _ = freed(parent.directory(), name);
+    Entry other = freed(otherParent.directory(), otherName);
+    Entry one = view.require(parent.directory(), name).entry();
+    Entry to = new Entry(other.directory(), other.name(), one.kind(), other.place());
+    Entry back = new Entry(one.directory(), one.name(), other.kind(), one.place());
+    barrier.secureReplacement(one, otherParent, other);
+    barrier.secureReplacement(other, parent, one);
+    if (!othersOf(one).isEmpty() || !othersOf(other).isEmpty()) {
+      tree.hardLinks.index.exchanging(one, other);
+    }
+    Directory first = one.kind() == Kind.DIRECTORY ? view.directories.of(one) : null;
+    Directory second = other.kind() == Kind.DIRECTORY ? view.directories.of(other) : null;
+    // Only a holder of the namespace's exclusive lock takes two nodes' monitors.
+    synchronized (tree.nodes.at(one) instanceof Inode node ? node : one) {
+      synchronized (tree.nodes.at(other) instanceof Inode node ? node : other) {
+        tree.entries.exchange(one, to, other, back);
+        tree.nodes.exchange(one, otherParent, to, other, parent, back);
+      }
+    }
+    view.links.removed(one);
+    view.links.removed(other);
+    arrived(to, first);
+    arrived(back, second);
+    Spot aside = new Spot(one.directory().id(), one.name().plain() + "/");
+    Spot here = Spot.of(one, parent.directory(), name);
+    Spot there = Spot.of(other, otherParent.directory(), otherName);
+    tree.versions.moved(here, aside, to);
+    tree.versions.moved(there, here, back);
+    tree.versions.moved(aside, there, to);
+  }
+
+  /** Makes what a name shows an ordinary entry, with nothing behind it. */
+  private Entry freed(Directory directory, String name) throws IOException {
+    Entry found = detach(view.require(directory, name).entry(), directory, name);
+    return isCopy(found) ? adopt(found, directory) : found;
+  }
+
+  private void arrived(Entry entry, @Nullable Directory leadsTo) {
+    if (leadsTo != null) {
+      view.links.placed(leadsTo.id(), entry);
+    }
+    if (tree.nodes.at(entry) instanceof Inode node) {
+      node.markRenamed();
+    }
   }
 
   /** Frees a name that is held by an entry which does not show there. */
@@ -217,6 +267,7 @@ final class EntryChanges {
     return follow(
         from,
         newParent,
+        to,
         () -> {
           tree.entries.move(from, to);
           return to;
@@ -224,7 +275,12 @@ final class EntryChanges {
   }
 
   /** Runs a step that moves an entry, and takes its node along. */
-  private Entry follow(Entry from, Inode newParent, Operation<Entry> step) throws IOException {
+  private Entry follow(Entry from, Inode newParent, Entry to, Operation<Entry> step)
+      throws IOException {
+    boolean linked = !othersOf(from).isEmpty();
+    if (linked) {
+      tree.hardLinks.index.moving(from, to);
+    }
     Inode node = tree.nodes.at(from);
     Entry moved;
     if (node == null) {
@@ -232,14 +288,24 @@ final class EntryChanges {
     } else {
       synchronized (node) {
         moved = step.run();
-        tree.nodes.place(node, newParent, moved);
+        tree.nodes.rename(node, from, newParent, moved);
         node.markRenamed();
       }
     }
     if (from.kind() == Kind.DIRECTORY) {
       view.links.moved(from, moved);
+    } else if (linked) {
+      tree.hardLinks.index.left(from);
     }
     return moved;
+  }
+
+  private List<Entry> othersOf(Entry entry) throws IOException {
+    return entry.kind() != Kind.DIRECTORY
+            && tree.hardLinks.mayHaveOthers(entry)
+            && entry.payload().statIfExists() instanceof Stat stat
+        ? tree.hardLinks.others(entry, stat)
+        : List.of();
   }
 
   /** Runs a step that removes or replaces an entry, with the directory that it leads to. */
@@ -249,12 +315,33 @@ final class EntryChanges {
       requireEmpty(directory);
     }
     Inode node = tree.nodes.at(entry);
-    Entry result = node == null ? step.run() : node.remove(step);
-    if (node != null && !tree.nodes.unfile(node)) {
-      node.forgotten(); // It was forgotten meanwhile, so nobody else would let go of its inode.
+    Entry result;
+    if (node == null) {
+      result = step.run();
+    } else {
+      result = unname(node, entry, step);
     }
     if (directory != null) {
       view.directories.discard(directory);
+    }
+    return result;
+  }
+
+  private Entry unname(Inode node, Entry entry, Operation<Entry> step) throws IOException {
+    synchronized (node) {
+      if (!node.others.isEmpty()) {
+        Entry result = step.run();
+        var _ = tree.hardLinks.drop(node, entry);
+        node.linksSeen--;
+        if (result.payload().statIfExists() == null) {
+          tree.hardLinks.index.left(entry);
+        }
+        return result;
+      }
+    }
+    Entry result = node.remove(step);
+    if (!tree.nodes.unfile(node)) {
+      node.forgotten(); // It was forgotten meanwhile, so nobody else would let go of its inode.
     }
     return result;
   }

@@ -25,6 +25,13 @@ public final class FileTree {
   public final NameOperations namespace;
   public final ObservedEntries entries;
   public final DeletedFolders deletedFolders;
+  public final HardLinks hardLinks;
+  public final AttributeKeeper keeper;
+
+  /** Set at most once. */
+  public volatile ChangeWatcher outside = ChangeWatcher.NONE;
+
+  final NodeAttributes attributes;
   final TreeObserver observer;
   final VersionKeeper versions;
   final VaultFolder folder;
@@ -33,7 +40,11 @@ public final class FileTree {
 
   /** What hangs on a tree. Each of them can do without the others. */
   public record Features(
-      TreeObserver observer, VersionKeeper versions, DeletedFolders.Memory memory) {}
+      TreeObserver observer,
+      VersionKeeper versions,
+      DeletedFolders.Memory memory,
+      AttributeKeeper keeper,
+      LinkIndex links) {}
 
   public FileTree(
       Path path,
@@ -50,10 +61,13 @@ public final class FileTree {
     this.readOnly = readOnly;
     observer = features.observer;
     versions = features.versions;
+    keeper = features.keeper;
+    attributes = new NodeAttributes(this, keeper);
+    hardLinks = new HardLinks(this, features.links);
     Directory top = view.directories.root();
     folder = new VaultFolder(path, storage, top);
     spellings = new SpellingWarnings(storage.format.composesNames(), report);
-    entries = new ObservedEntries(storage.crashSafety, view, observer);
+    entries = new ObservedEntries(this);
     root = nodes.addRoot(this, top, view.directories.stat(top).inode());
     rewrites = new Rewrites(this);
     deletedFolders = new DeletedFolders(this, features.memory, report);
@@ -89,5 +103,12 @@ public final class FileTree {
       e.throwUnless(Errno.ENOENT); // A removed directory has nothing left to keep.
     }
     storage.structure.sync();
+    syncAttributes(directory);
+  }
+
+  void syncAttributes(Inode node) throws IOException {
+    if (!keeper.isDurable(node)) {
+      storage.crashSafety.checkpoint();
+    }
   }
 }

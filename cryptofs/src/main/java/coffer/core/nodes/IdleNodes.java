@@ -45,6 +45,7 @@ final class IdleNodes implements AutoCloseable {
     if (entry == null
         || node.kind() == Kind.DIRECTORY
         || node.isOpen()
+        || !node.others.isEmpty()
         || entry.isMarked()
         || entry.name().copy != null) {
       return false;
@@ -59,7 +60,7 @@ final class IdleNodes implements AutoCloseable {
             node.knownSize,
             node.outdated,
             entry.directory().id(),
-            Objects.requireNonNullElse(entry.name().unshortened, entry.name().stored),
+            entry.name().encrypted(),
             entry.place().path(),
             entry.payload().path());
     table.put(id, ONLY, JsonFormats.COMPACT.toJson(row));

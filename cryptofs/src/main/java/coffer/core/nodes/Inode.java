@@ -6,8 +6,10 @@ import coffer.core.content.Operation;
 import coffer.core.content.SeenBlocks;
 import coffer.core.store.Directories;
 import coffer.core.store.Directory;
+import coffer.core.store.Drafts.Draft;
 import coffer.core.store.Entry;
 import coffer.core.store.Permissions;
+import coffer.fs.ExtendedAttributes;
 import coffer.fs.FileHandle;
 import coffer.fs.Found;
 import coffer.fs.Kind;
@@ -22,11 +24,13 @@ import coffer.posix.Stat;
 import coffer.posix.Timestamp;
 import coffer.sgx.FileKind;
 import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One file, directory or link, under whatever name it has now, or none.
+ * One file, directory or link, under whatever names it has now, or none.
  *
  * <p>Its monitor guards where it is and what is open on it. It is taken after the {@code NameLock}
  * and before {@link NodeTable}'s, and never held while waiting for {@link OpenFile#lock}.
@@ -37,7 +41,7 @@ public final class Inode extends Node {
 
   private final long id;
   private final Kind kind;
-  private final @Nullable Directory directory;
+  final @Nullable Directory directory;
   final FileTree tree;
 
   // The backing inode's number, and the one that programs see. They differ only while a file that
@@ -48,13 +52,35 @@ public final class Inode extends Node {
   // The last place it was seen; null for the root.
   private volatile @Nullable Entry entry;
   private volatile @Nullable Inode parent;
-  private boolean removed;
+  private volatile boolean removed;
   // Keeps a removed node's inode for those who looked it up before: open(2) must not fail just
   // because a rename replaced the file between its two steps.
   private @Nullable Descriptor pin;
   // Keeps that number from being given to another file meanwhile.
   private @Nullable Descriptor former;
-  private volatile @Nullable OpenFile file;
+  volatile @Nullable OpenFile file;
+
+  /** Its names besides {@link #entry}. The {@link NodeTable} changes them. */
+  volatile List<Entry> others = List.of();
+
+  // The backing file's count of links when those were last found, and when that was.
+  volatile long linksSeen;
+  volatile long linksSeenAt;
+
+  /** When it was last given another name, by {@link System#nanoTime}. */
+  public volatile long linkedAt;
+
+  /** When it was made, by the same; zero unless that was here, and since it was last forgotten. */
+  public volatile long madeAt;
+
+  /** Where a file is that has yet to get its first name. */
+  volatile @Nullable Place draft;
+
+  /** What the keeper of attributes would have of it, if it had a name. */
+  volatile Metadata unnamed = Metadata.NOTHING;
+
+  // False only if it was last shown with no set-id bit.
+  private volatile boolean maySetId = true;
 
   /** The payload when its directory id was read or, for a file, when it was last opened. */
   public volatile @Nullable Stat version;
@@ -110,6 +136,9 @@ public final class Inode extends Node {
   public synchronized Stat attributes() throws IOException {
     Stat own = ownStat();
     if (own != null) {
+      if (kind != Kind.DIRECTORY) {
+        tree.hardLinks.review(this, own);
+      }
       return present(own);
     }
     // After ESTALE the kernel looks only once more, so answer for the file that took its place.
@@ -122,27 +151,49 @@ public final class Inode extends Node {
   }
 
   @Override
-  public void setMode(int mode) throws IOException {
+  public synchronized void setMode(int mode) throws IOException {
     if (kind == Kind.LINK) {
       throw new PosixException(Errno.EOPNOTSUPP);
     }
-    change(place -> place.chmod(mode & Stat.PERMISSION_MASK));
+    maySetId = true;
+    tree.attributes.setMode(this, mode & Stat.PERMISSION_MASK);
   }
 
   @Override
-  public void setOwner(Owner owner) throws IOException {
-    change(place -> place.chown(owner));
+  public synchronized void setOwner(Owner owner) throws IOException {
+    tree.attributes.setOwner(this, owner);
   }
 
   @Override
-  public void setTimes(Timestamp accessed, Timestamp modified) throws IOException {
-    change(place -> place.setTimes(accessed, modified));
-    if (kind != Kind.DIRECTORY
-        && modified.nanos() != Timestamp.KEEP.nanos()
-        && !isRemoved()
-        && entry instanceof Entry known) {
-      tree.observer.dated(known, modified);
+  public synchronized void setTimes(Timestamp accessed, Timestamp modified) throws IOException {
+    tree.attributes.setTimes(this, accessed, modified);
+    if (kind != Kind.DIRECTORY && modified.nanos() != Timestamp.KEEP.nanos() && !removed) {
+      names().forEach(name -> tree.observer.dated(name, modified));
     }
+  }
+
+  @Override
+  public boolean dropSetId() throws IOException {
+    if (!maySetId || kind != Kind.FILE) {
+      return false;
+    }
+    int mode = attributes().permissions();
+    boolean groupRuns = (mode & 0010) != 0; // If not, that bit stands for no privilege.
+    int without = mode & ~(Stat.SET_USER_ID | (groupRuns ? Stat.SET_GROUP_ID : 0));
+    if (without != mode) {
+      setMode(without);
+    }
+    return without != mode;
+  }
+
+  @Override
+  public synchronized ExtendedAttributes extendedAttributes() throws IOException {
+    return tree.attributes.extended(this);
+  }
+
+  @Override
+  public synchronized void setExtendedAttributes(ExtendedAttributes all) throws IOException {
+    tree.attributes.setExtended(this, all);
   }
 
   @Override
@@ -201,12 +252,30 @@ public final class Inode extends Node {
     return directory;
   }
 
-  public synchronized boolean isRemoved() {
+  public boolean isRemoved() {
     return removed;
   }
 
   public @Nullable Entry entry() {
     return entry;
+  }
+
+  /**
+   * The one that it goes by, and then the others. None for the top, or a file that has had none.
+   */
+  public List<Entry> names() {
+    Entry first = entry;
+    List<Entry> rest = others;
+    if (first == null || rest.isEmpty()) {
+      return first == null ? List.of() : List.of(first);
+    }
+    List<Entry> all = new ArrayList<>(List.of(first));
+    all.addAll(HardLinks.without(rest, first));
+    return all;
+  }
+
+  boolean isFirstName(Entry name) {
+    return entry instanceof Entry first && first.payload().equals(name.payload());
   }
 
   public @Nullable BlockVerifier verifier() {
@@ -220,6 +289,7 @@ public final class Inode extends Node {
 
   /** Whether its entry still leads to its backing file, or it was we who removed that. */
   public synchronized boolean isInPlace() throws PosixException {
+    tree.hardLinks.dropReplaced(this);
     Entry known = entry;
     Stat stat = removed || known == null ? null : known.payload().statIfExists();
     return removed || (stat != null && stat.inode() == inode);
@@ -290,18 +360,17 @@ public final class Inode extends Node {
   /** Turns the backing file's attributes into this node's. */
   Stat present(Stat backing) {
     if (kind == Kind.DIRECTORY) {
-      return directory != null ? backing : backing.with(number, Stat.DIRECTORY | 0700, 2, 0);
+      return directory != null
+          ? tree.attributes.shown(this, backing)
+          : backing.with(number, Stat.DIRECTORY | 0700, 2, 0);
     }
     long size = tree.storage.geometry.size(backing.size());
-    int mode = kind == Kind.LINK ? Stat.LINK | 0777 : backing.mode();
-    Timestamp modified =
-        entry instanceof Entry known
-            ? tree.observer.shownTime(known, backing.modified())
-            : backing.modified();
+    Stat shown = tree.attributes.shown(this, backing);
+    int mode = kind == Kind.LINK ? Stat.LINK | 0777 : shown.mode();
+    maySetId = (mode & (Stat.SET_USER_ID | Stat.SET_GROUP_ID)) != 0;
     // The history has links of its own to backing files.
-    return backing
-        .modifiedAt(modified)
-        .with(number, mode, isRemoved() ? 0 : Math.min(1, backing.links()), size);
+    return shown.with(
+        number, mode, removed ? 0 : Math.min(1 + others.size(), backing.links()), size);
   }
 
   void moveTo(Inode newParent, Entry newEntry) {
@@ -320,10 +389,11 @@ public final class Inode extends Node {
     }
   }
 
-  /** Runs a step that removes this node's entry. */
+  /** Runs a step that removes this node's last name. */
   synchronized <T> T remove(Operation<T> removal) throws IOException {
     Descriptor held = tryPin();
     try {
+      unnamed = file != null ? tree.attributes.all(this) : Metadata.NOTHING;
       T result = removal.run();
       pin = held;
       removed = true;
@@ -350,6 +420,20 @@ public final class Inode extends Node {
     file = created;
     tree.nodes.keep(this);
     return new OpenHandle(this, created, tree, true);
+  }
+
+  synchronized FileHandle adoptNameless(Draft made, ContentFile contents, Stat stat) {
+    FileHandle handle = adopt(made.backing(), contents, stat);
+    removed = true;
+    draft = made.place();
+    return handle;
+  }
+
+  /** A file that had no name has got one. */
+  synchronized void markNamed() {
+    removed = false;
+    draft = null;
+    unnamed = Metadata.NOTHING;
   }
 
   /** Runs a step that puts a copy in the open file's place, and goes on with that copy. */
@@ -379,6 +463,10 @@ public final class Inode extends Node {
         former = null;
         number = inode;
         knownSize = released.stamp() == null ? knownSize : released.contents.size();
+        if (draft instanceof Place unwanted) {
+          draft = null;
+          unwanted.unlink();
+        }
       }
     }
   }
@@ -448,32 +536,8 @@ public final class Inode extends Node {
     }
   }
 
-  private interface AttributeChange {
-    void apply(Place place) throws PosixException;
-  }
-
-  private synchronized void change(AttributeChange change) throws IOException {
-    tree.requireWritable();
-    requireUsable();
-    Place place = place();
-    Operation<Place> apply =
-        () -> {
-          change.apply(place);
-          return place;
-        };
-    // Under a lease, or after a crash its new times would pass for another program's write.
-    Operation<Place> step = () -> tree.storage.crashSafety.changing(false, apply);
-    OpenFile open = file;
-    try (var _ = tree.versions.around(this)) {
-      var _ = open == null ? step.run() : open.changeAttributes(step);
-    }
-    if (kind != Kind.DIRECTORY && !removed && entry instanceof Entry known) {
-      tree.observer.touched(known);
-    }
-  }
-
   /** The backing file that carries this node's attributes. */
-  private Place place() throws PosixException {
+  Place place() throws PosixException {
     OpenFile open = file;
     if (open != null) {
       return open.settled().place();
@@ -481,6 +545,7 @@ public final class Inode extends Node {
     if (pin != null) {
       return pin.place();
     }
+    tree.hardLinks.dropReplaced(this);
     Entry known = entry;
     if (!removed && directory != null) {
       return directory.place();

@@ -1,6 +1,5 @@
 package coffer.core.nodes;
 
-import coffer.core.content.ContentFile;
 import coffer.core.content.Operation;
 import coffer.core.store.Directories;
 import coffer.core.store.Directory;
@@ -8,9 +7,7 @@ import coffer.core.store.Entries;
 import coffer.core.store.Entries.Existing;
 import coffer.core.store.Entry;
 import coffer.core.store.EntryName;
-import coffer.core.store.Permissions;
 import coffer.core.store.Storage;
-import coffer.core.view.CopyNames;
 import coffer.core.view.Listed;
 import coffer.core.view.NameLock;
 import coffer.core.view.View;
@@ -20,26 +17,22 @@ import coffer.fs.Kind;
 import coffer.fs.Name;
 import coffer.fs.Namespace;
 import coffer.fs.Node;
-import coffer.posix.Descriptor;
 import coffer.posix.Errno;
 import coffer.posix.Owner;
 import coffer.posix.PosixException;
 import coffer.posix.Stat;
-import coffer.sgx.FileKind;
 import java.io.IOException;
-import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** The operations on names, with POSIX's rules: keeps stored entries and nodes in step. */
 public final class NameOperations extends Namespace {
-  private static final int LINK_MODE = 0644; // Of the backing file; a link itself has none.
 
   private final Storage storage;
   private final View view;
   private final EntryChanges changes;
-  private final Entries entries;
+  private final Creations creations;
   private final Directories directories;
   private final FileTree tree;
   private final DeletedFolders deletedFolders;
@@ -50,7 +43,7 @@ public final class NameOperations extends Namespace {
     this.storage = tree.storage;
     this.view = tree.view;
     this.changes = new EntryChanges(tree);
-    this.entries = view.entries;
+    this.creations = new Creations(tree, changes);
     this.directories = view.directories;
     this.tree = tree;
     this.deletedFolders = tree.deletedFolders;
@@ -68,6 +61,7 @@ public final class NameOperations extends Namespace {
     Inode parent = (Inode) parentNode;
     tree.folder.poll();
     deletedFolders.poll();
+    tree.outside.using(parent);
     lock.shared().lock();
     try {
       Existing existing = view.find(parent.directory(), name);
@@ -116,6 +110,7 @@ public final class NameOperations extends Namespace {
     Inode directory = (Inode) directoryNode;
     tree.folder.poll();
     deletedFolders.poll();
+    tree.outside.using(directory);
     try {
       return lock.sharing(
           () -> {
@@ -134,73 +129,34 @@ public final class NameOperations extends Namespace {
   }
 
   @Override
-  public Created createFile(Node parentNode, String name, int mode, Owner owner)
-      throws IOException {
-    Inode parent = (Inode) parentNode;
-    int permissions = mode & Stat.PERMISSION_MASK;
-    return create(
-        parent,
-        name,
-        Kind.FILE,
-        entry -> {
-          Descriptor backing = entry.payload().create(permissions);
-          try {
-            DescriptorReserve.requireOutside(backing);
-            ContentFile contents =
-                storage.contents(backing, tree.observer.verifier(backing), entry.payload()::path);
-            contents.create(ByteBuffer.allocate(0));
-            Stat stat = Permissions.assign(backing.place(), permissions, owner, entry.directory());
-            Found found = referenceNew(parent, entry, stat, null);
-            tree.observer.created(entry, contents);
-            return new Created(found, Inode.of(found).adopt(backing, contents, stat));
-          } catch (IOException | RuntimeException e) {
-            backing.close();
-            entry.payload().unlink();
-            throw e;
-          }
-        });
+  public Created createFile(Node parent, String name, int mode, Owner owner) throws IOException {
+    return creations.file((Inode) parent, name, mode & Stat.PERMISSION_MASK, owner);
   }
 
   @Override
-  public Found createDirectory(Node parentNode, String name, int mode, Owner owner)
-      throws IOException {
-    Inode parent = (Inode) parentNode;
-    int permissions = mode & Stat.PERMISSION_MASK;
-    return create(
-        parent,
-        name,
-        Kind.DIRECTORY,
-        entry -> {
-          Directory directory = directories.create(permissions);
-          try {
-            Stat stat =
-                Permissions.assign(directory.place(), permissions, owner, entry.directory());
-            tree.entries.link(entry, directory);
-            return referenceNew(parent, entry, stat, directory);
-          } catch (IOException e) {
-            directories.discard(directory);
-            throw e;
-          }
-        });
+  public Created createNameless(Node parent, int mode, Owner owner) throws IOException {
+    return creations.nameless((Inode) parent, mode & Stat.PERMISSION_MASK, owner);
   }
 
   @Override
-  public Found createLink(Node parentNode, String name, byte[] target, Owner owner)
-      throws IOException {
-    Inode parent = (Inode) parentNode;
-    if (target.length > Inode.MAX_LINK_SIZE) {
-      throw new PosixException(Errno.ENAMETOOLONG);
-    }
-    return create(
-        parent,
-        name,
-        Kind.LINK,
-        entry -> {
-          storage.createSealed(entry.payload(), FileKind.LINK_TARGET, target);
-          tree.observer.created(entry);
-          Stat stat = Permissions.assign(entry.payload(), LINK_MODE, owner, entry.directory());
-          return referenceNew(parent, entry, stat, null);
-        });
+  public Found createDirectory(Node parent, String name, int mode, Owner owner) throws IOException {
+    return creations.directory((Inode) parent, name, mode & Stat.PERMISSION_MASK, owner);
+  }
+
+  @Override
+  public Found createLink(Node parent, String name, byte[] target, Owner owner) throws IOException {
+    return creations.symbolicLink((Inode) parent, name, target, owner);
+  }
+
+  /** No stored entry can be one. */
+  @Override
+  public Found createSpecial(Node parent, String name, int mode, Owner owner) throws IOException {
+    throw new PosixException(Errno.EPERM);
+  }
+
+  @Override
+  public Found link(Node node, Node parent, String name) throws IOException {
+    return creations.hardLink((Inode) node, (Inode) parent, name);
   }
 
   @Override
@@ -243,12 +199,39 @@ public final class NameOperations extends Namespace {
           try (var _ = tree.versions.around(from, newParent.directory())) {
             if (target == null) {
               tree.spellings.made(changes.move(source, from, name, newParent, newName), newName);
-            } else if (!target.entry().payload().equals(source.entry().payload())) {
+            } else if (!isOneFile(source, target)) {
               changes.moveOver(source, from, name, newParent, newName, target);
               tree.spellings.replaced(target.entry(), newName);
             }
           }
           return source;
+        });
+  }
+
+  @Override
+  public void exchange(Node parentNode, String name, Node otherParentNode, String otherName)
+      throws IOException {
+    Inode parent = (Inode) parentNode;
+    Inode otherParent = (Inode) otherParentNode;
+    tree.requireWritable();
+    lock.exclusively(
+        () -> {
+          Existing one = view.require(parent.directory(), name);
+          Existing other = view.require(otherParent.directory(), otherName);
+          if (currentNode(one) instanceof Inode node) {
+            requireOutside(otherParent, node);
+          }
+          if (currentNode(other) instanceof Inode node) {
+            requireOutside(parent, node);
+          }
+          if (!isOneFile(one, other)) {
+            tree.versions.moving(one.entry());
+            tree.versions.moving(other.entry());
+            try (var _ = tree.versions.around(parent.directory(), otherParent.directory())) {
+              changes.exchange(parent, name, otherParent, otherName);
+            }
+          }
+          return one;
         });
   }
 
@@ -271,52 +254,6 @@ public final class NameOperations extends Namespace {
         });
   }
 
-  private interface Maker<T> {
-    /** Writes the entry's payload, or fails and leaves none. */
-    T make(Entry entry) throws IOException;
-  }
-
-  private <T> T create(Inode parent, String name, Kind kind, Maker<T> maker) throws IOException {
-    tree.requireWritable();
-    Directory directory = parent.directory();
-    Entry entry = view.entries.plan(directory, name, kind);
-    Operation<T> make =
-        () -> {
-          VersionKeeper.Scope watched = tree.versions.around(directory);
-          entries.prepare(entry);
-          try {
-            T made = maker.make(entry);
-            tree.versions.made(entry);
-            tree.spellings.created(entry, name);
-            return made;
-          } catch (IOException e) {
-            entries.tidy(entry);
-            throw e;
-          } finally {
-            watched.close();
-          }
-        };
-    lock.shared().lock();
-    try {
-      synchronized (parent) {
-        if (!CopyNames.isDerived(name) && entries.find(directory, name) == null) {
-          return storage.crashSafety.changing(true, make);
-        }
-      }
-    } finally {
-      lock.shared().unlock();
-    }
-    // The name is taken, unless by a copy that is gone or an entry that does not show.
-    return lock.exclusively(
-        () -> {
-          if (view.find(directory, name) != null) {
-            throw new PosixException(Errno.EEXIST);
-          }
-          changes.evict(directory, name);
-          return storage.crashSafety.changing(true, make);
-        });
-  }
-
   private @Nullable Found found(Inode parent, @Nullable Existing existing) throws IOException {
     if (existing == null) {
       return null;
@@ -324,6 +261,9 @@ public final class NameOperations extends Namespace {
     Entry entry = existing.entry();
     Inode known = currentNode(existing);
     if (entry.kind() != Kind.DIRECTORY) {
+      if (entry.isFolder()) {
+        tree.outside.using(parent, entry);
+      }
       return reference(parent, entry, existing.payload(), null);
     }
     Stat seen = known == null ? null : known.version;
@@ -353,26 +293,23 @@ public final class NameOperations extends Namespace {
   private @Nullable Inode currentNode(Existing existing) throws IOException {
     Inode node = tree.nodes.at(existing.entry());
     if (node != null && node.isSupersededBy(existing.payload())) {
-      tree.nodes.unfile(node);
+      if (existing.payload().inode() == node.inode()) {
+        tree.nodes.unfile(node);
+      } else {
+        var _ = tree.hardLinks.drop(node, existing.entry());
+      }
       return null;
     }
     return node;
   }
 
-  /** A file deleted from outside may have left a node here, and its inode number to reuse. */
-  private Found referenceNew(Inode parent, Entry entry, Stat stat, @Nullable Directory directory)
-      throws IOException {
-    Inode stale = tree.nodes.at(entry);
-    if (stale != null) {
-      tree.nodes.unfile(stale);
-    }
-    return reference(parent, entry, stat, directory);
-  }
-
   private Found reference(Inode parent, Entry entry, Stat stat, @Nullable Directory directory)
       throws IOException {
     while (true) {
-      Inode node = tree.nodes.reference(parent, entry, stat.inode(), directory);
+      Inode node =
+          directory != null
+              ? tree.nodes.reference(parent, entry, stat.inode(), directory, List.of())
+              : tree.hardLinks.reference(parent, entry, stat);
       Stat shown = directory != null ? node.present(stat) : node.presentFound(stat);
       if (shown != null) {
         return new Found(node, shown);
@@ -380,6 +317,12 @@ public final class NameOperations extends Namespace {
       tree.nodes.unfile(node);
       tree.nodes.forget(node.id(), 1);
     }
+  }
+
+  private boolean isOneFile(Existing one, Existing other) throws IOException {
+    return one.entry().payload().equals(other.entry().payload())
+        || (one.payload().inode() == other.payload().inode()
+            && tree.hardLinks.others(one.entry(), one.payload()).contains(other.entry()));
   }
 
   /** A directory moved into itself would be lost with all that it holds. */

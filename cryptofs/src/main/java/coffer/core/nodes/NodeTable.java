@@ -6,7 +6,10 @@ import coffer.fs.Kind;
 import coffer.posix.Errno;
 import coffer.posix.PosixException;
 import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.SequencedMap;
 import java.util.concurrent.ConcurrentHashMap;
@@ -30,6 +33,8 @@ public final class NodeTable {
   // By the stored path of its payload, the least recently looked up first. A node that was removed
   // or replaced is in byId alone.
   private final SequencedMap<String, Inode> byPath = new LinkedHashMap<>();
+  // The same for the other names of nodes that have several.
+  private final Map<String, Inode> byOtherPath = new HashMap<>();
   private long lastId = ROOT_ID;
   private long lastIdAtOffer = ROOT_ID;
 
@@ -47,15 +52,37 @@ public final class NodeTable {
     return node;
   }
 
-  public synchronized @Nullable Inode at(Entry entry) {
-    Inode node = byPath.get(entry.payload().path());
-    return node == null && idle.idAt(entry.payload().path()) instanceof Long id ? recall(id) : node;
+  /** Whether anybody holds a reference to a directory's node. */
+  public boolean isHeld(Inode directory) {
+    return byId.containsKey(directory.id());
   }
 
-  /** Adds a reference to the entry's node; a new node, if another file has taken its place. */
-  synchronized Inode reference(Inode parent, Entry entry, long inode, @Nullable Directory directory)
+  public @Nullable Inode at(Entry entry) {
+    return at(entry.payload().path());
+  }
+
+  /** By its payload's stored path. */
+  public synchronized @Nullable Inode at(String path) {
+    Inode node = byPath.get(path);
+    node = node != null ? node : byOtherPath.get(path);
+    return node == null && idle.idAt(path) instanceof Long id ? recall(id) : node;
+  }
+
+  /**
+   * Adds a reference to the entry's node; a new node, if another file has taken its place.
+   *
+   * @param others the other names of its file
+   */
+  synchronized Inode reference(
+      Inode parent, Entry entry, long inode, @Nullable Directory directory, List<Entry> others)
       throws PosixException {
     Inode node = at(entry);
+    for (int i = 0; node == null && i < others.size(); i++) {
+      if (at(others.get(i)) instanceof Inode known && known.inode() == inode && !known.outdated) {
+        addName(known, entry);
+        node = known;
+      }
+    }
     boolean same =
         node != null
             && node.kind() == entry.kind()
@@ -67,7 +94,8 @@ public final class NodeTable {
       node = new Inode(++lastId, entry.kind(), inode, directory, parent.tree);
       byId.put(node.id(), node);
       place(node, parent, entry);
-    } else {
+      setOthers(node, others);
+    } else if (node.isFirstName(entry)) {
       byPath.putLast(entry.payload().path(), node);
       if (!node.parent().equals(parent)) {
         node.moveTo(parent, entry); // Sync has moved the directory above, which has a new node.
@@ -86,24 +114,116 @@ public final class NodeTable {
     return node;
   }
 
-  /** Files a node under a new entry, in place of any other. */
-  synchronized void place(Inode node, Inode parent, Entry entry) {
-    boolean held = unfile(node);
-    var _ = at(entry); // If that one is on disk, it must lose the name too.
+  synchronized Inode referenceNameless(FileTree tree, long inode) {
+    Inode node = new Inode(++lastId, Kind.FILE, inode, null, tree);
+    node.references = 1;
+    node.knownSize = 0;
+    byId.put(node.id(), node);
+    return node;
+  }
 
+  synchronized void referenceAgain(Inode node) {
+    keep(node);
+    node.references++;
+  }
+
+  /** Files a node under a new entry, in place of the one that it goes by. */
+  synchronized void place(Inode node, Inode parent, Entry entry) {
+    List<Entry> others = node.others;
+    boolean held = unfile(node);
+    takeName(node, entry);
     node.moveTo(parent, entry);
     if (held) {
       byPath.put(entry.payload().path(), node);
     }
+    setOthers(node, HardLinks.without(others, entry));
   }
 
-  /** Frees the node's name. Returns whether anybody still holds a reference to it. */
+  /** One of a node's names has been renamed. */
+  synchronized void rename(Inode node, Entry from, Inode parent, Entry to) {
+    if (node.isFirstName(from)) {
+      place(node, parent, to);
+    } else {
+      setOthers(node, HardLinks.without(node.others, from));
+      addName(node, to);
+    }
+  }
+
+  /** What two entries held is now in the others, and so are their nodes. */
+  synchronized void exchange(
+      Entry one, Inode toParent, Entry to, Entry other, Inode backParent, Entry back) {
+    Inode second = at(other);
+    boolean first = second != null && second.isFirstName(other);
+    if (second != null && first) {
+      byPath.remove(other.payload().path());
+    } else if (second != null) {
+      setOthers(second, HardLinks.without(second.others, other));
+    }
+    if (at(one) instanceof Inode node) {
+      rename(node, one, toParent, to);
+    }
+    if (second != null && first) {
+      place(second, backParent, back);
+    } else if (second != null) {
+      addName(second, back);
+    }
+  }
+
+  synchronized void addName(Inode node, Entry entry) {
+    List<Entry> others = new ArrayList<>(HardLinks.without(node.others, entry));
+    others.add(entry);
+    keep(node);
+    node.others = List.copyOf(others);
+    fileOther(node, entry);
+  }
+
+  synchronized void setOthers(Inode node, List<Entry> others) {
+    for (Entry other : node.others) {
+      byOtherPath.remove(other.payload().path(), node);
+    }
+    node.others = others;
+    for (Entry other : others) {
+      fileOther(node, other);
+    }
+  }
+
+  /** Frees one name. Returns whether the node has another. */
+  synchronized boolean dropName(Inode node, Entry entry) {
+    if (node.others.isEmpty()) {
+      var _ = node.isFirstName(entry) && unfile(node);
+      return false;
+    }
+    if (node.isFirstName(entry)) {
+      // Only a directory needs its parent, and the top is never forgotten.
+      place(node, node.tree.root, node.others.getFirst());
+    } else {
+      byOtherPath.remove(entry.payload().path(), node);
+      node.others = HardLinks.without(node.others, entry);
+    }
+    return true;
+  }
+
+  private void fileOther(Inode node, Entry entry) {
+    if (byId.containsKey(node.id())) {
+      takeName(node, entry);
+      byOtherPath.put(entry.payload().path(), node);
+    }
+  }
+
+  private void takeName(Inode node, Entry entry) {
+    if (at(entry) instanceof Inode former && !former.equals(node)) {
+      var _ = dropName(former, entry);
+    }
+  }
+
+  /** Frees the node's names. Returns whether anybody still holds a reference to it. */
   synchronized boolean unfile(Inode node) {
     keep(node);
     Entry entry = node.entry();
     if (entry != null) {
       byPath.remove(entry.payload().path(), node);
     }
+    setOthers(node, List.of());
     return byId.containsKey(node.id());
   }
 

@@ -1,7 +1,6 @@
 package coffer.core.nodes;
 
 import coffer.core.content.Operation;
-import coffer.core.store.CrashSafety;
 import coffer.core.store.Directory;
 import coffer.core.store.Entry;
 import coffer.core.view.View;
@@ -11,7 +10,16 @@ import java.io.IOException;
 /**
  * Changes stored entries and tells the {@link TreeObserver}, with no checkpoint between the two.
  */
-public record ObservedEntries(CrashSafety crashSafety, View view, TreeObserver observer) {
+public final class ObservedEntries {
+  private final FileTree tree;
+  private final View view;
+  private final TreeObserver observer;
+
+  ObservedEntries(FileTree tree) {
+    this.tree = tree;
+    this.view = tree.view;
+    this.observer = tree.observer;
+  }
 
   /** Writes the payload of an entry that leads to {@code directory}. */
   public void link(Entry entry, Directory directory) throws IOException {
@@ -34,7 +42,7 @@ public record ObservedEntries(CrashSafety crashSafety, View view, TreeObserver o
 
   /** Runs a step that takes an entry's payload away. */
   public <T> T removing(Entry entry, Operation<T> step) throws IOException {
-    return observed(observer.removing(entry), step);
+    return observed(observer.removing(entry), step, entry);
   }
 
   public void move(Entry from, Entry to) throws IOException {
@@ -43,21 +51,42 @@ public record ObservedEntries(CrashSafety crashSafety, View view, TreeObserver o
         () -> {
           view.entries.rename(from, to);
           return to;
-        });
+        },
+        from,
+        to);
   }
 
   /** Returns where it is now. */
   Entry moveOver(Entry from, Entry replaced) throws IOException {
     return observed(
-        observer.moving(from, replaced, true), () -> view.entries.replace(from, replaced));
+        observer.moving(from, replaced, true),
+        () -> view.entries.replace(from, replaced),
+        from,
+        replaced);
   }
 
-  private <T> T observed(TreeObserver.Sequel sequel, Operation<T> step) throws IOException {
-    return crashSafety.changing(
+  void exchange(Entry one, Entry to, Entry other, Entry back) throws IOException {
+    observed(
+        observer.exchanging(one, to, other, back),
+        () -> {
+          view.entries.exchange(one, to, other, back);
+          return to;
+        },
+        one,
+        other);
+  }
+
+  private <T> T observed(TreeObserver.Sequel sequel, Operation<T> step, Entry... changed)
+      throws IOException {
+    return tree.storage.crashSafety.changing(
         false,
         () -> {
           T result = step.run();
           sequel.run();
+          for (Entry entry : changed) {
+            tree.keeper.changedIn(entry.directory());
+            tree.outside.changing(entry);
+          }
           return result;
         });
   }

@@ -3,11 +3,13 @@ package coffer.core.nodes;
 import coffer.core.content.ContentFile;
 import coffer.core.content.SeenBlocks;
 import coffer.core.store.Entry;
+import coffer.core.store.Permissions;
 import coffer.fs.DamageException;
 import coffer.fs.FileHandle;
 import coffer.posix.Errno;
 import coffer.posix.PosixException;
 import coffer.posix.Stat;
+import coffer.posix.Timestamp;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.concurrent.locks.Lock;
@@ -116,6 +118,27 @@ final class OpenHandle extends FileHandle {
   }
 
   @Override
+  public void reserve(long size) throws IOException {
+    requireWritable();
+    exclusively(
+        contents -> {
+          Stat before = file.backing.place().stat();
+          if (file.isIntact()) {
+            contents.reserve(size);
+            // It changes nothing, and a sync client need not think so.
+            Permissions.ifSupported(
+                () -> file.backing.place().setTimes(Timestamp.KEEP, before.modified()));
+            file.restamp();
+          }
+        });
+  }
+
+  @Override
+  public void zero(long offset, long length) throws IOException {
+    change(ALL, contents -> contents.zero(offset, length));
+  }
+
+  @Override
   public void sync(boolean dataOnly) throws IOException {
     keepWrites();
     long[] since = {0};
@@ -124,6 +147,9 @@ final class OpenHandle extends FileHandle {
     requireNoLostWrite();
     file.contents.guard.synced(since[0]);
     tree.storage.structure.sync();
+    if (!dataOnly) {
+      tree.syncAttributes(node);
+    }
   }
 
   @Override
@@ -155,9 +181,13 @@ final class OpenHandle extends FileHandle {
                 endVersion();
               }
               if ((wrote || created) && file.writers == 0) {
+                tree.hardLinks.wrote(node);
                 tree.versions.wrote(node, file);
               }
             });
+      }
+      if (file.writable) {
+        node.names().forEach(tree.outside::changing);
       }
       node.release(file);
     }
@@ -191,6 +221,9 @@ final class OpenHandle extends FileHandle {
           () -> {
             if (!node.isRemoved() && node.entry() instanceof Entry entry) {
               tree.observer.opened(entry, file.contents, toEmpty);
+              if (!node.others.isEmpty()) {
+                tree.observer.named(node);
+              }
             }
             return node;
           });
@@ -259,6 +292,13 @@ final class OpenHandle extends FileHandle {
     return new DamageException(node.storedPath(), "a write was lost: " + cause.getMessage());
   }
 
+  private void requireWritable() throws PosixException {
+    if (!writable) {
+      throw new PosixException(Errno.EBADF);
+    }
+    tree.requireWritable();
+  }
+
   private void requireNoLostWrite() throws PosixException {
     if (file.lostWrite) {
       throw new PosixException(Errno.EIO);
@@ -271,10 +311,7 @@ final class OpenHandle extends FileHandle {
 
   /** No more than {@code kept} of the present bytes outlast the step. */
   private void change(long kept, ContentStep step) throws IOException {
-    if (!writable) {
-      throw new PosixException(Errno.EBADF);
-    }
-    tree.requireWritable();
+    requireWritable();
     exclusively(
         contents -> {
           requireNoLostWrite();
@@ -293,6 +330,9 @@ final class OpenHandle extends FileHandle {
           }
           tree.observer.beforeWrite(contents, kept > 0);
           node.version = null;
+          if (node.unnamed.modified() != null) {
+            node.unnamed = new Metadata(node.unnamed.mode(), null, node.unnamed.extended());
+          }
           try {
             step.apply(contents);
             usable = true;

@@ -14,10 +14,12 @@ import coffer.core.view.View;
 import coffer.fs.DamageException;
 import coffer.fs.Kind;
 import coffer.posix.Errno;
+import coffer.posix.Place;
 import coffer.posix.PosixException;
 import coffer.posix.Stat;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.List;
 import java.util.UUID;
 
 /**
@@ -62,7 +64,7 @@ final class Rewrites {
 
   /** A file that was removed while open may be an old version now, which must not change. */
   void leaveToHistory(Inode node, OpenFile file, long needed) throws IOException {
-    if (!file.detached && node.isRemoved()) {
+    if (!file.detached && node.isRemoved() && node.draft == null) {
       if (tree.versions.needs(file.backing.place().stat())) {
         rewrite(node, file, needed);
       }
@@ -86,7 +88,7 @@ final class Rewrites {
 
   /** Some clients make a conflict copy by renaming our file, which can then just go on. */
   private boolean followRename(Inode node) throws IOException {
-    Directory directory = node.parent().directory();
+    Directory directory = directoryOf(node);
     if (directory.place().statIfExists() == null) {
       return false;
     }
@@ -110,7 +112,7 @@ final class Rewrites {
     if (file.contents.edit != null) {
       file.contents.edit.leaveBase();
     }
-    try (var _ = tree.versions.around(node.parent().directory());
+    try (var _ = tree.versions.around(directoryOf(node));
         Draft draft = storage.drafts.create()) {
       ContentFile copy =
           storage.draft(draft.backing(), tree.observer.verifier(draft.backing()), node::storedPath);
@@ -133,12 +135,20 @@ final class Rewrites {
     synchronized (node) {
       boolean intact = file.isIntact();
       Permissions.copy(file.attributes(), draft.backing().place());
+      tree.hardLinks.dropReplaced(node);
       Entry entry = node.entry();
-      if (node.isRemoved() || entry == null) {
+      if (node.draft instanceof Place nameless) {
+        node.moveOnto(draft.backing(), true, () -> renameOver(draft, nameless));
+      } else if (node.isRemoved() || entry == null) {
         node.moveOnto(draft.backing(), /* sameFile= */ true, () -> node);
       } else if (intact && node.isInPlace()) {
-        node.moveOnto(draft.backing(), true, () -> renameOver(draft, entry));
+        List<Entry> others = HardLinks.inPlace(node.others, node.inode());
+        node.names().forEach(tree.outside::changing);
+        node.moveOnto(draft.backing(), true, () -> renameOver(draft, entry.payload()));
+        relink(node, entry, others);
       } else {
+        tree.nodes.setOthers(node, List.of());
+        tree.observer.named(node);
         Entry kept = node.moveOnto(draft.backing(), false, () -> file(node, entry, draft));
         view.conflicts.announce(
             kept,
@@ -151,18 +161,33 @@ final class Rewrites {
     }
   }
 
-  private static Entry renameOver(Draft draft, Entry entry) throws IOException {
-    draft.place().renameOver(entry.payload());
-    return entry;
+  private static Place renameOver(Draft draft, Place place) throws IOException {
+    draft.place().renameOver(place);
+    return place;
+  }
+
+  /** A crash or a failure in between leaves a name with the old file, which has the same bytes. */
+  private void relink(Inode node, Entry first, List<Entry> others) {
+    for (Entry other : others) {
+      Place second = storage.drafts.freePlace();
+      try {
+        first.payload().link(second);
+        second.renameOver(other.payload());
+      } catch (PosixException _) {
+        var _ = tree.hardLinks.drop(node, other);
+      }
+    }
+  }
+
+  private Directory directoryOf(Inode node) throws PosixException {
+    return node.entry() instanceof Entry entry ? entry.directory() : tree.root.directory();
   }
 
   /** Files a draft under a conflict's name: beside its original, or at the top if that is gone. */
   private Entry file(Inode node, Entry original, Draft draft) throws IOException {
-    Inode parent = node.parent();
-    if (!view.links.leadsTo(parent.directory())) {
-      parent = tree.root;
-    }
-    Directory directory = parent.directory();
+    boolean shows = view.links.leadsTo(original.directory());
+    Inode parent = shows ? node.parent() : tree.root;
+    Directory directory = shows ? original.directory() : parent.directory();
     String name = CopyNames.derive(original.name().plain(), UUID.randomUUID().toString());
     Entry entry = view.entries.plan(directory, name, Kind.FILE);
     view.entries.put(draft.place(), entry);

@@ -65,14 +65,6 @@ public interface TreeObserver {
   /** A new directory or link. */
   default void created(Entry entry) {}
 
-  /** The modification time that programs see of a file or link, given the stored one. */
-  default Timestamp shownTime(Entry entry, Timestamp stored) {
-    return stored;
-  }
-
-  /** A file or link is about to be kept as an old version, with the time that it is stored with. */
-  default void retiring(Entry entry) throws IOException {}
-
   /** A program has set a file's or a link's modification time. */
   default void dated(Entry entry, Timestamp modified) {}
 
@@ -87,4 +79,17 @@ public interface TreeObserver {
   default Sequel moving(Entry from, Entry to, boolean replaces) throws IOException {
     return Sequel.NOTHING;
   }
+
+  /** {@code link} is about to become another name of that entry's file. */
+  default Sequel linking(Entry source, Entry link) throws IOException {
+    return Sequel.NOTHING;
+  }
+
+  /** Two entries are about to swap names, and so become {@code to} and {@code back}. */
+  default Sequel exchanging(Entry one, Entry to, Entry other, Entry back) throws IOException {
+    return Sequel.NOTHING;
+  }
+
+  /** A node has been found to have other names than it had. */
+  default void named(Inode node) {}
 }

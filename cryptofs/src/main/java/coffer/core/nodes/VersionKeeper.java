@@ -8,6 +8,7 @@ import coffer.fs.History.Cause;
 import coffer.posix.Descriptor;
 import coffer.posix.Stat;
 import java.io.IOException;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Told of each change, in time to keep the version before it. By default it does nothing. */
@@ -36,8 +37,8 @@ public interface VersionKeeper {
 
   default void moved(Spot from, Spot to, Entry now) {}
 
-  /** An entry is about to be removed or replaced. */
-  default void leaving(Entry entry, Spot at, Cause cause) throws IOException {}
+  /** An entry is about to be removed or replaced. Its file lives on under the other names. */
+  default void leaving(Entry entry, Spot at, Cause cause, List<Entry> others) throws IOException {}
 
   /** An entry is about to be removed, and is too damaged to keep anything of. */
   default void dropping(Spot at) {}

@@ -8,13 +8,16 @@ import java.nio.file.Files;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** What the history has to know of the file system that holds the vault's folder. */
+/** What is known of the file system that holds the vault's folder. */
 public final class BackingStore {
   private static final Set<String> NETWORK_TYPES =
       Set.of("nfs", "nfs4", "cifs", "smb3", "9p", "ceph", "afs", "lustre");
 
   private final Descriptor vault;
   private volatile @Nullable Boolean remote;
+
+  /** True until it has been tried. */
+  public volatile boolean keepsModes = true;
 
   BackingStore(Descriptor vault) {
     this.vault = vault;

@@ -33,9 +33,13 @@ public final class Drafts {
   }
 
   public Draft create() throws PosixException {
-    sweep();
-    Place place = folder.resolve(PREFIX + UUID.randomUUID() + SUFFIX);
+    Place place = freePlace();
     return new Draft(place, place.create(PRIVATE));
+  }
+
+  public Place freePlace() {
+    sweep();
+    return folder.resolve(PREFIX + UUID.randomUUID() + SUFFIX);
   }
 
   /** Deletes, once, those that a crash left. None is ever the only copy of anything. */

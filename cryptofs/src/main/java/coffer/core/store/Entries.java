@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import coffer.fs.DamageException;
 import coffer.fs.Kind;
+import coffer.posix.Errno;
 import coffer.posix.Place;
 import coffer.posix.PosixException;
 import coffer.posix.Stat;
@@ -208,6 +209,36 @@ public record Entries(Storage storage, Names names) {
     }
     unlink(new Entry(replaced.directory(), replaced.name(), replaced.kind(), old));
     return to;
+  }
+
+  /**
+   * Swaps two entries, which become {@code to} and {@code back}. Fails with EINVAL if the store
+   * cannot.
+   */
+  public void exchange(Entry one, Entry to, Entry other, Entry back) throws IOException {
+    boolean oneIsLong = one.name().unshortened != null;
+    if (one.kind() != other.kind() && (oneIsLong || other.name().unshortened != null)) {
+      // A long name stays with its folder. Between the steps that holds both, one as a conflict
+      // copy.
+      put((oneIsLong ? other : one).payload(), oneIsLong ? back : to);
+      try {
+        tidy(oneIsLong ? other : one);
+        put((oneIsLong ? one : other).payload(), oneIsLong ? to : back);
+      } catch (IOException e) {
+        put((oneIsLong ? back : to).payload(), oneIsLong ? other : one);
+        throw e;
+      }
+    } else if (one.kind() == other.kind()
+        ? !one.payload().exchange(other.payload())
+        : !one.place().exchange(other.place())) {
+      throw new PosixException(Errno.EINVAL);
+    }
+    for (Entry entry : List.of(one, other)) {
+      if (entry.isFolder()) {
+        Permissions.ifSupported(
+            () -> entry.directory().place().setTimes(Timestamp.NOW, Timestamp.NOW));
+      }
+    }
   }
 
   /** Returns where the replaced entry is now. */

@@ -47,6 +47,11 @@ public final class EntryName extends Name {
     return isLost() && plain.equals(UNNAMED);
   }
 
+  /** Never shortened. */
+  public String encrypted() {
+    return unshortened != null ? unshortened : stored;
+  }
+
   public boolean isLost() {
     return "".equals(unshortened);
   }

@@ -13,6 +13,7 @@ import coffer.posix.Errno;
 import coffer.posix.Place;
 import coffer.posix.Place.Child;
 import coffer.posix.PosixException;
+import coffer.posix.Stat;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -65,6 +66,26 @@ public final class Listings {
     return found.size() > 1 && found.getFirst().payload().equals(entry.payload())
         ? found.subList(1, found.size())
         : List.of();
+  }
+
+  /** What is stored at one place in a directory's folder. */
+  public List<Listed> at(Directory directory, Place place) throws IOException {
+    List<Listed> found = new ArrayList<>();
+    if (StoredNames.holdsData(place.name()) && place.statIfExists() instanceof Stat stat) {
+      for (Entry entry :
+          read(directory, place, new Child(place.name(), stat.isDirectory()), _ -> {})) {
+        found.add(
+            entry.isMarked() || !found.isEmpty()
+                ? asCopy(entry, directory)
+                : new Listed(entry.name(), entry));
+      }
+    }
+    return found;
+  }
+
+  /** The name that an entry shows under, unless it stands behind another. */
+  public String nameOf(Entry entry) throws IOException {
+    return (entry.isMarked() ? asCopy(entry, entry.directory()).name() : entry.name()).plain();
   }
 
   /** Names a second version after the place where it is stored. A real name always goes first. */

@@ -17,6 +17,17 @@ import java.nio.ByteBuffer;
 final class FileRequests {
   private static final long ABSENT = -1;
 
+  // The flags of fallocate.
+  private static final long KEEP_SIZE = 0x01;
+  private static final long PUNCH_HOLE = 0x02;
+  private static final long ZERO_RANGE = 0x10;
+
+  /** The caller asks again for the rest, and others get their turn in between. */
+  private static final long LONGEST_COPY = 64 << 20;
+
+  private static final ThreadLocal<ByteBuffer> COPIED =
+      ThreadLocal.withInitial(() -> ByteBuffer.allocateDirect(FileHandle.MAX_READ));
+
   private final CryptoFileSystem fs;
   private final Activity activity;
   private final WriteCoalescer coalescer;
@@ -41,6 +52,14 @@ final class FileRequests {
     boolean retry = isRetry(request);
     FileHandle file = open(request, retry, request.flag(0), request.flag(1));
     long handle = handles.add(file);
+    if (request.dropsSetId()) {
+      try {
+        dropSetId(request);
+      } catch (IOException e) {
+        handles.remove(handle).close();
+        throw e;
+      }
+    }
     // On a retry it is unchanged since it was held, which says nothing of the kernel's pages.
     if (!request.replyOpened(handle, !retry && file.isUnchanged())) {
       handles.remove(handle).close();
@@ -52,9 +71,12 @@ final class FileRequests {
     boolean exclusive = request.flag(1);
     Namespace.Created created;
     try {
+      Node parent = fs.node(request.node());
+      int mode = (int) request.number(0);
       created =
-          fs.namespace()
-              .createFile(fs.node(request.node()), name, (int) request.number(0), request.caller());
+          request.isNameless()
+              ? fs.namespace().createNameless(parent, mode, request.caller())
+              : fs.namespace().createFile(parent, name, mode, request.caller());
     } catch (PosixException e) {
       // The file arrived from outside after the kernel saw none. ESTALE makes it look again.
       throw e.errno() == Errno.EEXIST && !exclusive ? retries.begin(request.thread()) : e;
@@ -87,6 +109,7 @@ final class FileRequests {
     ByteBuffer data = request.data();
     int size = data.remaining();
     FileHandle file = file(request);
+    dropSetId(request);
     if (request.flag(2)) { // O_SYNC or O_DSYNC. On an uncached handle, no fsync follows.
       coalescer.flush();
       file.write(request.number(1), data);
@@ -101,12 +124,57 @@ final class FileRequests {
     activity.wrote(size);
   }
 
+  /** There are no holes, so punching one writes zeros. */
   void allocate(Request request) throws IOException {
-    if (request.flag(3)) { // There are no holes to punch, and no space to reserve past the end.
+    long mode = request.number(3);
+    if ((mode & ~(KEEP_SIZE | PUNCH_HOLE | ZERO_RANGE)) != 0) {
       throw new PosixException(Errno.EOPNOTSUPP);
     }
-    file(request).allocate(request.number(1) + request.number(2));
+    FileHandle file = file(request);
+    long end = request.number(1) + request.number(2);
+    dropSetId(request);
+    if ((mode & (PUNCH_HOLE | ZERO_RANGE)) != 0) {
+      file.zero(request.number(1), request.number(2));
+    }
+    if ((mode & KEEP_SIZE) == 0) {
+      file.allocate(end);
+    } else if ((mode & PUNCH_HOLE) == 0) {
+      file.reserve(end);
+    }
     request.replyOk();
+  }
+
+  /** Each file has a key of its own, so the bytes are opened and sealed again. */
+  void copyRange(Request request) throws IOException {
+    FileHandle target = file(request);
+    FileHandle source = handles.get(request.number(3));
+    long wanted = Math.min(request.number(2), LONGEST_COPY);
+    dropSetId(request);
+    int done = 0;
+    try {
+      for (int count = -1; done < wanted && count != 0; done += count) {
+        int most = (int) Math.min(wanted - done, FileHandle.MAX_READ);
+        ByteBuffer run =
+            COPIED.get().clear().put(source.read(request.number(4) + done, most)).flip();
+        count = run.remaining();
+        if (count > 0) {
+          target.write(request.number(1) + done, run);
+        }
+      }
+    } catch (IOException e) {
+      if (done == 0) { // Otherwise the next call meets it.
+        throw e;
+      }
+    }
+    activity.read(done);
+    activity.wrote(done);
+    request.replyWritten(done);
+  }
+
+  private void dropSetId(Request request) throws IOException {
+    if (request.dropsSetId() && fs.node(request.node()).dropSetId()) {
+      request.expireAttributes();
+    }
   }
 
   void sync(Request request) throws IOException {
@@ -139,6 +207,7 @@ final class FileRequests {
     if (request.number(2) != ABSENT || request.number(3) != ABSENT) {
       node.setOwner(owner);
     }
+    dropSetId(request);
     if (request.number(1) != ABSENT) {
       node.setMode((int) request.number(1));
     }

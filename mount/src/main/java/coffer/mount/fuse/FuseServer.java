@@ -30,6 +30,8 @@ public final class FuseServer {
   private final NameRequests names;
   private final FileRequests files;
   private final ListingRequests listings;
+  private final ExtendedRequests extended;
+  private final Announcer announcer;
 
   // Each request in progress has a permit. Stopping takes all for good, so no write is cut in half.
   private final Semaphore permits = new Semaphore(THREADS, true);
@@ -47,6 +49,8 @@ public final class FuseServer {
     coalescer = new WriteCoalescer(activity);
     files = new FileRequests(fs, activity, coalescer, new AttributeCheck(limits), retries);
     listings = new ListingRequests(fs, activity);
+    extended = new ExtendedRequests(fs);
+    announcer = new Announcer(fs);
   }
 
   /** Fails with a {@link LinkageError} if libfuse or our bridge to it is missing. */
@@ -99,6 +103,7 @@ public final class FuseServer {
     if (session == 0) {
       throw new IOException(new String(error[0], UTF_8).strip());
     }
+    fs.watch(change -> announcer.announce(session, mountPoint, change));
     for (int i = 0; i < THREADS; i++) {
       Thread.ofPlatform().name("fuse-" + i).daemon().start(() -> serve(session, unmounted));
     }
@@ -111,6 +116,13 @@ public final class FuseServer {
     if (!Native.tryMount(mountPoint.toString().getBytes(UTF_8), options, error)) {
       throw new IOException(new String(error[0], UTF_8).strip());
     }
+  }
+
+  /**
+   * While it is quiet, it tells nobody of changes from outside, which would keep the mount busy.
+   */
+  public void setQuiet(boolean quiet) {
+    announcer.paused = quiet;
   }
 
   /** Waits for the requests in progress, starts no other, and closes every file. */
@@ -144,14 +156,20 @@ public final class FuseServer {
     }
     permits.acquireUninterruptibly();
     try {
-      dispatch(next, request);
+      if (next != Operation.FORGET && request.isAnnouncing()) {
+        announcer.answer(next, request);
+      } else {
+        dispatch(next, request);
+      }
     } catch (PosixException e) {
       if (e.isLocated()) { // The errno alone would send the user to the vault's disk.
         activity.report(e);
       }
       request.replyError(e.errno());
     } catch (DamageException e) {
-      activity.damaged(e);
+      if (!request.isAnnouncing()) {
+        activity.damaged(e);
+      }
       request.replyError(Errno.EIO);
     } catch (IOException | RuntimeException | Error e) {
       request.replyError(Errno.EIO);
@@ -166,7 +184,8 @@ public final class FuseServer {
     if (operation.isUse()) {
       activity.used();
     }
-    if (operation != Operation.WRITE) {
+    // Older kernels ask for an extended attribute before each write.
+    if (operation != Operation.WRITE && operation != Operation.GET_EXTENDED) {
       coalescer.flush();
     }
     switch (operation) {
@@ -178,7 +197,7 @@ public final class FuseServer {
       case UNLINK -> names.unlink(request);
       case REMOVE_DIRECTORY -> names.removeDirectory(request);
       case RENAME -> names.rename(request);
-      case LINK -> request.replyError(Errno.EPERM); // As on FAT: git and others then copy instead.
+      case LINK -> names.link(request);
       case GET_ATTRIBUTES -> request.replyAttributes(fs.node(request.node()).attributes());
       case READ_LINK -> request.replyLink(fs.node(request.node()).readLink());
       case SET_ATTRIBUTES -> files.setAttributes(request);
@@ -196,6 +215,11 @@ public final class FuseServer {
         fs.sync(fs.node(request.node()));
         request.replyOk();
       }
+      case COPY_RANGE -> files.copyRange(request);
+      case GET_EXTENDED -> extended.get(request);
+      case SET_EXTENDED -> extended.set(request);
+      case LIST_EXTENDED -> extended.list(request);
+      case REMOVE_EXTENDED -> extended.remove(request);
       case STATFS -> request.replySpace(fs.space());
       case NONE -> throw new IllegalStateException("Not a request");
     }

@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
 /** Requests that find, make, move and remove names. */
 final class NameRequests {
   private static final long RENAME_NOREPLACE = 1;
+  private static final long RENAME_EXCHANGE = 2;
   private static final int MOST_LOOKUPS = 100;
 
   private final CryptoFileSystem fs;
@@ -53,13 +54,13 @@ final class NameRequests {
     }
   }
 
-  /** Special files would not sync. EPERM is what FAT answers, so programs know to do without. */
   void makeNode(Request request) throws IOException {
     int mode = (int) request.number(0);
-    if ((mode & Stat.TYPE_MASK) != Stat.REGULAR) {
-      throw new PosixException(Errno.EPERM);
-    }
     String name = request.name(0);
+    if ((mode & Stat.TYPE_MASK) != Stat.REGULAR) {
+      reply(request, name, namespace.createSpecial(parent(request), name, mode, request.caller()));
+      return;
+    }
     Namespace.Created created = namespace.createFile(parent(request), name, mode, request.caller());
     created.handle().close();
     reply(request, name, created.found());
@@ -77,6 +78,11 @@ final class NameRequests {
     reply(request, name, namespace.createLink(parent(request), name, target, request.caller()));
   }
 
+  void link(Request request) throws IOException {
+    String name = request.name(0);
+    reply(request, name, namespace.link(fs.node(request.number(0)), parent(request), name));
+  }
+
   void unlink(Request request) throws IOException {
     namespace.unlink(parent(request), request.name(0));
     request.replyOk();
@@ -89,11 +95,14 @@ final class NameRequests {
 
   void rename(Request request) throws IOException {
     long flags = request.number(1);
-    if ((flags & ~RENAME_NOREPLACE) != 0) {
+    Node newParent = fs.node(request.number(0));
+    if (flags == RENAME_EXCHANGE) {
+      namespace.exchange(parent(request), request.name(0), newParent, request.name(1));
+    } else if (flags == 0 || flags == RENAME_NOREPLACE) {
+      namespace.rename(parent(request), request.name(0), newParent, request.name(1), flags == 0);
+    } else {
       throw new PosixException(Errno.EINVAL);
     }
-    Node newParent = fs.node(request.number(0));
-    namespace.rename(parent(request), request.name(0), newParent, request.name(1), flags == 0);
     request.replyOk();
   }
 

@@ -27,6 +27,12 @@ final class Native {
   /** Has the kernel forget those that nothing uses. Returns false if it is too old for that. */
   static native boolean prune(long session, long[] nodes);
 
+  /** Has the kernel ask again for a node's attributes. */
+  static native void expireAttributes(long session, long node);
+
+  /** Makes a call on the mount, on a thread that may. Returns whether it had its effect. */
+  static native boolean announce(int call, byte[] mountPoint, byte[] path);
+
   static native void leaveTerminal();
 
   static native int receive(long worker, long[] arguments);
@@ -54,6 +60,10 @@ final class Native {
   static native int replyData(long worker, ByteBuffer buffer, int start, int size);
 
   static native int replyLink(long worker, byte[] target);
+
+  static native int replyBytes(long worker, byte[] value);
+
+  static native int replySize(long worker, int size);
 
   static native int replySpace(long worker, long[] fields);
 

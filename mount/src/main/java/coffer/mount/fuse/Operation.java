@@ -20,6 +20,7 @@ enum Operation {
   SYMLINK,
   /** New parent, flags. Its second name is the new one. */
   RENAME,
+  /** The node that gets the name. */
   LINK,
   /** Whether to write, whether to truncate. */
   OPEN,
@@ -41,12 +42,29 @@ enum Operation {
   SYNC_DIRECTORY,
   /** Handle. */
   RELEASE_DIRECTORY,
+  /** Handle, offset and size; then the source's handle and offset. */
+  COPY_RANGE,
+  /** The room for the value; zero asks for its size. */
+  GET_EXTENDED,
+  /** Flags. Its data is the value. */
+  SET_EXTENDED,
+  /** The room for the names; zero asks for their size. */
+  LIST_EXTENDED,
+  REMOVE_EXTENDED,
   STATFS;
 
   /** Desktops poll every mount with the others, which must not keep an idle vault open. */
   boolean isUse() {
     return switch (this) {
-      case LOOKUP, FORGET, GET_ATTRIBUTES, STATFS, OPEN_DIRECTORY, RELEASE_DIRECTORY -> false;
+      case LOOKUP,
+          FORGET,
+          GET_ATTRIBUTES,
+          GET_EXTENDED,
+          LIST_EXTENDED,
+          STATFS,
+          OPEN_DIRECTORY,
+          RELEASE_DIRECTORY ->
+          false;
       default -> true;
     };
   }

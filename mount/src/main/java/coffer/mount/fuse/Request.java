@@ -3,6 +3,7 @@ package coffer.mount.fuse;
 import coffer.fs.CryptoFileSystem;
 import coffer.fs.Found;
 import coffer.fs.Namespace;
+import coffer.posix.Errno;
 import coffer.posix.Owner;
 import coffer.posix.Space;
 import coffer.posix.Stat;
@@ -17,16 +18,19 @@ import org.jspecify.annotations.Nullable;
  */
 final class Request {
   private static final Operation[] OPERATIONS = Operation.values();
-  private static final int FIRST_ARGUMENT = 3;
+  private static final int FLAGS = 3;
+  private static final int FIRST_ARGUMENT = 4;
   private static final int INODE_FIELD = 2;
   private static final int MODE_FIELD = 3;
 
+  private final long session;
   private final long worker;
   private final long[] arguments = new long[Native.ARGUMENTS];
   private final long[] fields = new long[Native.ENTRY_FIELDS];
   private boolean answered;
 
   Request(long session) {
+    this.session = session;
     worker = Native.newWorker(session);
   }
 
@@ -48,6 +52,26 @@ final class Request {
   /** The calling thread; zero for one outside our PID namespace. */
   int thread() {
     return Native.thread(worker);
+  }
+
+  /** Whether its caller lacks the right to change a file and leave its set-id bits. */
+  boolean dropsSetId() {
+    return (arguments[FLAGS] & 1) != 0;
+  }
+
+  /** Whether a create is O_TMPFILE's. */
+  boolean isNameless() {
+    return (arguments[FLAGS] & 2) != 0;
+  }
+
+  /** Whether it comes from the {@link Announcer}. */
+  boolean isAnnouncing() {
+    return (arguments[FLAGS] & 4) != 0;
+  }
+
+  /** Its node has other attributes than the reply will tell the kernel of. */
+  void expireAttributes() {
+    Native.expireAttributes(session, node());
   }
 
   long number(int index) {
@@ -117,6 +141,27 @@ final class Request {
 
   void replyLink(byte[] target) {
     sent(Native.replyLink(worker, target));
+  }
+
+  /** As getxattr and listxattr are answered. */
+  void replyBytes(byte[] value, long room) {
+    if (room > 0 && value.length > room) {
+      replyError(Errno.ERANGE);
+    } else {
+      sent(room == 0 ? Native.replySize(worker, value.length) : Native.replyBytes(worker, value));
+    }
+  }
+
+  /** An entry that nothing stands behind, and that the kernel will trust for no other call. */
+  void replyPlaceholder(long id, int type) {
+    Arrays.fill(fields, 0);
+    fields[0] = id;
+    fields[INODE_FIELD] = id;
+    fields[MODE_FIELD] = type;
+    fields[MODE_FIELD + 1] = 1;
+    fields[MODE_FIELD + 2] = caller().uid();
+    fields[MODE_FIELD + 3] = caller().gid();
+    sent(Native.replyEntry(worker, fields));
   }
 
   void replySpace(Space s) {
