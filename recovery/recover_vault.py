@@ -2,6 +2,7 @@
 """Turns a sealed Coffer vault and its recovery key into plain files, without Coffer.
 
 Follows docs/vault-format.md; "rule" below means one of its rules for conflicts.
+Modes, times and extended attributes come from the journal: docs/journal-format.md.
 Needs the packages python3-cryptography (37 or later) and python3-mnemonic.
 """
 
@@ -17,8 +18,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from hashlib import sha1, sha256
 from itertools import chain, count
+from io import BytesIO
 from pathlib import Path
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
 from cryptography.exceptions import InvalidSignature, InvalidTag
 from cryptography.hazmat.primitives.asymmetric import ec, utils
@@ -28,7 +30,10 @@ from cryptography.hazmat.primitives.kdf.hkdf import HKDF
 from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 from mnemonic import Mnemonic  # type: ignore
 
-FILE, DIRECTORY, LINK, RECORD = 1, 2, 3, 16
+FILE, DIRECTORY, LINK, BODY, RECORD, ENVELOPE = 1, 2, 3, 4, 16, 20
+CREATE, WRITE, TOUCH, RENAME_TO = 0, 1, 2, 5
+NO_MODE = 0xFFFF
+Key = tuple[bytes, bytes]  # In the journal: a directory's id, and an encrypted name or none.
 PAYLOADS = {"dir": DIRECTORY, "symlink": LINK, "contents": FILE}  # In the order of rule 5.
 BLOCK, OVERHEAD = 32768, 28
 TEMPORARY = re.compile(r"^[.~]|\.(c9u|te?mp|(file)?part|partial|(cr)?download|!sync)$", re.I)
@@ -55,6 +60,15 @@ def private_key(seed: bytes, purpose: bytes) -> tuple[ec.EllipticCurvePrivateKey
 
 def member_id(member: bytes) -> bytes:
     return sha256(b"coffer/1 member id" + member).digest()
+
+
+def signs(member: bytes, message: bytes, rs: bytes) -> bool:
+    der = utils.encode_dss_signature(*(int.from_bytes(n, "big") for n in (rs[:32], rs[32:])))
+    with suppress(InvalidSignature, ValueError):
+        key = ec.EllipticCurvePublicKey.from_encoded_point(CURVE, member[1:66])
+        key.verify(der, message, ec.ECDSA(SHA256()))
+        return True
+    return False
 
 
 def report(path: Path, problem: object) -> None:
@@ -102,12 +116,7 @@ class Record:
 
     def signed_by(self, member: bytes) -> bool:
         rs = self.signatures.get(member_id(member), b"")
-        der = utils.encode_dss_signature(*(int.from_bytes(n, "big") for n in (rs[:32], rs[32:])))
-        with suppress(InvalidSignature, ValueError):
-            key = ec.EllipticCurvePublicKey.from_encoded_point(CURVE, member[1:66])
-            key.verify(der, b"coffer/1 roster record" + self.id, ec.ECDSA(SHA256()))
-            return True
-        return False
+        return signs(member, b"coffer/1 roster record" + self.id, rs)
 
 
 def admitted_records(vault: Path, me: bytes) -> list[Record]:
@@ -133,8 +142,26 @@ def admitted_records(vault: Path, me: bytes) -> list[Record]:
     return list(admitted.values())
 
 
-def unlock(vault: Path, seed: bytes) -> tuple[bytes, dict[bytes, bytes]]:
-    """The name key, and the content key of each epoch that was given to this recovery key."""
+def standing(records: list[Record]) -> list[Record]:
+    """Those of the admitted records that no revocation has cut off."""
+    ancestry: dict[bytes, set[bytes]] = {}
+    for record in records:
+        ancestry[record.id] = {record.id}.union(*(ancestry[p] for p in record.fields[5]))
+    uncut = [
+        record
+        for record in records
+        if all(record.id in ancestry[r.id] for r in records if record.one(2) in r.fields[7])
+    ]
+    found: list[Record] = []
+    authors = {records[0].one(2)}
+    while more := [r for r in uncut if r.one(2) in authors and r not in found]:
+        found += more
+        authors.update(*(record.adds for record in more))
+    return found
+
+
+def unlock(vault: Path, seed: bytes) -> tuple[bytes, dict[bytes, bytes], list[Record]]:
+    """The name key, the content key of each epoch given to this recovery key, and the roster."""
     agreement, public = private_key(seed, b"coffer/1 agreement key")
     me = b"\2" + private_key(seed, b"coffer/1 signing key")[1] + public
     records = admitted_records(vault, me)
@@ -160,7 +187,231 @@ def unlock(vault: Path, seed: bytes) -> tuple[bytes, dict[bytes, bytes]]:
         sys.exit(f"That is another vault's recovery key, or {vault}/roster is incomplete.")
     if member_id(me) in revoked:
         print("This recovery key was replaced: newer files need the new one.", file=sys.stderr)
-    return name_key, keys
+    return name_key, keys, records
+
+
+def unseal(file: BinaryIO, kind: int, keys: dict[bytes, bytes]) -> Iterator[tuple[bytes, bool]]:
+    """Each block's plain bytes and True, or as many zeros and False if it is damaged."""
+    header = file.read(48)
+    if header[:8] != b"COFFER\1" + bytes([kind]) or header[8:24] not in keys:
+        raise ValueError("its header is damaged, or this recovery key lacks its epoch")
+    key = hkdf(keys[header[8:24]], b"coffer/1 file key" + header)
+    for index in count():
+        box = file.read(BLOCK + OVERHEAD)
+        try:
+            yield unbox(key, box, index.to_bytes(8, "big")), True
+        except (InvalidTag, ValueError):
+            yield bytes(max(0, len(box) - OVERHEAD)), False
+        if len(box) < BLOCK + OVERHEAD:
+            return
+
+
+def odd(hashed: bytes) -> bytes:
+    """A version's digest, from its SHA-256."""
+    return hashed[:7] + bytes([hashed[7] | 1])
+
+
+def identify(payload: Path) -> tuple[bytes, bytes]:
+    """The file id and the digest by which the journal knows a stored file."""
+    with payload.open("rb", buffering=0) as file:
+        file_id, run = file.read(48)[24:32], b""
+        full, rest = divmod(file.seek(0, os.SEEK_END) - 48, BLOCK + OVERHEAD)
+        hashed = sha256(file_id + (full * BLOCK + max(0, rest - OVERHEAD)).to_bytes(8, "big"))
+        for index in range(full + 1):
+            file.seek(48 + index * (BLOCK + OVERHEAD))
+            if run != (run := file.read(8)):
+                hashed.update(index.to_bytes(8, "big") + run)
+    return file_id, odd(hashed.digest())
+
+
+class Values(BytesIO):
+    """Reads the journal's encodings."""
+
+    def take(self, length: int) -> bytes:
+        if len(found := self.read(length)) < length:
+            raise ValueError("it is cut short")
+        return found
+
+    def number(self, length: int, signed: bool = False) -> int:
+        return int.from_bytes(self.take(length), "big", signed=signed)
+
+    def counted(self, length: int, each: int = 1) -> bytes:
+        return self.take(self.number(length) * each)
+
+    def key(self) -> Key:
+        return self.counted(2), self.counted(2)
+
+    def time(self) -> int:
+        return self.number(8, signed=True) * 10**9 + self.number(4)
+
+    def more(self) -> bool:
+        return self.tell() < len(self.getvalue())
+
+
+class Note(NamedTuple):
+    """What one change or description says of one version. Only a change has a dot."""
+
+    key: Key = (b"", b"")
+    file_id: bytes = b""
+    digest: bytes = b""
+    dot: bytes = b""
+    stamp: int = 0
+    mode: int = NO_MODE
+    extended: bytes = b""
+    touched: int = 0
+    dated: int = 0
+    time: int | None = None
+
+    def given(self, value: Values) -> "Note":
+        """This with the attributes that `value` goes on with."""
+        stamp, mode, dated, flags = map(value.number, (8, 2, 8, 1))
+        time = value.time() if flags & 1 else None
+        touched = value.number(8) if flags & 2 else 0
+        extended = value.counted(4) if flags & 4 else b""
+        return Note(*self[:4], stamp, mode, extended, touched, dated, time)
+
+
+def merged(notes: list[Note]) -> Note:
+    """The later setting of each half."""
+    first = max(notes, key=lambda note: note.stamp, default=Note())
+    mode = max(notes, key=lambda note: (note.mode != NO_MODE, note.stamp), default=first).mode
+    time = max(notes, key=lambda note: note.dated, default=first).time
+    return first._replace(mode=mode, time=time)
+
+
+class Journal:
+    """The attributes in the segments that count. It needs no order among them."""
+
+    def __init__(self, vault: Path, records: list[Record], keys: dict[bytes, bytes]) -> None:
+        self.keys, self.unreadable, self.unrecorded = keys, 0, 0
+        self.notes: dict[object, list[Note]] = defaultdict(list)  # By key, and by file id.
+        self.changes: dict[bytes, tuple[bytes, bytes]] = {}  # A dot's digest, and its parents.
+        self.sources: dict[tuple[Key, bytes], Key] = {}  # Where a file was renamed from.
+        self.shifted: dict[tuple[bytes, int], int] = {}  # By file id and stored time.
+        members = {name: member for r in records for name, member in r.adds.items()}
+        stand = standing(records)
+        active = {m for r in stand for m in r.adds} - {m for r in records for m in r.fields[7]}
+        pinned = {hashed for record in stand for hashed in record.fields[12]}
+        start = b"COFFER\1" + bytes([ENVELOPE]) + records[0].id
+        folders = (folder for folder in children(vault) if folder.name.startswith("journal"))
+        for path in (p for folder in folders for p in children(folder)):
+            if ".seg" not in path.name or TEMPORARY.search(path.name):
+                continue
+            try:
+                with path.open("rb") as file:
+                    envelope, rs, body = file.read(161), file.read(64), sha256()
+                    hashed, author = sha256(envelope).digest(), envelope[40:72]
+                    message = b"coffer/1 journal envelope" + hashed
+                    if envelope[:40] != start or not signs(members.get(author, b""), message, rs):
+                        raise ValueError("no member has signed it")
+                    if author in active or hashed in pinned:
+                        while piece := file.read(BLOCK):
+                            body.update(piece)
+                        if body.digest() != envelope[128:160]:
+                            raise ValueError("its body is not the signed one")
+                        file.seek(161 + 64)
+                        self.read(self.opened(file))
+            except UNREADABLE:
+                self.unreadable += 1
+
+    def opened(self, file: BinaryIO) -> Values:
+        blocks = list(unseal(file, BODY, self.keys))
+        if not all(sound for _, sound in blocks):
+            raise ValueError("it is damaged")
+        return Values(b"".join(plain for plain, _ in blocks))
+
+    def read(self, body: Values) -> None:
+        notes, change = [], Note()
+        while body.more():
+            tag, value = body.number(2), Values(body.counted(4))
+            if 5 < tag < 0x8000 or tag == 1 and value.number(2) > 1:
+                raise ValueError("it is of a newer format")
+            if tag in (3, 5):
+                dot, when, action = value.take(24), value.number(8) * 1000, value.number(1)
+                key, parents, _ = value.key(), value.counted(2, 24), value.take(8)
+                change = Note(key, dated=when)  # With no version, it frees the name.
+                if value.number(1):
+                    version, _, runs = value.take(16), value.counted(2), value.counted(4, 16)
+                    change = Note(key, version[:8], odd(sha256(version + runs).digest()), dot)
+                    self.changes[dot] = change.digest, parents
+                    if action == RENAME_TO and value.number(1):
+                        self.sources[key, change.file_id] = value.key()
+                # What the first release means by it. Tag 8002 takes the place of this.
+                if action in (CREATE, TOUCH):
+                    change = change._replace(touched=when, dated=when * (action == TOUCH))
+                notes.append([change])
+                if tag == 3 and action not in (WRITE, TOUCH):
+                    notes[-1].append(Note((key[0], b""), dated=when, time=when * 1000))
+            elif tag == 0x8001:
+                stored = value.number(8) * 10**9
+                self.shifted[change.file_id, stored] = value.time()
+            elif tag == 0x8002 and change.dot:
+                notes[-1] = [change.given(value)]
+            elif tag == 0x8003:
+                notes.append([Note(value.key(), value.take(8), value.take(8)).given(value)])
+        for note in chain.from_iterable(notes):
+            self.notes[note.key].append(note)
+            self.notes[note.file_id].append(note)
+
+    def lineage(self, dots: list[bytes]) -> set[bytes]:
+        """The digests of these changes, and of all that they replace."""
+        found = {}
+        while dots:
+            if (dot := dots.pop()) in self.changes and dot not in found:
+                found[dot], parents = self.changes[dot]
+                dots += (parents[at : at + 24] for at in range(0, len(parents), 24))
+        return set(found.values())
+
+    def of_file(self, key: Key, payload: Path) -> Note:
+        file_id, digest = identify(payload)
+        same, at_key = self.notes.get(file_id, []), self.notes.get(key, [])
+        own = [note for note in same if note.digest == digest]
+        self.unrecorded += not own
+        # A version that this one does not descend from, as in a conflict, keeps its own.
+        lineage = self.lineage([note.dot for note in own])
+        rivals = {note.digest for note in same + at_key if note.dot and lineage} - lineage
+        same = [note for note in same if note.digest not in rivals]
+        touched = max((note.touched for note in same), default=0)
+        if not any(0 <= touched - note.dated < 10**7 for note in at_key if not note.file_id):
+            at_key = [note for note in at_key if note.digest not in rivals]  # No editor's save.
+        keys = key, self.sources.get((key, file_id))
+        choices = [note for note in same if note.key in keys], same, at_key
+        first = merged(next((notes for notes in choices if any(n.stamp for n in notes)), []))
+        time = merged([note for note in own if note.key in keys and note.dated] or own).time
+        if time is None:
+            time = self.shifted.get((file_id, payload.stat().st_mtime_ns))
+        return first._replace(touched=touched, time=time)
+
+    def of_directory(self, key: Key) -> Note:
+        notes = self.notes.get(key, [])  # If none is a description, the stored time is better.
+        return merged(notes) if any(note.digest for note in notes) else Note()
+
+    def restore(self, target: Path, stored: Path, key: Key, mode: bool) -> str:
+        """Gives `target` its attributes. Returns the cause if an extended one is refused."""
+        note = self.of_file(key, stored) if key[1] else self.of_directory(key)
+        refusal, extended, stat = "", [], stored.stat()
+        try:
+            plain = self.opened(BytesIO(note.extended)) if note.extended else Values()
+            while plain.more():
+                extended.append((plain.counted(1), plain.counted(2)))
+        except UNREADABLE:
+            self.unreadable += 1
+        for name, value in extended:  # Before the mode, which may forbid it.
+            try:
+                if name.startswith(b"user."):
+                    os.setxattr(target, name, value, follow_symlinks=False)
+            except (OSError, ValueError, AttributeError) as problem:  # Only Linux has the call.
+                refusal = getattr(problem, "strerror", "not supported")
+        with suppress(OSError, OverflowError):  # Some drives keep neither times nor modes.
+            times = stat.st_atime_ns, stat.st_mtime_ns if note.time is None else note.time
+            os.utime(target, ns=times, follow_symlinks=False)
+        bits = stat.st_mode & 0o777
+        if note.mode != NO_MODE and (note.touched <= note.stamp or bits in (0o644, 0o664, 0o666)):
+            bits = note.mode & 0o1777
+        with suppress(OSError):
+            if mode:
+                target.chmod(bits)
+        return refusal
 
 
 class Entry(NamedTuple):
@@ -168,11 +419,13 @@ class Entry(NamedTuple):
     kind: int
     payload: Path
     is_copy: bool
+    key: Key
 
 
 class Recovery:
     def __init__(self, vault: Path, seed: bytes) -> None:
-        name_key, self.keys = unlock(vault, seed)
+        name_key, self.keys, records = unlock(vault, seed)
+        self.journal = Journal(vault, records, self.keys)
         self.vault, self.siv = vault, AESSIV(name_key[32:] + name_key[:32])
         self.folders: dict[str, list[Path]] = defaultdict(list)  # Those not yet walked, by hash.
         for folder in (f for top in children(vault / "d") for f in children(top) if f.is_dir()):
@@ -180,23 +433,11 @@ class Recovery:
                 for hashed in re.findall("(?=([A-Z2-7]{30}))", folder.name):
                     self.folders[hashed].append(folder)
         self.seen: set[bytes] = set()
-        self.attributes: list[tuple[Path, Path]] = []  # What was made, and whose it gets.
+        self.made: list[tuple[Path, Path, Key]] = []  # Each with what it was made from.
 
     def blocks(self, path: Path, kind: int) -> Iterator[tuple[bytes, bool]]:
-        """Each block's plain bytes and True, or as many zeros and False if it is damaged."""
         with path.open("rb") as file:
-            header = file.read(48)
-            if header[:8] != b"COFFER\1" + bytes([kind]) or header[8:24] not in self.keys:
-                raise ValueError("its header is damaged, or this recovery key lacks its epoch")
-            key = hkdf(self.keys[header[8:24]], b"coffer/1 file key" + header)
-            for index in count():
-                box = file.read(BLOCK + OVERHEAD)
-                try:
-                    yield unbox(key, box, index.to_bytes(8, "big")), True
-                except (InvalidTag, ValueError):
-                    yield bytes(max(0, len(box) - OVERHEAD)), False
-                if len(box) < BLOCK + OVERHEAD:
-                    return
+            yield from unseal(file, kind, self.keys)
 
     def small(self, path: Path, kind: int) -> bytes:
         plain, sound = next(self.blocks(path, kind))
@@ -233,14 +474,15 @@ class Recovery:
         name, original = found or ("unnamed", "")
         if name in ("", ".", "..") or "/" in name or "\0" in name:
             name, original = "unnamed", ""
+        encrypted = urlsafe_b64encode(self.siv.encrypt(os.fsencode(name), [directory]))
+        key = directory, encrypted + b".c9r"
         if item.is_file():
-            yield Entry(name, FILE, item, item.name != original)
+            yield Entry(name, FILE, item, item.name != original, key)
         for stem, kind in PAYLOADS.items():
             for path in children(item):
                 if stem in path.name and ".c9r" in path.name and not TEMPORARY.search(path.name):
-                    yield Entry(
-                        name, kind, path, (item.name, path.name) != (original, f"{stem}.c9r")
-                    )
+                    is_copy = (item.name, path.name) != (original, f"{stem}.c9r")
+                    yield Entry(name, kind, path, is_copy, key)
 
     def entries(self, folders: list[Path], directory: bytes) -> Iterator[Entry]:
         for item in (item for folder in folders for item in children(folder)):
@@ -279,7 +521,7 @@ class Recovery:
         if damaged:
             target = target.rename(target.with_name(self.marked(entry, "damaged")))
             report(target, f"{damaged} damaged or missing blocks; zeros stand for them")
-        self.attributes.append((target, entry.payload))
+        self.made.append((target, entry.payload, entry.key))
 
     def take(self, directory: bytes) -> list[Path]:
         """Rule 2: the stored folders of a directory other than the root."""
@@ -304,6 +546,7 @@ class Recovery:
         queue = deque([(folders, directory, top)])
         while queue:
             folders, directory, parent = queue.popleft()
+            self.made += [(parent, folder, (directory, b"")) for folder in folders[:1]]
             for entry in self.listing(folders, directory):
                 target = parent / entry.name
                 try:
@@ -311,11 +554,10 @@ class Recovery:
                         self.write_file(entry, target)
                     elif entry.kind == LINK:
                         os.symlink(self.small(entry.payload, LINK), bytes(target))
+                        self.made.append((target, entry.payload, entry.key))
                     elif (inner := self.small(entry.payload, DIRECTORY)) not in self.seen:
                         target.mkdir()
-                        found = self.take(inner)
-                        self.attributes.append((target, found[0]))
-                        queue.append((found, inner, target))
+                        queue.append((self.take(inner), inner, target))
                 except UNREADABLE as problem:
                     report(target, problem)
 
@@ -342,11 +584,27 @@ class Recovery:
                 target.mkdir()
                 self.walk(self.folders.pop(hashed), directory, target)
 
-        for target, source in reversed(self.attributes):
-            with suppress(OSError):  # Some drives keep neither.
-                stat = source.stat()
-                os.utime(target, ns=(stat.st_atime_ns, stat.st_mtime_ns))
-                target.chmod(stat.st_mode & 0o777)
+        journal, refused = self.journal, []
+        for target, stored, key in reversed(self.made):  # A folder after all that it holds.
+            try:
+                has_mode = target != output and not target.is_symlink()
+                if cause := journal.restore(target, stored, key, has_mode):
+                    refused.append((target, cause))
+            except UNREADABLE as problem:
+                report(target, problem)
+        if refused:
+            report(
+                refused[0][0],
+                f"extended attributes were refused ({refused[0][1]}). Entries that lack some:"
+                f" {len(refused)}. To keep them, recover onto XFS or Btrfs.",
+            )
+        if journal.unreadable or journal.unrecorded:
+            print(
+                f"The journal is incomplete (unreadable parts: {journal.unreadable}, files that it"
+                f" lacks: {journal.unrecorded}), so some modes, times and extended attributes may"
+                " be earlier ones, or those of the stored files.",
+                file=sys.stderr,
+            )
 
 
 def read_seed(key_file: Path | None) -> bytes:

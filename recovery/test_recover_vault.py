@@ -1,17 +1,25 @@
 """Runs the reader on copies of the frozen sealed vault, whole and spoiled."""
 
+import errno
 import json
 import os
 import shutil
+import struct
 import subprocess
 import sys
 import tempfile
 import unittest
 from base64 import urlsafe_b64encode
+from contextlib import redirect_stderr
 from hashlib import sha256
+from io import StringIO
 from pathlib import Path
+from unittest import mock
 
 import recover_vault
+from cryptography.hazmat.primitives.asymmetric import ec, utils
+from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+from cryptography.hazmat.primitives.hashes import SHA256
 
 FROZEN = Path(__file__).resolve().parents[1] / "tests/frozen/1/sealed"
 KEY = FROZEN / "key.txt"
@@ -41,7 +49,15 @@ def flip(path, at):
     path.write_bytes(data)
 
 
-class RecoverVaultTest(unittest.TestCase):
+def counted(width, value):
+    return len(value).to_bytes(width, "big") + value
+
+
+def field(tag, value):
+    return tag.to_bytes(2, "big") + counted(4, value)
+
+
+class VaultTest(unittest.TestCase):
     def setUp(self):
         self.scratch = Path(tempfile.mkdtemp())
         self.addCleanup(shutil.rmtree, self.scratch)
@@ -58,19 +74,24 @@ class RecoverVaultTest(unittest.TestCase):
         self.assertNotIn("Traceback", done.stderr)
         return done.stderr
 
-    def stored(self, path):
-        """The payload of a plain path."""
+    def entry(self, path):
         directory, folders = b"", list(self.vault.glob("d/*/*"))
         for name in path.split("/"):
             entry = next(e for e in self.reader.entries(folders, directory) if e.name == name)
             if entry.kind == recover_vault.DIRECTORY:
                 directory = self.reader.small(entry.payload, entry.kind)
-        return entry.payload
+        return entry
+
+    def stored(self, path):
+        """The payload of a plain path."""
+        return self.entry(path).payload
 
     def in_root(self, name):
         encrypted = urlsafe_b64encode(self.reader.siv.encrypt(name, [b""])).decode()
         return self.stored("docs").parents[1] / f"{encrypted}.c9r"
 
+
+class RecoverVaultTest(VaultTest):
     def test_recovers_every_entry_with_its_mode_and_time(self):
         self.stored("sizes/1").chmod(0o4750)
         os.utime(self.stored("sizes/1"), ns=(0, 123_000_000_000))
@@ -78,7 +99,7 @@ class RecoverVaultTest(unittest.TestCase):
         key.write_text(KEY.read_text().upper() + "\n\n", "utf-16", newline="\r\n")
         (self.vault / "vault.coffer").unlink()
 
-        self.recover(0, key)
+        self.assertNotIn("journal", self.recover(0, key))
 
         self.assertEqual(describe(self.out), FILES)
         stat = (self.out / "sizes/1").stat()
@@ -186,3 +207,155 @@ class RecoverVaultTest(unittest.TestCase):
         self.out = self.scratch / "new"
         (self.vault / "vault.coffer").write_text('{"format": 2}')
         self.assertIn("newer format", self.recover(1))
+
+
+class AttributesTest(VaultTest):
+    """Adds segments to the frozen vault, which the first release wrote and so has no attributes."""
+
+    LATER = 2**52  # In microseconds, after all of its changes.
+
+    def setUp(self):
+        super().setUp()
+        self.file = self.stored("sizes/32769")
+        self.file.chmod(0o644)
+        os.utime(self.file, ns=(0, 1000))
+        self.key = self.entry("sizes/32769").key
+
+    def sealed(self, plain):
+        epoch, key = next(iter(self.reader.keys.items()))
+        header, nonce = b"COFFER\1\4" + epoch + os.urandom(24), os.urandom(12)
+        cipher = AESGCM(recover_vault.hkdf(key, b"coffer/1 file key" + header))
+        return header + nonce + cipher.encrypt(nonce, plain, bytes(8))
+
+    def attributes(self, mode, time, later=0, extended=None):
+        stamp, flags = self.LATER + later, 5 if extended else 1
+        pairs = b"".join(counted(1, n) + counted(2, v) for n, v in (extended or {}).items())
+        fixed = struct.pack(">QHQBqI", stamp, mode, stamp, flags, *divmod(time, 10**9))
+        return fixed + (counted(4, self.sealed(pairs)) if extended else b"")
+
+    def description(self, attributes, key=None, payload=None):
+        key = key or self.key
+        version = b"".join(recover_vault.identify(payload or self.file)) if key[1] else bytes(16)
+        return field(0x8003, counted(2, key[0]) + counted(2, key[1]) + version + attributes)
+
+    def change(self, action, payload, later, other=None):
+        """With no parent, to a payload of two blocks."""
+        data = payload.read_bytes()
+        nonces = data[48:56], data[48 + 32796 :][:8]
+        runs = [struct.pack(">Q", n) + nonce for n, nonce in enumerate(dict.fromkeys(nonces))]
+        value = os.urandom(24) + struct.pack(">QB", self.LATER // 1000 + later, action)
+        value += counted(2, self.key[0]) + counted(2, self.key[1]) + bytes(2 + 8)
+        value += b"\1" + data[24:32] + struct.pack(">QHI", 32769, 0, len(runs)) + b"".join(runs)
+        value += b"\1" + counted(2, other[0]) + counted(2, other[1]) if other else b"\0"
+        return field(3, value)
+
+    def segment(self, *fields, key_file=KEY):
+        """Signed by a recovery key, which is a member like any other."""
+        seed = recover_vault.read_seed(key_file)
+        signing, public = recover_vault.private_key(seed, b"coffer/1 signing key")
+        member = b"\2" + public + recover_vault.private_key(seed, b"coffer/1 agreement key")[1]
+        vault_id = bytes.fromhex(json.loads((self.vault / "vault.coffer").read_text())["id"])
+        body = self.sealed(field(1, b"\0\1") + b"".join(fields))
+        envelope = b"COFFER\1\x14" + vault_id + recover_vault.member_id(member) + os.urandom(16)
+        envelope += struct.pack(">Q", 1) + bytes(32) + sha256(body).digest() + b"\0"
+        hashed = sha256(envelope).digest()
+        der = signing.sign(b"coffer/1 journal envelope" + hashed, ec.ECDSA(SHA256()))
+        rs = b"".join(n.to_bytes(32, "big") for n in utils.decode_dss_signature(der))
+        path = self.vault / "journal" / f"{hashed.hex()}.seg"
+        path.write_bytes(envelope + rs + body)
+        return path
+
+    def shown(self, path="sizes/32769"):
+        stat = (self.out / path).lstat()
+        return stat.st_mode & 0o7777, stat.st_mtime_ns
+
+    def test_the_latest_record_wins_and_gives_no_set_id_bit(self):
+        link = self.entry("docs/link")
+        self.segment(self.description(self.attributes(0o6751, -1_500_000_001, later=1)))
+        self.segment(
+            self.description(self.attributes(0o600, 5)),
+            self.description(self.attributes(0o777, 6), link.key, link.payload),
+            self.description(self.attributes(0o3750, 7), (self.key[0], b"")),
+            self.description(self.attributes(0o755, 8), (b"", b"")),
+        )
+
+        self.assertNotIn("journal", self.recover(0))
+
+        self.assertEqual(
+            [self.shown(path) for path in ("sizes/32769", "docs/link", "sizes", ".")],
+            [(0o751, -1_500_000_001), (0o777, 6), (0o1750, 7), (0o700, 8)],
+        )
+
+    def test_only_whole_segments_of_active_members_count(self):
+        said = self.description(self.attributes(0o777, 5))
+        flip(self.segment(said), 200)  # Its signature.
+        os.truncate(self.segment(said), 100)
+        swapped, other = self.segment(), self.segment(said)
+        swapped.write_bytes(swapped.read_bytes()[:225] + other.read_bytes()[225:])
+        other.unlink()
+        self.segment(said, field(0x8003, b"short"))
+        self.segment(said, field(1, b"\0\2"))
+        self.segment(said, key_file=FROZEN / "replaced-key.txt")
+
+        self.assertIn("unreadable parts: 5, files that it lacks: 0", self.recover(0))
+
+        self.assertEqual((describe(self.out), self.shown()), (FILES, (0o644, 1000)))
+
+    def test_a_missing_journal_costs_one_line(self):
+        shutil.rmtree(self.vault / "journal")
+
+        warning, _ = self.recover(0).splitlines()
+
+        self.assertIn("The journal is incomplete", warning)
+        self.assertEqual((describe(self.out), self.shown()), (FILES, (0o644, 1000)))
+
+    def test_each_side_of_a_conflict_keeps_its_own(self):
+        rival = self.file.with_name(f"{self.file.stem} (1).c9r")
+        data, nonce = self.file.read_bytes(), os.urandom(12)
+        key = recover_vault.hkdf(self.reader.keys[data[8:24]], b"coffer/1 file key" + data[:48])
+        edit = nonce + AESGCM(key).encrypt(nonce, b"!", struct.pack(">Q", 1))
+        rival.write_bytes(data[: 48 + 32796] + edit)
+        for later, payload in enumerate((self.file, rival)):
+            change = self.change(recover_vault.WRITE, payload, later)
+            self.segment(change, field(0x8002, self.attributes(0o600 + later, later, later)))
+
+        self.recover(0)
+
+        (copy,) = self.out.glob("sizes/32769 (conflict *)")
+        self.assertEqual([self.shown(), self.shown(copy)], [(0o600, 0), (0o601, 1)])
+
+    def test_a_chmod_follows_a_rename_that_crossed_it(self):
+        former = (b"", b"former.c9r")
+        rename = self.change(recover_vault.RENAME_TO, self.file, 0, former)
+        self.segment(rename, field(0x8002, self.attributes(0o600, 5)))
+        self.segment(self.description(self.attributes(0o750, 6, later=1), former))
+
+        self.recover(0)
+
+        self.assertEqual(self.shown(), (0o750, 6))
+
+    def test_a_later_touch_by_the_first_release_counts_unless_its_mode_was_lost(self):
+        touch = self.change(recover_vault.TOUCH, self.file, later=1)
+        self.segment(self.description(self.attributes(0o600, 5)), touch)
+        for stored, expected in ((0o750, 0o750), (0o644, 0o600)):
+            self.file.chmod(stored)
+            self.out = self.scratch / oct(stored)
+
+            self.recover(0)
+
+            self.assertEqual(self.shown(), (expected, 1000))
+
+    def test_says_once_that_extended_attributes_were_refused(self):
+        attributes = self.attributes(0o600, 5, extended={b"user.a": b"1", b"trusted.b": b"2"})
+        self.segment(self.description(attributes), self.description(attributes, (b"", b"")))
+        self.out.mkdir()
+        refusal = OSError(errno.EOPNOTSUPP, "Operation not supported")
+
+        with mock.patch("os.setxattr", side_effect=refusal) as setxattr:
+            with mock.patch("recover_vault.problems", set()), redirect_stderr(StringIO()) as said:
+                recover_vault.Recovery(self.vault, recover_vault.read_seed(KEY)).run(self.out)
+                self.assertEqual(len(recover_vault.problems), 1)
+
+        self.assertIn("(Operation not supported). Entries that lack some: 2.", said.getvalue())
+        self.assertEqual([call.args[1:] for call in setxattr.mock_calls], [(b"user.a", b"1")] * 2)
+        self.assertEqual(self.shown(), (0o600, 5))

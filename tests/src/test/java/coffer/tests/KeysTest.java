@@ -29,9 +29,25 @@ class KeysTest {
   }
 
   @Test
-  void anotherDeviceNeedsTheRecoveryKey() throws Exception {
+  void anotherDeviceNeedsTheRecoveryKeyAndTheScriptNothingElse() throws Exception {
     device.createNew("sealed");
     device.ok("coffer mount vault mnt --password-file pw; echo kept >mnt/file");
+    device.python(
+        """
+        os.chdir('mnt')
+        os.mkdir('folder')
+        for name, mode in ('tool', 0o755), ('old', 0o600), ('folder/shut', 0), ('later', 0o644):
+            put(name, bytes(70000))
+            os.chmod(name, mode)
+        os.rename('old', 'renamed' * 30)
+        os.link('tool', 'twin')
+        os.symlink('tool', 'link')
+        for name, value in ('tool', bytes(range(256)) * 16), ('folder', b''), ('.', b'top'):
+            os.setxattr(name, 'user.note', value)
+        os.chmod('folder', 0o555)
+        for n, name in enumerate(('tool', 'link', 'folder/shut', 'folder', '.')):
+            os.utime(name, ns=(0, 1234567890123456789 + n), follow_symlinks=False)
+        """);
     device.ok("coffer unmount mnt; echo other >pw2");
     device.ok("coffer create stranger --password-file pw --recovery-key-file wrong");
     String other = "export COFFER_HOME=$PWD/other; ";
@@ -48,7 +64,38 @@ class KeysTest {
         .isEqualTo("kept");
     device.sh("coffer mount vault second --password-file pw").exits(6).says("already unlocked");
     assertThat(device.ok("coffer status vault")).contains("unlocked at");
+    device.ok("chmod 4750 mnt/later");
     device.ok("coffer unmount mnt; coffer mount vault mnt --password-file pw; ls mnt/file");
+    theScriptRecoversAttributesFromACopyThatKeptNone();
+  }
+
+  /** Into the mount, since the scratch folder may have no room for 4 KiB of attributes. */
+  private void theScriptRecoversAttributesFromACopyThatKeptNone() throws Exception {
+    Path script = Device.CHECKOUT.resolve("recovery/recover_vault.py");
+    device.ok("cp -r vault copy; chmod -R 775 copy");
+    Run run =
+        device.sh("/usr/bin/python3 -B '" + script + "' copy mnt/out --recovery-key-file key");
+    assertThat(run.exits(0).err().strip()).isEqualTo("Recovered into mnt/out. Problems: 0.");
+    device.python(
+        """
+        def shown(name):
+            path = 'mnt/out/' + name
+            notes = {n: os.getxattr(path, n) for n in os.listxattr(path, follow_symlinks=False)}
+            return os.lstat(path).st_mode & 0o7777, os.lstat(path).st_mtime_ns, notes
+        t, large = 1234567890123456789, {'user.note': bytes(range(256)) * 16}
+        for name, expected in {
+            'tool': (0o755, t, large),
+            'twin': (0o755, t, large),
+            'link': (0o777, t + 1, {}),
+            'folder/shut': (0, t + 2, {}),
+            'folder': (0o555, t + 3, {'user.note': b''}),
+            '.': (0o700, t + 4, {'user.note': b'top'}),
+            'renamed' * 30: (0o600, os.stat('mnt/' + 'renamed' * 30).st_mtime_ns, {}),
+            'later': (0o750, os.stat('mnt/later').st_mtime_ns, {}),
+        }.items():
+            assert shown(name) == expected, (name, shown(name))
+        assert get('mnt/out/twin') == bytes(70000)
+        """);
   }
 
   @Test
