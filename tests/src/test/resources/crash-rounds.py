@@ -75,20 +75,31 @@ def write_back_some(rng):
         sync("one/commit")
 
 
+def marks(path):
+    tags = os.listxattr(path, follow_symlinks=False)
+    return os.lstat(path).st_mode & 0o777, os.getxattr(path, "user.tag") if tags else None
+
+
 class Thing:
-    """A file, link or folder: each path and content that it has had since it was last synced."""
+    """
+    A file, link or folder: each path and content that it has had since it was last synced.
+    Hard links share their lists of versions and marks.
+    """
 
     def __init__(self, path, content, sure):
         self.paths, self.versions, self.sure = [path], [content], sure
+        self.replaced = []  # The versions of each file that a rename has taken this name from.
+        self.marks = []  # Each mode and tag that it may have, once one has been synced.
 
     path = property(lambda self: self.paths[-1])
     content = property(lambda self: self.versions[-1])
 
     def accepts(self, found):
+        versions = sum(self.replaced, self.versions)
         if not isinstance(found, bytes) or not isinstance(self.content, bytes):
-            return found in self.versions
-        return len(found) >= min(map(len, self.versions)) and all(
-            any(v[at : at + BLOCK].startswith(found[at : at + BLOCK]) for v in self.versions)
+            return found in versions
+        return len(found) >= min(map(len, versions)) and all(
+            any(v[at : at + BLOCK].startswith(found[at : at + BLOCK]) for v in versions)
             for at in range(0, len(found), BLOCK)
         )
 
@@ -100,6 +111,11 @@ class Work:
         self.rng, self.count = rng, 0
         self.all = [Thing(path, content, True) for path, content in tree.items()]
         self.live = list(self.all)
+        first_names = {}
+        for thing in self.all:
+            first = first_names.setdefault(os.lstat(thing.path).st_ino, thing)
+            thing.versions = first.versions
+            thing.marks = first.marks or [marks(thing.path)]
 
     def pick(self, kind):
         return self.rng.choice([t for t in self.live if isinstance(t.content, kind)] or [None])
@@ -128,10 +144,12 @@ class Work:
 
     def acknowledge(self, thing):
         if isinstance(thing.content, bytes):
+            now = marks(thing.path)
             sync(thing.path)
             del thing.versions[:-1]
+            thing.marks[:] = [now]
         sync(os.path.dirname(thing.path))
-        thing.sure = True
+        thing.sure, thing.replaced = True, []
         del thing.paths[:-1]
 
     def write(self, thing, fd, offset, data):
@@ -174,6 +192,27 @@ class Work:
         self.edit(thing, os.O_CREAT | self.rng.choice([0, os.O_EXCL]))
         return thing
 
+    def hard_link(self, file):
+        other = self.add(None)
+        other.versions, other.marks = file.versions, file.marks
+        os.link(file.path, other.path)
+
+    def describe(self, file):
+        mode, tag = self.rng.choice([0o600, 0o640, 0o755]), self.rng.randbytes(9)
+        if file.marks:
+            file.marks += [(mode, file.marks[-1][1]), (mode, tag if MODE == "sealed" else None)]
+        os.chmod(file.path, mode)
+        if MODE == "sealed":
+            os.setxattr(file.path, "user.tag", tag)
+
+    def save(self, file):
+        draft = self.create()
+        self.drop(draft)
+        # Its other names keep the old file, and until the folder is synced so may this one.
+        file.replaced.append(file.versions)
+        file.versions, file.marks = [draft.content], []
+        os.rename(draft.path, file.path)
+
     def move(self, thing):
         old, new = thing.path, self.name(outside=thing.path)
         for inside in self.all:
@@ -188,6 +227,7 @@ class Work:
         file, anything = self.pick(bytes), self.pick(object)
         choice = self.rng.choice(
             "create create edit edit edit rewrite save mkdir link move move sync remove".split()
+            + ["hard-link", "describe"]
         )
         if choice == "create" or not file:
             self.create()
@@ -198,10 +238,13 @@ class Work:
         elif choice in ("edit", "rewrite"):
             self.edit(file, os.O_TRUNC if choice == "rewrite" else 0)
         elif choice == "save":
-            draft = self.create()
-            self.drop(draft)
-            file.versions.append(draft.content)
-            os.rename(draft.path, file.path)
+            self.save(file)
+        elif choice == "hard-link":
+            self.hard_link(file)
+        elif choice == "describe":
+            self.describe(file)
+            if self.rng.random() < 0.5:
+                self.acknowledge(file)
         elif choice == "mkdir":
             os.mkdir(self.add(None).path)
         elif choice == "link":
@@ -219,6 +262,8 @@ class Work:
             assert len(paths) == 1 or not (paths or thing.sure), ("lost or doubled", thing.paths)
             for path in paths:
                 assert thing.accepts(left.pop(path)), ("neither old nor new", path)
+                if thing.marks and not thing.replaced:
+                    assert marks(path) in thing.marks, (path, marks(path), thing.marks)
         assert not left, ("from nowhere", list(left))
 
 

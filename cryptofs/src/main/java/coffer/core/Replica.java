@@ -51,7 +51,11 @@ public final class Replica {
     safety.checkpoint();
   }
 
-  /** Whether there are changes that {@link #flush} would record. */
+  public boolean hasMoreToRecord() {
+    return isWriting() || (records != null && records.journal.hasDerivedAttributes());
+  }
+
+  /** Whether programs have made changes that {@link #flush} would record. */
   public boolean isWriting() {
     return safety.isChanging();
   }

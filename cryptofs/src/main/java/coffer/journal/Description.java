@@ -21,6 +21,10 @@ public record Description(Key key, long fileId, long digest, Attributes attribut
 
   /** The same for all descriptions of one thing. */
   Description subject() {
-    return new Description(key, fileId, digest, Attributes.NONE);
+    return with(Attributes.NONE);
+  }
+
+  Description with(Attributes others) {
+    return new Description(key, fileId, digest, others);
   }
 }

@@ -55,7 +55,8 @@ final class Inheritance {
         all = all.merge(passedOn(head, version));
       }
     }
-    if (isNew && (own || silent)) { // What is said late of the name's last file must not reach it.
+    // What is said late of the name's last file must not reach it; what is said of its own must.
+    if (isNew && (own ? change.action() == Action.CREATE || !before.isEmpty() : silent)) {
       long last = change.time() * 1000;
       for (Head head : before) {
         last = Math.max(last, head.change().attributes().stamp() + 1);

@@ -434,6 +434,11 @@ public final class Journal implements AutoCloseable {
     return streams.bare && writer.hasPending();
   }
 
+  /** Whether the next group would tell other devices what crossed changes have come to here. */
+  public synchronized boolean hasDerivedAttributes() {
+    return writer.hasDerived();
+  }
+
   public synchronized void lacksNoMode() {
     streams.bare = false;
   }

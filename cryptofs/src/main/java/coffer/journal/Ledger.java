@@ -34,7 +34,7 @@ final class Ledger {
   Ledger(Tables tables) {
     this.tables = tables;
     formerSizes = new FormerSizes(tables.formerSizes);
-    attributes = new LedgerAttributes(this, tables.directories);
+    attributes = new LedgerAttributes(this, tables);
   }
 
   List<Head> heads(Key key) {
@@ -171,6 +171,9 @@ final class Ledger {
     }
     put(change.key(), heads);
     attributes.follow(whole, replaced, own);
+    if (!own) {
+      attributes.compare(change, whole);
+    }
     if (vetoed) {
       attributes.take(whole);
     }
@@ -399,7 +402,11 @@ final class Ledger {
   }
 
   boolean wasDiscarded(Key key, Version version) {
-    return Objects.equals(tables.retired.get(version.digest()), key.hashCode());
+    return wasDiscarded(key, version.digest());
+  }
+
+  boolean wasDiscarded(Key key, long digest) {
+    return Objects.equals(tables.retired.get(digest), key.hashCode());
   }
 
   /** A change of mode or owner leaves the stored time as it is. */

@@ -4,11 +4,12 @@ import coffer.journal.Change.Action;
 import coffer.posix.Timestamp;
 import com.google.common.collect.Iterables;
 import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Objects;
+import java.util.Set;
 import java.util.function.Consumer;
-import java.util.function.Function;
-import org.jspecify.annotations.Nullable;
+import java.util.function.Predicate;
 
 /**
  * Takes descriptions into the ledger, in any order and any number of times. An entry's attributes
@@ -16,19 +17,59 @@ import org.jspecify.annotations.Nullable;
  * guards it.
  */
 final class LedgerAttributes {
+  private static final int MOST_DERIVED = 10_000; // The next checkpoint has the rest.
+
   /** Told of each entry or directory that another device's record gives attributes. */
   Consumer<Key> listener = _ -> {};
 
   private final Ledger ledger;
-  private final Table<String, Description> directories;
+  private final Tables tables;
+  // The subjects whose attributes no one record has, since changes crossed.
+  private final Set<Description> derived = new LinkedHashSet<>();
 
-  LedgerAttributes(Ledger ledger, Table<String, Description> directories) {
+  LedgerAttributes(Ledger ledger, Tables tables) {
     this.ledger = ledger;
-    this.directories = directories;
+    this.tables = tables;
   }
 
   Attributes ofDirectory(String id) {
-    return directories.get(id) instanceof Description row ? row.attributes() : Attributes.NONE;
+    Description row = tables.directories.get(id);
+    row = row != null ? row : tables.formerDirectories.get(id);
+    return row != null ? row.attributes() : Attributes.NONE;
+  }
+
+  /**
+   * What crossed changes come to depends on the order in which they were read. So each device says
+   * what it has made of them, and the later setting wins on all.
+   */
+  List<Description> takeDerived() {
+    List<Description> all = new ArrayList<>();
+    for (Description subject : derived) {
+      if (!subject.isOfDirectory()) {
+        for (Head head : ledger.heads(subject.key())) {
+          if (isVersion(head, subject)) {
+            all.add(subject.with(head.change().attributes()));
+          }
+        }
+      } else if (tables.directories.get(subject.key().directoryId()) instanceof Description row) {
+        all.add(row);
+      }
+    }
+    derived.clear();
+    return all;
+  }
+
+  boolean hasDerived() {
+    return !derived.isEmpty();
+  }
+
+  /** Another device's change, and what it has come to here. */
+  void compare(Change told, Change whole) {
+    if (!told.attributes().isEmpty()
+        && !told.attributes().equals(whole.attributes())
+        && whole.version() instanceof Version version) {
+      derive(Description.of(whole.key(), version, Attributes.NONE));
+    }
   }
 
   /** Those of a change that is not applied, or no longer the newest. */
@@ -55,20 +96,22 @@ final class LedgerAttributes {
       String id = key.directoryId();
       Attributes had = ofDirectory(id);
       Attributes now = had.merge(told.attributes());
-      if (!now.equals(had) && (id.isEmpty() || ledger.entryOf(id) != null)) {
-        ledger.checkpointSize += CheckpointRule.sizeOf(now) - CheckpointRule.sizeOf(had);
-        directories.put(id, Description.ofDirectory(id, now));
+      if (!now.equals(had)) {
+        file(id, now);
         tell(key, own || now.stamp() == had.stamp());
       }
+      var _ = now.equals(told.attributes()) && derived.remove(told.subject());
       return;
     }
     List<Head> heads = ledger.heads(key);
     // The other side of a conflict has its own, but a touch that crossed an edit is not a side.
-    boolean alone = Iterables.any(heads, head -> isVersion(head, told) && !head.isDispensable());
-    update(key, own, head -> alone && !isVersion(head, told) ? null : meantFor(head, told));
-    if (!Iterables.any(heads, head -> isFile(head, told))) {
+    boolean alone =
+        Iterables.any(heads, head -> isVersion(head, told) && !head.isDispensable())
+            || (!heads.isEmpty() && ledger.wasDiscarded(key, told.digest()));
+    update(told, key, own, head -> !alone || isVersion(head, told));
+    if (!Iterables.any(heads, head -> isFile(head, told) && !head.isDispensable())) {
       for (Key holder : ledger.holders(told.fileId())) {
-        update(holder, own, head -> wasRenamed(head, told) ? meantFor(head, told) : null);
+        update(told, holder, own, head -> wasRenamed(head, told));
       }
     }
   }
@@ -78,10 +121,16 @@ final class LedgerAttributes {
     for (Head head : change.action() == Action.RENAME_FROM ? List.<Head>of() : replaced) {
       if (head.version() instanceof Version version
           && !version.directoryId().isEmpty()
-          && ledger.entryOf(version.directoryId()) == null) {
-        ledger.checkpointSize -= CheckpointRule.sizeOf(ofDirectory(version.directoryId()));
-        directories.put(version.directoryId(), null);
+          && ledger.entryOf(version.directoryId()) == null
+          && tables.directories.get(version.directoryId()) instanceof Description row) {
+        file(version.directoryId(), row.attributes());
       }
+    }
+    if (change.version() instanceof Version version
+        && !version.directoryId().isEmpty()
+        && tables.formerDirectories.get(version.directoryId()) instanceof Description back) {
+      file(version.directoryId(), back.attributes());
+      derive(back.subject());
     }
     tell(change.key(), own || change.attributes().isEmpty());
   }
@@ -100,19 +149,49 @@ final class LedgerAttributes {
     }
   }
 
-  private void update(Key key, boolean own, Function<Head, @Nullable Attributes> additions) {
+  /** Puts a directory's attributes in the table that it belongs in now. */
+  private void file(String id, Attributes now) {
+    boolean exists = id.isEmpty() || ledger.entryOf(id) != null;
+    Description row = Description.ofDirectory(id, now);
+    Description had = tables.directories.get(id);
+    ledger.checkpointSize +=
+        (exists ? CheckpointRule.sizeOf(now) : 0)
+            - (had != null ? CheckpointRule.sizeOf(had.attributes()) : 0);
+    if (exists || had != null) {
+      tables.directories.put(id, exists ? row : null);
+    }
+    if (!exists || (had == null && tables.formerDirectories.get(id) != null)) {
+      tables.formerDirectories.put(id, exists ? null : row);
+    }
+  }
+
+  private void update(Description told, Key key, boolean own, Predicate<Head> concerns) {
     List<Head> before = ledger.heads(key);
     List<Head> heads = new ArrayList<>(before);
-    heads.replaceAll(
-        head ->
-            head.version() instanceof Version version
-                    && version.directoryId().isEmpty()
-                    && additions.apply(head) instanceof Attributes more
-                ? head.with(head.change().with(head.change().attributes().merge(more)))
-                : head);
+    for (int i = 0; i < heads.size(); i++) {
+      Head head = heads.get(i);
+      if (head.version() instanceof Version version
+          && version.directoryId().isEmpty()
+          && concerns.test(head)) {
+        Attributes had = head.change().attributes();
+        Description now = Description.of(key, version, had.merge(meantFor(head, told)));
+        heads.set(i, head.with(head.change().with(now.attributes())));
+        if (now.equals(told)) {
+          derived.remove(now.subject());
+        } else if (!now.attributes().equals(had) && !now.subject().equals(told.subject())) {
+          derive(now.subject());
+        }
+      }
+    }
     if (!heads.equals(before)) {
       ledger.put(key, heads);
       tell(key, own);
+    }
+  }
+
+  private void derive(Description subject) {
+    if (derived.size() < MOST_DERIVED) {
+      derived.add(subject);
     }
   }
 

@@ -49,14 +49,9 @@ final class Tables {
   private static final Shape<String, List<Key>> LINKS =
       Shape.of(
           "links", Encoder::text, Decoder::text, each(Encoder::key), in -> rest(in, Decoder::key));
-  private static final Shape<String, Description> DIRECTORIES =
-      new Shape<>(
-          "directories",
-          0,
-          Encoder::text,
-          Decoder::text,
-          (out, row) -> out.attributes(row.attributes()),
-          (in, id) -> Description.ofDirectory(id, in.attributes()));
+  private static final Shape<String, Description> DIRECTORIES = descriptions("directories");
+  private static final Shape<String, Description> FORMER_DIRECTORIES =
+      descriptions("former_directories").keepingLast(20_000);
   // Twice as many as there can be.
   private static final Shape<Dot, Boolean> DESCRIBED =
       Shape.set("described", Encoder::dot, Decoder::dot).keepingLast(40_000);
@@ -107,6 +102,7 @@ final class Tables {
                   HOLDERS,
                   LINKS,
                   DIRECTORIES,
+                  FORMER_DIRECTORIES,
                   DESCRIBED,
                   CONFLICTS,
                   STRAYS,
@@ -129,6 +125,9 @@ final class Tables {
   final Table<String, List<Key>> links;
 
   final Table<String, Description> directories;
+
+  /** The same for those that nothing leads to: another device's change may bring one back. */
+  final Table<String, Description> formerDirectories;
 
   /** The segments, by stream and sequence, that {@link SkippedAttributes} need not read. */
   final Table<Dot, Boolean> described;
@@ -156,6 +155,7 @@ final class Tables {
     holders = add(index, HOLDERS);
     links = add(index, LINKS);
     directories = add(index, DIRECTORIES);
+    formerDirectories = add(index, FORMER_DIRECTORIES);
     described = add(index, DESCRIBED);
     conflicts = add(index, CONFLICTS);
     strays = add(index, STRAYS);
@@ -170,6 +170,16 @@ final class Tables {
     Table<K, V> table = new Table<>(index, shape);
     all.add(table);
     return table;
+  }
+
+  private static Shape<String, Description> descriptions(String name) {
+    return new Shape<>(
+        name,
+        0,
+        Encoder::text,
+        Decoder::text,
+        (out, row) -> out.attributes(row.attributes()),
+        (in, id) -> Description.ofDirectory(id, in.attributes()));
   }
 
   private static <T> BiConsumer<Encoder, List<T>> each(BiConsumer<Encoder, T> write) {

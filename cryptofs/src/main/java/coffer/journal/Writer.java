@@ -6,6 +6,7 @@ import coffer.journal.Streams.Written;
 import coffer.posix.Place;
 import coffer.sgx.BatchCryptor;
 import coffer.sgx.EnclaveException;
+import coffer.sgx.Member;
 import com.google.common.collect.Lists;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -104,6 +105,9 @@ final class Writer {
         after.add(position);
       }
     }
+    if (hasDerived()) {
+      store.ledger.attributes.takeDerived().forEach(one -> described.put(one.subject(), one));
+    }
     taken = unwritten();
     takenDescriptions = unwrittenDescriptions();
     pending.clear();
@@ -119,6 +123,13 @@ final class Writer {
                 reader.present.size());
     boolean checkpoint = checkpointWanted || (writes && due && reached.sequence() >= nextAttempt);
     return new Group(after, writes, checkpoint, checkpointWanted);
+  }
+
+  boolean hasDerived() {
+    return store.ledger.attributes.hasDerived()
+        && reader.lost() == 0
+        && notary.roster().active(Member.Role.DEVICE).stream()
+            .anyMatch(member -> member.id().equals(notary.memberId()));
   }
 
   private final class Group implements Journal.Group {

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import coffer.posix.Owner;
 import coffer.posix.Stat;
+import coffer.posix.Timestamp;
 import coffer.sgx.NameBytes;
 import com.google.common.hash.Hashing;
 import java.io.ByteArrayOutputStream;
@@ -83,6 +84,46 @@ public record Tree(CryptoFileSystem fs) implements AutoCloseable {
 
   public void link(String path, String target) throws IOException {
     fs.namespace().createLink(parent(path), name(path), target.getBytes(UTF_8), US);
+  }
+
+  public void hardLink(String existing, String path) throws IOException {
+    fs.namespace().link(find(existing).node(), parent(path), name(path));
+  }
+
+  public void fifo(String path) throws IOException {
+    fs.namespace().createSpecial(parent(path), name(path), Stat.FIFO | 0640, US);
+  }
+
+  public void exchange(String one, String other) throws IOException {
+    fs.namespace().exchange(parent(one), name(one), parent(other), name(other));
+  }
+
+  public void chmod(String path, int mode) throws IOException {
+    find(path).node().setMode(mode);
+  }
+
+  public void touch(String path, long seconds, long nanos) throws IOException {
+    find(path).node().setTimes(Timestamp.KEEP, new Timestamp(seconds, nanos));
+  }
+
+  /** Sets the extended attribute that {@link #attributes} shows. */
+  public void tag(String path, String value) throws IOException {
+    Node node = find(path).node();
+    node.setExtendedAttributes(node.extendedAttributes().with("user.tag", value.getBytes(UTF_8)));
+  }
+
+  /** Its mode, its tag and its time, such as "644 - 5.000000007". */
+  public String attributes(String path) throws IOException {
+    Found found = find(path);
+    Stat stat = found.attributes();
+    return "%o %s %d.%09d"
+        .formatted(
+            stat.permissions(),
+            found.node().extendedAttributes().get("user.tag") instanceof byte[] tag
+                ? new String(tag, UTF_8)
+                : "-",
+            stat.modified().seconds(),
+            stat.modified().nanos());
   }
 
   public void rename(String from, String to) throws IOException {

@@ -18,6 +18,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Random;
 import java.util.concurrent.CancellationException;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
@@ -355,6 +356,44 @@ class RoundTest {
     try (var all = Files.walk(folder)) {
       assertThat(all.map(Path::toString))
           .noneMatch(path -> path.matches(".*/(\\.bashrc|[xy]\\.c9r)"));
+    }
+  }
+
+  @Test
+  void aChmodThatCrossesADeletionIsNotBlamedOnTheRemote() throws Exception {
+    start(Mode.SEALED);
+    a.tree.unlink("top");
+    b.tree.chmod("top", 0600);
+    b.withholdKeys();
+    b.tree.fs().flush();
+    a.sync();
+    b.round(Scope.SEND);
+    b.unlock();
+    both();
+    both();
+
+    assertThat(User.read(a.tree)).isEqualTo(User.read(b.tree));
+    for (Machine one : List.of(a, b)) {
+      assertThat(one.repairs).isEmpty();
+      one.assertQuiet();
+    }
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void aNewFileWithTheSizeAndTimeOfADeletedOneArrivesWhereverARoundWasCut(Mode mode)
+      throws Exception {
+    start(mode);
+    for (int steps = 1; steps < 20; steps++) {
+      a.tree.unlink("top");
+      a.sync();
+      Turns turns = new Turns(new Random(0));
+      turns.add(step -> b.round(Scope.SEND, step), steps);
+      turns.run();
+      a.tree.write("top", "%03d".formatted(steps).getBytes(UTF_8));
+      a.sync();
+      b.sync();
+      assertThat(User.read(b.tree)).isEqualTo(User.read(a.tree));
     }
   }
 

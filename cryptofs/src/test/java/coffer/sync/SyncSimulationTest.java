@@ -109,6 +109,9 @@ class SyncSimulationTest {
           .as("%s", one.vault)
           .isEqualTo(Machine.carried(store.snapshot()));
       assertThat(User.read(one.tree)).isEqualTo(shown);
+      if (one.mode == Mode.SEALED) {
+        assertThat(User.attributes(one.tree)).isEqualTo(User.attributes(all.getFirst().tree));
+      }
       assertThat(one.repairs).as("what an honest provider was blamed for").isEmpty();
       one.assertQuiet();
     }

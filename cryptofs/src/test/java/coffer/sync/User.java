@@ -6,6 +6,7 @@ import coffer.fs.DamageException;
 import coffer.fs.FileHandle;
 import coffer.fs.Tree;
 import coffer.posix.PosixException;
+import coffer.posix.Stat;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.NoSuchFileException;
@@ -39,6 +40,19 @@ final class User {
     return all;
   }
 
+  /**
+   * Modes, tags and times; but a folder's time, which each computer's settling of conflicts moves.
+   */
+  static Map<String, String> attributes(Tree tree) throws IOException {
+    Map<String, String> all = new TreeMap<>();
+    for (var one : read(tree).entrySet()) {
+      String shown = tree.attributes(one.getKey());
+      all.put(
+          one.getKey(), one.getValue().equals(FOLDER) ? shown.replaceAll(" [^ ]*$", "") : shown);
+    }
+    return all;
+  }
+
   void act(Tree tree, String who) throws IOException {
     Map<String, String> all = read(tree);
     List<String> folders = new ArrayList<>(List.of(""));
@@ -46,7 +60,7 @@ final class User {
         (path, text) -> folders.addAll(text.equals(FOLDER) ? List.of(path + '/') : List.of()));
     String target = pick(folders) + pick(NAMES);
     String any = all.isEmpty() ? target : pick(List.copyOf(all.keySet()));
-    int choice = random.nextInt(12);
+    int choice = random.nextInt(15);
     log.add("%s %d %s %s".formatted(who, choice, target, any).replaceAll("l{50,}", "L"));
     try {
       if (choice < 3) {
@@ -58,8 +72,10 @@ final class User {
       } else if (choice < 10 && all.containsKey(any)) {
         all.forEach((path, text) -> live.remove((path + '/').startsWith(any + '/') ? text : ""));
         tree.removeAll(any);
-      } else if (!all.containsKey(target)) {
+      } else if (choice < 12 && !all.containsKey(target)) {
         tree.mkdir(target);
+      } else if (choice >= 12 && all.containsKey(any)) {
+        linkOrDescribe(tree, any, choice == 12 ? target : null);
       }
     } catch (DamageException | PosixException | NoSuchFileException e) {
       log.add("  refused: " + e.getMessage()); // As while a folder is half here.
@@ -102,6 +118,19 @@ final class User {
     if (!(to + '/').startsWith(from + '/')) {
       tree.rename(from, to);
       live.remove(all.getOrDefault(to, ""));
+    }
+  }
+
+  private void linkOrDescribe(Tree tree, String path, String newName) throws IOException {
+    Stat stat = tree.find(path).attributes();
+    if (newName != null) {
+      tree.hardLink(path, newName);
+    } else if (stat.isRegular() || stat.isDirectory()) {
+      tree.chmod(path, 0700 | random.nextInt(0100));
+      tree.touch(path, random.nextInt(9), random.nextInt(9));
+      if (tree.fs().keepsAttributes()) {
+        tree.tag(path, next());
+      }
     }
   }
 

@@ -9,6 +9,7 @@ import coffer.fs.CryptoFileSystem;
 import coffer.fuzz.Target;
 import coffer.posix.Descriptor;
 import coffer.posix.Place;
+import coffer.posix.Timestamp;
 import coffer.vault.Specimen;
 import com.google.common.collect.Iterables;
 import com.google.common.primitives.Bytes;
@@ -49,10 +50,15 @@ public final class JournalTargets {
     Envelope envelope = segments.envelope(file).orElseThrow();
     Body real = segments.body(file, envelope, sealed.format.cryptor());
     List<Position> reached = List.of(Reader.reached(envelope, real, 0));
+    Change first = real.changes().getFirst();
+    Attributes some =
+        first.attributes().with(0750, ByteBuffer.allocate(9)).with(new Timestamp(1, 2));
+    List<Description> descriptions =
+        List.of(new Description(first.key(), 1, 1, some), Description.ofDirectory("", some));
     byte[] body =
         Bytes.concat(
             Iterables.toArray(
-                new Body(reached, real.changes(), reached, List.of())
+                new Body(reached, real.changes(), reached, List.of(), descriptions)
                     .fields(real.changes().subList(0, 2)),
                 byte[].class));
     byte[] segment = Files.readAllBytes(sealed.vault.resolve(file.path()));

@@ -10,17 +10,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** fsx and pjdfstest, which scripts/test builds. */
 class ExercisersTest {
-  private static final Pattern NEEDS_HARD_LINK_OR_SPECIAL_FILE =
-      Pattern.compile(
-          """
-          .*::(fifo|block|char|socket)
-          | (mkfifo|mknod)::(uid_gid_eq_euid_egid|changed_time_fields_success|permission_bits_from_mode)
-          | open::(fifo_nonblock_wronly|socket_error)
-          | link::(changed_ctime_success|share_metadata|remove_link)::regular
-          | rename::(preserve_metadata|to_multiply_linked)::regular
-          | unlink::(unchanged_ctime_failed|update_ctime_success)::regular
-          """,
-          Pattern.COMMENTS);
+  private static final Pattern NEEDS_DEVICE_NODE = Pattern.compile(".*::(block|char)");
 
   @RegisterExtension final Device device = new Device();
 
@@ -41,6 +31,7 @@ class ExercisersTest {
         fsync = 0.05
         fdatasync = 0.05
         posix_fallocate = 1
+        punch_hole = 1
         sendfile = 1
         posix_fadvise = 2
         copy_file_range = 1
@@ -87,11 +78,11 @@ class ExercisersTest {
             run -c pjdfstest.toml | grep -v '::erofs_'
             """);
     assertThat(cases(report, "FAILED"))
-        .filteredOn(name -> !NEEDS_HARD_LINK_OR_SPECIAL_FILE.matcher(name).matches())
+        .filteredOn(name -> !NEEDS_DEVICE_NODE.matcher(name).matches())
         .as(report)
         .isEmpty();
     assertThat(cases(report, "skipped")).containsExactly("link::link_count_max");
-    assertThat(cases(report, "ok")).hasSizeGreaterThanOrEqualTo(215);
+    assertThat(cases(report, "ok")).hasSizeGreaterThanOrEqualTo(310);
   }
 
   private static List<String> cases(String report, String result) {

@@ -34,7 +34,59 @@ class OutsideChangesTest {
 
   @InBothModes
   void everyChangeShowsAndNoOpenFileMixesOrLosesAVersion(String mode) throws Exception {
-    mountTwo(mode);
+    mountTwo(mode, "");
+    changeUnderOpenFilesAndCaches();
+  }
+
+  @Test
+  void andSoItIsWhenTheWatchesAreUsedUp() throws Exception {
+    mountTwo("sealed", "JAVA_TOOL_OPTIONS=-Dcoffer.watches=0");
+    changeUnderOpenFilesAndCaches();
+  }
+
+  @InBothModes
+  void aWatcherOfTheMountHearsOfWhatSyncBringsAndOfItsOwnChangesOnce(String mode) throws Exception {
+    mountTwo(mode, "");
+    device.python(
+        HELPERS
+            + """
+            import select, struct
+            libc = ctypes.CDLL(None)
+            KINDS = {0x2: 'modified', 0x100: 'created', 0x200: 'deleted'}
+            def events(wanted):
+                heard = []
+                while not set(wanted) <= set(heard):
+                    assert select.select([watcher], [], [], 120)[0], heard
+                    data = os.read(watcher, 65536)
+                    while data:
+                        _, mask, _, size = struct.unpack('iIII', data[:16])
+                        heard.append(KINDS[mask & 0xfff] + ' ' + data[16:16 + size].decode().rstrip('\\0'))
+                        data = data[16 + size:]
+                return heard
+
+            os.mkdir('mnt/in'), put('mnt/in/edited', b'old'), put('mnt/in/gone', b'old')
+            send('vault', 'other')
+            time.sleep(1.1)  # Until the other's kernel asks again.
+            watcher = libc.inotify_init1(0)
+            libc.inotify_add_watch(watcher, b'mnt/in', sum(KINDS))
+            [entry.stat() for entry in os.scandir('mnt/in')]  # As a file manager does.
+
+            put('there/in/edited', b'newer'), os.unlink('there/in/gone'), os.mkdir('there/in/folder')
+            put('there/in/' + 'long' * 50, b'new')
+            send('other', 'vault')
+            events(['modified edited', 'deleted gone', 'created folder', 'created ' + 'long' * 50])
+            assert os.stat('mnt/in/edited').st_size == 5 and not os.path.exists('mnt/in/gone')
+            assert get('mnt/in/edited') == b'newer' and os.path.isdir('mnt/in/folder')
+            assert get('mnt/in/' + 'long' * 50) == b'new'
+
+            os.mkdir('mnt/in/own'), put('there/in/last', b'')
+            subprocess.run(['rsync', '-ac', 'other/d', 'vault'], check=True)
+            assert events(['created last']).count('created own') == 1
+            """);
+    assertThat(device.ok("cat home/state/logs/*")).isEmpty();
+  }
+
+  private void changeUnderOpenFilesAndCaches() throws Exception {
     device.python(
         HELPERS
             + """
@@ -88,11 +140,6 @@ class OutsideChangesTest {
             assert os.stat('mnt/grown').st_size == 6 and get('mnt/to/f') == b'1'
             """);
     assertThat(device.ok("coffer status")).contains("open here").doesNotContain("damaged");
-    Device.assumeRoot("read the descriptors of a process that holds keys");
-    // So it makes no difference whether inotify is exhausted, has overflowed or is absent.
-    assertThat(device.ok("ls -l /proc/$(coffer status --json | grep -Po '\"pid\": \\K\\d+')/fd"))
-        .contains("/dev/fuse")
-        .doesNotContain("notify");
   }
 
   @InBothModes(always = true)
@@ -171,7 +218,7 @@ class OutsideChangesTest {
   }
 
   /** Mounts a new vault at mnt, and another device's copy of it at there. */
-  private void mountTwo(String mode) throws Exception {
+  private void mountTwo(String mode, String variables) throws Exception {
     device.createNew(mode);
     device.ok(
         """
@@ -180,8 +227,9 @@ class OutsideChangesTest {
         fi
         cp -a vault other
         COFFER_HOME=$PWD/other-home coffer mount other there --password-file pw & there=$!
-        coffer mount vault mnt --password-file pw; wait $there
+        VARIABLES coffer mount vault mnt --password-file pw; wait $there
         """
-            .replace("MODE", mode));
+            .replace("MODE", mode)
+            .replace("VARIABLES", variables));
   }
 }

@@ -95,17 +95,14 @@ class PosixTest {
   }
 
   @InBothModes(always = true)
-  void refusesWhatCannotSyncAndKeepsNamesApart(String mode) throws Exception {
+  void refusesWhatItCannotHoldAndKeepsNamesApart(String mode) throws Exception {
     device.mountNew(mode);
     device.python(
         """
-        import socket
         os.chdir('mnt')
         put('f', b'')
-        fails(errno.EPERM, os.link, 'f', 'hard')
-        fails(errno.EPERM, os.mkfifo, 'fifo')
-        fails(errno.EPERM, socket.socket(socket.AF_UNIX).bind, 'socket')
-        fails(errno.EOPNOTSUPP, os.setxattr, 'f', 'user.a', b'b')
+        fails(errno.EPERM, os.mknod, 'device', 0o020600, os.makedev(1, 3))
+        fails(errno.EOPNOTSUPP, os.setxattr, 'f', 'system.a', b'b')
         fails(errno.ENAMETOOLONG, put, 'n' * 256, b'')
         fails(errno.EFBIG, os.truncate, 'f', 1 << 55)
         assert os.listdir() == ['f'] and get('f') == b''

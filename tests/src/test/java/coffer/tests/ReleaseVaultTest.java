@@ -63,6 +63,43 @@ class ReleaseVaultTest {
   }
 
   @Test
+  void anOldDevicesEditsAndCheckpointsLoseNoAttributeAndItsModesAreTakenOver() throws Exception {
+    Run run =
+        sh("""
+        umask 022
+        bare() { rsync -rc --delete "v$1/" "v$2/"; } # As a client that carries only bytes.
+        show() {
+          for name in script folder edited folder/moved saved kept linked; do
+            echo $(stat -c %a $1/$name; getfattr --only-values -n user.tag $1/$name 2>/dev/null)
+          done | paste -sd,; stat -c %.9Y $1/kept
+        }
+        old a mount --create va ma $pw --recovery-key-file key
+        mkdir -m 750 ma/folder; echo old >ma/script; chmod 755 ma/script; old a unmount ma
+        push a b; new b recover vb $pw --recovery-key-file key; new b mount vb mb $pw
+        for name in edited moved saved kept; do
+          echo new >mb/$name; chmod 710 mb/$name; setfattr -n user.tag -v $name mb/$name
+        done
+        setfattr -n user.tag -v folder mb/folder; ln mb/kept mb/linked; touch -d @5.000000001 mb/kept
+        new b unmount mb; bare b a; ls va/journal >before
+
+        old a mount va ma $pw; old a check va >&2; cmp ma/kept ma/linked
+        echo old >>ma/edited; mv ma/moved ma/folder/; sed -i s/new/old/ ma/saved; old a unmount ma
+        # Accepting the loss of its own last segments makes it write a checkpoint.
+        ls va/journal | grep -vFf before | sed s,^,va/journal/, | xargs rm
+        old a accept va $pw >&2; old a check va $pw >&2
+
+        bare a b; new b mount vb mb $pw; show mb; new b check vb >&2; new b unmount mb
+        bare b c; new c recover vc $pw --recovery-key-file key
+        new c mount vc mc $pw; show mc; new c check vc >&2; new c unmount mc
+        """)
+            .exits(0);
+    assertThat(run.out())
+        .isEqualTo(
+            "755,750 folder,710 edited,710 moved,710 saved,710 kept,710 kept\n5.000000001\n"
+                .repeat(2));
+  }
+
+  @Test
   void aKillAtAnyStepOfMigratingAHomeCostsNothingThatTheDeviceKnew() throws Exception {
     Run run =
         sh("""

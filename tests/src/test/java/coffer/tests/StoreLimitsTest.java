@@ -14,7 +14,7 @@ class StoreLimitsTest {
 
   @Test
   void theMountSaysSoAndOnlyAChangeWithNoEffectFails() throws Exception {
-    mountRclone("");
+    mountRclone("cryptomator", "");
     String files = "find drive/vault -type f | sort";
     String before = device.ok(files);
     device.sh(MOUNT).exits(0).says("keeps no permissions");
@@ -42,8 +42,22 @@ class StoreLimitsTest {
   }
 
   @Test
+  void aSealedVaultKeepsModesAndTimesThereAllTheSame() throws Exception {
+    mountRclone("sealed", "--no-modtime");
+    assertThat(device.sh(MOUNT).exits(0).err()).doesNotContain("no permissions", "no times");
+    device.ok(
+        """
+        mkdir -m 700 mnt/d; echo text >mnt/d/f; chmod 751 mnt/d/f; touch -d @5.000000001 mnt/d/f mnt/d
+        coffer unmount mnt
+        """
+            + MOUNT);
+    assertThat(device.ok("stat -c '%a %.9Y' mnt/d mnt/d/f; coffer unmount mnt"))
+        .isEqualTo("700 5.000000001\n751 5.000000001");
+  }
+
+  @Test
   void aStoreThatKeepsNoTimesIsSaidToAndAReadOnlyMountTriesNothing() throws Exception {
-    mountRclone("--no-modtime");
+    mountRclone("cryptomator", "--no-modtime");
     device.sh(MOUNT).exits(0).says("keeps no times");
     device.sh("echo text >mnt/f; touch -d @5 mnt/f").exits(1).says("not supported");
     device.ok("coffer unmount mnt");
@@ -56,10 +70,10 @@ class StoreLimitsTest {
     assertThat(device.ok("cat calls")).contains("vault.cryptomator").doesNotContain("~syncthing~");
   }
 
-  private void mountRclone(String options) throws Exception {
+  private void mountRclone(String mode, String options) throws Exception {
     assumeTrue(
         device.sh("command -v rclone").status() == 0, "needs rclone, which scripts/test installs");
-    device.ok("mkdir drive; coffer create remote/vault --mode cryptomator --password-file pw");
+    device.ok("mkdir drive; coffer create remote/vault --password-file pw --mode " + mode);
     device.start(
         "exec rclone mount remote drive --config /dev/null --cache-dir cache --umask 022"
             + " --vfs-cache-mode full "

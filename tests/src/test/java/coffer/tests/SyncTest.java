@@ -44,7 +44,7 @@ class SyncTest {
         coffer sync vault --remote remote --poll 1h
         b clone remote copy; b recover copy --password-file pw --recovery-key-file key
         b mount copy Other --password-file pw
-        cd Other; chmod u+rw none closed closed/f gone; cat none closed/f
+        cd Other; stat -c %a none closed closed/f | xargs; chmod u+rw none closed closed/f gone; cat none closed/f
         echo two | tee none closed/f closed/new >/dev/null; rm -r closed/old gone; cd
         b unmount Other; coffer sync vault
         cd Vault; chmod u+r none; cat none closed/f; echo * closed/*; cd
@@ -52,6 +52,6 @@ class SyncTest {
         """;
 
     assertThat(device.asOrdinaryUser(script).exits(0).out())
-        .isEqualTo("one\none\ntwo\ntwo\nclosed none closed/f closed/new\n");
+        .isEqualTo("0 555 444\none\none\ntwo\ntwo\nclosed none closed/f closed/new\n");
   }
 }

@@ -155,6 +155,13 @@ public final class StoredRecords {
                 head -> head.version() instanceof Version v && (version == 0 || id(v) == version));
   }
 
+  /** Whether two devices have changed the entry at a path at the same time. */
+  public boolean isContested(String path) throws IOException {
+    return directoryAt(path) instanceof Directory directory
+        && keyAt(directory, Splitter.on('/').splitToList(path).get(3)) instanceof Key key
+        && journal.heads(key).stream().anyMatch(Head::contested);
+  }
+
   /** Where the entry that a path belongs to is stored with no marker; empty if that is unknown. */
   public String entryAt(String path) throws IOException {
     return directoryAt(path) instanceof Directory directory

@@ -19,9 +19,9 @@ public interface AttributeKeeper {
     return mode | (directory ? 0700 : 0400);
   }
 
-  /** A set-id bit counts only with the stored file's, since owners are not kept. */
+  /** A file's set-id bits count only with the stored file's, since owners are not kept. */
   static Stat withMode(Stat stored, int mode) {
-    int setId = Stat.SET_USER_ID | Stat.SET_GROUP_ID;
+    int setId = stored.isDirectory() ? 0 : Stat.SET_USER_ID | Stat.SET_GROUP_ID;
     int shown = (stored.mode() & Stat.TYPE_MASK) | (mode & (~setId | stored.mode()));
     return shown == stored.mode()
         ? stored

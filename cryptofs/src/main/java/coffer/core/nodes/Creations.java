@@ -104,7 +104,8 @@ final class Creations {
             view.directories.discard(directory);
             throw e;
           }
-          int inherited = mode | (stat.mode() & Stat.SET_GROUP_ID);
+          int inherited =
+              mode | (tree.keeper.shown(entry.directory(), stat).mode() & Stat.SET_GROUP_ID);
           Inode node = referenceNew(parent, entry, stat, directory);
           return described(node, stat, new Metadata(inherited, null, null));
         });

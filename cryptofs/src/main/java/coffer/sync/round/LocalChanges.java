@@ -41,7 +41,7 @@ final class LocalChanges {
     }
 
     vault.reviewAll |= thorough;
-    if (flush && vault.replica.isWriting()) {
+    if (flush && vault.replica.hasMoreToRecord()) {
       vault.replica.flush();
     }
     boolean any = scanChanged(vault, thorough);

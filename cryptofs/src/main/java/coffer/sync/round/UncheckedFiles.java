@@ -116,8 +116,10 @@ public final class UncheckedFiles {
     file.sent(FileState.UNKNOWN);
     file.set(Flag.OURS, false);
     // Another computer may honestly have removed a folder that a third has put something in, or a
-    // version whose successor has yet to come.
-    file.set(Flag.CONTESTED, file.kind == Layout.Kind.COMPANION || was.isReplaced());
+    // version whose successor has yet to come, or one that was changed here meanwhile.
+    file.set(
+        Flag.CONTESTED,
+        file.kind == Layout.Kind.COMPANION || was.isReplaced() || records.isContested(file.path));
     file.set(Flag.RECORDED, was.isReplaced());
     file.set(Flag.LIST, true);
     site.table.put(file);

@@ -78,6 +78,26 @@ def mass_move_and_delete():
     assert stored_files(there) == stored_files(a.vault)
 
 
+def modes_times_and_attributes():
+    if not SEALED:
+        return
+    a.work(
+        """git init -q --template= repo; cd repo; echo 'echo ran' >run; chmod 755 run
+            echo secret >key; chmod 600 key; setfattr -n user.tag -v red key; ln key also
+            touch -d @5.000000001 key; git add .; git -c user.name=n -c user.email=e commit -qm one"""
+    )
+    pass_on()
+    b.work(
+        """cd repo; [[ -z $(git --no-optional-locks status --porcelain) && $(./run) == ran ]]
+           [[ $(stat -c '%a %h %.9Y' also) == '600 1 5.000000001' ]]
+           [[ $(getfattr --only-values -n user.tag key) == red ]]; echo 'echo again' >>run"""
+    )
+    b.sync()
+    a.sync()
+    a.work("[[ $(repo/run | xargs) == 'ran again' ]]; rm -rf repo")
+    pass_on()
+
+
 def two_edits_at_one_instant():
     for one in a, b:
         one.sync("--pause")
@@ -177,6 +197,7 @@ play(
     one_file_takes_few_requests,
     changes_of_type,
     mass_move_and_delete,
+    modes_times_and_attributes,
     two_edits_at_one_instant,
     while_locked,
     asking_for_members_leaves_the_state_true,
