@@ -76,7 +76,7 @@ def write_back_some(rng):
 
 
 def marks(path):
-    tags = os.listxattr(path, follow_symlinks=False)
+    tags = MODE == "sealed" and os.listxattr(path, follow_symlinks=False)
     return os.lstat(path).st_mode & 0o777, os.getxattr(path, "user.tag") if tags else None
 
 
