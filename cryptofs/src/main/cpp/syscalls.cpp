@@ -2,6 +2,7 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <jni.h>
+#include <linux/limits.h>
 #include <linux/magic.h>
 #include <sys/file.h>
 #include <sys/prctl.h>
@@ -9,6 +10,7 @@
 #include <sys/statvfs.h>
 #include <sys/sysmacros.h>
 #include <sys/vfs.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include <array>
@@ -155,6 +157,29 @@ jint transfer(JNIEnv* env, jobject buffer, jint start, jint size, Call call) {
   return done;
 }
 
+// What `call` puts in a buffer of up to `most` bytes; or null, with the errno in `error`.
+template <typename Call>
+jbyteArray fetch(JNIEnv* env, size_t most, jintArray error, Call call) {
+  std::string bytes(PATH_MAX, '\0');
+  const auto fill = [&] { return retrying([&] { return call(bytes.data(), bytes.size()); }); };
+  ssize_t size = fill();
+  if (size == -ERANGE) {
+    bytes.resize(most);
+    size = fill();
+  }
+  const jint failure = size < 0 ? static_cast<jint>(-size) : 0;
+  env->SetIntArrayRegion(error, 0, 1, &failure);
+  jbyteArray result = size < 0 ? nullptr : env->NewByteArray(static_cast<jsize>(size));
+  if (result != nullptr) {
+    env->SetByteArrayRegion(result, 0, static_cast<jsize>(size),
+                            reinterpret_cast<const jbyte*>(bytes.data()));
+  }
+  return result;
+}
+
+// The calls on attributes take no descriptor that only pins its file.
+std::string proc_path(int fd) { return "/proc/self/fd/" + std::to_string(fd); }
+
 }  // namespace
 
 #define NATIVE(result, name) extern "C" JNIEXPORT result JNICALL Java_coffer_posix_Syscalls_##name
@@ -243,6 +268,36 @@ NATIVE(jbyteArray, list)
     env->SetByteArrayRegion(result, 0, size, reinterpret_cast<const jbyte*>(names.data()));
   }
   return result;
+}
+
+NATIVE(jint, device)(JNIEnv* env, jclass /*type*/, jint fd, jlongArray out) {
+  struct stat s = {};
+  const int result = retrying([&] { return fstat(fd, &s); });
+  put(env, out, longs(s.st_dev));
+  return result;
+}
+
+NATIVE(jbyteArray, readLink)(JNIEnv* env, jclass /*type*/, jint fd, jintArray error) {
+  return fetch(env, PATH_MAX, error,
+               [&](char* out, size_t room) { return readlinkat(fd, "", out, room); });
+}
+
+// Returns the names, each followed by a zero byte.
+NATIVE(jbyteArray, attributeNames)(JNIEnv* env, jclass /*type*/, jint fd, jintArray error) {
+  const std::string path = proc_path(fd);
+  return fetch(env, XATTR_LIST_MAX, error,
+               [&](char* out, size_t room) { return listxattr(path.c_str(), out, room); });
+}
+
+NATIVE(jbyteArray, attribute)
+(JNIEnv* env, jclass /*type*/, jint fd, jbyteArray bytes, jintArray error) {
+  const std::string path = proc_path(fd);
+  const jsize size = env->GetArrayLength(bytes);
+  std::string name(static_cast<size_t>(size), '\0');
+  env->GetByteArrayRegion(bytes, 0, size, reinterpret_cast<jbyte*>(name.data()));
+  return fetch(env, XATTR_SIZE_MAX, error, [&](char* out, size_t room) {
+    return getxattr(path.c_str(), name.c_str(), out, room);
+  });
 }
 
 NATIVE(jint, mkdir)(JNIEnv* env, jclass /*type*/, jint fd, jbyteArray bytes, jint mode) {

@@ -65,6 +65,7 @@ public final class Coffer implements Callable<Integer> {
           .put("history", HistoryCommand.class)
           .put("restore", RestoreCommand.class)
           .put("convert", ConvertCommand.class)
+          .put("import", ImportCommand.class)
           .put("doctor", DoctorCommand.class)
           .buildOrThrow();
 

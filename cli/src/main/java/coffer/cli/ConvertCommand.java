@@ -135,15 +135,7 @@ final class ConvertCommand extends VaultCommand {
   }
 
   private void report(Outcome outcome, Path made) throws VaultException {
-    outcome.notes().forEach(note -> Coffer.say(note.path() + ": " + describe(note)));
-    long before = outcome.files() - outcome.written();
-    Coffer.say(
-        "Copied and verified %s (%s) in %s%s."
-            .formatted(
-                Text.count(outcome.files(), "file"),
-                Text.size(outcome.bytes()),
-                made,
-                before > 0 ? "; " + before + " had been copied before" : ""));
+    CopyReport.print(outcome, made, "the new vault");
     long damaged = outcome.count(Kind.DAMAGED) + outcome.count(Kind.DISPUTED);
     if (damaged > 0) {
       throw new VaultException(
@@ -163,19 +155,11 @@ final class ConvertCommand extends VaultCommand {
               + ". Mend the cause (for a permission, mount it and chmod u+rX), then run this"
               + " again.");
     }
-    Coffer.say(vault + " is unchanged. Delete it when you no longer need it.");
-  }
-
-  private static String describe(Outcome.Note note) {
-    return switch (note.kind()) {
-      case DAMAGED, UNREADABLE -> "not copied: " + note.detail();
-      case DISPUTED -> note.detail();
-      case RENAMED -> "copied as \"" + note.detail() + "\": its name is taken, or too long";
-      case RESPELLED ->
-          "copied as \"" + note.detail() + "\": a Cryptomator vault's names are UTF-8";
-      case KEPT_BOTH -> "what the new vault had under this name is now \"" + note.detail() + "\"";
-      case ONLY_IN_NEW -> "is only in the new vault, and was left there";
-      case ATTRIBUTES_LOST -> "the new vault's disk cannot keep its mode or time, nor others'";
-    };
+    boolean lacks = outcome.count(Kind.EXTENDED_LOST) > 0;
+    Coffer.say(
+        vault
+            + " is unchanged"
+            + (lacks ? ", and alone has the attributes named above" : "")
+            + ". Delete it when you no longer need it.");
   }
 }

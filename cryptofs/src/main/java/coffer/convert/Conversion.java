@@ -4,9 +4,6 @@ import coffer.fs.CryptoFileSystem;
 import coffer.fs.DamageException;
 import coffer.fs.Meter;
 import coffer.posix.Descriptor;
-import coffer.posix.Errno;
-import coffer.posix.PosixException;
-import coffer.posix.Space;
 import coffer.sgx.Password;
 import coffer.sgx.Protection;
 import coffer.sgx.RecoveryKey;
@@ -30,15 +27,13 @@ import org.jspecify.annotations.Nullable;
  * Neither vault can be mounted until this is closed.
  */
 public final class Conversion implements AutoCloseable {
-  private static final int MAX_PASSES = 3;
-
   private final Vault from;
   private final DeviceHome home;
   private final TargetFolder targetFolder;
   private final Closer held = Closer.create();
   private Mode mode;
   private @Nullable Descriptor targetLock;
-  private @Nullable Source source;
+  private @Nullable VaultSource source;
 
   private Conversion(Vault from, TargetFolder targetFolder, Mode mode, DeviceHome home) {
     this.from = from;
@@ -109,7 +104,7 @@ public final class Conversion implements AutoCloseable {
   /** Takes the source's password. */
   public void unlock(Password password) throws VaultException {
     if (source == null) {
-      source = held.register(new Source(from, password));
+      source = held.register(new VaultSource(from, password));
     }
   }
 
@@ -136,15 +131,7 @@ public final class Conversion implements AutoCloseable {
   public Outcome run(Password newPassword, Meter meter) throws VaultException {
     try (CryptoFileSystem fs = targetFolder.vault().unlock(newPassword, false, _ -> {});
         CopyLog copyLog = new CopyLog(Plan.copyLog(home, targetFolder.path), lockTarget())) {
-      Target target = new Target(fs, targetFolder.path, targetFolder.token(), copyLog);
-      try {
-        return copy(target, meter);
-      } catch (PosixException e) {
-        if (e.errno() == Errno.ENOSPC || e.errno() == Errno.EDQUOT) {
-          target.draft.discard(); // Leaves other programs some room.
-        }
-        throw e;
-      }
+      return copy(Target.ofConversion(fs, targetFolder.path, targetFolder.token(), copyLog), meter);
     } catch (Source.Unreadable e) {
       throw VaultException.cannot("read " + from.path(), e);
     } catch (DamageException e) {
@@ -184,39 +171,13 @@ public final class Conversion implements AutoCloseable {
     }
   }
 
-  /** Goes over the source again if a sync client changed it meanwhile. */
   private Outcome copy(Target target, Meter meter) throws VaultException, IOException {
-    target.markUnfinished();
-    Source.Totals before = Source.count(source().fs, meter);
-    requireRoom(before.bytes() - Source.count(target.fs, meter).bytes(), target.fs.space());
-    long written = 0;
-    for (int pass = 0; pass < MAX_PASSES; pass++) {
-      TreeCopy copy = new TreeCopy(source(), target, before, meter);
-      copy.run();
-      Source.Totals after = Source.count(source().fs, meter);
-      if (after.equals(before)) {
-        target.markFinished();
-        return copy.finish(written);
-      }
-      before = after;
-      written += copy.written();
-    }
-    throw unfinished(
-        new VaultException(
-            Reason.BUSY, from.path() + " keeps changing. Let it finish syncing, and try again."));
-  }
-
-  /** Finding out by trying would fill the disk under every other program first. */
-  private void requireRoom(long needed, Space space) throws VaultException {
-    long free = space.freeBlocks() * space.blockSize();
-    if (space.blocks() > 0 && needed > free) {
-      throw unfinished(
-          new VaultException(
-              "The disk under "
-                  + targetFolder.path
-                  + " lacks at least "
-                  + Math.ceilDiv(needed - free, 1_000_000)
-                  + " MB for the copy. Free some space and try again."));
+    String changing = from.path() + " keeps changing. Let it finish syncing, and try again.";
+    try {
+      return Passes.run(source(), target, meter)
+          .orElseThrow(() -> new VaultException(Reason.BUSY, changing));
+    } catch (VaultException e) {
+      throw unfinished(e);
     }
   }
 
@@ -245,7 +206,7 @@ public final class Conversion implements AutoCloseable {
     return folder;
   }
 
-  private Source source() {
+  private VaultSource source() {
     return Objects.requireNonNull(source, "Not unlocked");
   }
 }

@@ -30,6 +30,7 @@ final class CopyLog implements Closeable {
   private final FileChannel file;
   private final Descriptor newVault;
   private final Set<Long> known = new HashSet<>();
+  private final Set<Long> writtenNow = new HashSet<>();
   // Verified, but perhaps not on the disk yet: a power cut must not leave them vouched for.
   private final ByteBuffer pending = ByteBuffer.allocate(BATCH * Long.BYTES);
   private long committed = System.nanoTime();
@@ -48,9 +49,18 @@ final class CopyLog implements Closeable {
     file.position(file.position() - marks.position()); // Over a torn one.
   }
 
-  /** Whether a conversion wrote this, and nobody has changed it since. */
+  /** Whether some run made this, and unless it is a folder, nobody has changed it since. */
   boolean isOurs(Stat copy) {
     return known.contains(ownership(copy));
+  }
+
+  /** The same, for this run alone. */
+  boolean isWrittenNow(Stat copy) {
+    return writtenNow.contains(ownership(copy));
+  }
+
+  void wrote(Stat copy) {
+    writtenNow.add(ownership(copy));
   }
 
   void claim(Stat copy) throws IOException {
@@ -65,8 +75,9 @@ final class CopyLog implements Closeable {
   }
 
   void verified(Stat original, Stat copy) throws IOException {
-    known.add(equality(original, copy));
-    pending.putLong(equality(original, copy));
+    if (known.add(equality(original, copy))) {
+      pending.putLong(equality(original, copy));
+    }
     if (!pending.hasRemaining() || System.nanoTime() - committed > COMMIT_EVERY.toNanos()) {
       commit();
     }
@@ -97,7 +108,9 @@ final class CopyLog implements Closeable {
 
   /** Leaves out the change time, which moving the copy into place sets. */
   private static long ownership(Stat copy) {
-    return put(Hashing.sha256().newHasher(), copy, copy.modified()).hash().asLong();
+    return copy.isDirectory()
+        ? Hashing.sha256().hashLong(copy.lastingInode()).asLong()
+        : put(Hashing.sha256().newHasher(), copy, copy.modified()).hash().asLong();
   }
 
   private static long equality(Stat original, Stat copy) {

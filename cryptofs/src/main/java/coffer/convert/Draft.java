@@ -1,30 +1,39 @@
 package coffer.convert;
 
-import coffer.fs.CryptoFileSystem;
 import coffer.fs.DamageException;
 import coffer.fs.FileHandle;
 import coffer.fs.Namespace;
+import coffer.posix.Errno;
+import coffer.posix.PosixException;
+import coffer.posix.Stat;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.function.LongConsumer;
 
 /**
- * The one file or link that is being written, under a name of its own at the top of the new vault.
- * It gets its real name only once it has been read back, so no real name holds half a file.
+ * The one file or link that is being written, under a name of its own at the top of the copy. It
+ * gets its real name only once it has been read back, so no real name holds half a file.
  */
 final class Draft {
   private static final int MODE = 0600;
 
   private final OpenEntry top;
   private final String name;
+  // Never the same name: a draft that was left behind is written to, and so would the file be.
+  private final String linkName;
   private final Namespace namespace;
   private final ByteBuffer run = ByteBuffer.allocateDirect(FileHandle.MAX_READ);
 
-  Draft(CryptoFileSystem target, String name) throws IOException {
-    this.top = OpenEntry.root(target);
+  Draft(OpenEntry top, String name) {
+    this.top = top;
     this.name = name;
-    this.namespace = target.namespace();
+    this.linkName = name + "-link";
+    this.namespace = top.fs().namespace();
+  }
+
+  boolean isCalled(String other) {
+    return other.equals(name) || other.equals(linkName);
   }
 
   /**
@@ -32,41 +41,70 @@ final class Draft {
    *
    * @param progress told how many of the original's bytes the work so far amounts to
    */
-  OpenEntry write(OpenEntry original, LongConsumer progress) throws IOException {
+  OpenEntry write(Original original, LongConsumer progress) throws IOException {
     long size = original.stat().size();
     OpenEntry draft =
-        original.isLink() ? link(original) : file(original, at -> progress.accept(at / 2));
-    OpenEntry written = new OpenEntry(draft.fs(), draft.node(), draft.node().attributes());
-    if (written.stat().size() != size
-        || commonLength(original, written, at -> progress.accept((size + at) / 2)) != size) {
-      written.close();
-      throw Source.changed();
+        switch (original.type()) {
+          case Stat.REGULAR -> file(original, at -> progress.accept(at / 2));
+          case Stat.LINK -> link(original);
+          case Stat.FIFO, Stat.SOCKET -> special(original);
+          default ->
+              throw new Source.Unreadable(Outcome.Kind.UNREADABLE, "a vault holds no devices");
+        };
+    try {
+      OpenEntry written = draft.refreshed();
+      if (!isSame(original, written, at -> progress.accept((size + at) / 2))) {
+        throw Source.changed();
+      }
+      return written;
+    } catch (IOException | RuntimeException e) {
+      draft.close();
+      throw e;
     }
-    return written;
   }
 
   void moveTo(OpenEntry directory, String realName, boolean replace) throws IOException {
     namespace.rename(top.node(), name, directory.node(), realName, replace);
   }
 
-  void discard() throws IOException {
-    try (OpenEntry left = top.child(name)) {
-      if (left != null) {
-        namespace.unlink(top.node(), name);
-      }
+  /** Gives a copy one more name, for {@link #moveLinkTo}. Returns false if the store cannot. */
+  boolean linkTo(OpenEntry copy) throws IOException {
+    discard(linkName);
+    try {
+      new OpenEntry(top.fs(), namespace.link(copy.node(), top.node(), linkName)).close();
+      return true;
+    } catch (PosixException e) {
+      e.throwUnless(Errno.EPERM, Errno.EOPNOTSUPP, Errno.ENOSYS, Errno.EMLINK);
+      return false;
     }
   }
 
+  void moveLinkTo(OpenEntry directory, String realName, boolean replace) throws IOException {
+    namespace.rename(top.node(), linkName, directory.node(), realName, replace);
+  }
+
+  void discard() throws IOException {
+    discard(name);
+    discard(linkName);
+  }
+
+  boolean isSame(Original original, OpenEntry copy, LongConsumer progress) throws IOException {
+    long size = copy.stat().size();
+    return original.type() == copy.type()
+        && (copy.stat().isSpecial()
+            || (original.stat().size() == size && commonLength(original, copy, progress) == size));
+  }
+
   /** How far two files agree from their start; for links, all or nothing. */
-  long commonLength(OpenEntry original, OpenEntry copy, LongConsumer progress) throws IOException {
-    if (original.isLink() || copy.isLink()) {
+  long commonLength(Original original, OpenEntry copy, LongConsumer progress) throws IOException {
+    if (!original.stat().isRegular() || !copy.stat().isRegular()) {
       boolean same =
-          original.isLink()
-              && copy.isLink()
-              && Arrays.equals(Source.read(original.node()::readLink), copy.node().readLink());
+          original.type() == Stat.LINK
+              && copy.type() == Stat.LINK
+              && Arrays.equals(Source.read(original::readLink), copy.readLink());
       return same ? original.stat().size() : 0;
     }
-    try (FileHandle from = open(original);
+    try (Original.Contents from = Source.read(original::open);
         FileHandle to = copy.node().open(false, false)) {
       long at = 0;
       while (fill(from, at)) {
@@ -81,15 +119,30 @@ final class Draft {
     }
   }
 
-  private OpenEntry link(OpenEntry original) throws IOException {
-    byte[] target = Source.read(original.node()::readLink);
+  private void discard(String draft) throws IOException {
+    try (OpenEntry left = top.child(draft)) {
+      if (left != null) {
+        namespace.unlink(top.node(), draft);
+      }
+    }
+  }
+
+  private OpenEntry special(Original original) throws IOException {
+    Stat stat = original.stat();
+    discard();
+    return new OpenEntry(
+        top.fs(), namespace.createSpecial(top.node(), name, stat.mode(), stat.owner()));
+  }
+
+  private OpenEntry link(Original original) throws IOException {
+    byte[] target = Source.read(original::readLink);
     discard();
     return new OpenEntry(
         top.fs(), namespace.createLink(top.node(), name, target, original.stat().owner()));
   }
 
-  private OpenEntry file(OpenEntry original, LongConsumer progress) throws IOException {
-    try (FileHandle from = open(original)) {
+  private OpenEntry file(Original original, LongConsumer progress) throws IOException {
+    try (Original.Contents from = Source.read(original::open)) {
       long at = reusable(original, progress);
       OpenEntry draft = at > 0 ? top.child(name) : null;
       FileHandle to;
@@ -106,19 +159,22 @@ final class Draft {
         if (at > 0) {
           to.truncate(at);
         }
-        while (fill(from, at)) {
+        while (at <= original.stat().size() && fill(from, at)) { // It may grow without end.
           int length = run.limit();
           to.write(at, run);
           at += length;
           progress.accept(at);
         }
+      } catch (IOException | RuntimeException e) {
+        draft.close();
+        throw e;
       }
       return draft;
     }
   }
 
   /** How much of a draft that was left behind is right. If none is, it is gone afterwards. */
-  private long reusable(OpenEntry original, LongConsumer progress) throws IOException {
+  private long reusable(Original original, LongConsumer progress) throws IOException {
     long length = 0;
     try (OpenEntry left = top.child(name)) {
       if (left == null) {
@@ -135,12 +191,11 @@ final class Draft {
   }
 
   /** Into our own buffer, since the next call on either vault overwrites the one that it lends. */
-  private boolean fill(FileHandle from, long offset) throws Source.Unreadable {
-    run.clear().put(Source.read(() -> from.read(offset, run.capacity()))).flip();
-    return run.hasRemaining();
-  }
-
-  private static FileHandle open(OpenEntry original) throws Source.Unreadable {
-    return Source.read(() -> original.node().open(false, false));
+  private boolean fill(Original.Contents from, long offset) throws Source.Unreadable {
+    return Source.read(
+        () -> {
+          from.read(run.clear(), offset);
+          return run.flip().hasRemaining();
+        });
   }
 }

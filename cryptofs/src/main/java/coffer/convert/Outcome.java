@@ -3,13 +3,13 @@ package coffer.convert;
 import java.util.List;
 
 /**
- * What a conversion that ran to its end has put in the new vault.
+ * What a conversion or an import that ran to its end has put in the vault.
  *
  * @param files files and links that are verified to be there, from this run or an earlier one
  * @param written how many of them this run had to write
  */
 public record Outcome(long files, long bytes, long written, List<Note> notes) {
-  /** The ways in which the two vaults can still differ. */
+  /** The ways in which the copy and its source can still differ. */
   public enum Kind {
     /** Not copied. The detail is the damage. */
     DAMAGED,
@@ -26,10 +26,16 @@ public record Outcome(long files, long bytes, long written, List<Note> notes) {
     /** Removed from the source since an earlier run, or added to the new vault. */
     ONLY_IN_NEW,
     /** The new vault's disk does not hold its mode or its time. Noted for the first one only. */
-    ATTRIBUTES_LOST
+    ATTRIBUTES_LOST,
+    /** Copied without extended attributes. The detail names them, and says why. */
+    EXTENDED_LOST,
+    /** Copied as a file of its own. The detail is the path that it is a hard link of. */
+    LINK_LOST,
+    /** The vault had the same, with another mode, time or attributes, and keeps those. */
+    ALREADY_THERE
   }
 
-  /** One difference, by its plain path from the top of the vault. */
+  /** One difference, by its plain path from the top of the source. */
   public record Note(Kind kind, String path, String detail) {}
 
   public long count(Kind kind) {

@@ -2,264 +2,164 @@ package coffer.convert;
 
 import static coffer.core.store.Permissions.OWNER_ALL;
 
+import coffer.convert.Original.Child;
 import coffer.convert.Outcome.Kind;
 import coffer.convert.Outcome.Note;
-import coffer.core.content.Step;
 import coffer.core.store.Names;
-import coffer.core.store.Permissions;
-import coffer.fs.Alert;
-import coffer.fs.Checker;
 import coffer.fs.CryptoFileSystem;
-import coffer.fs.DamageException;
-import coffer.fs.Health;
 import coffer.fs.Meter;
 import coffer.fs.Name;
 import coffer.fs.Namespace;
-import coffer.fs.Verifier;
-import coffer.posix.Errno;
-import coffer.posix.Stat;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One pass over the source, which writes what the new vault lacks. It removes nothing there: what
- * the source no longer has may have been deleted because it was copied.
+ * One pass over the source, which writes what the target lacks. It removes nothing there: what the
+ * source no longer has may have been deleted because it was copied.
  */
 final class TreeCopy {
-  /** A folder of the new vault that is being filled. */
-  private record Folder(OpenEntry item, NewNames names) {}
-
   private final Source source;
   private final Target target;
   private final Namespace namespace;
-  private final Source.Totals total;
+  private final Totals total;
   private final Meter meter;
   private final List<Note> notes = new ArrayList<>();
-  private final Set<Long> above = new HashSet<>();
-  private boolean lostAttributes;
+  private final AttributeCopy attributes = new AttributeCopy(notes::add);
+  private final FileCopy fileCopy;
+  private final Set<Original.Id> above = new HashSet<>();
   private long seenFiles;
   private long seenBytes;
   private long files;
   private long bytes;
   private long written;
 
-  TreeCopy(Source source, Target target, Source.Totals total, Meter meter) {
+  /** Takes over what the pass before it did and this one will not meet again. */
+  TreeCopy(Source source, Target target, Totals total, Meter meter, @Nullable TreeCopy before) {
     this.source = source;
     this.target = target;
     this.namespace = target.fs.namespace();
     this.total = total;
     this.meter = meter;
+    fileCopy = new FileCopy(target, attributes, notes::add, this::progress);
+    if (before != null) {
+      written = before.written;
+      before.notes.stream().filter(note -> note.kind() == Kind.KEPT_BOTH).forEach(notes::add);
+    }
   }
 
   /** Leaves the top folder's own attributes for {@link #finish}. */
   void run() throws IOException {
-    OpenEntry top = OpenEntry.root(source.fs);
-    fill(top, list(top, ""), OpenEntry.root(target.fs), "");
-    for (Health.Item orphan : Source.read(() -> Checker.orphans(source.fs))) {
-      note(Kind.DAMAGED, orphan.path(), orphan.problem() + ": " + orphan.storedPath());
-    }
-    Optional<Verifier> verifier = source.fs.verifier();
-    if (verifier.isPresent()) {
-      noteAlerts(Source.read(verifier.get()::survey));
-    }
+    Original top = Source.read(source::top);
+    fill(top, list(top, ""), target.top, "", "");
+    notes.addAll(source.unmet(notes));
   }
 
-  Outcome finish(long writtenBefore) throws IOException {
-    keepAttributes(OpenEntry.root(source.fs), OpenEntry.root(target.fs), "/");
-    return new Outcome(files, bytes, Math.min(files, writtenBefore + written), List.copyOf(notes));
+  Outcome finish() throws IOException {
+    leave(Source.read(source::top), target.top, "/");
+    return new Outcome(files, bytes, Math.min(files, written), List.copyOf(notes));
   }
 
-  long written() {
-    return written;
-  }
-
-  /** No walk meets a file that is missing, and the copy would be the end of knowing of it. */
-  private void noteAlerts(List<Alert> alerts) {
-    Set<String> noted = new HashSet<>();
-    notes.stream()
-        .filter(note -> note.kind() == Kind.DAMAGED)
-        .forEach(note -> noted.add(note.path()));
-    for (Alert alert : alerts) {
-      if (alert.kind() != Alert.Kind.UNCONFIRMED && noted.add(alert.path())) {
-        note(Kind.DISPUTED, alert.path(), alert.problem());
-      }
-    }
-  }
-
-  private List<Name> list(OpenEntry directory, String path) throws Source.Unreadable {
+  private List<Child> list(Original directory, String path) throws Source.Unreadable {
     return source.list(
         directory,
         damage ->
             note(Kind.DAMAGED, path + "/?", damage.getMessage() + ": " + damage.storedPath()));
   }
 
-  private void fill(OpenEntry from, List<Name> names, OpenEntry to, String path)
+  private void fill(Original from, List<Child> children, OpenEntry to, String path, String copyPath)
       throws IOException {
-    Folder folder =
-        new Folder(
-            to, new NewNames(names.stream().map(Name::plain).toList(), namespace.takesOnlyText()));
-    to.makeWritable();
-    for (Name name : namespace.list(to.node())) {
-      if (!folder.names.isTaken(name.plain()) && !target.isOwnFile(name.plain())) {
-        note(Kind.ONLY_IN_NEW, path + '/' + name.plain(), "");
-      }
-    }
-    above.add(from.stat().inode());
-    for (Name name : names) {
-      copy(from, name, folder, path + '/' + name.plain());
-    }
-    above.remove(from.stat().inode());
-  }
-
-  private void copy(OpenEntry from, Name name, Folder folder, String path) throws IOException {
-    String newName = folder.names.of(name.plain());
-    try (OpenEntry original = Source.child(from, name);
-        OpenEntry existing = target.find(folder.item, newName)) {
-      if (original.stat().isDirectory()) {
-        copyFolder(original, existing, folder, newName, path);
-      } else {
-        try {
-          copyFile(original, existing, folder, newName, path);
-        } finally {
-          seenFiles++;
-          seenBytes += original.stat().size();
+    NewNames names =
+        new NewNames(children.stream().map(Child::name).toList(), namespace.takesOnlyText());
+    if (target.isNew) {
+      for (Name name : namespace.list(to.node())) {
+        if (!names.isTaken(name.plain()) && !target.isOwnFile(name.plain())) {
+          note(Kind.ONLY_IN_NEW, path + '/' + name.plain(), "");
         }
       }
-      if (!Names.composed(newName).equals(Names.composed(name.plain()))) {
-        note(folder.names.canHold(name.plain()) ? Kind.RENAMED : Kind.RESPELLED, path, newName);
+    }
+    above.add(from.id());
+    for (Child child : children) {
+      String name = names.of(child.name());
+      copy(
+          child,
+          new Destination(to, names, name, path + '/' + child.name(), copyPath + '/' + name));
+    }
+    above.remove(from.id());
+  }
+
+  private void copy(Child child, Destination to) throws IOException {
+    try (Original original = child.open();
+        OpenEntry existing = target.find(to.folder(), to.name())) {
+      if (original.stat().isDirectory()) {
+        copyFolder(original, existing, to);
+      } else {
+        copyFile(original, existing, to);
+      }
+      if (!Names.composed(to.name()).equals(Names.composed(child.name()))) {
+        note(
+            to.names().canHold(child.name()) ? Kind.RENAMED : Kind.RESPELLED, to.path(), to.name());
       }
     } catch (Source.Unreadable e) {
       target.draft.discard();
-      note(e.kind, path, String.valueOf(e.getMessage()));
+      note(e.kind, to.path(), String.valueOf(e.getMessage()));
     }
     progress(0);
   }
 
-  private void copyFolder(
-      OpenEntry original, @Nullable OpenEntry existing, Folder folder, String name, String path)
+  private void copyFolder(Original original, @Nullable OpenEntry existing, Destination to)
       throws IOException {
-    if (above.contains(original.stat().inode())) {
+    if (above.contains(original.id())) {
       throw Source.loop();
     }
     if (above.size() > CryptoFileSystem.MAX_DEPTH) {
       throw Source.tooDeep();
     }
-    List<Name> names = list(original, path);
+    List<Child> children = list(original, to.path());
     if (existing != null && existing.stat().isDirectory()) {
-      fill(original, names, existing, path);
-      keepAttributes(original, existing, path);
+      target.enter(existing);
+      fill(original, children, existing, to.path(), to.copyPath());
+      leave(original, existing, to.path());
       return;
     }
     if (existing != null) {
-      setAside(folder, name, path);
+      notes.add(to.setAside());
     }
     var found =
-        namespace.createDirectory(folder.item.node(), name, OWNER_ALL, original.stat().owner());
+        namespace.createDirectory(
+            to.folder().node(), to.name(), OWNER_ALL, original.stat().owner());
     try (OpenEntry made = new OpenEntry(target.fs, found)) {
-      fill(original, names, made, path);
-      keepAttributes(original, made, path);
+      target.enter(made);
+      fill(original, children, made, to.path(), to.copyPath());
+      leave(original, made, to.path());
     }
   }
 
-  private void copyFile(
-      OpenEntry original, @Nullable OpenEntry existing, Folder folder, String name, String path)
+  /** Gives a folder that is full its original's attributes, or else its own mode back. */
+  private void leave(Original original, OpenEntry folder, String path) throws IOException {
+    if (target.mayDescribe(folder)) {
+      attributes.update(original, folder, path);
+      return;
+    }
+    folder.undoMakeWritable();
+    if (!AttributeCopy.agree(original, folder)) {
+      note(Kind.ALREADY_THERE, path, "");
+    }
+  }
+
+  private void copyFile(Original original, @Nullable OpenEntry existing, Destination to)
       throws IOException {
-    if (existing == null || !target.copyLog.isVerified(original.stat(), existing.stat())) {
-      Match match = existing == null ? Match.NOTHING_TO_LOSE : compare(original, existing);
-      if (existing != null && match == Match.SAME) {
-        claim(original, existing, path);
-        target.copyLog.verified(original.stat(), existing.node().attributes());
-      } else {
-        try (OpenEntry draft = target.draft.write(original, this::progress)) {
-          claim(original, draft, path);
-          if (match == Match.SOMEONE_ELSES) {
-            setAside(folder, name, path);
-          }
-          target.draft.moveTo(folder.item, name, existing != null);
-          target.copyLog.verified(original.stat(), draft.node().attributes());
-          written++;
-        }
-      }
-    }
-    files++;
-    bytes += original.stat().size();
-  }
-
-  /** What holds a file's name in the new vault already. */
-  private enum Match {
-    SAME,
-    NOTHING_TO_LOSE,
-    SOMEONE_ELSES
-  }
-
-  private Match compare(OpenEntry original, OpenEntry existing) throws IOException {
-    if (existing.stat().isDirectory()) {
-      return Match.SOMEONE_ELSES;
-    }
-    long size = existing.stat().size();
-    boolean ours = target.copyLog.isOurs(existing.stat());
-    if (original.isLink() != existing.isLink() || (ours && size != original.stat().size())) {
-      return ours ? Match.NOTHING_TO_LOSE : Match.SOMEONE_ELSES;
-    }
     try {
-      if (target.draft.commonLength(original, existing, this::progress) == size) {
-        return size == original.stat().size() ? Match.SAME : Match.NOTHING_TO_LOSE;
-      }
-    } catch (DamageException _) {
-      return Match.NOTHING_TO_LOSE; // As a power cut leaves it.
+      written += fileCopy.copy(original, existing, to) ? 1 : 0;
+      files++;
+      bytes += original.stat().size();
+    } finally {
+      seenFiles++;
+      seenBytes += original.stat().size();
     }
-    return ours ? Match.NOTHING_TO_LOSE : Match.SOMEONE_ELSES;
-  }
-
-  private void setAside(Folder folder, String name, String path) throws IOException {
-    while (true) {
-      String other = folder.names.another(name);
-      try (OpenEntry taken = folder.item.child(other)) {
-        if (taken == null) {
-          namespace.rename(folder.item.node(), name, folder.item.node(), other, false);
-          note(Kind.KEPT_BOTH, path, other);
-          return;
-        }
-      }
-    }
-  }
-
-  private void claim(OpenEntry original, OpenEntry copy, String path) throws IOException {
-    target.copyLog.claim(keepAttributes(original, copy, path));
-  }
-
-  /** Changes only what differs, so that a resumed run gives a sync client nothing to upload. */
-  private Stat keepAttributes(OpenEntry original, OpenEntry copy, String path) throws IOException {
-    Stat wanted = original.stat();
-    Stat now = copy.node().attributes();
-    if (wanted.uid() != now.uid() || wanted.gid() != now.gid()) {
-      wherePossible(() -> copy.node().setOwner(original.stat().owner()));
-      now = copy.node().attributes(); // That clears the set-id bits.
-    }
-    if (wanted.permissions() != now.permissions()) {
-      wherePossible(() -> copy.node().setMode(wanted.permissions()));
-    }
-    if (!wanted.modified().equals(now.modified())) {
-      wherePossible(() -> copy.node().setTimes(wanted.accessed(), wanted.modified()));
-    }
-    now = copy.node().attributes();
-    if (!lostAttributes
-        && (wanted.permissions() != now.permissions()
-            || !wanted.modified().equals(now.modified()))) {
-      lostAttributes = true;
-      note(Kind.ATTRIBUTES_LOST, path, "");
-    }
-    return now;
-  }
-
-  /** Only root gives files away, and FAT or a network share has no modes. */
-  private static void wherePossible(Step change) throws IOException {
-    Permissions.ifSupported(change, Errno.EINVAL);
   }
 
   private void progress(long inFile) {

@@ -20,7 +20,7 @@ public record Place(int fd, String path) {
     /** Keeps the inode alive and nameable, and needs no permission on it. */
     PIN(4);
 
-    private final int code;
+    final int code;
 
     Access(int code) {
       this.code = code;

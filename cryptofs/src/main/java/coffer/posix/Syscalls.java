@@ -27,6 +27,14 @@ final class Syscalls {
 
   static native byte @Nullable [] list(int fd, byte[] path, int most, int[] error);
 
+  static native int device(int fd, long[] out);
+
+  static native byte @Nullable [] readLink(int fd, int[] error);
+
+  static native byte @Nullable [] attributeNames(int fd, int[] error);
+
+  static native byte @Nullable [] attribute(int fd, byte[] name, int[] error);
+
   static native int mkdir(int fd, byte[] path, int mode);
 
   static native int remove(int fd, byte[] path, boolean directory);

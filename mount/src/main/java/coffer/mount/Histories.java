@@ -49,6 +49,10 @@ public final class Histories {
   }
 
   private String inside(String path) throws VaultException {
+    return inside(folder, path);
+  }
+
+  static String inside(Path folder, String path) throws VaultException {
     return Mounts.belowMountPoint(folder, PlainPaths.parse(path))
         .map(below -> "/" + PlainPaths.text(below))
         .orElse(path);

@@ -20,6 +20,7 @@ interface Job<A extends Record> {
           Audits.TrailJob.class,
           Audits.ExportJob.class,
           HistoryJob.class,
+          ImportJob.class,
           RestoreJob.class);
 
   /** The verb completes "Cannot …", before the vault's path. */

@@ -56,7 +56,7 @@ class BoundariesTest {
           coffer.mount          | coffer.mount coffer.cli coffer.app..
           coffer.mount.fuse     | coffer.mount..
           coffer.sync..         | coffer.sync.. coffer.mount coffer.cli coffer.app..
-          coffer.convert        | coffer.convert coffer.cli coffer.app..
+          coffer.convert        | coffer.convert coffer.mount coffer.cli coffer.app..
           coffer.audit          | coffer.audit coffer.mount coffer.cli coffer.app..
           coffer.core..         | coffer.core.. coffer.vault coffer.convert coffer.sync..
           coffer.journal        | coffer.journal coffer.fs coffer.core.. coffer.vault coffer.audit coffer.sync.round
