@@ -40,10 +40,16 @@ final class AttributeCopy {
   static boolean agree(Original original, OpenEntry copy) throws IOException {
     Stat wanted = original.stat();
     ExtendedAttributes has = copy.node().extendedAttributes();
-    return wanted.permissions() == copy.stat().permissions()
-        && (wanted.isDirectory() || wanted.modified().equals(copy.stat().modified()))
-        && Source.read(() -> extendedOf(original)).entrySet().stream()
-            .allMatch(one -> Arrays.equals(one.getValue(), has.get(one.getKey())));
+    if (wanted.permissions() != copy.stat().permissions()
+        || !(wanted.isDirectory() || wanted.modified().equals(copy.stat().modified()))) {
+      return false;
+    }
+    try {
+      return extendedOf(original).entrySet().stream()
+          .allMatch(one -> Arrays.equals(one.getValue(), has.get(one.getKey())));
+    } catch (IOException _) {
+      return false;
+    }
   }
 
   /** Changes only what differs, so that a resumed run gives a sync client nothing to upload. */

@@ -3,6 +3,7 @@ package coffer.convert;
 import coffer.convert.Outcome.Kind;
 import coffer.convert.Outcome.Note;
 import coffer.fs.DamageException;
+import coffer.fs.ExtendedAttributes;
 import coffer.posix.Errno;
 import coffer.posix.PosixException;
 import coffer.posix.Stat;
@@ -60,6 +61,7 @@ final class FileCopy {
           }
         } else if (copy != null
             && compare(original, copy) == Match.SAME
+            && !(existing != null && match == Match.SAME && hasOwnAttributes(existing, copy))
             && target.draft.linkTo(copy)) {
           target.draft.moveLinkTo(to.folder(), to.name(), makeWay(existing, match, to));
           copyLog.verified(original.stat(), copy.node().attributes());
@@ -130,6 +132,12 @@ final class FileCopy {
       e.throwUnless(Errno.EACCES);
       return otherwise;
     }
+  }
+
+  /** Whether a link to the other in its place would lose any. */
+  private static boolean hasOwnAttributes(OpenEntry existing, OpenEntry other) throws IOException {
+    ExtendedAttributes own = existing.node().extendedAttributes();
+    return !own.isEmpty() && !own.equals(other.node().extendedAttributes());
   }
 
   private boolean isStartOf(Original original, OpenEntry existing) throws IOException {

@@ -1,7 +1,6 @@
 package coffer.convert;
 
 import coffer.core.content.Operation;
-import coffer.fs.CryptoFileSystem;
 import coffer.fs.DamageException;
 import coffer.fs.Meter;
 import coffer.posix.Errno;
@@ -50,16 +49,6 @@ interface Source {
       throw new Unreadable(
           damaged ? Outcome.Kind.DAMAGED : Outcome.Kind.UNREADABLE, String.valueOf(e.getMessage()));
     }
-  }
-
-  static Unreadable loop() {
-    return new Unreadable(Outcome.Kind.DAMAGED, "the folder leads back to one that holds it");
-  }
-
-  static Unreadable tooDeep() {
-    return new Unreadable(
-        Outcome.Kind.UNREADABLE,
-        "it is more than " + CryptoFileSystem.MAX_DEPTH + " folders deep; move it up");
   }
 
   static Unreadable changed() {

@@ -1,12 +1,13 @@
 package coffer.convert;
 
-import coffer.fs.CryptoFileSystem;
 import coffer.fs.Meter;
 import coffer.posix.Stat;
 import com.google.common.hash.Hasher;
 import com.google.common.hash.Hashing;
+import java.io.Closeable;
 import java.io.IOException;
 import java.util.HashSet;
+import java.util.List;
 import java.util.Set;
 
 /**
@@ -18,7 +19,10 @@ import java.util.Set;
 record Totals(long files, long bytes, long distinctBytes, long version) {
   static Totals of(Original top, Meter meter) throws IOException {
     Counter counter = new Counter(meter);
-    counter.enter(top);
+    try (Walk walk = counter.walk) {
+      counter.enter(top, () -> {});
+      walk.run();
+    }
     return new Totals(
         counter.files, counter.bytes, counter.distinctBytes, counter.version.hash().asLong());
   }
@@ -26,7 +30,7 @@ record Totals(long files, long bytes, long distinctBytes, long version) {
   private static final class Counter {
     private final Meter meter;
     private final Hasher version = Hashing.sha256().newHasher();
-    private final Set<Original.Id> above = new HashSet<>();
+    private final Walk walk = new Walk();
     private final Set<Original.Id> linked = new HashSet<>();
     private long files;
     private long bytes;
@@ -36,38 +40,40 @@ record Totals(long files, long bytes, long distinctBytes, long version) {
       this.meter = meter;
     }
 
-    void enter(Original directory) throws IOException {
-      meter.show(Meter.Reading.COUNTING);
-      if (above.size() <= CryptoFileSystem.MAX_DEPTH && above.add(directory.id())) {
-        try {
-          for (Original.Child child : Source.read(directory::list)) {
-            count(child);
-          }
-        } catch (Source.Unreadable _) {
-          // The copy reports it.
-        }
-        above.remove(directory.id());
+    void enter(Original directory, Closeable held) throws IOException {
+      List<Original.Child> children;
+      try {
+        walk.requireEnterable(directory);
+        children = Source.read(directory::list);
+      } catch (Source.Unreadable _) { // The copy reports it.
+        held.close();
+        return;
       }
-      version.putChar('/');
+      walk.enter(directory, children, this::count, () -> version.putChar('/'), held);
+      meter.show(Meter.Reading.COUNTING);
     }
 
     private void count(Original.Child child) throws IOException {
-      try (Original item = child.open()) {
-        Stat stat = item.stat();
-        version.putUnencodedChars(child.name()).putInt(stat.mode());
-        if (stat.isDirectory()) {
-          enter(item);
-        } else {
-          files++;
-          bytes += stat.size();
-          distinctBytes += !item.hasOtherNames() || linked.add(item.id()) ? stat.size() : 0;
-          if (!stat.isSpecial()) { // Using a FIFO moves its times.
-            version.putLong(stat.size());
-            version.putLong(stat.changed().seconds()).putLong(stat.changed().nanos());
-          }
-        }
+      Original item;
+      try {
+        item = child.open();
       } catch (Source.Unreadable _) {
-        // As above.
+        return; // As above.
+      }
+      Stat stat = item.stat();
+      version.putUnencodedChars(child.name()).putInt(stat.mode());
+      if (stat.isDirectory()) {
+        enter(item, item);
+        return;
+      }
+      try (item) {
+        files++;
+        bytes += stat.size();
+        distinctBytes += !item.hasOtherNames() || linked.add(item.id()) ? stat.size() : 0;
+        if (!stat.isSpecial()) { // Using a FIFO moves its times.
+          version.putLong(stat.size());
+          version.putLong(stat.changed().seconds()).putLong(stat.changed().nanos());
+        }
       }
     }
   }

@@ -5,16 +5,15 @@ import static coffer.core.store.Permissions.OWNER_ALL;
 import coffer.convert.Original.Child;
 import coffer.convert.Outcome.Kind;
 import coffer.convert.Outcome.Note;
+import coffer.core.content.Step;
 import coffer.core.store.Names;
-import coffer.fs.CryptoFileSystem;
 import coffer.fs.Meter;
 import coffer.fs.Name;
 import coffer.fs.Namespace;
+import com.google.common.io.Closer;
 import java.io.IOException;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.List;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -30,7 +29,7 @@ final class TreeCopy {
   private final List<Note> notes = new ArrayList<>();
   private final AttributeCopy attributes = new AttributeCopy(notes::add);
   private final FileCopy fileCopy;
-  private final Set<Original.Id> above = new HashSet<>();
+  private final Walk walk = new Walk();
   private long seenFiles;
   private long seenBytes;
   private long files;
@@ -54,7 +53,11 @@ final class TreeCopy {
   /** Leaves the top folder's own attributes for {@link #finish}. */
   void run() throws IOException {
     Original top = Source.read(source::top);
-    fill(top, list(top, ""), target.top, "", "");
+    List<Child> children = list(top, "");
+    try (walk) {
+      walk.enter(top, children, filler(children, target.top, "", ""), () -> {}, () -> {});
+      walk.run();
+    }
     notes.addAll(source.unmet(notes));
   }
 
@@ -70,7 +73,8 @@ final class TreeCopy {
             note(Kind.DAMAGED, path + "/?", damage.getMessage() + ": " + damage.storedPath()));
   }
 
-  private void fill(Original from, List<Child> children, OpenEntry to, String path, String copyPath)
+  /** What copies these into a folder. */
+  private Walk.Visitor filler(List<Child> children, OpenEntry to, String path, String copyPath)
       throws IOException {
     NewNames names =
         new NewNames(children.stream().map(Child::name).toList(), namespace.takesOnlyText());
@@ -81,61 +85,66 @@ final class TreeCopy {
         }
       }
     }
-    above.add(from.id());
-    for (Child child : children) {
+    return child -> {
       String name = names.of(child.name());
       copy(
           child,
           new Destination(to, names, name, path + '/' + child.name(), copyPath + '/' + name));
-    }
-    above.remove(from.id());
+    };
   }
 
   private void copy(Child child, Destination to) throws IOException {
-    try (Original original = child.open();
-        OpenEntry existing = target.find(to.folder(), to.name())) {
+    Closer held = Closer.create();
+    boolean entered = false;
+    try {
+      Original original = held.register(child.open());
+      OpenEntry existing = held.register(target.find(to.folder(), to.name()));
       if (original.stat().isDirectory()) {
-        copyFolder(original, existing, to);
+        walk.requireEnterable(original);
+        List<Child> children = list(original, to.path());
+        OpenEntry copy =
+            existing != null && existing.stat().isDirectory()
+                ? existing
+                : held.register(makeFolder(original, existing, to));
+        target.enter(copy);
+        Step after =
+            () -> {
+              leave(original, copy, to.path());
+              noteNewName(child, to);
+            };
+        walk.enter(
+            original, children, filler(children, copy, to.path(), to.copyPath()), after, held);
+        entered = true;
       } else {
         copyFile(original, existing, to);
-      }
-      if (!Names.composed(to.name()).equals(Names.composed(child.name()))) {
-        note(
-            to.names().canHold(child.name()) ? Kind.RENAMED : Kind.RESPELLED, to.path(), to.name());
+        noteNewName(child, to);
       }
     } catch (Source.Unreadable e) {
       target.draft.discard();
       note(e.kind, to.path(), String.valueOf(e.getMessage()));
+    } finally {
+      if (!entered) {
+        held.close();
+      }
     }
     progress(0);
   }
 
-  private void copyFolder(Original original, @Nullable OpenEntry existing, Destination to)
+  private void noteNewName(Child child, Destination to) {
+    if (!Names.composed(to.name()).equals(Names.composed(child.name()))) {
+      note(to.names().canHold(child.name()) ? Kind.RENAMED : Kind.RESPELLED, to.path(), to.name());
+    }
+  }
+
+  private OpenEntry makeFolder(Original original, @Nullable OpenEntry existing, Destination to)
       throws IOException {
-    if (above.contains(original.id())) {
-      throw Source.loop();
-    }
-    if (above.size() > CryptoFileSystem.MAX_DEPTH) {
-      throw Source.tooDeep();
-    }
-    List<Child> children = list(original, to.path());
-    if (existing != null && existing.stat().isDirectory()) {
-      target.enter(existing);
-      fill(original, children, existing, to.path(), to.copyPath());
-      leave(original, existing, to.path());
-      return;
-    }
     if (existing != null) {
       notes.add(to.setAside());
     }
-    var found =
+    return new OpenEntry(
+        target.fs,
         namespace.createDirectory(
-            to.folder().node(), to.name(), OWNER_ALL, original.stat().owner());
-    try (OpenEntry made = new OpenEntry(target.fs, found)) {
-      target.enter(made);
-      fill(original, children, made, to.path(), to.copyPath());
-      leave(original, made, to.path());
-    }
+            to.folder().node(), to.name(), OWNER_ALL, original.stat().owner()));
   }
 
   /** Gives a folder that is full its original's attributes, or else its own mode back. */

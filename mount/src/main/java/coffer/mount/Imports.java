@@ -7,10 +7,15 @@ import coffer.vault.DeviceHome;
 import coffer.vault.SafeFiles;
 import coffer.vault.Vault;
 import coffer.vault.VaultException;
+import com.google.common.util.concurrent.Uninterruptibles;
 import java.nio.file.Path;
+import java.time.Duration;
 
 /** Runs an {@link Import}: in the vault's process if it is unlocked, and else with its password. */
 public final class Imports {
+  /** A job goes past the kernel, which for this long still shows what it last saw in the mount. */
+  private static final Duration KERNEL_MEMORY = Duration.ofMillis(1050);
+
   private Imports() {}
 
   /** {@code to} is from the top of the vault, or lies under its mount point. */
@@ -20,7 +25,11 @@ public final class Imports {
     Vault vault = Vault.at(folder, home);
     requireApartFromMounts(SafeFiles.canonical(source), vault.path());
     Import plan = Import.plan(source, vault, Histories.inside(folder, to), home);
-    return Jobs.run(vault, home, new ImportJob(plan), password, meter);
+    Outcome outcome = Jobs.run(vault, home, new ImportJob(plan), password, meter);
+    if (MountTable.aliveOf(vault.path()).isPresent()) {
+      Uninterruptibles.sleepUninterruptibly(KERNEL_MEMORY);
+    }
+    return outcome;
   }
 
   private static void requireApartFromMounts(Path source, Path vault) throws VaultException {
