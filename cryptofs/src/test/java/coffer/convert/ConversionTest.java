@@ -7,11 +7,14 @@ import static org.assertj.core.api.Assertions.tuple;
 
 import coffer.convert.Outcome.Kind;
 import coffer.convert.Outcome.Note;
+import coffer.fs.ExtendedAttributes;
 import coffer.fs.FileHandle;
 import coffer.fs.Meter;
+import coffer.fs.Namespace;
 import coffer.fs.Node;
 import coffer.fs.Tree;
 import coffer.posix.Errno;
+import coffer.posix.Owner;
 import coffer.posix.PosixException;
 import coffer.posix.Stat;
 import coffer.posix.Timestamp;
@@ -115,6 +118,44 @@ class ConversionTest {
     try (Tree copy = open("new")) {
       assertThat(copy.read("caf%E9 (2)/" + cut)).isEqualTo(Tree.random(1));
       assertThat(copy.read("caf%E9")).isEqualTo(Tree.random(2));
+    }
+  }
+
+  @Test
+  void attributesHardLinksAndSpecialFilesAreCarriedAsFarAsTheModeAllows() throws Exception {
+    ExtendedAttributes tag = ExtendedAttributes.NONE.with("user.tag", Tree.random(9));
+    SealedVault.create(folder.resolve("sealed"), home, Protection.SOFTWARE, PASSWORD, _ -> {});
+    try (Tree sealed = open("sealed")) {
+      Namespace names = sealed.fs().namespace();
+      Owner us = sealed.fs().root().attributes().owner();
+      sealed.mkdir("docs");
+      sealed.write("docs/a", Tree.random(100));
+      sealed.find("docs").node().setExtendedAttributes(tag);
+      sealed.find("docs/a").node().setExtendedAttributes(tag);
+      names.link(sealed.find("docs/a").node(), sealed.fs().root(), "twin");
+      names.createSpecial(sealed.find("docs").node(), "pipe", Stat.FIFO | 0640, us);
+      names.createSpecial(sealed.fs().root(), "socket", Stat.SOCKET | 0700, us);
+    }
+
+    assertThat(convert("sealed", "same", Mode.SEALED, _ -> {}).notes()).isEmpty();
+    Outcome other = convert("sealed", "other", Mode.CRYPTOMATOR, _ -> {});
+
+    String why = "user.tag (a Cryptomator vault keeps no attributes)";
+    assertThat(other.notes())
+        .containsExactly(
+            new Note(Kind.EXTENDED_LOST, "/docs/a", why),
+            new Note(Kind.EXTENDED_LOST, "/docs", why));
+    assertThat(convert("sealed", "other", null, _ -> {}))
+        .isEqualTo(new Outcome(4, 200, 0, other.notes()));
+    for (String vault : List.of("same", "other")) {
+      try (Tree copy = open(vault)) {
+        ExtendedAttributes kept = vault.equals("same") ? tag : ExtendedAttributes.NONE;
+        assertThat(copy.find("docs").node().extendedAttributes()).isEqualTo(kept);
+        assertThat(copy.find("twin").node().extendedAttributes()).isEqualTo(kept);
+        assertThat(copy.find("twin").node()).isSameAs(copy.find("docs/a").node());
+        assertThat(copy.find("docs/pipe").attributes().mode()).isEqualTo(Stat.FIFO | 0640);
+        assertThat(copy.find("socket").attributes().mode()).isEqualTo(Stat.SOCKET | 0700);
+      }
     }
   }
 
