@@ -22,9 +22,11 @@ import coffer.posix.Stat;
 import com.google.common.collect.Iterables;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -33,9 +35,13 @@ import org.jspecify.annotations.Nullable;
  * the time when this device was writing, and never a version that is known to be stale.
  */
 public final class JournalRecovery {
-  /** What was found under a name, with the attributes that it is to have. */
+  /**
+   * What was found under a name, with the attributes that it is to have.
+   *
+   * @param known the stamp of the record that those come from, or zero
+   */
   private record Found(
-      Difference difference, Entry entry, Version version, Attributes attributes) {}
+      Difference difference, Entry entry, Version version, Attributes attributes, long known) {}
 
   private final View view;
   private final Storage storage;
@@ -61,8 +67,11 @@ public final class JournalRecovery {
 
   public void reconcile() throws IOException {
     List<String> unreached = comparison.walkAll(this::reconcile);
+    // A new hard link has no record, and has what its file's other names have.
+    Map<Version, Found> best = new HashMap<>();
+    found.forEach(one -> best.merge(one.version, one, (a, b) -> b.known > a.known ? b : a));
     for (Found one : found) {
-      record(one);
+      record(one, Objects.requireNonNull(best.get(one.version)).attributes);
     }
     for (Difference gone : missing) {
       remove(gone.key(), gone.unmatched());
@@ -122,23 +131,19 @@ public final class JournalRecovery {
     } else if (difference.entry() instanceof Entry entry
         && difference.found() instanceof Version version
         && isOurs(entry, key, version)) {
-      found.add(new Found(difference, entry, version, attributesOf(entry, difference, version)));
+      found.add(describe(entry, difference, version));
     }
   }
 
-  private void record(Found one) throws IOException {
+  private void record(Found one, Attributes told) throws IOException {
     Key key = one.difference.key();
     String leadsTo = one.version.directoryId();
     List<Head> held = one.difference.unmatched().stream().filter(Head::confirmed).toList();
     journal.supersede(
-        Action.SETTLE,
-        key,
-        held,
-        one.version,
-        leadsTo.isEmpty() ? one.attributes : Attributes.NONE);
+        Action.SETTLE, key, held, one.version, leadsTo.isEmpty() ? told : Attributes.NONE);
     times.changed(one.entry, key, one.version);
-    if (!leadsTo.isEmpty() && !one.attributes.isEmpty()) {
-      journal.describe(leadsTo, one.attributes);
+    if (!leadsTo.isEmpty() && !told.isEmpty()) {
+      journal.describe(leadsTo, told);
     }
     if (held.isEmpty()) {
       attributes.changedIn(one.entry.directory());
@@ -148,14 +153,13 @@ public final class JournalRecovery {
   /**
    * What is new has only its stored file's. Any other file keeps those that it is recorded with.
    */
-  private Attributes attributesOf(Entry entry, Difference difference, Version version)
-      throws IOException {
+  private Found describe(Entry entry, Difference difference, Version version) throws IOException {
     boolean leads = !version.directoryId().isEmpty();
     Place place = leads ? view.directories.withId(version.directoryId()).place() : entry.payload();
     Head same = recordOfFile(version);
     if (!(place.statIfExists() instanceof Stat stored)
         || (leads && journal.entryOf(version.directoryId()) != null)) {
-      return Attributes.NONE;
+      return new Found(difference, entry, version, Attributes.NONE, 0);
     }
     Head before = same != null ? same : Iterables.getFirst(difference.unmatched(), null);
     Attributes had = before == null || leads ? Attributes.NONE : before.change().attributes();
@@ -169,7 +173,8 @@ public final class JournalRecovery {
     }
     Attributes now =
         mode == Attributes.NO_MODE && had.stamp() == 0 ? had : had.with(mode, had.extended());
-    return same != null && version.equals(same.version()) ? now : now.with(stored.modified());
+    now = same != null && version.equals(same.version()) ? now : now.with(stored.modified());
+    return new Found(difference, entry, version, now, had.stamp());
   }
 
   private @Nullable Head recordOfFile(Version version) {

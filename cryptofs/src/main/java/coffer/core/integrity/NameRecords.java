@@ -1,5 +1,6 @@
 package coffer.core.integrity;
 
+import coffer.core.nodes.Inode;
 import coffer.core.nodes.NodeTable;
 import coffer.core.nodes.TreeObserver.Sequel;
 import coffer.core.store.Entry;
@@ -99,6 +100,10 @@ final class NameRecords {
     Move move = new Move(from, to);
     ExpectedBlocks displaced = replaces ? expectedAt(to) : null;
     Version replaced = replaces ? versions.identify(to) : versions.inTheWay(to);
+    Inode moved = nodes.at(from);
+    if (moved != null && replaced != null) {
+      attributes.replaces(moved, attributes.of(to, replaced));
+    }
     return () -> {
       Version old = open.follow(displaced, to, null, replaced);
       move.follow(to.kind() == from.kind() ? to : move.to);

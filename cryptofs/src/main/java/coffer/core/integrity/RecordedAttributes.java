@@ -145,6 +145,13 @@ public final class RecordedAttributes implements AttributeKeeper {
     return !unrecorded.containsKey(node.inode());
   }
 
+  /** After a crash, a new file takes the extended attributes of the one that had its name. */
+  void replaces(Inode node, Attributes former) {
+    if (former.extended().hasRemaining()) {
+      unrecorded.put(node.inode(), System.nanoTime());
+    }
+  }
+
   /** Before a group is taken. Returns what to run once it is written. */
   Runnable cut() {
     directories.recordAll();
