@@ -116,12 +116,11 @@ public record Tree(CryptoFileSystem fs) implements AutoCloseable {
   public String attributes(String path) throws IOException {
     Found found = find(path);
     Stat stat = found.attributes();
+    byte[] tag = found.node().extendedAttributes().get("user.tag");
     return "%o %s %d.%09d"
         .formatted(
             stat.permissions(),
-            found.node().extendedAttributes().get("user.tag") instanceof byte[] tag
-                ? new String(tag, UTF_8)
-                : "-",
+            tag == null ? "-" : new String(tag, UTF_8),
             stat.modified().seconds(),
             stat.modified().nanos());
   }
