@@ -3,6 +3,7 @@ package coffer.journal;
 import coffer.posix.Timestamp;
 import java.nio.ByteBuffer;
 import java.time.Instant;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -42,6 +43,13 @@ public record Attributes(
   /** Whether the stored file may have a later mode than this. */
   public boolean mayBeBehind() {
     return touched != 0;
+  }
+
+  /** Whether programs see no difference. */
+  public boolean showsAs(Attributes other) {
+    return mode == other.mode
+        && extended.equals(other.extended)
+        && Objects.equals(modified, other.modified);
   }
 
   public Attributes with(int newMode, ByteBuffer newExtended) {

@@ -415,6 +415,11 @@ public final class Journal implements AutoCloseable {
     own.describe(key, version, attributes);
   }
 
+  /** The same for what no program here has set. Other devices are told with the next group. */
+  public synchronized void derive(Key key, Version version, Attributes attributes) {
+    upkeep.run(() -> ledger.attributes.takeAndDerive(Description.of(key, version, attributes)));
+  }
+
   public synchronized void describe(String directoryId, Attributes attributes) {
     own.describe(Description.ofDirectory(directoryId, attributes));
   }

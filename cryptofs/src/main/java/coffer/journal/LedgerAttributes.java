@@ -59,6 +59,11 @@ final class LedgerAttributes {
     return all;
   }
 
+  void takeAndDerive(Description told) {
+    take(told, false);
+    derive(told.subject());
+  }
+
   boolean hasDerived() {
     return !derived.isEmpty();
   }

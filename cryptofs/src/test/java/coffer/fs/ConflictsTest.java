@@ -433,7 +433,11 @@ class ConflictsTest {
   private Map<String, String> deliver(Snapshot files) throws IOException {
     base = files;
     for (Peer peer : peers) {
-      files.restoreTo(peer.vault());
+      // No client removes a record that a device has written since, of what the changes came to.
+      Map<String, ByteBuffer> all = peer.snapshot().files();
+      all.keySet().removeIf(path -> !path.startsWith("journal/"));
+      all.putAll(files.files());
+      new Snapshot(all).restoreTo(peer.vault());
       peer.tree().fs().rescan();
     }
     Map<String, String> shown = ann.describe();

@@ -121,6 +121,22 @@ class HardLinksTest extends WithOneComputer {
     assertThat(links(a, "other")).isEqualTo(3);
   }
 
+  @Test
+  void aModeThatIsSetOnOneCopyReachesEveryName() throws Exception {
+    b.pull(a);
+    b.tree.chmod("second", 0751);
+    a.pull(b);
+    String set = b.tree.attributes("second");
+
+    for (String name : NAMES) {
+      assertThat(a.tree.attributes(name)).isEqualTo(set);
+    }
+    b.pull(a);
+    for (String name : NAMES) {
+      assertThat(b.tree.attributes(name)).isEqualTo(set);
+    }
+  }
+
   private void append(String path) throws IOException {
     try (FileHandle file = a.tree.find(path).node().open(true, false)) {
       file.write(1, ByteBuffer.wrap(TWO));

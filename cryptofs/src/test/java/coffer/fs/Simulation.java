@@ -150,8 +150,12 @@ final class Simulation {
     expected.remove("directory");
 
     Snapshot merged = sync(base, watched);
-    for (int more = 0; removedFolder && hasAnyWritten(merged); more++) {
-      assertThat(more).as("syncs that only bring folders back").isLessThan(MOST_SYNCS);
+    for (int more = 0;
+        hasAnyDescribed(merged) || (removedFolder && hasAnyWritten(merged));
+        more++) {
+      assertThat(more)
+          .as("syncs that only bring folders back, or settle attributes")
+          .isLessThan(MOST_SYNCS);
       merged = sync(merged, watched);
     }
     Map<String, String> shown = peers.getFirst().tree().describe();
@@ -174,6 +178,17 @@ final class Simulation {
       deliver(sent.removeFirst(), merged, peer, watched);
     }
     return merged;
+  }
+
+  /** Whether one has recorded what crossed changes have made of a file's attributes. */
+  private boolean hasAnyDescribed(Snapshot merged) throws IOException {
+    boolean any = false;
+    for (Peer peer : peers) {
+      any |=
+          peer.snapshot().files().keySet().stream()
+              .anyMatch(path -> path.startsWith("journal/") && !merged.files().containsKey(path));
+    }
+    return any;
   }
 
   private boolean hasAnyWritten(Snapshot merged) throws IOException {

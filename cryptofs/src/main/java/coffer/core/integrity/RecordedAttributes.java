@@ -23,7 +23,9 @@ import coffer.posix.Timestamp;
 import coffer.sgx.Member;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.HashMap;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
@@ -67,7 +69,7 @@ public final class RecordedAttributes implements AttributeKeeper {
   @Override
   public Stat shown(Entry entry, @Nullable Inode node, Stat stored) {
     policy.poll(false);
-    Found found = find(entry, node, stored);
+    Found found = ofAllNames(entry, node, stored);
     Attributes told = found.attributes();
     Timestamp time = told.modified();
     Stat dated = stored.modifiedAt(time != null ? time : times.shown(entry, stored.modified()));
@@ -98,7 +100,8 @@ public final class RecordedAttributes implements AttributeKeeper {
   public ExtendedAttributes extended(Entry entry, @Nullable Inode node, Stat stored)
       throws IOException {
     policy.poll(false);
-    return sealing.open(find(entry, node, stored).attributes().extended(), entry.payload().path());
+    return sealing.open(
+        ofAllNames(entry, node, stored).attributes().extended(), entry.payload().path());
   }
 
   @Override
@@ -194,6 +197,31 @@ public final class RecordedAttributes implements AttributeKeeper {
                     .map(Member::id)
                     .filter(journal.memberId()::equals)
                     .isPresent()));
+  }
+
+  /** Another device has a copy for each name, and what it sets on one goes for the file here. */
+  private Found ofAllNames(Entry entry, @Nullable Inode node, Stat stored) {
+    Found own = find(entry, node, stored);
+    if (node == null || node.names().size() < 2 || !own.exact() || journal.isAlone()) {
+      return own;
+    }
+    Map<Key, Attributes> byName = new HashMap<>();
+    for (Entry name : node.names()) {
+      Found found = find(name, node, stored);
+      if (found.exact()
+          && Objects.equals(found.version(), own.version())
+          && comparison.keyOf(name) instanceof Key key) {
+        byName.put(key, found.attributes());
+      }
+    }
+    Attributes all = byName.values().stream().reduce(own.attributes(), Attributes::merge);
+    byName.forEach(
+        (key, had) -> {
+          if (!had.showsAs(all)) {
+            journal.derive(key, Objects.requireNonNull(own.version()), all);
+          }
+        });
+    return new Found(all, own.version(), true);
   }
 
   private Found find(Entry entry, @Nullable Inode node, Stat stored) {
