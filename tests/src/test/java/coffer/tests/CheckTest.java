@@ -73,7 +73,8 @@ class CheckTest {
         """
         coffer mount --create vault Vault --password-file pw >/dev/null
         mkdir Vault/docs; head -c 100000 /dev/urandom >plain; cp plain Vault/docs/tax.pdf
-        chmod 555 Vault/docs; touch Vault/closed; chmod 0 Vault/closed
+        chmod 555 Vault/docs; touch Vault/closed Vault/private; chmod 0 Vault/private
+        chmod 0 "$(coffer locate vault closed)"
         printf XXXX | dd of="$(coffer locate vault docs/tax.pdf)" bs=1 seek=40000 conv=notrunc
 
         # No password, while a program writes.

@@ -14,7 +14,7 @@ class ExercisersTest {
 
   @RegisterExtension final Device device = new Device();
 
-  @InBothModes(always = true)
+  @InBothModes
   void fsx(String mode) throws Exception {
     assumeInstalled("fsx");
     device.mountNew(mode);

@@ -40,7 +40,7 @@ class LinksAndAttributesTest {
         .isEqualTo("signed\nb a b\n2\n3 3 3\none two\n");
   }
 
-  @InBothModes(always = true)
+  @InBothModes
   void theRarerCallsDoWhatTheyDoElsewhere(String mode) throws Exception {
     device.mountNew(mode);
     String verify =

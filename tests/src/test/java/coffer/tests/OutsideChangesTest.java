@@ -142,7 +142,7 @@ class OutsideChangesTest {
     assertThat(device.ok("coffer status")).contains("open here").doesNotContain("damaged");
   }
 
-  @InBothModes(always = true)
+  @InBothModes
   void aFolderWhoseIdIsEmptyOrWhoseContentsAreGoneCanBeRemoved(String mode) throws Exception {
     device.mountNew(mode);
     device.ok(

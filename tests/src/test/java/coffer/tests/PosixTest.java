@@ -208,7 +208,7 @@ class PosixTest {
     device.ok("cmp expected mnt/f");
   }
 
-  @InBothModes(always = true)
+  @InBothModes
   void aDamagedBlockFailsItsOwnReadsAlone(String mode) throws Exception {
     device.mountNew(mode);
     device.ok(

@@ -7,7 +7,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 class RealProgramsTest {
   @RegisterExtension final Device device = new Device();
 
-  @InBothModes(always = true)
+  @InBothModes
   void rsyncFindsNoDifferenceAndTheVaultShowsNothing(String mode) throws Exception {
     device.mountNew(mode);
     device.ok(

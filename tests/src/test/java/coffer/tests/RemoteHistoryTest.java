@@ -4,15 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import org.junit.jupiter.api.extension.RegisterExtension;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
 
 /** The history of a vault on a real {@code rclone mount}, which another device has filled. */
 class RemoteHistoryTest {
   @RegisterExtension final Device device = new Device();
 
-  @ParameterizedTest
-  @ValueSource(strings = {"sealed", "cryptomator"})
+  @InBothModes
   void deletingAndReplacingFetchNothingAndNoRestoreClaimsThem(String mode) throws Exception {
     assumeTrue(
         device.sh("command -v rclone").status() == 0, "needs rclone, which scripts/test installs");

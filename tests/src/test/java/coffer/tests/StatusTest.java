@@ -4,8 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
-import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
 
 /** What {@code coffer status} says is true, names plain paths, and ends with its cause. */
 class StatusTest {
@@ -30,8 +28,7 @@ class StatusTest {
     device.await("coffer status vault >out && ! grep -q conflict out");
   }
 
-  @ParameterizedTest
-  @ValueSource(strings = {"sealed", "cryptomator"})
+  @InBothModes
   void aConflictThatSyncBringsShowsUnlistedWithBothOrigins(String mode) throws Exception {
     device.createNew(mode);
     device.ok(

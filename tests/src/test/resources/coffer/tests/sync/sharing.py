@@ -190,7 +190,7 @@ def a_forgotten_password():
         a.run("check", a.vault, "--password-file=new")
 
 
-play(
+STEPS = [
     linking,
     joining,
     by_itself,
@@ -205,4 +205,7 @@ play(
     the_remote_is_an_ordinary_vault,
     revoking,
     a_forgotten_password,
-)
+]
+# The rest is the same code for every kind of remote.
+FEW = [linking, joining, changes_of_type, mass_move_and_delete, two_edits_at_one_instant]
+play(*(FEW if KIND == "s3" and os.environ["SCALE"] == "1" else STEPS))
