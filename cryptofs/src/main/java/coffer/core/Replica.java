@@ -1,6 +1,7 @@
 package coffer.core;
 
 import coffer.core.content.Operation;
+import coffer.core.integrity.JournalObserver;
 import coffer.core.integrity.StoredRecords;
 import coffer.core.nodes.FileTree;
 import coffer.core.store.CrashSafety;
@@ -24,6 +25,7 @@ public final class Replica {
   /** {@code saved} is told, on any thread, each time that changes have become durable. */
   public Replica(CryptoFileSystem fs, Runnable saved) {
     Engine engine = (Engine) fs;
+    setLinked(fs, true);
     tree = engine.tree;
     safety = tree.storage.crashSafety;
     records =
@@ -35,6 +37,13 @@ public final class Replica {
           changed.set(true);
           saved.run();
         });
+  }
+
+  /** Whether built-in sync is what carries the vault. */
+  public static void setLinked(CryptoFileSystem fs, boolean linked) {
+    if (((Engine) fs).observer instanceof JournalObserver observer) {
+      observer.syncedByContents = linked;
+    }
   }
 
   public static boolean isWritable(CryptoFileSystem fs) {

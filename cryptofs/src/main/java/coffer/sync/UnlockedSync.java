@@ -79,7 +79,7 @@ public final class UnlockedSync implements AutoCloseable {
   public synchronized void follow() {
     relinked = true;
     wake.release();
-    if (thread == null && !closed && isLinked()) {
+    if (!closed && isLinked() && thread == null) {
       thread = Thread.ofPlatform().name("sync").daemon().start(this::run);
     }
   }
@@ -156,6 +156,7 @@ public final class UnlockedSync implements AutoCloseable {
         UncheckedFiles.check(new Site(vault, top.place(), Mode.SEALED, table, unlocked(), _ -> {}));
         work.tidy(true);
       } finally {
+        Replica.setLinked(fs, false);
         MoreFiles.deleteRecursively(scratch, RecursiveDeleteOption.ALLOW_INSECURE);
       }
     }
@@ -228,9 +229,12 @@ public final class UnlockedSync implements AutoCloseable {
   }
 
   private Optional<Syncer> syncer() throws VaultException {
-    return Replica.isWritable(fs)
-        ? Link.find(home, vault).map(link -> new Syncer(home, link, unlocked()))
-        : Optional.empty();
+    Optional<Syncer> syncer =
+        Replica.isWritable(fs)
+            ? Link.find(home, vault).map(link -> new Syncer(home, link, unlocked()))
+            : Optional.empty();
+    Replica.setLinked(fs, syncer.isPresent());
+    return syncer;
   }
 
   private boolean isLinked() {

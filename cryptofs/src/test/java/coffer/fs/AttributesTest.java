@@ -233,4 +233,21 @@ class AttributesTest extends WithOneComputer {
   private static Journal journal(Computer one) {
     return Parts.journal(one.tree.fs());
   }
+
+  @Test
+  void anOldVersionThatComesBackAsAConflictCopyIsPrivate() throws Exception {
+    byte[] old = a.storedBytes("file");
+    a.tree.overwrite("file", TWO);
+    Path copy =
+        Files.write(
+            Path.of(a.stored("file").toString().replace(".c9r", " (conflicted copy).c9r")), old);
+    Files.setAttribute(copy, "unix:mode", 04777);
+
+    String name =
+        a.unlock().tree.list("").stream()
+            .filter(one -> one.contains("conflict"))
+            .findAny()
+            .orElseThrow();
+    assertThat(a.tree.attributes(name)).startsWith("700 ");
+  }
 }

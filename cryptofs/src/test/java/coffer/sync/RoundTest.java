@@ -160,6 +160,32 @@ class RoundTest {
   }
 
   @Test
+  void aChangeOfAttributesUndoesNoDeletionAndMakesNoSecondFile() throws Exception {
+    start(Mode.SEALED);
+    for (String name : List.of("deleted", "renamed", "edited")) {
+      a.tree.write(name, name.getBytes(UTF_8));
+    }
+    both();
+    for (String name : List.of("deleted", "renamed", "edited")) {
+      a.tree.chmod(name, 0751);
+      a.tree.touch(name, 5, 0);
+    }
+    b.tree.unlink("deleted");
+    b.tree.rename("renamed", "new name");
+    b.tree.overwrite("edited", "new".getBytes(UTF_8));
+    both();
+    both();
+
+    for (Machine one : List.of(a, b)) {
+      assertThat(one.tree.list("")).containsExactly("edited", "in", "new name", "top");
+      assertThat(User.read(one.tree)).containsEntry("edited", "new");
+      assertThat(List.of(one.tree.attributes("edited"), one.tree.attributes("new name")))
+          .allMatch(shown -> shown.startsWith("751 "));
+      one.assertQuiet();
+    }
+  }
+
+  @Test
   void aRemoteThatIsHalfFilledAgainCostsAComputerThatOnlyReadsNothing() throws Exception {
     start(Mode.CRYPTOMATOR);
     Map<String, Integer> good = b.storedFiles();

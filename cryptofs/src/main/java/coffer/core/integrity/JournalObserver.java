@@ -38,6 +38,13 @@ public final class JournalObserver implements TreeObserver, ExpectedBlocks.Owner
   public final AlertReporter reporter;
   public final ReadPolicy policy;
   public final RecordedAttributes attributes;
+
+  /**
+   * Other clients take new times or modes for a new version, which then needs a record. Built-in
+   * sync does not.
+   */
+  public volatile boolean syncedByContents;
+
   final StoredTimes times;
 
   private final Storage storage;
@@ -309,7 +316,11 @@ public final class JournalObserver implements TreeObserver, ExpectedBlocks.Owner
   @Override
   public void touched(Entry entry) throws IOException {
     Key key = keyOf(entry);
-    if (key != null && !journal.isAlone() && !journal.isPending(key) && !isOpenToWrite(entry)) {
+    if (key != null
+        && !syncedByContents
+        && !journal.isAlone()
+        && !journal.isPending(key)
+        && !isOpenToWrite(entry)) {
       Version version = versions.identify(entry);
       if (version != null && version.equals(versions.expected(key))) {
 

@@ -34,6 +34,7 @@ import org.jspecify.annotations.Nullable;
 public final class RecordedAttributes implements AttributeKeeper {
   static final int PRIVATE_FILE = 0600;
   static final int PRIVATE_DIRECTORY = 0700;
+  private static final int SET_ID = Stat.SET_USER_ID | Stat.SET_GROUP_ID;
 
   // What a client gives a file when it carries no mode.
   private static final Set<Integer> USUAL = Set.of(0644, 0664, 0666);
@@ -74,11 +75,18 @@ public final class RecordedAttributes implements AttributeKeeper {
     Timestamp time = told.modified();
     Stat dated = stored.modifiedAt(time != null ? time : times.shown(entry, stored.modified()));
     if (told.hasMode()) {
-      return hasLaterMode(told, stored) ? dated : AttributeKeeper.withMode(dated, told.mode());
+      int later = stored.permissions() & (told.mode() | ~SET_ID);
+      return AttributeKeeper.withMode(dated, hasLaterMode(told, stored) ? later : told.mode());
     }
-    return found.version() == null && !entry.isMarked() && !journal.isAlone()
-        ? AttributeKeeper.withMode(dated, PRIVATE_FILE) // Its record has yet to come.
-        : dated;
+    if (found.version() == null && entry.isMarked()) { // Anyone can bring an old version back so.
+      return AttributeKeeper.withMode(dated, stored.permissions() & PRIVATE_DIRECTORY);
+    }
+    if (journal.isAlone()) {
+      return dated;
+    }
+    // With no version, its record has yet to come.
+    return AttributeKeeper.withMode(
+        dated, found.version() == null ? PRIVATE_FILE : stored.permissions() & ~SET_ID);
   }
 
   @Override

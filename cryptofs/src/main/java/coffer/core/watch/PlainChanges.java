@@ -54,7 +54,8 @@ final class PlainChanges {
       }
     }
     boolean isEmpty = now.isEmpty() && place.statIfExists() == null;
-    if (isEmpty && !known && !own && (events & Inotify.CAME) == 0) {
+    // A record can come before its file, which is then no removal.
+    if (isEmpty && !known && !own && (events & Inotify.CAME) == 0 && (events & Inotify.GONE) != 0) {
       removed(parent, place);
     }
     for (Listed listed : now) {
