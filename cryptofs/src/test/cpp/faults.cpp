@@ -69,9 +69,12 @@ ssize_t put(const char* name, int fd, const void* bytes, size_t size, Offset... 
 int sync_call() { return fate(Need::kNothing) == Fate::kRuns ? 0 : fail(); }
 
 int open_call(int fd, const char* path, int flags, va_list rest) {
-  return (flags & O_CREAT) != 0
-             ? change(Need::kSpace, "openat64", fd, path, flags, va_arg(rest, mode_t))
-             : real("openat64", fd, path, flags, 0);
+  struct stat s = {};
+  const bool changes =
+      (flags & O_CREAT) != 0 && ((flags & O_TRUNC) != 0 || fstatat(fd, path, &s, 0) != 0);
+  const mode_t mode = (flags & O_CREAT) != 0 ? va_arg(rest, mode_t) : 0;
+  return changes ? change(Need::kSpace, "openat64", fd, path, flags, mode)
+                 : real("openat64", fd, path, flags, mode);
 }
 
 }  // namespace

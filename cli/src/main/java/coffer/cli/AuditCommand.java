@@ -7,6 +7,7 @@ import coffer.audit.Database;
 import coffer.audit.Invariant;
 import coffer.audit.Trail;
 import coffer.mount.Audits;
+import coffer.mount.Histories;
 import coffer.mount.Text;
 import coffer.vault.DeviceHome;
 import coffer.vault.SafeFiles;
@@ -20,6 +21,7 @@ import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Objects;
 import java.util.concurrent.Callable;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -40,8 +42,38 @@ import picocli.CommandLine.Parameters;
       "  coffer audit ~/Dropbox/vault --sql \"SELECT path FROM changes LIMIT 5\""
     })
 final class AuditCommand implements Callable<Integer> {
-  @Parameters(arity = "0..1", paramLabel = "VAULT", description = "The vault's encrypted folder.")
+  @Parameters(
+      index = "0",
+      arity = "0..1",
+      paramLabel = "VAULT",
+      description = "The vault's encrypted folder.")
   private @Nullable Path vault;
+
+  @Parameters(
+      index = "1",
+      arity = "0..1",
+      paramLabel = "PATH",
+      description = "List only the changes to this file or folder, even a deleted one.")
+  private @Nullable String path;
+
+  @Option(
+      names = "--since",
+      paramLabel = "TIME",
+      converter = Times.class,
+      description = "List only those from a time on, such as 2026-03-01 or '7d ago'.")
+  private @Nullable Long since;
+
+  @Option(
+      names = "--device",
+      paramLabel = "DEVICE",
+      description = "List only those of a device, by its name or the start of its id.")
+  private @Nullable String device;
+
+  @Option(
+      names = "--keep-days",
+      paramLabel = "N",
+      description = "From now on, keep signed changes for this long. The default is 400.")
+  private @Nullable Integer keepDays;
 
   @Option(
       names = "--sql",
@@ -80,7 +112,12 @@ final class AuditCommand implements Callable<Integer> {
   public Integer call() throws VaultException {
     checkUsage();
     AuditReport report = new AuditReport(json);
-    if (vault != null) {
+    if (vault != null && keepDays != null) {
+      var _ =
+          new Histories(DeviceHome.fromEnvironment(), vault, password::current)
+              .share(new Histories.Sharing(null, null, null, keepDays));
+      Coffer.say("Signed changes are kept for " + Text.count(keepDays, "day") + ".");
+    } else if (vault != null) {
       audit(new Audits(DeviceHome.fromEnvironment(), vault, password::current), report);
     } else if (verify != null) {
       verify(verify, report);
@@ -106,9 +143,34 @@ final class AuditCommand implements Callable<Integer> {
               ? "Name the vault to audit. See `coffer audit --help`."
               : "--verify and --show-invariants take no vault. Leave it out.");
     }
+    if (isFiltered() && (keepDays != null || (modes > 0 && sql == null))) {
+      throw Coffer.misuse(
+          "A path, --since and --device go only with the list of changes, or with --sql.");
+    }
+    if (keepDays != null && (modes > 0 || json)) {
+      throw Coffer.misuse("--keep-days only changes a setting. Leave out the other options.");
+    }
+    if ("".equals(path)) {
+      throw Coffer.misuse("The path is empty. For the whole vault, leave it out.");
+    }
     if (export != null && json) {
       throw Coffer.misuse("--export writes JSON as it is. Leave out --json.");
     }
+  }
+
+  private boolean isFiltered() {
+    return path != null || since != null || device != null;
+  }
+
+  private Trail trail(Audits audits, boolean inventory) throws VaultException {
+    if (!isFiltered()) {
+      return audits.trail(inventory, _ -> {});
+    }
+    if (inventory) {
+      throw Coffer.misuse(
+          "The tables stored and expected cannot be narrowed so. Put that in the query.");
+    }
+    return audits.search(since, device, path);
   }
 
   private void audit(Audits audits, AuditReport report) throws VaultException {
@@ -118,7 +180,7 @@ final class AuditCommand implements Callable<Integer> {
       checkInvariants(audits, report);
     } else if (sql != null) {
       Database.requireQuery(sql); // Before anyone types a password for it.
-      Trail trail = audits.trail(Database.needsInventory(sql), _ -> {});
+      Trail trail = trail(audits, Database.needsInventory(sql));
       try (Database database = new Database(trail, Database.MEMORY)) {
         report.query(database, sql);
       } finally {
@@ -126,14 +188,14 @@ final class AuditCommand implements Callable<Integer> {
       }
       requireNo(trail.faults());
     } else {
-      Trail trail = audits.trail(false, _ -> {});
+      Trail trail = trail(audits, false);
       report.changes(trail);
       describe(trail);
       requireNo(trail.faults());
     }
   }
 
-  private static void checkInvariants(Audits audits, AuditReport report) throws VaultException {
+  private void checkInvariants(Audits audits, AuditReport report) throws VaultException {
     List<Invariant> all = Invariant.all(invariantsFolder());
     Trail trail = audits.trail(true, _ -> {});
     List<Invariant.Outcome> outcomes;
@@ -202,10 +264,19 @@ final class AuditCommand implements Callable<Integer> {
                 Text.count(findings.chains().size(), "chain")));
   }
 
-  private static void describe(Trail trail) {
+  private void describe(Trail trail) {
     trail.faults().forEach(AuditCommand::say);
     trail.limits().forEach(limit -> Coffer.say(Escapes.text(limit)));
-    if (trail.faults().isEmpty()) {
+    if (isFiltered()) {
+      trail.devices().stream()
+          .map(Trail.Device::completeSince)
+          .filter(Objects::nonNull)
+          .findAny()
+          .ifPresent(time -> Coffer.say("The trail is complete only from " + time + "."));
+      Coffer.say(
+          "Each of these was verified when this computer first read it. With no path or filter, an"
+              + " audit verifies all again.");
+    } else if (trail.faults().isEmpty()) {
       Coffer.say("Verified " + Text.count(trail.segments().size(), "segment") + ".");
     }
   }

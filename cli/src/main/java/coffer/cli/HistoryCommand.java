@@ -4,16 +4,19 @@ import coffer.fs.History;
 import coffer.fs.History.Listing;
 import coffer.fs.History.Quota;
 import coffer.fs.History.Version;
+import coffer.fs.SharedHistory;
 import coffer.mount.Histories;
 import coffer.mount.Mounts;
 import coffer.mount.Text;
 import coffer.vault.DeviceHome;
 import coffer.vault.VaultException;
+import com.google.common.primitives.Booleans;
 import com.google.gson.JsonArray;
 import com.google.gson.JsonObject;
 import java.math.BigDecimal;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -26,7 +29,8 @@ import picocli.CommandLine.TypeConversionException;
 @Command(
     name = "history",
     description = {
-      "List old versions and deleted files, or set how much of them this device keeps.",
+      "List old versions and deleted files, or set how much of them this device and the vault"
+          + " keep.",
       "Asks for the password only if the vault is locked."
     },
     footer =
@@ -84,22 +88,61 @@ final class HistoryCommand extends VaultCommand {
   @Option(names = "--purge", description = "Delete the versions at and under PATH for good.")
   private boolean purge;
 
+  @Option(
+      names = "--shared",
+      paramLabel = "on|off",
+      description = "Whether old versions are also kept in a sealed vault, for all of its devices.")
+  private @Nullable String shared;
+
+  @Option(names = "--shared-max-days", paramLabel = "N", description = "Keep those for this long.")
+  private @Nullable Integer sharedDays;
+
+  @Option(
+      names = "--shared-max-size",
+      paramLabel = "SIZE",
+      converter = Size.class,
+      description = "Keep this much of those at most.")
+  private @Nullable Long sharedBytes;
+
+  @Option(
+      names = "--confirm",
+      description =
+          "Agree to what another device has purged or shortened, and end the warnings of that.")
+  private boolean confirm;
+
   @Override
   void run(DeviceHome home, Mounts mounts) throws VaultException {
-    boolean sets = on || off || days != null || bytes != null;
-    if ((on && off) || (sets && purge) || (sets && !path.equals("/")) || (purge && deleted)) {
+    boolean local = on || off || days != null || bytes != null;
+    boolean shares = shared != null || sharedDays != null || sharedBytes != null;
+    boolean sets = local || shares || confirm;
+    if ((on && off)
+        || Booleans.countTrue(local, shares, confirm, purge) > 1
+        || (sets && !path.equals("/"))
+        || (purge && deleted)) {
       throw Coffer.misuse(
-          "Those options do not go together. List, purge, or set the quota of the whole vault.");
+          "Those options do not go together. List, purge, or set the quota of the whole vault: this"
+              + " device's, or the shared one.");
+    }
+    if (shared != null && !shared.matches("on|off")) {
+      throw Coffer.misuse("--shared takes on or off.");
     }
     Histories history = new Histories(home, vault, password::current);
-    Listing listing =
-        sets
-            ? history.changeQuota((on || off) ? on : null, days, bytes)
-            : purge ? history.purge(path) : history.list(path);
+    Listing listing;
+    if (shares) {
+      listing =
+          history.share(
+              new Histories.Sharing(
+                  shared == null ? null : shared.equals("on"), sharedDays, sharedBytes, null));
+    } else if (local) {
+      listing = history.changeQuota((on || off) ? on : null, days, bytes);
+    } else {
+      listing = confirm ? history.confirm() : purge ? history.purge(path) : history.list(path);
+    }
+    Optional<SharedHistory.State> state = Histories.shared(home, vault);
     List<Version> versions =
         listing.versions().stream().filter(version -> version.deleted() || !deleted).toList();
     if (json) {
-      printJson(listing, versions);
+      printJson(listing, state.map(SharedOutput::of).orElse(null), versions);
       return;
     }
     print(versions);
@@ -114,11 +157,33 @@ final class HistoryCommand extends VaultCommand {
                 Text.size(listing.usedBytes()),
                 Text.size(quota.bytes()),
                 Text.count(quota.days(), "day")));
+    state.ifPresent(found -> describe(found, quota));
     if (listing.remote()) {
       Coffer.say(
           "This vault is on a remote store. Files that are deleted or replaced there are not kept,"
               + " since that would download them; only edits within a file are.");
     }
+  }
+
+  private static void describe(SharedHistory.State state, Quota local) {
+    SharedHistory.Setting setting = state.setting();
+    Coffer.say(
+        setting.on()
+            ? "Shared history is on. The vault holds %s of it, and keeps up to %s for %s.%s"
+                .formatted(
+                    Text.size(state.usedBytes()),
+                    Text.size(setting.bytes()),
+                    Text.count(setting.days(), "day"),
+                    local.on()
+                        ? ""
+                        : " This computer adds nothing to it while its own history is off.")
+            : "Shared history is off, so each computer has only its own versions. `--shared on`"
+                + " keeps them in the vault.");
+    SharedOutput.sayNotices(state);
+  }
+
+  private static String on(@Nullable String device) {
+    return device == null ? "" : " on " + device;
   }
 
   private static void print(List<Version> versions) {
@@ -129,9 +194,11 @@ final class HistoryCommand extends VaultCommand {
         System.out.println(Text.printable(file));
       }
       System.out.printf(
-          "  %4d  %9s  %s %s%s%n",
+          "  %4d  %9s  saved %s%s, %s %s%s%s%n",
           version.number(),
           Text.size(version.size()),
+          Times.show(version.saved()),
+          Text.printable(on(version.savedBy())),
           switch (version.cause()) {
             case CHANGED -> "changed";
             case REPLACED -> "replaced";
@@ -139,11 +206,13 @@ final class HistoryCommand extends VaultCommand {
             case RESTORED -> "displaced by a restore";
           },
           Times.show(version.until()),
+          version.replacedBy() == null ? " from outside" : Text.printable(on(version.replacedBy())),
           version.problem() == null ? "" : "; cannot be restored: " + version.problem());
     }
   }
 
-  private static void printJson(Listing listing, List<Version> versions) {
+  private static void printJson(
+      Listing listing, @Nullable SharedOutput shared, List<Version> versions) {
     JsonObject all = new JsonObject();
     all.addProperty("on", listing.quota().on());
     all.addProperty("maxDays", listing.quota().days());
@@ -152,6 +221,7 @@ final class HistoryCommand extends VaultCommand {
     all.addProperty(
         "since", listing.since() == 0 ? null : History.instant(listing.since()).toString());
     all.addProperty("remote", listing.remote());
+    all.add("shared", shared == null ? null : Json.tree(shared));
     JsonArray list = new JsonArray();
     for (Version version : versions) {
       JsonObject item = new JsonObject();
@@ -163,6 +233,10 @@ final class HistoryCommand extends VaultCommand {
       item.addProperty("cause", version.cause().name().toLowerCase(Locale.ROOT));
       item.addProperty("deleted", version.deleted());
       item.addProperty("problem", version.problem());
+      item.addProperty("saved", History.instant(version.saved()).toString());
+      item.addProperty("savedBy", version.savedBy());
+      item.addProperty("replacedBy", version.replacedBy());
+      item.addProperty("shared", version.shared());
       list.add(item);
     }
     all.add("versions", list);

@@ -4,7 +4,10 @@ import coffer.mount.Mounts;
 import coffer.mount.Text;
 import coffer.sgx.NameBytes;
 import coffer.vault.DeviceHome;
+import coffer.vault.SafeFiles;
 import coffer.vault.VaultException;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Parameters;
@@ -12,7 +15,7 @@ import picocli.CommandLine.Parameters;
 @Command(
     name = "locate",
     description = {
-      "Print where a file's ciphertext is, or whose ciphertext a file is.",
+      "Print where a file's ciphertext is or was, or whose ciphertext a file is.",
       "Asks for the password only if the vault is locked."
     },
     footer = "%nExample:%n  coffer locate ~/Dropbox/vault taxes/2026.pdf")
@@ -33,5 +36,11 @@ final class LocateCommand extends VaultCommand {
     String line = (System.console() != null ? Text.printable(found) : found) + '\n';
     System.out.writeBytes(NameBytes.encode(line));
     System.out.flush();
+    if (found.startsWith(SafeFiles.canonical(vault) + "/d/")
+        && !Files.exists(Path.of(found), LinkOption.NOFOLLOW_LINKS)) {
+      Coffer.say(
+          "It is gone. That is where it was stored, and the name that your provider's trash has it"
+              + " under.");
+    }
   }
 }

@@ -1,9 +1,11 @@
 package coffer.cli;
 
 import coffer.fs.Alert;
+import coffer.fs.SharedHistory;
 import coffer.mount.MountOptions;
 import coffer.mount.Mounts;
 import coffer.mount.PasswordSource;
+import coffer.mount.PastMounts;
 import coffer.mount.Text;
 import coffer.sgx.Password;
 import coffer.vault.DeviceHome;
@@ -18,6 +20,7 @@ import java.util.Locale;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.IntSupplier;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.Mixin;
@@ -71,6 +74,19 @@ final class MountCommand extends VaultCommand {
   private Duration idleLock = Duration.ZERO;
 
   @Option(
+      names = "--snapshot",
+      paramLabel = "NAME",
+      description = "Show that snapshot, read-only. The vault may be mounted elsewhere too.")
+  private @Nullable String snapshot;
+
+  @Option(
+      names = "--at",
+      paramLabel = "TIME",
+      converter = Times.class,
+      description = "Likewise, as it was at a time such as '2026-03-01 14:30' or '2h ago'.")
+  private @Nullable Long at;
+
+  @Option(
       names = "--create",
       description = "First make the vault, if there is none. The next four options say how.")
   private boolean create;
@@ -85,6 +101,10 @@ final class MountCommand extends VaultCommand {
       throw Coffer.misuse(
           "--mode, --protection, --name and --recovery-key-file are for a new vault. Add --create,"
               + " or leave them out.");
+    }
+    if (snapshot != null || at != null) {
+      mountPast(new PastMounts(home), options);
+      return;
     }
     if (!create || Vault.exists(options.vault())) {
       if (creation.isAnyGiven()) {
@@ -113,6 +133,22 @@ final class MountCommand extends VaultCommand {
     try (Password chosen = password.chosen()) {
       creation.create(vault, home, chosen);
       mount(mounts, options, () -> chosen, () -> 0);
+    }
+  }
+
+  private void mountPast(PastMounts mounts, MountOptions options) throws VaultException {
+    if (create || (snapshot != null && at != null)) {
+      throw Coffer.misuse("Give only one of --snapshot, --at and --create.");
+    }
+    SharedHistory.Moment moment = new SharedHistory.Moment(snapshot, at);
+    String what = at != null ? "The vault of " + Times.show(at) : "The snapshot " + snapshot;
+    Runnable announce = () -> Coffer.say(what + " is at " + options.mountPoint() + ", read-only.");
+    if (foreground) {
+      mounts.serve(options, moment, password::current, announce);
+    } else {
+      mounts.mount(options, moment, password::current);
+      Coffer.leavesChild = true;
+      announce.run();
     }
   }
 

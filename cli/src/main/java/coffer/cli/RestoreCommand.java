@@ -8,6 +8,9 @@ import coffer.mount.Mounts;
 import coffer.mount.Text;
 import coffer.vault.DeviceHome;
 import coffer.vault.VaultException;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -16,7 +19,8 @@ import picocli.CommandLine.Parameters;
 @Command(
     name = "restore",
     description = {
-      "Bring back a file's last version, a folder's deleted files, or either as it was at a time.",
+      "Bring back a file's last version, a folder's deleted files, or either as it was at a time or"
+          + " in a snapshot.",
       "What it replaces or removes is kept, so it can be undone. Asks for the password only if the"
           + " vault is locked."
     },
@@ -41,6 +45,17 @@ final class RestoreCommand extends VaultCommand {
   private @Nullable Long at;
 
   @Option(
+      names = "--snapshot",
+      paramLabel = "NAME",
+      description = "As it was in that snapshot. Removes what came later.")
+  private @Nullable String snapshot;
+
+  @Option(
+      names = "--dry-run",
+      description = "List what it would restore and remove, and change nothing.")
+  private boolean dryRun;
+
+  @Option(
       names = "--to",
       paramLabel = "DEST",
       description = "A new path in the vault, to leave PATH as it is.")
@@ -55,16 +70,27 @@ final class RestoreCommand extends VaultCommand {
 
   @Override
   void run(DeviceHome home, Mounts mounts) throws VaultException {
-    if (version != null && at != null) {
-      throw Coffer.misuse("Give either --version or --at.");
+    if (Stream.of(version, at, snapshot).filter(Objects::nonNull).count() > 1) {
+      throw Coffer.misuse("Give either --version or --at or --snapshot.");
     }
     if (path.isEmpty() || "".equals(to)) {
       throw Coffer.misuse("The path is empty. For the whole vault, give /.");
     }
-    Restored done =
-        new Histories(home, vault, password::current).restore(new Wish(path, version, at, to));
-    for (History.Failure failure : done.failures()) {
-      System.out.println(Text.printable(failure.path() + ": not restored: " + failure.problem()));
+    Histories history = new Histories(home, vault, password::current);
+    Wish wish = new Wish(path, version, at, to, snapshot);
+    if (dryRun) {
+      print(history.plan(wish));
+      return;
+    }
+    Restored done = history.restore(wish);
+    list(done.failures(), "not restored");
+    if (snapshot != null
+        && to == null
+        && !done.failures().isEmpty()
+        && done.written() + done.removed() == 0) {
+      throw new VaultException(
+          "This computer lacks part of that snapshot, so nothing has been changed. Let the vault"
+              + " sync and try again, or get the rest with --to.");
     }
     Coffer.say(
         "Restored "
@@ -79,10 +105,31 @@ final class RestoreCommand extends VaultCommand {
               + " was off or had no room. Some changes may have gone unnoticed, and not been"
               + " undone.");
     }
-    if (!done.failures().isEmpty()) {
+    requireNo(done.failures(), "Could not restore ");
+  }
+
+  private static void print(History.Plan plan) throws VaultException {
+    plan.written().forEach(file -> System.out.println("restore  " + Text.printable(file)));
+    plan.removed().forEach(file -> System.out.println("remove   " + Text.printable(file)));
+    list(plan.failures(), "cannot be restored");
+    Coffer.say(
+        "It would restore %s, and remove %d. Nothing has been changed."
+            .formatted(Text.count(plan.written().size(), "file"), plan.removed().size()));
+    requireNo(plan.failures(), "It could not restore ");
+  }
+
+  private static void list(List<History.Failure> failures, String verdict) {
+    failures.forEach(
+        one ->
+            System.out.println(Text.printable(one.path() + ": " + verdict + ": " + one.problem())));
+  }
+
+  private static void requireNo(List<History.Failure> failures, String start)
+      throws VaultException {
+    if (!failures.isEmpty()) {
       throw new VaultException(
-          "Could not restore "
-              + Text.count(done.failures().size(), "item")
+          start
+              + Text.count(failures.size(), "item")
               + ". What another device changed, restore on that device. Or try another version, a"
               + " backup or your provider's version history.");
     }

@@ -1,8 +1,10 @@
 package coffer.cli;
 
 import coffer.fs.Alert;
+import coffer.fs.SharedHistory;
 import coffer.mount.MountStatus;
 import coffer.mount.Mounts;
+import coffer.mount.PastMounts;
 import coffer.mount.Syncs;
 import coffer.mount.Text;
 import coffer.sgx.Protection;
@@ -43,7 +45,9 @@ final class StatusCommand implements Callable<Integer> {
       @Nullable Long pid,
       List<MountStatus.Warning> warnings,
       List<Alert> alerts,
-      @Nullable SyncStatus sync) {}
+      @Nullable SyncStatus sync,
+      @Nullable SharedOutput sharedHistory,
+      List<String> pastMounts) {}
 
   @Parameters(arity = "0..1", paramLabel = "VAULT", description = "The vault's encrypted folder.")
   private @Nullable Path vault;
@@ -61,6 +65,12 @@ final class StatusCommand implements Callable<Integer> {
     } else {
       for (MountStatus status : mounts.list()) {
         reports.add(report(Path.of(status.vault()), Optional.of(status), home));
+      }
+      for (Path shown : PastMounts.list().keySet()) {
+        if (reports.stream().noneMatch(report -> report.vault.equals(shown.toString()))
+            && Vault.exists(shown)) {
+          reports.add(report(shown, Optional.empty(), home));
+        }
       }
     }
     if (json) {
@@ -94,6 +104,12 @@ final class StatusCommand implements Callable<Integer> {
     Optional<SyncStatus> sync = syncStatus(home, path);
     List<MountStatus.Warning> warnings =
         new ArrayList<>(status.map(MountStatus::warnings).orElse(List.of()));
+    Optional<SharedHistory.State> shared = status.map(MountStatus::sharedHistory);
+    if (shared.isEmpty()) {
+      shared = found.flatMap(StatusCommand::sharedWhileLocked);
+      shared.ifPresent(
+          state -> state.notices().stream().map(MountStatus.Warning::of).forEach(warnings::add));
+    }
     for (SyncStatus.Repair one : sync.map(SyncStatus::repairs).orElse(List.of())) {
       warnings.add(new MountStatus.Warning(one.time(), one.storedPath(), one.problem(), false));
     }
@@ -109,7 +125,9 @@ final class StatusCommand implements Callable<Integer> {
         status.map(MountStatus::pid).orElse(null),
         PlainFileWarnings.after(warnings, found),
         status.map(MountStatus::alerts).or(() -> locked).orElse(List.of()),
-        sync.orElse(null));
+        sync.orElse(null),
+        shared.map(SharedOutput::of).orElse(null),
+        PastMounts.list().getOrDefault(path, List.of()).stream().map(Path::toString).toList());
   }
 
   private static Optional<SyncStatus> syncStatus(DeviceHome home, Path vault) {
@@ -128,6 +146,14 @@ final class StatusCommand implements Callable<Integer> {
           : Optional.empty();
     } catch (VaultException _) {
       return Optional.empty(); // Mounting says what is wrong with the roster.
+    }
+  }
+
+  private static Optional<SharedHistory.State> sharedWhileLocked(Vault vault) {
+    try {
+      return vault instanceof SealedVault sealed ? sealed.sharedHistory() : Optional.empty();
+    } catch (VaultException _) {
+      return Optional.empty(); // As above.
     }
   }
 
@@ -161,6 +187,10 @@ final class StatusCommand implements Callable<Integer> {
     } else if (Enrolment.REVOKED.toString().equals(report.enrolment)) {
       line("this device", "has been revoked, and cannot write");
     }
+    if (report.sharedHistory != null) {
+      line("history", report.sharedHistory.describe());
+    }
+    report.pastMounts.forEach(at -> line("past", "an earlier moment is unlocked at " + at));
     if (report.sync != null) {
       line("remote", report.sync.remote());
       line("sync", SyncOutput.describe(report.sync));

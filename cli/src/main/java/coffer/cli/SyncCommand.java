@@ -126,6 +126,7 @@ final class SyncCommand implements Callable<Integer> {
         syncs.wake();
       }
     }
+    SharedOutput.sayNotices(home, vault);
     return ExitCode.DONE;
   }
 

@@ -1,6 +1,11 @@
 package coffer.audit;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
+import static coffer.audit.Columns.fileIdOf;
+import static coffer.audit.Columns.idOf;
+import static coffer.audit.Columns.kindOf;
+import static coffer.audit.Columns.nameOf;
+import static coffer.audit.Columns.sizeOf;
+import static coffer.audit.Columns.time;
 
 import coffer.audit.Trail.Event;
 import coffer.fs.CryptoFileSystem;
@@ -8,48 +13,46 @@ import coffer.fs.Evidence;
 import coffer.fs.Meter;
 import coffer.journal.Chains;
 import coffer.journal.Change;
-import coffer.journal.Change.Action;
 import coffer.journal.Dot;
 import coffer.journal.Envelope;
 import coffer.journal.Head;
 import coffer.journal.Key;
+import coffer.journal.Statement;
 import coffer.journal.Version;
 import coffer.sgx.Member;
 import coffer.sgx.Roster;
 import coffer.vault.VaultException;
-import com.google.common.hash.Hasher;
-import com.google.common.hash.Hashing;
+import com.google.common.collect.Lists;
 import java.io.IOException;
-import java.time.Instant;
-import java.time.format.DateTimeFormatter;
-import java.time.format.DateTimeFormatterBuilder;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.Deque;
 import java.util.HashMap;
-import java.util.HashSet;
-import java.util.HexFormat;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.UUID;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Verifies a vault's journal, and turns it into a {@link Trail}. */
 public final class Auditor {
-  // Always with milliseconds, so that times compare as text.
-  private static final DateTimeFormatter TIME =
-      new DateTimeFormatterBuilder().appendInstant(3).toFormatter(Locale.ROOT);
-  private static final int ID_DIGITS = 32;
-
-  private record Move(UUID stream, Key from, Key to) {}
+  private static final int MOST_ENVELOPES = 30_000;
 
   private final Evidence evidence;
   private final Chains chains;
+  private final List<Chains.Segment> archived;
+  private final Map<Dot, String> seenCopies;
   private final Roster roster;
 
   public Auditor(CryptoFileSystem fs) throws IOException, VaultException {
     evidence = Evidence.of(fs).orElseThrow(Auditor::noJournal);
     chains = evidence.chains();
+    seenCopies = evidence.copyNames();
+    archived = evidence.archived(chains, () -> {});
+
     roster = evidence.notary().roster();
   }
 
@@ -61,7 +64,37 @@ public final class Auditor {
 
   /** The segments that hold, for a third party. */
   public Bundle bundle() {
-    return Bundle.of(roster, chains.segments().stream().map(Chains.Segment::envelope).toList());
+    List<Envelope> envelopes =
+        new ArrayList<>(Lists.transform(chains.segments(), Chains.Segment::envelope));
+    Map<String, Envelope> older = new HashMap<>();
+    archived.forEach(segment -> older.put(segment.envelope().hash(), segment.envelope()));
+    // Each chain goes back for as long as it is unbroken, and a bundle has room.
+    Set<UUID> present = envelopes.stream().map(Envelope::stream).collect(Collectors.toSet());
+    Deque<Envelope> next = new ArrayDeque<>(envelopes);
+    Map<UUID, Envelope> lasts = new TreeMap<>();
+    older
+        .values()
+        .forEach(
+            one -> lasts.merge(one.stream(), one, (a, b) -> a.sequence() > b.sequence() ? a : b));
+    for (Envelope last : lasts.values()) {
+      if (!present.contains(last.stream()) && envelopes.size() < MOST_ENVELOPES && counts(last)) {
+        envelopes.add(last);
+        next.add(last);
+      }
+    }
+    while (!next.isEmpty() && envelopes.size() < MOST_ENVELOPES) {
+      if (older.remove(next.remove().previous()) instanceof Envelope before && counts(before)) {
+        envelopes.add(before);
+        next.add(before);
+      }
+    }
+    envelopes.sort(Comparator.comparing(Envelope::stream).thenComparingLong(Envelope::sequence));
+    return Bundle.of(roster, envelopes);
+  }
+
+  private boolean counts(Envelope envelope) {
+    return roster.member(envelope.member()).filter(Member::isActive).isPresent()
+        || roster.pinned().contains(envelope.hash());
   }
 
   public List<Trail.Fault> faults() {
@@ -72,7 +105,12 @@ public final class Auditor {
 
   /** With {@code inventory} it also lists what is stored and expected, which opens every file. */
   public Trail trail(boolean inventory, Meter meter) throws IOException {
-    CausalOrder order = new CausalOrder(chains.segments(), roster);
+    List<Chains.Segment> segments = new ArrayList<>(archived);
+    segments.addAll(chains.segments());
+    segments.sort(
+        Comparator.comparing((Chains.Segment one) -> one.envelope().stream())
+            .thenComparingLong(one -> one.envelope().sequence()));
+    CausalOrder order = new CausalOrder(segments, roster);
     List<Trail.Stored> stored = new ArrayList<>();
     List<Trail.Expected> expected = new ArrayList<>();
     if (inventory) {
@@ -86,8 +124,8 @@ public final class Auditor {
     return new Trail(
         List.of(new Trail.Vault(roster.vaultId(), evidence.isAlone())),
         roster.members().stream().map(member -> device(member, order)).toList(),
-        chains.segments().stream().map(Auditor::segment).toList(),
-        events(order, meter),
+        segments.stream().map(Auditor::segment).toList(),
+        events(order, segments, meter),
         faults(),
         stored,
         expected);
@@ -119,90 +157,39 @@ public final class Auditor {
         segment.body().changes().size());
   }
 
-  private List<Event> events(CausalOrder order, Meter meter) {
+  private List<Event> events(CausalOrder order, List<Chains.Segment> segments, Meter meter) {
     PastPaths paths = new PastPaths(order.steps, evidence::plainName);
-    Set<CausalStep> halves = firstHalves(order.steps);
-    List<Event> events = new ArrayList<>();
-    for (CausalStep step : order.steps) {
-      meter.show(Meter.Reading.COUNTING);
-      if (!halves.contains(step)) {
-        long number = events.size() + 1L;
-        events.add(
-            switch (step.deed) {
-              case CausalStep.Enrolled act -> event(number, step, act);
-              case CausalStep.Recorded recorded -> event(number, step, recorded, order, paths);
-            });
-      }
-    }
-    return events;
-  }
-
-  /** The records that take an old name away, where the one that gives the new says it all. */
-  private static Set<CausalStep> firstHalves(List<CausalStep> steps) {
-    Map<Move, CausalStep> begun = new HashMap<>();
-    Set<CausalStep> halves = new HashSet<>();
-    for (CausalStep step : steps) {
-      if (step.change() instanceof Change change && change.other() instanceof Key other) {
-        UUID stream = change.dot().stream();
-        if (change.action() == Action.RENAME_FROM) {
-          begun.put(new Move(stream, change.key(), other), step);
-        } else if (change.action() == Action.RENAME_TO
-            && begun.remove(new Move(stream, other, change.key())) instanceof CausalStep half) {
-          halves.add(half);
+    Map<Dot, String> copies = new HashMap<>(seenCopies);
+    for (Chains.Segment segment : segments) {
+      for (Statement statement : segment.body().statements()) {
+        if (statement instanceof Statement.CopyName copy) {
+          copies.put(copy.dot(), copy.name());
         }
       }
     }
-    return halves;
-  }
-
-  private Event event(long number, CausalStep step, CausalStep.Enrolled act) {
-    return new Event(
-        number,
-        time(step.time),
-        step.author,
-        nameOf(step.author),
-        act.revoked() ? "revoke" : "add",
-        kindOf(act.member()),
-        null,
-        null,
-        null,
-        act.member().id(),
-        nameOf(act.member()),
-        null,
-        null,
-        null,
-        false);
-  }
-
-  private Event event(
-      long number,
-      CausalStep step,
-      CausalStep.Recorded recorded,
-      CausalOrder order,
-      PastPaths paths) {
-    Change change = recorded.change();
-    boolean leaves = change.action() == Action.RENAME_FROM;
-    boolean moves = leaves || change.action() == Action.RENAME_TO;
-    Key key = leaves ? change.other() : change.key();
-    Key old = leaves ? change.key() : moves ? change.other() : null;
-    Version version = change.version();
-    Version subject = version != null ? version : replaced(change, order);
-    return new Event(
-        number,
-        time(step.time),
-        step.author,
-        nameOf(step.author),
-        moves ? "rename" : change.action().name().toLowerCase(Locale.ROOT),
-        subject == null ? null : kindOf(subject),
-        key == null ? PastPaths.UNKNOWN : paths.of(key, step),
-        old != null ? paths.of(old, step) : moves ? PastPaths.UNKNOWN : null,
-        version == null ? null : sizeOf(version),
-        null,
-        null,
-        key == null ? null : idOf(key),
-        version == null ? null : idOf(version),
-        recorded.segment(),
-        recorded.segment() == null);
+    EventList events = new EventList(roster);
+    for (CausalStep step : order.steps) {
+      meter.show(Meter.Reading.COUNTING);
+      switch (step.deed) {
+        case CausalStep.Enrolled act -> events.add(act.member(), act.revoked());
+        case CausalStep.Recorded(Change change, String segment) -> {
+          Key key =
+              new Key(
+                  change.key().directoryId(),
+                  copies.getOrDefault(change.dot(), change.key().name()));
+          String other = change.other() instanceof Key before ? paths.of(before, step) : null;
+          events.add(
+              new Evidence.Told(
+                  change,
+                  step.author,
+                  segment,
+                  paths.of(key, step),
+                  other,
+                  replaced(change, order)));
+        }
+      }
+    }
+    return events.finish();
   }
 
   private static @Nullable Version replaced(Change change, CausalOrder order) {
@@ -250,50 +237,5 @@ public final class Auditor {
                 head.isDispensable()));
       }
     }
-  }
-
-  private String nameOf(String member) {
-    return roster.member(member).map(Auditor::nameOf).orElse("unknown");
-  }
-
-  private static String nameOf(Member member) {
-    return member.role() == Member.Role.DEVICE ? member.name() : "recovery key";
-  }
-
-  private static String kindOf(Member member) {
-    return member.role() == Member.Role.DEVICE ? "device" : "recovery-key";
-  }
-
-  private static String kindOf(Version version) {
-    return switch (version.kind()) {
-      case DIRECTORY_ID -> "folder";
-      case LINK_TARGET -> "link";
-      default -> "file";
-    };
-  }
-
-  private static long sizeOf(Version version) {
-    return version.directoryId().isEmpty() ? version.size() : 0;
-  }
-
-  private static String fileIdOf(Version version) {
-    return HexFormat.of().toHexDigits(version.fileId());
-  }
-
-  private static String idOf(Key key) {
-    String both = key.directoryId() + '/' + key.name();
-    return Hashing.sha256().hashString(both, UTF_8).toString().substring(0, ID_DIGITS);
-  }
-
-  private static String idOf(Version version) {
-    Hasher hasher = Hashing.sha256().newHasher().putLong(version.fileId()).putLong(version.size());
-    for (int run = 0; run < version.runs(); run++) {
-      hasher.putLong(version.start(run)).putLong(version.mark(run));
-    }
-    return hasher.putString(kindOf(version), UTF_8).hash().toString().substring(0, ID_DIGITS);
-  }
-
-  private static String time(long millis) {
-    return TIME.format(Instant.ofEpochMilli(millis));
   }
 }

@@ -5,9 +5,11 @@ import coffer.core.crash.SpareLease;
 import coffer.core.crash.UndoSegment;
 import coffer.core.history.HistoryStore;
 import coffer.core.integrity.OpenAlerts;
+import coffer.core.shared.SharedNotes;
 import coffer.core.store.StateFolder;
 import coffer.fs.Alert;
 import coffer.fs.LocalState;
+import coffer.fs.SharedHistory;
 import coffer.index.Index;
 import coffer.posix.Descriptor;
 import coffer.posix.Place;
@@ -85,6 +87,11 @@ final class DeviceState extends LocalState {
   @Override
   public List<Alert> alerts() {
     return new OpenAlerts(path).alerts();
+  }
+
+  @Override
+  public SharedHistory.State sharedHistory(Path vault, boolean on) throws IOException {
+    return SharedNotes.stateIn(path, vault, on);
   }
 
   /** What a later Coffer has left here would pass for torn, and be dropped. */

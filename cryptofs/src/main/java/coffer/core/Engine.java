@@ -23,6 +23,8 @@ import coffer.core.nodes.FileTree.Features;
 import coffer.core.nodes.Inode;
 import coffer.core.nodes.NodeTable;
 import coffer.core.nodes.TreeObserver;
+import coffer.core.past.AuditEvidence;
+import coffer.core.past.PastService;
 import coffer.core.store.AttributeProbe;
 import coffer.core.store.CrashSafety;
 import coffer.core.store.Entry;
@@ -44,6 +46,7 @@ import coffer.fs.Meter;
 import coffer.fs.Namespace;
 import coffer.fs.Node;
 import coffer.fs.OutsideChange;
+import coffer.fs.SharedHistory;
 import coffer.fs.StoreLimit;
 import coffer.fs.Verifier;
 import coffer.journal.Journal;
@@ -67,6 +70,7 @@ final class Engine extends CryptoFileSystem {
   final FileTree tree;
   final Recorder recorder;
   final @Nullable JournalObserver observer;
+  private final Path path;
   private final Storage storage;
   private final DeviceState local;
   private final Closer parts;
@@ -89,6 +93,7 @@ final class Engine extends CryptoFileSystem {
       boolean readOnly,
       Consumer<DamageException> report)
       throws IOException {
+    this.path = path;
     this.local = local;
     this.parts = parts;
     Closer afterJournal = parts.register(Closer.create());
@@ -144,7 +149,7 @@ final class Engine extends CryptoFileSystem {
             : new JournalObserver(storage, view, nodes, journal, openAlerts, report);
     recorder =
         parts.register(
-            new Recorder(storage, view, nodes, observer, local.folder, readOnly, report));
+            new Recorder(path, storage, view, nodes, observer, local.folder, readOnly, report));
     Features features;
     if (observer == null) {
       LinkFile links = new LinkFile(view, state, !readOnly);
@@ -166,6 +171,9 @@ final class Engine extends CryptoFileSystem {
               new JournalLinks(view, observer));
     }
     tree = new FileTree(path, storage, view, nodes, features, readOnly, report);
+    if (recorder.shared != null) {
+      recorder.shared.onSnapshot(tree.writes::beginVersions);
+    }
     names = new SpecialNames(tree, state);
     parts.register(names::close);
     locator = new PathLocator(view);
@@ -183,7 +191,7 @@ final class Engine extends CryptoFileSystem {
       observer.reporter.announceJournal();
     }
     if (log != null && crash != null) {
-      resume(path, crash, log);
+      resume(crash, log);
     }
     ready = true;
   }
@@ -303,6 +311,7 @@ final class Engine extends CryptoFileSystem {
       tree.nodes.forgetAll();
       if (!tree.readOnly) {
         storage.drafts.sweep();
+        recordLastChanges();
       }
     }
   }
@@ -321,12 +330,20 @@ final class Engine extends CryptoFileSystem {
 
   @Override
   protected Optional<Evidence> evidence() {
-    return verifier == null ? Optional.empty() : Optional.of(new JournalEvidence(tree, verifier));
+    return verifier == null
+        ? Optional.empty()
+        : Optional.of(new AuditEvidence(new JournalEvidence(tree, verifier), recorder, tree.view));
   }
 
   @Override
   protected History.Service history() {
     return new HistoryService(tree, recorder);
+  }
+
+  @Override
+  protected Optional<SharedHistory> sharedHistory() {
+    return Optional.ofNullable(observer)
+        .map(found -> new PastService(path, tree, recorder, found.journal, this));
   }
 
   @Override
@@ -340,6 +357,17 @@ final class Engine extends CryptoFileSystem {
       limits.retainAll(Set.of(StoreLimit.NO_OWNERS));
     }
     return limits;
+  }
+
+  /** Before the history closes, since that shares only what is recorded. */
+  private void recordLastChanges() {
+    try {
+      if (observer != null && storage.crashSafety.isChanging()) {
+        flush();
+      }
+    } catch (IOException _) {
+      // Closing the undo log tries again, and reports it.
+    }
   }
 
   /** After a failed opening, the log is left to the next. */
@@ -365,7 +393,7 @@ final class Engine extends CryptoFileSystem {
   }
 
   /** Starts writing again from where the last mount ended, cleanly or not. */
-  private void resume(Path path, Crash crash, UndoLog undo) throws IOException {
+  private void resume(Crash crash, UndoLog undo) throws IOException {
     if (observer != null && crash.happened()) {
       try {
         var _ = storeLimits(path);
@@ -374,7 +402,7 @@ final class Engine extends CryptoFileSystem {
       }
       new JournalRecovery(storage, tree.view, observer, crash).reconcile();
     }
-    undo.start(observer != null ? observer : () -> () -> this);
+    undo.start(new Checkpoints(observer, recorder));
     try {
       if (crash.happened() || !crash.segments.isEmpty()) {
         undo.checkpoint();

@@ -1,9 +1,11 @@
 package coffer.core;
 
 import coffer.core.content.Operation;
+import coffer.core.history.Recorder;
 import coffer.core.integrity.JournalObserver;
 import coffer.core.integrity.StoredRecords;
 import coffer.core.nodes.FileTree;
+import coffer.core.shared.SharedStore;
 import coffer.core.store.CrashSafety;
 import coffer.fs.CryptoFileSystem;
 import com.google.common.collect.Iterables;
@@ -19,6 +21,7 @@ public final class Replica {
 
   private final FileTree tree;
   private final CrashSafety safety;
+  private final Recorder recorder;
   private final @Nullable StoredRecords records;
   private final AtomicBoolean changed = new AtomicBoolean(true);
 
@@ -32,6 +35,17 @@ public final class Replica {
         engine.observer == null
             ? null
             : new StoredRecords(tree.storage, tree.view, engine.observer);
+    recorder = engine.recorder;
+    recorder.onTouch =
+        entry -> {
+          if (engine.observer != null) {
+            engine.observer.journal.touched(entry.directory().id());
+          } else {
+            changed.set(true);
+          }
+          saved.run();
+        };
+
     safety.afterChanges(
         () -> {
           changed.set(true);
@@ -58,6 +72,23 @@ public final class Replica {
   /** Makes all changes durable, and records them. */
   public void flush() throws IOException {
     safety.checkpoint();
+  }
+
+  /** Puts into {@code history/} what the recorded changes have replaced, and drops what is due. */
+  public void settleHistory() {
+    recorder.settle();
+  }
+
+  /** Whether a file of {@code history/} is no longer wanted there. */
+  public boolean isDroppedFromHistory(String name) {
+    return recorder.shared != null && recorder.shared.isDropped(name);
+  }
+
+  /** Those of these that no device can have dropped by the rule. */
+  public Set<String> neededInHistory(Set<String> names) throws IOException {
+    return recorder.shared instanceof SharedStore shared && !names.isEmpty()
+        ? recorder.withShared(() -> shared.needed(names, recorder.now()))
+        : Set.of();
   }
 
   public boolean hasMoreToRecord() {

@@ -8,8 +8,8 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The old versions and deleted files that this device has kept of a vault. Paths are from the top
- * of the vault, and times are microseconds since 1970. One call runs at a time.
+ * The old versions and deleted files that this device has kept of a vault, or that it shares. Paths
+ * are from the top of the vault, and times are microseconds since 1970. One call runs at a time.
  */
 public final class History {
   /** Why a version stopped being current. */
@@ -30,6 +30,10 @@ public final class History {
    * @param until when it stopped being current
    * @param deleted whether it is the last of a file that is gone
    * @param problem why it cannot be restored, if that shows without reading it
+   * @param saved when it became current; its modification time if nothing says
+   * @param savedBy the device that saved it, and {@code replacedBy} the one that ended it; null if
+   *     that is not known
+   * @param shared whether the vault has it, for every device
    */
   public record Version(
       String path,
@@ -39,7 +43,25 @@ public final class History {
       long size,
       Cause cause,
       boolean deleted,
-      @Nullable String problem) {}
+      @Nullable String problem,
+      long saved,
+      @Nullable String savedBy,
+      @Nullable String replacedBy,
+      boolean shared) {
+    public Version(
+        String path,
+        int number,
+        long until,
+        long modified,
+        long size,
+        Cause cause,
+        boolean deleted,
+        @Nullable String problem) {
+      this(
+          path, number, until, modified, size, cause, deleted, problem, modified, null, null,
+          false);
+    }
+  }
 
   /**
    * Some versions, and the state of the whole history.
@@ -56,13 +78,24 @@ public final class History {
   }
 
   /**
-   * What to restore: a version, or the path as it was at a time. With neither, a file's last
-   * version, or the deleted files under a folder.
+   * What to restore: a version, or the path as it was at a time or in a snapshot. With none, a
+   * file's last version, or the deleted files under a folder.
    *
    * @param to a new path in the vault, to leave the present one alone
    */
   public record Wish(
-      String path, @Nullable Integer version, @Nullable Long at, @Nullable String to) {}
+      String path,
+      @Nullable Integer version,
+      @Nullable Long at,
+      @Nullable String to,
+      @Nullable String snapshot) {
+    public Wish(String path, @Nullable Integer version, @Nullable Long at, @Nullable String to) {
+      this(path, version, at, to, null);
+    }
+  }
+
+  /** The files that a restore would write and remove, by their paths. */
+  public record Plan(List<String> written, List<String> removed, List<Failure> failures) {}
 
   /** A path that was left as it is. */
   public record Failure(String path, String problem) {}
@@ -88,6 +121,10 @@ public final class History {
     Listing list(String path) throws IOException;
 
     Restored restore(Wish wish, Runnable pulse) throws IOException;
+
+    Plan plan(Wish wish, Runnable pulse) throws IOException;
+
+    String storedPathOf(String path) throws IOException;
 
     Listing usage() throws IOException;
 
@@ -122,6 +159,19 @@ public final class History {
   /** {@code pulse} runs often, and may throw to end a restore that has changed nothing yet. */
   public Restored restore(Wish wish, Runnable pulse) throws IOException {
     return service.restore(wish, pulse);
+  }
+
+  /** What {@link #restore} would do. It reads all that, and changes nothing. */
+  public Plan plan(Wish wish, Runnable pulse) throws IOException {
+    return service.plan(wish, pulse);
+  }
+
+  /**
+   * Where a file that is gone was last stored, relative to the vault. Fails with ENOENT if none
+   * was.
+   */
+  public String storedPathOf(String path) throws IOException {
+    return service.storedPathOf(path);
   }
 
   /** The quota and its use, without any versions. */

@@ -28,6 +28,9 @@ public abstract class LocalState implements Closeable {
    */
   public abstract List<Alert> alerts();
 
+  /** As it was last seen. {@code on} is how the vault was made. */
+  public abstract SharedHistory.State sharedHistory(Path vault, boolean on) throws IOException;
+
   @Override
   public abstract void close() throws IOException;
 }

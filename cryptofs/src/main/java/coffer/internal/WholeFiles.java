@@ -5,6 +5,7 @@ import coffer.posix.Place;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.FileAlreadyExistsException;
+import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
@@ -93,6 +94,16 @@ public final class WholeFiles {
       Place draft = folder.place().resolve("." + UUID.randomUUID() + ".tmp");
       replace(draft, PRIVATE, opened -> write(opened, bytes), _ -> place);
       folder.sync(false);
+    }
+  }
+
+  /** To a place that is free, for its owner alone. It shares the blocks where the disk can. */
+  public static void copy(Descriptor from, Place to) throws IOException {
+    try {
+      Files.copy(from.procPath(), Path.of("/proc/self/fd/" + to.fd(), to.path()));
+      to.chmod(PRIVATE);
+    } catch (FileSystemException e) {
+      throw new IOException(Objects.requireNonNullElse(e.getReason(), "No access"), e);
     }
   }
 

@@ -25,7 +25,8 @@ public record Body(
     List<Change> changes,
     List<Position> positions,
     List<Change> heads,
-    List<Description> descriptions) {
+    List<Description> descriptions,
+    List<Statement> statements) {
   private static final int READER_VERSION = 1;
   private static final int AFTER = 2;
   private static final int CHANGE = 3;
@@ -39,7 +40,7 @@ public record Body(
 
   public Body(
       List<Position> after, List<Change> changes, List<Position> positions, List<Change> heads) {
-    this(after, changes, positions, heads, List.of());
+    this(after, changes, positions, heads, List.of(), List.of());
   }
 
   /** Its bytes, a field at a time, with these in place of its own heads. */
@@ -50,7 +51,8 @@ public record Body(
         Iterables.transform(changes, change -> field(CHANGE, change)),
         Iterables.transform(positions, position -> field(POSITION, out -> out.position(position))),
         Iterables.transform(newest, head -> field(HEAD, head)),
-        Iterables.transform(descriptions, Body::field));
+        Iterables.transform(descriptions, Body::field),
+        Iterables.transform(statements, RecordBytes::of));
   }
 
   /** Of those fields, found without holding them. */
@@ -62,10 +64,10 @@ public record Body(
     return size;
   }
 
-  /** Its changes and then its descriptions, in ordinary segments of at most so many bytes each. */
+  /** In ordinary segments of at most so many bytes each. The last has the statements. */
   List<Body> split(long capacity) throws IOException {
-    long room = capacity - part(0, 0).size(List.of());
     int count = changes.size() + descriptions.size();
+    long room = capacity - part(count, count).size(List.of());
     List<Body> parts = new ArrayList<>();
     for (int first = 0, next = 0; first < count; first = next) {
       for (long used = 0; next < count; next++) {
@@ -82,7 +84,7 @@ public record Body(
       }
       parts.add(part(first, next));
     }
-    return parts;
+    return count == 0 && !statements.isEmpty() ? List.of(this) : parts;
   }
 
   private Body part(int first, int limit) {
@@ -92,7 +94,8 @@ public record Body(
         changes.subList(Math.min(first, border), Math.min(limit, border)),
         List.of(),
         List.of(),
-        descriptions.subList(Math.max(0, first - border), Math.max(0, limit - border)));
+        descriptions.subList(Math.max(0, first - border), Math.max(0, limit - border)),
+        limit == border + descriptions.size() ? statements : List.of());
   }
 
   private static byte[] field(Description description) {
@@ -121,7 +124,13 @@ public record Body(
   static Body decode(InputStream bytes, Consumer<Change> changes, Consumer<Change> heads)
       throws IOException {
     Body body =
-        new Body(new ArrayList<>(), List.of(), new ArrayList<>(), List.of(), new ArrayList<>());
+        new Body(
+            new ArrayList<>(),
+            List.of(),
+            new ArrayList<>(),
+            List.of(),
+            new ArrayList<>(),
+            new ArrayList<>());
     try {
       Change last = null; // Held back, since the next fields may add to it.
       Consumer<Change> taker = changes;
@@ -152,6 +161,9 @@ public record Body(
             if (tag == READER_VERSION ? value.u16() > 1 : tag < FIRST_IGNORABLE) {
               throw RefusedException.tooNew("its journal");
             }
+            if (StatementFields.read(tag, value) instanceof Statement statement) {
+              body.statements.add(statement);
+            }
           }
         }
       }
@@ -164,7 +176,7 @@ public record Body(
     }
   }
 
-  Body with(List<Change> allChanges, List<Change> allHeads) {
-    return new Body(after, allChanges, positions, allHeads, descriptions);
+  public Body with(List<Change> allChanges, List<Change> allHeads) {
+    return new Body(after, allChanges, positions, allHeads, descriptions, statements);
   }
 }

@@ -7,7 +7,7 @@ package coffer.journal;
  * @param fileId of the version that they were set on, and {@code digest} is that version's
  */
 public record Description(Key key, long fileId, long digest, Attributes attributes) {
-  static Description of(Key key, Version version, Attributes attributes) {
+  public static Description of(Key key, Version version, Attributes attributes) {
     return new Description(key, version.fileId(), version.digest(), attributes);
   }
 

@@ -406,6 +406,31 @@ public final class Journal implements AutoCloseable {
     changedIn(key.directoryId());
   }
 
+  /** The change that was recorded last was made to a conflict copy with this encrypted name. */
+  public synchronized void nameCopy(String name) {
+    own.nameCopy(name);
+  }
+
+  /** For the next group. */
+  public synchronized void state(Statement statement) {
+    writer.stated.add(statement);
+  }
+
+  /** How far each stream has been read or written. */
+  public synchronized List<Position> positions() {
+    return upkeep.use(streams::positions);
+  }
+
+  /** Tells of each of this device's segments before it removes that. No monitor is held then. */
+  public void onPruning(Consumer<Place> listener) {
+    writer.pruning = listener;
+  }
+
+  /** Has sync look at a directory again, whose stored files may have new change times. */
+  public void touched(String directoryId) {
+    reader.activity.changed(new Key(directoryId, ""), null, null);
+  }
+
   public synchronized Attributes attributesOf(String directoryId) {
     return upkeep.use(() -> ledger.attributes.ofDirectory(directoryId));
   }

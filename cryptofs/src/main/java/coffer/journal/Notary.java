@@ -20,6 +20,11 @@ public interface Notary {
   /** The vault is in this folder from now on. The caller keeps the descriptor. */
   default void follow(Descriptor vault) throws IOException {}
 
+  /** Whether the vault was made to share its history. Any recorded setting outranks that. */
+  default boolean sharesHistory() {
+    return false;
+  }
+
   /** Signs an envelope's hash in the enclave. */
   byte[] sign(byte[] hash);
 }

@@ -73,6 +73,10 @@ final class OwnChanges {
     writer.described.put(description.subject(), description);
   }
 
+  void nameCopy(String name) {
+    writer.stated.add(new Statement.CopyName(new Dot(writer.stream, lastNumber), name));
+  }
+
   void shift(Key key, Version version, ShiftedTime shift) {
     for (Head head : heads(key)) {
       Dot dot = head.change().dot();

@@ -61,8 +61,9 @@ final class SealedBody {
     return hash.hash().toString();
   }
 
-  Input open(Descriptor file, BatchCryptor cryptor) throws IOException {
-    return new Input(file, cryptor);
+  /** Of the segment that lies in a file from {@code start} up to {@code end}. */
+  Input open(Descriptor file, long start, long end, BatchCryptor cryptor) throws IOException {
+    return new Input(file, start, end, cryptor);
   }
 
   /** At the start of a file. */
@@ -89,14 +90,15 @@ final class SealedBody {
     private long at;
     private long index;
 
-    private Input(Descriptor file, BatchCryptor cryptor) throws IOException {
+    private Input(Descriptor file, long start, long end, BatchCryptor cryptor) throws IOException {
       this.file = file;
       this.cryptor = cryptor;
-      size = file.place().stat().size();
-      block = ByteBuffer.allocate((int) Math.min(size, Version.BLOCK)).limit(0);
-      at = (long) Envelope.SIZE + cryptor.fileHeaderCryptor().headerSize();
+      size = end;
+      block = ByteBuffer.allocate((int) Math.min(end - start, Version.BLOCK)).limit(0);
+      int headerSize = cryptor.fileHeaderCryptor().headerSize();
+      at = start + Envelope.SIZE + headerSize;
       synchronized (SealedBody.this) {
-        file.read(stored.clear().limit((int) at - Envelope.SIZE), Envelope.SIZE);
+        file.read(stored.clear().limit(headerSize), start + Envelope.SIZE);
         hash.putBytes(stored.flip().duplicate());
         try {
           header = cryptor.readHeader(stored, FileKind.JOURNAL);

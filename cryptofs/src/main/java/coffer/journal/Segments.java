@@ -120,15 +120,28 @@ public final class Segments {
       Consumer<Change> heads)
       throws IOException {
     try (Descriptor file = place.open(Access.READ)) {
-      if (file.place().stat().size() > limits.segment()) {
-        throw new IOException("a segment is larger than " + (limits.segment() >> 20) + " MiB");
-      }
-      SealedBody.Input in = bodies.open(file, cryptor);
-      try {
-        return Body.decode(in, changes, heads);
-      } finally {
-        in.requireHash(envelope.bodyHash()); // Until then, even a refusal may be a forger's.
-      }
+      return read(file, 0, file.place().stat().size(), envelope, cryptor, changes, heads);
+    }
+  }
+
+  /** The same for a segment that takes {@code length} bytes of a file from {@code start}. */
+  public Body read(
+      Descriptor file,
+      long start,
+      long length,
+      Envelope envelope,
+      BatchCryptor cryptor,
+      Consumer<Change> changes,
+      Consumer<Change> heads)
+      throws IOException {
+    if (length > limits.segment()) {
+      throw new IOException("a segment is larger than " + (limits.segment() >> 20) + " MiB");
+    }
+    SealedBody.Input in = bodies.open(file, start, start + length, cryptor);
+    try {
+      return Body.decode(in, changes, heads);
+    } finally {
+      in.requireHash(envelope.bodyHash()); // Until then, even a refusal may be a forger's.
     }
   }
 

@@ -15,6 +15,9 @@ import org.jspecify.annotations.Nullable;
 public final class Version {
   public static final int BLOCK = 32_768;
 
+  /** Where a stored header has the file's id. */
+  public static final int FILE_ID = 24;
+
   private final FileKind kind;
   private final long fileId;
   private final long size;
@@ -69,8 +72,19 @@ public final class Version {
     return marks[run];
   }
 
-  long end(int run) {
+  /** The block after a run's last. */
+  public long end(int run) {
     return run + 1 < starts.length ? starts[run + 1] : size / BLOCK + 1;
+  }
+
+  /** Whether it has a block with this index and mark. */
+  public boolean has(long block, long mark) {
+    return block <= size / BLOCK && markOf(block) == mark;
+  }
+
+  public long markOf(long block) {
+    int found = Arrays.binarySearch(starts, block);
+    return marks[found >= 0 ? found : -found - 2];
   }
 
   /** Whether this has every block of a run of {@code other}. */
@@ -81,7 +95,7 @@ public final class Version {
   }
 
   /** Names it where no record does yet. Never zero. */
-  long digest() {
+  public long digest() {
     Hasher hasher = Hashing.sha256().newHasher();
     hasher.putLong(Long.reverseBytes(fileId)).putLong(Long.reverseBytes(size));
     for (int run = 0; run < starts.length; run++) {

@@ -7,6 +7,7 @@ import coffer.posix.Place;
 import coffer.sgx.BatchCryptor;
 import coffer.sgx.EnclaveException;
 import coffer.sgx.Member;
+import com.google.common.collect.Iterables;
 import com.google.common.collect.Lists;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -16,6 +17,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
+import java.util.function.Consumer;
 
 /**
  * Writes this device's changes in groups: the segment, then the ledger, and only then does it
@@ -27,6 +29,12 @@ final class Writer {
 
   /** The same for descriptions, by their subjects. */
   final Map<Description, Description> described = new LinkedHashMap<>();
+
+  /** The same for statements. */
+  final List<Statement> stated = new ArrayList<>();
+
+  /** Told of each segment of ours that is about to be removed. */
+  volatile Consumer<Place> pruning = _ -> {};
 
   /** Each unlocking has its own, so that a clone or a restored home can never fork one. */
   final UUID stream;
@@ -46,6 +54,7 @@ final class Writer {
   // What the last group has yet to write, whether it is running, has failed or was never tried.
   private volatile List<Change> taken = List.of();
   private volatile List<Description> takenDescriptions = List.of();
+  private volatile List<Statement> takenStatements = List.of();
   private volatile boolean busy;
 
   private final Object lock;
@@ -110,10 +119,12 @@ final class Writer {
     }
     taken = unwritten();
     takenDescriptions = unwrittenDescriptions();
+    takenStatements = List.copyOf(Lists.newArrayList(Iterables.concat(takenStatements, stated)));
     pending.clear();
     described.clear();
+    stated.clear();
     busy = true;
-    boolean writes = !taken.isEmpty() || !takenDescriptions.isEmpty() || checkpointWanted;
+    boolean writes = hasTaken() || checkpointWanted;
     boolean due =
         mendWanted
             || CheckpointRule.isDue(
@@ -123,6 +134,10 @@ final class Writer {
                 reader.present.size());
     boolean checkpoint = checkpointWanted || (writes && due && reached.sequence() >= nextAttempt);
     return new Group(after, writes, checkpoint, checkpointWanted);
+  }
+
+  private boolean hasTaken() {
+    return !taken.isEmpty() || !takenDescriptions.isEmpty() || !takenStatements.isEmpty();
   }
 
   boolean hasDerived() {
@@ -171,8 +186,12 @@ final class Writer {
     private boolean writeSegments() throws IOException {
       long capacity = segments.capacity(cryptor);
       long room = checkpoint ? capacity - checkpoint(List.of()).size(snapshot.heads()) : -1;
-      Body changes = new Body(after, taken, List.of(), List.of(), takenDescriptions);
-      if (room >= 0 && room >= changes.size(List.of())) {
+      List<Statement> statements = new ArrayList<>(takenStatements);
+      if (room >= 0 && hasTaken()) { // So that an audit can do without its body.
+        statements.add(new Statement.CheckpointFollows());
+      }
+      Body changes = new Body(after, taken, List.of(), List.of(), takenDescriptions, statements);
+      if (room >= changes.size(List.of()) && takenStatements.isEmpty() && segments.room() < 2) {
         write(checkpoint(taken), true);
         return true;
       }
@@ -200,7 +219,12 @@ final class Writer {
       positions.add(reached);
       // The heads have what is described of entries.
       return new Body(
-          after, changes, positions, List.of(), Lists.newArrayList(snapshot.directories()));
+          after,
+          changes,
+          positions,
+          List.of(),
+          Lists.newArrayList(snapshot.directories()),
+          List.of());
     }
 
     private void write(Body body, boolean isCheckpoint) throws IOException {
@@ -224,6 +248,7 @@ final class Writer {
             isCheckpoint
                 ? List.of()
                 : List.copyOf(takenDescriptions.subList(told.size(), takenDescriptions.size()));
+        takenStatements = body.statements().isEmpty() ? takenStatements : List.of();
         streams.wrote(new Written(stream, envelope.sequence(), size, isCheckpoint, false));
         reader.wrote(segments.place(envelope), envelope);
         checkpointWanted &= !isCheckpoint;
@@ -245,6 +270,7 @@ final class Writer {
         snapshot.written();
       }
       for (Place segment : needless) {
+        pruning.accept(segment);
         reader.activity.pruned(segment.path());
         segment.unlink();
       }
@@ -252,9 +278,9 @@ final class Writer {
   }
 
   /** Only a journal that gets no checkpoint can fill its folder, which nobody could then unlock. */
-  private void requireRoom(int files, boolean pruning) throws IOException {
+  private void requireRoom(int files, boolean prunes) throws IOException {
     // Other devices write too, and a checkpoint needs room before it makes any.
-    int reserved = pruning ? 1 : Limits.current.files() / 10;
+    int reserved = prunes ? 1 : Limits.current.files() / 10;
     if (files > 0 && segments.room() - files < reserved) {
       synchronized (lock) {
         nextAttempt = 0; // Deleting files may make a checkpoint fit.

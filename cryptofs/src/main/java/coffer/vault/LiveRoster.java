@@ -186,4 +186,9 @@ final class LiveRoster implements SealedCryptor.RosterFeed, Notary {
     listing.addAll(shared.files().fingerprint());
     return listing;
   }
+
+  @Override
+  public boolean sharesHistory() {
+    return VaultIdFile.sharesHistory(vault.procPath());
+  }
 }

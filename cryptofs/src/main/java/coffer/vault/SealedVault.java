@@ -6,6 +6,7 @@ import coffer.core.store.Membership;
 import coffer.fs.Alert;
 import coffer.fs.CryptoFileSystem;
 import coffer.fs.Format;
+import coffer.fs.SharedHistory;
 import coffer.sgx.EnclaveException;
 import coffer.sgx.Member;
 import coffer.sgx.Password;
@@ -139,6 +140,18 @@ public final class SealedVault extends Vault {
       throw VaultException.cannot("read what this device knows of " + path(), e);
     }
     return alerts;
+  }
+
+  /** Without a key: how the shared history stood when this device last looked. */
+  public Optional<SharedHistory.State> sharedHistory() throws VaultException {
+    try {
+      return devices().self().isEmpty()
+          ? Optional.empty()
+          : Optional.of(
+              copies().toRead(path()).sharedHistory(path(), VaultIdFile.sharesHistory(path())));
+    } catch (IOException e) {
+      throw VaultException.cannot("read what this device knows of " + path(), e);
+    }
   }
 
   /** Enrols this device under a new password, in place of any slot that it had. */

@@ -13,12 +13,14 @@ final class VaultIdFile {
   static final String FILE = "vault.coffer";
 
   private static final int FORMAT = 1;
+  private static final String SHARES = "sharedHistory";
   private static final int MAX_SIZE = 4096;
 
   private VaultIdFile() {}
 
   static byte[] encode(String vaultId) {
-    return ("{\"format\": " + FORMAT + ", \"id\": \"" + vaultId + "\"}\n").getBytes(UTF_8);
+    return ("{\"format\": " + FORMAT + ", \"id\": \"" + vaultId + "\", \"" + SHARES + "\": true}\n")
+        .getBytes(UTF_8);
   }
 
   /** The vault's id; empty if the hint is missing or unreadable. */
@@ -33,6 +35,19 @@ final class VaultIdFile {
       return id.matches("[0-9a-f]{64}") ? Optional.of(id) : Optional.empty();
     } catch (IOException | RuntimeException _) {
       return Optional.empty();
+    }
+  }
+
+  /** Whether it was made to share its history, which the first release's were not. */
+  static boolean sharesHistory(Path vault) {
+    try {
+      byte[] bytes = SafeFiles.read(vault.resolve(FILE), MAX_SIZE);
+      return JsonParser.parseString(new String(bytes, UTF_8))
+          .getAsJsonObject()
+          .get(SHARES)
+          .getAsBoolean();
+    } catch (IOException | RuntimeException _) {
+      return false;
     }
   }
 }

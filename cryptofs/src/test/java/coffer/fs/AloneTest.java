@@ -153,7 +153,8 @@ class AloneTest {
   @Test
   void theHistoryRestoresAnOldVersion() throws IOException {
     try (StateFolder local = new StateFolder(state, null);
-        Recorder recorder = new Recorder(plain, view, nodes, null, local, false, reported::add)) {
+        Recorder recorder =
+            new Recorder(path, plain, view, nodes, null, local, false, reported::add)) {
       FileTree tree = tree(plain, TreeObserver.NONE, recorder);
       recorder.start(false);
       create(tree);

@@ -6,6 +6,7 @@ import coffer.audit.Auditor;
 import coffer.audit.Trail;
 import coffer.sgx.Member;
 import coffer.vault.Devices;
+import com.google.common.io.MoreFiles;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -86,6 +87,11 @@ class AuditTest {
       a.tree.overwrite("is/busy", new byte[size]);
     }
     a.verifier().accept("/"); // Which writes a checkpoint.
+    assertThat(trail(a).search("deleted")).hasSize(2);
+    a.close();
+    MoreFiles.deleteRecursively(a.vault.resolve("history"));
+    MoreFiles.deleteRecursively(SharedHistoryTest.local(a));
+    a.unlock();
 
     Trail trail = trail(a);
 

@@ -1,5 +1,6 @@
 package coffer.fs;
 
+import coffer.core.history.HistoryClock;
 import coffer.sgx.Password;
 import coffer.sgx.Protection;
 import coffer.sgx.RecoveryKey;
@@ -95,10 +96,7 @@ final class Computer implements AutoCloseable {
 
   /** The vault's files, with all changes recorded. */
   Snapshot snapshot() throws IOException {
-    if (tree != null) {
-      tree.fs().flush();
-    }
-    return Snapshot.of(vault);
+    return tree == null ? Snapshot.of(vault) : Snapshot.settled(tree.fs(), vault);
   }
 
   /** Makes this copy like the other's. */
@@ -107,7 +105,9 @@ final class Computer implements AutoCloseable {
   }
 
   void restore(Snapshot snapshot) throws IOException {
-    snapshot.restoreTo(vault);
+    synchronized (tree == null ? this : new HistoryClock(tree.fs()).pause()) {
+      snapshot.restoreTo(vault);
+    }
     if (tree != null) {
       tree.fs().rescan();
     }
@@ -119,6 +119,35 @@ final class Computer implements AutoCloseable {
 
   byte[] storedBytes(String path) throws IOException {
     return Files.readAllBytes(stored(path));
+  }
+
+  History history() {
+    return new History(tree.fs());
+  }
+
+  SharedHistory shared() {
+    return SharedHistory.of(tree.fs()).orElseThrow();
+  }
+
+  List<String> notices() throws IOException {
+    return shared().state().notices().stream().map(SharedHistory.Notice::problem).toList();
+  }
+
+  /** A time that no record shares, since those have only milliseconds. */
+  long moment() throws Exception {
+    var _ = snapshot();
+    Thread.sleep(2);
+    long time = new HistoryClock(tree.fs()).now();
+    Thread.sleep(2);
+    return time;
+  }
+
+  /** The sizes of the vault's pieces. */
+  long sharedBytes() throws IOException {
+    return snapshot().files().entrySet().stream()
+        .filter(file -> file.getKey().endsWith(".piece"))
+        .mapToLong(file -> file.getValue().remaining())
+        .sum();
   }
 
   Verifier verifier() {

@@ -298,7 +298,18 @@ class FrozenVaultsTest {
                 return rows.add(JsonParser.parseString(GSON.toJson(values)));
               }
             });
-        assertThat(rows).isEqualTo(query.getValue().stream().map(JsonParser::parseString).toList());
+        // The first release listed a restore's drafts.
+        assertThat(rows)
+            .isEqualTo(
+                query.getValue().stream()
+                    .map(
+                        row ->
+                            row.replaceFirst(
+                                "\"rename\"(.*),\"/\\.coffer-restore-[^\"]*\"",
+                                "\"restore\"$1,null"))
+                    .filter(row -> !row.contains("/.coffer-restore-"))
+                    .map(JsonParser::parseString)
+                    .toList());
       }
     }
   }

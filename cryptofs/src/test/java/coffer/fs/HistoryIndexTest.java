@@ -139,6 +139,7 @@ class HistoryIndexTest extends HistoryFixture {
 
   @Test
   void aPowerCutThatLeavesTheIndexAheadOfTheLogIsAGap() throws IOException {
+    journal = false; // Its records would fill the gap.
     work(Mode.SEALED, 20);
     Path log = files(state.resolve("history/log")).getLast();
     long size = Files.size(log);
@@ -174,6 +175,7 @@ class HistoryIndexTest extends HistoryFixture {
 
   @Test
   void aReaderWritesNoIndexAndKeepsUpWithAWriter() throws IOException {
+    journal = false; // These keys have one, which two file systems cannot share.
     work(Mode.SEALED, 20);
     try (CryptoFileSystem reader = reader()) {
       assertThat(new History(reader).list("/")).isEqualTo(listing);
@@ -254,6 +256,9 @@ class HistoryIndexTest extends HistoryFixture {
     for (int file = 0; file < files; file += 2) {
       tree.overwrite("new folder/secret " + file, Tree.random(file + 1));
       tree.rename("new folder/secret " + file, "new folder/secret " + (file + 1));
+    }
+    if (journal) {
+      relock(); // What is to be shared has been by then.
     }
     new HistoryClock(tree.fs()).flush();
     listing = history.list("/");

@@ -7,6 +7,7 @@ import coffer.fs.History.Restored;
 import coffer.fs.History.Version;
 import coffer.fs.History.Wish;
 import coffer.vault.Mode;
+import com.google.common.io.MoreFiles;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
@@ -126,6 +127,7 @@ class HistoryRestoreTest extends HistoryFixture {
     editLarge(1);
     Path stored = vault.resolve(tree.fs().locator().toStored("f"));
     tree.close();
+    MoreFiles.deleteRecursively(state.resolve("current")); // A spare would make up for any loss.
     Path other = folder.resolve("other");
     for (Path file : files(vault)) {
       Path copy = other.resolve(vault.relativize(file));
@@ -157,17 +159,19 @@ class HistoryRestoreTest extends HistoryFixture {
     tree.write("f", Tree.random(10));
     tree.overwrite("f", Tree.random(20));
     tree.overwrite("f", Tree.random(30));
+    relock();
     Files.write(vault.resolve(tree.fs().locator().toStored("f")), new byte[3]);
     Bits.flip(files(state.resolve("history/versions")).getFirst(), 70);
 
     restore("f", null, null, null);
     assertThat(history.restore(new Wish("f", 1, null, null), () -> {}).failures()).hasSize(1);
-    assertThat(tree.read("f")).isEqualTo(Tree.random(20));
+    assertThat(tree.read("f")).isEqualTo(Tree.random(30));
     assertThat(tree.fs().verifier().orElseThrow().survey()).isEmpty();
   }
 
   @Test
   void aDeletedFileThatWasWrittenToSinceIsRefusedButACopyOfTheHomeIsNot() throws IOException {
+    journal = false; // A record would show that its blocks are the same.
     start(Mode.SEALED, false);
     tree.write("f", Tree.random(10));
     tree.unlink("f");
@@ -195,7 +199,7 @@ class HistoryRestoreTest extends HistoryFixture {
 
     restore("f", null, null, null);
 
-    assertThat(tree.read("f")).isEqualTo(Tree.random(20));
+    assertThat(tree.read("f")).isEqualTo(Tree.random(30));
     assertThat(tree.fs().verifier().orElseThrow().survey()).isEmpty();
   }
 

@@ -84,8 +84,7 @@ record Peer(Path vault, Tree tree, List<DamageException> reported) implements Au
 
   /** With all its changes recorded. */
   Snapshot snapshot() throws IOException {
-    tree.fs().flush();
-    return Snapshot.of(vault);
+    return Snapshot.settled(tree.fs(), vault);
   }
 
   /** Only a journal can tell a long name that one device deleted while another changed its file. */

@@ -3,7 +3,6 @@ package coffer.fs;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import coffer.core.Parts;
 import coffer.fs.History.Restored;
 import coffer.fs.History.Wish;
 import coffer.posix.Timestamp;
@@ -11,6 +10,7 @@ import coffer.sgx.Password;
 import coffer.vault.DeviceHome;
 import coffer.vault.Mode;
 import coffer.vault.Vault;
+import com.google.common.collect.Maps;
 import com.google.common.io.MoreFiles;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -36,7 +36,6 @@ class RestoreAfterSyncTest {
   private static int tests;
 
   @TempDir private static Path folder;
-  private Mode mode;
   private Peer here;
   private Peer there;
   private String top;
@@ -57,7 +56,7 @@ class RestoreAfterSyncTest {
 
   @ParameterizedTest
   @EnumSource(Mode.class)
-  void everyKindOfChangeIsNamedAndNoneIsHandedOutAsOld(Mode mode) throws Exception {
+  void everyKindOfChangeIsUndoneOrNamedAndNoneIsHandedOutAsOld(Mode mode) throws Exception {
     start(mode, "same", "rewritten", "edited", "replaced", "renamed", "deleted", "ours");
     for (String inner : List.of("gone", "moved")) {
       here.tree().mkdir(in(inner));
@@ -65,6 +64,8 @@ class RestoreAfterSyncTest {
     }
     here.tree().write(in("large"), LARGE);
     here.sendTo(there);
+    Map<String, String> then =
+        Maps.filterKeys(here.tree().describe(), path -> !path.contains(" then"));
     long before = Moments.next(folder);
     here.tree().overwrite(in("ours"), Tree.random(1));
     here.sendTo(there);
@@ -87,14 +88,20 @@ class RestoreAfterSyncTest {
 
     assertThat(copied.failures()).noneMatch(failure -> failure.path().contains(" then"));
     Map<String, String> named = failures(copied);
+    if (mode == Mode.SEALED) {
+      assertThat(named).isEmpty();
+      assertThat(restore("", before, null).failures()).isEmpty();
+      assertThat(Maps.filterKeys(here.tree().describe(), path -> !path.contains(" then")))
+          .isEqualTo(then);
+      assertThat(here.tree().list(top + " then")).isEqualTo(here.tree().list(top));
+      return;
+    }
     assertThat(named)
         .containsKeys("rewritten", "edited", "large", "replaced", "renamed", "new name")
         .containsKeys("deleted", "made", "gone", "moved", "elsewhere")
         .doesNotContainKeys("same", "ours");
-    assertThat(named.values()).allMatch(problem -> problem.contains(culprit()));
-    if (mode == Mode.SEALED) {
-      assertThat(named).containsKey("gone/f").doesNotContainKey("draft");
-    }
+    assertThat(named.values()).allMatch(problem -> problem.contains("from outside"));
+
     assertThat(here.tree().list(top + " then")).containsExactly("ours", "same");
     assertThat(here.tree().read(top + " then/ours")).isEqualTo(OLD);
     assertThat(failures(restore("", before, null)).keySet()).isEqualTo(named.keySet());
@@ -120,9 +127,10 @@ class RestoreAfterSyncTest {
     here.tree().rename(in("renamed"), in("new name"));
     here.tree().find(in("touched")).node().setMode(0600);
 
-    assertThat(failures(restore("", before, top + " then")))
-        .containsKeys(names.toArray(String[]::new));
-    assertThat(here.tree().list(top + " then")).isEmpty();
+    assertThat(failures(restore("", before, top + " then")).keySet())
+        .containsAll(mode == Mode.SEALED ? List.of() : names);
+    assertThat(contents(top + " then"))
+        .isEqualTo(mode == Mode.SEALED ? Maps.toMap(names, _ -> Tree.file(OLD)) : Map.of());
     assertThat(restore("", between, null).failures()).isEmpty();
     for (String name : names) {
       assertThat(here.tree().read(in(name))).isEqualTo(Tree.random(1));
@@ -132,7 +140,7 @@ class RestoreAfterSyncTest {
   /** The other device's clock, and the times that it gave its files, all say "before". */
   @ParameterizedTest
   @EnumSource(Mode.class)
-  void aChangeCountsFromWhenItArrived(Mode mode) throws Exception {
+  void aChangeCountsFromItsRecordsTimeOrElseFromWhenItArrived(Mode mode) throws Exception {
     start(mode, "early", "late", "deleted");
     there.tree().overwrite(in("early"), Tree.random(1));
     there.sendTo(here);
@@ -144,9 +152,14 @@ class RestoreAfterSyncTest {
     Files.setLastModifiedTime(
         here.stored(in("late")), Files.getLastModifiedTime(there.stored(in("late"))));
 
-    assertThat(failures(restore("", before, null)))
-        .containsKeys("late", "deleted")
-        .doesNotContainKey("early");
+    Map<String, String> named = failures(restore("", before, null));
+    if (mode == Mode.SEALED) {
+      assertThat(named).isEmpty();
+    } else {
+      assertThat(named).containsKeys("late", "deleted").doesNotContainKey("early");
+    }
+    assertThat(contents(top))
+        .isEqualTo(Maps.toMap(List.of("early", "late"), _ -> Tree.file(Tree.random(1))));
   }
 
   @ParameterizedTest
@@ -161,8 +174,12 @@ class RestoreAfterSyncTest {
     there.sendTo(here);
     here.tree().write(in("later"), OLD);
 
-    assertThat(failures(restore("", before, null)))
-        .containsOnlyKeys(mode == Mode.SEALED ? "theirs" : "");
+    if (mode == Mode.SEALED) {
+      assertThat(restore("", before, null).failures()).isEmpty();
+      assertThat(contents(top)).isEqualTo(Map.of("theirs", Tree.file(OLD)));
+      return;
+    }
+    assertThat(failures(restore("", before, null))).containsOnlyKeys("");
     assertThat(restore("theirs", before, null).failures()).hasSize(1);
     assertThat(here.tree().list(top)).containsExactly("later");
   }
@@ -198,8 +215,19 @@ class RestoreAfterSyncTest {
     here.tree().overwrite(in("kept"), Tree.random(2));
 
     for (int round = 0; round < 2; round++) {
-      assertThat(failures(restore("", before, top + " " + round)))
-          .containsOnlyKeys("record first", "data first", "kept", "deleted");
+      assertThat(restore("", before, top + " " + round).failures()).isEmpty();
+      String old = Tree.file(OLD);
+      assertThat(contents(top + " " + round))
+          .isEqualTo(
+              Map.of(
+                  "record first",
+                  Tree.file(Tree.random(1)),
+                  "data first",
+                  old,
+                  "kept",
+                  old,
+                  "deleted",
+                  old));
       deliver("journal/");
     }
   }
@@ -213,6 +241,13 @@ class RestoreAfterSyncTest {
     there.tree().overwrite(in("f"), Tree.random(2));
     there.sendTo(here);
     History history = new History(here.tree().fs());
+    history.restore(new Wish(in("f"), null, null, in("last")), () -> {});
+    assertThat(here.tree().read(in("last"))).isEqualTo(Tree.random(1));
+    there.tree().overwrite(in("f"), Tree.random(3));
+    there.snapshot();
+    there.tree().overwrite(in("f"), Tree.random(4));
+    deliver("d/");
+    deliver("journal/");
 
     assertThatThrownBy(() -> history.restore(new Wish(in("f"), null, null, null), () -> {}))
         .hasMessageContaining("last changed by");
@@ -261,7 +296,6 @@ class RestoreAfterSyncTest {
   }
 
   private void start(Mode mode, String... files) throws IOException {
-    this.mode = mode;
     here = GROUPS.get(mode).getFirst();
     there = GROUPS.get(mode).getLast();
     top = "test " + tests++;
@@ -283,11 +317,12 @@ class RestoreAfterSyncTest {
     here.tree().fs().rescan();
   }
 
-  private String culprit() {
-    var notary = Parts.tree(there.tree().fs()).storage.format.notary();
-    return mode == Mode.SEALED
-        ? notary.roster().member(notary.memberId()).orElseThrow().label()
-        : "from outside";
+  private Map<String, String> contents(String path) throws IOException {
+    Map<String, String> all = new TreeMap<>();
+    for (String name : here.tree().list(path)) {
+      all.put(name, here.tree().describe(path + '/' + name));
+    }
+    return all;
   }
 
   private String in(String name) {

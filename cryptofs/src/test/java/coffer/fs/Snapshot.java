@@ -1,5 +1,7 @@
 package coffer.fs;
 
+import coffer.core.Parts;
+import coffer.core.history.HistoryClock;
 import com.google.common.io.MoreFiles;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -21,6 +23,15 @@ record Snapshot(Map<String, ByteBuffer> files) {
       }
     }
     return new Snapshot(files);
+  }
+
+  /** With all changes recorded, and all that they replaced shared. */
+  static Snapshot settled(CryptoFileSystem fs, Path vault) throws IOException {
+    synchronized (new HistoryClock(fs).pause()) {
+      fs.flush();
+      Parts.recorder(fs).settle();
+      return of(vault);
+    }
   }
 
   /** Makes a folder hold these files and nothing else. */

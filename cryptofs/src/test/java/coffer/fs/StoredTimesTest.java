@@ -134,7 +134,7 @@ class StoredTimesTest {
   }
 
   private static void rsync(Computer from, Computer to) throws IOException {
-    from.tree.fs().flush();
+    from.snapshot();
     rsync(from.vault, to.vault);
     to.tree.fs().rescan();
   }

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import coffer.fs.FileHandle;
+import coffer.fs.SharedHistory;
 import coffer.fs.Tree;
 import coffer.sync.Store.Habit;
 import coffer.sync.SyncStatus.State;
@@ -239,6 +240,14 @@ class RoundTest {
 
     a.tree.unlink("large");
     a.round(Scope.SEND);
+    if (mode == Mode.SEALED) {
+      assertThat(a.round(Scope.SEND).message()).contains("full", "--shared-max-size");
+      b.round(Scope.SEND);
+      assertThat(b.tree.list("")).containsExactly("in", "more", "top");
+      SharedHistory.of(a.tree.fs())
+          .orElseThrow()
+          .set(new SharedHistory.Setting(true, 30, 10_000, 400));
+    }
     both();
     assertThat(b.tree.list("")).containsExactly("in", "more", "top");
   }

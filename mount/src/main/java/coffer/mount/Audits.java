@@ -3,6 +3,7 @@ package coffer.mount;
 import coffer.audit.Auditor;
 import coffer.audit.Bundle;
 import coffer.audit.Trail;
+import coffer.audit.TrailSearch;
 import coffer.fs.CryptoFileSystem;
 import coffer.fs.Meter;
 import coffer.vault.DeviceHome;
@@ -12,6 +13,7 @@ import coffer.vault.VaultException;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** Audits a sealed vault. It asks for the password only if the vault is locked. */
 public final class Audits {
@@ -27,6 +29,19 @@ public final class Audits {
     @Override
     public Trail run(CryptoFileSystem fs, Meter meter) throws IOException, VaultException {
       return new Auditor(fs).trail(inventory, meter);
+    }
+  }
+
+  record SearchJob(@Nullable Long since, @Nullable String device, @Nullable String path)
+      implements Job<Trail> {
+    @Override
+    public Traits<Trail> traits() {
+      return new Traits<>(Trail.class, "audit", /* writes= */ false);
+    }
+
+    @Override
+    public Trail run(CryptoFileSystem fs, Meter meter) throws IOException, VaultException {
+      return TrailSearch.run(fs, since, device, path, meter);
     }
   }
 
@@ -56,6 +71,18 @@ public final class Audits {
   /** With {@code inventory} it also lists what is stored and expected, which opens every file. */
   public Trail trail(boolean inventory, Meter meter) throws VaultException {
     return Jobs.run(sealed(), home, new TrailJob(inventory), password, meter);
+  }
+
+  /**
+   * Only some of the changes, from this device's index of the segments that it has verified. What
+   * is null lets all through.
+   *
+   * @param since in microseconds since 1970
+   */
+  public Trail search(@Nullable Long since, @Nullable String device, @Nullable String path)
+      throws VaultException {
+    String inside = path == null ? null : Histories.inside(folder, path);
+    return Jobs.run(sealed(), home, new SearchJob(since, device, inside), password, _ -> {});
   }
 
   public Export export() throws VaultException {

@@ -1,13 +1,21 @@
 package coffer.mount;
 
+import coffer.fs.CryptoFileSystem;
+import coffer.fs.History;
 import coffer.fs.History.Listing;
+import coffer.fs.History.Plan;
 import coffer.fs.History.Quota;
 import coffer.fs.History.Restored;
 import coffer.fs.History.Wish;
+import coffer.fs.Meter;
+import coffer.fs.SharedHistory;
 import coffer.vault.DeviceHome;
+import coffer.vault.SealedVault;
 import coffer.vault.Vault;
 import coffer.vault.VaultException;
+import java.io.IOException;
 import java.nio.file.Path;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,6 +23,40 @@ import org.jspecify.annotations.Nullable;
  * password. A path is from the top of the vault, or lies under its mount point.
  */
 public final class Histories {
+  /** A change of what the vault keeps for all devices. What is null stays as it is. */
+  public record Sharing(
+      @Nullable Boolean on,
+      @Nullable Integer days,
+      @Nullable Long bytes,
+      @Nullable Integer auditDays) {}
+
+  // Of their own kinds, so that an older Coffer's process refuses them rather than do something
+  // else.
+
+  record SnapshotRestoreJob(Wish wish) implements Job<Restored> {
+    @Override
+    public Traits<Restored> traits() {
+      return new Traits<>(Restored.class, "restore files in", /* writes= */ true);
+    }
+
+    @Override
+    public Restored run(CryptoFileSystem fs, Meter meter) throws IOException {
+      return new RestoreJob(wish).run(fs, meter);
+    }
+  }
+
+  record PlanJob(Wish wish) implements Job<Plan> {
+    @Override
+    public Traits<Plan> traits() {
+      return new Traits<>(Plan.class, "plan a restore in", /* writes= */ true);
+    }
+
+    @Override
+    public Plan run(CryptoFileSystem fs, Meter meter) throws IOException {
+      return new History(fs).plan(wish, Snapshots.pulse(meter));
+    }
+  }
+
   private final DeviceHome home;
   private final Path folder;
   private final PasswordSource source;
@@ -44,8 +86,42 @@ public final class Histories {
   }
 
   public Restored restore(Wish wish) throws VaultException {
+    return run(
+        wish.snapshot() == null
+            ? new RestoreJob(inside(wish))
+            : new SnapshotRestoreJob(inside(wish)));
+  }
+
+  /** What {@link #restore} would do. */
+  public Plan plan(Wish wish) throws VaultException {
+    return run(new PlanJob(inside(wish)));
+  }
+
+  public Listing share(Sharing change) throws VaultException {
+    var _ = Snapshots.sealed(folder, home);
+    return run(new SharingJob(change, false));
+  }
+
+  /** Agrees to what other devices have purged or shortened. */
+  public Listing confirm() throws VaultException {
+    var _ = Snapshots.sealed(folder, home);
+    return run(new SharingJob(new Sharing(null, null, null, null), true));
+  }
+
+  /** Needs no password. Empty for a Cryptomator vault, or one that this device is not in. */
+  public static Optional<SharedHistory.State> shared(DeviceHome home, Path folder)
+      throws VaultException {
+    if (!(Vault.at(folder, home) instanceof SealedVault vault)) {
+      return Optional.empty();
+    }
+    Optional<SharedHistory.State> told =
+        ControlClient.of(home, vault.path()).status().map(MountStatus::sharedHistory);
+    return told.isPresent() ? told : vault.sharedHistory();
+  }
+
+  private Wish inside(Wish wish) throws VaultException {
     String to = wish.to() == null ? null : inside(wish.to());
-    return run(new RestoreJob(new Wish(inside(wish.path()), wish.version(), wish.at(), to)));
+    return new Wish(inside(wish.path()), wish.version(), wish.at(), to, wish.snapshot());
   }
 
   private String inside(String path) throws VaultException {

@@ -35,7 +35,7 @@ public final class Imports {
   private static void requireApartFromMounts(Path source, Path vault) throws VaultException {
     for (MountTable.Mount mount : MountTable.read()) {
       Path at = mount.mountPoint();
-      if (mount.vault().equals(vault) && source.startsWith(at)) {
+      if (mount.vault().equals(vault) && !mount.past() && source.startsWith(at)) {
         throw new VaultException(
             source + " is in this vault already, which is unlocked at " + at + ". Copy it there.");
       }

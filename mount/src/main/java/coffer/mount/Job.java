@@ -21,7 +21,16 @@ interface Job<A extends Record> {
           Audits.ExportJob.class,
           HistoryJob.class,
           ImportJob.class,
-          RestoreJob.class);
+          RestoreJob.class,
+          Audits.SearchJob.class,
+          Histories.SnapshotRestoreJob.class,
+          Histories.PlanJob.class,
+          SharingJob.class,
+          Snapshots.SnapshotJob.class,
+          Snapshots.SnapshotListJob.class,
+          Snapshots.MomentJob.class,
+          Snapshots.DiffJob.class,
+          Snapshots.GitJob.class);
 
   /** The verb completes "Cannot …", before the vault's path. */
   record Traits<A>(Class<A> answer, String verb, boolean writes) {}

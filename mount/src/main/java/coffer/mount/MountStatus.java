@@ -1,9 +1,13 @@
 package coffer.mount;
 
 import coffer.fs.Alert;
+import coffer.fs.History;
+import coffer.fs.SharedHistory;
 import coffer.sgx.Protection;
+import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Objects;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -14,6 +18,7 @@ import org.jspecify.annotations.Nullable;
  * @param alerts the first hundred that stand
  * @param protection what guards the keys in that process; null for a Cryptomator vault, and from an
  *     older Coffer
+ * @param sharedHistory null likewise. Its notices are among the warnings too.
  */
 public record MountStatus(
     String vault,
@@ -24,10 +29,34 @@ public record MountStatus(
     long bytesWritten,
     List<Warning> warnings,
     List<Alert> alerts,
-    @Nullable Protection protection) {
+    @Nullable Protection protection,
+    SharedHistory.@Nullable State sharedHistory) {
 
   public MountStatus {
     alerts = Objects.requireNonNullElse(alerts, List.of()); // From a process of an older Coffer.
+  }
+
+  public MountStatus(
+      String vault,
+      String mountPoint,
+      long pid,
+      boolean readOnly,
+      long bytesRead,
+      long bytesWritten,
+      List<Warning> warnings,
+      List<Alert> alerts,
+      @Nullable Protection protection) {
+    this(
+        vault,
+        mountPoint,
+        pid,
+        readOnly,
+        bytesRead,
+        bytesWritten,
+        warnings,
+        alerts,
+        protection,
+        null);
   }
 
   public MountStatus(
@@ -42,6 +71,13 @@ public record MountStatus(
     this(vault, mountPoint, pid, readOnly, bytesRead, bytesWritten, warnings, alerts, null);
   }
 
+  MountStatus with(SharedHistory.State shared) {
+    List<Warning> all =
+        Stream.concat(shared.notices().stream().map(Warning::of), warnings.stream()).toList();
+    return new MountStatus(
+        vault, mountPoint, pid, readOnly, bytesRead, bytesWritten, all, alerts, protection, shared);
+  }
+
   /**
    * Something that the user should know of.
    *
@@ -54,6 +90,14 @@ public record MountStatus(
       String time, String storedPath, String problem, boolean conflict, @Nullable String path) {
     public Warning(String time, String storedPath, String problem, boolean conflict) {
       this(time, storedPath, problem, conflict, null);
+    }
+
+    public static Warning of(SharedHistory.Notice notice) {
+      return new Warning(
+          History.instant(notice.time()).truncatedTo(ChronoUnit.SECONDS).toString(),
+          "",
+          notice.problem(),
+          false);
     }
   }
 }

@@ -23,7 +23,8 @@ final class MountTable {
   private static final Path FILE = Path.of("/proc/self/mountinfo");
   private static final Pattern ESCAPE = Pattern.compile("\\\\([0-3][0-7][0-7])");
 
-  record Mount(int id, Path mountPoint, Path vault, boolean readOnly) {
+  /** {@code past} if it shows an earlier moment of the vault. */
+  record Mount(int id, Path mountPoint, Path vault, boolean readOnly, boolean past) {
     /** Whether its process is gone. Another user's mount denies us, and counts as alive. */
     boolean isDead() {
       try (var _ = Descriptor.openDirectory(mountPoint)) {
@@ -44,13 +45,15 @@ final class MountTable {
     }
   }
 
-  /** The newest that matches. */
+  /** The newest that matches, of those that show a vault as it is. */
   static Optional<Mount> find(Predicate<Mount> matches) throws VaultException {
-    return read().reversed().stream().filter(matches).findFirst();
+    return read().reversed().stream().filter(mount -> !mount.past).filter(matches).findFirst();
   }
 
   static Optional<Mount> at(Path mountPoint) throws VaultException {
-    return find(mount -> mount.mountPoint.equals(mountPoint));
+    return read().reversed().stream()
+        .filter(mount -> mount.mountPoint.equals(mountPoint))
+        .findFirst();
   }
 
   static Optional<Mount> aliveOf(Path vault) throws VaultException {
@@ -62,13 +65,15 @@ final class MountTable {
     for (String line : Splitter.on('\n').omitEmptyStrings().split(table)) {
       List<String> fields = Splitter.on(' ').splitToList(line);
       int type = fields.indexOf("-") + 1;
-      if (fields.get(type).equals(FuseServer.TYPE)) {
+      boolean past = fields.get(type).equals(FuseServer.PAST_TYPE);
+      if (past || fields.get(type).equals(FuseServer.TYPE)) {
         mounts.add(
             new Mount(
                 Integer.parseInt(fields.get(0)),
                 path(fields.get(4)),
                 path(fields.get(type + 1)),
-                fields.get(5).startsWith("ro")));
+                fields.get(5).startsWith("ro"),
+                past));
       }
     }
     return mounts;

@@ -44,7 +44,7 @@ public final class Mounts {
 
   /** Starts a vault process, and returns once the mount is usable. */
   public void mount(MountOptions options, PasswordSource password) throws VaultException {
-    VaultProcessLauncher.start(checked(options), home, password).forEach(notices);
+    VaultProcessLauncher.start(checked(options), null, home, password).forEach(notices);
   }
 
   /**
@@ -63,9 +63,25 @@ public final class Mounts {
         });
   }
 
-  /** Locks the vault at a mount point, or in a folder. Returns once all its data is on disk. */
+  /**
+   * Locks the vault at a mount point, or in a folder, and with the folder its past moments too.
+   * Returns once all its data is on disk.
+   */
   public void unmount(Path mountPointOrVault, boolean force) throws VaultException {
     Path path = SafeFiles.canonical(mountPointOrVault);
+    boolean anyPast = false;
+    for (MountTable.Mount mount : MountTable.read().reversed()) {
+      if (mount.past() && (mount.mountPoint().equals(path) || mount.vault().equals(path))) {
+        detach(mount, force);
+        anyPast = true;
+      }
+    }
+    if (!anyPast || MountTable.find(mount -> mount.vault().equals(path)).isPresent()) {
+      lock(path, force);
+    }
+  }
+
+  private void lock(Path path, boolean force) throws VaultException {
     for (MountStatus status : list()) {
       Path vault = Path.of(status.vault());
       if (vault.equals(path) || Path.of(status.mountPoint()).equals(path)) {
@@ -85,6 +101,10 @@ public final class Mounts {
                         "No vault is mounted at "
                             + path
                             + ". `coffer status` lists those that are."));
+    detach(mount, force);
+  }
+
+  private static void detach(MountTable.Mount mount, boolean force) throws VaultException {
     if (mount.isDead()) {
       Unmounter.detach(mount.mountPoint());
     } else if (force) {

@@ -2,6 +2,7 @@ package coffer.mount;
 
 import coffer.fs.CryptoFileSystem;
 import coffer.fs.DamageException;
+import coffer.fs.History;
 import coffer.posix.Errno;
 import coffer.posix.PosixException;
 import coffer.vault.VaultException;
@@ -16,7 +17,7 @@ final class PathLookup {
     try {
       return direction == Control.Command.TO_PLAIN
           ? fs.locator().toPlain(path)
-          : fs.locator().toStored(path);
+          : toStored(fs, path);
     } catch (DamageException e) {
       throw Jobs.damaged(e.storedPath(), e);
     } catch (IOException e) {
@@ -27,6 +28,19 @@ final class PathLookup {
                 + ". Give a path from the top of the vault, or that of a stored file under d/.");
       }
       throw VaultException.cannot("locate " + path, e);
+    }
+  }
+
+  private static String toStored(CryptoFileSystem fs, String path) throws IOException {
+    try {
+      return fs.locator().toStored(path);
+    } catch (PosixException e) {
+      e.throwUnless(Errno.ENOENT);
+      try {
+        return new History(fs).storedPathOf(path);
+      } catch (History.Refusal _) {
+        throw e;
+      }
     }
   }
 }

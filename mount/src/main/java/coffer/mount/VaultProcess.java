@@ -1,6 +1,7 @@
 package coffer.mount;
 
 import coffer.fs.CryptoFileSystem;
+import coffer.fs.SharedHistory;
 import coffer.fs.StoreLimit;
 import coffer.mount.fuse.FuseServer;
 import coffer.posix.CoreDumps;
@@ -87,6 +88,13 @@ final class VaultProcess {
       process.listen(home);
       process.mount();
       MountPoint.lookAt(options.mountPoint());
+      SharedHistory.of(process.fs)
+          .ifPresent(
+              shared ->
+                  shared
+                      .lastState()
+                      .notices()
+                      .forEach(one -> process.notices.add("Warning: " + one.problem() + ".")));
       ready.accept(process.notices);
       process.sync.follow();
 
@@ -174,8 +182,9 @@ final class VaultProcess {
     return switch (command) {
       case STATUS -> {
         Path at = currentMountPoint().orElse(options.mountPoint());
+        MountStatus status = activity.status(options, at.toString(), alerts.current(), protection);
         yield Control.Reply.of(
-            activity.status(options, at.toString(), alerts.current(), protection));
+            SharedHistory.of(fs).map(shared -> status.with(shared.lastState())).orElse(status));
       }
       case LOCK, FORCE_LOCK -> {
         lock(command == Control.Command.FORCE_LOCK);

@@ -2,12 +2,15 @@ package coffer.mount;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import coffer.fs.SharedHistory.Moment;
 import coffer.mount.fuse.FuseServer;
 import coffer.sgx.Password;
 import coffer.vault.DeviceHome;
 import coffer.vault.SafeFiles;
 import coffer.vault.Vault;
 import coffer.vault.VaultException;
+import com.google.common.collect.Iterables;
+import com.google.common.collect.Lists;
 import java.io.EOFException;
 import java.io.File;
 import java.io.FileDescriptor;
@@ -23,9 +26,11 @@ import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.Base64;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Both ends of starting a vault process in the background. The options go as arguments, the
@@ -42,13 +47,15 @@ final class VaultProcessLauncher {
    * Returns, with what the user should be told, once the mount is usable. The process starts while
    * the password is being typed.
    */
-  static List<String> start(MountOptions options, DeviceHome home, PasswordSource source)
+  static List<String> start(
+      MountOptions options, @Nullable Moment past, DeviceHome home, PasswordSource source)
       throws VaultException {
     Optional<File> log = log(home, options.vault());
     Process process;
     try {
       process =
-          new ProcessBuilder(command(options, home))
+          new ProcessBuilder(
+                  Lists.newArrayList(Iterables.concat(command(options, home), arguments(past))))
               .directory(new File("/"))
               .redirectError(log.map(Redirect::appendTo).orElse(Redirect.DISCARD))
               .start();
@@ -86,17 +93,37 @@ final class VaultProcessLauncher {
             arguments.length > 7 && Boolean.parseBoolean(arguments[7]));
     DeviceHome home = new DeviceHome(Path.of(arguments[5]), Path.of(arguments[6]));
     try {
-      VaultProcess.run(
-          options,
-          home,
-          VaultProcessLauncher::receive,
-          notices -> reply(Control.Reply.of(Control.GSON.toJson(notices))));
+      if (arguments.length > 8) {
+        Moment past =
+            Control.GSON.fromJson(
+                new String(Base64.getDecoder().decode(arguments[8]), UTF_8), Moment.class);
+        PastProcess.run(
+            options,
+            past,
+            home,
+            VaultProcessLauncher::receive,
+            () -> reply(Control.Reply.of("[]")));
+      } else {
+        VaultProcess.run(
+            options,
+            home,
+            VaultProcessLauncher::receive,
+            notices -> reply(Control.Reply.of(Control.GSON.toJson(notices))));
+      }
       System.exit(0);
     } catch (VaultException e) {
       reply(Control.Reply.failed(e));
-      System.err.println(Text.printable(e.getMessage()));
+      if (arguments.length <= 8) { // That would put a snapshot's name in the log.
+        System.err.println(Text.printable(e.getMessage()));
+      }
       System.exit(1);
     }
+  }
+
+  private static List<String> arguments(@Nullable Moment past) {
+    return past == null
+        ? List.of()
+        : List.of(Base64.getEncoder().encodeToString(Control.GSON.toJson(past).getBytes(UTF_8)));
   }
 
   private static List<String> command(MountOptions options, DeviceHome home) throws VaultException {

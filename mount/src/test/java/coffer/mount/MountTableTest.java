@@ -18,7 +18,7 @@ class MountTableTest {
 
     assertThat(MountTable.parse(table))
         .containsExactly(
-            new MountTable.Mount(41, Path.of("/My Vault"), Path.of("/a\nb\\040$1"), false),
-            new MountTable.Mount(42, Path.of("/plain"), Path.of("/vault"), true));
+            new MountTable.Mount(41, Path.of("/My Vault"), Path.of("/a\nb\\040$1"), false, false),
+            new MountTable.Mount(42, Path.of("/plain"), Path.of("/vault"), true, false));
   }
 }

@@ -58,7 +58,7 @@ public final class JournalTargets {
     byte[] body =
         Bytes.concat(
             Iterables.toArray(
-                new Body(reached, real.changes(), reached, List.of(), descriptions)
+                new Body(reached, real.changes(), reached, List.of(), descriptions, List.of())
                     .fields(real.changes().subList(0, 2)),
                 byte[].class));
     byte[] segment = Files.readAllBytes(sealed.vault.resolve(file.path()));

@@ -61,7 +61,9 @@ class FullOrReadOnlyDiskTest {
     useSmallDisks();
     String fill = "cat /dev/zero >>" + full + "/filler 2>error || grep -q 'No space' error";
     // With second links the removals free nothing, so it is full whenever they are recorded.
-    device.ok("cp -al disk/vault/d disk/links; " + MOUNT + "; " + fill + "; rm mnt/empty*");
+    device.ok(
+        "cp -al disk/vault/d disk/links; cp -al $(find home -name current)/copies home/links");
+    device.ok(MOUNT + "; " + fill + "; rm mnt/empty*");
     device.sh("coffer check disk/vault").exits(0).says("no damage");
     device.ok("coffer audit disk/vault");
     assertThat(device.ok("coffer status")).contains("journal cannot be written", "No space left");

@@ -100,6 +100,22 @@ class ReleaseVaultTest {
   }
 
   @Test
+  void anOldDeviceSharesAVaultThatHasSharedHistoryAndSnapshots() throws Exception {
+    Run run =
+        sh("""
+        new a mount --create va ma $pw --recovery-key-file key; echo one | tee ma/{f,g} >/dev/null
+        new a snapshot create va first; echo two >ma/f; new a unmount ma
+        push a b; old b recover vb $pw --recovery-key-file key; old b mount vb mb $pw; cat mb/f
+        echo three >mb/g; old b check vb >&2; old b audit vb >&2; old b unmount mb
+        push b a; new a mount va ma $pw; cat ma/g; new a check va >&2
+        new a restore va / --snapshot first; cat ma/{f,g}; new a unmount ma
+        """)
+            .exits(0);
+
+    assertThat(run.out()).isEqualTo("two\nthree\none\none\n");
+  }
+
+  @Test
   void aKillAtAnyStepOfMigratingAHomeCostsNothingThatTheDeviceKnew() throws Exception {
     Run run =
         sh("""

@@ -40,7 +40,7 @@ class RestoreTest {
          rm -rf gone; mv renamed RENAMED; echo pay >README)
         fingerprint Vault/docs >attacked
 
-        coffer history vault Vault/docs/gone --deleted | sed 's/ 20.*//' | sed -n '3,4p'
+        coffer history vault Vault/docs/gone --deleted | sed -E 's/ 20[^,]*//g' | sed -n '3,4p'
         coffer restore vault docs --at "$before" 2>said
         diff <(fingerprint plain) <(fingerprint Vault/docs)
         coffer unmount Vault
@@ -49,7 +49,7 @@ class RestoreTest {
         diff attacked <(fingerprint Vault/docs)
         coffer restore vault docs/emptied/5000.doc --version 1 --to Vault/first
         cmp plain/emptied/5000.doc Vault/first
-        coffer history vault --max-size 1M --max-days 7 --off --json | grep -E 'on"|max'
+        coffer history vault --max-size 1M --max-days 7 --off --json | grep -E '^  "(on"|max)'
         coffer unmount Vault
         """;
 
@@ -59,7 +59,7 @@ class RestoreTest {
         .isEqualTo(
             """
             /docs/gone/32768.doc
-                 1    32.8 kB  deleted
+                 1    32.8 kB  saved, deleted
               "on": false,
               "maxDays": 7,
               "maxBytes": 1000000,
@@ -67,7 +67,7 @@ class RestoreTest {
   }
 
   @Test
-  void whatAnotherDeviceRewroteIsNamedThoughItsClockIsBehind() throws Exception {
+  void whatAnotherDeviceRewroteComesBackThoughItsClockIsBehind() throws Exception {
     assumeTrue(
         device.sh("command -v faketime").status() == 0,
         "needs faketime, which scripts/test installs");
@@ -86,12 +86,11 @@ class RestoreTest {
     String other =
         device.ok("COFFER_HOME=$PWD/other coffer device list vb | awk '/this device/ {print $1}'");
 
-    for (String to : List.of("", " --to then")) {
-      Run run = device.sh("coffer restore va photos --at $(cat before)" + to).exits(1);
-      assertThat(run.out())
-          .hasLineCount(1)
-          .contains("/cat: not restored: it was changed by", other);
+    assertThat(device.ok("cat mnt/photos/cat; coffer history va photos/cat"))
+        .contains("new", other);
+    for (String to : List.of(" --to then", "")) {
+      device.ok("coffer restore va photos --at $(cat before)" + to);
     }
-    assertThat(device.ok("cat mnt/photos/cat; ls mnt/then")).isEqualTo("new\ndog");
+    assertThat(device.ok("cat mnt/{photos,then}/{cat,dog} | xargs")).isEqualTo("old old old old");
   }
 }

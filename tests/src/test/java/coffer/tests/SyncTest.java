@@ -25,6 +25,11 @@ class SyncTest {
     SyncScenario.play(device, "sharing", mode, remote, client, always);
   }
 
+  @Test
+  void aRecoveredComputerGetsBackWhatALostOneRuined() throws Exception {
+    SyncScenario.play(device, "going_back", "sealed", "folder", "system", true);
+  }
+
   @ParameterizedTest
   @CsvSource({"system, true", "new, false"})
   void setUpAddsARemoteOnATerminal(String client, boolean always) throws Exception {

@@ -60,7 +60,7 @@ class TpmTest {
     assertThat(device.ok(VAULT_STATE)).isEqualTo(before);
     device.sh("coffer unmount mnt; " + MOUNT).exits(1).says("COFFER_TPM");
     assertThat(device.ok(tpm + MOUNT + "; cat mnt/file")).isEqualTo("kept");
-    assertThat(device.ok("coffer status")).endsWith("protection  tpm");
+    assertThat(device.ok("coffer status")).contains("protection  tpm\n").doesNotContain("will use");
   }
 
   @Test

@@ -76,6 +76,11 @@ public final class ContentFile {
     return size;
   }
 
+  /** The plain bytes after the last whole block, until the next change. */
+  public ByteBuffer tail() {
+    return ByteBuffer.wrap(tail, 0, (int) (size % block)).asReadOnlyBuffer();
+  }
+
   /** Whether more may be sealed under its header. */
   public boolean isCurrent() {
     return cryptor.isCurrent(header());
@@ -319,7 +324,11 @@ public final class ContentFile {
     boolean last = runEnd > size - size % block;
     long limit = last ? newSize / block + 1 : runEnd / block;
     ReplacedBytes old = replaced(first, limit);
-    keep(old, first, last ? Long.MAX_VALUE : limit);
+    if (offset == size && edit != null) {
+      edit.growing(old, first);
+    } else {
+      keep(old, first, last ? Long.MAX_VALUE : limit);
+    }
     int before = (int) (offset - first * block);
     ByteBuffer plain;
     if (before == 0 && end == runEnd && data != null && data.isDirect()) {

@@ -26,7 +26,7 @@ final class Delta implements Closeable {
   record Extent(Place file, long offset, int size) {}
 
   private static final int FRAME = Long.BYTES + Integer.BYTES;
-  private static final int NONCE = 12;
+  static final int NONCE = 12;
 
   private final Geometry geometry;
   private final Descriptor file;
@@ -38,7 +38,6 @@ final class Delta implements Closeable {
     this.geometry = geometry;
     this.file = file;
     this.storedSize = storedSize;
-    this.end = geometry.header;
   }
 
   static Delta create(Geometry geometry, Place place, ByteBuffer header, long storedSize)
@@ -46,13 +45,21 @@ final class Delta implements Closeable {
     Descriptor file =
         WholeFiles.begin(
             place, 0600, made -> made.write(Buffers.old().put(header.duplicate()).flip(), 0));
-    return new Delta(geometry, file, storedSize);
+    Delta delta = new Delta(geometry, file, storedSize);
+    delta.end = geometry.header;
+    return delta;
+  }
+
+  /** One that takes no space until it is given a block. */
+  static Delta createEmpty(Geometry geometry, Place place, long storedSize) throws IOException {
+    return new Delta(geometry, place.create(0600), storedSize);
   }
 
   /** Opens one to take in the blocks of a later version that is about to be dropped. */
   static Delta reopen(Geometry geometry, Place place, long storedSize) throws IOException {
     Map<Long, Extent> blocks = index(geometry, place);
     Delta delta = new Delta(geometry, place.open(Place.Access.READ_WRITE), storedSize);
+    delta.end = place.stat().size() < geometry.header ? 0 : geometry.header;
     blocks.forEach(
         (index, extent) -> {
           delta.saved.add(Range.closedOpen(index, index + 1));
@@ -101,17 +108,27 @@ final class Delta implements Closeable {
     return digest.hash().toString();
   }
 
-  /** Saves those of a stored file's blocks that it lacks, and returns their size. */
+  /**
+   * Saves those of a stored file's blocks that it lacks, and returns their size. The last may have
+   * grown.
+   */
   long save(StoredBytes from, long first, long limit) throws IOException {
     long before = end;
     for (long index = first; index < Math.min(limit, geometry.blocks(storedSize)); index++) {
-      save(index, from, geometry.offsetOfBlock(index), geometry.sizeOfBlock(index, storedSize));
+      save(index, from, geometry.offsetOfBlock(index), geometry.storedBlock);
     }
     return end - before;
   }
 
+  /** {@code from} starts with the file's header. */
   void save(long index, StoredBytes from, long offset, int size) throws IOException {
     if (!saved.contains(index) && index < geometry.blocks(storedSize)) {
+      if (end == 0) {
+        ByteBuffer header = Buffers.old().limit(geometry.header);
+        from.read(header, 0);
+        file.write(header.flip(), 0);
+        end = geometry.header;
+      }
       ByteBuffer frame = Buffers.old().limit(FRAME + size).position(FRAME);
       from.read(frame, offset);
       frame.putLong(0, index).putInt(Long.BYTES, frame.position() - FRAME);

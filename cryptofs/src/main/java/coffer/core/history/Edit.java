@@ -7,7 +7,7 @@ import coffer.posix.Descriptor;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
-/** A large file's version, which grows while the file is edited. Needs the file's lock. */
+/** A version of some blocks, which grows while the file is edited. Needs the file's lock. */
 final class Edit implements OldBlockSink {
   private final Recorder recorder;
   private final Kept version;
@@ -34,6 +34,13 @@ final class Edit implements OldBlockSink {
     } catch (IOException e) {
       recorder.warn(e);
       end();
+    }
+  }
+
+  @Override
+  public void growing(StoredBytes old, long last) {
+    if (version.origin().tail() == null) {
+      save(old, last, Long.MAX_VALUE);
     }
   }
 

@@ -1,5 +1,6 @@
 package coffer.core.history;
 
+import coffer.core.shared.Tail;
 import coffer.core.view.Spot;
 import coffer.fs.ExtendedAttributes;
 import coffer.fs.History.Cause;
@@ -9,9 +10,11 @@ import java.io.DataInput;
 import java.io.DataOutput;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
 
 /**
- * One thing that this device did to the tree, or saw in it; docs/history.md has the stored form.
+ * One thing that this device did to the tree, or saw in it; docs/history-format.md has the stored
+ * form.
  */
 sealed interface Event {
 
@@ -62,7 +65,8 @@ sealed interface Event {
       String base,
       String digest,
       Timestamp storedTime,
-      ExtendedAttributes extended)
+      ExtendedAttributes extended,
+      Origin origin)
       implements Event {
     /** The digest of a version that was left on a remote store. */
     static final String REMOTE = "remote";
@@ -74,6 +78,48 @@ sealed interface Event {
     /** What its file in the store is called. */
     String file() {
       return HistoryStore.name(time);
+    }
+  }
+
+  /**
+   * What else is known of a version.
+   *
+   * @param fileId in a sealed vault, that of its file; else zero
+   * @param version the journal's digest of it, or zero
+   * @param saved when this device saved it, or zero
+   * @param outside whether something else replaced it, some time before it was kept
+   * @param passing whether it was kept only in case a snapshot holds it
+   * @param tail stands for its last block, if the change began by appending
+   */
+  record Origin(
+      long fileId,
+      long version,
+      long saved,
+      boolean outside,
+      boolean passing,
+      @Nullable Tail tail) {
+    static final Origin UNKNOWN = new Origin(0, 0, 0, false, false, null);
+
+    static Origin readFrom(DataInput in) throws IOException {
+      return new Origin(
+          in.readLong(),
+          in.readLong(),
+          in.readLong(),
+          in.readBoolean(),
+          in.readBoolean(),
+          in.readBoolean() ? Tail.readFrom(in) : null);
+    }
+
+    void writeTo(DataOutput out) throws IOException {
+      out.writeLong(fileId);
+      out.writeLong(version);
+      out.writeLong(saved);
+      out.writeBoolean(outside);
+      out.writeBoolean(passing);
+      out.writeBoolean(tail != null);
+      if (tail != null) {
+        tail.writeTo(out);
+      }
     }
   }
 
@@ -166,7 +212,10 @@ sealed interface Event {
         out.writeBoolean(held.own);
       }
       case Kept kept -> {
-        boolean more = !kept.storedTime.equals(kept.modified) || !kept.extended.isEmpty();
+        boolean more =
+            !kept.storedTime.equals(kept.modified)
+                || !kept.extended.isEmpty()
+                || !kept.origin.equals(Origin.UNKNOWN);
         write(out, more ? 8 : 4, kept.at);
         out.writeBoolean(kept.kind == Kind.LINK);
         out.writeUTF(kept.cause.name());
@@ -181,6 +230,7 @@ sealed interface Event {
           out.writeLong(kept.storedTime.seconds());
           out.writeLong(kept.storedTime.nanos());
           write(out, kept.extended);
+          kept.origin.writeTo(out);
         }
       }
     }
@@ -236,7 +286,8 @@ sealed interface Event {
         in.readUTF(),
         in.readUTF(),
         more ? new Timestamp(in.readLong(), in.readLong()) : modified,
-        more ? extended(in) : ExtendedAttributes.NONE);
+        more ? extended(in) : ExtendedAttributes.NONE,
+        more ? Origin.readFrom(in) : Origin.UNKNOWN);
   }
 
   private static ExtendedAttributes extended(DataInput in) throws IOException {

@@ -3,6 +3,7 @@ package coffer.core.history;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import coffer.core.content.Buffers;
+import coffer.core.store.HistoryFolder;
 import coffer.core.store.Permissions;
 import coffer.core.store.StateFolder;
 import coffer.fs.History;
@@ -11,7 +12,6 @@ import coffer.internal.WholeFiles;
 import coffer.posix.Descriptor;
 import coffer.posix.Place;
 import coffer.posix.Place.Access;
-import coffer.posix.Space;
 import coffer.posix.Stat;
 import com.google.common.collect.HashMultiset;
 import com.google.common.collect.Multiset;
@@ -54,7 +54,7 @@ public final class HistoryStore {
   private static final Pattern NAME = Pattern.compile("0[0-9a-f]{15}|[0-9a-f]{32}");
   private static final int DEFAULT_DAYS = 30;
   private static final long DEFAULT_BYTES = 10_000_000_000L;
-  private static final long MOST_RESERVED = 1_000_000_000;
+
   private static final int OWNER_READ = 0400;
 
   /** {@code since} is the time before which nothing is known any more. */
@@ -84,13 +84,18 @@ public final class HistoryStore {
     return HexFormat.of().toHexDigits(number);
   }
 
+  /** For a file with a header of this mark. */
+  static String base(long mark, long inode) {
+    return name(mark) + name(inode);
+  }
+
   /** The reverse of {@link #name}; -1 for the name of a base. */
   static long number(String name) {
     return name.length() == 2 * Long.BYTES ? HexFormat.fromHexDigitsToLong(name) : -1;
   }
 
   static long cost(long size) {
-    return Math.ceilDiv(size, LEAST_COST) * LEAST_COST;
+    return HistoryFolder.cost(size);
   }
 
   /** A base counts once the vault has let go of it. */
@@ -190,9 +195,7 @@ public final class HistoryStore {
 
   /** Whether this much would leave the disk some room, for the undo log and everyone else. */
   boolean hasRoom(long bytes) throws IOException {
-    Space space = local.folder().space();
-    long reserved = Math.min(MOST_RESERVED, space.blocks() * space.blockSize() / 20);
-    return space.blocks() == 0 || space.availableBlocks() * space.blockSize() - bytes > reserved;
+    return HistoryFolder.hasRoom(local.folder(), bytes);
   }
 
   void sync() throws IOException {

@@ -56,6 +56,11 @@ final class JournalWatch implements Watch {
   }
 
   private void arrived(Arrival arrival) {
+    for (Arrival.Effect effect :
+        recorder.hasSpares() ? arrival.effects() : List.<Arrival.Effect>of()) {
+      recorder.spares.arrived(effect.change().key());
+    }
+    recorder.upkeep.lookSoon();
     notes.take(
         () -> {
           Stat stat = recorder.backingStore.isRemote() ? null : arrival.segment().statIfExists();

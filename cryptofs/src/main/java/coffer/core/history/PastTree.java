@@ -34,26 +34,8 @@ import org.jspecify.annotations.Nullable;
  * The tree as it was at some time: as it is now, with every later event undone, and with gaps for
  * what has changed from outside.
  */
-record PastTree(PresentTree present, HistoryIndex index, Watch.Since outside, long time) {
-  /** What a name held. */
-  sealed interface Thing {}
-
-  /** A file or link that is unchanged, and is now at this spot. */
-  record Unchanged(Spot now) implements Thing {}
-
-  record Old(Kept version) implements Thing {}
-
-  record Folder(String id, int mode, ExtendedAttributes extended) implements Thing {}
-
-  /**
-   * What this device cannot tell, or does not have.
-   *
-   * @param folder the id of the directory that was there, if that is known; else empty
-   */
-  record Lacking(String problem, String folder) implements Thing {}
-
-  private record Nothing() implements Thing {}
-
+record PastTree(PresentTree present, HistoryIndex index, Watch.Since outside, long time)
+    implements Past {
   private record Named(String name, Thing thing) {}
 
   /**
@@ -64,8 +46,8 @@ record PastTree(PresentTree present, HistoryIndex index, Watch.Since outside, lo
     return index.log.hasGapAfter(time) || outside.isUnsure();
   }
 
-  /** Whether a directory may have held more than {@link #in} knows of. */
-  boolean mayHaveLost(String directory) throws IOException {
+  @Override
+  public boolean mayHaveLost(String directory) throws IOException {
     return outside.mayHaveLost(directory);
   }
 
@@ -78,25 +60,25 @@ record PastTree(PresentTree present, HistoryIndex index, Watch.Since outside, lo
       Thing around = thing;
       thing =
           switch (around) {
-            case Folder folder -> at(new Spot(folder.id, name));
+            case Folder folder -> at(new Spot(folder.id(), name));
             case Lacking lacking ->
-                lacking.folder.isEmpty() ? lacking : at(new Spot(lacking.folder, name));
+                lacking.folder().isEmpty() ? lacking : at(new Spot(lacking.folder(), name));
             case null, default -> null;
           };
       if (thing == null && today != null && existed(today)) {
         thing = asNow(today);
       } else if (thing == null
           && around instanceof Folder folder
-          && undone(new Spot(folder.id, name)) == null
-          && mayHaveLost(folder.id)) {
+          && undone(new Spot(folder.id(), name)) == null
+          && mayHaveLost(folder.id())) {
         thing = new Lacking("if it existed then, it was deleted or renamed from outside", "");
       }
     }
     return thing;
   }
 
-  /** By name. */
-  Map<String, Thing> in(String directory) throws IOException {
+  @Override
+  public Map<String, Thing> in(String directory) throws IOException {
     Map<String, Thing> all = new TreeMap<>();
     Map<Spot, Named> changed =
         undo(
@@ -172,7 +154,7 @@ record PastTree(PresentTree present, HistoryIndex index, Watch.Since outside, lo
       if (logged.event().time() > time
           && undone(index.subjects(logged.event()).getFirst()) instanceof Named named
           && named.thing instanceof Folder folder
-          && folder.id.equals(id)) {
+          && folder.id().equals(id)) {
         return true;
       }
     }
@@ -240,6 +222,8 @@ record PastTree(PresentTree present, HistoryIndex index, Watch.Since outside, lo
         }
       }
       case Made made -> put(undone, made.at(), new Nothing());
+      // It was only found later, so it says nothing of when it went.
+      case Kept kept when kept.origin().outside() -> {}
       case Kept kept -> put(undone, kept.at(), new Old(kept));
       case FolderRemoved removed ->
           put(

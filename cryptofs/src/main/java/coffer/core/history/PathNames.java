@@ -8,7 +8,7 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** Paths from the top of the vault, as lists of names. */
-final class PathNames {
+public final class PathNames {
   private PathNames() {}
 
   /** For the walks that recurse. */
@@ -27,11 +27,11 @@ final class PathNames {
     return ImmutableList.<String>builder().addAll(path).add(name).build();
   }
 
-  static String spell(List<String> path) {
+  public static String spell(List<String> path) {
     return "/" + String.join("/", path);
   }
 
-  static List<String> split(String path) throws Refusal {
+  public static List<String> split(String path) throws Refusal {
     List<String> names = new ArrayList<>(Splitter.on('/').omitEmptyStrings().splitToList(path));
     names.removeIf("."::equals);
     if (names.contains("..")) {

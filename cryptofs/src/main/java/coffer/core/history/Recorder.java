@@ -5,18 +5,23 @@ import coffer.core.content.Geometry;
 import coffer.core.content.NewHeader;
 import coffer.core.content.OldBlockSink;
 import coffer.core.content.Operation;
+import coffer.core.crash.UndoLog;
+import coffer.core.current.Spares;
 import coffer.core.history.Event.FolderRemoved;
 import coffer.core.history.Event.Form;
 import coffer.core.history.Event.Gap;
 import coffer.core.history.Event.Kept;
 import coffer.core.history.Event.Made;
 import coffer.core.history.Event.Moved;
+import coffer.core.history.Event.Origin;
 import coffer.core.integrity.JournalObserver;
 import coffer.core.nodes.AttributeKeeper;
 import coffer.core.nodes.Inode;
 import coffer.core.nodes.NodeTable;
 import coffer.core.nodes.OpenFile;
 import coffer.core.nodes.VersionKeeper;
+import coffer.core.shared.SharedStore;
+import coffer.core.shared.Tail;
 import coffer.core.store.BackingStore;
 import coffer.core.store.Directory;
 import coffer.core.store.Entry;
@@ -29,19 +34,29 @@ import coffer.fs.ExtendedAttributes;
 import coffer.fs.History;
 import coffer.fs.History.Cause;
 import coffer.fs.Kind;
+import coffer.journal.Head;
+import coffer.journal.Key;
+import coffer.journal.Version;
 import coffer.posix.Descriptor;
 import coffer.posix.Place;
 import coffer.posix.Stat;
+import com.google.common.base.Suppliers;
 import com.google.common.collect.Iterables;
+import com.google.common.hash.HashFunction;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Semaphore;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -63,6 +78,16 @@ public final class Recorder implements VersionKeeper, Closeable {
   final BackingStore backingStore;
 
   final Watch watch;
+  final Spares spares;
+
+  /** Null in a vault without a journal. */
+  public final @Nullable SharedStore shared;
+
+  final @Nullable JournalObserver journal;
+  final Storage storage;
+
+  /** Told of each stored file whose change time a spare has moved. */
+  public volatile Consumer<Entry> onTouch = _ -> {};
 
   /** The thread of the restore that is running, and the id of the directory that it drafts in. */
   volatile @Nullable Thread restoring;
@@ -71,6 +96,8 @@ public final class Recorder implements VersionKeeper, Closeable {
 
   final Geometry geometry;
 
+  private final boolean readOnly;
+  private final Supplier<HashFunction> tailHash;
   private final View view;
   private final NodeTable nodes;
   private final AttributeKeeper keeper;
@@ -80,14 +107,19 @@ public final class Recorder implements VersionKeeper, Closeable {
 
   /** {@code journal} is null in a vault without one. */
   public Recorder(
+      Path vault,
       Storage storage,
       View view,
       NodeTable nodes,
       @Nullable JournalObserver journal,
       StateFolder local,
       boolean readOnly,
-      Consumer<DamageException> report) {
-
+      Consumer<DamageException> report)
+      throws IOException {
+    this.storage = storage;
+    this.journal = journal;
+    this.readOnly = readOnly;
+    this.tailHash = Suppliers.memoize(() -> Tail.hashFunction(storage.format.cryptor()));
     this.geometry = storage.geometry;
     this.view = view;
     this.nodes = nodes;
@@ -98,7 +130,13 @@ public final class Recorder implements VersionKeeper, Closeable {
     log = new EventLog(store, HistoryStore.LOG, storage);
     notes = new Notes(this, storage);
     index = new HistoryIndex(store, log, notes.log, storage, view.directories, !readOnly);
-    trimmer = new Trimmer(store, index, log, notes.log, geometry);
+    spares = new Spares(storage, view, nodes, journal, local, !readOnly, new OutsideVersions(this));
+    shared =
+        journal == null
+            ? null
+            : new SharedStore(
+                vault, storage, view, journal, local, new KeptBlocks(this), !readOnly);
+    trimmer = new Trimmer(store, index, log, notes.log, geometry, shared);
     upkeep = new Upkeep(this);
     watch =
         readOnly
@@ -124,11 +162,111 @@ public final class Recorder implements VersionKeeper, Closeable {
       upkeep.start();
       if (afterCrash) {
         note(new Gap(log.now()));
+        spares.afterCrash();
       }
     } catch (IOException e) {
       warn(e);
     }
+    if (journal != null && shared != null) {
+      journal.journal.onPruning(this::keepSegment);
+      shared.recorded(log.now());
+    }
     watch.start();
+  }
+
+  /** Called while nothing is being changed. Returns what to run once all until now is recorded. */
+  public Runnable cut() {
+    long time = log.now();
+    return () -> {
+      if (shared != null) {
+        shared.recorded(time);
+      }
+      upkeep.lookSoon();
+    };
+  }
+
+  /** Does now what would be done in the background, as before sync uploads. */
+  public void settle() {
+    if (!readOnly) {
+      upkeep.settle();
+    }
+  }
+
+  /** Has that done soon, and waits no longer than this for it. */
+  public void awaitLook(Duration patience) {
+    if (!readOnly) {
+      upkeep.awaitLook(patience);
+    }
+  }
+
+  /** Runs work on the records and pieces, with all of this device's changes in them. */
+  public <T> T withShared(Operation<T> work) throws IOException {
+    synchronized (trimmer) {
+      trimmer.load();
+      awaitCopies();
+      try {
+        recordAll();
+        index.catchUp();
+        return shared == null ? work.run() : shared.use(log.now(), work);
+      } finally {
+        upkeep.rest();
+      }
+    }
+  }
+
+  /** A reader lets go of the indexes, and opens them again when it next needs them. */
+  public void rest() {
+    upkeep.rest();
+  }
+
+  public long now() {
+    return log.now();
+  }
+
+  private void recordAll() throws IOException {
+    try {
+      if (shared != null && storage.crashSafety.isChanging() && storage.folders.isPresent()) {
+        storage.crashSafety.checkpoint();
+      }
+    } catch (UndoLog.Postponed _) {
+      // As on a full disk, which has been reported.
+    }
+  }
+
+  private void keepSegment(Place segment) {
+    try {
+      Objects.requireNonNull(shared).leaving(segment);
+    } catch (IOException e) {
+      String problem = "old changes could not be kept for audits (" + e.getMessage() + ")";
+      report.accept(new DamageException(DamageException.Category.NOTICE, "", problem));
+    }
+  }
+
+  /** Whether it keeps spares. On a remote store that would download every file. */
+  boolean hasSpares() {
+    return !readOnly && trimmer.isOn() && !backingStore.isRemote();
+  }
+
+  /** Whether a snapshot may hold what is replaced, so that no setting of this device's counts. */
+  private boolean isPinning() {
+    return shared != null && shared.isPinning();
+  }
+
+  private boolean isKeeping() {
+    return trimmer.isOn() || isPinning();
+  }
+
+  private void saved(List<Entry> names) {
+    try {
+      for (Entry name : hasSpares() ? names : List.<Entry>of()) {
+        if (name.kind() != Kind.DIRECTORY && !name.directory().id().equals(scratch)) {
+          spares.saved(shownAs(name), log.now());
+          upkeep.lookSoon();
+        }
+      }
+    } catch (IOException _) {
+      // It has no spare until it is next saved.
+    }
   }
 
   @Override
@@ -138,12 +276,19 @@ public final class Recorder implements VersionKeeper, Closeable {
 
   @Override
   public Scope around(Inode node) throws IOException {
-    return watch.around(node);
+    Scope watching = watch.around(node);
+    return () -> {
+      watching.close();
+      saved(node.isRemoved() || node.isOpenToWrite() ? List.of() : node.names());
+    };
   }
 
   @Override
   public void moving(Entry entry) {
     watch.touching(entry);
+    if (hasSpares() && entry.kind() != Kind.DIRECTORY) {
+      spares.moving(new Spot(entry.directory().id(), entry.name().plain()));
+    }
   }
 
   @Override
@@ -154,11 +299,13 @@ public final class Recorder implements VersionKeeper, Closeable {
   @Override
   public void wrote(Inode node, OpenFile file) {
     watch.wrote(node, file);
+    saved(node.isRemoved() ? List.of() : node.names());
   }
 
   @Override
   public void made(Entry entry) {
     watch.made(entry);
+    saved(List.of(entry));
     if (trimmer.isOn() && !entry.directory().id().equals(scratch)) {
       note(new Made(log.now(), new Spot(entry.directory().id(), entry.name().plain())));
     }
@@ -167,6 +314,9 @@ public final class Recorder implements VersionKeeper, Closeable {
   @Override
   public void moved(Spot from, Spot to, Entry now) {
     watch.moved(from, to);
+    if (hasSpares() && now.kind() != Kind.DIRECTORY) {
+      spares.moved(from, to, log.now());
+    }
     try {
       if (from.directory().equals(scratch)) {
         note(new Made(log.now(), to));
@@ -183,7 +333,7 @@ public final class Recorder implements VersionKeeper, Closeable {
   public void leaving(Entry entry, Spot at, Cause cause, List<Entry> others) throws IOException {
     watch.replacing(entry, true);
     watch.removed(at);
-    if (!trimmer.isOn() || at.directory().equals(scratch)) {
+    if (!isKeeping() || at.directory().equals(scratch)) {
       return;
     }
     boolean restores = isRestoring();
@@ -196,6 +346,10 @@ public final class Recorder implements VersionKeeper, Closeable {
                 log.now(), at, folder.id(), mode, readable(() -> keeper.extended(folder))));
       } else if (!restores && cause == Cause.DELETED && isRenaming(entry, others)) {
         note(new Moved(log.now(), at, shownAs(others.getFirst()), ""));
+        if (hasSpares()) {
+          spares.changing(at, 0, 0);
+          spares.saved(at, log.now());
+        }
       } else {
         keepWhole(entry, at, restores ? Cause.RESTORED : cause, others.isEmpty());
       }
@@ -208,10 +362,11 @@ public final class Recorder implements VersionKeeper, Closeable {
   }
 
   @Override
-  public @Nullable OldBlockSink changing(Inode node, Descriptor backing, boolean emptying) {
+  public @Nullable OldBlockSink changing(
+      Inode node, Descriptor backing, boolean emptying, @Nullable ByteBuffer plainTail) {
     node.names().forEach(name -> watch.replacing(name, emptying));
     watch.writing(node);
-    if (!trimmer.isOn()) {
+    if (!isKeeping()) {
       return null;
     }
     long time = log.now();
@@ -219,15 +374,21 @@ public final class Recorder implements VersionKeeper, Closeable {
     try {
 
       Stat stat = backing.place().stat();
-      boolean fetches = emptying && backingStore.isRemote();
+      boolean fetches = emptying && backingStore.isRemote() && !isPinning();
       ByteBuffer header = fetches ? ByteBuffer.allocate(0) : header(backing);
       Delta delta = null;
       Form form = Form.NONE;
       String digest = "";
+      Tail tail = null;
       try {
         Place place = store.toWrite(HistoryStore.VERSIONS).resolve(HistoryStore.name(time));
         if (fetches) {
           digest = Kept.REMOTE;
+        } else if (plainTail != null && geometry.size(stat.size()) > 0 && node.names().size() < 2) {
+          digest = Delta.digest(geometry, backing, stat.size());
+          tail = tailOf(backing, stat.size(), plainTail);
+          delta = Delta.createEmpty(geometry, place, stat.size());
+          form = Form.BLOCKS;
         } else if (emptying || stat.size() <= SMALL || node.names().size() > 1) {
           requireRoom(stat.size());
           HistoryStore.copy(backing, place);
@@ -243,7 +404,8 @@ public final class Recorder implements VersionKeeper, Closeable {
       view.lock.shared().lock(); // So that the log has this and any rename in their real order.
       try {
         Entry entry = Objects.requireNonNull(node.entry());
-        Kept kept = kept(time, shownAs(entry), entry, Cause.CHANGED, form, stat, header, digest);
+        Kept kept =
+            kept(time, shownAs(entry), entry, Cause.CHANGED, form, stat, header, digest, tail);
         Edit edit = delta == null ? null : edit(kept, delta, backing, entry.payload());
         record(kept);
         for (Entry other : Iterables.skip(node.names(), 1)) {
@@ -325,7 +487,8 @@ public final class Recorder implements VersionKeeper, Closeable {
               first.form(),
               stat,
               header,
-              first.digest()));
+              first.digest(),
+              null));
     } finally {
       store.release(HistoryStore.name(time));
     }
@@ -334,10 +497,10 @@ public final class Recorder implements VersionKeeper, Closeable {
   /** {@code isLast} is false if the file can still be changed under another name. */
   private void keepWhole(Entry entry, Spot at, Cause cause, boolean isLast) throws IOException {
     long time = log.now();
-    if (cause != Cause.RESTORED && backingStore.isRemote()) {
+    if (cause != Cause.RESTORED && backingStore.isRemote() && !isPinning()) {
       Stat stat = entry.payload().stat();
       ByteBuffer unread = ByteBuffer.allocate(0);
-      record(kept(time, at, entry, cause, Form.NONE, stat, unread, Kept.REMOTE));
+      record(kept(time, at, entry, cause, Form.NONE, stat, unread, Kept.REMOTE, null));
       return;
     }
     store.hold(HistoryStore.name(time));
@@ -352,7 +515,7 @@ public final class Recorder implements VersionKeeper, Closeable {
         }
         warn(e);
       }
-      record(kept(time, at, entry, cause, form, stat, header(file), ""));
+      record(kept(time, at, entry, cause, form, stat, header(file), "", null));
     } finally {
       store.release(HistoryStore.name(time));
     }
@@ -408,11 +571,21 @@ public final class Recorder implements VersionKeeper, Closeable {
       Form form,
       Stat stat,
       ByteBuffer header,
-      String digest) {
+      String digest,
+      @Nullable Tail tail)
+      throws IOException {
     long mark = header.limit() < Long.BYTES ? 0 : NewHeader.mark(header);
     // A number that a rename or a remount can change would part a file from its own versions.
-    long inode = stat.isOnFuseStore() ? 0 : stat.inode();
-    String base = HistoryStore.name(mark) + HistoryStore.name(inode);
+    String base = HistoryStore.base(mark, stat.isOnFuseStore() ? 0 : stat.inode());
+    if (hasSpares() && cause == Cause.CHANGED) {
+      spares.changing(at, mark, stat.size());
+    } else if (hasSpares()) {
+      spares.leaving(at, mark, stat);
+    }
+    long fileId =
+        journal == null || header.limit() < geometry.header ? 0 : header.getLong(Version.FILE_ID);
+    Origin origin =
+        new Origin(fileId, digestOf(entry, cause, fileId, stat), 0, false, !trimmer.isOn(), tail);
     Inode node = nodes.at(entry);
     Stat shown = keeper.shown(entry, node, stat);
     return new Kept(
@@ -427,7 +600,42 @@ public final class Recorder implements VersionKeeper, Closeable {
         base,
         digest,
         stat.modified(),
-        readable(() -> keeper.extended(entry, node, stat)));
+        readable(() -> keeper.extended(entry, node, stat)),
+        origin);
+  }
+
+  /**
+   * What a restore displaces may well be stale. Any other is taken for the version that is
+   * recorded.
+   */
+  private long digestOf(Entry entry, Cause cause, long fileId, Stat stat) throws IOException {
+    if (journal == null || fileId == 0 || !(journal.comparison.keyOf(entry) instanceof Key key)) {
+      return 0;
+    }
+    List<Version> fitting = new ArrayList<>(1);
+    for (Head head : journal.journal.heads(key)) {
+      if (head.version() instanceof Version version
+          && version.fileId() == fileId
+          && geometry.storedSize(version.size()) == stat.size()) {
+        fitting.add(version);
+      }
+    }
+    if (cause == Cause.RESTORED || fitting.size() > 1) {
+      return journal.comparison.scanDespiteMode(entry) instanceof Version found
+          ? found.digest()
+          : 0;
+    }
+    return fitting.isEmpty() ? 0 : fitting.getFirst().digest();
+  }
+
+  /** It has no nonce if the last stored block is whole, which appending leaves as it is. */
+  private Tail tailOf(Descriptor backing, long storedSize, ByteBuffer plain) throws IOException {
+    long size = geometry.size(storedSize);
+    ByteBuffer start =
+        backing.readAt(geometry.offsetOfBlock(size / geometry.block), Delta.NONCE, Buffers.old());
+    byte[] nonce = new byte[start.limit()];
+    start.get(nonce);
+    return new Tail(size, HexFormat.of().formatHex(nonce), Tail.hash(tailHash.get(), plain));
   }
 
   /** The version is worth keeping without them. */
@@ -446,7 +654,7 @@ public final class Recorder implements VersionKeeper, Closeable {
   }
 
   /** At once, so that killing the process loses no version. */
-  private void record(Kept kept) throws IOException {
+  void record(Kept kept) throws IOException {
     note(kept);
     grew(
         HistoryStore.LEAST_COST
@@ -463,7 +671,7 @@ public final class Recorder implements VersionKeeper, Closeable {
 
   void note(Event event) {
     try {
-      if (trimmer.isOn() && log.add(event)) {
+      if ((trimmer.isOn() || event instanceof Kept) && log.add(event)) {
         upkeep.flushSoon();
         grew(0);
       }
@@ -486,8 +694,8 @@ public final class Recorder implements VersionKeeper, Closeable {
     }
   }
 
-  private void requireFit(long bytes) throws IOException {
-    if (bytes > trimmer.settings().quota().bytes()) {
+  void requireFit(long bytes) throws IOException {
+    if (bytes > trimmer.settings().quota().bytes() && !isPinning()) {
       throw new History.Refusal("one is larger than its quota");
     }
   }

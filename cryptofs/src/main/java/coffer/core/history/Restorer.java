@@ -1,34 +1,34 @@
 package coffer.core.history;
 
 import coffer.core.content.Step;
-import coffer.core.history.Event.Kept;
-import coffer.core.history.PastTree.Folder;
-import coffer.core.history.PastTree.Lacking;
-import coffer.core.history.PastTree.Old;
-import coffer.core.history.PastTree.Thing;
-import coffer.core.history.PastTree.Unchanged;
+import coffer.core.history.Past.Folder;
+import coffer.core.history.Past.Lacking;
+import coffer.core.history.Past.Old;
+import coffer.core.history.Past.OnRecord;
+import coffer.core.history.Past.Thing;
+import coffer.core.history.Past.Unchanged;
 import coffer.core.nodes.FileTree;
 import coffer.core.nodes.Inode;
 import coffer.core.nodes.NameOperations;
-import coffer.core.store.BlockScan.Sink;
+import coffer.core.records.Bursts;
+import coffer.core.records.Life;
+import coffer.core.store.Directory;
 import coffer.core.store.Entry;
 import coffer.core.store.Names;
 import coffer.core.view.Listed;
 import coffer.core.view.Spot;
-import coffer.fs.ExtendedAttributes;
-import coffer.fs.FileHandle;
+import coffer.fs.History;
 import coffer.fs.History.Failure;
-import coffer.fs.History.Refusal;
 import coffer.fs.Kind;
 import coffer.fs.Name;
 import coffer.fs.Namespace;
+import coffer.journal.Attributes;
 import coffer.posix.Owner;
 import coffer.posix.Stat;
-import coffer.posix.Timestamp;
+import com.google.common.collect.Iterables;
 import java.io.IOException;
-import java.nio.ByteBuffer;
 import java.util.ArrayList;
-import java.util.Arrays;
+import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -56,11 +56,13 @@ final class Restorer {
   private final Recorder recorder;
   private final NameOperations names;
   private final PresentTree present;
-  private final VersionReader reader;
+  private final Drafter drafter;
   private final List<String> source;
   private final List<String> destination;
   private final Runnable pulse;
   private final List<Put> puts = new ArrayList<>();
+  // What is there already, with other attributes.
+  private final List<Put> retouched = new ArrayList<>();
   private final List<List<String>> extras = new ArrayList<>();
   private final Set<String> planned = new HashSet<>();
   private final Owner owner;
@@ -79,27 +81,30 @@ final class Restorer {
     this.recorder = recorder;
     this.names = tree.namespace;
     this.present = present;
-    this.reader = reader;
+
     this.source = source;
     this.destination = destination;
     this.pulse = pulse;
     Stat top = tree.root.attributes();
     this.owner = top.owner();
+    drafter = new Drafter(tree, present, reader, recorder.shared, pulse, owner);
   }
 
-  void plan(List<String> path, Kept version) {
-    puts.add(new Put(path, new Old(version), String.valueOf(puts.size())));
+  void plan(List<String> path, Thing version) {
+    puts.add(new Put(path, version, String.valueOf(puts.size())));
   }
 
   /** Plans to make a path hold what it did then. */
-  void plan(List<String> path, @Nullable Thing thing, PastTree past) throws IOException {
-    Inode node = present.node(path);
-    Inode parent =
-        node == null ? null : present.node(path.subList(0, Math.max(0, path.size() - 1)));
-    String folder = node != null && node.kind() == Kind.DIRECTORY ? node.directory().id() : null;
+  void plan(List<String> path, @Nullable Thing thing, Past past) throws IOException {
+    String in = Directory.ROOT_ID;
+    String here = Directory.ROOT_ID;
+    for (String name : path) {
+      in = here;
+      here = in == null ? null : present.folderAt(new Spot(in, name));
+    }
     if (thing != null) {
-      plan(path, thing, parent == null ? null : parent.directory().id(), folder, past);
-    } else if (node != null) {
+      plan(path, thing, in, here, past);
+    } else if (present.node(path) != null) {
       extras.add(path);
     }
   }
@@ -115,11 +120,46 @@ final class Restorer {
     return !extras.isEmpty();
   }
 
-  void run() throws IOException {
-    if (puts.isEmpty() && extras.isEmpty()) {
+  boolean isEmpty() {
+    return puts.isEmpty() && extras.isEmpty() && retouched.isEmpty();
+  }
+
+  /** Reads all that it would write, and changes nothing. */
+  History.Plan rehearse() throws IOException {
+    List<String> writes = new ArrayList<>();
+    for (Put put : Iterables.concat(puts, retouched)) {
+      if (!(put.thing instanceof Folder)
+          && (put.draft.isEmpty()
+              || attempt(sourceOf(put.path), () -> drafter.verify(put.thing)))) {
+        writes.add(PathNames.spell(put.path));
+      }
+    }
+    List<String> removes = new ArrayList<>();
+    for (List<String> extra : failures.isEmpty() ? extras : List.<List<String>>of()) {
+      addFiles(extra, removes);
+    }
+    Collections.sort(writes);
+    Collections.sort(removes);
+    return new History.Plan(writes, removes, List.copyOf(failures));
+  }
+
+  private void addFiles(List<String> path, List<String> into) throws IOException {
+    PathNames.requireShallow(path);
+    if (present.node(path) instanceof Inode node && node.kind() == Kind.DIRECTORY) {
+      for (Name child : names.list(node)) {
+        addFiles(PathNames.resolve(path, child.plain()), into);
+      }
+    } else {
+      into.add(PathNames.spell(path));
+    }
+  }
+
+  /** If {@code whole}, it changes nothing unless it has every file. */
+  void run(boolean whole) throws IOException {
+    if (isEmpty()) {
       return;
     }
-    String name = ".coffer-restore-" + UUID.randomUUID().toString().substring(0, 8);
+    String name = Bursts.DRAFTS + UUID.randomUUID().toString().substring(0, 8);
     Inode scratch = present.hold(names.createDirectory(tree.root, name, PRIVATE, owner));
 
     recorder.scratch = scratch.directory().id();
@@ -127,9 +167,14 @@ final class Restorer {
     try {
       List<Put> drafted = new ArrayList<>();
       for (Put put : puts) {
-        if (put.thing instanceof Folder || attempt(sourceOf(put.path), () -> draft(put, scratch))) {
+        if (put.thing instanceof Folder
+            || attempt(
+                sourceOf(put.path), () -> drafter.draft(put.thing, scratch, put.draft, put.path))) {
           drafted.add(put);
         }
+      }
+      if (whole && !failures.isEmpty()) {
+        return;
       }
       tree.storage.vault.syncFileSystem();
       for (Put put : drafted) {
@@ -139,14 +184,11 @@ final class Restorer {
       for (List<String> extra : failures.isEmpty() ? extras : List.<List<String>>of()) {
         attempt(extra, () -> remove(parent(extra), extra.getLast()));
       }
-      for (Put put : drafted.reversed()) {
-        if (put.thing instanceof Folder folder && present.node(put.path) instanceof Inode node) {
-          attempt(
-              put.path,
-              () -> {
-                describe(node, folder.extended());
-                node.setMode(folder.mode());
-              });
+      for (Put put : Iterables.concat(drafted.reversed(), retouched.reversed())) {
+        if ((put.thing instanceof Folder || put.draft.isEmpty())
+            && present.node(put.path) instanceof Inode node
+            && attempt(put.path, () -> drafter.retouch(node, put.thing))) {
+          written += put.thing instanceof Folder ? 0 : 1;
         }
       }
     } finally {
@@ -165,7 +207,7 @@ final class Restorer {
 
   /** {@code in} and {@code here} are the ids of the directories now around and at the path. */
   private void plan(
-      List<String> path, Thing thing, @Nullable String in, @Nullable String here, PastTree past)
+      List<String> path, Thing thing, @Nullable String in, @Nullable String here, Past past)
       throws IOException {
     PathNames.requireShallow(path);
     if (thing instanceof Lacking lacking) {
@@ -177,8 +219,15 @@ final class Restorer {
         && now.key().equals(new Spot(in, path.getLast()).key())) {
       return;
     }
-    if (here == null || !(thing instanceof Folder)) {
+    pulse.run();
+    boolean isThere =
+        thing instanceof OnRecord(Life life)
+            ? in != null && drafter.holds(new Spot(in, path.getLast()), life)
+            : here != null && thing instanceof Folder;
+    if (!isThere) {
       puts.add(new Put(path, thing, String.valueOf(puts.size())));
+    } else if (past.knowsFolders() && differs(path, thing, in, here)) {
+      retouched.add(new Put(path, thing, ""));
     }
     if (thing instanceof Folder folder && planned.add(folder.id())) {
       if (past.mayHaveLost(folder.id())) {
@@ -187,8 +236,7 @@ final class Restorer {
       Set<String> wanted = new HashSet<>();
       for (Map.Entry<String, Thing> child : past.in(folder.id()).entrySet()) {
         wanted.add(Names.composed(child.getKey()));
-        String below =
-            here == null ? null : present.folder(present.entry(new Spot(here, child.getKey())));
+        String below = here == null ? null : present.folderAt(new Spot(here, child.getKey()));
         plan(PathNames.resolve(path, child.getKey()), child.getValue(), here, below, past);
       }
       for (Listed listed : here == null ? List.<Listed>of() : present.list(here)) {
@@ -199,103 +247,26 @@ final class Restorer {
     }
   }
 
+  private boolean differs(
+      List<String> path, Thing thing, @Nullable String in, @Nullable String here)
+      throws IOException {
+    if (thing instanceof Folder folder && here != null) {
+      return (folder.mode() != Attributes.NO_MODE && folder.mode() != present.modeOf(here))
+          || !folder.extended().equals(present.extendedOf(here));
+    }
+    return thing instanceof OnRecord(Life life)
+        && in != null
+        && drafter.differs(new Spot(in, path.getLast()), life);
+  }
+
   /** Names it and, if it was a folder, what is known to be gone from that. */
-  private void lack(List<String> path, Lacking lacking, PastTree past) throws IOException {
+  private void lack(List<String> path, Lacking lacking, Past past) throws IOException {
     failures.add(new Failure(PathNames.spell(sourceOf(path)), lacking.problem()));
     if (!lacking.folder().isEmpty() && planned.add(lacking.folder())) {
       for (Map.Entry<String, Thing> child : past.in(lacking.folder()).entrySet()) {
         // The others have gone along with the folder, wherever that is now.
         if (child.getValue() instanceof Lacking || child.getValue() instanceof Old) {
           plan(PathNames.resolve(path, child.getKey()), child.getValue(), null, null, past);
-        }
-      }
-    }
-  }
-
-  private void draft(Put put, Inode scratch) throws IOException {
-    pulse.run();
-    if (put.thing instanceof Old(Kept version)) {
-      draft(
-          scratch,
-          put.draft,
-          version.kind(),
-          version.mode(),
-          version.modified(),
-          version.extended(),
-          sink -> reader.read(version, sink));
-    } else if (put.thing instanceof Unchanged(Spot now)) {
-      Inode file = present.node(now);
-      if (file == null || file.kind() == Kind.DIRECTORY) {
-        throw new Refusal("it was renamed here, and then taken away from outside");
-      }
-      Stat stat = file.attributes();
-      draft(
-          scratch,
-          put.draft,
-          file.kind(),
-          stat.permissions(),
-          stat.modified(),
-          file.extendedAttributes(),
-          sink -> copy(file, sink));
-    }
-  }
-
-  private interface Source {
-    void readInto(Sink sink) throws IOException;
-  }
-
-  private void draft(
-      Inode scratch,
-      String name,
-      Kind kind,
-      int mode,
-      Timestamp modified,
-      ExtendedAttributes extended,
-      Source from)
-      throws IOException {
-    Inode node;
-    if (kind == Kind.LINK) {
-      ByteBuffer target = ByteBuffer.allocate(Inode.MAX_LINK_SIZE);
-      from.readInto((_, plain) -> target.put(plain));
-      byte[] bytes = Arrays.copyOf(target.array(), target.position());
-      node = present.hold(names.createLink(scratch, name, bytes, owner));
-    } else {
-      Namespace.Created created = names.createFile(scratch, name, mode, owner);
-      node = present.hold(created.found());
-      try (FileHandle file = created.handle()) {
-        from.readInto(
-            (offset, plain) -> {
-              pulse.run();
-              file.write(offset, plain);
-            });
-      } catch (IOException e) {
-        present.releaseLast();
-        names.unlink(scratch, name); // Now, since the disk may be full.
-        throw e;
-      }
-    }
-    describe(node, extended);
-    node.setTimes(Timestamp.NOW, modified);
-  }
-
-  private static void describe(Inode made, ExtendedAttributes extended) throws IOException {
-    if (!extended.isEmpty()) {
-      made.setExtendedAttributes(extended);
-    }
-  }
-
-  private static void copy(Inode source, Sink sink) throws IOException {
-    if (source.kind() == Kind.LINK) {
-      sink.take(0, ByteBuffer.wrap(source.readLink()));
-      return;
-    }
-    try (FileHandle file = source.open(false, false)) {
-      for (long at = 0; ; at += FileHandle.MAX_READ) {
-        ByteBuffer read = file.read(at, FileHandle.MAX_READ);
-        int length = read.remaining();
-        sink.take(at, ByteBuffer.allocate(length).put(read).flip());
-        if (length < FileHandle.MAX_READ) {
-          return;
         }
       }
     }
@@ -317,10 +288,15 @@ final class Restorer {
     }
   }
 
-  /** Makes any folder on the way that is gone. */
+  /** Makes any folder on the way that is gone, or whose stored folder is. */
   private Inode parent(List<String> path) throws IOException {
     Inode node = tree.root;
     for (String name : path.subList(0, path.size() - 1)) {
+      if (present.folderAt(new Spot(node.directory().id(), name)) instanceof String id
+          && tree.view.directories.withId(id) instanceof Directory lost
+          && lost.place().statIfExists() == null) {
+        tree.view.directories.recreate(lost);
+      }
       Inode next = present.child(node, name);
       node =
           next != null

@@ -5,6 +5,7 @@ import coffer.core.content.Step;
 import coffer.core.history.Event.Kept;
 import coffer.core.history.HistoryStore.Settings;
 import coffer.core.history.VersionIndex.Stored;
+import coffer.core.shared.SharedStore;
 import coffer.fs.History.Quota;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -15,6 +16,7 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Keeps the history within its quota. Its monitor is held by whoever reads or drops versions, and
@@ -35,6 +37,7 @@ final class Trimmer {
   private final Dropper dropper;
   private final EventLog log;
   private final EventLog notes;
+  private final @Nullable SharedStore shared;
   private volatile Settings settings = new Settings(new Quota(false, 0, 0), 0);
   // How much more may be kept, and until when, before it is time to look again.
   private final AtomicLong allowance = new AtomicLong();
@@ -42,7 +45,14 @@ final class Trimmer {
   private volatile boolean active;
   private volatile boolean locking;
 
-  Trimmer(HistoryStore store, HistoryIndex index, EventLog log, EventLog notes, Geometry geometry) {
+  Trimmer(
+      HistoryStore store,
+      HistoryIndex index,
+      EventLog log,
+      EventLog notes,
+      Geometry geometry,
+      @Nullable SharedStore shared) {
+    this.shared = shared;
     this.store = store;
     this.index = index;
     this.versions = index.versions;
@@ -204,7 +214,9 @@ final class Trimmer {
       long target = quota - quota / 10;
       long recent = now - RECENT;
       batch.wanted = used - target;
-      versions.each(false, version -> version.time() <= recent && batch.add(version));
+      versions.each(
+          false,
+          version -> version.time() <= recent && (isExempt(version, now) || batch.add(version)));
       for (boolean brief : List.of(true, false)) {
         versions.each(
             true,
@@ -212,6 +224,8 @@ final class Trimmer {
                 batch.wanted > 0
                     && version.time() > recent
                     && (isExempt(version, now)
+                        || (version.cost() == 0
+                            && version.chain() != 0) // Only appending has followed it.
                         || (versions.life(version) < HOUR) != brief
                         || batch.add(version)));
       }
@@ -221,9 +235,10 @@ final class Trimmer {
     allowance.addAndGet(Math.max(quota - used, quota / 20));
   }
 
-  /** So that a restore can be undone, and pushes nothing out. */
-  private static boolean isExempt(Stored version, long now) {
-    return version.restored() && version.time() > now - DAY;
+  /** So that a restore, or another device's burst, can be undone, and pushes nothing out. */
+  private boolean isExempt(Stored version, long now) {
+    return (version.restored() && version.time() > now - DAY)
+        || (shared != null && shared.holds(version.time()));
   }
 
   /** Drops the old files of the logs, but none that a version in use is named in. */
@@ -289,7 +304,7 @@ final class Trimmer {
     long wanted = Long.MAX_VALUE / 2; // Bytes. An heir can grow by more than is freed.
     boolean costRecent;
 
-    private final long recent;
+    private final long recent; // Zero for a purge.
     private final List<Stored> doomed = new ArrayList<>();
     private final Set<Long> chains = new HashSet<>();
     private long most; // That they can free.
@@ -300,6 +315,11 @@ final class Trimmer {
 
     /** Returns whether more are wanted. */
     boolean add(Stored listed) throws IOException {
+      if (shared != null && recent > 0 && shared.awaits(listed.time())) {
+        wanted -=
+            listed.cost(); // Its turn comes next time, and no more precious one goes in its place.
+        return wanted > 0;
+      }
       // It may have become an heir since.
       Stored version =
           listed.chain() == 0

@@ -1,15 +1,24 @@
 package coffer.core.history;
 
 import coffer.core.content.Step;
+import coffer.core.current.Spares.Pace;
+import coffer.core.shared.SharedStore;
 import com.google.common.util.concurrent.Uninterruptibles;
 import java.io.IOException;
+import java.time.Duration;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
 
-/** The history's work that no request waits for: writing events out, indexing and trimming. */
+/**
+ * The history's work that no request waits for: writing events out, indexing, spares, sharing and
+ * trimming.
+ */
 final class Upkeep {
   /** Indexing waits for a pause in the changes, until this many events have piled up. */
   private static final int MOST_BEHIND = 50_000;
@@ -25,9 +34,13 @@ final class Upkeep {
           new ThreadPoolExecutor.DiscardPolicy());
   private final AtomicBoolean flushing = new AtomicBoolean();
   private final AtomicBoolean looking = new AtomicBoolean();
+  private final AtomicBoolean waiting = new AtomicBoolean();
+  private volatile @Nullable Future<?> asked;
   // Of the logs' changes: at the last look, and when they were last indexed.
   private volatile long seen;
   private volatile long indexed;
+  private volatile boolean started;
+  private long shownToShared; // Guarded by the trimmer.
 
   Upkeep(Recorder recorder) {
     this.recorder = recorder;
@@ -38,10 +51,11 @@ final class Upkeep {
 
   /** Builds an index that is missing, as in a home from an earlier release. */
   void start() throws IOException {
+    started = true;
     if (recorder.store.lacksIndex()) {
       indexed = -1;
-      lookSoon();
     }
+    lookSoon();
   }
 
   void execute(Runnable task) {
@@ -65,23 +79,80 @@ final class Upkeep {
         () -> {
           attempt(this::look);
           looking.set(false);
-          if (changes() != indexed) {
+          if (changes() != indexed || recorder.spares.isSurveying()) {
             lookSoon();
+          } else if (recorder.hasSpares()
+              && recorder.spares.hasWork()
+              && waiting.compareAndSet(false, true)) {
+            Future<?> _ =
+                background.schedule(
+                    () -> {
+                      waiting.set(false);
+                      lookSoon();
+                    },
+                    5,
+                    TimeUnit.SECONDS);
           }
         });
+  }
+
+  void settle() {
+    synchronized (recorder.trimmer) {
+      recorder.awaitCopies();
+      keep(Pace.HURRIED, false);
+      rest();
+    }
+  }
+
+  void awaitLook(Duration patience) {
+    if (!(recorder.shared instanceof SharedStore shared && shared.isBehind())) {
+      return;
+    }
+    Future<?> look = asked;
+    if (look == null || look.isDone()) {
+      look =
+          background.submit(
+              () -> {
+                synchronized (recorder.trimmer) {
+                  if (recorder.journal != null) {
+                    recorder.journal.policy.poll(true);
+                  }
+                  keep(Pace.BUSY, false);
+                  rest();
+                }
+              });
+      asked = look;
+    }
+    try {
+      Uninterruptibles.getUninterruptibly(look, patience);
+    } catch (ExecutionException | TimeoutException _) {
+      // The next one to ask gets the result.
+    }
   }
 
   /** What was asked has been done, even if this fails. */
   void rest() {
     attempt(recorder.index::rest);
+    if (!recorder.index.writable) {
+      recorder.spares.close();
+    }
+    if (recorder.shared != null) {
+      recorder.shared.rest();
+    }
   }
 
   /** Does what is left, so that a reader finds the index complete. */
   void close() {
     Trimmer trimmer = recorder.trimmer;
     trimmer.prepareToLock();
+    recorder.spares.prepareToLock();
     background.shutdown();
     Uninterruptibles.awaitTerminationUninterruptibly(background);
+    if (started) {
+      synchronized (trimmer) {
+        keep(Pace.HURRIED, true);
+      }
+    }
     attempt(recorder.log::close);
     if (trimmer.isDue()) {
       attempt(() -> trimmer.trim(recorder.log.now()));
@@ -89,6 +160,10 @@ final class Upkeep {
       attempt(recorder.index::catchUp);
     }
     attempt(recorder.index::close);
+    recorder.spares.close();
+    if (recorder.shared != null) {
+      recorder.shared.close();
+    }
     attempt(recorder.store::sync);
   }
 
@@ -97,10 +172,18 @@ final class Upkeep {
     long changes = changes();
     boolean paused = changes - seen < TRICKLE;
     seen = changes;
-    if (trimmer.isDue() || paused || changes - indexed > MOST_BEHIND) {
+    boolean flooded = recorder.spares.isFlooded();
+    if (trimmer.isDue() || paused || flooded || changes - indexed > MOST_BEHIND) {
       synchronized (trimmer) {
         indexed = changes;
         recorder.index.catchUp();
+        if (paused || flooded || trimmer.isDue()) {
+          keep(
+              !paused
+                  ? Pace.FLOOD
+                  : recorder.storage.crashSafety.isChanging() ? Pace.BUSY : Pace.IDLE,
+              false);
+        }
         if (trimmer.isDue() && trimmer.trim(recorder.log.now())) {
           recorder.warn("its quota is full of recent versions");
         }
@@ -109,6 +192,40 @@ final class Upkeep {
         }
         rest();
       }
+    }
+  }
+
+  /** Spares come first, since what they lose may have to be shared. Needs the trimmer's monitor. */
+  private void keep(Pace pace, boolean locking) {
+    if (!recorder.hasSpares()) {
+      unlessFull(recorder.spares::clear);
+    } else if (recorder.spares.hasWork()) {
+      unlessFull(() -> recorder.spares.run(pace));
+    }
+    long now = recorder.log.now();
+    if (recorder.shared instanceof SharedStore shared) {
+      // With no change on its way, what has just been found replaced from outside need not wait.
+      if (!recorder.storage.crashSafety.isChanging() && recorder.log.changes() != shownToShared) {
+        shownToShared = recorder.log.changes();
+        shared.recorded(now);
+      }
+      if (shared.isDue(now) || locking) {
+        unlessFull(() -> shared.look(now, pace != Pace.HURRIED, locking));
+      }
+    }
+  }
+
+  /** A full disk has its own warning, at the first version that it costs. */
+  void unlessFull(Step step) {
+    try {
+      step.run();
+    } catch (IOException failure) {
+      attempt(
+          () -> {
+            if (recorder.store.hasRoom(0) && recorder.storage.folders.isPresent()) {
+              throw failure;
+            }
+          });
     }
   }
 

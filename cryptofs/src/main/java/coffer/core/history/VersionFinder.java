@@ -1,8 +1,11 @@
 package coffer.core.history;
 
+import coffer.core.content.Step;
 import coffer.core.history.Event.Kept;
 import coffer.core.history.Timeline.Line;
 import coffer.core.store.Directory;
+import coffer.core.store.Entry;
+import coffer.core.store.Names;
 import coffer.core.view.Listed;
 import coffer.core.view.Spot;
 import com.google.common.collect.LinkedHashMultimap;
@@ -17,16 +20,28 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
 
-/** Finds versions by path. A path stands for every directory that has had it. */
-record VersionFinder(PresentTree present, LogIndex log) {
-  /** A file's versions, oldest first, including any that have been dropped since. */
-  record File(List<String> path, List<Kept> versions, boolean deleted) {}
+/**
+ * Finds versions by path. A path stands for every directory that has had it.
+ *
+ * @param recorded null in a vault without a journal
+ */
+record VersionFinder(PresentTree present, Recorder recorder, @Nullable RecordedVersions recorded) {
+  /** A file's versions, oldest first, including any that this device has dropped since. */
+  record File(List<String> path, List<OldVersion> versions, boolean deleted) {}
 
   File file(List<String> path) throws IOException {
-    return path.isEmpty()
-        ? new File(path, List.of(), false)
-        : file(path, folders(path.subList(0, path.size() - 1)), Map.of());
+    if (path.isEmpty()) {
+      return new File(path, List.of(), false);
+    }
+    Set<String> folders = folders(path.subList(0, path.size() - 1));
+    for (String folder : folders) {
+      Spot spot = new Spot(folder, path.getLast());
+      Spot shown = present.entry(spot) instanceof Entry entry ? recorder.shownAs(entry) : spot;
+      check(() -> recorder.spares.check(shown));
+    }
+    return file(path, folders, Map.of());
   }
 
   /** The file at a path, and every file under it. */
@@ -37,22 +52,55 @@ record VersionFinder(PresentTree present, LogIndex log) {
     return found;
   }
 
+  /** The ids of the directories that have had a path. */
+  Set<String> folders(List<String> path) throws IOException {
+    Set<String> folders = Set.of(Directory.ROOT_ID);
+    for (String name : path) {
+      Set<String> below = new LinkedHashSet<>();
+      for (String folder : folders) {
+        Spot spot = new Spot(folder, name);
+        if (present.folder(present.entry(spot)) instanceof String id) {
+          below.add(id);
+        }
+        if (Timeline.at(log(), spot) instanceof Line line) {
+          below.addAll(line.removedFolders);
+          if (below.isEmpty() && line.renamedFolder != null) {
+            below.add(line.renamedFolder);
+          }
+        }
+        if (recorded != null) {
+          below.addAll(recorded.formerFolders(spot, below.isEmpty()));
+        }
+      }
+      folders = below;
+    }
+    return folders;
+  }
+
   /** {@code read} has the lines of some of the folders. */
   private File file(List<String> path, Set<String> folders, Map<String, Map<Spot, Line>> read)
       throws IOException {
-    Set<Kept> versions = new TreeSet<>(Comparator.comparingLong(Kept::time));
+    Set<Kept> kept = new TreeSet<>(Comparator.comparingLong(Kept::time));
+    List<Spot> spots = new ArrayList<>();
     boolean removed = false;
     boolean exists = false;
     for (String folder : folders) {
       Spot spot = new Spot(folder, path.getLast());
+      spots.add(spot);
       exists |= present.entry(spot) != null;
       Map<Spot, Line> lines = read.get(folder);
-      if ((lines == null ? Timeline.at(log, spot) : lines.get(spot.key())) instanceof Line line) {
-        versions.addAll(line.versions);
+      if ((lines == null ? Timeline.at(log(), spot) : lines.get(spot.key())) instanceof Line line) {
+        kept.addAll(line.versions);
         removed |= line.removed;
       }
+      removed |= recorded != null && recorded.wasDeleted(spot);
     }
-    return new File(path, List.copyOf(versions), removed && !exists);
+    kept.removeIf(one -> one.origin().passing());
+    List<OldVersion> versions =
+        recorded != null
+            ? recorded.merge(kept, spots)
+            : kept.stream().map(one -> new OldVersion(one, null, false)).toList();
+    return new File(path, versions, removed && !exists);
   }
 
   private void collect(List<String> path, Set<String> folders, Set<String> seen, List<File> into)
@@ -65,7 +113,8 @@ record VersionFinder(PresentTree present, LogIndex log) {
       if (!seen.add(folder)) {
         continue;
       }
-      Map<Spot, Line> lines = Timeline.in(log, folder);
+      check(() -> recorder.spares.checkIn(folder));
+      Map<Spot, Line> lines = Timeline.in(log(), folder);
       read.put(folder, lines);
       for (Listed listed : present.list(folder)) {
         String name = listed.name().plain();
@@ -82,10 +131,17 @@ record VersionFinder(PresentTree present, LogIndex log) {
           names.add(line.name);
         }
       }
+      if (recorded != null) {
+        for (String name : recorded.namesIn(folder)) {
+          names.add(name);
+          below.putAll(name, recorded.formerFolders(new Spot(folder, name), false));
+        }
+      }
     }
+    Set<String> spellings = new HashSet<>();
     for (String name : names) {
       File file = file(PathNames.resolve(path, name), folders, read);
-      if (!file.versions.isEmpty()) {
+      if (!file.versions.isEmpty() && spellings.add(Names.composed(name))) {
         into.add(file);
       }
     }
@@ -95,24 +151,18 @@ record VersionFinder(PresentTree present, LogIndex log) {
     }
   }
 
-  private Set<String> folders(List<String> path) throws IOException {
-    Set<String> folders = Set.of(Directory.ROOT_ID);
-    for (String name : path) {
-      Set<String> below = new LinkedHashSet<>();
-      for (String folder : folders) {
-        Spot spot = new Spot(folder, name);
-        if (present.folder(present.entry(spot)) instanceof String id) {
-          below.add(id);
-        }
-        if (Timeline.at(log, spot) instanceof Line line) {
-          below.addAll(line.removedFolders);
-          if (below.isEmpty() && line.renamedFolder != null) {
-            below.add(line.renamedFolder);
-          }
-        }
+  /** A spare whose file has changed from outside becomes a version by that. */
+  private void check(Step spares) throws IOException {
+    if (recorder.hasSpares()) {
+      long before = recorder.log.changes();
+      recorder.upkeep.unlessFull(spares);
+      if (recorder.log.changes() != before) {
+        recorder.index.catchUp();
       }
-      folders = below;
     }
-    return folders;
+  }
+
+  private LogIndex log() {
+    return recorder.index.log;
   }
 }

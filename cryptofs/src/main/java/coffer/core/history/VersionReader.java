@@ -5,6 +5,7 @@ import coffer.core.history.Delta.Extent;
 import coffer.core.history.Event.Form;
 import coffer.core.history.Event.Kept;
 import coffer.core.history.Event.Moved;
+import coffer.core.shared.Tail;
 import coffer.core.store.BlockScan.Sink;
 import coffer.core.store.Entry;
 import coffer.core.store.Storage;
@@ -16,11 +17,15 @@ import coffer.posix.Place;
 import coffer.posix.Stat;
 import coffer.sgx.BatchCryptor;
 import coffer.sgx.FileKind;
+import com.google.common.base.Suppliers;
+import com.google.common.hash.HashFunction;
 import com.google.common.hash.Hasher;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.HashMap;
+import java.util.HexFormat;
 import java.util.Map;
+import java.util.function.Supplier;
 import org.cryptomator.cryptolib.api.AuthenticationFailedException;
 import org.cryptomator.cryptolib.api.FileHeader;
 import org.jspecify.annotations.Nullable;
@@ -42,6 +47,7 @@ final class VersionReader {
   private final HistoryIndex index;
   private final BatchCryptor cryptor;
   private final Geometry geometry;
+  private final Supplier<HashFunction> tailHash;
   private final ByteBuffer stored;
   private final ByteBuffer plain;
 
@@ -51,6 +57,7 @@ final class VersionReader {
     this.index = index;
     cryptor = storage.format.cryptor();
     geometry = storage.geometry;
+    tailHash = Suppliers.memoize(() -> Tail.hashFunction(cryptor));
     stored = ByteBuffer.allocateDirect(RUN * geometry.storedBlock);
     plain = ByteBuffer.allocateDirect((RUN + 1) * geometry.storedBlock);
   }
@@ -95,16 +102,22 @@ final class VersionReader {
     Place own = store.place(HistoryStore.VERSIONS, version.file());
 
     if (version.form() != Form.BLOCKS) {
-      read(version, Map.of(), own, DAMAGED, sink);
+      read(version, Map.of(), null, own, DAMAGED, sink);
       return;
     }
     // Each block is in the first of the later versions that has it, or else still in the file.
     Map<Long, Extent> blocks = new HashMap<>();
     Logged start = find(version);
     Place whole = null;
+    Tail tail = null;
     for (Logged at = start; at != null; at = index.versions.after(version.base(), at.at())) {
       if (at.event() instanceof Kept later && problem(store, later) == null) {
         Place place = store.place(HistoryStore.VERSIONS, later.file());
+        if (tail == null
+            && later.storedSize() == version.storedSize()
+            && !blocks.containsKey(geometry.blocks(version.storedSize()) - 1)) {
+          tail = later.origin().tail();
+        }
         if (later.form() != Form.BLOCKS) {
           whole = place;
           break;
@@ -114,7 +127,7 @@ final class VersionReader {
     }
     Place base = store.place(HistoryStore.BASES, version.base());
     if (whole != null || base.statIfExists() != null) {
-      read(version, blocks, whole != null ? whole : base, BASE_GONE, sink);
+      read(version, blocks, tail, whole != null ? whole : base, BASE_GONE, sink);
       return;
     }
     String gone = BASE_GONE;
@@ -128,7 +141,7 @@ final class VersionReader {
     }
     Entry entry = present.entry(spot);
     base = entry == null || entry.kind() != Kind.FILE ? own : entry.payload();
-    read(version, blocks, base, gone, sink);
+    read(version, blocks, tail, base, gone, sink);
   }
 
   private Logged find(Kept version) throws IOException {
@@ -138,10 +151,18 @@ final class VersionReader {
         .orElseThrow(() -> new Refusal(DAMAGED));
   }
 
-  private void read(Kept version, Map<Long, Extent> blocks, Place base, String lacking, Sink sink)
+  /** With a {@code tail}, the last block may be there only in a form that has grown since. */
+  private void read(
+      Kept version,
+      Map<Long, Extent> blocks,
+      @Nullable Tail tail,
+      Place base,
+      String lacking,
+      Sink sink)
       throws IOException {
     boolean partial = version.form() == Form.BLOCKS;
-    long count = geometry.blocks(version.storedSize());
+    boolean grown = tail != null && !tail.nonce().isEmpty();
+    long count = geometry.blocks(version.storedSize()) - (grown ? 1 : 0);
     if (!geometry.isPossible(version.storedSize())) {
       throw new Refusal("it was already damaged when it was kept");
     }
@@ -149,6 +170,9 @@ final class VersionReader {
     try (Descriptor own = HistoryStore.open(store.place(HistoryStore.VERSIONS, version.file()));
         Descriptor rest = HistoryStore.open(base)) {
       own.read(stored.clear().limit(geometry.header), 0);
+      if (stored.position() == 0 && partial) { // Only appending has followed it.
+        rest.read(stored, 0);
+      }
       FileKind kind = version.kind() == Kind.LINK ? FileKind.LINK_TARGET : FileKind.CONTENTS;
       FileHeader header = cryptor.readHeader(stored.flip(), kind);
       for (long first = 0; first < count; first += RUN) {
@@ -164,6 +188,19 @@ final class VersionReader {
         }
         cryptor.open(header, first, stored.flip(), plain.clear());
         sink.take(first * geometry.block, plain.flip());
+      }
+      if (grown && tail != null) {
+        stored
+            .clear()
+            .limit(blocks.get(count) instanceof Extent saved ? saved.size() : geometry.storedBlock);
+        fetch(blocks.get(count), rest, count);
+        cryptor.open(header, count, stored.flip(), plain.clear());
+        plain.flip().limit(Math.min(plain.limit(), (int) (tail.size() % geometry.block)));
+        if (!Tail.hash(tailHash.get(), plain).equals(tail.hash())) {
+          throw new Refusal(lacking);
+        }
+        digest.putBytes(HexFormat.of().parseHex(tail.nonce()));
+        sink.take(count * geometry.block, plain);
       }
     } catch (AuthenticationFailedException | IllegalArgumentException _) {
       throw new Refusal(lacking);

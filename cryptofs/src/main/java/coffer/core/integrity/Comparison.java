@@ -18,6 +18,7 @@ import coffer.journal.Verdict;
 import coffer.journal.Version;
 import coffer.posix.Descriptor;
 import coffer.posix.Errno;
+import coffer.posix.Place;
 import coffer.posix.Place.Access;
 import coffer.posix.PosixException;
 import coffer.posix.Stat;
@@ -67,6 +68,25 @@ public final class Comparison {
     return name == null ? null : new Key(id, name);
   }
 
+  /** Records a change of an entry, and for a conflict copy also the name that it shows under. */
+  void recording(Entry entry, Runnable record) {
+    String name = entry.isMarked() ? encryptedCopyName(entry) : null;
+    synchronized (journal) {
+      record.run();
+      if (name != null) {
+        journal.nameCopy(name);
+      }
+    }
+  }
+
+  private @Nullable String encryptedCopyName(Entry copy) {
+    try {
+      return view.names.encrypt(copy.directory(), view.listings.nameOf(copy)).encrypted();
+    } catch (IOException _) {
+      return null; // An audit then lists it under its original's.
+    }
+  }
+
   /** Null if it is gone, or cannot be a whole file. */
   @Nullable Version scan(Entry entry) throws IOException {
     try (Descriptor file = entry.payload().open(Access.READ)) {
@@ -82,6 +102,17 @@ public final class Comparison {
     } catch (PosixException e) {
       e.throwUnless(Errno.ENOENT, Errno.ENOTDIR);
       return null;
+    }
+  }
+
+  /** Of a stored file or link, wherever it is now. Null if it cannot be a whole one. */
+  public @Nullable Version scan(Place place, coffer.fs.Kind kind) throws IOException {
+    try (Descriptor file = Permissions.despiteMode(place, 0400, () -> place.open(Access.READ))) {
+      return ExpectedBlocks.scan(
+          storage.geometry,
+          file,
+          kind == coffer.fs.Kind.LINK ? FileKind.LINK_TARGET : FileKind.CONTENTS,
+          "");
     }
   }
 

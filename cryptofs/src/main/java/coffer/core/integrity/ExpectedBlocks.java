@@ -35,9 +35,8 @@ final class ExpectedBlocks implements BlockVerifier {
   }
 
   /** Where the file id starts in a header. */
-  private static final int FILE_ID = 24;
-
   private final Geometry geometry;
+
   final Descriptor backing;
 
   // Each run's mark, by its first block.
@@ -103,7 +102,7 @@ final class ExpectedBlocks implements BlockVerifier {
     found.size = geometry.size(stored);
     ByteBuffer bytes = Buffers.old().limit(geometry.header + Long.BYTES);
     file.read(bytes, 0);
-    found.fileId = bytes.getLong(FILE_ID);
+    found.fileId = bytes.getLong(Version.FILE_ID);
     found.runs.put(0L, bytes.getLong(geometry.header));
     for (long index = 1; index < found.blocks() && !bytes.hasRemaining(); index++) {
       file.read(bytes.clear().limit(Long.BYTES), geometry.offsetOfBlock(index));
@@ -117,7 +116,7 @@ final class ExpectedBlocks implements BlockVerifier {
   @Override
   public synchronized void loaded(ByteBuffer headerAndTail, long newSize) {
     if (!complete) {
-      fileId = headerAndTail.getLong(FILE_ID);
+      fileId = headerAndTail.getLong(Version.FILE_ID);
       size = newSize;
       runs.clear();
       runs.put(0L, headerAndTail.getLong(geometry.header));
@@ -155,7 +154,7 @@ final class ExpectedBlocks implements BlockVerifier {
   @Override
   public synchronized void wrote(ByteBuffer stored, long offset) {
     if (offset == 0) {
-      fileId = stored.getLong(FILE_ID);
+      fileId = stored.getLong(Version.FILE_ID);
       size = 0;
       runs.clear();
       complete = true;

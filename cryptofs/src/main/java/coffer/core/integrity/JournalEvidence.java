@@ -3,7 +3,8 @@ package coffer.core.integrity;
 import coffer.core.nodes.FileTree;
 import coffer.core.store.Entry;
 import coffer.core.view.Reached;
-import coffer.fs.Evidence;
+import coffer.fs.Evidence.Held;
+import coffer.fs.Evidence.Named;
 import coffer.internal.Walk;
 import coffer.journal.Chains;
 import coffer.journal.Head;
@@ -26,7 +27,7 @@ import java.util.function.Consumer;
 import java.util.function.Predicate;
 
 /** Gathers what is stored and what is recorded under each name, for an audit. */
-public final class JournalEvidence extends Evidence {
+public final class JournalEvidence {
   private final FileTree tree;
   private final JournalVerifier verifier;
   private final JournalObserver observer;
@@ -41,33 +42,40 @@ public final class JournalEvidence extends Evidence {
     this.notary = Objects.requireNonNull(tree.storage.format.notary());
   }
 
-  @Override
   public Notary notary() {
     return notary;
   }
 
-  @Override
   public boolean isAlone() {
     return journal.isAlone();
   }
 
-  @Override
   public Chains chains() throws IOException {
     Chains chains = verifier.chains();
-    List<Chains.Fault> faults = new ArrayList<>(chains.faults());
+    return new Chains(chains.segments(), withLosses(chains.faults()));
+  }
+
+  public List<Chains.Fault> knownFaults() {
+    journal.catchUp(true);
+    return withLosses(
+        journal.forgeries().stream()
+            .map(file -> new Chains.Fault(file.path(), Chains.FORGED, true))
+            .toList());
+  }
+
+  private List<Chains.Fault> withLosses(List<Chains.Fault> others) {
+    List<Chains.Fault> faults = new ArrayList<>(others);
     if (journal.hasLostSegments()) {
       String problem = "segments that this device wrote are gone, as when a vault is put back";
       faults.addFirst(new Chains.Fault(Segments.FOLDER, problem, true));
     }
-    return new Chains(chains.segments(), faults);
+    return faults;
   }
 
-  @Override
   public String plainName(Key key) {
     return observer.reporter.plainName(key);
   }
 
-  @Override
   public void inventory(Consumer<Named> visitor) throws IOException {
     Walk<Reached> walk = Walk.breadthFirst(Reached.top(tree.view), Reached::key);
     for (Reached in : walk) {

@@ -46,7 +46,11 @@ final class NameRecords {
 
     void leave() {
       if (source != null && version != null && !spare) {
-        journal.record(Action.RENAME_FROM, source, version, null, keyOf(to));
+        Key left = source;
+        versions
+            .comparison()
+            .recording(
+                from, () -> journal.record(Action.RENAME_FROM, left, version, null, keyOf(to)));
       }
     }
 
@@ -91,7 +95,9 @@ final class NameRecords {
     return () -> {
       Version last = open.follow(expected, entry, null, from);
       if (key != null && last != null) {
-        journal.record(Action.DELETE, key, last, null, null);
+        versions
+            .comparison()
+            .recording(entry, () -> journal.record(Action.DELETE, key, last, null, null));
       }
     };
   }

@@ -120,7 +120,7 @@ final class OpenVersions {
 
   private void record(
       Action action, Entry entry, Key key, @Nullable Version from, Version to, Attributes told) {
-    journal.record(action, key, from, to, null, told);
+    comparison.recording(entry, () -> journal.record(action, key, from, to, null, told));
     times.changed(entry, key, to);
   }
 

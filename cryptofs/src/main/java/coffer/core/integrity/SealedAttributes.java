@@ -11,7 +11,7 @@ import org.cryptomator.cryptolib.api.AuthenticationFailedException;
 import org.cryptomator.cryptolib.api.FileHeader;
 
 /** Extended attributes as records hold them: a sealed file of one block. */
-record SealedAttributes(BatchCryptor cryptor) {
+public record SealedAttributes(BatchCryptor cryptor) {
   ByteBuffer seal(ExtendedAttributes plain) {
     if (plain.isEmpty()) {
       return Attributes.NONE.extended();
@@ -23,7 +23,7 @@ record SealedAttributes(BatchCryptor cryptor) {
   }
 
   /** {@code storedPath} is that of the file which they are of. */
-  ExtendedAttributes open(ByteBuffer sealed, String storedPath) throws DamageException {
+  public ExtendedAttributes open(ByteBuffer sealed, String storedPath) throws DamageException {
     if (!sealed.hasRemaining()) {
       return ExtendedAttributes.NONE;
     }

@@ -27,6 +27,7 @@ public final class FileTree {
   public final DeletedFolders deletedFolders;
   public final HardLinks hardLinks;
   public final AttributeKeeper keeper;
+  public final WriteGate writes = new WriteGate();
 
   /** Set at most once. */
   public volatile ChangeWatcher outside = ChangeWatcher.NONE;

@@ -283,6 +283,10 @@ public final class Inode extends Node {
     return open == null ? null : open.contents.verifier;
   }
 
+  public boolean isOpenToWrite() {
+    return file instanceof OpenFile open && open.writable;
+  }
+
   public boolean isOpen() {
     return file != null;
   }

@@ -39,12 +39,15 @@ public final class OpenFile {
   /** How many open handles have changed it. Guarded by {@link #lock}. */
   int writers;
 
+  /** That of the {@link WriteGate} when its last version began; or -1. */
+  volatile int generation = -1;
+
   /** Whether it has left its backing file to the history. Guarded by {@link #lock}. */
   boolean detached;
 
   // Both guarded by the node's monitor.
   int handles = 1;
-  boolean writable;
+  volatile boolean writable;
 
   // The backing file when it last agreed with the contents; null until those are usable.
   private volatile @Nullable Stat stamp;

@@ -38,6 +38,7 @@ final class OpenHandle extends FileHandle {
     this.file = file;
     this.tree = tree;
     this.writable = writable;
+    file.generation = file.generation < 0 ? tree.writes.generation() : file.generation;
   }
 
   @Override
@@ -67,8 +68,8 @@ final class OpenHandle extends FileHandle {
   @Override
   public void write(long offset, ByteBuffer data, Runnable accepted) throws IOException {
     boolean[] early = {false};
-    change(
-        ALL,
+    changeAt(
+        offset,
         contents -> {
           early[0] =
               data.remaining() >= EARLY_WRITE && contents.reserveAppend(offset, data.remaining());
@@ -87,7 +88,7 @@ final class OpenHandle extends FileHandle {
   public int promise(long offset, int length, int most) throws IOException {
     int[] promised = {0};
     if (file.contents.gainsByWaiting(offset, length)) {
-      change(ALL, contents -> promised[0] = contents.promise(offset, length, most));
+      changeAt(offset, contents -> promised[0] = contents.promise(offset, length, most));
     }
     return promised[0];
   }
@@ -96,7 +97,7 @@ final class OpenHandle extends FileHandle {
   public void writePromised(long offset, ByteBuffer data) throws IOException {
     boolean stored = false;
     try {
-      change(ALL, contents -> contents.write(offset, data));
+      changeAt(offset, contents -> contents.write(offset, data));
       stored = true;
     } catch (PosixException e) {
       throw lost(e);
@@ -309,51 +310,72 @@ final class OpenHandle extends FileHandle {
     void apply(ContentFile contents) throws IOException;
   }
 
-  /** No more than {@code kept} of the present bytes outlast the step. */
+  private void changeAt(long offset, ContentStep write) throws IOException {
+    change(ALL, offset, write);
+  }
+
   private void change(long kept, ContentStep step) throws IOException {
+    change(kept, -1, step);
+  }
+
+  /** No more than {@code kept} of the present bytes outlast the step. A write has an offset. */
+  private void change(long kept, long offset, ContentStep step) throws IOException {
     requireWritable();
     exclusively(
         contents -> {
-          requireNoLostWrite();
-          boolean usable = file.stamp() != null; // If not, the step empties the file.
-          tree.rewrites.leaveToHistory(node, file, kept);
-          if (!wrote) {
-            beginVersion(kept == 0);
-            file.writers++;
-            wrote = true;
-          }
-          if (usable) {
-            tree.rewrites.beforeChange(node, file, kept);
-          }
-          if (kept == 0) {
-            tree.rewrites.beforeEmptying(node, file);
-          }
-          tree.observer.beforeWrite(contents, kept > 0);
-          node.version = null;
-          if (node.unnamed.modified() != null) {
-            node.unnamed = new Metadata(node.unnamed.mode(), null, node.unnamed.extended());
-          }
+          Lock gate = tree.writes.shared();
+          gate.lock();
           try {
-            step.apply(contents);
-            usable = true;
+            apply(contents, kept, offset == contents.size(), step);
           } finally {
-            if (usable) {
-              file.restamp();
-            }
+            gate.unlock();
           }
         });
   }
 
+  private void apply(ContentFile contents, long kept, boolean appends, ContentStep step)
+      throws IOException {
+    requireNoLostWrite();
+    boolean usable = file.stamp() != null; // If not, the step empties the file.
+    tree.rewrites.leaveToHistory(node, file, kept);
+    int generation = tree.writes.generation();
+    if ((!wrote && !created) || file.generation != generation) {
+      beginVersion(kept == 0, appends && usable);
+      file.generation = generation;
+    }
+    if (!wrote) {
+      file.writers++;
+      wrote = true;
+    }
+    if (usable) {
+      tree.rewrites.beforeChange(node, file, kept);
+    }
+    if (kept == 0) {
+      tree.rewrites.beforeEmptying(node, file);
+    }
+    tree.observer.beforeWrite(contents, kept > 0);
+    node.version = null;
+    if (node.unnamed.modified() != null) {
+      node.unnamed = new Metadata(node.unnamed.mode(), null, node.unnamed.extended());
+    }
+    try {
+      step.apply(contents);
+      usable = true;
+    } finally {
+      if (usable) {
+        file.restamp();
+      }
+    }
+  }
+
   /** On a handle's first change, since the close before it may be reported later than that. */
-  private void beginVersion(boolean emptying) throws IOException {
-    if (created
-        || node.isRemoved()
-        || !file.isIntact()
-        || (file.mayHaveMoved && !node.isInPlace())) {
+  private void beginVersion(boolean emptying, boolean appends) throws IOException {
+    if (node.isRemoved() || !file.isIntact() || (file.mayHaveMoved && !node.isInPlace())) {
       return;
     }
     endVersion();
-    file.contents.edit = tree.versions.changing(node, file.backing, emptying);
+    file.contents.edit =
+        tree.versions.changing(node, file.backing, emptying, appends ? file.contents.tail() : null);
   }
 
   private void endVersion() {

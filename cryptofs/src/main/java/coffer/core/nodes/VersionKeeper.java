@@ -8,6 +8,7 @@ import coffer.fs.History.Cause;
 import coffer.posix.Descriptor;
 import coffer.posix.Stat;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -43,8 +44,13 @@ public interface VersionKeeper {
   /** An entry is about to be removed, and is too damaged to keep anything of. */
   default void dropping(Spot at) {}
 
-  /** An open file is about to be changed, or emptied. Null unless blocks are still to be saved. */
-  default @Nullable OldBlockSink changing(Inode node, Descriptor backing, boolean emptying) {
+  /**
+   * An open file is about to be changed, or emptied. Null unless blocks are still to be saved.
+   *
+   * @param tail if the change only appends, the plain bytes after the last whole block
+   */
+  default @Nullable OldBlockSink changing(
+      Inode node, Descriptor backing, boolean emptying, @Nullable ByteBuffer tail) {
     return null;
   }
 

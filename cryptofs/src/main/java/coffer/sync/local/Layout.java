@@ -2,6 +2,7 @@ package coffer.sync.local;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import coffer.core.store.HistoryFolder;
 import coffer.core.store.StoredNames;
 import com.google.common.base.CharMatcher;
 import java.util.Arrays;
@@ -20,6 +21,8 @@ public final class Layout {
     FIXED,
     ROSTER,
     REQUEST,
+    /** A piece or a pack. */
+    HISTORY,
     SEGMENT,
     /** A Cryptomator vault's key file, or a backup of one. */
     KEY_FILE,
@@ -34,6 +37,7 @@ public final class Layout {
   }
 
   public static final String DATA = "d";
+  public static final String HISTORY = HistoryFolder.NAME;
   public static final String SEALED_ID = "vault.coffer";
   public static final String CRYPTOMATOR_ID = "vault.cryptomator";
   public static final String MASTER_KEY = "masterkey.cryptomator";
@@ -65,7 +69,10 @@ public final class Layout {
           FIXED.contains(name)
               ? Kind.FIXED
               : KEY_FILE.matcher(name).matches() ? Kind.KEY_FILE : null;
-      case 2 -> RECORD.matcher(name).matches() ? recordKind(parts.getFirst()) : null;
+      case 2 ->
+          parts.getFirst().equals(HISTORY) && HistoryFolder.isFile(name)
+              ? Kind.HISTORY
+              : RECORD.matcher(name).matches() ? recordKind(parts.getFirst()) : null;
       case 4, 5 -> startsInData(parts) ? dataKind(parts.subList(3, parts.size())) : null;
       default -> null;
     };
@@ -76,7 +83,7 @@ public final class Layout {
     return switch (kindOf(path)) {
       case null -> false;
       case FIXED -> !path.equals(sealed ? CRYPTOMATOR_ID : SEALED_ID);
-      case ROSTER, REQUEST, SEGMENT -> sealed;
+      case ROSTER, REQUEST, HISTORY, SEGMENT -> sealed;
       case KEY_FILE -> !sealed;
       case COMPANION, PAYLOAD -> true;
     };

@@ -54,6 +54,12 @@ public final class LocalScan {
     table.index.transaction(() -> refresh(outsideData(), () -> 0));
   }
 
+  public void history() throws IOException {
+    List<String> paths = new ArrayList<>();
+    list(Layout.HISTORY, false, paths);
+    table.index.transaction(() -> refresh(with(table.below(Layout.HISTORY), paths), () -> 0));
+  }
+
   /**
    * What is unsent, with what a scan of the records and of these folders would add. It changes
    * nothing, reads no file, and stops looking at the deadline.
@@ -115,7 +121,8 @@ public final class LocalScan {
     for (Place.Child child : local.children("")) {
       if (!child.isFolder()) {
         paths.add(child.name());
-      } else if (Layout.RECORD_FOLDERS.stream().anyMatch(child.name()::startsWith)) {
+      } else if (child.name().equals(Layout.HISTORY)
+          || Layout.RECORD_FOLDERS.stream().anyMatch(child.name()::startsWith)) {
         list(child.name(), false, paths);
       }
     }

@@ -4,7 +4,6 @@ import static coffer.sync.local.FileState.NONE;
 
 import coffer.sync.local.FileState;
 import coffer.sync.local.FileState.Flag;
-import coffer.sync.local.Layout.Kind;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -97,7 +96,7 @@ final class Announcer {
 
   private List<FileState> laterSteps() throws IOException {
     List<FileState> later = new ArrayList<>();
-    for (FileState segment : Sender.unsentRecords(site, kind -> kind == Kind.SEGMENT)) {
+    for (FileState segment : Sender.unsentRecords(site, Sender::isAnnounced)) {
       if (later.size() < FEW && site.local.copy(segment, null)) {
         later.add(segment);
       }

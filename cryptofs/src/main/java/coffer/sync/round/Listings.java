@@ -69,7 +69,7 @@ final class Listings {
   }
 
   /** Takes a listing of all that is not under {@code d/}. Returns false if it has to be redone. */
-  boolean takeTop(List<Item> items) throws IOException {
+  boolean takeTop(List<Item> items, boolean withHistory) throws IOException {
     Seen seen = new Seen();
     site.together(
         () -> {
@@ -78,7 +78,9 @@ final class Listings {
           }
           seen.finish();
           for (FileState file : site.table.outsideData()) {
-            seen.check(file);
+            if (withHistory || file.kind != Layout.Kind.HISTORY) {
+              seen.check(file);
+            }
           }
         });
     listedAt.put("", System.currentTimeMillis());

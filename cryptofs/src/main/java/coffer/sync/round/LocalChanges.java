@@ -44,6 +44,9 @@ final class LocalChanges {
     if (flush && vault.replica.hasMoreToRecord()) {
       vault.replica.flush();
     }
+    if (flush) {
+      vault.replica.settleHistory();
+    }
     boolean any = scanChanged(vault, thorough);
     if (review != null) {
       review.run();
@@ -56,6 +59,17 @@ final class LocalChanges {
     explain();
     if (review != null) {
       var _ = scanChanged(vault, false);
+    }
+  }
+
+  /** What this round has brought or recorded may have added to the history, or ended some. */
+  void collectHistory() throws IOException {
+    if (site.unlocked != null) {
+      site.unlocked.replica.settleHistory();
+    }
+    if (site.records != null) {
+      scan.history();
+      explain();
     }
   }
 
@@ -120,6 +134,10 @@ final class LocalChanges {
         switch (file.kind) {
           case FIXED, ROSTER -> false;
           case REQUEST -> true;
+          case HISTORY ->
+              site.unlocked != null
+                  && site.unlocked.replica.isDroppedFromHistory(
+                      file.path.substring(file.path.indexOf('/') + 1));
           case SEGMENT -> site.records != null && site.records.journal.takePruned(file.path);
           case KEY_FILE -> !file.path.equals(Layout.MASTER_KEY) && !emptied.get();
           case COMPANION, PAYLOAD -> !emptied.get() && (!site.sealed || isRecorded(file));

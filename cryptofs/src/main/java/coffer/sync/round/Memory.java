@@ -44,6 +44,9 @@ final class Memory {
   long listedAllAt;
   long folders;
 
+  /** Stands for the notes and records that there were when the history's folder was last listed. */
+  long news;
+
   /** Stands for the paths that the other computers were last asked for. */
   long asked;
 

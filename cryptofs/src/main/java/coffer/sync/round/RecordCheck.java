@@ -19,6 +19,7 @@ import java.util.regex.Pattern;
 /** Tells, without a key, whether a record is whole and is what its name says. */
 record RecordCheck(LocalFolder local, Supplier<Optional<Roster>> roster) {
   private static final int PART = 1 << 20;
+  private static final long MAX_HISTORY = 1L << 30;
   private static final int MAX_SMALL = 64 << 10;
   private static final Pattern LATER_FORMAT = Pattern.compile("\"format\"\\s*:\\s*([2-9]|\\d\\d)");
 
@@ -39,6 +40,7 @@ record RecordCheck(LocalFolder local, Supplier<Optional<Roster>> roster) {
                 && file.path.contains(envelope.hash())
                 && isSigned(envelope)
                 && hash(opened, Envelope.SIZE, size).equals(envelope.bodyHash());
+        case HISTORY -> size <= MAX_HISTORY && file.path.contains(hash(opened, 0, size));
         case ROSTER -> size <= MAX_SMALL && file.path.contains(hash(opened, 0, size));
         default -> size > 0 && size <= MAX_SMALL;
       };

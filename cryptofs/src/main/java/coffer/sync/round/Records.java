@@ -24,6 +24,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -33,6 +34,16 @@ import java.util.stream.Stream;
  * the remote has lost or altered of one is left to be uploaded again.
  */
 final class Records {
+  /**
+   * When the history's folder is listed. It can be large, and changes only with a note or a
+   * segment.
+   */
+  enum When {
+    NEVER,
+    AFTER_NEWS,
+    ALWAYS
+  }
+
   /** From here on a locked vault lets old segments go, well before it could not read them all. */
   private static final int MANY_SEGMENTS = 2000;
 
@@ -52,6 +63,8 @@ final class Records {
   private Supplier<Optional<Roster>> roster;
 
   private final Map<String, Left> unsettled = new HashMap<>();
+
+  When listsHistory = When.NEVER;
 
   /** When the last poll began, in milliseconds since 1970. */
   long polledAt;
@@ -87,9 +100,22 @@ final class Records {
     polledAt = System.currentTimeMillis();
     unsettled.clear();
     List<Item> items;
+    boolean withHistory;
+    long news;
     do {
-      items = list();
-    } while (!listings.takeTop(items));
+      withHistory = site.sealed && listsHistory == When.ALWAYS;
+      items = list(withHistory);
+      news =
+          items.stream()
+              .filter(item -> !item.isFolder() && !item.path().startsWith(Layout.HISTORY))
+              .mapToLong(item -> item.path().hashCode())
+              .sum();
+      if (site.sealed && listsHistory == When.AFTER_NEWS && news != site.memory.news) {
+        withHistory = true;
+        remote.list(List.of(Layout.HISTORY), sinkInto(items));
+      }
+    } while (!listings.takeTop(items, withHistory));
+    site.memory.news = withHistory ? news : site.memory.news;
     inbox.fetch(due(), noteFiles.unread(items));
     requireSameConfiguration();
     site.together(() -> noteFiles.read(true));
@@ -108,6 +134,43 @@ final class Records {
     }
   }
 
+  /**
+   * Follows the removal of a file of the history, or uploads it again if that was not by the rule.
+   */
+  void settleHistory() throws IOException {
+    Map<String, FileState> gone = new TreeMap<>();
+    for (FileState file : site.table.below(Layout.HISTORY)) {
+      if (file.base != NONE
+          && file.local == file.base
+          && file.remoteStamp == NONE
+          && file.baseStamp != FileState.SENT) {
+        gone.put(file.path.substring(Layout.HISTORY.length() + 1), file);
+      }
+    }
+    Set<String> needed =
+        site.unlocked == null ? Set.of() : site.unlocked.replica.neededInHistory(gone.keySet());
+    site.together(
+        () -> {
+          for (var one : gone.entrySet()) {
+            FileState file = one.getValue();
+            boolean announced = notes.about(file.path).announces(NONE);
+            if (site.unlocked != null && !needed.contains(one.getKey())) {
+              remove(file);
+            } else if (site.unlocked != null
+                || !(announced || site.memory.expectsUnannounced(Notes.ABANDONED))) {
+              site.outcome.repair(
+                  file.path,
+                  announced
+                      ? "another computer had removed this part of the history too early; it was"
+                          + " uploaded again"
+                      : "the remote had lost it; it was uploaded again");
+              file.rebase();
+            }
+            site.table.put(file);
+          }
+        });
+  }
+
   /** Tells of the records that the last poll could not take. */
   void leaveUnsettled() {
     unsettled.forEach((path, why) -> site.outcome.leave(why, path));
@@ -123,16 +186,21 @@ final class Records {
             .isPresent();
   }
 
-  private List<Item> list() throws IOException {
+  private static Remote.Sink sinkInto(List<Item> items) {
+    return item -> {
+      items.add(item);
+      if (items.size() > MAX_ITEMS) {
+        throw new IOException("the remote has far more records than any vault");
+      }
+    };
+  }
+
+  private List<Item> list(boolean withHistory) throws IOException {
     List<Item> items = new ArrayList<>();
     remote.listTop(
-        FOLDERS,
-        item -> {
-          items.add(item);
-          if (items.size() > MAX_ITEMS) {
-            throw new IOException("the remote has far more records than any vault");
-          }
-        });
+        Stream.concat(FOLDERS.stream(), Stream.of(Layout.HISTORY).filter(_ -> withHistory))
+            .toList(),
+        sinkInto(items));
     List<FileState> known = site.table.outsideData();
     Set<String> ownRoster =
         known.stream()
@@ -164,7 +232,9 @@ final class Records {
   /** The roster first, by which the others are judged. */
   private List<FileState> due() throws IOException {
     return site.table.outsideData().stream()
-        .filter(file -> file.kind.isRecord())
+        .filter(
+            file ->
+                file.kind.isRecord() && (file.kind != Kind.HISTORY || listsHistory != When.NEVER))
         .filter(file -> file.local != file.base || file.remoteStamp != file.baseStamp)
         .sorted(
             Comparator.comparing((FileState file) -> file.kind != Kind.ROSTER)
@@ -234,7 +304,8 @@ final class Records {
       }
     } else if (heard.isOpen() || (notes.isAnyOpen() && file.kind != Kind.SEGMENT)) {
       unsettled.put(file.path, Left.ARRIVING);
-    } else if (Memory.isWithin(file.since, Notes.ABANDONED)) { // After that, nobody has a better.
+    } else if (file.kind != Kind.HISTORY
+        && Memory.isWithin(file.since, Notes.ABANDONED)) { // After that, nobody has a better.
       unsettled.put(file.path, Left.REFUSED);
     }
   }
@@ -254,6 +325,9 @@ final class Records {
     if (file.local != file.base) {
       file.rebase();
       return;
+    }
+    if (file.kind == Kind.HISTORY) {
+      return; // That waits until this poll's segments have been read.
     }
     if (file.kind == Kind.REQUEST && !site.memory.distrust) {
       remove(file);

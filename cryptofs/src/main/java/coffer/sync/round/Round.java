@@ -121,8 +121,12 @@ public final class Round {
             : listAll;
     changes.collect(scope != Scope.POLL, thorough && scope != Scope.ROSTER);
     try {
+      records.listsHistory =
+          scope == Scope.ROSTER
+              ? Records.When.NEVER
+              : scope != Scope.POLL || listAll ? Records.When.ALWAYS : Records.When.AFTER_NEWS;
       records.poll();
-      sender.sendRecords(kind -> kind != Kind.SEGMENT);
+      sender.sendRecords(kind -> !Sender.isAnnounced(kind));
       remover.remove(file -> file.kind == Kind.REQUEST, false);
       if (scope != Scope.ROSTER) {
         if (records.isRevoked()) {
@@ -164,8 +168,11 @@ public final class Round {
         again = ++failedPasses <= FAILED_PASSES;
       }
     }
+    changes.collectHistory();
+    records.settleHistory();
     remover.announceAll();
-    sender.sendRecords(_ -> true);
+    sender.sendRecords(kind -> kind != Kind.HISTORY);
+    RemoteFailure noRoom = sender.sendHistory();
     remover.removeAll();
     leaveTheRest();
     ask();
@@ -176,6 +183,9 @@ public final class Round {
     site.memory.distrust &= site.memory.listAll;
     site.memory.established = true;
     site.table.remember(site.memory);
+    if (noRoom != null) {
+      throw noRoom;
+    }
   }
 
   /** Returns whether another pass may find more to do. */

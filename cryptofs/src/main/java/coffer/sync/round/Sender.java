@@ -20,6 +20,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /** Uploads files, and learns how the remote lists them. */
 final class Sender {
@@ -87,7 +88,7 @@ final class Sender {
   void sendRecords(Predicate<Kind> wanted) throws IOException {
     List<FileState> files =
         stage(unsentRecords(site, wanted).stream().map(file -> file.path).toList());
-    if (files.stream().anyMatch(file -> file.kind == Kind.SEGMENT)) {
+    if (files.stream().anyMatch(file -> isAnnounced(file.kind))) {
       var _ = announcer.announce(files);
     }
     Set<String> done = new HashSet<>();
@@ -109,6 +110,27 @@ final class Sender {
             }
           });
     }
+  }
+
+  /** Returns the failure if the remote is full, which must not hold up the rest of the round. */
+  @Nullable RemoteFailure sendHistory() throws IOException {
+    try {
+      sendRecords(kind -> kind == Kind.HISTORY);
+      return null;
+    } catch (RemoteFailure e) {
+      if (e.why() != RemoteFailure.Cause.FULL) {
+        throw e;
+      }
+      return new RemoteFailure(
+          e.why(),
+          "your files are there, but their shared history does not fit; `coffer history VAULT"
+              + " --shared-max-size` makes it smaller");
+    }
+  }
+
+  /** Whether a kind of record goes up after the files, with a note. */
+  static boolean isAnnounced(Kind kind) {
+    return kind == Kind.SEGMENT || kind == Kind.HISTORY;
   }
 
   static List<FileState> unsentRecords(Site site, Predicate<Kind> wanted) throws IOException {

@@ -79,6 +79,7 @@ public final class WrongRemote extends IOException {
     String name = item.path();
     return !name.equals(Layout.DATA)
         && !name.equals(NoteFiles.FOLDER)
+        && !name.equals(Layout.HISTORY)
         && !Layout.RECORD_FOLDERS.contains(name)
         && Layout.kindOf(name) == null
         && !name.endsWith(".partial")

@@ -26,6 +26,12 @@ public record HistoryClock(CryptoFileSystem fs) {
     Parts.recorder(fs).trimmer.sweepIfDue(now);
   }
 
+  public void look(long now) throws IOException {
+    synchronized (pause()) {
+      Parts.recorder(fs).shared.look(now, false, false);
+    }
+  }
+
   public void trim(long now) throws IOException {
     Parts.recorder(fs).trimmer.trim(now);
   }

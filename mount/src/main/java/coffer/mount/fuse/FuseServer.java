@@ -18,6 +18,9 @@ public final class FuseServer {
   /** As the mount table shows it. */
   public static final String TYPE = "fuse.coffer";
 
+  /** That of a past moment, which any Coffer lets stand beside the vault's own mount. */
+  public static final String PAST_TYPE = "fuse.coffer-past";
+
   // No noatime, which AppArmor can refuse: the kernel leaves access times to us in any case.
   private static final String OPTIONS = "default_permissions";
   private static final int THREADS = Math.clamp(Runtime.getRuntime().availableProcessors(), 4, 8);
@@ -89,9 +92,24 @@ public final class FuseServer {
       boolean noExec,
       Runnable unmounted)
       throws IOException {
+    mount(TYPE, source, mountPoint, readOnly, allowOther, noExec, unmounted);
+  }
+
+  /** The same as one of the two types. */
+  public void mount(
+      String type,
+      Path source,
+      Path mountPoint,
+      boolean readOnly,
+      boolean allowOther,
+      boolean noExec,
+      Runnable unmounted)
+      throws IOException {
     String options =
         OPTIONS
-            + ",subtype=coffer,fsname="
+            + ",subtype="
+            + type.substring(type.indexOf('.') + 1)
+            + ",fsname="
             + source.toString().replace("\\", "\\\\").replace(",", "\\,")
             + (readOnly ? ",ro" : "")
             + (allowOther ? ",allow_other" : "")

@@ -1,0 +1,117 @@
+package coffer.audit;
+
+import coffer.fs.CryptoFileSystem;
+import coffer.fs.Evidence;
+import coffer.fs.Evidence.Told;
+import coffer.fs.History;
+import coffer.fs.Meter;
+import coffer.sgx.Member;
+import coffer.sgx.Roster;
+import coffer.vault.VaultException;
+import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.Deque;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Objects;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Lists some of the changes, from the device's index of the segments that it has verified. */
+public final class TrailSearch {
+  private record Act(Member member, boolean revoked, Member.Act act) {}
+
+  private TrailSearch() {}
+
+  /**
+   * What is null lets every change through. The result has no segments and no inventory.
+   *
+   * @param since in microseconds since 1970
+   * @param device a name, or the start of an id
+   */
+  public static Trail run(
+      CryptoFileSystem fs,
+      @Nullable Long since,
+      @Nullable String device,
+      @Nullable String path,
+      Meter meter)
+      throws IOException, VaultException {
+    Evidence evidence = Evidence.of(fs).orElseThrow(Auditor::noJournal);
+    Roster roster = evidence.notary().roster();
+    Set<String> members = device == null ? null : membersCalled(device, roster);
+    List<Told> changes =
+        evidence.search(
+            new Evidence.Filter(since, members, path), () -> meter.show(Meter.Reading.COUNTING));
+    Deque<Act> acts = new ArrayDeque<>(path == null ? acts(roster, since, members) : List.of());
+    EventList events = new EventList(roster);
+    for (Told change : changes) {
+      while (!acts.isEmpty()
+          && acts.element().act.time().toEpochMilli() <= change.change().time()) {
+        events.add(acts.element().member, acts.remove().revoked);
+      }
+      events.add(change);
+    }
+    acts.forEach(act -> events.add(act.member, act.revoked));
+    long complete = evidence.completeSince();
+    boolean lacks = complete > Objects.requireNonNullElse(since, 0L);
+    return new Trail(
+        List.of(new Trail.Vault(roster.vaultId(), evidence.isAlone())),
+        roster.members().stream()
+            .map(
+                member ->
+                    new Trail.Device(
+                        member.id(),
+                        Columns.nameOf(member),
+                        Columns.kindOf(member),
+                        member.state().toString(),
+                        member.id().equals(evidence.notary().memberId()),
+                        member.signingKey(),
+                        0,
+                        lacks ? Columns.time(complete / 1000) : null))
+            .toList(),
+        List.of(),
+        events.finish(),
+        evidence.knownFaults().stream()
+            .map(fault -> new Trail.Fault(fault.storedPath(), fault.problem(), fault.certain()))
+            .toList(),
+        List.of(),
+        List.of());
+  }
+
+  private static Set<String> membersCalled(String device, Roster roster) throws VaultException {
+    Set<String> found = new HashSet<>();
+    for (Member member : roster.members()) {
+      if (Columns.nameOf(member).equals(device)
+          || (device.length() >= 4 && member.id().startsWith(device.toLowerCase(Locale.ROOT)))) {
+        found.add(member.id());
+      }
+    }
+    if (found.isEmpty()) {
+      throw new VaultException(
+          "No device is called "
+              + device
+              + ", or has such an id. `coffer device list` shows them.");
+    }
+    return found;
+  }
+
+  private static List<Act> acts(
+      Roster roster, @Nullable Long since, @Nullable Set<String> members) {
+    List<Act> acts = new ArrayList<>();
+    for (Member member : roster.members()) {
+      acts.add(new Act(member, false, member.added()));
+      if (member.revoked() instanceof Member.Act act) {
+        acts.add(new Act(member, true, act));
+      }
+    }
+    acts.removeIf(
+        one ->
+            (since != null && History.micros(one.act.time()) < since)
+                || (members != null && !members.contains(one.act.by())));
+    acts.sort(Comparator.comparing(one -> one.act.time()));
+    return acts;
+  }
+}

@@ -1,0 +1,231 @@
+package coffer.core.past;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import coffer.core.content.Step;
+import coffer.core.history.PathNames;
+import coffer.core.history.Recorder;
+import coffer.core.integrity.SealedAttributes;
+import coffer.core.nodes.FileTree;
+import coffer.core.records.Cut;
+import coffer.core.records.PathRecords;
+import coffer.core.shared.SharedStore;
+import coffer.core.shared.Statements;
+import coffer.core.shared.Statements.Keeper;
+import coffer.core.store.Names;
+import coffer.fs.CryptoFileSystem;
+import coffer.fs.History.Refusal;
+import coffer.fs.SharedHistory;
+import coffer.fs.SharedHistory.Difference;
+import coffer.fs.SharedHistory.Exported;
+import coffer.fs.SharedHistory.Moment;
+import coffer.journal.Journal;
+import coffer.journal.Position;
+import coffer.journal.Statement.Reach;
+import coffer.posix.Stat;
+import coffer.sgx.NameBytes;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Objects;
+
+/** Answers what a user asks of the shared history. */
+public final class PastService extends SharedHistory {
+  private static final int MOST_DAYS = 36_500;
+  private static final long MOST_BYTES = 1L << 59;
+  private static final int MOST_NAME_BYTES = 100;
+  private static final int MOST_SNAPSHOTS = 10_000;
+  private static final Duration PATIENCE = Duration.ofSeconds(1);
+
+  private final Path vault;
+  private final FileTree tree;
+  private final Recorder recorder;
+  private final Journal journal;
+  private final SharedStore store;
+  private final Closeable whole;
+
+  /** Closing {@code whole} locks the vault. */
+  public PastService(
+      Path vault, FileTree tree, Recorder recorder, Journal journal, Closeable whole) {
+    this.vault = vault;
+    this.tree = tree;
+    this.recorder = recorder;
+    this.journal = journal;
+    this.store = Objects.requireNonNull(recorder.shared);
+    this.whole = whole;
+  }
+
+  @Override
+  public State state() throws IOException {
+    return changing(() -> {});
+  }
+
+  @Override
+  public State lastState() {
+    recorder.awaitLook(PATIENCE);
+    return store.lastState();
+  }
+
+  @Override
+  public State set(Setting setting) throws IOException {
+    if (Math.min(setting.days(), setting.auditDays()) < 1
+        || Math.max(setting.days(), setting.auditDays()) > MOST_DAYS
+        || setting.bytes() < 1
+        || setting.bytes() > MOST_BYTES) {
+      throw new Refusal(
+          "A quota is from 1 to 36500 days, and at least 1 byte. To share nothing, give --shared"
+              + " off.");
+    }
+    tree.requireWritable();
+    return changing(
+        () -> {
+          recorder.settle(); // What was replaced until now goes by the setting until now.
+          store.set(setting, recorder.now());
+        });
+  }
+
+  @Override
+  public State confirm() throws IOException {
+    tree.requireWritable();
+    return changing(() -> store.confirm(recorder.now()));
+  }
+
+  @Override
+  public void createSnapshot(String name) throws IOException {
+    if (!name.equals(name.strip())
+        || name.isEmpty()
+        || name.startsWith("-")
+        || !NameBytes.isText(name)
+        || name.chars().anyMatch(Character::isISOControl)
+        || name.getBytes(UTF_8).length > MOST_NAME_BYTES) {
+      throw new Refusal(
+          "A snapshot's name is text of 1 to 100 bytes on one line, with no dash or space in front"
+              + " and no space at its end. Choose another.");
+    }
+    tree.requireWritable();
+    changing(
+        () -> {
+          if (store.find(name).filter(one -> one.keeper() != Keeper.AFTER_DELETION).isPresent()) {
+            throw new Refusal(
+                "There is a snapshot called "
+                    + name
+                    + " already. Choose another name, or delete that one.");
+          }
+          if (store.statements.snapshots().size() >= MOST_SNAPSHOTS) {
+            throw new Refusal("The vault has 10,000 snapshots, which is the most. Delete some.");
+          }
+          store.expectSnapshot(recorder.now());
+          journal.catchUp(true);
+          store.stateCopies();
+          List<Position> positions =
+              tree.writes.between(
+                  () -> {
+                    if (tree.storage.crashSafety.isChanging()) {
+                      tree.storage.crashSafety.checkpoint();
+                    }
+                    journal.catchUp(true);
+                    return journal.positions();
+                  });
+          List<Reach> reaches =
+              positions.stream()
+                  .filter(at -> at.sequence() > 0)
+                  .map(at -> new Reach(at.stream(), at.sequence(), at.lastNumber()))
+                  .toList();
+          store.addSnapshot(Names.composed(name), recorder.now(), reaches);
+        });
+  }
+
+  @Override
+  public void deleteSnapshot(String name) throws IOException {
+    tree.requireWritable();
+    changing(() -> store.delete(store.snapshot(name), recorder.now()));
+  }
+
+  @Override
+  public List<Snapshot> snapshots(Runnable pulse) throws IOException {
+    return recorder.withShared(
+        () -> {
+          List<Snapshot> all = new ArrayList<>();
+          for (Statements.Snapshot one : store.statements.snapshots()) {
+            RootHash root = store.index.hasAllOf(one.cut()) ? RootHash.of(store, one, pulse) : null;
+            all.add(
+                new Snapshot(
+                    one.name(),
+                    one.time(),
+                    one.member(),
+                    store.nameOf(one.member()),
+                    one.keeper() != Keeper.ALL,
+                    root == null ? null : root.hash(),
+                    root == null ? 0 : root.files(),
+                    root == null ? 0 : root.bytes()));
+          }
+          return all;
+        });
+  }
+
+  @Override
+  public void require(Moment moment) throws IOException {
+    var _ = recorder.withShared(() -> store.cutOf(moment));
+  }
+
+  @Override
+  public List<Difference> diff(Moment from, Moment to, Runnable pulse) throws IOException {
+    return recorder.withShared(
+        () ->
+            new TreeDiff(store, sealing(), pulse)
+                .between(store.at(store.cutOf(from)), store.at(store.cutOf(to))));
+  }
+
+  @Override
+  public Exported exportToGit(Path repository, String path, Runnable pulse) throws IOException {
+    List<String> top = PathNames.split(path);
+    if (repository.startsWith(vault)) {
+      throw new Refusal(
+          repository
+              + " is in the vault's own folder, from where its plain files would sync. Choose"
+              + " another.");
+    }
+    String vaultId = Objects.requireNonNull(tree.storage.format.notary()).roster().vaultId();
+    return recorder.withShared(
+        () -> {
+          if (!top.isEmpty()
+              && new PathRecords(store.index, tree.view).under(top, _ -> true).isEmpty()) {
+            throw new Refusal(
+                "Nothing in the vault or its history matches "
+                    + path
+                    + ". Give a path from the top of the vault.");
+          }
+          GitRepository git = GitRepository.open(repository, vaultId + PathNames.spell(top));
+          return new GitExport(store, git, top, pulse).run();
+        });
+  }
+
+  @Override
+  public CryptoFileSystem open(Moment moment) throws IOException {
+    if (!tree.readOnly) {
+      throw new IllegalStateException("The vault is unlocked for writing");
+    }
+    Cut cut = recorder.withShared(() -> store.cutOf(moment));
+    Stat top = tree.root.attributes();
+    tree.view.links.stopSurveys();
+    journal.close(); // A reader of the ledger would keep its writer's log from shrinking.
+    return new PastFileSystem(new PastReader(recorder, store, cut), tree.storage, top, whole);
+  }
+
+  private SealedAttributes sealing() {
+    return new SealedAttributes(tree.storage.format.cryptor());
+  }
+
+  private State changing(Step change) throws IOException {
+    return recorder.withShared(
+        () -> {
+          change.run();
+          store.changed();
+          recorder.settle();
+          return store.state();
+        });
+  }
+}

@@ -1,0 +1,255 @@
+package coffer.core.shared;
+
+import coffer.core.records.Life;
+import coffer.core.records.Lives;
+import coffer.core.records.Recorded;
+import coffer.core.shared.Blocks.Span;
+import coffer.core.shared.LocalVersions.Local;
+import coffer.core.shared.Statements.Keeper;
+import coffer.core.shared.Statements.Snapshot;
+import coffer.core.view.Spot;
+import coffer.fs.SharedHistory.Notice;
+import coffer.index.DamagedIndex;
+import coffer.index.ReopenedIndex;
+import coffer.journal.Key;
+import coffer.journal.Statement;
+import coffer.journal.Version;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.TimeUnit;
+
+/** Copies into pieces the blocks of this device's versions that the vault does not have. */
+final class Sharer {
+  private interface Taker {
+    void take(Blocks of, long index, long mark) throws IOException;
+  }
+
+  /** How long another device has to share what it replaced, before this one does. */
+  private static final long GRACE = TimeUnit.MINUTES.toMicros(15);
+
+  private final SharedStore store;
+  private final SharedNotes notes;
+  private final ReopenedIndex tables;
+  private final PieceWriter ordinary;
+  private final PieceWriter pinned;
+  private final List<Snapshot> snapshots;
+  private final Map<Long, Long> purgedUntil = new HashMap<>(); // By file; zero stands for all.
+  private final Map<Long, Long> waiting = new HashMap<>();
+  private final List<Long> passing = new ArrayList<>();
+  private final long now;
+  private final boolean locking;
+  private long room;
+
+  Sharer(SharedStore store, long now, boolean locking) {
+    this.store = store;
+    this.now = now;
+    this.locking = locking;
+    notes = store.notes;
+    tables = store.pieces.tables;
+    snapshots = store.statements.keptBy(Keeper.ALL::equals);
+    ordinary = new PieceWriter(store.storage, store.folder, name -> store.pieces.take(name, now));
+    pinned =
+        new PieceWriter(
+            store.storage,
+            store.folder,
+            name -> {
+              store.pieces.take(name, now);
+              store.pieces.set(name, "pin", store.retention.pinOf(name, snapshots));
+            });
+    for (Statement.Purge purge : store.statements.purges()) {
+      for (long file : purge.fileIds().isEmpty() ? List.of(0L) : purge.fileIds()) {
+        purgedUntil.merge(file, purge.time(), Math::max);
+      }
+    }
+  }
+
+  /** {@code recorded} is the time up to which every change made here is in a segment. */
+  void run(long recorded) throws IOException {
+    List<Long> times =
+        new ArrayList<>(
+            tables.query(
+                "SELECT time FROM waiting WHERE due <= ?",
+                row -> row.number(0),
+                locking ? Long.MAX_VALUE : now));
+    List<Long> waited = List.copyOf(times);
+    times.addAll(store.local.between(notes.sharedUpTo, recorded));
+    if (!times.isEmpty()) {
+      room = store.retention.room(now);
+      try {
+        for (long time : times) {
+          if (store.local.at(time) instanceof Local version) {
+            share(version);
+          }
+        }
+        pinned.flush();
+        ordinary.flush();
+      } catch (DamagedIndex e) {
+        throw e;
+      } catch (IOException e) {
+        notes.trouble =
+            new Notice(now, "not every old version could be shared (" + e.getMessage() + ")");
+        if (!snapshots.isEmpty()) {
+          return; // They stay on this device until it works.
+        }
+      }
+      tables.transaction(
+          () -> {
+            for (long time : waited) {
+              tables.update("DELETE FROM waiting WHERE time = ?", time);
+            }
+            for (var later : waiting.entrySet()) {
+              tables.update("REPLACE INTO waiting VALUES (?, ?)", later.getKey(), later.getValue());
+            }
+          });
+      store.local.drop(passing);
+      notes.sharedUpTo = Math.max(notes.sharedUpTo, recorded);
+    }
+  }
+
+  private void share(Local version) throws IOException {
+    if (version.growing()) {
+      waiting.put(version.time(), 0L);
+      return;
+    }
+    if (version.passing()) {
+      passing.add(version.time());
+    }
+    long file = version.fileId();
+    List<Version> held = new ArrayList<>();
+    List<Life> lives = new ArrayList<>();
+    for (Key key : store.index.keysOf(file)) {
+      List<Recorded> records = store.index.of(key);
+      lives.addAll(Lives.all(records));
+      for (Snapshot snapshot : snapshots) {
+        Lives.at(records, snapshot.cut()).current().forEach(life -> held.add(life.version()));
+      }
+    }
+    held.removeIf(other -> other.fileId() != file);
+    lives.removeIf(other -> other.version().fileId() != file);
+    boolean whole = isWanted(version, lives);
+    if (whole && version.outside() && !locking && now - version.time() < GRACE) {
+      waiting.put(version.time(), version.time() + GRACE);
+      whole = false;
+    }
+    if (whole || !held.isEmpty()) {
+      copy(version, lives, held, whole);
+    }
+  }
+
+  private boolean isWanted(Local version, List<Life> lives) {
+    long purged =
+        Math.max(purgedUntil.getOrDefault(0L, 0L), purgedUntil.getOrDefault(version.fileId(), 0L));
+    // This device may have found it replaced only after the purge.
+    long replaced =
+        version.outside()
+            ? lives.stream()
+                .map(Life::end)
+                .filter(Objects::nonNull)
+                .mapToLong(Recorded::time)
+                .max()
+                .orElse(version.time())
+            : version.time();
+    return notes.setting.on()
+        && !version.passing()
+        && replaced
+            > Math.max(
+                Math.max(notes.sharingSince, purged), now - notes.setting.days() * Statements.DAY)
+        && !lives.stream().allMatch(Life::isBrief);
+  }
+
+  private void copy(Local version, List<Life> lives, List<Version> held, boolean wanted)
+      throws IOException {
+    long file = version.fileId();
+    Marks had = new Marks(store.pieces.partsOf(file));
+    List<Key> own =
+        version.left() instanceof Spot left
+            ? store.now().keysOf(left.directory(), left.name())
+            : List.of();
+    boolean isCurrent = false;
+    for (Life life : lives) {
+      isCurrent |= life.end() == null;
+      if (life.end() == null
+          && (version.outside() || (!own.isEmpty() && !own.contains(life.start().key())))) {
+        had.add(life.version());
+      }
+    }
+    List<Blocks> sources = new ArrayList<>(version.blocks());
+    sources.addAll(isCurrent ? List.of() : version.base());
+    long[] size = {0};
+    if (wanted) {
+      eachNew(
+          file,
+          sources,
+          had,
+          (of, index, mark) -> size[0] += isHeld(held, index, mark) ? 0 : sizeOf(of, index));
+    }
+    boolean whole = wanted && size[0] <= room;
+    if (whole) {
+      room -= size[0];
+    } else if (wanted) {
+      notes.trouble =
+          new Notice(
+              now,
+              "some old versions are only on this computer, since the shared history's quota is"
+                  + " full of recent ones. Raise it with `coffer history VAULT --shared-max-size"
+                  + " SIZE`");
+    }
+    eachNew(
+        file,
+        sources,
+        had,
+        (of, index, mark) -> {
+          if (isHeld(held, index, mark)) {
+            pinned.add(file, version.kind(), version.time(), of, index, mark);
+          } else if (whole) {
+            ordinary.add(file, version.kind(), version.time(), of, index, mark);
+          }
+        });
+    if (version.tail() instanceof Tail tail && !had.has(tail)) {
+      if (held.stream().anyMatch(tail::isOf)) {
+        pinned.add(file, version.time(), tail);
+      } else if (whole) {
+        ordinary.add(file, version.time(), tail);
+      }
+    }
+  }
+
+  private void eachNew(long file, List<Blocks> sources, Marks had, Taker taker) throws IOException {
+    try (BlockOpener opener = new BlockOpener(store.storage)) {
+      for (Blocks source : sources) {
+        for (Span span : source.spans().values()) {
+          for (long index = span.first(); index < span.first() + span.count(); index++) {
+            long mark =
+                opener.markOf(
+                    Objects.requireNonNull(source.find(store.storage.geometry, index, 0)));
+            if (mark != 0
+                && !had.has(index, mark)
+                && !ordinary.has(file, index, mark)
+                && !pinned.has(file, index, mark)) {
+              taker.take(source, index, mark);
+            }
+          }
+        }
+      }
+    }
+  }
+
+  private int sizeOf(Blocks of, long index) {
+    return Objects.requireNonNull(of.find(store.storage.geometry, index, 0)).size();
+  }
+
+  /** A last block may be kept only as the start of a later form of it. */
+  private static boolean isHeld(List<Version> held, long index, long mark) {
+    for (Version version : held) {
+      if (version.has(index, mark)
+          || (index == version.size() / Version.BLOCK && version.size() % Version.BLOCK > 0)) {
+        return true;
+      }
+    }
+    return false;
+  }
+}

@@ -1,0 +1,310 @@
+package coffer.core.shared;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import coffer.core.records.Bursts;
+import coffer.core.records.Cut;
+import coffer.core.records.RecordIndex;
+import coffer.core.records.RecordIndex.Stated;
+import coffer.core.shared.SharedNotes.Hold;
+import coffer.core.store.Storage;
+import coffer.fs.History;
+import coffer.fs.SharedHistory.Notice;
+import coffer.fs.SharedHistory.Setting;
+import coffer.journal.Notary;
+import coffer.journal.Statement;
+import coffer.journal.Statement.Purge;
+import coffer.journal.Statement.SnapshotDeleted;
+import coffer.sgx.Member;
+import com.google.common.io.BaseEncoding;
+import java.io.IOException;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.UUID;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Predicate;
+import org.cryptomator.cryptolib.api.AuthenticationFailedException;
+import org.jspecify.annotations.Nullable;
+
+/** What all devices' statements come to here, where another's cannot erase anything unconfirmed. */
+public final class Statements {
+  /** Who keeps a snapshot. */
+  public enum Keeper {
+    ALL,
+    /** This device, from before another's burst of changes. */
+    AFTER_BURST,
+    /** This device, though another has deleted it. */
+    AFTER_DELETION
+  }
+
+  /** {@code member} is the id of the device that made it. */
+  public record Snapshot(
+      UUID id, String name, long time, String member, Cut.ByReach cut, Keeper keeper) {}
+
+  static final long DAY = TimeUnit.DAYS.toMicros(1);
+
+  private static final String CONFIRM = "`coffer history VAULT --confirm`";
+  private static final byte[] NAMES = {(byte) 0xff, 's'}; // No directory has such an id.
+
+  private final RecordIndex index;
+  private final Storage storage;
+  private final Notary notary;
+  private final SharedNotes notes;
+  private final List<Stated> all = new ArrayList<>();
+  private long generation;
+
+  // As of the last update.
+  private List<Snapshot> snapshots = List.of();
+  private final List<Purge> purges = new ArrayList<>();
+  private final Set<String> purgedHere = new HashSet<>();
+  private final List<Notice> notices = new ArrayList<>();
+  private Statement.@Nullable Setting newest;
+
+  Statements(RecordIndex index, Storage storage, SharedNotes notes) {
+    this.index = index;
+    this.storage = storage;
+    this.notes = notes;
+    notary = Objects.requireNonNull(storage.format.notary());
+  }
+
+  /** Oldest first, each with a name of its own. */
+  public List<Snapshot> snapshots() {
+    return snapshots;
+  }
+
+  public String encrypt(String snapshotName) {
+    return storage
+        .format
+        .cryptor()
+        .fileNameCryptor()
+        .encryptFilename(BaseEncoding.base64Url(), snapshotName, NAMES);
+  }
+
+  List<Snapshot> keptBy(Predicate<Keeper> keeper) {
+    return snapshots.stream().filter(snapshot -> keeper.test(snapshot.keeper)).toList();
+  }
+
+  List<Purge> purges() {
+    return purges;
+  }
+
+  /** The pieces that this device has purged, or agreed to the purging of. */
+  Set<String> purgedHere() {
+    return purgedHere;
+  }
+
+  List<Notice> notices() {
+    return notices;
+  }
+
+  Statement.@Nullable Setting newestSetting() {
+    return newest;
+  }
+
+  void update(long indexGeneration, long now) throws IOException {
+    if (generation != indexGeneration) {
+      all.clear();
+      generation = indexGeneration;
+    }
+    all.addAll(index.statements(all.size()));
+    purges.clear();
+    purgedHere.clear();
+    notices.clear();
+    updateSetting();
+    Map<UUID, Snapshot> byId = new LinkedHashMap<>();
+    for (Stated one : all) {
+      switch (one.statement()) {
+        case Statement.Snapshot made ->
+            byId.putIfAbsent(
+                made.id(),
+                new Snapshot(
+                    made.id(),
+                    decrypt(made),
+                    made.time(),
+                    one.member(),
+                    new Cut.ByReach(made.reaches()),
+                    Keeper.ALL));
+        case SnapshotDeleted gone -> delete(one, gone, byId, now);
+        case Purge purge -> purge(one, purge, now);
+        default -> {}
+      }
+    }
+    List<Snapshot> found = new ArrayList<>(byId.values());
+    notes.holds.removeIf(hold -> now - hold.noticed > 2 * DAY * notes.accepted.days());
+    for (Hold hold : notes.holds) {
+      hold.ended |= now - hold.noticed > notes.accepted.days() * DAY;
+      if (!hold.ended) {
+        found.add(announce(hold));
+      }
+    }
+    snapshots = namedApart(found);
+  }
+
+  private void updateSetting() {
+    Stated last = null;
+    newest = null;
+    for (Stated one : all) {
+      if (one.statement() instanceof Statement.Setting told
+          && (newest == null || isLater(told, newest))) {
+        newest = told;
+        last = one;
+      }
+    }
+    if (newest == null || last == null) {
+      return;
+    }
+    Setting now = new Setting(newest.shared(), newest.days(), newest.bytes(), newest.auditDays());
+    if (now.on() && !notes.setting.on()) {
+      notes.sharingSince = newest.time();
+    }
+    Setting had = notes.stored ? notes.accepted : now;
+    notes.setting = now;
+    notes.accepted =
+        new Setting(
+            had.on() || now.on(),
+            Math.max(had.days(), now.days()),
+            Math.max(had.bytes(), now.bytes()),
+            Math.max(had.auditDays(), now.auditDays()));
+    if (!notes.accepted.equals(now)) {
+      String what =
+          now.on() == notes.accepted.on()
+              ? "set the vault to keep less history"
+              : "switched shared history off";
+      notices.add(
+          new Notice(
+              newest.time(),
+              "%s has %s. This computer keeps its own copies as before, until you agree with %s"
+                  .formatted(label(last), what, CONFIRM)));
+    }
+  }
+
+  /** Of two at one time, the one that keeps more. */
+  private static boolean isLater(Statement.Setting one, Statement.Setting other) {
+    return Comparator.comparingLong(Statement.Setting::time)
+            .thenComparing(Statement.Setting::shared)
+            .thenComparingInt(Statement.Setting::days)
+            .thenComparingLong(Statement.Setting::bytes)
+            .thenComparingInt(Statement.Setting::auditDays)
+            .compare(one, other)
+        > 0;
+  }
+
+  private void delete(Stated stated, SnapshotDeleted gone, Map<UUID, Snapshot> byId, long now) {
+    if (!(byId.remove(gone.id()) instanceof Snapshot was) || !awaitsUser(stated, now)) {
+      return;
+    }
+    byId.put(
+        was.id,
+        new Snapshot(was.id, was.name, was.time, was.member, was.cut, Keeper.AFTER_DELETION));
+    notices.add(
+        new Notice(
+            gone.time(),
+            "%s has deleted a snapshot. This computer lists it, and keeps what it has of it, for %d days or until you agree with %s"
+                .formatted(label(stated), notes.accepted.days(), CONFIRM)));
+  }
+
+  private void purge(Stated stated, Purge purge, long now) {
+    purges.add(purge);
+    if (awaitsUser(stated, now)) {
+      notices.add(
+          new Notice(
+              purge.time(),
+              "%s has purged versions from the shared history. This computer keeps its own copies for %d days, or until you agree with %s"
+                  .formatted(label(stated), notes.accepted.days(), CONFIRM)));
+    } else {
+      purgedHere.addAll(purge.pieces());
+    }
+  }
+
+  /** A device that has only just joined has nothing of its own to keep. */
+  private boolean awaitsUser(Stated stated, long now) {
+    if (stated.member().equals(notary.memberId())) {
+      return false;
+    }
+    long heard =
+        notes.heard.computeIfAbsent(
+            stated.stream() + "/" + stated.sequence(), _ -> notes.stored ? now : 0);
+    return heard != 0 && now - heard < notes.accepted.days() * DAY;
+  }
+
+  private Snapshot announce(Hold hold) {
+    Bursts.Burst burst = hold.burst;
+    if (!hold.followed) {
+      notices.add(
+          new Notice(
+              hold.noticed,
+              ("%s %s %,d files from %s on. If that was meant, run `coffer snapshot delete VAULT"
+                   + " %s`. If not, `coffer restore VAULT / --snapshot %5$s` takes the whole vault"
+                   + " back to before it, also what was saved since; try --dry-run first, or name a"
+                   + " folder in place of /")
+                  .formatted(
+                      label(burst.member()),
+                      burst.restore()
+                          ? "seems to have run a restore, which rewrote or deleted"
+                          : "rewrote or deleted",
+                      burst.files(),
+                      History.instant(burst.time()).truncatedTo(ChronoUnit.SECONDS),
+                      hold.name)));
+    }
+    return new Snapshot(
+        idOf(hold),
+        hold.name,
+        burst.time(),
+        notary.memberId(),
+        new Cut.ByReach(burst.before()),
+        Keeper.AFTER_BURST);
+  }
+
+  static UUID idOf(Hold hold) {
+    return UUID.nameUUIDFromBytes(hold.name.getBytes(UTF_8));
+  }
+
+  /** Two devices may have chosen one name at once. Every device gives it to the same one. */
+  private static List<Snapshot> namedApart(List<Snapshot> found) {
+    found.sort(
+        Comparator.comparing((Snapshot one) -> one.keeper != Keeper.ALL)
+            .thenComparingLong(Snapshot::time)
+            .thenComparing(Snapshot::id));
+    Set<String> taken = new HashSet<>();
+    found.replaceAll(
+        one ->
+            taken.add(one.name)
+                ? one
+                : new Snapshot(
+                    one.id,
+                    one.name + '-' + one.id.toString().substring(0, 8),
+                    one.time,
+                    one.member,
+                    one.cut,
+                    one.keeper));
+    found.sort(Comparator.comparingLong(Snapshot::time));
+    return List.copyOf(found);
+  }
+
+  private String decrypt(Statement.Snapshot made) {
+    try {
+      return storage
+          .format
+          .cryptor()
+          .fileNameCryptor()
+          .decryptFilename(BaseEncoding.base64Url(), made.name(), NAMES);
+    } catch (AuthenticationFailedException | IllegalArgumentException _) {
+      return made.id().toString();
+    }
+  }
+
+  private String label(Stated stated) {
+    return label(stated.member());
+  }
+
+  private String label(String member) {
+    return notary.roster().member(member).map(Member::label).orElse("another device");
+  }
+}
