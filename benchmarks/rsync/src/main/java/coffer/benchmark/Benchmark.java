@@ -37,8 +37,11 @@ final class Benchmark {
       return 0;
     }
     try {
-      if (options.large != null) {
-        return measureLarge(options, options.large);
+      if (options.large instanceof Integer files) {
+        return print(options, workspace -> new LargeVault(options, workspace).measure(files));
+      }
+      if (options.history instanceof Integer files) {
+        return print(options, workspace -> new LongHistory(options, workspace).measure(files));
       }
       return options.from.isEmpty() ? measure(options) : redraw(options);
     } catch (IOException e) {
@@ -64,10 +67,14 @@ final class Benchmark {
     }
   }
 
-  private static int measureLarge(Options options, int files) throws IOException {
+  private interface Table {
+    String measure(Workspace workspace) throws IOException;
+  }
+
+  private static int print(Options options, Table table) throws IOException {
     Semaphore tidied = tidyOnSignal();
     try (Workspace workspace = new Workspace(options.dir, options.user)) {
-      System.out.print(new LargeVault(options, workspace).measure(files));
+      System.out.print(table.measure(workspace));
       return 0;
     } finally {
       tidied.release();

@@ -81,6 +81,15 @@ final class Options {
       description = "Instead, measure what a sealed vault of 1,000,000 files, or FILES, costs.")
   @Nullable Integer large;
 
+  @Option(
+      names = "--history",
+      arity = "0..1",
+      fallbackValue = "100000",
+      paramLabel = "FILES",
+      showDefaultValue = Visibility.NEVER,
+      description = "Instead, time snapshots and an audit with 100,000 files, or FILES.")
+  @Nullable Integer history;
+
   @Option(names = "--edits", description = "With --large: how many one-byte edits there are.")
   int edits = 300;
 
@@ -187,8 +196,13 @@ final class Options {
     if (large != null && (large < 2 || edits < 1 || unlocks <= LargeVault.FEW_UNLOCKS)) {
       mistakes.add("--large starts at 2, --edits at 1, and --unlocks at 11");
     }
-    if (large != null && (scale || !from.isEmpty() || save != null || chart != null)) {
-      mistakes.add("--large prints one table, and takes no --scale, --from, --save or --chart");
+    if (history != null && (history < 2 || large != null)) {
+      mistakes.add("--history starts at 2, and goes without --large");
+    }
+    if ((large != null || history != null)
+        && (scale || !from.isEmpty() || save != null || chart != null)) {
+      mistakes.add(
+          "--large and --history print one table, and take no --scale, --from, --save or --chart");
     }
     List<Path> folders = new ArrayList<>(List.of(dir, tree));
     folders.addAll(added.values());
