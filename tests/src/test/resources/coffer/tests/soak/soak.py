@@ -1,6 +1,7 @@
 """soak.py MODE SECONDS SEED: runs the workers on a new vault in the current folder, and judges."""
 import faulthandler, json, os, random, subprocess, sys, threading, time, traceback
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from local import Appender, Lister, Log, Mover, Owner, Publisher, Striper, Subscriber
 from remote import Follower, OtherDevice
 from worker import Rooms, Worker
@@ -132,6 +133,20 @@ def require_given_back(pid: int, before: int, files_before: int) -> None:
         time.sleep(0.1)
 
 
+def open_indexes() -> None:
+    """The history opens each of them in the background, at its first use, and keeps it open."""
+    for text in "one", "two":
+        Path("mnt/first").write_text(text)
+        coffer("history", "vault")
+    os.unlink("mnt/first")
+    names = ["history/index", "current/index"]
+    names += ["shared/records", "shared/pieces"] if MODE == "sealed" else []
+    deadline = time.monotonic() + STUCK_SECONDS
+    while not all(any(Path("home").rglob(f"{name}.db-shm")) for name in names):
+        assert time.monotonic() < deadline, list(Path("home").rglob("*.db*"))
+        time.sleep(0.1)
+
+
 def log_lines() -> list[str]:
     folder = "home/state/logs"
     return [line.strip() for name in os.listdir(folder) for line in open(f"{folder}/{name}")]
@@ -139,6 +154,7 @@ def log_lines() -> list[str]:
 
 def main() -> None:
     mount_both()
+    open_indexes()
     pid = status()["pid"]
     idle = usage(pid)[1], open_files(pid)
     rooms = Rooms()
@@ -152,6 +168,7 @@ def main() -> None:
     print(f"{MODE}, {SECONDS} s, seed {SEED}: {steps}")
     rooms.close()
     require_given_back(pid, *idle)
+    print(f"descriptors and files: {idle} at first, {usage(pid)[1], open_files(pid)} at rest")
 
     coffer("unmount", "there", home="other-home")
     other.client.deliver(random.Random(SEED), "d", "journal")
