@@ -102,6 +102,9 @@ public final class Mounts {
                             + path
                             + ". `coffer status` lists those that are."));
     detach(mount, force);
+    if (!force) {
+      VaultLock.awaitRelease(mount.vault());
+    }
   }
 
   private static void detach(MountTable.Mount mount, boolean force) throws VaultException {

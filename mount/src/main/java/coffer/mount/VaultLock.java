@@ -54,6 +54,20 @@ final class VaultLock {
     }
   }
 
+  /** Waits up to a minute for a process that cannot be asked whether it has finished. */
+  static void awaitRelease(Path vault) throws VaultException {
+    try (Descriptor folder = Descriptor.openDirectory(vault)) {
+      for (int pause = 0; pause < 6 * PAUSES; pause++) {
+        if (folder.tryLockWherePossible() || MountTable.aliveOf(vault).isPresent()) {
+          return;
+        }
+        Uninterruptibles.sleepUninterruptibly(PAUSE);
+      }
+    } catch (PosixException _) {
+      // The folder is gone, or is another user's.
+    }
+  }
+
   static void release(Descriptor lock) {
     try {
       lock.close();
