@@ -138,7 +138,7 @@ final class Creations {
           if (node.draft instanceof Place draft) {
             giveFirstName(node, draft, parent, entry);
           } else {
-            giveAnotherName(node, entry);
+            giveAnotherName(node, parent, entry);
           }
           tree.nodes.referenceAgain(node);
           return new Found(node, node.attributes());
@@ -162,7 +162,7 @@ final class Creations {
     tree.keeper.made(node, stored, had);
   }
 
-  private void giveAnotherName(Inode node, Entry entry) throws IOException {
+  private void giveAnotherName(Inode node, Inode parent, Entry entry) throws IOException {
     if (node.isRemoved()) {
       throw new PosixException(Errno.ENOENT);
     }
@@ -174,6 +174,7 @@ final class Creations {
     if (stored.isOnFuseStore()) { // Its two names would have two numbers.
       throw new PosixException(Errno.EPERM);
     }
+    changes.barrier.secureLink(source, parent, entry);
     TreeObserver.Sequel sequel = tree.observer.linking(source, entry);
     tree.versions.moving(source);
     tree.hardLinks.index.linking(source, entry, stored);

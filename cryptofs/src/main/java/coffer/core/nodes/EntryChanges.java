@@ -30,7 +30,7 @@ final class EntryChanges {
   private final View view;
   private final Entries entries;
   private final FileTree tree;
-  private final RenameBarrier barrier;
+  final RenameBarrier barrier;
 
   EntryChanges(FileTree tree) {
     this.view = tree.view;

@@ -57,6 +57,12 @@ final class RenameBarrier {
     sync(from.payload());
   }
 
+  /** For a hard link, whose entry has been prepared. The file's other name may go next. */
+  void secureLink(Entry from, Inode parent, Entry to) throws IOException {
+    securePath(from, parent, to);
+    syncLongName(to);
+  }
+
   private void securePath(Entry from, Inode newParent, Entry to) throws IOException {
     if (storage.structure.isDurable() || from.directory().id().equals(to.directory().id())) {
       return;
