@@ -8,6 +8,11 @@ import coffer.posix.PosixException;
 import coffer.sgx.MissingKeyException;
 import coffer.sgx.Protection;
 import com.google.common.collect.Maps;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributes;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -19,6 +24,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.atomic.LongAdder;
 import java.util.stream.Stream;
+import org.cryptomator.cryptolib.api.AuthenticationFailedException;
 import org.jspecify.annotations.Nullable;
 
 /** Counts what a mount does, and logs its warnings to standard error, never with a plain name. */
@@ -26,16 +32,28 @@ final class ActivityLog implements Activity {
   private static final int KEPT_WARNINGS = 100;
   private static final int LOGGED_WARNINGS = 10_000;
 
+  /**
+   * @param lacksKey whether it is about a key that this device lacks
+   * @param file the stored file whose bytes it is about, if any
+   */
+  private record Subject(boolean lacksKey, @Nullable Object file) {
+    static final Subject NONE = new Subject(false, null);
+  }
+
+  private final Path vault;
   private final LongAdder read = new LongAdder();
   private final LongAdder written = new LongAdder();
   private volatile long lastUse = System.nanoTime();
   // All guarded by this.
-  // Oldest first, each with whether it is about a key that this device lacks.
-  private final Map<Warning, Boolean> warnings = new LinkedHashMap<>();
+  private final Map<Warning, Subject> warnings = new LinkedHashMap<>(); // Oldest first.
   private final List<Warning> lasting = new ArrayList<>();
   private Map<String, String> plainPaths = Map.of();
   private Map<String, String> origins = Map.of();
   private final Set<String> logged = new HashSet<>();
+
+  ActivityLog(Path vault) {
+    this.vault = vault;
+  }
 
   @Override
   public void used() {
@@ -55,10 +73,13 @@ final class ActivityLog implements Activity {
   @Override
   public void damaged(DamageException damage) {
     String problem = String.valueOf(damage.getMessage());
-    boolean lacksKey = damage.getCause() instanceof MissingKeyException;
+    Subject subject =
+        damage.getCause() instanceof AuthenticationFailedException cause
+            ? new Subject(cause instanceof MissingKeyException, fileAt(damage.storedPath()))
+            : Subject.NONE;
     switch (damage.category()) {
-      case DAMAGE, NOTICE -> add(damage.storedPath(), problem, false, lacksKey);
-      case CONFLICT -> add(damage.storedPath(), problem, true, false);
+      case DAMAGE, NOTICE -> add(damage.storedPath(), problem, false, subject);
+      case CONFLICT -> add(damage.storedPath(), problem, true, Subject.NONE);
       // These can end, so a status shows them as alerts for as long as they stand.
       case VIOLATION, DELAY -> logOnce(damage.storedPath(), problem);
     }
@@ -91,7 +112,7 @@ final class ActivityLog implements Activity {
     // That one alert says all there is to say of the files that it has no keys for.
     boolean revoked = alerts.stream().anyMatch(alert -> alert.kind() == Alert.Kind.REVOKED);
     Stream<Warning> recent =
-        Maps.filterValues(warnings, lacksKey -> !revoked || !lacksKey).keySet().stream()
+        Maps.filterValues(warnings, subject -> !revoked || !subject.lacksKey).keySet().stream()
             .map(
                 w ->
                     new Warning(
@@ -126,6 +147,24 @@ final class ActivityLog implements Activity {
     ended.forEach(warnings::remove);
   }
 
+  /** Those about a damaged file end once a restore or sync has put another in its place. */
+  void dropReplaced() {
+    Map<Warning, Subject> all;
+    synchronized (this) {
+      all = Map.copyOf(warnings);
+    }
+    all.forEach(
+        (warning, subject) -> {
+          if (subject.file != null
+              && fileAt(warning.storedPath()) instanceof Object now
+              && !now.equals(subject.file)) {
+            synchronized (this) {
+              warnings.remove(warning, subject);
+            }
+          }
+        });
+  }
+
   /** Takes plain paths by stored ones. They go into a status, and never into the log. */
   synchronized void name(Map<String, String> paths) {
     plainPaths = paths;
@@ -142,21 +181,23 @@ final class ActivityLog implements Activity {
   }
 
   void warn(String storedPath, String problem) {
-    add(storedPath, problem, false, false);
+    add(storedPath, problem, false, Subject.NONE);
   }
 
   private synchronized void add(
-      String storedPath, String problem, boolean conflict, boolean lacksKey) {
+      String storedPath, String problem, boolean conflict, Subject subject) {
     List<Warning> kept = warnings();
-    if (kept.stream()
-        .anyMatch(old -> old.storedPath().equals(storedPath) && old.problem().equals(problem))) {
-      return;
+    for (Warning old : kept) {
+      if (old.storedPath().equals(storedPath) && old.problem().equals(problem)) {
+        warnings.put(old, subject);
+        return;
+      }
     }
     if (warnings.size() == KEPT_WARNINGS) {
       // A flood of conflicts must not push out the one report of damage.
       warnings.remove(kept.stream().filter(Warning::conflict).findFirst().orElse(kept.getFirst()));
     }
-    warnings.put(new Warning(now(), storedPath, problem, conflict), lacksKey);
+    warnings.put(new Warning(now(), storedPath, problem, conflict), subject);
     logOnce(storedPath, problem);
   }
 
@@ -164,6 +205,16 @@ final class ActivityLog implements Activity {
     String line = (storedPath.isEmpty() ? "" : storedPath + ": ") + problem;
     if (logged.size() < LOGGED_WARNINGS && logged.add(line)) {
       System.err.println(now() + " " + Text.printable(line));
+    }
+  }
+
+  private @Nullable Object fileAt(String storedPath) {
+    try {
+      return Files.readAttributes(
+              vault.resolve(storedPath), BasicFileAttributes.class, LinkOption.NOFOLLOW_LINKS)
+          .fileKey();
+    } catch (IOException _) {
+      return null;
     }
   }
 

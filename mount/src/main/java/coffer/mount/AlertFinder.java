@@ -64,6 +64,7 @@ final class AlertFinder {
       Comparator<Alert> urgency = Comparator.comparing(alert -> alert.kind().isDelay());
       last = fs.alerts().stream().sorted(urgency).limit(MOST).toList();
       activity.drop(activity.warnings().stream().filter(paths::isResolved).toList());
+      activity.dropReplaced();
       activity.explain(
           activity.warnings().stream()
               .filter(MountStatus.Warning::conflict)

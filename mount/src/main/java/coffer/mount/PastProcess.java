@@ -29,7 +29,7 @@ final class PastProcess {
       MountOptions options, Moment moment, DeviceHome home, PasswordSource source, Runnable ready)
       throws VaultException {
     CoreDumps.forbid();
-    ActivityLog activity = new ActivityLog();
+    ActivityLog activity = new ActivityLog(options.vault());
     Thread.setDefaultUncaughtExceptionHandler((_, bug) -> activity.failed(bug));
     Path at = options.mountPoint();
     try (CryptoFileSystem fs = open(Vault.at(options.vault(), home), moment, source, activity)) {

@@ -77,7 +77,7 @@ final class VaultProcess {
       throws VaultException {
     CoreDumps.forbid();
     Vault vault = Vault.at(options.vault(), home);
-    ActivityLog activity = new ActivityLog();
+    ActivityLog activity = new ActivityLog(options.vault());
     Thread.setDefaultUncaughtExceptionHandler((_, bug) -> activity.failed(bug));
     VaultProcess process;
     try (Password password = source.get()) { // Before the lock: a prompt can stay open for hours.

@@ -96,4 +96,20 @@ class StatusTest {
     assertThat(status + device.ok("coffer check vault; coffer status vault"))
         .doesNotContain("warning", "alert");
   }
+
+  @InBothModes
+  void aWarningOfDamageEndsOnceTheFileIsRestored(String mode) throws Exception {
+    device.mountNew(mode);
+    device.ok(
+        """
+        echo kept >mnt/file; stored=$(coffer locate vault file); coffer unmount mnt
+        printf 'bad bytes' | dd of="$stored" bs=1 seek=80 conv=notrunc status=none
+        coffer mount vault mnt --password-file pw; if cat mnt/file; then exit 1; fi
+        """);
+    assertThat(device.ok("coffer status vault")).containsPattern("warning .*is damaged");
+
+    device.ok("coffer restore vault file");
+    device.await("grep -qx kept mnt/file");
+    device.await("coffer status vault >out && ! grep -q -e warning -e alert out");
+  }
 }

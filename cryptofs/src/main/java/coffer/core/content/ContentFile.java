@@ -110,8 +110,8 @@ public final class ContentFile {
     FileHeader newHeader;
     try {
       newHeader = cryptor.readHeader(stored.slice(0, geometry.header), kind);
-    } catch (AuthenticationFailedException _) {
-      throw damage("the file's header is damaged");
+    } catch (AuthenticationFailedException e) {
+      throw damage("the file's header is damaged", e);
     }
     ByteBuffer plain = Buffers.plain();
     if (tailSize > 0) {
@@ -458,14 +458,12 @@ public final class ContentFile {
     try {
       cryptor.open(with, first, stored, plain);
     } catch (MissingKeyException e) {
-      DamageException damage =
-          damage(
-              "this device lacks the file's key: its record has not arrived, the device has been"
-                  + " revoked, or the header is damaged");
-      damage.initCause(e);
-      throw damage;
-    } catch (AuthenticationFailedException _) {
-      throw damage("a block is damaged, at or after byte " + first * block);
+      throw damage(
+          "this device lacks the file's key: its record has not arrived, the device has been"
+              + " revoked, or the header is damaged",
+          e);
+    } catch (AuthenticationFailedException e) {
+      throw damage("a block is damaged, at or after byte " + first * block, e);
     }
   }
 
@@ -497,6 +495,13 @@ public final class ContentFile {
   }
 
   private DamageException damage(String problem) {
-    return new DamageException(storedPath.get(), problem + guard.advice());
+    return damage(problem, new AuthenticationFailedException(problem));
+  }
+
+  /** Such a cause says that it is about these stored bytes, and ends with them. */
+  private DamageException damage(String problem, AuthenticationFailedException cause) {
+    DamageException damage = new DamageException(storedPath.get(), problem + guard.advice());
+    damage.initCause(cause);
+    return damage;
   }
 }
