@@ -1,9 +1,12 @@
 package coffer.mount;
 
+import coffer.fs.Alert;
 import coffer.fs.CryptoFileSystem;
 import coffer.fs.DamageException;
 import coffer.fs.History;
 import coffer.fs.Meter;
+import coffer.posix.Errno;
+import coffer.posix.PosixException;
 import coffer.sgx.MissingKeyException;
 import coffer.sgx.Password;
 import coffer.sync.UnlockedSync;
@@ -15,10 +18,18 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Consumer;
 
 /** Has a job run by whichever process can: the vault's if it is unlocked, and else this one. */
 final class Jobs {
+  private static final Set<Alert.Kind> STOP_WRITING =
+      Set.of(
+          Alert.Kind.REVOKED,
+          Alert.Kind.NO_RECOVERY_KEY,
+          Alert.Kind.UNREADABLE_ROSTER,
+          Alert.Kind.FOLDER_GONE);
+
   private Jobs() {}
 
   static <A extends Record> A run(
@@ -50,7 +61,28 @@ final class Jobs {
     } catch (DamageException e) {
       throw damaged(vault.resolve(e.storedPath()).toString(), e);
     } catch (IOException e) {
-      throw VaultException.cannot(job.traits().verb() + " " + vault, e);
+      String what = job.traits().verb() + " " + vault;
+      throw whyNotWritable(fs, what, e).orElseGet(() -> VaultException.cannot(what, e));
+    }
+  }
+
+  /** "Read-only file system" is all that a program can be told, and says nothing to a user. */
+  private static Optional<VaultException> whyNotWritable(
+      CryptoFileSystem fs, String what, IOException failure) {
+    if (!(failure instanceof PosixException posix) || posix.errno() != Errno.EROFS) {
+      return Optional.empty();
+    }
+    try {
+      return fs.alerts().stream()
+          .filter(alert -> STOP_WRITING.contains(alert.kind()))
+          .findFirst()
+          .map(
+              alert ->
+                  new VaultException(
+                      alert.kind() == Alert.Kind.REVOKED ? Reason.NOT_ENROLLED : Reason.FAILED,
+                      "Cannot " + what + ": " + alert.problem() + ". " + alert.advice()));
+    } catch (IOException _) {
+      return Optional.empty();
     }
   }
 

@@ -63,6 +63,11 @@ final class VaultLock {
         }
         Uninterruptibles.sleepUninterruptibly(PAUSE);
       }
+      throw new VaultException(
+          Reason.BUSY,
+          vault
+              + " is no longer mounted, but a process still holds it, and may be writing its last"
+              + " changes. Wait for that to end before you shut down.");
     } catch (PosixException _) {
       // The folder is gone, or is another user's.
     }

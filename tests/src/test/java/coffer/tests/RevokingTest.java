@@ -41,6 +41,7 @@ class RevokingTest {
         .contains("has been revoked by desktop")
         .doesNotContain("sync client", "backup", "warning");
     sh("b check vb").exits(4).says("has been revoked");
+    sh("b snapshot create vb last").exits(4).says("has been revoked by desktop");
   }
 
   @Test
