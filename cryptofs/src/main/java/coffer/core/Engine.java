@@ -25,6 +25,7 @@ import coffer.core.nodes.NodeTable;
 import coffer.core.nodes.TreeObserver;
 import coffer.core.past.AuditEvidence;
 import coffer.core.past.PastService;
+import coffer.core.past.SnapshotCheck;
 import coffer.core.store.AttributeProbe;
 import coffer.core.store.CrashSafety;
 import coffer.core.store.Entry;
@@ -319,8 +320,13 @@ final class Engine extends CryptoFileSystem {
   @Override
   protected Health check(boolean repair, Meter meter) throws IOException {
     Health found = VaultCheck.run(tree, verifier, repair, meter);
-    return new Health(
-        found.folders(), found.files(), found.bytes(), found.findings(), indexRebuilt);
+    Meter.Reading done =
+        new Meter.Reading(found.files(), found.files(), found.bytes(), found.bytes());
+    return new Health(found.folders(), found.files(), found.bytes(), found.findings(), indexRebuilt)
+        .and(
+            observer == null || !storage.folders.isPresent()
+                ? List.of()
+                : new SnapshotCheck(recorder, () -> meter.show(done)).run());
   }
 
   @Override

@@ -13,6 +13,7 @@ import coffer.fs.SharedHistory.Change;
 import coffer.fs.SharedHistory.Difference;
 import coffer.fs.SharedHistory.Moment;
 import coffer.fs.SharedHistory.Setting;
+import coffer.sgx.Protection;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
@@ -72,6 +73,28 @@ class SnapshotsTest extends WithOneComputer {
     }
     a.shared().deleteSnapshot("kept");
     assertThat(a.sharedBytes()).isZero();
+  }
+
+  @Test
+  void aCheckSaysWhichCannotGiveAFileBack() throws Exception {
+    a.tree.write("renamed", TWO);
+    a.shared().createSnapshot("s");
+    a.tree.overwrite("file", TWO);
+    a.tree.rename("renamed", "again");
+    Snapshot whole = a.snapshot();
+    assertThat(a.check()).isEmpty();
+
+    Snapshot lacking = a.snapshot();
+    lacking.files().keySet().removeIf(name -> name.endsWith(".piece"));
+    try (Computer c = new Computer(folder.resolve("c"))) {
+      c.restore(lacking);
+      c.locked().recover(a.recoveryKey(), "c", Protection.SOFTWARE, Computer.PASSWORD);
+      assertThat(c.unlock().check()).containsExactly("incomplete-snapshot /file");
+
+      whole.files().putAll(c.snapshot().files());
+      c.restore(whole);
+      assertThat(c.check()).isEmpty();
+    }
   }
 
   @Test
