@@ -110,6 +110,7 @@ public final class Auditor {
     segments.sort(
         Comparator.comparing((Chains.Segment one) -> one.envelope().stream())
             .thenComparingLong(one -> one.envelope().sequence()));
+    EventList.requireRoom(segments.stream().mapToLong(one -> one.body().changes().size()).sum());
     CausalOrder order = new CausalOrder(segments, roster);
     List<Trail.Stored> stored = new ArrayList<>();
     List<Trail.Expected> expected = new ArrayList<>();

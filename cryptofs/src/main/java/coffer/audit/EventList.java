@@ -2,6 +2,7 @@ package coffer.audit;
 
 import coffer.audit.Trail.Event;
 import coffer.fs.Evidence.Told;
+import coffer.fs.History;
 import coffer.journal.Change;
 import coffer.journal.Change.Action;
 import coffer.journal.Dot;
@@ -30,6 +31,9 @@ final class EventList {
 
   private record Enrolment(Member member, boolean revoked) {}
 
+  /** What one change takes on its way to a row of JSON, with room to spare. */
+  private static final int BYTES_EACH = 4096;
+
   private static final Pattern DRAFTS = Pattern.compile("/\\.coffer-restore-[0-9a-f]{8}(?=/|$)");
 
   private final Roster roster;
@@ -45,6 +49,15 @@ final class EventList {
 
   EventList(Roster roster) {
     this.roster = roster;
+  }
+
+  /** Running out of memory would take a mounted vault down with the audit. */
+  static void requireRoom(long changes) throws History.Refusal {
+    if (changes > Runtime.getRuntime().maxMemory() / BYTES_EACH) {
+      throw new History.Refusal(
+          "That is %,d changes, more than this computer has the memory to list at once. Give a path, --since or --device."
+              .formatted(changes));
+    }
   }
 
   void add(Member member, boolean revoked) {

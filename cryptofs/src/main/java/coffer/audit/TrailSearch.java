@@ -45,6 +45,7 @@ public final class TrailSearch {
     List<Told> changes =
         evidence.search(
             new Evidence.Filter(since, members, path), () -> meter.show(Meter.Reading.COUNTING));
+    EventList.requireRoom(changes.size());
     Deque<Act> acts = new ArrayDeque<>(path == null ? acts(roster, since, members) : List.of());
     EventList events = new EventList(roster);
     for (Told change : changes) {
