@@ -5,8 +5,7 @@ import coffer.posix.PosixException;
 import coffer.sgx.BatchCryptor;
 import coffer.sgx.FileKind;
 import coffer.sgx.MissingKeyException;
-import com.google.common.hash.Hasher;
-import com.google.common.hash.Hashing;
+import coffer.sgx.internal.Sha256;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
@@ -26,13 +25,20 @@ final class SealedBody {
 
   /** Returns the hash of what it has written. */
   String seal(Iterable<byte[]> parts, Descriptor file, BatchCryptor cryptor) throws IOException {
+    try (Sha256 hash = new Sha256()) {
+      seal(parts, file, cryptor, hash);
+      return hash.result();
+    }
+  }
+
+  private void seal(Iterable<byte[]> parts, Descriptor file, BatchCryptor cryptor, Sha256 hash)
+      throws IOException {
     FileHeader header = cryptor.newHeader(FileKind.JOURNAL);
-    Hasher hash = Hashing.sha256().newHasher();
     ByteBuffer head = cryptor.fileHeaderCryptor().encryptHeader(header);
     long start = (long) Envelope.SIZE + head.remaining();
     synchronized (this) {
-      hash.putBytes(head.duplicate());
-      file.write(stored.clear().put(head).flip(), Envelope.SIZE);
+      hash.add(stored.clear().put(head).flip());
+      file.write(stored, Envelope.SIZE);
     }
     class Output {
       final ByteBuffer block = ByteBuffer.allocate(Version.BLOCK);
@@ -42,7 +48,7 @@ final class SealedBody {
         boolean last = block.hasRemaining();
         synchronized (SealedBody.this) {
           cryptor.seal(header, index, plain.clear().put(block.flip()).flip(), last, stored.clear());
-          hash.putBytes(stored.flip().duplicate());
+          hash.add(stored.flip());
           file.write(stored, start + index++ * BLOCK);
         }
         block.clear();
@@ -58,7 +64,6 @@ final class SealedBody {
       }
     }
     out.flush();
-    return hash.hash().toString();
   }
 
   /** Of the segment that lies in a file from {@code start} up to {@code end}. */
@@ -85,7 +90,7 @@ final class SealedBody {
     private final BatchCryptor cryptor;
     private final long size;
     private final FileHeader header;
-    private final Hasher hash = Hashing.sha256().newHasher();
+    private final Sha256 hash;
     private final ByteBuffer block;
     private long at;
     private long index;
@@ -99,16 +104,22 @@ final class SealedBody {
       at = start + Envelope.SIZE + headerSize;
       synchronized (SealedBody.this) {
         file.read(stored.clear().limit(headerSize), start + Envelope.SIZE);
-        hash.putBytes(stored.flip().duplicate());
         try {
-          header = cryptor.readHeader(stored, FileKind.JOURNAL);
+          header = cryptor.readHeader(stored.flip().duplicate(), FileKind.JOURNAL);
         } catch (MissingKeyException e) {
           throw new IOException(
               "this device lacks a segment's key, or its header has been altered", e);
         } catch (AuthenticationFailedException | IllegalArgumentException _) {
           throw altered();
         }
+        hash = new Sha256();
+        hash.add(stored);
       }
+    }
+
+    @Override
+    public void close() {
+      hash.close();
     }
 
     @Override
@@ -131,7 +142,7 @@ final class SealedBody {
       while (fill()) {
         block.limit(0);
       }
-      if (!hash.hash().toString().equals(expected)) {
+      if (!hash.result().equals(expected)) {
         throw altered();
       }
     }
@@ -140,7 +151,7 @@ final class SealedBody {
       for (; !block.hasRemaining() && at < size; at += BLOCK, index++) {
         synchronized (SealedBody.this) {
           file.read(stored.clear().limit((int) Math.min(BLOCK, size - at)), at);
-          hash.putBytes(stored.flip().duplicate());
+          hash.add(stored.flip());
           try {
             cryptor.open(header, index, stored, plain.clear());
           } catch (AuthenticationFailedException | IllegalArgumentException _) {

@@ -137,11 +137,12 @@ public final class Segments {
     if (length > limits.segment()) {
       throw new IOException("a segment is larger than " + (limits.segment() >> 20) + " MiB");
     }
-    SealedBody.Input in = bodies.open(file, start, start + length, cryptor);
-    try {
-      return Body.decode(in, changes, heads);
-    } finally {
-      in.requireHash(envelope.bodyHash()); // Until then, even a refusal may be a forger's.
+    try (SealedBody.Input in = bodies.open(file, start, start + length, cryptor)) {
+      try {
+        return Body.decode(in, changes, heads);
+      } finally {
+        in.requireHash(envelope.bodyHash()); // Until then, even a refusal may be a forger's.
+      }
     }
   }
 

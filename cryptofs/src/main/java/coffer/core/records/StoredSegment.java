@@ -1,6 +1,7 @@
 package coffer.core.records;
 
 import coffer.core.content.Buffers;
+import coffer.internal.FileHash;
 import coffer.journal.Body;
 import coffer.journal.Change;
 import coffer.journal.Envelope;
@@ -10,8 +11,6 @@ import coffer.posix.Place;
 import coffer.posix.Place.Access;
 import coffer.sgx.BatchCryptor;
 import coffer.sgx.Roster;
-import com.google.common.hash.Hasher;
-import com.google.common.hash.Hashing;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.function.Consumer;
@@ -65,14 +64,9 @@ public record StoredSegment(Place file, long start, long length, Envelope envelo
 
   /** Whether its body is the one that its envelope names. It needs no key. */
   public boolean isWhole() throws IOException {
-    Hasher hash = Hashing.sha256().newHasher();
     try (Descriptor opened = file.open(Access.READ)) {
-      for (long at = Envelope.SIZE; at < length; at += Buffers.MAX_REQUEST) {
-        int size = (int) Math.min(Buffers.MAX_REQUEST, length - at);
-        hash.putBytes(opened.readAt(start + at, size, Buffers.old()));
-      }
+      return FileHash.of(opened, start + Envelope.SIZE, start + length).equals(envelope.bodyHash());
     }
-    return hash.hash().toString().equals(envelope.bodyHash());
   }
 
   public StoredSegment withoutBody() {

@@ -2,6 +2,7 @@ package coffer.sync.round;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import coffer.internal.FileHash;
 import coffer.journal.Envelope;
 import coffer.posix.Descriptor;
 import coffer.posix.Place;
@@ -9,8 +10,6 @@ import coffer.sgx.Preamble;
 import coffer.sgx.Roster;
 import coffer.sync.local.FileState;
 import coffer.sync.local.LocalFolder;
-import com.google.common.hash.Hasher;
-import com.google.common.hash.Hashing;
 import java.io.IOException;
 import java.util.Optional;
 import java.util.function.Supplier;
@@ -18,7 +17,6 @@ import java.util.regex.Pattern;
 
 /** Tells, without a key, whether a record is whole and is what its name says. */
 record RecordCheck(LocalFolder local, Supplier<Optional<Roster>> roster) {
-  private static final int PART = 1 << 20;
   private static final long MAX_HISTORY = 1L << 30;
   private static final int MAX_SMALL = 64 << 10;
   private static final Pattern LATER_FORMAT = Pattern.compile("\"format\"\\s*:\\s*([2-9]|\\d\\d)");
@@ -39,9 +37,9 @@ record RecordCheck(LocalFolder local, Supplier<Optional<Roster>> roster) {
             Envelope.parse(start).orElse(null) instanceof Envelope envelope
                 && file.path.contains(envelope.hash())
                 && isSigned(envelope)
-                && hash(opened, Envelope.SIZE, size).equals(envelope.bodyHash());
-        case HISTORY -> size <= MAX_HISTORY && file.path.contains(hash(opened, 0, size));
-        case ROSTER -> size <= MAX_SMALL && file.path.contains(hash(opened, 0, size));
+                && FileHash.of(opened, Envelope.SIZE, size).equals(envelope.bodyHash());
+        case HISTORY -> size <= MAX_HISTORY && file.path.contains(FileHash.of(opened, 0, size));
+        case ROSTER -> size <= MAX_SMALL && file.path.contains(FileHash.of(opened, 0, size));
         default -> size > 0 && size <= MAX_SMALL;
       };
     }
@@ -67,13 +65,5 @@ record RecordCheck(LocalFolder local, Supplier<Optional<Roster>> roster) {
         .flatMap(known -> known.member(envelope.member()))
         .filter(author -> envelope.isSignedBy(author.signingKey()))
         .isPresent();
-  }
-
-  private String hash(Descriptor file, long from, long size) throws IOException {
-    Hasher hasher = Hashing.sha256().newHasher();
-    for (long at = from; at < size; at += PART) {
-      hasher.putBytes(local.bytes(file, at, (int) Math.min(PART, size - at)));
-    }
-    return hasher.hash().toString();
   }
 }
