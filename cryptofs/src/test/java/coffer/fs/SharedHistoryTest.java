@@ -20,6 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -122,9 +123,35 @@ class SharedHistoryTest extends WithOneComputer {
     a.tree.mkdir("d");
     a.tree.rename("file", "d/moved");
 
-    assertThat(join("b").history().list("d/moved").versions())
-        .extracting(Version::size)
-        .containsExactly(1L, 2L);
+    for (Computer one : List.of(a, join("b"))) {
+      for (String name : List.of("d/moved", "file")) {
+        assertThat(one.history().list(name).versions())
+            .extracting(Version::size)
+            .containsExactly(1L, 2L);
+      }
+      assertThat(one.history().list("/").versions()).noneMatch(old -> old.path().equals("/file"));
+    }
+  }
+
+  @Test
+  @Tag("slow")
+  void moreFilesPlantedThanCanBeListedCostNoVersionThatThisComputerHas() throws Exception {
+    a.snapshot();
+    a.tree.overwrite("file", TWO);
+    a.snapshot();
+    Path planted = folder;
+    for (int i = 0; i <= 200_000; i++) {
+      planted = i % 50_000 == 0 ? Files.createFile(folder.resolve("planted" + i)) : planted;
+      Files.createLink(a.vault.resolve("history/" + i), planted);
+    }
+
+    a.tree.overwrite("file", Tree.random(3));
+    assertThat(a.notices()).singleElement().asString().contains("too many files");
+    assertThat(a.history().list("file").versions())
+        .extracting(Version::size, Version::shared)
+        .containsExactly(tuple(1L, true), tuple(2L, true));
+    restore(a, "file", 1);
+    assertThat(a.tree.read("file")).isEqualTo(ONE);
   }
 
   @Test

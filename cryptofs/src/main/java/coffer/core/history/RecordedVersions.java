@@ -147,14 +147,14 @@ final class RecordedVersions {
         && first.change().other() instanceof Key from) {
       found.addAll(ended(lives(from), first.id(), renames - 1));
     }
-    boolean passing = earlier.getLast().wasRenamed();
+
     for (Life life : earlier) {
       boolean wentOn = life.wasRenamed() && (life.isBrief() || life.equals(earlier.getLast()));
       if (life.end() instanceof Recorded end && end.id() < before && !wentOn) {
         found.add(life);
       }
     }
-    return passing && before == Long.MAX_VALUE ? List.of() : found;
+    return found;
   }
 
   private boolean isShared(Life life, Map<Long, Predicate<Version>> whole) throws IOException {

@@ -32,6 +32,10 @@ import java.util.stream.Collectors;
 final class Retention {
   private static final long DAY = Statements.DAY;
   private static final long RECENT = 3 * DAY;
+
+  /** Half of what can be listed, however small they are. */
+  private static final int MOST_PIECES = 100_000;
+
   private static final long RETRY = TimeUnit.MINUTES.toMicros(10);
 
   private final SharedStore store;
@@ -59,8 +63,13 @@ final class Retention {
         - pieces.all().stream()
             .filter(
                 one -> one.dropped() == 0 && one.time() > now - RECENT && !ids.contains(one.pin()))
-            .mapToLong(Known::size)
+            .mapToLong(this::cost)
             .sum();
+  }
+
+  /** So that no more than the most fit in any quota. */
+  private long cost(Known piece) {
+    return Math.max(piece.size(), notes.setting.bytes() / MOST_PIECES);
   }
 
   /** The id of one of these snapshots that needs a piece; or empty. */
@@ -177,14 +186,14 @@ final class Retention {
         files.stream()
             .filter(one -> one.name().endsWith(HistoryFolder.PIECE) && !ids.contains(one.pin()))
             .toList();
-    long used = counted.stream().mapToLong(Known::size).sum();
+    long used = counted.stream().mapToLong(this::cost).sum();
     Iterable<Known> order =
         Iterables.concat(
             Iterables.filter(counted, one -> one.time() <= now - RECENT),
             Iterables.filter(counted.reversed(), one -> one.time() > now - RECENT));
     for (Known one : order) {
       if (used > setting.bytes() || now - age.applyAsLong(one) > setting.days() * DAY) {
-        used -= one.size();
+        used -= cost(one);
         String pin = pinOf(one.name(), snapshots);
         if (pin.isEmpty()) {
           wanted.remove(one.name());

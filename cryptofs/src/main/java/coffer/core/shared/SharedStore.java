@@ -468,6 +468,13 @@ public final class SharedStore implements Closeable {
       }
     } finally {
       notices.addAll(0, statements.notices());
+      if (folder.isOverfull()) {
+        notices.add(
+            new Notice(
+                now,
+                "the vault's history folder holds too many files to be listed, so what other"
+                    + " computers share now is not found. Move out what Coffer has not put there"));
+      }
       if (notes.trouble instanceof Notice trouble && now - trouble.time() < 3 * Statements.DAY) {
         notices.add(trouble);
       }

@@ -1,6 +1,7 @@
 package coffer.core.store;
 
 import coffer.core.content.Buffers;
+import coffer.internal.FileHash;
 import coffer.internal.WholeFiles;
 import coffer.posix.Descriptor;
 import coffer.posix.Errno;
@@ -11,8 +12,6 @@ import coffer.posix.Space;
 import coffer.posix.Stat;
 import com.google.common.collect.Iterables;
 import com.google.common.collect.Sets;
-import com.google.common.hash.Hasher;
-import com.google.common.hash.Hashing;
 import java.io.EOFException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -45,6 +44,7 @@ public final class HistoryFolder {
 
   private final Storage storage;
   private final StateFolder local;
+  private volatile boolean overfull;
 
   public HistoryFolder(Storage storage, StateFolder local) {
     this.storage = storage;
@@ -76,7 +76,12 @@ public final class HistoryFolder {
   }
 
   public Set<String> inVault() throws IOException {
-    return Sets.newTreeSet(Iterables.filter(list(folder()), HistoryFolder::isFile));
+    return Sets.newTreeSet(Iterables.filter(listVault(), HistoryFolder::isFile));
+  }
+
+  /** Whether it held too many files to be listed, when that was last tried. */
+  public boolean isOverfull() {
+    return overfull;
   }
 
   public Set<String> kept() throws IOException {
@@ -113,6 +118,7 @@ public final class HistoryFolder {
             },
             this::inVault);
     folder().syncFolder();
+    var _ = overfull && keep(name); // No listing would find it.
     return name;
   }
 
@@ -185,7 +191,7 @@ public final class HistoryFolder {
 
   /** Deletes the drafts that a crash left. */
   public void sweep() throws IOException {
-    for (String name : list(folder())) {
+    for (String name : listVault()) {
       if (name.startsWith(DRAFT)) {
         folder().resolve(name).unlink();
       }
@@ -206,11 +212,7 @@ public final class HistoryFolder {
   }
 
   private static String hash(Descriptor file) throws IOException {
-    Hasher hash = Hashing.sha256().newHasher();
-    for (long at = 0, size = file.place().stat().size(); at < size; at += Buffers.MAX_REQUEST) {
-      hash.putBytes(file.readAt(at, Buffers.MAX_REQUEST, Buffers.old()));
-    }
-    return hash.hash().toString();
+    return FileHash.of(file, 0, file.place().stat().size());
   }
 
   private boolean copy(Place from, Place to) throws IOException {
@@ -250,6 +252,23 @@ public final class HistoryFolder {
 
   private boolean hasLocal() {
     return Files.isDirectory(local.path().resolve(LOCAL));
+  }
+
+  /** Planted files must not cost what this device has a copy of. */
+  private List<String> listVault() throws IOException {
+    try {
+      List<String> names = list(folder());
+      overfull = false;
+      return names;
+    } catch (PosixException e) {
+      e.throwUnless(Errno.EOVERFLOW);
+      overfull = true;
+      List<String> known = new ArrayList<>();
+      for (String name : kept()) {
+        var _ = inVault(name).statIfExists() != null && known.add(name);
+      }
+      return known;
+    }
   }
 
   private List<String> listLocal(String folder) throws IOException {
