@@ -5,6 +5,7 @@ import coffer.fs.FileHandle;
 import coffer.fs.Name;
 import coffer.fs.Namespace;
 import coffer.fs.Node;
+import coffer.mount.Mounts;
 import coffer.posix.Owner;
 import coffer.posix.Timestamp;
 import coffer.sgx.Password;
@@ -12,6 +13,7 @@ import coffer.vault.DeviceHome;
 import coffer.vault.Vault;
 import coffer.vault.VaultException;
 import java.io.IOException;
+import java.lang.ProcessBuilder.Redirect;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -19,21 +21,77 @@ import java.util.List;
 
 /** Does once what most starts do, so that the build can have the JVM cache those classes. */
 final class Rehearsal {
+  private static final String WORK =
+"""
+mkdir d; head -c 3000000 /dev/zero >d/large; echo one >d/small; ln -s small d/link; sync d/small
+cp -a d e; echo two >>d/small; printf x 1<>d/large; mv d/small e; cat d/large e/*; ls -lR; rm -r d
+""";
+
   private Rehearsal() {}
 
-  /** Takes a scratch folder, which is also {@code COFFER_HOME}. */
-  public static void main(String[] arguments) throws IOException, VaultException {
+  /** Takes a scratch folder, which holds {@code COFFER_HOME}. */
+  public static void main(String[] arguments)
+      throws IOException, VaultException, InterruptedException {
     Path scratch = Path.of(arguments[0]);
     String password = "--password-file=" + Files.writeString(scratch.resolve("password"), "x");
     String sealed = scratch.resolve("sealed").toString();
     String cryptomator = scratch.resolve("cryptomator").toString();
     Coffer.execute("create", sealed, password, "--protection=software");
     Coffer.execute("create", cryptomator, password, "--mode=cryptomator");
-    Coffer.execute("status", sealed, "--json");
-    Coffer.execute("mount", sealed, sealed, password); // Refused, so that it needs no FUSE.
-    Coffer.execute("unmount", sealed);
     use(Path.of(sealed));
     use(Path.of(cryptomator));
+    Coffer.execute("status", sealed, "--json");
+    Coffer.execute("device", "list", sealed);
+    Coffer.execute("check", sealed, password);
+
+    String mounted = scratch.resolve("mounted").toString();
+    if (Coffer.execute("mount", sealed, mounted, password) == ExitCode.DONE) { // Not without FUSE.
+      try {
+        ask(sealed);
+      } finally {
+        Coffer.execute("unmount", mounted);
+      }
+      serve(sealed, mounted, password);
+    }
+    Coffer.leavesChild = false; // The cache is written only at an orderly exit.
+    Coffer.main(new String[] {"--version"});
+  }
+
+  /** This process is then both the vault's and its client. */
+  private static void serve(String vault, String mounted, String password)
+      throws IOException, VaultException, InterruptedException {
+    Thread server =
+        Thread.ofPlatform()
+            .start(() -> Coffer.execute("mount", vault, mounted, password, "--foreground"));
+    try {
+      while (server.isAlive()
+          && new Mounts(DeviceHome.fromEnvironment()).status(Path.of(vault)).isEmpty()) {
+        Thread.sleep(20);
+      }
+      if (server.isAlive()) {
+        new ProcessBuilder("sh", "-c", "cd -- \"$0\" || exit\n" + WORK, mounted)
+            .redirectOutput(Redirect.DISCARD)
+            .start()
+            .waitFor();
+        ask(vault);
+      }
+    } finally {
+      Coffer.execute("unmount", mounted);
+      server.join();
+    }
+  }
+
+  private static void ask(String vault) {
+    Coffer.execute("snapshot", "create", vault, "s");
+    Coffer.execute("snapshot", "list", vault);
+    Coffer.execute("snapshot", "delete", vault, "s");
+    Coffer.execute("status", vault);
+    Coffer.execute("status", vault, "--json");
+    Coffer.execute("locate", vault, "kept");
+    Coffer.execute("history", vault);
+    Coffer.execute("restore", vault, "folder");
+    Coffer.execute("audit", vault);
+    Coffer.execute("check", vault);
   }
 
   private static void use(Path folder) throws IOException, VaultException {
@@ -72,5 +130,6 @@ final class Rehearsal {
     }
     names.unlink(directory, "file");
     names.removeDirectory(fs.root(), "folder");
+    names.createFile(fs.root(), "kept", 0600, owner).handle().close();
   }
 }
