@@ -5,6 +5,8 @@
 //   load plant|visit FOLDER FILES                                 makes or checks tiny files
 //   load evict FOLDER                                             drops it from the page cache
 //   load cpu PID                                                  prints its CPU seconds so far
+//   load settle PID SECONDS                                       the same, once it has idled so
+//   long
 //
 // Several files are worked on at once, each with its own share of the source's first BYTES.
 
@@ -25,6 +27,7 @@
 #include <string>
 #include <string_view>
 #include <thread>
+#include <utility>
 #include <vector>
 
 namespace {
@@ -222,12 +225,23 @@ void evict(const std::string& folder) {
   }
 }
 
-void print_cpu(pid_t pid) {
+double cpu_seconds(pid_t pid) {
   clockid_t clock{};
   timespec used{};
   if (clock_getcpuclockid(pid, &clock) != 0) fail("the process is gone");
   must(clock_gettime(clock, &used), "clock_gettime");
-  std::printf("%ld.%09ld\n", used.tv_sec, used.tv_nsec);
+  return static_cast<double>(used.tv_sec) + static_cast<double>(used.tv_nsec) / 1e9;
+}
+
+void print_cpu(pid_t pid, int idle_seconds) {
+  constexpr double kIdle = 0.01;
+  double used = cpu_seconds(pid);
+  for (int idle = 0; idle < idle_seconds;) {
+    sleep(1);
+    const double before = std::exchange(used, cpu_seconds(pid));
+    idle = used - before < kIdle ? idle + 1 : 0;
+  }
+  std::printf("%.9f\n", used);
 }
 
 void run(const std::vector<std::string>& words) {
@@ -235,7 +249,8 @@ void run(const std::vector<std::string>& words) {
   if (verb == "evict") return evict(words.at(1));
   if (verb == "plant") return plant(words.at(1), 0, std::stoull(words.at(2)));
   if (verb == "visit") return visit_tree(words.at(1), std::stoull(words.at(2)));
-  if (verb == "cpu") return print_cpu(std::stoi(words.at(1)));
+  if (verb == "cpu") return print_cpu(std::stoi(words.at(1)), 0);
+  if (verb == "settle") return print_cpu(std::stoi(words.at(1)), std::stoi(words.at(2)));
   const std::string_view source = map(words.at(1));
   const size_t bytes = std::stoull(words.at(2));
   const std::string& first = words.at(3);

@@ -43,6 +43,9 @@ final class Benchmark {
       if (options.history instanceof Integer files) {
         return print(options, workspace -> new LongHistory(options, workspace).measure(files));
       }
+      if (options.perFile) {
+        return print(options, workspace -> new PerFile(options, workspace).measure());
+      }
       return options.from.isEmpty() ? measure(options) : redraw(options);
     } catch (IOException e) {
       System.err.println("The benchmark failed: " + e.getMessage());

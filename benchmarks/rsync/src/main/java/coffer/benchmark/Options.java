@@ -55,7 +55,8 @@ final class Options {
       description =
           "Of file-in, file-out, stream-write, stream-read, append, random-read, random-write,"
               + " tree-in, tree-out, ls, rm (together: eleven), parallel-write, parallel-read,"
-              + " fsync, folder-in, folder-out, folder-ls and folder-rm.")
+              + " fsync, git-clone, git-status, untar, sqlite, folder-in, folder-out, folder-ls and"
+              + " folder-rm.")
   List<String> rows = new ArrayList<>();
 
   @Option(names = "--rounds", description = "How many runs each median is taken over.")
@@ -89,6 +90,15 @@ final class Options {
       showDefaultValue = Visibility.NEVER,
       description = "Instead, time snapshots and an audit with 100,000 files, or FILES.")
   @Nullable Integer history;
+
+  @Option(
+      names = "--per-file",
+      description =
+          "Instead, count what a server spends on each file that is made, read and deleted.")
+  boolean perFile;
+
+  @Option(names = "--one-core", description = "Pin the subjects and their loads to one core.")
+  boolean oneCore; // The script acts on it.
 
   @Option(names = "--edits", description = "With --large: how many one-byte edits there are.")
   int edits = 300;
@@ -154,7 +164,9 @@ final class Options {
 
   List<String> chosenSubjects() {
     if (subjects.isEmpty()) {
-      return scale ? List.of(Subjects.SEALED) : Subjects.NAMES;
+      return perFile
+          ? List.of(Subjects.SEALED, Subjects.GOCRYPTFS, Subjects.SECUREFS)
+          : scale ? List.of(Subjects.SEALED) : Subjects.NAMES;
     }
     return subjects;
   }
@@ -167,7 +179,7 @@ final class Options {
       chosen.addAll(
           scale
               ? Row.between(Row.FOLDER_IN, Row.FOLDER_RM)
-              : Row.between(Row.PARALLEL_WRITE, Row.FSYNC));
+              : Row.between(Row.PARALLEL_WRITE, Row.SQLITE));
     }
     rows.forEach(key -> chosen.addAll(rowsCalled(key)));
     for (Row row : List.copyOf(chosen)) {
@@ -196,13 +208,14 @@ final class Options {
     if (large != null && (large < 2 || edits < 1 || unlocks <= LargeVault.FEW_UNLOCKS)) {
       mistakes.add("--large starts at 2, --edits at 1, and --unlocks at 11");
     }
-    if (history != null && (history < 2 || large != null)) {
-      mistakes.add("--history starts at 2, and goes without --large");
+    if (history != null && history < 2) {
+      mistakes.add("--history starts at 2");
     }
-    if ((large != null || history != null)
-        && (scale || !from.isEmpty() || save != null || chart != null)) {
+    long tables = Stream.of(large != null, history != null, perFile).filter(given -> given).count();
+    if (tables > 1 || (tables > 0 && (scale || !from.isEmpty() || save != null || chart != null))) {
       mistakes.add(
-          "--large and --history print one table, and take no --scale, --from, --save or --chart");
+          "--large, --history and --per-file each print one table. Give one, with no --scale,"
+              + " --from, --save or --chart");
     }
     List<Path> folders = new ArrayList<>(List.of(dir, tree));
     folders.addAll(added.values());

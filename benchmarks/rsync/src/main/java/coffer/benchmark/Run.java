@@ -81,6 +81,7 @@ final class Run {
   private Turn.Plan plan(int factor) throws IOException {
     Path into = workspace.memory().resolve("sources-" + factor);
     Sources sources = Sources.make(into, options.tree.toRealPath(), options.sizes(), factor);
+    new RealWork(sources).prepare(workspace.shell().privileged(), options.chosenRows());
     Path load = workspace.share(Options.TARGET.resolve("load"));
     Work work = new Work(sources, load, workspace.out(), options.limit * factor);
     boolean onDisk = !workspace.medium().equals("tmpfs");
@@ -106,8 +107,9 @@ final class Run {
             .map(line -> line.replaceFirst(".*?: ", ""))
             .findFirst()
             .orElse(System.getProperty("os.arch"));
-    return Runtime.getRuntime().availableProcessors()
-        + " cores of "
+    int cores = Runtime.getRuntime().availableProcessors();
+    return cores
+        + (cores == 1 ? " core of " : " cores of ")
         + cpu
         + ", Linux "
         + System.getProperty("os.version").replaceAll("-.*", "");

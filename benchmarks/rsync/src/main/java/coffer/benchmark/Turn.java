@@ -132,7 +132,7 @@ final class Turn {
       return;
     }
     column.add(row, seconds);
-    if (row.stage == Stage.READ && row.needs != null) {
+    if (row.stage == Stage.READ && row.needs != null && row != Row.GIT_STATUS) {
       confirm(row.needs); // It has just read and compared all that the other wrote.
     }
   }

@@ -34,6 +34,7 @@ record Work(Sources sources, Path load, Path out, int limit) {
       case FSYNC -> load(shell, "sync", sizes.syncedBytes(), row);
       case RANDOM_READ -> load(shell, "pick", sizes.randomBytes(), row);
       case RANDOM_WRITE -> load(shell, "patch", sizes.randomBytes(), row);
+      case GIT_CLONE, GIT_STATUS, UNTAR, SQLITE -> new RealWork(sources).time(row, shell);
       case LS -> list(shell, sources.tree(), row);
       case FOLDER_LS -> list(shell, sources.folder(), row);
       case RM, FOLDER_RM -> shell.time("rm", "-r", "mnt/" + name(row)).seconds();
@@ -48,6 +49,7 @@ record Work(Sources sources, Path load, Path out, int limit) {
       case STREAM_WRITE, PARALLEL_WRITE -> load(shell, "check", sizes.fileBytes(), row);
       case APPEND -> load(shell, "check", sizes.appendedBytes(), row);
       case FSYNC -> load(shell, "check", sizes.syncedBytes(), row);
+      case GIT_CLONE, UNTAR, SQLITE -> new RealWork(sources).check(row, shell);
       case RANDOM_WRITE -> shell.run(loadCommand("check-patch", sizes.randomBytes(), row));
       case RM, FOLDER_RM -> {
         if (shell.run("ls", "mnt/").lines().anyMatch(name(row)::equals)) {
@@ -115,6 +117,8 @@ record Work(Sources sources, Path load, Path out, int limit) {
       case FSYNC -> "synced";
       case TREE_IN, TREE_OUT, LS, RM -> "tree";
       case FOLDER_IN, FOLDER_OUT, FOLDER_LS, FOLDER_RM -> "folder";
+      case GIT_CLONE, GIT_STATUS, UNTAR, SQLITE ->
+          throw new IllegalArgumentException(row + " names its own");
     };
   }
 
@@ -129,9 +133,9 @@ record Work(Sources sources, Path load, Path out, int limit) {
         switch (row) {
           case APPEND -> sizes.appendedBytes();
           case RANDOM_READ, RANDOM_WRITE -> sizes.randomBytes();
-          case TREE_IN, TREE_OUT -> sources.tree().bytes();
+          case TREE_IN, TREE_OUT, GIT_CLONE, UNTAR -> sources.tree().bytes();
           case FOLDER_IN, FOLDER_OUT -> sources.folder().bytes();
-          case FSYNC, LS, RM, FOLDER_LS, FOLDER_RM -> 0;
+          case FSYNC, GIT_STATUS, SQLITE, LS, RM, FOLDER_LS, FOLDER_RM -> 0;
           default -> sizes.fileBytes();
         };
     try (Arena arena = Arena.ofConfined()) {
