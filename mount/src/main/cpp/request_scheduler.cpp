@@ -26,11 +26,19 @@ constexpr size_t kBulk = 64 << 10;
 constexpr Clock::duration kStalled = 2ms;
 constexpr unsigned kQueue = 8;
 
+bool has_one_core() {
+  cpu_set_t cores;
+  return sched_getaffinity(0, sizeof cores, &cores) == 0 && CPU_COUNT(&cores) == 1;
+}
+
 }  // namespace
 
-RequestScheduler::RequestScheduler(fuse_session* session) : session_(session) {
+RequestScheduler::RequestScheduler(fuse_session* session)
+    : session_(session), one_core_(has_one_core()) {
   const int fd = fuse_session_fd(session);
-  fcntl(fd, F_SETFL, fcntl(fd, F_GETFL) | O_NONBLOCK);
+  if (!one_core_) {
+    fcntl(fd, F_SETFL, fcntl(fd, F_GETFL) | O_NONBLOCK);
+  }
 }
 
 void RequestScheduler::receive(Worker& worker) {
@@ -51,8 +59,8 @@ void RequestScheduler::receive(Worker& worker) {
   ++received_;
   after_bulk_ = worker.bulk >= kBulk;
   // A large write is answered early, so the next one can be taken while it is stored.
-  called_ =
-      others_wait || (after_bulk_ && worker.operation == Operation::kWrite) || usual_time() > kSlow;
+  called_ = !one_core_ && (others_wait || (after_bulk_ && worker.operation == Operation::kWrite) ||
+                           usual_time() > kSlow);
   const bool wake = called_ || !watching_;
   lock.unlock();
   if (wake) {

@@ -17,7 +17,7 @@ namespace coffer::fuse {
 
 class RequestScheduler {
  public:
-  // Makes the session's descriptor non-blocking.
+  // With several cores, it makes the session's descriptor non-blocking.
   explicit RequestScheduler(fuse_session* session);
 
   // Waits for the worker's turn, and then until it has a request or the mount is gone.
@@ -32,6 +32,8 @@ class RequestScheduler {
   int wait_for_request(Worker& worker, bool& queued);
 
   fuse_session* const session_;
+  // Spinning and calling another thread then only take the core from the work.
+  const bool one_core_;
 
   // Only the listener uses these four.
   bool after_bulk_ = false;

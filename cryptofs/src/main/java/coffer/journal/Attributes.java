@@ -93,4 +93,18 @@ public record Attributes(
     Instant now = Instant.now();
     return Math.max(last + 1, now.getEpochSecond() * 1_000_000 + now.getNano() / 1000);
   }
+
+  @Override // Spelled out, since a record's own are slow under the quick compiler.
+  public boolean equals(Object other) {
+    return other instanceof Attributes that
+        && stamp == that.stamp
+        && touched == that.touched
+        && dated == that.dated
+        && showsAs(that);
+  }
+
+  @Override
+  public int hashCode() {
+    return Long.hashCode(stamp ^ dated);
+  }
 }

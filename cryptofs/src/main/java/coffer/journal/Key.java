@@ -12,8 +12,9 @@ public record Key(String directoryId, String name) {
     return other instanceof Key key && name.equals(key.name) && directoryId.equals(key.directoryId);
   }
 
+  /** An entry's is stored in the ledger. A directory's own key has no name. */
   @Override
   public int hashCode() {
-    return name.hashCode();
+    return name.isEmpty() ? directoryId.hashCode() : name.hashCode();
   }
 }

@@ -24,6 +24,7 @@ public final class Version {
   private final long[] starts;
   private final long[] marks;
   private final String directoryId;
+  private volatile long digest; // Zero until it is asked for.
 
   /**
    * Keeps both arrays.
@@ -96,6 +97,13 @@ public final class Version {
 
   /** Names it where no record does yet. Never zero. */
   public long digest() {
+    if (digest == 0) {
+      digest = hash();
+    }
+    return digest;
+  }
+
+  private long hash() {
     Hasher hasher = Hashing.sha256().newHasher();
     hasher.putLong(Long.reverseBytes(fileId)).putLong(Long.reverseBytes(size));
     for (int run = 0; run < starts.length; run++) {

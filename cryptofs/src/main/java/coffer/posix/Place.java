@@ -194,4 +194,14 @@ public record Place(int fd, String path) {
   private boolean succeeded(int result, int tolerated) throws PosixException {
     return result != -tolerated && check(result) >= 0;
   }
+
+  @Override // Spelled out, since a record's own are slow under the quick compiler.
+  public boolean equals(Object other) {
+    return other instanceof Place place && fd == place.fd && path.equals(place.path);
+  }
+
+  @Override
+  public int hashCode() {
+    return path.hashCode();
+  }
 }

@@ -140,6 +140,16 @@ public final class Spares implements Closeable {
     }
   }
 
+  /** Whether one of a stored file's links is its spare. */
+  public boolean hasLinkTo(Stat stored) {
+    try {
+      return store.link(stored.inode()).statIfExists() instanceof Stat link
+          && link.isSameVersion(stored);
+    } catch (IOException _) {
+      return false;
+    }
+  }
+
   /** Another device's record has come. */
   public void arrived(Key key) {
     synchronized (notes) {

@@ -213,7 +213,8 @@ sealed interface Event {
       }
       case Kept kept -> {
         boolean more =
-            !kept.storedTime.equals(kept.modified)
+            kept.origin.fileId() != 0
+                || !kept.storedTime.equals(kept.modified)
                 || !kept.extended.isEmpty()
                 || !kept.origin.equals(Origin.UNKNOWN);
         write(out, more ? 8 : 4, kept.at);

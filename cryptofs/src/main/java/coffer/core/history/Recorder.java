@@ -428,6 +428,11 @@ public final class Recorder implements VersionKeeper, Closeable {
     return removed.links() > 0 || copying.contains(removed.inode());
   }
 
+  @Override
+  public boolean hasLinkTo(Stat stored) {
+    return spares.hasLinkTo(stored);
+  }
+
   void awaitCopies() {
     copies.acquireUninterruptibly(MOST_COPIES);
     copies.release(MOST_COPIES);

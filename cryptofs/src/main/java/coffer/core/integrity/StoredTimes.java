@@ -75,10 +75,13 @@ final class StoredTimes {
   /** Null unless the entry's stored file has a shifted time now. */
   @Nullable ShiftedTime shiftOf(Entry entry) {
     try {
-      return comparison.keyOf(entry) instanceof Key key
-              && journal.heads(key).stream().anyMatch(head -> head.change().shift() != null)
-          ? shiftOf(entry, entry.payload().stat().modified())
-          : null;
+      for (Head head :
+          comparison.keyOf(entry) instanceof Key key ? journal.heads(key) : List.<Head>of()) {
+        if (head.change().shift() != null) {
+          return shiftOf(entry, entry.payload().stat().modified());
+        }
+      }
+      return null;
     } catch (IOException _) {
       return null; // The change that asks will fail for the same cause.
     }

@@ -33,7 +33,9 @@ public final class HardLinks {
         && isFresh(node, payload)) {
       return without(node.names(), entry);
     }
-    return inPlace(without(index.relatives(entry), entry), payload.inode());
+    return payload.links() == 2 && tree.versions.hasLinkTo(payload)
+        ? List.of()
+        : inPlace(without(index.relatives(entry), entry), payload.inode());
   }
 
   /** Adds a reference to the one node of all of a file's names. Needs the name lock. */
@@ -125,7 +127,9 @@ public final class HardLinks {
   }
 
   static List<Entry> without(List<Entry> entries, Entry entry) {
-    return entries.stream().filter(other -> !other.payload().equals(entry.payload())).toList();
+    return entries.isEmpty()
+        ? entries
+        : entries.stream().filter(other -> !other.payload().equals(entry.payload())).toList();
   }
 
   private static boolean isFresh(Inode node, Stat stored) {

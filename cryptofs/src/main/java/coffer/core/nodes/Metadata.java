@@ -10,6 +10,10 @@ public record Metadata(
     @Nullable Integer mode, @Nullable Timestamp modified, @Nullable ExtendedAttributes extended) {
   static final Metadata NOTHING = new Metadata(null, null, null);
 
+  boolean isEmpty() {
+    return mode == null && modified == null && extended == null;
+  }
+
   Metadata then(Metadata later) {
     return new Metadata(
         later.mode != null ? later.mode : mode,

@@ -136,7 +136,7 @@ record NodeAttributes(FileTree tree, AttributeKeeper keeper) {
           Metadata kept = change.apply(place);
           if (keeper.keepsAny() && node.isRemoved()) {
             node.unnamed = node.unnamed.then(kept);
-          } else if (keeper.keepsAny() && !kept.equals(Metadata.NOTHING)) {
+          } else if (keeper.keepsAny() && !kept.isEmpty()) {
             keeper.changed(node, place.stat(), kept);
           }
           return place;

@@ -61,4 +61,9 @@ public interface VersionKeeper {
   default boolean needs(Stat removed) {
     return false;
   }
+
+  /** Whether it has a link to this current file. False if it cannot tell. */
+  default boolean hasLinkTo(Stat stored) {
+    return false;
+  }
 }

@@ -15,4 +15,14 @@ public record Spot(String directory, String name) {
   public Spot key() {
     return new Spot(directory, Names.composed(name));
   }
+
+  @Override // Spelled out, since a record's own are slow under the quick compiler.
+  public boolean equals(Object other) {
+    return other instanceof Spot spot && name.equals(spot.name) && directory.equals(spot.directory);
+  }
+
+  @Override
+  public int hashCode() {
+    return 31 * directory.hashCode() + name.hashCode();
+  }
 }
