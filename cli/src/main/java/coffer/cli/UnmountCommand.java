@@ -1,12 +1,16 @@
 package coffer.cli;
 
 import coffer.mount.Mounts;
+import coffer.mount.PastMounts;
 import coffer.mount.Syncs;
 import coffer.vault.DeviceHome;
 import coffer.vault.VaultException;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
@@ -20,8 +24,16 @@ import picocli.CommandLine.Parameters;
     },
     footer = "%nExample:%n  coffer unmount ~/Vault")
 final class UnmountCommand implements Callable<Integer> {
-  @Parameters(paramLabel = "DIR", description = "The mount point, or the vault's own folder.")
-  private Path mountPoint = Path.of("");
+  @Parameters(
+      arity = "0..1",
+      paramLabel = "DIR",
+      description = "The mount point, or the vault's own folder.")
+  private @Nullable Path mountPoint;
+
+  @Option(
+      names = "--all",
+      description = "Lock every vault, as before a screen locker starts. Takes no DIR.")
+  private boolean all;
 
   @Option(
       names = "--force",
@@ -33,18 +45,45 @@ final class UnmountCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws VaultException {
+    if (all == (mountPoint != null)) {
+      throw Coffer.misuse("Give either a DIR or --all. See `coffer unmount --help`.");
+    }
     DeviceHome home = DeviceHome.fromEnvironment();
-    Optional<Path> vault = Syncs.mountedAt(mountPoint);
+    List<VaultException> failures = new ArrayList<>();
+    List<Path> locked = new ArrayList<>();
+    for (Path at : mountPoint != null ? List.of(mountPoint) : everyMountPoint(home)) {
+      try {
+        lock(home, at).ifPresent(locked::add);
+      } catch (VaultException e) {
+        failures.add(e);
+      }
+    }
+    // Only now, so that none stays open while another uploads.
+    locked.forEach(vault -> new LinkedVault(home, vault).finishUpload(!noWait));
+    if (!failures.isEmpty()) {
+      failures.stream().skip(1).forEach(e -> Coffer.say("coffer: " + e.getMessage()));
+      throw failures.getFirst();
+    }
+    return ExitCode.DONE;
+  }
+
+  /** Returns the vault, unless only a past moment of it was there. */
+  private Optional<Path> lock(DeviceHome home, Path at) throws VaultException {
+    Optional<Path> vault = Syncs.mountedAt(at);
     try {
-      new Mounts(home).unmount(mountPoint, force);
+      new Mounts(home).unmount(at, force);
+      return vault;
     } catch (VaultException e) {
       throw e.reason() == VaultException.Reason.BUSY
           ? new VaultException(e.reason(), e.getMessage() + " To force it, add --force.")
           : e;
     }
-    if (vault.isPresent()) {
-      new LinkedVault(home, vault.get()).finishUpload(!noWait);
-    }
-    return ExitCode.DONE;
+  }
+
+  private static List<Path> everyMountPoint(DeviceHome home) throws VaultException {
+    List<Path> points = new ArrayList<>();
+    PastMounts.list().values().forEach(points::addAll);
+    new Mounts(home).list().forEach(status -> points.add(Path.of(status.mountPoint())));
+    return points;
   }
 }

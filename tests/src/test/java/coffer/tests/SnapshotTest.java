@@ -45,6 +45,26 @@ class SnapshotTest {
   }
 
   @Test
+  void lockingAllTakesPastMomentsTooAndGoesOnPastABusyVault() throws Exception {
+    String script =
+        """
+        trap 'cd; for at in Then Busy; do fusermount3 -uzq $at || true; done' EXIT
+        coffer mount --create busy Busy --mode cryptomator --password-file pw >words
+        coffer mount --create vault Vault --password-file pw >words
+        touch Vault/file; coffer snapshot create vault first
+        coffer mount vault Then --snapshot first --password-file pw
+        (cd Busy; coffer unmount --all) || echo $?
+        for at in Busy Then Vault; do if mountpoint -q $at; then echo $at; fi; done
+        coffer unmount --all; coffer status
+        """;
+
+    Run run = device.asOrdinaryUser(script).exits(0).says("Busy is in use");
+
+    assertThat(run.out()).isEqualTo("6\nBusy\nNo vault is unlocked.\n");
+    device.sh("coffer unmount").exits(2).says("DIR or --all");
+  }
+
+  @Test
   void whatCannotBeDoneIsExplainedAndChangesNothing() throws Exception {
     device.mountNew("sealed");
     device.ok("echo one >mnt/f; coffer snapshot create vault first; echo two >mnt/f");
