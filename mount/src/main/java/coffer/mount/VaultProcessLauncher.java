@@ -135,7 +135,7 @@ final class VaultProcessLauncher {
         "@" + Path.of(lib, "jvm.options"),
         "@" + Path.of(lib, "vault.options"),
         "-Djava.library.path=" + lib,
-        "-XX:AOTCache=" + Path.of(lib, "start.aot"),
+        startUpCache(Path.of(lib)),
         "-XX:TieredStopAtLevel=" + tier,
         "-cp",
         lib + "/*",
@@ -148,6 +148,20 @@ final class VaultProcessLauncher {
         home.data().toString(),
         home.state().toString(),
         String.valueOf(options.noExec()));
+  }
+
+  /**
+   * The option for the one that {@code make-cache} has made for this folder, or for the JDK's own.
+   */
+  private static String startUpCache(Path lib) {
+    try {
+      if (Files.readString(lib.resolve("start.folder")).equals(lib.getParent() + "\n")) {
+        return "-XX:AOTCache=" + lib.resolve("start.aot");
+      }
+    } catch (IOException _) {
+      // There is none.
+    }
+    return "-Xshare:auto";
   }
 
   /** Empty if the home cannot be written. A status shows the same warnings. */

@@ -34,7 +34,8 @@ class PackagesTest {
   @Test
   void theDeb() throws Exception {
     String dpkg =
-        "PATH=$PATH:/usr/sbin:/sbin dpkg --root=root --log=/dev/null --force-not-root,depends ";
+        "PATH=$PATH:/usr/sbin:/sbin dpkg --root=$PWD/root --log=/dev/null"
+            + " --force-not-root,depends,script-chrootless ";
     device.ok("apt-get install --simulate " + dist + "/*.deb");
     assertThat(device.ok("dpkg-deb -f " + dist + "/*.deb Depends"))
         .contains("libfuse3", "libssl", "rclone (>= 1.60)");
@@ -45,6 +46,7 @@ class PackagesTest {
     }
     assertThat(device.ok("dpkg-deb -f " + dist + "/*.deb Depends")).startsWith("fuse3,");
     assertThat(device.ok("root/usr/bin/coffer doctor")).contains("sealed and opened");
+    assertStartsFromItsCache("root/usr");
     assertThat(device.ok("cat root/usr/lib/systemd/user/coffer@.service"))
         .contains("ExecStart=\"/usr/bin/coffer\"");
     assertThat(device.ok("cat root/usr/lib/systemd/user/coffer-sync@.service"))
@@ -78,7 +80,9 @@ class PackagesTest {
         .allMatch(line -> line.contains("moved here/lib/"));
 
     device.ok(
-        "moved*/install --prefix 'a prefix'; moved*/install --prefix 'a prefix'; rm -r moved*");
+        "moved*/install --prefix 'a prefix' --no-cache; moved*/install --prefix 'a prefix'; rm -r"
+            + " moved*");
+    assertStartsFromItsCache("a prefix");
     String share = "cd 'a prefix/share'; ";
     device.ok(share + "desktop-file-validate applications/coffer.desktop; ls icons/*/48x48/apps/*");
     assertThat(
@@ -160,6 +164,13 @@ class PackagesTest {
         .startsWith(mode + "\nCoffer\n" + device.path(prefix))
         .endsWith("/runtime/bin/java");
     assertThat(device.ok("find '" + prefix + "' -lname '/*'")).as("links out of it").isEmpty();
+  }
+
+  private void assertStartsFromItsCache(String prefix) throws Exception {
+    device.ok("_JAVA_OPTIONS=-Xlog:class+load:file=loaded '" + prefix + "/bin/coffer' status");
+    assertThat(device.ok("grep -E ' (picocli.CommandLine|coffer.cli.Coffer) ' loaded").lines())
+        .hasSize(2)
+        .allMatch(line -> line.contains("shared objects file"));
   }
 
   private void uninstall(String prefix) throws Exception {
