@@ -12,6 +12,7 @@ import coffer.audit.Trail.Event;
 import coffer.audit.TrailSearch;
 import coffer.core.Parts;
 import coffer.core.history.HistoryClock;
+import coffer.core.shared.Indexing;
 import coffer.fs.History.Wish;
 import coffer.fs.SharedHistory.Moment;
 import coffer.sgx.Protection;
@@ -117,6 +118,22 @@ class LongAuditTest extends WithOneComputer {
           .isOne();
       assertThat(b.tree.read("gone")).isEqualTo(TWO);
     }
+  }
+
+  @Test
+  void aSegmentThatIsPrunedWhileItWaitsToBeIndexedIsTakenFromItsCopy() throws Exception {
+    HistoryClock clock = new HistoryClock(a.tree.fs());
+    synchronized (clock.pause()) {
+      a.tree.write("gone", TWO);
+      a.tree.fs().flush();
+      a.tree.unlink("gone");
+      a.tree.fs().flush();
+      List<Path> waiting = HistoryFixture.files(a.vault.resolve("journal"));
+      Indexing.interrupted(a.tree.fs(), () -> save(270));
+      assertThat(waiting).isNotEmpty().noneMatch(Files::exists);
+    }
+    assertThat(search(a, null, null, "gone")).hasSize(2);
+    assertThat(a.reported).isEmpty();
   }
 
   @Test

@@ -108,20 +108,9 @@ public final class Archive {
 
   /** Those that the index has taken in and that are not among these, verified again. */
   public List<Chains.Segment> read(Set<String> present, Runnable pulse) throws IOException {
-    List<StoredSegment> stored = new ArrayList<>();
-    for (String name : Sets.union(folder.inVault(), folder.kept())) {
-      for (Place pack :
-          name.endsWith(HistoryFolder.PACK) ? folder.places(name) : List.<Place>of()) {
-        stored.addAll(Pack.read(pack));
-      }
-    }
-    folder.keptSegments().stream()
-        .map(StoredSegment::of)
-        .filter(Objects::nonNull)
-        .forEach(stored::add);
     Set<String> done = new HashSet<>(present);
     List<Chains.Segment> found = new ArrayList<>();
-    for (StoredSegment segment : stored) {
+    for (StoredSegment segment : Relisting.run(this::stored)) {
       pulse.run();
       String hash = segment.envelope().hash();
       if (!done.contains(hash)
@@ -168,6 +157,21 @@ public final class Archive {
   /** Those that are whole, and hold only segments that count. */
   public Set<String> packs() throws IOException {
     return new TreeSet<>(index.tables.query("SELECT name FROM packs", row -> row.text(0)));
+  }
+
+  private List<StoredSegment> stored() throws IOException {
+    List<StoredSegment> stored = new ArrayList<>();
+    for (String name : Sets.union(folder.inVault(), folder.kept())) {
+      for (Place pack :
+          name.endsWith(HistoryFolder.PACK) ? folder.places(name) : List.<Place>of()) {
+        stored.addAll(Pack.read(pack));
+      }
+    }
+    folder.keptSegments().stream()
+        .map(StoredSegment::of)
+        .filter(Objects::nonNull)
+        .forEach(stored::add);
+    return stored;
   }
 
   private List<StoredSegment> packed(Taken segment) throws IOException {

@@ -79,6 +79,10 @@ public final class Intake {
    * @param patient whether nobody needs the result now
    */
   public boolean catchUp(boolean patient, BooleanSupplier mustStop) throws IOException {
+    return Relisting.run(() -> takeAll(patient, mustStop));
+  }
+
+  private boolean takeAll(boolean patient, BooleanSupplier mustStop) throws IOException {
     Roster roster = notary.roster();
     List<StoredSegment> found = finder.find(roster);
     if (found.isEmpty()) {

@@ -11,6 +11,7 @@ import coffer.core.records.Intake;
 import coffer.core.records.RecordIndex;
 import coffer.core.records.Recorded;
 import coffer.core.records.RecordedTree;
+import coffer.core.records.Relisting;
 import coffer.core.shared.SharedNotes.Hold;
 import coffer.core.shared.Statements.Keeper;
 import coffer.core.shared.Statements.Snapshot;
@@ -306,7 +307,7 @@ public final class SharedStore implements Closeable {
     }
     long upTo = recorded;
     long deadline = System.nanoTime() + AT_LOCK.toNanos();
-    rebuilding(
+    Operation<SharedStore> work =
         () -> {
           boolean mayStop =
               locking
@@ -316,7 +317,8 @@ public final class SharedStore implements Closeable {
             keep(now, upTo, locking, segments);
           }
           return this;
-        });
+        };
+    rebuilding(() -> Relisting.run(work));
   }
 
   /** Which of these files of {@code history/} no device can have dropped by the rule. */
