@@ -105,6 +105,14 @@ public final class WorkFolder {
     delete(folder(Hold.UNCHECKED));
   }
 
+  /** A bucket can have a file and a folder of one name, and each download displaces the other. */
+  public void forgetIfDisplaced(FileState file) throws IOException {
+    if (file.fetched != FileState.NONE
+        && !(inbox(file.path).statIfExists() instanceof Stat stat && stat.isRegular())) {
+      file.fetched = FileState.NONE;
+    }
+  }
+
   /** Clears the way for a download to a path. */
   public void makeRoom(String path) throws IOException {
     delete(inbox(path));

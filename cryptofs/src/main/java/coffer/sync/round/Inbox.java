@@ -40,9 +40,7 @@ final class Inbox {
     List<String> paths = new ArrayList<>(others);
     Set<String> taken = new HashSet<>();
     for (FileState file : files) {
-      if (file.fetched != NONE && site.work.inbox(file.path).statIfExists() == null) {
-        file.fetched = NONE;
-      }
+      site.work.forgetIfDisplaced(file);
       // A bucket can have a file and a folder of one name. The second has to wait its turn.
       if (file.remote() == UNKNOWN && !taken.contains(site.work.inbox(file.path).parent().name())) {
         site.work.makeRoom(file.path);

@@ -72,6 +72,7 @@ final class Merge {
   /** Null if the remote has to be asked first. */
   private @Nullable Facts facts(FileState file) throws IOException {
     site.local.refresh(file);
+    site.work.forgetIfDisplaced(file);
     long there = file.remote();
     if (there == UNKNOWN) {
       moved |= !file.is(Flag.LIST);
