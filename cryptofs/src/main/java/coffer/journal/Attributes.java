@@ -32,6 +32,11 @@ public record Attributes(
     touched = touched > stamp ? touched : 0;
   }
 
+  /** What a device has shown for want of a record. Anything that was set wins against it. */
+  public static Attributes assumed(int mode, Timestamp modified) {
+    return new Attributes(1, mode, NONE.extended, 0, 1, modified);
+  }
+
   public boolean hasMode() {
     return mode != NO_MODE;
   }

@@ -18,6 +18,8 @@ import java.util.TreeMap;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Modes, times and extended attributes, between computers whose store carries only bytes. */
 class AttributesTest extends WithOneComputer {
@@ -144,6 +146,42 @@ class AttributesTest extends WithOneComputer {
       one.tree.fs().rescan();
       assertThat(one.tree.attributes("renamed")).startsWith("700 ");
     }
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "link,true,false,600",
+    "link,false,true,600",
+    "rename,true,false,750",
+    "rename,false,false,750",
+    "rename,true,true,750",
+    "rename,false,true,600"
+  })
+  void aNewNameOfAFileThatWasDeletedElsewhereHasTheSameEverywhere(
+      String how, boolean renamed, boolean locks, String mode) throws Exception {
+    a.tree.chmod("file", 0750);
+    a.tree.touch("file", 1, 2);
+    b.pull(a);
+    if (renamed) {
+      b.tree.rename("file", "renamed");
+    }
+    b.tree.unlink(renamed ? "renamed" : "file");
+    a.take(b); // The records have come, and the stored file has yet to go.
+    Path old = a.stored("file");
+    if (locks) {
+      a.unlock();
+    }
+    if (how.equals("link")) {
+      a.tree.hardLink("file", "new");
+      Files.delete(old);
+    } else {
+      a.tree.rename("file", "new");
+    }
+    b.pull(a);
+    a.pull(b);
+
+    assertThat(List.of(a.tree.attributes("new"), b.tree.attributes("new")))
+        .containsOnly(mode + " - 1.000000002");
   }
 
   @Test

@@ -23,6 +23,7 @@ final class NameRecords {
     private final @Nullable ExpectedBlocks expected;
     private final boolean spare;
     private final @Nullable ShiftedTime shift;
+    private final Attributes assumed;
     private @Nullable Version version;
 
     Move(Entry from, Entry to) throws IOException {
@@ -37,6 +38,7 @@ final class NameRecords {
       }
       spare = versions.isSpare(from);
       shift = times.shiftOf(from);
+      assumed = expected == null ? attributes.assumed(from, version) : Attributes.NONE;
     }
 
     /** {@code now} is where it is, which for a conflict copy only the caller knows. */
@@ -59,6 +61,9 @@ final class NameRecords {
         Key other = action == Action.CREATE ? null : source;
         journal.record(
             version == null ? Action.DELETE : action, target, replaced, version, other, told);
+        if (version != null && !assumed.isEmpty()) {
+          attributes.fillIn(to, target, version, assumed);
+        }
         if (version != null && shift != null) {
           journal.shift(target, version, shift);
         }

@@ -190,6 +190,28 @@ public final class RecordedAttributes implements AttributeKeeper {
         : Attributes.NONE;
   }
 
+  /** What an entry shows if no newest record has its stored version, and else nothing. */
+  Attributes assumed(Entry entry, @Nullable Version version) throws IOException {
+    if (version == null
+        || entry.kind() == Kind.DIRECTORY
+        || journal.isAlone()
+        || !(comparison.keyOf(entry) instanceof Key key)
+        || entries.find(entry, key, version).exact()) {
+      return Attributes.NONE;
+    }
+    Stat shown = shown(entry, null, entry.payload().stat());
+    return Attributes.assumed(shown.permissions(), shown.modified());
+  }
+
+  /** A new name must not leave each device to go by its own stored file. */
+  void fillIn(Entry entry, Key key, Version version, Attributes assumed) {
+    Attributes had = entries.find(entry, key, version).attributes();
+    Attributes now = had.merge(assumed);
+    if (!now.equals(had)) {
+      journal.describe(key, version, now);
+    }
+  }
+
   /**
    * Whether the first release wrote it here, so that the stored file has the mode that was meant.
    */
