@@ -3,6 +3,7 @@ package coffer.sync;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import coffer.fs.History;
 import coffer.fs.Tree;
 import coffer.sgx.Password;
 import coffer.sync.Store.Habit;
@@ -11,6 +12,7 @@ import coffer.sync.round.Round.Scope;
 import coffer.vault.Mode;
 import coffer.vault.Vault;
 import coffer.vault.VaultException.Reason;
+import com.google.common.collect.MoreCollectors;
 import com.google.common.hash.Hashing;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -18,6 +20,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.Map;
+import java.util.Set;
 import java.util.zip.CRC32;
 import java.util.zip.CRC32C;
 import java.util.zip.GZIPOutputStream;
@@ -65,6 +68,38 @@ class LyingProviderTest {
   void lock() throws IOException {
     a.close();
     b.close();
+  }
+
+  @Test
+  void aNewComputerGetsWhatIsWholeOfADamagedPieceAndLaterTheRest() throws Exception {
+    Set<String> before = Set.copyOf(store.files.keySet());
+    a.tree.unlink("other");
+    a.tree.unlink("in/file");
+    both();
+    String piece =
+        store.files.keySet().stream()
+            .filter(path -> path.endsWith(".piece") && !before.contains(path))
+            .collect(MoreCollectors.onlyElement());
+    byte[] good = store.get(piece);
+    byte[] damaged = good.clone();
+    damaged[1000] ^= 1;
+    store.time++;
+    store.put(piece, damaged);
+
+    try (Machine c = a.recovered(folder.resolve("c"))) {
+      assertThat(c.repairs).singleElement().asString().contains(piece, "only damaged");
+      History history = new History(c.tree.fs());
+      History.Wish deleted = new History.Wish("/", null, null, null);
+      assertThat(history.restore(deleted, () -> {}).failures()).hasSize(1);
+      assertThat(User.read(c.tree)).hasSize(2);
+
+      both();
+      assertThat(store.get(piece)).isEqualTo(good);
+      c.sync();
+      assertThat(history.restore(deleted, () -> {}).failures()).isEmpty();
+      assertThat(User.read(c.tree)).containsOnlyKeys("in", "in/file", "other");
+      assertThat(c.storedFiles()).containsEntry(piece, Arrays.hashCode(good));
+    }
   }
 
   @ParameterizedTest

@@ -79,6 +79,15 @@ final class Machine implements AutoCloseable {
 
   /** Clones the vault, and joins it. */
   Machine another(Path folder) throws Exception {
+    Machine next = recovered(folder);
+    if (mode == Mode.SEALED) {
+      sync();
+    }
+    return next;
+  }
+
+  /** The same, while this one is away. */
+  Machine recovered(Path folder) throws Exception {
     Machine next = new Machine(folder, mode, store, words);
     next.sync();
     if (Vault.at(next.vault, next.home) instanceof SealedVault sealed) {
@@ -88,7 +97,6 @@ final class Machine implements AutoCloseable {
           Protection.SOFTWARE,
           new Password(PASSWORD));
       next.sync();
-      sync();
     }
     return next.unlock();
   }

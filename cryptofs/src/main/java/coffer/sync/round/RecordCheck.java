@@ -45,6 +45,14 @@ record RecordCheck(LocalFolder local, Supplier<Optional<Roster>> roster) {
     }
   }
 
+  /** Whether a piece or pack that is not sound can do no harm in the vault. */
+  boolean mayBeHistory(Place place) throws IOException {
+    try (Descriptor opened = place.open(Place.Access.READ)) {
+      return opened.place().stat().size() <= MAX_HISTORY
+          && !Preamble.isNewer(local.bytes(opened, 0, Envelope.SIZE));
+    }
+  }
+
   /** Whether it is a {@code vault.coffer} that a later Coffer has written. */
   boolean namesLaterFormat(Place place) throws IOException {
     try (Descriptor opened = place.open(Place.Access.READ)) {

@@ -296,7 +296,6 @@ final class Records {
     }
     if (file.fetched == NONE) {
       unsettled.put(file.path, Left.FAILED);
-
     } else if (check.isSound(file, site.work.inbox(file.path))) {
       boolean isNew = file.base == NONE;
       if (replacer.take(file, file.local == NONE ? Hold.NOT : Hold.KEPT)) {
@@ -304,9 +303,22 @@ final class Records {
       }
     } else if (heard.isOpen() || (notes.isAnyOpen() && file.kind != Kind.SEGMENT)) {
       unsettled.put(file.path, Left.ARRIVING);
-    } else if (file.kind != Kind.HISTORY
-        && Memory.isWithin(file.since, Notes.ABANDONED)) { // After that, nobody has a better.
+    } else if (file.kind == Kind.HISTORY) {
+      takeDamaged(file);
+    } else if (Memory.isWithin(file.since, Notes.ABANDONED)) { // After that, nobody has a better.
       unsettled.put(file.path, Left.REFUSED);
+    }
+  }
+
+  /** Each of its blocks is authenticated by itself, so most of them still serve. */
+  private void takeDamaged(FileState file) throws IOException {
+    if (file.local == NONE
+        && check.mayBeHistory(site.work.inbox(file.path))
+        && replacer.take(file, Hold.NOT)) {
+      site.outcome.repair(
+          file.path,
+          "the remote has this part of the history only damaged; what is whole in it can be"
+              + " restored, and a computer that has all of it mends it when it syncs");
     }
   }
 
