@@ -17,6 +17,7 @@ import coffer.core.records.Life;
 import coffer.core.records.Lives;
 import coffer.core.records.Recorded;
 import coffer.core.shared.SharedStore;
+import coffer.core.store.Directory;
 import coffer.fs.History;
 import coffer.fs.History.Refusal;
 import coffer.fs.History.Wish;
@@ -91,6 +92,13 @@ final class RestorePlanner {
     }
     PastTree past = new PastTree(present, recorder.index, recorder.watch.since(time), time);
     Thing thing = past.at(path);
+    if (path.isEmpty() && !isRecorded && !wasRestored() && isBeforeAll(past)) {
+      throw new Refusal(
+          (shared != null && shared.index.begins() != Long.MAX_VALUE
+                  ? "The history goes back only to " + History.instant(shared.index.begins())
+                  : "The vault held nothing at that time")
+              + ", so that would remove every file. Choose a later time.");
+    }
     Restorer restorer = newRestorer();
     restorer.plan(to, thing, past);
     incomplete = past.isUncertain() || !recorder.trimmer.isOn();
@@ -104,6 +112,12 @@ final class RestorePlanner {
     }
     requireFound(thing, absent);
     return restorer;
+  }
+
+  /** For a time that no record reaches. This device's own history can reach beyond a gap. */
+  private boolean isBeforeAll(Past past) throws IOException {
+    return (recorder.shared != null && recorder.shared.index.lastGap() == 0)
+        || past.in(Directory.ROOT_ID).values().stream().allMatch(Past.Nothing.class::isInstance);
   }
 
   private Restorer fromRecords(SharedStore shared, Cut cut, String absent) throws IOException {
