@@ -64,8 +64,7 @@ final class ExportCommand extends VaultCommand {
     }
     if (!done.failures().isEmpty()) {
       throw new VaultException(
-          "The export is incomplete, as listed above. Let the vault sync, and export to a new"
-              + " folder.");
+          "The export is incomplete, as listed above. Let the vault sync, and export again.");
     }
   }
 }

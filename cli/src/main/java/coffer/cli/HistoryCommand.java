@@ -149,6 +149,9 @@ final class HistoryCommand extends VaultCommand {
     if (versions.isEmpty() && !sets && !purge) {
       Coffer.say(deleted ? "No deleted file is kept there." : "No old version is kept there.");
     }
+    if (confirm) {
+      Coffer.say("Agreed. What this computer's own history has stays until you --purge it here.");
+    }
     Quota quota = listing.quota();
     Coffer.say(
         "The history is %s. It holds %s, and keeps up to %s for %s."

@@ -84,7 +84,7 @@ public abstract class Evidence {
   public abstract Map<Dot, String> copyNames() throws IOException;
 
   /** The faults that show without reading old segments again. */
-  public abstract List<Chains.Fault> knownFaults();
+  public abstract List<Chains.Fault> knownFaults() throws IOException;
 
   public abstract String plainName(Key key);
 

@@ -8,6 +8,7 @@ import coffer.fs.SharedHistory.Exported;
 import coffer.fs.SharedHistory.Moment;
 import coffer.posix.Errno;
 import coffer.posix.PosixException;
+import coffer.sgx.Protection;
 import com.google.common.collect.Lists;
 import com.google.common.collect.Maps;
 import java.io.IOException;
@@ -90,6 +91,31 @@ class GitExportTest extends WithOneComputer {
     assertThatThrownBy(() -> export(a, a.vault.resolve("git"), "/"))
         .hasMessageContaining("would sync");
     assertThatThrownBy(() -> export(a, a.home, "/")).hasMessageContaining("not an empty folder");
+  }
+
+  @Test
+  void aSnapshotThatLacksAFileGetsItsTagOnlyOnceThatHasCome() throws Exception {
+    a.shared().createSnapshot("s");
+    a.tree.overwrite("file", TWO);
+    Snapshot whole = a.snapshot();
+    Snapshot lacking = a.snapshot();
+    lacking.files().keySet().removeIf(name -> name.endsWith(".piece"));
+    Path repository = folder.resolve("git");
+    try (Computer c = new Computer(folder.resolve("c"))) {
+      c.restore(lacking);
+      c.locked().recover(a.recoveryKey(), "c", Protection.SOFTWARE, Computer.PASSWORD);
+      c.unlock();
+      for (int time = 0; time < 2; time++) {
+        assertThat(export(c, repository, "/").failures()).hasSize(1);
+        assertThat(git(repository, "tag")).isEmpty();
+      }
+
+      whole.files().putAll(c.snapshot().files());
+      c.restore(whole);
+      assertThat(export(c, repository, "/").failures()).isEmpty();
+    }
+    git(repository, "checkout", "--quiet", "s");
+    assertThat(checkedOut(repository)).containsOnly(Map.entry("file", Tree.file(ONE)));
   }
 
   private static void act(Computer on, Random random) throws IOException {

@@ -16,11 +16,16 @@ import coffer.core.shared.Indexing;
 import coffer.fs.History.Wish;
 import coffer.fs.SharedHistory.Moment;
 import coffer.sgx.Protection;
+import com.google.common.collect.Sets;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Set;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Signed changes outlast the journal's pruning, and can be searched. */
 class LongAuditTest extends WithOneComputer {
@@ -134,6 +139,38 @@ class LongAuditTest extends WithOneComputer {
     }
     assertThat(search(a, null, null, "gone")).hasSize(2);
     assertThat(a.reported).isEmpty();
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"body", "envelope", "gone", "last"})
+  void whatADamagedJournalHidesFromTheIndexIsSaid(String how) throws Exception {
+    long time = a.moment();
+    Set<String> before = a.snapshot().files().keySet();
+    a.tree.write("hidden", TWO);
+    String name =
+        Sets.difference(a.snapshot().files().keySet(), before).stream()
+            .filter(path -> path.endsWith(".seg"))
+            .findAny()
+            .orElseThrow();
+    save(how.equals("last") ? 0 : 2);
+    Snapshot files = a.snapshot();
+    byte[] bytes = Files.readAllBytes(a.vault.resolve(name));
+    bytes[how.equals("envelope") ? 100 : bytes.length - 1] ^= 1;
+    files.files().compute(name, (_, _) -> how.equals("gone") ? null : ByteBuffer.wrap(bytes));
+
+    try (Computer c = new Computer(folder.resolve("c"))) {
+      c.restore(files);
+      c.locked().recover(a.recoveryKey(), "c", Protection.SOFTWARE, Computer.PASSWORD);
+      CryptoFileSystem fs = c.unlock().tree.fs();
+      List<Trail.Fault> faults = new Auditor(fs).faults();
+      assertThat(faults).isNotEmpty();
+      assertThat(TrailSearch.run(fs, time, null, null, _ -> {}).faults()).hasSameElementsAs(faults);
+      assertThat(TrailSearch.run(fs, null, null, "hidden", _ -> {}).faults()).isNotEmpty();
+      assertThat(c.shared().exportToGit(folder.resolve("git"), "/", () -> {}).failures())
+          .isNotEmpty();
+      assertThatThrownBy(() -> c.shared().diff(new Moment(null, time), Moment.NOW, () -> {}))
+          .hasMessageContaining("would be incomplete");
+    }
   }
 
   @Test

@@ -251,6 +251,26 @@ class SharedHistoryTest extends WithOneComputer {
   }
 
   @Test
+  void settingOnePartAgreesToNoCutInAnother() throws Exception {
+    replaceFile();
+    Computer b = join("b");
+    assertThat(b.notices()).isEmpty();
+    a.shared().set(new Setting(false, 30, 1, 7));
+    b.pull(a);
+
+    assertThat(b.shared().set(new Setting(false, 60, 1, 7)).notices())
+        .singleElement()
+        .asString()
+        .contains(a.id().substring(0, 8), "history off", "up to 1 bytes", "changes for 7 days");
+    assertThat(b.shared().set(new Setting(false, 60, 1, 5)).notices())
+        .singleElement()
+        .asString()
+        .doesNotContain("signed changes");
+    b.unlock().history().restore(new Wish("file", 1, null, "copy"), () -> {});
+    assertThat(b.tree.read("copy")).isEqualTo(ONE);
+  }
+
+  @Test
   void purgingOneFileLeavesTheOthersOfItsPiece() throws Exception {
     a.tree.write("other", TWO);
     a.snapshot();

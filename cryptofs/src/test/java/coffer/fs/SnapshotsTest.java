@@ -239,6 +239,43 @@ class SnapshotsTest extends WithOneComputer {
   }
 
   @Test
+  void aTimeBeforeTheHistoryEmptiesNoVault() throws Exception {
+    try (Computer b = a.another(folder.resolve("b"))) {
+      b.tree.write("other", TWO);
+      a.pull(b);
+      for (Computer one : List.of(a, b)) {
+        assertThatThrownBy(() -> one.history().restore(new Wish("/", null, 5L, null), () -> {}))
+            .hasMessageContaining("goes back only to");
+        assertThat(one.tree.list("")).containsExactly("file", "other");
+      }
+    }
+  }
+
+  @Test
+  void aRestoreToATimeBeforeABurstEndsItsNotice() throws Exception {
+    try (Computer b = a.another(folder.resolve("b"))) {
+      for (int i = 0; i < 30; i++) {
+        a.tree.write("f" + i, TWO);
+      }
+      long time = a.moment();
+      for (int i = 0; i < 30; i++) {
+        a.tree.overwrite("f" + i, ONE);
+      }
+      try (Computer c = a.another(folder.resolve("c"))) {
+        b.pull(a);
+        b.history().restore(new Wish("f1", null, time, null), () -> {});
+        assertThat(b.notices()).singleElement().asString().contains("30 files");
+        assertThat(c.notices()).singleElement().asString().doesNotContain("look at your files");
+
+        b.history().restore(new Wish("/", null, time, null), () -> {});
+        assertThat(b.notices()).isEmpty();
+        c.pull(b);
+        assertThat(c.notices()).hasSize(2).first().asString().endsWith("look at your files first");
+      }
+    }
+  }
+
+  @Test
   void anotherComputersBurstIsSaidAndTheMomentBeforeItKept() throws Exception {
     try (Computer b = a.another(folder.resolve("b"))) {
       a.tree.overwrite("file", TWO);

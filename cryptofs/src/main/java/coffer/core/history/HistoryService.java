@@ -79,6 +79,13 @@ public final class HistoryService implements History.Service {
           if (whole && restorer.failures.isEmpty() && wish.snapshot() instanceof String name) {
             SharedStore.require(recorder.shared).restoredFrom(name);
           }
+          if (wish.to() == null
+              && split(wish.path()).isEmpty()
+              && restorer.failures.isEmpty()
+              && wish.at() instanceof Long time
+              && recorder.shared instanceof SharedStore shared) {
+            shared.restoredTo(time);
+          }
           return new Restored(
               restorer.written,
               restorer.removed,

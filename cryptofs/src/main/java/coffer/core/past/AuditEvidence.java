@@ -24,6 +24,7 @@ import com.google.common.cache.CacheBuilder;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -62,8 +63,10 @@ public final class AuditEvidence extends Evidence {
   }
 
   @Override
-  public List<Chains.Fault> knownFaults() {
-    return journal.knownFaults();
+  public List<Chains.Fault> knownFaults() throws IOException {
+    Set<Chains.Fault> all = new LinkedHashSet<>(journal.knownFaults());
+    all.addAll(recorder.withShared(store::faults));
+    return List.copyOf(all);
   }
 
   @Override
@@ -106,7 +109,10 @@ public final class AuditEvidence extends Evidence {
           List<String> path = PathNames.split(Objects.requireNonNullElse(filter.path(), "/"));
           List<Changed> found =
               path.isEmpty() ? since(since, wanted, pulse) : paths.under(path, wanted);
-          if (found.isEmpty() && !path.isEmpty() && paths.under(path, _ -> true).isEmpty()) {
+          if (found.isEmpty()
+              && !path.isEmpty()
+              && paths.under(path, _ -> true).isEmpty()
+              && store.faults().isEmpty()) {
             throw new Refusal(
                 "No record tells of " + filter.path() + ". Give a path from the top of the vault.");
           }

@@ -18,6 +18,7 @@ import coffer.fs.History.Refusal;
 import coffer.fs.SharedHistory.Exported;
 import coffer.index.DamagedIndex;
 import coffer.internal.Walk;
+import coffer.journal.Chains;
 import coffer.journal.Key;
 import coffer.journal.Statement.Reach;
 import coffer.sgx.NameBytes;
@@ -99,6 +100,11 @@ final class GitExport {
       throw e;
     }
     GitRepository.finish(importing);
+    for (Chains.Fault fault : store.faults()) {
+      failures.add(
+          new Failure(
+              "", "changes may be missing: " + fault.storedPath() + ": " + fault.problem()));
+    }
     if (commits > 0 && !git.head().isEmpty() && !git.checkOut(before)) {
       failures.add(
           new Failure(
@@ -321,6 +327,7 @@ final class GitExport {
         continue;
       }
       List<String> lines = new ArrayList<>(List.of("deleteall"));
+      int failed = failures.size();
       RecordedTree then = store.at(snapshot.cut());
       then.walk(
           Directory.ROOT_ID,
@@ -334,10 +341,13 @@ final class GitExport {
                       path,
                       "it is missing from the snapshot "
                           + snapshot.name()
-                          + ": "
+                          + ", which therefore has no tag: "
                           + Assembly.NOT_KEPT));
             }
           });
+      if (failures.size() > failed) { // So the next export tries again.
+        continue;
+      }
       String who =
           GitStream.who(store.nameOf(snapshot.member()), snapshot.member(), snapshot.time());
       String subject = "Snapshot " + oneLine(snapshot.name()) + "\n\n";

@@ -7,6 +7,7 @@ import coffer.journal.Statement.Reach;
 import coffer.sgx.NameBytes;
 import com.google.common.hash.Hashing;
 import java.io.IOException;
+import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
@@ -58,8 +59,14 @@ final class GitRepository {
       }
     }
     repository.requireGit();
-    Files.createDirectories(
-        folder, PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
+    try {
+      Files.createDirectories(
+          folder,
+          PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------")));
+    } catch (FileSystemException _) {
+      throw new Refusal(
+          "The folder " + folder + " cannot be made. Choose a place that you can write to.");
+    }
     repository.run("init", "--quiet", "--initial-branch=main");
     repository.run("config", SOURCE, id);
     return repository;

@@ -9,6 +9,7 @@ import coffer.core.integrity.SealedAttributes;
 import coffer.core.nodes.FileTree;
 import coffer.core.records.Cut;
 import coffer.core.records.PathRecords;
+import coffer.core.records.RecordedTree;
 import coffer.core.shared.SharedStore;
 import coffer.core.shared.Statements;
 import coffer.core.shared.Statements.Keeper;
@@ -71,8 +72,11 @@ public final class PastService extends SharedHistory {
 
   @Override
   public State set(Setting setting) throws IOException {
-    if (Math.min(setting.days(), setting.auditDays()) < 1
-        || Math.max(setting.days(), setting.auditDays()) > MOST_DAYS
+    if (setting.auditDays() < 1 || setting.auditDays() > MOST_DAYS) {
+      throw new Refusal("Signed changes are kept for 1 to 36500 days. Give a number between.");
+    }
+    if (setting.days() < 1
+        || setting.days() > MOST_DAYS
         || setting.bytes() < 1
         || setting.bytes() > MOST_BYTES) {
       throw new Refusal(
@@ -174,9 +178,13 @@ public final class PastService extends SharedHistory {
   @Override
   public List<Difference> diff(Moment from, Moment to, Runnable pulse) throws IOException {
     return recorder.withShared(
-        () ->
-            new TreeDiff(store, sealing(), pulse)
-                .between(store.at(store.cutOf(from)), store.at(store.cutOf(to))));
+        () -> {
+          RecordedTree before = store.at(store.cutOf(from));
+          RecordedTree after = store.at(store.cutOf(to));
+          store.requireComplete(from);
+          store.requireComplete(to);
+          return new TreeDiff(store, sealing(), pulse).between(before, after);
+        });
   }
 
   @Override

@@ -20,9 +20,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Objects;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.UUID;
 import java.util.function.BooleanSupplier;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -60,6 +62,8 @@ public final class Intake {
   /** Grows whenever the index has been emptied. */
   private long generation;
 
+  private boolean stalled;
+
   public Intake(RecordIndex index, HistoryFolder folder, Storage storage) {
     this.index = index;
     this.folder = folder;
@@ -67,6 +71,16 @@ public final class Intake {
     Segments journal = new Segments(storage.vault.place());
     finder = new SegmentFinder(index, folder, journal);
     rows = new SegmentRows(index, journal, storage.format.cryptor());
+  }
+
+  /** Whether the last catching up left a segment that is damaged, or needs one that is missing. */
+  public boolean isStalled() {
+    return stalled;
+  }
+
+  /** Whether the journal has a file that is not in the index, for whatever cause. */
+  public boolean hasLeftAny() throws IOException {
+    return stalled || finder.hasUnknown();
   }
 
   public long generation() {
@@ -85,6 +99,7 @@ public final class Intake {
   private boolean takeAll(boolean patient, BooleanSupplier mustStop) throws IOException {
     Roster roster = notary.roster();
     List<StoredSegment> found = finder.find(roster);
+    stalled = false;
     if (found.isEmpty()) {
       return true;
     }
@@ -105,7 +120,16 @@ public final class Intake {
         break;
       }
     }
-    var _ = finder.find(roster); // Notes the packs that are done.
+    stalled = !waiting.isEmpty();
+    Set<Envelope> tried = found.stream().map(StoredSegment::envelope).collect(Collectors.toSet());
+    for (StoredSegment left : finder.find(roster)) { // That also notes the packs that are done.
+      Envelope envelope = left.envelope();
+      stalled |=
+          tried.contains(envelope)
+              && left.hasBody()
+              && isActive(envelope.member(), roster)
+              && envelope.sequence() > index.reached(envelope.stream());
+    }
     return true;
   }
 

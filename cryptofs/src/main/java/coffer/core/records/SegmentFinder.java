@@ -64,6 +64,11 @@ final class SegmentFinder {
     return found;
   }
 
+  /** As of the last search. */
+  boolean hasUnknown() throws IOException {
+    return journal.list().stream().anyMatch(file -> !known.contains(file.path()));
+  }
+
   void forget() {
     known.clear();
     open.clear();

@@ -29,6 +29,7 @@ import coffer.fs.SharedHistory.State;
 import coffer.index.DamagedIndex;
 import coffer.internal.JsonFormats;
 import coffer.internal.WholeFiles;
+import coffer.journal.Chains;
 import coffer.journal.Journal;
 import coffer.journal.Notary;
 import coffer.journal.Segments;
@@ -238,6 +239,21 @@ public final class SharedStore implements Closeable {
     return index.until(time);
   }
 
+  /** Fails if records are known of that cannot be read, and the moment may include them. */
+  public void requireComplete(SharedHistory.Moment moment) throws Refusal {
+    if (intake.isStalled() && (moment.snapshot() == null || find(moment.snapshot()).isEmpty())) {
+      throw new Refusal(
+          "Some of the vault's records are damaged, or have not arrived, so the answer would be"
+              + " incomplete. Let the vault sync; if this lasts, `coffer check` gives the way"
+              + " out.");
+    }
+  }
+
+  /** What is wrong with the journal, if the index may lack records for that. */
+  public List<Chains.Fault> faults() throws IOException {
+    return intake.hasLeftAny() ? journal.faults() : List.of();
+  }
+
   /** A reader has the notices and the space used as its device last saw them. */
   public State state() {
     return notes.state(vault);
@@ -354,6 +370,12 @@ public final class SharedStore implements Closeable {
     due = true;
   }
 
+  /** The same for every burst that a restore of the whole vault has undone. */
+  public void restoredTo(long time) {
+    notes.holds.forEach(hold -> hold.followed |= time < hold.burst.time());
+    due = true;
+  }
+
   /** From now on, whatever is replaced is kept until it is known whether a snapshot holds it. */
   public void expectSnapshot(long now) {
     if (!notes.setting.on() && !pinning) {
@@ -373,10 +395,11 @@ public final class SharedStore implements Closeable {
   public void set(Setting setting, long now) throws IOException {
     Statement.Setting last = statements.newestSetting();
     long time = Math.max(now, last == null ? 0 : last.time() + 1);
+    Setting before = notes.setting;
     state(
         new Statement.Setting(
             time, setting.on(), setting.days(), setting.bytes(), setting.auditDays()));
-    notes.accepted = setting;
+    notes.accepted = Settings.agreed(notes.accepted, before, setting);
     notes.sharingSince = Math.min(notes.sharingSince, now);
     notes.trouble = null;
   }

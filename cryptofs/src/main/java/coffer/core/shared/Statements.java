@@ -53,6 +53,14 @@ public final class Statements {
   private static final String CONFIRM = "`coffer history VAULT --confirm`";
   private static final byte[] NAMES = {(byte) 0xff, 's'}; // No directory has such an id.
 
+  /** Of two at one time, the one that keeps more is the later. */
+  private static final Comparator<Statement.Setting> SETTING_ORDER =
+      Comparator.comparingLong(Statement.Setting::time)
+          .thenComparing(Statement.Setting::shared)
+          .thenComparingInt(Statement.Setting::days)
+          .thenComparingLong(Statement.Setting::bytes)
+          .thenComparingInt(Statement.Setting::auditDays);
+
   private final RecordIndex index;
   private final Storage storage;
   private final Notary notary;
@@ -148,52 +156,45 @@ public final class Statements {
   }
 
   private void updateSetting() {
-    Stated last = null;
-    newest = null;
-    for (Stated one : all) {
-      if (one.statement() instanceof Statement.Setting told
-          && (newest == null || isLater(told, newest))) {
-        newest = told;
-        last = one;
-      }
-    }
-    if (newest == null || last == null) {
+    List<Stated> stated =
+        all.stream()
+            .filter(one -> one.statement() instanceof Statement.Setting)
+            .sorted(Comparator.comparing(Statements::settingOf, SETTING_ORDER))
+            .toList();
+    newest = stated.isEmpty() ? null : settingOf(stated.getLast());
+    if (newest == null) {
       return;
     }
-    Setting now = new Setting(newest.shared(), newest.days(), newest.bytes(), newest.auditDays());
+    Setting now = Settings.of(newest);
     if (now.on() && !notes.setting.on()) {
       notes.sharingSince = newest.time();
     }
-    Setting had = notes.stored ? notes.accepted : now;
     notes.setting = now;
-    notes.accepted =
-        new Setting(
-            had.on() || now.on(),
-            Math.max(had.days(), now.days()),
-            Math.max(had.bytes(), now.bytes()),
-            Math.max(had.auditDays(), now.auditDays()));
-    if (!notes.accepted.equals(now)) {
-      String what =
-          now.on() == notes.accepted.on()
-              ? "set the vault to keep less history"
-              : "switched shared history off";
+    notes.accepted = Settings.longest(notes.stored ? notes.accepted : now, now);
+    List<String> cuts = Settings.cuts(notes.accepted, now);
+    if (!cuts.isEmpty()) {
+      Stated cause = lastToCut(stated, cuts);
       notices.add(
           new Notice(
-              newest.time(),
-              "%s has %s. This computer keeps its own copies as before, until you agree with %s"
-                  .formatted(label(last), what, CONFIRM)));
+              settingOf(cause).time(),
+              "%s has set the vault to keep less history: %s. This computer keeps its own copies as before, until you agree with %s"
+                  .formatted(label(cause), String.join(", ", cuts), CONFIRM)));
     }
   }
 
-  /** Of two at one time, the one that keeps more. */
-  private static boolean isLater(Statement.Setting one, Statement.Setting other) {
-    return Comparator.comparingLong(Statement.Setting::time)
-            .thenComparing(Statement.Setting::shared)
-            .thenComparingInt(Statement.Setting::days)
-            .thenComparingLong(Statement.Setting::bytes)
-            .thenComparingInt(Statement.Setting::auditDays)
-            .compare(one, other)
-        > 0;
+  /** A later setting repeats the parts that its author has left alone. */
+  private Stated lastToCut(List<Stated> stated, List<String> cuts) {
+    int at = stated.size() - 1;
+    while (at > 0
+        && Settings.cuts(notes.accepted, Settings.of(settingOf(stated.get(at - 1))))
+            .containsAll(cuts)) {
+      at--;
+    }
+    return stated.get(at);
+  }
+
+  private static Statement.Setting settingOf(Stated stated) {
+    return (Statement.Setting) stated.statement();
   }
 
   private void delete(Stated stated, SnapshotDeleted gone, Map<UUID, Snapshot> byId, long now) {
@@ -216,7 +217,7 @@ public final class Statements {
       notices.add(
           new Notice(
               purge.time(),
-              "%s has purged versions from the shared history. This computer keeps its own copies for %d days, or until you agree with %s"
+              "%s has purged versions from the shared history. This computer keeps its copies of that for %d days, or until you agree with %s. What its own history has stays until you purge it here too"
                   .formatted(label(stated), notes.accepted.days(), CONFIRM)));
     } else {
       purgedHere.addAll(purge.pieces());
@@ -237,13 +238,16 @@ public final class Statements {
   private Snapshot announce(Hold hold) {
     Bursts.Burst burst = hold.burst;
     if (!hold.followed) {
+      boolean mayBeUndone =
+          notes.holds.stream()
+              .anyMatch(other -> other.burst.restore() && other.burst.time() > burst.time());
       notices.add(
           new Notice(
               hold.noticed,
               ("%s %s %,d files from %s on. If that was meant, run `coffer snapshot delete VAULT"
                    + " %s`. If not, `coffer restore VAULT / --snapshot %5$s` takes the whole vault"
                    + " back to before it, also what was saved since; try --dry-run first, or name a"
-                   + " folder in place of /")
+                   + " folder in place of /%s")
                   .formatted(
                       label(burst.member()),
                       burst.restore()
@@ -251,7 +255,10 @@ public final class Statements {
                           : "rewrote or deleted",
                       burst.files(),
                       History.instant(burst.time()).truncatedTo(ChronoUnit.SECONDS),
-                      hold.name)));
+                      hold.name,
+                      mayBeUndone
+                          ? ". A restore seems to have been run since, so look at your files first"
+                          : "")));
     }
     return new Snapshot(
         idOf(hold),
