@@ -9,6 +9,7 @@ import coffer.vault.Mode;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CancellationException;
@@ -58,7 +59,7 @@ class BucketTest {
     other.sync();
     first.forEach(
         (path, bytes) -> {
-          if (bytes != before.get(path)) {
+          if (!Arrays.equals(bytes, before.get(path))) {
             store.put(path, bytes);
           }
         });
