@@ -25,6 +25,7 @@ import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** What is kept of each kind of change, and how it comes back. */
@@ -65,6 +66,19 @@ class HistoryRestoreTest extends HistoryFixture {
       history.purge("/");
     }
     assertThat(reported).isEmpty();
+  }
+
+  @ParameterizedTest
+  @EnumSource(Mode.class)
+  void aTimeBeforeTheVaultWasMadeIsRefused(Mode mode) throws IOException {
+    start(mode, false);
+    // The fixture leaves out the configuration, which dates a vault.
+    Files.createFile(vault.resolve(mode == Mode.SEALED ? "vault.coffer" : "vault.cryptomator"));
+    tree.write("f", Tree.random(1));
+
+    assertThatThrownBy(() -> restore("/", null, 5L, null))
+        .hasMessageContaining("would remove every file");
+    assertThat(tree.list("")).containsExactly("f");
   }
 
   @Test

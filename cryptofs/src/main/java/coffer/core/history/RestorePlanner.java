@@ -92,11 +92,11 @@ final class RestorePlanner {
     }
     PastTree past = new PastTree(present, recorder.index, recorder.watch.since(time), time);
     Thing thing = past.at(path);
-    if (path.isEmpty() && !isRecorded && !wasRestored() && isBeforeAll(past)) {
+    if (path.isEmpty() && !isRecorded && !wasRestored() && isBeforeAll(time, past)) {
       throw new Refusal(
           (shared != null && shared.index.begins() != Long.MAX_VALUE
                   ? "The history goes back only to " + History.instant(shared.index.begins())
-                  : "The vault held nothing at that time")
+                  : "The vault was not here at that time")
               + ", so that would remove every file. Choose a later time.");
     }
     Restorer restorer = newRestorer();
@@ -114,8 +114,14 @@ final class RestorePlanner {
     return restorer;
   }
 
-  /** For a time that no record reaches. This device's own history can reach beyond a gap. */
-  private boolean isBeforeAll(Past past) throws IOException {
+  /**
+   * For a time that no record reaches. This device's own history can reach beyond a gap, and back
+   * to when the vault was here and still empty.
+   */
+  private boolean isBeforeAll(long time, Past past) throws IOException {
+    if (!recorder.backingStore.wasCopiedAfter(time)) {
+      return false;
+    }
     return (recorder.shared != null && recorder.shared.index.lastGap() == 0)
         || past.in(Directory.ROOT_ID).values().stream().allMatch(Past.Nothing.class::isInstance);
   }

@@ -40,8 +40,8 @@ public final class BackingStore {
   }
 
   /**
-   * Whether the vault's folder has been copied since a time, which gives every file a new change
-   * time. Nothing else writes a vault's configuration.
+   * Whether the vault's folder has been made or copied since a time, which gives every file a new
+   * change time. Nothing else writes a vault's configuration.
    */
   public boolean wasCopiedAfter(long time) throws IOException {
     for (String name : Set.of("vault.coffer", "vault.cryptomator")) {
