@@ -10,7 +10,7 @@
 using namespace coffer::host;
 
 #define DIGEST(result, name) \
-  extern "C" JNIEXPORT result JNICALL Java_coffer_sgx_internal_Sha256_##name
+  extern "C" JNIEXPORT result JNICALL Java_coffer_sgx_internal_NativeDigest_##name
 
 namespace {
 

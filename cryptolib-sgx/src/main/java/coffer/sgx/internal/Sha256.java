@@ -8,35 +8,23 @@ import java.util.HexFormat;
  * optimizing compiler, and is ten times slower without. One thread at a time may use it.
  */
 public final class Sha256 implements AutoCloseable {
-  static {
-    System.loadLibrary("coffer_sgx");
-  }
-
-  private long handle = begin();
+  private long handle = NativeDigest.begin();
 
   /** Takes what remains in a direct buffer, and leaves its position. */
   public void add(ByteBuffer bytes) {
-    update(handle, bytes, bytes.position(), bytes.remaining());
+    NativeDigest.update(handle, bytes, bytes.position(), bytes.remaining());
   }
 
   /** Once, and in lower-case hex. */
   public String result() {
-    return HexFormat.of().formatHex(finish(handle));
+    return HexFormat.of().formatHex(NativeDigest.finish(handle));
   }
 
   @Override
   public void close() {
     if (handle != 0) {
-      free(handle);
+      NativeDigest.free(handle);
       handle = 0;
     }
   }
-
-  private static native long begin();
-
-  private static native void update(long handle, ByteBuffer bytes, int offset, int size);
-
-  private static native byte[] finish(long handle);
-
-  private static native void free(long handle);
 }
