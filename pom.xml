@@ -17,6 +17,7 @@
 
   <modules>
     <module>cryptolib-sgx</module>
+    <module>witness</module>
     <module>cryptofs</module>
     <module>mount</module>
     <module>cli</module>
@@ -33,6 +34,7 @@
     <coffer.native>${coffer.root}/target/native</coffer.native>
     <!-- Where module tests make their vaults. On a disk, each lock waits for all of it to sync. -->
     <coffer.scratch>${java.io.tmpdir}</coffer.scratch>
+    <sqlite.version>3.53.4.0</sqlite.version>
     <coffer.testJvm/>
     <coffer.werror>OFF</coffer.werror>
     <coffer.nativeTests>OFF</coffer.nativeTests>

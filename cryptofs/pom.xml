@@ -10,10 +10,6 @@
   <artifactId>coffer-cryptofs</artifactId>
   <description>A vault as a file system</description>
 
-  <properties>
-    <sqlite.version>3.53.4.0</sqlite.version>
-  </properties>
-
   <!-- jqwik would otherwise bring an older JUnit platform. -->
   <dependencyManagement>
     <dependencies>
@@ -31,6 +27,11 @@
     <dependency>
       <groupId>coffer</groupId>
       <artifactId>coffer-cryptolib-sgx</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>coffer</groupId>
+      <artifactId>coffer-witness</artifactId>
       <version>${project.version}</version>
     </dependency>
     <dependency>

@@ -1,0 +1,144 @@
+package coffer.witness;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import coffer.witness.Channel.Direction;
+import coffer.witness.WitnessException.Kind;
+import java.io.IOException;
+import java.security.GeneralSecurityException;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Calls one witness. Whatever it returns, that witness's key has signed for this very call. */
+public final class WitnessClient {
+  /** How long a call may take. */
+  public static final Duration PATIENCE = Duration.ofSeconds(5);
+
+  private static final int SHARE_SIZE = 32;
+
+  private final Http http;
+  private final String key;
+
+  public WitnessClient(String url, String key) {
+    this(new Http(url, PATIENCE), key);
+  }
+
+  public WitnessClient(Http http, String key) {
+    this.http = http;
+    this.key = key;
+  }
+
+  /** The key of whoever answers there, which nothing vouches for. */
+  public static String keyAt(String url) throws WitnessException {
+    Http http = new Http(url, PATIENCE);
+    String claimed = send(http, "info", encode(new Wire.Hello(nonce()))).key();
+    var _ = new WitnessClient(http, String.valueOf(claimed)).info();
+    return String.valueOf(claimed);
+  }
+
+  public Wire.Info info() throws WitnessException {
+    return call("info", new Wire.Hello(nonce()), Wire.Info.class);
+  }
+
+  /** Members' signatures are left for the caller to verify, who knows which of them count. */
+  public Wire.Heads heads(String readToken) throws WitnessException {
+    return call("heads", new Wire.Read(nonce(), readToken), Wire.Heads.class);
+  }
+
+  /** Returns once the head is durable. Posting it again does no harm. */
+  public Wire.Held post(String writeToken, Head.Signed head, @Nullable String invite)
+      throws WitnessException {
+    Wire.Post request = new Wire.Post(nonce(), writeToken, head, invite);
+    return new Wire.Held(head, call("post", request, Wire.Posted.class).received());
+  }
+
+  /** Returns the share. */
+  public byte[] lock(String sealingKey, Wire.NewLock lock) throws WitnessException {
+    return callSealed("lock", sealingKey, lock, SHARE_SIZE);
+  }
+
+  /** Returns the share. */
+  public byte[] unlock(String sealingKey, Wire.Unlock attempt) throws WitnessException {
+    return callSealed("unlock", sealingKey, attempt, SHARE_SIZE);
+  }
+
+  /** Ends a lock for good. */
+  public void shut(String sealingKey, Wire.Shut lock) throws WitnessException {
+    var _ = callSealed("shut", sealingKey, lock, 0);
+  }
+
+  private byte[] callSealed(String call, String sealingKey, Record inner, int size)
+      throws WitnessException {
+    try {
+      Channel channel = Channel.to(sealingKey);
+      String sealed = channel.seal(Direction.REQUEST, call, encode(inner));
+      Wire.Sealed request = new Wire.Sealed(nonce(), channel.encapsulation, sealed);
+      byte[] plain =
+          channel.open(Direction.ANSWER, call, call(call, request, Wire.Released.class).sealed());
+      if (plain.length == size) {
+        return plain;
+      }
+    } catch (GeneralSecurityException | IllegalArgumentException _) {
+      // As below.
+    }
+    throw garbled();
+  }
+
+  private <T> T call(String call, Record request, Class<T> type) throws WitnessException {
+    byte[] sent = encode(request);
+    Http.Reply reply = send(http, call, sent);
+    String signature = String.valueOf(reply.signature());
+    byte[] signed = Wire.signed(call, sent, reply.body());
+    if (!Crypto.verify(key, signed, signature)) {
+      throw Crypto.verify(String.valueOf(reply.key()), signed, signature)
+          ? new WitnessException(Kind.OTHER_KEY)
+          : new WitnessException("what answers is not signed for this request");
+    }
+    try {
+      String text = new String(reply.body(), UTF_8);
+      Wire.Refusal refusal = Wire.parse(text, Wire.Refusal.class);
+      if (refusal.error() != null) {
+        Optional<Kind> kind =
+            Arrays.stream(Kind.values())
+                .filter(known -> known.status > 0 && known.toString().equals(refusal.error()))
+                .findFirst();
+        throw new WitnessException(
+            kind.orElseThrow(WitnessClient::garbled), Math.max(0, refusal.retryAfter()));
+      }
+      return Wire.parse(text, type);
+    } catch (IllegalArgumentException _) {
+      throw garbled();
+    }
+  }
+
+  /** Anyone on the way could have made an unsigned refusal, so none means more than silence. */
+  private static Http.Reply send(Http http, String call, byte[] request) throws WitnessException {
+    Http.Reply reply;
+    try {
+      reply = http.postInTime(Wire.PREFIX + call, request, Wire.MAX_ANSWER);
+    } catch (IOException e) {
+      throw new WitnessException(Http.describe(e));
+    }
+    if (reply.signature() == null) {
+      throw new WitnessException(
+          reply.status() == Kind.TOO_FAST.status
+              ? "it is getting too many requests"
+              : "what answers is no witness: HTTP " + reply.status());
+    }
+    return reply;
+  }
+
+  private static WitnessException garbled() {
+    return new WitnessException("this Coffer cannot read its answer");
+  }
+
+  private static byte[] encode(Record message) {
+    return Wire.JSON.toJson(message).getBytes(UTF_8);
+  }
+
+  private static String nonce() {
+    return Hex.random(Wire.NONCE_SIZE);
+  }
+}

@@ -1,0 +1,137 @@
+package coffer.witness.server;
+
+import static coffer.witness.server.Served.assertRefused;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import coffer.witness.Hex;
+import coffer.witness.Tokens;
+import coffer.witness.Wire;
+import coffer.witness.WitnessException;
+import coffer.witness.WitnessException.Kind;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class LocksTest {
+  private static final String ID = "1d".repeat(16);
+  private static final String RIGHT = "aa".repeat(32);
+  private static final String WRONG = "bb".repeat(32);
+  private static final String NEXT = "cc".repeat(32);
+  private static final String SHUT = "dd".repeat(32);
+
+  private Served witness;
+  private Writer laptop;
+  private String sealingKey;
+  private byte[] share;
+
+  @BeforeEach
+  void lock(@TempDir Path folder) throws Exception {
+    witness = new Served(folder, Limits.DEFAULT, null);
+    laptop = Writer.of("ours", witness.key);
+    sealingKey = witness.client.info().sealingKey();
+    share = lock(ID, RIGHT);
+  }
+
+  @AfterEach
+  void stop() throws IOException {
+    witness.close();
+  }
+
+  @Test
+  void theRightVerifierGetsTheShareWhichTheStoreDoesNotHold() throws Exception {
+    assertRefused(Kind.WRONG_VERIFIER, () -> unlock(WRONG, null));
+    assertThat(state().failures()).isOne();
+
+    assertThat(unlock(RIGHT, null)).isEqualTo(share);
+    assertThat(state())
+        .isEqualTo(new Wire.LockState(laptop.member(), false, witness.now.toEpochMilli(), 0));
+    assertThat(witness.store.list("in/").toString())
+        .contains(laptop.member())
+        .doesNotContain(Hex.of(share), RIGHT, ID, SHUT);
+  }
+
+  @Test
+  void guessesMadeAtOnceAreCountedAndThenEvenTheRightOneWaits() throws Exception {
+    Callable<Kind> guess =
+        () -> {
+          try {
+            throw new AssertionError(Hex.of(unlock(WRONG, null)));
+          } catch (WitnessException e) {
+            return e.kind;
+          }
+        };
+    List<Kind> answers = new ArrayList<>();
+    try (ExecutorService threads = Executors.newCachedThreadPool()) {
+      for (Future<Kind> answer : threads.invokeAll(Collections.nCopies(12, guess))) {
+        answers.add(answer.get());
+      }
+    }
+
+    assertThat(Collections.frequency(answers, Kind.WRONG_VERIFIER)).isEqualTo(5);
+    assertThat(Collections.frequency(answers, Kind.THROTTLED)).isEqualTo(7);
+    for (long wait : new long[] {60, 120, 240, 480, 960, 1920, 3600, 3600}) {
+      assertThat(assertRefused(Kind.THROTTLED, () -> unlock(RIGHT, null)).retryAfter)
+          .isEqualTo(wait);
+      assertRefused(Kind.THROTTLED, () -> lock(ID, RIGHT));
+      witness.now = witness.now.plusSeconds(wait);
+      assertRefused(Kind.WRONG_VERIFIER, () -> unlock(WRONG, null));
+    }
+    witness.now = witness.now.plusSeconds(3600);
+    assertThat(unlock(RIGHT, null)).isEqualTo(share);
+  }
+
+  @Test
+  void theOldVerifierLastsUntilTheNewOneHasBeenUsed() throws Exception {
+    assertRefused(Kind.WRONG_VERIFIER, () -> unlock(WRONG, NEXT));
+    byte[] next = unlock(RIGHT, NEXT);
+
+    assertThat(unlock(RIGHT, null)).isEqualTo(share).isNotEqualTo(next);
+    assertThat(unlock(NEXT, null)).isEqualTo(next);
+    assertRefused(Kind.WRONG_VERIFIER, () -> unlock(RIGHT, null));
+  }
+
+  @Test
+  void nobodyElseReplacesThrottlesOrShutsALockAndAShutOneStaysShut() throws Exception {
+    String otherId = "2d".repeat(16);
+    assertRefused(Kind.CONFLICT, () -> lock(otherId, WRONG));
+    Wire.Unlock blind = new Wire.Unlock(laptop.vault(), laptop.member(), otherId, WRONG, null);
+    assertRefused(Kind.NO_LOCK, () -> witness.client.unlock(sealingKey, blind));
+    assertRefused(Kind.NO_LOCK, () -> shut(WRONG));
+    assertThat(state()).isEqualTo(new Wire.LockState(laptop.member(), false, 0, 0));
+
+    shut(SHUT);
+    shut(SHUT);
+    assertThat(state().shut()).isTrue();
+    assertRefused(Kind.SHUT, () -> unlock(RIGHT, null));
+    assertRefused(Kind.SHUT, () -> lock(ID, RIGHT));
+  }
+
+  private byte[] lock(String id, String verifier) throws WitnessException {
+    return witness.client.lock(
+        sealingKey,
+        new Wire.NewLock(laptop.token(), laptop.member(), id, verifier, Tokens.shutBy(SHUT)));
+  }
+
+  private byte[] unlock(String verifier, String next) throws WitnessException {
+    return witness.client.unlock(
+        sealingKey, new Wire.Unlock(laptop.vault(), laptop.member(), ID, verifier, next));
+  }
+
+  private void shut(String token) throws WitnessException {
+    witness.client.shut(sealingKey, new Wire.Shut(laptop.vault(), laptop.member(), token));
+  }
+
+  private Wire.LockState state() throws WitnessException {
+    return witness.client.heads(laptop.readToken()).locks().getFirst();
+  }
+}
