@@ -64,6 +64,7 @@ public final class Coffer implements Callable<Integer> {
           .put("recover", RecoverCommand.class)
           .put("recovery-key", RecoveryKeyCommand.class)
           .put("device", DeviceCommand.class)
+          .put("witness", WitnessCommand.class)
           .put("check", CheckCommand.class)
           .put("accept", AcceptCommand.class)
           .put("audit", AuditCommand.class)

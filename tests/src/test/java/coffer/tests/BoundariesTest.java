@@ -67,7 +67,10 @@ class BoundariesTest {
           javafx..              | coffer.app..
           org.freedesktop..     | coffer.app.desktop
           picocli               | coffer.cli
-          java.sql              | coffer.audit coffer.index
+          java.sql              | coffer.audit coffer.index coffer.witness.store
+          org.eclipse.jetty..   | coffer.witness.server
+          coffer.witness.server | coffer.witness.server coffer.cli
+          coffer.witness.store  | coffer.witness.store coffer.witness.server coffer.cli
           coffer.index          | coffer.index coffer.journal coffer.core.. coffer.audit coffer.sync..
           org.cryptomator..     | coffer.sgx coffer.journal coffer.fs coffer.core.. coffer.vault coffer.mount
           """)
@@ -91,6 +94,16 @@ class BoundariesTest {
           .contains(lowest)
           .isSubsetOf(lowest, lowest + ".internal");
     }
+  }
+
+  @Test
+  void theWitnessNeedsNoOtherModule() {
+    assertThat(product.stream().filter(type -> type.getPackageName().startsWith("coffer.witness")))
+        .flatMap(type -> type.getDirectDependenciesFromSelf())
+        .map(dependency -> dependency.getTargetClass().getPackageName())
+        .filteredOn(name -> name.startsWith("coffer."))
+        .isNotEmpty()
+        .allMatch(name -> name.startsWith("coffer.witness"));
   }
 
   @Test
