@@ -100,7 +100,8 @@ final class WitnessServeCommand implements Callable<Integer> {
     InetSocketAddress address = address();
     SSLContext tls = tls();
     Set<String> invitations = inviteFile == null ? null : Set.copyOf(invitations(inviteFile));
-    Limits limits = new Limits(maxVaults, Wire.MAX_MEMBERS, maxRate, Limits.VAULT_RATE, invitations);
+    Limits limits =
+        new Limits(maxVaults, Wire.MAX_MEMBERS, maxRate, Limits.VAULT_RATE, invitations);
     Path folder = data != null ? data : DeviceHome.fromEnvironment().data().resolve("witness");
     Path file = keyFile != null ? keyFile : folder.resolve("key");
     try (Store store = open(folder)) {

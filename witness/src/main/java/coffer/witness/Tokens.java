@@ -22,8 +22,7 @@ public final class Tokens {
 
   /** What shuts the lock of the member with this signing key. */
   public static String toShut(byte[] vaultSecret, String witnessKey, String member) {
-    return Hex.of(
-        Crypto.hmac(vaultSecret, Crypto.message("shut", Hex.bytes(witnessKey + member))));
+    return Hex.of(Crypto.hmac(vaultSecret, Crypto.message("shut", Hex.bytes(witnessKey + member))));
   }
 
   /** What a lock holds of that. */

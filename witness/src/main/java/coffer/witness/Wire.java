@@ -54,8 +54,8 @@ public final class Wire {
   }
 
   /** The answer of {@code info}. Every time is the witness's, in milliseconds since 1970. */
-  public record Info(long time, String sealingKey) {
-    public Info {
+  public record About(long time, String sealingKey) {
+    public About {
       Hex.require(sealingKey, Crypto.KEY_SIZE);
     }
   }

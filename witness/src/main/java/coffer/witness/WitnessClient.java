@@ -38,8 +38,8 @@ public final class WitnessClient {
     return String.valueOf(claimed);
   }
 
-  public Wire.Info info() throws WitnessException {
-    return call("info", new Wire.Hello(nonce()), Wire.Info.class);
+  public Wire.About info() throws WitnessException {
+    return call("info", new Wire.Hello(nonce()), Wire.About.class);
   }
 
   /** Members' signatures are left for the caller to verify, who knows which of them count. */

@@ -21,7 +21,7 @@ record Calls(Heads heads, Locks locks, WitnessKey key, Rates vaultRates, Instant
     try {
       var _ = Wire.parse(text, Wire.Hello.class);
       return switch (call) {
-        case "info" -> new Wire.Info(clock.millis(), key.sealingKey);
+        case "info" -> new Wire.About(clock.millis(), key.sealingKey);
         case "heads" -> heads.read(admit(call, Wire.parse(text, Wire.Read.class).token()));
         case "post" -> {
           Wire.Post post = Wire.parse(text, Wire.Post.class);

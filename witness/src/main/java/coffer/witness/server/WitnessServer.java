@@ -65,7 +65,7 @@ public final class WitnessServer implements Closeable {
             clock);
     jetty.setHandler(new Routes(calls, new Rates(limits.rate(), clock), log));
     connector = connector(tls);
-    String host = address.getHostString();
+    String host = address.getAddress().getHostAddress();
     connector.setHost(host);
     connector.setPort(address.getPort());
     connector.setIdleTimeout(IDLE_MILLIS);

@@ -5,7 +5,9 @@ import java.io.IOException;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Text under ASCII keys. Every read sees every swap that has returned, and only what is durable. */
+/**
+ * Text under ASCII keys. Every read sees every swap that has returned, and only what is durable.
+ */
 public interface Store extends Closeable {
   @Nullable String get(String key) throws IOException;
 

@@ -126,7 +126,8 @@ final class Cluster implements AutoCloseable {
     Store store =
         etcd.isEmpty() ? new SqliteStore(folder.resolve("witness.db")) : new EtcdStore(etcd);
     new WitnessServer(
-            new InetSocketAddress("127.0.0.1", URI.create(arguments[1]).getPort()),
+            new InetSocketAddress(
+                InetAddress.getLoopbackAddress(), URI.create(arguments[1]).getPort()),
             null,
             WitnessKey.read(folder.resolve("key")),
             store,

@@ -14,6 +14,7 @@ import coffer.witness.WitnessException.Kind;
 import com.sun.net.httpserver.HttpServer;
 import java.io.IOException;
 import java.io.InputStream;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.URI;
 import java.nio.file.Files;
@@ -86,7 +87,8 @@ class HeadsTest {
   void anOldAnswerOrAnotherKeysIsNoAnswer() throws Exception {
     serve(Limits.DEFAULT);
     AtomicReference<Http.Reply> cached = new AtomicReference<>();
-    HttpServer cache = HttpServer.create(new InetSocketAddress("127.0.0.1", 0), 0);
+    HttpServer cache =
+        HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
     cache.createContext(
         "/",
         exchange -> {

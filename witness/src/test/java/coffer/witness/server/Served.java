@@ -7,6 +7,7 @@ import coffer.witness.WitnessException;
 import coffer.witness.store.SqliteStore;
 import coffer.witness.store.Store;
 import java.io.IOException;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.nio.file.Path;
 import java.time.Instant;
@@ -29,7 +30,7 @@ final class Served implements AutoCloseable {
     WitnessKey.create(folder.resolve("key"));
     WitnessKey own = WitnessKey.read(folder.resolve("key"));
     store = new SqliteStore(folder.resolve("witness.db"));
-    InetSocketAddress anyPort = new InetSocketAddress("127.0.0.1", 0);
+    InetSocketAddress anyPort = new InetSocketAddress(InetAddress.getLoopbackAddress(), 0);
     server = new WitnessServer(anyPort, tls, own, store, limits, () -> now, log::add);
     key = own.publicKey();
     url = server.url();
