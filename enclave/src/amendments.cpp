@@ -50,6 +50,13 @@ Record Amendment::replace_recovery_key(const Identity& recovery) const {
   return sign(std::move(body)).sign(recovery);
 }
 
+Record Amendment::set_witness(View setting) const {
+  require(!setting.empty() && setting.size() <= COFFER_MAX_SETTING_SIZE, COFFER_BAD_ARGUMENT);
+  Body body;
+  body.witness = join({setting});
+  return sign(std::move(body));
+}
+
 Record Amendment::sign(Body body) const {
   std::vector<Member> recipients;
   for (const auto& [id, member] : roster_.active()) {

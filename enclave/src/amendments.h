@@ -19,7 +19,8 @@ class Amendment {
   // `pinned` names the segments of its journal that still count.
   Record revoke(const Hash& device, std::set<Hash> pinned = {}) const;
   Record replace_recovery_key(const Identity& recovery) const;
-  // Changes nobody's membership.
+  // These two change nobody's membership.
+  Record set_witness(View setting) const;
   Record settle() const { return sign({}); }
 
  private:

@@ -133,6 +133,9 @@ Fields Body::fields() const {
   if (bound) {
     put(Tag::kBound, {});
   }
+  if (!witness.empty()) {
+    put(Tag::kWitness, witness);
+  }
   return all;
 }
 

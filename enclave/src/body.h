@@ -24,6 +24,7 @@ enum class Tag : uint16_t {
   kPinned = 12,
   kFirstIgnorable = 0x8000,
   kBound = 0x8001,
+  kWitness = 0x8002,
 };
 
 // The order of this set is the canonical order of a body.
@@ -57,6 +58,7 @@ struct Body {
   Parcel keys;
   bool bound = false;  // its author's word that the keyring is, for those who cannot look inside
   Hash name_key_commitment{};  // in the first record alone
+  Bytes witness;               // a setting that is only written here; empty for none
 };
 
 // A device's wish to be enrolled.

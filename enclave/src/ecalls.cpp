@@ -39,6 +39,14 @@ void enrol(const Slot& slot, const coffer_factors& factors, const Record& record
   copy_out(record, out.record);
 }
 
+void sign(const Identity& signer, View purpose, const uint8_t* hash, uint8_t* signature) {
+  const Signature made =
+      platform::p256_sign(signer.signing.private_key, join({purpose, View(hash, kHashSize)}));
+  std::copy(made.begin(), made.end(), signature);
+}
+
+Identity device_of(uint64_t session) { return {Role::kDevice, sessions().get(session)->slot.seed}; }
+
 }  // namespace
 }  // namespace coffer
 
@@ -105,6 +113,8 @@ coffer_status ecall_amend(const coffer_factors* factors, const uint8_t* slot_key
         pinned.insert(about.take<kHashSize>());
       }
       copy_out(amendment.revoke(member, std::move(pinned)), *record);
+    } else if (change == COFFER_SET_WITNESS) {
+      copy_out(amendment.set_witness(about), *record);
     } else {
       require(change == COFFER_REPLACE_RECOVERY_KEY && about.empty(), COFFER_BAD_ARGUMENT);
       words = random_key();
@@ -118,6 +128,13 @@ coffer_status ecall_reseal_slot(const coffer_factors* old_factors, const uint8_t
                                 const coffer_factors* new_factors, uint8_t* new_slot_keys) {
   return guarded({old_factors, old_slot_keys, new_factors, new_slot_keys}, [&] {
     Slot::open(*old_factors, old_slot_keys).seal(*new_factors, new_slot_keys);
+  });
+}
+
+coffer_status ecall_verifier(const coffer_factors* factors, uint8_t* verifier) {
+  return guarded({factors, verifier}, [&] {
+    const Key made = witness_verifier(*factors);
+    std::copy(made.begin(), made.end(), verifier);
   });
 }
 
@@ -159,11 +176,20 @@ coffer_status ecall_lock(uint64_t session) {
 
 coffer_status ecall_sign(uint64_t session, const uint8_t* hash, uint8_t* signature) {
   return guarded({hash, signature}, [&] {
-    const Identity device(Role::kDevice, sessions().get(session)->slot.seed);
-    const Signature made =
-        platform::p256_sign(device.signing.private_key,
-                            join({text("coffer/1 journal envelope"), View(hash, kHashSize)}));
-    std::copy(made.begin(), made.end(), signature);
+    sign(device_of(session), text("coffer/1 journal envelope"), hash, signature);
+  });
+}
+
+coffer_status ecall_sign_head(uint64_t session, const uint8_t* hash, uint8_t* signature) {
+  return guarded({hash, signature},
+                 [&] { sign(device_of(session), text("coffer/1 witness head"), hash, signature); });
+}
+
+coffer_status ecall_sign_recovery_head(const uint8_t* recovery_key, const uint8_t* hash,
+                                       uint8_t* signature) {
+  return guarded({recovery_key, hash, signature}, [&] {
+    const Identity recovery(Role::kRecovery, Key(View(recovery_key, COFFER_KEY_SIZE)));
+    sign(recovery, text("coffer/1 witness head"), hash, signature);
   });
 }
 

@@ -13,4 +13,6 @@ struct Slot {
   Key seed;       // of the device's signing and agreement keys
 };
 
+Key witness_verifier(const coffer_factors& factors);
+
 }  // namespace coffer

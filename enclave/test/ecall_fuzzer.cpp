@@ -193,6 +193,8 @@ bool arguments(View in) {
   expect(ok(ecall_sign(session, keys.data(), out.data())) == (session == v.session));
   expect(ok(ecall_sign_statement(session, in.data(), in.size(), out.data())) ==
          (session == v.session && !in.empty()));
+  expect(ok(ecall_sign_head(session, keys.data(), out.data())) == (session == v.session));
+  ok(ecall_verifier(&factors, out.data()));
   ok(ecall_new_header(session, kind, out.data()));
   return v.amend(v.roster, kind, join({in}));
 }

@@ -67,12 +67,29 @@ class Factors {
     check(stretch(copy_direct<uint8_t>(env, password), bytes("salt"),
                   {number("memoryKib"), number("passes"), number("lanes")},
                   factors_.data()->stretched_password));
+    jobject witness =
+        env->GetObjectField(source, field("witness", "Ljava/util/function/UnaryOperator;"));
+    if (witness != nullptr) {
+      fetch_share(env, witness);
+    }
   }
 
   const coffer_factors* get() const { return factors_.data(); }
   const Ecalls& enclave() const { return *enclave_; }
 
  private:
+  // Calls back into Java, so that the password is stretched only once.
+  void fetch_share(JNIEnv* env, jobject witness) {
+    Wiped<uint8_t> verifier(COFFER_KEY_SIZE);
+    check(enclave_->verifier(get(), verifier.data()));
+    jmethodID apply = allocated(env->GetMethodID(env->GetObjectClass(witness), "apply",
+                                                 "(Ljava/lang/Object;)Ljava/lang/Object;"));
+    jobject share =
+        env->CallObjectMethod(witness, apply, new_array(env, verifier.data(), verifier.size()));
+    require(env->ExceptionCheck() == JNI_FALSE);  // Java's caller then gets that exception.
+    copy_in(env, static_cast<jbyteArray>(share), factors_.data()->witness_share, COFFER_KEY_SIZE);
+  }
+
   Wiped<coffer_factors> factors_{1};
   const Ecalls* enclave_;
 };
@@ -91,6 +108,15 @@ jbyteArray hand_over(JNIEnv* env, const coffer_enrolment& made) {
   all.insert(all.end(), std::begin(made.slot_keys), std::end(made.slot_keys));
   all.insert(all.end(), made.record.bytes, made.record.bytes + made.record.size);
   return new_array(env, all.data(), all.size());
+}
+
+template <typename Call, typename Signer>
+jbyteArray signature_of(JNIEnv* env, const Call& sign, Signer signer, jbyteArray hash) {
+  std::array<uint8_t, COFFER_ID_SIZE> copy{};
+  std::array<uint8_t, COFFER_SIGNATURE_SIZE> signature{};
+  copy_in(env, hash, copy.data(), copy.size());
+  check(sign(signer, copy.data(), signature.data()));
+  return new_array(env, signature.data(), signature.size());
 }
 
 }  // namespace
@@ -239,11 +265,22 @@ NATIVE(void, lock)(JNIEnv* env, jclass /*type*/, jlong session) {
 
 NATIVE(jbyteArray, sign)(JNIEnv* env, jclass /*type*/, jlong session, jbyteArray hash) {
   return guarded(env, [&] {
-    std::array<uint8_t, COFFER_ID_SIZE> copy{};
-    std::array<uint8_t, COFFER_SIGNATURE_SIZE> signature{};
-    copy_in(env, hash, copy.data(), copy.size());
-    check(homes().of(session).sign(static_cast<uint64_t>(session), copy.data(), signature.data()));
-    return new_array(env, signature.data(), signature.size());
+    return signature_of(env, homes().of(session).sign, static_cast<uint64_t>(session), hash);
+  });
+}
+
+NATIVE(jbyteArray, signHead)(JNIEnv* env, jclass /*type*/, jlong session, jbyteArray hash) {
+  return guarded(env, [&] {
+    return signature_of(env, homes().of(session).sign_head, static_cast<uint64_t>(session), hash);
+  });
+}
+
+// The key has been in ordinary memory, so no hardware would add anything.
+NATIVE(jbyteArray, signRecoveryHead)
+(JNIEnv* env, jclass /*type*/, jbyteArray recovery_key, jbyteArray hash) {
+  return guarded(env, [&] {
+    const Wiped<uint8_t> key = copy_in(env, recovery_key, COFFER_KEY_SIZE);
+    return signature_of(env, library_enclave().sign_recovery_head, key.data(), hash);
   });
 }
 

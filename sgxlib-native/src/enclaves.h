@@ -13,10 +13,13 @@
   X(request)                 \
   X(amend)                   \
   X(reseal_slot)             \
+  X(verifier)                \
   X(unlock)                  \
   X(update)                  \
   X(lock)                    \
   X(sign)                    \
+  X(sign_head)               \
+  X(sign_recovery_head)      \
   X(sign_statement)          \
   X(new_header)              \
   X(seal)                    \

@@ -40,6 +40,7 @@ enum {
   COFFER_MAX_CURRENT_EPOCHS = 64,
   COFFER_SLOT_KEYS_SIZE = 92,
   COFFER_MAX_DEVICE_SIZE = 1024,
+  COFFER_MAX_SETTING_SIZE = 1024,
   COFFER_MAX_RECORD_SIZE = 65536,
   COFFER_MAX_ROSTER_SIZE = 4194304,
   COFFER_MAX_STATEMENT_SIZE = 8388608,
@@ -62,10 +63,11 @@ struct coffer_device {
   uint8_t bytes[COFFER_MAX_DEVICE_SIZE];
 };
 
-// The two factors that open a slot.
+// The factors that open a slot.
 struct coffer_factors {
   struct coffer_device device;
   uint8_t stretched_password[COFFER_KEY_SIZE];
+  uint8_t witness_share[COFFER_KEY_SIZE];  // all zeros unless the slot needs a witness
 };
 
 // What the roster says of a change besides its keys. Nothing depends on either being true.
@@ -93,6 +95,7 @@ enum coffer_change {
   COFFER_APPROVE = 1,           // its subject is a request
   COFFER_REVOKE,                // its subject is a device's id, then the hashes to pin
   COFFER_REPLACE_RECOVERY_KEY,  // it has no subject
+  COFFER_SET_WITNESS,           // its subject is the setting, which only the host reads
 };
 
 // What a session may write under.
@@ -138,6 +141,10 @@ enum coffer_status ecall_reseal_slot(const struct coffer_factors* old_factors,
                                      const struct coffer_factors* new_factors,
                                      uint8_t new_slot_keys[COFFER_SLOT_KEYS_SIZE]);
 
+// What a witness takes for the device secret and the password. It can work out neither from that.
+enum coffer_status ecall_verifier(const struct coffer_factors* factors,
+                                  uint8_t verifier[COFFER_KEY_SIZE]);
+
 enum coffer_status ecall_unlock(const struct coffer_factors* factors,
                                 const uint8_t slot_keys[COFFER_SLOT_KEYS_SIZE],
                                 const uint8_t* roster, size_t roster_size, uint64_t* session,
@@ -152,6 +159,15 @@ enum coffer_status ecall_lock(uint64_t session);
 // Signs the hash of a journal's envelope as this device. It can sign nothing else.
 enum coffer_status ecall_sign(uint64_t session, const uint8_t hash[COFFER_ID_SIZE],
                               uint8_t signature[COFFER_SIGNATURE_SIZE]);
+
+// The same for the hash of a head, which is for a witness.
+enum coffer_status ecall_sign_head(uint64_t session, const uint8_t hash[COFFER_ID_SIZE],
+                                   uint8_t signature[COFFER_SIGNATURE_SIZE]);
+
+// The same as the recovery key: other devices do not yet know the one that it has just enrolled.
+enum coffer_status ecall_sign_recovery_head(const uint8_t recovery_key[COFFER_KEY_SIZE],
+                                            const uint8_t hash[COFFER_ID_SIZE],
+                                            uint8_t signature[COFFER_SIGNATURE_SIZE]);
 
 // Signs an in-toto statement as this device, the way DSSE does. The enclave itself puts DSSE's
 // prefix in front, so the signature can pass for no other kind.

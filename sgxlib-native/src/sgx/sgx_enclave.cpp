@@ -88,9 +88,11 @@ void SgxEnclave::bind_sessions() {
     coffer_ecall_lock(runtime_.handle(), &ignored, session);
     return was_open ? COFFER_OK : COFFER_LOCKED;
   };
-  calls_.sign = [this, call = calls_.sign](uint64_t session, auto... rest) {
-    return explain(session, call(session, rest...));
-  };
+  for (auto* sign : {&calls_.sign, &calls_.sign_head}) {
+    *sign = [this, call = *sign](uint64_t session, const uint8_t* hash, uint8_t* signature) {
+      return explain(session, call(session, hash, signature));
+    };
+  }
   calls_.sign_statement = [this, call = calls_.sign_statement](uint64_t session, auto... rest) {
     return explain(session, call(session, rest...));
   };

@@ -1,7 +1,8 @@
 package coffer.sgx;
 
 /** The enclave refused a call. */
-public sealed class EnclaveException extends RuntimeException permits ProtectionException {
+public sealed class EnclaveException extends RuntimeException
+    permits ProtectionException, Slot.Refusal {
   /** In the order of {@code coffer_status} in the enclave's ecalls.h. */
   public enum Status {
     OK,

@@ -3,6 +3,7 @@ package coffer.sgx;
 import coffer.sgx.EnclaveException.Status;
 import java.nio.ByteBuffer;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** The JNI library in sgxlib-native/. Every method fails with an {@link EnclaveException}. */
@@ -16,6 +17,7 @@ final class Native {
   static final byte APPROVE = 1;
   static final byte REVOKE = 2;
   static final byte REPLACE_RECOVERY_KEY = 3;
+  static final byte SET_WITNESS = 4;
 
   static final CompletableFuture<@Nullable Void> ENCLAVE_LOST = new CompletableFuture<>();
 
@@ -25,7 +27,11 @@ final class Native {
 
   private Native() {}
 
-  /** What opens a slot. Native code reads these fields by name, and all of the direct buffer. */
+  /**
+   * What opens a slot. Native code reads these fields by name, and all of the direct buffer.
+   *
+   * @param witness turns a verifier into a share; null unless the slot needs one
+   */
   @SuppressWarnings("ArrayRecordComponent") // Never compared or printed.
   record Factors(
       int protection,
@@ -34,8 +40,20 @@ final class Native {
       byte[] salt,
       int memoryKib,
       int passes,
-      int lanes)
+      int lanes,
+      @Nullable UnaryOperator<byte[]> witness)
       implements AutoCloseable {
+    Factors(
+        int protection,
+        byte[] device,
+        ByteBuffer password,
+        byte[] salt,
+        int memoryKib,
+        int passes,
+        int lanes) {
+      this(protection, device, password, salt, memoryKib, passes, lanes, null);
+    }
+
     @Override
     public void close() {
       Password.wipe(password);
@@ -98,6 +116,10 @@ final class Native {
   static native void lock(long session);
 
   static native byte[] sign(long session, byte[] hash);
+
+  static native byte[] signHead(long session, byte[] hash);
+
+  static native byte[] signRecoveryHead(byte[] recoveryKey, byte[] hash);
 
   static native byte[] signStatement(long session, byte[] statement);
 

@@ -112,6 +112,11 @@ public final class RecoveryKey implements AutoCloseable {
     return new Masterkey(bytes);
   }
 
+  /** Signs the hash of a head, which is for a witness, as a sealed vault's recovery key. */
+  public byte[] signHead(byte[] hash) {
+    return Native.signRecoveryHead(bytes, hash);
+  }
+
   @Override
   public void close() {
     Arrays.fill(bytes, (byte) 0);

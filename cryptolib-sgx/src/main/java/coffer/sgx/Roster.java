@@ -10,6 +10,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /**
@@ -88,6 +90,30 @@ public record Roster(
         .flatMap(id -> member(id).stream())
         .findFirst()
         .orElse(members.getFirst());
+  }
+
+  /** Of the records of some kind, those that no other of that kind descends from. */
+  public List<RosterRecord> newest(Predicate<RosterRecord> kind) {
+    List<RosterRecord> found = new ArrayList<>();
+    Set<String> followed = new HashSet<>();
+    for (RosterRecord record : records.reversed()) { // Children come before their parents.
+      boolean isFollowed = followed.contains(record.id());
+      if (isFollowed || kind.test(record)) {
+        followed.addAll(record.parents());
+        if (!isFollowed) {
+          found.add(record);
+        }
+      }
+    }
+    return found;
+  }
+
+  /** Without those that a revocation of their author, or of whoever added that, did not know of. */
+  public Set<RosterRecord> standing() {
+    return RosterEntry.admitted(vaultId, records).stream()
+        .filter(RosterEntry::stands)
+        .map(RosterEntry::record)
+        .collect(Collectors.toSet());
   }
 
   public List<Member> active(Member.Role role) {

@@ -17,6 +17,7 @@ public final class RosterRecord {
   private static final int KIND = 16;
   private static final int PARENT = 5;
   private static final int REVOKED = 7;
+  private static final int WITNESS = 0x8002;
   private static final int FIELD_HEAD = Short.BYTES + Integer.BYTES;
   private static final int BODY_OFFSET = Preamble.SIZE + Integer.BYTES;
 
@@ -62,6 +63,11 @@ public final class RosterRecord {
     return !values(REVOKED).isEmpty();
   }
 
+  /** The setting of the vault's witness that it claims to make. */
+  public Optional<byte[]> witnessSetting() {
+    return values(WITNESS).stream().findFirst().map(HexFormat.of()::parseHex);
+  }
+
   /** The hash of the whole file, so that two files under one name never differ. */
   public String fileName() {
     return Hashing.sha256().hashBytes(bytes) + SUFFIX;
@@ -75,7 +81,7 @@ public final class RosterRecord {
     List<String> values = new ArrayList<>();
     for (ByteBuffer in = ByteBuffer.wrap(bytes, BODY_OFFSET, (int) bodySize());
         in.remaining() >= FIELD_HEAD; ) {
-      int tag = in.getShort();
+      int tag = Short.toUnsignedInt(in.getShort());
       int start = in.position() + Integer.BYTES;
       int end = start + (int) Math.min(Integer.toUnsignedLong(in.getInt()), in.remaining());
       if (tag == wanted) {

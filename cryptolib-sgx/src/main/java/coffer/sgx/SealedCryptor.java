@@ -1,5 +1,8 @@
 package coffer.sgx;
 
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import com.google.common.hash.Hashing;
 import java.nio.ByteBuffer;
 import java.time.Instant;
 import java.util.Arrays;
@@ -73,6 +76,18 @@ public final class SealedCryptor implements BatchCryptor {
   /** Signs the hash of a journal's envelope as this device. */
   public byte[] sign(byte[] hash) {
     return Native.sign(session, hash);
+  }
+
+  /** The same for the hash of a head, which is for a witness. */
+  public byte[] signHead(byte[] hash) {
+    return Native.signHead(session, hash);
+  }
+
+  /** What every member has, and proves its membership to a witness with. It opens nothing. */
+  public byte[] witnessSecret() {
+    return Hashing.hmacSha256(nameKey.getEncoded())
+        .hashString("coffer/1 witness secret", US_ASCII)
+        .asBytes();
   }
 
   /** Signs an in-toto statement of at most 8 MiB as this device, for a DSSE envelope: r, then s. */

@@ -11,7 +11,11 @@ import java.time.Instant;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.HexFormat;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.BiFunction;
 import org.cryptomator.cryptolib.api.Masterkey;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One device's way into one sealed vault: its private keys, under its secret and its password.
@@ -22,7 +26,8 @@ public final class Slot {
   private static final int KIND = 17;
   private static final int SALT_SIZE = 16;
   private static final int CHECKSUM_SIZE = 32;
-  private static final int MAX_SIZE = 2048;
+  private static final int MAX_SIZE = 4096;
+  private static final int WITNESSED = 0x80;
   private static final int MAX_DEVICE_SIZE = 1024;
   private static final HexFormat HEX = HexFormat.of();
 
@@ -37,6 +42,22 @@ public final class Slot {
 
   /** A vault that has just been made. */
   public record Founding(Enrolment enrolment, RecoveryKey recoveryKey) {}
+
+  /** The way to a witness that keeps a share of a slot. Both calls fail with a {@link Refusal}. */
+  public interface Gate {
+    byte[] share(byte[] verifier);
+
+    /** For the slot that is to replace this one. */
+    byte[] nextShare(byte[] verifier);
+  }
+
+  /** Carries a gate's own failure, as its cause, through the enclave's calls. */
+  public static final class Refusal extends EnclaveException {
+    public Refusal(Exception cause) {
+      super(Status.PLATFORM_FAILED);
+      initCause(cause);
+    }
+  }
 
   /** Argon2id's parameters. */
   @SuppressWarnings("ArrayRecordComponent") // Never compared or printed.
@@ -64,9 +85,19 @@ public final class Slot {
   private final byte[] device;
   private final byte[] member;
   private final byte[] keys;
+  private final byte[] lock;
+  private final @Nullable Gate gate;
 
   private Slot(
-      Protection protection, Stretching stretching, byte[] device, byte[] member, byte[] keys) {
+      Protection protection,
+      Stretching stretching,
+      byte[] device,
+      byte[] member,
+      byte[] keys,
+      byte[] lock,
+      @Nullable Gate gate) {
+    this.lock = lock;
+    this.gate = gate;
     this.protection = protection;
     this.stretching = stretching;
     this.device = device;
@@ -145,9 +176,30 @@ public final class Slot {
     return amend(password, roster, Native.REPLACE_RECOVERY_KEY, new byte[0]);
   }
 
+  /** The enclave does not read {@code setting}. */
+  public RosterRecord setWitness(
+      Password password, Collection<RosterRecord> roster, byte[] setting) {
+    return amend(password, roster, Native.SET_WITNESS, setting).record();
+  }
+
+  /** Where its witness keeps a share of it, in the caller's encoding. Empty if it needs none. */
+  public Optional<byte[]> lock() {
+    return lock.length == 0 ? Optional.empty() : Optional.of(lock.clone());
+  }
+
+  /** A slot with a lock opens only once it has been given the way to its witness. */
+  public Slot through(Gate witness) {
+    return new Slot(protection, stretching, device, member, keys, lock, witness);
+  }
+
+  /** The same keys with a share of this gate's, or with an empty {@code newLock}, with none. */
+  public Slot withLock(Password password, byte[] newLock, Gate witness) {
+    return through(witness).reseal(password, protection, device, password, newLock.clone());
+  }
+
   /** The same keys under another password. */
   public Slot withPassword(Password current, Password next) {
-    return reseal(current, protection, device, next);
+    return reseal(current, protection, device, next, lock);
   }
 
   /** The same keys under a new device secret. */
@@ -155,7 +207,7 @@ public final class Slot {
     // Two SGX enclaves cannot unseal each other's secrets, so the keys pass through the library's.
     boolean detour = protection != next && protection.isSgxEnclave() && next.isSgxEnclave();
     Slot from = detour ? withProtection(password, Protection.SOFTWARE) : this;
-    return from.reseal(password, next, Native.newDevice(next.code), password);
+    return from.reseal(password, next, Native.newDevice(next.code), password, lock);
   }
 
   /** This device's id in the roster, in hex. */
@@ -169,9 +221,13 @@ public final class Slot {
 
   public byte[] encode() {
     ByteBuffer out = ByteBuffer.allocate(MAX_SIZE);
-    out.put(Preamble.of(KIND)).put((byte) protection.code);
+    out.put(Preamble.of(KIND)).put((byte) (protection.code | (lock.length > 0 ? WITNESSED : 0)));
     out.putInt(stretching.memoryKib).putInt(stretching.passes).putInt(stretching.lanes);
-    out.put(stretching.salt).putShort((short) device.length).put(device).put(member).put(keys);
+    out.put(stretching.salt);
+    if (lock.length > 0) { // Within one field, so that an older Coffer finds it whole and too new.
+      out.putShort((short) (Short.BYTES + device.length + lock.length));
+    }
+    out.putShort((short) device.length).put(device).put(lock).put(member).put(keys);
     out.put(checksum(out.array(), out.position()));
     return Arrays.copyOf(out.array(), out.position());
   }
@@ -184,7 +240,8 @@ public final class Slot {
     try {
       ByteBuffer in = ByteBuffer.wrap(bytes);
       boolean isSlot = Preamble.starts(take(in, Preamble.SIZE), KIND);
-      int code = in.get();
+      int flagged = Byte.toUnsignedInt(in.get());
+      int code = flagged & ~WITNESSED;
       var stretching = new Stretching(in.getInt(), in.getInt(), in.getInt(), take(in, SALT_SIZE));
       byte[] device = take(in, Short.toUnsignedInt(in.getShort()));
       byte[] member = take(in, Native.ID_SIZE);
@@ -198,11 +255,17 @@ public final class Slot {
               .filter(known -> known.code == code)
               .findFirst()
               .orElseThrow(() -> new EnclaveException(Status.TOO_NEW));
-      if (device.length > MAX_DEVICE_SIZE) {
+      byte[] lock = {};
+      if (flagged != code) {
+        ByteBuffer both = ByteBuffer.wrap(device);
+        device = take(both, Short.toUnsignedInt(both.getShort()));
+        lock = take(both, both.remaining());
+      }
+      if (device.length > MAX_DEVICE_SIZE || (flagged != code && lock.length == 0)) {
         throw new EnclaveException(Status.DAMAGED);
       }
       stretching.check();
-      return new Slot(protection, stretching, device, member, keys);
+      return new Slot(protection, stretching, device, member, keys, lock, null);
     } catch (BufferUnderflowException _) {
       throw new EnclaveException(Status.DAMAGED);
     }
@@ -214,14 +277,18 @@ public final class Slot {
         Stretching.fresh(),
         Native.newDevice(protection.code),
         new byte[Native.ID_SIZE],
-        new byte[Native.SLOT_KEYS_SIZE]);
+        new byte[Native.SLOT_KEYS_SIZE],
+        new byte[0],
+        null);
   }
 
-  private Slot reseal(Password current, Protection guard, byte[] secret, Password next) {
-    Slot fresh = new Slot(guard, Stretching.fresh(), secret, member, keys);
+  private Slot reseal(
+      Password current, Protection guard, byte[] secret, Password next, byte[] nextLock) {
+    Slot fresh = new Slot(guard, Stretching.fresh(), secret, member, keys, nextLock, gate);
     try (Native.Factors from = factors(current);
-        Native.Factors to = fresh.factors(next)) {
-      return new Slot(guard, fresh.stretching, secret, member, Native.resealSlot(from, keys, to));
+        Native.Factors to = fresh.factors(next, Gate::nextShare)) {
+      byte[] resealed = Native.resealSlot(from, keys, to);
+      return new Slot(guard, fresh.stretching, secret, member, resealed, nextLock, gate);
     }
   }
 
@@ -251,6 +318,10 @@ public final class Slot {
   }
 
   private Native.Factors factors(Password password) {
+    return factors(password, Gate::share);
+  }
+
+  private Native.Factors factors(Password password, BiFunction<Gate, byte[], byte[]> ask) {
     return new Native.Factors(
         protection.code,
         device,
@@ -258,7 +329,8 @@ public final class Slot {
         stretching.salt,
         stretching.memoryKib,
         stretching.passes,
-        stretching.lanes);
+        stretching.lanes,
+        lock.length == 0 ? null : verifier -> ask.apply(Objects.requireNonNull(gate), verifier));
   }
 
   private static byte[] checksum(byte[] bytes, int length) {
