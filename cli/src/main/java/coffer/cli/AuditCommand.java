@@ -14,6 +14,7 @@ import coffer.vault.SafeFiles;
 import coffer.vault.SavedText;
 import coffer.vault.VaultException;
 import coffer.vault.VaultException.Reason;
+import coffer.vault.Witness;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.charset.CharacterCodingException;
@@ -22,6 +23,7 @@ import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -103,6 +105,14 @@ final class AuditCommand implements Callable<Integer> {
       description = "Verify an exported FILE. Takes no VAULT, and needs no key.")
   private @Nullable Path verify;
 
+  @Mixin private WitnessOption witness = new WitnessOption();
+
+  @Option(
+      names = "--witness-token-file",
+      paramLabel = "FILE",
+      description = "For --verify with --witness, on a computer that is no member of the vault.")
+  private @Nullable Path tokenFile;
+
   @Option(names = "--json", description = "Print one object.")
   private boolean json;
 
@@ -149,6 +159,9 @@ final class AuditCommand implements Callable<Integer> {
     }
     if (keepDays != null && (modes > 0 || json)) {
       throw Coffer.misuse("--keep-days only changes a setting. Leave out the other options.");
+    }
+    if (witness.isGiven() ? verify == null : tokenFile != null) {
+      throw Coffer.misuse("--witness goes only with --verify, and --witness-token-file with both.");
     }
     if ("".equals(path)) {
       throw Coffer.misuse("The path is empty. For the whole vault, leave it out.");
@@ -241,14 +254,26 @@ final class AuditCommand implements Callable<Integer> {
     requireNo(made.faults());
   }
 
-  private static void verify(Path file, AuditReport report) throws VaultException {
-    Bundle.Findings findings;
+  private void verify(Path file, AuditReport report) throws VaultException {
+    Bundle bundle;
     try (InputStream in = Files.newInputStream(file)) {
-      findings = Bundle.parse(SavedText.decode(in.readNBytes(Bundle.MAX_SIZE + 1))).verify();
+      bundle = Bundle.parse(SavedText.decode(in.readNBytes(Bundle.MAX_SIZE + 1)));
     } catch (CharacterCodingException _) {
       throw new VaultException(file + SavedText.ADVICE);
     } catch (IOException e) {
       throw VaultException.cannot("read " + file, e);
+    }
+    Bundle.Findings findings = bundle.verify();
+    Optional<Bundle.Witnessed> held =
+        findings.faults().isEmpty() ? holdAgainstWitness(bundle) : Optional.empty();
+    if (held.filter(found -> !found.faults().isEmpty()).isPresent()) {
+      List<String> faults = held.get().faults();
+      report.bundle(
+          new Bundle.Findings(findings.vaultId(), findings.envelopes(), findings.chains(), faults));
+      faults.forEach(fault -> Coffer.say("Fault: " + fault + "."));
+      throw new VaultException(
+          Reason.DAMAGED,
+          "The witness does not bear the bundle out. If that is only older, ask for a new one.");
     }
     report.bundle(findings);
     findings.faults().forEach(fault -> Coffer.say("Fault: " + fault + "."));
@@ -262,6 +287,20 @@ final class AuditCommand implements Callable<Integer> {
             .formatted(
                 Text.count(findings.envelopes(), "envelope"),
                 Text.count(findings.chains().size(), "chain")));
+    if (held.orElse(null) instanceof Bundle.Witnessed found) {
+      Coffer.say("It has all that the witness knows of, as of " + found.time() + ".");
+      found
+          .silent()
+          .forEach(name -> Coffer.say("But the witness has not heard from " + name + "."));
+    }
+  }
+
+  private Optional<Bundle.Witnessed> holdAgainstWitness(Bundle bundle) throws VaultException {
+    if (!(witness.find().orElse(null) instanceof Witness.Address at)) {
+      return Optional.empty();
+    }
+    String token = tokenFile == null ? null : String.join("", Lines.of(tokenFile));
+    return Optional.of(bundle.holdAgainst(at, token, DeviceHome.fromEnvironment()));
   }
 
   private void describe(Trail trail) {

@@ -3,6 +3,7 @@ package coffer.cli;
 import coffer.fs.Alert;
 import coffer.fs.Health;
 import coffer.fs.Health.Severity;
+import coffer.fs.WitnessState;
 import coffer.mount.Mounts;
 import coffer.mount.Text;
 import coffer.vault.DeviceHome;
@@ -69,6 +70,12 @@ final class CheckCommand extends VaultCommand {
       throw new VaultException(
           Reason.DAMAGED, "Found " + Text.count(damage, "problem") + advice(health, damage));
     }
+    if (health.witness() instanceof WitnessState state
+        && state.strict()
+        && state.unreachableSince() != null) {
+      throw new VaultException(
+          "Found no damage, but could not check that nothing is missing. See above.");
+    }
     if (unchecked > 0) {
       throw new VaultException(
           "Found no damage, but could not check "
@@ -79,6 +86,11 @@ final class CheckCommand extends VaultCommand {
     long delays = health.count(Severity.DELAY);
     if (delays > 0) {
       Coffer.say("But " + Text.count(delays, "change") + " cannot be confirmed yet. See above.");
+    } else if (health.witness() instanceof WitnessState state) {
+      Coffer.say(
+          state.state() == WitnessState.State.CURRENT
+              ? "By the witness, this computer has everything, as of " + state.answered() + "."
+              : "But " + WitnessOutput.describe(state) + ".");
     }
   }
 
@@ -99,7 +111,8 @@ final class CheckCommand extends VaultCommand {
 
   private static void print(Health.Item item) {
     System.out.println(Text.printable(item.path() + ": " + item.problem()));
-    if (item.severity() == Severity.DAMAGE) {
+    if (item.severity() == Severity.DAMAGE
+        && item.alert().filter(alert -> alert.kind().isOfWitness()).isEmpty()) {
       line("stored as", item.storedPath());
     }
     if (item.advice() != null) {

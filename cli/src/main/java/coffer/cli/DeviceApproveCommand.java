@@ -43,6 +43,7 @@ final class DeviceApproveCommand extends VaultCommand {
     Coffer.say(
         (linked.sendRoster() ? "It now" : "Once the vault has synced, it")
             + " opens there with that device's own password.");
+    WitnessOutput.requireTold(sealed);
   }
 
   private static Request compared(Devices devices) throws VaultException {

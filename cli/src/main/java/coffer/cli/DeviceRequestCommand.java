@@ -8,6 +8,7 @@ import coffer.vault.DeviceHome;
 import coffer.vault.Devices;
 import coffer.vault.Mode;
 import coffer.vault.VaultException;
+import coffer.vault.Witness;
 import java.util.Optional;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
@@ -28,12 +29,15 @@ final class DeviceRequestCommand extends VaultCommand {
 
   @Mixin private ProtectionOption protection = new ProtectionOption();
 
+  @Mixin private WitnessOption witness = new WitnessOption();
+
   @Override
   void run(DeviceHome home, Mounts mounts) throws VaultException {
     Devices devices = DeviceCommand.sealed(vault, home).devices();
     LinkedVault linked = new LinkedVault(home, vault);
     linked.fetchRoster();
     devices.checkMayRequest();
+    Optional<Witness.Address> named = witness.find();
     Optional<Request> pending = again ? Optional.empty() : devices.pending();
     Request request;
     if (pending.isPresent()) {
@@ -47,6 +51,9 @@ final class DeviceRequestCommand extends VaultCommand {
         request = devices.request(name.chosen(), chosen, next);
       }
       Coffer.say("Asked to join as " + request.name() + ", with " + chosen + " protection.");
+    }
+    if (named.isPresent()) {
+      devices.expectWitness(named.get());
     }
     Coffer.say(
         (linked.sendRoster() ? "Run" : "Let the vault sync, and run")

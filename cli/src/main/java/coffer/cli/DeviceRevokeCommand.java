@@ -5,6 +5,7 @@ import coffer.sgx.Member;
 import coffer.sgx.Password;
 import coffer.vault.DeviceHome;
 import coffer.vault.Devices;
+import coffer.vault.SealedVault;
 import coffer.vault.VaultException;
 import java.util.List;
 import picocli.CommandLine.Command;
@@ -27,7 +28,8 @@ final class DeviceRevokeCommand extends VaultCommand {
 
   @Override
   void run(DeviceHome home, Mounts mounts) throws VaultException {
-    Devices devices = DeviceCommand.sealed(vault, home).devices();
+    SealedVault sealed = DeviceCommand.sealed(vault, home);
+    Devices devices = sealed.devices();
     LinkedVault linked = new LinkedVault(home, vault);
     linked.fetchRoster();
     Member member = devices.revocable(device);
@@ -46,5 +48,6 @@ final class DeviceRevokeCommand extends VaultCommand {
       Coffer.say("It added " + other.label() + ", which stays. Check that it is yours.");
     }
     Coffer.say("If the recovery key was ever on it, run `coffer recovery-key --replace` too.");
+    WitnessOutput.requireTold(sealed);
   }
 }

@@ -10,6 +10,7 @@ import coffer.vault.Devices;
 import coffer.vault.SealedVault;
 import coffer.vault.Vault;
 import coffer.vault.VaultException;
+import coffer.vault.Witness;
 import java.nio.file.Path;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -36,6 +37,8 @@ final class RecoverCommand extends VaultCommand {
 
   @Mixin private NameOption name = new NameOption();
 
+  @Mixin private WitnessOption witness = new WitnessOption();
+
   @Override
   void run(DeviceHome home, Mounts mounts) throws VaultException {
     password.checkBeside(keyFile);
@@ -47,7 +50,11 @@ final class RecoverCommand extends VaultCommand {
       linked.fetchRoster();
       enrol(sealed, mounts);
       var _ = linked.sendRoster();
+      WitnessOutput.sayAfterRecovery(sealed);
     } else {
+      if (witness.isGiven()) {
+        throw Coffer.misuse("A Cryptomator vault has no witness. Leave out --witness.");
+      }
       try (RecoveryKey key = readKey(48)) {
         found.checkRecoveryKey(key);
         try (Password next = password.chosen()) {
@@ -66,13 +73,14 @@ final class RecoverCommand extends VaultCommand {
     Devices devices = sealed.devices();
     Roster roster = devices.roster();
     Optional<Member> earlier = devices.self().flatMap(roster::member).filter(Member::isActive);
+    Witness.Address named = witness.find().orElse(null);
     RosterNotes.sayNewestChange(roster);
     try (RecoveryKey key = readKey(24)) {
       sealed.checkRecoveryKey(key);
       try (Password next = password.chosen()) {
         String called =
             earlier.filter(_ -> !name.isGiven()).map(Member::name).orElse(name.chosen());
-        sealed.recover(key, called, protection.chosen(), next);
+        sealed.recover(key, called, protection.chosen(), next, named);
         Coffer.say("Enrolled this device, with " + protection.chosen() + " protection.");
         if (earlier.isPresent()) {
           offerToRevoke(earlier.get(), devices, next, mounts.mountPointOf(vault).isPresent());

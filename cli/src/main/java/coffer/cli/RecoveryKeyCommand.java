@@ -58,6 +58,7 @@ final class RecoveryKeyCommand extends VaultCommand {
             + " destroy it, but only once every device has synced.");
     var _ = linked.sendRoster();
     notes.sayLatecomers();
+    WitnessOutput.requireTold(sealed);
   }
 
   private void show(CryptomatorVault cryptomator) throws VaultException {

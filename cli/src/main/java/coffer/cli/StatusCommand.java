@@ -2,11 +2,13 @@ package coffer.cli;
 
 import coffer.fs.Alert;
 import coffer.fs.SharedHistory;
+import coffer.fs.WitnessState;
 import coffer.mount.MountStatus;
 import coffer.mount.Mounts;
 import coffer.mount.PastMounts;
 import coffer.mount.Syncs;
 import coffer.mount.Text;
+import coffer.mount.Witnesses;
 import coffer.sgx.Protection;
 import coffer.sync.SyncStatus;
 import coffer.vault.DeviceHome;
@@ -22,6 +24,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.Callable;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -47,7 +50,8 @@ final class StatusCommand implements Callable<Integer> {
       List<Alert> alerts,
       @Nullable SyncStatus sync,
       @Nullable SharedOutput sharedHistory,
-      List<String> pastMounts) {}
+      List<String> pastMounts,
+      @Nullable WitnessState witness) {}
 
   @Parameters(arity = "0..1", paramLabel = "VAULT", description = "The vault's encrypted folder.")
   private @Nullable Path vault;
@@ -94,6 +98,7 @@ final class StatusCommand implements Callable<Integer> {
       }
       found = Optional.empty(); // Moved or damaged since it was unlocked, which it still is.
     }
+    Optional<WitnessState> witness = found.flatMap(known -> witness(known, home));
     Optional<String> mountPoint =
         status.isPresent()
             ? status.map(MountStatus::mountPoint)
@@ -124,10 +129,35 @@ final class StatusCommand implements Callable<Integer> {
         status.map(MountStatus::readOnly).orElse(null),
         status.map(MountStatus::pid).orElse(null),
         PlainFileWarnings.after(warnings, found),
-        status.map(MountStatus::alerts).or(() -> locked).orElse(List.of()),
+        with(witness, status.map(MountStatus::alerts).or(() -> locked).orElse(List.of())),
         sync.orElse(null),
         shared.map(SharedOutput::of).orElse(null),
-        PastMounts.list().getOrDefault(path, List.of()).stream().map(Path::toString).toList());
+        PastMounts.list().getOrDefault(path, List.of()).stream().map(Path::toString).toList(),
+        witness.orElse(null));
+  }
+
+  private static Optional<WitnessState> witness(Vault vault, DeviceHome home) {
+    try {
+      Optional<WitnessState> state = new Witnesses(home).ask(vault);
+      // A backup is meant to be behind.
+      return state.isPresent() && !state.get().strict() && vault.isSecondCopy()
+          ? Optional.empty()
+          : state;
+    } catch (VaultException _) {
+      return Optional.empty(); // Mounting says what is wrong with the roster.
+    }
+  }
+
+  /** The witness's alerts are newer than those of a process that was asked before it. */
+  private static List<Alert> with(Optional<WitnessState> witness, List<Alert> alerts) {
+    return witness
+        .map(
+            state ->
+                Stream.concat(
+                        state.alerts().stream(),
+                        alerts.stream().filter(alert -> !alert.kind().isOfWitness()))
+                    .toList())
+        .orElse(alerts);
   }
 
   private static Optional<SyncStatus> syncStatus(DeviceHome home, Path vault) {
@@ -195,7 +225,16 @@ final class StatusCommand implements Callable<Integer> {
       line("remote", report.sync.remote());
       line("sync", SyncOutput.describe(report.sync));
     }
+    if (report.witness != null) {
+      line("witness", WitnessOutput.name(report.witness));
+      line("", WitnessOutput.describe(report.witness));
+    }
     for (Alert alert : report.alerts) {
+      if (alert.kind().isOfWitness()) {
+        line(alert.kind().isDelay() ? "warning" : "alert", alert.problem());
+        line("", alert.advice());
+        continue;
+      }
       String place = alert.path().equals("?") ? alert.storedPath() : alert.path();
       boolean waits = alert.kind().isDelay() && alert.revokedDevice() == null;
       line(waits ? "waiting" : "alert", place + ": " + alert.problem());

@@ -60,6 +60,13 @@ final class UnmountCommand implements Callable<Integer> {
     }
     // Only now, so that none stays open while another uploads.
     locked.forEach(vault -> new LinkedVault(home, vault).finishUpload(!noWait));
+    for (Path vault : locked) {
+      try {
+        WitnessOutput.requireToldOfLock(vault, home);
+      } catch (VaultException e) {
+        failures.add(e);
+      }
+    }
     if (!failures.isEmpty()) {
       failures.stream().skip(1).forEach(e -> Coffer.say("coffer: " + e.getMessage()));
       throw failures.getFirst();

@@ -2,7 +2,6 @@ package coffer.cli;
 
 import coffer.vault.DeviceHome;
 import coffer.vault.SafeFiles;
-import coffer.vault.SavedText;
 import coffer.vault.VaultException;
 import coffer.witness.Http;
 import coffer.witness.Wire;
@@ -16,7 +15,6 @@ import coffer.witness.store.Store;
 import com.google.common.net.HostAndPort;
 import java.io.IOException;
 import java.net.InetSocketAddress;
-import java.nio.charset.CharacterCodingException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
@@ -99,7 +97,7 @@ final class WitnessServeCommand implements Callable<Integer> {
     }
     InetSocketAddress address = address();
     SSLContext tls = tls();
-    Set<String> invitations = inviteFile == null ? null : Set.copyOf(invitations(inviteFile));
+    Set<String> invitations = inviteFile == null ? null : Set.copyOf(Lines.of(inviteFile));
     Limits limits =
         new Limits(maxVaults, Wire.MAX_MEMBERS, maxRate, Limits.VAULT_RATE, invitations);
     Path folder = data != null ? data : DeviceHome.fromEnvironment().data().resolve("witness");
@@ -121,21 +119,6 @@ final class WitnessServeCommand implements Callable<Integer> {
               .formatted(where, e.getMessage()));
     }
     return ExitCode.DONE;
-  }
-
-  /** The lines of a file that are neither blank nor comments. */
-  static List<String> invitations(Path file) throws VaultException {
-    try {
-      return SavedText.decode(Files.readAllBytes(file))
-          .lines()
-          .map(String::strip)
-          .filter(line -> !line.isEmpty() && !line.startsWith("#"))
-          .toList();
-    } catch (CharacterCodingException _) {
-      throw Coffer.misuse(file + SavedText.ADVICE);
-    } catch (IOException e) {
-      throw VaultException.cannot("read " + file, e);
-    }
   }
 
   private static void warn(boolean holds, String problem) {

@@ -1,13 +1,19 @@
 package coffer.audit;
 
+import coffer.heads.Comparison;
+import coffer.heads.Contact;
+import coffer.heads.Setting;
 import coffer.internal.JsonFormats;
 import coffer.journal.Envelope;
 import coffer.sgx.EnclaveException;
 import coffer.sgx.Member;
 import coffer.sgx.Roster;
 import coffer.sgx.RosterRecord;
+import coffer.vault.DeviceHome;
 import coffer.vault.VaultException;
 import coffer.vault.VaultException.Reason;
+import coffer.vault.Witness;
+import coffer.witness.WitnessException;
 import com.google.common.base.CharMatcher;
 import com.google.gson.JsonParseException;
 import java.util.ArrayList;
@@ -116,6 +122,45 @@ public record Bundle(
     List<Chain> chains = new ArrayList<>();
     streams.values().forEach(stream -> chains.add(follow(stream, members, checkpointers, faults)));
     return new Findings(vaultId, envelopes.size(), chains, faults);
+  }
+
+  /**
+   * What a bundle lacks of all that a witness knows.
+   *
+   * @param silent the names of the active devices that have told it nothing
+   * @param time the witness's, in ISO 8601
+   */
+  public record Witnessed(List<String> faults, List<String> silent, String time) {}
+
+  /**
+   * For a bundle that has been verified.
+   *
+   * @param token null for the one that this device keeps, if it is a member
+   */
+  public Witnessed holdAgainst(Witness.Address witness, @Nullable String token, DeviceHome home)
+      throws VaultException {
+    Setting at = new Setting(witness.url(), witness.key(), false);
+    String readToken =
+        Optional.ofNullable(token)
+            .or(() -> new Contact(home.vault(vaultId)).readToken(at))
+            .filter(given -> given.matches("[0-9a-f]{64}"))
+            .orElseThrow(
+                () ->
+                    new VaultException(
+                        Reason.USAGE,
+                        "That takes the vault's token for this witness. Ask a member for what"
+                            + " `coffer witness show --token` prints, and give it with"
+                            + " --witness-token-file."));
+    List<Envelope> all =
+        envelopes.stream().flatMap(text -> Envelope.parse(bytes(text)).stream()).toList();
+    try {
+      Comparison found = Comparison.of(at, readToken, readRoster(new ArrayList<>()), all);
+      return new Witnessed(
+          found.faults(), found.silent().stream().map(Member::label).toList(), found.time());
+    } catch (WitnessException e) {
+      throw new VaultException(
+          "The witness at " + at.url() + " " + e.getMessage() + ". Try again later.");
+    }
   }
 
   static String streamOf(Envelope envelope) {

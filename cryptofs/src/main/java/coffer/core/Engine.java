@@ -29,6 +29,8 @@ import coffer.core.past.SnapshotCheck;
 import coffer.core.store.AttributeProbe;
 import coffer.core.store.CrashSafety;
 import coffer.core.store.Entry;
+import coffer.core.store.Lookout;
+import coffer.core.store.Membership;
 import coffer.core.store.Names;
 import coffer.core.store.Storage;
 import coffer.core.store.StructureSync;
@@ -52,6 +54,7 @@ import coffer.fs.StoreLimit;
 import coffer.fs.TextCipher;
 import coffer.fs.Verifier;
 import coffer.internal.Outsider;
+import coffer.fs.WitnessState;
 import coffer.journal.Journal;
 import coffer.journal.Notary;
 import coffer.posix.Descriptor;
@@ -119,6 +122,8 @@ final class Engine extends CryptoFileSystem {
     if (journal != null) {
       parts.register(journal::close);
     }
+    Lookout lookout = new Membership(format.notary()).lookout();
+    parts.register(lookout::finish);
     StructureSync structure = new StructureSync(vault);
     Crash crash = readOnly ? null : new Crash(local.undoFolder());
     UndoLog log =
@@ -196,6 +201,9 @@ final class Engine extends CryptoFileSystem {
     if (log != null && crash != null) {
       resume(crash, log);
     }
+    if (observer instanceof JournalObserver opened) {
+      lookout.follow(opened.journal, () -> opened.policy.poll(true));
+    }
     ready = true;
   }
 
@@ -251,6 +259,11 @@ final class Engine extends CryptoFileSystem {
   @Override
   public Optional<Verifier> verifier() {
     return Optional.ofNullable(verifier);
+  }
+
+  @Override
+  public Optional<WitnessState> witness() {
+    return storage.membership.lookout().state(false);
   }
 
   @Override
@@ -323,10 +336,12 @@ final class Engine extends CryptoFileSystem {
 
   @Override
   protected Health check(boolean repair, Meter meter) throws IOException {
+    WitnessState witness = storage.membership.lookout().state(true).orElse(null);
     Health found = VaultCheck.run(tree, verifier, repair, meter);
     Meter.Reading done =
         new Meter.Reading(found.files(), found.files(), found.bytes(), found.bytes());
-    return new Health(found.folders(), found.files(), found.bytes(), found.findings(), indexRebuilt)
+    return new Health(
+            found.folders(), found.files(), found.bytes(), found.findings(), indexRebuilt, witness)
         .and(
             observer == null || !storage.folders.isPresent()
                 ? List.of()

@@ -57,11 +57,43 @@ public record Alert(
     /** The roster cannot be read, so nothing is written. */
     UNREADABLE_ROSTER,
     /** The vault's folder has been deleted or put in the trash, or its drive is gone. */
-    FOLDER_GONE;
+    FOLDER_GONE,
+    /** The witness knows of changes that have not arrived. */
+    BEHIND,
+    /** The same, for longer than sync should take. */
+    WITHHELD,
+    /** The witness knows of a revocation that has not arrived, so nothing is written. */
+    AWAITING_REVOCATION,
+    /** Devices are being shown different histories. */
+    FORKED,
+    /** This device's keys have been used with another copy of its home folder. */
+    CLONED,
+    /** The witness has taken back what it said. */
+    WITNESS_WENT_BACK,
+    /** What answers for the witness has another key. */
+    OTHER_WITNESS,
+    /** The vault is strict, and its witness does not answer. */
+    NO_WITNESS;
 
     /** Whether sync is expected to end it. */
     public boolean isDelay() {
-      return this == UNCONFIRMED || this == PENDING;
+      return this == UNCONFIRMED || this == PENDING || this == BEHIND;
+    }
+
+    /** Whether it comes of the vault's witness, and so concerns no one file. */
+    public boolean isOfWitness() {
+      return switch (this) {
+        case BEHIND,
+            WITHHELD,
+            AWAITING_REVOCATION,
+            FORKED,
+            CLONED,
+            WITNESS_WENT_BACK,
+            OTHER_WITNESS,
+            NO_WITNESS ->
+            true;
+        default -> false;
+      };
     }
 
     @Override

@@ -77,6 +77,11 @@ public abstract class CryptoFileSystem implements Closeable {
   /** Empty unless the vault has a journal. */
   public abstract Optional<Verifier> verifier();
 
+  /** By its last answer. Empty unless the vault has a witness. */
+  public Optional<WitnessState> witness() {
+    return Optional.empty();
+  }
+
   /** All that needs its user now, and lasts until its cause ends. */
   public abstract List<Alert> alerts() throws IOException;
 

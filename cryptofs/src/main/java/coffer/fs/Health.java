@@ -12,9 +12,20 @@ import org.jspecify.annotations.Nullable;
  *
  * @param files files and links
  * @param indexRebuilt what this device can no longer prove, if it has had to rebuild its index
+ * @param witness null unless the vault has one
  */
 public record Health(
-    long folders, long files, long bytes, List<Item> findings, @Nullable String indexRebuilt) {
+    long folders,
+    long files,
+    long bytes,
+    List<Item> findings,
+    @Nullable String indexRebuilt,
+    @Nullable WitnessState witness) {
+  public Health(
+      long folders, long files, long bytes, List<Item> findings, @Nullable String indexRebuilt) {
+    this(folders, files, bytes, findings, indexRebuilt, null);
+  }
+
   public Health(long folders, long files, long bytes, List<Item> findings) {
     this(folders, files, bytes, findings, null);
   }
@@ -73,7 +84,8 @@ public record Health(
         files,
         bytes,
         Stream.concat(findings.stream(), more.stream()).toList(),
-        indexRebuilt);
+        indexRebuilt,
+        witness);
   }
 
   public long count(Severity severity) {

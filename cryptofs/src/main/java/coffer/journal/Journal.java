@@ -34,6 +34,9 @@ public final class Journal implements AutoCloseable {
     void write() throws IOException;
   }
 
+  /** How far a ledger goes, as {@link #newest} and {@link #positions} give it. */
+  public record Reach(List<Position> newest, List<Position> all) {}
+
   private static final long POLL_NANOS = 1_000_000_000;
 
   private final LedgerStore store;
@@ -113,6 +116,16 @@ public final class Journal implements AutoCloseable {
     }
     if (reader.tooNew) {
       throw RefusedException.tooNew("its journal");
+    }
+  }
+
+  /** That of the state in {@code local}, which takes no key. */
+  public static Reach reachOf(Path local) throws IOException {
+    try (LedgerStore store = new LedgerStore(local, false)) {
+      var _ = store.load();
+      return new Reach(store.streams.newest(), store.streams.positions());
+    } catch (DamagedIndex _) {
+      return new Reach(List.of(), List.of()); // Unlocking rebuilds it.
     }
   }
 
@@ -424,6 +437,15 @@ public final class Journal implements AutoCloseable {
   /** How far each stream has been read or written. */
   public synchronized List<Position> positions() {
     return upkeep.use(streams::positions);
+  }
+
+  public synchronized @Nullable Position position(UUID stream) {
+    return upkeep.find(() -> streams.position(stream));
+  }
+
+  /** This device's last segment, and those that no other follows. */
+  public synchronized List<Position> newest() {
+    return upkeep.use(streams::newest);
   }
 
   /** Tells of each of this device's segments before it removes that. No monitor is held then. */

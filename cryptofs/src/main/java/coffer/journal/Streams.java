@@ -6,6 +6,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.UUID;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -63,6 +64,15 @@ final class Streams {
     List<Position> all = new ArrayList<>();
     rows.all().forEach(row -> all.add(row.getValue().position()));
     return all;
+  }
+
+  List<Position> newest() {
+    return Stream.concat(
+            written.reversed().stream().limit(1).map(Written::stream), frontier.stream().sorted())
+        .distinct()
+        .flatMap(stream -> Stream.ofNullable(position(stream)))
+        .filter(at -> at.sequence() > 0)
+        .toList();
   }
 
   long sequence(UUID stream) {

@@ -32,7 +32,12 @@ record CopyStates(Path folder) {
   }
 
   LocalState toRead(Path vault) throws IOException {
-    return LocalState.toRead(find(vault).orElse(fresh(vault)));
+    return LocalState.toRead(stateOf(vault));
+  }
+
+  /** It need not exist. */
+  Path stateOf(Path vault) throws IOException {
+    return find(vault).orElse(fresh(vault));
   }
 
   /**

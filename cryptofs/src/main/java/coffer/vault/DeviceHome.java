@@ -63,7 +63,8 @@ public record DeviceHome(Path data, Path state) {
     }
   }
 
-  Path vault(String id) {
+  /** Where this device keeps what it knows of the vault with this id. */
+  public Path vault(String id) {
     return vaults().resolve(id);
   }
 

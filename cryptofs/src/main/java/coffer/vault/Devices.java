@@ -145,6 +145,11 @@ public final class Devices {
     return application.request();
   }
 
+  /** After a request: has this device go by that witness, whatever the folder says. */
+  public void expectWitness(Witness.Address witness) throws VaultException {
+    vault.witness().pin(roster().vaultId(), witness);
+  }
+
   /** The waiting request with the code that the new device shows. */
   public Request requestWithCode(String code) throws VaultException {
     List<Request> waiting = requests();
@@ -183,6 +188,7 @@ public final class Devices {
       throw vault.errors.explain(e, password);
     }
     requests.remove(request);
+    vault.witness().tell(device.slot(), password);
   }
 
   /** The one device that a name, or the start of an id, stands for, if it can be revoked here. */
@@ -247,6 +253,7 @@ public final class Devices {
     } catch (EnclaveException e) {
       throw vault.errors.explain(e, password);
     }
+    vault.witness().tell(device.slot(), password);
     return roster().members().stream()
         .filter(other -> other.isActive() && other.added().by().equals(id))
         .toList();
@@ -271,10 +278,11 @@ public final class Devices {
       throw new VaultException(
           e.reason(), e.getMessage() + " The new recovery key is void; keep the old one.");
     }
+    vault.witness().tell(device.slot(), password);
   }
 
   /** What is left of the room is for revoking. */
-  private void requireRoom(Roster roster, RosterRecord next) throws VaultException {
+  void requireRoom(Roster roster, RosterRecord next) throws VaultException {
     Set<RosterRecord> seen = Set.copyOf(roster.records());
     if (!vault.selection().complete()
         || !RosterSelection.of(roster.vaultId(), seen, List.of(next)).complete()) {
@@ -283,7 +291,7 @@ public final class Devices {
   }
 
   /** What a device has recorded so far. */
-  private List<String> segmentsOf(String memberId) throws VaultException {
+  List<String> segmentsOf(String memberId) throws VaultException {
     List<Envelope> found = new ArrayList<>();
     try (Descriptor folder = Descriptor.openDirectory(vault.path())) {
       Segments segments = new Segments(folder.place());
@@ -297,7 +305,7 @@ public final class Devices {
   }
 
   /** Returns once a process that has the vault unlocked here goes by the record. */
-  private void publish(Enrolled device, RosterRecord record) throws VaultException {
+  void publish(Enrolled device, RosterRecord record) throws VaultException {
     List<RosterRecord> extended = vault.extend(device.roster(), record);
     try {
       RosterFolder.in(vault.path()).add(extended);

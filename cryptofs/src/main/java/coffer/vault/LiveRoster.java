@@ -1,5 +1,7 @@
 package coffer.vault;
 
+import coffer.core.store.Lookout;
+import coffer.heads.Watch;
 import coffer.journal.Notary;
 import coffer.posix.Descriptor;
 import coffer.posix.RefusedException;
@@ -23,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  * Keeps an unlocked vault up with its roster. It looks when something is about to be written or a
  * key is missing, so it needs no thread and no inotify, and an idle vault costs nothing.
  */
-final class LiveRoster implements SealedCryptor.RosterFeed, Notary {
+final class LiveRoster implements SealedCryptor.RosterFeed, Notary, Lookout.Keeper {
   /** A record that has been in the vault for this long governs every write. */
   static final Duration LAG = Duration.ofMillis(50);
 
@@ -33,6 +35,7 @@ final class LiveRoster implements SealedCryptor.RosterFeed, Notary {
   private final String memberId;
   private final SealedCryptor cryptor;
   private final boolean readOnly;
+  private final @Nullable Watch watch;
 
   private volatile long due = System.nanoTime();
   // All three are written under this monitor.
@@ -50,7 +53,8 @@ final class LiveRoster implements SealedCryptor.RosterFeed, Notary {
       String memberId,
       Roster roster,
       SealedCryptor cryptor,
-      boolean readOnly)
+      boolean readOnly,
+      @Nullable Watch watch)
       throws IOException {
     this.vault = Descriptor.openDirectory(path);
     this.shared = RosterFolder.in(vault.procPath());
@@ -59,6 +63,7 @@ final class LiveRoster implements SealedCryptor.RosterFeed, Notary {
     this.roster = roster;
     this.cryptor = cryptor;
     this.readOnly = readOnly;
+    this.watch = watch;
   }
 
   @Override
@@ -70,7 +75,12 @@ final class LiveRoster implements SealedCryptor.RosterFeed, Notary {
 
   @Override
   public boolean isKnown() {
-    return failure == null;
+    return failure == null && (watch == null || watch.allowsWriting());
+  }
+
+  @Override
+  public Lookout lookout() {
+    return watch != null ? watch : Lookout.NONE;
   }
 
   @Override
@@ -153,6 +163,9 @@ final class LiveRoster implements SealedCryptor.RosterFeed, Notary {
     proposal = cryptor.update(selection.roster().records()).orElse(null);
     roster = selection.roster();
     complete = selection.complete();
+    if (watch != null) {
+      watch.rosterIs(roster);
+    }
   }
 
   /**

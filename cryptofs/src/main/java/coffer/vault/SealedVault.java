@@ -7,6 +7,10 @@ import coffer.fs.Alert;
 import coffer.fs.CryptoFileSystem;
 import coffer.fs.Format;
 import coffer.fs.SharedHistory;
+import coffer.heads.Contact;
+import coffer.heads.Lock;
+import coffer.heads.Members;
+import coffer.heads.Watch;
 import coffer.sgx.EnclaveException;
 import coffer.sgx.Member;
 import coffer.sgx.Password;
@@ -30,6 +34,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A vault that opens with a password and an enrolled device, or with its recovery key. Each call
@@ -126,6 +131,11 @@ public final class SealedVault extends Vault {
     return new Devices(this);
   }
 
+  /** The server outside the provider that this vault has, or can be given. */
+  public Witness witness() {
+    return new Witness(this);
+  }
+
   /** Without a key: what the roster means for this device, and what stood when it last looked. */
   public List<Alert> alerts() throws VaultException {
     Optional<String> self = devices().self();
@@ -164,6 +174,17 @@ public final class SealedVault extends Vault {
   /** The same, with a name for this device. */
   public void recover(RecoveryKey key, String name, Protection protection, Password password)
       throws VaultException {
+    recover(key, name, protection, password, null);
+  }
+
+  /** The same, going by this witness whatever the folder says. It has to know the vault. */
+  public void recover(
+      RecoveryKey key,
+      String name,
+      Protection protection,
+      Password password,
+      Witness.@Nullable Address witness)
+      throws VaultException {
     checkRecoveryKey(key);
     checkAvailable(protection);
     checkNewPassword(password);
@@ -174,7 +195,7 @@ public final class SealedVault extends Vault {
       Optional<RosterSelection> found = select(id);
       try {
         if (found.isPresent()) {
-          enrol(found.get().roster(), key, name, protection, password);
+          enrol(found.get().roster(), key, name, protection, password, witness);
           return;
         }
       } catch (EnclaveException e) {
@@ -188,10 +209,20 @@ public final class SealedVault extends Vault {
   }
 
   private void enrol(
-      Roster roster, RecoveryKey key, String name, Protection protection, Password password)
+      Roster roster,
+      RecoveryKey key,
+      String name,
+      Protection protection,
+      Password password,
+      Witness.@Nullable Address witness)
       throws VaultException {
     Slot.Enrolment device = Slot.recover(protection, password, name, key, roster.records());
     List<RosterRecord> extended = extend(roster, device.record());
+    if (witness != null) {
+      witness()
+          .requireKnownAt(
+              witness, Roster.verify(device.vaultId(), extended), device.slot(), password);
+    }
     try {
       // The vault first: if it cannot be written, an old slot is still there.
       RosterFolder.in(path()).add(extended);
@@ -200,6 +231,10 @@ public final class SealedVault extends Vault {
     }
     DeviceKeys.of(home, device.vaultId()).store(device.slot(), extended);
     CopyStates.of(home, device.vaultId()).claimFirst(path());
+    if (witness != null) {
+      witness().pin(device.vaultId(), witness);
+    }
+    witness().tellRecovered(device.slot(), password, key);
   }
 
   /** Refuses a record with which no device could unlock any more. */
@@ -247,7 +282,7 @@ public final class SealedVault extends Vault {
     DeviceKeys keys = requireKeys();
     roster(); // Refuses a vault that is too new.
     try {
-      keys.store(slot(keys).withPassword(current, next), List.of());
+      new WitnessFactor(this).reseal(keys, slot -> slot.withPassword(current, next));
     } catch (EnclaveException e) {
       throw errors.explain(e, current);
     }
@@ -261,7 +296,7 @@ public final class SealedVault extends Vault {
     checkAvailable(protection);
     DeviceKeys keys = requireKeys();
     try {
-      keys.store(slot(keys).withProtection(password, protection), List.of());
+      new WitnessFactor(this).reseal(keys, slot -> slot.withProtection(password, protection));
     } catch (EnclaveException e) {
       throw errors.explain(e, password);
     }
@@ -275,16 +310,22 @@ public final class SealedVault extends Vault {
   @Override
   Format format(Password password, boolean readOnly) throws VaultException, IOException {
     Enrolled device = enrolled(readOnly);
+    Watch watch = watch(device, readOnly);
     SealedCryptor cryptor;
     try {
       cryptor = device.slot.unlock(password, device.roster.records());
     } catch (EnclaveException e) {
       throw errors.explain(e, password);
+    } finally {
+      device.lock.ifPresent(Lock::wipe);
     }
     try {
+      if (watch != null) {
+        watch.begin(cryptor);
+      }
       LiveRoster live =
           new LiveRoster(
-              path(), device.keys, device.slot.memberId(), device.roster, cryptor, readOnly);
+              path(), device.keys, device.slot.memberId(), device.roster, cryptor, readOnly, watch);
       cryptor.follow(live);
       live.poll(true);
       return format(cryptor).recordedBy(live);
@@ -294,12 +335,21 @@ public final class SealedVault extends Vault {
     }
   }
 
+  /** Null for a backup, which is meant to be behind, unless the vault is strict. */
+  private @Nullable Watch watch(Enrolled device, boolean readOnly) throws VaultException {
+    Members members = Members.of(device.roster, device.slot.memberId());
+    Contact contact = witness().contact(members);
+    boolean lenient = contact.setting(members).filter(setting -> !setting.strict()).isPresent();
+    return readOnly && lenient && isSecondCopy() ? null : new Watch(contact, members, readOnly);
+  }
+
   private static Format format(SealedCryptor cryptor) {
     return new Format(
         cryptor, SHORTENING_THRESHOLD, /* sealsDirectoryIds= */ true, /* composesNames= */ false);
   }
 
-  record Enrolled(DeviceKeys keys, Slot slot, Roster roster) {}
+  /** If there is a lock, the slot opens through it. */
+  record Enrolled(DeviceKeys keys, Slot slot, Roster roster, Optional<Lock> lock) {}
 
   /** Shutting a revoked device out of reading would protect nothing: it has those keys. */
   Enrolled enrolled(boolean orRevoked) throws VaultException {
@@ -310,7 +360,8 @@ public final class SealedVault extends Vault {
     if (!self.isActive() && !orRevoked) {
       throw errors.revoked(roster, self);
     }
-    return new Enrolled(keys, slot, roster);
+    Optional<Lock> lock = WitnessFactor.lockOf(this, slot, roster);
+    return new Enrolled(keys, lock.map(slot::through).orElse(slot), roster, lock);
   }
 
   /**

@@ -6,13 +6,18 @@ import coffer.sgx.Password;
 import coffer.sgx.ProtectionException;
 import coffer.sgx.Roster;
 import coffer.vault.VaultException.Reason;
+import coffer.witness.WitnessException;
 import java.nio.file.Path;
 import java.time.ZoneId;
 
 /** Why a sealed vault does not open, in its user's terms. */
 record SealedVaultErrors(Path vault) {
   VaultException explain(EnclaveException e, Password tried) {
-    return e.status() == EnclaveException.Status.WRONG_SECRET
+    boolean refused =
+        e.getCause() instanceof WitnessException cause
+            && cause.kind == WitnessException.Kind.WRONG_VERIFIER
+            && cause.retryAfter == 0;
+    return e.status() == EnclaveException.Status.WRONG_SECRET || refused
         ? Vault.wrongPassword(tried)
         : explain(e);
   }
@@ -20,6 +25,9 @@ record SealedVaultErrors(Path vault) {
   VaultException explain(EnclaveException e) {
     if (e instanceof ProtectionException obstacle) {
       return explain(obstacle);
+    }
+    if (e.getCause() instanceof WitnessException refusal) {
+      return WitnessFactor.explain(refusal, this);
     }
     return switch (e.status()) {
       case NOT_ENROLLED -> notEnrolled("the vault does not know its keys");

@@ -5,6 +5,7 @@ import coffer.fs.DamageException;
 import coffer.fs.Format;
 import coffer.fs.Health;
 import coffer.fs.LocalState;
+import coffer.fs.WitnessState;
 import coffer.internal.ClientFiles;
 import coffer.internal.WholeFiles;
 import coffer.sgx.Password;
@@ -196,8 +197,26 @@ public abstract sealed class Vault permits SealedVault, CryptomatorVault {
     }
   }
 
-  /** See {@link CryptoFileSystem#open}. */
+  /** See {@link CryptoFileSystem#open}. A strict vault has to be in step with its witness. */
   public final CryptoFileSystem unlock(
+      Password password, boolean readOnly, Consumer<DamageException> report) throws VaultException {
+    CryptoFileSystem fs = unlockToMend(password, readOnly, report);
+    try {
+      if (fs.witness().orElse(null) instanceof WitnessState state) {
+        Witness.requireInStep(path, state);
+      }
+      return fs;
+    } catch (VaultException refusal) {
+      try (fs) {
+        throw refusal;
+      } catch (IOException e) {
+        throw VaultException.cannot("close " + path, e);
+      }
+    }
+  }
+
+  /** The same in any state, for checking, accepting and syncing, which are the ways out of one. */
+  public final CryptoFileSystem unlockToMend(
       Password password, boolean readOnly, Consumer<DamageException> report) throws VaultException {
     if (!readOnly && isSecondCopy()) {
       throw new VaultException(

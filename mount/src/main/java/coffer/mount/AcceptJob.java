@@ -30,6 +30,11 @@ record AcceptJob(String path) implements Job<AcceptJob.Accepted> {
   }
 
   @Override
+  public boolean mends() {
+    return true;
+  }
+
+  @Override
   public Accepted run(CryptoFileSystem fs, Meter meter) throws IOException, VaultException {
     try {
       return new Accepted(fs.verifier().orElseThrow(AcceptJob::noJournal).accept(path));

@@ -2,6 +2,7 @@ package coffer.mount;
 
 import coffer.fs.Alert;
 import coffer.fs.CryptoFileSystem;
+import coffer.fs.WitnessState;
 import com.google.common.util.concurrent.Uninterruptibles;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -12,6 +13,7 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The alerts that stand, and the plain paths of warnings, for a status. Finding them reads the
@@ -27,6 +29,7 @@ final class AlertFinder {
   private final ExecutorService thread =
       Executors.newSingleThreadExecutor(Thread.ofPlatform().name("alerts").daemon().factory());
   private volatile List<Alert> last = List.of();
+  private volatile @Nullable WitnessState witness;
   // Guarded by this.
   private CountDownLatch looking = new CountDownLatch(0);
 
@@ -40,6 +43,11 @@ final class AlertFinder {
   List<Alert> current() {
     var _ = Uninterruptibles.awaitUninterruptibly(look(), PATIENCE);
     return last;
+  }
+
+  /** As of the same look. */
+  @Nullable WitnessState witness() {
+    return witness;
   }
 
   /** Returns once the file system is no longer in use. */
@@ -62,6 +70,7 @@ final class AlertFinder {
   private void refresh(CountDownLatch done) {
     try {
       Comparator<Alert> urgency = Comparator.comparing(alert -> alert.kind().isDelay());
+      witness = fs.witness().orElse(null);
       last = fs.alerts().stream().sorted(urgency).limit(MOST).toList();
       activity.drop(activity.warnings().stream().filter(paths::isResolved).toList());
       activity.dropReplaced();

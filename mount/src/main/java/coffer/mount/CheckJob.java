@@ -18,6 +18,11 @@ record CheckJob(boolean repair) implements Job<Health> {
   }
 
   @Override
+  public boolean mends() {
+    return true;
+  }
+
+  @Override
   public Health run(CryptoFileSystem fs, Meter meter) throws IOException {
     return Checker.run(fs, repair, meter);
   }

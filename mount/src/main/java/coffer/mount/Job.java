@@ -45,6 +45,11 @@ interface Job<A extends Record> {
     return false;
   }
 
+  /** Whether it also runs on a strict vault that is out of step with its witness. */
+  default boolean mends() {
+    return false;
+  }
+
   /** Locking the vault waits for this, so long work has to call the meter, which then throws. */
   A run(CryptoFileSystem fs, Meter meter) throws IOException, VaultException;
 }

@@ -28,7 +28,13 @@ final class Jobs {
           Alert.Kind.REVOKED,
           Alert.Kind.NO_RECOVERY_KEY,
           Alert.Kind.UNREADABLE_ROSTER,
-          Alert.Kind.FOLDER_GONE);
+          Alert.Kind.FOLDER_GONE,
+          Alert.Kind.AWAITING_REVOCATION,
+          Alert.Kind.NO_WITNESS,
+          Alert.Kind.OTHER_WITNESS,
+          Alert.Kind.WITNESS_WENT_BACK,
+          Alert.Kind.CLONED,
+          Alert.Kind.FORKED);
 
   private Jobs() {}
 
@@ -110,7 +116,7 @@ final class Jobs {
     try (Password password = source.get()) {
       if (!job.traits().writes() && canSettle(vault)) {
         try {
-          return vault.unlock(password, false, notices);
+          return unlock(vault, job, password, false, notices);
         } catch (VaultException e) {
           if (e.reason() != Reason.FAILED) {
             throw e;
@@ -118,8 +124,20 @@ final class Jobs {
           // A disk is full or unwritable. Reading still works, and says what may only be torn.
         }
       }
-      return vault.unlock(password, !job.traits().writes(), notices);
+      return unlock(vault, job, password, !job.traits().writes(), notices);
     }
+  }
+
+  private static CryptoFileSystem unlock(
+      Vault vault,
+      Job<?> job,
+      Password password,
+      boolean readOnly,
+      Consumer<DamageException> report)
+      throws VaultException {
+    return job.mends()
+        ? vault.unlockToMend(password, readOnly, report)
+        : vault.unlock(password, readOnly, report);
   }
 
   private static <A extends Record> A ask(ControlClient client, Path vault, Job<A> job, Meter meter)

@@ -3,6 +3,7 @@ package coffer.mount;
 import coffer.fs.Alert;
 import coffer.fs.History;
 import coffer.fs.SharedHistory;
+import coffer.fs.WitnessState;
 import coffer.sgx.Protection;
 import java.time.temporal.ChronoUnit;
 import java.util.List;
@@ -19,6 +20,7 @@ import org.jspecify.annotations.Nullable;
  * @param protection what guards the keys in that process; null for a Cryptomator vault, and from an
  *     older Coffer
  * @param sharedHistory null likewise. Its notices are among the warnings too.
+ * @param witness null unless the vault has one. Its alerts are among the others too.
  */
 public record MountStatus(
     String vault,
@@ -30,10 +32,36 @@ public record MountStatus(
     List<Warning> warnings,
     List<Alert> alerts,
     @Nullable Protection protection,
-    SharedHistory.@Nullable State sharedHistory) {
+    SharedHistory.@Nullable State sharedHistory,
+    @Nullable WitnessState witness) {
 
   public MountStatus {
     alerts = Objects.requireNonNullElse(alerts, List.of()); // From a process of an older Coffer.
+  }
+
+  public MountStatus(
+      String vault,
+      String mountPoint,
+      long pid,
+      boolean readOnly,
+      long bytesRead,
+      long bytesWritten,
+      List<Warning> warnings,
+      List<Alert> alerts,
+      @Nullable Protection protection,
+      SharedHistory.@Nullable State sharedHistory) {
+    this(
+        vault,
+        mountPoint,
+        pid,
+        readOnly,
+        bytesRead,
+        bytesWritten,
+        warnings,
+        alerts,
+        protection,
+        sharedHistory,
+        null);
   }
 
   public MountStatus(
@@ -75,7 +103,32 @@ public record MountStatus(
     List<Warning> all =
         Stream.concat(shared.notices().stream().map(Warning::of), warnings.stream()).toList();
     return new MountStatus(
-        vault, mountPoint, pid, readOnly, bytesRead, bytesWritten, all, alerts, protection, shared);
+        vault,
+        mountPoint,
+        pid,
+        readOnly,
+        bytesRead,
+        bytesWritten,
+        all,
+        alerts,
+        protection,
+        shared,
+        witness);
+  }
+
+  MountStatus with(@Nullable WitnessState state) {
+    return new MountStatus(
+        vault,
+        mountPoint,
+        pid,
+        readOnly,
+        bytesRead,
+        bytesWritten,
+        warnings,
+        alerts,
+        protection,
+        sharedHistory,
+        state);
   }
 
   /**

@@ -192,7 +192,8 @@ public final class Mounts {
   public Health examine(Path folder, boolean repair, PasswordSource password, Meter meter)
       throws VaultException {
     Vault vault = Vault.at(folder, home);
-    return Jobs.run(vault, home, new CheckJob(repair), password, meter).and(vault.plainFiles(true));
+    Health found = Jobs.run(vault, home, new CheckJob(repair), password, meter);
+    return new Witnesses(home).judge(vault, found).and(vault.plainFiles(true));
   }
 
   /**
@@ -242,7 +243,7 @@ public final class Mounts {
   /** Only once the password has proved right. Returns that. */
   private static Password adopt(Vault copy, PasswordSource source) throws VaultException {
     try (Password password = source.get()) {
-      copy.unlock(password, true, _ -> {}).close();
+      copy.unlockToMend(password, true, _ -> {}).close();
       copy.adoptCopy();
       return new Password(password.chars());
     } catch (IOException e) {

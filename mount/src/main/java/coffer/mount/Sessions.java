@@ -85,9 +85,19 @@ public record Sessions(
   }
 
   private Optional<Session> join(Vault vault) throws VaultException {
-    return ControlClient.of(home, vault.path())
-        .beginSession()
-        .map(channel -> SessionClient.on(channel, vault.path()));
+    Optional<Session> joined =
+        ControlClient.of(home, vault.path())
+            .beginSession()
+            .map(channel -> SessionClient.on(channel, vault.path()));
+    if (joined.isPresent()) {
+      try {
+        new Witnesses(home).requireInStep(vault);
+      } catch (VaultException e) {
+        joined.get().close();
+        throw e;
+      }
+    }
+    return joined;
   }
 
   private Session unlock(Vault vault, Access access) throws VaultException, IOException {

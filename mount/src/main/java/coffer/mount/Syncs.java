@@ -219,7 +219,7 @@ public final class Syncs {
       throws VaultException {
     try (Password password = source.get();
         var _ = VaultLock.acquire(vault);
-        CryptoFileSystem fs = Vault.at(vault, home).unlock(password, false, _ -> {});
+        CryptoFileSystem fs = Vault.at(vault, home).unlockToMend(password, false, _ -> {});
         UnlockedSync sync = new UnlockedSync(home, vault, fs, meter::warn)) {
       return sync.sync(scope, meter);
     } catch (IOException e) {

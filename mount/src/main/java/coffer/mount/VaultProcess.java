@@ -4,6 +4,7 @@ import coffer.files.Reports;
 import coffer.fs.CryptoFileSystem;
 import coffer.fs.SharedHistory;
 import coffer.fs.StoreLimit;
+import coffer.fs.WitnessState;
 import coffer.mount.fuse.FuseServer;
 import coffer.posix.CoreDumps;
 import coffer.posix.Descriptor;
@@ -66,6 +67,7 @@ final class VaultProcess {
     }
     sync = new SyncServer(home, options.vault(), fs, activity);
     activity.ofWholeVault().forEach(problem -> notices.add("Warning: " + problem + "."));
+    fs.witness().ifPresent(this::noteWitness);
     server = new FuseServer(fs, activity, storeLimits());
     alerts = new AlertFinder(options.vault(), fs, activity);
     jobs = new JobServer(fs, options, activity);
@@ -122,6 +124,13 @@ final class VaultProcess {
           "could not try whether the file system under the vault keeps permissions and times: "
               + e.getMessage());
       return Set.of();
+    }
+  }
+
+  private void noteWitness(WitnessState state) {
+    state.alerts().forEach(one -> notices.add("Warning: " + one.problem() + ". " + one.advice()));
+    if (state.state() == WitnessState.State.UNREACHABLE) {
+      notices.add("Warning: the witness " + state.problem() + ", so anything could be missing.");
     }
   }
 
@@ -186,7 +195,10 @@ final class VaultProcess {
     return switch (command) {
       case STATUS -> {
         Path at = currentMountPoint().orElse(options.mountPoint());
-        MountStatus status = activity.status(options, at.toString(), alerts.current(), protection);
+        MountStatus status =
+            activity
+                .status(options, at.toString(), alerts.current(), protection)
+                .with(alerts.witness());
         yield Control.Reply.of(
             SharedHistory.of(fs).map(shared -> status.with(shared.lastState())).orElse(status));
       }

@@ -237,7 +237,9 @@ public final class VaultCheck {
   private static Item itemOf(Alert alert) {
     return new Item(
         alert.kind().toString(),
-        alert.kind().isDelay() ? Severity.DELAY : Severity.DAMAGE,
+        alert.kind() == Alert.Kind.NO_WITNESS
+            ? Severity.UNCHECKED
+            : alert.kind().isDelay() ? Severity.DELAY : Severity.DAMAGE,
         alert.path(),
         alert.storedPath(),
         alert.problem(),

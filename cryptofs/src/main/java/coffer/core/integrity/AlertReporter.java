@@ -114,8 +114,14 @@ public final class AlertReporter {
         || difference.revokedAuthor() != null
         || (kind == Kind.OVERWRITTEN && difference.unmatched().stream().anyMatch(Head::confirmed))
         || kind == Kind.MISPLACED
+        || isWithheld(difference)
         || journal.isAlone()
         || isLate(difference);
+  }
+
+  /** A strict vault serves no older version, or withholding only the data would still work. */
+  boolean isWithheld(Difference difference) {
+    return difference.kind() == Kind.PENDING && storage.membership.lookout().isStrict();
   }
 
   private static boolean isLate(Difference difference) {

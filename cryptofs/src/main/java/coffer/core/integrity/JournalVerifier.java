@@ -186,10 +186,12 @@ public final class JournalVerifier extends Verifier {
 
   @Override
   public List<Alert> accept(String path) throws IOException {
-    tree.requireWritable();
     List<String> parts = Splitter.on('/').omitEmptyStrings().splitToList(path);
+    // First, since that may be what keeps this device from writing.
+    List<Alert> accepted =
+        new ArrayList<>(parts.isEmpty() ? tree.storage.membership.lookout().accept() : List.of());
+    tree.requireWritable();
     List<Chains.Fault> faults = parts.isEmpty() ? faults() : List.of();
-    List<Alert> accepted = new ArrayList<>();
     if (parts.isEmpty()) {
       accepting(() -> acceptAll(faults, accepted));
     } else {

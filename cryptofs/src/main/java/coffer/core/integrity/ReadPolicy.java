@@ -76,6 +76,7 @@ public record ReadPolicy(
     }
     reporter.raise(difference);
     if (difference.blocksReading()
+        || reporter.isWithheld(difference)
         || (found != null && journal.judge(key, found) == Verdict.MIXED)) {
       throw reporter.refusal(difference);
     }

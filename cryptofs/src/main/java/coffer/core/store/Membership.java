@@ -10,6 +10,7 @@ import coffer.sgx.Roster;
 import coffer.sgx.RosterSelection;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Whether this device's standing among a vault's members keeps it from writing, and why. */
@@ -58,10 +59,16 @@ public record Membership(@Nullable Notary notary) {
       return List.of();
     }
     Optional<Alert> standing = alertFor(notary.roster(), notary.memberId());
-    return standing
-        .or(() -> notary.rosterFailure().flatMap(e -> unreadable(e.getMessage())))
-        .stream()
+    return Stream.concat(
+            standing
+                .or(() -> notary.rosterFailure().flatMap(e -> unreadable(e.getMessage())))
+                .stream(),
+            lookout().state(false).stream().flatMap(state -> state.alerts().stream()))
         .toList();
+  }
+
+  public Lookout lookout() {
+    return notary instanceof Lookout.Keeper keeper ? keeper.lookout() : Lookout.NONE;
   }
 
   /** What a write gets while the keys allow none. */

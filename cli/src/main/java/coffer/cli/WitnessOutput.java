@@ -1,0 +1,102 @@
+package coffer.cli;
+
+import coffer.fs.WitnessState;
+import coffer.vault.DeviceHome;
+import coffer.vault.SealedVault;
+import coffer.vault.Vault;
+import coffer.vault.VaultException;
+import java.nio.file.Path;
+import java.util.Optional;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
+
+/** What commands say of a vault's witness. */
+final class WitnessOutput {
+  private WitnessOutput() {}
+
+  static String name(WitnessState state) {
+    return state.url() + (state.strict() ? ", strict" : "");
+  }
+
+  static String label(WitnessState.Device device) {
+    return device.name() + " (" + device.id().substring(0, 8) + ")";
+  }
+
+  static String describe(WitnessState state) {
+    String asOf = ", as of " + state.answered();
+    String standing =
+        switch (state.state()) {
+          case CURRENT -> "up to date: this computer has the record of every change" + asOf;
+          case UNREAD -> "the newest records have arrived" + asOf + "; unlocking reads them";
+          case PARTIAL ->
+              "nothing is known to be missing%s, but the witness has not heard from %s"
+                  .formatted(asOf, labels(state, one -> !one.self() && one.lastHeard() == null));
+          case BEHIND -> "this computer is behind";
+          case ALERT -> "there is an alert";
+          case UNREACHABLE -> "anything could be missing";
+          case UNASKED -> "not asked yet; unlocking the vault does that";
+        };
+    if (state.unreachableSince() != null) {
+      standing += "; since " + state.unreachableSince() + " the witness " + state.problem();
+    }
+    return standing + (state.untold() ? "; it has not been told all that was done here" : "");
+  }
+
+  /** After a change of members, which stands. A strict vault's command fails all the same. */
+  static void requireTold(SealedVault vault) throws VaultException {
+    conclude(
+        vault.witness().state(false),
+        "that change, so the provider could keep it from other devices unseen, and a revoked device"
+            + " that needs the witness can still unlock");
+  }
+
+  /** The same after locking. */
+  static void requireToldOfLock(Path vault, DeviceHome home) throws VaultException {
+    Optional<WitnessState> state;
+    try {
+      state =
+          Vault.at(vault, home) instanceof SealedVault sealed
+              ? sealed.witness().state(false)
+              : Optional.empty();
+    } catch (VaultException _) {
+      return; // It has been moved or damaged, which a status says.
+    }
+    conclude(state, "the last changes to " + vault + ", which is locked");
+  }
+
+  /** Nothing here fails, since the recovery key needs no witness. */
+  static void sayAfterRecovery(SealedVault vault) throws VaultException {
+    if (vault.witness().state(false).orElse(null) instanceof WitnessState state) {
+      Coffer.say("The witness at " + state.url() + ": " + describe(state) + ".");
+      state.alerts().forEach(one -> Coffer.say("Warning: " + one.problem() + ". " + one.advice()));
+    }
+  }
+
+  static void warnOfLocksLeft(WitnessState former) {
+    String needing = labels(former, WitnessState.Device::needsWitness);
+    if (!needing.isEmpty()) {
+      Coffer.say(
+          "Warning: %s will go on needing %s to unlock, and revoking will no longer end that. Run `coffer witness require --off` there."
+              .formatted(needing, former.url()));
+    }
+  }
+
+  private static void conclude(Optional<WitnessState> found, String what) throws VaultException {
+    if (found.filter(WitnessState::untold).orElse(null) instanceof WitnessState state) {
+      String message =
+          "The witness has NOT been told of %s. %sUnlocking the vault here tries again."
+              .formatted(what, state.problem() == null ? "" : "It " + state.problem() + ". ");
+      if (state.strict()) {
+        throw new VaultException(message);
+      }
+      Coffer.say("Warning: " + message);
+    }
+  }
+
+  private static String labels(WitnessState state, Predicate<WitnessState.Device> wanted) {
+    return state.devices().stream()
+        .filter(wanted)
+        .map(WitnessOutput::label)
+        .collect(Collectors.joining(", "));
+  }
+}

@@ -1,0 +1,133 @@
+package coffer.heads;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import coffer.sgx.Slot;
+import coffer.witness.Crypto;
+import coffer.witness.Hex;
+import coffer.witness.Http;
+import coffer.witness.Tokens;
+import coffer.witness.Wire;
+import coffer.witness.WitnessClient;
+import coffer.witness.WitnessException;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** The way to the share that a witness keeps of this device's slot. For one thread. */
+public final class Lock implements Slot.Gate {
+  /** What the slot holds of it. */
+  private record Place(
+      String url, String key, String sealingKey, String vault, String member, String id) {
+    Place {
+      url = Http.normalize(url);
+      Hex.require(key, Crypto.KEY_SIZE);
+      Hex.require(sealingKey, Crypto.KEY_SIZE);
+      Hex.require(vault, Crypto.HASH_SIZE);
+      Hex.require(member, Crypto.KEY_SIZE);
+      Hex.require(id, Wire.LOCK_ID_SIZE);
+    }
+  }
+
+  private final Place place;
+  private final WitnessClient client;
+  private final @Nullable Signer founder;
+
+  // One command may open a slot several times, which is one unlocking to the witness.
+  private final Map<String, byte[]> shares = new HashMap<>();
+  private @Nullable String proved;
+  private @Nullable String next;
+
+  private Lock(Place place, @Nullable Signer founder) {
+    this.place = place;
+    this.founder = founder;
+    this.client = new WitnessClient(place.url, place.key);
+  }
+
+  /** One that the witness makes when it is first asked for a share. */
+  public static Lock fresh(Setting at, Signer signer) throws WitnessException {
+    String sealingKey = new WitnessClient(at.url(), at.key()).info().sealingKey();
+    String vault = Tokens.address(Tokens.toRead(signer.writeToken(at)));
+    String id = Hex.random(Wire.LOCK_ID_SIZE);
+    return new Lock(
+        new Place(at.url(), at.key(), sealingKey, vault, signer.member().signingKey(), id), signer);
+  }
+
+  /**
+   * Fails with an {@link IllegalArgumentException} if this Coffer cannot read it.
+   *
+   * @param current the vault's setting, which says if that same witness has moved
+   */
+  public static Lock decode(byte[] stored, @Nullable Setting current) {
+    Place was = Wire.parse(new String(stored, UTF_8), Place.class);
+    String url = current != null && current.key().equals(was.key) ? current.url() : was.url;
+    return new Lock(new Place(url, was.key, was.sealingKey, was.vault, was.member, was.id), null);
+  }
+
+  public byte[] encode() {
+    return Wire.JSON.toJson(place).getBytes(UTF_8);
+  }
+
+  @Override
+  public byte[] share(byte[] verifier) {
+    String given = Hex.of(verifier);
+    try {
+      if (!shares.containsKey(given)) {
+        shares.put(given, unlock(given, null));
+        proved = given;
+      }
+      return Objects.requireNonNull(shares.get(given));
+    } catch (WitnessException e) {
+      throw new Slot.Refusal(e);
+    }
+  }
+
+  @Override
+  public byte[] nextShare(byte[] verifier) {
+    String given = Hex.of(verifier);
+    try {
+      byte[] share =
+          founder != null ? create(founder, given) : unlock(Objects.requireNonNull(proved), given);
+      shares.put(given, share);
+      next = given;
+      return share;
+    } catch (WitnessException e) {
+      throw new Slot.Refusal(e);
+    }
+  }
+
+  /** Once the new slot is stored: has the witness forget the verifier of the one before. */
+  public void confirm() throws WitnessException {
+    Arrays.fill(unlock(Objects.requireNonNull(next), null), (byte) 0);
+  }
+
+  /** Has the witness destroy the share. */
+  public void shut(Signer signer) throws WitnessException {
+    String token = signer.shutToken(setting(), place.member);
+    client.shut(place.sealingKey, new Wire.Shut(place.vault, place.member, token));
+  }
+
+  public void wipe() {
+    shares.values().forEach(share -> Arrays.fill(share, (byte) 0));
+    shares.clear();
+  }
+
+  private byte[] create(Signer signer, String verifier) throws WitnessException {
+    String shutBy = Tokens.shutBy(signer.shutToken(setting(), place.member));
+    return client.lock(
+        place.sealingKey,
+        new Wire.NewLock(signer.writeToken(setting()), place.member, place.id, verifier, shutBy));
+  }
+
+  private byte[] unlock(String verifier, @Nullable String replacement) throws WitnessException {
+    return client.unlock(
+        place.sealingKey,
+        new Wire.Unlock(place.vault, place.member, place.id, verifier, replacement));
+  }
+
+  private Setting setting() {
+    return new Setting(place.url, place.key, false);
+  }
+}

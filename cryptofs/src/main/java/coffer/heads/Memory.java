@@ -1,0 +1,66 @@
+package coffer.heads;
+
+import coffer.witness.Wire;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What a device remembers of a vault's witnesses, as JSON. A {@link MemoryFile} hands out a new
+ * copy for each change. Times are this device's, in milliseconds since 1970, and zero for never.
+ */
+final class Memory {
+  static final int VERSION = 1;
+
+  /** What concerns one witness. It outlasts the setting, so that going back to it is no alarm. */
+  static final class Book {
+    /** Lets a locked vault ask. */
+    @Nullable String readToken;
+
+    /** The newest that each key is known to have signed. */
+    Map<String, Wire.Held> heads = new TreeMap<>();
+
+    /** The hashes of this device's last heads, noted before they were sent. */
+    List<String> sent = new ArrayList<>();
+
+    List<Wire.LockState> locks = List.of();
+    long answered;
+
+    /** The witness's own time then. */
+    long answeredThere;
+
+    long failingSince;
+    boolean otherKey;
+    @Nullable String problem;
+    boolean untold;
+    long wentBack;
+    long cloned;
+    List<Mark> givenUp = new ArrayList<>();
+    Set<String> givenUpRecords = new HashSet<>();
+  }
+
+  int version = VERSION;
+
+  /** What this device goes by. */
+  @Nullable Setting setting;
+
+  /** Whether its user has named that, and the roster has yet to. */
+  boolean pinned;
+
+  /** By the witness's key. */
+  Map<String, Book> books = new HashMap<>();
+
+  Book book(Setting of) {
+    return books.computeIfAbsent(of.key(), _ -> new Book());
+  }
+
+  /** For a copy that other threads may be reading. */
+  Book peek(Setting of) {
+    return books.getOrDefault(of.key(), new Book());
+  }
+}

@@ -1,0 +1,53 @@
+package coffer.heads;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import coffer.sgx.Roster;
+import coffer.sgx.RosterRecord;
+import coffer.witness.Crypto;
+import coffer.witness.Hex;
+import coffer.witness.Http;
+import coffer.witness.Wire;
+import java.util.Comparator;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** Which witness a vault has, as a roster record says it. */
+public record Setting(String url, String key, boolean strict) {
+  public static final int MAX_URL = 512;
+
+  public Setting {
+    url = Http.normalize(url);
+    Hex.require(key, Crypto.KEY_SIZE);
+  }
+
+  /** Among settings that did not know of each other, the strictest wins. */
+  public static Optional<Setting> of(Roster roster) {
+    if (roster.records().stream().allMatch(record -> record.witnessSetting().isEmpty())) {
+      return Optional.empty();
+    }
+    Set<RosterRecord> standing = roster.standing();
+    return roster
+        .newest(record -> standing.contains(record) && record.witnessSetting().isPresent())
+        .stream()
+        .flatMap(record -> decode(record.witnessSetting().orElseThrow()).stream())
+        .max(
+            Comparator.comparing(Setting::strict)
+                .thenComparing(Setting::key)
+                .thenComparing(Setting::url));
+  }
+
+  /** Null stands for no witness. */
+  public static byte[] encode(@Nullable Setting setting) {
+    return (setting == null ? "{}" : Wire.JSON.toJson(setting)).getBytes(UTF_8);
+  }
+
+  private static Optional<Setting> decode(byte[] bytes) {
+    try {
+      return Optional.of(Wire.parse(new String(bytes, UTF_8), Setting.class));
+    } catch (IllegalArgumentException _) {
+      return Optional.empty(); // It names no witness.
+    }
+  }
+}

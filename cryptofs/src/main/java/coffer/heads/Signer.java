@@ -1,0 +1,21 @@
+package coffer.heads;
+
+import coffer.sgx.Member;
+import coffer.sgx.SealedCryptor;
+import coffer.witness.Tokens;
+import java.util.function.UnaryOperator;
+
+/** A member that can post, with the unlocked vault that its tokens come from. */
+public record Signer(Member member, UnaryOperator<byte[]> sign, SealedCryptor vault) {
+  public static Signer device(Member self, SealedCryptor vault) {
+    return new Signer(self, vault::signHead, vault);
+  }
+
+  String writeToken(Setting at) {
+    return Tokens.toWrite(vault.witnessSecret(), at.key());
+  }
+
+  String shutToken(Setting at, String memberKey) {
+    return Tokens.toShut(vault.witnessSecret(), at.key(), memberKey);
+  }
+}

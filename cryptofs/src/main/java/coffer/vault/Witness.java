@@ -1,0 +1,317 @@
+package coffer.vault;
+
+import coffer.fs.Alert;
+import coffer.fs.WitnessState;
+import coffer.heads.Contact;
+import coffer.heads.Contact.News;
+import coffer.heads.Members;
+import coffer.heads.Progress;
+import coffer.heads.Review;
+import coffer.heads.Setting;
+import coffer.heads.Signer;
+import coffer.journal.Envelope;
+import coffer.journal.Journal;
+import coffer.journal.Segments;
+import coffer.posix.Descriptor;
+import coffer.posix.Place;
+import coffer.sgx.EnclaveException;
+import coffer.sgx.Member;
+import coffer.sgx.Password;
+import coffer.sgx.RecoveryKey;
+import coffer.sgx.Roster;
+import coffer.sgx.RosterRecord;
+import coffer.sgx.SealedCryptor;
+import coffer.sgx.Slot;
+import coffer.vault.SealedVault.Enrolled;
+import coffer.vault.VaultException.Reason;
+import coffer.witness.Crypto;
+import coffer.witness.Hex;
+import coffer.witness.Http;
+import coffer.witness.WitnessClient;
+import coffer.witness.WitnessException;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** A sealed vault's witness: a server outside the provider that knows how far each device is. */
+public final class Witness {
+  /** A witness that has answered under its key, which is in hex. */
+  public record Address(String url, String key) {
+    /** Without a {@code key}, it takes that of whoever answers. */
+    public static Address find(String url, @Nullable String key) throws VaultException {
+      String where = normalize(url);
+      String expected = key == null ? null : key.strip().toLowerCase(Locale.ROOT);
+      if (expected != null && !Hex.is(expected, Crypto.KEY_SIZE)) {
+        throw new VaultException(
+            Reason.USAGE,
+            "That is not a witness's key. Give the 130 hex digits that `coffer witness serve`"
+                + " prints.");
+      }
+      try {
+        String found = WitnessClient.keyAt(where);
+        if (expected != null && !expected.equals(found)) {
+          throw new WitnessException(WitnessException.Kind.OTHER_KEY);
+        }
+        return new Address(where, found);
+      } catch (WitnessException e) {
+        throw failure(where, e);
+      }
+    }
+
+    /** Whether others on the way can read what is said to it. */
+    public boolean isExposed() {
+      return Http.isExposed(url);
+    }
+
+    private static String normalize(String url) throws VaultException {
+      try {
+        String plain = Http.normalize(url);
+        if (plain.matches("[!-~]{1," + Setting.MAX_URL + "}")) {
+          return plain;
+        }
+      } catch (IllegalArgumentException e) {
+        throw new VaultException(Reason.USAGE, String.valueOf(e.getMessage()));
+      }
+      throw new VaultException(
+          Reason.USAGE, "Give an address of at most " + Setting.MAX_URL + " characters, in ASCII.");
+    }
+  }
+
+  private final SealedVault vault;
+
+  Witness(SealedVault vault) {
+    this.vault = vault;
+  }
+
+  /**
+   * How this copy stands, as far as can be told without a key. Empty if the vault has no witness,
+   * or this device is not in it.
+   *
+   * @param ask whether to call the witness first, which can take some seconds
+   */
+  public Optional<WitnessState> state(boolean ask) throws VaultException {
+    Optional<Members> found = members();
+    if (found.isEmpty() || contact(found.get()).setting(found.get()).isEmpty()) {
+      return Optional.empty();
+    }
+    Contact contact = contact(found.get());
+    if (ask) {
+      contact.ask(found.get(), null);
+    }
+    return Review.of(contact, found.get(), progress(found.get().roster())).map(Review::state);
+  }
+
+  public boolean isStrict() throws VaultException {
+    return members()
+        .flatMap(known -> contact(known).setting(known))
+        .filter(Setting::strict)
+        .isPresent();
+  }
+
+  /** What lets its holder read this vault's heads, and do nothing else. */
+  public Optional<String> readToken() throws VaultException {
+    return members()
+        .flatMap(known -> contact(known).setting(known).flatMap(contact(known)::readToken));
+  }
+
+  /**
+   * For all devices. Nothing changes unless the witness takes this device's head.
+   *
+   * @param invite what a witness that limits new vaults asks for
+   */
+  public void set(Address at, boolean strict, @Nullable String invite, Password password)
+      throws VaultException {
+    change(new Setting(at.url, at.key, strict), invite, password);
+  }
+
+  /** For all devices. It needs no witness. */
+  public void turnOff(Password password) throws VaultException {
+    change(null, null, password);
+  }
+
+  /** Whether this device cannot unlock without a witness. */
+  public boolean isRequired() throws VaultException {
+    Optional<DeviceKeys> keys = vault.keys();
+    return keys.isPresent() && vault.slot(keys.get()).lock().isPresent();
+  }
+
+  /**
+   * Makes this device need the witness to unlock. It becomes a new member, and revokes the one that
+   * it was, since any copy of that one's slot would open without. The vault has to be locked.
+   */
+  public void require(Password password) throws VaultException {
+    new WitnessFactor(vault).add(password);
+  }
+
+  /** Undoes that, which takes the witness one last time. */
+  public void stopRequiring(Password password) throws VaultException {
+    new WitnessFactor(vault).remove(password);
+  }
+
+  /** Fails if the vault is strict, and may not be used in this state. */
+  public static void requireInStep(Path vault, WitnessState state) throws VaultException {
+    if (!state.strict()) {
+      return;
+    }
+    Optional<Alert> worst =
+        state.alerts().stream()
+            .min(Comparator.comparing(alert -> alert.kind() == Alert.Kind.NO_WITNESS));
+    if (worst.isPresent()) {
+      Alert alert = worst.get();
+      boolean away = alert.kind() == Alert.Kind.NO_WITNESS;
+      throw new VaultException(
+          away ? Reason.FAILED : Reason.DAMAGED,
+          "Cannot open %s%s %s. %s"
+              .formatted(
+                  vault, away ? ":" : ", which is strict:", alert.problem(), alert.advice()));
+    }
+    if (state.state() == WitnessState.State.UNASKED
+        && state.devices().stream().anyMatch(WitnessState.Device::self)) {
+      throw new VaultException(
+          "Cannot open " + vault + ", which is strict: its witness has not been asked. Try again.");
+    }
+  }
+
+  /** For what a command cannot do without the witness. */
+  static VaultException failure(String url, WitnessException e) {
+    String advice =
+        switch (e.kind) {
+          case OTHER_KEY -> "Check the address and the key with whoever runs it.";
+          case NOT_INVITED -> "Ask whoever runs it for one, and give that with --invite-file.";
+          case UNREACHABLE -> "Check the address and the network, and try again.";
+          default -> "Tell whoever runs it.";
+        };
+    return new VaultException(
+        e.kind == WitnessException.Kind.OTHER_KEY ? Reason.DAMAGED : Reason.FAILED,
+        "The witness at " + url + " " + e.getMessage() + ". " + advice);
+  }
+
+  /** After a change of the roster, which stands whatever comes of this. The state says what has. */
+  void tell(Slot slot, Password password) throws VaultException {
+    Members members = Members.of(vault.roster(), slot.memberId());
+    if (contact(members).setting(members).isPresent()) {
+      try (SealedCryptor cryptor = slot.unlock(password, members.roster().records())) {
+        tell(members, Signer.device(members.self(), cryptor));
+      } catch (EnclaveException _) {
+        contact(members).noteUntold(members);
+      }
+    }
+  }
+
+  void tell(Members members, Signer signer) throws VaultException {
+    var _ = contact(members).tell(members, signer, News.of(progress(members.roster())));
+  }
+
+  /** Has a new device go by this witness, even if the roster that it is shown names none. */
+  void pin(String vaultId, Address at) {
+    new Contact(vault.home.vault(vaultId)).choose(new Setting(at.url, at.key, false), true);
+  }
+
+  /** Before a recovery, so that a mistaken witness vouches for nothing. */
+  void requireKnownAt(Address at, Roster roster, Slot slot, Password password)
+      throws VaultException {
+    Members members = Members.of(roster, slot.memberId());
+    try (SealedCryptor cryptor = slot.unlock(password, roster.records())) {
+      Signer signer = Signer.device(members.self(), cryptor);
+      if (!contact(members).isKnownAt(new Setting(at.url, at.key, false), members, signer)) {
+        throw new VaultException(
+            "The witness at "
+                + at.url
+                + " does not know this vault, so nothing was changed. Check the address, or leave"
+                + " out --witness.");
+      }
+    } catch (WitnessException e) {
+      throw failure(at.url, e);
+    }
+  }
+
+  /** Also as the recovery key, the only one of the two that other devices know. */
+  void tellRecovered(Slot slot, Password password, RecoveryKey key) throws VaultException {
+    Members members = Members.of(vault.roster(), slot.memberId());
+    if (contact(members).setting(members).isPresent()) {
+      Member paper = members.roster().member(members.self().added().by()).orElseThrow();
+      try (SealedCryptor cryptor = slot.unlock(password, members.roster().records())) {
+        Signer signer = new Signer(paper, key::signHead, cryptor);
+        if (contact(members).tell(members, signer, News.of(Progress.NONE))) {
+          tell(members, Signer.device(members.self(), cryptor));
+        }
+      }
+    }
+  }
+
+  Contact contact(Members members) {
+    return new Contact(vault.home.vault(members.roster().vaultId()));
+  }
+
+  private void change(@Nullable Setting next, @Nullable String invite, Password password)
+      throws VaultException {
+    Enrolled device = vault.enrolled(false);
+    Members before = Members.of(device.roster(), device.slot().memberId());
+    Contact contact = contact(before);
+    List<RosterRecord> records = device.roster().records();
+    try (SealedCryptor cryptor = device.slot().unlock(password, records)) {
+      Signer signer = Signer.device(before.self(), cryptor);
+      RosterRecord record = device.slot().setWitness(password, records, Setting.encode(next));
+      vault.devices().requireRoom(device.roster(), record);
+      if (next != null) {
+        introduce(contact, next, before, signer, invite);
+      }
+      Optional<Setting> last = contact.setting(before);
+      vault.devices().publish(device, record);
+      Members after = Members.of(vault.roster(), device.slot().memberId());
+      if (last.isPresent() && (next == null || !next.key().equals(last.get().key()))) {
+        // Devices that the provider keeps from this record still go by that one.
+        contact.choose(last.get(), true);
+        tell(after, signer);
+      }
+      contact.choose(next, false);
+      tell(after, signer);
+    } catch (EnclaveException e) {
+      throw vault.errors.explain(e, password);
+    }
+  }
+
+  private void introduce(
+      Contact contact, Setting at, Members members, Signer signer, @Nullable String invite)
+      throws VaultException {
+    try {
+      if (!contact.introduce(at, members, signer, News.of(progress(members.roster())), invite)) {
+        throw new VaultException(
+            "Cannot write in " + vault.home.data() + ". Free some space, and try again.");
+      }
+    } catch (WitnessException e) {
+      throw failure(at.url(), e);
+    }
+  }
+
+  private Optional<Members> members() throws VaultException {
+    Optional<String> self = vault.devices().self();
+    if (self.isEmpty()) {
+      return Optional.empty();
+    }
+    Roster roster = vault.roster();
+    return roster.member(self.get()).map(member -> Members.of(roster, member.id()));
+  }
+
+  private Progress progress(Roster roster) throws VaultException {
+    try (Descriptor folder = Descriptor.openDirectory(vault.path())) {
+      Segments segments = new Segments(folder.place());
+      List<Envelope> stored = new ArrayList<>();
+      for (Place file : segments.list()) {
+        segments
+            .envelope(file)
+            .filter(envelope -> envelope.vaultId().equals(roster.vaultId()))
+            .ifPresent(stored::add);
+      }
+      Journal.Reach reach = Journal.reachOf(vault.copies().stateOf(vault.path()));
+      return Progress.locked(reach.newest(), reach.all(), stored);
+    } catch (IOException e) {
+      throw VaultException.cannot("read the journal of " + vault.path(), e);
+    }
+  }
+}

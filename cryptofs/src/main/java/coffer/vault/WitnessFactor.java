@@ -1,0 +1,163 @@
+package coffer.vault;
+
+import coffer.heads.Lock;
+import coffer.heads.Members;
+import coffer.heads.Setting;
+import coffer.heads.Signer;
+import coffer.posix.Descriptor;
+import coffer.sgx.EnclaveException;
+import coffer.sgx.Password;
+import coffer.sgx.Roster;
+import coffer.sgx.RosterRecord;
+import coffer.sgx.SealedCryptor;
+import coffer.sgx.Slot;
+import coffer.vault.SealedVault.Enrolled;
+import coffer.vault.VaultException.Reason;
+import coffer.witness.WitnessException;
+import java.io.IOException;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.UnaryOperator;
+
+/** Puts a share of this device's slot at the witness, and keeps the two in step. */
+record WitnessFactor(SealedVault vault) {
+  /** Empty if the slot needs no witness. */
+  static Optional<Lock> lockOf(SealedVault vault, Slot slot, Roster roster) throws VaultException {
+    try {
+      return slot.lock().map(stored -> Lock.decode(stored, Setting.of(roster).orElse(null)));
+    } catch (IllegalArgumentException _) {
+      throw Vault.tooNew(vault.path());
+    }
+  }
+
+  void add(Password password) throws VaultException {
+    Enrolled old = vault.enrolled(false);
+    Witness witness = vault.witness();
+    Members before = Members.of(old.roster(), old.slot().memberId());
+    Setting at =
+        witness
+            .contact(before)
+            .setting(before)
+            .orElseThrow(
+                () ->
+                    new VaultException(
+                        "This vault has no witness. Give it one with `coffer witness set`."));
+    if (old.lock().isPresent()) {
+      throw new VaultException("This device needs the witness already.");
+    }
+    String vaultId = old.roster().vaultId();
+    try (SealedCryptor cryptor = old.slot().unlock(password, old.roster().records())) {
+      Slot.Application fresh =
+          Slot.apply(old.slot().protection(), password, before.self().name(), vaultId);
+      RosterRecord adding = old.slot().approve(password, old.roster().records(), fresh.request());
+      vault.devices().requireRoom(old.roster(), adding);
+      Roster both = Roster.verify(vaultId, vault.extend(old.roster(), adding));
+      List<String> work = vault.devices().segmentsOf(before.self().id());
+      RosterRecord revoking =
+          fresh.slot().revoke(password, both.records(), before.self().id(), work);
+      var _ = vault.extend(both, revoking);
+      Lock lock =
+          Lock.fresh(
+              at, Signer.device(both.member(fresh.slot().memberId()).orElseThrow(), cryptor));
+      Slot locked = fresh.slot().withLock(password, lock.encode(), lock);
+      lock.wipe();
+
+      // In this order, whichever slot a crash leaves is an active member's.
+      vault.devices().publish(old, adding);
+      old.keys().store(locked, both.records());
+      vault.devices().publish(new Enrolled(old.keys(), locked, both, Optional.empty()), revoking);
+
+      // First as the member that other devices know.
+      Members after = Members.of(vault.roster(), locked.memberId());
+      witness.tell(after, Signer.device(before.self(), cryptor));
+      try (SealedCryptor own = fresh.slot().unlock(password, after.roster().records())) {
+        witness.tell(after, Signer.device(after.self(), own));
+      }
+    } catch (EnclaveException e) {
+      throw vault.errors.explain(e, password);
+    } catch (WitnessException e) {
+      throw Witness.failure(at.url(), e);
+    }
+  }
+
+  void remove(Password password) throws VaultException {
+    try (var _ = turn(vault.enrolled(false).keys())) {
+      Enrolled device = vault.enrolled(false);
+      Lock lock =
+          device
+              .lock()
+              .orElseThrow(() -> new VaultException("This device does not need the witness."));
+      Slot plain = device.slot().withLock(password, new byte[0], lock);
+      lock.wipe();
+      device.keys().store(plain, List.of());
+      try (SealedCryptor cryptor = plain.unlock(password, device.roster().records())) {
+        lock.shut(Signer.device(device.roster().member(plain.memberId()).orElseThrow(), cryptor));
+      }
+    } catch (EnclaveException e) {
+      throw vault.errors.explain(e, password);
+    } catch (WitnessException e) {
+      throw new VaultException(
+          "This device no longer needs the witness. But that "
+              + e.getMessage()
+              + ", so other devices will be told that it does.");
+    } catch (IOException e) {
+      throw VaultException.cannot("lock this device's keys", e);
+    }
+  }
+
+  /** Replaces the slot. Until it is stored, the witness takes both the old one and the new. */
+  void reseal(DeviceKeys keys, UnaryOperator<Slot> change) throws VaultException {
+    try (var _ = turn(keys)) {
+      Slot slot = vault.slot(keys);
+      Optional<Lock> lock =
+          slot.lock().isEmpty() ? Optional.empty() : lockOf(vault, slot, vault.roster());
+      keys.store(change.apply(lock.map(slot::through).orElse(slot)), List.of());
+      if (lock.isPresent()) {
+        lock.get().wipe();
+        lock.get().confirm();
+      }
+    } catch (WitnessException _) {
+      // The next unlocking confirms it.
+    } catch (IOException e) {
+      throw VaultException.cannot("lock this device's keys in " + keys.folder(), e);
+    }
+  }
+
+  /**
+   * Of two changes at once, the one that is stored last might be the one that the witness drops.
+   */
+  private static Descriptor turn(DeviceKeys keys) throws VaultException, IOException {
+    Descriptor folder = Descriptor.openDirectory(keys.folder());
+    if (!folder.tryLockWherePossible()) {
+      folder.close();
+      throw new VaultException(
+          Reason.BUSY,
+          "Another command is changing this device's keys. Try again when it is done.");
+    }
+    return folder;
+  }
+
+  /** Why the witness has not given its share. */
+  static VaultException explain(WitnessException e, SealedVaultErrors errors) {
+    String wait = Math.ceilDiv(e.retryAfter, 60) + (e.retryAfter > 60 ? " minutes." : " minute.");
+    return switch (e.kind) {
+      case WRONG_VERIFIER ->
+          new VaultException(
+              Reason.WRONG_SECRET, "Wrong password. The witness will hear no other for " + wait);
+      case THROTTLED ->
+          new VaultException(
+              "The witness has had too many wrong passwords from this device, and did not look at"
+                  + " this one. Try again in "
+                  + wait);
+      case SHUT -> errors.notEnrolled("it has been revoked, and the witness has shut it out");
+      case NO_LOCK -> errors.notEnrolled("the witness has lost its share of this device's keys");
+      default ->
+          new VaultException(
+              e.kind == WitnessException.Kind.OTHER_KEY ? Reason.DAMAGED : Reason.FAILED,
+              "This device needs the witness to unlock, and that "
+                  + e.getMessage()
+                  + ". Check the network, and try again. If the witness is gone for good, use the"
+                  + " recovery key with `coffer recover`.");
+    };
+  }
+}

@@ -1,0 +1,260 @@
+package coffer.fs;
+
+import static coffer.fs.Computer.PASSWORD;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import coffer.audit.Auditor;
+import coffer.audit.Bundle;
+import coffer.fs.Alert.Kind;
+import coffer.fs.WitnessState.State;
+import coffer.sgx.Protection;
+import coffer.sgx.Request;
+import coffer.vault.DeviceHome;
+import coffer.vault.VaultException.Reason;
+import coffer.vault.Witness;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.time.Duration;
+import java.util.Map;
+import java.util.TreeMap;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+
+/** Each row of the table in docs/witness.md, by default and then for a strict vault. */
+@Tag("slow")
+class WitnessTest extends WithAWitness {
+  private static final Duration LONG = Duration.ofMinutes(16);
+
+  @Test
+  void withheldChangesAreAWarningAndThenAnAlertUntilTheyArrive() throws Exception {
+    setWitness(false);
+    assertThat(state(desktop).state()).isEqualTo(State.PARTIAL);
+    write(laptop, "plans");
+
+    assertThat(state(desktop).alerts())
+        .singleElement()
+        .matches(alert -> alert.kind() == Kind.BEHIND)
+        .matches(alert -> alert.problem().matches("changes of laptop.* since 20.*yet to bring.*"));
+    witness.pass(LONG);
+    assertThat(desktop.unlock().check()).containsExactly("withheld /");
+    assertThat(mayWrite(desktop)).isTrue();
+    desktop.close();
+    desktop.take(laptop);
+    assertThat(state(desktop).state()).isEqualTo(State.UNREAD);
+    assertThat(state(desktop.unlock()).state()).isEqualTo(State.CURRENT);
+
+    // A device that stays a step ahead is not one long delay, and it posts without locking.
+    laptop.unlock();
+    for (String file : new String[] {"one", "two"}) {
+      desktop.take(laptop);
+      assertThat(alerts(desktop)).isEmpty();
+      witness.pass(LONG);
+      laptop.tree.write(file, BYTES);
+      laptop.tree.fs().flush();
+      await(() -> !alerts(desktop).isEmpty());
+      assertThat(alerts(desktop)).containsExactly(Kind.BEHIND);
+    }
+    assertThat(state(desktop).alerts().getFirst().problem()).contains("still unlocked there");
+  }
+
+  @Test
+  void aStrictVaultOpensOnlyWithEveryRecordAndServesNoOlderVersion() throws Exception {
+    write(desktop, "secret");
+    setWitness(true);
+    laptop.unlock().tree.overwrite("secret", Tree.random(7));
+    laptop.close();
+
+    assertRefused(Reason.DAMAGED, "changes of laptop", desktop::unlock);
+    Map<String, ByteBuffer> recordsOnly = new TreeMap<>(laptop.snapshot().files());
+    recordsOnly.putAll(desktop.snapshot().files());
+    desktop.restore(new Snapshot(recordsOnly));
+    desktop.unlock();
+    assertThatThrownBy(() -> desktop.tree.read("secret")).isInstanceOf(DamageException.class);
+    desktop.take(laptop);
+    assertThat(desktop.tree.read("secret")).hasSize(7);
+
+    // The laptop is lost with its last work, which one device gives up for all.
+    desktop.close();
+    Computer spare = copyOf(desktop, "spare");
+    spare.locked().recover(desktop.recoveryKey(), "spare", Protection.SOFTWARE, PASSWORD);
+    desktop.take(spare);
+    laptop.take(spare);
+    write(laptop, "lost");
+    assertRefused(Reason.DAMAGED, "changes of laptop", spare::unlock);
+    accept(desktop);
+    desktop.close();
+    spare.take(desktop);
+    assertThat(state(spare.unlock()).state()).isEqualTo(State.CURRENT);
+  }
+
+  @Test
+  void aNewDeviceThatNamesTheWitnessSeesThatItIsShownThePast() throws Exception {
+    Computer recovered = copyOf(desktop, "recovered");
+    Computer asking = copyOf(desktop, "asking");
+    Witness.Address at = witness.address();
+    assertRefused(
+        Reason.FAILED,
+        "does not know this vault",
+        () ->
+            recovered
+                .locked()
+                .recover(desktop.recoveryKey(), "", Protection.SOFTWARE, PASSWORD, at));
+    assertThat(recovered.locked().devices().self()).isEmpty();
+    Request request = asking.locked().devices().request("asking", Protection.SOFTWARE, PASSWORD);
+    asking.locked().devices().expectWitness(at);
+    desktop.locked().devices().approve(request, PASSWORD);
+    asking.take(desktop);
+    setWitness(false);
+    write(desktop, "newer");
+
+    assertThat(alerts(asking.unlock())).containsExactly(Kind.BEHIND, Kind.BEHIND);
+    desktop.revoke(laptop);
+    recovered.locked().recover(desktop.recoveryKey(), "new", Protection.SOFTWARE, PASSWORD, at);
+    assertThat(alerts(recovered.unlock())).contains(Kind.AWAITING_REVOCATION, Kind.BEHIND);
+    assertThat(mayWrite(recovered)).isFalse();
+  }
+
+  @Test
+  void aWithheldRevocationStopsWritingAlsoIfAnUnknownDeviceMadeItAndAThiefTurnsTheWitnessOff()
+      throws Exception {
+    setWitness(false);
+    desktop.unlock().tree.write("before", BYTES);
+    Computer rescuer = copyOf(desktop, "rescuer");
+    rescuer.locked().recover(desktop.recoveryKey(), "rescuer", Protection.SOFTWARE, PASSWORD);
+    assertThat(alerts(desktop)).containsExactly(Kind.BEHIND);
+    assertThat(mayWrite(desktop)).isTrue();
+
+    rescuer.revoke(laptop);
+    witness.pass(Duration.ofMinutes(1));
+    await(() -> !mayWrite(desktop));
+    assertThatThrownBy(() -> desktop.tree.overwrite("before", BYTES))
+        .hasMessageContaining("Read-only");
+    laptop.locked().witness().turnOff(PASSWORD);
+    desktop.take(laptop);
+    assertThat(alerts(desktop.unlock())).containsExactly(Kind.AWAITING_REVOCATION);
+    assertThat(mayWrite(desktop)).isFalse();
+    assertThat(desktop.tree.read("before")).isEqualTo(BYTES);
+
+    desktop.take(rescuer);
+    desktop.awaitRoster();
+    desktop.tree.write("after", BYTES);
+    assertThat(state(desktop).state()).isEqualTo(State.CURRENT);
+  }
+
+  @Test
+  void devicesThatAreKeptApartAndAHomeInTwoPlacesAreAlerts() throws Exception {
+    setWitness(false);
+    write(laptop, "left");
+    write(desktop, "right");
+    assertThat(alerts(laptop)).containsExactly(Kind.BEHIND);
+    witness.pass(LONG);
+    laptop.unlock().close();
+    assertThat(alerts(desktop)).containsExactly(Kind.FORKED);
+    desktop.take(laptop);
+    laptop.take(desktop);
+    assertThat(alerts(desktop)).isEmpty();
+
+    Computer clone = copyOf(laptop, "clone");
+    Snapshot.of(laptop.home).restoreTo(Files.createDirectories(clone.home));
+    clone.locked().adoptCopy();
+    laptop.unlock().close();
+    laptop.unlock().close();
+    assertThat(alerts(laptop)).isEmpty();
+    assertThat(alerts(clone.unlock())).containsExactly(Kind.CLONED);
+    clone.close();
+    assertThat(alerts(laptop)).containsExactly(Kind.CLONED);
+
+    setWitness(true);
+    assertRefused(Reason.DAMAGED, "another copy of its home", laptop::unlock);
+    accept(laptop);
+    assertThat(alerts(laptop.unlock())).isEmpty();
+  }
+
+  @Test
+  void withoutTheWitnessAllWorksUnlessTheVaultIsStrict() throws Exception {
+    setWitness(false);
+    witness.stop();
+    write(desktop, "offline");
+    assertThat(state(desktop))
+        .matches(state -> state.state() == State.UNREACHABLE && state.unreachableSince() != null)
+        .matches(state -> state.untold() && state.alerts().isEmpty());
+
+    witness.start("first");
+    setWitness(true);
+    desktop.unlock().tree.write("online", BYTES);
+    assertThat(state(desktop).untold()).isFalse();
+    witness.stop();
+    witness.pass(Duration.ofSeconds(56));
+    assertThat(mayWrite(desktop)).isFalse();
+    assertRefused(Reason.FAILED, "cannot be reached", laptop::unlock);
+    witness.start("first");
+    witness.pass(Duration.ofSeconds(16));
+    await(() -> mayWrite(desktop));
+
+    // Locking while it is away loses nothing, and the way out needs no witness.
+    desktop.tree.write("last", BYTES);
+    witness.stop();
+    witness.pass(Duration.ofSeconds(56));
+    desktop.close();
+    desktop.locked().witness().turnOff(PASSWORD);
+    assertThat(desktop.unlock().check()).isEmpty();
+    laptop.pull(desktop);
+    assertThat(laptop.unlock().tree.read("last")).isEqualTo(BYTES);
+    assertThat(laptop.tree.fs().witness()).isEmpty();
+    assertThat(laptop.check()).isEmpty();
+  }
+
+  @Test
+  void aWitnessThatGoesBackOrHasAnotherKeyIsAnAlert() throws Exception {
+    setWitness(false);
+    laptop.unlock().close();
+    Map<String, String> backup = witness.backUp();
+    write(laptop, "hidden");
+    assertThat(alerts(desktop)).containsExactly(Kind.BEHIND);
+
+    witness.restore(backup);
+    assertThat(alerts(desktop)).containsExactly(Kind.BEHIND, Kind.WITNESS_WENT_BACK);
+    desktop.take(laptop);
+    setWitness(true);
+    assertRefused(Reason.DAMAGED, "gone back", desktop::unlock);
+    accept(desktop);
+    assertThat(alerts(desktop)).isEmpty();
+
+    witness.start("impostor");
+    assertThat(alerts(desktop)).containsExactly(Kind.OTHER_WITNESS);
+    assertThat(mayWrite(desktop)).isFalse();
+    assertRefused(Reason.DAMAGED, "another key", desktop::unlock);
+    setWitness(false);
+    witness.start("first");
+    assertThat(alerts(desktop.unlock())).containsExactly(Kind.OTHER_WITNESS);
+    assertThat(mayWrite(desktop)).isTrue();
+  }
+
+  @Test
+  void theStricterOfTwoSettingsWinsAndABundleIsHeldAgainstTheWitness() throws Exception {
+    setWitness(false);
+    desktop.locked().witness().set(witness.address(), true, null, PASSWORD);
+    laptop.locked().witness().turnOff(PASSWORD);
+    laptop.take(desktop);
+    desktop.take(laptop);
+    assertThat(state(laptop).strict()).isTrue();
+
+    laptop.unlock().tree.write("audited", BYTES);
+    Bundle bundle = new Auditor(laptop.tree.fs()).bundle();
+    String token = laptop.locked().witness().readToken().orElseThrow();
+    DeviceHome outsider = DeviceHome.under(folder.resolve("auditor"));
+    Witness.Address at = witness.address();
+    assertThat(bundle.holdAgainst(at, token, outsider).faults()).isEmpty();
+    assertRefused(Reason.USAGE, "token", () -> bundle.holdAgainst(at, null, outsider));
+    assertThat(bundle.holdAgainst(at, "0".repeat(64), outsider).faults()).hasSize(1);
+    laptop.tree.write("later", BYTES);
+    laptop.close();
+    assertThat(bundle.holdAgainst(at, null, DeviceHome.under(desktop.home)).faults())
+        .singleElement()
+        .asString()
+        .startsWith("it lacks changes of laptop");
+    assertThat(witness.backUp().toString())
+        .doesNotContain("laptop", "audited", bundle.vaultId(), token);
+  }
+}

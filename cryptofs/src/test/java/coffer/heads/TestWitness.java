@@ -1,0 +1,82 @@
+package coffer.heads;
+
+import coffer.vault.Witness;
+import coffer.witness.server.Limits;
+import coffer.witness.server.WitnessKey;
+import coffer.witness.server.WitnessServer;
+import coffer.witness.store.SqliteStore;
+import coffer.witness.store.Store;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.InstantSource;
+import java.util.Map;
+
+/** A real server on loopback that can be stopped, and the clock that it shares with devices. */
+public final class TestWitness implements AutoCloseable {
+  private final Path folder;
+  private int port;
+  private Store store;
+  private WitnessServer server;
+  private String url;
+
+  public TestWitness(Path folder) throws IOException {
+    this.folder = folder;
+    start("first");
+  }
+
+  /** Each name has its own key and state, at the one address. */
+  public void start(String name) throws IOException {
+    stop();
+    Path own = Files.createDirectories(folder.resolve(name));
+    WitnessKey.create(own.resolve("key"));
+    store = new SqliteStore(own.resolve("witness.db"));
+    server =
+        new WitnessServer(
+            new InetSocketAddress(InetAddress.getLoopbackAddress(), port),
+            null,
+            WitnessKey.read(own.resolve("key")),
+            store,
+            Limits.DEFAULT,
+            () -> Contact.clock.instant(),
+            _ -> {});
+    url = server.url();
+    port = URI.create(url).getPort();
+  }
+
+  public void stop() throws IOException {
+    if (server != null) {
+      server.close();
+      store.close();
+      server = null;
+    }
+  }
+
+  public Witness.Address address() throws Exception {
+    return Witness.Address.find(url, null);
+  }
+
+  public Map<String, String> backUp() throws IOException {
+    return store.list("in/");
+  }
+
+  public void restore(Map<String, String> backup) throws IOException {
+    for (Map.Entry<String, String> row : backup.entrySet()) {
+      store.swap(row.getKey(), store.get(row.getKey()), row.getValue());
+    }
+  }
+
+  public void pass(Duration time) {
+    Contact.clock = InstantSource.offset(Contact.clock, time);
+  }
+
+  @Override
+  public void close() throws IOException {
+    Contact.clock = InstantSource.system();
+    stop();
+  }
+}

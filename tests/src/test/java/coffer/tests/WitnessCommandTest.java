@@ -1,0 +1,122 @@
+package coffer.tests;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import org.junit.jupiter.api.DisplayName;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.RegisterExtension;
+
+/** The witness through the command and real mounts. The first device has {@code vault}. */
+class WitnessCommandTest {
+  private static final String SHELL =
+      """
+      a() { coffer "$@"; }
+      b() { COFFER_HOME=$PWD/b coffer "$@"; }
+      url=$(grep -o 'http://.*' served) P='--password-file pw'
+      """;
+
+  @RegisterExtension final Device device = new Device();
+
+  @Test
+  void aProviderWithholdsAnUpdateAndALaptopIsStolen() throws Exception {
+    device.ok("printf '\\xef\\xbb\\xbf# ours\\r\\ncome in \\r\\n' >invitations");
+    Process server = serve("--invite-file invitations");
+
+    sh("a witness set vault $url $P").exits(1).says("--invite-file");
+    sh("""
+    echo 'come in' >invite
+    a witness set vault $url --key $(cat pinned) --invite-file invite $P | cmp - pinned
+    cp -a vault vb
+    b recover vb --name laptop --witness $url --recovery-key-file key $P
+    b witness require vb $P
+    b mount vb mb $P; echo plans >mb/file; b unmount mb
+    rsync -a vb/roster vault/
+    """)
+        .exits(0)
+        .says("no longer unlock offline", "now needs the witness");
+    assertThat(sh("a status vault").exits(0).out())
+        .containsPattern("warning +changes of laptop .* missing here since 20");
+    sh("a mount vault mnt $P; a check vault").exits(0).says("Warning: changes of laptop");
+    sh("a witness set vault $url --strict $P; a cat vault file").exits(5).says("is strict");
+    sh("a check vault").exits(5);
+    sh("rsync -a vb/ vault/; a cat vault file | grep -qx plans; a check vault")
+        .exits(0)
+        .says("this computer has everything, as of 20");
+    assertThat(sh("a witness show vault --json").exits(0).out())
+        .contains("\"state\": \"current\"", "\"needsWitness\": true", "\"lastUnlock\": \"20");
+
+    sh("a audit vault --export bundle; a device revoke vault laptop $P; b cat vb file $P")
+        .exits(4)
+        .says("the witness has shut it out");
+    sh("a audit --verify bundle --witness $url").exits(5).says("lacks a change of members");
+
+    server.destroyForcibly().waitFor();
+    sh("a unmount mnt").exits(1).says("has NOT been told");
+    sh("a mount vault mnt $P").exits(1).says("cannot be reached", "coffer witness off");
+    sh("a witness off vault $P; a cat vault file $P").exits(0);
+  }
+
+  @Test
+  void aCheckHasNoPatienceOnceSyncHasFinishedAndSyncIsAStrictVaultsWayOut() throws Exception {
+    var _ = serve("");
+    sh("""
+    a witness set vault $url $P; a sync vault --remote :local:$PWD/remote $P
+    b clone :local:$PWD/remote vb; b recover vb --name laptop --recovery-key-file key $P
+    b put vb pw file $P; b sync vb $P; a sync vault $P
+    b sync vb --pause; b put vb pw second $P; a sync vault $P
+    """)
+        .exits(0);
+
+    assertThat(sh("a check vault $P").exits(5).out()).contains("has just been synced");
+    sh("""
+    a witness set vault $url --strict $P
+    b sync vb --resume $P; b sync vb $P; a sync vault $P; a cat vault second $P | cmp - pw
+    """)
+        .exits(0);
+  }
+
+  @Test
+  @DisplayName("a slot needs the witness under " + Device.SIMULATED)
+  void aSlotNeedsTheWitnessUnderSgx() throws Exception {
+    Process server = serve("");
+    sh("""
+    a witness set vault $url --strict $P; a witness require vault $P
+    a put vault pw file $P; a cat vault file $P | cmp - pw; a status vault | grep -q sgx
+    """)
+        .exits(0);
+
+    server.destroyForcibly().waitFor();
+    sh("a cat vault file $P").exits(1).says("needs the witness to unlock");
+  }
+
+  @Test
+  void theFirstReleaseSharesAVaultThatHasAWitness() throws Exception {
+    String old = "old() { '" + Release.product().resolve("bin/coffer") + "' \"$@\"; }\n";
+    var _ = serve("");
+    sh(old
+            + """
+            a witness set vault $url --strict $P; a witness require vault $P
+            export COFFER_HOME=$PWD/b; old recover vault --name old --recovery-key-file key $P
+            old mount vault mnt $P; echo theirs >mnt/file; old unmount mnt
+            """)
+        .exits(0);
+
+    sh("a cat vault file $P | grep -qx theirs; a check vault $P")
+        .exits(0)
+        .says("has not heard from old");
+    sh(old + "old check vault $P").exits(1).says("Upgrade Coffer");
+  }
+
+  private Process serve(String options) throws Exception {
+    device.createNew("sealed");
+    Process server =
+        device.start(
+            "exec coffer witness serve --listen 127.0.0.1:0 --data w >pinned 2>served " + options);
+    device.await("[[ -s pinned ]]");
+    return server;
+  }
+
+  private Run sh(String script) throws Exception {
+    return device.sh(SHELL + script);
+  }
+}
