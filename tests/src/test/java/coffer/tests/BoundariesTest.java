@@ -62,13 +62,14 @@ class BoundariesTest {
           coffer.secrets        | coffer.secrets coffer.cli
           org.tomlj             | coffer.secrets
           coffer.audit          | coffer.audit coffer.mount coffer.cli coffer.app..
-          coffer.core..         | coffer.core.. coffer.vault coffer.convert coffer.sync..
-          coffer.journal        | coffer.journal coffer.fs coffer.core.. coffer.vault coffer.audit coffer.files coffer.sync.round
+          coffer.core..         | coffer.core.. coffer.heads coffer.vault coffer.convert coffer.sync..
+          coffer.journal        | coffer.journal coffer.fs coffer.core.. coffer.heads coffer.vault coffer.audit coffer.files coffer.sync.round
           javafx..              | coffer.app..
           org.freedesktop..     | coffer.app.desktop
           picocli               | coffer.cli
           java.sql              | coffer.audit coffer.index coffer.witness.store
           org.eclipse.jetty..   | coffer.witness.server
+          coffer.heads          | coffer.heads coffer.vault coffer.audit
           coffer.witness.server | coffer.witness.server coffer.cli
           coffer.witness.store  | coffer.witness.store coffer.witness.server coffer.cli
           coffer.index          | coffer.index coffer.journal coffer.core.. coffer.audit coffer.sync..
