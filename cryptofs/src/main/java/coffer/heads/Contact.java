@@ -92,16 +92,17 @@ public final class Contact {
         return true;
       }
       Book book = turn.memory.book(at);
-      book.untold = true;
+      boolean told = false;
       try {
         if (answer != null) {
           shutRevoked(at, book, members, signer);
-          book.untold = !post(turn, at, answer, members, signer, news, null);
+          told = post(turn, at, answer, members, signer, news, null);
         }
       } catch (WitnessException e) {
         book.problem = e.getMessage();
       }
-      return !book.untold;
+      book.untold = !told; // Not before, or other processes would see each post as a failure.
+      return told;
     }
   }
 
