@@ -96,14 +96,14 @@ class WitnessCommandTest {
     sh(old
             + """
             a witness set vault $url --strict $P; a witness require vault $P
-            export COFFER_HOME=$PWD/b; old recover vault --name old --recovery-key-file key $P
+            export COFFER_HOME=$PWD/b; old recover vault --recovery-key-file key $P
             old mount vault mnt $P; echo theirs >mnt/file; old unmount mnt
             """)
         .exits(0);
 
     sh("a cat vault file $P | grep -qx theirs; a check vault $P")
         .exits(0)
-        .says("has not heard from old");
+        .says("has not heard from");
     sh(old + "old check vault $P").exits(1).says("Upgrade Coffer");
   }
 
