@@ -39,8 +39,8 @@ public final class Benchmark {
   /** Takes a folder to work in, the number of vaults, and the stores. */
   public static void main(String[] arguments) throws Exception {
     System.setProperty("http.maxConnections", String.valueOf(CALLERS));
-    System.out.println("| store | call | a second | median | 99th percentile |");
-    System.out.println("| --- | --- | --- | --- | --- |");
+    System.out.println("| store | call | a second | median | 99th percentile | CPU for each |");
+    System.out.println("| --- | --- | --- | --- | --- | --- |");
     for (String store : List.of(arguments).subList(2, arguments.length)) {
       Path folder = Files.createTempDirectory(Path.of(arguments[0]), "witness");
       boolean etcd = store.equals("etcd");
@@ -99,6 +99,7 @@ public final class Benchmark {
           }
           return null;
         };
+    Duration spent = cluster.processorTime();
     long began = System.nanoTime();
     try (ExecutorService threads = Executors.newFixedThreadPool(CALLERS)) {
       for (Future<Void> done : threads.invokeAll(Collections.nCopies(CALLERS, caller))) {
@@ -107,9 +108,12 @@ public final class Benchmark {
     }
     double seconds = (System.nanoTime() - began) / 1e9;
     Arrays.sort(took);
-    return "%,.0f | %.0f ms | %.0f ms"
+    return "%,.0f | %.0f ms | %.0f ms | %.2f ms"
         .formatted(
-            took.length / seconds, took[took.length / 2] / 1e6, took[took.length * 99 / 100] / 1e6);
+            took.length / seconds,
+            took[took.length / 2] / 1e6,
+            took[took.length * 99 / 100] / 1e6,
+            cluster.processorTime().minus(spent).toNanos() / 1e6 / took.length);
   }
 
   private static String nonce() {

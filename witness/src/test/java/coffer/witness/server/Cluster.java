@@ -137,6 +137,13 @@ final class Cluster implements AutoCloseable {
         .join();
   }
 
+  /** Of all its processes so far. */
+  Duration processorTime() {
+    return parts.stream()
+        .map(part -> part.process.info().totalCpuDuration().orElseThrow())
+        .reduce(Duration.ZERO, Duration::plus);
+  }
+
   static boolean hasEtcd() {
     return Stream.of(System.getenv("PATH").split(File.pathSeparator, 0))
         .anyMatch(folder -> Files.isExecutable(Path.of(folder, "etcd")));
