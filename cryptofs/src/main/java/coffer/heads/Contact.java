@@ -1,7 +1,6 @@
 package coffer.heads;
 
 import coffer.heads.Memory.Book;
-import coffer.sgx.Member;
 import coffer.sgx.RosterRecord;
 import coffer.witness.Head;
 import coffer.witness.Http;
@@ -95,8 +94,9 @@ public final class Contact {
       boolean told = false;
       try {
         if (answer != null) {
-          shutRevoked(at, book, members, signer);
-          told = post(turn, at, answer, members, signer, news, null);
+          Optional<String> open = new Shutter(client(at), at, signer).tend(book, members);
+          told = post(turn, at, answer, members, signer, news, null) && open.isEmpty();
+          book.problem = open.orElse(book.problem);
         }
       } catch (WitnessException e) {
         book.problem = e.getMessage();
@@ -139,6 +139,7 @@ public final class Contact {
         if (answer != null) {
           book.heads.values().retainAll(answer.heads());
           absorb(book, answer, members);
+          book.givenUpLocks.addAll(Shutter.locksToShut(book, members));
         }
         book.wentBack = 0;
         book.cloned = 0;
@@ -315,32 +316,6 @@ public final class Contact {
       Members members, Predicate<RosterRecord> kind, Stream<String> carried) {
     Stream<String> own = members.roster().newest(kind).stream().map(RosterRecord::id).sorted();
     return first(Report.MOST, Stream.concat(own, carried));
-  }
-
-  private void shutRevoked(Setting at, Book book, Members members, Signer signer)
-      throws WitnessException {
-    for (String key : locksToShut(book, members)) {
-      String address = Tokens.address(Objects.requireNonNull(book.readToken));
-      WitnessClient client = client(at);
-      try {
-        client.shut(
-            client.info().sealingKey(), new Wire.Shut(address, key, signer.shutToken(at, key)));
-      } catch (WitnessException e) {
-        if (e.kind != WitnessException.Kind.NO_LOCK) { // Else no honest device has made it.
-          throw e;
-        }
-      }
-      book.locks = book.locks.stream().filter(lock -> !lock.member().equals(key)).toList();
-    }
-  }
-
-  static List<String> locksToShut(Book book, Members members) {
-    return book.locks.stream()
-        .filter(lock -> !lock.shut() && members.self().isActive())
-        .flatMap(lock -> members.withKey(lock.member()).stream())
-        .filter(member -> member.state() == Member.State.REVOKED)
-        .map(Member::signingKey)
-        .toList();
   }
 
   private WitnessClient client(Setting at) {

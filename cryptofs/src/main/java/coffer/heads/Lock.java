@@ -103,10 +103,14 @@ public final class Lock implements Slot.Gate {
     Arrays.fill(unlock(Objects.requireNonNull(next), null), (byte) 0);
   }
 
-  /** Has the witness destroy the share. */
-  public void shut(Signer signer) throws WitnessException {
-    String token = signer.shutToken(setting(), place.member);
-    client.shut(place.sealingKey, new Wire.Shut(place.vault, place.member, token));
+  /** Has the witness destroy the share. False if this device has no token for that. */
+  public boolean shut(Signer signer) throws WitnessException {
+    for (Wire.LockState lock : client.heads(Tokens.toRead(signer.writeToken(setting()))).locks()) {
+      if (lock.member().equals(place.member)) {
+        return new Shutter(client, setting(), signer).shut(lock);
+      }
+    }
+    return true;
   }
 
   public void wipe() {
@@ -115,10 +119,10 @@ public final class Lock implements Slot.Gate {
   }
 
   private byte[] create(Signer signer, String verifier) throws WitnessException {
-    String shutBy = Tokens.shutBy(signer.shutToken(setting(), place.member));
+    Wire.Latch latch = new Shutter(client, setting(), signer).newLatch(place.member);
     return client.lock(
         place.sealingKey,
-        new Wire.NewLock(signer.writeToken(setting()), place.member, place.id, verifier, shutBy));
+        new Wire.NewLock(signer.writeToken(setting()), place.member, place.id, verifier, latch));
   }
 
   private byte[] unlock(String verifier, @Nullable String replacement) throws WitnessException {

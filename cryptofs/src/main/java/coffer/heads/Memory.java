@@ -42,6 +42,9 @@ final class Memory {
     long cloned;
     List<Mark> givenUp = new ArrayList<>();
     Set<String> givenUpRecords = new HashSet<>();
+
+    /** The keys of revoked devices whose locks may stay open without that being a failure. */
+    Set<String> givenUpLocks = new HashSet<>();
   }
 
   int version = VERSION;

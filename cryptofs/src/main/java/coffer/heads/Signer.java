@@ -15,7 +15,7 @@ public record Signer(Member member, UnaryOperator<byte[]> sign, SealedCryptor va
     return Tokens.toWrite(vault.witnessSecret(), at.key());
   }
 
-  String shutToken(Setting at, String memberKey) {
-    return Tokens.toShut(vault.witnessSecret(), at.key(), memberKey);
+  String shutToken(Setting at, String memberKey, String value) {
+    return Tokens.toShut(vault.witnessSecret(), at.key(), memberKey, value);
   }
 }

@@ -195,7 +195,7 @@ public final class Watch implements Lookout {
     }
     contact.ask(members, signer());
     Optional<Memory.Book> book = contact.setting(members).map(contact.file.read()::peek);
-    if (book.filter(b -> b.untold || b.wentBack != 0 || !Contact.locksToShut(b, members).isEmpty())
+    if (book.filter(b -> b.untold || b.wentBack != 0 || !Shutter.locksToShut(b, members).isEmpty())
         .isPresent()) {
       told = null;
     }

@@ -105,6 +105,13 @@ final class Wording {
         "Check the network and the witness. If it is gone for good, run `coffer witness off`.");
   }
 
+  /** It follows "the witness". */
+  static String notShut(Member device) {
+    return ("still has the share of %s: shutting that out takes a change of members which has not"
+            + " arrived, or a member has spoilt its lock (`coffer accept` then gives up)")
+        .formatted(device.label());
+  }
+
   private static Alert alert(Kind kind, String problem, String advice) {
     return new Alert(kind, "/", "witness", problem, advice);
   }

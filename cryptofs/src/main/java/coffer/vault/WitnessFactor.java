@@ -91,7 +91,12 @@ record WitnessFactor(SealedVault vault) {
       lock.wipe();
       device.keys().store(plain, List.of());
       try (SealedCryptor cryptor = plain.unlock(password, device.roster().records())) {
-        lock.shut(Signer.device(device.roster().member(plain.memberId()).orElseThrow(), cryptor));
+        if (!lock.shut(
+            Signer.device(device.roster().member(plain.memberId()).orElseThrow(), cryptor))) {
+          throw new VaultException(
+              "This device no longer needs the witness. But a change of members has not arrived"
+                  + " here, so that keeps its share, and other devices will be told that it does.");
+        }
       }
     } catch (EnclaveException e) {
       throw vault.errors.explain(e, password);

@@ -81,6 +81,37 @@ class WitnessFactorTest extends WithAWitness {
     open(OTHER);
   }
 
+  @Test
+  void aRevokedMemberCannotHaveAnothersShareDestroyed() throws Exception {
+    Computer spare = copyOf(laptop, "spare");
+    spare.locked().recover(desktop.recoveryKey(), "spare", Protection.SOFTWARE, PASSWORD);
+    desktop.take(spare);
+    spare.revoke(desktop);
+
+    // The desktop goes on as if it had not heard, and revokes the laptop in turn.
+    desktop.revoke(laptop);
+    assertThat(state(desktop).problem()).contains("still has the share of laptop");
+    open(PASSWORD);
+    // Nor does an active device do that for it, once the record arrives.
+    spare.take(desktop);
+    spare.unlock().close();
+    assertThat(state(spare).untold()).isFalse();
+    laptop.take(spare);
+    open(PASSWORD);
+  }
+
+  @Test
+  void aDeviceThatHasJoinedSinceShutsItOutAfterAnotherRevocation() throws Exception {
+    laptop.revoke(desktop);
+    Computer rescuer = copyOf(laptop, "rescuer");
+    witness.stop();
+    rescuer.locked().recover(desktop.recoveryKey(), "rescuer", Protection.SOFTWARE, PASSWORD);
+    witness.start("first");
+
+    rescuer.revoke(laptop);
+    assertRefused(Reason.NOT_ENROLLED, "shut it out", () -> open(PASSWORD));
+  }
+
   private void open(Password password) throws Exception {
     try (Tree tree = new Tree(laptop.locked().unlock(password, true, _ -> {}))) {
       assertThat(tree.read("old")).isEqualTo(BYTES);

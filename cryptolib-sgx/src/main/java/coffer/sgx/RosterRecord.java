@@ -58,9 +58,14 @@ public final class RosterRecord {
     return values(PARENT);
   }
 
+  /** The ids of the members that it claims to revoke. */
+  public List<String> revoked() {
+    return values(REVOKED);
+  }
+
   /** Whether it claims to. */
   public boolean revokes() {
-    return !values(REVOKED).isEmpty();
+    return !revoked().isEmpty();
   }
 
   /** The setting of the vault's witness that it claims to make. */

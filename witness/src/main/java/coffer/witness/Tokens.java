@@ -20,9 +20,10 @@ public final class Tokens {
     return hash("vault", readToken);
   }
 
-  /** What shuts the lock of the member with this signing key. */
-  public static String toShut(byte[] vaultSecret, String witnessKey, String member) {
-    return Hex.of(Crypto.hmac(vaultSecret, Crypto.message("shut", Hex.bytes(witnessKey + member))));
+  /** What shuts the lock of the member with this signing key. {@code value} is from its box. */
+  public static String toShut(byte[] vaultSecret, String witnessKey, String member, String value) {
+    return Hex.of(
+        Crypto.hmac(vaultSecret, Crypto.message("shut", Hex.bytes(witnessKey + member + value))));
   }
 
   /** What a lock holds of that. */

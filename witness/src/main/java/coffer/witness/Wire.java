@@ -19,9 +19,10 @@ public final class Wire {
   public static final int MAX_REQUEST = 16_384;
   public static final int MAX_HEAD = 8192;
   public static final int MAX_MEMBERS = 256;
+  public static final int MAX_BOX = 256;
 
   /** Quoting a head can double it. */
-  public static final int MAX_ANSWER = MAX_MEMBERS * (2 * MAX_HEAD + 1024);
+  public static final int MAX_ANSWER = MAX_MEMBERS * (2 * MAX_HEAD + 2 * MAX_BOX + 1024);
 
   public static final Gson JSON =
       new GsonBuilder().setStrictness(Strictness.STRICT).disableHtmlEscaping().create();
@@ -87,11 +88,30 @@ public final class Wire {
    *
    * @param lastUnlock zero if it has never been opened
    * @param failures wrong passwords since then
+   * @param box see {@link Latch}
    */
-  public record LockState(String member, boolean shut, long lastUnlock, int failures) {
+  public record LockState(String member, boolean shut, long lastUnlock, int failures, String box) {
     public LockState {
       Hex.require(member, Crypto.KEY_SIZE);
+      requireBox(box);
     }
+  }
+
+  /**
+   * Who may shut a lock.
+   *
+   * @param shutBy the hash of the token that does
+   * @param box what members work that token out from; the witness does not look inside
+   */
+  public record Latch(String shutBy, String box) {
+    public Latch {
+      Hex.require(shutBy, Crypto.HASH_SIZE);
+      requireBox(box);
+    }
+  }
+
+  private static void requireBox(String box) {
+    Hex.require(box, Math.min(box.length() / 2, MAX_BOX));
   }
 
   /** The request of {@code post}. */
@@ -105,7 +125,7 @@ public final class Wire {
   /** The answer of {@code post}. */
   public record Posted(long received) {}
 
-  /** The request of each call about a lock. {@code sealed} holds one of the next three. */
+  /** The request of each call about a lock. {@code sealed} holds one of the next four. */
   public record Sealed(String nonce, String encapsulation, String sealed) {
     public Sealed {
       Hex.require(encapsulation, Crypto.KEY_SIZE);
@@ -114,13 +134,13 @@ public final class Wire {
   }
 
   /** In {@code lock}. */
-  public record NewLock(String token, String member, String id, String verifier, String shutBy) {
+  public record NewLock(String token, String member, String id, String verifier, Latch latch) {
     public NewLock {
       Hex.require(token, Crypto.HASH_SIZE);
       Hex.require(member, Crypto.KEY_SIZE);
       Hex.require(id, LOCK_ID_SIZE);
       Hex.require(verifier, Crypto.HASH_SIZE);
-      Hex.require(shutBy, Crypto.HASH_SIZE);
+      requireNonNull(latch);
     }
   }
 
@@ -146,6 +166,16 @@ public final class Wire {
       Hex.require(vault, Crypto.HASH_SIZE);
       Hex.require(member, Crypto.KEY_SIZE);
       Hex.require(token, Crypto.HASH_SIZE);
+    }
+  }
+
+  /** In {@code renew}. {@code token} is the one that would shut the lock. */
+  public record Renewal(String vault, String member, String token, Latch latch) {
+    public Renewal {
+      Hex.require(vault, Crypto.HASH_SIZE);
+      Hex.require(member, Crypto.KEY_SIZE);
+      Hex.require(token, Crypto.HASH_SIZE);
+      requireNonNull(latch);
     }
   }
 

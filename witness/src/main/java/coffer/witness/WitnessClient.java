@@ -69,6 +69,11 @@ public final class WitnessClient {
     var _ = callSealed("shut", sealingKey, lock, 0);
   }
 
+  /** Replaces the token that shuts a lock. */
+  public void renew(String sealingKey, Wire.Renewal lock) throws WitnessException {
+    var _ = callSealed("renew", sealingKey, lock, 0);
+  }
+
   private byte[] callSealed(String call, String sealingKey, Record inner, int size)
       throws WitnessException {
     try {

@@ -15,7 +15,8 @@ import java.util.Set;
 
 /** Turns the text of a request into its answer. */
 record Calls(Heads heads, Locks locks, WitnessKey key, Rates vaultRates, InstantSource clock) {
-  static final Set<String> NAMES = Set.of("info", "heads", "post", "lock", "unlock", "shut");
+  static final Set<String> NAMES =
+      Set.of("info", "heads", "post", "lock", "unlock", "shut", "renew");
 
   Record answer(String call, String text) throws WitnessException, IOException {
     try {
@@ -45,6 +46,10 @@ record Calls(Heads heads, Locks locks, WitnessKey key, Rates vaultRates, Instant
             yield locks.create(admit(call, Tokens.toRead(lock.token())), lock);
           }
           case "unlock" -> locks.open(Wire.parse(text, Wire.Unlock.class));
+          case "renew" -> {
+            locks.renew(Wire.parse(text, Wire.Renewal.class));
+            yield new byte[0];
+          }
           default -> {
             locks.shut(Wire.parse(text, Wire.Shut.class));
             yield new byte[0];

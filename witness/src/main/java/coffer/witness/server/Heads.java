@@ -17,6 +17,10 @@ import java.util.Map;
 record Heads(Store store, Members members, InstantSource clock) {
   private static final String HEAD = "head/";
 
+  static String keyOf(String vault, String member) {
+    return Members.rowsOf(vault) + HEAD + Members.name(member);
+  }
+
   Wire.Heads read(String vault) throws IOException {
     long time = clock.millis(); // First: the answer holds all that was acknowledged by then.
     List<Wire.Held> heads = new ArrayList<>();
@@ -45,7 +49,7 @@ record Heads(Store store, Members members, InstantSource clock) {
     if (!head.vault().equals(vault) || !signed.isBy(head.member())) {
       throw new WitnessException(Kind.BAD_SIGNATURE);
     }
-    String key = Members.rowsOf(vault) + HEAD + Members.name(head.member());
+    String key = keyOf(vault, head.member());
     while (true) {
       String row = store.get(key);
       Wire.Held held = row == null ? null : Wire.JSON.fromJson(row, Wire.Held.class);

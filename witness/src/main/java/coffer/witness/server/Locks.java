@@ -10,6 +10,7 @@ import coffer.witness.store.Store;
 import java.io.IOException;
 import java.time.InstantSource;
 import java.util.List;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** Releases a device's share for the right verifier, and makes each wrong one cost time. */
@@ -30,7 +31,7 @@ record Locks(Store store, Members members, WitnessKey key, InstantSource clock) 
   private record Row(
       String member,
       String id,
-      String shutBy,
+      Wire.Latch latch,
       String seed,
       List<String> checks,
       long attempts,
@@ -38,15 +39,20 @@ record Locks(Store store, Members members, WitnessKey key, InstantSource clock) 
       long lastFailure,
       long lastUnlock) {
     Row opened(List<String> kept, long now) {
-      return new Row(member, id, shutBy, seed, kept, attempts + 1, 0, 0, now);
+      return new Row(member, id, latch, seed, kept, attempts + 1, 0, 0, now);
     }
 
     Row failed(long now) {
-      return new Row(member, id, shutBy, seed, checks, attempts + 1, failures + 1, now, lastUnlock);
+      return new Row(member, id, latch, seed, checks, attempts + 1, failures + 1, now, lastUnlock);
     }
 
     Row shut() {
-      return new Row(member, id, shutBy, "", List.of(), attempts, failures, 0, lastUnlock);
+      return new Row(member, id, latch, "", List.of(), attempts, failures, 0, lastUnlock);
+    }
+
+    Row renewed(Wire.Latch next) {
+      return new Row(
+          member, id, next, seed, checks, attempts + 1, failures, lastFailure, lastUnlock);
     }
 
     long secondsToWait(long now) {
@@ -58,15 +64,22 @@ record Locks(Store store, Members members, WitnessKey key, InstantSource clock) 
 
   static Wire.LockState stateOf(String stored) {
     Row row = Wire.JSON.fromJson(stored, Row.class);
-    return new Wire.LockState(row.member, row.seed.isEmpty(), row.lastUnlock, row.failures);
+    return new Wire.LockState(
+        row.member, row.seed.isEmpty(), row.lastUnlock, row.failures, row.latch.box());
   }
 
-  /** A member gets one lock, once, so that nobody can replace it. */
+  /**
+   * A member gets one lock, once, so that nobody can replace it; and only before its first head, so
+   * that nobody can make it seem to have one.
+   */
   byte[] create(String vault, Wire.NewLock lock) throws WitnessException, IOException {
+    if (store.get(Heads.keyOf(vault, lock.member())) != null) {
+      throw new WitnessException(Kind.CONFLICT);
+    }
     members.admit(vault, lock.member(), null);
     String seed = Hex.random(Crypto.HASH_SIZE);
     List<String> checks = List.of(check(seed, lock.verifier()));
-    Row fresh = new Row(lock.member(), hidden(lock.id()), lock.shutBy(), seed, checks, 0, 0, 0, 0);
+    Row fresh = new Row(lock.member(), hidden(lock.id()), lock.latch(), seed, checks, 0, 0, 0, 0);
     String at = keyOf(vault, lock.member());
     if (store.swap(at, null, Wire.JSON.toJson(fresh))) {
       return share(seed, lock.verifier());
@@ -112,14 +125,25 @@ record Locks(Store store, Members members, WitnessKey key, InstantSource clock) 
   }
 
   void shut(Wire.Shut request) throws WitnessException, IOException {
-    String at = keyOf(request.vault(), request.member());
+    change(keyOf(request.vault(), request.member()), request.token(), Row::shut);
+  }
+
+  void renew(Wire.Renewal request) throws WitnessException, IOException {
+    change(
+        keyOf(request.vault(), request.member()),
+        request.token(),
+        row -> row.renewed(request.latch()));
+  }
+
+  private void change(String at, String token, UnaryOperator<Row> change)
+      throws WitnessException, IOException {
     while (true) {
       String stored = store.get(at);
       Row row = read(stored);
-      if (!Crypto.same(row.shutBy, Tokens.shutBy(request.token()))) {
+      if (!Crypto.same(row.latch.shutBy(), Tokens.shutBy(token))) {
         throw new WitnessException(Kind.NO_LOCK);
       }
-      if (row.seed.isEmpty() || store.swap(at, stored, Wire.JSON.toJson(row.shut()))) {
+      if (row.seed.isEmpty() || store.swap(at, stored, Wire.JSON.toJson(change.apply(row)))) {
         return;
       }
     }

@@ -28,6 +28,7 @@ class LocksTest {
   private static final String WRONG = "bb".repeat(32);
   private static final String NEXT = "cc".repeat(32);
   private static final String SHUT = "dd".repeat(32);
+  private static final String BOX = "b0".repeat(128);
 
   private Served witness;
   private Writer laptop;
@@ -54,7 +55,7 @@ class LocksTest {
 
     assertThat(unlock(RIGHT, null)).isEqualTo(share);
     assertThat(state())
-        .isEqualTo(new Wire.LockState(laptop.member(), false, witness.now.toEpochMilli(), 0));
+        .isEqualTo(new Wire.LockState(laptop.member(), false, witness.now.toEpochMilli(), 0, BOX));
     assertThat(witness.store.list("in/").toString())
         .contains(laptop.member())
         .doesNotContain(Hex.of(share), RIGHT, ID, SHUT);
@@ -107,7 +108,7 @@ class LocksTest {
     Wire.Unlock blind = new Wire.Unlock(laptop.vault(), laptop.member(), otherId, WRONG, null);
     assertRefused(Kind.NO_LOCK, () -> witness.client.unlock(sealingKey, blind));
     assertRefused(Kind.NO_LOCK, () -> shut(WRONG));
-    assertThat(state()).isEqualTo(new Wire.LockState(laptop.member(), false, 0, 0));
+    assertThat(state()).isEqualTo(new Wire.LockState(laptop.member(), false, 0, 0, BOX));
 
     shut(SHUT);
     shut(SHUT);
@@ -116,10 +117,43 @@ class LocksTest {
     assertRefused(Kind.SHUT, () -> lock(ID, RIGHT));
   }
 
+  @Test
+  void aRenewalEndsTheOldTokenAndLeavesTheShareAndTheCountAlone() throws Exception {
+    assertRefused(Kind.WRONG_VERIFIER, () -> unlock(WRONG, null));
+    assertRefused(Kind.NO_LOCK, () -> renew(WRONG));
+    renew(SHUT);
+
+    assertRefused(Kind.NO_LOCK, () -> shut(SHUT));
+    assertRefused(Kind.NO_LOCK, () -> renew(SHUT));
+    assertThat(state()).isEqualTo(new Wire.LockState(laptop.member(), false, 0, 1, "b1"));
+    assertThat(unlock(RIGHT, null)).isEqualTo(share);
+    shut(NEXT);
+    assertThat(state().shut()).isTrue();
+  }
+
+  @Test
+  void nobodyMakesADeviceInUseSeemToNeedTheWitness() throws Exception {
+    laptop = Writer.of("ours", witness.key);
+    var _ = witness.client.post(laptop.token(), laptop.head(1, ""), null);
+
+    assertRefused(Kind.CONFLICT, () -> lock(ID, RIGHT));
+  }
+
+  private void renew(String token) throws WitnessException {
+    Wire.Latch next = new Wire.Latch(Tokens.shutBy(NEXT), "b1");
+    witness.client.renew(
+        sealingKey, new Wire.Renewal(laptop.vault(), laptop.member(), token, next));
+  }
+
   private byte[] lock(String id, String verifier) throws WitnessException {
     return witness.client.lock(
         sealingKey,
-        new Wire.NewLock(laptop.token(), laptop.member(), id, verifier, Tokens.shutBy(SHUT)));
+        new Wire.NewLock(
+            laptop.token(),
+            laptop.member(),
+            id,
+            verifier,
+            new Wire.Latch(Tokens.shutBy(SHUT), BOX)));
   }
 
   private byte[] unlock(String verifier, String next) throws WitnessException {

@@ -1,0 +1,139 @@
+package coffer.heads;
+
+import coffer.heads.Memory.Book;
+import coffer.sgx.EnclaveException;
+import coffer.sgx.FileKind;
+import coffer.sgx.Member;
+import coffer.sgx.SealedCryptor;
+import coffer.witness.Crypto;
+import coffer.witness.Hex;
+import coffer.witness.Tokens;
+import coffer.witness.Wire;
+import coffer.witness.WitnessClient;
+import coffer.witness.WitnessException;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.Optional;
+import org.cryptomator.cryptolib.api.AuthenticationFailedException;
+import org.cryptomator.cryptolib.api.FileHeader;
+
+/**
+ * Shuts the locks of revoked devices, and keeps revoked members from shutting any. The token that
+ * shuts a lock comes from its box, which is sealed like a file, and is replaced like one when its
+ * epoch is retired.
+ */
+record Shutter(WitnessClient client, Setting at, Signer signer) {
+  /** Or a witness could hand in a file as a box, and test guesses at its contents. */
+  private static final String LABEL = Hex.of(Crypto.message("box"));
+
+  /** Returns why a revoked device's lock stays open, if one does. */
+  Optional<String> tend(Book book, Members members) throws WitnessException {
+    Optional<String> problem = Optional.empty();
+    List<String> doomed = locksToShut(book, members);
+    for (Wire.LockState lock : book.locks) {
+      if (doomed.contains(lock.member())) {
+        if (shut(lock)) {
+          book.locks = book.locks.stream().filter(other -> !other.equals(lock)).toList();
+        } else if (!book.givenUpLocks.contains(lock.member())) {
+          problem = Optional.of(Wording.notShut(members.withKey(lock.member()).orElseThrow()));
+        }
+      } else if (!lock.shut() && members.self().isActive()) {
+        renew(lock);
+      }
+    }
+    return problem;
+  }
+
+  /** A revoked member can revoke the others, and that must not cost them their shares. */
+  static List<String> locksToShut(Book book, Members members) {
+    return book.locks.stream()
+        .filter(lock -> !lock.shut() && members.self().isActive())
+        .flatMap(lock -> members.withKey(lock.member()).stream())
+        .filter(member -> member.state() == Member.State.REVOKED)
+        .filter(
+            member ->
+                members.roster().standing().stream()
+                    .anyMatch(record -> record.revoked().contains(member.id())))
+        .map(Member::signingKey)
+        .toList();
+  }
+
+  /** False if this device has no token for it. */
+  boolean shut(Wire.LockState lock) throws WitnessException {
+    if (!(token(lock).orElse(null) instanceof String token)) {
+      return false;
+    }
+    try {
+      client.shut(client.info().sealingKey(), new Wire.Shut(address(), lock.member(), token));
+      return true;
+    } catch (WitnessException e) {
+      requireWrongToken(e);
+      return false;
+    }
+  }
+
+  /** For the lock of the member with this key, under a current epoch. */
+  Wire.Latch newLatch(String member) {
+    SealedCryptor vault = signer.vault();
+    String value = Hex.random(Crypto.HASH_SIZE);
+    FileHeader header = vault.newHeader(FileKind.CONTENTS);
+    ByteBuffer block =
+        vault
+            .fileContentCryptor()
+            .encryptChunk(ByteBuffer.wrap(Hex.bytes(LABEL + value)), 0, header);
+    return new Wire.Latch(
+        Tokens.shutBy(signer.shutToken(at, member, value)),
+        hex(vault.fileHeaderCryptor().encryptHeader(header)) + hex(block));
+  }
+
+  private void renew(Wire.LockState lock) throws WitnessException {
+    if (!(token(lock).orElse(null) instanceof String token)
+        || signer.vault().isCurrent(header(ByteBuffer.wrap(Hex.bytes(lock.box()))))) {
+      return;
+    }
+    try {
+      Wire.Renewal renewal =
+          new Wire.Renewal(address(), lock.member(), token, newLatch(lock.member()));
+      client.renew(client.info().sealingKey(), renewal);
+    } catch (EnclaveException _) {
+      // No epoch is current. The record that makes one is told of too, and that comes here again.
+    } catch (WitnessException e) {
+      requireWrongToken(e); // Another device has been quicker.
+    }
+  }
+
+  /** Empty if the box is of an epoch that has not arrived, or is none. */
+  private Optional<String> token(Wire.LockState lock) {
+    SealedCryptor vault = signer.vault();
+    try {
+      ByteBuffer box = ByteBuffer.wrap(Hex.bytes(lock.box()));
+      FileHeader header = header(box);
+      box.position(vault.fileHeaderCryptor().headerSize());
+      return Optional.of(hex(vault.fileContentCryptor().decryptChunk(box, 0, header, true)))
+          .filter(plain -> plain.startsWith(LABEL))
+          .map(plain -> signer.shutToken(at, lock.member(), plain.substring(LABEL.length())));
+    } catch (AuthenticationFailedException | IllegalArgumentException _) {
+      return Optional.empty();
+    }
+  }
+
+  private FileHeader header(ByteBuffer box) {
+    return signer.vault().readHeader(box, FileKind.CONTENTS);
+  }
+
+  private String address() {
+    return Tokens.address(Tokens.toRead(signer.writeToken(at)));
+  }
+
+  private static void requireWrongToken(WitnessException e) throws WitnessException {
+    if (e.kind != WitnessException.Kind.NO_LOCK) {
+      throw e;
+    }
+  }
+
+  private static String hex(ByteBuffer buffer) {
+    byte[] bytes = new byte[buffer.remaining()];
+    buffer.get(bytes);
+    return Hex.of(bytes);
+  }
+}
