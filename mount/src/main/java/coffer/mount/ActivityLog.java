@@ -23,6 +23,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.atomic.LongAdder;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.cryptomator.cryptolib.api.AuthenticationFailedException;
 import org.jspecify.annotations.Nullable;
@@ -41,6 +42,7 @@ final class ActivityLog implements Activity {
   }
 
   private final Path vault;
+  private final Consumer<Warning> remember;
   private final LongAdder read = new LongAdder();
   private final LongAdder written = new LongAdder();
   private volatile long lastUse = System.nanoTime();
@@ -51,8 +53,16 @@ final class ActivityLog implements Activity {
   private Map<String, String> origins = Map.of();
   private final Set<String> logged = new HashSet<>();
 
+  /** Remembers nothing past locking. */
   ActivityLog(Path vault) {
     this.vault = vault;
+    this.remember = _ -> {};
+  }
+
+  ActivityLog(Path vault, KnownDamage known) {
+    this.vault = vault;
+    this.remember = known::add;
+    known.standing().forEach(old -> warnings.put(old, new Subject(false, fileAt(old.storedPath()))));
   }
 
   @Override
@@ -78,7 +88,13 @@ final class ActivityLog implements Activity {
             ? new Subject(cause instanceof MissingKeyException, fileAt(damage.storedPath()))
             : Subject.NONE;
     switch (damage.category()) {
-      case DAMAGE, NOTICE -> add(damage.storedPath(), problem, false, subject);
+      case DAMAGE -> {
+        add(damage.storedPath(), problem, false, subject);
+        if (!subject.lacksKey) { // A key can arrive, and leave the file as it is.
+          remember.accept(new Warning(now(), damage.storedPath(), problem, false));
+        }
+      }
+      case NOTICE -> add(damage.storedPath(), problem, false, subject);
       case CONFLICT -> add(damage.storedPath(), problem, true, Subject.NONE);
       // These can end, so a status shows them as alerts for as long as they stand.
       case VIOLATION, DELAY -> logOnce(damage.storedPath(), problem);

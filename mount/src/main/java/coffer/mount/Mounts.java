@@ -193,6 +193,10 @@ public final class Mounts {
       throws VaultException {
     Vault vault = Vault.at(folder, home);
     Health found = Jobs.run(vault, home, new CheckJob(repair), password, meter);
+    if (found.count(Health.Severity.DAMAGE) == found.repaired()
+        && found.count(Health.Severity.UNCHECKED) == 0) {
+      new KnownDamage(home, vault.path()).forgetAll();
+    }
     return new Witnesses(home).judge(vault, found).and(vault.plainFiles(true));
   }
 

@@ -83,7 +83,7 @@ final class VaultProcess {
       throws VaultException {
     CoreDumps.forbid();
     Vault vault = Vault.at(options.vault(), home);
-    ActivityLog activity = new ActivityLog(options.vault());
+    ActivityLog activity = new ActivityLog(options.vault(), new KnownDamage(home, vault.path()));
     Thread.setDefaultUncaughtExceptionHandler((_, bug) -> activity.failed(bug));
     VaultProcess process;
     try (Password password = source.get()) { // Before the lock: a prompt can stay open for hours.

@@ -112,6 +112,8 @@ class VaultWindowTest {
     user.unlocks();
     desktop.sh("! cat ~/Coffer/Shared/letter");
     user.sees("letter").sees("It is damaged").sees("Needs attention", "warning");
+    user.clicks("Lock").sees("Locked, and needs attention").unlocks();
+    user.sees("letter").sees("It is damaged");
     user.clicks("Check for damage…")
         .sees("reads the whole vault", "check")
         .at("Check")

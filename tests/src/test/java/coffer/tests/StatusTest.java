@@ -97,6 +97,25 @@ class StatusTest {
         .doesNotContain("warning", "alert");
   }
 
+  @Test
+  void aWarningOfDamageOutlastsLockingUntilACheckFindsNone() throws Exception {
+    device.mountNew("cryptomator");
+    String again = "coffer unmount mnt; coffer mount vault mnt --password-file pw >&2; coffer status vault";
+    device.ok(
+        """
+        echo kept >mnt/file; stored=$(coffer locate vault file); coffer unmount mnt
+        cp -p "$stored" whole; echo "$stored" >stored
+        printf 'bad bytes' | dd of="$stored" bs=1 seek=80 conv=notrunc status=none
+        touch -r whole "$stored"
+        coffer mount vault mnt --password-file pw; if cat mnt/file; then exit 1; fi
+        """);
+    assertThat(device.ok(again)).containsPattern("warning .*/file.* is damaged");
+
+    // In place and with its time, so that only reading it can tell.
+    device.ok("cp -p whole \"$(cat stored)\"; coffer check vault");
+    assertThat(device.ok(again)).doesNotContain("warning");
+  }
+
   @InBothModes
   void aWarningOfDamageEndsOnceTheFileIsRestored(String mode) throws Exception {
     device.mountNew(mode);

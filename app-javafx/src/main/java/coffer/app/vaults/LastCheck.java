@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import coffer.app.core.Strings;
 import coffer.fs.Health;
 import coffer.fs.History;
+import coffer.internal.JsonFormats;
 import coffer.vault.DeviceHome;
 import coffer.vault.SafeFiles;
 import coffer.vault.VaultException;
@@ -62,7 +63,7 @@ public record LastCheck(
   static Optional<LastCheck> read(Path vault, DeviceHome home) {
     try {
       return Optional.ofNullable(
-          new Gson().fromJson(Files.readString(file(vault, home)), LastCheck.class));
+          JsonFormats.COMPACT.fromJson(Files.readString(file(vault, home)), LastCheck.class));
     } catch (IOException | JsonParseException _) {
       return Optional.empty(); // As if it had never been checked.
     }
@@ -72,7 +73,7 @@ public record LastCheck(
     Path file = file(vault, home);
     try {
       SafeFiles.createPrivateDirectories(Objects.requireNonNull(file.getParent()));
-      SafeFiles.replace(file, new Gson().toJson(this).getBytes(UTF_8));
+      SafeFiles.replace(file, JsonFormats.COMPACT.toJson(this).getBytes(UTF_8));
     } catch (IOException e) {
       throw VaultException.cannot(Strings.get("action.save", file), e);
     }

@@ -9,6 +9,7 @@ import coffer.fs.Alert;
 import coffer.fs.Health;
 import coffer.mount.Conflict;
 import coffer.mount.Contents;
+import coffer.mount.KnownDamage;
 import coffer.mount.MountStatus;
 import coffer.mount.MountStatus.Warning;
 import coffer.mount.Syncs;
@@ -142,7 +143,10 @@ public final class Watch {
   public void end(List<Warning> warnings) {
     Path path = vault.path();
     services.fetch(
-        () -> Maps.toMap(Lists.transform(warnings, Watch::bare), one -> identity(path, one)),
+        () -> {
+          new KnownDamage(services.home(), path).forget(warnings);
+          return Maps.toMap(Lists.transform(warnings, Watch::bare), one -> identity(path, one));
+        },
         found -> {
           ended.putAll(found);
           update();
@@ -296,13 +300,19 @@ public final class Watch {
   }
 
   private long alertsLeft(Path path) {
+    List<Alert> alerts = List.of();
     try {
-      return Vault.at(path, services.home()) instanceof SealedVault sealed
-          ? sealed.alerts().stream().filter(alert -> !new Concern.Alerted(alert).isDelay()).count()
-          : 0;
+      if (Vault.at(path, services.home()) instanceof SealedVault sealed) {
+        alerts =
+            sealed.alerts().stream().filter(one -> !new Concern.Alerted(one).isDelay()).toList();
+      }
     } catch (VaultException _) {
-      return 0; // Unlocking says why they cannot be read.
+      // Unlocking says why they cannot be read.
     }
+    List<String> alerted = Lists.transform(alerts, Alert::storedPath);
+    return alerts.size()
+        + new KnownDamage(services.home(), path)
+            .standing().stream().filter(one -> !alerted.contains(one.storedPath())).count();
   }
 
   private void showAround(Surroundings seen) {
