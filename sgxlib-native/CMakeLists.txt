@@ -21,7 +21,7 @@ else()
 endif()
 
 add_library(coffer_sgx SHARED src/enclave_jni.cpp src/gcm_jni.cpp src/roster_jni.cpp
-            src/sha256_jni.cpp)
+            src/sha256_jni.cpp src/signature_jni.cpp)
 target_include_directories(coffer_sgx PRIVATE ../enclave/src)
 target_link_libraries(coffer_sgx PRIVATE coffer_host jni OpenSSL::Crypto)
 target_link_options(coffer_sgx PRIVATE LINKER:-z,nodelete) # OpenSSL keeps calling its allocator.

@@ -2,11 +2,10 @@ package coffer.journal;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
-import coffer.internal.SigningKeys;
+import coffer.sgx.internal.Signatures;
 import com.google.common.hash.Hashing;
+import com.google.common.primitives.Bytes;
 import java.nio.ByteBuffer;
-import java.security.GeneralSecurityException;
-import java.security.Signature;
 import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.Optional;
@@ -89,15 +88,10 @@ public record Envelope(
 
   /** Takes an uncompressed P-256 point, in hex. */
   public boolean isSignedBy(String publicKey) {
-    try {
-      Signature ecdsa = Signature.getInstance("SHA256withECDSAinP1363Format");
-      ecdsa.initVerify(SigningKeys.parse(publicKey));
-      ecdsa.update(DOMAIN);
-      ecdsa.update(HEX.parseHex(hash()));
-      return ecdsa.verify(HEX.parseHex(signature));
-    } catch (GeneralSecurityException _) {
-      return false;
-    }
+    return Signatures.verify(
+        HEX.parseHex(publicKey),
+        Bytes.concat(DOMAIN, HEX.parseHex(hash())),
+        HEX.parseHex(signature));
   }
 
   private static String take(ByteBuffer in, int count) {

@@ -8,6 +8,7 @@ import coffer.posix.Place.Child;
 import coffer.posix.PosixException;
 import coffer.posix.RefusedException;
 import coffer.posix.Stat;
+import coffer.posix.Timestamp;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -86,7 +87,8 @@ record RecordFolder(Path parent, String name, int mostFiles, int mostBytes) {
     forEach(
         file -> {
           if (file.statIfExists() instanceof Stat seen) {
-            lines.add(file.path() + " " + seen.size() + " " + seen.modified());
+            Timestamp time = seen.modified(); // A record's own toString is slow to link.
+            lines.add(file.path() + " " + seen.size() + " " + time.seconds() + " " + time.nanos());
           }
         });
     return lines;

@@ -62,7 +62,9 @@ final class ActivityLog implements Activity {
   ActivityLog(Path vault, KnownDamage known) {
     this.vault = vault;
     this.remember = known::add;
-    known.standing().forEach(old -> warnings.put(old, new Subject(false, fileAt(old.storedPath()))));
+    known
+        .standing()
+        .forEach(old -> warnings.put(old, new Subject(false, fileAt(old.storedPath()))));
   }
 
   @Override

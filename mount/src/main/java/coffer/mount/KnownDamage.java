@@ -13,8 +13,6 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
-import java.nio.file.attribute.PosixFileAttributes;
-import java.nio.file.attribute.PosixFilePermissions;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -104,7 +102,8 @@ public final class KnownDamage {
       Path stored = vault.resolve(storedPath);
       return Files.isRegularFile(stored, NOFOLLOW_LINKS)
           ? new TreeMap<>(
-                  Files.readAttributes(stored, "unix:ino,size,lastModifiedTime,mode", NOFOLLOW_LINKS))
+                  Files.readAttributes(
+                      stored, "unix:ino,size,lastModifiedTime,mode", NOFOLLOW_LINKS))
               .toString()
           : null;
     } catch (IOException | InvalidPathException _) {

@@ -100,7 +100,8 @@ class StatusTest {
   @Test
   void aWarningOfDamageOutlastsLockingUntilACheckFindsNone() throws Exception {
     device.mountNew("cryptomator");
-    String again = "coffer unmount mnt; coffer mount vault mnt --password-file pw >&2; coffer status vault";
+    String again =
+        "coffer unmount mnt; coffer mount vault mnt --password-file pw >&2; coffer status vault";
     device.ok(
         """
         echo kept >mnt/file; stored=$(coffer locate vault file); coffer unmount mnt

@@ -10,7 +10,6 @@ import coffer.vault.DeviceHome;
 import coffer.vault.SafeFiles;
 import coffer.vault.VaultException;
 import com.google.common.hash.Hashing;
-import com.google.gson.Gson;
 import com.google.gson.JsonParseException;
 import java.io.IOException;
 import java.nio.file.Files;
