@@ -1,9 +1,11 @@
 package coffer.fuzz;
 
 import coffer.app.settings.SettingsTargets;
+import coffer.core.shared.SharedTargets;
 import coffer.fs.FileSystemTargets;
 import coffer.journal.JournalTargets;
 import coffer.mount.ControlTargets;
+import coffer.secrets.SecretsTargets;
 import coffer.vault.Specimen;
 import coffer.vault.VaultException;
 import coffer.vault.VaultTargets;
@@ -56,6 +58,8 @@ public final class Driver {
     List<Target> targets = new ArrayList<>(VaultTargets.of(sealed, work));
     targets.addAll(JournalTargets.of(sealed, work));
     targets.addAll(FileSystemTargets.of(sealed, cryptomator));
+    targets.addAll(SharedTargets.of(sealed));
+    targets.addAll(SecretsTargets.all());
     targets.addAll(ControlTargets.of(sealed));
     targets.addAll(SettingsTargets.of(work));
     for (Target target : targets) {

@@ -5,6 +5,7 @@ import static coffer.fuzz.Target.SLOW;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import coffer.audit.Auditor;
+import coffer.core.shared.SharedTargets;
 import coffer.fs.CryptoFileSystem;
 import coffer.fuzz.Target;
 import coffer.posix.Descriptor;
@@ -61,14 +62,35 @@ public final class JournalTargets {
                 new Body(reached, real.changes(), reached, List.of(), descriptions, List.of())
                     .fields(real.changes().subList(0, 2)),
                 byte[].class));
+    byte[] statements =
+        Bytes.concat(
+            Iterables.toArray(
+                new Body(reached, List.of(), List.of(), List.of(), List.of(), statements(first))
+                    .fields(List.of()),
+                byte[].class));
     byte[] segment = Files.readAllBytes(sealed.vault.resolve(file.path()));
 
     byte[] batch = frozenBatch();
     return List.of(
         new Target("journal-segment", QUICK, List.of(segment), input -> segment(input, real)),
-        new Target("journal-body", QUICK, List.of(body), this::body),
+        new Target("journal-body", QUICK, List.of(body, statements), this::body),
+        new Target("journal-statements", 2 * SLOW, List.of(statements), this::signed),
         new Target("journal-signed", SLOW, List.of(body), this::signed),
         new Target("ledger", QUICK, List.of(batch), this::formerLedger));
+  }
+
+  /** One of each kind. A file's encrypted name stands for any other. */
+  private static List<Statement> statements(Change change) {
+    String name = change.key().name();
+    long time = change.time();
+    var reach = new Statement.Reach(change.dot().stream(), 1, change.dot().number());
+    return List.of(
+        new Statement.Setting(time, true, 30, 1 << 30, 365),
+        new Statement.Snapshot(STREAM, time, name, List.of(reach)),
+        new Statement.SnapshotDeleted(new UUID(3, 4), time),
+        new Statement.Purge(time, List.of("0".repeat(64) + ".piece"), List.of(1L)),
+        new Statement.CopyName(change.dot(), name),
+        new Statement.Ran(time, name, name, "", List.of(new Statement.Secret(name, name)), "", ""));
   }
 
   /** Accepted once its envelope is. Whatever else changes, it never says anything new. */
@@ -137,7 +159,11 @@ public final class JournalTargets {
     try (CryptoFileSystem fs = sealed.open(false)) {
       Specimen.readAll(fs, fs.root());
       fs.verifier().orElseThrow().survey();
-      return new Auditor(fs).trail(true, _ -> {}).segments().size() > 1;
+      boolean audited = new Auditor(fs).trail(true, _ -> {}).segments().size() > 1;
+      if (!body.statements().isEmpty()) {
+        SharedTargets.goBack(fs);
+      }
+      return audited;
     }
   }
 
