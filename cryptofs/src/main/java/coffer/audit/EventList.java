@@ -6,6 +6,7 @@ import coffer.audit.Trail.Event;
 import coffer.fs.Evidence.Told;
 import coffer.fs.History;
 import coffer.fs.Run;
+import coffer.internal.PlainNames;
 import coffer.journal.Change;
 import coffer.journal.Change.Action;
 import coffer.journal.Dot;
@@ -43,7 +44,8 @@ final class EventList {
   private static final Pattern DRAFTS = Pattern.compile("/\\.coffer-restore-[0-9a-f]{8}(?=/|$)");
 
   /** What `coffer put` calls a file for a moment, before it takes another's place. */
-  private static final Pattern REPLACEMENT = Pattern.compile("(?s).*/\\.coffer-draft-[0-9a-f]{8}");
+  private static final Pattern REPLACEMENT =
+      Pattern.compile("(?s).*/" + Pattern.quote(PlainNames.DRAFT) + "[0-9a-f]{8}");
 
   private final Roster roster;
   private final Deque<Run.Signed> runs;

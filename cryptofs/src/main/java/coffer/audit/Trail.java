@@ -1,10 +1,9 @@
 package coffer.audit;
 
 import coffer.fs.Run;
+import coffer.internal.PlainNames;
 import com.google.common.base.Splitter;
-import java.text.Normalizer;
 import java.util.List;
-import java.util.Locale;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
@@ -139,7 +138,7 @@ public record Trail(
 
   /** The changes that have every one of these words in a path, a device's name or the action. */
   public List<Event> search(String words) {
-    List<String> wanted = Splitter.on(' ').omitEmptyStrings().splitToList(fold(words));
+    List<String> wanted = Splitter.on(' ').omitEmptyStrings().splitToList(PlainNames.folded(words));
     return changes().stream()
         .filter(event -> wanted.stream().allMatch(textOf(event)::contains))
         .toList();
@@ -158,7 +157,7 @@ public record Trail(
   }
 
   private static String textOf(Event event) {
-    return fold(
+    return PlainNames.folded(
         String.join(
             " ",
             event.deviceName,
@@ -168,9 +167,5 @@ public record Trail(
             Objects.toString(event.program, ""),
             Objects.toString(event.policy, ""),
             Objects.toString(event.memberName, "")));
-  }
-
-  private static String fold(String text) {
-    return Normalizer.normalize(text, Normalizer.Form.NFC).toLowerCase(Locale.ROOT);
   }
 }

@@ -7,12 +7,12 @@ import coffer.files.Tree;
 import coffer.files.Upload;
 import coffer.fs.SharedHistory.Moment;
 import coffer.fs.SharedHistory.Snapshot;
+import coffer.internal.PlainNames;
 import coffer.vault.VaultException;
 import com.google.common.util.concurrent.Uninterruptibles;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.attribute.FileTime;
-import java.text.Normalizer;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -106,7 +106,9 @@ public record Builder(Site site) {
   }
 
   static Optional<Snapshot> named(List<Snapshot> all, String name) {
-    return all.stream().filter(one -> composed(one.name()).equals(composed(name))).findAny();
+    return all.stream()
+        .filter(one -> PlainNames.composed(one.name()).equals(PlainNames.composed(name)))
+        .findAny();
   }
 
   /** Lays out the input. Secrets that are handed out are in the audit trail, whatever follows. */
@@ -205,10 +207,6 @@ public record Builder(Site site) {
             + " has no folder "
             + path
             + ". `coffer ls --snapshot` shows what it has.");
-  }
-
-  private static String composed(String name) {
-    return Normalizer.normalize(name, Normalizer.Form.NFC);
   }
 
   private static String now() {

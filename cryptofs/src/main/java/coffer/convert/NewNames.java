@@ -1,7 +1,7 @@
 package coffer.convert;
 
-import static coffer.core.store.Names.composed;
 import static coffer.core.store.Names.fits;
+import static coffer.internal.PlainNames.composed;
 
 import coffer.core.store.Names;
 import coffer.sgx.NameBytes;

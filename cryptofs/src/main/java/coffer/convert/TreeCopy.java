@@ -6,10 +6,10 @@ import coffer.convert.Original.Child;
 import coffer.convert.Outcome.Kind;
 import coffer.convert.Outcome.Note;
 import coffer.core.content.Step;
-import coffer.core.store.Names;
 import coffer.fs.Meter;
 import coffer.fs.Name;
 import coffer.fs.Namespace;
+import coffer.internal.PlainNames;
 import com.google.common.io.Closer;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -131,7 +131,7 @@ final class TreeCopy {
   }
 
   private void noteNewName(Child child, Destination to) {
-    if (!Names.composed(to.name()).equals(Names.composed(child.name()))) {
+    if (!PlainNames.composed(to.name()).equals(PlainNames.composed(child.name()))) {
       note(to.names().canHold(child.name()) ? Kind.RENAMED : Kind.RESPELLED, to.path(), to.name());
     }
   }

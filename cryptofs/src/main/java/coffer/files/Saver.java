@@ -6,6 +6,7 @@ import coffer.fs.Found;
 import coffer.fs.Name;
 import coffer.fs.Namespace;
 import coffer.fs.Node;
+import coffer.internal.PlainNames;
 import coffer.posix.Errno;
 import coffer.posix.PosixException;
 import coffer.sgx.NameBytes;
@@ -175,6 +176,6 @@ final class Saver implements Closeable {
   }
 
   private static String draftName() {
-    return ".coffer-draft-" + UUID.randomUUID().toString().substring(0, 8);
+    return PlainNames.DRAFT + UUID.randomUUID().toString().substring(0, 8);
   }
 }

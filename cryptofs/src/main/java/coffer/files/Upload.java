@@ -1,14 +1,13 @@
 package coffer.files;
 
 import coffer.internal.BytePaths;
-import coffer.sgx.NameBytes;
+import coffer.internal.PlainNames;
 import coffer.vault.VaultException;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
-import java.text.Normalizer;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -80,7 +79,7 @@ public record Upload(Session session, Consumer<String> problems, BooleanSupplier
     Set<String> seen = new HashSet<>();
     for (Path child : children) {
       String name = BytePaths.text(child.subpath(child.getNameCount() - 1, child.getNameCount()));
-      if (NameBytes.isText(name) && !seen.add(Normalizer.normalize(name, Normalizer.Form.NFC))) {
+      if (!seen.add(PlainNames.composed(name))) {
         throw new VaultException(
             child
                 + " is there twice, with its accents spelled in two ways, and in a vault those are"

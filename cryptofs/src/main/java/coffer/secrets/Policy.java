@@ -5,12 +5,12 @@ import coffer.files.Standing;
 import coffer.files.Tree;
 import coffer.fs.SharedHistory.Moment;
 import coffer.fs.SharedHistory.Snapshot;
+import coffer.internal.PlainNames;
 import coffer.vault.DeviceHome;
 import coffer.vault.VaultException;
 import coffer.vault.VaultException.Reason;
 import com.google.common.hash.Hashing;
 import java.nio.file.Path;
-import java.text.Normalizer;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -344,8 +344,7 @@ public final class Policy {
   }
 
   private static boolean isSame(String name, String other) {
-    return Normalizer.normalize(name, Normalizer.Form.NFC)
-        .equals(Normalizer.normalize(other, Normalizer.Form.NFC));
+    return PlainNames.composed(name).equals(PlainNames.composed(other));
   }
 
   private static List<String> withoutFolder(List<String> command) {

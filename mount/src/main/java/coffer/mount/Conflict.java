@@ -2,6 +2,7 @@ package coffer.mount;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import coffer.internal.PlainNames;
 import java.time.Instant;
 import java.time.format.DateTimeParseException;
 import java.util.Optional;
@@ -19,7 +20,7 @@ public record Conflict(Side copy, @Nullable Side original) {
   public record Side(String path, @Nullable String computer, @Nullable Instant time) {}
 
   private static final Pattern COPY =
-      Pattern.compile("(?s)(.*/)([^/]*) \\(conflict [0-9a-f]{8}\\)([^/]*)");
+      Pattern.compile("(?s)(.*/)([^/]*)" + PlainNames.CONFLICT_MARKER + "([^/]*)");
   private static final Pattern ORIGIN =
       Pattern.compile(
           "was [a-z ]+?(?: by (.*?)(?: \\([0-9a-f]{8}\\))?)? at (\\d{4}-[-\\d]{5}T[:\\d]{8}Z)$");

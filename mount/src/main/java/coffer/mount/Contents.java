@@ -6,6 +6,7 @@ import coffer.fs.Found;
 import coffer.fs.History;
 import coffer.fs.Meter;
 import coffer.fs.Name;
+import coffer.internal.PlainNames;
 import coffer.posix.Stat;
 import coffer.vault.DeviceHome;
 import coffer.vault.Vault;
@@ -13,10 +14,8 @@ import coffer.vault.VaultException;
 import com.google.common.base.Splitter;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.text.Normalizer;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 import java.util.Objects;
 import java.util.function.Predicate;
 
@@ -134,8 +133,8 @@ public final class Contents {
 
   /** Passes a text that has each of the words, in any case and spelling. */
   public static Predicate<String> matching(String words) {
-    List<String> wanted = Splitter.on(' ').omitEmptyStrings().splitToList(fold(words));
-    return text -> wanted.isEmpty() || wanted.stream().allMatch(fold(text)::contains);
+    List<String> wanted = Splitter.on(' ').omitEmptyStrings().splitToList(PlainNames.folded(words));
+    return text -> wanted.isEmpty() || wanted.stream().allMatch(PlainNames.folded(text)::contains);
   }
 
   /** A folder's entries or, given words, all below it whose names have them. None if it is gone. */
@@ -147,9 +146,5 @@ public final class Contents {
   /** Starts a search of every folder. What it finds comes as warnings in the vault's status. */
   public void searchForConflicts() throws VaultException {
     var _ = Jobs.run(Vault.at(folder, home), home, new ConflictSearchJob(), password, _ -> {});
-  }
-
-  private static String fold(String text) {
-    return Normalizer.normalize(text, Normalizer.Form.NFC).toLowerCase(Locale.ROOT);
   }
 }

@@ -8,6 +8,7 @@ import coffer.app.core.Worker;
 import coffer.app.ui.Findings;
 import coffer.app.vaults.Access;
 import coffer.app.vaults.VaultModel;
+import coffer.internal.PlainNames;
 import coffer.mount.RecentChanges;
 import coffer.mount.Text;
 import java.nio.file.Path;
@@ -91,7 +92,7 @@ public final class Recent {
 
   /** The id in a conflict copy's name tells a person nothing. */
   private static String shown(String path) {
-    return Findings.shown(path.replaceAll(" \\(conflict [0-9a-f]{8}\\)", " (conflict)"));
+    return Findings.shown(path.replaceAll(PlainNames.CONFLICT_MARKER, " (conflict)"));
   }
 
   private Worker.Work<RecentChanges> ask() {

@@ -9,12 +9,11 @@ import coffer.app.ui.Findings;
 import coffer.app.vaults.Access;
 import coffer.app.vaults.VaultModel;
 import coffer.fs.History;
+import coffer.internal.PlainNames;
 import coffer.mount.Histories;
 import coffer.vault.VaultException;
 import java.math.BigDecimal;
-import java.text.Normalizer;
 import java.util.Comparator;
-import java.util.Locale;
 import java.util.concurrent.atomic.AtomicLong;
 import javafx.beans.property.BooleanProperty;
 import javafx.beans.property.ObjectProperty;
@@ -127,18 +126,15 @@ public final class VersionsModel extends Form {
     if (all != null) {
       search.over(
           words -> {
-            String wanted = fold(words.strip());
+            String wanted = PlainNames.folded(words.strip());
             return all.versions().stream()
                 .filter(
                     version ->
-                        (version.deleted() || !deleted) && fold(version.path()).contains(wanted))
+                        (version.deleted() || !deleted)
+                            && PlainNames.folded(version.path()).contains(wanted))
                 .sorted(Comparator.comparingLong(History.Version::until).reversed())
                 .toList();
           });
     }
-  }
-
-  private static String fold(String text) {
-    return Normalizer.normalize(text, Normalizer.Form.NFC).toLowerCase(Locale.ROOT);
   }
 }

@@ -6,9 +6,9 @@ import coffer.core.history.Event.Held;
 import coffer.core.history.Event.Moved;
 import coffer.core.history.Logged.Position;
 import coffer.core.store.Entry;
-import coffer.core.store.Names;
 import coffer.core.view.Listed;
 import coffer.core.view.Spot;
+import coffer.internal.PlainNames;
 import coffer.posix.Stat;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -73,7 +73,7 @@ final class FingerprintReplay implements Watch.Since {
       }
     }
     gone.remove("");
-    shown.forEach(listed -> gone.remove(Names.composed(listed.name().plain())));
+    shown.forEach(listed -> gone.remove(PlainNames.composed(listed.name().plain())));
     long now = watch.recorder.notes.now();
     List<Arrived> missing = new ArrayList<>();
     for (Spot spot : gone.values()) {

@@ -14,7 +14,6 @@ import coffer.core.records.Bursts;
 import coffer.core.records.Life;
 import coffer.core.store.Directory;
 import coffer.core.store.Entry;
-import coffer.core.store.Names;
 import coffer.core.view.Listed;
 import coffer.core.view.Spot;
 import coffer.fs.History;
@@ -22,6 +21,7 @@ import coffer.fs.History.Failure;
 import coffer.fs.Kind;
 import coffer.fs.Name;
 import coffer.fs.Namespace;
+import coffer.internal.PlainNames;
 import coffer.journal.Attributes;
 import coffer.posix.Owner;
 import coffer.posix.Stat;
@@ -235,12 +235,12 @@ final class Restorer {
       }
       Set<String> wanted = new HashSet<>();
       for (Map.Entry<String, Thing> child : past.in(folder.id()).entrySet()) {
-        wanted.add(Names.composed(child.getKey()));
+        wanted.add(PlainNames.composed(child.getKey()));
         String below = here == null ? null : present.folderAt(new Spot(here, child.getKey()));
         plan(PathNames.resolve(path, child.getKey()), child.getValue(), here, below, past);
       }
       for (Listed listed : here == null ? List.<Listed>of() : present.list(here)) {
-        if (!wanted.contains(Names.composed(listed.name().plain()))) {
+        if (!wanted.contains(PlainNames.composed(listed.name().plain()))) {
           extras.add(PathNames.resolve(path, listed.name().plain()));
         }
       }

@@ -5,9 +5,9 @@ import coffer.core.history.Event.Kept;
 import coffer.core.history.Timeline.Line;
 import coffer.core.store.Directory;
 import coffer.core.store.Entry;
-import coffer.core.store.Names;
 import coffer.core.view.Listed;
 import coffer.core.view.Spot;
+import coffer.internal.PlainNames;
 import com.google.common.collect.LinkedHashMultimap;
 import com.google.common.collect.SetMultimap;
 import java.io.IOException;
@@ -141,7 +141,7 @@ record VersionFinder(PresentTree present, Recorder recorder, @Nullable RecordedV
     Set<String> spellings = new HashSet<>();
     for (String name : names) {
       File file = file(PathNames.resolve(path, name), folders, read);
-      if (!file.versions.isEmpty() && spellings.add(Names.composed(name))) {
+      if (!file.versions.isEmpty() && spellings.add(PlainNames.composed(name))) {
         into.add(file);
       }
     }

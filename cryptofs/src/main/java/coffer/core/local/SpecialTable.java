@@ -3,12 +3,12 @@ package coffer.core.local;
 import coffer.core.local.SpecialNode.State;
 import coffer.core.nodes.FileTree;
 import coffer.core.store.EntryName;
-import coffer.core.store.Names;
 import coffer.core.view.Spot;
 import coffer.fs.Found;
 import coffer.index.DamagedIndex;
 import coffer.index.Index;
 import coffer.index.Row;
+import coffer.internal.PlainNames;
 import coffer.posix.Owner;
 import coffer.posix.Timestamp;
 import com.google.common.collect.HashBasedTable;
@@ -59,7 +59,7 @@ final class SpecialTable implements AutoCloseable {
   }
 
   synchronized @Nullable SpecialNode at(Spot spot) {
-    return byName.get(spot.directory(), Names.composed(spot.name()));
+    return byName.get(spot.directory(), PlainNames.composed(spot.name()));
   }
 
   synchronized @Nullable SpecialNode withId(long id) {

@@ -1,12 +1,12 @@
 package coffer.core.nodes;
 
 import coffer.core.store.Entry;
-import coffer.core.store.Names;
 import coffer.core.store.RecentCache;
 import coffer.fs.DamageException;
 import coffer.fs.DamageException.Category;
 import coffer.fs.Kind;
 import coffer.fs.Namespace;
+import coffer.internal.PlainNames;
 import java.util.function.Consumer;
 
 /**
@@ -93,6 +93,6 @@ final class SpellingWarnings {
   }
 
   private static String key(Entry entry) {
-    return entry.directory().id() + '/' + Names.composed(entry.name().plain());
+    return entry.directory().id() + '/' + PlainNames.composed(entry.name().plain());
   }
 }

@@ -12,11 +12,11 @@ import coffer.core.shared.SharedStore;
 import coffer.core.shared.Statements.Keeper;
 import coffer.core.shared.Statements.Snapshot;
 import coffer.core.store.Directory;
-import coffer.core.store.Names;
 import coffer.fs.History.Failure;
 import coffer.fs.History.Refusal;
 import coffer.fs.SharedHistory.Exported;
 import coffer.index.DamagedIndex;
+import coffer.internal.PlainNames;
 import coffer.internal.Walk;
 import coffer.journal.Chains;
 import coffer.journal.Key;
@@ -75,7 +75,7 @@ final class GitExport {
       throws IOException {
     this.store = store;
     this.git = git;
-    this.top = top.isEmpty() ? "" : Names.composed(String.join("/", top)) + '/';
+    this.top = top.isEmpty() ? "" : PlainNames.composed(String.join("/", top)) + '/';
     this.pulse = pulse;
     reached = git.exported();
     cut = new Cut.ByReach(reached);
@@ -250,7 +250,7 @@ final class GitExport {
 
   /** Whether it is at or below the exported path, or is a folder on the way there. */
   private boolean isExported(String path) {
-    String composed = Names.composed(path);
+    String composed = PlainNames.composed(path);
     return (composed + '/').startsWith(top) || (path.endsWith("/") && top.startsWith(composed));
   }
 

@@ -13,13 +13,13 @@ import coffer.core.records.RecordedTree;
 import coffer.core.shared.SharedStore;
 import coffer.core.shared.Statements;
 import coffer.core.shared.Statements.Keeper;
-import coffer.core.store.Names;
 import coffer.fs.CryptoFileSystem;
 import coffer.fs.History.Refusal;
 import coffer.fs.SharedHistory;
 import coffer.fs.SharedHistory.Difference;
 import coffer.fs.SharedHistory.Exported;
 import coffer.fs.SharedHistory.Moment;
+import coffer.internal.PlainNames;
 import coffer.journal.Journal;
 import coffer.journal.Position;
 import coffer.journal.Statement.Reach;
@@ -138,7 +138,7 @@ public final class PastService extends SharedHistory {
                   .filter(at -> at.sequence() > 0)
                   .map(at -> new Reach(at.stream(), at.sequence(), at.lastNumber()))
                   .toList();
-          store.addSnapshot(Names.composed(name), recorder.now(), reaches);
+          store.addSnapshot(PlainNames.composed(name), recorder.now(), reaches);
         });
   }
 

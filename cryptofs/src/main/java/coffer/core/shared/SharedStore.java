@@ -16,7 +16,6 @@ import coffer.core.shared.SharedNotes.Hold;
 import coffer.core.shared.Statements.Keeper;
 import coffer.core.shared.Statements.Snapshot;
 import coffer.core.store.HistoryFolder;
-import coffer.core.store.Names;
 import coffer.core.store.StateFolder;
 import coffer.core.store.Storage;
 import coffer.core.view.View;
@@ -28,6 +27,7 @@ import coffer.fs.SharedHistory.Setting;
 import coffer.fs.SharedHistory.State;
 import coffer.index.DamagedIndex;
 import coffer.internal.JsonFormats;
+import coffer.internal.PlainNames;
 import coffer.internal.WholeFiles;
 import coffer.journal.Chains;
 import coffer.journal.Journal;
@@ -213,7 +213,7 @@ public final class SharedStore implements Closeable {
 
   public Optional<Snapshot> find(String name) {
     return statements.snapshots().stream()
-        .filter(one -> Names.composed(one.name()).equals(Names.composed(name)))
+        .filter(one -> PlainNames.composed(one.name()).equals(PlainNames.composed(name)))
         .findAny();
   }
 

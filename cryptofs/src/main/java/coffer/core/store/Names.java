@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import coffer.fs.CryptoFileSystem;
 import coffer.fs.DamageException;
+import coffer.internal.PlainNames;
 import coffer.posix.Errno;
 import coffer.posix.Place;
 import coffer.posix.PosixException;
@@ -81,14 +82,10 @@ public final class Names {
     if (CharMatcher.ascii().matchesAllOf(name) || !NameBytes.isText(name)) {
       return List.of(name);
     }
-    return Stream.of(name, composed(name), Normalizer.normalize(name, Normalizer.Form.NFD))
+    return Stream.of(
+            name, PlainNames.composed(name), Normalizer.normalize(name, Normalizer.Form.NFD))
         .distinct()
         .toList();
-  }
-
-  /** In another encoding, what looks like an accent is none, so such a name stays as it is. */
-  public static String composed(String name) {
-    return NameBytes.isText(name) ? Normalizer.normalize(name, Normalizer.Form.NFC) : name;
   }
 
   public static boolean fits(String name) {
@@ -132,7 +129,7 @@ public final class Names {
     if (!isLegal(name)) {
       throw new PosixException(Errno.EINVAL);
     }
-    return encrypt(directory, storage.format.composesNames() ? composed(name) : name);
+    return encrypt(directory, storage.format.composesNames() ? PlainNames.composed(name) : name);
   }
 
   public EntryName encrypt(Directory directory, String plain) {

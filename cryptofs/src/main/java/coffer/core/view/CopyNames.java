@@ -3,6 +3,7 @@ package coffer.core.view;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import coffer.core.store.Names;
+import coffer.internal.PlainNames;
 import com.google.common.hash.Hashing;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -11,8 +12,7 @@ import java.util.regex.Pattern;
 public final class CopyNames {
   private static final String OPENING = " (conflict ";
   private static final int TAG_LENGTH = 8;
-  private static final Pattern MARKER =
-      Pattern.compile(Pattern.quote(OPENING) + "[0-9a-f]{" + TAG_LENGTH + "}\\)");
+  private static final Pattern MARKER = Pattern.compile(PlainNames.CONFLICT_MARKER);
   private static final Pattern EXTENSION = Pattern.compile("(?<=.)(\\.tar)?\\.[^. ]{1,32}\\z");
 
   private CopyNames() {}
@@ -24,11 +24,11 @@ public final class CopyNames {
 
   /** Depends on nothing but its arguments, so every device derives the same. */
   public static String derive(String original, String seed) {
-    String name = Names.composed(original);
+    String name = PlainNames.composed(original);
     Matcher extension = EXTENSION.matcher(name);
     int end = extension.find() ? extension.start() : name.length();
     String tag = Hashing.sha256().hashString(seed, UTF_8).toString().substring(0, TAG_LENGTH);
     // Composed anew, since the cut may leave only text.
-    return Names.fitted(name, end, OPENING + tag + ')', Names::composed);
+    return Names.fitted(name, end, OPENING + tag + ')', PlainNames::composed);
   }
 }

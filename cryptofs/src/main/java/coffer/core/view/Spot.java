@@ -2,7 +2,7 @@ package coffer.core.view;
 
 import coffer.core.store.Directory;
 import coffer.core.store.Entry;
-import coffer.core.store.Names;
+import coffer.internal.PlainNames;
 
 /** A name in the directory with an id, and so unmoved by the renaming of any folder. */
 public record Spot(String directory, String name) {
@@ -13,7 +13,7 @@ public record Spot(String directory, String name) {
 
   /** The same for every spelling of the name. */
   public Spot key() {
-    return new Spot(directory, Names.composed(name));
+    return new Spot(directory, PlainNames.composed(name));
   }
 
   @Override // Spelled out, since a record's own are slow under the quick compiler.

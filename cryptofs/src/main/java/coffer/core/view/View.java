@@ -10,6 +10,7 @@ import coffer.core.store.Folders;
 import coffer.core.store.Names;
 import coffer.core.store.Storage;
 import coffer.fs.DamageException;
+import coffer.internal.PlainNames;
 import coffer.posix.Errno;
 import coffer.posix.PosixException;
 import com.google.common.cache.Cache;
@@ -153,7 +154,7 @@ public final class View {
 
   private @Nullable Existing findCopy(
       Directory directory, Map<String, EntryName> among, String name) throws IOException {
-    EntryName copy = among.get(Names.composed(name));
+    EntryName copy = among.get(PlainNames.composed(name));
     return copy == null ? null : find(directory, copy);
   }
 
