@@ -4,7 +4,7 @@
 
 using namespace coffer::host;
 
-extern "C" JNIEXPORT jboolean JNICALL Java_coffer_sgx_internal_Signatures_verify(
+extern "C" JNIEXPORT jboolean JNICALL Java_coffer_sgx_internal_NativeSignatures_verify(
     JNIEnv* env, jclass /*type*/, jbyteArray key, jbyteArray message, jbyteArray signature) {
   return guarded(env, [&]() -> jboolean {
     coffer::PublicKey point{};

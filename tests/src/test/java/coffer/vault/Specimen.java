@@ -140,6 +140,7 @@ public final class Specimen {
     names.createLink(folder, "link", "../file".getBytes(UTF_8), us);
     names.createDirectory(folder, "gone", 0755, us);
     names.removeDirectory(folder, "gone");
+    fs.flush(); // Only a version that was recorded gets into a piece.
     names.unlink(fs.root(), "old");
     names.rename(fs.root(), "moved", folder, "moved", false);
   }

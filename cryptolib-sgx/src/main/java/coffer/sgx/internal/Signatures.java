@@ -5,12 +5,10 @@ package coffer.sgx.internal;
  * signature, which every process that reads a record would pay.
  */
 public final class Signatures {
-  static {
-    System.loadLibrary("coffer_sgx");
-  }
-
   private Signatures() {}
 
   /** Takes an uncompressed point, and r and s of 32 bytes each. Anything else is false. */
-  public static native boolean verify(byte[] publicKey, byte[] message, byte[] signature);
+  public static boolean verify(byte[] publicKey, byte[] message, byte[] signature) {
+    return NativeSignatures.verify(publicKey, message, signature);
+  }
 }
