@@ -1,21 +1,17 @@
 package coffer.heads;
 
+import coffer.core.content.Boxes;
 import coffer.heads.Memory.Book;
 import coffer.sgx.EnclaveException;
-import coffer.sgx.FileKind;
 import coffer.sgx.Member;
-import coffer.sgx.SealedCryptor;
 import coffer.witness.Crypto;
 import coffer.witness.Hex;
 import coffer.witness.Tokens;
 import coffer.witness.Wire;
 import coffer.witness.WitnessClient;
 import coffer.witness.WitnessException;
-import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Optional;
-import org.cryptomator.cryptolib.api.AuthenticationFailedException;
-import org.cryptomator.cryptolib.api.FileHeader;
 
 /**
  * Shuts the locks of revoked devices, and keeps revoked members from shutting any. The token that
@@ -74,21 +70,15 @@ record Shutter(WitnessClient client, Setting at, Signer signer) {
 
   /** For the lock of the member with this key, under a current epoch. */
   Wire.Latch newLatch(String member) {
-    SealedCryptor vault = signer.vault();
     String value = Hex.random(Crypto.HASH_SIZE);
-    FileHeader header = vault.newHeader(FileKind.CONTENTS);
-    ByteBuffer block =
-        vault
-            .fileContentCryptor()
-            .encryptChunk(ByteBuffer.wrap(Hex.bytes(LABEL + value)), 0, header);
     return new Wire.Latch(
         Tokens.shutBy(signer.shutToken(at, member, value)),
-        hex(vault.fileHeaderCryptor().encryptHeader(header)) + hex(block));
+        Hex.of(boxes().seal(Hex.bytes(LABEL + value))));
   }
 
   private void renew(Wire.LockState lock) throws WitnessException {
     if (!(token(lock).orElse(null) instanceof String token)
-        || signer.vault().isCurrent(header(ByteBuffer.wrap(Hex.bytes(lock.box()))))) {
+        || boxes().isCurrent(Hex.bytes(lock.box()))) {
       return;
     }
     try {
@@ -104,21 +94,16 @@ record Shutter(WitnessClient client, Setting at, Signer signer) {
 
   /** Empty if the box is of an epoch that has not arrived, or is none. */
   private Optional<String> token(Wire.LockState lock) {
-    SealedCryptor vault = signer.vault();
-    try {
-      ByteBuffer box = ByteBuffer.wrap(Hex.bytes(lock.box()));
-      FileHeader header = header(box);
-      box.position(vault.fileHeaderCryptor().headerSize());
-      return Optional.of(hex(vault.fileContentCryptor().decryptChunk(box, 0, header, true)))
-          .filter(plain -> plain.startsWith(LABEL))
-          .map(plain -> signer.shutToken(at, lock.member(), plain.substring(LABEL.length())));
-    } catch (AuthenticationFailedException | IllegalArgumentException _) {
-      return Optional.empty();
-    }
+    return Optional.of(lock.box())
+        .filter(box -> Hex.is(box, box.length() / 2))
+        .flatMap(box -> boxes().open(Hex.bytes(box)))
+        .map(Hex::of)
+        .filter(plain -> plain.startsWith(LABEL))
+        .map(plain -> signer.shutToken(at, lock.member(), plain.substring(LABEL.length())));
   }
 
-  private FileHeader header(ByteBuffer box) {
-    return signer.vault().readHeader(box, FileKind.CONTENTS);
+  private Boxes boxes() {
+    return new Boxes(signer.vault());
   }
 
   private String address() {
@@ -129,11 +114,5 @@ record Shutter(WitnessClient client, Setting at, Signer signer) {
     if (e.kind != WitnessException.Kind.NO_LOCK) {
       throw e;
     }
-  }
-
-  private static String hex(ByteBuffer buffer) {
-    byte[] bytes = new byte[buffer.remaining()];
-    buffer.get(bytes);
-    return Hex.of(bytes);
   }
 }
