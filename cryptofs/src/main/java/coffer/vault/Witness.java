@@ -222,8 +222,8 @@ public final class Witness {
         throw new VaultException(
             "The witness at "
                 + at.url
-                + " does not know this vault, so nothing was changed. Check the address, or leave"
-                + " out --witness.");
+                + " does not know this vault, so nothing was changed. Check the address, or go"
+                + " on without one.");
       }
     } catch (WitnessException e) {
       throw failure(at.url, e);

@@ -48,7 +48,9 @@ public final class AcceptModel extends VaultForm {
               wasCopy
                   ? Strings.get("copy.done", vault.name())
                   : Strings.get("accept.done", accepted.size(), vault.name()));
+          vault.unlockError.set("");
           vault.reconsider();
+          vault.watch.lookAgain();
           done.run();
         },
         _ -> {});

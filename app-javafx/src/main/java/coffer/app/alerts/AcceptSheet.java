@@ -32,6 +32,15 @@ public final class AcceptSheet {
     show(sheet, model, sheets);
   }
 
+  static void forWitness(VaultModel vault, Services services, Sheets sheets) {
+    Sheet sheet =
+        new Sheet(Strings.get("witness.goOn.title"))
+            .body(
+                Ui.text(Strings.get("witness.goOn.text")),
+                Ui.caution(Strings.get("witness.goOn.risk")));
+    show(sheet, new AcceptModel(vault, "/", services), sheets);
+  }
+
   static void forWorkOf(VaultModel vault, String device, Services services, Sheets sheets) {
     Sheet sheet =
         new Sheet(Strings.get("work.title"))

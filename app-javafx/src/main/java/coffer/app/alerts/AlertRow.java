@@ -3,13 +3,16 @@ package coffer.app.alerts;
 import atlantafx.base.theme.Styles;
 import coffer.app.core.Services;
 import coffer.app.core.Strings;
+import coffer.app.core.Words;
 import coffer.app.history.VersionsSheets;
 import coffer.app.ui.Findings;
 import coffer.app.ui.Icon;
 import coffer.app.ui.Sheets;
 import coffer.app.ui.Ui;
 import coffer.app.vaults.VaultModel;
+import coffer.app.witness.WitnessSheets;
 import coffer.fs.Alert;
+import coffer.fs.WitnessState;
 import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.List;
@@ -28,6 +31,9 @@ public final class AlertRow {
   private AlertRow() {}
 
   public static Node of(Alert alert, VaultModel vault, Services services, Sheets sheets) {
+    if (alert.kind().isOfWitness()) {
+      return ofWitness(alert, vault, services, sheets);
+    }
     String path = alert.path();
     boolean delay = alert.kind().isDelay() && alert.revokedDevice() == null;
     String name = path.equals("/") ? vault.name() : path;
@@ -59,6 +65,30 @@ public final class AlertRow {
     }
     Icon icon = delay ? Icon.CLOCK : Icon.WARNING;
     return Findings.row(icon, name, List.of(headline, alert.problem()), ways);
+  }
+
+  private static Node ofWitness(Alert alert, VaultModel vault, Services services, Sheets sheets) {
+    Alert.Kind kind = alert.kind();
+    String headline = Strings.get("alert." + alert.kind());
+    if (kind == Alert.Kind.BEHIND
+        || kind == Alert.Kind.WITHHELD) { // It says whose, and since when.
+      headline = Words.gist(alert.problem()).map(gist -> gist + " ").orElse("") + headline;
+    }
+    List<Node> ways = new ArrayList<>();
+    if (kind == Alert.Kind.NO_WITNESS || kind == Alert.Kind.OTHER_WITNESS) {
+      ways.add(
+          small(Strings.get("witness.change"), () -> WitnessSheets.open(vault, services, sheets)));
+    } else if (!kind.isDelay()
+        || vault.watch.witness.get().filter(WitnessState::strict).isPresent()) {
+      ways.add(
+          small(
+              Strings.get("witness.goOn"), () -> AcceptSheet.forWitness(vault, services, sheets)));
+    }
+    return Findings.row(
+        kind.isDelay() ? Icon.CLOCK : Icon.WARNING,
+        vault.name(),
+        List.of(headline, alert.problem()),
+        ways);
   }
 
   private static Node small(String text, Runnable action) {

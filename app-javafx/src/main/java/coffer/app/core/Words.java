@@ -65,6 +65,16 @@ public final class Words {
     return sentences.isEmpty() ? Optional.empty() : Optional.of(sentences + ".");
   }
 
+  /** Without the sentences that only a terminal's user can follow, if that leaves any. */
+  public static String withoutCommands(String message) {
+    String rest =
+        Splitter.on(". ")
+            .splitToStream(message.replaceFirst("\\.$", ""))
+            .filter(sentence -> !sentence.contains("`") && !sentence.contains(" --"))
+            .collect(Collectors.joining(". "));
+    return rest.isEmpty() ? message : rest + ".";
+  }
+
   private static String local(String stamp) {
     try {
       return time(Instant.parse(stamp));

@@ -12,6 +12,10 @@ import coffer.app.ui.Icon;
 import coffer.app.ui.Sheets;
 import coffer.app.ui.Ui;
 import coffer.app.vaults.VaultModel;
+import coffer.app.witness.WitnessSheets;
+import coffer.fs.WitnessState;
+import java.util.List;
+import java.util.Optional;
 import javafx.beans.property.SimpleStringProperty;
 import javafx.beans.value.ObservableValue;
 import javafx.scene.Node;
@@ -65,7 +69,53 @@ public final class ComputersPane extends VBox {
                     Strings.get(sealed ? "devices.ownPassword" : "devices.onePassword")),
                 Strings.get("passwd"),
                 () -> ChangePasswordSheet.open(vault, services, sheets)));
+    if (sealed) {
+      keys.getChildren().addAll(witness(vault, services, sheets));
+    }
     getChildren().add(keys);
+  }
+
+  private List<Node> witness(VaultModel vault, Services services, Sheets sheets) {
+    ObservableValue<Optional<WitnessState>> state = vault.watch.witness.when(Ui.inView(this));
+    ObservableValue<Boolean> needed = vault.watch.needsWitness.when(Ui.inView(this));
+    Runnable open = () -> WitnessSheets.open(vault, services, sheets);
+    return List.of(
+        Ui.when(
+            state.map(Optional::isEmpty),
+            row(
+                Icon.EYE,
+                Strings.get("witness"),
+                new SimpleStringProperty(Strings.get("witness.none")),
+                Strings.get("witness.add"),
+                open)),
+        Ui.when(
+            state.map(Optional::isPresent),
+            row(
+                Icon.EYE,
+                Strings.get("witness"),
+                state.map(now -> now.map(ComputersPane::describe).orElse("")),
+                Strings.get("witness.change"),
+                open)),
+        Ui.when(
+            state.flatMap(now -> needed.map(is -> now.isPresent() && !is)),
+            row(
+                Icon.UNLOCKED,
+                Strings.get("needed"),
+                new SimpleStringProperty(Strings.get("needed.no")),
+                Strings.get("needed.on"),
+                () -> WitnessSheets.require(vault, services, sheets))),
+        Ui.when(
+            needed,
+            row(
+                Icon.UNLOCKED,
+                Strings.get("needed"),
+                new SimpleStringProperty(Strings.get("needed.yes")),
+                Strings.get("needed.off"),
+                () -> WitnessSheets.stopRequiring(vault, services, sheets))));
+  }
+
+  private static String describe(WitnessState state) {
+    return state.strict() ? Strings.get("witness.at.strict", state.url()) : state.url();
   }
 
   private static Node row(

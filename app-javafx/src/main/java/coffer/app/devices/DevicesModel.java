@@ -7,6 +7,7 @@ import coffer.app.key.RosterNotes;
 import coffer.app.password.SecretBuffer;
 import coffer.app.vaults.Requests;
 import coffer.app.vaults.VaultModel;
+import coffer.fs.WitnessState;
 import coffer.mount.Syncs;
 import coffer.mount.Text;
 import coffer.sgx.Member;
@@ -121,7 +122,7 @@ public final class DevicesModel extends Form {
     change(
         () -> {
           try (typed) {
-            return change.make(services.sealed(path).devices(), typed) + send();
+            return change.make(services.sealed(path).devices(), typed) + send() + untold();
           }
         },
         said -> {
@@ -144,6 +145,12 @@ public final class DevicesModel extends Form {
     } catch (VaultException _) {
       return " " + Strings.get("devices.unsent");
     }
+  }
+
+  private String untold() throws VaultException {
+    return services.sealed(path).witness().state(false).filter(WitnessState::untold).isPresent()
+        ? " " + Strings.get("devices.untold")
+        : "";
   }
 
   Listing read() throws VaultException {

@@ -20,7 +20,8 @@ public final class JoinSheet {
             .body(
                 Ui.field(Strings.get("join.name"), Ui.input(model.name)),
                 new NewPasswordForm(model.password, Strings.get("recover.password")),
-                new ProtectionPicker(model.protection))
+                new ProtectionPicker(model.protection),
+                model.witness.form())
             .progress(model.progress)
             .primary(Strings.get("join.submit"), () -> model.submit(sheets::close)),
         model::close);

@@ -12,6 +12,7 @@ import coffer.app.ui.Sheets;
 import coffer.app.ui.Ui;
 import coffer.app.vaults.Concern;
 import coffer.app.vaults.VaultModel;
+import coffer.app.witness.WitnessWords;
 import coffer.mount.RecentChanges;
 import coffer.sgx.Member;
 import coffer.sgx.Roster;
@@ -81,7 +82,11 @@ final class MemberList extends VBox {
             .filter(member -> member.role() == Member.Role.DEVICE)
             .sorted(Comparator.comparing(member -> !member.isActive()))
             .toList();
-    Object now = List.of(requests, members, members.stream().map(this::lastChange).toList());
+    Object now =
+        List.of(
+            requests,
+            members,
+            members.stream().map(one -> lastChange(one) + witnessed(one)).toList());
     if (now.equals(shown)) { // Or its buttons would lose the focus with every look.
       return;
     }
@@ -111,6 +116,9 @@ final class MemberList extends VBox {
             1,
             Ui.path(name, "strong"),
             Ui.note((lastChange(member) + " " + history(member, listing.roster())).strip()));
+    if (!witnessed(member).isEmpty()) {
+      text.getChildren().add(Ui.note(witnessed(member)));
+    }
     text.setMinWidth(0);
     HBox row = Ui.row(Icon.COMPUTER.node(), Ui.grow(text));
     if (member.id().equals(listing.self())) {
@@ -124,6 +132,10 @@ final class MemberList extends VBox {
                   () -> DevicesSheets.revoke(member, name, vault, services, sheets)));
     }
     return member.isActive() ? row : Ui.styled(row, "former");
+  }
+
+  private String witnessed(Member member) {
+    return vault.watch.witness.get().map(state -> WitnessWords.of(member.id(), state)).orElse("");
   }
 
   /** Empty while the vault is locked. */

@@ -14,9 +14,11 @@ import coffer.app.ui.Ui;
 import coffer.app.vaults.AccessField;
 import coffer.app.vaults.LastCheck;
 import coffer.app.vaults.VaultModel;
+import coffer.app.witness.WitnessWords;
 import coffer.fs.Alert;
 import coffer.fs.Health;
 import coffer.fs.Health.Severity;
+import coffer.fs.WitnessState;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -74,6 +76,10 @@ public final class HealthSheets extends Flow<HealthModel> {
         Strings.get(
             "health.counts", health.files(), Strings.size(health.bytes()), health.folders());
     Sheet sheet = new Sheet(title).body(Ui.verdict(check.isGood(), check.verdict(), counts));
+    if (health.witness() instanceof WitnessState state
+        && check.damaged() + check.unread() + health.count(Severity.DELAY) == 0) {
+      sheet.body(Ui.text(WitnessWords.checked(state)));
+    }
     if (health.fixable() > 0) {
       sheet.body(Ui.text(Strings.get("health.advice")));
     } else if (health.repaired() > 0) {

@@ -55,11 +55,25 @@ public final class RosterNotes {
     if (member.role() != Member.Role.DEVICE) {
       return Strings.get("activity.key");
     }
+    if (hasNewKeys(member, roster)) {
+      return Strings.get("devices.earlier", Text.printable(member.name()));
+    }
     boolean shared =
         roster.members().stream()
+            .filter(other -> !hasNewKeys(other, roster))
             .anyMatch(
                 other -> other.name().equals(member.name()) && !other.id().equals(member.id()));
     return shared ? name(member) : Text.printable(member.name());
+  }
+
+  /** Whether a namesake that it added has revoked it, as when it comes to need a witness. */
+  private static boolean hasNewKeys(Member member, Roster roster) {
+    return member.state() == Member.State.REVOKED
+        && roster
+            .member(member.lastAct().by())
+            .filter(next -> next.name().equals(member.name()))
+            .filter(next -> next.added().by().equals(member.id()))
+            .isPresent();
   }
 
   private static Node note(Path vault, Services services, Function<Roster, String> text) {

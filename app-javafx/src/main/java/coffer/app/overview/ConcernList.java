@@ -27,6 +27,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.stream.Stream;
 import javafx.beans.binding.Bindings;
 import javafx.beans.value.ObservableValue;
 import javafx.scene.Node;
@@ -106,6 +107,13 @@ final class ConcernList extends VBox {
               button(
                   Strings.get("newKey.make"),
                   () -> RecoveryKeySheets.open(vault, services, sheets)));
+      case Concern.WitnessUntold(var problem) ->
+          row(
+              Strings.get("witness"),
+              Stream.concat(
+                      Stream.of(Strings.get("witness.untold")),
+                      problem.map(why -> Strings.get("witness.problem", why)).stream())
+                  .toList());
       case Concern.SecondCopy _ ->
           row(
               vault.name(),

@@ -11,6 +11,8 @@ import coffer.app.ui.Sheets;
 import coffer.app.ui.Ui;
 import coffer.app.vaults.Standing;
 import coffer.app.vaults.VaultModel;
+import coffer.app.witness.WitnessWords;
+import coffer.fs.WitnessState;
 import coffer.mount.Text;
 import coffer.sync.SyncStatus;
 import java.util.Optional;
@@ -40,13 +42,17 @@ public final class OverviewPane extends VBox {
     getChildren().add(new ConcernList(vault, inView, services, sheets));
     if (vault.status().isEmpty()) {
       getChildren()
-          .addAll(Ui.grow(unlock), new FolderCards(vault, inView, services), syncing(inView));
+          .addAll(
+              Ui.grow(unlock),
+              new FolderCards(vault, inView, services),
+              syncing(inView),
+              witness(inView));
       return;
     }
     getChildren()
         .addAll(
             new FolderCards(vault, inView, services),
-            new VBox(8, syncing(inView), SpaceUsed.row(vault, recent, services)),
+            new VBox(8, syncing(inView), witness(inView), SpaceUsed.row(vault, recent, services)),
             silentLocker(inView),
             new RecentList(vault, recent, services, sheets));
     inView.subscribe((_, _) -> recent.doubt());
@@ -88,6 +94,14 @@ public final class OverviewPane extends VBox {
             button(paused, Strings.get("cloud.resume"), () -> cloud.pause(vault, false)),
             button(linkable, Strings.get("cloud.link"), () -> cloud.link(vault)));
     return Ui.styled(row, "inset");
+  }
+
+  private Node witness(ObservableValue<Boolean> inView) {
+    ObservableValue<Optional<WitnessState>> state = vault.watch.witness.when(inView);
+    ObservableValue<String> line = state.map(now -> now.map(WitnessWords::standing).orElse(""));
+    return Ui.when(
+        state.map(Optional::isPresent),
+        Ui.styled(Ui.row(Icon.EYE.node(), Ui.text(line, "note")), "inset"));
   }
 
   private String describe(Optional<SyncStatus> sync, Optional<String> client) {

@@ -3,20 +3,24 @@ package coffer.app.recover;
 import coffer.app.core.Services;
 import coffer.app.core.Strings;
 import coffer.app.core.Words;
+import coffer.app.core.Worker;
 import coffer.app.internal.VaultForm;
 import coffer.app.password.NewPassword;
 import coffer.app.protection.ProtectionChoice;
 import coffer.app.settings.VaultSettings;
 import coffer.app.unlock.SavedPassword;
 import coffer.app.vaults.VaultModel;
+import coffer.app.witness.WitnessChoice;
 import coffer.mount.Text;
 import coffer.sgx.Member;
 import coffer.sgx.Password;
 import coffer.sgx.Protection;
 import coffer.sgx.RecoveryKey;
+import coffer.vault.Devices;
 import coffer.vault.SealedVault;
 import coffer.vault.Vault;
 import coffer.vault.VaultException;
+import coffer.vault.Witness;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
@@ -33,6 +37,7 @@ public final class RecoverModel extends VaultForm {
 
   public final StringProperty words = new SimpleStringProperty("");
   public final ProtectionChoice protection = new ProtectionChoice(services);
+  final WitnessChoice witness = new WitnessChoice();
   public final NewPassword password = wiped(new NewPassword(services.worker()), NewPassword::close);
 
   public RecoverModel(VaultModel vault, Services services) {
@@ -51,13 +56,19 @@ public final class RecoverModel extends VaultForm {
     String text = words.get();
     Supplier<Protection> guard = protection.settle();
     VaultSettings settings = vault.settings.get();
+    Worker.Work<Optional<Witness.Address>> named = witness.settle();
     change(
         () -> {
           try (chosen;
               RecoveryKey key = parse(text)) {
             Vault found = Vault.at(settings.path(), services.home());
             Optional<Member> earlier = earlierEntry(found);
-            found.recover(key, guard.get(), chosen);
+            if (found instanceof SealedVault sealed
+                && named.run().orElse(null) instanceof Witness.Address at) {
+              sealed.recover(key, Devices.defaultName(), guard.get(), chosen, at);
+            } else {
+              found.recover(key, guard.get(), chosen);
+            }
             services.warnOfOlderKeyFiles(found);
             services.warnIfKeysAreSynced();
             if (settings.passwordSaved()) {

@@ -51,6 +51,7 @@ public final class RecoverSheet {
                     ? new VBox(
                         12,
                         new ProtectionPicker(model.protection),
+                        model.witness.form(),
                         RosterNotes.newestChange(vault.path(), services))
                     : Ui.note(Strings.get("recover.cryptomator")))
             .progress(model.progress)

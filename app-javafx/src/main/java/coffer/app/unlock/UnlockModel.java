@@ -2,6 +2,7 @@ package coffer.app.unlock;
 
 import coffer.app.core.Services;
 import coffer.app.core.Strings;
+import coffer.app.core.Words;
 import coffer.app.password.SecretBuffer;
 import coffer.app.settings.VaultSettings;
 import coffer.app.vaults.VaultModel;
@@ -68,11 +69,19 @@ public final class UnlockModel {
         problem -> {
           if (!attempt.isDone()) {
             boolean outdated = typed.isEmpty() && problem.reason() == Reason.WRONG_SECRET;
-            vault.unlockError.set(outdated ? Strings.get("unlock.outdated") : problem.getMessage());
+            vault.unlockError.set(outdated ? Strings.get("unlock.outdated") : explain(problem));
+            vault.watch.lookAgain();
             useSaved.set(false);
             failed.run();
           }
         });
+  }
+
+  /** The page has its own ways out of what a witness shows. */
+  private String explain(VaultException problem) {
+    return vault.watch.witness.get().isPresent()
+        ? Words.withoutCommands(Words.plain(problem.getMessage()))
+        : problem.getMessage();
   }
 
   public void cancel() {

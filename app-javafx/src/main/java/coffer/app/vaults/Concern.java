@@ -5,6 +5,7 @@ import coffer.mount.Conflict;
 import coffer.mount.MountStatus.Warning;
 import java.time.Instant;
 import java.util.List;
+import java.util.Optional;
 
 /**
  * Something about a vault that its user should see. The status line and the Overview share these.
@@ -35,6 +36,9 @@ public sealed interface Concern {
   record CheckFailed(LastCheck check) implements Concern {}
 
   record NoRecoveryKey() implements Concern {}
+
+  /** The provider could keep what was done here from other computers unseen. */
+  record WitnessUntold(Optional<String> problem) implements Concern {}
 
   record SecondCopy() implements Concern {}
 

@@ -2,6 +2,7 @@ package coffer.app.vaults;
 
 import coffer.app.core.Strings;
 import coffer.app.core.Words;
+import coffer.fs.WitnessState;
 import coffer.sync.SyncStatus;
 import java.time.Instant;
 import java.util.List;
@@ -53,6 +54,13 @@ public record Standing(Tone tone, String line) {
         client
             .map(service -> Strings.get("line.client", service))
             .orElse(Strings.get("line.alone")));
+  }
+
+  /** A vault that has a witness is up to date only by that one's word. */
+  Standing heldAgainst(WitnessState witness) {
+    return tone == Tone.GOOD && witness.unreachableSince() != null
+        ? new Standing(Tone.PLAIN, Strings.get("line.unwitnessed"))
+        : this;
   }
 
   /** Syncing alone, whatever else needs attention. */

@@ -7,6 +7,7 @@ import coffer.app.core.Strings;
 import coffer.app.core.Worker;
 import coffer.fs.Alert;
 import coffer.fs.Health;
+import coffer.fs.WitnessState;
 import coffer.mount.Conflict;
 import coffer.mount.Contents;
 import coffer.mount.KnownDamage;
@@ -35,7 +36,9 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
+import javafx.beans.property.BooleanProperty;
 import javafx.beans.property.ObjectProperty;
+import javafx.beans.property.SimpleBooleanProperty;
 import javafx.beans.property.SimpleObjectProperty;
 import org.jspecify.annotations.Nullable;
 
@@ -68,6 +71,13 @@ public final class Watch {
   public final ObjectProperty<Optional<LastCheck>> lastCheck =
       new SimpleObjectProperty<>(Optional.empty());
 
+  /** Empty unless the vault has one. */
+  public final ObjectProperty<Optional<WitnessState>> witness =
+      new SimpleObjectProperty<>(Optional.empty());
+
+  /** Whether this computer cannot unlock without a witness. */
+  public final BooleanProperty needsWitness = new SimpleBooleanProperty();
+
   private final VaultModel vault;
   private final Services services;
   private final Poll<Look> syncPoll;
@@ -75,6 +85,7 @@ public final class Watch {
   private final Poll<List<String>> plainPoll;
   private final Poll<Boolean> members;
   private final Poll<Boolean> conflicts;
+  private final WitnessWatch witnessWatch;
   // Warnings that are over, each with what its stored file was like when that was seen.
   private final Map<Warning, String> ended = new HashMap<>();
   private @Nullable Surroundings around;
@@ -87,6 +98,7 @@ public final class Watch {
     this.vault = vault;
     this.services = services;
     Worker worker = services.worker();
+    witnessWatch = new WitnessWatch(vault, services, this::update);
     // If the folder cannot be read, the vault's state says why.
     syncPoll =
         new Poll<>(worker, Duration.ofMillis(500), 2, this::askSync, this::showSync, _ -> {});
@@ -112,6 +124,7 @@ public final class Watch {
     syncPoll.now();
     surroundings.now();
     plainPoll.now();
+    witnessWatch.now();
   }
 
   /** Fetches requests to join, and sends changes of members, where no mount does that. */
@@ -173,6 +186,7 @@ public final class Watch {
       syncPoll.tick();
       surroundings.tick();
       plainPoll.tick();
+      witnessWatch.tick();
     }
     if (state instanceof VaultState.Waiting) {
       exchangeMembers();
@@ -187,6 +201,10 @@ public final class Watch {
   }
 
   private void update() {
+    if (!witnessWatch.state().equals(witness.get())) {
+      witness.set(witnessWatch.state());
+    }
+    needsWitness.set(witnessWatch.isRequired());
     List<Concern> now = gather();
     if (!now.equals(concerns.get())) {
       concerns.set(now);
@@ -198,6 +216,7 @@ public final class Watch {
             sync.get(),
             client.get(),
             answering && look != null && around != null && plainFiles != null);
+    line = witness.get().map(line::heldAgainst).orElse(line);
     if (!line.equals(standing.get())) {
       standing.set(line);
     }
@@ -213,6 +232,7 @@ public final class Watch {
     if (around != null && around.alertsLeft > 0 && vault.state.get().canUnlock()) {
       all.add(new Concern.AlertedWhileLocked(around.alertsLeft));
     }
+    all.addAll(witnessWatch.concerns());
     // Each read of a damaged file warns anew.
     Set<String> files =
         alerts.stream()
