@@ -20,12 +20,14 @@ import coffer.sgx.Password;
 import coffer.vault.DeviceHome;
 import coffer.vault.Vault;
 import coffer.vault.VaultException;
+import java.io.BufferedReader;
 import java.io.IOException;
 import java.lang.ProcessBuilder.Redirect;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Optional;
 
 /** Does once what most starts do, so that the build can have the JVM cache those classes. */
 final class Rehearsal {
@@ -76,6 +78,7 @@ cp -a d e; echo two >>d/small; printf x 1<>d/large; mv d/small e; cat d/large e/
       }
       serve(sealed, mounted, password);
     }
+    callWitness(sealed, password);
     Coffer.leavesChild = false; // The cache is written only at an orderly exit.
     Coffer.main(new String[] {"--version"});
   }
@@ -101,6 +104,27 @@ cp -a d e; echo two >>d/small; printf x 1<>d/large; mv d/small e; cat d/large e/
     } finally {
       Coffer.execute("unmount", mounted);
       server.join();
+    }
+  }
+
+  /** The server is another process, or every start would load its classes too. */
+  private static void callWitness(String vault, String password)
+      throws IOException, InterruptedException {
+    String coffer = System.getProperty("java.library.path") + "/../bin/coffer";
+    Process server =
+        new ProcessBuilder(coffer, "witness", "serve", "--listen=127.0.0.1:0")
+            .redirectOutput(Redirect.DISCARD)
+            .start();
+    try (BufferedReader said = server.errorReader(UTF_8)) {
+      Optional<String> listening =
+          said.lines().filter(line -> line.contains("http://")).findFirst();
+      if (listening.orElse(null) instanceof String line) { // Not without a loopback interface.
+        Coffer.execute("witness", "set", vault, line.substring(line.indexOf("http://")), password);
+        Coffer.execute("witness", "require", vault, "--yes", password);
+        Coffer.execute("check", vault, password);
+      }
+    } finally {
+      server.destroyForcibly().waitFor();
     }
   }
 

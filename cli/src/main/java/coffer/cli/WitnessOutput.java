@@ -30,7 +30,7 @@ final class WitnessOutput {
           case UNREAD -> "the newest records have arrived" + asOf + "; unlocking reads them";
           case PARTIAL ->
               "nothing is known to be missing%s, but the witness has not heard from %s"
-                  .formatted(asOf, labels(state, one -> !one.self() && one.lastHeard() == null));
+                  .formatted(asOf, silent(state));
           case BEHIND -> "this computer is behind";
           case ALERT -> "there is an alert";
           case UNREACHABLE -> "anything could be missing";
@@ -72,6 +72,14 @@ final class WitnessOutput {
     }
   }
 
+  static void warnOfSilent(WitnessState state) {
+    if (!silent(state).isEmpty()) {
+      Coffer.say(
+          "Warning: the witness has not heard from %s, whose changes can be withheld unseen until it does. Sync and unlock there, with an up-to-date Coffer."
+              .formatted(silent(state)));
+    }
+  }
+
   static void warnOfLocksLeft(WitnessState former) {
     String needing = labels(former, WitnessState.Device::needsWitness);
     if (!needing.isEmpty()) {
@@ -91,6 +99,10 @@ final class WitnessOutput {
       }
       Coffer.say("Warning: " + message);
     }
+  }
+
+  private static String silent(WitnessState state) {
+    return labels(state, one -> !one.self() && one.lastHeard() == null);
   }
 
   private static String labels(WitnessState state, Predicate<WitnessState.Device> wanted) {

@@ -1,5 +1,6 @@
 package coffer.cli;
 
+import coffer.sgx.internal.Signatures;
 import coffer.vault.DeviceHome;
 import coffer.vault.SafeFiles;
 import coffer.vault.VaultException;
@@ -204,7 +205,8 @@ final class WitnessServeCommand implements Callable<Integer> {
       InetSocketAddress at, @Nullable SSLContext tls, WitnessKey key, Store store, Limits limits)
       throws VaultException {
     try {
-      return new WitnessServer(at, tls, key, store, limits, InstantSource.system(), Coffer::say);
+      return new WitnessServer(
+          at, tls, key, store, limits, Signatures::verify, InstantSource.system(), Coffer::say);
     } catch (IOException e) {
       throw new VaultException(
           "Cannot listen on %s:%d: %s. Choose another address with --listen."

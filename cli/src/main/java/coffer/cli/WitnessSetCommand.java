@@ -66,6 +66,7 @@ final class WitnessSetCommand extends VaultCommand {
     }
     if (strict) {
       Coffer.say("The vault is strict: no device opens it offline, or before sync has finished.");
+      sealed.witness().state(false).ifPresent(WitnessOutput::warnOfSilent);
     }
     if (at.isExposed()) {
       Coffer.say("Warning: without https, others on the network can read this vault's heads.");

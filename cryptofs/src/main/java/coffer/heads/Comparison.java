@@ -19,7 +19,7 @@ import java.util.Set;
 public record Comparison(List<String> faults, List<Member> silent, String time) {
   public static Comparison of(Setting at, String readToken, Roster roster, List<Envelope> envelopes)
       throws WitnessException {
-    Wire.Heads answer = new WitnessClient(at.url(), at.key()).heads(readToken);
+    Wire.Heads answer = at.client(WitnessClient.PATIENCE).heads(readToken);
     Memory.Book book = new Memory.Book();
     book.readToken = readToken;
     Members members = Members.of(roster, roster.members().getFirst().id());

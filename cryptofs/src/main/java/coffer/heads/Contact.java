@@ -2,8 +2,8 @@ package coffer.heads;
 
 import coffer.heads.Memory.Book;
 import coffer.sgx.RosterRecord;
+import coffer.sgx.internal.Signatures;
 import coffer.witness.Head;
-import coffer.witness.Http;
 import coffer.witness.Tokens;
 import coffer.witness.Wire;
 import coffer.witness.WitnessClient;
@@ -43,6 +43,11 @@ public final class Contact {
   /** Takes the folder in which this device keeps what it knows of the vault. */
   public Contact(Path deviceFolder) {
     file = new MemoryFile(deviceFolder.resolve("witness"));
+  }
+
+  /** Whether a later Coffer has written what this device remembers. */
+  public boolean isTooNew() {
+    return file.isNewer();
   }
 
   /** The one that this device goes by. It leaves one only at the next {@link #ask}. */
@@ -237,7 +242,8 @@ public final class Contact {
         Head head = held.head().read();
         var _ = Report.in(head);
         if (held.equals(book.heads.get(head.member()))
-            || (head.vault().equals(address) && held.head().isBy(head.member()))) {
+            || (head.vault().equals(address)
+                && held.head().isBy(head.member(), Signatures::verify))) {
           found.put(head.member(), held);
         }
       } catch (IllegalArgumentException _) {
@@ -319,7 +325,7 @@ public final class Contact {
   }
 
   private WitnessClient client(Setting at) {
-    return new WitnessClient(new Http(at.url(), patience), at.key());
+    return at.client(patience);
   }
 
   private static long counter(Wire.@Nullable Held held) {

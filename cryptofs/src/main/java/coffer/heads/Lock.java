@@ -43,12 +43,12 @@ public final class Lock implements Slot.Gate {
   private Lock(Place place, @Nullable Signer founder) {
     this.place = place;
     this.founder = founder;
-    this.client = new WitnessClient(place.url, place.key);
+    this.client = setting().client(WitnessClient.PATIENCE);
   }
 
   /** One that the witness makes when it is first asked for a share. */
   public static Lock fresh(Setting at, Signer signer) throws WitnessException {
-    String sealingKey = new WitnessClient(at.url(), at.key()).info().sealingKey();
+    String sealingKey = at.client(WitnessClient.PATIENCE).info().sealingKey();
     String vault = Tokens.address(Tokens.toRead(signer.writeToken(at)));
     String id = Hex.random(Wire.LOCK_ID_SIZE);
     return new Lock(

@@ -1,13 +1,18 @@
 package coffer.heads;
 
+import coffer.witness.Crypto;
+import coffer.witness.Hex;
 import coffer.witness.Wire;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -45,6 +50,16 @@ final class Memory {
 
     /** The keys of revoked devices whose locks may stay open without that being a failure. */
     Set<String> givenUpLocks = new HashSet<>();
+
+    private void requireWhole() {
+      if (readToken != null) {
+        Hex.require(readToken, Crypto.HASH_SIZE);
+      }
+      heads.values().forEach(held -> Report.in(held.head().read()));
+      Stream.of(sent, locks, givenUp, givenUpRecords, givenUpLocks)
+          .flatMap(Collection::stream)
+          .forEach(Objects::requireNonNull);
+    }
   }
 
   int version = VERSION;
@@ -57,6 +72,16 @@ final class Memory {
 
   /** By the witness's key. */
   Map<String, Book> books = new HashMap<>();
+
+  /** JSON can leave any field null, and a head is only text to it. */
+  boolean isWhole() {
+    try {
+      books.values().forEach(Book::requireWhole);
+      return version == VERSION;
+    } catch (IllegalArgumentException | NullPointerException _) {
+      return false;
+    }
+  }
 
   Book book(Setting of) {
     return books.computeIfAbsent(of.key(), _ -> new Book());

@@ -25,6 +25,8 @@ final class MemoryFile {
   /** A memory, and the text that was in the file when it became the newest. */
   private record Known(Memory memory, String stored) {}
 
+  private record Versioned(int version) {}
+
   final Path folder;
   private final Path file;
   // Guarded by this, which is never held for long.
@@ -39,10 +41,15 @@ final class MemoryFile {
   synchronized Memory read() {
     String text = text(file);
     if (!text.equals(known.stored)) {
-      Memory found = parse(text, Memory.class).orElseGet(Memory::new);
-      known = new Known(found.version == Memory.VERSION ? found : new Memory(), text);
+      known =
+          new Known(parse(text, Memory.class).filter(Memory::isWhole).orElseGet(Memory::new), text);
     }
     return known.memory;
+  }
+
+  /** Then it is never replaced. */
+  boolean isNewer() {
+    return parse(text(file), Versioned.class).filter(of -> of.version > Memory.VERSION).isPresent();
   }
 
   /** Turns are held across calls, or two answers out of order would look like a witness's lie. */
@@ -77,7 +84,7 @@ final class MemoryFile {
 
     /** Returns whether it is durable. */
     boolean save() {
-      boolean saved = lock != null && write(file, memory);
+      boolean saved = lock != null && !isNewer() && write(file, memory);
       synchronized (MemoryFile.this) {
         known = new Known(copy(memory), text(file));
       }

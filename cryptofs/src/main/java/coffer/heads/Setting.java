@@ -4,10 +4,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import coffer.sgx.Roster;
 import coffer.sgx.RosterRecord;
+import coffer.sgx.internal.Signatures;
 import coffer.witness.Crypto;
 import coffer.witness.Hex;
 import coffer.witness.Http;
 import coffer.witness.Wire;
+import coffer.witness.WitnessClient;
+import java.time.Duration;
 import java.util.Comparator;
 import java.util.Optional;
 import java.util.Set;
@@ -41,6 +44,10 @@ public record Setting(String url, String key, boolean strict) {
   /** Null stands for no witness. */
   public static byte[] encode(@Nullable Setting setting) {
     return (setting == null ? "{}" : Wire.JSON.toJson(setting)).getBytes(UTF_8);
+  }
+
+  WitnessClient client(Duration patience) {
+    return new WitnessClient(new Http(url, patience), key, Signatures::verify);
   }
 
   private static Optional<Setting> decode(byte[] bytes) {

@@ -339,6 +339,9 @@ public final class SealedVault extends Vault {
   private @Nullable Watch watch(Enrolled device, boolean readOnly) throws VaultException {
     Members members = Members.of(device.roster, device.slot.memberId());
     Contact contact = witness().contact(members);
+    if (contact.isTooNew()) {
+      throw tooNew(path());
+    }
     boolean lenient = contact.setting(members).filter(setting -> !setting.strict()).isPresent();
     return readOnly && lenient && isSecondCopy() ? null : new Watch(contact, members, readOnly);
   }

@@ -1,5 +1,6 @@
 package coffer.heads;
 
+import coffer.sgx.internal.Signatures;
 import coffer.vault.Witness;
 import coffer.witness.server.Limits;
 import coffer.witness.server.WitnessKey;
@@ -9,6 +10,7 @@ import coffer.witness.store.Store;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.net.ProxySelector;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -19,6 +21,7 @@ import java.util.Map;
 /** A real server on loopback that can be stopped, and the clock that it shares with devices. */
 public final class TestWitness implements AutoCloseable {
   private final Path folder;
+  private final ProxySelector proxies = ProxySelector.getDefault();
   private int port;
   private Store store;
   private WitnessServer server;
@@ -42,10 +45,17 @@ public final class TestWitness implements AutoCloseable {
             WitnessKey.read(own.resolve("key")),
             store,
             Limits.DEFAULT,
+            Signatures::verify,
             () -> Contact.clock.instant(),
             _ -> {});
     url = server.url();
     port = URI.create(url).getPort();
+  }
+
+  /** As the proxy of this process, for a frozen vault, whose address is signed. */
+  public void answerAtEveryAddress() {
+    ProxySelector.setDefault(
+        ProxySelector.of(new InetSocketAddress(InetAddress.getLoopbackAddress(), port)));
   }
 
   public void stop() throws IOException {
@@ -77,6 +87,7 @@ public final class TestWitness implements AutoCloseable {
   @Override
   public void close() throws IOException {
     Contact.clock = InstantSource.system();
+    ProxySelector.setDefault(proxies);
     stop();
   }
 }

@@ -100,12 +100,12 @@ public final class Crypto {
     }
   }
 
-  public static boolean verify(String key, byte[] message, String signature) {
+  static boolean verify(byte[] key, byte[] message, byte[] signature) {
     try {
       Signature ecdsa = Signature.getInstance(ECDSA);
-      ecdsa.initVerify(decode(key));
+      ecdsa.initVerify(decode(Hex.of(key)));
       ecdsa.update(message);
-      return Hex.is(signature, SIGNATURE_SIZE) && ecdsa.verify(Hex.bytes(signature));
+      return ecdsa.verify(signature);
     } catch (GeneralSecurityException _) {
       return false;
     }

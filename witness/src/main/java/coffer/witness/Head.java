@@ -53,8 +53,8 @@ public record Head(String vault, String member, long previous, long counter, Jso
       return Hex.of(Crypto.sha256(text.getBytes(UTF_8)));
     }
 
-    public boolean isBy(String member) {
-      return Crypto.verify(member, message(Hex.bytes(hash())), signature);
+    public boolean isBy(String member, Ecdsa ecdsa) {
+      return ecdsa.holds(member, message(Hex.bytes(hash())), signature);
     }
   }
 }

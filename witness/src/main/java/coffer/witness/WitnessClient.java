@@ -20,21 +20,23 @@ public final class WitnessClient {
 
   private final Http http;
   private final String key;
+  private final Ecdsa ecdsa;
 
   public WitnessClient(String url, String key) {
-    this(new Http(url, PATIENCE), key);
+    this(new Http(url, PATIENCE), key, Ecdsa.JDK);
   }
 
-  public WitnessClient(Http http, String key) {
+  public WitnessClient(Http http, String key, Ecdsa ecdsa) {
     this.http = http;
     this.key = key;
+    this.ecdsa = ecdsa;
   }
 
   /** The key of whoever answers there, which nothing vouches for. */
   public static String keyAt(String url) throws WitnessException {
     Http http = new Http(url, PATIENCE);
     String claimed = send(http, "info", encode(new Wire.Hello(nonce()))).key();
-    var _ = new WitnessClient(http, String.valueOf(claimed)).info();
+    var _ = new WitnessClient(http, String.valueOf(claimed), Ecdsa.JDK).info();
     return String.valueOf(claimed);
   }
 
@@ -96,8 +98,8 @@ public final class WitnessClient {
     Http.Reply reply = send(http, call, sent);
     String signature = String.valueOf(reply.signature());
     byte[] signed = Wire.signed(call, sent, reply.body());
-    if (!Crypto.verify(key, signed, signature)) {
-      throw Crypto.verify(String.valueOf(reply.key()), signed, signature)
+    if (!ecdsa.holds(key, signed, signature)) {
+      throw ecdsa.holds(String.valueOf(reply.key()), signed, signature)
           ? new WitnessException(Kind.OTHER_KEY)
           : new WitnessException("what answers is not signed for this request");
     }

@@ -2,6 +2,7 @@ package coffer.witness.server;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import coffer.witness.Ecdsa;
 import coffer.witness.Head;
 import coffer.witness.Wire;
 import coffer.witness.WitnessException;
@@ -14,7 +15,7 @@ import java.util.List;
 import java.util.Map;
 
 /** Keeps the newest head of each member. */
-record Heads(Store store, Members members, InstantSource clock) {
+record Heads(Store store, Members members, Ecdsa ecdsa, InstantSource clock) {
   private static final String HEAD = "head/";
 
   static String keyOf(String vault, String member) {
@@ -46,7 +47,7 @@ record Heads(Store store, Members members, InstantSource clock) {
       throw new WitnessException(Kind.BAD_REQUEST);
     }
     Head head = signed.read();
-    if (!head.vault().equals(vault) || !signed.isBy(head.member())) {
+    if (!head.vault().equals(vault) || !signed.isBy(head.member(), ecdsa)) {
       throw new WitnessException(Kind.BAD_SIGNATURE);
     }
     String key = keyOf(vault, head.member());

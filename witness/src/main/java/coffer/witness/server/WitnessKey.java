@@ -3,6 +3,7 @@ package coffer.witness.server;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import coffer.witness.Crypto;
+import coffer.witness.Ecdsa;
 import coffer.witness.Hex;
 import coffer.witness.Wire;
 import java.io.IOException;
@@ -33,7 +34,7 @@ public final class WitnessKey {
           KeyFactory.getInstance("EC")
               .generatePrivate(new PKCS8EncodedKeySpec(Hex.bytes(privateKey)));
       byte[] trial = Crypto.message("key file");
-      if (!Crypto.verify(publicKey, trial, Hex.of(Crypto.sign(key, trial)))) {
+      if (!Ecdsa.JDK.holds(publicKey, trial, Hex.of(Crypto.sign(key, trial)))) {
         throw new GeneralSecurityException("the halves do not match");
       }
       return key;

@@ -1,5 +1,6 @@
 package coffer.witness.server;
 
+import coffer.witness.Ecdsa;
 import coffer.witness.store.Store;
 import com.google.common.base.Throwables;
 import java.io.Closeable;
@@ -52,13 +53,14 @@ public final class WitnessServer implements Closeable {
       WitnessKey key,
       Store store,
       Limits limits,
+      Ecdsa ecdsa,
       InstantSource clock,
       Consumer<String> log)
       throws IOException {
     Members members = new Members(store, limits, clock);
     Calls calls =
         new Calls(
-            new Heads(store, members, clock),
+            new Heads(store, members, ecdsa, clock),
             new Locks(store, members, key, clock),
             key,
             new Rates(limits.vaultRate(), clock),

@@ -44,7 +44,8 @@ public final class Benchmark {
     for (String store : List.of(arguments).subList(2, arguments.length)) {
       Path folder = Files.createTempDirectory(Path.of(arguments[0]), "witness");
       boolean etcd = store.equals("etcd");
-      try (Cluster cluster = new Cluster(folder, etcd ? 3 : 0, etcd ? 2 : 1, "-Xmx256m")) {
+      try (Cluster cluster =
+          new Cluster(folder, etcd ? 3 : 0, etcd ? 2 : 1, Cluster::fromProduct)) {
         measure(store, cluster, Integer.parseInt(arguments[1]));
       } finally {
         MoreFiles.deleteRecursively(folder, RecursiveDeleteOption.ALLOW_INSECURE);

@@ -2,6 +2,7 @@ package coffer.witness.server;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import coffer.witness.Ecdsa;
 import coffer.witness.Wire;
 import coffer.witness.store.EtcdStore;
 import coffer.witness.store.SqliteStore;
@@ -28,6 +29,11 @@ import java.util.stream.Stream;
 
 /** Witnesses and their store as processes on loopback, any of which can be killed. */
 final class Cluster implements AutoCloseable {
+  /** How a server is started. Its key and any SQLite file are in {@code folder}. */
+  interface Starter {
+    List<String> command(Path folder, String url, List<String> etcd);
+  }
+
   /** One of the processes. */
   final class Part {
     private final List<String> command;
@@ -81,7 +87,7 @@ final class Cluster implements AutoCloseable {
   private final Path folder;
 
   /** With no members of etcd, the store is SQLite. */
-  Cluster(Path folder, int etcdMembers, int servers, String jvmOption) throws Exception {
+  Cluster(Path folder, int etcdMembers, int servers, Starter starter) throws Exception {
     this.folder = folder;
     WitnessKey.create(folder.resolve("key"));
     key = WitnessKey.read(folder.resolve("key")).publicKey();
@@ -90,22 +96,7 @@ final class Cluster implements AutoCloseable {
     try {
       startEtcd(stores, free.subList(etcdMembers, 2 * etcdMembers));
       for (String url : free.subList(2 * etcdMembers, free.size())) {
-        List<String> command = new ArrayList<>();
-        Collections.addAll(
-            command,
-            Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-            jvmOption,
-            "-XX:+UseSerialGC",
-            "-Dhttp.maxConnections=64",
-            "-Djava.io.tmpdir=" + folder,
-            "-Djava.library.path=" + System.getProperty("java.library.path"),
-            "--enable-native-access=ALL-UNNAMED",
-            "-cp",
-            System.getProperty("java.class.path"),
-            Cluster.class.getName(),
-            folder.toString(),
-            url);
-        command.addAll(stores);
+        List<String> command = starter.command(folder, url, stores);
         Collections.rotate(stores, 1);
         urls.add(url);
         var _ = new Part(url + "/healthz", command);
@@ -117,6 +108,37 @@ final class Cluster implements AutoCloseable {
       close();
       throw e;
     }
+  }
+
+  /** This module's own classes, for its tests, which run before the command is built. */
+  static List<String> fromClasses(Path folder, String url, List<String> etcd) {
+    List<String> command = new ArrayList<>();
+    Collections.addAll(
+        command,
+        Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+        "-XX:TieredStopAtLevel=1",
+        "-XX:+UseSerialGC",
+        "-Djava.io.tmpdir=" + folder,
+        "--enable-native-access=ALL-UNNAMED",
+        "-cp",
+        System.getProperty("java.class.path"),
+        Cluster.class.getName(),
+        folder.toString(),
+        url);
+    command.addAll(etcd);
+    return command;
+  }
+
+  /** The {@code coffer} on the path. */
+  static List<String> fromProduct(Path folder, String url, List<String> etcd) {
+    return List.of(
+        "coffer",
+        "witness",
+        "serve",
+        "--listen=" + URI.create(url).getAuthority(),
+        "--key-file=" + folder.resolve("key"),
+        "--max-rate=1000000",
+        etcd.isEmpty() ? "--data=" + folder : "--etcd=" + String.join(",", etcd));
   }
 
   /** A server, without the limits on rates that one busy caller would meet. */
@@ -132,6 +154,7 @@ final class Cluster implements AutoCloseable {
             WitnessKey.read(folder.resolve("key")),
             store,
             new Limits(Long.MAX_VALUE, Wire.MAX_MEMBERS, 1_000_000, 1_000_000, null),
+            Ecdsa.JDK,
             InstantSource.system(),
             System.err::println)
         .join();

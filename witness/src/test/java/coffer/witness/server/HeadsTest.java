@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import coffer.witness.Crypto;
+import coffer.witness.Ecdsa;
 import coffer.witness.Head;
 import coffer.witness.Http;
 import coffer.witness.Wire;
@@ -208,7 +209,7 @@ class HeadsTest {
     witness = new Served(folder, Limits.DEFAULT, Tls.read(chain, key));
 
     Http trusting = new Http(witness.url, WitnessClient.PATIENCE.multipliedBy(6), chain);
-    assertThat(new WitnessClient(trusting, witness.key).info().sealingKey())
+    assertThat(new WitnessClient(trusting, witness.key, Ecdsa.JDK).info().sealingKey())
         .hasSize(2 * Crypto.KEY_SIZE);
     assertRefused(Kind.UNREACHABLE, witness.client::info);
     assertThatThrownBy(() -> Tls.read(key, key)).hasMessageContaining("not a chain");

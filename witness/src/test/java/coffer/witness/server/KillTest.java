@@ -26,7 +26,6 @@ import org.junit.jupiter.api.io.TempDir;
 class KillTest {
   private static final int VAULTS = 3;
   private static final int ROUNDS = Boolean.getBoolean("coffer.long") ? 5 : 1;
-  private static final String QUICK_START = "-XX:TieredStopAtLevel=1";
 
   private final AtomicLongArray acknowledged = new AtomicLongArray(VAULTS);
   private volatile boolean ended;
@@ -35,7 +34,7 @@ class KillTest {
 
   @Test
   void sqliteLosesNothing() throws Exception {
-    try (Cluster cluster = new Cluster(folder, 0, 1, QUICK_START)) {
+    try (Cluster cluster = new Cluster(folder, 0, 1, Cluster::fromClasses)) {
       killEach(cluster);
     }
   }
@@ -43,7 +42,7 @@ class KillTest {
   @Test
   void threeMembersOfEtcdAndTwoServersLoseNothingAndGoOn() throws Exception {
     assumeTrue(Cluster.hasEtcd(), "needs etcd, from the package etcd-server");
-    try (Cluster cluster = new Cluster(folder, 3, 2, QUICK_START)) {
+    try (Cluster cluster = new Cluster(folder, 3, 2, Cluster::fromClasses)) {
       killEach(cluster);
     }
   }

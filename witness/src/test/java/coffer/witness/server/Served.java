@@ -2,6 +2,7 @@ package coffer.witness.server;
 
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
+import coffer.witness.Ecdsa;
 import coffer.witness.WitnessClient;
 import coffer.witness.WitnessException;
 import coffer.witness.store.SqliteStore;
@@ -31,7 +32,7 @@ final class Served implements AutoCloseable {
     WitnessKey own = WitnessKey.read(folder.resolve("key"));
     store = new SqliteStore(folder.resolve("witness.db"));
     InetSocketAddress anyPort = new InetSocketAddress(InetAddress.getLoopbackAddress(), 0);
-    server = new WitnessServer(anyPort, tls, own, store, limits, () -> now, log::add);
+    server = new WitnessServer(anyPort, tls, own, store, limits, Ecdsa.JDK, () -> now, log::add);
     key = own.publicKey();
     url = server.url();
     client = new WitnessClient(url, key);
