@@ -15,6 +15,7 @@ import coffer.vault.VaultException.Reason;
 import coffer.vault.Witness;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Map;
 import java.util.TreeMap;
@@ -143,6 +144,41 @@ class WitnessTest extends WithAWitness {
   }
 
   @Test
+  void aWithheldRevocationStopsAStrictVaultsWritingAndItsUnlocking() throws Exception {
+    Computer stolen = copyOf(desktop, "stolen");
+    stolen.locked().recover(desktop.recoveryKey(), "stolen", Protection.SOFTWARE, PASSWORD);
+    desktop.take(stolen);
+    setWitness(true);
+    assertThat(mayWrite(desktop.unlock())).isTrue();
+
+    laptop.revoke(stolen);
+    assertThat(alerts(desktop)).containsExactly(Kind.AWAITING_REVOCATION);
+    assertThat(mayWrite(desktop)).isFalse();
+    assertRefused(Reason.DAMAGED, "a revocation has been missing", desktop::unlock);
+    desktop.take(laptop);
+    assertThat(mayWrite(desktop.unlock())).isTrue();
+  }
+
+  @Test
+  void aDamagedMemoryIsAnAlertAndANewerOneIsLeftAlone() throws Exception {
+    setWitness(false);
+    String id = desktop.locked().devices().roster().vaultId();
+    Path memory = desktop.home.resolve("data/vaults/" + id + "/witness/memory.json");
+    String whole = Files.readString(memory);
+
+    String newer = whole.replace("\"version\":1", "\"version\":2");
+    Files.writeString(memory, newer);
+    assertRefused(Reason.FAILED, "Upgrade Coffer", desktop::unlock);
+    assertThat(state(desktop).state()).isEqualTo(State.UNASKED);
+    assertThat(memory).hasContent(newer);
+
+    Files.writeString(memory, whole.replace("counter", "cuonter"));
+    assertThat(alerts(desktop.unlock())).containsExactly(Kind.CLONED);
+    accept(desktop);
+    assertThat(alerts(desktop)).isEmpty();
+  }
+
+  @Test
   void devicesThatAreKeptApartAndAHomeInTwoPlacesAreAlerts() throws Exception {
     setWitness(false);
     write(laptop, "left");
@@ -151,6 +187,11 @@ class WitnessTest extends WithAWitness {
     witness.pass(LONG);
     laptop.unlock().close();
     assertThat(alerts(desktop)).containsExactly(Kind.FORKED);
+    assertThat(mayWrite(desktop.unlock())).isTrue();
+    desktop.locked().witness().set(witness.address(), true, null, PASSWORD);
+    await(() -> !mayWrite(desktop));
+    assertRefused(Reason.DAMAGED, "different histories", desktop::unlock);
+    desktop.locked().witness().set(witness.address(), false, null, PASSWORD);
     desktop.take(laptop);
     laptop.take(desktop);
     assertThat(alerts(desktop)).isEmpty();

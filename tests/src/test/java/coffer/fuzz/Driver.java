@@ -3,12 +3,14 @@ package coffer.fuzz;
 import coffer.app.settings.SettingsTargets;
 import coffer.core.shared.SharedTargets;
 import coffer.fs.FileSystemTargets;
+import coffer.heads.HeadsTargets;
 import coffer.journal.JournalTargets;
 import coffer.mount.ControlTargets;
 import coffer.secrets.SecretsTargets;
 import coffer.vault.Specimen;
 import coffer.vault.VaultException;
 import coffer.vault.VaultTargets;
+import coffer.witness.server.WitnessTargets;
 import com.google.common.primitives.Bytes;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -60,6 +62,8 @@ public final class Driver {
     targets.addAll(FileSystemTargets.of(sealed, cryptomator));
     targets.addAll(SharedTargets.of(sealed));
     targets.addAll(SecretsTargets.all());
+    targets.addAll(WitnessTargets.of(work));
+    targets.addAll(HeadsTargets.of(sealed, work));
     targets.addAll(ControlTargets.of(sealed));
     targets.addAll(SettingsTargets.of(work));
     for (Target target : targets) {

@@ -57,6 +57,8 @@ class PackagesTest {
         .contains("ExecStart=\"/usr/bin/coffer\"");
     assertThat(device.ok("cat root/usr/lib/systemd/user/coffer-sync@.service"))
         .contains("ExecStart=\"/usr/bin/coffer\" sync --watch");
+    assertThat(device.ok("cat root/usr/lib/systemd/system/coffer-witness.service"))
+        .contains("ExecStart=\"/usr/bin/coffer\" witness serve");
     device.ok("cd root/usr; grep picocli share/doc/coffer/THIRD*; ls lib/coffer/legal/Apache-2.0");
     device.ok(dpkg + "-r coffer");
     assertThat(device.path("root/usr")).doesNotExist();
@@ -97,6 +99,8 @@ class PackagesTest {
                     + "XDG_RUNTIME_DIR=$PWD systemd-analyze --user --man=no verify systemd/user/*"
                     + " 2>&1"))
         .doesNotContain("coffer@", "coffer-sync@");
+    assertThat(device.ok(share + "systemd-analyze --man=no verify systemd/system/* 2>&1"))
+        .doesNotContain("coffer-witness");
     Run manual = device.sh(share + "MANWIDTH=200 man --warnings -l man/man1/coffer.1.gz").exits(0);
     assertThat(manual.out())
         .contains(

@@ -2,6 +2,7 @@ package coffer.tests;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.util.List;
 import org.junit.jupiter.api.DisplayName;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -76,6 +77,41 @@ class WitnessCommandTest {
   }
 
   @Test
+  void noCommandReadsAStrictVaultThatIsBehind() throws Exception {
+    var _ = serve("");
+    sh("""
+    a put vault pw file $P; a snapshot create vault v1 $P; a witness set vault $url $P
+    cp -a vault vb; code=$(b device request vb --name laptop --witness $url $P)
+    rsync -a vb/requests vault/; a device approve vault $code $P; rsync -a vault/ vb/
+    a mount vault mnt $P; a witness set vault $url --strict $P; b put vb pw withheld $P
+    """)
+        .exits(0)
+        .says("has not heard from laptop");
+
+    for (String state : List.of("true", "a unmount mnt")) {
+      sh(state).exits(0);
+      for (String command :
+          List.of(
+              "cat vault file $P",
+              "ls vault $P",
+              "get vault file got $P",
+              "run vault $P --file F=file -- touch got",
+              "build vault --snapshot v1 --in / --out built $P -- true")) {
+        sh("a " + command).exits(5).says("which is strict", "changes of laptop");
+      }
+      assertThat(sh("a check vault $P").exits(5).out()).contains("changes of laptop");
+    }
+    sh("a mount vault mnt $P").exits(5).says("which is strict");
+    assertThat(device.path("got")).doesNotExist();
+
+    sh("""
+    rsync -a vb/ vault/; a audit vault --export bundle $P; a witness show vault --token >token
+    COFFER_HOME=auditor coffer audit --verify bundle --witness $url --witness-token-file token
+    """)
+        .exits(0);
+  }
+
+  @Test
   @DisplayName("a slot needs the witness under " + Device.SIMULATED)
   void aSlotNeedsTheWitnessUnderSgx() throws Exception {
     Process server = serve("");
@@ -104,6 +140,13 @@ class WitnessCommandTest {
     sh("a cat vault file $P | grep -qx theirs; a check vault $P")
         .exits(0)
         .says("has not heard from");
+    sh(old
+            + """
+            a put vault pw ours $P; [[ $(a status vault) != *@(alert|warning)* ]]
+            export COFFER_HOME=$PWD/b; old check vault $P
+            old mount vault mnt $P; cmp mnt/ours pw; old unmount mnt
+            """)
+        .exits(0);
     sh(old + "old check vault $P").exits(1).says("Upgrade Coffer");
   }
 
