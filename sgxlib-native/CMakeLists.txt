@@ -20,8 +20,8 @@ else()
   target_sources(coffer_host PRIVATE src/without_sgx.cpp)
 endif()
 
-add_library(coffer_sgx SHARED src/enclave_jni.cpp src/gcm_jni.cpp src/roster_jni.cpp
-            src/sha256_jni.cpp src/signature_jni.cpp)
+add_library(coffer_sgx SHARED src/board_jni.cpp src/enclave_jni.cpp src/gcm_jni.cpp
+            src/roster_jni.cpp src/sha256_jni.cpp src/signature_jni.cpp)
 target_include_directories(coffer_sgx PRIVATE ../enclave/src)
 target_link_libraries(coffer_sgx PRIVATE coffer_host jni OpenSSL::Crypto)
 target_link_options(coffer_sgx PRIVATE LINKER:-z,nodelete) # OpenSSL keeps calling its allocator.

@@ -15,6 +15,7 @@ Record first_record(const Identity& recovery, const Entrant& device, uint64_t ti
 
 Amendment::Amendment(const Roster& roster, const Identity& author, uint64_t time)
     : roster_(roster), author_(author), time_(time) {
+  require(roster.board() == nullptr, COFFER_BAD_ARGUMENT);
   require(roster.is_known(author.member().id()), COFFER_NOT_ENROLLED);
   require(roster.is_active(author.member().id()), COFFER_REVOKED);
 }

@@ -1,4 +1,4 @@
-// Writes roster records.
+// Writes the roster records of format 1.
 #pragma once
 
 #include "roster.h"

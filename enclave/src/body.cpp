@@ -3,23 +3,6 @@
 namespace coffer {
 namespace {
 
-Fields decode_fields(View bytes) {
-  Fields fields;
-  while (!bytes.empty()) {
-    const auto tag = static_cast<Tag>(bytes.take_number(2));
-    const View value = bytes.take(bytes.take_number(4));
-    Fields::value_type field(tag, join({value}));
-    require(fields.empty() || *fields.rbegin() < field, COFFER_DAMAGED);
-    fields.insert(fields.end(), std::move(field));
-  }
-  return fields;
-}
-
-Fields without_ignorable(Fields fields) {
-  fields.erase(fields.lower_bound({Tag::kFirstIgnorable, {}}), fields.end());
-  return fields;
-}
-
 // Takes from `value` what the field holds.
 void read_field(Tag tag, View& value, Body& body) {
   switch (tag) {
@@ -74,6 +57,23 @@ void read_field(Tag tag, View& value, Body& body) {
 }
 
 }  // namespace
+
+Fields decode_fields(View bytes) {
+  Fields fields;
+  while (!bytes.empty()) {
+    const auto tag = static_cast<Tag>(bytes.take_number(2));
+    const View value = bytes.take(bytes.take_number(4));
+    Fields::value_type field(tag, join({value}));
+    require(fields.empty() || *fields.rbegin() < field, COFFER_DAMAGED);
+    fields.insert(fields.end(), std::move(field));
+  }
+  return fields;
+}
+
+Fields without_ignorable(Fields fields) {
+  fields.erase(fields.lower_bound({Tag::kFirstIgnorable, {}}), fields.end());
+  return fields;
+}
 
 Bytes encode_fields(const Fields& fields) {
   Bytes bytes;

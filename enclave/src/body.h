@@ -30,6 +30,8 @@ enum class Tag : uint16_t {
 // The order of this set is the canonical order of a body.
 using Fields = std::set<std::pair<Tag, Bytes>>;
 
+Fields decode_fields(View bytes);
+Fields without_ignorable(Fields fields);
 Bytes encode_fields(const Fields& fields);
 
 // A member that is to be added.

@@ -22,6 +22,18 @@ inline void require(bool condition, coffer_status otherwise) {
   }
 }
 
+// Returns COFFER_DAMAGED or COFFER_TOO_NEW if `call` fails so. No other failure is the input's.
+template <typename Call>
+coffer_status attempt(Call call) {
+  try {
+    call();
+    return COFFER_OK;
+  } catch (const Failure& failure) {
+    require(failure.status == COFFER_DAMAGED || failure.status == COFFER_TOO_NEW, failure.status);
+    return failure.status;
+  }
+}
+
 using Bytes = std::vector<uint8_t>;
 
 template <size_t N>

@@ -2,6 +2,7 @@
 
 #include "amendments.h"
 #include "blocks.h"
+#include "board_acts.h"
 #include "guarded.h"
 #include "session.h"
 
@@ -76,8 +77,12 @@ coffer_status ecall_recover(const coffer_factors* factors, const coffer_note* no
     const std::vector<Record> records = Roster::decode_all(buffer(roster, roster_size));
     const Roster verified(Roster::vault_id_of(records, recovery.member()), records);
     const Key seed = random_key();
+    const Entrant device = new_device(seed, *note);
     enrol({verified.vault_id(), seed}, *factors,
-          Amendment(verified, recovery, note->time).add(new_device(seed, *note)), *enrolment);
+          verified.board() != nullptr
+              ? BoardAct(verified, records, recovery, note->time).recover(device)
+              : Amendment(verified, recovery, note->time).add(device),
+          *enrolment);
   });
 }
 
@@ -97,10 +102,16 @@ coffer_status ecall_amend(const coffer_factors* factors, const uint8_t* slot_key
   return guarded({factors, slot_keys, record, recovery_key}, [&] {
     const Slot slot = Slot::open(*factors, slot_keys);
     const Identity device(Role::kDevice, slot.seed);
-    const Roster verified(slot.vault_id, Roster::decode_all(buffer(roster, roster_size)));
-    const Amendment amendment(verified, device, time);
+    const std::vector<Record> records = Roster::decode_all(buffer(roster, roster_size));
+    const Roster verified(slot.vault_id, records);
     View about = buffer(subject, subject_size);
     Key words;
+    if (verified.board() != nullptr || change == COFFER_SET_BOARD) {
+      copy_out(BoardAct(verified, records, device, time).perform(change, about, words), *record);
+      std::copy(words.begin(), words.end(), recovery_key);
+      return;
+    }
+    const Amendment amendment(verified, device, time);
     if (change == COFFER_APPROVE) {
       const Request request = Request::verify(Record::decode(about, RecordKind::kRequest));
       require(request.vault_id == slot.vault_id, COFFER_DAMAGED);
@@ -121,6 +132,21 @@ coffer_status ecall_amend(const coffer_factors* factors, const uint8_t* slot_key
       copy_out(amendment.replace_recovery_key(Identity(Role::kRecovery, words)), *record);
     }
     std::copy(words.begin(), words.end(), recovery_key);
+  });
+}
+
+coffer_status ecall_overrule(const uint8_t* recovery_key, const uint8_t* roster, size_t roster_size,
+                             uint8_t change, const uint8_t* subject, size_t subject_size,
+                             uint64_t time, coffer_record* record) {
+  return guarded({recovery_key, record}, [&] {
+    require(change == COFFER_SET_BOARD || change == COFFER_HAND_OUT, COFFER_BAD_ARGUMENT);
+    const Identity recovery(Role::kRecovery, Key(View(recovery_key, COFFER_KEY_SIZE)));
+    const std::vector<Record> records = Roster::decode_all(buffer(roster, roster_size));
+    const Roster verified(Roster::vault_id_of(records, recovery.member()), records);
+    Key unused;
+    copy_out(BoardAct(verified, records, recovery, time)
+                 .perform(change, buffer(subject, subject_size), unused),
+             *record);
   });
 }
 
@@ -154,7 +180,8 @@ coffer_status ecall_update(uint64_t session, const uint8_t* roster, size_t roste
                            uint64_t time, coffer_epochs* epochs) {
   return guarded({epochs}, [&] {
     const Slot slot = sessions().get(session)->slot;
-    const Roster verified(slot.vault_id, Roster::decode_all(buffer(roster, roster_size)));
+    const std::vector<Record> records = Roster::decode_all(buffer(roster, roster_size));
+    const Roster verified(slot.vault_id, records);
     const auto updated = std::make_shared<const Session>(slot, verified);
     epochs->count = static_cast<uint32_t>(updated->current.size());
     uint8_t* next = epochs->current;
@@ -163,8 +190,10 @@ coffer_status ecall_update(uint64_t session, const uint8_t* roster, size_t roste
     }
     epochs->proposal.size = 0;
     const Identity device(Role::kDevice, slot.seed);
-    if (verified.is_active(device.member().id()) && !verified.is_settled(updated->keyring)) {
-      copy_out(Amendment(verified, device, time).settle(), epochs->proposal);
+    if (updated->owes_keys) {
+      copy_out(verified.board() != nullptr ? BoardAct(verified, records, device, time).hand_out()
+                                           : Amendment(verified, device, time).settle(),
+               epochs->proposal);
     }
     sessions().replace(session, updated);
   });

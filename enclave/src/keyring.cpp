@@ -32,11 +32,13 @@ Key wrapping_key(const Key& shared, const PublicKey& ephemeral, const PublicKey&
                                join({text("coffer/1 keyring wrap"), ephemeral, recipient}));
 }
 
+// It follows from the record key alone, so whoever has that can check another member's wrap.
+// Each wrapping key seals one message, and so needs no nonce.
 Bytes wrap(const Key& key, const Member& recipient) {
-  const KeyPair ephemeral(random_key(), text("coffer/1 ephemeral key"));
+  const KeyPair ephemeral(key, join({text("coffer/2 ephemeral key"), recipient.id()}));
   const Key shared = platform::p256_agree(ephemeral.private_key, recipient.agreement);
-  return join({ephemeral.public_key,
-               seal_box(wrapping_key(shared, ephemeral.public_key, recipient.agreement), key)});
+  const Key wrapping = wrapping_key(shared, ephemeral.public_key, recipient.agreement);
+  return join({ephemeral.public_key, seal_box(wrapping, Nonce{}, key)});
 }
 
 Key unwrap(View wrapped, const Identity& recipient) {
@@ -85,6 +87,20 @@ Parcel Keyring::pack(const Hash& origin, const std::vector<Member>& recipients) 
     parcel.wraps.emplace(recipient.id(), wrap(key, recipient));
   }
   return parcel;
+}
+
+bool Keyring::reaches(const Parcel& parcel, const Hash& origin, const Identity& checker,
+                      const std::vector<Member>& members) const {
+  const auto has_wrap = [&](const Member& member) { return parcel.wraps.count(member.id()) > 0; };
+  return std::all_of(members.begin(), members.end(), has_wrap) &&
+         attempt([&] {
+           require(unpack(parcel, origin, checker).name_key_commitment() == name_key_commitment(),
+                   COFFER_DAMAGED);
+           const Key key = unwrap(parcel.wraps.at(checker.member().id()), checker);
+           for (const Member& member : members) {
+             require(parcel.wraps.at(member.id()) == wrap(key, member), COFFER_DAMAGED);
+           }
+         }) == COFFER_OK;
 }
 
 Keyring Keyring::with(const Keyring& other) const {

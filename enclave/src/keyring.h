@@ -25,6 +25,9 @@ class Keyring {
   // packed for a record of another origin.
   static Keyring unpack(const Parcel& parcel, const Hash& origin, const Identity& recipient);
   Parcel pack(const Hash& origin, const std::vector<Member>& recipients) const;
+  // Whether each of these members opens the parcel as `checker` does, to keys of this vault.
+  bool reaches(const Parcel& parcel, const Hash& origin, const Identity& checker,
+               const std::vector<Member>& members) const;
 
   // This keyring's name key, and the content keys of both.
   Keyring with(const Keyring& other) const;

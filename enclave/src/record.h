@@ -16,6 +16,7 @@ class Record {
   static Record decode(View bytes, RecordKind kind = RecordKind::kRoster);
 
   Record& sign(const Identity& signer);
+  void replace_signatures(std::map<Hash, Signature> all) { signatures_ = std::move(all); }
   Bytes encode() const;
 
   const Hash& id() const { return id_; }

@@ -1,21 +1,9 @@
 #include "roster.h"
 
-#include <memory>
+#include "board.h"
 
 namespace coffer {
 namespace {
-
-// Returns COFFER_DAMAGED or COFFER_TOO_NEW if `call` fails so. No other failure is the input's.
-template <typename Call>
-coffer_status attempt(Call call) {
-  try {
-    call();
-    return COFFER_OK;
-  } catch (const Failure& failure) {
-    require(failure.status == COFFER_DAMAGED || failure.status == COFFER_TOO_NEW, failure.status);
-    return failure.status;
-  }
-}
 
 // A recovery key signs the record that adds it: that is how its words tell which vault is theirs.
 bool has_consent(const Record& record, const Body& body) {
@@ -45,25 +33,78 @@ std::vector<Record> Roster::decode_all(View roster, size_t limit) {
 Hash Roster::vault_id_of(const std::vector<Record>& records, const Member& recovery) {
   for (const Record& record : records) {
     if (record.signed_by(recovery)) {
-      const Body body = Body::decode(record.body());
+      const Body body = BoardBody::is_one(record.body()) ? BoardBody::decode(record.body()).common
+                                                         : Body::decode(record.body());
       return body.parents.empty() ? record.id() : body.vault_id;
     }
   }
   throw Failure{COFFER_WRONG_SECRET};
 }
 
-Roster::Roster(const Hash& vault_id, const std::vector<Record>& records) {
-  admit_all(vault_id, records);
-  judge();
-  trace_keys();
-  // Only an active member can say that this version is too old for the vault.
+Roster::Roster(const Hash& vault_id, const std::vector<Record>& records)
+    : Roster(without_board(vault_id, records)) {
+  adopt_board(records);
+  // Only an active member, or else the board, can say that this version is too old for the vault.
   for (const Record& record : records) {
+    if (board_ != nullptr && BoardBody::is_one(record.body())) {
+      continue;
+    }
     if (attempt([&] { Body::decode(record.body()); }) == COFFER_TOO_NEW) {
-      require(std::none_of(active_.begin(), active_.end(),
-                           [&](const auto& member) { return record.signed_by(member.second); }),
+      require(board_ != nullptr
+                  ? !board_->is_approved(record)
+                  : std::none_of(active_.begin(), active_.end(),
+                                 [&](const auto& one) { return record.signed_by(one.second); }),
               COFFER_TOO_NEW);
     }
   }
+}
+
+Roster Roster::without_board(const Hash& vault_id, const std::vector<Record>& records) {
+  Roster roster;
+  roster.admit_all(vault_id, records);
+  roster.judge();
+  roster.trace_keys();
+  return roster;
+}
+
+Roster Roster::until(std::set<Hash> heads) const {
+  Roster part;
+  for (auto entry = entries_.rbegin(); entry != entries_.rend(); ++entry) {
+    if (heads.count(entry->id) > 0) {
+      heads.insert(entry->body.parents.begin(), entry->body.parents.end());
+      part.entries_.push_back(*entry);
+    }
+  }
+  std::reverse(part.entries_.begin(), part.entries_.end());
+  part.known_ = known_;
+  part.judge();
+  return part;
+}
+
+// What the upgrade did not know of changes no membership, but its keys still open files.
+void Roster::adopt_board(const std::vector<Record>& records) {
+  auto board = std::make_shared<Board>(*this, records);
+  const Hash founding = board->first_founding(records);
+  if (founding == Hash{}) {
+    return;
+  }
+  board->follow(founding);
+  first_format_ = std::make_shared<const Roster>(*this);
+  std::map<Hash, bool> stands;
+  const Roster before = until(board->upgrade().body.common.parents);
+  for (const Entry& entry : before.entries_) {
+    stands.emplace(entry.id, entry.stands);
+  }
+  for (Entry& entry : entries_) {
+    const auto found = stands.find(entry.id);
+    entry.stands = found != stands.end() && found->second;
+    if (found == stands.end()) {
+      entry.body.revoked.clear();
+    }
+  }
+  known_ = board->known();
+  active_ = board->active();
+  board_ = std::move(board);
 }
 
 void Roster::admit_all(const Hash& vault_id, const std::vector<Record>& records) {
@@ -193,9 +234,16 @@ bool Roster::has_recovery_key() const {
 
 Keyring Roster::keyring_for(const Identity& identity) const {
   const Hash member = identity.member().id();
+  std::vector<const Body*> bodies;
+  for (const Entry& entry : entries_) {
+    bodies.push_back(&entry.body);
+  }
+  for (size_t i = 0; board_ != nullptr && i < board_->key_records().size(); ++i) {
+    bodies.push_back(&board_->key_records()[i].body.common);
+  }
   std::unique_ptr<Keyring> all;
-  for (auto entry = entries_.rbegin(); entry != entries_.rend(); ++entry) {
-    const Parcel& parcel = entry->body.keys;
+  for (auto body = bodies.rbegin(); body != bodies.rend(); ++body) {
+    const Parcel& parcel = (*body)->keys;
     if (parcel.wraps.count(member) == 0 ||
         (all && std::includes(all->epochs().begin(), all->epochs().end(), parcel.epochs.begin(),
                               parcel.epochs.end()))) {
@@ -203,7 +251,7 @@ Keyring Roster::keyring_for(const Identity& identity) const {
     }
     // A bad parcel is left out, so that a revoked member cannot spoil the good ones with it.
     attempt([&] {
-      Keyring keyring = Keyring::unpack(parcel, entry->body.origin(), identity);
+      Keyring keyring = Keyring::unpack(parcel, (*body)->origin(), identity);
       require(keyring.name_key_commitment() == entries_.front().body.name_key_commitment,
               COFFER_DAMAGED);
       all = std::make_unique<Keyring>(all ? all->with(keyring) : std::move(keyring));

@@ -2,9 +2,13 @@
 // whatever order they came, and no further record ever undoes a revocation.
 #pragma once
 
+#include <memory>
+
 #include "body.h"
 
 namespace coffer {
+
+class Board;
 
 class Roster {
  public:
@@ -23,7 +27,15 @@ class Roster {
   // The vault that this recovery key has signed itself into.
   static Hash vault_id_of(const std::vector<Record>& records, const Member& recovery);
 
+  // Of several foundings of a board, it follows the first: only the device knows which it pinned.
   Roster(const Hash& vault_id, const std::vector<Record>& records);
+  // What the records of format 1 would come to by themselves.
+  static Roster without_board(const Hash& vault_id, const std::vector<Record>& records);
+  const Roster& first_format() const { return first_format_ != nullptr ? *first_format_ : *this; }
+  // Who was a member by these records and their ancestors. It says nothing of keys.
+  Roster until(std::set<Hash> heads) const;
+  // Null in format 1. Otherwise it decides who is active, and BoardKeys which epochs are current.
+  const Board* board() const { return board_.get(); }
 
   const Hash& vault_id() const { return entries_.front().id; }
   // Parents come before their children.
@@ -33,6 +45,7 @@ class Roster {
 
   bool is_known(const Hash& member) const { return known_.count(member) > 0; }
   bool is_active(const Hash& member) const { return active_.count(member) > 0; }
+  const std::map<Hash, Member>& known() const { return known_; }
   const std::map<Hash, Member>& active() const { return active_; }
 
   bool has_recovery_key() const;
@@ -53,6 +66,8 @@ class Roster {
     bool unbound = false;     // whether it is in a keyring that fits any record
   };
 
+  Roster() = default;
+  void adopt_board(const std::vector<Record>& records);
   void admit_all(const Hash& vault_id, const std::vector<Record>& records);
   void admit(size_t position, const Record& record, Body body);
   std::set<Hash> ancestors_of(size_t index) const;
@@ -64,6 +79,8 @@ class Roster {
   std::map<Hash, Member> active_;  // added by one that stands, and revoked by none
   std::map<Epoch, Holders> holders_;
   bool has_revoked_ = false;
+  std::shared_ptr<const Board> board_;
+  std::shared_ptr<const Roster> first_format_;
 };
 
 }  // namespace coffer

@@ -2,10 +2,26 @@
 
 #include <mutex>
 
+#include "board_keys.h"
+
 namespace coffer {
 
 Session::Session(const Slot& opened, const Roster& roster)
     : slot(opened), keyring(roster.keyring_for(Identity(Role::kDevice, opened.seed))) {
+  const Identity device(Role::kDevice, opened.seed);
+  if (const Board* board = roster.board()) {
+    if (board->may_write(device.member().id())) {
+      const BoardKeys keys(*board, device, keyring);
+      owes_keys = !keys.is_settled();
+      if (roster.has_recovery_key()) {
+        std::copy_n(keys.current.begin(),
+                    std::min<size_t>(keys.current.size(), COFFER_MAX_CURRENT_EPOCHS),
+                    std::back_inserter(current));
+      }
+    }
+    return;
+  }
+  owes_keys = roster.is_active(device.member().id()) && !roster.is_settled(keyring);
   if (!roster.has_recovery_key()) {
     return;  // What was written now would be lost with the devices.
   }

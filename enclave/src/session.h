@@ -16,9 +16,10 @@ struct Session {
 
   Slot slot;
   Keyring keyring;
-  // The epochs that all members hold and nobody else does. None for a revoked device, or while the
-  // vault has no recovery key.
+  // The epochs that all members hold and nobody else does. None for a revoked device or a reader,
+  // or while the vault has no recovery key.
   std::vector<Epoch> current;
+  bool owes_keys = false;  // a member lacks one of its keys, or none is fit to write under
   mutable RecentCiphers ciphers;
 };
 

@@ -8,6 +8,7 @@
 #include <string>
 
 #include "amendments.h"
+#include "board.h"
 #include "slot.h"
 
 // The same keys in every run, so that a corpus or a crash can be replayed.
@@ -53,6 +54,15 @@ struct Vault {
     expect(ok(ecall_unlock(&factors, device.slot_keys, roster.data(), roster.size(), &session,
                            name_key.data())));
     expect(ok(ecall_new_header(session, COFFER_KIND_FILE, header.data())));
+    policy = Policy{1, {{identity(device).member().id(), false}}}.encode();
+    expect(amend(roster, COFFER_SET_BOARD, policy));
+    upgraded = join({roster, framed(stored(made))});
+    expect(amend(roster, COFFER_SET_BOARD, both().encode()));
+    shared = join({roster, framed(stored(made))});
+  }
+
+  Policy both() const {
+    return {2, {{identity(device).member().id(), false}, {identity(second).member().id(), true}}};
   }
 
   Identity identity(const coffer_enrolment& of) const {
@@ -99,7 +109,7 @@ struct Vault {
   Fixed<COFFER_KEY_SIZE> words{};
   Fixed<COFFER_NAME_KEY_SIZE> name_key{};
   Fixed<COFFER_HEADER_SIZE> header{};
-  Bytes first, roster, revocation;
+  Bytes first, roster, revocation, policy, upgraded, shared;
   uint64_t session = 0;
 };
 
@@ -121,6 +131,49 @@ bool signed_record(View in) {
   record.sign(v.identity(v.device)).sign({Role::kRecovery, Key(v.words)});
   v.amend(join({v.roster, framed(record.encode())}), COFFER_REPLACE_RECOVERY_KEY, {});
   return v.admits(record);
+}
+
+// Its signer is the whole board, so whatever is well-formed is decided.
+bool board_record(View in) {
+  Vault& v = vault();
+  const Record record = Record(RecordKind::kRoster, in).sign(v.identity(v.device));
+  const Bytes records = join({v.upgraded, framed(record.encode())});
+  v.amend(v.upgraded, COFFER_VOTE, record.encode());
+  v.amend(records, COFFER_HAND_OUT, {});
+  const std::vector<Record> all = Roster::decode_all(records);
+  const Hash vault_id = View(v.device.vault_id, kHashSize).take<kHashSize>();
+  const Board board(Roster::without_board(vault_id, all), all);
+  return v.use(records) && board.decisions().size() + board.key_records().size() == 2;
+}
+
+// What the board of two has decided with this record, beside its founding.
+size_t decided_with(const Record& record) {
+  Vault& v = vault();
+  const Bytes records = join({v.shared, framed(record.encode())});
+  expect(v.use(records));
+  const Roster now(View(v.device.vault_id, kHashSize).take<kHashSize>(),
+                   Roster::decode_all(records));
+  const auto& all = now.board()->decisions();
+  return std::count_if(all.begin(), all.end(), [](const auto& one) { return one.live; }) - 1;
+}
+
+// One of two decides nothing, whatever it signs, and with the other's vote it may pass.
+bool lone_proposal(View in) {
+  Vault& v = vault();
+  Record record(RecordKind::kRoster, in);
+  expect(decided_with(record.sign(v.identity(v.device))) == 0);
+  record.sign(v.identity(v.second));
+  return BoardBody::is_one(in) && attempt([&] { BoardBody::decode(in); }) == COFFER_OK &&
+         decided_with(record) == 1;
+}
+
+// A whole record, with its signatures. Accepted if its author's still holds.
+bool votes(View in) {
+  Vault& v = vault();
+  const Record record = Record::decode(in);
+  expect((decided_with(record) == 1) == (record.signed_by(v.identity(v.device).member()) &&
+                                         record.signed_by(v.identity(v.second).member())));
+  return record.signed_by(v.identity(v.device).member());
 }
 
 bool signed_request(View in) {
@@ -220,9 +273,31 @@ std::vector<Target> make_targets() {
     return join({v.header, big_endian<8>(7), big_endian<3>(size),
                  big_endian<1>(count * COFFER_BLOCK_OVERHEAD), big_endian<3>(40)});
   };
+  const auto act = [&](uint8_t change, const Bytes& subject) {
+    expect(v.amend(v.upgraded, change, subject));
+    return body_of(stored(v.made));
+  };
+  const Bytes other(v.second.member_id, v.second.member_id + kHashSize);
+  const auto proposed = [&](uint8_t change, const Bytes& subject) {
+    expect(v.amend(v.shared, change, subject));
+    return body_of(stored(v.made));
+  };
+  const Bytes setting = proposed(COFFER_SET_SETTING, {1, 'n', 'v'});
+  Record voted(RecordKind::kRoster, setting);
+  voted.sign(v.identity(v.device)).sign(v.identity(v.second));
   return {
       {"ecall-roster", roster, {v.first, join({v.roster, framed(v.revocation)})}},
       {"ecall-signed-record", signed_record, {body_of(v.revocation)}},
+      {"ecall-board-record",
+       board_record,
+       {act(COFFER_SET_BOARD, v.policy), act(COFFER_APPROVE_READER, request),
+        act(COFFER_REVOKE, other), act(COFFER_MAKE_READER, other), act(COFFER_HAND_OUT, {}),
+        act(COFFER_SET_SETTING, {1, 'n', 'v'})}},
+      {"ecall-lone-proposal",
+       lone_proposal,
+       {setting, proposed(COFFER_SET_BOARD, v.both().encode()), proposed(COFFER_APPROVE, request),
+        proposed(COFFER_REVOKE, other)}},
+      {"ecall-votes", votes, {voted.encode()}},
       {"ecall-signed-request", signed_request, {body_of(request, RecordKind::kRequest)}},
       {"ecall-keyring", wrapped_keyring, {Bytes(COFFER_KEY_SIZE, 1), Bytes(COFFER_KEY_SIZE, 2)}},
       {"ecall-blocks", blocks, {run(5, 1), run(COFFER_BLOCK_SIZE, 1), run(70000, 3)}},

@@ -12,6 +12,7 @@
   X(recover)                 \
   X(request)                 \
   X(amend)                   \
+  X(overrule)                \
   X(reseal_slot)             \
   X(verifier)                \
   X(unlock)                  \

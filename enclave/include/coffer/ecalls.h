@@ -91,11 +91,21 @@ struct coffer_enrolment {
   struct coffer_record record;
 };
 
+// Under a board, a change comes out as a proposal with its author's vote, and holds no keys.
 enum coffer_change {
   COFFER_APPROVE = 1,           // its subject is a request
   COFFER_REVOKE,                // its subject is a device's id, then the hashes to pin
   COFFER_REPLACE_RECOVERY_KEY,  // it has no subject
   COFFER_SET_WITNESS,           // its subject is the setting, which only the host reads
+  // Only the first of these works without a board.
+  COFFER_SET_BOARD = 16,  // its subject is a policy
+  COFFER_APPROVE_READER,  // as COFFER_APPROVE
+  COFFER_MAKE_READER,     // as COFFER_REVOKE
+  COFFER_MAKE_WRITER,     // its subject is a device's id
+  COFFER_SET_SETTING,     // its subject is a name after its length in one byte, then a value
+  COFFER_VOTE,            // its subject is an open proposal
+  COFFER_REJECT,          // the same
+  COFFER_HAND_OUT,        // wraps the keys to the active members; its subject is hashes to pin
 };
 
 // What a session may write under.
@@ -135,6 +145,12 @@ enum coffer_status ecall_amend(const struct coffer_factors* factors,
                                const uint8_t* roster, size_t roster_size, uint8_t change,
                                const uint8_t* subject, size_t subject_size, uint64_t time,
                                struct coffer_record* record, uint8_t recovery_key[COFFER_KEY_SIZE]);
+
+// Sets the board, or hands out the keys, on the authority of the recovery key.
+enum coffer_status ecall_overrule(const uint8_t recovery_key[COFFER_KEY_SIZE],
+                                  const uint8_t* roster, size_t roster_size, uint8_t change,
+                                  const uint8_t* subject, size_t subject_size, uint64_t time,
+                                  struct coffer_record* record);
 
 enum coffer_status ecall_reseal_slot(const struct coffer_factors* old_factors,
                                      const uint8_t old_slot_keys[COFFER_SLOT_KEYS_SIZE],

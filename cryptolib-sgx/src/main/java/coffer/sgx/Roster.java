@@ -1,8 +1,10 @@
 package coffer.sgx;
 
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
+import java.util.Deque;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
@@ -13,6 +15,7 @@ import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What a vault's records come to. It is public knowledge, read without any key.
@@ -20,15 +23,31 @@ import java.util.stream.Stream;
  * @param records those that members have signed, without junk, forgeries or orphans
  * @param members all that there have ever been, oldest first
  * @param pinned the hashes of those journal segments of revoked members that still count
+ * @param board null in format 1
  */
 public record Roster(
-    String vaultId, List<RosterRecord> records, List<Member> members, Set<String> pinned) {
-  /** Fails with an {@link EnclaveException} without the first record, or if it is too new. */
-  public static Roster verify(String vaultId, Collection<RosterRecord> found) {
-    return of(vaultId, RosterEntry.admitted(vaultId, found));
+    String vaultId,
+    List<RosterRecord> records,
+    List<Member> members,
+    Set<String> pinned,
+    @Nullable Board board) {
+  /** One of format 1. */
+  public Roster(
+      String vaultId, List<RosterRecord> records, List<Member> members, Set<String> pinned) {
+    this(vaultId, records, members, pinned, null);
   }
 
-  static Roster of(String vaultId, List<RosterEntry> entries) {
+  /**
+   * Fails with an {@link EnclaveException} without the first record, or if it is too new. It
+   * follows the first founding of a board that it is given, as the enclave does, and {@link
+   * #records} keeps that one first. So records from a vault's folder go to {@link RosterSelection}.
+   */
+  public static Roster verify(String vaultId, Collection<RosterRecord> found) {
+    return of(vaultId, RosterReading.of(vaultId, found));
+  }
+
+  static Roster of(String vaultId, RosterReading reading) {
+    List<RosterEntry> entries = reading.entries();
     Set<String> pinned = new HashSet<>();
     Map<String, Member> added = new LinkedHashMap<>();
     Map<String, Member.Act> revoked = new HashMap<>();
@@ -60,9 +79,25 @@ public record Roster(
             .thenComparing(Member::id));
     return new Roster(
         vaultId,
-        entries.stream().map(RosterEntry::record).toList(),
+        reading.records(entries),
         List.copyOf(members),
-        Set.copyOf(pinned));
+        Set.copyOf(pinned),
+        reading.board());
+  }
+
+  /** Whether that member may only read, or could when it was revoked. */
+  public boolean isReader(String id) {
+    return board != null && board.readers().contains(id);
+  }
+
+  /** Whether an active member may only read. */
+  public boolean hasReaders() {
+    return active(Member.Role.DEVICE).stream().anyMatch(member -> isReader(member.id()));
+  }
+
+  /** Whether what that member records from now on counts. */
+  public boolean mayWrite(String id) {
+    return member(id).filter(Member::isActive).isPresent() && !isReader(id);
   }
 
   public Optional<Member> member(String id) {
@@ -72,7 +107,7 @@ public record Roster(
   /** The member that the last standing record to do either has added, or else revoked. */
   public Member lastChanged() {
     Map<String, Integer> depths = new HashMap<>();
-    List<RosterEntry> entries = RosterEntry.admitted(vaultId, records);
+    List<RosterEntry> entries = RosterReading.of(vaultId, records).entries();
     for (RosterEntry entry : entries) {
       depths.put(
           entry.id(),
@@ -94,23 +129,23 @@ public record Roster(
 
   /** Of the records of some kind, those that no other of that kind descends from. */
   public List<RosterRecord> newest(Predicate<RosterRecord> kind) {
-    List<RosterRecord> found = new ArrayList<>();
+    Map<String, List<String>> parents = new HashMap<>();
+    records.forEach(record -> parents.put(record.id(), record.parents()));
+    List<RosterRecord> found = records.stream().filter(kind).toList();
+    Deque<String> left = new ArrayDeque<>();
+    found.forEach(record -> left.addAll(record.parents()));
     Set<String> followed = new HashSet<>();
-    for (RosterRecord record : records.reversed()) { // Children come before their parents.
-      boolean isFollowed = followed.contains(record.id());
-      if (isFollowed || kind.test(record)) {
-        followed.addAll(record.parents());
-        if (!isFollowed) {
-          found.add(record);
-        }
+    while (left.poll() instanceof String id) {
+      if (followed.add(id)) {
+        left.addAll(parents.getOrDefault(id, List.of()));
       }
     }
-    return found;
+    return found.stream().filter(record -> !followed.contains(record.id())).toList();
   }
 
   /** Without those that a revocation of their author, or of whoever added that, did not know of. */
   public Set<RosterRecord> standing() {
-    return RosterEntry.admitted(vaultId, records).stream()
+    return RosterReading.of(vaultId, records).entries().stream()
         .filter(RosterEntry::stands)
         .map(RosterEntry::record)
         .collect(Collectors.toSet());

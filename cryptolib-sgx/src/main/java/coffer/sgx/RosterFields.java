@@ -53,6 +53,15 @@ final class RosterFields {
     return new String(take(in, in.get()), UTF_8);
   }
 
+  /** All that is left, as text. */
+  String rest() {
+    return new String(take(in, in.remaining()), UTF_8);
+  }
+
+  boolean flag() {
+    return in.get() == 1;
+  }
+
   static byte[] take(ByteBuffer in, int count) {
     byte[] bytes = new byte[count];
     in.get(bytes);

@@ -68,6 +68,11 @@ public final class RosterRecord {
     return !revoked().isEmpty();
   }
 
+  /** Whether it claims to be of format 2. */
+  public boolean isOfBoard() {
+    return BoardFields.claimsFormat(this);
+  }
+
   /** The setting of the vault's witness that it claims to make. */
   public Optional<byte[]> witnessSetting() {
     return values(WITNESS).stream().findFirst().map(HexFormat.of()::parseHex);
@@ -82,7 +87,8 @@ public final class RosterRecord {
     return bytes.clone();
   }
 
-  private List<String> values(int wanted) {
+  /** In hex. Nothing is verified. */
+  List<String> values(int wanted) {
     List<String> values = new ArrayList<>();
     for (ByteBuffer in = ByteBuffer.wrap(bytes, BODY_OFFSET, (int) bodySize());
         in.remaining() >= FIELD_HEAD; ) {

@@ -61,15 +61,21 @@ final class RosterRoom {
     }
   }
 
-  /** Takes what matters most first, and returns all that it took, in the order given. */
-  List<RosterEntry> fill(Set<RosterRecord> seen) {
-    Predicate<RosterEntry> isSeen = entry -> seen.contains(entry.record());
+  /**
+   * Takes what matters most first, and returns all that it took, in the order given.
+   *
+   * @param seen by id, since a decision gains signatures
+   * @param vital what matters as much as a revocation, by id
+   */
+  List<RosterEntry> fill(Set<String> seen, Set<String> vital) {
+    Predicate<RosterEntry> isSeen = entry -> seen.contains(entry.id());
     take(entries.getFirst(), SEEN);
     takeAll(isSeen.and(RosterEntry::stands).and(this::shutsOut), SEEN);
     takeAll(isSeen.and(this::shutsOut), SEEN);
     takeAll(isSeen.and(RosterEntry::stands), SEEN);
     takeAll(entry -> entry.stands() && shutsOut(entry), REVOKING);
     takeAll(this::shutsOut, REVOKING);
+    takeAll(entry -> vital.contains(entry.id()), REVOKING);
     // This device may have written under those keys, before it heard of the revocation.
     takeAll(isSeen.and(entry -> !epochs.containsAll(entry.epochs())), SEEN_KEYS);
     takeAll(RosterEntry::stands, STANDING);

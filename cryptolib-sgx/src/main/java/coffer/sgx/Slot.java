@@ -303,7 +303,7 @@ public final class Slot {
     return take(in, in.remaining());
   }
 
-  private Replacement amend(
+  Replacement amend(
       Password password, Collection<RosterRecord> roster, byte change, byte[] subject) {
     RecoveryKey key = new RecoveryKey(new byte[Native.KEY_SIZE]);
     try (Native.Factors factors = factors(password)) {
