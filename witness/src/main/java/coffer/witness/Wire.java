@@ -133,8 +133,22 @@ public final class Wire {
     }
   }
 
-  /** In {@code lock}. */
-  public record NewLock(String token, String member, String id, String verifier, Latch latch) {
+  /**
+   * In {@code lock}.
+   *
+   * @param order the member's own, with which this replaces any earlier lock
+   */
+  public record NewLock(
+      String token,
+      String member,
+      String id,
+      String verifier,
+      Latch latch,
+      Order.@Nullable Signed order) {
+    public NewLock(String token, String member, String id, String verifier, Latch latch) {
+      this(token, member, id, verifier, latch, null);
+    }
+
     public NewLock {
       Hex.require(token, Crypto.HASH_SIZE);
       Hex.require(member, Crypto.KEY_SIZE);
@@ -148,9 +162,19 @@ public final class Wire {
    * In {@code unlock}.
    *
    * @param next a verifier that is to replace this one, and whose share is wanted instead
+   * @param guard who can shut the lock from now on
    */
   public record Unlock(
-      String vault, String member, String id, String verifier, @Nullable String next) {
+      String vault,
+      String member,
+      String id,
+      String verifier,
+      @Nullable String next,
+      @Nullable Guard guard) {
+    public Unlock(String vault, String member, String id, String verifier, @Nullable String next) {
+      this(vault, member, id, verifier, next, null);
+    }
+
     public Unlock {
       Hex.require(vault, Crypto.HASH_SIZE);
       Hex.require(member, Crypto.KEY_SIZE);
@@ -160,8 +184,12 @@ public final class Wire {
     }
   }
 
-  /** In {@code shut}. */
-  public record Shut(String vault, String member, String token) {
+  /** In {@code shut}. The token counts for a lock without a guard, and the order for one with. */
+  public record Shut(String vault, String member, String token, Order.@Nullable Signed order) {
+    public Shut(String vault, String member, String token) {
+      this(vault, member, token, null);
+    }
+
     public Shut {
       Hex.require(vault, Crypto.HASH_SIZE);
       Hex.require(member, Crypto.KEY_SIZE);

@@ -3,7 +3,11 @@ package coffer.witness.server;
 import static coffer.witness.server.Served.assertRefused;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import coffer.witness.Crypto;
+import coffer.witness.Guard;
+import coffer.witness.Head;
 import coffer.witness.Hex;
+import coffer.witness.Order;
 import coffer.witness.Tokens;
 import coffer.witness.Wire;
 import coffer.witness.WitnessException;
@@ -17,6 +21,7 @@ import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -145,6 +150,78 @@ class LocksTest {
         sealingKey, new Wire.Renewal(laptop.vault(), laptop.member(), token, next));
   }
 
+  @Test
+  void underAGuardOnlyItsVotesShutALockAndOnlyItsMemberReplacesIt() throws Exception {
+    Writer ana = Writer.of("ours", witness.key);
+    Writer bo = Writer.of("ours", witness.key);
+    Writer outsider = Writer.of("ours", witness.key);
+    Guard board = guard(2, ana, bo, laptop);
+    Wire.Unlock guess =
+        new Wire.Unlock(laptop.vault(), laptop.member(), ID, WRONG, null, guard(1, ana));
+    assertRefused(Kind.WRONG_VERIFIER, () -> witness.client.unlock(sealingKey, guess));
+    shut(order(ana, Order.SHUT, board)); // For a board that the lock has yet to hear of.
+    witness.client.unlock(
+        sealingKey, new Wire.Unlock(laptop.vault(), laptop.member(), ID, RIGHT, null, board));
+
+    shut(SHUT);
+    renew(SHUT);
+    shut(NEXT);
+    shut(order(outsider, Order.SHUT, null));
+    shut(order(ana, Order.GUARD, guard(1, ana)));
+    shut(order(ana, Order.SHUT, null));
+    shut(order(ana, Order.SHUT, null));
+    shut(order(bo, Order.SHUT, guard(3, ana, bo, laptop)));
+    Order.Signed vote = order(bo, Order.SHUT, board);
+    Order.Signed forged = new Order.Signed(vote.text(), order(ana, Order.SHUT, board).signature());
+    assertRefused(Kind.BAD_SIGNATURE, () -> shut(forged));
+    assertRefused(Kind.BAD_SIGNATURE, () -> relock("2d", order(ana, Order.LOCK, board)));
+    assertThat(unlock(RIGHT, null)).isEqualTo(share);
+    shut(vote);
+    assertRefused(Kind.SHUT, () -> unlock(RIGHT, null));
+
+    // What was overheard earlier does nothing to a later lock.
+    Order.Signed first = order(laptop, Order.LOCK, board);
+    Order.Signed own = order(laptop, Order.SHUT, null);
+    witness.now = witness.now.plusSeconds(1);
+    assertThat(relock("2d", order(laptop, Order.LOCK, board))).isNotEqualTo(share);
+    assertRefused(Kind.CONFLICT, () -> relock("3d", first));
+    shut(own);
+    assertThat(state().shut()).isFalse();
+    shut(order(laptop, Order.SHUT, null));
+    assertThat(state().shut()).isTrue();
+  }
+
+  private static Guard guard(int approvals, Writer... members) {
+    List<String> names = Stream.of(members).map(one -> Guard.name(one.member())).toList();
+    return new Guard(List.of(new Guard.Quorum(approvals, names, List.of())), List.of());
+  }
+
+  private Order.Signed order(Writer by, String action, Guard guard) {
+    return new Order(
+            action, laptop.vault(), laptop.member(), by.member(), witness.now.toEpochMilli(), guard)
+        .sign(hash -> Crypto.sign(by.keys().getPrivate(), Head.message(hash)));
+  }
+
+  private byte[] relock(String id, Order.Signed order) throws WitnessException {
+    return witness.client.lock(
+        sealingKey,
+        new Wire.NewLock(
+            laptop.token(),
+            laptop.member(),
+            id.repeat(16),
+            RIGHT,
+            new Wire.Latch(Tokens.shutBy(SHUT), BOX),
+            order));
+  }
+
+  private void shut(String token) throws WitnessException {
+    witness.client.shut(sealingKey, new Wire.Shut(laptop.vault(), laptop.member(), token));
+  }
+
+  private void shut(Order.Signed order) throws WitnessException {
+    witness.client.shut(sealingKey, new Wire.Shut(laptop.vault(), laptop.member(), SHUT, order));
+  }
+
   private byte[] lock(String id, String verifier) throws WitnessException {
     return witness.client.lock(
         sealingKey,
@@ -159,10 +236,6 @@ class LocksTest {
   private byte[] unlock(String verifier, String next) throws WitnessException {
     return witness.client.unlock(
         sealingKey, new Wire.Unlock(laptop.vault(), laptop.member(), ID, verifier, next));
-  }
-
-  private void shut(String token) throws WitnessException {
-    witness.client.shut(sealingKey, new Wire.Shut(laptop.vault(), laptop.member(), token));
   }
 
   private Wire.LockState state() throws WitnessException {
