@@ -94,8 +94,7 @@ public final class Auditor {
   }
 
   private boolean counts(Envelope envelope) {
-    return roster.member(envelope.member()).filter(Member::isActive).isPresent()
-        || roster.pinned().contains(envelope.hash());
+    return roster.mayWrite(envelope.member()) || roster.pinned().contains(envelope.hash());
   }
 
   public List<Trail.Fault> faults() {

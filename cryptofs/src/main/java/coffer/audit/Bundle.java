@@ -17,6 +17,7 @@ import coffer.witness.WitnessException;
 import com.google.common.base.CharMatcher;
 import com.google.gson.JsonParseException;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashSet;
 import java.util.HexFormat;
 import java.util.List;
@@ -65,7 +66,16 @@ public record Bundle(
         FORMAT,
         roster.vaultId(),
         keysOf(roster),
-        roster.records().stream().map(record -> HEX.formatHex(record.bytes())).sorted().toList(),
+        roster.records().stream()
+            .sorted(
+                // Of several foundings of a board, the first is the one that is followed.
+                Comparator.comparing(
+                        (RosterRecord record) ->
+                            roster.board() == null
+                                || !roster.board().founding().equals(record.id()))
+                    .thenComparing(record -> HEX.formatHex(record.bytes())))
+            .map(record -> HEX.formatHex(record.bytes()))
+            .toList(),
         envelopes.stream().map(envelope -> HEX.formatHex(envelope.encode())).toList());
   }
 
@@ -199,8 +209,12 @@ public record Bundle(
     if (!envelope.isSignedBy(author.get().signingKey())) {
       return "has a forged signature";
     }
-    boolean counts = author.get().isActive() || members.pinned().contains(envelope.hash());
-    return counts ? null : "is by a revoked device, and its revocation does not accept it";
+    if (members.mayWrite(envelope.member()) || members.pinned().contains(envelope.hash())) {
+      return null;
+    }
+    return author.get().isActive()
+        ? "is by a device that may only read"
+        : "is by a revoked device, and its revocation does not accept it";
   }
 
   /** A device removes only its own oldest segments, and only once it has written a checkpoint. */

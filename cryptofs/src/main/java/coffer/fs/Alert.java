@@ -73,7 +73,9 @@ public record Alert(
     /** What answers for the witness has another key. */
     OTHER_WITNESS,
     /** The vault is strict, and its witness does not answer. */
-    NO_WITNESS;
+    NO_WITNESS,
+    /** New, with no writer's record, in a vault where a reader could have made it. */
+    UNRECORDED;
 
     /** Whether sync is expected to end it. */
     public boolean isDelay() {

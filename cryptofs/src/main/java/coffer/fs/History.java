@@ -130,7 +130,7 @@ public final class History {
 
     Listing setQuota(Quota quota) throws IOException;
 
-    Listing purge(String path) throws IOException;
+    Listing purge(String path, boolean shared) throws IOException;
   }
 
   private final Service service;
@@ -186,6 +186,11 @@ public final class History {
 
   /** Deletes the versions at and under a path for good; from the top, every trace of them. */
   public Listing purge(String path) throws IOException {
-    return service.purge(path);
+    return service.purge(path, true);
+  }
+
+  /** The same, but for the shared history. */
+  public Listing purgeOwn(String path) throws IOException {
+    return service.purge(path, false);
   }
 }

@@ -1,6 +1,8 @@
 package coffer.fs;
 
+import coffer.sgx.Board;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
@@ -15,7 +17,47 @@ public abstract class SharedHistory {
   /**
    * Whether replaced versions are kept in the vault, within what; and how long signed changes are.
    */
-  public record Setting(boolean on, int days, long bytes, int auditDays) {}
+  public record Setting(boolean on, int days, long bytes, int auditDays) {
+    /** What a board calls it. */
+    public static final String NAME = "history";
+
+    private static final int SIZE = 17;
+    private static final int MOST_DAYS = 36_500;
+
+    /** As a board sets it. Empty for anything else, or anything out of range. */
+    public static Optional<Setting> decode(byte[] value) {
+      ByteBuffer in = ByteBuffer.wrap(value);
+      return value.length < SIZE
+          ? Optional.empty()
+          : Optional.of(new Setting(in.get() != 0, in.getInt(), in.getLong(), in.getInt()))
+              .filter(read -> isDays(read.days) && isDays(read.auditDays) && read.bytes > 0);
+    }
+
+    /** Empty until the board has decided on one. Of several at once, each part keeps the most. */
+    public static Optional<Setting> decidedBy(Board board) {
+      return board.setting(NAME).stream()
+          .flatMap(value -> decode(value).stream())
+          .reduce(Setting::longest);
+    }
+
+    /** In each part, what keeps more. */
+    public Setting longest(Setting other) {
+      return new Setting(
+          on || other.on,
+          Math.max(days, other.days),
+          Math.max(bytes, other.bytes),
+          Math.max(auditDays, other.auditDays));
+    }
+
+    public byte[] encode() {
+      ByteBuffer out = ByteBuffer.allocate(SIZE).put((byte) (on ? 1 : 0));
+      return out.putInt(days).putLong(bytes).putInt(auditDays).array();
+    }
+
+    private static boolean isDays(int days) {
+      return days >= 1 && days <= MOST_DAYS;
+    }
+  }
 
   /** Something that the user should know, for as long as it is listed. */
   public record Notice(long time, String problem) {}

@@ -62,5 +62,11 @@ public record WitnessState(
       @Nullable String missingSince,
       boolean needsWitness,
       @Nullable String lastUnlock,
-      int wrongPasswords) {}
+      int wrongPasswords,
+      boolean reader) {
+    /** Whether it is another that could have made changes, and has never reported. */
+    public boolean isSilent() {
+      return !self && !reader && lastHeard == null;
+    }
+  }
 }

@@ -41,7 +41,7 @@ public record Comparison(List<String> faults, List<Member> silent, String time) 
       for (Mark mark : head.report().segments()) {
         Progress.Finding found = progress.find(mark, head.teller());
         if (found != Progress.Finding.UNREAD
-            && members.isActive(mark.member())
+            && roster.mayWrite(mark.member())
             && givenUp.stream().noneMatch(gone -> gone.covers(mark))) {
           faults.add(
               (found == Progress.Finding.DIFFERS ? "it contradicts" : "it lacks")
@@ -52,7 +52,7 @@ public record Comparison(List<String> faults, List<Member> silent, String time) 
       }
     }
     List<Member> silent =
-        roster.active(Member.Role.DEVICE).stream()
+        members.writers().stream()
             .filter(device -> heads.stream().noneMatch(head -> head.teller().equals(device.id())))
             .toList();
     return new Comparison(faults.stream().distinct().toList(), silent, Wording.time(answer.time()));

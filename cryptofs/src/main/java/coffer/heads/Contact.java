@@ -298,7 +298,7 @@ public final class Contact {
         id -> !members.records().contains(id) && !book.givenUpRecords.contains(id);
     List<Mark> segments = new ArrayList<>();
     for (Mark mark : before.segments()) {
-      if (members.isActive(mark.member())
+      if (members.roster().mayWrite(mark.member())
           && news.progress.find(mark, signer.member().id()) != Progress.Finding.READ
           && book.givenUp.stream().noneMatch(gone -> gone.covers(mark))) {
         segments.add(mark);
@@ -309,9 +309,15 @@ public final class Contact {
         segments.add(mark);
       }
     }
+    // Others need have no room for what a reader or a revoked member has signed.
+    Predicate<RosterRecord> binding =
+        members.roster().board() == null ? _ -> true : members.roster().standing()::contains;
     return new Report(
-        records(members, _ -> true, before.roster().stream().filter(lacked)),
-        records(members, RosterRecord::revokes, before.revocations().stream().filter(lacked)),
+        records(members, binding, before.roster().stream().filter(lacked)),
+        records(
+            members,
+            binding.and(RosterRecord::revokes),
+            before.revocations().stream().filter(lacked)),
         first(Report.MOST, segments.stream()),
         news.unlocked != null ? news.unlocked : before.unlocked(),
         first(Report.MOST / 2, news.lacks.stream()),

@@ -2,10 +2,13 @@ package coffer.heads;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import coffer.sgx.Roster;
 import coffer.sgx.Slot;
 import coffer.witness.Crypto;
+import coffer.witness.Guard;
 import coffer.witness.Hex;
 import coffer.witness.Http;
+import coffer.witness.Order;
 import coffer.witness.Tokens;
 import coffer.witness.Wire;
 import coffer.witness.WitnessClient;
@@ -34,36 +37,42 @@ public final class Lock implements Slot.Gate {
   private final Place place;
   private final WitnessClient client;
   private final @Nullable Signer founder;
+  private final @Nullable Guard guard;
 
   // One command may open a slot several times, which is one unlocking to the witness.
   private final Map<String, byte[]> shares = new HashMap<>();
   private @Nullable String proved;
   private @Nullable String next;
 
-  private Lock(Place place, @Nullable Signer founder) {
+  private Lock(Place place, @Nullable Signer founder, Roster roster) {
+    this.guard = Guards.of(roster);
     this.place = place;
     this.founder = founder;
     this.client = setting().client(WitnessClient.PATIENCE);
   }
 
   /** One that the witness makes when it is first asked for a share. */
-  public static Lock fresh(Setting at, Signer signer) throws WitnessException {
+  public static Lock fresh(Setting at, Signer signer, Roster roster) throws WitnessException {
     String sealingKey = at.client(WitnessClient.PATIENCE).info().sealingKey();
     String vault = Tokens.address(Tokens.toRead(signer.writeToken(at)));
     String id = Hex.random(Wire.LOCK_ID_SIZE);
     return new Lock(
-        new Place(at.url(), at.key(), sealingKey, vault, signer.member().signingKey(), id), signer);
+        new Place(at.url(), at.key(), sealingKey, vault, signer.member().signingKey(), id),
+        signer,
+        roster);
   }
 
   /**
    * Fails with an {@link IllegalArgumentException} if this Coffer cannot read it.
    *
-   * @param current the vault's setting, which says if that same witness has moved
+   * @param roster says if that same witness has moved, and who is on the board
    */
-  public static Lock decode(byte[] stored, @Nullable Setting current) {
+  public static Lock decode(byte[] stored, Roster roster) {
+    Setting current = Setting.of(roster).orElse(null);
     Place was = Wire.parse(new String(stored, UTF_8), Place.class);
     String url = current != null && current.key().equals(was.key) ? current.url() : was.url;
-    return new Lock(new Place(url, was.key, was.sealingKey, was.vault, was.member, was.id), null);
+    return new Lock(
+        new Place(url, was.key, was.sealingKey, was.vault, was.member, was.id), null, roster);
   }
 
   public byte[] encode() {
@@ -119,16 +128,23 @@ public final class Lock implements Slot.Gate {
   }
 
   private byte[] create(Signer signer, String verifier) throws WitnessException {
-    Wire.Latch latch = new Shutter(client, setting(), signer).newLatch(place.member);
+    String token = signer.writeToken(setting());
+    if (guard == null) {
+      Wire.Latch latch = new Shutter(client, setting(), signer).newLatch(place.member);
+      return client.lock(
+          place.sealingKey, new Wire.NewLock(token, place.member, place.id, verifier, latch));
+    }
+    Wire.Latch none = new Wire.Latch(Hex.random(Crypto.HASH_SIZE), ""); // No token shuts it.
+    Order.Signed order =
+        signer.order(Order.LOCK, place.vault, place.member, client.info().time(), guard);
     return client.lock(
-        place.sealingKey,
-        new Wire.NewLock(signer.writeToken(setting()), place.member, place.id, verifier, latch));
+        place.sealingKey, new Wire.NewLock(token, place.member, place.id, verifier, none, order));
   }
 
   private byte[] unlock(String verifier, @Nullable String replacement) throws WitnessException {
     return client.unlock(
         place.sealingKey,
-        new Wire.Unlock(place.vault, place.member, place.id, verifier, replacement));
+        new Wire.Unlock(place.vault, place.member, place.id, verifier, replacement, guard));
   }
 
   private Setting setting() {

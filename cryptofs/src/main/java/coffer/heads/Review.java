@@ -65,7 +65,7 @@ public final class Review {
     if (members.self().isActive()) { // Else it lacks the keys to later records, and is told why.
       Lags lags = new Lags(file.folder);
       reviewRoster(lags);
-      members.roster().active(Member.Role.DEVICE).forEach(device -> review(device, lags));
+      members.writers().forEach(device -> review(device, lags));
       lags.save(progress.live);
     }
     reviewWitness();
@@ -108,7 +108,7 @@ public final class Review {
       return State.UNREACHABLE;
     } else if (isStale() || !members.self().isActive()) {
       return State.UNASKED;
-    } else if (devices.stream().anyMatch(device -> !device.self() && device.lastHeard() == null)) {
+    } else if (devices.stream().anyMatch(WitnessState.Device::isSilent)) {
       return State.PARTIAL;
     }
     return unread ? State.UNREAD : State.CURRENT;
@@ -232,6 +232,7 @@ public final class Review {
         Wording.timeOrNull(lagging.get(device.id()) instanceof Lag lag ? lag.posted() : 0),
         lock.isPresent(),
         Wording.timeOrNull(lock.map(Wire.LockState::lastUnlock).orElse(0L)),
-        lock.map(Wire.LockState::failures).orElse(0));
+        lock.map(Wire.LockState::failures).orElse(0),
+        members.roster().isReader(device.id()));
   }
 }

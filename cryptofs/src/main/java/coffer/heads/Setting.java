@@ -2,6 +2,7 @@ package coffer.heads;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import coffer.sgx.Board;
 import coffer.sgx.Roster;
 import coffer.sgx.RosterRecord;
 import coffer.sgx.internal.Signatures;
@@ -20,6 +21,12 @@ import org.jspecify.annotations.Nullable;
 public record Setting(String url, String key, boolean strict) {
   public static final int MAX_URL = 512;
 
+  /** What a board calls it. */
+  public static final String NAME = "witness";
+
+  private static final Comparator<Setting> STRICTNESS =
+      Comparator.comparing(Setting::strict).thenComparing(Setting::key).thenComparing(Setting::url);
+
   public Setting {
     url = Http.normalize(url);
     Hex.require(key, Crypto.KEY_SIZE);
@@ -27,6 +34,9 @@ public record Setting(String url, String key, boolean strict) {
 
   /** Among settings that did not know of each other, the strictest wins. */
   public static Optional<Setting> of(Roster roster) {
+    if (roster.board() instanceof Board board && !board.setting(NAME).isEmpty()) {
+      return board.setting(NAME).stream().flatMap(value -> decode(value).stream()).max(STRICTNESS);
+    }
     if (roster.records().stream().allMatch(record -> record.witnessSetting().isEmpty())) {
       return Optional.empty();
     }
@@ -35,10 +45,7 @@ public record Setting(String url, String key, boolean strict) {
         .newest(record -> standing.contains(record) && record.witnessSetting().isPresent())
         .stream()
         .flatMap(record -> decode(record.witnessSetting().orElseThrow()).stream())
-        .max(
-            Comparator.comparing(Setting::strict)
-                .thenComparing(Setting::key)
-                .thenComparing(Setting::url));
+        .max(STRICTNESS);
   }
 
   /** Null stands for no witness. */
@@ -50,7 +57,7 @@ public record Setting(String url, String key, boolean strict) {
     return new WitnessClient(new Http(url, patience), key, Signatures::verify);
   }
 
-  private static Optional<Setting> decode(byte[] bytes) {
+  public static Optional<Setting> decode(byte[] bytes) {
     try {
       return Optional.of(Wire.parse(new String(bytes, UTF_8), Setting.class));
     } catch (IllegalArgumentException _) {

@@ -5,13 +5,16 @@ import coffer.heads.Memory.Book;
 import coffer.sgx.EnclaveException;
 import coffer.sgx.Member;
 import coffer.witness.Crypto;
+import coffer.witness.Guard;
 import coffer.witness.Hex;
+import coffer.witness.Order;
 import coffer.witness.Tokens;
 import coffer.witness.Wire;
 import coffer.witness.WitnessClient;
 import coffer.witness.WitnessException;
 import java.util.List;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Shuts the locks of revoked devices, and keeps revoked members from shutting any. The token that
@@ -22,8 +25,15 @@ record Shutter(WitnessClient client, Setting at, Signer signer) {
   /** Or a witness could hand in a file as a box, and test guesses at its contents. */
   private static final String LABEL = Hex.of(Crypto.message("box"));
 
+  /** For a lock that has a guard, and so takes none. */
+  static final String NO_TOKEN = Hex.of(new byte[Crypto.HASH_SIZE]);
+
   /** Returns why a revoked device's lock stays open, if one does. */
   Optional<String> tend(Book book, Members members) throws WitnessException {
+    if (Guards.of(members.roster()) instanceof Guard guard) {
+      vote(book, members, guard);
+      return Optional.empty();
+    }
     Optional<String> problem = Optional.empty();
     List<String> doomed = locksToShut(book, members);
     for (Wire.LockState lock : book.locks) {
@@ -56,11 +66,17 @@ record Shutter(WitnessClient client, Setting at, Signer signer) {
 
   /** False if this device has no token for it. */
   boolean shut(Wire.LockState lock) throws WitnessException {
-    if (!(token(lock).orElse(null) instanceof String token)) {
-      return false;
-    }
+    return order(lock, Order.SHUT, null);
+  }
+
+  /** With the token, if the lock still has one. False if neither that nor a signature counts. */
+  boolean order(Wire.LockState lock, String action, @Nullable Guard guard) throws WitnessException {
     try {
-      client.shut(client.info().sealingKey(), new Wire.Shut(address(), lock.member(), token));
+      Wire.About about = client.info();
+      Order.Signed order = signer.order(action, address(), lock.member(), about.time(), guard);
+      client.shut(
+          about.sealingKey(),
+          new Wire.Shut(address(), lock.member(), token(lock).orElse(NO_TOKEN), order));
       return true;
     } catch (WitnessException e) {
       requireWrongToken(e);
@@ -74,6 +90,21 @@ record Shutter(WitnessClient client, Setting at, Signer signer) {
     return new Wire.Latch(
         Tokens.shutBy(signer.shutToken(at, member, value)),
         Hex.of(boxes().seal(Hex.bytes(LABEL + value))));
+  }
+
+  /** One vote need not be enough, so the witness has to say what has come of it. */
+  private void vote(Book book, Members members, Guard guard) throws WitnessException {
+    List<String> doomed = locksToShut(book, members);
+    for (Wire.LockState lock : book.locks) {
+      if (doomed.contains(lock.member())) {
+        var _ = shut(lock);
+      } else if (!lock.shut() && !lock.box().isEmpty() && members.self().isActive()) {
+        var _ = order(lock, Order.GUARD, guard); // It is from before the board.
+      }
+    }
+    if (!doomed.isEmpty()) {
+      book.locks = client.heads(Tokens.toRead(signer.writeToken(at))).locks();
+    }
   }
 
   private void renew(Wire.LockState lock) throws WitnessException {
@@ -93,7 +124,7 @@ record Shutter(WitnessClient client, Setting at, Signer signer) {
   }
 
   /** Empty if the box is of an epoch that has not arrived, or is none. */
-  private Optional<String> token(Wire.LockState lock) {
+  Optional<String> token(Wire.LockState lock) {
     return Optional.of(lock.box())
         .filter(box -> Hex.is(box, box.length() / 2))
         .flatMap(box -> boxes().open(Hex.bytes(box)))

@@ -2,8 +2,11 @@ package coffer.heads;
 
 import coffer.sgx.Member;
 import coffer.sgx.SealedCryptor;
+import coffer.witness.Guard;
+import coffer.witness.Order;
 import coffer.witness.Tokens;
 import java.util.function.UnaryOperator;
+import org.jspecify.annotations.Nullable;
 
 /** A member that can post, with the unlocked vault that its tokens come from. */
 public record Signer(Member member, UnaryOperator<byte[]> sign, SealedCryptor vault) {
@@ -13,6 +16,11 @@ public record Signer(Member member, UnaryOperator<byte[]> sign, SealedCryptor va
 
   String writeToken(Setting at) {
     return Tokens.toWrite(vault.witnessSecret(), at.key());
+  }
+
+  Order.Signed order(
+      String action, String vault, String memberKey, long time, @Nullable Guard guard) {
+    return new Order(action, vault, memberKey, member.signingKey(), time, guard).sign(sign);
   }
 
   String shutToken(Setting at, String memberKey, String value) {

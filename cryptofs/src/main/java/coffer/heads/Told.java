@@ -22,7 +22,10 @@ record Told(@Nullable Member by, Report report, long received) {
     for (Wire.Held held : heads) {
       var head = held.head().read();
       Optional<Member> by = members.withKey(head.member());
-      all.add(new Told(by.orElse(null), Report.in(head), held.received()));
+      // Or a reader could stop everyone with changes that it has made up.
+      if (by.filter(member -> members.roster().isReader(member.id())).isEmpty()) {
+        all.add(new Told(by.orElse(null), Report.in(head), held.received()));
+      }
     }
     return all;
   }

@@ -87,7 +87,7 @@ public final class Watch implements Lookout {
   /** It may be called under any lock. */
   public void rosterIs(Roster roster) {
     if (!roster.records().equals(members.roster().records())) {
-      members = Members.of(roster, members.self().id());
+      members = members.after(roster);
       if (members.setting() != null) {
         hasWitness = true;
       }

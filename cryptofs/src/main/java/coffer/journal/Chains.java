@@ -65,6 +65,8 @@ public record Chains(List<Segment> segments, List<Fault> faults) {
     } else if (!envelope.vaultId().equals(roster.vaultId())
         || !envelope.isSignedBy(author.get().signingKey())) {
       fault(file, FORGED, true);
+    } else if (Reader.isByReader(envelope, roster)) {
+      faults.add(byReader(file, envelope, roster));
     } else if (Reader.isAccepted(envelope, roster)) {
       Segment segment = new Segment(envelope, bodies.read(file, envelope));
       Envelope twin = seen.putIfAbsent(new Dot(envelope.stream(), envelope.sequence()), envelope);
@@ -106,7 +108,7 @@ public record Chains(List<Segment> segments, List<Fault> faults) {
     for (Position end : needed.values()) {
       long have = reach.getOrDefault(end.stream(), Position.start(end.stream(), "")).sequence();
       Optional<Member> author = roster.member(end.member());
-      boolean out = author.filter(member -> !member.isActive()).isPresent();
+      boolean out = author.isPresent() && !roster.mayWrite(end.member());
       if (have < end.sequence() && (!out || roster.pinned().contains(end.hash()))) {
         faults.add(
             new Fault(
@@ -117,6 +119,11 @@ public record Chains(List<Segment> segments, List<Fault> faults) {
                 false));
       }
     }
+  }
+
+  static Fault byReader(Place file, Envelope envelope, Roster roster) {
+    String author = roster.member(envelope.member()).map(Member::label).orElse("a device");
+    return new Fault(file.path(), author + ", which may only read, has recorded changes", true);
   }
 
   static void extend(Map<UUID, Position> all, Position position) {

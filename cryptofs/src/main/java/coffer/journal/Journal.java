@@ -5,6 +5,7 @@ import coffer.journal.Change.Action;
 import coffer.posix.Place;
 import coffer.posix.RefusedException;
 import coffer.sgx.BatchCryptor;
+import coffer.sgx.Board;
 import coffer.sgx.Member;
 import coffer.sgx.Roster;
 import java.io.IOException;
@@ -114,7 +115,8 @@ public final class Journal implements AutoCloseable {
     if (refusal != null) {
       throw refusal;
     }
-    if (reader.tooNew) {
+    // Under a board a later format takes a decision, or any one member could shut out the rest.
+    if (reader.tooNew && notary.roster().board() == null) {
       throw RefusedException.tooNew("its journal");
     }
   }
@@ -218,6 +220,16 @@ public final class Journal implements AutoCloseable {
   /** The files that bear a member's name without its signature. */
   public synchronized List<Place> forgeries() {
     return reader.forged();
+  }
+
+  /** The segments that members who may only read have signed. */
+  public synchronized List<Chains.Fault> byReaders() {
+    return reader.byReaders();
+  }
+
+  /** Whether a member that may not write holds the keys, so that only a record vouches for data. */
+  public boolean hasReaders() {
+    return notary.roster().board() instanceof Board board && !board.readers().isEmpty();
   }
 
   /** Verifies every segment that is here, and that together they reach as far as we have read. */

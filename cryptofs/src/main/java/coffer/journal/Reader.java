@@ -115,6 +115,7 @@ final class Reader {
         (isAccepted(segment.envelope, roster) ? waiting : refused).add(segment);
       }
     }
+    refused.removeIf(segment -> roster.isReader(segment.envelope.member()));
     claims.offer(refused);
     waiting.sort(Comparator.comparingLong(segment -> segment.envelope.sequence()));
     boolean any = false;
@@ -207,10 +208,23 @@ final class Reader {
     return Boolean.TRUE.equals(segment.signed);
   }
 
-  /** Of a member that is out, only what its revocation pinned. */
+  /** Of a reader or a member that is out, only what its revocation pinned. */
   static boolean isAccepted(Envelope envelope, Roster roster) {
-    return roster.member(envelope.member()).filter(Member::isActive).isPresent()
-        || roster.pinned().contains(envelope.hash());
+    return roster.mayWrite(envelope.member()) || roster.pinned().contains(envelope.hash());
+  }
+
+  /** A revoked member's may be its honest last work. A reader knows that it may not write. */
+  static boolean isByReader(Envelope envelope, Roster roster) {
+    return roster.isReader(envelope.member()) && !isAccepted(envelope, roster);
+  }
+
+  /** The segments that readers have signed. */
+  List<Chains.Fault> byReaders() {
+    Roster roster = notary.roster();
+    return present.values().stream()
+        .filter(segment -> isByReader(segment.envelope, roster) && isSigned(segment, roster))
+        .map(segment -> Chains.byReader(segment.file, segment.envelope, roster))
+        .toList();
   }
 
   private boolean applySome(List<Present> waiting, Roster roster) {
@@ -272,7 +286,8 @@ final class Reader {
   /** Nothing more of a member that is out will be taken than is waiting now. */
   private boolean isMet(Position needed, List<Present> waiting, Roster roster) {
     return streams.sequence(needed.stream()) >= needed.sequence()
-        || (roster.member(needed.member()).filter(member -> !member.isActive()).isPresent()
+        || (roster.member(needed.member()).isPresent()
+            && !roster.mayWrite(needed.member())
             && !roster.pinned().contains(needed.hash())
             && waiting.stream()
                 .noneMatch(

@@ -6,7 +6,6 @@ import coffer.journal.Streams.Written;
 import coffer.posix.Place;
 import coffer.sgx.BatchCryptor;
 import coffer.sgx.EnclaveException;
-import coffer.sgx.Member;
 import com.google.common.collect.Iterables;
 import com.google.common.collect.Lists;
 import java.io.IOException;
@@ -143,8 +142,7 @@ final class Writer {
   boolean hasDerived() {
     return store.ledger.attributes.hasDerived()
         && reader.lost() == 0
-        && notary.roster().active(Member.Role.DEVICE).stream()
-            .anyMatch(member -> member.id().equals(notary.memberId()));
+        && notary.roster().mayWrite(notary.memberId());
   }
 
   private final class Group implements Journal.Group {

@@ -4,6 +4,7 @@ import coffer.sgx.NameBytes;
 import com.github.difflib.DiffUtils;
 import com.github.difflib.UnifiedDiffUtils;
 import com.google.common.base.Splitter;
+import com.google.common.hash.HashCode;
 import com.google.common.hash.Hasher;
 import com.google.common.hash.Hashing;
 import java.util.ArrayList;
@@ -15,11 +16,15 @@ record Pin(List<TextFile> files) {
 
   /** What {@code --accept-policy} takes. Scripts hold it, so it has to stay as it is. */
   String hash() {
+    return digest().toString().substring(0, 32);
+  }
+
+  HashCode digest() {
     Hasher hash = Hashing.sha256().newHasher();
     for (TextFile file : files) {
       hash.putBytes(Hashing.sha256().hashBytes(NameBytes.encode(file.text())).asBytes());
     }
-    return hash.hash().toString().substring(0, 32);
+    return hash.hash();
   }
 
   /** As a unified diff. A template may hold a secret as it is, so its lines can be left out. */

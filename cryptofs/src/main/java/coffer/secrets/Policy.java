@@ -91,6 +91,22 @@ public final class Policy {
     return policy;
   }
 
+  /** One that nothing has vouched for yet. */
+  static Policy read(Session session, Choice choice) throws VaultException {
+    return new Policy(session, choice);
+  }
+
+  Pin pin() {
+    return pin;
+  }
+
+  /** A board's approval takes the place of this device's pin. */
+  Policy approved() throws VaultException {
+    pinned = true;
+    requireMember();
+    return this;
+  }
+
   /** Also checks the name. */
   public static String pathOf(String name) throws VaultException {
     if (!name.matches("[A-Za-z0-9_][A-Za-z0-9_.-]{0,99}") || name.endsWith(".toml")) {

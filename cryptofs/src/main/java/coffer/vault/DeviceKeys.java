@@ -2,6 +2,7 @@ package coffer.vault;
 
 import coffer.sgx.EnclaveException;
 import coffer.sgx.Request;
+import coffer.sgx.Roster;
 import coffer.sgx.RosterRecord;
 import coffer.sgx.Slot;
 import java.io.IOException;
@@ -38,6 +39,17 @@ record DeviceKeys(String vaultId, Path folder) {
   /** Every record that this device has seen, so that none can be taken back. */
   RosterFolder cache() {
     return RosterFolder.in(folder);
+  }
+
+  /** Which founding of a board this device follows. */
+  BoardPin pin() {
+    return new BoardPin(folder.resolve("board"));
+  }
+
+  /** Keeps what it has gone by, so that neither a record nor the board can be taken back. */
+  void remember(Roster roster) throws IOException {
+    cache().add(roster.records());
+    pin().advance(roster);
   }
 
   /** Replaces the slot last, and in one step. */

@@ -23,7 +23,6 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 
 /**
  * Who can open a sealed vault. Reading that takes no password, and changing it always does, also
@@ -115,6 +114,7 @@ public final class Devices {
           "This device is enrolled already. If its password or its hardware is lost, run `coffer"
               + " recover`, or revoke it on another device and then ask again.");
     }
+    vault.decisions().requireUncontested(vault.selection());
     if (roster().active(Member.Role.DEVICE).isEmpty()) {
       throw new VaultException(
           "No device is left that could approve this one. Run `coffer recover`.");
@@ -140,6 +140,7 @@ public final class Devices {
     requests.add(application.request());
     keys.store(application.request());
     keys.store(application.slot(), roster.records());
+    SealedVault.remember(keys, roster);
     CopyStates.of(vault.home, roster.vaultId()).claimFirst(vault.path());
     earlier.ifPresent(requests::remove);
     return application.request();
@@ -174,9 +175,16 @@ public final class Devices {
             + ". Run `coffer device request` on the new device, and let the vault sync.");
   }
 
-  /** Gives a device every key. Its user must have compared the request's code first. */
+  /**
+   * Gives a device every key. Its user must have compared the request's code first. Under a board,
+   * this and the other changes fail with {@link Reason#WAITING} until they have their votes.
+   */
   public void approve(Request request, Password password) throws VaultException {
     Enrolled device = vault.enrolled(false);
+    if (device.roster().board() != null) {
+      vault.decisions().enrol(request, /* reader= */ false, password);
+      return;
+    }
     if (device.roster().member(request.memberId()).isPresent()) {
       throw new VaultException("That request has been approved before. See `coffer device list`.");
     }
@@ -194,6 +202,7 @@ public final class Devices {
   /** The one device that a name, or the start of an id, stands for, if it can be revoked here. */
   public Member revocable(String nameOrId) throws VaultException {
     Enrolled device = vault.enrolled(false);
+    vault.checkWriter();
     List<Member> named = named(device.roster(), nameOrId);
     List<Member> active = named.stream().filter(Member::isActive).toList();
     if (active.size() != 1) {
@@ -214,6 +223,7 @@ public final class Devices {
       throw new VaultException(
           "That is this device, which would know the new key. Revoke it on another device.");
     }
+    Decisions.requireSpare(device.roster(), member);
     return member;
   }
 
@@ -230,7 +240,7 @@ public final class Devices {
     return out.getFirst();
   }
 
-  private static List<Member> named(Roster roster, String nameOrId) {
+  static List<Member> named(Roster roster, String nameOrId) {
     return roster.members().stream()
         .filter(
             member ->
@@ -247,6 +257,10 @@ public final class Devices {
   public List<Member> revoke(Member member, Password password) throws VaultException {
     String id = revocable(member.id()).id();
     Enrolled device = vault.enrolled(false);
+    if (device.roster().board() != null) {
+      vault.decisions().revoke(id, password);
+      return List.of(); // Whom it proposed, the board has let in.
+    }
     try {
       publish(
           device, device.slot().revoke(password, device.roster().records(), id, segmentsOf(id)));
@@ -262,6 +276,7 @@ public final class Devices {
   /** Revokes the recovery key for a new one, once {@code keeper} has that. */
   public void replaceRecoveryKey(Password password, Vault.RecoveryKeyKeeper keeper)
       throws VaultException {
+    vault.checkWriter();
     Enrolled device = vault.enrolled(false);
     Slot.Replacement replacement;
     try {
@@ -271,6 +286,10 @@ public final class Devices {
     }
     try (RecoveryKey key = replacement.recoveryKey()) {
       keeper.keep(key);
+    }
+    if (device.roster().board() != null) {
+      vault.decisions().replaceRecoveryKey(replacement.record(), password);
+      return;
     }
     try {
       publish(device, replacement.record());
@@ -283,9 +302,7 @@ public final class Devices {
 
   /** What is left of the room is for revoking. */
   void requireRoom(Roster roster, RosterRecord next) throws VaultException {
-    Set<RosterRecord> seen = Set.copyOf(roster.records());
-    if (!vault.selection().complete()
-        || !RosterSelection.of(roster.vaultId(), seen, List.of(next)).complete()) {
+    if (!vault.selection().complete() || !RosterSelection.after(roster, List.of(next)).complete()) {
       throw vault.errors.rosterFull();
     }
   }
@@ -306,13 +323,14 @@ public final class Devices {
 
   /** Returns once a process that has the vault unlocked here goes by the record. */
   void publish(Enrolled device, RosterRecord record) throws VaultException {
+    vault.decisions().requireDecided();
     List<RosterRecord> extended = vault.extend(device.roster(), record);
     try {
       RosterFolder.in(vault.path()).add(extended);
     } catch (IOException e) {
       throw VaultException.cannot("write in " + vault.path(), e);
     }
-    SealedVault.remember(device.keys(), extended);
+    SealedVault.remember(device.keys(), Roster.verify(device.roster().vaultId(), extended));
     Uninterruptibles.sleepUninterruptibly(LiveRoster.LAG);
   }
 }

@@ -45,7 +45,7 @@ final class LiveRoster implements SealedCryptor.RosterFeed, Notary, Lookout.Keep
   // Guarded by this.
   private @Nullable List<String> handled;
   private @Nullable RosterRecord proposal;
-  private boolean complete;
+  private Optional<String> obstacle = Optional.empty();
 
   LiveRoster(
       Path path,
@@ -136,7 +136,7 @@ final class LiveRoster implements SealedCryptor.RosterFeed, Notary, Lookout.Keep
         catchUp();
         handled = store() ? listing : null;
       }
-      failure = complete ? null : new RefusedException(RosterSelection.TOO_FULL);
+      failure = obstacle.map(RefusedException::new).orElse(null);
     } catch (IOException e) {
       failure = e;
     } catch (UncheckedIOException e) {
@@ -155,14 +155,14 @@ final class LiveRoster implements SealedCryptor.RosterFeed, Notary, Lookout.Keep
     seen.addAll(keys.cache().read()); // A command here may have added what the vault has lost.
     adopt(
         shared
-            .select(roster.vaultId(), seen)
+            .select(roster.vaultId(), keys.pin().after(roster), seen)
             .orElseThrow(() -> new IOException("its first record is gone")));
   }
 
   private void adopt(RosterSelection selection) {
     proposal = cryptor.update(selection.roster().records()).orElse(null);
     roster = selection.roster();
-    complete = selection.complete();
+    obstacle = selection.obstacle();
     if (watch != null) {
       watch.rosterIs(roster);
     }
@@ -180,7 +180,7 @@ final class LiveRoster implements SealedCryptor.RosterFeed, Notary, Lookout.Keep
           publishProposal();
         }
       } finally {
-        keys.cache().add(roster.records());
+        keys.remember(roster);
       }
       return true;
     } catch (IOException _) {
@@ -189,9 +189,8 @@ final class LiveRoster implements SealedCryptor.RosterFeed, Notary, Lookout.Keep
   }
 
   private void publishProposal() throws IOException {
-    if (complete && proposal instanceof RosterRecord record) {
-      RosterSelection next =
-          RosterSelection.of(roster.vaultId(), Set.copyOf(roster.records()), List.of(record));
+    if (obstacle.isEmpty() && proposal instanceof RosterRecord record) {
+      RosterSelection next = RosterSelection.after(roster, List.of(record));
       if (next.complete()) {
         shared.add(List.of(record));
         adopt(next);

@@ -1,5 +1,7 @@
 package coffer.vault;
 
+import coffer.posix.RefusedException;
+import coffer.sgx.Board;
 import coffer.sgx.EnclaveException;
 import coffer.sgx.RosterRecord;
 import coffer.sgx.RosterSelection;
@@ -24,6 +26,7 @@ final class RosterBatches {
   private static final int MAX_PASSES = 6;
 
   private final String vaultId;
+  private final @Nullable String pin;
   private final Set<RosterRecord> seen;
 
   // What is kept, and what has been added since.
@@ -34,10 +37,12 @@ final class RosterBatches {
 
   private boolean overflowed;
   private boolean complete = true;
+  private boolean contested;
   private @Nullable RosterSelection selection;
 
-  RosterBatches(String vaultId, Set<RosterRecord> seen) {
+  RosterBatches(String vaultId, @Nullable String pin, Set<RosterRecord> seen) {
     this.vaultId = vaultId;
+    this.pin = pin;
     this.seen = seen;
   }
 
@@ -57,14 +62,27 @@ final class RosterBatches {
       endBatch();
       overflowed = pass < MAX_PASSES && !batch.equals(before);
     }
+    if (selection == null || selection.roster().board() == null) {
+      files.refuseLaterFormat();
+    }
   }
 
   /** Empty without the vault's first record. */
-  Optional<RosterSelection> result() {
+  Optional<RosterSelection> result() throws RefusedException {
     if (selection == null) { // The folder may be gone.
       endBatch();
     }
-    return Optional.ofNullable(selection).map(last -> new RosterSelection(last.roster(), complete));
+    // Rivals that fall into different batches are never judged against each other.
+    if (contested
+        && selection != null
+        && selection.roster().board() instanceof Board board
+        && !board.founding().equals(pin)) {
+      throw new RefusedException(
+          "it holds rival boards among too many records to compare them. Name yours with `coffer"
+              + " board follow`");
+    }
+    return Optional.ofNullable(selection)
+        .map(last -> new RosterSelection(last.roster(), complete, last.undecided(), last.rivals()));
   }
 
   private void add(RosterRecord record) {
@@ -107,7 +125,8 @@ final class RosterBatches {
   private void endBatch() {
     List<RosterRecord> kept = List.of();
     try {
-      selection = RosterSelection.of(vaultId, seen, batch);
+      selection = RosterSelection.of(vaultId, pin, seen, batch);
+      contested |= overflowed && !selection.rivals().isEmpty();
       complete &= selection.complete();
       kept = selection.roster().records();
     } catch (EnclaveException e) {

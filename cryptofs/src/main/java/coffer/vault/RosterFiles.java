@@ -21,6 +21,7 @@ final class RosterFiles {
   private final RecordFolder folder;
   private final List<Sized> all = new ArrayList<>();
   private final SetMultimap<String, Place> byId = LinkedHashMultimap.create();
+  private boolean tooNew;
 
   RosterFiles(RecordFolder folder, List<Place> files) throws IOException {
     this.folder = folder;
@@ -32,9 +33,12 @@ final class RosterFiles {
     all.sort(Comparator.comparingLong(Sized::size));
   }
 
-  /** Smallest first, since padding makes a record large. Refuses a later format at the end. */
+  /**
+   * Smallest first, since padding makes a record large. Refuses a later format at the end, unless
+   * there seems to be a board: no member alone may pass that vault off as too new.
+   */
   void forEach(Visitor<RosterRecord> visitor) throws IOException {
-    boolean tooNew = false;
+    boolean claimsBoard = false;
     for (Sized next : all) {
       byte[] bytes = folder.read(next.file).orElse(new byte[0]);
       // A record whose version was damaged no longer fits its name.
@@ -43,9 +47,17 @@ final class RosterFiles {
               && next.file.name().contains(Hashing.sha256().hashBytes(bytes).toString());
       if (RosterRecord.of(bytes).orElse(null) instanceof RosterRecord record) {
         byId.put(record.id(), next.file);
+        claimsBoard |= record.isOfBoard();
         visitor.visit(record);
       }
     }
+    if (!claimsBoard) {
+      refuseLaterFormat();
+    }
+  }
+
+  /** Fails if {@link #forEach} has met a file that starts as a later format's does. */
+  void refuseLaterFormat() throws RefusedException {
     if (tooNew) {
       throw RefusedException.tooNew("a key record");
     }

@@ -9,6 +9,7 @@ import java.util.LinkedHashSet;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A folder of roster records: the vault's, or a device's copy of it. Names are not trusted, so a
@@ -36,8 +37,9 @@ record RosterFolder(RecordFolder files) {
   }
 
   /** What these records and this folder's come to. Empty without the vault's first record. */
-  Optional<RosterSelection> select(String vaultId, Set<RosterRecord> seen) throws IOException {
-    RosterBatches batches = new RosterBatches(vaultId, seen);
+  Optional<RosterSelection> select(String vaultId, @Nullable String pin, Set<RosterRecord> seen)
+      throws IOException {
+    RosterBatches batches = new RosterBatches(vaultId, pin, seen);
     files.within(places -> batches.read(new RosterFiles(files, places)));
     return batches.result();
   }

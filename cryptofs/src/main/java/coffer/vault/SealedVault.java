@@ -11,6 +11,7 @@ import coffer.heads.Contact;
 import coffer.heads.Lock;
 import coffer.heads.Members;
 import coffer.heads.Watch;
+import coffer.sgx.BoardSigner;
 import coffer.sgx.EnclaveException;
 import coffer.sgx.Member;
 import coffer.sgx.Password;
@@ -33,6 +34,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -136,6 +138,17 @@ public final class SealedVault extends Vault {
     return new Witness(this);
   }
 
+  /** The board of a team's vault, and its votes. */
+  public Decisions decisions() {
+    return new Decisions(this);
+  }
+
+  @Override
+  public boolean isReader() throws VaultException {
+    Optional<String> self = devices().self();
+    return self.isPresent() && roster().isReader(self.get());
+  }
+
   /** Without a key: what the roster means for this device, and what stood when it last looked. */
   public List<Alert> alerts() throws VaultException {
     Optional<String> self = devices().self();
@@ -155,10 +168,17 @@ public final class SealedVault extends Vault {
   /** Without a key: how the shared history stood when this device last looked. */
   public Optional<SharedHistory.State> sharedHistory() throws VaultException {
     try {
-      return devices().self().isEmpty()
-          ? Optional.empty()
-          : Optional.of(
-              copies().toRead(path()).sharedHistory(path(), VaultIdFile.sharesHistory(path())));
+      if (devices().self().isEmpty()) {
+        return Optional.empty();
+      }
+      SharedHistory.State noted =
+          copies().toRead(path()).sharedHistory(path(), VaultIdFile.sharesHistory(path()));
+      // The notes have a board's decision only after the next unlocking for writing.
+      SharedHistory.Setting setting =
+          Optional.ofNullable(roster().board())
+              .flatMap(SharedHistory.Setting::decidedBy)
+              .orElse(noted.setting());
+      return Optional.of(new SharedHistory.State(setting, noted.usedBytes(), noted.notices()));
     } catch (IOException e) {
       throw VaultException.cannot("read what this device knows of " + path(), e);
     }
@@ -195,6 +215,7 @@ public final class SealedVault extends Vault {
       Optional<RosterSelection> found = select(id);
       try {
         if (found.isPresent()) {
+          decisions().requireUncontested(found.get());
           enrol(found.get().roster(), key, name, protection, password, witness);
           return;
         }
@@ -218,6 +239,10 @@ public final class SealedVault extends Vault {
       throws VaultException {
     Slot.Enrolment device = Slot.recover(protection, password, name, key, roster.records());
     List<RosterRecord> extended = extend(roster, device.record());
+    if (roster.board() != null) {
+      Roster joined = Roster.verify(roster.vaultId(), extended);
+      extended = extend(joined, BoardSigner.of(key, protection).handOut(joined, List.of()));
+    }
     if (witness != null) {
       witness()
           .requireKnownAt(
@@ -229,7 +254,9 @@ public final class SealedVault extends Vault {
     } catch (IOException e) {
       throw VaultException.cannot("enrol this device in " + path(), e);
     }
-    DeviceKeys.of(home, device.vaultId()).store(device.slot(), extended);
+    DeviceKeys keys = DeviceKeys.of(home, device.vaultId());
+    keys.store(device.slot(), extended);
+    remember(keys, roster);
     CopyStates.of(home, device.vaultId()).claimFirst(path());
     if (witness != null) {
       witness().pin(device.vaultId(), witness);
@@ -309,6 +336,9 @@ public final class SealedVault extends Vault {
 
   @Override
   Format format(Password password, boolean readOnly) throws VaultException, IOException {
+    if (!readOnly) {
+      checkWriter();
+    }
     Enrolled device = enrolled(readOnly);
     Watch watch = watch(device, readOnly);
     SealedCryptor cryptor;
@@ -337,7 +367,7 @@ public final class SealedVault extends Vault {
 
   /** Null for a backup, which is meant to be behind, unless the vault is strict. */
   private @Nullable Watch watch(Enrolled device, boolean readOnly) throws VaultException {
-    Members members = Members.of(device.roster, device.slot.memberId());
+    Members members = witness().membersOf(device.roster, device.slot.memberId());
     Contact contact = witness().contact(members);
     if (contact.isTooNew()) {
       throw tooNew(path());
@@ -380,7 +410,7 @@ public final class SealedVault extends Vault {
     for (String id : keys.isPresent() ? List.of(keys.get().vaultId()) : vaultIds()) {
       Optional<RosterSelection> found = select(id);
       if (found.isPresent()) {
-        keys.ifPresent(own -> remember(own, found.get().roster().records()));
+        keys.ifPresent(own -> remember(own, found.get().roster()));
         return found.get();
       }
     }
@@ -408,9 +438,9 @@ public final class SealedVault extends Vault {
     return keys().orElseThrow(() -> errors.notEnrolled("it has no keys for it in " + home.data()));
   }
 
-  static void remember(DeviceKeys keys, List<RosterRecord> records) {
+  static void remember(DeviceKeys keys, Roster roster) {
     try {
-      keys.cache().add(records);
+      keys.remember(roster);
     } catch (IOException _) {
       // A full disk must not keep anyone from their files; the next reading retries.
     }
@@ -419,14 +449,19 @@ public final class SealedVault extends Vault {
   /** The hint only says which id to try first; a slot itself pins the vault's. */
   private List<String> candidateIds() throws VaultException {
     List<String> ids = new ArrayList<>();
-    forEachShared(record -> ids.add(record.id()));
-    VaultIdFile.read(path())
+    AtomicBoolean claimsBoard = new AtomicBoolean();
+    forEachShared(
+        record -> {
+          ids.add(record.id());
+          claimsBoard.compareAndSet(false, record.isOfBoard());
+        });
+    VaultIdFile.read(path(), claimsBoard.get())
         .ifPresent(hinted -> ids.add(ids.contains(hinted) ? 0 : ids.size(), hinted));
     return ids;
   }
 
   /** That of this device's slot, and those of the first records in the folder. */
-  private Set<String> vaultIds() throws VaultException {
+  Set<String> vaultIds() throws VaultException {
     Set<String> first = new HashSet<>();
     forEachShared(
         record -> {
@@ -442,18 +477,21 @@ public final class SealedVault extends Vault {
 
   private static boolean isFirst(RosterRecord record) {
     try {
-      return !Roster.verify(record.id(), List.of(record)).records().isEmpty();
+      return !record.isOfBoard()
+          && !Roster.verify(record.id(), List.of(record)).records().isEmpty();
     } catch (EnclaveException e) {
       return e.status() != EnclaveException.Status.DAMAGED; // Selecting names any other cause.
     }
   }
 
   private Optional<RosterSelection> select(String vaultId) throws VaultException {
-    RosterFolder reading = DeviceKeys.of(home, vaultId).cache();
+    DeviceKeys keys = DeviceKeys.of(home, vaultId);
+    RosterFolder reading = keys.cache();
     try {
+      String pin = keys.pin().read(); // Before the records, since it is written after them.
       Set<RosterRecord> seen = reading.read();
       reading = RosterFolder.in(path());
-      return reading.select(vaultId, seen);
+      return reading.select(vaultId, pin, seen);
     } catch (IOException e) {
       throw VaultException.cannot("read " + reading.files().path(), e);
     } catch (EnclaveException e) {

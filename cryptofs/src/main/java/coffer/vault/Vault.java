@@ -165,6 +165,22 @@ public abstract sealed class Vault permits SealedVault, CryptomatorVault {
   /** A revoked device passes if it only wants to read. */
   public abstract void checkEnrolled(boolean readOnly) throws VaultException;
 
+  /** Whether the vault's board lets this device only read. */
+  public boolean isReader() throws VaultException {
+    return false;
+  }
+
+  /** Fails if it does, so that no password need be asked for. */
+  public final void checkWriter() throws VaultException {
+    if (isReader()) {
+      throw new VaultException(
+          Reason.NOT_ENROLLED,
+          "This device may only read "
+              + path
+              + ". To change that, a writer proposes `coffer device role VAULT NAME writer`.");
+    }
+  }
+
   /** Refuses what can be seen not to be this vault's key, before a password is asked for. */
   public abstract void checkRecoveryKey(RecoveryKey key) throws VaultException;
 
@@ -208,7 +224,9 @@ public abstract sealed class Vault permits SealedVault, CryptomatorVault {
       return fs;
     } catch (VaultException refusal) {
       try (fs) {
-        throw refusal;
+        throw this instanceof SealedVault sealed && KeyFile.isHome(sealed.home)
+            ? KeyFile.outOfStep(refusal, fs.witness())
+            : refusal;
       } catch (IOException e) {
         throw VaultException.cannot("close " + path, e);
       }

@@ -10,6 +10,8 @@ import java.nio.file.FileSystemException;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.NotDirectoryException;
 import java.util.Objects;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /** A failure whose message is written for the user: it names the cause and the next step. */
 public final class VaultException extends Exception {
@@ -20,14 +22,23 @@ public final class VaultException extends Exception {
     WRONG_SECRET,
     NOT_ENROLLED,
     DAMAGED,
-    BUSY
+    BUSY,
+    /** Nothing has changed yet: it is put to the vault's board, and waits for others. */
+    WAITING
   }
 
   private final Reason reason;
 
+  private final @Nullable String proposal;
+
   public VaultException(Reason reason, String message) {
+    this(reason, message, null);
+  }
+
+  VaultException(Reason reason, String message, @Nullable String proposal) {
     super(message);
     this.reason = reason;
+    this.proposal = proposal;
   }
 
   public VaultException(String message) {
@@ -53,6 +64,11 @@ public final class VaultException extends Exception {
 
   public Reason reason() {
     return reason;
+  }
+
+  /** The id of the proposal that is waiting. */
+  public Optional<String> proposal() {
+    return Optional.ofNullable(proposal);
   }
 
   @Override

@@ -23,12 +23,15 @@ final class VaultIdFile {
         .getBytes(UTF_8);
   }
 
-  /** The vault's id; empty if the hint is missing or unreadable. */
-  static Optional<String> read(Path vault) throws VaultException {
+  /**
+   * The vault's id; empty if the hint is missing or unreadable. With a board, only that says which
+   * format the vault has.
+   */
+  static Optional<String> read(Path vault, boolean hasBoard) throws VaultException {
     try {
       byte[] bytes = SafeFiles.read(vault.resolve(FILE), MAX_SIZE);
       JsonObject hint = JsonParser.parseString(new String(bytes, UTF_8)).getAsJsonObject();
-      if (hint.has("format") && hint.get("format").getAsLong() > FORMAT) {
+      if (!hasBoard && hint.has("format") && hint.get("format").getAsLong() > FORMAT) {
         throw Vault.tooNew(vault);
       }
       String id = hint.has("id") ? hint.get("id").getAsString() : "";

@@ -4,6 +4,7 @@ import coffer.fs.Alert;
 import coffer.fs.WitnessState;
 import coffer.heads.Contact;
 import coffer.heads.Contact.News;
+import coffer.heads.Guards;
 import coffer.heads.Members;
 import coffer.heads.Progress;
 import coffer.heads.Review;
@@ -17,6 +18,7 @@ import coffer.posix.Place;
 import coffer.sgx.EnclaveException;
 import coffer.sgx.Member;
 import coffer.sgx.Password;
+import coffer.sgx.Proposal;
 import coffer.sgx.RecoveryKey;
 import coffer.sgx.Roster;
 import coffer.sgx.RosterRecord;
@@ -35,6 +37,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
+import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -119,8 +122,17 @@ public final class Witness {
         .flatMap(known -> contact(known).setting(known).flatMap(contact(known)::readToken));
   }
 
+  /** The revoked devices whose shares the witness has yet to destroy, for want of votes. */
+  public List<Member> stillUnlocking() throws VaultException {
+    return members()
+        .filter(known -> known.roster().board() != null)
+        .map(known -> new Guards(contact(known), known).stillOpen())
+        .orElse(List.of());
+  }
+
   /**
-   * For all devices. Nothing changes unless the witness takes this device's head.
+   * For all devices. Nothing changes unless the witness takes this device's head. Under a board,
+   * this and {@link #turnOff} fail with {@link Reason#WAITING} until they have their votes.
    *
    * @param invite what a witness that limits new vaults asks for
    */
@@ -142,7 +154,8 @@ public final class Witness {
 
   /**
    * Makes this device need the witness to unlock. It becomes a new member, and revokes the one that
-   * it was, since any copy of that one's slot would open without. The vault has to be locked.
+   * it was, since any copy of that one's slot would open without; but under a board, which lets no
+   * member in unasked, it keeps its keys. The vault has to be locked.
    */
   public void require(Password password) throws VaultException {
     new WitnessFactor(vault).add(password);
@@ -207,6 +220,54 @@ public final class Witness {
     var _ = contact(members).tell(members, signer, News.of(progress(members.roster())));
   }
 
+  /** After this device's vote, which stands whatever comes of this. */
+  void tellVote(Enrolled before, Proposal proposal, Password password) throws VaultException {
+    Members members = Members.of(vault.roster(), before.slot().memberId());
+    Contact contact = contact(members);
+    Optional<Setting> last = contact.setting(Members.of(before.roster(), members.self().id()));
+    boolean decided = proposal.state() == Proposal.State.DECIDED;
+    if ((last.isEmpty() && members.setting() == null)
+        || !(decided || proposal.change() instanceof Proposal.Revoke)) {
+      return;
+    }
+    try (SealedCryptor cryptor = before.slot().unlock(password, members.roster().records())) {
+      Signer signer = Signer.device(members.self(), cryptor);
+      Guards guards = new Guards(contact, members);
+      switch (proposal.change()) {
+        case Proposal.Revoke revoke when !decided ->
+            guards.voteToShut(members.roster().member(revoke.member()).orElseThrow(), signer);
+        case Proposal.SetSetting setting when setting.name().equals(Setting.NAME) ->
+            move(last, members.setting(), members, signer);
+        case Proposal.SetBoard _ -> {
+          tell(members, signer);
+          guards.handOver(signer);
+        }
+        default -> tell(members, signer);
+      }
+    } catch (EnclaveException | WitnessException _) {
+      if (decided) { // Else its next unlocking after the decision casts that vote.
+        contact.noteUntold(members);
+      }
+    }
+  }
+
+  /** After the recovery key has set the board. The next unlocking posts the head. */
+  void tellOverruled(RecoveryKey key, Proposal founding) throws VaultException {
+    Members members = members().orElseThrow();
+    try {
+      Member paper = members.roster().member(founding.act().by()).orElseThrow();
+      new Guards(contact(members), members).handOver(paper, key::signHead);
+    } catch (WitnessException _) {
+      // Revoking a device that keeps its share says so.
+    }
+  }
+
+  /** As this device sees that roster. */
+  Members membersOf(Roster roster, String self) {
+    Members members = Members.of(roster, self);
+    return KeyFile.isHome(vault.home) ? members.asKeyFile() : members;
+  }
+
   /** Has a new device go by this witness, even if the roster that it is shown names none. */
   void pin(String vaultId, Address at) {
     new Contact(vault.home.vault(vaultId)).choose(new Setting(at.url, at.key, false), true);
@@ -250,12 +311,17 @@ public final class Witness {
 
   private void change(@Nullable Setting next, @Nullable String invite, Password password)
       throws VaultException {
+    vault.checkWriter();
     Enrolled device = vault.enrolled(false);
     Members before = Members.of(device.roster(), device.slot().memberId());
     Contact contact = contact(before);
     List<RosterRecord> records = device.roster().records();
     try (SealedCryptor cryptor = device.slot().unlock(password, records)) {
       Signer signer = Signer.device(before.self(), cryptor);
+      if (device.roster().board() != null) {
+        propose(next, invite, before, signer, password);
+        return;
+      }
       RosterRecord record = device.slot().setWitness(password, records, Setting.encode(next));
       vault.devices().requireRoom(device.roster(), record);
       if (next != null) {
@@ -263,17 +329,39 @@ public final class Witness {
       }
       Optional<Setting> last = contact.setting(before);
       vault.devices().publish(device, record);
-      Members after = Members.of(vault.roster(), device.slot().memberId());
-      if (last.isPresent() && (next == null || !next.key().equals(last.get().key()))) {
-        // Devices that the provider keeps from this record still go by that one.
-        contact.choose(last.get(), true);
-        tell(after, signer);
-      }
-      contact.choose(next, false);
-      tell(after, signer);
+      move(last, next, Members.of(vault.roster(), device.slot().memberId()), signer);
     } catch (EnclaveException e) {
       throw vault.errors.explain(e, password);
     }
+  }
+
+  private void propose(
+      @Nullable Setting next,
+      @Nullable String invite,
+      Members before,
+      Signer signer,
+      Password password)
+      throws VaultException {
+    if (next != null) {
+      introduce(contact(before), next, before, signer, invite);
+    }
+    if (Objects.equals(next, before.setting())) {
+      contact(before).choose(next, false); // Only this device went by another.
+    } else {
+      vault.decisions().set(new Proposal.SetSetting(Setting.NAME, Setting.encode(next)), password);
+    }
+  }
+
+  private void move(Optional<Setting> last, @Nullable Setting next, Members after, Signer signer)
+      throws VaultException {
+    Contact contact = contact(after);
+    if (last.isPresent() && (next == null || !next.key().equals(last.get().key()))) {
+      // Devices that the provider keeps from this record still go by that one.
+      contact.choose(last.get(), true);
+      tell(after, signer);
+    }
+    contact.choose(next, false);
+    tell(after, signer);
   }
 
   private void introduce(
@@ -295,7 +383,7 @@ public final class Witness {
       return Optional.empty();
     }
     Roster roster = vault.roster();
-    return roster.member(self.get()).map(member -> Members.of(roster, member.id()));
+    return roster.member(self.get()).map(member -> membersOf(roster, member.id()));
   }
 
   private Progress progress(Roster roster) throws VaultException {

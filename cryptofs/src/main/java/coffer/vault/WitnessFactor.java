@@ -24,7 +24,7 @@ record WitnessFactor(SealedVault vault) {
   /** Empty if the slot needs no witness. */
   static Optional<Lock> lockOf(SealedVault vault, Slot slot, Roster roster) throws VaultException {
     try {
-      return slot.lock().map(stored -> Lock.decode(stored, Setting.of(roster).orElse(null)));
+      return slot.lock().map(stored -> Lock.decode(stored, roster));
     } catch (IllegalArgumentException _) {
       throw Vault.tooNew(vault.path());
     }
@@ -47,6 +47,12 @@ record WitnessFactor(SealedVault vault) {
     }
     String vaultId = old.roster().vaultId();
     try (SealedCryptor cryptor = old.slot().unlock(password, old.roster().records())) {
+      if (old.roster().board() != null) {
+        lockInPlace(
+            old, Lock.fresh(at, Signer.device(before.self(), cryptor), old.roster()), password);
+        witness.contact(before).ask(before, Signer.device(before.self(), cryptor));
+        return;
+      }
       Slot.Application fresh =
           Slot.apply(old.slot().protection(), password, before.self().name(), vaultId);
       RosterRecord adding = old.slot().approve(password, old.roster().records(), fresh.request());
@@ -58,7 +64,7 @@ record WitnessFactor(SealedVault vault) {
       var _ = vault.extend(both, revoking);
       Lock lock =
           Lock.fresh(
-              at, Signer.device(both.member(fresh.slot().memberId()).orElseThrow(), cryptor));
+              at, Signer.device(both.member(fresh.slot().memberId()).orElseThrow(), cryptor), both);
       Slot locked = fresh.slot().withLock(password, lock.encode(), lock);
       lock.wipe();
 
@@ -77,6 +83,18 @@ record WitnessFactor(SealedVault vault) {
       throw vault.errors.explain(e, password);
     } catch (WitnessException e) {
       throw Witness.failure(at.url(), e);
+    }
+  }
+
+  /** New keys would be a new member, which takes the board's vote. */
+  private static void lockInPlace(Enrolled device, Lock lock, Password password)
+      throws VaultException {
+    try (var _ = turn(device.keys())) {
+      device.keys().store(device.slot().withLock(password, lock.encode(), lock), List.of());
+    } catch (IOException e) {
+      throw VaultException.cannot("lock this device's keys", e);
+    } finally {
+      lock.wipe();
     }
   }
 

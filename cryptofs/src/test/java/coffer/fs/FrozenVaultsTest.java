@@ -2,6 +2,7 @@ package coffer.fs;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import coffer.audit.Auditor;
 import coffer.audit.Bundle;
@@ -13,10 +14,16 @@ import coffer.journal.Journal;
 import coffer.journal.Key;
 import coffer.journal.SmallLimits;
 import coffer.posix.Descriptor;
+import coffer.sgx.Board;
 import coffer.sgx.Password;
+import coffer.sgx.Proposal;
 import coffer.sgx.Protection;
 import coffer.sgx.RecoveryKey;
+import coffer.sgx.Roster;
+import coffer.vault.BoardText;
 import coffer.vault.DeviceHome;
+import coffer.vault.KeyFile;
+import coffer.vault.SealedVault;
 import coffer.vault.Vault;
 import com.google.common.io.MoreFiles;
 import com.google.gson.Gson;
@@ -56,7 +63,13 @@ class FrozenVaultsTest {
   private Expected expected;
 
   @ParameterizedTest
-  @CsvSource({"1/sealed, laptop", "1/sealed, desktop", "1/cryptomator, laptop"})
+  @CsvSource({
+    "1/sealed, laptop",
+    "1/sealed, desktop",
+    "1/cryptomator, laptop",
+    "2/team, laptop",
+    "2/team, desktop"
+  })
   void aDeviceFindsAllAsItLeftItAndGoesOn(String frozen, String name) throws Exception {
     thaw(frozen, FileTime.fromMillis(System.currentTimeMillis()));
     Device device = expected.devices.get(name);
@@ -77,7 +90,7 @@ class FrozenVaultsTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"1/sealed", "1/cryptomator"})
+  @CsvSource({"1/sealed", "1/cryptomator", "2/team"})
   void theRecoveryKeyLetsANewDeviceIn(String frozen) throws Exception {
     thaw(frozen, FileTime.fromMillis(0));
     RecoveryKey key = RecoveryKey.parse(Files.readString(copy.resolve("key.txt")));
@@ -87,6 +100,44 @@ class FrozenVaultsTest {
     try (Tree tree = unlock(vault("new"), "new")) {
       assertSound(tree);
     }
+  }
+
+  @Test
+  void aBoardIsAsItWasLeftAndItsOpenProposalPasses() throws Exception {
+    thaw("2/team", FileTime.fromMillis(0));
+    SealedVault desktop = (SealedVault) vault("desktop");
+    Roster roster = desktop.devices().roster();
+    Board board = desktop.decisions().board().orElseThrow();
+    assertThat(BoardText.policy(roster, board.policies().getFirst()))
+        .matches("2 of desktop \\S+, laptop \\S+, with a veto for desktop \\S+");
+    assertThat(SharedHistory.Setting.decidedBy(board).orElseThrow().days()).isEqualTo(36_500);
+    assertThat(board.proposals())
+        .extracting(Proposal::state)
+        .filteredOn(state -> state != Proposal.State.DECIDED)
+        .containsExactlyInAnyOrder(Proposal.State.OPEN, Proposal.State.REJECTED);
+
+    Password readers = new Password(expected.devices.get("reader").password);
+    assertThat(vault("reader").isReader()).isTrue();
+    try (Tree tree = new Tree(vault("reader").unlock(readers, true, reported::add))) {
+      assertSound(tree);
+    }
+    String file = Files.readString(copy.resolve("ci-key.txt"));
+    KeyFile key = KeyFile.open(file, desktop.path());
+    try (Tree tree =
+        new Tree(
+            Vault.at(desktop.path(), key.home()).unlock(key.password(), true, reported::add))) {
+      assertSound(tree);
+    } finally {
+      KeyFile.discard(key.home());
+    }
+
+    Proposal open =
+        board.proposals().stream()
+            .filter(one -> one.state() == Proposal.State.OPEN)
+            .findAny()
+            .get();
+    desktop.decisions().approve(open, null, new Password(expected.devices.get("desktop").password));
+    assertThatThrownBy(() -> KeyFile.open(file, desktop.path())).hasMessageContaining("revoked");
   }
 
   @Test
@@ -204,10 +255,11 @@ class FrozenVaultsTest {
     }
   }
 
-  @Test
-  void anExportedAuditVerifies() throws Exception {
+  @ParameterizedTest
+  @CsvSource({"1/sealed", "2/team"})
+  void anExportedAuditVerifies(String frozen) throws Exception {
     Bundle.Findings findings =
-        Bundle.parse(Files.readString(FROZEN.resolve("1/sealed/export.json"))).verify();
+        Bundle.parse(Files.readString(FROZEN.resolve(frozen).resolve("export.json"))).verify();
 
     assertThat(findings.faults()).isEmpty();
     assertThat(findings.chains())

@@ -9,6 +9,7 @@ import coffer.core.content.Buffers;
 import coffer.journal.Envelope;
 import coffer.sgx.BatchCryptor;
 import coffer.sgx.FileKind;
+import coffer.vault.Decisions;
 import coffer.vault.SafeFiles;
 import coffer.vault.VaultException;
 import com.google.common.hash.Hashing;
@@ -19,6 +20,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HexFormat;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import org.cryptomator.cryptolib.api.FileHeader;
@@ -63,6 +65,33 @@ class NewerVersionTest {
         }
       }
       assertThat(computer.unlock().tree.read("file")).isEqualTo(Tree.random(10));
+    }
+  }
+
+  @Test
+  void underABoardNoMemberAlonePassesTheVaultOffAsTooNew() throws Exception {
+    try (Computer a = Computer.first(folder.resolve("a"));
+        Computer b = a.another(folder.resolve("b"))) {
+      a.tree.write("file", Tree.random(10));
+      Decisions board = a.locked().decisions();
+      board.setBoard(board.policy(List.of(a.id()), 1, List.of()), Computer.PASSWORD);
+      b.take(a);
+      b.awaitRoster();
+      byte[] segment = segmentForNewerReaders(Parts.tree(b.tree.fs()).storage.format);
+      String recordName = Hashing.sha256().hashBytes(newer(16)) + ".rec";
+      Snapshot.put(a.vault.resolve("vault.coffer"), "{\"format\": 3}".getBytes(US_ASCII));
+      Snapshot.put(a.vault.resolve("roster").resolve(recordName), newer(16));
+      Snapshot.put(a.vault.resolve("journal/envelope.seg"), newer(20));
+      Snapshot.put(a.vault.resolve("journal/body.seg"), segment);
+
+      a.unlock().tree.write("before", Tree.random(11));
+      a.revoke(b);
+      a.unlock().tree.write("after", Tree.random(12));
+      try (Computer later = a.another(folder.resolve("later"))) {
+        assertThat(later.tree.read("file")).isEqualTo(Tree.random(10));
+        assertThat(later.tree.read("before")).isEqualTo(Tree.random(11));
+        assertThat(later.tree.read("after")).isEqualTo(Tree.random(12));
+      }
     }
   }
 

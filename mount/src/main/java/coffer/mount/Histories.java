@@ -9,6 +9,8 @@ import coffer.fs.History.Restored;
 import coffer.fs.History.Wish;
 import coffer.fs.Meter;
 import coffer.fs.SharedHistory;
+import coffer.sgx.Password;
+import coffer.sgx.Proposal;
 import coffer.vault.DeviceHome;
 import coffer.vault.SealedVault;
 import coffer.vault.Vault;
@@ -71,8 +73,12 @@ public final class Histories {
     return run(new HistoryJob(inside(path), false, null));
   }
 
+  /** Under a board, what is shared takes a vote: see {@link Purges}. */
   public Listing purge(String path) throws VaultException {
-    return run(new HistoryJob(inside(path), true, null));
+    return Vault.at(folder, home) instanceof SealedVault vault
+            && vault.devices().roster().board() != null
+        ? new Purges(vault, home, source).propose(inside(path))
+        : run(new HistoryJob(inside(path), true, null));
   }
 
   public Listing setQuota(Quota quota) throws VaultException {
@@ -109,7 +115,32 @@ public final class Histories {
 
   public Listing share(Sharing change) throws VaultException {
     var _ = Snapshots.sealed(folder, home);
-    return run(new SharingJob(change, false));
+    return Vault.at(folder, home) instanceof SealedVault vault
+            && vault.devices().roster().board() != null
+        ? propose(vault, change)
+        : run(new SharingJob(change, false));
+  }
+
+  private Listing propose(SealedVault vault, Sharing change) throws VaultException {
+    vault.decisions().checkMayPropose();
+    try (Password password = source.get()) {
+      Histories known = new Histories(home, folder, () -> new Password(password.chars()));
+      SharingJob catchUp = new SharingJob(new Sharing(null, null, null, null), false);
+      Listing listing = known.run(catchUp);
+      SharedHistory.Setting old = shared(home, folder).orElseThrow().setting();
+      SharedHistory.Setting next = SharingJob.changed(old, change);
+      if (SharedHistory.Setting.decode(next.encode()).isEmpty()) {
+        throw new VaultException(
+            "History is kept for 1 to 36500 days, and in at least 1 byte. Give numbers between.");
+      }
+      if (next.equals(old)) {
+        return listing;
+      }
+      vault
+          .decisions()
+          .set(new Proposal.SetSetting(SharedHistory.Setting.NAME, next.encode()), password);
+      return known.run(catchUp);
+    }
   }
 
   /** Agrees to what other devices have purged or shortened. */

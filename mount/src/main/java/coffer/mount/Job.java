@@ -20,6 +20,7 @@ interface Job<A extends Record> {
           Audits.TrailJob.class,
           Audits.ExportJob.class,
           HistoryJob.class,
+          Purges.OwnPurgeJob.class,
           ImportJob.class,
           RestoreJob.class,
           Audits.SearchJob.class,

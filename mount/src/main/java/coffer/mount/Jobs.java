@@ -47,6 +47,9 @@ final class Jobs {
     }
     VaultLock.checkNotMounted(vault.path());
     vault.checkEnrolled(!job.traits().writes());
+    if (job.traits().writes()) {
+      vault.checkWriter();
+    }
     // Held so that no mount starts: this process could not tell its writes from damage.
     try (var _ = VaultLock.acquire(vault.path());
         var _ = HeapWatch.start();
@@ -96,7 +99,7 @@ final class Jobs {
   private static boolean canSettle(Vault vault) throws IOException {
     try {
       vault.checkEnrolled(false);
-      return vault.isUnsettled() && Files.isWritable(vault.path());
+      return !vault.isReader() && vault.isUnsettled() && Files.isWritable(vault.path());
     } catch (VaultException _) {
       return false; // Revoked.
     }

@@ -293,7 +293,7 @@ public final class Mounts {
   /** A backup must not drift from its vault unawares, so it opens read-only. */
   private MountOptions checked(MountOptions asked) throws VaultException {
     Vault vault = Vault.at(asked.vault(), home);
-    boolean readOnly = asked.readOnly() || vault.isSecondCopy();
+    boolean readOnly = asked.readOnly() || vault.isSecondCopy() || vault.isReader();
     vault.checkEnrolled(readOnly);
     check(asked);
     return new MountOptions(

@@ -74,6 +74,7 @@ public record Sessions(
     if (access == Access.WRITE && !session.standing().writable()) {
       session.close();
       vault.checkEnrolled(false);
+      vault.checkWriter();
       throw new VaultException(vault.path() + " is unlocked read-only. Lock it, and try again.");
     }
     return session;
@@ -105,6 +106,7 @@ public record Sessions(
     boolean writes =
         access == Access.WRITE || (access == Access.WRITE_IF_POSSIBLE && isWritable(vault));
     if (writes) {
+      vault.checkWriter();
       VaultLock.checkNotMounted(vault.path());
     }
     try (Password secret = password.get()) { // Before the lock: a prompt can stay open for hours.
@@ -212,8 +214,9 @@ public record Sessions(
   private boolean isWritable(Vault vault) throws VaultException {
     try {
       vault.checkEnrolled(false);
+      vault.checkWriter();
     } catch (VaultException _) {
-      return false; // Revoked.
+      return false; // Revoked, or a reader.
     }
     Path own = vault.deviceFolder();
     while (!Files.exists(own)) {

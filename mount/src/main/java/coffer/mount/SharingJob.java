@@ -26,15 +26,16 @@ record SharingJob(Histories.Sharing change, boolean confirm) implements Job<List
     if (confirm) {
       var _ = shared.confirm();
     } else {
-      Setting old = shared.state().setting();
-      var _ =
-          shared.set(
-              new Setting(
-                  Objects.requireNonNullElse(change.on(), old.on()),
-                  Objects.requireNonNullElse(change.days(), old.days()),
-                  Objects.requireNonNullElse(change.bytes(), old.bytes()),
-                  Objects.requireNonNullElse(change.auditDays(), old.auditDays())));
+      var _ = shared.set(changed(shared.state().setting(), change));
     }
     return new History(fs).usage();
+  }
+
+  static Setting changed(Setting old, Histories.Sharing change) {
+    return new Setting(
+        Objects.requireNonNullElse(change.on(), old.on()),
+        Objects.requireNonNullElse(change.days(), old.days()),
+        Objects.requireNonNullElse(change.bytes(), old.bytes()),
+        Objects.requireNonNullElse(change.auditDays(), old.auditDays()));
   }
 }

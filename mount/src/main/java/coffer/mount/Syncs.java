@@ -233,6 +233,7 @@ public final class Syncs {
       Vault found = Vault.at(vault, home);
       found.checkEnrolled();
       return !found.isSecondCopy()
+          && !found.isReader()
           && MountTable.aliveOf(vault).isEmpty()
           && Linking.hasFiles(vault);
     } catch (VaultException _) {

@@ -6,6 +6,7 @@ import coffer.fs.SharedHistory.Moment;
 import coffer.mount.fuse.FuseServer;
 import coffer.sgx.Password;
 import coffer.vault.DeviceHome;
+import coffer.vault.KeyFile;
 import coffer.vault.SafeFiles;
 import coffer.vault.Vault;
 import coffer.vault.VaultException;
@@ -104,6 +105,7 @@ final class VaultProcessLauncher {
             Duration.parse(arguments[4]),
             arguments.length > 7 && Boolean.parseBoolean(arguments[7]));
     DeviceHome home = new DeviceHome(Path.of(arguments[5]), Path.of(arguments[6]));
+    Runtime.getRuntime().addShutdownHook(new Thread(() -> KeyFile.discard(home)));
     try {
       if (arguments.length > 8) {
         Moment past =

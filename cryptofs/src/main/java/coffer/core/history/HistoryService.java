@@ -188,7 +188,7 @@ public final class HistoryService implements History.Service {
   }
 
   @Override
-  public Listing purge(String path) throws IOException {
+  public Listing purge(String path, boolean shared) throws IOException {
     tree.requireWritable();
     return answer(
         present -> {
@@ -219,7 +219,7 @@ public final class HistoryService implements History.Service {
             trimmer.purge(unwanted);
           }
           int held =
-              recorder.shared == null || (!all && files.isEmpty())
+              !shared || recorder.shared == null || (!all && files.isEmpty())
                   ? 0
                   : recorder.shared.purge(all ? null : files, recorder.log.now());
           recorder.settle();

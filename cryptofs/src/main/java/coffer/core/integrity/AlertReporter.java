@@ -137,6 +137,7 @@ public final class AlertReporter {
     journal
         .forgeries()
         .forEach(file -> alerts.add(describe(new Chains.Fault(file.path(), Chains.FORGED, true))));
+    journal.byReaders().forEach(fault -> alerts.add(describe(fault)));
     return alerts;
   }
 
@@ -168,6 +169,8 @@ public final class AlertReporter {
           case OVERWRITTEN ->
               "two devices changed it at once, and only one of the versions is here" + unlessLate();
           case UNCONFIRMED -> "it has changed, and the record of that has not arrived";
+          case UNRECORDED ->
+              "no writer has recorded it as it is, so a reader may have made it" + unlessLate();
           default -> "a change to it is recorded, and has not arrived";
         };
     Entry entry = d.entry();

@@ -136,6 +136,11 @@ public final class Comparison {
     // If sync has just taken it away, it cannot have been waiting for long.
     long since = stat == null ? System.currentTimeMillis() : stat.changed().seconds() * 1000;
     Kind kind = verdict == null || found == null ? Kind.DAMAGED : kindOf(verdict, found, expected);
+    if ((verdict == Verdict.UNCONFIRMED || verdict == Verdict.MISPLACED)
+        && journal.hasReaders()
+        && (!journal.isAlone() || isCopy(entry))) {
+      kind = Kind.UNRECORDED;
+    }
     if (kind == Kind.PENDING && !expected.isEmpty()) {
       since = expected.getFirst().heard();
     }
@@ -216,6 +221,7 @@ public final class Comparison {
   private @Nullable Difference examine(Directory directory, Key key, List<Entry> entries)
       throws IOException {
     Difference named = null;
+    Difference planted = null;
     boolean hasName = false;
     Set<Version> present = new HashSet<>();
     for (Entry entry : entries) {
@@ -226,8 +232,11 @@ public final class Comparison {
       if (!hasName && !isCopy(entry)) {
         hasName = true;
         named = difference == null ? null : qualify(difference, entry);
+      } else if (difference != null && difference.kind() == Kind.UNRECORDED) {
+        planted = qualify(difference, entry);
       }
     }
+    named = named != null ? named : planted;
     if (entries.isEmpty()) {
       journal.confirm(key, null);
     }

@@ -32,7 +32,8 @@ final class NameRecords {
       expected = expectedAt(from);
       version = versions.identify(from);
       source = versions.sourceOf(from, version);
-      if (expected == null && !journal.isAlone() && source != null && !from.isMarked()) {
+      boolean doubted = from.isMarked() ? journal.hasReaders() : !journal.isAlone();
+      if (expected == null && source != null && doubted) {
         // A new name must not make a stale version current.
         versions.policy().admit(from, source, versions.scanIfPossible(from));
       }

@@ -3,6 +3,7 @@ package coffer.core.integrity;
 import coffer.core.content.Geometry;
 import coffer.core.store.Directory;
 import coffer.core.store.Entry;
+import coffer.fs.Alert;
 import coffer.journal.Head;
 import coffer.journal.Journal;
 import coffer.journal.Key;
@@ -71,12 +72,14 @@ public record ReadPolicy(
       poll(true); // Its record may have come with it.
       difference = comparison.judge(entry, key, found);
     }
-    if (difference == null || comparison.isCopy(entry)) {
+    if (difference == null
+        || (comparison.isCopy(entry) && difference.kind() != Alert.Kind.UNRECORDED)) {
       return;
     }
     reporter.raise(difference);
     if (difference.blocksReading()
         || reporter.isWithheld(difference)
+        || difference.kind() == Alert.Kind.UNRECORDED
         || (found != null && journal.judge(key, found) == Verdict.MIXED)) {
       throw reporter.refusal(difference);
     }

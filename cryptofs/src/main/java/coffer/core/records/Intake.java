@@ -6,7 +6,6 @@ import coffer.journal.Envelope;
 import coffer.journal.Notary;
 import coffer.journal.Position;
 import coffer.journal.Segments;
-import coffer.sgx.Member;
 import coffer.sgx.Roster;
 import com.google.common.collect.Iterables;
 import java.io.IOException;
@@ -127,7 +126,7 @@ public final class Intake {
       stalled |=
           tried.contains(envelope)
               && left.hasBody()
-              && isActive(envelope.member(), roster)
+              && roster.mayWrite(envelope.member())
               && envelope.sequence() > index.reached(envelope.stream());
     }
     return true;
@@ -159,7 +158,7 @@ public final class Intake {
     }
     Deque<Waiting> counting = new ArrayDeque<>();
     for (Waiting one : List.copyOf(byHash.values())) {
-      if (isActive(one.envelope().member(), roster)
+      if (roster.mayWrite(one.envelope().member())
           || roster.pinned().contains(one.envelope().hash())) {
         counting.add(Objects.requireNonNull(byHash.remove(one.envelope().hash())));
       }
@@ -234,7 +233,7 @@ public final class Intake {
       throws IOException {
     for (Position needed : next.after) {
       if (index.reached(needed.stream()) < needed.sequence()
-          && (isActive(needed.member(), roster)
+          && (roster.mayWrite(needed.member())
               || roster.pinned().contains(needed.hash())
               || waiting.containsKey(needed.stream()))) {
         return false;
@@ -308,10 +307,6 @@ public final class Intake {
 
   private static long covered(Waiting checkpoint) {
     return checkpoint.positions.stream().mapToLong(Position::sequence).sum();
-  }
-
-  private static boolean isActive(String member, Roster roster) {
-    return roster.member(member).filter(Member::isActive).isPresent();
   }
 
   private static void remove(Map<UUID, NavigableMap<Long, Waiting>> waiting, Waiting one) {

@@ -13,14 +13,6 @@ final class Settings {
     return new Setting(told.shared(), told.days(), told.bytes(), told.auditDays());
   }
 
-  static Setting longest(Setting one, Setting other) {
-    return new Setting(
-        one.on() || other.on(),
-        Math.max(one.days(), other.days()),
-        Math.max(one.bytes(), other.bytes()),
-        Math.max(one.auditDays(), other.auditDays()));
-  }
-
   /** A user who changes some parts has not agreed to what another device made of the rest. */
   static Setting agreed(Setting accepted, Setting before, Setting after) {
     return new Setting(

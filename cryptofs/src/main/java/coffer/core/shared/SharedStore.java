@@ -398,6 +398,12 @@ public final class SharedStore implements Closeable {
   }
 
   public void set(Setting setting, long now) throws IOException {
+    if (notary.roster().board() != null) {
+      if (setting.equals(notes.setting)) {
+        return;
+      }
+      throw new History.Refusal("That is for this vault's board: use `coffer history`.");
+    }
     Statement.Setting last = statements.newestSetting();
     long time = Math.max(now, last == null ? 0 : last.time() + 1);
     Setting before = notes.setting;

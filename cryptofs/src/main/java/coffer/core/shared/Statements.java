@@ -15,6 +15,7 @@ import coffer.journal.Notary;
 import coffer.journal.Statement;
 import coffer.journal.Statement.Purge;
 import coffer.journal.Statement.SnapshotDeleted;
+import coffer.sgx.Board;
 import coffer.sgx.Member;
 import com.google.common.io.BaseEncoding;
 import java.io.IOException;
@@ -125,7 +126,7 @@ public final class Statements {
     purges.clear();
     purgedHere.clear();
     notices.clear();
-    updateSetting();
+    updateSetting(now);
     Map<UUID, Snapshot> byId = new LinkedHashMap<>();
     for (Stated one : all) {
       switch (one.statement()) {
@@ -155,22 +156,32 @@ public final class Statements {
     snapshots = namedApart(found);
   }
 
-  private void updateSetting() {
+  private void updateSetting(long time) {
     List<Stated> stated =
         all.stream()
             .filter(one -> one.statement() instanceof Statement.Setting)
             .sorted(Comparator.comparing(Statements::settingOf, SETTING_ORDER))
             .toList();
     newest = stated.isEmpty() ? null : settingOf(stated.getLast());
+    Board board = notary.roster().board();
+    if (board != null && Setting.decidedBy(board).orElse(null) instanceof Setting decided) {
+      notes.sharingSince = decided.on() && !notes.setting.on() ? time : notes.sharingSince;
+      notes.setting = decided;
+      notes.accepted = decided;
+      return;
+    }
     if (newest == null) {
       return;
     }
     Setting now = Settings.of(newest);
+    if (board != null && notes.stored) { // No writer shortens it alone.
+      now = notes.setting.longest(now);
+    }
     if (now.on() && !notes.setting.on()) {
       notes.sharingSince = newest.time();
     }
     notes.setting = now;
-    notes.accepted = Settings.longest(notes.stored ? notes.accepted : now, now);
+    notes.accepted = notes.stored ? notes.accepted.longest(now) : now;
     List<String> cuts = Settings.cuts(notes.accepted, now);
     if (!cuts.isEmpty()) {
       Stated cause = lastToCut(stated, cuts);

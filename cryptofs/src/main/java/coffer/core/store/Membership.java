@@ -20,7 +20,7 @@ public record Membership(@Nullable Notary notary) {
   /** What a roster means for one of its members, which takes no key to tell. */
   public static Optional<Alert> alertFor(RosterSelection selection, String memberId) {
     return alertFor(selection.roster(), memberId)
-        .or(() -> selection.complete() ? Optional.empty() : unreadable(RosterSelection.TOO_FULL));
+        .or(() -> selection.obstacle().flatMap(Membership::unreadable));
   }
 
   private static Optional<Alert> alertFor(Roster roster, String memberId) {

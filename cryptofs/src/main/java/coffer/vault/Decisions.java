@@ -1,0 +1,448 @@
+package coffer.vault;
+
+import static java.util.stream.Collectors.toCollection;
+
+import coffer.sgx.Board;
+import coffer.sgx.BoardPolicy;
+import coffer.sgx.BoardSigner;
+import coffer.sgx.EnclaveException;
+import coffer.sgx.Member;
+import coffer.sgx.Password;
+import coffer.sgx.Proposal;
+import coffer.sgx.Protection;
+import coffer.sgx.RecoveryKey;
+import coffer.sgx.Request;
+import coffer.sgx.Roster;
+import coffer.sgx.RosterRecord;
+import coffer.sgx.RosterSelection;
+import coffer.sgx.Slot;
+import coffer.vault.SealedVault.Enrolled;
+import coffer.vault.VaultException.Reason;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.BiFunction;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A vault's board, and the changes that take its approval. Each call that changes something casts
+ * this device's vote, and returns only if the change is then in force. Otherwise it fails with
+ * {@link Reason#WAITING} and the proposal's id, once the proposal is in the vault's folder.
+ */
+public final class Decisions {
+  private static final int SHORTEST_ID = 8;
+
+  private final SealedVault vault;
+  private final Ballots ballots;
+
+  Decisions(SealedVault vault) {
+    this.vault = vault;
+    this.ballots = new Ballots(vault);
+  }
+
+  /** With every proposal that is in the vault's folder. Empty in format 1. */
+  public Optional<Board> board() throws VaultException {
+    return ballots.board();
+  }
+
+  /** The foundings of a board that this device does not follow. */
+  public List<Proposal> rivals() throws VaultException {
+    return vault.selection().rivals();
+  }
+
+  /** What this device's user has to be told. It takes no key. */
+  public BoardNotices notices() {
+    return new BoardNotices(vault);
+  }
+
+  /** Fails unless there is a board, and this device may put something to it. */
+  public void checkMayPropose() throws VaultException {
+    var _ = requireBoard(writer().roster());
+  }
+
+  /** The policy for devices with these names, or starts of ids. */
+  public BoardPolicy policy(List<String> members, int approvals, List<String> vetoes)
+      throws VaultException {
+    Roster roster = writer().roster();
+    Set<String> seats = new HashSet<>();
+    for (String name : members) {
+      Member member = device(roster, name);
+      if (roster.isReader(member.id())) {
+        throw usage(member.label() + " may only read. Make it a writer first, or leave it out.");
+      }
+      if (!seats.add(member.id())) {
+        throw usage(member.label() + " is named twice. Name each member once.");
+      }
+    }
+    Set<String> required = new HashSet<>();
+    for (String name : vetoes) {
+      Member member = device(roster, name);
+      if (!seats.contains(member.id())) {
+        throw usage(member.label() + " cannot have a veto without being among the members.");
+      }
+      required.add(member.id());
+    }
+    int count = seats.size();
+    if (count == 0 || count > BoardPolicy.MOST_MEMBERS) {
+      throw usage("A board has 1 to " + BoardPolicy.MOST_MEMBERS + " members. Name that many.");
+    }
+    if (approvals > count || approvals <= count / 2) {
+      throw usage(
+          "The approvals have to be a majority of the board: %d to %d for %d members."
+              .formatted(count / 2 + 1, count, count));
+    }
+    return new BoardPolicy(approvals, seats, required);
+  }
+
+  /** The first time, this upgrades the vault to format 2, which no earlier Coffer opens. */
+  public void setBoard(BoardPolicy policy, Password password) throws VaultException {
+    propose(new Proposal.SetBoard(policy), password, (by, roster) -> by.setBoard(roster, policy));
+  }
+
+  /** The same without a vote. Nothing counts any more that this device has not heard of. */
+  public void setBoard(BoardPolicy policy, RecoveryKey key) throws VaultException {
+    vault.checkRecoveryKey(key);
+    Enrolled device = writer();
+    Protection protection = device.slot().protection();
+    BoardSigner signer = BoardSigner.of(key, protection);
+    try {
+      vault
+          .witness()
+          .tellOverruled(
+              key, ballots.count(device, signer, signer.setBoard(device.roster(), policy)));
+    } catch (EnclaveException e) {
+      throw vault.errors.explainRecovery(e);
+    }
+  }
+
+  /** Its user must have compared the request's code first. */
+  public void enrol(Request request, boolean reader, Password password) throws VaultException {
+    checkMayPropose();
+    Proposal.Enrol change = new Proposal.Enrol(request.memberId(), request.name(), reader, request);
+    if (openFor(change).isEmpty() && vault.roster().member(request.memberId()).isPresent()) {
+      throw new VaultException("That request has been approved before. See `coffer device list`.");
+    }
+    propose(change, password, (by, roster) -> by.enrol(roster, request, reader));
+  }
+
+  /** The active device that a name, or the start of an id, stands for, if it can have that role. */
+  public Member assignable(String nameOrId, boolean reader) throws VaultException {
+    Roster roster = writer().roster();
+    Board board = requireBoard(roster);
+    Member member = device(roster, nameOrId);
+    if (reader && board.seats(member.id())) {
+      throw new VaultException(
+          member.label() + " is on the board. Take it off first, with `coffer board set`.");
+    }
+    return member;
+  }
+
+  /** Does nothing if it has that role. */
+  public void setRole(Member member, boolean reader, Password password) throws VaultException {
+    String id = assignable(member.id(), reader).id();
+    if (vault.roster().isReader(id) != reader) {
+      List<String> pinned = reader ? vault.devices().segmentsOf(id) : List.of();
+      propose(
+          new Proposal.SetRole(id, reader),
+          password,
+          (by, roster) -> reader ? by.makeReader(roster, id, pinned) : by.makeWriter(roster, id));
+    }
+  }
+
+  /** Sets something that all devices share; {@link Board#setting} reads it. */
+  public void set(Proposal.SetSetting setting, Password password) throws VaultException {
+    checkMayPropose();
+    propose(setting, password, (by, roster) -> by.set(roster, setting));
+  }
+
+  /**
+   * Makes a reader that is only a new file.
+   *
+   * @param made told of its request once the file is there, since the voters need its code
+   */
+  public void addKey(String name, Path file, Password password, KeyFile.Listener made)
+      throws VaultException {
+    Roster roster = writer().roster();
+    String founding = requireBoard(roster).founding();
+    Request request;
+    try (Password secret = KeyFile.newSecret()) {
+      Slot.Application key = Slot.apply(Protection.SOFTWARE, secret, name, roster.vaultId());
+      request = key.request();
+      KeyFile.write(file, roster.vaultId(), founding, key.slot(), secret);
+    } catch (EnclaveException e) {
+      throw vault.errors.explain(e);
+    }
+    try {
+      enrol(request, /* reader= */ true, password);
+    } catch (VaultException e) {
+      if (e.reason() == Reason.WAITING) {
+        made.made(request);
+      } else if (ballots.board().filter(board -> enrols(board, request)).isEmpty()) {
+        discard(file);
+      }
+      throw e;
+    }
+  }
+
+  /** The open proposal whose id starts so, if this device has a say in it. */
+  public Proposal votable(String start, boolean rejecting) throws VaultException {
+    Enrolled device = writer();
+    Board board = requireBoard(ballots.board());
+    String prefix = start.strip().toLowerCase(Locale.ROOT);
+    if (!prefix.matches("[0-9a-f]{" + SHORTEST_ID + ",64}")) {
+      throw usage("Give the proposal's id, or its first 8 characters, from `coffer board show`.");
+    }
+    List<Proposal> found =
+        board.proposals().stream().filter(one -> one.id().startsWith(prefix)).toList();
+    if (found.size() != 1) {
+      throw new VaultException(
+          found.isEmpty()
+              ? "No proposal here has that id. Let the vault sync, and see `coffer board show`."
+              : "Several proposals start so. Give the whole id.");
+    }
+    Proposal proposal = found.getFirst();
+    String self = device.slot().memberId();
+    if (proposal.state() != Proposal.State.OPEN) {
+      throw new VaultException(BoardText.whyClosed(proposal));
+    }
+    if (!board.seats(self) && !(rejecting && proposal.act().by().equals(self))) {
+      throw new VaultException("This device is not on the board, so it has no vote.");
+    }
+    if (!rejecting && proposal.rejections().contains(self)) {
+      throw new VaultException("This device has rejected that. To approve it, propose it anew.");
+    }
+    return proposal;
+  }
+
+  /** Fails unless the code is that of the device which the proposal lets in, if it does. */
+  public static void checkCode(Proposal proposal, @Nullable String code) throws VaultException {
+    if (proposal.change() instanceof Proposal.Enrol enrol
+        && (code == null || enrol.request() == null || !enrol.request().hasCode(code))) {
+      throw new VaultException(
+          Reason.DAMAGED,
+          "That is not the code of the device that this proposal lets in, so no vote was cast."
+              + " Check the code on the new device's own screen. If it still differs, reject the"
+              + " proposal.");
+    }
+  }
+
+  /** For an enrolment, {@code code} is what the new device's own screen shows. */
+  public void approve(Proposal proposal, @Nullable String code, Password password)
+      throws VaultException {
+    Proposal open = votable(proposal.id(), false);
+    checkCode(open, code);
+    sign(open.change(), password, (by, roster) -> by.approve(roster, open));
+  }
+
+  /** Says no, or withdraws what this device has proposed. Returns the proposal as it is then. */
+  public Proposal reject(Proposal proposal, Password password) throws VaultException {
+    Proposal open = votable(proposal.id(), true);
+    Enrolled device = writer();
+    try {
+      return ballots.reject(
+          open, BoardSigner.of(device.slot(), password).reject(device.roster(), open));
+    } catch (EnclaveException e) {
+      throw explain(e, password);
+    }
+  }
+
+  /**
+   * Makes this device go by that founding of a board, whatever contradicts it; or by none, with
+   * {@code "none"}. Its user must have the id from a member.
+   */
+  public void follow(String founding) throws VaultException {
+    String id = founding.strip().toLowerCase(Locale.ROOT);
+    if (!id.matches(BoardPin.ID + "|" + BoardPin.NONE)) {
+      throw usage("Give the whole id that `coffer board show` prints on a member, or none.");
+    }
+    vault.home.requireOutside(vault.path());
+    for (String vaultId : vault.vaultIds()) {
+      DeviceKeys keys = DeviceKeys.of(vault.home, vaultId);
+      try {
+        String pin = id.equals(BoardPin.NONE) ? null : id;
+        if (RosterFolder.in(vault.path()).select(vaultId, pin, keys.cache().read()).isPresent()) {
+          SafeFiles.createPrivateDirectories(keys.folder());
+          keys.pin().write(id);
+          return;
+        }
+      } catch (IOException e) {
+        throw VaultException.cannot("follow that board in " + vault.path(), e);
+      } catch (EnclaveException e) {
+        throw vault.errors.explain(e);
+      }
+    }
+    throw new VaultException(
+        "No board in " + vault.path() + " has that id. Check it, and let the vault sync.");
+  }
+
+  void revoke(String member, Password password) throws VaultException {
+    // What a reader has signed must not come to count by its revocation.
+    List<String> pinned =
+        vault.roster().isReader(member) ? List.of() : vault.devices().segmentsOf(member);
+    propose(
+        new Proposal.Revoke(member), password, (by, roster) -> by.revoke(roster, member, pinned));
+  }
+
+  void replaceRecoveryKey(RosterRecord proposal, Password password) throws VaultException {
+    Enrolled device = writer();
+    try {
+      ballots.cast(device, password, proposal);
+    } catch (EnclaveException e) {
+      throw explain(e, password);
+    }
+  }
+
+  /** Refuses to revoke a member without whom nothing could be decided any more. */
+  static void requireSpare(Roster roster, Member member) throws VaultException {
+    Set<String> left =
+        roster.active(Member.Role.DEVICE).stream()
+            .map(Member::id)
+            .collect(toCollection(HashSet::new));
+    left.remove(member.id());
+    if (roster.board() instanceof Board board && board.seats(member.id()) && !board.isMetBy(left)) {
+      throw new VaultException(
+          "The board cannot decide anything without "
+              + member.label()
+              + ". Set one without it first: `coffer board set`, with --recover if it is lost.");
+    }
+  }
+
+  /** A device that joins has no past by which to tell a team's board from a revoked member's. */
+  void requireUncontested(RosterSelection found) throws VaultException {
+    if (!found.rivals().isEmpty()
+        && !DeviceKeys.of(vault.home, found.roster().vaultId()).pin().isSet()) {
+      throw new VaultException(
+          Reason.DAMAGED,
+          "The records of "
+              + vault.path()
+              + " contradict each other about its board, as when a revoked device has written"
+              + " there. Compare `coffer board show` here and on a member, and name the right board"
+              + " with `coffer board follow`.");
+    }
+    requireDecided(found);
+  }
+
+  void requireDecided() throws VaultException {
+    requireDecided(vault.selection());
+  }
+
+  private static void requireDecided(RosterSelection found) throws VaultException {
+    if (found.undecided()) {
+      throw new VaultException(
+          "Nothing was changed, since " + found.obstacle().orElseThrow() + ".");
+    }
+  }
+
+  /** A second member's command for the same change is its vote. */
+  private void propose(
+      Proposal.Change change, Password password, BiFunction<BoardSigner, Roster, RosterRecord> make)
+      throws VaultException {
+    Enrolled device = writer();
+    Optional<Proposal> open = openFor(change);
+    if (open.isEmpty()) {
+      sign(change, password, make);
+    } else if (requireBoard(device.roster()).seats(device.slot().memberId())) {
+      sign(change, password, (by, roster) -> by.approve(roster, open.get()));
+    } else {
+      throw ballots.waiting(device.roster(), open.get());
+    }
+  }
+
+  private Optional<Proposal> openFor(Proposal.Change change) throws VaultException {
+    String self = vault.devices().self().orElse("");
+    return ballots.board().map(Board::proposals).orElse(List.of()).stream()
+        .filter(one -> one.state() == Proposal.State.OPEN && !one.rejections().contains(self))
+        .filter(one -> one.undoes().isEmpty()) // Such a vote has to be shown what it undoes.
+        .filter(one -> isSame(one.change(), change))
+        .findFirst();
+  }
+
+  private static boolean isSame(Proposal.Change one, Proposal.Change other) {
+    if (one instanceof Proposal.Enrol theirs && other instanceof Proposal.Enrol own) {
+      return theirs.member().equals(own.member()) && theirs.reader() == own.reader();
+    }
+    return one.equals(other);
+  }
+
+  /** Every yes of this device passes through here, but for a new recovery key that it proposes. */
+  private void sign(
+      Proposal.Change change, Password password, BiFunction<BoardSigner, Roster, RosterRecord> make)
+      throws VaultException {
+    Enrolled device = writer();
+    BoardSigner signer = BoardSigner.of(device.slot(), password);
+    try {
+      RosterRecord record = make.apply(signer, device.roster());
+      if (change instanceof Proposal.Enrol || change instanceof Proposal.SetSetting) {
+        vault.devices().requireRoom(device.roster(), record);
+      }
+      ballots.cast(device, password, record);
+    } catch (EnclaveException e) {
+      throw explain(e, password);
+    }
+  }
+
+  private Enrolled writer() throws VaultException {
+    Enrolled device = vault.enrolled(false);
+    vault.checkWriter();
+    requireDecided();
+    return device;
+  }
+
+  private VaultException explain(EnclaveException e, Password password) {
+    return e.status() == EnclaveException.Status.BAD_ARGUMENT
+        ? new VaultException(
+            "The board's rules do not allow that, or no longer do. See `coffer board show`.")
+        : vault.errors.explain(e, password);
+  }
+
+  private static Board requireBoard(Roster roster) throws VaultException {
+    return requireBoard(Optional.ofNullable(roster.board()));
+  }
+
+  private static Board requireBoard(Optional<Board> board) throws VaultException {
+    return board.orElseThrow(
+        () ->
+            new VaultException(
+                "That takes a vault with a board, which `coffer board set` gives it. One device"
+                    + " can be the whole board."));
+  }
+
+  private static Member device(Roster roster, String nameOrId) throws VaultException {
+    List<Member> found =
+        Devices.named(roster, nameOrId).stream()
+            .filter(member -> member.isActive() && member.role() == Member.Role.DEVICE)
+            .toList();
+    if (found.size() != 1) {
+      throw new VaultException(
+          (found.isEmpty() ? "No active device matches " : "Several devices match ")
+              + nameOrId
+              + ". Give a name or an id that `coffer device list` shows.");
+    }
+    return found.getFirst();
+  }
+
+  private static boolean enrols(Board board, Request request) {
+    return board.proposals().stream()
+        .anyMatch(
+            one ->
+                one.change() instanceof Proposal.Enrol enrol
+                    && enrol.member().equals(request.memberId()));
+  }
+
+  private static void discard(Path file) {
+    try {
+      Files.delete(file);
+    } catch (IOException _) {
+      // Left behind, it opens nothing.
+    }
+  }
+
+  private static VaultException usage(String message) {
+    return new VaultException(Reason.USAGE, message);
+  }
+}
