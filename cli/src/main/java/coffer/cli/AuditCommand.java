@@ -123,9 +123,14 @@ final class AuditCommand implements Callable<Integer> {
     checkUsage();
     AuditReport report = new AuditReport(json);
     if (vault != null && keepDays != null) {
-      var _ =
-          new Histories(DeviceHome.fromEnvironment(), vault, password::current)
-              .share(new Histories.Sharing(null, null, null, keepDays));
+      DeviceHome home = DeviceHome.fromEnvironment();
+      try {
+        var _ =
+            new Histories(home, vault, password::current)
+                .share(new Histories.Sharing(null, null, null, keepDays));
+      } catch (VaultException e) {
+        throw new LinkedVault(home, vault).sendProposal(e);
+      }
       Coffer.say("Signed changes are kept for " + Text.count(keepDays, "day") + ".");
     } else if (vault != null) {
       audit(new Audits(DeviceHome.fromEnvironment(), vault, password::current), report);

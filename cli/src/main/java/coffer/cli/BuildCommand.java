@@ -97,6 +97,9 @@ final class BuildCommand implements Callable<Integer> {
       throw Coffer.misuse("--accept-policy needs --policy.");
     }
     password.setVault(vault);
+    if (accepted != null) {
+      password.keep(); // Under a board, accepting takes it for a vote as well.
+    }
     try (BuildSite site =
             new BuildSite(DeviceHome.fromEnvironment(), vault, password::current, accepted);
         Session _ = site.sessions.join().orElse(null)) { // An idle lock would lose the outputs.
@@ -109,6 +112,8 @@ final class BuildCommand implements Callable<Integer> {
                   policy,
                   command);
       Coffer.say("Stored the outputs, and their record as " + record + ".");
+    } catch (VaultException e) {
+      throw new LinkedVault(DeviceHome.fromEnvironment(), vault).sendProposal(e);
     }
     return ExitCode.DONE;
   }

@@ -35,7 +35,8 @@ import picocli.CommandLine.UnmatchedArgumentException;
       "3:wrong password or recovery key",
       "4:this device is not enrolled",
       "5:damage or tampering found",
-      "6:busy"
+      "6:busy",
+      "7:waits for others to vote"
     })
 public final class Coffer implements Callable<Integer> {
   static final class Version implements CommandLine.IVersionProvider {
@@ -64,6 +65,7 @@ public final class Coffer implements Callable<Integer> {
           .put("recover", RecoverCommand.class)
           .put("recovery-key", RecoveryKeyCommand.class)
           .put("device", DeviceCommand.class)
+          .put("board", BoardCommand.class)
           .put("witness", WitnessCommand.class)
           .put("check", CheckCommand.class)
           .put("accept", AcceptCommand.class)
@@ -160,7 +162,8 @@ public final class Coffer implements Callable<Integer> {
   private static int report(Throwable failure) {
     switch (failure) {
       case VaultException e -> {
-        say("coffer: " + e.getMessage());
+        e.proposal().ifPresent(System.out::println);
+        say((e.proposal().isPresent() ? "" : "coffer: ") + e.getMessage());
         return ExitCode.of(e.reason());
       }
       case StandardOutput.Closed _ -> {}

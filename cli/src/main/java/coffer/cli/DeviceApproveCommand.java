@@ -10,6 +10,7 @@ import coffer.vault.VaultException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 @Command(
@@ -28,16 +29,30 @@ final class DeviceApproveCommand extends VaultCommand {
           "The code on the new device's own screen. Without it, you are asked to compare.")
   private @Nullable String code;
 
+  @Option(
+      names = "--role",
+      paramLabel = "ROLE",
+      description = "writer (the default), or reader, which takes a vault with a board.")
+  private DeviceRoleCommand.Role role = DeviceRoleCommand.Role.WRITER;
+
   @Override
   void run(DeviceHome home, Mounts mounts) throws VaultException {
     SealedVault sealed = DeviceCommand.sealed(vault, home);
     LinkedVault linked = new LinkedVault(home, vault);
     linked.fetchRoster();
     sealed.checkEnrolled();
+    sealed.checkWriter();
+    if (role == DeviceRoleCommand.Role.READER) {
+      sealed.decisions().checkMayPropose();
+    }
     Devices devices = sealed.devices();
     Request request = code != null ? devices.requestWithCode(code) : compared(devices);
     try (Password current = password.current()) {
-      devices.approve(request, current);
+      if (role == DeviceRoleCommand.Role.READER) {
+        sealed.decisions().enrol(request, /* reader= */ true, current);
+      } else {
+        devices.approve(request, current);
+      }
     }
     Coffer.say("Approved " + request.name() + ", with the code " + request.code() + ".");
     Coffer.say(

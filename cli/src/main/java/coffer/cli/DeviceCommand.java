@@ -14,7 +14,9 @@ import picocli.CommandLine.Command;
       DeviceRequestCommand.class,
       DeviceApproveCommand.class,
       DeviceListCommand.class,
-      DeviceRevokeCommand.class
+      DeviceRevokeCommand.class,
+      DeviceRoleCommand.class,
+      DeviceAddKeyCommand.class
     })
 final class DeviceCommand {
   private DeviceCommand() {}

@@ -1,6 +1,7 @@
 package coffer.cli;
 
 import coffer.mount.Text;
+import coffer.sgx.Board;
 import coffer.sgx.Member;
 import coffer.sgx.Request;
 import coffer.sgx.Roster;
@@ -34,7 +35,9 @@ final class DeviceListCommand implements Callable<Integer> {
       String added,
       String addedBy,
       @Nullable String revoked,
-      @Nullable String revokedBy) {}
+      @Nullable String revokedBy,
+      @Nullable String role,
+      boolean onBoard) {}
 
   private record Waiting(String code, String name, String time) {}
 
@@ -69,14 +72,14 @@ final class DeviceListCommand implements Callable<Integer> {
     Report report =
         new Report(
             roster.vaultId(),
-            roster.members().stream().map(member -> listed(member, self)).toList(),
+            roster.members().stream().map(member -> listed(member, roster, self)).toList(),
             requests.stream()
                 .map(r -> new Waiting(r.code(), r.name(), r.time().toString()))
                 .toList());
     Json.print(report);
   }
 
-  private static Listed listed(Member member, String self) {
+  private static Listed listed(Member member, Roster roster, String self) {
     Member.Act revoked = member.revoked();
     return new Listed(
         member.id(),
@@ -87,7 +90,11 @@ final class DeviceListCommand implements Callable<Integer> {
         member.added().time().toString(),
         member.added().by(),
         revoked == null ? null : revoked.time().toString(),
-        revoked == null ? null : revoked.by());
+        revoked == null ? null : revoked.by(),
+        member.role() != Member.Role.DEVICE
+            ? null
+            : roster.isReader(member.id()) ? "reader" : "writer",
+        member.isActive() && roster.board() instanceof Board board && board.seats(member.id()));
   }
 
   private static void print(Roster roster, String self, List<Request> requests) {
@@ -99,7 +106,7 @@ final class DeviceListCommand implements Callable<Integer> {
           member.id().equals(self)
               ? "this device"
               : member.role() == Member.Role.DEVICE ? "device" : "recovery key",
-          member.state().toString(),
+          member.isActive() && roster.isReader(member.id()) ? "reader" : member.state().toString(),
           day(last.time()),
           roster.member(last.by()).map(Member::shortId).orElse(""),
           member.name());

@@ -18,6 +18,7 @@ final class ExitCode {
       case NOT_ENROLLED -> 4;
       case DAMAGED -> 5;
       case BUSY -> 6;
+      case WAITING -> 7;
     };
   }
 }

@@ -41,6 +41,13 @@ final class GetCommand extends SessionCommand {
 
   @Mixin private MomentOptions when = new MomentOptions();
 
+  @Mixin private KeyFileOption key = new KeyFileOption();
+
+  @Override
+  KeyFileOption keyFile() {
+    return key;
+  }
+
   @Override
   void run(Sessions sessions) throws VaultException {
     Moment moment = when.moment();

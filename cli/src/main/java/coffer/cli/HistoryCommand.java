@@ -126,6 +126,7 @@ final class HistoryCommand extends VaultCommand {
     if (shared != null && !shared.matches("on|off")) {
       throw Coffer.misuse("--shared takes on or off.");
     }
+    password.keep(); // Under a board, it is also for a vote.
     Histories history = new Histories(home, vault, password::current);
     Listing listing;
     if (shares) {

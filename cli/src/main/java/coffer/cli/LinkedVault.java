@@ -26,6 +26,14 @@ final class LinkedVault {
     return sync(Scope.ROSTER, "That is NOT on the remote yet, so no other computer knows of it.");
   }
 
+  /** Sends what a command has put to the board, if that is why it ends. */
+  VaultException sendProposal(VaultException ending) {
+    if (ending.proposal().isPresent()) {
+      var _ = sendRoster();
+    }
+    return ending;
+  }
+
   /** After a command that changes a key file. */
   void sendAll() {
     var _ = sync(Scope.SEND, "That is NOT on the remote yet, so no other computer knows of it.");

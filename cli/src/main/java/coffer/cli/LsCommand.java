@@ -59,6 +59,13 @@ final class LsCommand extends SessionCommand {
   private final StandardOutput out = new StandardOutput();
   private boolean begun;
 
+  @Mixin private KeyFileOption key = new KeyFileOption();
+
+  @Override
+  KeyFileOption keyFile() {
+    return key;
+  }
+
   @Override
   void run(Sessions sessions) throws VaultException {
     Moment moment = when.moment();

@@ -93,14 +93,25 @@ final class MountCommand extends VaultCommand {
 
   @Mixin private CreateOptions creation = new CreateOptions();
 
+  @Mixin private KeyFileOption key = new KeyFileOption();
+
+  @Override
+  KeyFileOption keyFile() {
+    return key;
+  }
+
   @Override
   void run(DeviceHome home, Mounts mounts) throws VaultException {
     MountOptions options =
-        new MountOptions(vault, mountPoint, readOnly, allowOther, idleLock, noExec);
+        new MountOptions(
+            vault, mountPoint, readOnly || key.isGiven(), allowOther, idleLock, noExec);
     if (!create && creation.isAnyGiven()) {
       throw Coffer.misuse(
           "--mode, --protection, --name and --recovery-key-file are for a new vault. Add --create,"
               + " or leave them out.");
+    }
+    if (create && key.isGiven()) {
+      throw Coffer.misuse("A key file opens only a vault that exists. Leave out --create.");
     }
     if (snapshot != null || at != null) {
       mountPast(new PastMounts(home), options);
@@ -116,7 +127,10 @@ final class MountCommand extends VaultCommand {
         new LinkedVault(home, vault).fetchRoster();
       }
       sayAlerts(StatusCommand.alertsWhileLocked(found));
-      if (!readOnly && found.isSecondCopy()) {
+      BoardShowCommand.sayNotices(found, home);
+      if (!options.readOnly() && found.isReader()) {
+        Coffer.say("This device may only read the vault, so it opens read-only.");
+      } else if (!readOnly && found.isSecondCopy()) {
         Coffer.say(
             "This is a copy of a vault that this device uses elsewhere, so it opens read-only."
                 + " `coffer accept` makes it writable.");

@@ -31,6 +31,20 @@ final class PasswordOptions {
 
   private @Nullable Path vault;
 
+  private @Nullable Password kept;
+  private boolean keeps;
+
+  /** From now on, {@link #current} reads the password only once. For commands that end soon. */
+  void keep() {
+    keeps = true;
+  }
+
+  /** Takes the secret of a key file, which was read from {@code source}, for the password. */
+  void use(Password secret, Path source) {
+    kept = secret;
+    file = source;
+  }
+
   /** Says which vault {@link #current} is for. */
   void setVault(Path folder) {
     vault = folder;
@@ -54,6 +68,13 @@ final class PasswordOptions {
 
   /** The password that the vault has now. */
   Password current() throws VaultException {
+    if (kept == null && keeps) {
+      kept = read();
+    }
+    return kept != null ? new Password(kept.chars()) : read();
+  }
+
+  private Password read() throws VaultException {
     SecretText given = given();
     if (given == null) {
       return Terminal.askSecret("Password: ", OPTIONS).toPassword();

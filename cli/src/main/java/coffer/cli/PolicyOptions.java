@@ -2,7 +2,10 @@ package coffer.cli;
 
 import coffer.files.Session;
 import coffer.mount.Sessions;
+import coffer.secrets.ApprovedPolicies;
 import coffer.secrets.Policy;
+import coffer.vault.SealedVault;
+import coffer.vault.Vault;
 import coffer.vault.VaultException;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
@@ -33,15 +36,26 @@ final class PolicyOptions {
     return name != null;
   }
 
+  /** Under a board, accepting a policy takes the password for a vote as well. */
+  void prepare(PasswordOptions password) {
+    if (accepted != null) {
+      password.keep();
+    }
+  }
+
   @Nullable Policy open(Session session, Sessions sessions) throws VaultException {
     return isGiven() && name != null ? open(session, sessions, name, accepted) : null;
   }
 
   static Policy open(Session session, Sessions sessions, String name, @Nullable String accepted)
       throws VaultException {
-    return Policy.open(
-        session,
+    Policy.Choice choice =
         new Policy.Choice(
-            name, accepted, sessions.folder(), sessions.home(), Coffer::say, Terminal.isOn(2)));
+            name, accepted, sessions.folder(), sessions.home(), Coffer::say, Terminal.isOn(2));
+    if (Vault.at(sessions.folder(), sessions.home()) instanceof SealedVault sealed
+        && sealed.devices().roster().board() != null) {
+      return new ApprovedPolicies(sealed, session).open(choice, sessions.password()::get);
+    }
+    return Policy.open(session, choice);
   }
 }

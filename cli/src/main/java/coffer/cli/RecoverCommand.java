@@ -55,7 +55,7 @@ final class RecoverCommand extends VaultCommand {
       if (witness.isGiven()) {
         throw Coffer.misuse("A Cryptomator vault has no witness. Leave out --witness.");
       }
-      try (RecoveryKey key = readKey(48)) {
+      try (RecoveryKey key = readKey(keyFile, 48)) {
         found.checkRecoveryKey(key);
         try (Password next = password.chosen()) {
           found.recover(key, protection.chosen(), next);
@@ -75,13 +75,18 @@ final class RecoverCommand extends VaultCommand {
     Optional<Member> earlier = devices.self().flatMap(roster::member).filter(Member::isActive);
     Witness.Address named = witness.find().orElse(null);
     RosterNotes.sayNewestChange(roster);
-    try (RecoveryKey key = readKey(24)) {
+    try (RecoveryKey key = readKey(keyFile, 24)) {
       sealed.checkRecoveryKey(key);
       try (Password next = password.chosen()) {
         String called =
             earlier.filter(_ -> !name.isGiven()).map(Member::name).orElse(name.chosen());
         sealed.recover(key, called, protection.chosen(), next, named);
         Coffer.say("Enrolled this device, with " + protection.chosen() + " protection.");
+        if (roster.board() != null) {
+          Coffer.say(
+              "Every member is told that the recovery key has been used. This entry is not on the"
+                  + " board until `coffer board set` puts it there.");
+        }
         if (earlier.isPresent()) {
           offerToRevoke(earlier.get(), devices, next, mounts.mountPointOf(vault).isPresent());
         } else {
@@ -99,7 +104,7 @@ final class RecoverCommand extends VaultCommand {
             + earlier.label()
             + ". That entry is still active, and a backup of your home folder opens it with the old"
             + " password.");
-    if (!unlocked && Terminal.isAttended()) {
+    if (!unlocked && Terminal.isAttended() && devices.roster().board() == null) {
       RosterNotes notes =
           RosterNotes.beforeNewKey(devices, other -> !other.id().equals(earlier.id()));
       if (Terminal.confirm("Revoke the earlier entry? [y/N] ", "`coffer device revoke`")) {
@@ -114,7 +119,7 @@ final class RecoverCommand extends VaultCommand {
             .formatted(unlocked ? "lock the vault and " : "", earlier.shortId()));
   }
 
-  private RecoveryKey readKey(int words) throws VaultException {
+  static RecoveryKey readKey(@Nullable Path keyFile, int words) throws VaultException {
     SecretText text =
         keyFile != null
             ? SecretText.fromFile(keyFile)

@@ -1,6 +1,7 @@
 package coffer.cli;
 
 import coffer.mount.Mounts;
+import coffer.sgx.Board;
 import coffer.sgx.Member;
 import coffer.sgx.Password;
 import coffer.sgx.RecoveryKey;
@@ -9,6 +10,7 @@ import coffer.vault.DeviceHome;
 import coffer.vault.SealedVault;
 import coffer.vault.Vault;
 import coffer.vault.VaultException;
+import java.util.Set;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -48,10 +50,21 @@ final class RecoveryKeyCommand extends VaultCommand {
     }
     linked.fetchRoster();
     sealed.checkEnrolled();
+    sealed.checkWriter();
+    if (sealed.devices().roster().board() instanceof Board board
+        && !board.isMetBy(Set.of(sealed.devices().self().orElse("")))) {
+      output.leaveStandardOutputFree();
+    }
     RosterNotes notes =
         RosterNotes.beforeNewKey(sealed.devices(), member -> member.role() == Member.Role.DEVICE);
     try (Password current = password.current()) {
       sealed.devices().replaceRecoveryKey(current, output::keep);
+    } catch (VaultException e) {
+      if (e.proposal().isPresent()) {
+        output.advise();
+        Coffer.say("The new key opens nothing until the board approves it. Keep the old one.");
+      }
+      throw e;
     }
     Coffer.say(
         "Replaced the recovery key. The old one still opens files that have not changed since, so"

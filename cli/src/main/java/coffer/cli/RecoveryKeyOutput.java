@@ -8,6 +8,7 @@ import coffer.vault.DeviceHome;
 import coffer.vault.SafeFiles;
 import coffer.vault.VaultException;
 import java.io.IOException;
+import java.io.PrintStream;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
@@ -27,6 +28,18 @@ final class RecoveryKeyOutput {
       paramLabel = "OUT",
       description = "Save the recovery key in the new file OUT instead of printing it.")
   private @Nullable Path file;
+
+  private PrintStream stream = System.out;
+
+  /** For a command whose result is a proposal's id. Standard error often ends up in a log. */
+  void leaveStandardOutputFree() throws VaultException {
+    if ((file == null || file.toString().equals("-")) && !Terminal.isOn(2)) {
+      throw Coffer.misuse(
+          "Standard output is for the proposal's id, and there is no terminal to show the new key"
+              + " on. Use --recovery-key-file.");
+    }
+    stream = System.err;
+  }
 
   boolean isGiven() {
     return file != null;
@@ -82,8 +95,8 @@ final class RecoveryKeyOutput {
     file = null;
     Coffer.say("Your recovery key:");
     Coffer.say("");
-    System.out.print(text);
-    if (System.out.checkError()) {
+    stream.print(text);
+    if (stream.checkError()) {
       throw new VaultException(
           "Cannot print the recovery key, so nothing was done. Use --recovery-key-file.");
     }

@@ -58,9 +58,17 @@ final class RunCommand extends SessionCommand {
 
   private boolean passwordRead;
 
+  @Mixin private KeyFileOption key = new KeyFileOption();
+
+  @Override
+  KeyFileOption keyFile() {
+    return key;
+  }
+
   @Override
   void run(Sessions usual) throws VaultException {
     Request request = request(usual);
+    policy.prepare(password);
     Caller caller = Caller.find();
     Handover handover = new Handover(caller, Coffer::say);
     Sessions sessions = sessions(usual.home(), vault, () -> readPassword(caller));
@@ -78,9 +86,11 @@ final class RunCommand extends SessionCommand {
                 ? handover.prepare(session, terms, command)
                 : handover.prepare(session, request, command);
       }
+      key.close(); // Nothing of this process runs after the next line.
       ready.start();
     } catch (CannotStart e) {
       Coffer.say("coffer: " + e.getMessage());
+      key.close();
       Exit.atOnce(e.status());
     }
   }
@@ -137,7 +147,7 @@ final class RunCommand extends SessionCommand {
     passwordRead = true;
     Password secret = password.current();
     try (Password bare = secret.withoutBlankLines()) {
-      caller.withhold(bytes -> holds(bytes, bare), password::isFrom);
+      caller.withhold(bytes -> holds(bytes, bare) || key.isIn(bytes), password::isFrom);
       return secret;
     } catch (VaultException e) {
       secret.close();

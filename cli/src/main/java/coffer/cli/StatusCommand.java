@@ -11,6 +11,7 @@ import coffer.mount.Text;
 import coffer.mount.Witnesses;
 import coffer.sgx.Protection;
 import coffer.sync.SyncStatus;
+import coffer.vault.BoardNotices;
 import coffer.vault.DeviceHome;
 import coffer.vault.Enrolment;
 import coffer.vault.Mode;
@@ -114,6 +115,9 @@ final class StatusCommand implements Callable<Integer> {
       shared = found.flatMap(StatusCommand::sharedWhileLocked);
       shared.ifPresent(
           state -> state.notices().stream().map(MountStatus.Warning::of).forEach(warnings::add));
+    }
+    for (BoardNotices.Notice one : found.map(BoardShowCommand::notices).orElse(List.of())) {
+      warnings.add(new MountStatus.Warning(one.time().toString(), "", one.problem(), false));
     }
     for (SyncStatus.Repair one : sync.map(SyncStatus::repairs).orElse(List.of())) {
       warnings.add(new MountStatus.Warning(one.time(), one.storedPath(), one.problem(), false));

@@ -17,11 +17,22 @@ abstract class VaultCommand implements Callable<Integer> {
 
   abstract void run(DeviceHome home, Mounts mounts) throws VaultException;
 
+  /** Only a command that can do with reading takes a key file. */
+  KeyFileOption keyFile() {
+    return new KeyFileOption();
+  }
+
   @Override
   public final Integer call() throws VaultException {
-    DeviceHome home = DeviceHome.fromEnvironment();
     password.setVault(vault);
-    run(home, new Mounts(home, Coffer::say));
+    try (KeyFileOption key = keyFile()) {
+      DeviceHome home = key.open(vault, password);
+      try {
+        run(home, new Mounts(home, Coffer::say));
+      } catch (VaultException e) {
+        throw new LinkedVault(home, vault).sendProposal(e);
+      }
+    }
     return ExitCode.DONE;
   }
 }

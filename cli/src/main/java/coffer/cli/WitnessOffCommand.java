@@ -20,6 +20,7 @@ final class WitnessOffCommand extends VaultCommand {
     LinkedVault linked = new LinkedVault(home, vault);
     linked.fetchRoster();
     sealed.checkEnrolled();
+    sealed.checkWriter();
     Optional<WitnessState> before = sealed.witness().state(true);
     if (before.isEmpty()) {
       Coffer.say("This vault has no witness.");

@@ -1,6 +1,7 @@
 package coffer.cli;
 
 import coffer.fs.WitnessState;
+import coffer.sgx.Member;
 import coffer.vault.DeviceHome;
 import coffer.vault.SealedVault;
 import coffer.vault.Vault;
@@ -48,6 +49,11 @@ final class WitnessOutput {
         vault.witness().state(false),
         "that change, so the provider could keep it from other devices unseen, and a revoked device"
             + " that needs the witness can still unlock");
+    for (Member revoked : vault.witness().stillUnlocking()) {
+      Coffer.say(
+          "Warning: with its password, %s can still unlock the copy that it holds. The witness ends that once enough of the board have unlocked the vault since its revocation."
+              .formatted(revoked.label()));
+    }
   }
 
   /** The same after locking. */
@@ -89,6 +95,15 @@ final class WitnessOutput {
     }
   }
 
+  static void warnOfLocksAtStake(WitnessState present) {
+    String needing = labels(present, WitnessState.Device::needsWitness);
+    if (!needing.isEmpty()) {
+      Coffer.say(
+          "  %s will go on needing the present witness to unlock, until `coffer witness require --off` there."
+              .formatted(needing));
+    }
+  }
+
   private static void conclude(Optional<WitnessState> found, String what) throws VaultException {
     if (found.filter(WitnessState::untold).orElse(null) instanceof WitnessState state) {
       String message =
@@ -102,7 +117,7 @@ final class WitnessOutput {
   }
 
   private static String silent(WitnessState state) {
-    return labels(state, one -> !one.self() && one.lastHeard() == null);
+    return labels(state, WitnessState.Device::isSilent);
   }
 
   private static String labels(WitnessState state, Predicate<WitnessState.Device> wanted) {

@@ -57,6 +57,13 @@ final class WitnessRequireCommand extends VaultCommand {
     try (Password current = password.current()) {
       sealed.witness().require(current);
     }
+    if (sealed.devices().roster().board() != null) {
+      Coffer.say(
+          "This device now needs the witness to unlock. Under a board it keeps its keys, so an"
+              + " earlier backup of your home folder still opens everything with the password."
+              + " Delete those backups.");
+      return;
+    }
     Coffer.say(
         "This device now needs the witness to unlock. It has new keys, and its earlier entry is"
             + " revoked. An earlier backup of your home folder still opens, with the password, each"

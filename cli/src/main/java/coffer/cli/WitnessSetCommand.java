@@ -46,6 +46,7 @@ final class WitnessSetCommand extends VaultCommand {
     LinkedVault linked = new LinkedVault(home, vault);
     linked.fetchRoster();
     sealed.checkEnrolled();
+    sealed.checkWriter();
     String invite = inviteFile == null ? null : invitation(inviteFile);
     Witness.Address at = Witness.Address.find(url, key);
     Optional<WitnessState> before = sealed.witness().state(false);
@@ -70,6 +71,11 @@ final class WitnessSetCommand extends VaultCommand {
     }
     if (at.isExposed()) {
       Coffer.say("Warning: without https, others on the network can read this vault's heads.");
+    }
+    if (before.isEmpty() && sealed.devices().roster().hasReaders()) {
+      Coffer.say(
+          "Make key files anew: an earlier one can be shown the vault as it was without a"
+              + " witness.");
     }
     replaced.ifPresent(WitnessOutput::warnOfLocksLeft);
     Coffer.say(

@@ -66,9 +66,13 @@ final class WitnessShowCommand implements Callable<Integer> {
       line(device.self() ? "this device" : "device", WitnessOutput.label(device));
       line(
           "",
-          device.lastHeard() == null
-              ? "has told the witness nothing"
-              : "last heard at " + device.lastHeard() + (device.unlocked() ? ", unlocked" : ""));
+          device.reader()
+              ? "only reads, and so has nothing to report"
+              : device.lastHeard() == null
+                  ? "has told the witness nothing"
+                  : "last heard at "
+                      + device.lastHeard()
+                      + (device.unlocked() ? ", unlocked" : ""));
       if (device.needsWitness()) {
         String last = device.lastUnlock() == null ? "" : "; last did at " + device.lastUnlock();
         String wrong = "; " + Text.count(device.wrongPasswords(), "wrong password") + " since";

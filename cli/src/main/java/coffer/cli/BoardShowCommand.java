@@ -1,0 +1,184 @@
+package coffer.cli;
+
+import coffer.mount.Text;
+import coffer.sgx.Board;
+import coffer.sgx.BoardPolicy;
+import coffer.sgx.Member;
+import coffer.sgx.Proposal;
+import coffer.sgx.Roster;
+import coffer.vault.BoardNotices;
+import coffer.vault.BoardText;
+import coffer.vault.DeviceHome;
+import coffer.vault.KeyFile;
+import coffer.vault.SealedVault;
+import coffer.vault.Vault;
+import coffer.vault.VaultException;
+import java.nio.file.Path;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@Command(
+    name = "show",
+    description = "Show a vault's board, and the proposals that are open. Needs no password.",
+    footer = "%nExample:%n  coffer board show ~/Dropbox/vault")
+final class BoardShowCommand implements Callable<Integer> {
+  /** The JSON output, which programs depend on: add to it, and change nothing. */
+  private record Report(
+      String vaultId,
+      int format,
+      @Nullable String id,
+      List<Policy> policies,
+      List<Listed> proposals,
+      List<Listed> rivals,
+      List<String> warnings) {}
+
+  private record Policy(int approvals, List<Seat> members) {}
+
+  private record Seat(String id, String name, boolean veto, boolean active) {}
+
+  private record Listed(
+      String id,
+      String kind,
+      String author,
+      String time,
+      List<String> changes,
+      List<String> approvals,
+      List<String> rejections) {}
+
+  @Parameters(paramLabel = "VAULT", description = "The vault's encrypted folder.")
+  private Path vault = Path.of("");
+
+  @Option(names = "--json", description = "Print one object.")
+  private boolean json;
+
+  @Override
+  public Integer call() throws VaultException {
+    DeviceHome home = DeviceHome.fromEnvironment();
+    SealedVault sealed = DeviceCommand.sealed(vault, home);
+    new LinkedVault(home, vault).fetchRoster();
+    Roster roster = sealed.devices().roster();
+    Optional<Board> board = sealed.decisions().board();
+    List<Proposal> open =
+        board.map(Board::proposals).orElse(List.of()).stream()
+            .filter(proposal -> proposal.state() == Proposal.State.OPEN)
+            .sorted(Comparator.comparing(proposal -> proposal.act().time()))
+            .toList();
+    List<Proposal> rivals = sealed.decisions().rivals();
+    List<String> warnings =
+        sealed.decisions().notices().list().stream().map(BoardNotices.Notice::problem).toList();
+    if (json) {
+      Json.print(
+          new Report(
+              roster.vaultId(),
+              board.isPresent() ? 2 : 1,
+              board.map(Board::founding).orElse(null),
+              board.map(Board::policies).orElse(List.of()).stream()
+                  .map(policy -> policy(roster, policy))
+                  .toList(),
+              open.stream().map(proposal -> listed(roster, proposal)).toList(),
+              rivals.stream().map(proposal -> listed(roster, proposal)).toList(),
+              warnings));
+      return ExitCode.DONE;
+    }
+    board.ifPresentOrElse(
+        found -> print(roster, found, open),
+        () ->
+            line("board", rivals.isEmpty() ? "none: each member decides alone" : "none followed"));
+    for (Proposal rival : rivals) {
+      line("not followed", rival.id());
+      describe(roster, rival);
+    }
+    warnings.forEach(warning -> line("warning", warning));
+    return ExitCode.DONE;
+  }
+
+  static List<BoardNotices.Notice> notices(Vault vault) {
+    try {
+      return vault instanceof SealedVault sealed ? sealed.decisions().notices().list() : List.of();
+    } catch (VaultException _) {
+      return List.of(); // Unlocking says what is wrong with the roster.
+    }
+  }
+
+  /** A key file could never confirm them. */
+  static void sayNotices(Vault vault, DeviceHome home) {
+    if (!KeyFile.isHome(home)) {
+      notices(vault).forEach(notice -> Coffer.say("Warning: " + notice.problem() + "."));
+    }
+  }
+
+  private static void print(Roster roster, Board board, List<Proposal> open) {
+    for (BoardPolicy policy : board.policies()) {
+      line("board", BoardText.policy(roster, policy));
+      policy.members().stream()
+          .filter(member -> !roster.mayWrite(member))
+          .forEach(
+              member -> line("", BoardText.label(roster, member) + " is out, and has no vote"));
+    }
+    if (board.policies().size() > 1) {
+      line("", "these were set at once, so a change needs them all until one is set anew");
+    }
+    line("id", board.founding());
+    if (open.isEmpty()) {
+      line("proposals", "none");
+    }
+    for (Proposal proposal : open) {
+      line("proposal", BoardText.shortId(proposal));
+      describe(roster, proposal);
+      proposal.rejections().forEach(id -> line("", BoardText.label(roster, id) + " has said no"));
+      line("", BoardText.needs(roster, proposal));
+    }
+  }
+
+  private static void describe(Roster roster, Proposal proposal) {
+    BoardText.changes(roster, proposal).forEach(change -> line("", change));
+    line("", "by " + BoardText.label(roster, proposal.act().by()) + " at " + proposal.act().time());
+  }
+
+  private static Policy policy(Roster roster, BoardPolicy policy) {
+    return new Policy(
+        policy.approvals(),
+        policy.members().stream()
+            .map(
+                id ->
+                    new Seat(
+                        id,
+                        roster.member(id).map(Member::name).orElse(""),
+                        policy.vetoes().contains(id),
+                        roster.mayWrite(id)))
+            .toList());
+  }
+
+  private static Listed listed(Roster roster, Proposal proposal) {
+    String kind =
+        switch (proposal.change()) {
+          case Proposal.SetBoard _ -> "board";
+          case Proposal.Enrol _ -> "enrol";
+          case Proposal.Revoke _ -> "revoke";
+          case Proposal.SetRole _ -> "role";
+          case Proposal.ReplaceRecoveryKey _ -> "recovery-key";
+          case Proposal.SetSetting _ -> "setting";
+        };
+    return new Listed(
+        proposal.id(),
+        kind,
+        proposal.act().by(),
+        proposal.act().time().toString(),
+        BoardText.changes(roster, proposal),
+        proposal.approvals().stream()
+            .filter(id -> roster.board() instanceof Board board && board.seats(id))
+            .sorted()
+            .toList(),
+        proposal.rejections().stream().sorted().toList());
+  }
+
+  private static void line(String label, String value) {
+    System.out.printf("%-13s %s%n", label, Text.printable(value));
+  }
+}
