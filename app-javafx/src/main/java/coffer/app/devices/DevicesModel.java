@@ -5,16 +5,21 @@ import coffer.app.core.Strings;
 import coffer.app.internal.Form;
 import coffer.app.key.RosterNotes;
 import coffer.app.password.SecretBuffer;
+import coffer.app.vaults.Concern;
 import coffer.app.vaults.Requests;
 import coffer.app.vaults.VaultModel;
+import coffer.app.vaults.Votes;
 import coffer.fs.WitnessState;
 import coffer.mount.Syncs;
 import coffer.mount.Text;
 import coffer.sgx.Member;
 import coffer.sgx.Password;
+import coffer.sgx.Proposal;
 import coffer.sgx.Request;
 import coffer.sgx.Roster;
 import coffer.sync.round.Round.Scope;
+import coffer.vault.BoardText;
+import coffer.vault.Decisions;
 import coffer.vault.Devices;
 import coffer.vault.VaultException;
 import java.nio.file.Path;
@@ -28,9 +33,14 @@ import org.jspecify.annotations.Nullable;
 /** Who can open a sealed vault, and the two changes to that which an enrolled computer makes. */
 public final class DevicesModel extends Form {
   /** The roster as it was last read. {@code self} is empty if this computer has no keys. */
-  public record Listing(Roster roster, String self, List<Request> requests) {
+  public record Listing(
+      Roster roster, String self, List<Request> requests, List<Concern.Proposed> proposals) {
+    public Listing(Roster roster, String self, List<Request> requests) {
+      this(roster, self, requests, List.of());
+    }
+
     public boolean mayChange() {
-      return roster.member(self).filter(Member::isActive).isPresent();
+      return roster.mayWrite(self);
     }
   }
 
@@ -105,6 +115,26 @@ public final class DevicesModel extends Form {
         done);
   }
 
+  /** A yes to an enrolment takes its {@link #code}. */
+  public void vote(String id, boolean yes, Runnable done) {
+    String typedCode = code.get();
+    change(
+        (_, typed) -> {
+          Decisions decisions = services.sealed(path).decisions();
+          Proposal proposal = decisions.votable(id, !yes);
+          if (!yes) {
+            boolean over = decisions.reject(proposal, typed).state() == Proposal.State.REJECTED;
+            return Strings.get(over ? "vote.rejected" : "vote.saidNo");
+          }
+          if (!BoardText.isUnderstood(proposal) || BoardText.isEncrypted(proposal)) {
+            throw new VaultException(Strings.get("vote.elsewhere"));
+          }
+          decisions.approve(proposal, typedCode, typed);
+          return Strings.get("vote.passed");
+        },
+        done);
+  }
+
   /** Forgets what was typed. */
   @Override
   public void close() {
@@ -123,6 +153,11 @@ public final class DevicesModel extends Form {
         () -> {
           try (typed) {
             return change.make(services.sealed(path).devices(), typed) + send() + untold();
+          } catch (VaultException e) {
+            if (e.proposal().isEmpty()) {
+              throw e;
+            }
+            return Strings.get("vote.waits") + send();
           }
         },
         said -> {
@@ -156,6 +191,9 @@ public final class DevicesModel extends Form {
   Listing read() throws VaultException {
     Devices devices = services.sealed(path).devices();
     return new Listing(
-        devices.roster(), devices.self().orElse(""), Requests.waiting(path, services.home()));
+        devices.roster(),
+        devices.self().orElse(""),
+        Requests.waiting(path, services.home()),
+        Votes.open(services.sealed(path)));
   }
 }

@@ -14,6 +14,7 @@ import coffer.app.vaults.Concern;
 import coffer.app.vaults.VaultModel;
 import coffer.app.witness.WitnessWords;
 import coffer.mount.RecentChanges;
+import coffer.sgx.Board;
 import coffer.sgx.Member;
 import coffer.sgx.Roster;
 import java.time.Duration;
@@ -85,7 +86,9 @@ final class MemberList extends VBox {
     Object now =
         List.of(
             requests,
+            listing.proposals(),
             members,
+            members.stream().map(member -> standing(member, listing.roster())).toList(),
             members.stream().map(one -> lastChange(one) + witnessed(one)).toList());
     if (now.equals(shown)) { // Or its buttons would lose the focus with every look.
       return;
@@ -94,6 +97,9 @@ final class MemberList extends VBox {
     getChildren().clear();
     requests.forEach(
         request -> getChildren().add(DevicesSheets.request(request, vault, services, sheets)));
+    listing
+        .proposals()
+        .forEach(one -> getChildren().add(VoteSheets.proposal(one, vault, services, sheets)));
     members.forEach(member -> getChildren().add(row(member, listing)));
     if (listing.mayChange()) {
       getChildren()
@@ -115,7 +121,12 @@ final class MemberList extends VBox {
         new VBox(
             1,
             Ui.path(name, "strong"),
-            Ui.note((lastChange(member) + " " + history(member, listing.roster())).strip()));
+            Ui.note(
+                (standing(member, listing.roster())
+                        + lastChange(member)
+                        + " "
+                        + history(member, listing.roster()))
+                    .strip()));
     if (!witnessed(member).isEmpty()) {
       text.getChildren().add(Ui.note(witnessed(member)));
     }
@@ -132,6 +143,16 @@ final class MemberList extends VBox {
                   () -> DevicesSheets.revoke(member, name, vault, services, sheets)));
     }
     return member.isActive() ? row : Ui.styled(row, "former");
+  }
+
+  /** Empty for a member that only writes. */
+  private static String standing(Member member, Roster roster) {
+    if (!member.isActive() || !(roster.board() instanceof Board board)) {
+      return "";
+    }
+    return board.seats(member.id())
+        ? Strings.get("devices.votes") + " "
+        : roster.isReader(member.id()) ? Strings.get("devices.reads") + " " : "";
   }
 
   private String witnessed(Member member) {

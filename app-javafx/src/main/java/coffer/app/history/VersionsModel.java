@@ -11,8 +11,13 @@ import coffer.app.vaults.VaultModel;
 import coffer.fs.History;
 import coffer.internal.PlainNames;
 import coffer.mount.Histories;
+import coffer.mount.Purges;
+import coffer.vault.DeviceHome;
+import coffer.vault.SealedVault;
+import coffer.vault.Vault;
 import coffer.vault.VaultException;
 import java.math.BigDecimal;
+import java.nio.file.Path;
 import java.util.Comparator;
 import java.util.concurrent.atomic.AtomicLong;
 import javafx.beans.property.BooleanProperty;
@@ -42,11 +47,15 @@ public final class VersionsModel extends Form {
   public final StringProperty gigabytes = new SimpleStringProperty("");
 
   private final Histories history;
+  private final DeviceHome home;
+  private final Path folder;
 
   /** The search starts as {@code words}, such as the path that an alert names. */
   public VersionsModel(VaultModel vault, String words, Services services) {
     super(services);
-    history = new Histories(services.home(), vault.path(), Access.WHILE_UNLOCKED);
+    home = services.home();
+    folder = vault.path();
+    history = new Histories(home, folder, Access.WHILE_UNLOCKED);
     search.words.set(words);
     deletedOnly.subscribe((_, _) -> narrow());
     load();
@@ -75,7 +84,16 @@ public final class VersionsModel extends Form {
   }
 
   public void purge(Runnable done) {
-    change(() -> history.purge("/"), done);
+    change(this::purgeAll, done);
+  }
+
+  private void purgeAll() throws VaultException {
+    if (!(Vault.at(folder, home) instanceof SealedVault sealed)
+        || sealed.devices().roster().board() == null) {
+      var _ = history.purge("/");
+    } else if (!new Purges(sealed, home, Access.WHILE_UNLOCKED).own("/").versions().isEmpty()) {
+      throw new VaultException(Strings.get("purge.board"));
+    }
   }
 
   private void change(Worker.Step step, Runnable done) {

@@ -77,7 +77,10 @@ public final class RecoveryKeyModel extends VaultForm {
         () -> end(Strings.get("newKey.done", vault.name())),
         problem -> {
           if (handover.isConfirmed()) {
-            end(problem.getMessage());
+            end(
+                problem.proposal().isPresent()
+                    ? Strings.get("newKey.waits")
+                    : problem.getMessage());
           }
         });
   }

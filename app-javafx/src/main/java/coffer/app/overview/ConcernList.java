@@ -9,6 +9,7 @@ import coffer.app.core.Services;
 import coffer.app.core.Strings;
 import coffer.app.core.Words;
 import coffer.app.devices.DevicesSheets;
+import coffer.app.devices.VoteSheets;
 import coffer.app.health.HealthSheets;
 import coffer.app.history.HistoryWarnings;
 import coffer.app.history.VersionsSheets;
@@ -80,6 +81,8 @@ final class ConcernList extends VBox {
           row(vault.name(), List.of(Strings.get("concern.locked", count)));
       case Concern.Conflicted(var conflict) -> ConflictRow.of(conflict, vault, services, sheets);
       case Concern.Joining request -> DevicesSheets.request(request, vault, services, sheets);
+      case Concern.Proposed proposal -> VoteSheets.proposal(proposal, vault, services, sheets);
+      case Concern.Overruled(var notice) -> VoteSheets.overruled(notice, vault, services);
       case Concern.Swept(var burst) -> new HistoryWarnings(vault, services, sheets).burst(burst);
       case Concern.HistoryLost(var problem) ->
           new HistoryWarnings(vault, services, sheets).loss(problem);

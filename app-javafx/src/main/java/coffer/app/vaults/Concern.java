@@ -3,6 +3,7 @@ package coffer.app.vaults;
 import coffer.fs.Alert;
 import coffer.mount.Conflict;
 import coffer.mount.MountStatus.Warning;
+import coffer.vault.BoardNotices;
 import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
@@ -30,6 +31,26 @@ public sealed interface Concern {
   record NotEncrypted(List<String> files) implements Concern {}
 
   record Joining(String name, Instant time, String code) implements Concern {}
+
+  /**
+   * A change that waits for the board.
+   *
+   * @param own whether this computer has proposed it
+   * @param shown whether {@code changes} says all that an approval would do
+   */
+  record Proposed(
+      String id,
+      String author,
+      List<String> changes,
+      String needs,
+      boolean enrols,
+      boolean wantsVote,
+      boolean own,
+      boolean shown)
+      implements Concern {}
+
+  /** The members have changed without the board's vote. */
+  record Overruled(BoardNotices.Notice notice) implements Concern {}
 
   record SyncStopped(String why) implements Concern {}
 

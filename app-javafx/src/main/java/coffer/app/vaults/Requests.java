@@ -1,6 +1,8 @@
 package coffer.app.vaults;
 
 import coffer.app.core.Strings;
+import coffer.sgx.Board;
+import coffer.sgx.Proposal;
 import coffer.sgx.Request;
 import coffer.vault.DeviceHome;
 import coffer.vault.Enrolment;
@@ -11,7 +13,9 @@ import coffer.vault.VaultException;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 
 /**
  * The requests to join that this computer could approve. A computer that is waiting puts its
@@ -24,8 +28,12 @@ public final class Requests {
   /** Oldest first. */
   public static List<Request> waiting(Path vault, DeviceHome home) throws VaultException {
     if (Vault.at(vault, home) instanceof SealedVault sealed
-        && sealed.devices().enrolment() == Enrolment.ENROLLED) {
-      return sealed.devices().requests().stream()
+        && sealed.devices().enrolment() == Enrolment.ENROLLED
+        && !sealed.isReader()) {
+      List<Request> all = sealed.devices().requests();
+      Set<String> proposed = all.isEmpty() ? Set.of() : proposed(sealed);
+      return all.stream()
+          .filter(request -> !proposed.contains(request.memberId()))
           .filter(request -> !Files.exists(folder(home).resolve(request.code())))
           .toList();
     }
@@ -39,6 +47,17 @@ public final class Requests {
     } catch (IOException e) {
       throw VaultException.cannot(Strings.get("action.save", folder(home)), e);
     }
+  }
+
+  /** Those show as proposals. */
+  private static Set<String> proposed(SealedVault vault) throws VaultException {
+    Set<String> members = new HashSet<>();
+    for (Proposal one : vault.decisions().board().map(Board::proposals).orElse(List.of())) {
+      if (one.state() == Proposal.State.OPEN && one.change() instanceof Proposal.Enrol enrol) {
+        members.add(enrol.member());
+      }
+    }
+    return members;
   }
 
   private static Path folder(DeviceHome home) {

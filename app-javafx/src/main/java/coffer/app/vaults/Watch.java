@@ -49,6 +49,7 @@ public final class Watch {
   private record Surroundings(
       Optional<String> client,
       List<Request> requests,
+      List<Concern> board,
       Optional<LastCheck> check,
       long alertsLeft) {}
 
@@ -260,6 +261,7 @@ public final class Watch {
       around.requests.reversed().stream()
           .limit(SHOWN_REQUESTS)
           .forEach(one -> all.add(new Concern.Joining(one.name(), one.time(), one.code())));
+      all.addAll(around.board);
     }
     if (vault.kind.get().secondCopy()) {
       all.add(new Concern.SecondCopy());
@@ -315,6 +317,7 @@ public final class Watch {
         new Surroundings(
             CloudFolders.around(path, services.folders()).map(CloudFolders.Synced::service),
             Requests.waiting(path, services.home()),
+            Votes.concerns(path, services.home()),
             LastCheck.read(path, services.home()),
             locked ? alertsLeft(path) : 0);
   }
@@ -341,6 +344,11 @@ public final class Watch {
           .notices()
           .announce(
               Strings.get("notify.request", vault.name()), Strings.get("notify.request.text"));
+    }
+    if (around != null && seen.board.size() > around.board.size()) {
+      services
+          .notices()
+          .announce(Strings.get("notify.board", vault.name()), Strings.get("notify.board.text"));
     }
     around = seen;
     client.set(seen.client);

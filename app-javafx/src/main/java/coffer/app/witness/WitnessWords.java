@@ -48,7 +48,7 @@ public final class WitnessWords {
   private static String heard(WitnessState.Device device) {
     if (device.missingSince() != null) {
       return Strings.get("witness.missing", time(device.missingSince()));
-    } else if (device.self()) {
+    } else if (device.self() || device.reader()) {
       return "";
     }
     return device.lastHeard() != null
@@ -67,7 +67,7 @@ public final class WitnessWords {
 
   private static String silent(WitnessState state) {
     return state.devices().stream()
-        .filter(device -> !device.self() && device.lastHeard() == null)
+        .filter(WitnessState.Device::isSilent)
         .map(device -> Text.printable(device.name()))
         .collect(Collectors.joining(", "));
   }
