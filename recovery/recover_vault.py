@@ -2,6 +2,7 @@
 """Turns a sealed Coffer vault and its recovery key into plain files, without Coffer.
 
 Follows docs/vault-format.md; "rule" below means one of its rules for conflicts.
+A vault with a board also takes docs/board-format.md.
 Modes, times and extended attributes come from the journal: docs/journal-format.md.
 Needs the packages python3-cryptography (37 or later) and python3-mnemonic.
 """
@@ -32,6 +33,7 @@ from mnemonic import Mnemonic  # type: ignore
 
 FILE, DIRECTORY, LINK, BODY, RECORD, ENVELOPE = 1, 2, 3, 4, 16, 20
 CREATE, WRITE, TOUCH, RENAME_TO = 0, 1, 2, 5
+FOUNDING, ENROLMENT, KEYS, REJECTION, READER = b"\1", b"\3", b"\10", b"\11", 2
 NO_MODE = 0xFFFF
 Key = tuple[bytes, bytes]  # In the journal: a directory's id, and an encrypted name or none.
 PAYLOADS = {"dir": DIRECTORY, "symlink": LINK, "contents": FILE}  # In the order of rule 5.
@@ -110,13 +112,35 @@ class Record:
             self.fields[tag].append(data[value:at])
         self.adds = {member_id(value[:131]): value[:131] for value in self.fields[6]}
         self.vault = self.one(4) or self.id
+        self.subject = self.one(32) if self.one(1) == b"\0\2" else b""  # Empty in format 1.
+        self.past: set[bytes] = set()  # The ids of its ancestors, once it is admitted.
+        self.copies = [self]  # Those with its id. Each vote is one.
 
     def one(self, tag: int) -> bytes:
         return b"".join(self.fields[tag])
 
     def signed_by(self, member: bytes) -> bool:
-        rs = self.signatures.get(member_id(member), b"")
-        return signs(member, b"coffer/1 roster record" + self.id, rs)
+        found = (copy.signatures.get(member_id(member)) for copy in self.copies)
+        return any(signs(member, b"coffer/1 roster record" + self.id, rs) for rs in found if rs)
+
+
+def newest(records: list[Record]) -> list[Record]:
+    return [one for one in records if not any(one.id in other.past for other in records)]
+
+
+def has_votes(record: Record, earlier: list[Record], members: dict[bytes, bytes]) -> bool:
+    """Whether a record of format 2 is a decision, or needs no votes. `earlier` is its past."""
+    by_recovery = members[record.one(2)][:1] == b"\2" and record.subject in (FOUNDING, ENROLMENT)
+    if by_recovery or record.subject in (KEYS, REJECTION):
+        return record.subject != REJECTION
+    boards = [one.one(33) for one in newest([one for one in earlier if one.fields[33]])]
+    out = {member for one in earlier for member in one.fields[7]}
+    for board in boards:
+        seats = {board[i : i + 32]: board[i + 32 : i + 33] for i in range(1, len(board), 33)}
+        yes = {seat for seat in seats.keys() - out if record.signed_by(members.get(seat, b""))}
+        if len(yes) < board[0] or any(seats[seat] != b"\0" for seat in seats.keys() - yes):
+            return False
+    return bool(boards) or record.subject == FOUNDING
 
 
 def admitted_records(vault: Path, me: bytes) -> list[Record]:
@@ -125,6 +149,10 @@ def admitted_records(vault: Path, me: bytes) -> list[Record]:
     for path in (p for f in children(vault) if f.name.startswith("roster") for p in children(f)):
         with suppress(*UNREADABLE):
             records.append(Record(path))
+    copies: dict[bytes, list[Record]] = defaultdict(list)
+    for one in records:
+        one.copies = copies[one.id]
+        one.copies.append(one)
     vault_id = next((record.vault for record in records if record.signed_by(me)), None)
     admitted: dict[bytes, Record] = {}
     members: dict[bytes, bytes] = {}
@@ -134,7 +162,15 @@ def admitted_records(vault: Path, me: bytes) -> list[Record]:
             return False
         author = (record.adds if record.id == vault_id else members).get(record.one(2), b"")
         signers = [author, *(member for member in record.adds.values() if member[:1] == b"\2")]
-        return all(p in admitted for p in record.fields[5]) and all(map(record.signed_by, signers))
+        if any(p not in admitted for p in record.fields[5]):
+            return False
+        record.past = set(record.fields[5]).union(*(admitted[p].past for p in record.fields[5]))
+        earlier = [admitted[p] for p in record.past]
+        if not all(map(record.signed_by, signers)):
+            return False
+        if record.subject:
+            return has_votes(record, earlier, members)
+        return record.one(1) > b"\0\2" or not any(one.subject for one in earlier)
 
     while record := next(filter(admissible, records), None):
         admitted[record.id] = record
@@ -144,13 +180,10 @@ def admitted_records(vault: Path, me: bytes) -> list[Record]:
 
 def standing(records: list[Record]) -> list[Record]:
     """Those of the admitted records that no revocation has cut off."""
-    ancestry: dict[bytes, set[bytes]] = {}
-    for record in records:
-        ancestry[record.id] = {record.id}.union(*(ancestry[p] for p in record.fields[5]))
     uncut = [
         record
         for record in records
-        if all(record.id in ancestry[r.id] for r in records if record.one(2) in r.fields[7])
+        if all(record.id in {r.id, *r.past} for r in records if record.one(2) in r.fields[7])
     ]
     found: list[Record] = []
     authors = {records[0].one(2)}
@@ -160,18 +193,57 @@ def standing(records: list[Record]) -> list[Record]:
     return found
 
 
+def followed(records: list[Record]) -> list[Record]:
+    """Those that bear on who is a member: up to the last founding that is beyond doubt, and on."""
+    found = [record for record in records if not record.subject]
+    era: set[bytes] = set()
+
+    def under(record: Record) -> set[bytes]:
+        return {r.id for r in records if r.subject == FOUNDING and r.id in record.past}
+
+    while True:
+        out = {member for record in found for member in record.fields[7]}
+        later = [r for r in records if r.subject == FOUNDING and r.one(2) not in out]
+        if len(later := [r for r in later if under(r) == era]) != 1:
+            return found
+        era.add(later[0].id)
+        found = [
+            r
+            for r in records
+            if r is later[0] or r.id in later[0].past or (r.subject != FOUNDING and under(r) == era)
+        ]
+
+
+def writers(records: list[Record]) -> tuple[set[bytes], set[bytes]]:
+    """The members whose segments count, and the hashes of the others that do."""
+    records = followed(records)
+    decisions = [record for record in records if record.subject not in (b"", KEYS)]
+    stand = standing([record for record in records if not record.subject]) + decisions
+    active = {m for r in stand for m in r.adds} - {m for r in records for m in r.fields[7]}
+    for member in list(active):
+        roles = newest([record for record in decisions if record.one(35)[:32] == member])
+        if any(record.one(35)[32:] == bytes([READER]) for record in roles):
+            active.remove(member)
+    stand += [record for record in records if record.subject == KEYS and record.one(2) in active]
+    return active, {hashed for record in stand for hashed in record.fields[12]}
+
+
 def unlock(vault: Path, seed: bytes) -> tuple[bytes, dict[bytes, bytes], list[Record]]:
     """The name key, the content key of each epoch given to this recovery key, and the roster."""
     agreement, public = private_key(seed, b"coffer/1 agreement key")
     me = b"\2" + private_key(seed, b"coffer/1 signing key")[1] + public
     records = admitted_records(vault, me)
-    revoked = {member for record in records for member in record.fields[7]}
+    counted = followed(records)
+    revoked = {member for record in counted for member in record.fields[7]}
     name_key = b""
     keys: dict[bytes, bytes] = {}
     for record in records:
-        unknown = any(12 < tag < 0x8000 for tag in record.fields)
-        if (unknown or record.one(1) > b"\0\1") and record.one(2) not in revoked:
-            sys.exit(f"{record.path} is of a newer format. Get a newer reader.")
+        unknown = any(12 < tag < 0x8000 and values for tag, values in record.fields.items())
+        newer = not record.subject and (unknown or record.one(1) > b"\0\1")
+        if newer and record.one(2) not in revoked:
+            if not any(one.subject for one in counted):
+                sys.exit(f"{record.path} is of a newer format. Get a newer reader.")
+            report(record.path, "it is of a newer format")  # No member alone stops this.
         for wrap in (value[32:] for value in record.fields[10] if value[:32] == member_id(me)):
             with suppress(*UNREADABLE):
                 theirs = ec.EllipticCurvePublicKey.from_encoded_point(CURVE, wrap[:65])
@@ -289,9 +361,7 @@ class Journal:
         self.sources: dict[tuple[Key, bytes], Key] = {}  # Where a file was renamed from.
         self.shifted: dict[tuple[bytes, int], int] = {}  # By file id and stored time.
         members = {name: member for r in records for name, member in r.adds.items()}
-        stand = standing(records)
-        active = {m for r in stand for m in r.adds} - {m for r in records for m in r.fields[7]}
-        pinned = {hashed for record in stand for hashed in record.fields[12]}
+        active, pinned = writers(records)
         start = b"COFFER\1" + bytes([ENVELOPE]) + records[0].id
         folders = (folder for folder in children(vault) if folder.name.startswith("journal"))
         for path in (p for folder in folders for p in children(folder)):

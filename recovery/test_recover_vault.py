@@ -106,6 +106,15 @@ class RecoverVaultTest(VaultTest):
         self.assertEqual((stat.st_mode & 0o7777, stat.st_mtime), (0o750, 123))
         self.assertEqual(self.out.stat().st_mode & 0o777, 0o700)
 
+    def test_recovers_a_vault_with_a_board(self):
+        team = FROZEN.parents[1] / "2/team"
+        self.vault = team / "vault"
+
+        self.assertNotIn("journal", self.recover(0, team / "key.txt"))
+
+        files = json.loads((team / "expected.json").read_text())["files"]
+        self.assertEqual(describe(self.out), files)
+
     def test_skips_remarks_but_no_row_of_the_key(self):
         key, words = self.scratch / "key", KEY.read_text()
         labelled = "# Coffer: “zoo 1 art” 上海 café\n# /zoo/Ωmega\n" + words

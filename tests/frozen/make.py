@@ -1,7 +1,7 @@
 #!/usr/bin/python3
 """Makes the frozen vaults of one format version, with the built `coffer` and real mounts.
 
-    sudo tests/frozen/make.py tests/frozen/2
+    sudo tests/frozen/make.py tests/frozen/2 team
 
 Every change is also made to a plain folder, and the expected files and versions come from that.
 """
@@ -31,11 +31,17 @@ AUDITED = {
     "segments": "hash, device, stream, sequence, previous, checkpoint, records",
     "changes": "time, device, action, kind, path, old_path, size, member, version, segment",
 }
+said: list[str] = []  # What each command has printed on standard error.
 
 
-def run(*command: object) -> str:
+def run(*command: object, status: int = 0) -> str:
     words = [str(word) for word in command]
-    return subprocess.run(words, check=True, stdout=subprocess.PIPE, text=True).stdout
+    done = subprocess.run(words, check=False, capture_output=True, text=True)
+    said.append(done.stderr)
+    sys.stderr.write(done.stderr)
+    if done.returncode != status:
+        raise subprocess.CalledProcessError(done.returncode, words)
+    return done.stdout
 
 
 def describe(path: Path) -> str:
@@ -61,12 +67,12 @@ class Device:
         self.folder.mkdir()
         (self.folder / "password").write_text(self.password)
 
-    def coffer(self, command: str, *arguments: object) -> str:
+    def coffer(self, command: str, *arguments: object, status: int = 0) -> str:
         socket.sethostname(self.name)
         os.environ.update(COFFER_HOME=str(self.home), COFFER_TPM="none")
         asks = command not in ("unmount", "status")
         password = ["--password-file", self.folder / "password"] if asks else []
-        return run(COFFER, *command.split(), self.vault, *arguments, *password)
+        return run(COFFER, *command.split(), self.vault, *arguments, *password, status=status)
 
     def create(self, mode: str) -> None:
         self.coffer("create", "--mode", mode, "--recovery-key-file", self.case.folder / "key.txt")
@@ -258,9 +264,62 @@ def crashed(into: Path) -> None:
     case.freeze(into, [laptop], audited=False)
 
 
+def team(into: Path) -> None:
+    """Upgraded with a past, and then given each subject of format 2."""
+    case = Case("team")
+    names = ("laptop", "desktop", "stolen", "reader")
+    laptop, desktop, stolen, reader = (Device(case, name) for name in names)
+
+    def propose(command: str, *arguments: object) -> str:
+        proposal = laptop.coffer(command, *arguments, status=7).strip()
+        desktop.pull(laptop)
+        return proposal
+
+    def vote(*arguments: object) -> None:
+        desktop.coffer("board vote", *arguments)
+        laptop.pull(desktop)
+
+    laptop.create("sealed")
+    with laptop.mounted():
+        laptop.fill()
+        laptop.make_history()
+    desktop.join(laptop)
+    stolen.join(laptop)
+    laptop.coffer("board set", "--members", "laptop,desktop,stolen", "--approvals", 2, "--yes")
+    stolen.pull(laptop)
+    with stolen.mounted():
+        stolen.write("by the stolen one", b"before it was revoked\n")
+    laptop.pull(stolen)
+    vote(propose("device revoke", "stolen"))
+    vote(propose("board set", "--members", "laptop,desktop", "--approvals", 2, "--veto", "desktop"))
+    reader.pull(laptop)
+    code = reader.coffer("device request").strip()
+    laptop.pull(reader)
+    vote(propose("device approve", code), code)
+    vote(propose("device role", "reader", "reader"))
+    vote(propose("history", "--shared-max-days", 36500))
+    proposal = propose("device add-key", "--name", "ci", "--out", case.folder / "ci-key.txt")
+    vote(proposal, said[-1].split("have to type: ")[1].split()[0])
+    key = case.folder / "key.txt"
+    key.rename(case.folder / "replaced-key.txt")
+    vote(propose("recovery-key", "--replace", "--recovery-key-file", key))
+    vote(propose("device role", "reader", "writer"), "--reject")
+    propose("device revoke", "ci")  # Stays open.
+    with desktop.mounted():
+        desktop.write("by the desktop", b"under the newest epoch\n")
+    laptop.pull(desktop)
+    laptop.coffer("accept")  # Writes a checkpoint.
+    for device in (desktop, reader):
+        device.pull(laptop)
+    reader.coffer("get", "/", reader.top)
+    run("diff", "-r", "--no-dereference", case.plain, reader.top)
+    case.freeze(into, [laptop, desktop, reader], audited=True)
+
+
 def main() -> None:
-    if len(sys.argv) != 2 or os.path.lexists(sys.argv[1]):
-        sys.exit("Give a new folder. Vaults that have been frozen are never made again.")
+    makers = {make.__name__: make for make in (sealed, cryptomator, crashed, team)}
+    if len(sys.argv) < 3 or os.path.lexists(sys.argv[1]) or set(sys.argv[2:]) - makers.keys():
+        sys.exit(f"Give a new folder, and some of: {', '.join(makers)}. Never remake a frozen one.")
     into = Path(sys.argv[1]).resolve()
     mount_and_host_namespaces = 0x00020000 | 0x04000000
     if ctypes.CDLL(None).unshare(mount_and_host_namespaces) != 0:
@@ -268,8 +327,8 @@ def main() -> None:
     run("mount", "--make-rprivate", "/")
     with tempfile.TemporaryDirectory(dir="/var/tmp") as scratch:
         run("mount", "--bind", scratch, WORK)
-        for make in (sealed, cryptomator, crashed):
-            make(into)
+        for name in sys.argv[2:]:
+            makers[name](into)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 package coffer.fuzz;
 
+import coffer.vault.BoardTargets;
 import coffer.app.settings.SettingsTargets;
 import coffer.core.shared.SharedTargets;
 import coffer.fs.FileSystemTargets;
@@ -58,6 +59,7 @@ public final class Driver {
     Specimen sealed = Specimen.sealed(work.resolve("sealed"));
     Specimen cryptomator = Specimen.cryptomator(work.resolve("cryptomator"));
     List<Target> targets = new ArrayList<>(VaultTargets.of(sealed, work));
+    targets.addAll(BoardTargets.of(work.resolve("board")));
     targets.addAll(JournalTargets.of(sealed, work));
     targets.addAll(FileSystemTargets.of(sealed, cryptomator));
     targets.addAll(SharedTargets.of(sealed));

@@ -66,7 +66,7 @@ public final class VaultTargets {
             List.of(VaultIdFile.encode(id)),
             input -> {
               Files.write(folder.resolve(VaultIdFile.FILE), input);
-              return VaultIdFile.read(folder).isPresent();
+              return VaultIdFile.read(folder, false).isPresent();
             }),
         new Target("vault.cryptomator", QUICK, List.of(claims()), input -> config(input, folder)),
         new Target(
