@@ -7,38 +7,42 @@ find_library(UNISTRING NAMES libunistring.a unistring REQUIRED)
 pkg_check_modules(TSS REQUIRED tss2-esys>=3.0)
 
 add_library(coffer_host STATIC
-  src/library_enclave.cpp src/password.cpp src/problem.cpp src/protection.cpp src/tpm.cpp)
+  src/library_enclave.cpp src/password.cpp src/problem.cpp src/protection.cpp src/tpm.cpp
+  src/tpm_connection.cpp src/tpm_counter.cpp src/tpm_evidence.cpp)
 target_include_directories(coffer_host PUBLIC src)
 target_include_directories(coffer_host SYSTEM PRIVATE ${TSS_INCLUDE_DIRS})
 target_link_libraries(coffer_host
-  PUBLIC coffer_enclave PRIVATE PkgConfig::ARGON2 ${UNISTRING} ${CMAKE_DL_LIBS})
+  PUBLIC coffer_enclave PRIVATE OpenSSL::Crypto PkgConfig::ARGON2 ${UNISTRING} ${CMAKE_DL_LIBS})
 if(SGX_SDK)
   target_sources(coffer_host
-    PRIVATE src/sgx/installed.cpp src/sgx/runtime.cpp src/sgx/sgx_enclave.cpp)
+    PRIVATE src/sgx/installed.cpp src/sgx/quoting.cpp src/sgx/runtime.cpp src/sgx/sgx_enclave.cpp)
   target_link_libraries(coffer_host PUBLIC coffer_proxies)
 else()
   target_sources(coffer_host PRIVATE src/without_sgx.cpp)
 endif()
 
 add_library(coffer_sgx SHARED src/board_jni.cpp src/enclave_jni.cpp src/gcm_jni.cpp
-            src/roster_jni.cpp src/sha256_jni.cpp src/signature_jni.cpp)
+            src/roster_jni.cpp src/sha256_jni.cpp src/signature_jni.cpp src/tpm_jni.cpp)
 target_include_directories(coffer_sgx PRIVATE ../enclave/src)
 target_link_libraries(coffer_sgx PRIVATE coffer_host jni OpenSSL::Crypto)
 target_link_options(coffer_sgx PRIVATE LINKER:-z,nodelete) # OpenSSL keeps calling its allocator.
 
+if(SGX_SDK) # SgxTest needs it too.
+  add_library(sleepy_runtime MODULE test/sleepy_runtime.cpp)
+  set_target_properties(sleepy_runtime PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+  target_include_directories(sleepy_runtime PRIVATE src ../enclave/include)
+  target_include_directories(sleepy_runtime SYSTEM PRIVATE ${SGX_SDK}/include)
+  target_compile_definitions(sleepy_runtime PRIVATE SIMULATOR="$<TARGET_FILE:simulator_runtime>")
+  target_link_libraries(sleepy_runtime PRIVATE ${CMAKE_DL_LIBS})
+endif()
+
 if(COFFER_NATIVE_TESTS)
   add_executable(host_test test/password_test.cpp test/tpm_test.cpp)
-  target_link_libraries(host_test PRIVATE coffer_host test_support)
+  target_link_libraries(host_test PRIVATE coffer_host test_support OpenSSL::Crypto)
+  target_include_directories(host_test SYSTEM PRIVATE ${TSS_INCLUDE_DIRS})
   set_target_properties(host_test PROPERTIES UNITY_BUILD ON)
   gtest_discover_tests(host_test)
   if(SGX_SDK)
-    add_library(sleepy_runtime MODULE test/sleepy_runtime.cpp)
-    set_target_properties(sleepy_runtime PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-    target_include_directories(sleepy_runtime PRIVATE src ../enclave/include)
-    target_include_directories(sleepy_runtime SYSTEM PRIVATE ${SGX_SDK}/include)
-    target_compile_definitions(sleepy_runtime PRIVATE SIMULATOR="$<TARGET_FILE:simulator_runtime>")
-    target_link_libraries(sleepy_runtime PRIVATE ${CMAKE_DL_LIBS})
-
     add_executable(sgx_test test/sgx_test.cpp)
     target_compile_definitions(sgx_test PRIVATE
       SGX_SDK="${SGX_SDK}" SOURCES="${PROJECT_SOURCE_DIR}" BUILD="${PROJECT_BINARY_DIR}")

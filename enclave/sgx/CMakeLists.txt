@@ -23,7 +23,8 @@ target_include_directories(coffer_proxies SYSTEM PUBLIC ${out} ${SGX_SDK}/includ
 # Nothing of the host's toolchain settings, such as a sanitizer, may reach the trusted code.
 set_directory_properties(PROPERTIES COMPILE_DEFINITIONS "" COMPILE_OPTIONS "" LINK_OPTIONS "")
 set(CMAKE_EXPORT_COMPILE_COMMANDS OFF)
-add_library(coffer_trusted OBJECT ${trusted_sources} platform_sgx.cpp tickets.cpp ${out}/coffer_t.c)
+add_library(coffer_trusted OBJECT
+  ${trusted_sources} attestation.cpp platform_sgx.cpp tickets.cpp ${out}/coffer_t.c)
 target_include_directories(coffer_trusted PRIVATE . ../include ../src)
 target_include_directories(coffer_trusted SYSTEM PRIVATE
   $<$<COMPILE_LANGUAGE:CXX>:${SGX_SDK}/include/libcxx> ${SGX_SDK}/include/tlibc ${SGX_SDK}/include

@@ -2,7 +2,7 @@
      each fix to the enclave's security: older enclaves then cannot open what this one seals. -->
 <EnclaveConfiguration>
   <ProdID>1</ProdID>
-  <ISVSVN>2</ISVSVN>
+  <ISVSVN>3</ISVSVN>
   <DisableDebug>1</DisableDebug>
   <!-- Each call holds up to 4 MiB of copied blocks, and verifying a roster holds a few copies. -->
   <TCSNum>4</TCSNum>

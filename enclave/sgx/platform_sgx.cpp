@@ -3,6 +3,7 @@
 #include <sgx_tcrypto.h>
 #include <sgx_trts.h>
 #include <sgx_tseal.h>
+#include <sgx_utils.h>
 
 #include <cstdlib>
 #include <cstring>
@@ -17,7 +18,10 @@ constexpr size_t kScalarSize = 32;
 constexpr uint32_t kNoiseLevel = 1;  // as the SDK's own GCM has, against frequency side channels
 constexpr uint8_t kUncompressed = 4;
 constexpr size_t kSealedSecretSize = sizeof(sgx_sealed_data_t) + COFFER_KEY_SIZE;
-static_assert(kSealedSecretSize <= COFFER_MAX_DEVICE_SIZE);
+// Authenticated with the secret, so that the host can neither add it nor take it off.
+constexpr Fixed<8> kConfined = {'c', 'o', 'n', 'f', 'i', 'n', 'e', 'd'};
+constexpr size_t kConfinedSecretSize = kSealedSecretSize + kConfined.size();
+static_assert(kConfinedSecretSize == 600);  // as coffer.sgx.Slot has it
 
 constexpr Fixed<kScalarSize> kGroupOrder = {
     0xff, 0xff, 0xff, 0xff, 0x00, 0x00, 0x00, 0x00, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff,
@@ -107,6 +111,18 @@ class Curve {
   sgx_ecc_state_handle_t handle_ = nullptr;
 };
 
+// sgx_seal_data binds to the signer, the product id, the debug flag and the security version.
+void seal_new_secret(View mark, coffer_device& device) {
+  Key secret;
+  random(secret.data(), secret.size());
+  Bytes sealed(kSealedSecretSize + mark.size());
+  check(sgx_seal_data(length(mark), mark.empty() ? nullptr : mark.data(), length(secret),
+                      secret.data(), length(sealed),
+                      reinterpret_cast<sgx_sealed_data_t*>(sealed.data())));
+  device.size = length(sealed);
+  std::copy(sealed.begin(), sealed.end(), device.bytes);
+}
+
 }  // namespace
 
 void wipe(void* memory, size_t size) {
@@ -134,30 +150,40 @@ void random(uint8_t* out, size_t size) {
 
 void yield() { __builtin_ia32_pause(); }
 
-// sgx_seal_data binds to the signer, the product id, the debug flag and the security version.
-void new_device(coffer_device& device) {
-  Key secret;
-  random(secret.data(), secret.size());
-  Bytes sealed(kSealedSecretSize);
-  check(sgx_seal_data(0, nullptr, length(secret), secret.data(), length(sealed),
-                      reinterpret_cast<sgx_sealed_data_t*>(sealed.data())));
-  device.size = length(sealed);
-  std::copy(sealed.begin(), sealed.end(), device.bytes);
+void new_device(coffer_device& device) { seal_new_secret(text(""), device); }
+
+void new_confined_device(coffer_device& device) { seal_new_secret(kConfined, device); }
+
+bool is_confined(const coffer_device& device) { return device.size == kConfinedSecretSize; }
+
+bool is_confined_as_of_now(const coffer_device& device) {
+  sgx_key_request_t named;
+  std::memcpy(&named, device.bytes, sizeof named);
+  const sgx_report_body_t& self = sgx_self_report()->body;
+  return is_confined(device) && named.isv_svn == self.isv_svn &&
+         std::memcmp(&named.cpu_svn, &self.cpu_svn, sizeof self.cpu_svn) == 0;
 }
 
 Key device_secret(const coffer_device& device) {
   if (device.size == COFFER_KEY_SIZE) {  // A slot on its way from or to another protection.
     return Key(View(device.bytes, COFFER_KEY_SIZE));
   }
-  require(device.size == kSealedSecretSize, COFFER_NOT_ENROLLED);
-  const Bytes copy(device.bytes, device.bytes + kSealedSecretSize);
+  require(device.size == kSealedSecretSize || is_confined(device), COFFER_NOT_ENROLLED);
+  const Bytes copy(device.bytes, device.bytes + device.size);
   const auto* sealed = reinterpret_cast<const sgx_sealed_data_t*>(copy.data());
-  require(
-      sgx_get_encrypt_txt_len(sealed) == COFFER_KEY_SIZE && sgx_get_add_mac_txt_len(sealed) == 0,
-      COFFER_NOT_ENROLLED);
+  // The SDK takes whichever key the host names, also one that any other enclave can derive.
+  require(sealed->key_request.key_name == SGX_KEYSELECT_SEAL &&
+              sealed->key_request.key_policy == SGX_KEYPOLICY_MRSIGNER,
+          COFFER_NOT_ENROLLED);
+  Fixed<kConfined.size()> mark{};
+  uint32_t mark_size = length(copy) - kSealedSecretSize;
+  require(sgx_get_encrypt_txt_len(sealed) == COFFER_KEY_SIZE &&
+              sgx_get_add_mac_txt_len(sealed) == mark_size,
+          COFFER_NOT_ENROLLED);
   Key secret;
   uint32_t size = length(secret);
-  const sgx_status_t status = sgx_unseal_data(sealed, nullptr, nullptr, secret.data(), &size);
+  const sgx_status_t status =
+      sgx_unseal_data(sealed, mark.data(), &mark_size, secret.data(), &size);
   require(status != SGX_ERROR_OUT_OF_MEMORY, COFFER_OUT_OF_MEMORY);
   require(status != SGX_ERROR_INVALID_ISVSVN, COFFER_TOO_NEW);
   require(status == SGX_SUCCESS, COFFER_OTHER_PROCESSOR);

@@ -24,14 +24,16 @@ static_assert(COFFER_KEY_SIZE == 32 && COFFER_ID_SIZE == 32 && COFFER_NAME_KEY_S
 
 }  // namespace
 
-coffer_status ecall_ticket(uint64_t session, coffer_ticket* ticket) {
-  return guarded({ticket}, [&] {
-    const auto open = sessions().get(session);
+coffer_status ecall_ticket(const coffer_factors* factors, const uint8_t* slot_keys,
+                           uint64_t session, coffer_ticket* ticket) {
+  return guarded({factors, slot_keys, ticket}, [&] {
+    require(!platform::is_confined(factors->device), COFFER_BAD_ARGUMENT);
+    const Slot slot = Slot::open(*factors, slot_keys);
     Contents contents;
     uint8_t* next =
         std::copy_n(big_endian<kHandleSize>(session).data(), kHandleSize, contents.begin());
-    next = std::copy(open->slot.vault_id.begin(), open->slot.vault_id.end(), next);
-    std::copy(open->slot.seed.begin(), open->slot.seed.end(), next);
+    next = std::copy(slot.vault_id.begin(), slot.vault_id.end(), next);
+    std::copy(slot.seed.begin(), slot.seed.end(), next);
     require(sgx_seal_data_ex(SGX_KEYPOLICY_MRENCLAVE, kAttributeMask, kMiscMask, 0, nullptr,
                              kContentsSize, contents.data(), sizeof *ticket,
                              reinterpret_cast<sgx_sealed_data_t*>(ticket)) == SGX_SUCCESS,

@@ -8,12 +8,16 @@ extern "C" {
 #endif
 
 // A session's slot, sealed to this very build of the enclave on this CPU. It brings the session
-// back, and cannot stand in for the password in any call that takes one.
+// back without the password, for whoever has it, but does nothing else that takes one.
 struct coffer_ticket {
   uint64_t sealed[79];
 };
 
-enum coffer_status ecall_ticket(uint64_t session, struct coffer_ticket* ticket);
+// Takes the password, so that code which gets at an open session cannot make itself one. A confined
+// slot gets none.
+enum coffer_status ecall_ticket(const struct coffer_factors* factors,
+                                const uint8_t slot_keys[COFFER_SLOT_KEYS_SIZE], uint64_t session,
+                                struct coffer_ticket* ticket);
 
 // Opens the ticket's session again, under its old handle.
 enum coffer_status ecall_resume(const struct coffer_ticket* ticket, const uint8_t* roster,

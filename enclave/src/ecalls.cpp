@@ -153,6 +153,11 @@ coffer_status ecall_overrule(const uint8_t* recovery_key, const uint8_t* roster,
 coffer_status ecall_reseal_slot(const coffer_factors* old_factors, const uint8_t* old_slot_keys,
                                 const coffer_factors* new_factors, uint8_t* new_slot_keys) {
   return guarded({old_factors, old_slot_keys, new_factors, new_slot_keys}, [&] {
+    const coffer_device& from = old_factors->device;
+    const coffer_device& to = new_factors->device;
+    require(!platform::is_confined(from) || platform::is_confined_as_of_now(to) ||
+                (to.size == from.size && std::equal(from.bytes, from.bytes + from.size, to.bytes)),
+            COFFER_BAD_ARGUMENT);
     Slot::open(*old_factors, old_slot_keys).seal(*new_factors, new_slot_keys);
   });
 }

@@ -85,6 +85,12 @@ void yield();
 
 void new_device(coffer_device& device);
 Key device_secret(const coffer_device& device);
+// A secret whose slot may never leave the enclave, which only SGX can make. Whether a device is
+// truly one shows when its secret is taken.
+void new_confined_device(coffer_device& device);
+bool is_confined(const coffer_device& device);
+// And under this enclave's and this microcode's versions: the key of earlier ones may have leaked.
+bool is_confined_as_of_now(const coffer_device& device);
 
 Hash sha256(View message);
 Key hkdf_sha256(View key, View salt, View info);

@@ -153,6 +153,10 @@ void new_device(coffer_device& device) {
   random(device.bytes, device.size);
 }
 
+bool is_confined(const coffer_device& /*device*/) { return false; }
+
+bool is_confined_as_of_now(const coffer_device& /*device*/) { return false; }
+
 Key device_secret(const coffer_device& device) {
   require(device.size == COFFER_KEY_SIZE, COFFER_NOT_ENROLLED);
   return Key(View(device.bytes, COFFER_KEY_SIZE));

@@ -6,6 +6,7 @@
 #include <memory>
 #include <mutex>
 
+#include "bytes.h"
 #include "jni_support.h"
 #include "password.h"
 #include "protection.h"
@@ -62,11 +63,11 @@ class Factors {
     };
     const auto protection = static_cast<Protection>(number("protection"));
     enclave_ = &enclave_of(protection);
-    fetch_device(protection, bytes("device"), factors_.data()->device);
     jobject password = env->GetObjectField(source, field("password", "Ljava/nio/ByteBuffer;"));
     check(stretch(copy_direct<uint8_t>(env, password), bytes("salt"),
                   {number("memoryKib"), number("passes"), number("lanes")},
                   factors_.data()->stretched_password));
+    fetch_device(protection, bytes("device"), *factors_.data());
     jobject witness =
         env->GetObjectField(source, field("witness", "Ljava/util/function/UnaryOperator;"));
     if (witness != nullptr) {
@@ -101,9 +102,9 @@ coffer_note note_of(JNIEnv* env, jbyteArray name, jlong time) {
   return note;
 }
 
-// The vault's id, the member's id, the slot's keys and the record, one after the other.
-jbyteArray hand_over(JNIEnv* env, const coffer_enrolment& made) {
-  std::vector<uint8_t> all(std::begin(made.vault_id), std::end(made.vault_id));
+// The vault's id, the member's id, the slot's keys and the record, after what `all` holds.
+jbyteArray hand_over(JNIEnv* env, const coffer_enrolment& made, std::vector<uint8_t> all = {}) {
+  all.insert(all.end(), std::begin(made.vault_id), std::end(made.vault_id));
   all.insert(all.end(), std::begin(made.member_id), std::end(made.member_id));
   all.insert(all.end(), std::begin(made.slot_keys), std::end(made.slot_keys));
   all.insert(all.end(), made.record.bytes, made.record.bytes + made.record.size);
@@ -184,6 +185,29 @@ NATIVE(jbyteArray, request)
     check(own.enclave().request(own.get(), &note, copy_in(env, vault_id, COFFER_ID_SIZE).data(),
                                 enrolment.get()));
     return hand_over(env, *enrolment);
+  });
+}
+
+NATIVE(jbyteArray, newConfinedDevice)(JNIEnv* env, jclass /*type*/, jint protection) {
+  return guarded(env, [&] {
+    const auto& call = enclave_of(static_cast<Protection>(protection)).new_confined_device;
+    require(call != nullptr);
+    coffer_device device{};
+    check(call(&device));
+    return new_array(env, device.bytes, device.size);
+  });
+}
+
+NATIVE(jbyteArray, attestedRequest)
+(JNIEnv* env, jclass /*type*/, jobject factors, jbyteArray name, jlong time, jbyteArray vault_id) {
+  return guarded(env, [&] {
+    const coffer_note note = note_of(env, name, time);
+    const auto enrolment = std::make_unique<coffer_enrolment>();
+    const Factors own(env, factors);
+    require(own.enclave().attested_request != nullptr);
+    const std::vector<uint8_t> quote = own.enclave().attested_request(
+        own.get(), &note, copy_in(env, vault_id, COFFER_ID_SIZE).data(), enrolment.get());
+    return hand_over(env, *enrolment, coffer::join({coffer::big_endian<4>(quote.size()), quote}));
   });
 }
 

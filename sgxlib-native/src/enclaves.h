@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <vector>
 
 #include "coffer/ecalls.h"
 
@@ -33,6 +34,12 @@ struct Ecalls {
 #define COFFER_FIELD(name) std::function<decltype(ecall_##name)> name;
   COFFER_EACH_ECALL(COFFER_FIELD)
 #undef COFFER_FIELD
+
+  // Only SGX has those of sgx/attestation.h. The second returns a quote, or throws its status.
+  std::function<coffer_status(coffer_device*)> new_confined_device;
+  std::function<std::vector<uint8_t>(const coffer_factors*, const coffer_note*,
+                                     const uint8_t* vault_id, coffer_enrolment*)>
+      attested_request;
 };
 
 // An ordinary library in this process, which runs on stacks in key memory.

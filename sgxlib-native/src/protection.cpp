@@ -27,19 +27,24 @@ void probe(Protection protection) {
 }
 
 std::vector<uint8_t> new_device(Protection protection) {
+  require(protection != Protection::kTpm);
   Wiped<coffer_device> made(1);
   check(enclave_of(protection).new_device(made.data()));
-  const coffer_device& device = *made.data();
-  return protection == Protection::kTpm
-             ? tpm::seal(tpm::configured(), device.bytes)
-             : std::vector<uint8_t>(device.bytes, device.bytes + device.size);
+  return {made.data()->bytes, made.data()->bytes + made.data()->size};
+}
+
+std::vector<uint8_t> new_tpm_device(const uint8_t* stretched) {
+  Wiped<coffer_device> made(1);
+  check(library_enclave().new_device(made.data()));
+  return tpm::seal(tpm::configured(), made.data()->bytes, stretched);
 }
 
 void fetch_device(Protection protection, const std::vector<uint8_t>& stored,
-                  coffer_device& device) {
+                  coffer_factors& factors) {
+  coffer_device& device = factors.device;
   if (protection == Protection::kTpm) {
     device.size = COFFER_KEY_SIZE;
-    tpm::unseal(tpm::configured(), stored, device.bytes);
+    tpm::unseal(tpm::configured(), stored, factors.stretched_password, device.bytes);
     return;
   }
   require(stored.size() <= sizeof device.bytes);

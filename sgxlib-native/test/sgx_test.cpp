@@ -1,12 +1,16 @@
 // The enclave in the SDK's simulator. Without an SDK, CMake reports each test here as skipped.
+#include <sgx_tseal.h>
 #include <sys/wait.h>
 
 #include <atomic>
 #include <csignal>
+#include <cstring>
 #include <memory>
 #include <thread>
 
 #include "bytes.h"
+#include "coffer_u.h"
+#include "record.h"
 #include "scratch.h"
 #include "sgx/sgx_enclave.h"
 
@@ -86,6 +90,7 @@ class Sgx : public testing::Test {
  protected:
   void SetUp() override {
     setenv("COFFER_TEST_SLEEP", scratch.path("").c_str(), 1);
+    setenv("COFFER_SGX_RESUME", "1", 1);
     device.create();
   }
 
@@ -208,6 +213,74 @@ TEST_F(Sgx, NeedsThePasswordAndItsOwnSealedSecret) {
   EXPECT_EQ(device.unlock_in(enclave->calls()), COFFER_OTHER_PROCESSOR);
 }
 
+TEST_F(Sgx, ReportsOnlyOnKeysThatCanNeverLeaveIt) {
+  const Ecalls& calls = enclave->calls();
+  Device asking(calls);
+  const auto ask = [&] {
+    return calls.attested_request(&asking.factors, &asking.note, device.made->vault_id,
+                                  asking.made.get());
+  };
+  EXPECT_THROW(ask(), coffer_status);
+  ASSERT_EQ(calls.new_confined_device(&asking.factors.device), COFFER_OK);
+  const Bytes bare = ask();
+  sgx_report_t report{};
+  ASSERT_EQ(bare.size(), sizeof report);
+  std::memcpy(&report, bare.data(), sizeof report);
+  const coffer_record& request = asking.made->record;
+  const Hash id = Record::decode(View(request.bytes, request.size), RecordKind::kRequest).id();
+  EXPECT_EQ(Bytes(report.body.report_data.d, report.body.report_data.d + SGX_REPORT_DATA_SIZE),
+            join({id, text("coffer/1 attested request"), Fixed<7>{}}));
+  EXPECT_EQ(report.body.isv_prod_id, 1);
+
+  const auto move_to = [&](const coffer_factors& factors) {
+    return calls.reseal_slot(&asking.factors, asking.made->slot_keys, &factors,
+                             Fixed<COFFER_SLOT_KEYS_SIZE>().data());
+  };
+  coffer_factors next = Device(library_enclave()).factors;
+  EXPECT_EQ(move_to(next), COFFER_BAD_ARGUMENT);
+  EXPECT_EQ(move_to(device.factors), COFFER_BAD_ARGUMENT);
+  next = device.factors;
+  next.device.size = asking.factors.device.size;
+  EXPECT_EQ(move_to(next), COFFER_NOT_ENROLLED);
+  ASSERT_EQ(calls.new_confined_device(&next.device), COFFER_OK);
+  EXPECT_EQ(move_to(next), COFFER_OK);
+
+  // Nor does the secret open once its mark is cut off.
+  asking.factors.device.size = device.factors.device.size;
+  asking.factors.device.bytes[offsetof(sgx_sealed_data_t, aes_data.payload_size)] = COFFER_KEY_SIZE;
+  EXPECT_EQ(move_to(device.factors), COFFER_OTHER_PROCESSOR);
+}
+
+TEST_F(Sgx, UnsealsOnlyUnderItsSignersKey) {
+  device.factors.device.bytes[offsetof(sgx_key_request_t, key_policy)] = 0;
+  // Had it tried that key, the answer would be COFFER_OTHER_PROCESSOR.
+  EXPECT_EQ(device.unlock_in(enclave->calls()), COFFER_NOT_ENROLLED);
+}
+
+TEST_F(Sgx, PutsNoAttestedKeysUnderTheSecretOfAnOlderVersion) {
+  const auto upgraded = variant("s/<ISVSVN>/<ISVSVN>1/");
+  const Ecalls& calls = upgraded->calls();
+  Device asking(calls);
+  const auto ask = [&](const Ecalls& in) {
+    in.attested_request(&asking.factors, &asking.note, device.made->vault_id, asking.made.get());
+  };
+  const auto move_to = [&](const coffer_factors& factors) {
+    return calls.reseal_slot(&asking.factors, asking.made->slot_keys, &factors,
+                             Fixed<COFFER_SLOT_KEYS_SIZE>().data());
+  };
+  ASSERT_EQ(enclave->calls().new_confined_device(&asking.factors.device), COFFER_OK);
+  EXPECT_THROW(ask(calls), coffer_status);
+
+  ask(enclave->calls());
+  coffer_factors next = asking.factors;
+  next.stretched_password[0] ^= 1U;
+  EXPECT_EQ(move_to(next), COFFER_OK);
+  ASSERT_EQ(enclave->calls().new_confined_device(&next.device), COFFER_OK);
+  EXPECT_EQ(move_to(next), COFFER_BAD_ARGUMENT);
+  ASSERT_EQ(calls.new_confined_device(&next.device), COFFER_OK);
+  EXPECT_EQ(move_to(next), COFFER_OK);
+}
+
 TEST_F(Sgx, TakesTheLargestRunsOnEveryThreadAtOnce) {
   std::vector<std::thread> threads(8);
   const Bytes header = device.write(0);
@@ -252,7 +325,40 @@ TEST_F(Sgx, WaitsForAFreeThreadAndSurvivesSignals) {
   EXPECT_TRUE(std::filesystem::exists(scratch.path("full"))) << "no call had to wait";
 }
 
-TEST_F(Sgx, GoesOnAfterSleepWithoutThePassword) {
+TEST_F(Sgx, EndsASessionAtSleepUnlessTicketsAreAskedFor) {
+  unsetenv("COFFER_SGX_RESUME");
+  const Bytes file = device.write(1);
+  ASSERT_EQ(device.unlock_in(device.calls), COFFER_OK);
+  sleep();
+  EXPECT_EQ(device.calls.new_header(device.session, COFFER_KIND_FILE, Header().data()),
+            COFFER_ENCLAVE_LOST);
+  ASSERT_EQ(device.unlock_in(device.calls), COFFER_OK);
+  EXPECT_EQ(device.read(file, 1), COFFER_OK);
+}
+
+TEST_F(Sgx, GivesNoTicketWithoutThePasswordOrForAConfinedSlot) {
+  SgxRuntime bare(SharedLibrary(BUILD "/libsleepy_runtime.so", ""),
+                  BUILD "/lib/sgx/simulation/enclave.so", true);
+  bare.start();
+  const auto ticket_for = [&](const Device& whom) {
+    coffer_status result = COFFER_PLATFORM_FAILED;
+    coffer_ticket ticket{};
+    EXPECT_EQ(coffer_ecall_ticket(bare.handle(), &result, &whom.factors, whom.made->slot_keys, 1,
+                                  &ticket),
+              SGX_SUCCESS);
+    return result;
+  };
+  EXPECT_EQ(ticket_for(device), COFFER_OK);
+  device.factors.stretched_password[0] ^= 1U;
+  EXPECT_EQ(ticket_for(device), COFFER_WRONG_SECRET);
+
+  Device confined(enclave->calls());
+  ASSERT_EQ(confined.calls.new_confined_device(&confined.factors.device), COFFER_OK);
+  confined.create();
+  EXPECT_EQ(ticket_for(confined), COFFER_BAD_ARGUMENT);
+}
+
+TEST_F(Sgx, GoesOnAfterSleepFromATicket) {
   const Bytes before = device.write(9);
   device.factors = {};
   work([&] {

@@ -2,9 +2,12 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cstdlib>
+#include <string_view>
 #include <thread>
 
 #include "coffer_u.h"
+#include "quoting.h"
 
 namespace coffer::host {
 namespace {
@@ -15,6 +18,11 @@ constexpr std::chrono::milliseconds kPause{250};
 
 bool is_gone(sgx_status_t status) {
   return status == SGX_ERROR_ENCLAVE_LOST || status == SGX_ERROR_ENCLAVE_CRASHED;
+}
+
+bool wants_tickets() {
+  const char* setting = std::getenv("COFFER_SGX_RESUME");
+  return setting != nullptr && std::string_view(setting) == "1";
 }
 
 // The bridges copy to an address off 8-byte alignment one fenced byte at a time.
@@ -42,9 +50,28 @@ SgxEnclave::SgxEnclave(const SharedLibrary& runtime, const std::string& enclave_
     });                                                                     \
   };
   COFFER_EACH_ECALL(COFFER_BIND)
+  COFFER_BIND(new_confined_device)
 #undef COFFER_BIND
   bind_sessions();
   bind_blocks();
+  bind_attestation(simulated);
+}
+
+void SgxEnclave::bind_attestation(bool simulated) {
+  calls_.attested_request = [this, simulated](const coffer_factors* factors,
+                                              const coffer_note* note, const uint8_t* vault_id,
+                                              coffer_enrolment* made) {
+    const auto quoting = simulated ? nullptr : std::make_unique<Quoting>();
+    const sgx_target_info_t target = simulated ? sgx_target_info_t{} : quoting->target();
+    sgx_report_t report{};
+    check(attempt([&](coffer_status& result) {
+      return coffer_ecall_attested_request(runtime_.handle(), &result, factors, note, vault_id,
+                                           &target, made, &report);
+    }));
+    // Nothing vouches for the simulator, so its report stays bare.
+    const auto* bare = reinterpret_cast<const uint8_t*>(&report);
+    return simulated ? std::vector<uint8_t>(bare, bare + sizeof report) : quoting->quote(report);
+  };
 }
 
 void SgxEnclave::bind_sessions() {
@@ -54,8 +81,11 @@ void SgxEnclave::bind_sessions() {
       Resumable kept;
       sgx_status_t status = coffer_ecall_unlock(runtime_.handle(), &result, factors, slot_keys,
                                                 roster, size, session, name_key);
-      if (status == SGX_SUCCESS && result == COFFER_OK) {
-        status = coffer_ecall_ticket(runtime_.handle(), &result, *session, kept.ticket.data());
+      if (status == SGX_SUCCESS && result == COFFER_OK && wants_tickets()) {
+        coffer_status issued = COFFER_PLATFORM_FAILED;
+        status = coffer_ecall_ticket(runtime_.handle(), &issued, factors, slot_keys, *session,
+                                     kept.ticket.data());
+        kept.has_ticket = issued == COFFER_OK;
       }
       if (status == SGX_SUCCESS && result == COFFER_OK) {
         kept.roster.assign(roster, roster + size);
@@ -152,6 +182,9 @@ void SgxEnclave::restart(uint64_t lost_generation) {
 void SgxEnclave::resume_all() {
   const std::lock_guard<std::mutex> lock(sessions_mutex_);
   for (auto& [session, kept] : sessions_) {
+    if (!kept.has_ticket) {
+      continue;
+    }
     coffer_status result = COFFER_PLATFORM_FAILED;
     const sgx_status_t status = coffer_ecall_resume(runtime_.handle(), &result, kept.ticket.data(),
                                                     kept.roster.data(), kept.roster.size());
@@ -161,7 +194,7 @@ void SgxEnclave::resume_all() {
   }
 }
 
-// A session that we know and the enclave does not is one that failed to resume.
+// A session that we know and the enclave does not is one that was not resumed.
 coffer_status SgxEnclave::explain(uint64_t session, coffer_status status) {
   if (status != COFFER_LOCKED) {
     return status;

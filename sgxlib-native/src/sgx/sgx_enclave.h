@@ -1,5 +1,6 @@
-// An SGX enclave whose sessions outlive it. When the computer sleeps the CPU destroys the enclave;
-// the next call loads another, resumes each session from its ticket, and is then made again.
+// An SGX enclave that is loaded again when it is lost, as it is when the computer sleeps. Sessions
+// end with it, unless COFFER_SGX_RESUME=1 has asked for tickets, from which the next call resumes
+// them. Whoever copies a ticket needs no password, which is why that has to be asked for.
 #pragma once
 
 #include <map>
@@ -23,6 +24,7 @@ class SgxEnclave {
  private:
   struct Resumable {
     Wiped<coffer_ticket> ticket{1};
+    bool has_ticket = false;
     std::vector<uint8_t> roster;  // the last that the session accepted
   };
 
@@ -33,6 +35,7 @@ class SgxEnclave {
   coffer_status explain(uint64_t session, coffer_status status);
   void bind_sessions();
   void bind_blocks();
+  void bind_attestation(bool simulated);
 
   SgxRuntime runtime_;
   Ecalls calls_;

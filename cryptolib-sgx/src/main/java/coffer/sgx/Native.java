@@ -95,6 +95,12 @@ final class Native {
 
   static native byte[] request(Factors factors, byte[] name, long time, byte[] vaultId);
 
+  /** Only for SGX, as the next is. */
+  static native byte[] newConfinedDevice(int protection);
+
+  /** Returns the length of a quote in four bytes, the quote, and what {@link #request} does. */
+  static native byte[] attestedRequest(Factors factors, byte[] name, long time, byte[] vaultId);
+
   /** Fills {@code recoveryKey} and returns the new record. */
   static native byte[] amend(
       Factors factors,

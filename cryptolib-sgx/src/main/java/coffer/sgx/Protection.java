@@ -35,7 +35,7 @@ public enum Protection {
     return offered().stream().filter(Protection::isAvailable).findFirst().orElse(SOFTWARE);
   }
 
-  /** Runs {@code action} on a new thread, once SGX has lost an enclave for good. */
+  /** Runs {@code action} on a new thread, once SGX has first lost a vault's keys. */
   public static void whenEnclaveIsLost(Runnable action) {
     var _ = Native.ENCLAVE_LOST.thenRunAsync(action, Thread.ofPlatform().daemon(false)::start);
   }
@@ -77,7 +77,8 @@ public enum Protection {
     return warnings;
   }
 
-  boolean isSgxEnclave() {
+  /** Whether it is SGX, or its simulator. */
+  public boolean isSgxEnclave() {
     return this == SGX || this == SGX_SIMULATED;
   }
 

@@ -54,6 +54,11 @@ public final class Request {
     return plain.replace('0', 'O').replace('1', 'I').replace('8', 'B').equals(letters());
   }
 
+  /** The whole of that hash, in hex. */
+  public String id() {
+    return id;
+  }
+
   public String vaultId() {
     return vaultId;
   }

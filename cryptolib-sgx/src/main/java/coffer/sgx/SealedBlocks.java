@@ -8,7 +8,7 @@ import org.cryptomator.cryptolib.api.FileContentCryptor;
 import org.cryptomator.cryptolib.api.FileHeader;
 
 /** Sealed blocks: in runs, and one at a time for callers that know only cryptolib. */
-record SealedBlocks(long session) implements FileContentCryptor {
+record SealedBlocks(EnclaveSession session) implements FileContentCryptor {
   private static final int PLAIN = 32_768;
   private static final int OVERHEAD = 28;
   private static final int STORED = PLAIN + OVERHEAD;
@@ -41,17 +41,22 @@ record SealedBlocks(long session) implements FileContentCryptor {
   private void transform(
       boolean seal, FileHeader header, long firstBlock, ByteBuffer in, ByteBuffer out, int size) {
     checkArgument(size <= out.remaining(), "The output buffer is too small");
-    Native.transform(
-        seal,
-        session,
-        SealedHeaders.bytesOf(header),
-        firstBlock,
-        in,
-        in.position(),
-        in.remaining(),
-        out,
-        out.position(),
-        size);
+    var _ =
+        session.call(
+            handle -> {
+              Native.transform(
+                  seal,
+                  handle,
+                  SealedHeaders.bytesOf(header),
+                  firstBlock,
+                  in,
+                  in.position(),
+                  in.remaining(),
+                  out,
+                  out.position(),
+                  size);
+              return out;
+            });
     in.position(in.limit());
     out.position(out.position() + size);
   }

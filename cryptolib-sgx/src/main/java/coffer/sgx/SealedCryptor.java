@@ -8,6 +8,7 @@ import java.time.Instant;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.Optional;
+import java.util.function.ToLongFunction;
 import org.cryptomator.cryptolib.api.FileContentCryptor;
 import org.cryptomator.cryptolib.api.FileHeader;
 import org.cryptomator.cryptolib.api.FileHeaderCryptor;
@@ -33,16 +34,17 @@ public final class SealedCryptor implements BatchCryptor {
     default void close() {}
   }
 
-  private final long session;
+  private final EnclaveSession session;
   private final Masterkey nameKey;
   private final SealedNames names;
   private final SealedHeaders headers;
   private final SealedBlocks blocks;
   private volatile RosterFeed feed = _ -> {};
   private volatile byte[] currentEpochs = {};
+  private volatile byte[] lastRoster = {};
 
-  SealedCryptor(long session, Masterkey nameKey) {
-    this.session = session;
+  SealedCryptor(long handle, Masterkey nameKey) {
+    this.session = new EnclaveSession(handle);
     this.nameKey = nameKey;
     this.names = new SealedNames(nameKey);
     this.headers = new SealedHeaders(session);
@@ -61,9 +63,12 @@ public final class SealedCryptor implements BatchCryptor {
    * @return a record that the roster needs, to be stored in the vault and then given back here
    */
   public synchronized Optional<RosterRecord> update(Collection<RosterRecord> roster) {
+    byte[] records = RosterRecord.join(roster);
     byte[] result;
     try {
-      result = Native.update(session, RosterRecord.join(roster), Instant.now().getEpochSecond());
+      result =
+          session.call(handle -> Native.update(handle, records, Instant.now().getEpochSecond()));
+      lastRoster = records;
     } catch (EnclaveException e) {
       currentEpochs = new byte[0];
       throw e;
@@ -75,12 +80,12 @@ public final class SealedCryptor implements BatchCryptor {
 
   /** Signs the hash of a journal's envelope as this device. */
   public byte[] sign(byte[] hash) {
-    return Native.sign(session, hash);
+    return session.call(handle -> Native.sign(handle, hash));
   }
 
   /** The same for the hash of a head, which is for a witness. */
   public byte[] signHead(byte[] hash) {
-    return Native.signHead(session, hash);
+    return session.call(handle -> Native.signHead(handle, hash));
   }
 
   /** What every member has, and proves its membership to a witness with. It opens nothing. */
@@ -92,7 +97,27 @@ public final class SealedCryptor implements BatchCryptor {
 
   /** Signs an in-toto statement of at most 8 MiB as this device, for a DSSE envelope: r, then s. */
   public byte[] signStatement(byte[] statement) {
-    return Native.signStatement(session, statement);
+    return session.call(handle -> Native.signStatement(handle, statement));
+  }
+
+  /** From now on, a call that finds the SGX enclave lost waits for {@link Slot#resume}. */
+  public void waitWhenLost() {
+    session.startWaiting();
+  }
+
+  /** From now on it fails, as do those that wait. */
+  public void failWhenLost() {
+    session.stopWaiting();
+  }
+
+  /** Whether SGX has lost the keys, as it does when the computer sleeps. This never waits. */
+  public boolean isLost() {
+    return session.isLost();
+  }
+
+  /** {@code unlock} takes the roster. A call that waits may hold this object's monitor. */
+  void resume(ToLongFunction<byte[]> unlock) {
+    session.renew(unlock.applyAsLong(lastRoster));
   }
 
   @Override
@@ -168,7 +193,7 @@ public final class SealedCryptor implements BatchCryptor {
     if (!nameKey.isDestroyed()) {
       nameKey.destroy();
       feed.close();
-      Native.lock(session);
+      session.lock();
     }
   }
 }

@@ -6,7 +6,7 @@ import org.cryptomator.cryptolib.api.FileHeader;
 import org.cryptomator.cryptolib.api.FileHeaderCryptor;
 
 /** A sealed header holds no key and has no tag: the file's key depends on every byte of it. */
-record SealedHeaders(long session) implements FileHeaderCryptor {
+record SealedHeaders(EnclaveSession session) implements FileHeaderCryptor {
   private static final int SIZE = 48;
 
   static byte[] bytesOf(FileHeader header) {
@@ -17,7 +17,7 @@ record SealedHeaders(long session) implements FileHeaderCryptor {
   }
 
   FileHeader create(FileKind kind) {
-    return new Header(Native.newHeader(session, kind.code));
+    return new Header(session.call(handle -> Native.newHeader(handle, kind.code)));
   }
 
   FileHeader read(ByteBuffer stored, FileKind kind) {

@@ -14,6 +14,7 @@ import java.util.HexFormat;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.BiFunction;
+import java.util.function.Consumer;
 import org.cryptomator.cryptolib.api.Masterkey;
 import org.jspecify.annotations.Nullable;
 
@@ -29,6 +30,9 @@ public final class Slot {
   private static final int MAX_SIZE = 4096;
   private static final int WITNESSED = 0x80;
   private static final int MAX_DEVICE_SIZE = 1024;
+  private static final int CONFINED_DEVICE_SIZE = 600; // As in enclave/sgx/platform_sgx.cpp.
+  private static final int CPUSVN_START = 8; // In an sgx_sealed_data_t.
+  private static final int CPUSVN_END = 24;
   private static final HexFormat HEX = HexFormat.of();
 
   /** What a new device has to store: the slot at home, the record in the vault. */
@@ -69,6 +73,16 @@ public final class Slot {
       return new Stretching(65_536, 3, 4, salt);
     }
 
+    /** A new device secret, as a slot stores it. */
+    byte[] inTpm(Password password) {
+      ByteBuffer utf8 = password.toDirectUtf8();
+      try {
+        return TpmSecret.seal(utf8, salt, memoryKib, passes, lanes);
+      } finally {
+        Password.wipe(utf8);
+      }
+    }
+
     /** The checksum holds, so only a later Coffer can have asked for more than this one allows. */
     void check() {
       if (passes < 1 || lanes < 1 || memoryKib < 8L * lanes) {
@@ -107,12 +121,14 @@ public final class Slot {
 
   /** Makes a new vault's keys in the enclave, with this device as its first. */
   public static Founding found(Protection protection, Password password, String name) {
-    Slot slot = blank(protection);
     RecoveryKey key = new RecoveryKey(new byte[Native.KEY_SIZE]);
-    try (Native.Factors factors = slot.factors(password)) {
-      byte[] made = Native.create(factors, Member.encodeName(name), now(), key.bytes);
-      return new Founding(slot.enrolment(made), key);
-    }
+    return withBlank(
+        protection,
+        password,
+        (slot, factors) -> {
+          byte[] made = Native.create(factors, Member.encodeName(name), now(), key.bytes);
+          return new Founding(slot.enrolment(made), key);
+        });
   }
 
   /** Enrols this device in the vault whose roster this is. */
@@ -122,21 +138,50 @@ public final class Slot {
       String name,
       RecoveryKey key,
       Collection<RosterRecord> roster) {
-    Slot slot = blank(protection);
-    try (Native.Factors factors = slot.factors(password)) {
-      byte[] records = RosterRecord.join(roster);
-      return slot.enrolment(
-          Native.recover(factors, Member.encodeName(name), now(), key.bytes, records));
-    }
+    byte[] records = RosterRecord.join(roster);
+    return withBlank(
+        protection,
+        password,
+        (slot, factors) ->
+            slot.enrolment(
+                Native.recover(factors, Member.encodeName(name), now(), key.bytes, records)));
   }
 
   /** Makes this device's keys, which open nothing until another device approves them. */
   public static Application apply(
       Protection protection, Password password, String name, String vaultId) {
-    Slot slot = blank(protection);
+    return withBlank(protection, password, (slot, factors) -> slot.request(factors, name, vaultId));
+  }
+
+  /** The same for keys that take the place of these, and are no freer to leave their enclave. */
+  public Application applyAnew(Password password, String name, String vaultId) {
+    if (!isAttested()) {
+      return apply(protection, password, name, vaultId);
+    }
+    Slot slot = blank(protection, Stretching.fresh(), newSecret(protection));
     try (Native.Factors factors = slot.factors(password)) {
-      byte[] made = Native.request(factors, Member.encodeName(name), now(), HEX.parseHex(vaultId));
-      return new Application(slot, Request.of(slot.fill(made)).orElseThrow());
+      return slot.request(factors, name, vaultId);
+    }
+  }
+
+  /**
+   * The same under SGX, with keys that can never leave the enclave. {@code quoted} gets the quote
+   * that proves it; the simulator has only a bare report to give.
+   */
+  public static Application applyAttested(
+      Protection protection,
+      Password password,
+      String name,
+      String vaultId,
+      Consumer<byte[]> quoted) {
+    Slot slot = blank(protection, Stretching.fresh(), Native.newConfinedDevice(protection.code));
+    try (Native.Factors factors = slot.factors(password)) {
+      ByteBuffer in =
+          ByteBuffer.wrap(
+              Native.attestedRequest(
+                  factors, Member.encodeName(name), now(), HEX.parseHex(vaultId)));
+      quoted.accept(take(in, in.getInt()));
+      return new Application(slot, Request.of(slot.fill(take(in, in.remaining()))).orElseThrow());
     }
   }
 
@@ -155,6 +200,16 @@ public final class Slot {
     } catch (EnclaveException e) {
       cryptor.destroy();
       throw e;
+    }
+  }
+
+  /** Gives the keys back to a cryptor that this device unlocked, and that SGX has since lost. */
+  public void resume(Password password, SealedCryptor lost) {
+    byte[] nameKey = new byte[Native.NAME_KEY_SIZE];
+    try (Native.Factors factors = factors(password)) {
+      lost.resume(roster -> Native.unlock(factors, keys, roster, nameKey));
+    } finally {
+      Arrays.fill(nameKey, (byte) 0);
     }
   }
 
@@ -207,7 +262,43 @@ public final class Slot {
     // Two SGX enclaves cannot unseal each other's secrets, so the keys pass through the library's.
     boolean detour = protection != next && protection.isSgxEnclave() && next.isSgxEnclave();
     Slot from = detour ? withProtection(password, Protection.SOFTWARE) : this;
-    return from.reseal(password, next, Native.newDevice(next.code), password, lock);
+    return from.reseal(password, next, newSecret(next), password, lock);
+  }
+
+  /**
+   * Whether SGX would now seal under another CPUSVN. For a slot that opens, the microcode is then
+   * newer, and a flaw of the old one may still give away the key that the secret is under.
+   */
+  public boolean predatesMicrocode() {
+    return protection.isSgxEnclave()
+        && device.length >= CPUSVN_END
+        && !Arrays.equals(
+            device,
+            CPUSVN_START,
+            CPUSVN_END,
+            Native.newDevice(protection.code),
+            CPUSVN_START,
+            CPUSVN_END);
+  }
+
+  /** Whether the enclave refuses to move its keys to another protection. */
+  public boolean isAttested() {
+    return protection.isSgxEnclave() && device.length == CONFINED_DEVICE_SIZE;
+  }
+
+  /** Whether a TPM counts wrong passwords for it, and stops at a limit. */
+  public boolean limitsGuesses() {
+    return protection == Protection.TPM && TpmSecret.isCounted(device);
+  }
+
+  /**
+   * Frees the room that it takes in a TPM, if any, after which no copy of it opens. For a slot that
+   * has been replaced, or will never be stored.
+   */
+  public void discard() {
+    if (limitsGuesses()) {
+      TpmSecret.release(device);
+    }
   }
 
   /** This device's id in the roster, in hex. */
@@ -221,7 +312,8 @@ public final class Slot {
 
   public byte[] encode() {
     ByteBuffer out = ByteBuffer.allocate(MAX_SIZE);
-    out.put(Preamble.of(KIND)).put((byte) (protection.code | (lock.length > 0 ? WITNESSED : 0)));
+    int code = limitsGuesses() ? TpmSecret.COUNTED_PROTECTION : protection.code;
+    out.put(Preamble.of(KIND)).put((byte) (code | (lock.length > 0 ? WITNESSED : 0)));
     out.putInt(stretching.memoryKib).putInt(stretching.passes).putInt(stretching.lanes);
     out.put(stretching.salt);
     if (lock.length > 0) { // Within one field, so that an older Coffer finds it whole and too new.
@@ -241,7 +333,8 @@ public final class Slot {
       ByteBuffer in = ByteBuffer.wrap(bytes);
       boolean isSlot = Preamble.starts(take(in, Preamble.SIZE), KIND);
       int flagged = Byte.toUnsignedInt(in.get());
-      int code = flagged & ~WITNESSED;
+      int stored = flagged & ~WITNESSED;
+      int code = stored == TpmSecret.COUNTED_PROTECTION ? Protection.TPM.code : stored;
       var stretching = new Stretching(in.getInt(), in.getInt(), in.getInt(), take(in, SALT_SIZE));
       byte[] device = take(in, Short.toUnsignedInt(in.getShort()));
       byte[] member = take(in, Native.ID_SIZE);
@@ -256,12 +349,12 @@ public final class Slot {
               .findFirst()
               .orElseThrow(() -> new EnclaveException(Status.TOO_NEW));
       byte[] lock = {};
-      if (flagged != code) {
+      if (flagged != stored) {
         ByteBuffer both = ByteBuffer.wrap(device);
         device = take(both, Short.toUnsignedInt(both.getShort()));
         lock = take(both, both.remaining());
       }
-      if (device.length > MAX_DEVICE_SIZE || (flagged != code && lock.length == 0)) {
+      if (device.length > MAX_DEVICE_SIZE || (flagged != stored && lock.length == 0)) {
         throw new EnclaveException(Status.DAMAGED);
       }
       stretching.check();
@@ -271,25 +364,61 @@ public final class Slot {
     }
   }
 
-  private static Slot blank(Protection protection) {
+  /** Makes a slot with a new device secret and no keys yet, which is discarded if that fails. */
+  private static <T> T withBlank(
+      Protection protection, Password password, BiFunction<Slot, Native.Factors, T> use) {
+    Stretching stretching = Stretching.fresh();
+    byte[] secret =
+        protection == Protection.TPM
+            ? stretching.inTpm(password)
+            : Native.newDevice(protection.code);
+    Slot slot = blank(protection, stretching, secret);
+    try (Native.Factors factors = slot.factors(password)) {
+      return use.apply(slot, factors);
+    } catch (EnclaveException e) {
+      slot.discard();
+      throw e;
+    }
+  }
+
+  private static Slot blank(Protection protection, Stretching stretching, byte[] secret) {
     return new Slot(
         protection,
-        Stretching.fresh(),
-        Native.newDevice(protection.code),
+        stretching,
+        secret,
         new byte[Native.ID_SIZE],
         new byte[Native.SLOT_KEYS_SIZE],
         new byte[0],
         null);
   }
 
+  /** A TPM's is left to {@link #reseal}. */
+  private byte[] newSecret(Protection next) {
+    if (isAttested() && next == protection) {
+      return Native.newConfinedDevice(next.code);
+    }
+    return next == Protection.TPM ? new byte[0] : Native.newDevice(next.code);
+  }
+
+  /** A TPM's counter knows one stretched password only, so there the secret is always a new one. */
   private Slot reseal(
-      Password current, Protection guard, byte[] secret, Password next, byte[] nextLock) {
-    Slot fresh = new Slot(guard, Stretching.fresh(), secret, member, keys, nextLock, gate);
+      Password current, Protection guard, byte[] given, Password next, byte[] nextLock) {
+    Stretching salted = Stretching.fresh();
+    byte[] secret = guard == Protection.TPM ? salted.inTpm(next) : given;
+    Slot fresh = new Slot(guard, salted, secret, member, keys, nextLock, gate);
     try (Native.Factors from = factors(current);
         Native.Factors to = fresh.factors(next, Gate::nextShare)) {
       byte[] resealed = Native.resealSlot(from, keys, to);
-      return new Slot(guard, fresh.stretching, secret, member, resealed, nextLock, gate);
+      return new Slot(guard, salted, secret, member, resealed, nextLock, gate);
+    } catch (EnclaveException e) {
+      fresh.discard();
+      throw e;
     }
+  }
+
+  private Application request(Native.Factors factors, String name, String vaultId) {
+    byte[] made = Native.request(factors, Member.encodeName(name), now(), HEX.parseHex(vaultId));
+    return new Application(this, Request.of(fill(made)).orElseThrow());
   }
 
   private Enrolment enrolment(byte[] made) {
