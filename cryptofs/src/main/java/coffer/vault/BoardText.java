@@ -65,6 +65,10 @@ public final class BoardText {
               .formatted(label(roster, proposal.act().by())));
     }
     if (proposal.change() instanceof Proposal.SetSetting setting
+        && setting.name().equals(Attestations.SETTING)) {
+      lines.addAll(AttestationText.details(roster, setting.value()));
+    }
+    if (proposal.change() instanceof Proposal.SetSetting setting
         && setting.name().equals(WITNESS)
         && Setting.decode(setting.value()).orElse(null) instanceof Setting witness) {
       lines.add("Its key is " + witness.key() + ".");
@@ -185,6 +189,7 @@ public final class BoardText {
           Arrays.equals(setting.value(), Setting.encode(null))
               ? Optional.of("Stop using a witness.")
               : Setting.decode(setting.value()).map(BoardText::witness);
+      case Attestations.SETTING -> AttestationText.meaning(setting.value());
       default -> Optional.empty();
     };
   }

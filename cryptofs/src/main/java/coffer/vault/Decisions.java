@@ -2,6 +2,7 @@ package coffer.vault;
 
 import static java.util.stream.Collectors.toCollection;
 
+import coffer.attest.Policy;
 import coffer.sgx.Board;
 import coffer.sgx.BoardPolicy;
 import coffer.sgx.BoardSigner;
@@ -169,6 +170,11 @@ public final class Decisions {
       throws VaultException {
     Roster roster = writer().roster();
     String founding = requireBoard(roster).founding();
+    if (!vault.devices().attestations().policies().isEmpty()) {
+      throw new VaultException(
+          "The board requires proof of hardware, and a key file has none. Lift that first, with"
+              + " `coffer board attest --clear`.");
+    }
     Request request;
     try (Password secret = KeyFile.newSecret()) {
       Slot.Application key = Slot.apply(Protection.SOFTWARE, secret, name, roster.vaultId());
@@ -374,6 +380,9 @@ public final class Decisions {
       Proposal.Change change, Password password, BiFunction<BoardSigner, Roster, RosterRecord> make)
       throws VaultException {
     Enrolled device = writer();
+    if (change instanceof Proposal.Enrol enrol && enrol.request() instanceof Request request) {
+      var _ = vault.devices().attestations().require(request, Policy.NONE);
+    }
     BoardSigner signer = BoardSigner.of(device.slot(), password);
     try {
       RosterRecord record = make.apply(signer, device.roster());

@@ -8,6 +8,7 @@ import coffer.sgx.Slot;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.Collection;
 import java.util.Optional;
 
@@ -52,14 +53,36 @@ record DeviceKeys(String vaultId, Path folder) {
     pin().advance(roster);
   }
 
-  /** Replaces the slot last, and in one step. */
+  /**
+   * Replaces the slot last, and in one step. Whichever of the two is then not here gives up its TPM
+   * counter, which no two slots share.
+   */
   void store(Slot slot, Collection<RosterRecord> roster) throws VaultException {
+    Optional<Slot> earlier = readableSlot();
     try {
       SafeFiles.createPrivateDirectories(folder);
       cache().add(roster);
       SafeFiles.replace(slotFile(), slot.encode());
     } catch (IOException e) {
+      // A failure may come after the rename, and a slot that cannot be read may be the new one.
+      if (Files.notExists(slotFile())
+          || readableSlot().filter(kept -> differ(kept, slot)).isPresent()) {
+        slot.discard();
+      }
       throw VaultException.cannot("save this device's keys in " + folder, e);
+    }
+    earlier.filter(old -> differ(old, slot)).ifPresent(Slot::discard);
+  }
+
+  private static boolean differ(Slot one, Slot other) {
+    return !Arrays.equals(one.encode(), other.encode());
+  }
+
+  private Optional<Slot> readableSlot() {
+    try {
+      return Optional.of(slot());
+    } catch (VaultException | EnclaveException _) {
+      return Optional.empty();
     }
   }
 

@@ -23,6 +23,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Function;
 
 /**
  * Who can open a sealed vault. Reading that takes no password, and changing it always does, also
@@ -124,6 +125,18 @@ public final class Devices {
   /** Makes new keys for this device, under this password, and asks for them to be enrolled. */
   public Request request(String name, Protection protection, Password password)
       throws VaultException {
+    return request(protection, password, id -> Slot.apply(protection, password, name, id));
+  }
+
+  /** The evidence of this device's request, and of others'. */
+  public Attestations attestations() {
+    return new Attestations(vault, this);
+  }
+
+  /** {@code apply} takes the vault's id. */
+  Request request(
+      Protection protection, Password password, Function<String, Slot.Application> apply)
+      throws VaultException {
     checkMayRequest();
     SealedVault.checkAvailable(protection);
     Vault.checkNewPassword(password);
@@ -132,7 +145,7 @@ public final class Devices {
     Optional<Request> earlier = keys.request();
     Slot.Application application;
     try {
-      application = Slot.apply(protection, password, name, roster.vaultId());
+      application = apply.apply(roster.vaultId());
     } catch (EnclaveException e) {
       throw vault.errors.explain(e);
     }

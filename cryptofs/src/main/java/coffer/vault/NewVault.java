@@ -3,6 +3,7 @@ package coffer.vault;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import coffer.sgx.Password;
+import coffer.sgx.Slot;
 import com.google.common.io.MoreFiles;
 import com.google.common.io.RecursiveDeleteOption;
 import java.io.IOException;
@@ -10,6 +11,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /** The folder of a vault that is being made. Closing it unfinished takes back what it made. */
 final class NewVault implements AutoCloseable {
@@ -37,6 +39,7 @@ final class NewVault implements AutoCloseable {
   private final DeviceHome home;
   private final List<Path> made = new ArrayList<>();
   private boolean madeFolder;
+  private @Nullable Slot slot;
 
   NewVault(Path folder, DeviceHome home, Password password) throws VaultException {
     Vault.checkNewPassword(password);
@@ -61,7 +64,12 @@ final class NewVault implements AutoCloseable {
     return fresh;
   }
 
+  void claim(Slot fresh) {
+    slot = fresh;
+  }
+
   void finish() {
+    slot = null;
     made.clear();
     madeFolder = false;
     new KnownPlaces(home).noteMade(path);
@@ -73,6 +81,9 @@ final class NewVault implements AutoCloseable {
 
   @Override
   public void close() {
+    if (slot != null) {
+      slot.discard();
+    }
     for (Path fresh : made.reversed()) {
       try {
         MoreFiles.deleteRecursively(fresh, RecursiveDeleteOption.ALLOW_INSECURE);

@@ -47,8 +47,13 @@ record RequestFolder(RecordFolder files) {
     }
   }
 
+  EvidenceFolder evidence() {
+    return EvidenceFolder.beside(files);
+  }
+
   void remove(Request request) {
     try {
+      evidence().remove(request.id() + "-");
       files.remove(request.fileName());
     } catch (IOException _) {
       // Left behind, it opens nothing.

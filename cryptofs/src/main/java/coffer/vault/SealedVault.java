@@ -94,6 +94,7 @@ public final class SealedVault extends Vault {
     try (NewVault vault = new NewVault(folder, home, password)) {
       Slot.Founding founding = Slot.found(protection, password, name);
       Slot.Enrolment device = founding.enrolment();
+      vault.claim(device.slot());
       List<RosterRecord> first = List.of(device.record());
       try (RecoveryKey key = founding.recoveryKey();
           SealedCryptor cryptor = device.slot().unlock(password, first)) {
@@ -252,6 +253,7 @@ public final class SealedVault extends Vault {
       // The vault first: if it cannot be written, an old slot is still there.
       RosterFolder.in(path()).add(extended);
     } catch (IOException e) {
+      device.slot().discard();
       throw VaultException.cannot("enrol this device in " + path(), e);
     }
     DeviceKeys keys = DeviceKeys.of(home, device.vaultId());
@@ -298,6 +300,15 @@ public final class SealedVault extends Vault {
     }
   }
 
+  /** Whether this device's TPM counts wrong passwords, and stops at a limit. */
+  public boolean limitsGuesses() {
+    try {
+      return slot(requireKeys()).limitsGuesses();
+    } catch (VaultException _) {
+      return false;
+    }
+  }
+
   @Override
   public void checkEnrolled(boolean readOnly) throws VaultException {
     enrolled(readOnly);
@@ -320,6 +331,7 @@ public final class SealedVault extends Vault {
    * vault's folder changes, and it may be unlocked meanwhile.
    */
   public void protect(Protection protection, Password password) throws VaultException {
+    checkMayProtect(protection);
     checkAvailable(protection);
     DeviceKeys keys = requireKeys();
     try {
@@ -329,6 +341,20 @@ public final class SealedVault extends Vault {
     }
   }
 
+  /** Fails if this device's keys cannot move there, so that no password need be asked for. */
+  public void checkMayProtect(Protection protection) throws VaultException {
+    Slot slot = slot(requireKeys());
+    if (slot.isAttested() && slot.protection() != protection) {
+      throw new VaultException(
+          "This device joined with proof that its keys stay in the SGX enclave, so they cannot"
+              + " move. Revoke it on another device, and then ask again with `coffer device request"
+              + " --protection "
+              + protection
+              + "`.");
+    }
+    devices().attestations().checkMayMove(slot.protection(), protection);
+  }
+
   @Override
   CopyStates copies() throws VaultException {
     return CopyStates.of(home, requireKeys().vaultId());
@@ -336,6 +362,12 @@ public final class SealedVault extends Vault {
 
   @Override
   Format format(Password password, boolean readOnly) throws VaultException, IOException {
+    return format(password, readOnly, _ -> {});
+  }
+
+  @Override
+  Format format(Password password, boolean readOnly, Consumer<SgxKeys> inSgx)
+      throws VaultException, IOException {
     if (!readOnly) {
       checkWriter();
     }
@@ -358,6 +390,10 @@ public final class SealedVault extends Vault {
               path(), device.keys, device.slot.memberId(), device.roster, cryptor, readOnly, watch);
       cryptor.follow(live);
       live.poll(true);
+      if (device.slot.protection().isSgxEnclave()) {
+        followMicrocode(device.slot, password);
+        inSgx.accept(new SgxKeys(this, device.slot.memberId(), cryptor));
+      }
       return format(cryptor).recordedBy(live);
     } catch (IOException e) {
       cryptor.destroy();
@@ -374,6 +410,16 @@ public final class SealedVault extends Vault {
     }
     boolean lenient = contact.setting(members).filter(setting -> !setting.strict()).isPresent();
     return readOnly && lenient && isSecondCopy() ? null : new Watch(contact, members, readOnly);
+  }
+
+  private void followMicrocode(Slot slot, Password password) {
+    try {
+      if (slot.predatesMicrocode()) {
+        protect(slot.protection(), password);
+      }
+    } catch (VaultException | EnclaveException _) {
+      // A full disk must not keep anyone from their files; the next unlock retries.
+    }
   }
 
   private static Format format(SealedCryptor cryptor) {

@@ -236,6 +236,16 @@ public abstract sealed class Vault permits SealedVault, CryptomatorVault {
   /** The same in any state, for checking, accepting and syncing, which are the ways out of one. */
   public final CryptoFileSystem unlockToMend(
       Password password, boolean readOnly, Consumer<DamageException> report) throws VaultException {
+    return unlock(password, readOnly, report, _ -> {});
+  }
+
+  /** The same for a long time. {@code inSgx} gets the keys, if an SGX enclave holds them. */
+  public final CryptoFileSystem unlock(
+      Password password,
+      boolean readOnly,
+      Consumer<DamageException> report,
+      Consumer<SgxKeys> inSgx)
+      throws VaultException {
     if (!readOnly && isSecondCopy()) {
       throw new VaultException(
           path
@@ -244,7 +254,7 @@ public abstract sealed class Vault permits SealedVault, CryptomatorVault {
     }
     try {
       reportConflicts(report);
-      Format format = format(password, readOnly);
+      Format format = format(password, readOnly, inSgx);
       LocalState local;
       try {
         local = readOnly ? copies().toRead(path) : copies().toWrite(path);
@@ -258,6 +268,11 @@ public abstract sealed class Vault permits SealedVault, CryptomatorVault {
     } catch (IOException e) {
       throw VaultException.cannot("open the vault " + path, e);
     }
+  }
+
+  Format format(Password password, boolean readOnly, Consumer<SgxKeys> inSgx)
+      throws VaultException, IOException {
+    return format(password, readOnly);
   }
 
   /** Those outside {@code d/}, where only a Cryptomator vault has files that change. */

@@ -15,6 +15,7 @@ import coffer.vault.SealedVault.Enrolled;
 import coffer.vault.VaultException.Reason;
 import coffer.witness.WitnessException;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
@@ -46,6 +47,7 @@ record WitnessFactor(SealedVault vault) {
       throw new VaultException("This device needs the witness already.");
     }
     String vaultId = old.roster().vaultId();
+    List<Slot> unstored = new ArrayList<>();
     try (SealedCryptor cryptor = old.slot().unlock(password, old.roster().records())) {
       if (old.roster().board() != null) {
         lockInPlace(
@@ -53,8 +55,8 @@ record WitnessFactor(SealedVault vault) {
         witness.contact(before).ask(before, Signer.device(before.self(), cryptor));
         return;
       }
-      Slot.Application fresh =
-          Slot.apply(old.slot().protection(), password, before.self().name(), vaultId);
+      Slot.Application fresh = old.slot().applyAnew(password, before.self().name(), vaultId);
+      unstored.add(fresh.slot());
       RosterRecord adding = old.slot().approve(password, old.roster().records(), fresh.request());
       vault.devices().requireRoom(old.roster(), adding);
       Roster both = Roster.verify(vaultId, vault.extend(old.roster(), adding));
@@ -67,9 +69,11 @@ record WitnessFactor(SealedVault vault) {
               at, Signer.device(both.member(fresh.slot().memberId()).orElseThrow(), cryptor), both);
       Slot locked = fresh.slot().withLock(password, lock.encode(), lock);
       lock.wipe();
+      unstored.add(locked);
 
       // In this order, whichever slot a crash leaves is an active member's.
       vault.devices().publish(old, adding);
+      unstored.removeLast();
       old.keys().store(locked, both.records());
       vault.devices().publish(new Enrolled(old.keys(), locked, both, Optional.empty()), revoking);
 
@@ -83,6 +87,8 @@ record WitnessFactor(SealedVault vault) {
       throw vault.errors.explain(e, password);
     } catch (WitnessException e) {
       throw Witness.failure(at.url(), e);
+    } finally {
+      unstored.forEach(Slot::discard);
     }
   }
 

@@ -1,0 +1,92 @@
+package coffer.attest;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.common.base.Splitter;
+import com.google.gson.Gson;
+import com.google.gson.JsonObject;
+import com.google.gson.JsonParseException;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.security.cert.X509Certificate;
+import java.time.Instant;
+import java.util.HexFormat;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** The program in dcap/, which verifies an SGX quote. A checkout has it only once it is built. */
+public record Dcap(Path program) {
+  record Verified(Proof.Sgx enclave, String reportData) {}
+
+  static final String FAILED = "The verifier failed on its SGX quote";
+
+  private static final Gson JSON = new Gson();
+
+  /** The one beside Coffer's native libraries. */
+  public static Dcap installed() {
+    String folder =
+        Splitter.on(':').splitToList(System.getProperty("java.library.path")).getFirst();
+    return new Dcap(Path.of(folder, "coffer-dcap"));
+  }
+
+  boolean isThere() {
+    return Files.isExecutable(program);
+  }
+
+  /** Whether it holds is for the examiner to say; this catches the wrong file early. */
+  static void checkShape(byte[] collateral) throws Refusal {
+    try {
+      JsonObject fields = JSON.fromJson(new String(collateral, UTF_8), JsonObject.class);
+      if (fields != null && fields.has("tcb_info")) {
+        return;
+      }
+    } catch (JsonParseException _) {
+      // The same advice holds.
+    }
+    throw new Refusal("That is not SGX collateral. Give the JSON file that dcap-qvl writes.");
+  }
+
+  /** {@code root} stands in for Intel's. */
+  Verified verify(byte[] quote, byte[] collateral, @Nullable X509Certificate root, Instant now)
+      throws IOException, Refusal {
+    JsonObject answer =
+        ask(
+            Map.of(
+                "quote",
+                HexFormat.of().formatHex(quote),
+                "collateral",
+                new String(collateral, UTF_8),
+                "root",
+                root == null ? "" : HexFormat.of().formatHex(Certificates.der(root)),
+                "time",
+                now.getEpochSecond()));
+    if (answer.has("refusal")) {
+      String why = Refusal.quoted(answer.get("refusal").getAsString());
+      throw new Refusal(
+          why.matches(".*[Ee]xpired.*")
+              ? "The collateral of its SGX quote has expired. Attach a fresh one there."
+              : "Its SGX quote does not verify (" + why + ").");
+    }
+    answer.addProperty("root", root == null ? null : Certificates.fingerprint(root));
+    return new Verified(
+        JSON.fromJson(answer, Proof.Sgx.class), answer.get("reportData").getAsString());
+  }
+
+  private JsonObject ask(Map<String, Object> question) throws IOException, Refusal {
+    Process process =
+        new ProcessBuilder(program.toString())
+            .redirectError(ProcessBuilder.Redirect.DISCARD)
+            .start();
+    try (OutputStream in = process.getOutputStream()) {
+      in.write(JSON.toJson(question).getBytes(UTF_8));
+    }
+    String answer = new String(process.getInputStream().readAllBytes(), UTF_8);
+    int status = process.onExit().join().exitValue();
+    if (status != 0) { // A stranger's quote must not keep the other requests from being listed.
+      throw new Refusal(FAILED + ", with exit code " + status + ".");
+    }
+    return JSON.fromJson(answer, JsonObject.class);
+  }
+}
