@@ -5,6 +5,7 @@ import coffer.fs.DamageException;
 import coffer.mount.MountStatus.Warning;
 import coffer.mount.fuse.Activity;
 import coffer.posix.PosixException;
+import coffer.sgx.EnclaveException;
 import coffer.sgx.MissingKeyException;
 import coffer.sgx.Protection;
 import com.google.common.collect.Maps;
@@ -110,6 +111,10 @@ final class ActivityLog implements Activity {
       warn("", "a request failed: " + disk.getMessage());
       return;
     }
+    if (bug instanceof EnclaveException e && e.status() == EnclaveException.Status.ENCLAVE_LOST) {
+      warn("", "a request failed, since SGX had lost the keys");
+      return;
+    }
     StackTraceElement[] trace = bug.getStackTrace();
     warn(
         "",
@@ -196,6 +201,15 @@ final class ActivityLog implements Activity {
   /** For what holds as long as the mount does. It is no event, so it is not logged. */
   synchronized void warnThroughout(String problem) {
     lasting.add(new Warning(now(), "", problem, false));
+  }
+
+  /** The same for what holds for a while. */
+  synchronized void warnWhile(boolean holds, String problem) {
+    if (!holds) {
+      lasting.removeIf(warning -> warning.problem().equals(problem));
+    } else if (lasting.stream().noneMatch(warning -> warning.problem().equals(problem))) {
+      warnThroughout(problem);
+    }
   }
 
   void warn(String storedPath, String problem) {

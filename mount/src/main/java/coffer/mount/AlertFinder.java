@@ -50,6 +50,11 @@ final class AlertFinder {
     return witness;
   }
 
+  /** Without a look, which would wait for the keys. */
+  List<Alert> last() {
+    return last;
+  }
+
   /** Returns once the file system is no longer in use. */
   void stop() {
     synchronized (this) {

@@ -39,7 +39,16 @@ final class Control {
     SYNC_STATUS,
     SYNC_FOLLOW,
     /** After its reply, the connection carries {@link Frames}. */
-    SESSION
+    SESSION,
+    /** After its first reply, the connection carries the password. */
+    RESUME;
+
+    boolean needsKeys() {
+      return switch (this) {
+        case STATUS, LOCK, FORCE_LOCK, SYNC_STATUS, SYNC_FOLLOW, RESUME -> false;
+        case TO_STORED, TO_PLAIN, JOB, SYNC, SESSION -> true;
+      };
+    }
   }
 
   record Request(@Nullable Command command, @Nullable String argument) {}

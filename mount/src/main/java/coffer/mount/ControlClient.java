@@ -1,6 +1,7 @@
 package coffer.mount;
 
 import coffer.posix.Descriptor;
+import coffer.sgx.Password;
 import coffer.vault.DeviceHome;
 import coffer.vault.VaultException;
 import java.io.BufferedInputStream;
@@ -102,6 +103,19 @@ record ControlClient(DeviceHome home, String key) {
     } catch (VaultException e) {
       abandon(channel);
       throw e;
+    }
+  }
+
+  /** Gives the password to a process that waits for it. */
+  void resume(Password password) throws VaultException {
+    try (SocketChannel channel = connect()) {
+      Control.send(
+          Channels.newOutputStream(channel), new Control.Request(Control.Command.RESUME, null));
+      var _ = Control.receive(Channels.newInputStream(channel), Control.Reply.class).orThrow();
+      PasswordFrame.send(password, channel);
+      var _ = Control.receive(Channels.newInputStream(channel), Control.Reply.class).orThrow();
+    } catch (IOException _) {
+      throw new VaultException("The vault was locked meanwhile. Unlock it again.");
     }
   }
 

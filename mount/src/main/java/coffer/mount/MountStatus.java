@@ -35,6 +35,10 @@ public record MountStatus(
     SharedHistory.@Nullable State sharedHistory,
     @Nullable WitnessState witness) {
 
+  static final String NEEDS_PASSWORD =
+      "SGX lost the keys, as it does when the computer sleeps, and the vault waits for its"
+          + " password. Unlock it again, in the app or with the same `coffer mount`";
+
   public MountStatus {
     alerts = Objects.requireNonNullElse(alerts, List.of()); // From a process of an older Coffer.
   }
@@ -97,6 +101,11 @@ public record MountStatus(
       List<Warning> warnings,
       List<Alert> alerts) {
     this(vault, mountPoint, pid, readOnly, bytesRead, bytesWritten, warnings, alerts, null);
+  }
+
+  /** Whether it is still mounted, but can do nothing until it is unlocked again. */
+  public boolean needsPassword() {
+    return warnings.stream().anyMatch(warning -> warning.problem().equals(NEEDS_PASSWORD));
   }
 
   MountStatus with(SharedHistory.State shared) {

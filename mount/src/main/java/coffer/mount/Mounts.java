@@ -57,6 +57,23 @@ public final class Mounts {
   }
 
   /**
+   * The status of a vault that is mounted at that very path, and {@link MountStatus#needsPassword}.
+   * This stays out of the mount, which may not answer.
+   */
+  public Optional<MountStatus> waitingAt(Path vault, Path mountPoint) throws VaultException {
+    return status(vault)
+        .filter(MountStatus::needsPassword)
+        .filter(status -> Path.of(status.mountPoint()).equals(SafeFiles.canonical(mountPoint)));
+  }
+
+  /** Lets a vault that {@link MountStatus#needsPassword} go on. */
+  public void resume(Path vault, PasswordSource source) throws VaultException {
+    try (Password password = source.get()) {
+      ControlClient.of(home, SafeFiles.canonical(vault)).resume(password);
+    }
+  }
+
+  /**
    * Makes this process the vault process. It calls {@code ready} once the mount is usable, and
    * returns once the vault is locked; the process must then exit.
    */

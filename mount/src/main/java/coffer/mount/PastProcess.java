@@ -7,6 +7,7 @@ import coffer.fs.SharedHistory.Moment;
 import coffer.mount.fuse.FuseServer;
 import coffer.posix.CoreDumps;
 import coffer.sgx.Password;
+import coffer.sgx.Protection;
 import coffer.vault.DeviceHome;
 import coffer.vault.Vault;
 import coffer.vault.VaultException;
@@ -52,6 +53,7 @@ final class PastProcess {
             }
           });
       Runtime.getRuntime().addShutdownHook(new Thread(() -> endOnSignal(at, unmounted)));
+      Protection.whenEnclaveIsLost(() -> endOnSignal(at, unmounted));
       MountPoint.lookAt(at);
       ready.run();
       awaitEnd(options, activity, unmounted);

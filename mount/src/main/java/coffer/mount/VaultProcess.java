@@ -11,6 +11,7 @@ import coffer.posix.Descriptor;
 import coffer.sgx.Password;
 import coffer.sgx.Protection;
 import coffer.vault.DeviceHome;
+import coffer.vault.SgxKeys;
 import coffer.vault.Vault;
 import coffer.vault.VaultException;
 import com.google.common.util.concurrent.Uninterruptibles;
@@ -37,7 +38,8 @@ final class VaultProcess {
   private final SyncServer sync;
   private final AlertFinder alerts;
   private final Descriptor vaultLock;
-  private final @Nullable Protection protection;
+  private volatile @Nullable Protection protection;
+  private volatile @Nullable SgxKeys sgx;
   private final List<String> notices = new ArrayList<>();
   private volatile @Nullable ControlServer control;
   private final CountDownLatch unmounted = new CountDownLatch(1);
@@ -60,7 +62,7 @@ final class VaultProcess {
     protection = vault.protection().orElse(null);
     Reports reports = new Reports(activity::damaged);
     try {
-      fs = vault.unlock(password, options.readOnly(), reports);
+      fs = vault.unlock(password, options.readOnly(), reports, keys -> sgx = keys);
     } catch (VaultException e) {
       VaultLock.release(vaultLock);
       throw e;
@@ -156,11 +158,12 @@ final class VaultProcess {
 
   private synchronized void mount() throws VaultException {
     Runtime.getRuntime().addShutdownHook(new Thread(this::lockOnSignal));
-    Protection.whenEnclaveIsLost(
-        () -> {
-          System.err.println("coffer: SGX lost the enclave and could not restart it. Locking.");
-          System.exit(1); // The hook locks.
-        });
+    if (sgx instanceof SgxKeys keys) {
+      server.expectLossOfKeys(keys::areLost);
+      if (control != null) { // Or else no password could reach it.
+        keys.waitWhenLost();
+      }
+    }
     Path at = options.mountPoint();
     MountPoint.cover(
         at,
@@ -192,12 +195,17 @@ final class VaultProcess {
     if (command == null) {
       throw Control.tooOld();
     }
+    boolean lost = sgx instanceof SgxKeys keys && keys.areLost();
+    if (lost && command.needsKeys()) {
+      throw new VaultException(MountStatus.NEEDS_PASSWORD + ".");
+    }
     return switch (command) {
       case STATUS -> {
+        activity.warnWhile(lost, MountStatus.NEEDS_PASSWORD);
         Path at = currentMountPoint().orElse(options.mountPoint());
         MountStatus status =
             activity
-                .status(options, at.toString(), alerts.current(), protection)
+                .status(options, at.toString(), lost ? alerts.last() : alerts.current(), protection)
                 .with(alerts.witness());
         yield Control.Reply.of(
             SharedHistory.of(fs).map(shared -> status.with(shared.lastState())).orElse(status));
@@ -220,6 +228,16 @@ final class VaultProcess {
         sessions.serve(client.takeOver());
         yield Control.Reply.DONE;
       }
+      case RESUME -> {
+        if (!(sgx instanceof SgxKeys keys) || !lost) {
+          throw new VaultException("The vault no longer waits for its password.");
+        }
+        try (Password password = PasswordFrame.receive(client.takeOver())) {
+          protection = keys.restore(password);
+        }
+        activity.used();
+        yield Control.Reply.DONE;
+      }
       case JOB -> {
         jobs.serve(Objects.requireNonNullElse(request.argument(), ""), client);
         yield Control.Reply.DONE;
@@ -228,6 +246,9 @@ final class VaultProcess {
   }
 
   private synchronized void lock(boolean force) throws VaultException {
+    if (force) {
+      stopWaitingForKeys();
+    }
     Optional<Path> at = finished ? Optional.empty() : currentMountPoint();
     if (at.isPresent() && force) {
       Unmounter.force(at.get());
@@ -293,6 +314,7 @@ final class VaultProcess {
       return;
     }
     finished = true;
+    stopWaitingForKeys();
     server.stop();
     jobs.stop();
     sessions.stop();
@@ -310,6 +332,12 @@ final class VaultProcess {
       failure = VaultException.cannot("write the last changes to " + options.vault(), e);
     }
     unmounted.countDown();
+  }
+
+  private void stopWaitingForKeys() {
+    if (sgx instanceof SgxKeys keys) {
+      keys.failWhenLost();
+    }
   }
 
   private synchronized void reportFailure() throws VaultException {

@@ -12,21 +12,16 @@ import coffer.vault.Vault;
 import coffer.vault.VaultException;
 import com.google.common.collect.Iterables;
 import com.google.common.collect.Lists;
-import java.io.EOFException;
 import java.io.File;
 import java.io.FileDescriptor;
 import java.io.FileInputStream;
 import java.io.IOException;
-import java.io.OutputStream;
 import java.lang.ProcessBuilder.Redirect;
-import java.nio.ByteBuffer;
-import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 import java.time.Duration;
-import java.util.Arrays;
 import java.util.Base64;
 import java.util.List;
 import java.util.Map;
@@ -40,8 +35,6 @@ import org.jspecify.annotations.Nullable;
  */
 final class VaultProcessLauncher {
   private static final long MAX_LOG_SIZE = 1 << 20;
-  // Larger than the JDK's stream buffer, which a write of this size bypasses and leaves clean.
-  private static final int FRAME_SIZE = 32 << 10;
 
   private VaultProcessLauncher() {}
 
@@ -77,7 +70,7 @@ final class VaultProcessLauncher {
     }
     try (var replies = process.getInputStream()) {
       try (Password password = source.get()) {
-        send(password, process.getOutputStream());
+        PasswordFrame.send(password, process.getOutputStream());
       }
       String notices = Control.receive(replies, Control.Reply.class).orThrow().text();
       return List.of(
@@ -193,40 +186,8 @@ final class VaultProcessLauncher {
     }
   }
 
-  private static void send(Password password, OutputStream pipe) {
-    byte[] bytes = password.toUtf8();
-    ByteBuffer frame = ByteBuffer.allocate(Math.max(FRAME_SIZE, Integer.BYTES + bytes.length));
-    try (pipe) {
-      pipe.write(frame.putInt(bytes.length).put(bytes).array());
-    } catch (IOException _) {
-      // The process failed before it needed the password, and its reply says why.
-    } finally {
-      Arrays.fill(bytes, (byte) 0);
-      Arrays.fill(frame.array(), (byte) 0);
-    }
-  }
-
   private static Password receive() throws VaultException {
-    // Straight into a direct buffer: a stream or the heap would keep a copy.
-    FileChannel pipe = new FileInputStream(FileDescriptor.in).getChannel();
-    ByteBuffer bytes = ByteBuffer.allocate(Integer.BYTES);
-    try {
-      bytes = ByteBuffer.allocateDirect(fill(pipe, bytes).getInt());
-      return Password.decode(fill(pipe, bytes), UTF_8);
-    } catch (IOException _) {
-      throw new VaultException("Unlocking was cancelled.");
-    } finally {
-      Password.wipe(bytes);
-    }
-  }
-
-  private static ByteBuffer fill(FileChannel pipe, ByteBuffer buffer) throws IOException {
-    while (buffer.hasRemaining()) {
-      if (pipe.read(buffer) < 0) {
-        throw new EOFException();
-      }
-    }
-    return buffer.flip();
+    return PasswordFrame.receive(new FileInputStream(FileDescriptor.in).getChannel());
   }
 
   private static void reply(Control.Reply reply) {

@@ -33,6 +33,7 @@ final class FileRequests {
   private final WriteCoalescer coalescer;
   private final AttributeCheck attributes;
   private final OpenRetries retries;
+  private final SleepGuard sleep;
   private final Handles<FileHandle> handles = new Handles<>();
 
   FileRequests(
@@ -40,7 +41,9 @@ final class FileRequests {
       Activity activity,
       WriteCoalescer coalescer,
       AttributeCheck attributes,
-      OpenRetries retries) {
+      OpenRetries retries,
+      SleepGuard sleep) {
+    this.sleep = sleep;
     this.retries = retries;
     this.attributes = attributes;
     this.fs = fs;
@@ -114,6 +117,9 @@ final class FileRequests {
       coalescer.flush();
       file.write(request.number(1), data);
       file.sync(false);
+      request.replyWritten(size);
+    } else if (sleep.isArmed()) {
+      file.write(request.number(1), data);
       request.replyWritten(size);
     } else if (coalescer.take(file, request.number(1), data)) {
       request.replyWritten(size);

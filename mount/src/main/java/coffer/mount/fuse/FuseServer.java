@@ -12,6 +12,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Set;
 import java.util.concurrent.Semaphore;
+import java.util.function.BooleanSupplier;
 
 /** Serves a {@link CryptoFileSystem} to the kernel. A process has one, for the rest of its life. */
 public final class FuseServer {
@@ -35,6 +36,7 @@ public final class FuseServer {
   private final ListingRequests listings;
   private final ExtendedRequests extended;
   private final Announcer announcer;
+  private final SleepGuard sleep = new SleepGuard();
 
   // Each request in progress has a permit. Stopping takes all for good, so no write is cut in half.
   private final Semaphore permits = new Semaphore(THREADS, true);
@@ -50,7 +52,7 @@ public final class FuseServer {
     OpenRetries retries = new OpenRetries(System::nanoTime);
     names = new NameRequests(fs, activity, retries);
     coalescer = new WriteCoalescer(activity);
-    files = new FileRequests(fs, activity, coalescer, new AttributeCheck(limits), retries);
+    files = new FileRequests(fs, activity, coalescer, new AttributeCheck(limits), retries, sleep);
     listings = new ListingRequests(fs, activity);
     extended = new ExtendedRequests(fs);
     announcer = new Announcer(fs);
@@ -143,6 +145,11 @@ public final class FuseServer {
     announcer.paused = quiet;
   }
 
+  /** For keys that sleep takes away. No write is then answered before it is stored. */
+  public void expectLossOfKeys(BooleanSupplier areLost) {
+    sleep.arm(areLost);
+  }
+
   /** Waits for the requests in progress, starts no other, and closes every file. */
   public void stop() {
     permits.acquireUninterruptibly(THREADS);
@@ -174,7 +181,9 @@ public final class FuseServer {
     }
     permits.acquireUninterruptibly();
     try {
-      if (next != Operation.FORGET && request.isAnnouncing()) {
+      if (sleep.refuses(next)) {
+        request.replyError(Errno.ENOKEY);
+      } else if (next != Operation.FORGET && request.isAnnouncing()) {
         announcer.answer(next, request);
       } else {
         dispatch(next, request);

@@ -68,4 +68,24 @@ enum Operation {
       default -> true;
     };
   }
+
+  /** Whether it needs no file to be open already. A look at attributes is left out. */
+  boolean startsSomething() {
+    return switch (this) {
+      case LOOKUP,
+          READ_LINK,
+          MAKE_NODE,
+          MAKE_DIRECTORY,
+          UNLINK,
+          REMOVE_DIRECTORY,
+          SYMLINK,
+          RENAME,
+          LINK,
+          OPEN,
+          CREATE,
+          OPEN_DIRECTORY ->
+          true;
+      default -> false;
+    };
+  }
 }
