@@ -9,6 +9,7 @@ import picocli.CommandLine.Command;
       BoardSetCommand.class,
       BoardShowCommand.class,
       BoardVoteCommand.class,
+      BoardAttestCommand.class,
       BoardConfirmCommand.class,
       BoardFollowCommand.class
     })

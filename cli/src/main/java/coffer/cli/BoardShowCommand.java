@@ -1,5 +1,6 @@
 package coffer.cli;
 
+import coffer.attest.Finding;
 import coffer.mount.Text;
 import coffer.sgx.Board;
 import coffer.sgx.BoardPolicy;
@@ -17,6 +18,7 @@ import java.nio.file.Path;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
+import java.util.SortedMap;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
@@ -36,7 +38,8 @@ final class BoardShowCommand implements Callable<Integer> {
       List<Policy> policies,
       List<Listed> proposals,
       List<Listed> rivals,
-      List<String> warnings) {}
+      List<String> warnings,
+      @Nullable List<SortedMap<String, List<String>>> attestation) {}
 
   private record Policy(int approvals, List<Seat> members) {}
 
@@ -49,7 +52,8 @@ final class BoardShowCommand implements Callable<Integer> {
       String time,
       List<String> changes,
       List<String> approvals,
-      List<String> rejections) {}
+      List<String> rejections,
+      @Nullable Finding attestation) {}
 
   @Parameters(paramLabel = "VAULT", description = "The vault's encrypted folder.")
   private Path vault = Path.of("");
@@ -72,6 +76,7 @@ final class BoardShowCommand implements Callable<Integer> {
     List<Proposal> rivals = sealed.decisions().rivals();
     List<String> warnings =
         sealed.decisions().notices().list().stream().map(BoardNotices.Notice::problem).toList();
+    BoardEvidence evidence = new BoardEvidence(sealed.devices().attestations(), roster, open);
     if (json) {
       Json.print(
           new Report(
@@ -81,13 +86,14 @@ final class BoardShowCommand implements Callable<Integer> {
               board.map(Board::policies).orElse(List.of()).stream()
                   .map(policy -> policy(roster, policy))
                   .toList(),
-              open.stream().map(proposal -> listed(roster, proposal)).toList(),
-              rivals.stream().map(proposal -> listed(roster, proposal)).toList(),
-              warnings));
+              open.stream().map(proposal -> listed(roster, proposal, evidence)).toList(),
+              rivals.stream().map(proposal -> listed(roster, proposal, evidence)).toList(),
+              warnings,
+              evidence.stored()));
       return ExitCode.DONE;
     }
     board.ifPresentOrElse(
-        found -> print(roster, found, open),
+        found -> print(roster, found, open, evidence),
         () ->
             line("board", rivals.isEmpty() ? "none: each member decides alone" : "none followed"));
     for (Proposal rival : rivals) {
@@ -113,7 +119,8 @@ final class BoardShowCommand implements Callable<Integer> {
     }
   }
 
-  private static void print(Roster roster, Board board, List<Proposal> open) {
+  private static void print(
+      Roster roster, Board board, List<Proposal> open, BoardEvidence evidence) {
     for (BoardPolicy policy : board.policies()) {
       line("board", BoardText.policy(roster, policy));
       policy.members().stream()
@@ -125,12 +132,20 @@ final class BoardShowCommand implements Callable<Integer> {
       line("", "these were set at once, so a change needs them all until one is set anew");
     }
     line("id", board.founding());
+    String label = "attestation";
+    for (String said : evidence.policyLines()) {
+      line(label, said);
+      label = "";
+    }
     if (open.isEmpty()) {
       line("proposals", "none");
     }
     for (Proposal proposal : open) {
       line("proposal", BoardText.shortId(proposal));
       describe(roster, proposal);
+      if (evidence.of(proposal) instanceof Finding finding) {
+        line("", finding.line());
+      }
       proposal.rejections().forEach(id -> line("", BoardText.label(roster, id) + " has said no"));
       line("", BoardText.needs(roster, proposal));
     }
@@ -155,7 +170,7 @@ final class BoardShowCommand implements Callable<Integer> {
             .toList());
   }
 
-  private static Listed listed(Roster roster, Proposal proposal) {
+  private static Listed listed(Roster roster, Proposal proposal, BoardEvidence evidence) {
     String kind =
         switch (proposal.change()) {
           case Proposal.SetBoard _ -> "board";
@@ -175,7 +190,8 @@ final class BoardShowCommand implements Callable<Integer> {
             .filter(id -> roster.board() instanceof Board board && board.seats(id))
             .sorted()
             .toList(),
-        proposal.rejections().stream().sorted().toList());
+        proposal.rejections().stream().sorted().toList(),
+        evidence.of(proposal));
   }
 
   private static void line(String label, String value) {

@@ -1,5 +1,6 @@
 package coffer.cli;
 
+import coffer.attest.Policy;
 import coffer.files.Session;
 import coffer.mount.Mounts;
 import coffer.mount.Purges;
@@ -7,6 +8,7 @@ import coffer.mount.Sessions;
 import coffer.secrets.ApprovedPolicies;
 import coffer.sgx.Password;
 import coffer.sgx.Proposal;
+import coffer.sgx.Request;
 import coffer.sgx.Roster;
 import coffer.vault.BoardText;
 import coffer.vault.Decisions;
@@ -57,6 +59,10 @@ final class BoardVoteCommand extends VaultCommand {
       reject(decisions, proposal);
     } else {
       review(sealed, home, proposal);
+      if (proposal.change() instanceof Proposal.Enrol enrol
+          && enrol.request() instanceof Request request) {
+        EvidenceNotes.require(sealed.devices(), request, Policy.NONE, linked);
+      }
       Purges purges = new Purges(sealed, home, password::current);
       String purged = purged(purges, proposal);
       try (Password current = password.current()) {

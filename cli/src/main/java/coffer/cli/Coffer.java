@@ -3,6 +3,7 @@ package coffer.cli;
 import coffer.mount.Text;
 import coffer.posix.CoreDumps;
 import coffer.posix.Exit;
+import coffer.sgx.EnclaveException;
 import coffer.sync.remote.RemoteName;
 import coffer.vault.VaultException;
 import com.google.common.collect.ImmutableMap;
@@ -167,6 +168,8 @@ public final class Coffer implements Callable<Integer> {
         return ExitCode.of(e.reason());
       }
       case StandardOutput.Closed _ -> {}
+      case EnclaveException e when e.status() == EnclaveException.Status.ENCLAVE_LOST ->
+          say("coffer: SGX lost the keys, as it does when the computer sleeps. Run this again.");
       case LinkageError e ->
           say("coffer: A part of Coffer is missing (" + e.getMessage() + "). Run `coffer doctor`.");
       default ->

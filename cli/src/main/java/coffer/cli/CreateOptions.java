@@ -98,6 +98,7 @@ final class CreateOptions {
       Protection chosen = protection.chosen();
       Vault vault = SealedVault.create(folder, home, name.chosen(), chosen, password, key::keep);
       Coffer.say("Created a sealed vault in " + vault.path() + ", with " + chosen + " protection.");
+      GuessLimit.say(vault);
       Coffer.say(
           "Without this computer, only the recovery key opens this vault: the password is not"
               + " enough. The key is not shown again.");

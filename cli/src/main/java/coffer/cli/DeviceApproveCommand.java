@@ -1,5 +1,6 @@
 package coffer.cli;
 
+import coffer.attest.Policy;
 import coffer.mount.Mounts;
 import coffer.sgx.Password;
 import coffer.sgx.Request;
@@ -10,6 +11,7 @@ import coffer.vault.VaultException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
@@ -35,8 +37,11 @@ final class DeviceApproveCommand extends VaultCommand {
       description = "writer (the default), or reader, which takes a vault with a board.")
   private DeviceRoleCommand.Role role = DeviceRoleCommand.Role.WRITER;
 
+  @Mixin private AttestationOptions required = new AttestationOptions();
+
   @Override
   void run(DeviceHome home, Mounts mounts) throws VaultException {
+    Policy policy = AttestationOptions.checked(required.addedTo(Policy.NONE));
     SealedVault sealed = DeviceCommand.sealed(vault, home);
     LinkedVault linked = new LinkedVault(home, vault);
     linked.fetchRoster();
@@ -47,6 +52,7 @@ final class DeviceApproveCommand extends VaultCommand {
     }
     Devices devices = sealed.devices();
     Request request = code != null ? devices.requestWithCode(code) : compared(devices);
+    EvidenceNotes.require(devices, request, policy, linked);
     try (Password current = password.current()) {
       if (role == DeviceRoleCommand.Role.READER) {
         sealed.decisions().enrol(request, /* reader= */ true, current);

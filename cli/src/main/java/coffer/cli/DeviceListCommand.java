@@ -1,5 +1,6 @@
 package coffer.cli;
 
+import coffer.attest.Finding;
 import coffer.mount.Text;
 import coffer.sgx.Board;
 import coffer.sgx.Member;
@@ -37,9 +38,10 @@ final class DeviceListCommand implements Callable<Integer> {
       @Nullable String revoked,
       @Nullable String revokedBy,
       @Nullable String role,
-      boolean onBoard) {}
+      boolean onBoard,
+      @Nullable Finding attestation) {}
 
-  private record Waiting(String code, String name, String time) {}
+  private record Waiting(String code, String name, String time, @Nullable Finding attestation) {}
 
   @Parameters(paramLabel = "VAULT", description = "The vault's encrypted folder.")
   private Path vault = Path.of("");
@@ -55,10 +57,11 @@ final class DeviceListCommand implements Callable<Integer> {
     Roster roster = devices.roster();
     String self = devices.self().orElse("");
     List<Request> requests = devices.requests();
+    EvidenceNotes evidence = new EvidenceNotes(devices, roster, requests);
     if (json) {
-      printJson(roster, self, requests);
+      printJson(roster, self, requests, evidence);
     } else {
-      print(roster, self, requests);
+      print(roster, self, requests, evidence);
     }
     if (devices.lacksRecoveryKey()) {
       Coffer.say(
@@ -68,18 +71,21 @@ final class DeviceListCommand implements Callable<Integer> {
     return ExitCode.DONE;
   }
 
-  private static void printJson(Roster roster, String self, List<Request> requests) {
+  private static void printJson(
+      Roster roster, String self, List<Request> requests, EvidenceNotes evidence) {
     Report report =
         new Report(
             roster.vaultId(),
-            roster.members().stream().map(member -> listed(member, roster, self)).toList(),
+            roster.members().stream()
+                .map(member -> listed(member, roster, self, evidence))
+                .toList(),
             requests.stream()
-                .map(r -> new Waiting(r.code(), r.name(), r.time().toString()))
+                .map(r -> new Waiting(r.code(), r.name(), r.time().toString(), evidence.of(r.id())))
                 .toList());
     Json.print(report);
   }
 
-  private static Listed listed(Member member, Roster roster, String self) {
+  private static Listed listed(Member member, Roster roster, String self, EvidenceNotes evidence) {
     Member.Act revoked = member.revoked();
     return new Listed(
         member.id(),
@@ -94,10 +100,12 @@ final class DeviceListCommand implements Callable<Integer> {
         member.role() != Member.Role.DEVICE
             ? null
             : roster.isReader(member.id()) ? "reader" : "writer",
-        member.isActive() && roster.board() instanceof Board board && board.seats(member.id()));
+        member.isActive() && roster.board() instanceof Board board && board.seats(member.id()),
+        evidence.of(member.id()));
   }
 
-  private static void print(Roster roster, String self, List<Request> requests) {
+  private static void print(
+      Roster roster, String self, List<Request> requests, EvidenceNotes evidence) {
     row("ID", "KIND", "STATE", "SINCE", "BY", "NAME");
     for (Member member : roster.members()) {
       Member.Act last = member.lastAct();
@@ -110,9 +118,11 @@ final class DeviceListCommand implements Callable<Integer> {
           day(last.time()),
           roster.member(last.by()).map(Member::shortId).orElse(""),
           member.name());
+      evidence.print(member.id());
     }
     for (Request request : requests) {
       row("-", "request", "waiting", day(request.time()), "-", request.name());
+      evidence.print(request.id());
     }
   }
 

@@ -4,9 +4,11 @@ import coffer.mount.Mounts;
 import coffer.sgx.Password;
 import coffer.sgx.Protection;
 import coffer.sgx.Request;
+import coffer.vault.Attestations;
 import coffer.vault.DeviceHome;
 import coffer.vault.Devices;
 import coffer.vault.Mode;
+import coffer.vault.SealedVault;
 import coffer.vault.VaultException;
 import coffer.vault.Witness;
 import java.util.Optional;
@@ -18,7 +20,8 @@ import picocli.CommandLine.Option;
     name = "request",
     description = {
       "On a new device: ask to be enrolled, and print the code to compare.",
-      "The password given becomes this device's. While it waits, this prints the same code again."
+      "The password given becomes this device's. While it waits, this prints the same code again,"
+          + " and answers challenges to its TPM."
     },
     footer = "%nExample:%n  coffer device request ~/Dropbox/vault")
 final class DeviceRequestCommand extends VaultCommand {
@@ -30,10 +33,12 @@ final class DeviceRequestCommand extends VaultCommand {
   @Mixin private ProtectionOption protection = new ProtectionOption();
 
   @Mixin private WitnessOption witness = new WitnessOption();
+  @Mixin private EvidenceOptions evidence = new EvidenceOptions();
 
   @Override
   void run(DeviceHome home, Mounts mounts) throws VaultException {
-    Devices devices = DeviceCommand.sealed(vault, home).devices();
+    SealedVault sealed = DeviceCommand.sealed(vault, home);
+    Devices devices = sealed.devices();
     LinkedVault linked = new LinkedVault(home, vault);
     linked.fetchRoster();
     devices.checkMayRequest();
@@ -46,20 +51,25 @@ final class DeviceRequestCommand extends VaultCommand {
     } else {
       protection.check(Mode.SEALED);
       Protection chosen = protection.chosen();
+      Attestations.Offer offer;
       try (Password next = password.chosen()) {
-
-        request = devices.request(name.chosen(), chosen, next);
+        offer = evidence.request(devices, name.chosen(), chosen, next);
       }
+      request = offer.request();
       Coffer.say("Asked to join as " + request.name() + ", with " + chosen + " protection.");
+      GuessLimit.say(sealed);
+      offer.notes().forEach(Coffer::say);
     }
     if (named.isPresent()) {
       devices.expectWitness(named.get());
     }
+    evidence.complete(devices, request);
     Coffer.say(
         (linked.sendRoster() ? "Run" : "Let the vault sync, and run")
             + " `coffer device approve` on an enrolled device.");
     Coffer.say("Use the vault here only once that device has shown exactly this code:");
     System.out.println(request.code());
     SyncWarnings.give(home, null);
+    evidence.awaitApproval(devices, request, linked);
   }
 }

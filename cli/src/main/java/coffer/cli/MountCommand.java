@@ -102,6 +102,9 @@ final class MountCommand extends VaultCommand {
 
   @Override
   void run(DeviceHome home, Mounts mounts) throws VaultException {
+    if (snapshot == null && at == null && resumes(mounts)) {
+      return;
+    }
     MountOptions options =
         new MountOptions(
             vault, mountPoint, readOnly || key.isGiven(), allowOther, idleLock, noExec);
@@ -148,6 +151,16 @@ final class MountCommand extends VaultCommand {
       creation.create(vault, home, chosen);
       mount(mounts, options, () -> chosen, () -> 0);
     }
+  }
+
+  /** A mount that has lost its keys in sleep goes on, with the options that it has. */
+  private boolean resumes(Mounts mounts) throws VaultException {
+    if (mounts.waitingAt(vault, mountPoint).filter(it -> it.readOnly() || !readOnly).isEmpty()) {
+      return false;
+    }
+    mounts.resume(vault, password::current);
+    Coffer.say("Unlocked again at " + mountPoint + ", as it was before.");
+    return true;
   }
 
   private void mountPast(PastMounts mounts, MountOptions options) throws VaultException {

@@ -42,6 +42,7 @@ final class PasswdCommand extends VaultCommand {
             ? "Changed the password on this device."
             : "Changed the password. The old one still opens the vault for anyone who has an old"
                 + " copy of its key file, such as your provider's version history.");
+    GuessLimit.say(found);
     nameOlderKeyFiles(found);
     if (found.mode() != Mode.SEALED) {
       new LinkedVault(home, vault).sendAll();

@@ -35,11 +35,13 @@ final class ProtectCommand extends VaultCommand {
     protection.check(Mode.SEALED);
     Protection from = sealed.protection().orElseThrow();
     Protection to = protection.chosen();
-    if (!protection.isGiven() && to.compareTo(from) >= 0) {
+    boolean mayGainLimit = from == Protection.TPM && to == from && !sealed.limitsGuesses();
+    if (!protection.isGiven() && to.compareTo(from) >= 0 && !mayGainLimit) {
       Coffer.say("This device has " + from + " protection, and nothing better works here.");
       sayWhatGuardsTheKeysNow(mounts, from);
       return;
     }
+    sealed.checkMayProtect(to);
     try (Password current = password.current()) {
       sealed.protect(to, current);
     }
@@ -47,6 +49,7 @@ final class ProtectCommand extends VaultCommand {
         from == to
             ? "Gave this device a new secret, with " + to + " protection as before."
             : "Moved this device from " + from + " to " + to + " protection.");
+    GuessLimit.say(sealed);
     sayWhatGuardsTheKeysNow(mounts, to);
     if (from == Protection.SOFTWARE && to.compareTo(from) < 0) {
       Coffer.say(

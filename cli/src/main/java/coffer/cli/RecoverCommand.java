@@ -82,6 +82,7 @@ final class RecoverCommand extends VaultCommand {
             earlier.filter(_ -> !name.isGiven()).map(Member::name).orElse(name.chosen());
         sealed.recover(key, called, protection.chosen(), next, named);
         Coffer.say("Enrolled this device, with " + protection.chosen() + " protection.");
+        GuessLimit.say(sealed);
         if (roster.board() != null) {
           Coffer.say(
               "Every member is told that the recovery key has been used. This entry is not on the"

@@ -43,9 +43,11 @@ final class StatusCommand implements Callable<Integer> {
       @Nullable String mode,
       @Nullable String protection,
       @Nullable String nextProtection,
+      boolean limitsGuesses,
       @Nullable String enrolment,
       @Nullable String mountPoint,
       @Nullable Boolean readOnly,
+      boolean needsPassword,
       @Nullable Long pid,
       List<MountStatus.Warning> warnings,
       List<Alert> alerts,
@@ -128,9 +130,11 @@ final class StatusCommand implements Callable<Integer> {
         found.map(Vault::mode).map(Mode::toString).orElse(null),
         status.map(MountStatus::protection).or(() -> stored).map(Protection::toString).orElse(null),
         stored.map(Protection::toString).orElse(null),
+        found.orElse(null) instanceof SealedVault sealed && sealed.limitsGuesses(),
         found.flatMap(StatusCommand::enrolment).map(Enrolment::toString).orElse(null),
         mountPoint.orElse(null),
         status.map(MountStatus::readOnly).orElse(null),
+        status.filter(MountStatus::needsPassword).isPresent(),
         status.map(MountStatus::pid).orElse(null),
         PlainFileWarnings.after(warnings, found),
         with(witness, status.map(MountStatus::alerts).or(() -> locked).orElse(List.of())),
@@ -204,7 +208,10 @@ final class StatusCommand implements Callable<Integer> {
     String where = report.mountPoint == null ? "" : " at " + report.mountPoint;
     line(
         "state",
-        report.state + where + (Boolean.TRUE.equals(report.readOnly) ? ", read-only" : ""));
+        report.state
+            + where
+            + (report.needsPassword ? ", but waits for its password" : "")
+            + (Boolean.TRUE.equals(report.readOnly) ? ", read-only" : ""));
     line(
         "mode",
         report.mode == null ? "unknown: the vault cannot be read as it is now" : report.mode);
@@ -214,6 +221,13 @@ final class StatusCommand implements Callable<Integer> {
           report.protection == null ? "this device is not enrolled" : report.protection);
       if (report.nextProtection != null && !report.nextProtection.equals(report.protection)) {
         line("", "the next unlock will use " + report.nextProtection);
+      }
+      if (Protection.TPM.toString().equals(report.nextProtection)) {
+        line(
+            "guesses",
+            report.limitsGuesses
+                ? "the TPM stops for good after 64 wrong passwords in a row"
+                : "not limited; `coffer protect` adds a limit if the TPM can keep one");
       }
     }
     if (Enrolment.WAITING.toString().equals(report.enrolment)) {

@@ -2,6 +2,7 @@ package coffer.fuzz;
 
 import coffer.vault.BoardTargets;
 import coffer.app.settings.SettingsTargets;
+import coffer.attest.EvidenceTargets;
 import coffer.core.shared.SharedTargets;
 import coffer.fs.FileSystemTargets;
 import coffer.heads.HeadsTargets;
@@ -66,6 +67,7 @@ public final class Driver {
     targets.addAll(SecretsTargets.all());
     targets.addAll(WitnessTargets.of(work));
     targets.addAll(HeadsTargets.of(sealed, work));
+    targets.addAll(EvidenceTargets.of(work));
     targets.addAll(ControlTargets.of(sealed));
     targets.addAll(SettingsTargets.of(work));
     for (Target target : targets) {

@@ -61,6 +61,7 @@ class BoundariesTest {
           coffer.files          | coffer.files coffer.build coffer.secrets coffer.mount coffer.cli
           coffer.secrets        | coffer.secrets coffer.cli
           org.tomlj             | coffer.secrets
+          coffer.attest         | coffer.attest coffer.vault coffer.cli coffer.app..
           coffer.audit          | coffer.audit coffer.mount coffer.cli coffer.app..
           coffer.core..         | coffer.core.. coffer.heads coffer.vault coffer.convert coffer.sync..
           coffer.journal        | coffer.journal coffer.fs coffer.core.. coffer.heads coffer.vault coffer.audit coffer.files coffer.sync.round

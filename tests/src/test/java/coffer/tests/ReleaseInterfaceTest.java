@@ -40,7 +40,7 @@ class ReleaseInterfaceTest {
   private static final String NEEDS = " needs ";
   // As docs/compatibility.md lists them.
   private static final String NOT_PROMISED =
-      "coffer\\.((build|core|files|heads|index|secrets|sync|witness|(\\w+\\.)*internal)\\..*"
+      "coffer\\.((attest|build|core|files|heads|index|secrets|sync|witness|(\\w+\\.)*internal)\\..*"
           + "|mount\\.(Conflict|Contents|RecentChanges|Sessions|Syncs)|fs\\.(Provider|History\\$Service))";
 
   @Test

@@ -64,6 +64,60 @@ class TpmTest {
   }
 
   @Test
+  void theReleasesSlotOpensAndGainsALimitThatFollowsThePassword() throws Exception {
+    String tpm = startTpm("tpm");
+    String old = tpm + "'" + Release.product() + "/bin/coffer' ";
+    String counters = tpm + "tpm2_getcap -T $COFFER_TPM handles-nv-index";
+    device.sh(old + "create vault --password-file pw").exits(0).says("with tpm protection");
+    device.ok(tpm + MOUNT + "; echo kept >mnt/file; coffer unmount mnt");
+
+    assertThat(device.ok("coffer status vault")).contains("not limited; `coffer protect`");
+    device.sh(tpm + "coffer protect vault --password-file pw").exits(0).says("counts wrong");
+    assertThat(device.ok("coffer status vault --json")).contains("\"limitsGuesses\": true");
+    device.sh(old + "mount vault mnt --password-file pw").exits(1).says("newer");
+    String passwd = "coffer passwd vault --password-file pw --new-password-file next";
+    device.sh(tpm + "echo another password >next; " + passwd).exits(0);
+    device.sh(tpm + passwd).exits(3);
+    assertThat(device.ok(counters)).hasLineCount(1);
+
+    device.ok(tpm + "tpm2_changeauth -T $COFFER_TPM -c owner secret; mv next pw");
+    assertThat(device.ok(tpm + MOUNT + "; cat mnt/file")).isEqualTo("kept");
+    device
+        .sh(tpm + "coffer protect vault --password-file pw --protection tpm")
+        .says("does NOT limit");
+  }
+
+  @Test
+  void aCountedSlotTakesAWitnessAndLeavesNoCounterBehind() throws Exception {
+    device.createNew("sealed");
+    device.start("exec coffer witness serve --listen 127.0.0.1:0 --data w >pinned 2>served");
+    String tpm =
+        startTpm("tpm")
+            + """
+            P='--password-file pw'
+            one() { [[ $(tpm2_getcap -T $COFFER_TPM handles-nv-index | wc -l) == 1 ]]; }
+            """;
+    device.await("[[ -s pinned ]]");
+    device.ok(
+        tpm
+            + """
+            coffer witness set vault $(grep -o 'http://.*' served) $P
+            coffer protect vault $P; coffer witness require vault $P; one
+            echo another password >next; coffer passwd vault $P --new-password-file next; one
+            """);
+
+    device.sh(tpm + "coffer ls vault $P").exits(3);
+    // No new slot can be written, and the old one has to stay.
+    device
+        .sh(
+            tpm
+                + "mv next pw; ulimit -f 0; coffer protect vault --protection tpm $P 2>&1 | cat"
+                + " >/dev/null")
+        .exits(1);
+    device.ok(tpm + "one; coffer put vault pw file $P; coffer cat vault file $P | cmp - pw");
+  }
+
+  @Test
   void aTpmThatIsNotPermittedIsSaidWithItsGroup() throws Exception {
     Device.assumeRoot("make a file of another group");
     device.ok("install -m 660 -g disk /dev/null tpmrm0");

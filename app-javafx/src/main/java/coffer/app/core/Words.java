@@ -21,6 +21,7 @@ public final class Words {
   private static final Pattern STAMP =
       Pattern.compile("\\d{4}-\\d\\d-\\d\\dT\\d\\d:\\d\\d:\\d\\d(\\.\\d+)?Z");
   private static final Pattern ID = Pattern.compile(" \\([0-9a-f]{8}\\)");
+  private static final Pattern HASH = Pattern.compile("(?<=[ =])[0-9a-f]{16,}\\b");
   private static final Pattern TECHNICAL =
       Pattern.compile(
           "(?i)\\b(epoch|record|journal|header|mount|roster|segment|ledger)|/dev/|[0-9a-f]{16}|`");
@@ -48,6 +49,12 @@ public final class Words {
     String text =
         ID.matcher(message).replaceAll("").replace("mount point", Strings.get("words.mountPoint"));
     return STAMP.matcher(text).replaceAll(stamp -> Matcher.quoteReplacement(local(stamp.group())));
+  }
+
+  /** With each hash cut into fours, for one that the user has to compare. */
+  public static String comparable(String text) {
+    return HASH.matcher(text)
+        .replaceAll(hash -> String.join(" ", Splitter.fixedLength(4).split(hash.group())));
   }
 
   /** Whether it belongs under "Details". */

@@ -9,6 +9,7 @@ import coffer.app.vaults.Concern;
 import coffer.app.vaults.Requests;
 import coffer.app.vaults.VaultModel;
 import coffer.app.vaults.Votes;
+import coffer.attest.Finding;
 import coffer.fs.WitnessState;
 import coffer.mount.Syncs;
 import coffer.mount.Text;
@@ -24,6 +25,7 @@ import coffer.vault.Devices;
 import coffer.vault.VaultException;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Optional;
 import javafx.beans.property.ObjectProperty;
 import javafx.beans.property.SimpleObjectProperty;
 import javafx.beans.property.SimpleStringProperty;
@@ -77,6 +79,7 @@ public final class DevicesModel extends Form {
             throw new VaultException(Strings.get("approve.none"));
           }
           Request request = devices.requestWithCode(typedCode);
+          requireEvidence(devices, request);
           devices.approve(request, typed);
           return Strings.get("approve.done", Text.printable(request.name()), request.code());
         },
@@ -119,7 +122,7 @@ public final class DevicesModel extends Form {
   public void vote(String id, boolean yes, Runnable done) {
     String typedCode = code.get();
     change(
-        (_, typed) -> {
+        (devices, typed) -> {
           Decisions decisions = services.sealed(path).decisions();
           Proposal proposal = decisions.votable(id, !yes);
           if (!yes) {
@@ -128,6 +131,11 @@ public final class DevicesModel extends Form {
           }
           if (!BoardText.isUnderstood(proposal) || BoardText.isEncrypted(proposal)) {
             throw new VaultException(Strings.get("vote.elsewhere"));
+          }
+          if (proposal.change() instanceof Proposal.Enrol enrol
+              && enrol.request() instanceof Request request) {
+            Decisions.checkCode(proposal, typedCode);
+            requireEvidence(devices, request);
           }
           decisions.approve(proposal, typedCode, typed);
           return Strings.get("vote.passed");
@@ -167,6 +175,14 @@ public final class DevicesModel extends Form {
           done.run();
         },
         _ -> {});
+  }
+
+  /** It may leave a challenge, which has to reach the new computer. */
+  private void requireEvidence(Devices devices, Request request) throws VaultException {
+    Optional<Finding> obstacle = devices.attestations().obstacle(request);
+    if (obstacle.isPresent()) {
+      throw new VaultException(EvidenceNote.whyNotApproved(obstacle.get()) + send());
+    }
   }
 
   /** What to add to the result, if the other computers cannot hear of it yet. */

@@ -42,7 +42,8 @@ public final class DevicesSheets extends Flow<DevicesModel> {
         new VBox(
             1,
             Ui.path(Strings.get("devices.asks", name), "strong"),
-            Ui.note(Strings.get("devices.waiting", Words.time(request.time()))));
+            Ui.note(Strings.get("devices.waiting", Words.time(request.time()))),
+            EvidenceNote.ofRequest(request.code(), vault.path(), services));
     text.setMinWidth(0);
     return Ui.styled(
         Ui.row(

@@ -8,6 +8,7 @@ import coffer.app.ui.Sheet;
 import coffer.app.ui.Sheets;
 import coffer.app.ui.Ui;
 import coffer.app.vaults.VaultModel;
+import coffer.sgx.Protection;
 
 /** Asks what to call this computer, and for its password. */
 public final class JoinSheet {
@@ -21,6 +22,9 @@ public final class JoinSheet {
                 Ui.field(Strings.get("join.name"), Ui.input(model.name)),
                 new NewPasswordForm(model.password, Strings.get("recover.password")),
                 new ProtectionPicker(model.protection),
+                Ui.when(
+                    model.protection.chosen.map(kind -> kind != Protection.SOFTWARE).orElse(false),
+                    Ui.check(Strings.get("join.proves"), model.proves)),
                 model.witness.form())
             .progress(model.progress)
             .primary(Strings.get("join.submit"), () -> model.submit(sheets::close)),

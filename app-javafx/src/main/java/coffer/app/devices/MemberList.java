@@ -126,7 +126,8 @@ final class MemberList extends VBox {
                         + lastChange(member)
                         + " "
                         + history(member, listing.roster()))
-                    .strip()));
+                    .strip()),
+            EvidenceNote.ofMember(member, listing.roster(), vault.path(), services));
     if (!witnessed(member).isEmpty()) {
       text.getChildren().add(Ui.note(witnessed(member)));
     }

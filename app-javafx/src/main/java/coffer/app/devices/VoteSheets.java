@@ -34,7 +34,10 @@ public final class VoteSheets extends Flow<DevicesModel> {
     if (proposal.wantsVote() && !proposal.shown()) {
       detail += " " + Strings.get("vote.elsewhere");
     }
-    HBox row = row(Icon.COMPUTER, what, detail);
+    HBox row =
+        proposal.enrols()
+            ? row(Icon.COMPUTER, what, detail, evidence(proposal, vault, services))
+            : row(Icon.COMPUTER, what, detail);
     if (proposal.wantsVote() && proposal.shown()) {
       row.getChildren()
           .add(
@@ -73,8 +76,13 @@ public final class VoteSheets extends Flow<DevicesModel> {
     return Ui.styled(row, "trouble");
   }
 
-  private static HBox row(Icon icon, String headline, String detail) {
+  private static Node evidence(Concern.Proposed proposal, VaultModel vault, Services services) {
+    return EvidenceNote.ofProposal(proposal.id(), vault.path(), services);
+  }
+
+  private static HBox row(Icon icon, String headline, String detail, Node... below) {
     VBox text = new VBox(1, Ui.text(headline, "strong"), Ui.note(detail));
+    text.getChildren().addAll(below);
     text.setMinWidth(0);
     return Ui.row(icon.node(), Ui.grow(text));
   }
@@ -84,6 +92,7 @@ public final class VoteSheets extends Flow<DevicesModel> {
     body.add(Ui.note(Strings.get("vote.proposes", Text.printable(proposal.author()))));
     proposal.changes().forEach(line -> body.add(Ui.text(Text.printable(line))));
     if (yes && proposal.enrols()) {
+      body.add(evidence(proposal, vault, services));
       TextField code = Ui.styled(Ui.input(model.code), "word");
       code.setPromptText(Strings.get("approve.example"));
       body.add(Ui.field(Strings.get("approve.code"), code));

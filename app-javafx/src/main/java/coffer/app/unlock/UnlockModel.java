@@ -7,6 +7,7 @@ import coffer.app.password.SecretBuffer;
 import coffer.app.settings.VaultSettings;
 import coffer.app.vaults.VaultModel;
 import coffer.app.vaults.VaultState;
+import coffer.mount.MountStatus;
 import coffer.mount.PasswordSource;
 import coffer.sgx.Password;
 import coffer.vault.VaultException;
@@ -97,7 +98,9 @@ public final class UnlockModel {
     Path path = settings.path();
     try (Password secret = typed.isPresent() ? typed.get() : saved(path, attempt)) {
       PasswordSource source = () -> new Password(secret.chars());
-      if (settings.allowHibernation()) {
+      if (services.mounts().status(path).filter(MountStatus::needsPassword).isPresent()) {
+        services.mounts().resume(path, source);
+      } else if (settings.allowHibernation()) {
         services.mounts().mountForHibernation(settings.mountOptions(), source);
       } else {
         services.mounts().mount(settings.mountOptions(), source);

@@ -81,7 +81,9 @@ public final class VaultModel {
 
   /** Whether there is a mount to take away, be it a dead one. */
   public boolean isMounted() {
-    return status().isPresent() || state.get() instanceof VaultState.Crashed;
+    return status().isPresent()
+        || state.get() instanceof VaultState.Crashed
+        || state.get() instanceof VaultState.Paused;
   }
 
   public void reveal() {

@@ -40,6 +40,8 @@ final class VaultNotifier {
       notices.announce(Strings.get("notify.crashed", vault), Strings.get("notify.crashed.text"));
     } else if (before instanceof VaultState.Unlocked && now instanceof VaultState.Locked) {
       notices.announce(Strings.get("notify.locked", vault), "");
+    } else if (before instanceof VaultState.Unlocked && now instanceof VaultState.Paused) {
+      notices.announce(Strings.get("notify.paused", vault), Strings.get("notify.paused.text"));
     } else if (before instanceof VaultState.Waiting && now instanceof VaultState.Locked) {
       notices.announce(Strings.get("notify.enrolled", vault), Strings.get("notify.enrolled.text"));
     }

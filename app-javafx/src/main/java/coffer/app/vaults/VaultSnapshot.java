@@ -23,6 +23,10 @@ record VaultSnapshot(VaultState state, VaultKind kind) {
     Path path = settings.path();
     Mounts mounts = services.mounts();
     Optional<MountStatus> status = mounts.status(path);
+    if (status.filter(MountStatus::needsPassword).isPresent()) {
+      return new VaultSnapshot(
+          new VaultState.Paused(), ofFolder(path, settings.readOnly(), services).kind);
+    }
     if (status.isPresent()
         && known.mode().isPresent()
         && known.equals(known.unlockedAs(status.get()))) {
@@ -71,6 +75,7 @@ record VaultSnapshot(VaultState state, VaultKind kind) {
         return new VaultState.Revoked();
       }
       Optional<Request> pending = devices.pending();
+      pending.ifPresent(own -> Challenges.answer(devices, own));
       return pending.isPresent()
           ? new VaultState.Waiting(pending.get().code())
           : new VaultState.NotEnrolled();

@@ -20,6 +20,9 @@ public sealed interface VaultState {
   /** Its process died, and left a mount that answers nothing. */
   record Crashed() implements VaultState {}
 
+  /** Still mounted, but SGX has lost its keys, and its programs wait for the password. */
+  record Paused() implements VaultState {}
+
   /** Sealed, and this computer has no keys for it. */
   record NotEnrolled() implements VaultState {}
 
@@ -36,7 +39,7 @@ public sealed interface VaultState {
   record Unavailable(String why) implements VaultState {}
 
   default boolean canUnlock() {
-    return this instanceof Locked || this instanceof Crashed;
+    return this instanceof Locked || this instanceof Crashed || this instanceof Paused;
   }
 
   default boolean isChanging() {
@@ -52,6 +55,7 @@ public sealed interface VaultState {
           Strings.get(status.readOnly() ? "state.readOnly" : "state.unlocked");
       case Locking _ -> Strings.get("state.locking");
       case Crashed _ -> Strings.get("state.crashed");
+      case Paused _ -> Strings.get("state.paused");
       case NotEnrolled _ -> Strings.get("state.notEnrolled");
       case Waiting _ -> Strings.get("state.waiting");
       case Revoked _ -> Strings.get("state.revoked");

@@ -1,5 +1,6 @@
 package coffer.app.vaults;
 
+import coffer.app.core.Words;
 import coffer.sgx.Board;
 import coffer.sgx.Member;
 import coffer.sgx.Proposal;
@@ -10,7 +11,6 @@ import coffer.vault.DeviceHome;
 import coffer.vault.SealedVault;
 import coffer.vault.Vault;
 import coffer.vault.VaultException;
-import com.google.common.base.Splitter;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -22,7 +22,6 @@ import java.util.regex.Pattern;
 public final class Votes {
   private static final int SHOWN = 20;
   private static final Pattern ID = Pattern.compile(" \\([0-9a-f]{8}\\)");
-  private static final Pattern KEY = Pattern.compile("(?<=^Its key is )[0-9a-f]+");
 
   private Votes() {}
 
@@ -63,9 +62,7 @@ public final class Votes {
     }
     boolean clear =
         Set.copyOf(names).size() == names.size() && names.stream().noneMatch(ID.asPredicate());
-    String named = clear ? ID.matcher(text).replaceAll("") : text;
-    return KEY.matcher(named)
-        .replaceAll(key -> String.join(" ", Splitter.fixedLength(4).split(key.group())));
+    return Words.comparable(clear ? ID.matcher(text).replaceAll("") : text);
   }
 
   /** What happened without a vote, and the proposals that wait for this computer's. */

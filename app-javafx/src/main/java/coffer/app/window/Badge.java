@@ -34,7 +34,7 @@ final class Badge {
             case TROUBLE -> Icon.WARNING;
           };
       case VaultState.Locking _, VaultState.Elsewhere _ -> Icon.UNLOCKED;
-      case VaultState.Crashed _, VaultState.Unavailable _ -> Icon.WARNING;
+      case VaultState.Crashed _, VaultState.Paused _, VaultState.Unavailable _ -> Icon.WARNING;
       case VaultState.NotEnrolled _, VaultState.Revoked _ -> Icon.KEY;
       case VaultState.Waiting _ -> Icon.COMPUTER;
       case VaultState.Locked _, VaultState.Unlocking _, VaultState.Unknown _ -> Icon.LOCKED;

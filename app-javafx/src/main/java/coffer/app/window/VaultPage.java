@@ -131,6 +131,15 @@ final class VaultPage extends VBox {
                   unlockForm,
                   Ui.link(Strings.get("crashed.dismiss"), lock)),
               "centered");
+      case VaultState.Paused _ ->
+          Ui.styled(
+              new VBox(
+                  12,
+                  Ui.text(Strings.get("paused.title"), "title"),
+                  Ui.text(Strings.get("paused.text"), "note", "lead"),
+                  unlockForm,
+                  Ui.link(Strings.get("crashed.dismiss"), lock)),
+              "centered");
       case VaultState.NotEnrolled _ ->
           message(Strings.get("enrol.title"), Strings.get("enrol.text"), waysIn());
       case VaultState.Waiting(var code) ->
