@@ -1,9 +1,11 @@
 package coffer.tests;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.nio.file.Path;
 import java.time.Duration;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -32,5 +34,23 @@ class SoakTest {
 
     System.out.print(run.out());
     assertThat(run.exits(0).out()).contains("verified after a remount");
+  }
+
+  @Test
+  void aTeamLosesNoWriteCatchesEveryLieAndIsLeftWithNoAlarm() throws Exception {
+    assumeTrue(Device.LONG, "needs -Dcoffer.long=true: it takes half an hour");
+    int seconds = Integer.getInteger("coffer.soak", 1800);
+    String rclone = SyncScenario.systemRclone(device);
+    device.createNew("sealed");
+
+    Run run =
+        device.sh(
+            "SOAK=%d SEED=%d python3 -B '%s/team.py' sealed webdav '%s'"
+                .formatted(
+                    seconds, Integer.getInteger("coffer.seed", 1), SyncScenario.SCRIPTS, rclone),
+            Duration.ofSeconds(seconds).plusMinutes(30));
+
+    System.out.print(run.out());
+    assertThat(run.exits(0).out()).contains("'lies'");
   }
 }

@@ -8,8 +8,7 @@ import java.util.Objects;
 
 /** Runs one of the scripts in {@code sync/}, each of which takes a pair of computers a long way. */
 final class SyncScenario {
-  private static final Path SCRIPTS =
-      Device.CHECKOUT.resolve("tests/src/test/resources/coffer/tests/sync");
+  static final Path SCRIPTS = Device.CHECKOUT.resolve("tests/src/test/resources/coffer/tests/sync");
 
   private SyncScenario() {}
 

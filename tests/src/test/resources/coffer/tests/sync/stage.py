@@ -131,7 +131,8 @@ if KIND == "folder":
     remote = str(there)
 else:
     # Far shorter than a command takes to start. With none at all, rclone spins.
-    server = Server(KIND, "served", SERVING, cache="50ms" if "lies" in sys.argv[0] else "1h")
+    lies = Path(sys.argv[0]).stem in ("lies", "team")
+    server = Server(KIND, "served", SERVING, cache="50ms" if lies else "1h")
     proxy, remote = server.proxy, "cloud:bucket/vault"
     Path("rclone.conf").write_text(server.section("cloud"))
 there.parent.mkdir(parents=True)
