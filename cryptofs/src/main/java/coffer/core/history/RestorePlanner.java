@@ -65,7 +65,7 @@ final class RestorePlanner {
       restorer =
           fromRecords(
               shared,
-              shared.cutOf(new SharedHistory.Moment(name, null)),
+              shared.moments.cutOf(new SharedHistory.Moment(name, null)),
               "is not in that snapshot. Check the path.");
     } else {
       restorer = wish.at() instanceof Long time ? backTo(time) : versions();

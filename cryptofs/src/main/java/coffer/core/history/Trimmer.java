@@ -238,7 +238,7 @@ final class Trimmer {
   /** So that a restore, or another device's burst, can be undone, and pushes nothing out. */
   private boolean isExempt(Stored version, long now) {
     return (version.restored() && version.time() > now - DAY)
-        || (shared != null && shared.holds(version.time()));
+        || (shared != null && shared.holds.cover(version.time()));
   }
 
   /** Drops the old files of the logs, but none that a version in use is named in. */

@@ -112,7 +112,11 @@ public final class PastService extends SharedHistory {
     tree.requireWritable();
     changing(
         () -> {
-          if (store.find(name).filter(one -> one.keeper() != Keeper.AFTER_DELETION).isPresent()) {
+          if (store
+              .moments
+              .find(name)
+              .filter(one -> one.keeper() != Keeper.AFTER_DELETION)
+              .isPresent()) {
             throw new Refusal(
                 "There is a snapshot called "
                     + name
@@ -145,7 +149,7 @@ public final class PastService extends SharedHistory {
   @Override
   public void deleteSnapshot(String name) throws IOException {
     tree.requireWritable();
-    changing(() -> store.delete(store.snapshot(name), recorder.now()));
+    changing(() -> store.delete(store.moments.snapshot(name), recorder.now()));
   }
 
   @Override
@@ -172,17 +176,17 @@ public final class PastService extends SharedHistory {
 
   @Override
   public void require(Moment moment) throws IOException {
-    var _ = recorder.withShared(() -> store.cutOf(moment));
+    var _ = recorder.withShared(() -> store.moments.cutOf(moment));
   }
 
   @Override
   public List<Difference> diff(Moment from, Moment to, Runnable pulse) throws IOException {
     return recorder.withShared(
         () -> {
-          RecordedTree before = store.at(store.cutOf(from));
-          RecordedTree after = store.at(store.cutOf(to));
-          store.requireComplete(from);
-          store.requireComplete(to);
+          RecordedTree before = store.at(store.moments.cutOf(from));
+          RecordedTree after = store.at(store.moments.cutOf(to));
+          store.moments.requireComplete(from);
+          store.moments.requireComplete(to);
           return new TreeDiff(store, sealing(), pulse).between(before, after);
         });
   }
@@ -216,7 +220,7 @@ public final class PastService extends SharedHistory {
     if (!tree.readOnly) {
       throw new IllegalStateException("The vault is unlocked for writing");
     }
-    Cut cut = recorder.withShared(() -> store.cutOf(moment));
+    Cut cut = recorder.withShared(() -> store.moments.cutOf(moment));
     Stat top = tree.root.attributes();
     tree.view.links.stopSurveys();
     journal.close(); // A reader of the ledger would keep its writer's log from shrinking.
@@ -226,7 +230,7 @@ public final class PastService extends SharedHistory {
 
   @Override
   public CryptoFileSystem view(Moment moment) throws IOException {
-    Cut cut = recorder.withShared(() -> store.cutOf(moment));
+    Cut cut = recorder.withShared(() -> store.moments.cutOf(moment));
     return new PastFileSystem(
         new PastReader(recorder, store, cut, /* alone= */ false),
         tree.storage,

@@ -12,7 +12,6 @@ import coffer.core.records.RecordIndex;
 import coffer.core.records.Recorded;
 import coffer.core.records.RecordedTree;
 import coffer.core.records.Relisting;
-import coffer.core.shared.SharedNotes.Hold;
 import coffer.core.shared.Statements.Keeper;
 import coffer.core.shared.Statements.Snapshot;
 import coffer.core.store.HistoryFolder;
@@ -27,7 +26,6 @@ import coffer.fs.SharedHistory.Setting;
 import coffer.fs.SharedHistory.State;
 import coffer.index.DamagedIndex;
 import coffer.internal.JsonFormats;
-import coffer.internal.PlainNames;
 import coffer.internal.WholeFiles;
 import coffer.journal.Chains;
 import coffer.journal.Journal;
@@ -39,20 +37,15 @@ import coffer.posix.Place;
 import coffer.posix.PosixException;
 import coffer.posix.Stat;
 import coffer.sgx.Member;
-import com.google.common.collect.Lists;
 import com.google.common.collect.Sets;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
-import java.time.ZoneOffset;
-import java.time.format.DateTimeFormatter;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 import java.util.Objects;
-import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.UUID;
@@ -65,8 +58,6 @@ import org.jspecify.annotations.Nullable;
  * a time use it, but for the methods that say otherwise.
  */
 public final class SharedStore implements Closeable {
-  private static final DateTimeFormatter HOLD_NAME =
-      DateTimeFormatter.ofPattern("'before-'uuuuMMdd-HHmmss", Locale.ROOT).withZone(ZoneOffset.UTC);
   private static final Duration AT_LOCK = Duration.ofSeconds(3);
   private static final long HOUR = TimeUnit.HOURS.toMicros(1);
 
@@ -74,6 +65,8 @@ public final class SharedStore implements Closeable {
   public final Archive archive;
   public final Statements statements;
   public final Contents contents;
+  public final Moments moments;
+  public final BurstHolds holds;
 
   final Storage storage;
   final HistoryFolder folder;
@@ -126,6 +119,8 @@ public final class SharedStore implements Closeable {
     archive = new Archive(index, folder, storage);
     pieces = new PieceIndex(storage, folder, writable);
     statements = new Statements(index, storage, notes);
+    moments = new Moments(index, intake, statements);
+    holds = new BurstHolds(notes);
     contents = new Contents(storage, view, index, pieces, folder, local);
     retention = new Retention(this, pieces, folder, notes);
     pinning = !notes.snapshots.isEmpty();
@@ -201,60 +196,6 @@ public final class SharedStore implements Closeable {
     return new RecordedTree(index, view, cut);
   }
 
-  public Snapshot snapshot(String name) throws Refusal {
-    return find(name)
-        .orElseThrow(
-            () ->
-                new Refusal(
-                    "There is no snapshot called "
-                        + name
-                        + ". `coffer snapshot list` shows those that there are."));
-  }
-
-  public Optional<Snapshot> find(String name) {
-    return statements.snapshots().stream()
-        .filter(one -> PlainNames.composed(one.name()).equals(PlainNames.composed(name)))
-        .findAny();
-  }
-
-  /** Fails unless every record of that moment is known. */
-  public Cut cutOf(SharedHistory.Moment moment) throws IOException {
-    if (moment.snapshot() instanceof String name
-        && (moment.time() == null || find(name).isPresent())) {
-      Cut.ByReach cut = snapshot(name).cut();
-      if (!index.hasAllOf(cut)) {
-        throw new Refusal(
-            "Some of the records that "
-                + name
-                + " needs are gone, or have not arrived. Let the vault sync, and try again.");
-      }
-      return cut;
-    }
-    if (!(moment.time() instanceof Long time)) {
-      return Cut.NOW;
-    }
-    long begins = index.begins();
-    if (time < begins) {
-      throw new Refusal(
-          begins == Long.MAX_VALUE
-              ? "Nothing has been saved in this vault yet, so it has no past."
-              : "The history goes back only to "
-                  + History.instant(begins)
-                  + ". Choose a later time.");
-    }
-    return index.until(time);
-  }
-
-  /** Fails if records are known of that cannot be read, and the moment may include them. */
-  public void requireComplete(SharedHistory.Moment moment) throws Refusal {
-    if (intake.isStalled() && (moment.snapshot() == null || find(moment.snapshot()).isEmpty())) {
-      throw new Refusal(
-          "Some of the vault's records are damaged, or have not arrived, so the answer would be"
-              + " incomplete. Let the vault sync; if this lasts, `coffer check` gives the way"
-              + " out.");
-    }
-  }
-
   /** What is wrong with the journal, if the index may lack records for that. */
   public List<Chains.Fault> faults() throws IOException {
     return intake.hasLeftAny() ? journal.faults() : List.of();
@@ -283,17 +224,6 @@ public final class SharedStore implements Closeable {
         .member(index.memberOf(record.stream()))
         .map(Member::label)
         .orElse("another device");
-  }
-
-  /** Whether a version that was kept here then may be from before another device's burst. */
-  public boolean holds(long time) {
-    for (Hold hold : notes.holds) {
-      if (!hold.ended
-          && Math.abs(time - hold.noticed) < HOUR + hold.burst.until() - hold.burst.time()) {
-        return true;
-      }
-    }
-    return false;
   }
 
   /** Whether a version that was kept here then has yet to be shared. */
@@ -371,13 +301,13 @@ public final class SharedStore implements Closeable {
 
   /** After a restore from that snapshot, its burst needs no more notice. */
   public void restoredFrom(String snapshot) {
-    notes.holds.forEach(hold -> hold.followed |= hold.name.equals(snapshot));
+    holds.restoredFrom(snapshot);
     due = true;
   }
 
   /** The same for every burst that a restore of the whole vault has undone. */
   public void restoredTo(long time) {
-    notes.holds.forEach(hold -> hold.followed |= time < hold.burst.time());
+    holds.restoredTo(time);
     due = true;
   }
 
@@ -391,7 +321,7 @@ public final class SharedStore implements Closeable {
 
   public void delete(Snapshot snapshot, long now) throws IOException {
     if (snapshot.keeper() == Keeper.AFTER_BURST) {
-      notes.holds.forEach(hold -> hold.ended |= Statements.idOf(hold).equals(snapshot.id()));
+      holds.end(snapshot.id());
     } else {
       state(new Statement.SnapshotDeleted(snapshot.id(), now));
     }
@@ -459,29 +389,10 @@ public final class SharedStore implements Closeable {
     boolean whole = intake.catchUp(patient, mustStop);
     pieces.catchUp(now);
     if (writable && whole) {
-      findBursts(now);
+      holds.follow(new Bursts(index, now(), notary.memberId()), now);
     }
     statements.update(intake.generation(), now);
     return whole;
-  }
-
-  private void findBursts(long now) throws IOException {
-    List<Bursts.Burst> bursts =
-        new Bursts(index, now(), notary.memberId())
-            .update(
-                Lists.transform(notes.holds, hold -> hold.burst),
-                now - notes.accepted.days() * Statements.DAY);
-    for (int at = 0; at < bursts.size(); at++) {
-      if (at == notes.holds.size()) {
-        Hold hold = new Hold(bursts.get(at));
-        String name = HOLD_NAME.format(History.instant(hold.burst.time()));
-        long namesakes = notes.holds.stream().filter(other -> other.name.startsWith(name)).count();
-        hold.name = namesakes == 0 ? name : name + '-' + (namesakes + 1);
-        hold.noticed = now;
-        notes.holds.add(hold);
-      }
-      notes.holds.get(at).burst = bursts.get(at);
-    }
   }
 
   private void keep(long now, long upTo, boolean locking, String segments) throws IOException {
