@@ -115,6 +115,15 @@ class RecoverVaultTest(VaultTest):
         files = json.loads((team / "expected.json").read_text())["files"]
         self.assertEqual(describe(self.out), files)
 
+    def test_needs_no_witness_even_if_the_vault_is_strict(self):
+        frozen = FROZEN.with_name("witnessed")
+        self.vault = frozen / "vault"
+
+        self.assertNotIn("journal", self.recover(0, frozen / "key.txt"))
+
+        expected = json.loads((frozen / "expected.json").read_text())
+        self.assertEqual(describe(self.out), expected["files"])
+
     def test_skips_remarks_but_no_row_of_the_key(self):
         key, words = self.scratch / "key", KEY.read_text()
         labelled = "# Coffer: “zoo 1 art” 上海 café\n# /zoo/Ωmega\n" + words

@@ -13,12 +13,13 @@ import random
 import shutil
 import signal
 import socket
+import sqlite3
 import subprocess
 import sys
 import tempfile
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from hashlib import sha256
 from pathlib import Path
 
@@ -316,10 +317,48 @@ def team(into: Path) -> None:
     case.freeze(into, [laptop, desktop, reader], audited=True)
 
 
+@contextmanager
+def witness(folder: Path) -> Iterator[str]:
+    """Gives its address. Afterwards the folder has its key and its state, as one file each."""
+    serve = [str(COFFER), "witness", "serve", "--listen", "127.0.0.1:0", "--data", str(folder)]
+    with subprocess.Popen(serve, stderr=subprocess.PIPE, text=True) as server:
+        try:
+            yield next(line for line in server.stderr or [] if "Listening" in line).split()[-1]
+        finally:
+            server.terminate()
+    with closing(sqlite3.connect(folder / "witness.db")) as state:
+        state.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+def witnessed(into: Path) -> None:
+    """A strict vault. The desktop needs the witness to unlock, and so did one that is revoked."""
+    case = Case("witnessed")
+    laptop, desktop, stolen = (Device(case, name) for name in ("laptop", "desktop", "stolen"))
+    with witness(case.folder / "witness") as url:
+        laptop.create("sealed")
+        laptop.coffer("witness set", url, "--strict")
+        for device in (stolen, desktop):
+            device.join(laptop)
+            device.coffer("witness require", "--yes")
+            with device.mounted():
+                device.write(f"by the {device.name}", b"behind the witness\n")
+            laptop.pull(device)
+        laptop.coffer("device revoke", "stolen")
+        for device in (laptop, desktop, laptop):
+            with device.mounted():
+                run("diff", "-r", case.plain, device.top)
+            (desktop if device is laptop else laptop).pull(device)
+        case.freeze(into, [laptop, desktop, stolen], audited=False)
+    shutil.copytree(case.folder / "witness", into / case.name / "witness")
+
+
 def main() -> None:
-    makers = {make.__name__: make for make in (sealed, cryptomator, crashed, team)}
-    if len(sys.argv) < 3 or os.path.lexists(sys.argv[1]) or set(sys.argv[2:]) - makers.keys():
-        sys.exit(f"Give a new folder, and some of: {', '.join(makers)}. Never remake a frozen one.")
+    makers = {make.__name__: make for make in (sealed, cryptomator, crashed, witnessed, team)}
+    names = sys.argv[2:]
+    if not names or not makers.keys() >= set(names):
+        sys.exit(f"Give a folder, and some of: {', '.join(makers)}.")
+    if any(os.path.lexists(Path(sys.argv[1], name)) for name in names):
+        sys.exit("Give a new folder or case. Vaults that have been frozen are never made again.")
     into = Path(sys.argv[1]).resolve()
     mount_and_host_namespaces = 0x00020000 | 0x04000000
     if ctypes.CDLL(None).unshare(mount_and_host_namespaces) != 0:
@@ -327,7 +366,7 @@ def main() -> None:
     run("mount", "--make-rprivate", "/")
     with tempfile.TemporaryDirectory(dir="/var/tmp") as scratch:
         run("mount", "--bind", scratch, WORK)
-        for name in sys.argv[2:]:
+        for name in names:
             makers[name](into)
 
 

@@ -9,6 +9,7 @@ import coffer.audit.Bundle;
 import coffer.audit.Database;
 import coffer.audit.Trail;
 import coffer.core.Parts;
+import coffer.heads.TestWitness;
 import coffer.journal.Change;
 import coffer.journal.Journal;
 import coffer.journal.Key;
@@ -138,6 +139,33 @@ class FrozenVaultsTest {
             .get();
     desktop.decisions().approve(open, null, new Password(expected.devices.get("desktop").password));
     assertThatThrownBy(() -> KeyFile.open(file, desktop.path())).hasMessageContaining("revoked");
+  }
+
+  @Test
+  void aWitnessAndItsDevicesGoOnWhereTheyLeftOff() throws Exception {
+    thaw("1/witnessed", FileTime.fromMillis(0));
+    try (TestWitness witness = new TestWitness(copy)) {
+      witness.start("witness");
+      witness.answerAtEveryAddress();
+
+      for (String name : List.of("desktop", "laptop")) {
+        try (Tree tree = unlock(vault(name), expected.devices.get(name).password)) {
+          assertSound(tree);
+          WitnessState state = tree.fs().witness().orElseThrow();
+          assertThat(state.strict()).isTrue();
+          assertThat(state.state()).isEqualTo(WitnessState.State.CURRENT);
+          assertThat(state.devices())
+              .filteredOn(WitnessState.Device::needsWitness)
+              .extracting(WitnessState.Device::name)
+              .containsExactly("desktop");
+        }
+        assertThat(((SealedVault) vault(name)).witness().state(true).orElseThrow())
+            .matches(state -> !state.untold() && state.alerts().isEmpty());
+      }
+      Password stolen = new Password(expected.devices.get("stolen").password);
+      assertThatThrownBy(() -> vault("stolen").unlock(stolen, true, _ -> {}))
+          .hasMessageContaining("shut it out");
+    }
   }
 
   @Test
