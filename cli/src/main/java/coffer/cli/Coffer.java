@@ -6,7 +6,6 @@ import coffer.posix.Exit;
 import coffer.sgx.EnclaveException;
 import coffer.sync.remote.RemoteName;
 import coffer.vault.VaultException;
-import com.google.common.collect.ImmutableMap;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Collection;
@@ -15,6 +14,7 @@ import java.util.concurrent.Callable;
 import java.util.stream.Stream;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Model.UsageMessageSpec;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.ScopeType;
 import picocli.CommandLine.UnmatchedArgumentException;
@@ -47,41 +47,6 @@ public final class Coffer implements Callable<Integer> {
     }
   }
 
-  private static final ImmutableMap<String, Class<?>> COMMANDS =
-      ImmutableMap.<String, Class<?>>builder()
-          .put("create", CreateCommand.class)
-          .put("mount", MountCommand.class)
-          .put("unmount", UnmountCommand.class)
-          .put("status", StatusCommand.class)
-          .put("ls", LsCommand.class)
-          .put("cat", CatCommand.class)
-          .put("get", GetCommand.class)
-          .put("put", PutCommand.class)
-          .put("run", RunCommand.class)
-          .put("build", BuildCommand.class)
-          .put("sync", SyncCommand.class)
-          .put("clone", CloneCommand.class)
-          .put("passwd", PasswdCommand.class)
-          .put("protect", ProtectCommand.class)
-          .put("recover", RecoverCommand.class)
-          .put("recovery-key", RecoveryKeyCommand.class)
-          .put("device", DeviceCommand.class)
-          .put("board", BoardCommand.class)
-          .put("witness", WitnessCommand.class)
-          .put("check", CheckCommand.class)
-          .put("accept", AcceptCommand.class)
-          .put("audit", AuditCommand.class)
-          .put("locate", LocateCommand.class)
-          .put("history", HistoryCommand.class)
-          .put("restore", RestoreCommand.class)
-          .put("snapshot", SnapshotCommand.class)
-          .put("diff", DiffCommand.class)
-          .put("export", ExportCommand.class)
-          .put("convert", ConvertCommand.class)
-          .put("import", ImportCommand.class)
-          .put("doctor", DoctorCommand.class)
-          .buildOrThrow();
-
   /** Set once the command has started a vault process. */
   static boolean leavesChild;
 
@@ -94,7 +59,7 @@ public final class Coffer implements Callable<Integer> {
     int status;
     try {
       String[] given = Arguments.exact(arguments);
-      boolean fromFstab = FstabLine.matches(given) && !COMMANDS.containsKey(given[0]);
+      boolean fromFstab = FstabLine.matches(given) && !Commands.BY_NAME.containsKey(given[0]);
       status = execute(fromFstab ? FstabLine.toCommand(given) : given);
     } catch (VaultException | IOException | RuntimeException | Error e) {
       status = report(e);
@@ -126,7 +91,7 @@ public final class Coffer implements Callable<Integer> {
 
   /** Reading every command's annotations would take longer than running most of them. */
   static int execute(String... arguments) {
-    Class<?> named = arguments.length == 0 ? null : COMMANDS.get(arguments[0]);
+    Class<?> named = arguments.length == 0 ? null : Commands.BY_NAME.get(arguments[0]);
     if (named != null
         && named != DoctorCommand.class) { // That one has to run without our libraries.
       CoreDumps.forbid();
@@ -138,7 +103,12 @@ public final class Coffer implements Callable<Integer> {
   }
 
   static CommandLine commandLine() {
-    return commandLine(COMMANDS.values()).addSubcommand(new CommandLine.HelpCommand());
+    CommandLine coffer =
+        commandLine(Commands.BY_NAME.values()).addSubcommand(new CommandLine.HelpCommand());
+    var sections = coffer.getHelpSectionMap();
+    sections.remove(UsageMessageSpec.SECTION_KEY_COMMAND_LIST_HEADING);
+    sections.put(UsageMessageSpec.SECTION_KEY_COMMAND_LIST, Commands::listByTask);
+    return coffer;
   }
 
   private static CommandLine commandLine(Collection<Class<?>> commands) {

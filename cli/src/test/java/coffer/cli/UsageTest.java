@@ -53,6 +53,24 @@ class UsageTest {
   }
 
   @Test
+  void helpListsEachCommandOnceUnderItsTaskAndTheEverydayOnesFirst() {
+    assertThat(Coffer.execute("--help")).isZero();
+
+    String help = out.toString(UTF_8);
+    assertThat(help).containsSubsequence("Every day:\n  create ", "Going back:", "  board ");
+    for (String command : Commands.BY_NAME.keySet()) {
+      assertThat(help).containsOnlyOnce("\n  " + command + " ");
+    }
+  }
+
+  @Test
+  void aCommandListsItsOwnSubcommands() {
+    assertThat(Coffer.execute("help", "board")).isZero();
+
+    assertThat(out.toString(UTF_8)).contains("Commands:", "  vote ").doesNotContain("Every day");
+  }
+
+  @Test
   void everyCommandHasHelpOnStandardOutput() {
     for (String command : Coffer.commandLine().getSubcommands().keySet()) {
       out.reset();

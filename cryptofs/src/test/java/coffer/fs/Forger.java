@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import coffer.sgx.Member;
 import coffer.sgx.Roster;
-import coffer.sgx.RosterRecord;
 import com.google.common.hash.Hashing;
 import com.google.common.primitives.Bytes;
 import com.google.common.primitives.Ints;
@@ -21,14 +20,12 @@ import java.security.spec.ECGenParameterSpec;
 import java.security.spec.ECParameterSpec;
 import java.security.spec.ECPrivateKeySpec;
 import java.util.HexFormat;
-import java.util.List;
-import java.util.Optional;
 import javax.crypto.KDF;
 import javax.crypto.spec.HKDFParameterSpec;
 import org.bitcoinj.crypto.MnemonicCode;
 
 /** Someone who has a vault's present recovery key, and signs roster records of their own making. */
-public final class Forger {
+final class Forger {
   private static final HexFormat HEX = HexFormat.of();
 
   private final PrivateKey key;
@@ -38,16 +35,13 @@ public final class Forger {
   private long count;
 
   Forger(Computer owner) throws Exception {
-    this(owner.locked().devices().roster(), owner.words);
-  }
-
-  public Forger(Roster roster, List<String> words) throws Exception {
+    Roster roster = owner.locked().devices().roster();
     member = HEX.parseHex(roster.active(Member.Role.RECOVERY_KEY).getFirst().id());
     vaultId = HEX.parseHex(roster.vaultId());
     parent = vaultId;
     var derivation =
         HKDFParameterSpec.ofExtract()
-            .addIKM(MnemonicCode.INSTANCE.toEntropy(words))
+            .addIKM(MnemonicCode.INSTANCE.toEntropy(owner.words))
             .thenExpand("coffer/1 signing key\0".getBytes(US_ASCII), 32);
     BigInteger scalar = new BigInteger(1, KDF.getInstance("HKDF-SHA256").deriveData(derivation));
     AlgorithmParameters curve = AlgorithmParameters.getInstance("EC");
@@ -90,20 +84,15 @@ public final class Forger {
             field(4, vaultId),
             field(5, after),
             more);
-    RosterRecord record = sign(body).orElseThrow();
-    Files.write(vault.resolve("roster").resolve(record.fileName()), record.bytes());
-    return HEX.parseHex(record.id());
-  }
-
-  /** Empty if it is too large for a record. */
-  public Optional<RosterRecord> sign(byte[] body) throws Exception {
     byte[] hashed =
         Bytes.concat("COFFER\1\20".getBytes(US_ASCII), Ints.toByteArray(body.length), body);
     byte[] id = Hashing.sha256().hashBytes(hashed).asBytes();
     Signature ecdsa = Signature.getInstance("SHA256withECDSAinP1363Format");
     ecdsa.initSign(key);
     ecdsa.update(Bytes.concat("coffer/1 roster record".getBytes(US_ASCII), id));
-    return RosterRecord.of(Bytes.concat(hashed, member, ecdsa.sign()));
+    byte[] record = Bytes.concat(hashed, member, ecdsa.sign());
+    Files.write(vault.resolve("roster/" + Hashing.sha256().hashBytes(record) + ".rec"), record);
+    return id;
   }
 
   private static byte[] field(int tag, byte[] value) {
