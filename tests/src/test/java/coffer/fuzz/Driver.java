@@ -1,6 +1,5 @@
 package coffer.fuzz;
 
-import coffer.vault.BoardTargets;
 import coffer.app.settings.SettingsTargets;
 import coffer.attest.EvidenceTargets;
 import coffer.core.shared.SharedTargets;
@@ -9,6 +8,7 @@ import coffer.heads.HeadsTargets;
 import coffer.journal.JournalTargets;
 import coffer.mount.ControlTargets;
 import coffer.secrets.SecretsTargets;
+import coffer.vault.BoardTargets;
 import coffer.vault.Specimen;
 import coffer.vault.VaultException;
 import coffer.vault.VaultTargets;

@@ -1,9 +1,9 @@
 package coffer.vault;
 
 import static coffer.fuzz.Target.SLOW;
+import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import coffer.fs.Forger;
 import coffer.fs.SharedHistory;
 import coffer.fuzz.Target;
 import coffer.heads.Setting;
@@ -19,16 +19,26 @@ import coffer.sgx.Request;
 import coffer.sgx.Roster;
 import coffer.sgx.RosterRecord;
 import coffer.sgx.RosterSelection;
-import coffer.sgx.Slot;
+import coffer.witness.Crypto;
+import com.google.common.primitives.Bytes;
+import com.google.common.primitives.Ints;
+import java.math.BigInteger;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.security.KeyFactory;
+import java.security.PrivateKey;
+import java.security.interfaces.ECKey;
+import java.security.spec.ECPrivateKeySpec;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
+import javax.crypto.KDF;
+import javax.crypto.spec.HKDFParameterSpec;
+import org.bitcoinj.crypto.MnemonicCode;
 
 /** Proposals on their way to a voter's screen, and key files. The ECALL fuzzer counts the votes. */
 public final class BoardTargets {
@@ -76,9 +86,10 @@ public final class BoardTargets {
                 signer.set(roster, new Proposal.SetSetting(SharedHistory.Setting.NAME, history)))
             .map(record -> body(record, self, author))
             .toList();
-    Forger forger = new Forger(roster, words);
+    PrivateKey key = signingKey(words);
     return List.of(
-        new Target("proposal", 4 * SLOW, bodies, input -> proposal(forger.sign(input), roster)),
+        new Target(
+            "proposal", 4 * SLOW, bodies, input -> proposal(sign(input, author, key), roster)),
         new Target(
             "key-file",
             2 * SLOW,
@@ -87,6 +98,26 @@ public final class BoardTargets {
               KeyFile.discard(KeyFile.open(new String(input, UTF_8), vault.path()).home());
               return true;
             }));
+  }
+
+  private static PrivateKey signingKey(List<String> words) throws Exception {
+    var derivation =
+        HKDFParameterSpec.ofExtract()
+            .addIKM(MnemonicCode.INSTANCE.toEntropy(words))
+            .thenExpand("coffer/1 signing key\0".getBytes(US_ASCII), 32);
+    byte[] scalar = KDF.getInstance("HKDF-SHA256").deriveData(derivation);
+    var curve = ((ECKey) Crypto.newKeyPair().getPublic()).getParams();
+    return KeyFactory.getInstance("EC")
+        .generatePrivate(new ECPrivateKeySpec(new BigInteger(1, scalar), curve));
+  }
+
+  /** Empty if it is too large for a record. */
+  private static Optional<RosterRecord> sign(byte[] body, String signer, PrivateKey key) {
+    byte[] hashed =
+        Bytes.concat("COFFER\1\20".getBytes(US_ASCII), Ints.toByteArray(body.length), body);
+    byte[] message =
+        Bytes.concat("coffer/1 roster record".getBytes(US_ASCII), Crypto.sha256(hashed));
+    return RosterRecord.of(Bytes.concat(hashed, HEX.parseHex(signer), Crypto.sign(key, message)));
   }
 
   private static byte[] body(RosterRecord record, String author, String instead) {

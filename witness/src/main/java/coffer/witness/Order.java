@@ -50,7 +50,7 @@ public record Order(
       Order order = Wire.parse(text, Order.class);
       if (!order.vault.equals(vault)
           || !order.member.equals(member)
-          || !Crypto.verify(order.by, Head.message(hash(text)), signature)) {
+          || !Ecdsa.JDK.holds(order.by, Head.message(hash(text)), signature)) {
         throw new WitnessException(WitnessException.Kind.BAD_SIGNATURE);
       }
       return order;
