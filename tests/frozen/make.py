@@ -300,7 +300,7 @@ def team(into: Path) -> None:
     vote(propose("device role", "reader", "reader"))
     vote(propose("history", "--shared-max-days", 36500))
     proposal = propose("device add-key", "--name", "ci", "--out", case.folder / "ci-key.txt")
-    vote(proposal, said[-1].split("have to type: ")[1].split()[0])
+    vote(proposal, "".join(said).split("have to type: ")[-1].split()[0])
     key = case.folder / "key.txt"
     key.rename(case.folder / "replaced-key.txt")
     vote(propose("recovery-key", "--replace", "--recovery-key-file", key))
