@@ -108,6 +108,7 @@ class Storage {
       if (!(tpm_.name_of(parent_) == pinned)) {
         throw foreign();
       }
+      share_key();  // So that the slot outlasts an owner password from now on.
     }
     session_ = tpm_.start_session(TPM2_SE_HMAC, parent_);
   }

@@ -194,7 +194,7 @@ void Counter::pass(Connection& tpm, ESYS_TR session, ESYS_TR policy_session,
   if (count >= kUsualTries && !may_use_last_tries()) {
     throw Problem{Problem::kUnusable,
                   counted + ", and at " + std::to_string(kMostTries) +
-                      " it stops for good. Once you are sure of the password, run `coffer mount` "
+                      " it stops for good. Once you are sure of the password, repeat the command "
                       "with COFFER_TPM_LAST_TRIES=1 set. Otherwise use `coffer recover`."};
   }
   const TSS2_RC code = guess(tpm, session, policy_session, found, pin);

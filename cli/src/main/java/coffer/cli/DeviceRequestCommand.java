@@ -48,6 +48,7 @@ final class DeviceRequestCommand extends VaultCommand {
     if (pending.isPresent()) {
       request = pending.get();
       Coffer.say("This device has asked already, and keeps that password. To start over: --again.");
+      evidence.recall(devices, request);
     } else {
       protection.check(Mode.SEALED);
       Protection chosen = protection.chosen();
@@ -63,10 +64,13 @@ final class DeviceRequestCommand extends VaultCommand {
     if (named.isPresent()) {
       devices.expectWitness(named.get());
     }
-    evidence.complete(devices, request);
-    Coffer.say(
-        (linked.sendRoster() ? "Run" : "Let the vault sync, and run")
-            + " `coffer device approve` on an enrolled device.");
+    boolean approvable = evidence.complete(devices, request);
+    boolean sent = linked.sendRoster();
+    if (approvable) {
+      Coffer.say(
+          (sent ? "Run" : "Let the vault sync, and run")
+              + " `coffer device approve` on an enrolled device.");
+    }
     Coffer.say("Use the vault here only once that device has shown exactly this code:");
     System.out.println(request.code());
     SyncWarnings.give(home, null);

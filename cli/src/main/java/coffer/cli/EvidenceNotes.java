@@ -51,6 +51,10 @@ final class EvidenceNotes {
       if (finding.state() != Finding.State.NONE) {
         Coffer.say(finding.line());
       }
+      if (finding.chip() instanceof String chip) {
+        Coffer.say(
+            "Go on only if `coffer device request` on the new device names the TPM " + chip + ".");
+      }
     } catch (VaultException e) {
       var _ = linked.sendRoster();
       throw e;

@@ -11,7 +11,10 @@ import coffer.vault.VaultException.Reason;
 import com.google.common.util.concurrent.Uninterruptibles;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
@@ -35,6 +38,8 @@ final class EvidenceOptions {
       description = "Stay until this device is approved, and answer challenges to its TPM.")
   private boolean waits;
 
+  private final Set<String> warned = new HashSet<>();
+
   Attestations.Offer request(Devices devices, String name, Protection protection, Password password)
       throws VaultException {
     return none
@@ -43,14 +48,25 @@ final class EvidenceOptions {
         : devices.attestations().request(name, protection, password);
   }
 
-  /** Brings a waiting request's evidence up to date. */
-  void complete(Devices devices, Request request) throws VaultException {
+  /** For a request that an earlier command has made. */
+  void recall(Devices devices, Request request) throws VaultException {
+    Optional<String> offered = devices.attestations().offered(request);
+    if (none && offered.isPresent()) {
+      throw Coffer.misuse("The waiting request has evidence already. To ask without, add --again.");
+    }
+    Coffer.say(offered.orElse("It offers no evidence of its hardware."));
+  }
+
+  /** Brings a waiting request's evidence up to date. False if it cannot be approved as it is. */
+  boolean complete(Devices devices, Request request) throws VaultException {
     if (collateral != null) {
       devices.attestations().attachCollateral(request, AttestationOptions.read(collateral));
       Coffer.say("Attached the collateral.");
     }
     answer(devices, request);
-    devices.attestations().shortfall(request).forEach(Coffer::say);
+    List<String> shortfall = devices.attestations().shortfall(request);
+    shortfall.forEach(Coffer::say);
+    return shortfall.isEmpty();
   }
 
   void awaitApproval(Devices devices, Request request, LinkedVault linked) throws VaultException {
@@ -73,9 +89,19 @@ final class EvidenceOptions {
     Coffer.say("Approved. Open the vault with `coffer mount`.");
   }
 
-  private static void answer(Devices devices, Request request) throws VaultException {
-    if (devices.attestations().answer(request) > 0) {
-      Coffer.say("This device's TPM has answered a challenge, so the approval can go on.");
+  /** While it waits, a busy chip or one bad challenge must not end the answers to the others. */
+  private void answer(Devices devices, Request request) throws VaultException {
+    try {
+      if (devices.attestations().answer(request) > 0) {
+        Coffer.say("This device's TPM has answered a challenge, so the approval can go on.");
+      }
+    } catch (VaultException e) {
+      if (!waits) {
+        throw e;
+      }
+      if (warned.add(String.valueOf(e.getMessage()))) {
+        Coffer.say("Warning: " + e.getMessage());
+      }
     }
   }
 }

@@ -15,7 +15,7 @@ final class GuessLimit {
       Coffer.say(
           sealed.limitsGuesses()
               ? "The TPM counts wrong passwords. After 64 in a row, this device needs the recovery"
-                  + " key."
+                  + " key, as does any earlier backup of its keys."
               : "This TPM does NOT limit password guesses: it has an owner password, no room for a"
                   + " counter, or is too old for one.");
     }

@@ -103,8 +103,8 @@ final class RecoverCommand extends VaultCommand {
     Coffer.say(
         "This computer was a member already, as "
             + earlier.label()
-            + ". That entry is still active, and a backup of your home folder opens it with the old"
-            + " password.");
+            + ". That entry is still active, and a backup of your home folder may open it with the"
+            + " old password.");
     if (!unlocked && Terminal.isAttended() && devices.roster().board() == null) {
       RosterNotes notes =
           RosterNotes.beforeNewKey(devices, other -> !other.id().equals(earlier.id()));

@@ -22,6 +22,14 @@ public record Applicant(String request, Shelf shared, Shelf own) {
     return name;
   }
 
+  /** The same name again, if it has offered a chip. */
+  public Optional<String> chip() throws IOException, Refusal {
+    List<Evidence> offers = Evidence.on(own, request, Kind.TPM_OFFER);
+    return offers.isEmpty()
+        ? Optional.empty()
+        : Optional.of(Proof.brief(Endorsement.in(offers.getFirst()).fingerprint()));
+  }
+
   public void offerQuote(byte[] quote) throws IOException, Refusal {
     offer(Evidence.of(Kind.SGX_QUOTE, request, Map.of("quote", quote)));
   }
@@ -75,7 +83,7 @@ public record Applicant(String request, Shelf shared, Shelf own) {
         }
       }
     }
-    if (failed && answered == 0) {
+    if (failed && answered == 0 && answers.isEmpty()) {
       throw new Refusal(
           "This TPM cannot open a challenge: it is not the chip that the request was made with, or"
               + " the challenge was altered. Start over with `coffer device request --again`.");

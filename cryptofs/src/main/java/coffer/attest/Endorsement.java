@@ -68,7 +68,7 @@ record Endorsement(X509Certificate certificate, List<X509Certificate> issuers) {
           "Its endorsement certificate has expired, or leads to no trusted root. It names the"
               + " issuer "
               + issuer()
-              + ".");
+              + ". If you trust that, put its certificate in the file of roots too.");
     }
   }
 

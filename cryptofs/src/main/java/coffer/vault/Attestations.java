@@ -128,8 +128,7 @@ public final class Attestations {
     try {
       if (protection == Protection.TPM) {
         chip = applicant(request).offerTpm(TpmChip.OWN);
-        notes.add(
-            "Offered the TPM " + chip + " as evidence. The approver should see the same name.");
+        notes.add(offered(chip));
       }
       for (byte[] quote : quotes) {
         notes.addAll(offerQuote(request, quote, protection));
@@ -140,6 +139,24 @@ public final class Attestations {
       throw cannotExchange(e);
     }
     return new Offer(request, chip, !quotes.isEmpty(), List.copyOf(notes));
+  }
+
+  /** What a waiting request has offered, as a sentence. Empty if it has no evidence. */
+  public Optional<String> offered(Request own) throws VaultException {
+    try {
+      Applicant applicant = applicant(own);
+      return applicant.quote().isPresent()
+          ? Optional.of("Offered an SGX quote as evidence.")
+          : applicant.chip().map(Attestations::offered);
+    } catch (Refusal e) {
+      throw new VaultException(e.getMessage());
+    } catch (IOException e) {
+      throw cannotExchange(e);
+    }
+  }
+
+  private static String offered(String chip) {
+    return "Offered the TPM " + chip + " as evidence. The approver should see the same name.";
   }
 
   /** Sentences that say why the board cannot approve this device's request, if it cannot. */

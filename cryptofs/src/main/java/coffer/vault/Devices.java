@@ -150,8 +150,13 @@ public final class Devices {
       throw vault.errors.explain(e);
     }
     // The vault first: if it cannot be written, an old slot is still there.
-    requests.add(application.request());
-    keys.store(application.request());
+    try {
+      requests.add(application.request());
+      keys.store(application.request());
+    } catch (VaultException e) {
+      application.slot().discard();
+      throw e;
+    }
     keys.store(application.slot(), roster.records());
     SealedVault.remember(keys, roster);
     CopyStates.of(vault.home, roster.vaultId()).claimFirst(vault.path());

@@ -43,7 +43,7 @@ record SealedVaultErrors(Path vault) {
   /** Recovering enrols a second device, so only hardware that is gone for good calls for it. */
   private VaultException explain(ProtectionException e) {
     String unreachable =
-        "Coffer cannot reach the hardware that guards this device's keys for "
+        "Coffer cannot use the hardware that guards this device's keys for "
             + vault
             + ". "
             + e.getMessage()

@@ -116,6 +116,21 @@ class TpmEvidenceTest {
   }
 
   @Test
+  void aDamagedChallengeIsNoFailureOnceAnotherHasBeenAnswered() throws Exception {
+    String name = applicant.offerTpm(chip);
+    demand();
+    Evidence challenge = only(Kind.TPM_CHALLENGE);
+    byte[] damaged = challenge.part("credential").clone();
+    damaged[9] ^= 1;
+    challenge.with("credential", damaged).putOn(shared);
+
+    assertThat(applicant.answer(chip)).isOne();
+    assertThat(applicant.answer(chip)).isZero();
+    assertThat(demand().state()).isEqualTo(State.PROVED);
+    assertThat(applicant.chip()).hasValue(name);
+  }
+
+  @Test
   void aChipCannotVouchForAnothersKey() throws Exception {
     applicant.offerTpm(chip);
     replace(Kind.TPM_OFFER, "key", sibling.offer(REQUEST).get("key"));

@@ -148,7 +148,10 @@ public final class Doctor {
   /** Makes a vault's keys in memory, and takes a block through them. */
   private static Finding enclave() {
     try (Password password = new Password("self-test")) {
-      Slot.Enrolment device = Slot.found(Protection.best(), password, "").enrolment();
+      // A TPM has its own test, and would keep a counter for these keys.
+      Protection best = Protection.best();
+      Protection tried = best == Protection.TPM ? Protection.SOFTWARE : best;
+      Slot.Enrolment device = Slot.found(tried, password, "").enrolment();
       try (SealedCryptor cryptor = device.slot().unlock(password, List.of(device.record()))) {
         FileHeader header = cryptor.fileHeaderCryptor().create();
         FileContentCryptor blocks = cryptor.fileContentCryptor();

@@ -71,6 +71,8 @@ class TpmTest {
     device.sh(old + "create vault --password-file pw").exits(0).says("with tpm protection");
     device.ok(tpm + MOUNT + "; echo kept >mnt/file; coffer unmount mnt");
 
+    String owner = tpm + "tpm2_changeauth -T $COFFER_TPM -c owner ";
+    device.ok(owner + "secret; coffer ls vault --password-file pw; " + owner + "-p secret");
     assertThat(device.ok("coffer status vault")).contains("not limited; `coffer protect`");
     device.sh(tpm + "coffer protect vault --password-file pw").exits(0).says("counts wrong");
     assertThat(device.ok("coffer status vault --json")).contains("\"limitsGuesses\": true");
@@ -78,13 +80,17 @@ class TpmTest {
     String passwd = "coffer passwd vault --password-file pw --new-password-file next";
     device.sh(tpm + "echo another password >next; " + passwd).exits(0);
     device.sh(tpm + passwd).exits(3);
+    assertThat(device.sh(tpm + "coffer doctor").out()).contains("made keys");
     assertThat(device.ok(counters)).hasLineCount(1);
 
     device.ok(tpm + "tpm2_changeauth -T $COFFER_TPM -c owner secret; mv next pw");
     assertThat(device.ok(tpm + MOUNT + "; cat mnt/file")).isEqualTo("kept");
+    device.sh(tpm + "echo a third password >next; " + passwd).exits(1).says("was not changed");
+    assertThat(device.ok("coffer status vault --json")).contains("\"limitsGuesses\": true");
     device
         .sh(tpm + "coffer protect vault --password-file pw --protection tpm")
         .says("does NOT limit");
+    device.sh(tpm + passwd).exits(0);
   }
 
   @Test
@@ -114,7 +120,13 @@ class TpmTest {
                 + "mv next pw; ulimit -f 0; coffer protect vault --protection tpm $P 2>&1 | cat"
                 + " >/dev/null")
         .exits(1);
-    device.ok(tpm + "one; coffer put vault pw file $P; coffer cat vault file $P | cmp - pw");
+    device
+        .sh(tpm + "touch vault/requests; COFFER_HOME=new coffer device request vault $P")
+        .exits(1);
+    device.ok(
+        tpm
+            + "rm vault/requests; one; coffer put vault pw file $P; coffer cat vault file $P | cmp"
+            + " - pw");
   }
 
   @Test
