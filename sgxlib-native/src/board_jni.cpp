@@ -83,7 +83,8 @@ void put_change(Output& out, const Board& board, const Board::Entry& entry) {
 
 }  // namespace
 
-// Whether it is undecided; the chain of foundings; their rivals.
+// Whether it is undecided; whether a rival comes after the pin; the chain of foundings; their
+// rivals.
 BOARD(choose)
 (JNIEnv* env, jclass /*type*/, jbyteArray vault_id, jbyteArray roster, jbyteArray pin) {
   return describe(env, roster, [&](const std::vector<Record>& records, Output& out) {
@@ -91,6 +92,10 @@ BOARD(choose)
     Board board(first_format, records);
     const Board::Choice choice = board.choose(first_format, records, id_from(env, pin));
     out.flag(choice.undecided);
+    const auto pinned = std::find(choice.chain.begin(), choice.chain.end(), id_from(env, pin));
+    out.flag(std::any_of(choice.rivals.begin(), choice.rivals.end(), [&](size_t index) {
+      return std::count(pinned, choice.chain.end(), board.decisions()[index].era) > 0;
+    }));
     out.ids(choice.chain);
     out.list(choice.rivals, [&](size_t index) { out.record(board.decisions()[index].record); });
   });

@@ -1,6 +1,7 @@
 package coffer.cli;
 
 import coffer.mount.Mounts;
+import coffer.sgx.Board;
 import coffer.sgx.BoardPolicy;
 import coffer.sgx.Password;
 import coffer.sgx.RecoveryKey;
@@ -90,6 +91,15 @@ final class BoardSetCommand extends VaultCommand {
       }
     }
     Coffer.say("The board is now " + BoardText.policy(roster, policy) + ".");
+    Roster after = sealed.devices().roster();
+    if (after.hasReaders()
+        && roster.board() instanceof Board was
+        && after.board() instanceof Board now
+        && !now.founding().equals(was.founding())) {
+      Coffer.say(
+          "Make key files anew: whoever made up the earlier board can still mislead or stop an"
+              + " earlier one.");
+    }
     var _ = linked.sendRoster();
     WitnessOutput.requireTold(sealed);
   }

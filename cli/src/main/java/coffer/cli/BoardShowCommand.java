@@ -37,6 +37,7 @@ final class BoardShowCommand implements Callable<Integer> {
       @Nullable String id,
       List<Policy> policies,
       List<Listed> proposals,
+      List<Listed> decided,
       List<Listed> rivals,
       List<String> warnings,
       @Nullable List<SortedMap<String, List<String>>> attestation) {}
@@ -61,6 +62,9 @@ final class BoardShowCommand implements Callable<Integer> {
   @Option(names = "--json", description = "Print one object.")
   private boolean json;
 
+  @Option(names = "--decided", description = "Also list what has passed, and who approved it.")
+  private boolean listsDecided;
+
   @Override
   public Integer call() throws VaultException {
     DeviceHome home = DeviceHome.fromEnvironment();
@@ -72,6 +76,10 @@ final class BoardShowCommand implements Callable<Integer> {
         board.map(Board::proposals).orElse(List.of()).stream()
             .filter(proposal -> proposal.state() == Proposal.State.OPEN)
             .sorted(Comparator.comparing(proposal -> proposal.act().time()))
+            .toList();
+    List<Proposal> decided =
+        board.map(Board::proposals).orElse(List.of()).stream()
+            .filter(proposal -> proposal.state() == Proposal.State.DECIDED)
             .toList();
     List<Proposal> rivals = sealed.decisions().rivals();
     List<String> warnings =
@@ -87,6 +95,7 @@ final class BoardShowCommand implements Callable<Integer> {
                   .map(policy -> policy(roster, policy))
                   .toList(),
               open.stream().map(proposal -> listed(roster, proposal, evidence)).toList(),
+              decided.stream().map(proposal -> listed(roster, proposal, evidence)).toList(),
               rivals.stream().map(proposal -> listed(roster, proposal, evidence)).toList(),
               warnings,
               evidence.stored()));
@@ -96,6 +105,14 @@ final class BoardShowCommand implements Callable<Integer> {
         found -> print(roster, found, open, evidence),
         () ->
             line("board", rivals.isEmpty() ? "none: each member decides alone" : "none followed"));
+    for (Proposal one : listsDecided ? decided : List.<Proposal>of()) {
+      line("decided", BoardText.shortId(one));
+      describe(roster, one);
+      one.approvals().stream()
+          .map(id -> BoardText.label(roster, id))
+          .sorted()
+          .forEach(voter -> line("", "signed by " + voter));
+    }
     for (Proposal rival : rivals) {
       line("not followed", rival.id());
       describe(roster, rival);
@@ -187,7 +204,10 @@ final class BoardShowCommand implements Callable<Integer> {
         proposal.act().time().toString(),
         BoardText.changes(roster, proposal),
         proposal.approvals().stream()
-            .filter(id -> roster.board() instanceof Board board && board.seats(id))
+            .filter(
+                id ->
+                    proposal.state() == Proposal.State.DECIDED
+                        || (roster.board() instanceof Board board && board.seats(id)))
             .sorted()
             .toList(),
         proposal.rejections().stream().sorted().toList(),

@@ -53,7 +53,7 @@ final class BoardVoteCommand extends VaultCommand {
     Proposal proposal = decisions.votable(id, reject);
     Roster roster = sealed.devices().roster();
     Coffer.say(BoardText.label(roster, proposal.act().by()) + " proposes:");
-    BoardText.changes(roster, proposal).forEach(line -> Coffer.say("  " + line));
+    BoardText.changes(sealed, roster, proposal).forEach(line -> Coffer.say("  " + line));
     password.keep();
     if (reject) {
       reject(decisions, proposal);
@@ -72,10 +72,27 @@ final class BoardVoteCommand extends VaultCommand {
         var _ = purges.carryOut(purged);
       }
       Coffer.say("That has passed, and is in force on each device once it has synced.");
+      sayWhatIsOpenAgain(sealed, proposal);
     }
     var _ = linked.sendRoster();
     if (!reject) {
       WitnessOutput.requireTold(sealed);
+    }
+  }
+
+  private static void sayWhatIsOpenAgain(SealedVault sealed, Proposal passed)
+      throws VaultException {
+    Roster roster = sealed.devices().roster();
+    for (Proposal one : sealed.decisions().board().orElseThrow().proposals()) {
+      if (passed.undoes().contains(one.id())) {
+        Coffer.say(
+            "Warning: this no longer holds: %s %s"
+                .formatted(
+                    BoardText.changes(roster, one).getFirst(),
+                    one.state() == Proposal.State.OPEN
+                        ? "To bring it back, vote for " + BoardText.shortId(one) + "."
+                        : "If need be, propose it anew."));
+      }
     }
   }
 

@@ -27,7 +27,7 @@ public final class BoardNotices {
   public record Notice(String id, Instant time, String fact) {
     /** With the next step, and without a final stop. */
     public String problem() {
-      return fact + " If that was meant, run `coffer board confirm VAULT`";
+      return fact + " To end this warning, run `coffer board confirm VAULT`";
     }
   }
 
@@ -57,16 +57,37 @@ public final class BoardNotices {
       if (one.state() == Proposal.State.DECIDED
           && isRecoveryKey(roster, one.act().by())
           && !before.contains(one.id())) {
-        notices.add(notice(one, "the recovery key has been used: " + what));
+        notices.add(
+            notice(
+                one,
+                "the recovery key has been used: " + what + " Check that the team meant that."));
       } else if (one.state() == Proposal.State.DROPPED
           && one.change() instanceof Proposal.Revoke revoke
           && roster.mayWrite(one.act().by())
           && roster.member(revoke.member()).filter(Member::isActive).isPresent()) {
-        notices.add(notice(one, "a new board has been set without knowing of this: " + what));
+        notices.add(
+            notice(
+                one,
+                "a new board has been set without knowing of this, so it does NOT hold: "
+                    + what
+                    + (isRecoveryKey(roster, revoke.member())
+                        ? " The old words count, and the new ones do not: replace the key again."
+                        : " Revoke that device again.")));
+      } else if (one.state() == Proposal.State.DROPPED
+          && one.change() instanceof Proposal.ReplaceRecoveryKey key
+          && roster.mayWrite(one.act().by())
+          && roster.member(key.member()).filter(Member::isActive).isEmpty()) {
+        notices.add(
+            notice(
+                one,
+                "a new board has been set without knowing of this, so it does NOT hold: "
+                    + what
+                    + " Keep the old words."));
       }
     }
     for (Proposal rival : selection.rivals()) {
-      if (roster.member(rival.act().by()).filter(Member::isActive).isPresent()) {
+      if (roster.member(rival.act().by()).filter(Member::isActive).isPresent()
+          || isRecoveryKey(roster, rival.act().by())) {
         notices.add(
             notice(
                 rival,

@@ -83,7 +83,28 @@ public final class BoardText {
               undone ->
                   lines.add(
                       "It undoes what has passed with that member's vote since: "
-                          + summary(roster, undone)));
+                          + summary(roster, undone)
+                          + (undone.change() instanceof Proposal.ReplaceRecoveryKey
+                              ? " Neither the old key nor the new one then works, and nothing is"
+                                  + " written, until the board approves that again."
+                              : "")));
+    }
+    return lines;
+  }
+
+  /** The same for a voter, with what only its own device can tell. */
+  public static List<String> changes(SealedVault vault, Roster roster, Proposal proposal)
+      throws VaultException {
+    List<String> lines = new ArrayList<>(changes(roster, proposal));
+    if (proposal.change() instanceof Proposal.SetSetting setting
+        && setting.name().equals(SharedHistory.Setting.NAME)
+        && SharedHistory.Setting.decode(setting.value()).orElse(null)
+            instanceof SharedHistory.Setting next
+        && vault.sharedHistory().orElse(null) instanceof SharedHistory.State now) {
+      lines.add("It is now " + history(now.setting()));
+      if (!next.equals(next.longest(now.setting()))) {
+        lines.add("So less will be kept.");
+      }
     }
     return lines;
   }
@@ -184,7 +205,8 @@ public final class BoardText {
     }
     return switch (setting.name()) {
       case SharedHistory.Setting.NAME ->
-          SharedHistory.Setting.decode(setting.value()).map(BoardText::history);
+          SharedHistory.Setting.decode(setting.value())
+              .map(next -> "Shared history is to be " + history(next));
       case Setting.NAME ->
           Arrays.equals(setting.value(), Setting.encode(null))
               ? Optional.of("Stop using a witness.")
@@ -197,8 +219,7 @@ public final class BoardText {
   private static String history(SharedHistory.Setting setting) {
     return String.format(
         Locale.ROOT,
-        "Turn shared history %s, with up to %,d bytes for %d days, and keep signed changes for %d"
-            + " days.",
+        "%s, with up to %,d bytes for %d days, and signed changes are kept for %d days.",
         setting.on() ? "on" : "off",
         setting.bytes(),
         setting.days(),

@@ -8,6 +8,7 @@ import coffer.internal.JsonFormats;
 import coffer.sgx.EnclaveException;
 import coffer.sgx.Password;
 import coffer.sgx.Request;
+import coffer.sgx.RosterSelection;
 import coffer.sgx.Slot;
 import coffer.vault.VaultException.Reason;
 import com.google.common.io.MoreFiles;
@@ -178,7 +179,16 @@ public final class KeyFile {
       throw new VaultException(
           Reason.NOT_ENROLLED, "That key file is another vault's. Check both paths.");
     }
-    var member = sealed.roster().member(slot.memberId());
+    RosterSelection found = sealed.selection();
+    if (found.contested()) { // A device remembers which came first.
+      throw new VaultException(
+          Reason.DAMAGED,
+          "The vault's records contradict each other about its board, as when a revoked device has"
+              + " written there, and a key file cannot tell which to believe. Make another with"
+              + " `coffer device add-key`; if that fails too, first set the board anew with `coffer"
+              + " board set --recover`.");
+    }
+    var member = found.roster().member(slot.memberId());
     if (member.isEmpty() || !member.get().isActive()) {
       throw new VaultException(
           Reason.NOT_ENROLLED,

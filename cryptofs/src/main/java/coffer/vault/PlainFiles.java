@@ -26,7 +26,7 @@ final class PlainFiles {
   // Searched for, since a conflict copy has a client's marker somewhere in or around the name.
   private static final Pattern OURS =
       Pattern.compile(
-          "\\.c9[rsu]|=.*\\.lng|\\p{XDigit}{64}.*\\.(rec|req|seg)|vault.*\\.coffer"
+          "\\.c9[rsu]|=.*\\.lng|\\p{XDigit}{64}.*\\.(rec|req|seg)|\\p{XDigit}{8}(-\\p{XDigit}+){4}.*\\.seg|vault.*\\.coffer"
               + "|(vault|masterkey).*\\.cryptomator|"
               + NewVault.NOTE_STEM);
   private static final Pattern OUR_FOLDER = Pattern.compile("d|roster|requests|journal|quarantine");

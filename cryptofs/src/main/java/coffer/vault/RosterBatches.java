@@ -38,6 +38,7 @@ final class RosterBatches {
   private boolean overflowed;
   private boolean complete = true;
   private boolean contested;
+  private boolean contestedAfterPin;
   private @Nullable RosterSelection selection;
 
   RosterBatches(String vaultId, @Nullable String pin, Set<RosterRecord> seen) {
@@ -82,7 +83,10 @@ final class RosterBatches {
               + " board follow`");
     }
     return Optional.ofNullable(selection)
-        .map(last -> new RosterSelection(last.roster(), complete, last.undecided(), last.rivals()));
+        .map(
+            last ->
+                new RosterSelection(
+                    last.roster(), complete, last.undecided(), contestedAfterPin, last.rivals()));
   }
 
   private void add(RosterRecord record) {
@@ -127,6 +131,7 @@ final class RosterBatches {
     try {
       selection = RosterSelection.of(vaultId, pin, seen, batch);
       contested |= overflowed && !selection.rivals().isEmpty();
+      contestedAfterPin |= selection.contested();
       complete &= selection.complete();
       kept = selection.roster().records();
     } catch (EnclaveException e) {

@@ -224,6 +224,7 @@ class BoardTest extends WithOneComputer {
       b.awaitRoster();
       assertThatThrownBy(() -> b.tree.write("more", TWO)).hasMessageContaining("Read-only");
       assertThat(b.alerts()).containsExactly("unreadable-roster /");
+      assertThat(b.locked().alerts().getFirst().advice()).contains("coffer board follow");
 
       a.take(b);
       assertThat(board(a).notices().list()).singleElement().asString().contains("Revoke lost");
@@ -234,6 +235,20 @@ class BoardTest extends WithOneComputer {
       b.unlock().tree.write("more", TWO);
       a.take(b);
       assertThat(a.tree.read("more")).isEqualTo(TWO);
+    }
+  }
+
+  @Test
+  void anUpgradeThatMissedANewRecoveryKeySaysThatTheOldWordsCount() throws Exception {
+    try (Computer b = a.another(folder.resolve("b"))) {
+      b.locked().devices().replaceRecoveryKey(PASSWORD, _ -> {});
+      setBoard(a, 1, a);
+      a.take(b);
+
+      assertThat(board(a).notices().list())
+          .singleElement()
+          .asString()
+          .contains("The old words count");
     }
   }
 

@@ -61,6 +61,7 @@ class StoredFolderTest {
         "history/anything",
         "evidence/anything",
         "quarantine/20260101-120000-ab12/" + entry,
+        "quarantine/b2c893c4-1f00-4e5a-8d11-9d2694e7955d.seg",
         entry.replaceFirst("d", "d (1)"),
         entry + ".conflict1",
         top + "/." + name + ".Xy12Ab",

@@ -12,10 +12,11 @@ import org.jspecify.annotations.Nullable;
  *
  * @param chain from the upgrade to that one; empty for format 1
  */
-record BoardChoice(boolean undecided, List<String> chain, List<Proposal> rivals) {
+record BoardChoice(
+    boolean undecided, boolean contested, List<String> chain, List<Proposal> rivals) {
   static BoardChoice of(String vaultId, @Nullable String pin, Collection<RosterRecord> records) {
     if (pin == null && records.stream().noneMatch(RosterRecord::isOfBoard)) {
-      return new BoardChoice(false, List.of(), List.of());
+      return new BoardChoice(false, false, List.of(), List.of());
     }
     HexFormat hex = HexFormat.of();
     RosterFields read =
@@ -25,7 +26,10 @@ record BoardChoice(boolean undecided, List<String> chain, List<Proposal> rivals)
                 RosterRecord.join(records),
                 pin == null ? new byte[Native.ID_SIZE] : hex.parseHex(pin)));
     return new BoardChoice(
-        read.flag(), read.list(read::id), read.list(() -> rival(BoardFields.next(read))));
+        read.flag(),
+        read.flag(),
+        read.list(read::id),
+        read.list(() -> rival(BoardFields.next(read))));
   }
 
   /**

@@ -19,20 +19,22 @@ import org.jspecify.annotations.Nullable;
  * @param complete false if a record that bears on who is a member had to be left out, so that
  *     nothing may be written under this roster
  * @param undecided the vault has been given a board, and nothing tells which one to follow
+ * @param contested a rival comes after the founding that this device had followed so far
  * @param rivals the foundings of a board that this device does not follow
  */
 public record RosterSelection(
-    Roster roster, boolean complete, boolean undecided, List<Proposal> rivals) {
+    Roster roster, boolean complete, boolean undecided, boolean contested, List<Proposal> rivals) {
   /** Why a selection is not complete, for a message. */
   public static final String TOO_FULL = "a member has signed more than there is room for";
 
-  private static final String UNDECIDED =
+  /** Likewise why it is undecided. */
+  public static final String UNDECIDED =
       "a member has set a board, but its record is late or is contradicted (see `coffer board"
           + " show`)";
 
   /** One with no board in question. */
   public RosterSelection(Roster roster, boolean complete) {
-    this(roster, complete, false, List.of());
+    this(roster, complete, false, false, List.of());
   }
 
   /** For a device that follows no board yet. */
@@ -63,7 +65,8 @@ public record RosterSelection(
     Roster part =
         taken.size() == entries.size() ? whole : Roster.verify(vaultId, reading.records(taken));
     boolean complete = standing(taken) == standing(entries) && active(part).equals(active(whole));
-    return new RosterSelection(part, complete, choice.undecided(), choice.rivals());
+    return new RosterSelection(
+        part, complete, choice.undecided(), choice.contested(), choice.rivals());
   }
 
   /** What a roster that a device goes by comes to with more records. */

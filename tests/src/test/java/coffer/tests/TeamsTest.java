@@ -62,6 +62,9 @@ class TeamsTest {
         .exits(0);
     assertThat(sh("as ana audit v").exits(0).out()).contains("before", "after", "last");
     assertThat(sh("on ana status v").exits(0).out()).contains("the recovery key has been used");
+    assertThat(sh("on ana board show v --decided").exits(0).out())
+        .containsSubsequence(
+            "Revoke cy", "signed by ana", "signed by bo", "signed by recovery key");
 
     sh("""
     /usr/bin/python3 '%s/recovery/recover_vault.py' v out --recovery-key-file key
@@ -99,7 +102,8 @@ class TeamsTest {
     assertThat(sh("as dee history v note").exits(0).out()).contains("note");
     vote(purge).says("The path is note");
     sh("as bo history v note").exits(0).says("No old version");
-    vote(propose("history v --shared-max-days 2")).says("for 2 days");
+    vote(propose("history v --shared-max-days 2"))
+        .says("for 2 days", "now on", "for 30 days", "less will be kept");
     sh("as ana history v").exits(0).says("for 2 days");
 
     String refusal = sh("as ana run v --policy job").exits(5).err().strip();
@@ -112,6 +116,26 @@ class TeamsTest {
     vote(replacing).says("Replace the recovery key");
     sh("as new recover v --recovery-key-file key").exits(3);
     sh("as new recover v --recovery-key-file next").exits(0);
+  }
+
+  @Test
+  void aVoterIsToldWhenARevocationTakesTheNewRecoveryKeyWithIt() throws Exception {
+    sh("""
+    as ana create v --name ana --recovery-key-file key
+    for name in bo cy; do as $name recover v --name $name --recovery-key-file key; done
+    """)
+        .exits(0);
+    cheapen("ana", "bo", "cy");
+    sh("as ana board set v --members ana,bo,cy --approvals 2 --yes").exits(0);
+    String revoking = propose("device revoke v cy");
+    String replacing = propose("recovery-key v --replace --recovery-key-file next");
+    sh("as cy board vote v " + replacing).exits(0);
+
+    vote(revoking)
+        .says("Neither the old key nor the new", "vote for " + replacing.substring(0, 12));
+
+    vote(replacing);
+    sh("as ana put v pw file; as new recover v --recovery-key-file next").exits(0);
   }
 
   @Test
@@ -188,6 +212,36 @@ class TeamsTest {
     sh("as home device revoke vault ci").exits(0);
     assertThat(sh("on home device list vault").exits(0).out()).containsPattern("revoked .* ci");
     sh(job + "coffer ls vault --key-file ci.key").exits(4).says("revoked");
+  }
+
+  @Test
+  void aKeyFileRefusesAVaultWhoseEarlierBoardContradictsTheRecoveryKey() throws Exception {
+    sh("""
+    as ana create v --name ana --recovery-key-file key
+    for name in bo cy; do as $name recover v --name $name --recovery-key-file key; done
+    """)
+        .exits(0);
+    cheapen("ana", "bo", "cy");
+    sh("as ana board set v --members ana,bo,cy --approvals 2 --yes").exits(0);
+    Run adding = sh("as ana device add-key v --name ci --out ci.key").exits(7);
+    vote(adding.out().strip() + adding.err().replaceFirst("(?s).*have to type:( \\S+).*", "$1"));
+    sh("""
+    cp -a v stolen; cp -a bo thief1; cp -a cy thief2
+    on ana board set v --members ana --approvals 1 --recovery-key-file key
+    echo ours | as ana put v - token; coffer cat v token --key-file ci.key
+    """)
+        .exits(0)
+        .says("Make key files anew");
+
+    sh("""
+    id=$(ends 7 as thief1 recovery-key stolen --replace --recovery-key-file theirs)
+    as thief2 board vote stolen $id; cp -n stolen/roster/* v/roster/ || true
+    """)
+        .exits(0);
+
+    sh("coffer ls v --key-file ci.key").exits(5).says("contradict each other", "add-key");
+    sh("as ana device add-key v --name job --out job.key").exits(0);
+    assertThat(sh("coffer cat v token --key-file job.key").exits(0).out()).isEqualTo("ours\n");
   }
 
   @Test

@@ -29,28 +29,32 @@ public final class Votes {
   public static List<Concern.Proposed> open(SealedVault vault) throws VaultException {
     Roster roster = vault.devices().roster();
     String self = vault.devices().self().orElse("");
-    return vault.decisions().board().map(Board::proposals).orElse(List.of()).stream()
-        .filter(one -> one.state() == Proposal.State.OPEN)
-        .sorted(Comparator.comparing(one -> one.act().time()))
-        .limit(SHOWN)
-        .map(
-            one ->
-                new Concern.Proposed(
-                    one.id(),
-                    plain(BoardText.label(roster, one.act().by()), roster, one),
-                    BoardText.changes(roster, one).stream()
-                        .map(line -> plain(line, roster, one))
-                        .toList(),
-                    plain(BoardText.needs(roster, one), roster, one),
-                    one.change() instanceof Proposal.Enrol,
-                    roster.mayWrite(self)
-                        && roster.board() instanceof Board board
-                        && board.seats(self)
-                        && !one.approvals().contains(self)
-                        && !one.rejections().contains(self),
-                    one.act().by().equals(self),
-                    BoardText.isUnderstood(one) && !BoardText.isEncrypted(one)))
-        .toList();
+    List<Proposal> open =
+        vault.decisions().board().map(Board::proposals).orElse(List.of()).stream()
+            .filter(one -> one.state() == Proposal.State.OPEN)
+            .sorted(Comparator.comparing(one -> one.act().time()))
+            .limit(SHOWN)
+            .toList();
+    List<Concern.Proposed> shown = new ArrayList<>();
+    for (Proposal one : open) {
+      shown.add(
+          new Concern.Proposed(
+              one.id(),
+              plain(BoardText.label(roster, one.act().by()), roster, one),
+              BoardText.changes(vault, roster, one).stream()
+                  .map(line -> plain(line, roster, one))
+                  .toList(),
+              plain(BoardText.needs(roster, one), roster, one),
+              one.change() instanceof Proposal.Enrol,
+              roster.mayWrite(self)
+                  && roster.board() instanceof Board board
+                  && board.seats(self)
+                  && !one.approvals().contains(self)
+                  && !one.rejections().contains(self),
+              one.act().by().equals(self),
+              BoardText.isUnderstood(one) && !BoardText.isEncrypted(one)));
+    }
+    return shown;
   }
 
   /** Ids stay only where a name alone could mislead a voter, and a key is cut up to be compared. */

@@ -81,6 +81,13 @@ public record Membership(@Nullable Notary notary) {
   }
 
   private static Optional<Alert> unreadable(@Nullable String cause) {
+    if (RosterSelection.UNDECIDED.equals(cause)) {
+      return alert(
+          Kind.UNREADABLE_ROSTER,
+          "nothing is written, since " + cause,
+          "Let the vault sync. If this lasts, name the board that a member shows, with `coffer"
+              + " board follow`.");
+    }
     return alert(
         Kind.UNREADABLE_ROSTER,
         "nothing is written while the list of members cannot be read, since it may hold a"
