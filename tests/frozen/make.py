@@ -299,6 +299,7 @@ def team(into: Path) -> None:
     vote(propose("device approve", code), code)
     vote(propose("device role", "reader", "reader"))
     vote(propose("history", "--shared-max-days", 36500))
+    vote(propose("audit", "--keep-days", 36500))
     proposal = propose("device add-key", "--name", "ci", "--out", case.folder / "ci-key.txt")
     vote(proposal, "".join(said).split("have to type: ")[-1].split()[0])
     key = case.folder / "key.txt"

@@ -64,13 +64,7 @@ class FrozenVaultsTest {
   private Expected expected;
 
   @ParameterizedTest
-  @CsvSource({
-    "1/sealed, laptop",
-    "1/sealed, desktop",
-    "1/cryptomator, laptop",
-    "2/team, laptop",
-    "2/team, desktop"
-  })
+  @CsvSource({"1/sealed, laptop", "1/sealed, desktop", "1/cryptomator, laptop", "2/team, laptop"})
   void aDeviceFindsAllAsItLeftItAndGoesOn(String frozen, String name) throws Exception {
     thaw(frozen, FileTime.fromMillis(System.currentTimeMillis()));
     Device device = expected.devices.get(name);
@@ -100,6 +94,20 @@ class FrozenVaultsTest {
 
     try (Tree tree = unlock(vault("new"), "new")) {
       assertSound(tree);
+    }
+  }
+
+  @Test
+  void anotherMemberHasTheVersionsThatWereSharedBeforeTheUpgrade() throws Exception {
+    thaw("2/team", FileTime.fromMillis(System.currentTimeMillis()));
+    Map<String, List<String>> made = expected.devices.get("laptop").versions;
+
+    try (Tree tree = unlock(vault("desktop"), expected.devices.get("desktop").password)) {
+      assertSound(tree);
+      assertAudit(tree);
+      assertThat(restoreEveryVersion(tree))
+          .containsOnlyKeys("old/large", "old/notes")
+          .allSatisfy((path, versions) -> assertThat(versions).isSubsetOf(made.get(path)));
     }
   }
 
