@@ -38,6 +38,11 @@ final class AcceptCommand extends VaultCommand {
   private @Nullable String from;
 
   @Override
+  boolean changesFiles() {
+    return true;
+  }
+
+  @Override
   void run(DeviceHome home, Mounts mounts) throws VaultException {
     if (from != null && !path.equals(Path.of("/"))) {
       throw Coffer.misuse("Give either PATH or --from.");

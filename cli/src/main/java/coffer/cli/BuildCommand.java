@@ -115,6 +115,7 @@ final class BuildCommand implements Callable<Integer> {
     } catch (VaultException e) {
       throw new LinkedVault(DeviceHome.fromEnvironment(), vault).sendProposal(e);
     }
+    WitnessOutput.requireToldOfChanges(vault, DeviceHome.fromEnvironment());
     return ExitCode.DONE;
   }
 

@@ -90,7 +90,7 @@ final class CheckCommand extends VaultCommand {
       Coffer.say(
           state.state() == WitnessState.State.CURRENT
               ? "By the witness, this computer has everything, as of " + state.answered() + "."
-              : "But " + WitnessOutput.describe(state) + ".");
+              : "By the witness, " + WitnessOutput.describe(state) + ".");
     }
   }
 

@@ -48,6 +48,7 @@ final class DeviceRevokeCommand extends VaultCommand {
       Coffer.say("It added " + other.label() + ", which stays. Check that it is yours.");
     }
     Coffer.say("If the recovery key was ever on it, run `coffer recovery-key --replace` too.");
+    sealed.witness().state(false).ifPresent(WitnessOutput::warnOfAlerts);
     WitnessOutput.requireTold(sealed);
   }
 }

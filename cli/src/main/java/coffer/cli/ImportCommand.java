@@ -68,6 +68,7 @@ final class ImportCommand implements Callable<Integer> {
     }
     requireWhole(outcome);
     Coffer.say(source + " is unchanged.");
+    WitnessOutput.requireToldOfChanges(vault, home);
     return ExitCode.DONE;
   }
 

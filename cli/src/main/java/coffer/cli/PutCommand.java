@@ -46,6 +46,11 @@ final class PutCommand extends SessionCommand {
   private String path = "";
 
   @Override
+  boolean changesFiles() {
+    return true;
+  }
+
+  @Override
   void run(Sessions sessions) throws VaultException {
     String to = inside(sessions, path);
     checkSource(sessions);

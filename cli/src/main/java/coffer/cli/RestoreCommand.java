@@ -69,6 +69,11 @@ final class RestoreCommand extends VaultCommand {
   boolean help;
 
   @Override
+  boolean changesFiles() {
+    return !dryRun;
+  }
+
+  @Override
   void run(DeviceHome home, Mounts mounts) throws VaultException {
     if (Stream.of(version, at, snapshot).filter(Objects::nonNull).count() > 1) {
       throw Coffer.misuse("Give either --version or --at or --snapshot.");

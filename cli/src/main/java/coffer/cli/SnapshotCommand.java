@@ -36,6 +36,11 @@ final class SnapshotCommand {
     private String name = "";
 
     @Override
+    boolean changesFiles() {
+      return true;
+    }
+
+    @Override
     void run(DeviceHome home, Mounts mounts) throws VaultException {
       new Snapshots(home, vault, password::current).create(name);
       Coffer.say("Took the snapshot " + name + ".");
@@ -55,6 +60,11 @@ final class SnapshotCommand {
         paramLabel = "NAME",
         description = "As `coffer snapshot list` shows it.")
     private String name = "";
+
+    @Override
+    boolean changesFiles() {
+      return true;
+    }
 
     @Override
     void run(DeviceHome home, Mounts mounts) throws VaultException {

@@ -101,6 +101,7 @@ final class StatusCommand implements Callable<Integer> {
       }
       found = Optional.empty(); // Moved or damaged since it was unlocked, which it still is.
     }
+    found.ifPresent(WitnessOutput::warnIfStillNeeded);
     Optional<WitnessState> witness = found.flatMap(known -> witness(known, home));
     Optional<String> mountPoint =
         status.isPresent()

@@ -62,7 +62,7 @@ final class UnmountCommand implements Callable<Integer> {
     locked.forEach(vault -> new LinkedVault(home, vault).finishUpload(!noWait));
     for (Path vault : locked) {
       try {
-        WitnessOutput.requireToldOfLock(vault, home);
+        WitnessOutput.requireToldOfChanges(vault, home);
       } catch (VaultException e) {
         failures.add(e);
       }

@@ -22,6 +22,11 @@ abstract class VaultCommand implements Callable<Integer> {
     return new KeyFileOption();
   }
 
+  /** Whether it records changes in the journal, of which a witness has to be told. */
+  boolean changesFiles() {
+    return false;
+  }
+
   @Override
   public final Integer call() throws VaultException {
     password.setVault(vault);
@@ -30,7 +35,13 @@ abstract class VaultCommand implements Callable<Integer> {
       try {
         run(home, new Mounts(home, Coffer::say));
       } catch (VaultException e) {
+        if (changesFiles() && e.reason() == VaultException.Reason.FAILED) {
+          WitnessOutput.sayWhyNothingIsWritten(vault, home);
+        }
         throw new LinkedVault(home, vault).sendProposal(e);
+      }
+      if (changesFiles()) {
+        WitnessOutput.requireToldOfChanges(vault, home);
       }
     }
     return ExitCode.DONE;

@@ -1,18 +1,25 @@
 package coffer.cli;
 
+import coffer.fs.Alert;
 import coffer.fs.WitnessState;
 import coffer.sgx.Member;
 import coffer.vault.DeviceHome;
 import coffer.vault.SealedVault;
 import coffer.vault.Vault;
 import coffer.vault.VaultException;
+import com.google.common.collect.ImmutableSet;
 import java.nio.file.Path;
 import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** What commands say of a vault's witness. */
 final class WitnessOutput {
+  private static final ImmutableSet<Alert.Kind> STOPS_WRITING =
+      ImmutableSet.of(
+          Alert.Kind.AWAITING_REVOCATION, Alert.Kind.NO_RECOVERY_KEY, Alert.Kind.UNREADABLE_ROSTER);
+
   private WitnessOutput() {}
 
   static String name(WitnessState state) {
@@ -30,7 +37,7 @@ final class WitnessOutput {
           case CURRENT -> "up to date: this computer has the record of every change" + asOf;
           case UNREAD -> "the newest records have arrived" + asOf + "; unlocking reads them";
           case PARTIAL ->
-              "nothing is known to be missing%s, but the witness has not heard from %s"
+              "nothing is known to be missing%s; the witness has not heard from %s"
                   .formatted(asOf, silent(state));
           case BEHIND -> "this computer is behind";
           case ALERT -> "there is an alert";
@@ -40,7 +47,10 @@ final class WitnessOutput {
     if (state.unreachableSince() != null) {
       standing += "; since " + state.unreachableSince() + " the witness " + state.problem();
     }
-    return standing + (state.untold() ? "; it has not been told all that was done here" : "");
+    return standing
+        + (state.untold()
+            ? "; it has not been told all that was done here, which unlocking tries again"
+            : "");
   }
 
   /** After a change of members, which stands. A strict vault's command fails all the same. */
@@ -56,8 +66,8 @@ final class WitnessOutput {
     }
   }
 
-  /** The same after locking. */
-  static void requireToldOfLock(Path vault, DeviceHome home) throws VaultException {
+  /** The same after locking, or changing files. */
+  static void requireToldOfChanges(Path vault, DeviceHome home) throws VaultException {
     Optional<WitnessState> state;
     try {
       state =
@@ -67,15 +77,52 @@ final class WitnessOutput {
     } catch (VaultException _) {
       return; // It has been moved or damaged, which a status says.
     }
-    conclude(state, "the last changes to " + vault + ", which is locked");
+    conclude(state, "the last changes to " + vault + ", which are saved");
   }
 
   /** Nothing here fails, since the recovery key needs no witness. */
   static void sayAfterRecovery(SealedVault vault) throws VaultException {
     if (vault.witness().state(false).orElse(null) instanceof WitnessState state) {
       Coffer.say("The witness at " + state.url() + ": " + describe(state) + ".");
-      state.alerts().forEach(one -> Coffer.say("Warning: " + one.problem() + ". " + one.advice()));
+      warnOfAlerts(state);
     }
+  }
+
+  static void warnOfAlerts(WitnessState state) {
+    state.alerts().forEach(WitnessOutput::warn);
+  }
+
+  static void warnIfStillNeeded(Vault vault) {
+    try {
+      if (vault instanceof SealedVault sealed
+          && sealed.witness().stillNeeded().orElse(null) instanceof String url) {
+        Coffer.say(
+            "Warning: this device still needs the witness at %s to unlock, which the vault no longer uses. End that with `coffer witness require --off`."
+                .formatted(url));
+      }
+    } catch (VaultException _) {
+      // Unlocking says what is wrong with its keys.
+    }
+  }
+
+  /** After a change has failed: what keeps the whole vault from being written, if anything. */
+  static void sayWhyNothingIsWritten(Path vault, DeviceHome home) {
+    try {
+      if (Vault.at(vault, home) instanceof SealedVault sealed) {
+        Stream.concat(
+                sealed.alerts().stream(),
+                sealed.witness().state(false).stream().flatMap(state -> state.alerts().stream()))
+            .filter(alert -> STOPS_WRITING.contains(alert.kind()))
+            .distinct()
+            .forEach(WitnessOutput::warn);
+      }
+    } catch (VaultException _) {
+      // The failure itself says more.
+    }
+  }
+
+  private static void warn(Alert alert) {
+    Coffer.say("Warning: " + alert.problem() + ". " + alert.advice());
   }
 
   static void warnOfSilent(WitnessState state) {

@@ -32,7 +32,10 @@ final class WitnessSetCommand extends VaultCommand {
   @Option(
       names = "--strict",
       description = "Open the vault only while the witness answers, and nothing is missing.")
-  private boolean strict;
+  private boolean turnStrict;
+
+  @Option(names = "--no-strict", description = "End that. With neither, the vault stays as it is.")
+  private boolean turnLenient;
 
   @Option(
       names = "--invite-file",
@@ -46,10 +49,14 @@ final class WitnessSetCommand extends VaultCommand {
     LinkedVault linked = new LinkedVault(home, vault);
     linked.fetchRoster();
     sealed.checkEnrolled();
-    sealed.checkWriter();
+    if (turnStrict && turnLenient) {
+      throw Coffer.misuse("Give --strict or --no-strict, but not both.");
+    }
     String invite = inviteFile == null ? null : invitation(inviteFile);
     Witness.Address at = Witness.Address.find(url, key);
-    Optional<WitnessState> before = sealed.witness().state(false);
+    Optional<WitnessState> before = sealed.witness().state(true);
+    boolean wasStrict = before.filter(WitnessState::strict).isPresent();
+    boolean strict = turnStrict || (wasStrict && !turnLenient);
     Optional<WitnessState> replaced = before.filter(was -> !was.key().equals(at.key()));
     if (key == null && replaced.filter(was -> was.url().equals(at.url())).isPresent()) {
       throw new VaultException(
@@ -68,6 +75,8 @@ final class WitnessSetCommand extends VaultCommand {
     if (strict) {
       Coffer.say("The vault is strict: no device opens it offline, or before sync has finished.");
       sealed.witness().state(false).ifPresent(WitnessOutput::warnOfSilent);
+    } else if (wasStrict) {
+      Coffer.say("The vault is no longer strict.");
     }
     if (at.isExposed()) {
       Coffer.say("Warning: without https, others on the network can read this vault's heads.");

@@ -41,6 +41,7 @@ final class WitnessShowCommand implements Callable<Integer> {
     SealedVault sealed = WitnessCommand.sealed(vault, home);
     sealed.checkEnrolled(true);
     Optional<WitnessState> state = new Witnesses(home).ask(sealed);
+    WitnessOutput.warnIfStillNeeded(sealed);
     if (token) {
       var _ = state.orElseThrow(WitnessCommand::noWitness);
       System.out.println(

@@ -41,7 +41,7 @@ public record Comparison(List<String> faults, List<Member> silent, String time) 
       for (Mark mark : head.report().segments()) {
         Progress.Finding found = progress.find(mark, head.teller());
         if (found != Progress.Finding.UNREAD
-            && roster.mayWrite(mark.member())
+            && members.counts(mark)
             && givenUp.stream().noneMatch(gone -> gone.covers(mark))) {
           faults.add(
               (found == Progress.Finding.DIFFERS ? "it contradicts" : "it lacks")

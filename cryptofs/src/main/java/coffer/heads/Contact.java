@@ -52,8 +52,13 @@ public final class Contact {
 
   /** The one that this device goes by. It leaves one only at the next {@link #ask}. */
   public Optional<Setting> setting(Members members) {
-    Setting remembered = file.read().setting;
-    return Optional.ofNullable(remembered != null ? remembered : members.setting());
+    Memory memory = file.read();
+    if (!(memory.setting instanceof Setting remembered)) {
+      return Optional.ofNullable(members.setting());
+    }
+    boolean alsoStrict = memory.pinned && members.setting() instanceof Setting its && its.strict();
+    return Optional.of(
+        alsoStrict ? new Setting(remembered.url(), remembered.key(), true) : remembered);
   }
 
   public Optional<String> readToken(Setting at) {
@@ -92,23 +97,44 @@ public final class Contact {
     }
     try (MemoryFile.Turn turn = file.take()) {
       Wire.Heads answer = follow(turn.memory, members, signer);
-      if (!(turn.memory.setting instanceof Setting at)) {
-        return true;
-      }
-      Book book = turn.memory.book(at);
-      boolean told = false;
-      try {
-        if (answer != null) {
-          Optional<String> open = new Shutter(client(at), at, signer).tend(book, members);
-          told = post(turn, at, answer, members, signer, news, null) && open.isEmpty();
-          book.problem = open.orElse(book.problem);
-        }
-      } catch (WitnessException e) {
-        book.problem = e.getMessage();
-      }
-      book.untold = !told; // Not before, or other processes would see each post as a failure.
-      return told;
+      return !(turn.memory.setting instanceof Setting at)
+          || tell(turn, at, answer, members, signer, news);
     }
+  }
+
+  /** The same at a witness that the vault has just left. */
+  public void tellFormer(Setting at, Members members, Signer signer, News news) {
+    try (MemoryFile.Turn turn = file.take()) {
+      var _ =
+          tell(
+              turn, at, tryFetch(at, turn.memory.book(at), members, signer), members, signer, news);
+    }
+  }
+
+  private boolean tell(
+      MemoryFile.Turn turn,
+      Setting at,
+      Wire.@Nullable Heads answer,
+      Members members,
+      Signer signer,
+      News news) {
+    Book book = turn.memory.book(at);
+    boolean told = false;
+    try {
+      if (answer != null) {
+        Optional<String> open = new Shutter(client(at), at, signer).tend(book, members);
+        told = post(turn, at, answer, members, signer, news, null) && open.isEmpty();
+        book.problem = open.orElse(book.problem);
+      }
+    } catch (WitnessException e) {
+      book.problem =
+          e.getMessage()
+              + (e.kind == WitnessException.Kind.NOT_INVITED
+                  ? " (give it one with `coffer witness set --invite-file`)"
+                  : "");
+    }
+    book.untold = !told; // Not before, or other processes would see each post as a failure.
+    return told;
   }
 
   /** Posts at a witness that is not yet the vault's, which registers the vault there. */
@@ -117,7 +143,14 @@ public final class Contact {
       throws WitnessException {
     try (MemoryFile.Turn turn = file.take()) {
       Wire.Heads answer = fetch(at, turn.memory.book(at), members, signer);
-      return post(turn, at, answer, members, signer, news, invite);
+      Book book = turn.memory.book(at);
+      long refusingSince = book.refusingSince;
+      try {
+        return post(turn, at, answer, members, signer, news, invite);
+      } catch (WitnessException e) {
+        book.refusingSince = refusingSince; // The caller is told, and changes nothing.
+        throw e;
+      }
     }
   }
 
@@ -285,8 +318,14 @@ public final class Contact {
         book.problem = "gets no head while this device cannot write in " + file.folder;
         return false;
       }
-      book.heads.put(key, client(at).post(token, head, invite));
+      try {
+        book.heads.put(key, client(at).post(token, head, invite));
+      } catch (WitnessException e) {
+        book.refusingSince = book.refusingSince != 0 ? book.refusingSince : clock.millis();
+        throw e;
+      }
     }
+    book.refusingSince = 0;
     book.problem = null;
     return true;
   }
@@ -298,13 +337,13 @@ public final class Contact {
         id -> !members.records().contains(id) && !book.givenUpRecords.contains(id);
     List<Mark> segments = new ArrayList<>();
     for (Mark mark : before.segments()) {
-      if (members.roster().mayWrite(mark.member())
+      if (members.counts(mark)
           && news.progress.find(mark, signer.member().id()) != Progress.Finding.READ
           && book.givenUp.stream().noneMatch(gone -> gone.covers(mark))) {
         segments.add(mark);
       }
     }
-    for (Mark mark : news.progress.newest) {
+    for (Mark mark : Iterables.concat(news.progress.newest, news.progress.unreadPinned(members))) {
       if (segments.stream().noneMatch(kept -> kept.covers(mark))) {
         segments.add(mark);
       }

@@ -147,7 +147,8 @@ public final class Lock implements Slot.Gate {
         new Wire.Unlock(place.vault, place.member, place.id, verifier, replacement, guard));
   }
 
-  private Setting setting() {
+  /** The witness that has the share. */
+  public Setting setting() {
     return new Setting(place.url, place.key, false);
   }
 }

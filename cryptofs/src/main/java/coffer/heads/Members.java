@@ -41,6 +41,11 @@ public record Members(
     return roster.members().stream().filter(m -> m.signingKey().equals(signingKey)).findFirst();
   }
 
+  /** Whether every device is to read it: of a reader or a revoked member, only what is pinned. */
+  boolean counts(Mark mark) {
+    return roster.mayWrite(mark.member()) || roster.pinned().contains(mark.hash());
+  }
+
   /** The active devices that report: a reader has nothing to tell. */
   List<Member> writers() {
     return roster.active(Member.Role.DEVICE).stream()

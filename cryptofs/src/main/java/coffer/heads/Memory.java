@@ -40,6 +40,10 @@ final class Memory {
     long answeredThere;
 
     long failingSince;
+
+    /** Since when it has answered, and yet not taken this device's head. */
+    long refusingSince;
+
     boolean otherKey;
     @Nullable String problem;
     boolean untold;

@@ -4,6 +4,7 @@ import coffer.journal.Envelope;
 import coffer.journal.Journal;
 import coffer.journal.Position;
 import java.util.Collection;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
@@ -57,6 +58,16 @@ public final class Progress {
     Map<UUID, Position> byStream =
         read.stream().collect(Collectors.toMap(Position::stream, at -> at));
     return new Progress(false, newest, byStream::get, stored);
+  }
+
+  /** What a revocation made here has kept of its member's work, which no ledger has read yet. */
+  List<Mark> unreadPinned(Members members) {
+    return stored.stream()
+        .filter(one -> members.roster().pinned().contains(one.hash()))
+        .map(Mark::of)
+        .filter(mark -> find(mark, mark.member()) == Finding.UNREAD)
+        .sorted(Comparator.comparingLong(Mark::sequence).reversed())
+        .toList();
   }
 
   /** {@code teller} is the id of the member whose head names it. */

@@ -14,6 +14,7 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 
@@ -57,7 +58,8 @@ public final class Review {
     this.setting = setting;
     this.members = members;
     this.progress = progress;
-    book = file.read().peek(setting);
+    Memory memory = file.read();
+    book = memory.peek(setting);
     heads = Told.all(book.heads.values(), members);
     givenUp = new ArrayList<>(book.givenUp);
     heads.stream().filter(Told::counts).forEach(head -> givenUp.addAll(head.report().givenUp()));
@@ -65,10 +67,15 @@ public final class Review {
     if (members.self().isActive()) { // Else it lacks the keys to later records, and is told why.
       Lags lags = new Lags(file.folder);
       reviewRoster(lags);
-      members.writers().forEach(device -> review(device, lags));
+      members.roster().members().forEach(author -> review(author, lags));
       lags.save(progress.live);
     }
     reviewWitness();
+    if (memory.pinned
+        && members.setting() instanceof Setting its
+        && !its.key().equals(setting.key())) {
+      alerts.add(Wording.notTheVaults(setting, its));
+    }
   }
 
   public WitnessState state() {
@@ -104,7 +111,7 @@ public final class Review {
       return State.ALERT;
     } else if (!lagging.isEmpty()) {
       return State.BEHIND;
-    } else if (book.failingSince != 0) {
+    } else if (book.failingSince != 0 || (setting.strict() && book.refusingSince != 0)) {
       return State.UNREACHABLE;
     } else if (isStale() || !members.self().isActive()) {
       return State.UNASKED;
@@ -151,7 +158,10 @@ public final class Review {
     List<Absent> absent = new ArrayList<>();
     for (Told head : heads.stream().filter(Told::counts).toList()) {
       for (Mark mark : head.report().segments()) {
-        Finding found = mark.member().equals(device.id()) ? find(mark, head.teller()) : null;
+        if (!mark.member().equals(device.id()) || !members.counts(mark)) {
+          continue;
+        }
+        Finding found = find(mark, head.teller());
         unread |= found == Finding.UNREAD;
         if (found == Finding.MISSING) {
           absent.add(new Absent(mark, head));
@@ -173,7 +183,7 @@ public final class Review {
             new Lag(first.mark, null, first.head.received(), now),
             known -> known.segment() instanceof Mark m && find(m, device.id()) == Finding.MISSING);
     lagging.put(device.id(), lag);
-    Report own = headOf(device).map(Told::report).orElse(Report.EMPTY);
+    Report own = headOf(device).filter(Told::counts).map(Told::report).orElse(Report.EMPTY);
     if (isOverdue(lag)) {
       overdue.add(device.id());
     }
@@ -194,6 +204,12 @@ public final class Review {
       alerts.add(Wording.otherKey(setting));
     } else if (setting.strict() && book.failingSince != 0) {
       alerts.add(Wording.noWitness(setting, String.valueOf(book.problem), book.failingSince));
+    } else if (setting.strict() && book.refusingSince != 0) {
+      alerts.add(
+          Wording.noWitness(
+              setting,
+              Objects.requireNonNullElse(book.problem, "takes no report"),
+              book.refusingSince));
     }
   }
 

@@ -55,11 +55,7 @@ record Shutter(WitnessClient client, Setting at, Signer signer) {
     return book.locks.stream()
         .filter(lock -> !lock.shut() && members.self().isActive())
         .flatMap(lock -> members.withKey(lock.member()).stream())
-        .filter(member -> member.state() == Member.State.REVOKED)
-        .filter(
-            member ->
-                members.roster().standing().stream()
-                    .anyMatch(record -> record.revoked().contains(member.id())))
+        .filter(member -> !member.isActive() && members.roster().shutOut().contains(member.id()))
         .map(Member::signingKey)
         .toList();
   }

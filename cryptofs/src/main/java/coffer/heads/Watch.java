@@ -53,6 +53,7 @@ public final class Watch implements Lookout {
   private volatile Gate gate = Gate.OPEN;
   private volatile @Nullable SealedCryptor cryptor;
   private volatile @Nullable Followed followed;
+  private volatile boolean owes;
   private volatile boolean finished;
   private volatile boolean hasWitness;
   private volatile List<String> overdue = List.of();
@@ -69,6 +70,16 @@ public final class Watch implements Lookout {
     this.members = members;
     this.readOnly = readOnly;
     firstCall = contact.setting(members).isEmpty() ? null : ask(members, null);
+  }
+
+  /** Has a read-only vault make up for a report that has failed. Not for a backup copy. */
+  public void tellIfUntold() {
+    owes =
+        members.roster().mayWrite(members.self().id())
+            && contact
+                .setting(members)
+                .filter(at -> contact.file.read().peek(at).untold)
+                .isPresent();
   }
 
   /** Waits for the first answer, and decides whether anything may be written. */
@@ -106,6 +117,15 @@ public final class Watch implements Lookout {
     followed = new Followed(journal, catchUp);
     if (isStrict() && gate.answered != 0 && isOlder(gate.answered, STRICT_POLL)) {
       var _ = state(true); // Opening has taken long.
+    }
+    if (isStrict()
+        && posts()
+        && contact
+            .setting(members)
+            .filter(at -> contact.file.read().peek(at).refusingSince != 0)
+            .isPresent()) {
+      var _ = tell(true); // Or the refusal of its last head would keep it shut for good.
+      var _ = review();
     }
     wake();
   }
@@ -204,7 +224,9 @@ public final class Watch implements Lookout {
 
   private boolean tell(boolean unlocked) {
     Sources now = sources();
-    boolean done = contact.tell(now.members, signer(), new News(progress(), unlocked, now.lacks));
+    boolean done =
+        contact.tell(
+            now.members, signer(), new News(progress(), readOnly ? null : unlocked, now.lacks));
     told = done ? now : null;
     return done;
   }
@@ -230,11 +252,16 @@ public final class Watch implements Lookout {
     // A setting that arrives in the middle of a write gets the time for a first answer.
     long grace = gate.strict || followed == null ? gate.answered : Contact.clock.millis();
     long answered = isOlder(review.book.answered, Review.FRESH) ? grace : review.book.answered;
-    return new Gate(review.revocations, strict, review.isAlarmed(), answered);
+    long refusing = review.book.refusingSince;
+    return new Gate(
+        review.revocations,
+        strict,
+        review.isAlarmed(),
+        refusing != 0 ? Math.min(answered, refusing) : answered);
   }
 
   private boolean posts() {
-    return !readOnly && members.self().isActive();
+    return (!readOnly || owes) && members.self().isActive();
   }
 
   private Sources sources() {

@@ -97,6 +97,15 @@ final class Wording {
             + " new --key.");
   }
 
+  static Alert notTheVaults(Setting given, Setting named) {
+    return alert(
+        Kind.OTHER_WITNESS,
+        "this device was told to go by the witness at %s, but the vault names another, at %s"
+            .formatted(given.url(), named.url()),
+        "Let the vault sync, and see `coffer witness show` on another member. If that has the"
+            + " second, run `coffer witness set` with it here.");
+  }
+
   static Alert noWitness(Setting at, String problem, long since) {
     return alert(
         Kind.NO_WITNESS,

@@ -239,19 +239,23 @@ public final class SealedVault extends Vault {
       Witness.@Nullable Address witness)
       throws VaultException {
     Slot.Enrolment device = Slot.recover(protection, password, name, key, roster.records());
-    List<RosterRecord> extended = extend(roster, device.record());
-    if (roster.board() != null) {
-      Roster joined = Roster.verify(roster.vaultId(), extended);
-      extended = extend(joined, BoardSigner.of(key, protection).handOut(joined, List.of()));
-    }
-    if (witness != null) {
-      witness()
-          .requireKnownAt(
-              witness, Roster.verify(device.vaultId(), extended), device.slot(), password);
-    }
+    List<RosterRecord> extended;
     try {
+      extended = extend(roster, device.record());
+      if (roster.board() != null) {
+        Roster joined = Roster.verify(roster.vaultId(), extended);
+        extended = extend(joined, BoardSigner.of(key, protection).handOut(joined, List.of()));
+      }
+      if (witness != null) {
+        witness()
+            .requireKnownAt(
+                witness, Roster.verify(device.vaultId(), extended), device.slot(), password);
+      }
       // The vault first: if it cannot be written, an old slot is still there.
       RosterFolder.in(path()).add(extended);
+    } catch (VaultException | EnclaveException e) {
+      device.slot().discard();
+      throw e;
     } catch (IOException e) {
       device.slot().discard();
       throw VaultException.cannot("enrol this device in " + path(), e);
@@ -320,10 +324,22 @@ public final class SealedVault extends Vault {
     DeviceKeys keys = requireKeys();
     roster(); // Refuses a vault that is too new.
     try {
-      new WitnessFactor(this).reseal(keys, slot -> slot.withPassword(current, next));
+      new WitnessFactor(this)
+          .reseal(keys, slot -> asLimited(slot, slot.withPassword(current, next)));
     } catch (EnclaveException e) {
       throw errors.explain(e, current);
     }
+  }
+
+  private static Slot asLimited(Slot old, Slot fresh) throws VaultException {
+    if (old.limitsGuesses() && !fresh.limitsGuesses()) {
+      throw new VaultException(
+          "The password was not changed, since the TPM could not count wrong tries at the new one:"
+              + " it has an owner password now, or no room. Lift the owner password for the moment,"
+              + " with `tpm2_changeauth`. Or give up that limit first, with `coffer protect"
+              + " --protection tpm`.");
+    }
+    return fresh;
   }
 
   /**
@@ -409,7 +425,15 @@ public final class SealedVault extends Vault {
       throw tooNew(path());
     }
     boolean lenient = contact.setting(members).filter(setting -> !setting.strict()).isPresent();
-    return readOnly && lenient && isSecondCopy() ? null : new Watch(contact, members, readOnly);
+    boolean backup = readOnly && contact.setting(members).isPresent() && isSecondCopy();
+    if (backup && lenient) {
+      return null;
+    }
+    Watch watch = new Watch(contact, members, readOnly);
+    if (!backup) {
+      watch.tellIfUntold();
+    }
+    return watch;
   }
 
   private void followMicrocode(Slot slot, Password password) {

@@ -216,7 +216,17 @@ public abstract sealed class Vault permits SealedVault, CryptomatorVault {
   /** See {@link CryptoFileSystem#open}. A strict vault has to be in step with its witness. */
   public final CryptoFileSystem unlock(
       Password password, boolean readOnly, Consumer<DamageException> report) throws VaultException {
-    CryptoFileSystem fs = unlockToMend(password, readOnly, report);
+    return unlock(password, readOnly, report, _ -> {});
+  }
+
+  /** The same for a long time. {@code inSgx} gets the keys, if an SGX enclave holds them. */
+  public final CryptoFileSystem unlock(
+      Password password,
+      boolean readOnly,
+      Consumer<DamageException> report,
+      Consumer<SgxKeys> inSgx)
+      throws VaultException {
+    CryptoFileSystem fs = openInAnyState(password, readOnly, report, inSgx);
     try {
       if (fs.witness().orElse(null) instanceof WitnessState state) {
         Witness.requireInStep(path, state);
@@ -236,11 +246,10 @@ public abstract sealed class Vault permits SealedVault, CryptomatorVault {
   /** The same in any state, for checking, accepting and syncing, which are the ways out of one. */
   public final CryptoFileSystem unlockToMend(
       Password password, boolean readOnly, Consumer<DamageException> report) throws VaultException {
-    return unlock(password, readOnly, report, _ -> {});
+    return openInAnyState(password, readOnly, report, _ -> {});
   }
 
-  /** The same for a long time. {@code inSgx} gets the keys, if an SGX enclave holds them. */
-  public final CryptoFileSystem unlock(
+  private CryptoFileSystem openInAnyState(
       Password password,
       boolean readOnly,
       Consumer<DamageException> report,

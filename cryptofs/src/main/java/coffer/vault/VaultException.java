@@ -56,7 +56,9 @@ public final class VaultException extends Exception {
             ? "Free some space and try again."
             : cause instanceof PosixException posix && Errno.isShortOfDescriptors(posix.errno())
                 ? "Close some and try again."
-                : "Check the path and its permissions, and try again.";
+                : cause instanceof PosixException denied && denied.errno() == Errno.EROFS
+                    ? "If that is in a vault, `coffer status` says why."
+                    : "Check the path and its permissions, and try again.";
     VaultException failure = new VaultException("Cannot " + action + ": " + why + ". " + advice);
     failure.initCause(cause);
     return failure;

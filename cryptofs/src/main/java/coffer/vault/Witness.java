@@ -5,6 +5,7 @@ import coffer.fs.WitnessState;
 import coffer.heads.Contact;
 import coffer.heads.Contact.News;
 import coffer.heads.Guards;
+import coffer.heads.Lock;
 import coffer.heads.Members;
 import coffer.heads.Progress;
 import coffer.heads.Review;
@@ -152,6 +153,20 @@ public final class Witness {
     return keys.isPresent() && vault.slot(keys.get()).lock().isPresent();
   }
 
+  /** The address of a witness that this device needs to unlock, and that the vault has left. */
+  public Optional<String> stillNeeded() throws VaultException {
+    if (!isRequired()) {
+      return Optional.empty();
+    }
+    Enrolled device = vault.enrolled(true);
+    Optional<String> present = Setting.of(device.roster()).map(Setting::key);
+    return device
+        .lock()
+        .map(Lock::setting)
+        .filter(at -> !present.equals(Optional.of(at.key())))
+        .map(Setting::url);
+  }
+
   /**
    * Makes this device need the witness to unlock. It becomes a new member, and revokes the one that
    * it was, since any copy of that one's slot would open without; but under a board, which lets no
@@ -173,7 +188,9 @@ public final class Witness {
     }
     Optional<Alert> worst =
         state.alerts().stream()
-            .min(Comparator.comparing(alert -> alert.kind() == Alert.Kind.NO_WITNESS));
+            .min(
+                Comparator.comparing((Alert alert) -> alert.kind() == Alert.Kind.NO_WITNESS)
+                    .thenComparing(alert -> alert.kind().isDelay()));
     if (worst.isPresent()) {
       Alert alert = worst.get();
       boolean away = alert.kind() == Alert.Kind.NO_WITNESS;
@@ -311,10 +328,15 @@ public final class Witness {
 
   private void change(@Nullable Setting next, @Nullable String invite, Password password)
       throws VaultException {
-    vault.checkWriter();
     Enrolled device = vault.enrolled(false);
     Members before = Members.of(device.roster(), device.slot().memberId());
     Contact contact = contact(before);
+    if (vault.isReader() && Objects.equals(next, before.setting())) {
+      contact.choose(next, false); // Only this device went by another.
+      return;
+    }
+    vault.checkWriter();
+    requireNoRevocationAwaited(next);
     List<RosterRecord> records = device.roster().records();
     try (SealedCryptor cryptor = device.slot().unlock(password, records)) {
       Signer signer = Signer.device(before.self(), cryptor);
@@ -332,6 +354,20 @@ public final class Witness {
       move(last, next, Members.of(vault.roster(), device.slot().memberId()), signer);
     } catch (EnclaveException e) {
       throw vault.errors.explain(e, password);
+    }
+  }
+
+  /** Leaving the witness would end that wait in silence. */
+  private void requireNoRevocationAwaited(@Nullable Setting next) throws VaultException {
+    if (state(false).orElse(null) instanceof WitnessState now
+        && (next == null || !next.key().equals(now.key()))) {
+      for (Alert alert : now.alerts()) {
+        if (alert.kind() == Alert.Kind.AWAITING_REVOCATION) {
+          throw new VaultException(
+              Reason.DAMAGED,
+              "The vault keeps its witness, since " + alert.problem() + ". " + alert.advice());
+        }
+      }
     }
   }
 
@@ -357,8 +393,7 @@ public final class Witness {
     Contact contact = contact(after);
     if (last.isPresent() && (next == null || !next.key().equals(last.get().key()))) {
       // Devices that the provider keeps from this record still go by that one.
-      contact.choose(last.get(), true);
-      tell(after, signer);
+      contact.tellFormer(last.get(), after, signer, News.of(progress(after.roster())));
     }
     contact.choose(next, false);
     tell(after, signer);

@@ -18,10 +18,14 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.UnaryOperator;
 
 /** Puts a share of this device's slot at the witness, and keeps the two in step. */
 record WitnessFactor(SealedVault vault) {
+  /** Makes the slot that is to replace one. */
+  interface Change {
+    Slot apply(Slot slot) throws VaultException;
+  }
+
   /** Empty if the slot needs no witness. */
   static Optional<Lock> lockOf(SealedVault vault, Slot slot, Roster roster) throws VaultException {
     try {
@@ -135,7 +139,7 @@ record WitnessFactor(SealedVault vault) {
   }
 
   /** Replaces the slot. Until it is stored, the witness takes both the old one and the new. */
-  void reseal(DeviceKeys keys, UnaryOperator<Slot> change) throws VaultException {
+  void reseal(DeviceKeys keys, Change change) throws VaultException {
     try (var _ = turn(keys)) {
       Slot slot = vault.slot(keys);
       Optional<Lock> lock =

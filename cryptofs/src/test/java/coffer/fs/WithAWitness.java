@@ -9,9 +9,12 @@ import coffer.sgx.Protection;
 import coffer.vault.VaultException;
 import coffer.vault.VaultException.Reason;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
 import java.util.concurrent.Callable;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.AfterEach;
@@ -65,6 +68,14 @@ abstract class WithAWitness {
     made.pull(other);
     all.add(made);
     return made;
+  }
+
+  /** As built-in sync does first. */
+  static void takeRoster(Computer to, Computer from) throws IOException {
+    Map<String, ByteBuffer> files = new TreeMap<>(from.snapshot().files());
+    files.keySet().removeIf(path -> !path.startsWith("roster"));
+    files.putAll(to.snapshot().files());
+    to.restore(new Snapshot(files));
   }
 
   static void write(Computer on, String file) throws Exception {

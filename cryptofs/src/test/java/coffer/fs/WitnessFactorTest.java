@@ -3,6 +3,7 @@ package coffer.fs;
 import static coffer.fs.Computer.PASSWORD;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import coffer.sgx.Member;
 import coffer.sgx.Password;
 import coffer.sgx.Protection;
 import coffer.vault.VaultException.Reason;
@@ -109,6 +110,25 @@ class WitnessFactorTest extends WithAWitness {
     witness.start("first");
 
     rescuer.revoke(laptop);
+    assertRefused(Reason.NOT_ENROLLED, "shut it out", () -> open(PASSWORD));
+  }
+
+  @Test
+  void whatItWroteUnderItsEarlierKeysIsStillAwaited() throws Exception {
+    takeRoster(desktop, laptop);
+
+    assertThat(alerts(desktop.unlock())).containsExactly(Alert.Kind.BEHIND);
+  }
+
+  @Test
+  void revokingItsEarlierEntryShutsItOutOnceItsNewOneArrives() throws Exception {
+    Member earlier = desktop.locked().devices().revocable("laptop");
+    var _ = desktop.locked().devices().revoke(earlier, PASSWORD);
+    open(PASSWORD);
+
+    desktop.take(laptop);
+    desktop.unlock().close();
+
     assertRefused(Reason.NOT_ENROLLED, "shut it out", () -> open(PASSWORD));
   }
 

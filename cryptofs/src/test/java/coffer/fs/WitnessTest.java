@@ -13,6 +13,7 @@ import coffer.sgx.Request;
 import coffer.vault.DeviceHome;
 import coffer.vault.VaultException.Reason;
 import coffer.vault.Witness;
+import coffer.witness.server.Limits;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -160,6 +161,57 @@ class WitnessTest extends WithAWitness {
   }
 
   @Test
+  void whatARevocationKeepsOfItsMembersWorkIsAwaitedAndNothingLater() throws Exception {
+    Computer third = copyOf(desktop, "third");
+    third.locked().recover(desktop.recoveryKey(), "third", Protection.SOFTWARE, PASSWORD);
+    desktop.take(third);
+    setWitness(false);
+    write(laptop, "kept");
+    desktop.take(laptop); // It revokes without having read that.
+    desktop.revoke(laptop);
+    write(laptop, "too late");
+    takeRoster(third, desktop);
+
+    assertThat(state(third.unlock()).alerts())
+        .singleElement()
+        .matches(alert -> alert.problem().startsWith("changes of laptop"));
+    third.close();
+    third.take(desktop);
+    assertThat(state(third.unlock()).state()).isEqualTo(State.CURRENT);
+  }
+
+  @Test
+  void aDeviceThatWasGivenAnotherWitnessThanItsVaultsSaysSoAndIsAsStrict() throws Exception {
+    setWitness(true);
+    Witness.Address right = witness.address();
+    Computer asking = copyOf(desktop, "asking");
+    Request request = asking.locked().devices().request("asking", Protection.SOFTWARE, PASSWORD);
+    desktop.locked().devices().approve(request, PASSWORD);
+    asking.take(desktop);
+    witness.start("mistaken");
+    asking.locked().devices().expectWitness(witness.address());
+
+    assertRefused(Reason.DAMAGED, "the vault names another", asking::unlock);
+    witness.start("first");
+    asking.locked().witness().set(right, true, null, PASSWORD);
+    assertThat(alerts(asking.unlock())).isEmpty();
+  }
+
+  @Test
+  void evenReadingMakesUpForAReportThatHasFailed() throws Exception {
+    setWitness(false);
+    witness.stop();
+    write(desktop, "offline");
+    witness.start("first");
+    assertThat(alerts(laptop)).isEmpty();
+
+    desktop.locked().unlock(PASSWORD, true, _ -> {}).close();
+
+    assertThat(state(desktop).untold()).isFalse();
+    assertThat(alerts(laptop)).containsExactly(Kind.BEHIND);
+  }
+
+  @Test
   void aDamagedMemoryIsAnAlertAndANewerOneIsLeftAlone() throws Exception {
     setWitness(false);
     String id = desktop.locked().devices().roster().vaultId();
@@ -244,6 +296,21 @@ class WitnessTest extends WithAWitness {
     assertThat(laptop.unlock().tree.read("last")).isEqualTo(BYTES);
     assertThat(laptop.tree.fs().witness()).isEmpty();
     assertThat(laptop.check()).isEmpty();
+  }
+
+  @Test
+  void aStrictVaultStopsAlsoIfItsWitnessAnswersButTakesNoHead() throws Exception {
+    setWitness(true);
+    witness.start("first", new Limits(1, /* members= */ 1, Limits.RATE, Limits.VAULT_RATE, null));
+    laptop.unlock();
+    await(() -> alerts(laptop).contains(Kind.NO_WITNESS));
+
+    witness.pass(Duration.ofSeconds(56));
+    await(() -> state(laptop).answered() != null && !mayWrite(laptop));
+    assertRefused(Reason.FAILED, "the vault is strict", laptop::unlock);
+
+    witness.start("first");
+    assertThat(mayWrite(laptop.unlock())).isTrue();
   }
 
   @Test

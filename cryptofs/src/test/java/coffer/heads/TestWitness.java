@@ -34,6 +34,10 @@ public final class TestWitness implements AutoCloseable {
 
   /** Each name has its own key and state, at the one address. */
   public void start(String name) throws IOException {
+    start(name, Limits.DEFAULT);
+  }
+
+  public void start(String name, Limits limits) throws IOException {
     stop();
     Path own = Files.createDirectories(folder.resolve(name));
     WitnessKey.create(own.resolve("key"));
@@ -44,7 +48,7 @@ public final class TestWitness implements AutoCloseable {
             null,
             WitnessKey.read(own.resolve("key")),
             store,
-            Limits.DEFAULT,
+            limits,
             Signatures::verify,
             () -> Contact.clock.instant(),
             _ -> {});

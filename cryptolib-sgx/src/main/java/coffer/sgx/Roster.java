@@ -151,6 +151,33 @@ public record Roster(
         .collect(Collectors.toSet());
   }
 
+  /**
+   * The ids of those whom a standing record revokes, and of all whom they have added without its
+   * knowing. A revoked member's late records put nobody else among them.
+   */
+  public Set<String> shutOut() {
+    List<RosterEntry> entries = RosterReading.of(vaultId, records).entries();
+    List<RosterEntry> standing = entries.stream().filter(RosterEntry::stands).toList();
+    Set<String> unknown = new HashSet<>();
+    for (RosterEntry entry : entries) { // Parents come first.
+      String by = entry.act().by();
+      if (!entry.stands()
+          && !entry.added().isEmpty()
+          && (unknown.contains(by)
+              || standing.stream()
+                  .anyMatch(one -> one.revoked().contains(by) && !knowsOf(one, entry)))) {
+        entry.added().forEach(member -> unknown.add(member.id()));
+      }
+    }
+    return Stream.concat(unknown.stream(), standing.stream().flatMap(one -> one.revoked().stream()))
+        .filter(id -> member(id).filter(Member::isActive).isEmpty())
+        .collect(Collectors.toSet());
+  }
+
+  private boolean knowsOf(RosterEntry later, RosterEntry earlier) {
+    return !newest(Set.of(later.record(), earlier.record())::contains).contains(earlier.record());
+  }
+
   public List<Member> active(Member.Role role) {
     return members.stream().filter(member -> member.isActive() && member.role() == role).toList();
   }

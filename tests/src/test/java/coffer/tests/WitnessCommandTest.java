@@ -58,6 +58,39 @@ class WitnessCommandTest {
   }
 
   @Test
+  void aVaultStaysStrictUnlessToldAndEachWritingCommandSaysIfItsReportFails() throws Exception {
+    Process server = serve("");
+    sh("a witness set vault $url --strict $P; a witness set vault $url $P").exits(0);
+    assertThat(sh("a witness show vault").exits(0).out()).contains(", strict");
+    sh("a witness set vault $url --no-strict $P").exits(0).says("no longer strict");
+
+    server.destroyForcibly().waitFor();
+    sh("mkdir plain; cp pw plain").exits(0);
+    for (String command :
+        List.of("put vault pw file", "snapshot create vault v1", "import plain vault")) {
+      sh("a " + command + " $P").exits(0).says("has NOT been told");
+    }
+  }
+
+  @Test
+  void aWithheldRevocationIsNamedAsWhyNothingIsWrittenAndKeepsTheWitness() throws Exception {
+    var _ = serve("");
+    sh("""
+    a witness set vault $url $P; b recover vault --name laptop --recovery-key-file key $P
+    COFFER_HOME=c coffer recover vault --name lost --recovery-key-file key $P
+    b witness require vault $P; cp -a vault before; mv vault after; b device revoke after lost $P
+    mv before vault
+    """)
+        .exits(0);
+
+    sh("a put vault pw file $P").exits(1).says("a revocation has been missing");
+    sh("a witness off vault $P").exits(5).says("keeps its witness");
+    sh("rsync -a after/ vault/; a witness off vault $P; b witness show vault")
+        .exits(0)
+        .says("still needs the witness at");
+  }
+
+  @Test
   void aCheckHasNoPatienceOnceSyncHasFinishedAndSyncIsAStrictVaultsWayOut() throws Exception {
     var _ = serve("");
     sh("""

@@ -1,5 +1,6 @@
 package coffer.witness;
 
+import com.google.common.base.Throwables;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -13,6 +14,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.GeneralSecurityException;
 import java.security.KeyStore;
+import java.security.cert.CertPathBuilderException;
 import java.security.cert.Certificate;
 import java.security.cert.CertificateFactory;
 import java.time.Duration;
@@ -133,8 +135,9 @@ public final class Http {
       case UnknownHostException _ -> "its name is not known";
       case SocketTimeoutException _ -> "no answer in time";
       case ConnectException _ -> "no connection";
-      case SSLException _ ->
-          "TLS failed; for a private authority, name its certificate in SSL_CERT_FILE";
+      case SSLException _ when Throwables.getRootCause(e) instanceof CertPathBuilderException ->
+          "its certificate is not trusted; for a private authority, name that in SSL_CERT_FILE";
+      case SSLException _ -> "TLS failed: " + e.getMessage();
       default -> Objects.requireNonNullElse(e.getMessage(), "the connection failed");
     };
   }
