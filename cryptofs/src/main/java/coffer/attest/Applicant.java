@@ -13,7 +13,7 @@ import java.util.Optional;
  * @param shared is in the vault's folder
  * @param own keeps what it has offered, so that it can put back what sync loses
  */
-public record Applicant(String request, Shelf shared, Shelf own) {
+public record Applicant(String request, EvidenceStore shared, EvidenceStore own) {
   /** Returns how the examiner will name the chip. */
   public String offerTpm(TpmChip chip) throws IOException, Refusal {
     Evidence offer = Evidence.of(Kind.TPM_OFFER, request, chip.offer(request));

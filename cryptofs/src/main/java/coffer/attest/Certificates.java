@@ -3,6 +3,7 @@ package coffer.attest;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import coffer.sgx.internal.ByteOrderMark;
+import com.google.common.base.Splitter;
 import com.google.common.hash.Hashing;
 import java.io.ByteArrayInputStream;
 import java.nio.ByteBuffer;
@@ -39,6 +40,11 @@ final class Certificates {
       var found =
           CertificateFactory.getInstance("X.509")
               .generateCertificates(new ByteArrayInputStream(unmarked(bytes)));
+      if (found.size()
+          < Splitter.on("-----BEGIN CERT").splitToList(new String(unmarked(bytes), UTF_8)).size()
+              - 1) {
+        throw new Refusal("A certificate in it is cut short. Save the file anew.");
+      }
       if (!found.isEmpty()) {
         return found.stream().map(X509Certificate.class::cast).toList();
       }

@@ -54,10 +54,10 @@ final class Evidence {
   }
 
   /** Leaves out what is half written, of a later version, or a copy. */
-  static List<Evidence> on(Shelf shelf, String request, Kind kind) throws IOException {
+  static List<Evidence> on(EvidenceStore store, String request, Kind kind) throws IOException {
     Evidence sought = of(kind, request, Map.of());
     SortedMap<String, Evidence> byName = new TreeMap<>();
-    for (byte[] bytes : shelf.read(request)) {
+    for (byte[] bytes : store.read(request)) {
       parse(bytes)
           .filter(found -> found.fields.entrySet().containsAll(sought.fields.entrySet()))
           .ifPresent(found -> byName.put(found.fileName(), found));
@@ -99,15 +99,15 @@ final class Evidence {
   }
 
   boolean fits() {
-    return encode().length <= Shelf.MAX_SIZE;
+    return encode().length <= EvidenceStore.MAX_SIZE;
   }
 
-  void putOn(Shelf shelf) throws IOException {
-    shelf.put(fileName(), encode());
+  void putOn(EvidenceStore store) throws IOException {
+    store.put(fileName(), encode());
   }
 
-  void takeOff(Shelf shelf) throws IOException {
-    shelf.remove(stem());
+  void takeOff(EvidenceStore store) throws IOException {
+    store.remove(stem());
   }
 
   private byte[] encode() {

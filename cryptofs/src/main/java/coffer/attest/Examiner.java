@@ -22,7 +22,8 @@ import java.util.Optional;
  * @param shared is in the vault's folder
  * @param own keeps the secrets of its challenges, and what it has seen proved
  */
-public record Examiner(Policy policy, Shelf shared, Shelf own, Dcap verifier, Instant now) {
+public record Examiner(
+    Policy policy, EvidenceStore shared, EvidenceStore own, Dcap verifier, Instant now) {
   private static final Gson JSON = new Gson();
 
   public Examiner {

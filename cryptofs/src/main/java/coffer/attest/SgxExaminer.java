@@ -14,7 +14,8 @@ import java.util.HexFormat;
 import java.util.List;
 
 /** Verifies the SGX quotes that are offered for one request. */
-record SgxExaminer(String request, Policy policy, Shelf shared, Dcap verifier, Instant now) {
+record SgxExaminer(
+    String request, Policy policy, EvidenceStore shared, Dcap verifier, Instant now) {
   /** Follows the request's id in the report's data, as in enclave/sgx/attestation.cpp. */
   private static final String LABEL =
       HexFormat.of().formatHex(Arrays.copyOf("coffer/1 attested request".getBytes(US_ASCII), 32));

@@ -12,7 +12,8 @@ import java.util.Map;
 import java.util.Optional;
 
 /** Challenges the TPMs that are offered for one request, and verifies their answers. */
-record TpmExaminer(String request, Policy policy, Shelf shared, Shelf own, Instant now) {
+record TpmExaminer(
+    String request, Policy policy, EvidenceStore shared, EvidenceStore own, Instant now) {
   /** An answer says how the computer was at some time since the challenge. */
   private static final Duration FRESH = Duration.ofDays(7);
 

@@ -1,6 +1,6 @@
 package coffer.vault;
 
-import coffer.attest.Shelf;
+import coffer.attest.EvidenceStore;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -8,7 +8,7 @@ import java.util.Arrays;
 import java.util.List;
 
 /** Where evidence lies: beside the requests, which every kind of sync carries, or at home. */
-record EvidenceFolder(RecordFolder files) implements Shelf {
+record EvidenceFolder(RecordFolder files) implements EvidenceStore {
   private static final int MOST_AT_HOME = 100_000;
 
   static EvidenceFolder beside(RecordFolder requests) {

@@ -86,6 +86,8 @@ class PolicyTest {
     for (byte[] wrong : List.of(new byte[0], workshop.read("acme/root.key"))) {
       assertThatThrownBy(() -> roots(wrong)).hasMessageContaining("not a file of certificates");
     }
+    byte[] cut = pem.substring(0, pem.length() - 200).getBytes(UTF_8);
+    assertThatThrownBy(() -> roots(cut)).hasMessageContaining("cut short");
     assertThat(roots(pem.getBytes(UTF_16)).encode()).isEqualTo(both.encode());
     assertThat(roots(("\uFEFF" + pem).getBytes(UTF_8)).encode()).isEqualTo(both.encode());
 

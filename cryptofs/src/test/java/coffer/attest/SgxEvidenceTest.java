@@ -27,7 +27,7 @@ class SgxEvidenceTest {
 
   private static Workshop workshop;
 
-  private final MemoryShelf shared = new MemoryShelf();
+  private final MemoryStore shared = new MemoryStore();
   private Dcap verifier = new Dcap(Workshop.CHECKOUT.resolve("dcap/target/coffer-dcap"));
   private Instant now = Instant.now();
   private Policy rooted;
@@ -147,7 +147,7 @@ class SgxEvidenceTest {
 
   @Test
   void withoutCollateralOrTheVerifierItIsOnlyAClaim() throws Exception {
-    Applicant applicant = new Applicant(REQUEST, shared, new MemoryShelf());
+    Applicant applicant = new Applicant(REQUEST, shared, new MemoryStore());
     assertThatThrownBy(() -> applicant.offerCollateral(workshop.read("ours/good.json")))
         .hasMessageContaining("no SGX quote");
     applicant.offerQuote(workshop.read("ours/good.quote"));
@@ -169,13 +169,13 @@ class SgxEvidenceTest {
 
   private Finding examine(byte[] quote, byte[] collateral, Policy policy) throws Exception {
     shared.files.clear();
-    Applicant applicant = new Applicant(REQUEST, shared, new MemoryShelf());
+    Applicant applicant = new Applicant(REQUEST, shared, new MemoryStore());
     applicant.offerQuote(quote);
     applicant.offerCollateral(collateral);
     return look(policy);
   }
 
   private Finding look(Policy policy) throws Exception {
-    return new Examiner(policy, shared, new MemoryShelf(), verifier, now).look(REQUEST);
+    return new Examiner(policy, shared, new MemoryStore(), verifier, now).look(REQUEST);
   }
 }

@@ -31,9 +31,9 @@ class TpmEvidenceTest {
   private static TpmChip chip;
   private static TpmChip sibling;
 
-  private final MemoryShelf shared = new MemoryShelf();
-  private final MemoryShelf approver = new MemoryShelf();
-  private final Applicant applicant = new Applicant(REQUEST, shared, new MemoryShelf());
+  private final MemoryStore shared = new MemoryStore();
+  private final MemoryStore approver = new MemoryStore();
+  private final Applicant applicant = new Applicant(REQUEST, shared, new MemoryStore());
   private Policy policy;
   private Instant now = Instant.now();
 
@@ -81,7 +81,7 @@ class TpmEvidenceTest {
   @Test
   void eachExaminerNeedsAnAnswerOfItsOwn() throws Exception {
     exchange(chip);
-    var second = new Examiner(policy, shared, new MemoryShelf(), Dcap.installed(), now);
+    var second = new Examiner(policy, shared, new MemoryStore(), Dcap.installed(), now);
     assertThat(second.demand(REQUEST, MEMBER).state()).isEqualTo(State.CHALLENGED);
     applicant.answer(chip);
     assertThat(second.demand(REQUEST, MEMBER).state()).isEqualTo(State.PROVED);
@@ -259,7 +259,7 @@ class TpmEvidenceTest {
     shared.files.clear();
     now = Instant.now(); // Or the certificate would be from the future.
     policy = trusting("acme/root.pem");
-    var anew = new Applicant(REQUEST, shared, new MemoryShelf());
+    var anew = new Applicant(REQUEST, shared, new MemoryStore());
     anew.offerTpm(changing);
     demand();
     anew.answer(changing);

@@ -28,7 +28,7 @@ import java.util.Map;
 /** A board's attestation policy, and what a stranger can put beside a request. */
 public final class EvidenceTargets {
   /** What it is given, it holds under every name. */
-  private record Planted(List<byte[]> files) implements Shelf {
+  private record Planted(List<byte[]> files) implements EvidenceStore {
     Planted() {
       this(new ArrayList<>());
     }
@@ -138,7 +138,7 @@ public final class EvidenceTargets {
 
   /** Taken means challenged. No file alone proves a TPM. */
   private boolean evidence(byte[] file) throws Exception {
-    Shelf shared = new Planted();
+    EvidenceStore shared = new Planted();
     shared.put("", file);
     Finding finding = examiner(shared).demand(REQUEST, REQUEST);
     assert finding.proved() == null && finding.line().matches("[ -~]+") : finding;
@@ -207,7 +207,7 @@ public final class EvidenceTargets {
 
   /** Taken means decoded, since nothing signs a changed quote again. */
   private boolean sgxQuote(byte[] quote) throws Exception {
-    Shelf shared = new Planted();
+    EvidenceStore shared = new Planted();
     Applicant applicant = new Applicant(REQUEST, shared, new Planted());
     applicant.offerQuote(quote);
     applicant.offerCollateral(read("sgx/good.json"));
@@ -220,14 +220,14 @@ public final class EvidenceTargets {
     return !finding.detail().contains("decode quote");
   }
 
-  private Examiner examiner(Shelf shared) {
+  private Examiner examiner(EvidenceStore shared) {
     return new Examiner(policy, shared, new Planted(), VERIFIER, Instant.now());
   }
 
   private static byte[] stored(Evidence evidence) throws Exception {
-    Planted shelf = new Planted();
-    evidence.putOn(shelf);
-    return shelf.files.getFirst();
+    Planted store = new Planted();
+    evidence.putOn(store);
+    return store.files.getFirst();
   }
 
   private byte[] read(String file) throws Exception {

@@ -4,7 +4,7 @@ import java.io.IOException;
 import java.util.List;
 
 /** A folder of small files that never change. */
-public interface Shelf {
+public interface EvidenceStore {
   /** The most that built-in sync carries beside a request. */
   int MAX_SIZE = 64 << 10;
 

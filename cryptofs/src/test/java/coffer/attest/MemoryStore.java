@@ -4,7 +4,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 
-final class MemoryShelf implements Shelf {
+final class MemoryStore implements EvidenceStore {
   final Map<String, byte[]> files = new TreeMap<>();
 
   @Override
