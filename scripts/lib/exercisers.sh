@@ -11,6 +11,7 @@ need_exercisers() {
       install_packages libacl1-dev
       need_cargo
       say "About to build $crate from crates.io into $tools"
+      # shellcheck disable=SC2154 # From need_cargo.
       "$cargo" install --quiet --locked --debug --root "$tools" "$crate"
     fi
   done

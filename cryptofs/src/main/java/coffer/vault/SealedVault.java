@@ -11,7 +11,6 @@ import coffer.heads.Contact;
 import coffer.heads.Lock;
 import coffer.heads.Members;
 import coffer.heads.Watch;
-import coffer.sgx.BoardSigner;
 import coffer.sgx.EnclaveException;
 import coffer.sgx.Member;
 import coffer.sgx.Password;
@@ -24,7 +23,6 @@ import coffer.sgx.RosterSelection;
 import coffer.sgx.SealedCryptor;
 import coffer.sgx.Slot;
 import coffer.vault.VaultException.Reason;
-import com.google.common.collect.Iterables;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -45,8 +43,6 @@ import org.jspecify.annotations.Nullable;
 public final class SealedVault extends Vault {
   // Leaves 115 of a name's 255 bytes for the markers that sync clients add.
   private static final int SHORTENING_THRESHOLD = 140;
-
-  private static final int MAX_FIRST_RECORDS = 8;
 
   final DeviceHome home;
   final SealedVaultErrors errors;
@@ -210,64 +206,7 @@ public final class SealedVault extends Vault {
     checkAvailable(protection);
     checkNewPassword(password);
     home.requireOutside(path());
-    VaultException refusal = errors.rosterDamaged();
-    // Only the key tells which first record is the vault's, should the folder hold several.
-    for (String id : Iterables.limit(vaultIds(), MAX_FIRST_RECORDS)) {
-      Optional<RosterSelection> found = select(id);
-      try {
-        if (found.isPresent()) {
-          decisions().requireUncontested(found.get());
-          enrol(found.get().roster(), key, name, protection, password, witness);
-          return;
-        }
-      } catch (EnclaveException e) {
-        refusal = errors.explainRecovery(e);
-        if (e.status() != EnclaveException.Status.WRONG_SECRET) {
-          break;
-        }
-      }
-    }
-    throw refusal;
-  }
-
-  private void enrol(
-      Roster roster,
-      RecoveryKey key,
-      String name,
-      Protection protection,
-      Password password,
-      Witness.@Nullable Address witness)
-      throws VaultException {
-    Slot.Enrolment device = Slot.recover(protection, password, name, key, roster.records());
-    List<RosterRecord> extended;
-    try {
-      extended = extend(roster, device.record());
-      if (roster.board() != null) {
-        Roster joined = Roster.verify(roster.vaultId(), extended);
-        extended = extend(joined, BoardSigner.of(key, protection).handOut(joined, List.of()));
-      }
-      if (witness != null) {
-        witness()
-            .requireKnownAt(
-                witness, Roster.verify(device.vaultId(), extended), device.slot(), password);
-      }
-      // The vault first: if it cannot be written, an old slot is still there.
-      RosterFolder.in(path()).add(extended);
-    } catch (VaultException | EnclaveException e) {
-      device.slot().discard();
-      throw e;
-    } catch (IOException e) {
-      device.slot().discard();
-      throw VaultException.cannot("enrol this device in " + path(), e);
-    }
-    DeviceKeys keys = DeviceKeys.of(home, device.vaultId());
-    keys.store(device.slot(), extended);
-    remember(keys, roster);
-    CopyStates.of(home, device.vaultId()).claimFirst(path());
-    if (witness != null) {
-      witness().pin(device.vaultId(), witness);
-    }
-    witness().tellRecovered(device.slot(), password, key);
+    new Recovery(this).run(key, name, protection, password, witness);
   }
 
   /** Refuses a record with which no device could unlock any more. */
@@ -554,7 +493,7 @@ public final class SealedVault extends Vault {
     }
   }
 
-  private Optional<RosterSelection> select(String vaultId) throws VaultException {
+  Optional<RosterSelection> select(String vaultId) throws VaultException {
     DeviceKeys keys = DeviceKeys.of(home, vaultId);
     RosterFolder reading = keys.cache();
     try {

@@ -22,7 +22,6 @@ import coffer.sgx.Password;
 import coffer.sgx.Proposal;
 import coffer.sgx.RecoveryKey;
 import coffer.sgx.Roster;
-import coffer.sgx.RosterRecord;
 import coffer.sgx.SealedCryptor;
 import coffer.sgx.Slot;
 import coffer.vault.SealedVault.Enrolled;
@@ -38,7 +37,6 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
-import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -139,12 +137,12 @@ public final class Witness {
    */
   public void set(Address at, boolean strict, @Nullable String invite, Password password)
       throws VaultException {
-    change(new Setting(at.url, at.key, strict), invite, password);
+    new WitnessChange(vault).make(new Setting(at.url, at.key, strict), invite, password);
   }
 
   /** For all devices. It needs no witness. */
   public void turnOff(Password password) throws VaultException {
-    change(null, null, password);
+    new WitnessChange(vault).make(null, null, password);
   }
 
   /** Whether this device cannot unlock without a witness. */
@@ -254,7 +252,7 @@ public final class Witness {
         case Proposal.Revoke revoke when !decided ->
             guards.voteToShut(members.roster().member(revoke.member()).orElseThrow(), signer);
         case Proposal.SetSetting setting when setting.name().equals(Setting.NAME) ->
-            move(last, members.setting(), members, signer);
+            new WitnessChange(vault).move(last, members.setting(), members, signer);
         case Proposal.SetBoard _ -> {
           tell(members, signer);
           guards.handOver(signer);
@@ -326,92 +324,6 @@ public final class Witness {
     return new Contact(vault.home.vault(members.roster().vaultId()));
   }
 
-  private void change(@Nullable Setting next, @Nullable String invite, Password password)
-      throws VaultException {
-    Enrolled device = vault.enrolled(false);
-    Members before = Members.of(device.roster(), device.slot().memberId());
-    Contact contact = contact(before);
-    if (vault.isReader() && Objects.equals(next, before.setting())) {
-      contact.choose(next, false); // Only this device went by another.
-      return;
-    }
-    vault.checkWriter();
-    requireNoRevocationAwaited(next);
-    List<RosterRecord> records = device.roster().records();
-    try (SealedCryptor cryptor = device.slot().unlock(password, records)) {
-      Signer signer = Signer.device(before.self(), cryptor);
-      if (device.roster().board() != null) {
-        propose(next, invite, before, signer, password);
-        return;
-      }
-      RosterRecord record = device.slot().setWitness(password, records, Setting.encode(next));
-      vault.devices().requireRoom(device.roster(), record);
-      if (next != null) {
-        introduce(contact, next, before, signer, invite);
-      }
-      Optional<Setting> last = contact.setting(before);
-      vault.devices().publish(device, record);
-      move(last, next, Members.of(vault.roster(), device.slot().memberId()), signer);
-    } catch (EnclaveException e) {
-      throw vault.errors.explain(e, password);
-    }
-  }
-
-  /** Leaving the witness would end that wait in silence. */
-  private void requireNoRevocationAwaited(@Nullable Setting next) throws VaultException {
-    if (state(false).orElse(null) instanceof WitnessState now
-        && (next == null || !next.key().equals(now.key()))) {
-      for (Alert alert : now.alerts()) {
-        if (alert.kind() == Alert.Kind.AWAITING_REVOCATION) {
-          throw new VaultException(
-              Reason.DAMAGED,
-              "The vault keeps its witness, since " + alert.problem() + ". " + alert.advice());
-        }
-      }
-    }
-  }
-
-  private void propose(
-      @Nullable Setting next,
-      @Nullable String invite,
-      Members before,
-      Signer signer,
-      Password password)
-      throws VaultException {
-    if (next != null) {
-      introduce(contact(before), next, before, signer, invite);
-    }
-    if (Objects.equals(next, before.setting())) {
-      contact(before).choose(next, false); // Only this device went by another.
-    } else {
-      vault.decisions().set(new Proposal.SetSetting(Setting.NAME, Setting.encode(next)), password);
-    }
-  }
-
-  private void move(Optional<Setting> last, @Nullable Setting next, Members after, Signer signer)
-      throws VaultException {
-    Contact contact = contact(after);
-    if (last.isPresent() && (next == null || !next.key().equals(last.get().key()))) {
-      // Devices that the provider keeps from this record still go by that one.
-      contact.tellFormer(last.get(), after, signer, News.of(progress(after.roster())));
-    }
-    contact.choose(next, false);
-    tell(after, signer);
-  }
-
-  private void introduce(
-      Contact contact, Setting at, Members members, Signer signer, @Nullable String invite)
-      throws VaultException {
-    try {
-      if (!contact.introduce(at, members, signer, News.of(progress(members.roster())), invite)) {
-        throw new VaultException(
-            "Cannot write in " + vault.home.data() + ". Free some space, and try again.");
-      }
-    } catch (WitnessException e) {
-      throw failure(at.url(), e);
-    }
-  }
-
   private Optional<Members> members() throws VaultException {
     Optional<String> self = vault.devices().self();
     if (self.isEmpty()) {
@@ -421,7 +333,7 @@ public final class Witness {
     return roster.member(self.get()).map(member -> membersOf(roster, member.id()));
   }
 
-  private Progress progress(Roster roster) throws VaultException {
+  Progress progress(Roster roster) throws VaultException {
     try (Descriptor folder = Descriptor.openDirectory(vault.path())) {
       Segments segments = new Segments(folder.place());
       List<Envelope> stored = new ArrayList<>();

@@ -21,12 +21,7 @@ class TeamsTest {
 
   @Test
   void aTeamOfThreeLosesOneLaptopAndThenTwo() throws Exception {
-    sh("""
-    as ana create v --name ana --recovery-key-file key
-    for name in bo cy; do as $name recover v --name $name --recovery-key-file key; done
-    """)
-        .exits(0);
-    cheapen("ana", "bo", "cy");
+    enrolThree();
     sh("echo before >before; chmod 710 before; as ana put v before before").exits(0);
     sh("as ana board set v --members ana,bo,cy --approvals 2").exits(2).says("Older", "--yes");
     sh("as ana board set v --members ana,bo,cy --approvals 2 --yes").exits(0);
@@ -120,12 +115,7 @@ class TeamsTest {
 
   @Test
   void aVoterIsToldWhenARevocationTakesTheNewRecoveryKeyWithIt() throws Exception {
-    sh("""
-    as ana create v --name ana --recovery-key-file key
-    for name in bo cy; do as $name recover v --name $name --recovery-key-file key; done
-    """)
-        .exits(0);
-    cheapen("ana", "bo", "cy");
+    enrolThree();
     sh("as ana board set v --members ana,bo,cy --approvals 2 --yes").exits(0);
     String revoking = propose("device revoke v cy");
     String replacing = propose("recovery-key v --replace --recovery-key-file next");
@@ -216,12 +206,7 @@ class TeamsTest {
 
   @Test
   void aKeyFileRefusesAVaultWhoseEarlierBoardContradictsTheRecoveryKey() throws Exception {
-    sh("""
-    as ana create v --name ana --recovery-key-file key
-    for name in bo cy; do as $name recover v --name $name --recovery-key-file key; done
-    """)
-        .exits(0);
-    cheapen("ana", "bo", "cy");
+    enrolThree();
     sh("as ana board set v --members ana,bo,cy --approvals 2 --yes").exits(0);
     Run adding = sh("as ana device add-key v --name ci --out ci.key").exits(7);
     vote(adding.out().strip() + adding.err().replaceFirst("(?s).*have to type:( \\S+).*", "$1"));
@@ -292,6 +277,15 @@ class TeamsTest {
     sh(old + "old mount vo mo --password-file pw").exits(1).says("newer format", "Upgrade");
     sh(old + "old recovery-key vo --replace --password-file pw").exits(1).says("newer format");
     sh("diff -r before vo; as old check vo; [[ $(as old cat vo later) == two ]]").exits(0);
+  }
+
+  private void enrolThree() throws Exception {
+    sh("""
+    as ana create v --name ana --recovery-key-file key
+    for name in bo cy; do as $name recover v --name $name --recovery-key-file key; done
+    """)
+        .exits(0);
+    cheapen("ana", "bo", "cy");
   }
 
   private String propose(String command) throws Exception {
