@@ -16,6 +16,10 @@
 
 #include "key_pages.h"
 
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/common_interface_defs.h>
+#endif
+
 namespace coffer::key_memory {
 namespace {
 
@@ -192,12 +196,32 @@ struct Job {
 
 thread_local Job* running = nullptr;
 
+// AddressSanitizer clears its marks behind an exception only on a stack that it has been told of.
+#ifdef __SANITIZE_ADDRESS__
+void leave_for(const stack_t& next, void** state) {
+  __sanitizer_start_switch_fiber(state, next.ss_sp, next.ss_size);
+}
+
+// Returns the stack that was left.
+stack_t arrive(void* state) {
+  const void* bottom = nullptr;
+  size_t size = 0;
+  __sanitizer_finish_switch_fiber(state, &bottom, &size);
+  return {const_cast<void*>(bottom), 0, size};
+}
+#else
+void leave_for(const stack_t& /*next*/, void** /*state*/) {}
+stack_t arrive(void* /*state*/) { return {}; }
+#endif
+
 void do_job() {
+  const stack_t caller = arrive(nullptr);
   try {
     running->work(running->argument);
   } catch (...) {
     running->failure = std::current_exception();
   }
+  leave_for(caller, nullptr);
   clear_registers();
 }
 
@@ -255,7 +279,10 @@ void run(void (*work)(void*), void* argument) {
   stack->context.uc_link = &caller;
   makecontext(&stack->context, do_job, 0);
   running = &job;
+  void* state = nullptr;
+  leave_for(stack->context.uc_stack, &state);
   const int switched = swapcontext(&caller, &stack->context);
+  arrive(state);
   running = nullptr;
   pool.give_back(stack);
   if (switched != 0) {
