@@ -168,8 +168,8 @@ class WitnessTest extends WithAWitness {
     setWitness(false);
     write(laptop, "kept");
     desktop.take(laptop); // It revokes without having read that.
-    desktop.revoke(laptop);
     write(laptop, "too late");
+    desktop.revoke(laptop);
     takeRoster(third, desktop);
 
     assertThat(state(third.unlock()).alerts())
@@ -203,7 +203,7 @@ class WitnessTest extends WithAWitness {
     witness.stop();
     write(desktop, "offline");
     witness.start("first");
-    assertThat(alerts(laptop)).isEmpty();
+    assertThat(alerts(laptop.unlock())).isEmpty();
 
     desktop.locked().unlock(PASSWORD, true, _ -> {}).close();
 
