@@ -37,7 +37,7 @@ final class BoardShowCommand implements Callable<Integer> {
       @Nullable String id,
       List<Policy> policies,
       List<Listed> proposals,
-      List<Listed> decided,
+      @Nullable List<Listed> decided,
       List<Listed> rivals,
       List<String> warnings,
       @Nullable List<SortedMap<String, List<String>>> attestation) {}
@@ -95,7 +95,9 @@ final class BoardShowCommand implements Callable<Integer> {
                   .map(policy -> policy(roster, policy))
                   .toList(),
               open.stream().map(proposal -> listed(roster, proposal, evidence)).toList(),
-              decided.stream().map(proposal -> listed(roster, proposal, evidence)).toList(),
+              listsDecided
+                  ? decided.stream().map(proposal -> listed(roster, proposal, evidence)).toList()
+                  : null,
               rivals.stream().map(proposal -> listed(roster, proposal, evidence)).toList(),
               warnings,
               evidence.stored()));

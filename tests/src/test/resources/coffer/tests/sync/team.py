@@ -227,7 +227,7 @@ def losing_a_laptop():
     save(new)
     settle()
     # Its finder has the password, and the provider has not been told.
-    lost.sync(exits=None)
+    shutil.copytree(there, lost.vault, dirs_exist_ok=True)
     newest = next(path for path in private if path.startswith(new.name))
     finder = lost.start("cat", lost.vault, newest, PW)
     assert not finder.ends(exits=None) and finder.returncode in (4, 5), finder.err
