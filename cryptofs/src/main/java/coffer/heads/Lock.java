@@ -79,6 +79,11 @@ public final class Lock implements Slot.Gate {
     return Wire.JSON.toJson(place).getBytes(UTF_8);
   }
 
+  /** Does what it can of asking for the share while the password is stretched. */
+  public void prepare() {
+    client.prepare(place.sealingKey);
+  }
+
   @Override
   public byte[] share(byte[] verifier) {
     String given = Hex.of(verifier);

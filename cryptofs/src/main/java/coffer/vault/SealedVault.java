@@ -327,6 +327,7 @@ public final class SealedVault extends Vault {
       checkWriter();
     }
     Enrolled device = enrolled(readOnly);
+    device.lock.ifPresent(Lock::prepare);
     Watch watch = watch(device, readOnly);
     SealedCryptor cryptor;
     try {

@@ -4,11 +4,17 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import coffer.witness.Channel.Direction;
 import coffer.witness.WitnessException.Kind;
+import com.google.common.util.concurrent.Uninterruptibles;
 import java.io.IOException;
 import java.security.GeneralSecurityException;
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
 import org.jspecify.annotations.Nullable;
 
 /** Calls one witness. Whatever it returns, that witness's key has signed for this very call. */
@@ -21,6 +27,7 @@ public final class WitnessClient {
   private final Http http;
   private final String key;
   private final Ecdsa ecdsa;
+  private final Map<String, Future<Channel>> prepared = new ConcurrentHashMap<>();
 
   public WitnessClient(String url, String key) {
     this(new Http(url, PATIENCE), key, Ecdsa.JDK);
@@ -66,6 +73,23 @@ public final class WitnessClient {
     return callSealed("unlock", sealingKey, attempt, SHARE_SIZE);
   }
 
+  /** Works out the key for one sealed call on another thread, since a new JVM is slow at that. */
+  public void prepare(String sealingKey) {
+    FutureTask<Channel> task = new FutureTask<>(() -> Channel.to(sealingKey));
+    prepared.put(sealingKey, task);
+    Thread.ofPlatform().name("witness").daemon().start(task);
+  }
+
+  private Channel channelTo(String sealingKey) throws GeneralSecurityException {
+    try {
+      return prepared.remove(sealingKey) instanceof Future<Channel> task
+          ? Uninterruptibles.getUninterruptibly(task)
+          : Channel.to(sealingKey);
+    } catch (ExecutionException e) {
+      throw new GeneralSecurityException(e);
+    }
+  }
+
   /** Ends a lock for good. */
   public void shut(String sealingKey, Wire.Shut lock) throws WitnessException {
     var _ = callSealed("shut", sealingKey, lock, 0);
@@ -79,7 +103,7 @@ public final class WitnessClient {
   private byte[] callSealed(String call, String sealingKey, Record inner, int size)
       throws WitnessException {
     try {
-      Channel channel = Channel.to(sealingKey);
+      Channel channel = channelTo(sealingKey);
       String sealed = channel.seal(Direction.REQUEST, call, encode(inner));
       Wire.Sealed request = new Wire.Sealed(nonce(), channel.encapsulation, sealed);
       byte[] plain =
