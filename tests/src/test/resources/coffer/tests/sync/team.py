@@ -165,7 +165,7 @@ def withhold_a_change():
     others[0].sync("--resume")
     others[0].run("check", others[0].vault, exits=5)
     told = others[0].status()["witness"]["alerts"]
-    assert any(writer.name in alert["problem"] for alert in told), told
+    assert any(member(writer)[:8] in alert["problem"] for alert in told), told
     shutil.rmtree("later")
     for one in writer, others[1]:
         one.sync("--resume", exits=None)
