@@ -32,6 +32,9 @@ final class EnclaveSession {
     while (true) {
       Life used = life;
       try {
+        if (used.lost) { // Asking again can take seconds, while SGX tries to start an enclave.
+          throw new EnclaveException(Status.ENCLAVE_LOST);
+        }
         return use.apply(used.handle);
       } catch (EnclaveException e) {
         if (e.status() == Status.ENCLAVE_LOST) {

@@ -89,6 +89,7 @@ final class VaultProcess {
     Thread.setDefaultUncaughtExceptionHandler((_, bug) -> activity.failed(bug));
     VaultProcess process;
     try (Password password = source.get()) { // Before the lock: a prompt can stay open for hours.
+      new Witnesses(home).catchUp(vault);
       HeapWatch.start(); // Catching up with a large journal makes much garbage.
       process = new VaultProcess(options, home, activity, vault, password);
     }
@@ -314,6 +315,7 @@ final class VaultProcess {
       return;
     }
     finished = true;
+    boolean keysLost = sgx instanceof SgxKeys keys && keys.areLost();
     stopWaitingForKeys();
     server.stop();
     jobs.stop();
@@ -330,6 +332,20 @@ final class VaultProcess {
       }
     } catch (IOException e) {
       failure = VaultException.cannot("write the last changes to " + options.vault(), e);
+    } catch (
+        RuntimeException
+            e) { // Or the caller would get no answer, and see only that the mount is gone.
+      activity.failed(e);
+      failure =
+          new VaultException(
+              "The vault is locked, but finishing its last changes has failed. Unlock it here once"
+                  + " more, and run `coffer check`.");
+    }
+    if (keysLost && !options.readOnly()) {
+      failure =
+          new VaultException(
+              "The vault is locked, but SGX had lost its keys, so its last changes may be"
+                  + " unrecorded. They are stored: unlock it here once more, to finish them.");
     }
     unmounted.countDown();
   }

@@ -130,9 +130,10 @@ class SgxTest {
               exec {file}>mnt/$n
               { head -c 1000000 data; until [[ -e woken ]]; do sleep 0.05; done
                 tail -c +1000001 data; } | dd bs=4096 status=none >&$file &
+              writers+=($!)
             done
             touch begun
-            for n in 1 2 3 4 5 6; do wait -n; done
+            for writer in "${writers[@]}"; do wait $writer; done
             """);
     device.await("[[ -e begun ]]");
     device.ok("touch sleep");
@@ -141,6 +142,7 @@ class SgxTest {
 
     assertThat(device.ok("coffer status")).contains("waits for its password");
     device.sh("coffer cat vault 1").exits(1).says("waits for its password", "coffer mount");
+    device.sh("ls mnt").exits(2).says("Required key not available");
     device.sh(MOUNT.replace("pw", "wrong")).exits(3);
     assertThat(writers.isAlive()).isTrue();
     device.sh(MOUNT).exits(0).says("Unlocked again");
@@ -174,7 +176,7 @@ class SgxTest {
             .replace("EVENTS", events));
 
     device.sh("cat mnt/closed").exits(1).says("Required key not available");
-    device.sh("coffer unmount mnt " + force).says("SGX");
+    device.sh("coffer unmount mnt " + force).exits(1).says("SGX");
     assertThat(device.ok("coffer status; cat home/state/logs/*"))
         .contains("No vault is unlocked")
         .doesNotContain("internal error");

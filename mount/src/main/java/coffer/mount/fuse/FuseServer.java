@@ -12,6 +12,7 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Set;
 import java.util.concurrent.Semaphore;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BooleanSupplier;
 
 /** Serves a {@link CryptoFileSystem} to the kernel. A process has one, for the rest of its life. */
@@ -25,6 +26,8 @@ public final class FuseServer {
   // No noatime, which AppArmor can refuse: the kernel leaves access times to us in any case.
   private static final String OPTIONS = "default_permissions";
   private static final int THREADS = Math.clamp(Runtime.getRuntime().availableProcessors(), 4, 8);
+  // Each request that waits for lost keys holds a thread, and another has to refuse new work.
+  private static final int MOST_THREADS = 128;
   // The kernel by itself forgets nodes only when the computer is short of memory.
   private static final int KEPT_NODES = Math.max(0, Integer.getInteger("coffer.nodes", 16_384));
 
@@ -39,7 +42,8 @@ public final class FuseServer {
   private final SleepGuard sleep = new SleepGuard();
 
   // Each request in progress has a permit. Stopping takes all for good, so no write is cut in half.
-  private final Semaphore permits = new Semaphore(THREADS, true);
+  private final Semaphore permits = new Semaphore(MOST_THREADS, true);
+  private final AtomicInteger threads = new AtomicInteger();
   private volatile boolean kernelPrunes = true;
 
   public FuseServer(CryptoFileSystem fs, Activity activity) {
@@ -125,7 +129,14 @@ public final class FuseServer {
     }
     fs.watch(change -> announcer.announce(session, mountPoint, change));
     for (int i = 0; i < THREADS; i++) {
-      Thread.ofPlatform().name("fuse-" + i).daemon().start(() -> serve(session, unmounted));
+      addThread(session, unmounted);
+    }
+  }
+
+  private void addThread(long session, Runnable unmounted) {
+    int number = threads.getAndUpdate(count -> Math.min(count + 1, MOST_THREADS));
+    if (number < MOST_THREADS) {
+      Thread.ofPlatform().name("fuse-" + number).daemon().start(() -> serve(session, unmounted));
     }
   }
 
@@ -152,13 +163,13 @@ public final class FuseServer {
 
   /** Waits for the requests in progress, starts no other, and closes every file. */
   public void stop() {
-    permits.acquireUninterruptibly(THREADS);
+    permits.acquireUninterruptibly(MOST_THREADS);
     files.releaseAll();
   }
 
   private void serve(long session, Runnable unmounted) {
     Request request = new Request(session);
-    while (serveNext(request)) {
+    while (serveNext(request, session, unmounted)) {
       prune(session); // Each in a method, which the JIT compiles long before it would this loop.
     }
     unmounted.run();
@@ -174,13 +185,16 @@ public final class FuseServer {
   }
 
   /** Returns false once the mount is gone. */
-  private boolean serveNext(Request request) {
+  private boolean serveNext(Request request, long session, Runnable unmounted) {
     Operation next = request.receive();
     if (next == Operation.NONE) {
       return false;
     }
     permits.acquireUninterruptibly();
     try {
+      if (sleep.isArmed() && MOST_THREADS - permits.availablePermits() >= threads.get()) {
+        addThread(session, unmounted);
+      }
       if (sleep.refuses(next)) {
         request.replyError(Errno.ENOKEY);
       } else if (next != Operation.FORGET && request.isAnnouncing()) {

@@ -10,8 +10,6 @@ import java.util.function.BooleanSupplier;
 final class SleepGuard {
   private volatile BooleanSupplier keysAreLost = () -> false;
   private volatile boolean armed;
-  // By the wall clock, which alone runs on during sleep.
-  private volatile long secondSeenWhole;
 
   void arm(BooleanSupplier lost) {
     keysAreLost = lost;
@@ -24,15 +22,6 @@ final class SleepGuard {
   }
 
   boolean refuses(Operation operation) {
-    if (!armed || !operation.startsSomething()) {
-      return false;
-    }
-    long second = System.currentTimeMillis() / 1000;
-    if (second == secondSeenWhole) {
-      return false;
-    }
-    boolean lost = keysAreLost.getAsBoolean();
-    secondSeenWhole = lost ? 0 : second;
-    return lost;
+    return armed && operation.startsSomething() && keysAreLost.getAsBoolean();
   }
 }
