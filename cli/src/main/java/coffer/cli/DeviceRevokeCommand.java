@@ -34,6 +34,7 @@ final class DeviceRevokeCommand extends VaultCommand {
     linked.fetchRoster();
     Member member = devices.revocable(device);
     RosterNotes notes = RosterNotes.beforeNewKey(devices, other -> !other.id().equals(member.id()));
+    sealed.witness().state(true).ifPresent(WitnessOutput::warnBeforeRevoking);
     List<Member> staying;
     try (Password current = password.current()) {
       staying = devices.revoke(member, current);
@@ -48,7 +49,6 @@ final class DeviceRevokeCommand extends VaultCommand {
       Coffer.say("It added " + other.label() + ", which stays. Check that it is yours.");
     }
     Coffer.say("If the recovery key was ever on it, run `coffer recovery-key --replace` too.");
-    sealed.witness().state(false).ifPresent(WitnessOutput::warnOfAlerts);
     WitnessOutput.requireTold(sealed);
   }
 }

@@ -88,7 +88,17 @@ final class WitnessOutput {
     }
   }
 
-  static void warnOfAlerts(WitnessState state) {
+  /** Afterwards, that device's reports no longer count. */
+  static void warnBeforeRevoking(WitnessState state) {
+    warnOfAlerts(state);
+    if (state.alerts().stream().anyMatch(one -> one.kind() == Alert.Kind.AWAITING_REVOCATION)) {
+      Coffer.say(
+          "If that is the device's own `coffer witness require`, it goes on unlocking with its"
+              + " password until that arrives.");
+    }
+  }
+
+  private static void warnOfAlerts(WitnessState state) {
     state.alerts().forEach(WitnessOutput::warn);
   }
 

@@ -32,6 +32,7 @@ public final class Review {
   private record Absent(Mark mark, Told head) {}
 
   final Book book;
+  final long refusingSince;
   final Set<String> revocations;
   final List<String> records = new ArrayList<>();
   final List<Mark> segments = new ArrayList<>();
@@ -60,6 +61,8 @@ public final class Review {
     this.progress = progress;
     Memory memory = file.read();
     book = memory.peek(setting);
+    // One that no longer reports could never end that.
+    refusingSince = members.roster().mayWrite(members.self().id()) ? book.refusingSince : 0;
     heads = Told.all(book.heads.values(), members);
     givenUp = new ArrayList<>(book.givenUp);
     heads.stream().filter(Told::counts).forEach(head -> givenUp.addAll(head.report().givenUp()));
@@ -90,7 +93,7 @@ public final class Review {
         Wording.timeOrNull(book.answered),
         Wording.timeOrNull(book.failingSince),
         book.problem,
-        book.untold,
+        book.untold && !members.roster().isReader(members.self().id()),
         oldest / 1000,
         devices,
         List.copyOf(alerts));
@@ -100,8 +103,9 @@ public final class Review {
   boolean isAlarmed() {
     return book.wentBack != 0
         || book.cloned != 0
-        || book.otherKey
-        || alerts.stream().anyMatch(alert -> alert.kind() == Alert.Kind.FORKED);
+        || alerts.stream()
+            .map(Alert::kind)
+            .anyMatch(kind -> kind == Alert.Kind.FORKED || kind == Alert.Kind.OTHER_WITNESS);
   }
 
   private State inOneWord(List<WitnessState.Device> devices) {
@@ -111,7 +115,7 @@ public final class Review {
       return State.ALERT;
     } else if (!lagging.isEmpty()) {
       return State.BEHIND;
-    } else if (book.failingSince != 0 || (setting.strict() && book.refusingSince != 0)) {
+    } else if (book.failingSince != 0 || (setting.strict() && refusingSince != 0)) {
       return State.UNREACHABLE;
     } else if (isStale() || !members.self().isActive()) {
       return State.UNASKED;
@@ -204,12 +208,10 @@ public final class Review {
       alerts.add(Wording.otherKey(setting));
     } else if (setting.strict() && book.failingSince != 0) {
       alerts.add(Wording.noWitness(setting, String.valueOf(book.problem), book.failingSince));
-    } else if (setting.strict() && book.refusingSince != 0) {
+    } else if (setting.strict() && refusingSince != 0) {
       alerts.add(
           Wording.noWitness(
-              setting,
-              Objects.requireNonNullElse(book.problem, "takes no report"),
-              book.refusingSince));
+              setting, Objects.requireNonNullElse(book.problem, "takes no report"), refusingSince));
     }
   }
 

@@ -252,7 +252,7 @@ public final class Watch implements Lookout {
     // A setting that arrives in the middle of a write gets the time for a first answer.
     long grace = gate.strict || followed == null ? gate.answered : Contact.clock.millis();
     long answered = isOlder(review.book.answered, Review.FRESH) ? grace : review.book.answered;
-    long refusing = review.book.refusingSince;
+    long refusing = review.refusingSince;
     return new Gate(
         review.revocations,
         strict,

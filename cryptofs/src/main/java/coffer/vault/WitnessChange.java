@@ -1,7 +1,6 @@
 package coffer.vault;
 
 import coffer.fs.Alert;
-import coffer.fs.WitnessState;
 import coffer.heads.Contact;
 import coffer.heads.Contact.News;
 import coffer.heads.Members;
@@ -31,7 +30,11 @@ record WitnessChange(SealedVault vault) {
       return;
     }
     vault.checkWriter();
-    requireNoRevocationAwaited(next);
+    if (awaited(next).orElse(null) instanceof Alert alert) {
+      throw new VaultException(
+          Reason.DAMAGED,
+          "The vault keeps its witness, since " + alert.problem() + ". " + alert.advice());
+    }
     List<RosterRecord> records = device.roster().records();
     try (SealedCryptor cryptor = device.slot().unlock(password, records)) {
       Signer signer = Signer.device(before.self(), cryptor);
@@ -52,18 +55,13 @@ record WitnessChange(SealedVault vault) {
     }
   }
 
-  /** Leaving the witness would end that wait in silence. */
-  private void requireNoRevocationAwaited(@Nullable Setting next) throws VaultException {
-    if (vault.witness().state(false).orElse(null) instanceof WitnessState now
-        && (next == null || !next.key().equals(now.key()))) {
-      for (Alert alert : now.alerts()) {
-        if (alert.kind() == Alert.Kind.AWAITING_REVOCATION) {
-          throw new VaultException(
-              Reason.DAMAGED,
-              "The vault keeps its witness, since " + alert.problem() + ". " + alert.advice());
-        }
-      }
-    }
+  /** A missing revocation, if leaving for {@code next} would end the wait for it in silence. */
+  private Optional<Alert> awaited(@Nullable Setting next) throws VaultException {
+    return vault.witness().state(false).stream()
+        .filter(now -> next == null || !next.key().equals(now.key()))
+        .flatMap(now -> now.alerts().stream())
+        .filter(alert -> alert.kind() == Alert.Kind.AWAITING_REVOCATION)
+        .findFirst();
   }
 
   private void propose(
@@ -91,7 +89,9 @@ record WitnessChange(SealedVault vault) {
       contact.tellFormer(
           last.get(), after, signer, News.of(vault.witness().progress(after.roster())));
     }
-    contact.choose(next, false);
+    if (awaited(next).isEmpty()) { // Else it moves once that has arrived.
+      contact.choose(next, false);
+    }
     vault.witness().tell(after, signer);
   }
 

@@ -14,6 +14,7 @@ import coffer.sgx.Slot;
 import coffer.vault.Decisions;
 import coffer.vault.VaultException;
 import coffer.vault.VaultException.Reason;
+import coffer.witness.server.Limits;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -40,6 +41,38 @@ class BoardWitnessTest extends WithAWitness {
     third.locked().recover(desktop.recoveryKey(), "third", Protection.SOFTWARE, PASSWORD);
     CheapSlot.rewrite(slotOf(third), "secret");
     spread(third);
+  }
+
+  @Test
+  void aWriterWhoseLastHeadWasRefusedStillReadsOnceItIsAReader() throws Exception {
+    board(desktop).setBoard(policy(1, desktop), PASSWORD);
+    desktop.locked().witness().set(witness.address(), true, null, PASSWORD);
+    spread(desktop);
+    witness.start("first", new Limits(1, /* members= */ 1, Limits.RATE, Limits.VAULT_RATE, null));
+    third.unlock().close();
+    assertRefused(Reason.FAILED, "the vault is strict", third::unlock);
+
+    board(desktop).setRole(board(desktop).assignable("third", true), true, PASSWORD);
+    spread(desktop);
+
+    third.locked().unlock(PASSWORD, true, _ -> {}).close();
+    assertThat(state(third)).matches(state -> state.alerts().isEmpty() && !state.untold());
+  }
+
+  @Test
+  void aVoteToLeaveTheWitnessEndsNoWaitForARevocation() throws Exception {
+    board(desktop).setBoard(policy(2, desktop, laptop, third), PASSWORD);
+    spread(desktop);
+    vote(
+        laptop,
+        waiting(() -> desktop.locked().witness().set(witness.address(), false, null, PASSWORD)));
+    String leaving = waiting(() -> desktop.locked().witness().turnOff(PASSWORD));
+    spread(desktop);
+    misuse(Rogue::claimARevocation);
+
+    board(laptop).approve(board(laptop).votable(leaving, false), null, PASSWORD);
+
+    assertThat(mayWrite(laptop.unlock())).isFalse();
   }
 
   @Test

@@ -4,6 +4,7 @@ import coffer.fs.Alert;
 import coffer.fs.Health;
 import coffer.fs.WitnessState;
 import coffer.sync.SyncStatus;
+import coffer.sync.round.Round.Scope;
 import coffer.vault.DeviceHome;
 import coffer.vault.SealedVault;
 import coffer.vault.Vault;
@@ -34,6 +35,22 @@ public record Witnesses(DeviceHome home) {
         && sealed.witness().isStrict()
         && ask(vault).orElse(null) instanceof WitnessState state) {
       Witness.requireInStep(vault.path(), state);
+    }
+  }
+
+  /** A strict vault that is behind would not mount, and a linked one syncs only once it has. */
+  void catchUp(Vault vault) throws VaultException {
+    Syncs syncs = new Syncs(home, vault.path());
+    if (vault instanceof SealedVault sealed
+        && syncs.link().isPresent()
+        && sealed.witness().isStrict()
+        && syncs.status().filter(now -> now.state() != SyncStatus.State.PAUSED).isPresent()
+        && sealed.witness().state(true).filter(state -> !state.alerts().isEmpty()).isPresent()) {
+      try {
+        var _ = syncs.sync(Scope.ASKED, null, _ -> {});
+      } catch (VaultException _) {
+        // Unlocking says what is still missing.
+      }
     }
   }
 

@@ -105,6 +105,7 @@ class WitnessCommandTest {
     sh("""
     a witness set vault $url --strict $P
     b sync vb --resume $P; b sync vb $P; a sync vault $P; a cat vault second $P | cmp - pw
+    b put vb pw third $P; b sync vb $P; a mount vault mnt $P; cmp mnt/third pw
     """)
         .exits(0);
   }

@@ -10,6 +10,7 @@ import java.security.GeneralSecurityException;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutionException;
@@ -83,7 +84,7 @@ public final class WitnessClient {
   private Channel channelTo(String sealingKey) throws GeneralSecurityException {
     try {
       return prepared.remove(sealingKey) instanceof Future<Channel> task
-          ? Uninterruptibles.getUninterruptibly(task)
+          ? Objects.requireNonNull(Uninterruptibles.getUninterruptibly(task))
           : Channel.to(sealingKey);
     } catch (ExecutionException e) {
       throw new GeneralSecurityException(e);
