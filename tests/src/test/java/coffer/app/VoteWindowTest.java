@@ -38,7 +38,7 @@ class VoteWindowTest {
         COFFER_HOME=spare coffer recover $v --name spare $pw --recovery-key-file key
         """);
     user.sees("the recovery key has been used").sees("Revoke newcomer", "vote-overruled");
-    user.clicks("That was meant").seesNo("the recovery key has been used");
+    user.clicks("I have read that").seesNo("the recovery key has been used");
     user.clicks("Computers").sees("On the board", "vote-computers");
     user.clicks(user.nameLike("Reject….*newcomer.*")).sees("Say no to this change?");
     user.types(Desktop.PASSWORD).presses("Return").sees("Rejected").seesNo("Revoke newcomer");
