@@ -59,6 +59,7 @@ public final class Crash implements Closeable {
   public final List<UndoSegment> segments = new ArrayList<>();
 
   private final Map<Long, Suspect> suspects = new HashMap<>(); // By their headers' marks.
+  private final Set<Long> settled = new HashSet<>(); // Likewise.
   private final Set<Long> inodes = new HashSet<>();
   private final ListMultimap<Long, Emptying> emptyings = ArrayListMultimap.create(); // By inode.
   private final List<Lease> leases = new ArrayList<>();
@@ -98,6 +99,27 @@ public final class Crash implements Closeable {
     return millis(stat.changed()) >= start - SLACK_MILLIS;
   }
 
+  /** The same for what is at a place, if anything is. */
+  public boolean wasTouched(Place place) throws IOException {
+    return place.statIfExists() instanceof Stat stat && wasTouched(stat);
+  }
+
+  /** Whether the log names this stored header: this device made or changed such a file. */
+  public boolean names(ByteBuffer header) {
+    return suspect(header) != null
+        || (header.limit() >= Long.BYTES && settled.contains(NewHeader.mark(header)));
+  }
+
+  /** Whether it is dated before it was made, as sync clients date what they bring. */
+  public boolean wasCopied(Place place) throws IOException {
+    return millis(place.stat().modified()) + SLACK_MILLIS < birth(place);
+  }
+
+  /** For a file that mending is about to write. */
+  void claim(Stat stat) {
+    inodes.add(stat.lastingInode());
+  }
+
   /** Whether the log names its inode. */
   public boolean wasChanging(Stat stat) {
     return inodes.contains(stat.lastingInode());
@@ -117,12 +139,11 @@ public final class Crash implements Closeable {
   /** Whether this is what may be left of the header of a file that was being emptied. */
   boolean wasEmptying(Stat stat, ByteBuffer header, boolean blank) {
     return emptyings.get(stat.lastingInode()).stream()
-        .anyMatch(
-            emptying ->
-                blank
-                    || (emptying.mayLeave(header)
-                        && !header.equals(emptying.from)
-                        && !header.equals(emptying.to)));
+        .anyMatch(emptying ->
+            blank
+                || (emptying.mayLeave(header)
+                    && !header.equals(emptying.from)
+                    && !header.equals(emptying.to)));
   }
 
   /** Whether it was made since the last checkpoint, by whichever program. */
@@ -184,6 +205,7 @@ public final class Crash implements Closeable {
       }
       case SETTLED -> {
         suspects.remove(NewHeader.mark(record.header()));
+        settled.add(NewHeader.mark(record.header()));
         emptyings.removeAll(record.inode());
       }
     }

@@ -154,6 +154,8 @@ public final class CrashRecovery {
         if (stat.size() > storage.geometry.offsetOfBlock(1)) {
           keepCut(place);
         }
+        crash.claim(stat);
+        storage.crashSafety.claim(place);
         repair.empty();
       }
     }

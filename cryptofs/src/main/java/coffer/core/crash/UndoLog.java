@@ -12,6 +12,7 @@ import coffer.sgx.BatchCryptor;
 import com.google.common.util.concurrent.Uninterruptibles;
 import java.io.Closeable;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -125,6 +126,22 @@ public final class UndoLog implements CrashSafety, Closeable {
     }
     try {
       return change.run();
+    } finally {
+      leave();
+    }
+  }
+
+  @Override
+  public void claim(Place stored) {
+    enterIfPossible();
+    try {
+      if (current instanceof UndoSegment segment) {
+        ByteBuffer none = ByteBuffer.allocate(0);
+        segment.append(UndoSegment.Type.OPEN_END, stored.stat().lastingInode(), none, 0, none);
+        segment.sync();
+      }
+    } catch (IOException _) {
+      // After a crash it would show as unconfirmed, which is no reason to refuse the change.
     } finally {
       leave();
     }

@@ -17,7 +17,7 @@ import java.util.zip.CRC32C;
 public final class UndoSegment implements Closeable {
   /** What a record says of the file with its header. Stored as its ordinal. */
   enum Type {
-    /** Blocks from {@code index} on may be torn or missing. */
+    /** Blocks from {@code index} on may be torn or missing. With no header, it is only a claim. */
     OPEN_END,
     /** Block {@code index} may be torn, and can be put back as these bytes. */
     BLOCK,

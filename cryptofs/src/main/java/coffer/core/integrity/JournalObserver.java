@@ -14,6 +14,7 @@ import coffer.core.store.Storage;
 import coffer.core.view.Listed;
 import coffer.core.view.View;
 import coffer.fs.DamageException;
+import coffer.fs.Kind;
 import coffer.journal.Change.Action;
 import coffer.journal.Journal;
 import coffer.journal.Key;
@@ -306,6 +307,9 @@ public final class JournalObserver implements TreeObserver, ExpectedBlocks.Owner
   @Override
   public void dated(Entry entry, Timestamp modified) {
     if (keyOf(entry) instanceof Key key) {
+      if (entry.kind() == Kind.LINK && !journal.isAlone() && journal.isPending(key)) {
+        storage.crashSafety.claim(entry.payload());
+      }
       times.changed(entry, key, versions.expected(key));
       journal.noteTime(
           key,

@@ -13,7 +13,6 @@ import coffer.journal.Change.Action;
 import coffer.journal.Head;
 import coffer.journal.Journal;
 import coffer.journal.Key;
-import coffer.journal.Verdict;
 import coffer.journal.Version;
 import coffer.posix.Errno;
 import coffer.posix.Place;
@@ -30,10 +29,7 @@ import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Records what a crash kept from being recorded. It takes for this device's work only what lies in
- * the time when this device was writing, and never a version that is known to be stale.
- */
+/** Records what a crash kept from being recorded, as far as that is {@link OwnWork}. */
 public final class JournalRecovery {
   /**
    * What was found under a name, with the attributes that it is to have.
@@ -53,6 +49,7 @@ public final class JournalRecovery {
   private final Journal journal;
   private final Comparison comparison;
   private final Crash crash;
+  private final OwnWork own;
   private final StoredTimes times;
 
   public JournalRecovery(Storage storage, View view, JournalObserver observer, Crash crash) {
@@ -63,6 +60,7 @@ public final class JournalRecovery {
     this.comparison = observer.comparison;
     this.crash = crash;
     this.times = observer.times;
+    own = new OwnWork(storage, view, journal, comparison, crash);
   }
 
   public void reconcile() throws IOException {
@@ -79,14 +77,14 @@ public final class JournalRecovery {
     }
     for (String id : unreached) {
       Place folder = view.directories.withId(id).place();
-      if (folder.statIfExists() == null && wasTouched(folder.parent())) {
+      if (folder.statIfExists() == null && crash.wasTouched(folder.parent())) {
         journal.entries(id).forEach((name, heads) -> remove(new Key(id, name), heads));
       }
     }
   }
 
   private void reconcile(Directory directory) throws IOException {
-    boolean all = wasTouched(directory.place());
+    boolean all = crash.wasTouched(directory.place());
     Set<String> names = new HashSet<>();
     try {
       reviewShifts(directory);
@@ -130,7 +128,7 @@ public final class JournalRecovery {
       missing.add(difference);
     } else if (difference.entry() instanceof Entry entry
         && difference.found() instanceof Version version
-        && isOurs(entry, key, version)) {
+        && own.includes(entry, key, version)) {
       found.add(describe(entry, difference, version));
     }
   }
@@ -188,20 +186,6 @@ public final class JournalRecovery {
     return null;
   }
 
-  private boolean isOurs(Entry entry, Key key, Version found) throws IOException {
-    Verdict verdict = journal.judge(key, found);
-    Stat stat = entry.payload().statIfExists();
-    if (stat == null || verdict == Verdict.STALE || verdict == Verdict.PENDING) {
-      return false;
-    }
-    if (crash.wasChanging(stat) || (crash.wasTouched(stat) && crash.wasBorn(entry.payload()))) {
-      return true;
-    }
-    // What is left is a rename, which moves an inode that was there before and writes nothing.
-    return !crash.isLater(entry.payload(), stat)
-        && (crash.wasTouched(stat) || wasTouched(entry.directory().place()));
-  }
-
   private void remove(Key key, List<Head> heads) {
     List<Head> held = Comparison.living(heads).stream().filter(Head::confirmed).toList();
     if (!held.isEmpty()) {
@@ -217,9 +201,5 @@ public final class JournalRecovery {
     return crash.wasTouched(stat)
         || crash.wasChanging(stat)
         || (stat.isDirectory() && isSuspect(place.resolve(StoredNames.payloadName(Kind.FILE))));
-  }
-
-  private boolean wasTouched(Place place) throws IOException {
-    return place.statIfExists() instanceof Stat stat && crash.wasTouched(stat);
   }
 }

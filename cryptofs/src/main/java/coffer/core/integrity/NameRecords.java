@@ -9,6 +9,7 @@ import coffer.journal.Change.Action;
 import coffer.journal.Journal;
 import coffer.journal.Key;
 import coffer.journal.ShiftedTime;
+import coffer.journal.Verdict;
 import coffer.journal.Version;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
@@ -37,9 +38,21 @@ final class NameRecords {
         // A new name must not make a stale version current.
         versions.policy().admit(from, source, versions.scanIfPossible(from));
       }
+      if (!journal.isAlone() && !isKnownForOurs()) {
+        versions.storage().crashSafety.claim(from.payload());
+      }
       spare = versions.isSpare(from);
       shift = times.shiftOf(from);
       assumed = expected == null ? attributes.assumed(from, version) : Attributes.NONE;
+    }
+
+    /** Whether {@link OwnWork} would know the move for this device's, by the log or a record. */
+    private boolean isKnownForOurs() {
+      return (expected != null && expected.written)
+          || (source != null
+              && version != null
+              && !from.isMarked()
+              && journal.judge(source, version) == Verdict.CURRENT);
     }
 
     /** {@code now} is where it is, which for a conflict copy only the caller knows. */

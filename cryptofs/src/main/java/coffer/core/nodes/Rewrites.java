@@ -121,6 +121,7 @@ final class Rewrites {
       draft.backing().sync(false);
       Operation<Inode> install =
           () -> {
+            storage.crashSafety.claim(draft.backing().place());
             install(node, file, draft, whole);
             tree.observer.rewritten(file.contents, copy, node.isRemoved() ? null : node.entry());
             return node;

@@ -3,6 +3,7 @@ package coffer.core.store;
 import coffer.core.content.Operation;
 import coffer.core.content.WriteGuard;
 import coffer.posix.Descriptor;
+import coffer.posix.Place;
 import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
@@ -20,6 +21,12 @@ public interface CrashSafety {
   default <T> T changing(boolean createsFiles, Operation<T> change) throws IOException {
     return change.run();
   }
+
+  /**
+   * This device is about to move or date a stored file that the next mount could take for one that
+   * sync has brought. It waits for the disk, and never fails.
+   */
+  default void claim(Place stored) {}
 
   /** Something has been left half done, for the next mount to mend. */
   default void keepAll() {}

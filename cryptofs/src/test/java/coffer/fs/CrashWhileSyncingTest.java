@@ -1,0 +1,131 @@
+package coffer.fs;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import coffer.core.Parts;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
+import java.time.Instant;
+import java.util.Map;
+import java.util.TreeMap;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+/** One device crashes while it writes, and while another's files arrive ahead of their records. */
+class CrashWhileSyncingTest extends WithOneComputer {
+  private Computer b;
+  private Snapshot homeBefore;
+  private Snapshot vaultBefore;
+
+  @BeforeEach
+  void startWriting() throws Exception {
+    a.tree.write("renamed", ONE);
+    a.tree.write("edited", ONE);
+    b = a.another(folder.resolve("b"));
+    b.tree.describe();
+    b.close();
+    homeBefore = Snapshot.of(b.home);
+    vaultBefore = b.snapshot();
+    Parts.tree(b.unlock().tree.fs()).storage.crashSafety.keepAll();
+    b.tree.write("own", ONE);
+  }
+
+  @AfterEach
+  void lockTheSecond() throws IOException {
+    b.close();
+  }
+
+  @Test
+  void whatHasArrivedIsLeftToItsAuthor() throws Exception {
+    a.tree.write("new", ONE);
+    a.tree.write("empty", new byte[0]);
+    a.tree.overwrite("edited", TWO);
+    a.tree.link("link", "one");
+    a.tree.mkdir("folder");
+    a.tree.rename("renamed", "moved");
+    deliverData();
+    crash();
+
+    assertThat(b.survey())
+        .containsExactlyInAnyOrder(
+            "unconfirmed /new",
+            "unconfirmed /empty",
+            "unconfirmed /edited",
+            "unconfirmed /link",
+            "unconfirmed /folder",
+            "unconfirmed /moved");
+    for (String name : new String[] {"new", "empty", "edited", "moved"}) {
+      a.tree.overwrite(name, Tree.random(3));
+    }
+    a.tree.unlink("link");
+    a.tree.rmdir("folder");
+    exchange();
+  }
+
+  @Test
+  void itsOwnWorkIsRecorded() throws Exception {
+    a.tree.write("new", ONE);
+    deliverData();
+    b.tree.rename("new", "taken over");
+    b.tree.rename("renamed", "moved");
+    b.tree.hardLink("file", "second name");
+    b.tree.mkdir("folder");
+    b.tree.link("link", "one");
+    b.tree.touch("link", 1_000_000, 0);
+    b.tree.overwrite("edited", TWO);
+    try (FileHandle file = b.tree.create("synced")) {
+      file.write(0, ByteBuffer.wrap(TWO));
+      file.sync(false);
+    }
+    Map<String, String> written = b.tree.describe();
+    crash();
+
+    assertThat(b.survey()).isEmpty();
+    assertThat(b.tree.describe()).isEqualTo(written);
+  }
+
+  /** As a client does that carries times, and removes nothing before its record has come. */
+  private void deliverData() throws IOException {
+    for (var file : a.snapshot().files().entrySet()) {
+      if (file.getKey().startsWith("d/") && isNew(file)) {
+        Path place = b.vault.resolve(file.getKey());
+        Snapshot.put(place, Snapshot.bytes(file.getValue()));
+        Files.setLastModifiedTime(place, FileTime.from(Instant.now().minusSeconds(5)));
+      }
+    }
+  }
+
+  /** Leaves the data and the undo log, and no record. */
+  private void crash() throws Exception {
+    b.close();
+    Map<String, ByteBuffer> home = new TreeMap<>(Snapshot.of(b.home).files());
+    home.keySet().removeIf(path -> !path.contains("/undo/"));
+    home.putAll(homeBefore.files());
+    new Snapshot(home).restoreTo(b.home);
+    Map<String, ByteBuffer> vault = new TreeMap<>(b.snapshot().files());
+    vault.entrySet().removeIf(file -> !file.getKey().startsWith("d/") && isNew(file));
+    b.restore(new Snapshot(vault));
+    b.unlock();
+  }
+
+  private void exchange() throws IOException {
+    Map<String, ByteBuffer> files = new TreeMap<>(a.snapshot().files());
+    String own = b.vault.relativize(b.stored("own")).toString();
+    Map<String, ByteBuffer> others = new TreeMap<>(b.snapshot().files());
+    others.keySet().removeIf(path -> path.startsWith("d/") && !path.equals(own));
+    files.putAll(others);
+    for (Computer one : new Computer[] {a, b}) {
+      one.restore(new Snapshot(files));
+      assertThat(one.tree.read("own")).isEqualTo(ONE);
+      assertThat(one.survey()).isEmpty();
+    }
+  }
+
+  private boolean isNew(Map.Entry<String, ByteBuffer> file) {
+    return !file.getValue().equals(vaultBefore.files().get(file.getKey()));
+  }
+}
