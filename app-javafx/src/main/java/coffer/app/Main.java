@@ -1,6 +1,7 @@
 package coffer.app;
 
 import coffer.app.core.Folders;
+import coffer.app.core.Language;
 import coffer.app.core.Problems;
 import coffer.app.core.Strings;
 import coffer.app.settings.SettingsFile;
@@ -15,6 +16,7 @@ public final class Main {
 
   public static void main(String[] arguments) {
     CoreDumps.leaveOutMemory();
+    Language.adopt();
     Thread.setDefaultUncaughtExceptionHandler((_, bug) -> Problems.log(bug));
     try {
       Platform.setImplicitExit(false);

@@ -174,7 +174,8 @@ final class StatusCommand implements Callable<Integer> {
       return new Syncs(home, vault).status();
     } catch (VaultException e) {
       return Optional.of(
-          new SyncStatus("", SyncStatus.State.ERROR, 0, 0, null, e.getMessage(), null, List.of()));
+          new SyncStatus(
+              "", SyncStatus.State.ERROR, 0, 0, null, e.getMessage(), null, List.of(), null));
     }
   }
 

@@ -1,6 +1,7 @@
 package coffer.attest;
 
 import coffer.attest.Evidence.Kind;
+import coffer.sgx.internal.Messages;
 import coffer.sgx.internal.TpmChip;
 import java.io.IOException;
 import java.util.List;
@@ -37,7 +38,7 @@ public record Applicant(String request, EvidenceStore shared, EvidenceStore own)
   /** Takes the place of earlier collateral, which may have expired. */
   public void offerCollateral(byte[] file) throws IOException, Refusal {
     if (quote().isEmpty()) {
-      throw new Refusal("This device's request has no SGX quote, so it takes no collateral.");
+      throw new Refusal(Messages.get("collateral.noQuote"));
     }
     byte[] json = Certificates.unmarked(file);
     Dcap.checkShape(json);
@@ -84,16 +85,14 @@ public record Applicant(String request, EvidenceStore shared, EvidenceStore own)
       }
     }
     if (failed && answered == 0 && answers.isEmpty()) {
-      throw new Refusal(
-          "This TPM cannot open a challenge: it is not the chip that the request was made with, or"
-              + " the challenge was altered. Start over with `coffer device request --again`.");
+      throw new Refusal(Messages.get("challenge.otherChip"));
     }
     return answered;
   }
 
   private void offer(Evidence evidence) throws IOException, Refusal {
     if (!evidence.fits()) {
-      throw new Refusal("The evidence is larger than the 64 KiB that a vault takes.");
+      throw new Refusal(Messages.get("evidence.tooLarge"));
     }
     evidence.putOn(own);
     evidence.putOn(shared);

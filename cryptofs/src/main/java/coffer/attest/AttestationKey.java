@@ -2,6 +2,7 @@ package coffer.attest;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
+import coffer.sgx.internal.Messages;
 import com.google.common.hash.Hashing;
 import com.google.common.primitives.Bytes;
 import com.google.common.primitives.Shorts;
@@ -71,7 +72,7 @@ final class AttestationKey {
     } catch (BufferUnderflowException | GeneralSecurityException _) {
       // Refused like any other shape.
     }
-    throw new Refusal("Its attestation key could leave the chip or sign anything, or is garbled.");
+    throw new Refusal(Messages.get("tpm.unsafeKey"));
   }
 
   /** What the TPM calls it. A credential that is made for this name covers its attributes too. */
@@ -86,24 +87,24 @@ final class AttestationKey {
       if (!hasSigned(in.array(), answer.part("signature"))
           || in.getInt() != MADE_BY_TPM
           || !next(in, QUOTE)) {
-        throw new Refusal("Its answer is no quote by the TPM that it offered.");
+        throw new Refusal(Messages.get("tpm.noQuote"));
       }
       sized(in); // The signer's qualified name.
       byte[] bound = sha256(Bytes.concat(QUOTE_LABEL, HexFormat.of().parseHex(request), secret));
       if (!Arrays.equals(sized(in), bound)) {
-        throw new Refusal("Its quote was not made for this request and this challenge.");
+        throw new Refusal(Messages.get("tpm.otherChallenge"));
       }
       take(in, CLOCK_AND_FIRMWARE);
       return pcrs(in, answer.part("pcrs"));
     } catch (BufferUnderflowException | GeneralSecurityException _) {
-      throw new Refusal("Its answer is garbled.");
+      throw new Refusal(Messages.get("tpm.garbled"));
     }
   }
 
   private static SortedMap<Integer, String> pcrs(ByteBuffer in, byte[] values) throws Refusal {
     int banks = in.getInt();
     if (banks != 0 && (banks != 1 || !next(in, SHA256))) {
-      throw new Refusal("Its quote is not of the SHA-256 bank of PCRs.");
+      throw new Refusal(Messages.get("tpm.otherBank"));
     }
     byte[] selected = take(in, banks == 0 ? 0 : Byte.toUnsignedInt(in.get()));
     ByteBuffer each = ByteBuffer.wrap(values);
@@ -111,7 +112,7 @@ final class AttestationKey {
     BitSet.valueOf(selected).stream()
         .forEach(pcr -> pcrs.put(pcr, HexFormat.of().formatHex(take(each, HASH_SIZE))));
     if (each.hasRemaining() || !Arrays.equals(sized(in), sha256(values))) {
-      throw new Refusal("The PCR values that it gives are not those that it quoted.");
+      throw new Refusal(Messages.get("tpm.otherPcrs"));
     }
     return pcrs;
   }

@@ -3,6 +3,7 @@ package coffer.attest;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import coffer.sgx.internal.ByteOrderMark;
+import coffer.sgx.internal.Messages;
 import com.google.common.base.Splitter;
 import com.google.common.hash.Hashing;
 import java.io.ByteArrayInputStream;
@@ -43,7 +44,7 @@ final class Certificates {
       if (found.size()
           < Splitter.on("-----BEGIN CERT").splitToList(new String(unmarked(bytes), UTF_8)).size()
               - 1) {
-        throw new Refusal("A certificate in it is cut short. Save the file anew.");
+        throw new Refusal(Messages.get("certificates.cutShort"));
       }
       if (!found.isEmpty()) {
         return found.stream().map(X509Certificate.class::cast).toList();
@@ -51,7 +52,7 @@ final class Certificates {
     } catch (CertificateException _) {
       // The same advice holds.
     }
-    throw new Refusal("It is not a file of certificates. Save them as PEM or DER.");
+    throw new Refusal(Messages.get("certificates.unreadable"));
   }
 
   /** A file with a byte-order mark is text, which this gives as plain UTF-8. */

@@ -2,6 +2,7 @@ package coffer.attest;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
+import coffer.sgx.internal.Messages;
 import com.google.common.primitives.Bytes;
 import com.google.common.primitives.Ints;
 import com.google.common.primitives.Shorts;
@@ -73,7 +74,7 @@ final class Credential {
     } catch (GeneralSecurityException _) {
       // Such as a curve of that size which the JDK lacks.
     }
-    throw new Refusal("Its endorsement key is none of RSA-2048, P-256 and P-384.");
+    throw new Refusal(Messages.get("endorsement.unknownKey"));
   }
 
   private static byte[] forRsa(RSAPublicKey endorsement, byte[] keyName, byte[] secret)

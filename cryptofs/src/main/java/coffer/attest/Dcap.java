@@ -2,6 +2,7 @@ package coffer.attest;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import coffer.sgx.internal.Messages;
 import com.google.common.base.Splitter;
 import com.google.gson.Gson;
 import com.google.gson.JsonObject;
@@ -19,8 +20,6 @@ import org.jspecify.annotations.Nullable;
 /** The program in dcap/, which verifies an SGX quote. A checkout has it only once it is built. */
 public record Dcap(Path program) {
   record Verified(Proof.Sgx enclave, String reportData) {}
-
-  static final String FAILED = "The verifier failed on its SGX quote";
 
   private static final Gson JSON = new Gson();
 
@@ -45,7 +44,7 @@ public record Dcap(Path program) {
     } catch (JsonParseException _) {
       // The same advice holds.
     }
-    throw new Refusal("That is not SGX collateral. Give the JSON file that dcap-qvl writes.");
+    throw new Refusal(Messages.get("collateral.unreadable"));
   }
 
   /** {@code root} stands in for Intel's. */
@@ -66,8 +65,8 @@ public record Dcap(Path program) {
       String why = Refusal.quoted(answer.get("refusal").getAsString());
       throw new Refusal(
           why.matches(".*[Ee]xpired.*")
-              ? "The collateral of its SGX quote has expired. Attach a fresh one there."
-              : "Its SGX quote does not verify (" + why + ").");
+              ? Messages.get("collateral.expired")
+              : Messages.get("sgx.unverified", why));
     }
     answer.addProperty("root", root == null ? null : Certificates.fingerprint(root));
     return new Verified(
@@ -85,7 +84,7 @@ public record Dcap(Path program) {
     String answer = new String(process.getInputStream().readAllBytes(), UTF_8);
     int status = process.onExit().join().exitValue();
     if (status != 0) { // A stranger's quote must not keep the other requests from being listed.
-      throw new Refusal(FAILED + ", with exit code " + status + ".");
+      throw new Refusal(Messages.get("sgx.verifierExited", status));
     }
     return JSON.fromJson(answer, JsonObject.class);
   }

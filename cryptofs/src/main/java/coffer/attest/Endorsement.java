@@ -1,5 +1,6 @@
 package coffer.attest;
 
+import coffer.sgx.internal.Messages;
 import java.security.GeneralSecurityException;
 import java.security.cert.CertPathBuilder;
 import java.security.cert.CertStore;
@@ -27,7 +28,7 @@ record Endorsement(X509Certificate certificate, List<X509Certificate> issuers) {
   static Endorsement in(Evidence offer) throws Refusal {
     List<X509Certificate> own = Certificates.leading(offer.part("certificate"));
     if (own.isEmpty()) {
-      throw new Refusal("Its endorsement certificate cannot be read.");
+      throw new Refusal(Messages.get("endorsement.unreadable"));
     }
     return new Endorsement(
         own.getFirst(),
@@ -46,7 +47,7 @@ record Endorsement(X509Certificate certificate, List<X509Certificate> issuers) {
   X509Certificate rootAmong(List<X509Certificate> roots, Instant now) throws Refusal {
     try {
       if (!isOfATpm()) {
-        throw new Refusal("Its certificate is not that of a TPM's endorsement key.");
+        throw new Refusal(Messages.get("endorsement.notOfTpm"));
       }
       X509CertSelector target = new X509CertSelector();
       target.setCertificate(certificate);
@@ -64,11 +65,7 @@ record Endorsement(X509Certificate certificate, List<X509Certificate> issuers) {
       var path = (PKIXCertPathBuilderResult) CertPathBuilder.getInstance("PKIX").build(parameters);
       return path.getTrustAnchor().getTrustedCert();
     } catch (GeneralSecurityException _) {
-      throw new Refusal(
-          "Its endorsement certificate has expired, or leads to no trusted root. It names the"
-              + " issuer "
-              + issuer()
-              + ". If you trust that, put its certificate in the file of roots too.");
+      throw new Refusal(Messages.get("endorsement.untrusted", issuer()));
     }
   }
 

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import coffer.attest.Evidence.Kind;
 import coffer.attest.Finding.State;
+import coffer.sgx.internal.Messages;
 import com.google.common.collect.Iterables;
 import com.google.gson.Gson;
 import com.google.gson.JsonParseException;
@@ -53,7 +54,7 @@ public record Examiner(
           .findFirst()
           .map(bytes -> JSON.fromJson(new String(bytes, UTF_8), Proof.class))
           .filter(proof -> proof.tpm() != null || proof.sgx() != null)
-          .map(proof -> Finding.of(proof, policy).adding("That was when it joined."));
+          .map(proof -> Finding.of(proof, policy).adding(Messages.get("finding.whenJoined")));
     } catch (JsonParseException _) {
       return Optional.empty(); // Damaged, and so no proof.
     }
@@ -69,7 +70,7 @@ public record Examiner(
         Iterables.limit(Evidence.on(shared, request, Kind.SGX_QUOTE), SgxExaminer.MOST_TRIED)) {
       findings.add(sgx.examine(quote));
     }
-    return findings.stream().max(Comparator.comparing(Finding::state)).orElse(Finding.NOTHING);
+    return findings.stream().max(Comparator.comparing(Finding::state)).orElseGet(Finding::nothing);
   }
 
   private TpmExaminer tpm(String request) {

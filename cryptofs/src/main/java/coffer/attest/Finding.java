@@ -1,5 +1,6 @@
 package coffer.attest;
 
+import coffer.sgx.internal.Messages;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -26,8 +27,9 @@ public record Finding(
     PROVED
   }
 
-  static final Finding NOTHING =
-      new Finding(State.NONE, null, null, null, "It offers no evidence.");
+  static Finding nothing() {
+    return new Finding(State.NONE, null, null, null, Messages.get("finding.noEvidence"));
+  }
 
   /** Holds a proof against the policy. */
   static Finding of(Proof proof, Policy policy) {
@@ -46,11 +48,11 @@ public record Finding(
   /** One line, whose first words keep what is proved apart from what is not. */
   public String line() {
     return switch (state) {
-          case NONE -> "Nothing proved: ";
-          case REFUSED -> proved == null ? "REFUSED: " : "Proved, but REFUSED: ";
-          case CLAIMED, CHALLENGED -> "Claimed, NOT proved: ";
-          case PROVED -> "Proved: ";
-        }
-        + detail;
+      case NONE -> Messages.get("finding.none", detail);
+      case REFUSED ->
+          Messages.get(proved == null ? "finding.refused" : "finding.provedButRefused", detail);
+      case CLAIMED, CHALLENGED -> Messages.get("finding.claimed", detail);
+      case PROVED -> Messages.get("finding.proved", detail);
+    };
   }
 }

@@ -2,6 +2,7 @@ package coffer.attest;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import coffer.sgx.internal.Messages;
 import com.google.common.io.BaseEncoding;
 import com.google.gson.Gson;
 import com.google.gson.JsonObject;
@@ -28,37 +29,39 @@ public final class Policy {
   /** What a policy names, each any number of times unless it says otherwise. */
   public enum Term {
     /** A certificate, in Base64 of DER. */
-    TPM_ROOT("tpmRoots", "a certificate", Policy::isCertificate),
+    TPM_ROOT("tpmRoots", Policy::isCertificate),
     /** Several values for one PCR are alternatives. */
-    TPM_PCR(
-        "tpmPcrs",
-        "a PCR from 0 to 15 other than 10, then =, then 64 hex digits",
-        value -> value.matches("([0-9]|1[1-5])=" + HASH)),
-    SGX_MEASUREMENT("sgxMeasurements", "64 hex digits", value -> value.matches(HASH)),
-    SGX_SIGNER("sgxSigners", "64 hex digits", value -> value.matches(HASH)),
+    TPM_PCR("tpmPcrs", value -> value.matches("([0-9]|1[1-5])=" + HASH)),
+
+    SGX_MEASUREMENT("sgxMeasurements", value -> value.matches(HASH)),
+    SGX_SIGNER("sgxSigners", value -> value.matches(HASH)),
     /** At most one. */
-    SGX_MIN_VERSION(
-        "sgxMinVersion",
-        "a number of up to five digits",
-        value -> value.matches("0|[1-9][0-9]{0,4}")),
+    SGX_MIN_VERSION("sgxMinVersion", value -> value.matches("0|[1-9][0-9]{0,4}")),
+
     /** Those that are permitted besides UpToDate. */
-    SGX_TCB(
-        "sgxTcbStates",
-        "one of " + String.join(", ", tcbStates()),
-        value -> tcbStates().contains(value)),
+    SGX_TCB("sgxTcbStates", value -> tcbStates().contains(value)),
+
     /** At most one, in place of Intel's. */
-    SGX_ROOT("sgxRoot", "a certificate", Policy::isCertificate);
+    SGX_ROOT("sgxRoot", Policy::isCertificate);
 
     private final String key;
-    private final String shape;
 
     @SuppressWarnings("ImmutableEnumChecker") // None has state.
     private final Predicate<String> fits;
 
-    Term(String key, String shape, Predicate<String> fits) {
+    Term(String key, Predicate<String> fits) {
       this.key = key;
-      this.shape = shape;
       this.fits = fits;
+    }
+
+    private String shape() {
+      return switch (this) {
+        case TPM_ROOT, SGX_ROOT -> Messages.get("shape.certificate");
+        case TPM_PCR -> Messages.get("shape.pcr");
+        case SGX_MEASUREMENT, SGX_SIGNER -> Messages.get("shape.hash");
+        case SGX_MIN_VERSION -> Messages.get("shape.version");
+        case SGX_TCB -> Messages.get("shape.oneOf", String.join(", ", tcbStates()));
+      };
     }
 
     private boolean isSingle() {
@@ -108,9 +111,7 @@ public final class Policy {
     } catch (JsonParseException | Refusal _) {
       // The same advice holds.
     }
-    throw new Refusal(
-        "This Coffer does not understand the vault's attestation policy. Update Coffer, or have"
-            + " the board set the policy anew.");
+    throw new Refusal(Messages.get("policy.tooNew"));
   }
 
   /** No bytes if nothing is required. Equal policies have equal bytes. */
@@ -136,7 +137,7 @@ public final class Policy {
             ? typed
             : tcbStates().stream().filter(typed::equalsIgnoreCase).findFirst().orElse(plain(typed));
     if (!term.fits.test(value)) {
-      throw new Refusal("Expected " + term.shape + ", not '" + Refusal.quoted(typed) + "'.");
+      throw new Refusal(Messages.get("policy.badValue", term.shape(), Refusal.quoted(typed)));
     }
     SortedSet<String> values = new TreeSet<>(term.isSingle() ? List.of() : all(term));
     values.add(value);
@@ -149,7 +150,7 @@ public final class Policy {
   public Policy withCertificates(Term term, byte[] file) throws Refusal {
     List<X509Certificate> found = Certificates.inFile(file);
     if (term.isSingle() && found.size() > 1) {
-      throw new Refusal("It holds several certificates. Give the root alone.");
+      throw new Refusal(Messages.get("policy.severalRoots"));
     }
     Policy more = this;
     for (X509Certificate certificate : found) {
@@ -179,11 +180,9 @@ public final class Policy {
     }
     if (dropped != 1) {
       throw new Refusal(
-          (dropped == 0
-                  ? "Nothing in the policy is '"
-                  : "Several values in the policy start with '")
-              + Refusal.quoted(typed)
-              + "'. Give a whole value, or at least the first eight digits of a hash.");
+          Messages.get(
+              dropped == 0 ? "policy.noSuchValue" : "policy.ambiguousValue",
+              Refusal.quoted(typed)));
     }
     return new Policy(kept);
   }
@@ -191,13 +190,13 @@ public final class Policy {
   /** Refuses conditions that would apply to no device, and so seem to require what they do not. */
   public Policy checked() throws Refusal {
     if (has(Term.TPM_PCR) && !takesTpm()) {
-      throw new Refusal("PCR values prove nothing without a root to trust. Add --tpm-root.");
+      throw new Refusal(Messages.get("policy.pcrsWithoutRoot"));
     }
     if ((has(Term.SGX_MIN_VERSION) || has(Term.SGX_TCB) || has(Term.SGX_ROOT)) && !takesSgx()) {
-      throw new Refusal("No enclave would be permitted. Add --sgx-measurement or --sgx-signer.");
+      throw new Refusal(Messages.get("policy.noEnclave"));
     }
     if (encode().length > MAX_SIZE) {
-      throw new Refusal("The policy is larger than 32 KiB. Name only the roots that you need.");
+      throw new Refusal(Messages.get("policy.tooLarge"));
     }
     return this;
   }
@@ -213,19 +212,21 @@ public final class Policy {
 
   private static String describe(Term term, String value) {
     return switch (term) {
-      case TPM_ROOT -> "the trusted TPM root " + named(certificate(value));
-      case TPM_PCR -> "the required TPM PCR " + value;
-      case SGX_MEASUREMENT -> "the permitted SGX measurement " + value;
-      case SGX_SIGNER -> "the permitted SGX signer " + value;
-      case SGX_MIN_VERSION -> "the lowest SGX security version " + value;
-      case SGX_TCB -> "the permitted SGX platform state " + value;
-      case SGX_ROOT -> "the trusted SGX root, which is NOT Intel's, " + named(certificate(value));
+      case TPM_ROOT -> Messages.get("term.tpmRoot", named(certificate(value)));
+      case TPM_PCR -> Messages.get("term.tpmPcr", value);
+      case SGX_MEASUREMENT -> Messages.get("term.sgxMeasurement", value);
+      case SGX_SIGNER -> Messages.get("term.sgxSigner", value);
+      case SGX_MIN_VERSION -> Messages.get("term.sgxVersion", value);
+      case SGX_TCB -> Messages.get("term.sgxPlatform", value);
+      case SGX_ROOT -> Messages.get("term.sgxRoot", named(certificate(value)));
     };
   }
 
   /** Such as "a TPM or SGX". */
   public String hardware() {
-    return !takesSgx() ? "a TPM" : takesTpm() ? "a TPM or SGX" : "SGX";
+    return !takesSgx()
+        ? Messages.get("hardware.tpm")
+        : takesTpm() ? Messages.get("hardware.either") : "SGX";
   }
 
   public boolean takesTpm() {
@@ -250,12 +251,12 @@ public final class Policy {
     }
     return proof.sgx() instanceof Proof.Sgx sgx && takesSgx()
         ? objectionTo(sgx)
-        : Optional.of("The policy does not take this kind of hardware.");
+        : Optional.of(Messages.get("refused.hardware"));
   }
 
   private Optional<String> objectionTo(Proof.Tpm tpm) {
     if (!fingerprints(Term.TPM_ROOT).contains(tpm.root())) {
-      return Optional.of("The policy does not trust that root.");
+      return Optional.of(Messages.get("refused.root"));
     }
     return all(Term.TPM_PCR).stream()
         .map(value -> Integer.valueOf(value.substring(0, value.indexOf('='))))
@@ -263,27 +264,27 @@ public final class Policy {
         .findFirst()
         .map(
             pcr ->
-                "Its PCR %d is %s, which the policy does not permit."
-                    .formatted(pcr, tpm.pcrs().getOrDefault(pcr, "missing")));
+                tpm.pcrs().get(pcr) instanceof String value
+                    ? Messages.get("refused.pcr", pcr, value)
+                    : Messages.get("refused.pcrMissing", pcr));
   }
 
   private Optional<String> objectionTo(Proof.Sgx sgx) {
     int lowest = all(Term.SGX_MIN_VERSION).stream().mapToInt(Integer::parseInt).max().orElse(0);
     if (!fingerprints(Term.SGX_ROOT).equals(Optional.ofNullable(sgx.root()).stream().toList())) {
-      return Optional.of("The policy does not trust that root.");
+      return Optional.of(Messages.get("refused.root"));
     }
     if (!all(Term.SGX_MEASUREMENT).contains(sgx.measurement())
         && !(all(Term.SGX_SIGNER).contains(sgx.signer()) && sgx.product() == COFFER_PRODUCT)) {
       return Optional.of(
-          "The policy permits neither its measurement, %s, nor product %d of its signer, %s."
-              .formatted(sgx.measurement(), sgx.product(), sgx.signer()));
+          Messages.get("refused.measurement", sgx.measurement(), sgx.product(), sgx.signer()));
     }
     if (sgx.version() < lowest) {
-      return Optional.of("The policy asks for version " + lowest + " or later.");
+      return Optional.of(Messages.get("refused.version", lowest));
     }
     return sgx.tcbState().equals(UP_TO_DATE) || all(Term.SGX_TCB).contains(sgx.tcbState())
         ? Optional.empty()
-        : Optional.of("The policy does not permit a platform in that state.");
+        : Optional.of(Messages.get("refused.platform"));
   }
 
   private boolean has(Term term) {

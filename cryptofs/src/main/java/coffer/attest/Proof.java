@@ -1,5 +1,6 @@
 package coffer.attest;
 
+import coffer.sgx.internal.Messages;
 import java.util.List;
 import java.util.SortedMap;
 import org.jspecify.annotations.Nullable;
@@ -37,17 +38,16 @@ public record Proof(String time, @Nullable Tpm tpm, @Nullable Sgx sgx) {
   /** For example "TPM 1f3a9c0e5b7d2468, vouched for by CN=Maker". */
   public String summary() {
     if (tpm != null) {
-      return "TPM %s, vouched for by %s".formatted(brief(tpm.certificate), tpm.rootName);
+      return Messages.get("proof.tpm", brief(tpm.certificate), tpm.rootName);
     }
     return sgx == null
-        ? "nothing"
-        : "SGX enclave %s, version %d, signer %s, platform %s%s"
-            .formatted(
-                brief(sgx.measurement),
-                sgx.version,
-                brief(sgx.signer),
-                sgx.tcbState,
-                sgx.root == null ? "" : ", under a root that is NOT Intel's");
+        ? Messages.get("proof.none")
+        : Messages.get(
+            sgx.root == null ? "proof.sgx" : "proof.sgxOtherRoot",
+            brief(sgx.measurement),
+            sgx.version,
+            brief(sgx.signer),
+            sgx.tcbState);
   }
 
   static String brief(String hash) {

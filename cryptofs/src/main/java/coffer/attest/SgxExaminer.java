@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import coffer.attest.Evidence.Kind;
 import coffer.attest.Finding.State;
+import coffer.sgx.internal.Messages;
 import java.io.IOException;
 import java.security.cert.X509Certificate;
 import java.time.Instant;
@@ -25,13 +26,10 @@ record SgxExaminer(
 
   Finding examine(Evidence quote) throws IOException {
     if (policy.takesTpm() && !policy.takesSgx()) {
-      return unproved(State.REFUSED, "It offers SGX, and the policy takes only a TPM.");
+      return unproved(State.REFUSED, Messages.get("sgx.notTaken"));
     }
     if (!verifier.isThere()) {
-      return unproved(
-          State.CLAIMED,
-          "an SGX enclave. This Coffer lacks the verifier, which `scripts/build-dcap` adds to a"
-              + " checkout.");
+      return unproved(State.CLAIMED, Messages.get("sgx.noVerifier"));
     }
     List<Finding> findings = new ArrayList<>();
     for (Evidence collateral : Evidence.on(shared, request, Kind.SGX_COLLATERAL)) {
@@ -41,11 +39,7 @@ record SgxExaminer(
     }
     return findings.stream()
         .max(Comparator.comparing(Finding::state))
-        .orElse(
-            unproved(
-                State.CLAIMED,
-                "an SGX enclave. Its quote lacks collateral, which `coffer device request"
-                    + " --sgx-collateral FILE` attaches there."));
+        .orElse(unproved(State.CLAIMED, Messages.get("sgx.noCollateral")));
   }
 
   private Finding examine(Evidence quote, Evidence collateral) throws IOException {
@@ -55,15 +49,13 @@ record SgxExaminer(
       Dcap.Verified verified =
           verifier.verify(quote.part("quote"), collateral.part("collateral"), root, now);
       if (!verified.reportData().equals(request + LABEL)) {
-        throw new Refusal("Its SGX quote was not made for this request.");
+        throw new Refusal(Messages.get("sgx.otherRequest"));
       }
       Proof proof = new Proof(now.toString(), null, verified.enclave());
       return policy.takesSgx()
           ? Finding.of(proof, policy)
           : unproved( // Anyone can sign an enclave that vouches for keys which are not in it.
-              State.CLAIMED,
-              proof.summary()
-                  + ". Its quote holds, but no measurement or signer is trusted to be Coffer's.");
+              State.CLAIMED, Messages.get("sgx.untrusted", proof.summary()));
     } catch (Refusal refusal) {
       return unproved(State.REFUSED, refusal.getMessage());
     }

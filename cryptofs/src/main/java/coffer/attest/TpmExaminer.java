@@ -2,6 +2,7 @@ package coffer.attest;
 
 import coffer.attest.Evidence.Kind;
 import coffer.attest.Finding.State;
+import coffer.sgx.internal.Messages;
 import com.google.common.primitives.Longs;
 import java.io.IOException;
 import java.security.cert.X509Certificate;
@@ -25,10 +26,10 @@ record TpmExaminer(
       String chip = Proof.brief(endorsement.fingerprint());
       Optional<Evidence> kept = secretFor(offer);
       if (policy.isEmpty() && kept.isEmpty()) {
-        return unproved(State.CLAIMED, chip, "No root is trusted to check it against.");
+        return unproved(State.CLAIMED, chip, Messages.get("tpm.noRoot"));
       }
       if (!policy.isEmpty() && !policy.takesTpm()) {
-        throw new Refusal("It offers a TPM, and the policy takes only SGX.");
+        throw new Refusal(Messages.get("tpm.notTaken"));
       }
       X509Certificate root =
           endorsement.rootAmong(
@@ -37,7 +38,7 @@ record TpmExaminer(
                   : policy.certificates(Policy.Term.TPM_ROOT),
               now);
       if (kept.isEmpty() && !ask) {
-        return unproved(State.CLAIMED, chip, "This device has not challenged it yet.");
+        return unproved(State.CLAIMED, chip, Messages.get("tpm.unchallenged"));
       }
       Evidence secret = kept.isPresent() ? kept.get() : newSecret(offer, endorsement, key, root);
       Optional<Proof> proof = verifyAnswers(secret, endorsement, key, root);
@@ -47,7 +48,7 @@ record TpmExaminer(
       if (ask) {
         challengeOf(secret).putOn(shared);
       }
-      return unproved(State.CHALLENGED, chip, "It has not answered this device's challenge.");
+      return unproved(State.CHALLENGED, chip, Messages.get("tpm.unanswered"));
     } catch (Refusal refusal) {
       return new Finding(State.REFUSED, "tpm", null, null, refusal.getMessage());
     }
@@ -127,6 +128,6 @@ record TpmExaminer(
   }
 
   private static Finding unproved(State state, String chip, String why) {
-    return new Finding(state, "tpm", chip, null, "a TPM, " + chip + ". " + why);
+    return new Finding(state, "tpm", chip, null, Messages.get("tpm.unproved", chip, why));
   }
 }

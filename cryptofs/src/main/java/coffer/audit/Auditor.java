@@ -22,6 +22,7 @@ import coffer.journal.Statement;
 import coffer.journal.Version;
 import coffer.sgx.Member;
 import coffer.sgx.Roster;
+import coffer.sgx.internal.Messages;
 import coffer.vault.VaultException;
 import com.google.common.collect.Lists;
 import java.io.IOException;
@@ -58,9 +59,7 @@ public final class Auditor {
   }
 
   public static VaultException noJournal() {
-    return new VaultException(
-        "A Cryptomator vault keeps no journal, since other apps write it too. `coffer convert`"
-            + " makes a sealed copy, which does.");
+    return new VaultException(Messages.get("journal.none"));
   }
 
   /** The segments that hold, for a third party. */

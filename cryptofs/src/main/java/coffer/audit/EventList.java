@@ -14,6 +14,7 @@ import coffer.journal.Key;
 import coffer.journal.Version;
 import coffer.sgx.Member;
 import coffer.sgx.Roster;
+import coffer.sgx.internal.Messages;
 import com.google.common.collect.Sets;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -72,9 +73,7 @@ final class EventList {
   /** Running out of memory would take a mounted vault down with the audit. */
   static void requireRoom(long changes) throws History.Refusal {
     if (changes > Runtime.getRuntime().maxMemory() / BYTES_EACH) {
-      throw new History.Refusal(
-          "That is %,d changes, more than this computer has the memory to list at once. Give a path, --since or --device."
-              .formatted(changes));
+      throw new History.Refusal(Messages.get("changes.tooMany", changes));
     }
   }
 

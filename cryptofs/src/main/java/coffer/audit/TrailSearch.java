@@ -8,6 +8,7 @@ import coffer.fs.Meter;
 import coffer.fs.Run;
 import coffer.sgx.Member;
 import coffer.sgx.Roster;
+import coffer.sgx.internal.Messages;
 import coffer.vault.VaultException;
 import java.io.IOException;
 import java.util.ArrayDeque;
@@ -105,10 +106,7 @@ public final class TrailSearch {
       }
     }
     if (found.isEmpty()) {
-      throw new VaultException(
-          "No device is called "
-              + device
-              + ", or has such an id. `coffer device list` shows them.");
+      throw new VaultException(Messages.get("device.unknown", device));
     }
     return found;
   }

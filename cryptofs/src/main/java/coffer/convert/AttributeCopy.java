@@ -9,6 +9,7 @@ import coffer.fs.Node;
 import coffer.posix.Errno;
 import coffer.posix.PosixException;
 import coffer.posix.Stat;
+import coffer.sgx.internal.Messages;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -88,13 +89,15 @@ final class AttributeCopy {
     try {
       wanted = extendedOf(original);
     } catch (IOException e) {
-      notes.accept(new Note(Kind.EXTENDED_LOST, path, "its attributes (" + e.getMessage() + ")"));
+      notes.accept(
+          new Note(
+              Kind.EXTENDED_LOST, path, Messages.get("attributes.unreadable", e.getMessage())));
       return kept;
     }
     ExtendedAttributes all = kept;
     Map<String, List<String>> lost = new LinkedHashMap<>();
     for (Map.Entry<String, byte[]> one : wanted.entrySet()) {
-      String why = "a Cryptomator vault keeps no attributes";
+      String why = Messages.get("attributes.notKept");
       try {
         if (keepsAny) {
           all = all.with(one.getKey(), one.getValue());
@@ -103,8 +106,8 @@ final class AttributeCopy {
       } catch (PosixException e) {
         why =
             e.errno() == Errno.ENOSPC
-                ? "a file's attributes may take " + (ExtendedAttributes.MAX_BYTES >> 10) + " KiB"
-                : "a vault keeps only user.* attributes";
+                ? Messages.get("attributes.tooLarge", ExtendedAttributes.MAX_BYTES >> 10)
+                : Messages.get("attributes.notUser");
       }
       lost.computeIfAbsent(why, _ -> new ArrayList<>()).add(one.getKey());
     }

@@ -7,6 +7,7 @@ import coffer.posix.Descriptor;
 import coffer.sgx.Password;
 import coffer.sgx.Protection;
 import coffer.sgx.RecoveryKey;
+import coffer.sgx.internal.Messages;
 import coffer.vault.DeviceHome;
 import coffer.vault.Mode;
 import coffer.vault.SafeFiles;
@@ -54,11 +55,7 @@ public final class Conversion implements AutoCloseable {
     home.requireOutside(from.path());
     Path to = SafeFiles.canonical(newVault);
     if (to.startsWith(from.path())) {
-      throw new VaultException(
-          "The new vault cannot be in "
-              + from.path()
-              + ", which is only read. Choose a folder"
-              + " outside it.");
+      throw new VaultException(Messages.get("target.insideSource", from.path()));
     }
     Mode other = from.mode() == Mode.SEALED ? Mode.CRYPTOMATOR : Mode.SEALED;
     try {
@@ -73,7 +70,7 @@ public final class Conversion implements AutoCloseable {
         throw e;
       }
     } catch (IOException e) {
-      throw VaultException.cannot("convert into " + to, e);
+      throw VaultException.failed(Messages.get("cannot.convert", to), e);
     }
   }
 
@@ -118,7 +115,7 @@ public final class Conversion implements AutoCloseable {
       lockTarget();
       targetFolder.create(source().fs.locator().toStored(""), mode, protection, password, keeper);
     } catch (IOException e) {
-      throw VaultException.cannot("create a vault in " + targetFolder.path, e);
+      throw VaultException.failed(Messages.get("cannot.create", targetFolder.path), e);
     } finally {
       if (isNew && !targetFolder.isMade()) {
         targetLock = null;
@@ -133,17 +130,14 @@ public final class Conversion implements AutoCloseable {
         CopyLog copyLog = new CopyLog(Plan.copyLog(home, targetFolder.path), lockTarget())) {
       return copy(Target.ofConversion(fs, targetFolder.path, targetFolder.token(), copyLog), meter);
     } catch (Source.Unreadable e) {
-      throw VaultException.cannot("read " + from.path(), e);
+      throw VaultException.failed(Messages.get("cannot.read", from.path()), e);
     } catch (DamageException e) {
       throw new VaultException(
           Reason.DAMAGED,
-          "The new vault is damaged at "
-              + targetFolder.path.resolve(e.storedPath())
-              + ": "
-              + e.getMessage()
-              + ". Check its disk, and convert into a new folder. The old vault is unchanged.");
+          Messages.get(
+              "target.damaged", targetFolder.path.resolve(e.storedPath()), e.getMessage()));
     } catch (IOException e) {
-      throw unfinished(VaultException.cannot("write to " + targetFolder.path, e));
+      throw unfinished(VaultException.failed(Messages.get("cannot.write", targetFolder.path), e));
     }
   }
 
@@ -162,28 +156,26 @@ public final class Conversion implements AutoCloseable {
       lockTarget();
       mode = targetFolder.vault().mode();
       if (asked != null && asked != mode) {
-        throw new VaultException(
-            targetFolder.path
-                + " was begun in "
-                + mode
-                + " mode. Go on in that, or choose a new folder.");
+        throw new VaultException(Messages.get("target.otherMode", targetFolder.path, mode));
       }
     }
   }
 
   private Outcome copy(Target target, Meter meter) throws VaultException, IOException {
-    String changing = from.path() + " keeps changing. Let it finish syncing, and try again.";
+
     try {
       return Passes.run(source(), target, meter)
-          .orElseThrow(() -> new VaultException(Reason.BUSY, changing));
+          .orElseThrow(
+              () ->
+                  new VaultException(
+                      Reason.BUSY, Messages.get("conversion.keepsChanging", from.path())));
     } catch (VaultException e) {
       throw unfinished(e);
     }
   }
 
   private static VaultException unfinished(VaultException why) {
-    return new VaultException(
-        why.reason(), why.getMessage() + " The conversion will go on from where it stopped.");
+    return new VaultException(why.reason(), Messages.get("conversion.resumes", why.getMessage()));
   }
 
   private Descriptor lockTarget() throws VaultException, IOException {
@@ -198,9 +190,7 @@ public final class Conversion implements AutoCloseable {
     Descriptor folder = held.register(Descriptor.openDirectory(vault));
     if (!folder.tryLockWherePossible()) { // Without it, a change during the copy is still noticed.
 
-      throw new VaultException(
-          Reason.BUSY,
-          vault + " is unlocked, or being checked or converted. Lock it or wait, and try again.");
+      throw new VaultException(Reason.BUSY, Messages.get("vault.busy", vault));
     }
 
     return folder;

@@ -7,6 +7,7 @@ import static java.nio.file.StandardOpenOption.WRITE;
 import coffer.posix.Descriptor;
 import coffer.posix.Stat;
 import coffer.posix.Timestamp;
+import coffer.sgx.internal.Messages;
 import com.google.common.hash.Hasher;
 import com.google.common.hash.Hashing;
 import java.io.Closeable;
@@ -101,7 +102,7 @@ final class CopyLog implements Closeable {
         file.write(marks);
       }
     } catch (IOException e) {
-      throw new IOException(e.getMessage() + " in this device's state folder, at " + path, e);
+      throw new IOException(Messages.get("log.unwritable", e.getMessage(), path), e);
     }
     marks.clear();
   }

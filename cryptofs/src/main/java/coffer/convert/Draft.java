@@ -6,6 +6,7 @@ import coffer.fs.Namespace;
 import coffer.posix.Errno;
 import coffer.posix.PosixException;
 import coffer.posix.Stat;
+import coffer.sgx.internal.Messages;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
@@ -49,7 +50,7 @@ final class Draft {
           case Stat.LINK -> link(original);
           case Stat.FIFO, Stat.SOCKET -> special(original);
           default ->
-              throw new Source.Unreadable(Outcome.Kind.UNREADABLE, "a vault holds no devices");
+              throw new Source.Unreadable(Outcome.Kind.UNREADABLE, Messages.get("source.device"));
         };
     try {
       OpenEntry written = draft.refreshed();

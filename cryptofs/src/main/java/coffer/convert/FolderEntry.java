@@ -6,6 +6,7 @@ import coffer.posix.PinnedFile;
 import coffer.posix.PosixException;
 import coffer.posix.Stat;
 import coffer.sgx.NameBytes;
+import coffer.sgx.internal.Messages;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.List;
@@ -36,7 +37,7 @@ record FolderEntry(PinnedFile file, Stat stat, Id id, Id vault) implements Origi
   @Override
   public List<Child> list() throws IOException {
     if (id.equals(vault)) {
-      throw new IOException("it is the vault's own folder");
+      throw new IOException(Messages.get("source.ownFolder"));
     }
     return file.list().stream()
         .map(NameBytes::decode)

@@ -10,6 +10,7 @@ import coffer.posix.Descriptor;
 import coffer.posix.PinnedFile;
 import coffer.posix.PosixException;
 import coffer.sgx.NameBytes;
+import coffer.sgx.internal.Messages;
 import coffer.vault.DeviceHome;
 import coffer.vault.Mode;
 import coffer.vault.SafeFiles;
@@ -28,7 +29,6 @@ import java.util.List;
  * second. One process may {@link #plan} it and another {@link #run} it, by way of JSON.
  */
 public final class Import {
-  private static final String GOES_ON = " The import will go on from where it stopped.";
 
   private final String source;
   private final Original.Id sourceId;
@@ -54,29 +54,27 @@ public final class Import {
     Path source = SafeFiles.canonical(folder);
     if (source.startsWith(vault.path()) || vault.path().startsWith(source)) {
       throw new VaultException(
-          source
-              + (source.startsWith(vault.path()) ? " is part of" : " holds")
-              + " the vault's own folder, "
-              + vault.path()
-              + ". Import a folder beside that.");
+          Messages.get(
+              source.startsWith(vault.path()) ? "import.insideVault" : "import.holdsVault",
+              source,
+              vault.path()));
     }
     if (home.data().startsWith(source) || home.state().startsWith(source)) {
       throw new VaultException(
-          source
-              + " holds this device's own keys or notes ("
-              + (home.data().startsWith(source) ? home.data() : home.state())
-              + "), which an import changes. Import the folders beside that, each with --to.");
+          Messages.get(
+              "import.holdsHome",
+              source,
+              home.data().startsWith(source) ? home.data() : home.state()));
     }
     List<String> names = split(to, vault.mode());
     try (PinnedFile top = PinnedFile.ofDirectory(source)) {
       if (top.list().isEmpty()) {
-        throw new VaultException(
-            source + " is empty. If something should be mounted there, mount it and try again.");
+        throw new VaultException(Messages.get("import.empty", source));
       }
       return new Import(
           source, FolderEntry.idOf(top, top.stat()), vault.path(), names, home.state());
     } catch (PosixException e) {
-      throw VaultException.cannot("read the folder " + source, e);
+      throw VaultException.failed(Messages.get("cannot.readFolder", source), e);
     }
   }
 
@@ -98,19 +96,17 @@ public final class Import {
       stored.syncFileSystem();
       return outcome;
     } catch (Source.Unreadable e) {
-      throw VaultException.cannot("read " + source, e);
+      throw VaultException.failed(Messages.get("cannot.read", source), e);
     } catch (DamageException e) {
       throw new VaultException(
           Reason.DAMAGED,
-          "The vault is damaged at "
-              + Path.of(vault).resolve(e.storedPath())
-              + ": "
-              + e.getMessage()
-              + ". Let it finish syncing or run `coffer check` on it, and try again."
-              + GOES_ON);
+          Messages.get(
+              "import.vaultDamaged", Path.of(vault).resolve(e.storedPath()), e.getMessage()));
     } catch (IOException e) {
       throw new VaultException(
-          VaultException.cannot("write to " + vault, e).getMessage() + GOES_ON);
+          Messages.get(
+              "import.resumes",
+              VaultException.failed(Messages.get("cannot.write", vault), e).getMessage()));
     }
   }
 
@@ -118,10 +114,7 @@ public final class Import {
     PinnedFile top = Source.read(() -> PinnedFile.ofDirectory(Path.of(source)));
     held.register(top::close);
     if (!Source.read(() -> FolderEntry.idOf(top, top.stat())).equals(sourceId)) {
-      throw new VaultException(
-          source
-              + " has just been replaced, or the vault's process sees another folder there. Lock"
-              + " the vault if it is unlocked, and try again.");
+      throw new VaultException(Messages.get("import.replaced", source));
     }
     try (PinnedFile stored = PinnedFile.ofDirectory(Path.of(vault))) {
       Original.Id own = FolderEntry.idOf(stored, stored.stat());
@@ -143,17 +136,14 @@ public final class Import {
       }
       at = held.register(next);
       if (!at.stat().isDirectory()) {
-        throw new VaultException(
-            "In the vault, \"" + name + "\" is not a folder. Choose another path to import to.");
+        throw new VaultException(Messages.get("import.notFolder", name));
       }
     }
     return at;
   }
 
   private VaultException keepsChanging() {
-    return new VaultException(
-        Reason.BUSY,
-        source + " keeps changing. Close the programs that write to it, and try again." + GOES_ON);
+    return new VaultException(Reason.BUSY, Messages.get("import.keepsChanging", source));
   }
 
   private static List<String> split(String path, Mode mode) throws VaultException {
@@ -165,19 +155,19 @@ public final class Import {
             .toList();
     for (String name : names) {
       if (name.equals("..")) {
-        throw badPath(path, "it has \"..\" in it. Give a path from the top of the vault.");
+        throw badPath(Messages.get("import.dotDot", path));
       }
       if (!Names.fits(name)) {
-        throw badPath(path, "a name in it has more than 255 bytes. Choose a shorter one.");
+        throw badPath(Messages.get("import.nameTooLong", path));
       }
       if (mode == Mode.CRYPTOMATOR && !NameBytes.isText(name)) {
-        throw badPath(path, "a Cryptomator vault's names are UTF-8. Choose one that is.");
+        throw badPath(Messages.get("import.notUtf8", path));
       }
     }
     return names;
   }
 
-  private static VaultException badPath(String path, String why) {
-    return new VaultException(Reason.USAGE, "Cannot import to " + path + ": " + why);
+  private static VaultException badPath(String message) {
+    return new VaultException(Reason.USAGE, message);
   }
 }

@@ -4,6 +4,7 @@ import coffer.fs.Meter;
 import coffer.posix.Errno;
 import coffer.posix.PosixException;
 import coffer.posix.Space;
+import coffer.sgx.internal.Messages;
 import coffer.vault.VaultException;
 import java.io.IOException;
 import java.util.Optional;
@@ -60,11 +61,7 @@ final class Passes {
     lacking -= Totals.of(target.top, meter).distinctBytes();
     if (lacking > 0) {
       throw new VaultException(
-          "The disk under "
-              + target.folder
-              + " lacks at least "
-              + Math.ceilDiv(lacking, 1_000_000)
-              + " MB for the copy. Free some space and try again.");
+          Messages.get("target.full", target.folder, Math.ceilDiv(lacking, 1_000_000)));
     }
   }
 }

@@ -7,6 +7,7 @@ import coffer.posix.Descriptor;
 import coffer.posix.PosixException;
 import coffer.posix.RefusedException;
 import coffer.posix.Stat;
+import coffer.sgx.internal.Messages;
 import coffer.vault.DeviceHome;
 import coffer.vault.SafeFiles;
 import com.google.common.hash.Hashing;
@@ -39,7 +40,7 @@ record Plan(int version, String token, String sourceTop, String targetTop, Strin
       Plan plan =
           JsonFormats.COMPACT.fromJson(new String(Files.readAllBytes(file), UTF_8), Plan.class);
       if (plan != null && plan.version > VERSION) {
-        throw RefusedException.tooNew("this device's " + file);
+        throw RefusedException.tooNew(Messages.get("part.ownFile", file));
       }
       return Optional.ofNullable(plan).filter(Plan::isWhole);
     } catch (NoSuchFileException | JsonParseException _) {

@@ -5,6 +5,7 @@ import coffer.fs.DamageException;
 import coffer.fs.Meter;
 import coffer.posix.Errno;
 import coffer.posix.PosixException;
+import coffer.sgx.internal.Messages;
 import java.io.IOException;
 import java.util.List;
 import java.util.function.Consumer;
@@ -52,6 +53,6 @@ interface Source {
   }
 
   static Unreadable changed() {
-    return new Unreadable(Outcome.Kind.UNREADABLE, "the copy differs from it when read back");
+    return new Unreadable(Outcome.Kind.UNREADABLE, Messages.get("copy.differs"));
   }
 }

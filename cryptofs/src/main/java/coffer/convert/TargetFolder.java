@@ -9,6 +9,7 @@ import coffer.posix.Stat;
 import coffer.sgx.Password;
 import coffer.sgx.Protection;
 import coffer.sgx.RecoveryKey;
+import coffer.sgx.internal.Messages;
 import coffer.vault.CryptomatorVault;
 import coffer.vault.DeviceHome;
 import coffer.vault.Mode;
@@ -43,16 +44,12 @@ final class TargetFolder {
     plan = Plan.read(home, path).orElse(new Plan(token, "", "", ""));
     if (isMade()) {
       if (!Plan.hasFolder(source, plan.sourceTop())) {
-        throw new VaultException(path + " is a copy of another vault. Choose a new folder.");
+        throw new VaultException(Messages.get("target.otherCopy", path));
       }
       return;
     }
     if (Vault.exists(path)) {
-      throw new VaultException(
-          path
-              + " is already a vault, and this computer did not begin it as a copy of "
-              + source
-              + ". Choose a new or empty folder.");
+      throw new VaultException(Messages.get("target.otherVault", path, source));
     }
     List<Path> inside = new ArrayList<>(SafeFiles.list(path));
     inside.removeIf(entry -> ClientFiles.isMarker(entry.getFileName().toString()));
@@ -129,7 +126,7 @@ final class TargetFolder {
       next.save(home, path);
       plan = next;
     } catch (IOException e) {
-      throw VaultException.cannot("note the conversion in " + home.state(), e);
+      throw VaultException.failed(Messages.get("cannot.note", home.state()), e);
     }
   }
 

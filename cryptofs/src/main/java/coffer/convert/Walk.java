@@ -2,6 +2,7 @@ package coffer.convert;
 
 import coffer.core.content.Step;
 import coffer.fs.CryptoFileSystem;
+import coffer.sgx.internal.Messages;
 import java.io.Closeable;
 import java.io.IOException;
 import java.util.ArrayDeque;
@@ -27,13 +28,11 @@ final class Walk implements Closeable {
   /** Fails for a folder that there would be no end of. */
   void requireEnterable(Original folder) throws Source.Unreadable {
     if (above.contains(folder.id())) {
-      throw new Source.Unreadable(
-          Outcome.Kind.DAMAGED, "the folder leads back to one that holds it");
+      throw new Source.Unreadable(Outcome.Kind.DAMAGED, Messages.get("source.loop"));
     }
     if (levels.size() > CryptoFileSystem.MAX_DEPTH) {
       throw new Source.Unreadable(
-          Outcome.Kind.UNREADABLE,
-          "it is more than " + CryptoFileSystem.MAX_DEPTH + " folders deep; move it up");
+          Outcome.Kind.UNREADABLE, Messages.get("source.tooDeep", CryptoFileSystem.MAX_DEPTH));
     }
   }
 

@@ -17,6 +17,7 @@ import coffer.posix.PosixException;
 import coffer.posix.RefusedException;
 import coffer.posix.Stat;
 import coffer.sgx.Preamble;
+import coffer.sgx.internal.Messages;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.AccessMode;
@@ -111,7 +112,7 @@ final class DeviceState extends LocalState {
       for (Place file : files) {
         byte[] start = start(file);
         if (Preamble.isNewer(start) || HistoryStore.isNewerSettings(start)) {
-          throw RefusedException.tooNew("this device's " + path.resolve(file.path()));
+          throw RefusedException.tooNew(Messages.get("part.ownFile", path.resolve(file.path())));
         }
       }
     }

@@ -48,6 +48,7 @@ import coffer.fs.Locator;
 import coffer.fs.Meter;
 import coffer.fs.Namespace;
 import coffer.fs.Node;
+import coffer.fs.Origin;
 import coffer.fs.OutsideChange;
 import coffer.fs.SharedHistory;
 import coffer.fs.StoreLimit;
@@ -277,10 +278,10 @@ final class Engine extends CryptoFileSystem {
   }
 
   @Override
-  public String conflictOrigins(String storedPath) {
+  public Origin.Known originsOf(String storedPath) {
     return tree.view.conflicts.copyAt(storedPath) instanceof Entry copy
         ? ConflictOrigins.of(tree, copy)
-        : "";
+        : Origin.Known.NOTHING;
   }
 
   @Override

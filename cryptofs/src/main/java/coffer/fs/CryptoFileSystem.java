@@ -89,7 +89,12 @@ public abstract class CryptoFileSystem implements Closeable {
    * For a conflict that has been reported at a stored path: which device wrote each version, as far
    * as records say by now, and when. It continues the report's message, and may be empty.
    */
-  public abstract String conflictOrigins(String storedPath);
+  public String conflictOrigins(String storedPath) {
+    return originsOf(storedPath).words();
+  }
+
+  /** The same, also as data. */
+  public abstract Origin.Known originsOf(String storedPath);
 
   public abstract Locator locator();
 

@@ -111,8 +111,24 @@ public final class History {
 
   /** A request that cannot be met. Its message is for the user, and may hold a plain name. */
   public static final class Refusal extends IOException {
+    private final boolean historyOff;
+
     public Refusal(String message) {
+      this(message, false);
+    }
+
+    private Refusal(String message, boolean historyOff) {
       super(message);
+      this.historyOff = historyOff;
+    }
+
+    /** Of a restore that could not be undone, since the history is off. */
+    public static Refusal historyOff(String message) {
+      return new Refusal(message, true);
+    }
+
+    public boolean isHistoryOff() {
+      return historyOff;
     }
   }
 

@@ -1,6 +1,7 @@
 package coffer.fs;
 
 import coffer.sgx.Board;
+import coffer.sgx.internal.Messages;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
@@ -59,8 +60,31 @@ public abstract class SharedHistory {
     }
   }
 
-  /** Something that the user should know, for as long as it is listed. */
-  public record Notice(long time, String problem) {}
+  /**
+   * Something that the user should know, for as long as it is listed.
+   *
+   * @param confirmable whether {@link SharedHistory#confirm} ends it
+   * @param burst null unless it tells of one
+   */
+  public record Notice(long time, String problem, boolean confirmable, @Nullable Burst burst) {
+    public Notice(long time, String problem) {
+      this(time, problem, false, null);
+    }
+
+    /** Of a loss of history, which {@link SharedHistory#confirm} agrees to. */
+    public static Notice toConfirm(long time, String problem) {
+      return new Notice(time, problem, true, null);
+    }
+  }
+
+  /**
+   * Another device has rewritten or deleted many files at once.
+   *
+   * @param device its name and short id
+   * @param began in ISO 8601
+   * @param snapshot the one that this device keeps from just before
+   */
+  public record Burst(String device, long files, String began, String snapshot) {}
 
   /** {@code usedBytes} includes what snapshots hold, which is outside the quota. */
   public record State(Setting setting, long usedBytes, List<Notice> notices) {}
@@ -115,9 +139,7 @@ public abstract class SharedHistory {
   }
 
   public static History.Refusal noJournal() {
-    return new History.Refusal(
-        "That takes a sealed vault's journal, which a Cryptomator vault lacks. `coffer convert`"
-            + " makes a sealed copy, and `coffer restore --at` works in either.");
+    return new History.Refusal(Messages.get("journal.none"));
   }
 
   protected SharedHistory() {}

@@ -1,21 +1,16 @@
 package coffer.fs;
 
+import coffer.sgx.internal.Messages;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Set;
 
 /** An attribute that the file system under a vault does not keep. */
 public enum StoreLimit {
-  NO_MODES("keeps no permissions, so chmod fails, and a new file gets the mode that it chooses"),
-  NO_OWNERS("keeps no owners, so chown fails"),
-  NO_TIMES("keeps no times, so setting a file's time fails"),
-  COARSE_TIMES("keeps no fractions of a second, so a file's time is rounded");
-
-  private final String text;
-
-  StoreLimit(String text) {
-    this.text = text;
-  }
+  NO_MODES,
+  NO_OWNERS,
+  NO_TIMES,
+  COARSE_TIMES;
 
   /**
    * Tries each on an empty draft, which is gone again at once. Empty if the vault is read-only,
@@ -27,6 +22,11 @@ public enum StoreLimit {
 
   /** For the user, as a clause. */
   public String warning() {
-    return "the file system under the vault " + text;
+    return switch (this) {
+      case NO_MODES -> Messages.get("store.noModes");
+      case NO_OWNERS -> Messages.get("store.noOwners");
+      case NO_TIMES -> Messages.get("store.noTimes");
+      case COARSE_TIMES -> Messages.get("store.coarseTimes");
+    };
   }
 }

@@ -2,6 +2,7 @@ package coffer.heads;
 
 import coffer.heads.Memory.Book;
 import coffer.sgx.RosterRecord;
+import coffer.sgx.internal.Messages;
 import coffer.sgx.internal.Signatures;
 import coffer.witness.Head;
 import coffer.witness.Tokens;
@@ -128,10 +129,9 @@ public final class Contact {
       }
     } catch (WitnessException e) {
       book.problem =
-          e.getMessage()
-              + (e.kind == WitnessException.Kind.NOT_INVITED
-                  ? " (give it one with `coffer witness set --invite-file`)"
-                  : "");
+          e.kind == WitnessException.Kind.NOT_INVITED
+              ? Messages.get("witness.notInvited", e.getMessage())
+              : e.getMessage();
     }
     book.untold = !told; // Not before, or other processes would see each post as a failure.
     return told;
@@ -315,7 +315,7 @@ public final class Contact {
       book.sent.addFirst(head.hash());
       book.sent = first(SENT_KEPT, book.sent.stream());
       if (!turn.save()) {
-        book.problem = "gets no head while this device cannot write in " + file.folder;
+        book.problem = Messages.get("witness.noHead", file.folder);
         return false;
       }
       try {

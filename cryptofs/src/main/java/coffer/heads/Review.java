@@ -7,6 +7,7 @@ import coffer.heads.Lags.Lag;
 import coffer.heads.Memory.Book;
 import coffer.heads.Progress.Finding;
 import coffer.sgx.Member;
+import coffer.sgx.internal.Messages;
 import coffer.witness.Wire;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -211,7 +212,9 @@ public final class Review {
     } else if (setting.strict() && refusingSince != 0) {
       alerts.add(
           Wording.noWitness(
-              setting, Objects.requireNonNullElse(book.problem, "takes no report"), refusingSince));
+              setting,
+              Objects.requireNonNullElse(book.problem, Messages.get("witness.noReport")),
+              refusingSince));
     }
   }
 

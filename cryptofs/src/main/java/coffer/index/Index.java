@@ -1,6 +1,9 @@
 package coffer.index;
 
+import coffer.posix.Errno;
+import coffer.posix.PosixException;
 import coffer.posix.RefusedException;
+import coffer.sgx.internal.Messages;
 import java.io.IOException;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.FileSystemException;
@@ -86,7 +89,7 @@ public final class Index implements AutoCloseable {
       long version = session.query("PRAGMA user_version").getFirst().number(0);
       if (version > schema.version) {
         drop();
-        throw RefusedException.tooNew("this device's " + file);
+        throw RefusedException.tooNew(Messages.get("part.ownFile", file));
       }
       hasTables = version > 0;
       return hasTables;
@@ -211,7 +214,7 @@ public final class Index implements AutoCloseable {
     } catch (SQLException e) {
       throw explain(e);
     } catch (FileSystemException e) {
-      throw failure(e.getReason() == null ? "No access" : e.getReason(), e);
+      throw failure(e.getReason() == null ? Messages.get("noAccess") : e.getReason(), e);
     }
   }
 
@@ -289,7 +292,7 @@ public final class Index implements AutoCloseable {
 
   private void requireOpen() throws IOException {
     if (closed) {
-      throw new IOException("the vault has been locked");
+      throw new IOException(Messages.get("locked"));
     }
   }
 
@@ -305,17 +308,20 @@ public final class Index implements AutoCloseable {
     if (isDamage(e)) {
       return new DamagedIndex(e);
     }
+    if (code(e) == SQLiteErrorCode.SQLITE_FULL) {
+      PosixException full = new PosixException(Errno.ENOSPC);
+      return failure(full.getMessage(), full);
+    }
     return failure(
         switch (code(e)) {
-          case SQLITE_FULL -> "No space left on device";
-          case SQLITE_READONLY -> "Read-only file system";
+          case SQLITE_READONLY -> Messages.get("readOnly");
           case SQLiteErrorCode other -> other.message;
         },
         e);
   }
 
   private IOException failure(String why, Exception cause) {
-    return new IOException(why + " in this device's data folder, at " + file.getParent(), cause);
+    return new IOException(Messages.get("inDataFolder", why, file.getParent()), cause);
   }
 
   /** Our own statements are sound, so an error in one means that a table has gone or changed. */

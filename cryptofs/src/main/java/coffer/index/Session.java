@@ -1,5 +1,6 @@
 package coffer.index;
 
+import coffer.sgx.internal.Messages;
 import java.nio.file.Path;
 import java.sql.SQLException;
 import java.sql.Statement;
@@ -79,7 +80,7 @@ final class Session implements AutoCloseable {
   void copyTo(Path file) throws SQLException {
     int result = connection.getDatabase().backup("main", file.toString(), null);
     if (result != 0) {
-      throw new SQLException("it could not be copied", null, result);
+      throw new SQLException(Messages.get("notCopied"), null, result);
     }
   }
 

@@ -2,6 +2,7 @@ package coffer.internal;
 
 import coffer.posix.Descriptor;
 import coffer.posix.Place;
+import coffer.sgx.internal.Messages;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.FileAlreadyExistsException;
@@ -103,7 +104,7 @@ public final class WholeFiles {
       Files.copy(from.procPath(), Path.of("/proc/self/fd/" + to.fd(), to.path()));
       to.chmod(PRIVATE);
     } catch (FileSystemException e) {
-      throw new IOException(Objects.requireNonNullElse(e.getReason(), "No access"), e);
+      throw new IOException(Objects.requireNonNullElse(e.getReason(), Messages.get("noAccess")), e);
     }
   }
 

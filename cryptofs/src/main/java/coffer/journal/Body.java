@@ -3,6 +3,7 @@ package coffer.journal;
 import static com.google.common.base.Preconditions.checkArgument;
 
 import coffer.posix.RefusedException;
+import coffer.sgx.internal.Messages;
 import com.google.common.collect.Iterables;
 import java.io.IOException;
 import java.io.InputStream;
@@ -80,7 +81,7 @@ public record Body(
         }
       }
       if (next == first) {
-        throw new IOException("one file has more changed places than the journal can record");
+        throw new IOException(Messages.get("file.tooManyChanges"));
       }
       parts.add(part(first, next));
     }
@@ -159,7 +160,7 @@ public record Body(
           }
           default -> {
             if (tag == READER_VERSION ? value.u16() > 1 : tag < FIRST_IGNORABLE) {
-              throw RefusedException.tooNew("its journal");
+              throw RefusedException.tooNew(Messages.get("part.journal"));
             }
             if (StatementFields.read(tag, value) instanceof Statement statement) {
               body.statements.add(statement);
@@ -172,7 +173,7 @@ public record Body(
       }
       return body;
     } catch (BufferUnderflowException | IllegalArgumentException e) {
-      throw new IOException("a segment's records are malformed", e);
+      throw new IOException(Messages.get("segment.malformed"), e);
     }
   }
 

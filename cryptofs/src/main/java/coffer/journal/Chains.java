@@ -3,6 +3,7 @@ package coffer.journal;
 import coffer.posix.Place;
 import coffer.sgx.Member;
 import coffer.sgx.Roster;
+import coffer.sgx.internal.Messages;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -18,6 +19,7 @@ import java.util.UUID;
  * @param segments those that hold, each once, by stream and then by sequence
  */
 public record Chains(List<Segment> segments, List<Fault> faults) {
+  /** The English of {@link Fault#forged}, which the first release made public. */
   public static final String FORGED = "a segment's signature is forged";
 
   /** A segment whose signature and body hold. */
@@ -28,7 +30,11 @@ public record Chains(List<Segment> segments, List<Fault> faults) {
    *
    * @param certain false if a sync that has not finished could explain it
    */
-  public record Fault(String storedPath, String problem, boolean certain) {}
+  public record Fault(String storedPath, String problem, boolean certain) {
+    public static Fault forged(String storedPath) {
+      return new Fault(storedPath, Messages.get("segment.forged"), true);
+    }
+  }
 
   /** Verifies a body, and returns as much of it as is wanted. */
   interface Bodies {
@@ -58,13 +64,13 @@ public record Chains(List<Segment> segments, List<Fault> faults) {
       Place file, Segments files, Bodies bodies, Roster roster, Map<Dot, Envelope> seen)
       throws IOException {
     Envelope envelope =
-        files.envelope(file).orElseThrow(() -> new IOException("a file in it is no segment"));
+        files.envelope(file).orElseThrow(() -> new IOException(Messages.get("segment.foreign")));
     Optional<Member> author = roster.member(envelope.member());
     if (author.isEmpty()) {
-      fault(file, "a segment is signed by no member that this device knows", false);
+      fault(file, Messages.get("segment.unknownSigner"), false);
     } else if (!envelope.vaultId().equals(roster.vaultId())
         || !envelope.isSignedBy(author.get().signingKey())) {
-      fault(file, FORGED, true);
+      faults.add(Fault.forged(file.path()));
     } else if (Reader.isByReader(envelope, roster)) {
       faults.add(byReader(file, envelope, roster));
     } else if (Reader.isAccepted(envelope, roster)) {
@@ -73,10 +79,10 @@ public record Chains(List<Segment> segments, List<Fault> faults) {
       if (twin == null) {
         segments.add(segment);
       } else if (!twin.hash().equals(envelope.hash())) {
-        fault(file, "two segments have one place in a chain", true);
+        fault(file, Messages.get("segment.twice"), true);
       }
       if (!file.name().contains(envelope.hash())) {
-        fault(file, "a segment is stored under another's name", true);
+        fault(file, Messages.get("segment.misnamed"), true);
       }
     }
   }
@@ -113,17 +119,23 @@ public record Chains(List<Segment> segments, List<Fault> faults) {
         faults.add(
             new Fault(
                 Segments.FOLDER,
-                "segment %d of %d in a chain by %s is gone"
-                    .formatted(
-                        have + 1, end.sequence(), author.map(Member::label).orElse("a device")),
+                Messages.get(
+                    "segment.gone",
+                    have + 1,
+                    end.sequence(),
+                    author.map(Member::label).orElseGet(() -> Messages.get("device.unknown"))),
                 false));
       }
     }
   }
 
   static Fault byReader(Place file, Envelope envelope, Roster roster) {
-    String author = roster.member(envelope.member()).map(Member::label).orElse("a device");
-    return new Fault(file.path(), author + ", which may only read, has recorded changes", true);
+    String author =
+        roster
+            .member(envelope.member())
+            .map(Member::label)
+            .orElseGet(() -> Messages.get("device.unknown"));
+    return new Fault(file.path(), Messages.get("segment.byReader", author), true);
   }
 
   static void extend(Map<UUID, Position> all, Position position) {

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import coffer.posix.Descriptor;
 import coffer.posix.Place;
+import coffer.sgx.internal.Messages;
 import java.io.IOException;
 import java.nio.BufferUnderflowException;
 import java.nio.ByteBuffer;
@@ -63,7 +64,7 @@ record FormerLedgerFile(Path folder) {
   /** Durably. */
   void empty() throws IOException {
     try (Descriptor opened =
-        Descriptor.openDirectory(folder).locatedIn("this device's data folder, at " + folder)) {
+        Descriptor.openDirectory(folder).locatedIn(() -> Messages.get("state.folder", folder))) {
       Place place = opened.place().resolve(NAME);
       try (Descriptor file =
           place.statIfExists() == null ? place.create(0600) : place.open(Place.Access.READ_WRITE)) {

@@ -8,6 +8,7 @@ import coffer.sgx.BatchCryptor;
 import coffer.sgx.Board;
 import coffer.sgx.Member;
 import coffer.sgx.Roster;
+import coffer.sgx.internal.Messages;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.HashMap;
@@ -117,7 +118,7 @@ public final class Journal implements AutoCloseable {
     }
     // Under a board a later format takes a decision, or any one member could shut out the rest.
     if (reader.tooNew && notary.roster().board() == null) {
-      throw RefusedException.tooNew("its journal");
+      throw RefusedException.tooNew(Messages.get("part.journal"));
     }
   }
 

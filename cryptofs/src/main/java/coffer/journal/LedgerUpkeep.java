@@ -2,6 +2,7 @@ package coffer.journal;
 
 import coffer.index.DamagedIndex;
 import coffer.index.Index;
+import coffer.sgx.internal.Messages;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.Objects;
@@ -14,11 +15,6 @@ import org.jspecify.annotations.Nullable;
  * segments when it turns out to be damaged. The {@link Journal}'s monitor guards it.
  */
 final class LedgerUpkeep {
-  private static final String REBUILT =
-      "this device's index of the vault was missing or damaged, and has been rebuilt from the"
-          + " journal. That loses no file, but it can no longer prove that the vault was not put"
-          + " back to an earlier state before then. With several devices, a version from before"
-          + " then may also be served later in place of the newest";
 
   /** Whether all that has arrived has been told of. Once it is saved, it never arrives again. */
   boolean listening;
@@ -52,7 +48,7 @@ final class LedgerUpkeep {
     if (!store.load()) {
       beginRebuilding();
     } else if (store.streams.rebuilt) {
-      notices.accept(REBUILT);
+      notices.accept(Messages.get("index.rebuilt"));
     }
     saveWanted |= store.isMigrating();
   }
@@ -179,6 +175,6 @@ final class LedgerUpkeep {
     reader.present.values().forEach(segment -> segment.described = false);
     saveWanted = true;
     store.streams.rebuilt = !shown;
-    notices.accept(REBUILT);
+    notices.accept(Messages.get("index.rebuilt"));
   }
 }

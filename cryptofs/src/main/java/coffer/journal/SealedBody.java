@@ -5,6 +5,7 @@ import coffer.posix.PosixException;
 import coffer.sgx.BatchCryptor;
 import coffer.sgx.FileKind;
 import coffer.sgx.MissingKeyException;
+import coffer.sgx.internal.Messages;
 import coffer.sgx.internal.Sha256;
 import java.io.IOException;
 import java.io.InputStream;
@@ -107,8 +108,7 @@ final class SealedBody {
         try {
           header = cryptor.readHeader(stored.flip().duplicate(), FileKind.JOURNAL);
         } catch (MissingKeyException e) {
-          throw new IOException(
-              "this device lacks a segment's key, or its header has been altered", e);
+          throw new IOException(Messages.get("segment.noKey"), e);
         } catch (AuthenticationFailedException | IllegalArgumentException _) {
           throw altered();
         }
@@ -165,6 +165,6 @@ final class SealedBody {
   }
 
   private static IOException altered() {
-    return new IOException("a segment has been altered or cut, or has not fully arrived");
+    return new IOException(Messages.get("segment.altered"));
   }
 }

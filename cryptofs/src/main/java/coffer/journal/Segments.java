@@ -10,10 +10,10 @@ import coffer.posix.RefusedException;
 import coffer.posix.Stat;
 import coffer.sgx.BatchCryptor;
 import coffer.sgx.Preamble;
+import coffer.sgx.internal.Messages;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Locale;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.function.Consumer;
@@ -135,7 +135,7 @@ public final class Segments {
       Consumer<Change> heads)
       throws IOException {
     if (length > limits.segment()) {
-      throw new IOException("a segment is larger than " + (limits.segment() >> 20) + " MiB");
+      throw new IOException(Messages.get("segment.tooLarge", limits.segment() >> 20));
     }
     try (SealedBody.Input in = bodies.open(file, start, start + length, cryptor)) {
       try {
@@ -201,8 +201,7 @@ public final class Segments {
       return folder.children(most);
     } catch (PosixException e) {
       throw e.errno() == Errno.EOVERFLOW
-          ? RefusedException.overLimit(
-              FOLDER, String.format(Locale.ROOT, "%,d files", limits.files()))
+          ? RefusedException.overLimit(FOLDER, Messages.get("limit.files", limits.files()))
           : e;
     }
   }

@@ -6,6 +6,7 @@ import coffer.journal.Streams.Written;
 import coffer.posix.Place;
 import coffer.sgx.BatchCryptor;
 import coffer.sgx.EnclaveException;
+import coffer.sgx.internal.Messages;
 import com.google.common.collect.Iterables;
 import com.google.common.collect.Lists;
 import java.io.IOException;
@@ -169,9 +170,7 @@ final class Writer {
           save(covered);
         }
         if (demanded && !covered) {
-          throw new IOException(
-              "the vault has too many files for a checkpoint of its journal, so other devices may"
-                  + " not follow what was accepted. Move some of them to another vault.");
+          throw new IOException(Messages.get("checkpoint.tooManyFiles"));
         }
       } catch (UncheckedIOException e) {
         throw e.getCause();
@@ -235,7 +234,7 @@ final class Writer {
       try {
         envelope = segments.write(reached, fields, isCheckpoint, cryptor, notary);
       } catch (EnclaveException e) { // SGX may have lost the enclave.
-        throw new IOException("The enclave failed", e);
+        throw new IOException(Messages.get("enclave.failed"), e);
       }
       List<Description> told = isCheckpoint ? List.of() : body.descriptions();
       long size = CheckpointRule.sizeOf(body.changes(), told) + (isCheckpoint ? checkpointSize : 0);
@@ -284,9 +283,7 @@ final class Writer {
         nextAttempt = 0; // Deleting files may make a checkpoint fit.
         mendWanted = true;
       }
-      throw new IOException(
-          "the journal's folder is full, and a checkpoint of so many files is too large to read."
-              + " Move some of them to another vault.");
+      throw new IOException(Messages.get("checkpoint.folderFull"));
     }
   }
 

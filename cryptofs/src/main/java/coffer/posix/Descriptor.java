@@ -3,6 +3,7 @@ package coffer.posix;
 import java.io.Closeable;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
+import java.util.function.Supplier;
 
 /** An open file descriptor. Its owner makes sure that closing does not race with use. */
 public final class Descriptor implements Closeable {
@@ -19,7 +20,7 @@ public final class Descriptor implements Closeable {
   }
 
   /** Has every failure on this descriptor, or on what is opened below it, name this location. */
-  public Descriptor locatedIn(String location) {
+  public Descriptor locatedIn(Supplier<String> location) {
     Locations.set(fd, location);
     return this;
   }

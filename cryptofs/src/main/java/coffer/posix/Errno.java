@@ -46,31 +46,31 @@ public final class Errno {
 
   static String describe(int errno) {
     return switch (errno) {
-      case EPERM, EACCES -> "Permission denied";
-      case ENOENT -> "No such file or directory";
-      case EIO -> "Input/output error";
-      case ENXIO, ELOOP -> "Not a regular file";
-      case EOVERFLOW -> "Too many files in one folder";
-      case EEXIST -> "File exists";
-      case ENOTDIR -> "Not a directory";
-      case EISDIR -> "Is a directory";
-      case EINVAL -> "Invalid argument";
-      case ENFILE -> "Too many files are open on this computer";
-      case EMFILE -> "Too many files are open (see `ulimit -n`)";
-      case E2BIG -> "Its arguments and environment are too large";
-      case ENOEXEC -> "Not a program for this computer";
-      case ETXTBSY -> "It is being written";
-      case EFBIG -> "File too large";
-      case ENOTEMPTY -> "Directory not empty";
-      case ESTALE -> "It was changed from outside just then";
-      case ENOSPC -> "No space left on device";
-      case EROFS -> "Read-only file system";
-      case EMLINK -> "Too many links";
-      case EOPNOTSUPP -> "Operation not supported";
-      case ENAMETOOLONG -> "File name too long";
-      case ENOTCONN -> "The file system there has stopped answering";
-      case EDQUOT -> "Disk quota exceeded";
-      default -> "System error " + errno;
+      case EPERM, EACCES -> Messages.get("EACCES");
+      case ENOENT -> Messages.get("ENOENT");
+      case EIO -> Messages.get("EIO");
+      case ENXIO, ELOOP -> Messages.get("notRegular");
+      case EOVERFLOW -> Messages.get("EOVERFLOW");
+      case EEXIST -> Messages.get("EEXIST");
+      case ENOTDIR -> Messages.get("ENOTDIR");
+      case EISDIR -> Messages.get("EISDIR");
+      case EINVAL -> Messages.get("EINVAL");
+      case ENFILE -> Messages.get("ENFILE");
+      case EMFILE -> Messages.get("EMFILE");
+      case E2BIG -> Messages.get("E2BIG");
+      case ENOEXEC -> Messages.get("ENOEXEC");
+      case ETXTBSY -> Messages.get("ETXTBSY");
+      case EFBIG -> Messages.get("EFBIG");
+      case ENOTEMPTY -> Messages.get("ENOTEMPTY");
+      case ESTALE -> Messages.get("ESTALE");
+      case ENOSPC -> Messages.get("ENOSPC");
+      case EROFS -> Messages.get("EROFS");
+      case EMLINK -> Messages.get("EMLINK");
+      case EOPNOTSUPP -> Messages.get("EOPNOTSUPP");
+      case ENAMETOOLONG -> Messages.get("ENAMETOOLONG");
+      case ENOTCONN -> Messages.get("ENOTCONN");
+      case EDQUOT -> Messages.get("EDQUOT");
+      default -> Messages.get("unknown", errno);
     };
   }
 }

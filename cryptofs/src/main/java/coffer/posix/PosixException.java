@@ -2,26 +2,34 @@ package coffer.posix;
 
 import com.google.common.primitives.Ints;
 import java.io.IOException;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** A failure that has an errno. */
 public final class PosixException extends IOException {
   private final int errno;
-  private final boolean located;
+  private final transient @Nullable Supplier<String> location;
 
   public PosixException(int errno) {
     this(errno, null);
   }
 
-  PosixException(int errno, @Nullable String location) {
-    super(location == null ? Errno.describe(errno) : Errno.describe(errno) + " in " + location);
+  PosixException(int errno, @Nullable Supplier<String> location) {
     this.errno = errno;
-    this.located = location != null;
+    this.location = location;
+  }
+
+  /** Worded only now, since most are ordinary answers that nobody reads. */
+  @Override
+  public String getMessage() {
+    return location == null
+        ? Errno.describe(errno)
+        : Messages.get("located", Errno.describe(errno), location.get());
   }
 
   /** Whether the message says where it happened; see {@link Descriptor#locatedIn}. */
   public boolean isLocated() {
-    return located;
+    return location != null;
   }
 
   public int errno() {

@@ -10,17 +10,11 @@ public final class RefusedException extends IOException {
 
   /** For example {@code tooNew("its journal")}. */
   public static RefusedException tooNew(String part) {
-    return new RefusedException(
-        part + " has a newer format than this Coffer reads. Upgrade Coffer");
+    return new RefusedException(Messages.get("tooNew", part));
   }
 
   /** For example {@code overLimit("roster", "4,096 files")}. */
   public static RefusedException overLimit(String folder, String limit) {
-    return new RefusedException(
-        folder
-            + "/ holds more than "
-            + limit
-            + ", far more than Coffer writes. Move out what does not belong there, or restore it"
-            + " from your provider's version history");
+    return new RefusedException(Messages.get("overLimit", folder, limit));
   }
 }

@@ -1,5 +1,7 @@
 package coffer.sync;
 
+import coffer.sgx.internal.Messages;
+import coffer.sync.SyncStatus.Remedy;
 import coffer.sync.SyncStatus.State;
 import coffer.sync.remote.RemoteFailure;
 import coffer.sync.round.Outcome;
@@ -18,13 +20,15 @@ import org.jspecify.annotations.Nullable;
  *
  * @param failure null if a command that asked for it has succeeded
  * @param cause null unless a call to the remote ended it
+ * @param remedy null unless one is known to help
  */
 record Ending(
     Outcome outcome,
     State state,
     @Nullable Reason failure,
     @Nullable String message,
-    RemoteFailure.@Nullable Cause cause) {
+    RemoteFailure.@Nullable Cause cause,
+    @Nullable Remedy remedy) {
 
   private static final List<Left> WORST_FIRST =
       List.of(
@@ -43,14 +47,14 @@ record Ending(
         return of(outcome, why);
       }
     }
-    return new Ending(outcome, State.SYNCED, null, null, null);
+    return new Ending(outcome, State.SYNCED, null, null, null, null);
   }
 
   static Ending of(Outcome outcome, IOException e, Path vault) {
     String message = Syncer.explain(e, vault).getMessage();
     if (!(e instanceof RemoteFailure remote)) {
       Reason reason = e instanceof Round.Revoked ? Reason.NOT_ENROLLED : Reason.FAILED;
-      return new Ending(outcome, State.ERROR, reason, message, null);
+      return new Ending(outcome, State.ERROR, reason, message, null, null);
     }
     State state =
         switch (remote.why()) {
@@ -58,21 +62,19 @@ record Ending(
           case THROTTLED -> State.SYNCING;
           default -> State.ERROR;
         };
-    return new Ending(outcome, state, Reason.FAILED, message, remote.why());
+    return new Ending(outcome, state, Reason.FAILED, message, remote.why(), remedyFor(remote));
   }
 
   /** It leaves out the fault's message, which could hold a name. */
   static Ending of(Outcome outcome, RuntimeException bug) {
-    String place =
+    String name = bug.getClass().getName();
+    String message =
         Stream.of(bug.getStackTrace())
             .filter(frame -> frame.getClassName().startsWith("coffer."))
             .findFirst()
-            .map(frame -> " in " + frame)
-            .orElse("");
-    String message =
-        "Sync met an internal error (%s%s), and will try again. Please report that."
-            .formatted(bug.getClass().getName(), place);
-    return new Ending(outcome, State.ERROR, Reason.FAILED, message, null);
+            .map(frame -> Messages.get("bugAt", name, frame))
+            .orElseGet(() -> Messages.get("bug", name));
+    return new Ending(outcome, State.ERROR, Reason.FAILED, message, null, null);
   }
 
   /** Whether all that is left is for another computer, or a program here, to finish. */
@@ -83,42 +85,42 @@ record Ending(
   private static Ending of(Outcome outcome, Left why) {
     Set<String> paths = outcome.left(why);
     String files =
-        (paths.size() == Outcome.MOST_NAMED ? "At least " : "")
-            + paths.size()
-            + (paths.size() == 1 ? " stored file" : " stored files");
-    String example =
-        " (" + (paths.size() > 1 ? "the first is " : "") + paths.iterator().next() + ")";
+        Messages.get(
+            paths.size() == Outcome.MOST_NAMED ? "stored.filesAtLeast" : "stored.files",
+            paths.size());
+    String first = paths.iterator().next();
+    String example = paths.size() > 1 ? Messages.get("stored.first", first) : first;
+    RemoteFailure failure = outcome.failure;
     String message =
         switch (why) {
-          case REFUSED ->
-              " on the remote: damaged or out of date%s, and not taken. The other computers have"
-                  + " been asked to upload again. If none can, use the provider's version history,"
-                  + " or `coffer accept`.";
-          case BROKEN -> " damaged on this computer%s, and not uploaded. Run `coffer check`.";
-          case FAILED -> " could not be transferred%s. " + outcome.failure.replace("%", "%%");
-          case NEEDS_KEYS ->
-              " left as before%s, since only the unlocked vault can tell which version is right."
-                  + " Mount it, or sync with --password-file.";
-          case MISSING ->
-              " recorded by another computer, and not on the remote%s. Let that computer sync. If"
-                  + " it is gone, `coffer accept` gives those changes up.";
-          case ARRIVING ->
-              " still being uploaded by another computer%s. Sync again once it has finished.";
-          case BUSY -> " still being written here%s. Sync again once that has paused.";
-          case OTHER_SIDE ->
-              " changed on two computers at once%s. The other version comes when its computer next"
-                  + " syncs.";
+          case REFUSED -> Messages.get("left.refused", files, example);
+          case BROKEN -> Messages.get("left.broken", files, example);
+          case FAILED ->
+              Messages.get(
+                  "left.failed", files, example, failure == null ? "" : failure.getMessage());
+          case NEEDS_KEYS -> Messages.get("left.needsKeys", files, example);
+          case MISSING -> Messages.get("left.missing", files, example);
+          case ARRIVING -> Messages.get("left.arriving", files, example);
+          case BUSY -> Messages.get("left.busy", files, example);
+          case OTHER_SIDE -> Messages.get("left.otherSide", files, example);
         };
+    Remedy remedy =
+        why == Left.BROKEN
+            ? Remedy.CHECK
+            : why == Left.FAILED && failure != null ? remedyFor(failure) : null;
     boolean waits = why.compareTo(Left.BUSY) <= 0;
     Reason reason =
         why == Left.OTHER_SIDE
             ? null
             : why == Left.REFUSED || why == Left.BROKEN ? Reason.DAMAGED : Reason.FAILED;
     return new Ending(
-        outcome,
-        waits ? State.SYNCING : State.ERROR,
-        reason,
-        (files + message.formatted(example)).strip(),
-        null);
+        outcome, waits ? State.SYNCING : State.ERROR, reason, message.strip(), null, remedy);
+  }
+
+  private static @Nullable Remedy remedyFor(RemoteFailure failure) {
+    return switch (failure.why()) {
+      case SET_UP, SIGN_IN, FORBIDDEN -> Remedy.SIGN_IN;
+      default -> null;
+    };
   }
 }

@@ -1,6 +1,7 @@
 package coffer.sync;
 
 import coffer.internal.JsonFormats;
+import coffer.sync.SyncStatus.Remedy;
 import coffer.sync.SyncStatus.Repair;
 import coffer.sync.SyncStatus.State;
 import coffer.sync.round.Outcome;
@@ -23,7 +24,11 @@ import org.jspecify.annotations.Nullable;
  * @param message the error, or what it waits for
  */
 record LastRound(
-    State state, @Nullable String message, @Nullable String synced, List<Repair> repairs) {
+    State state,
+    @Nullable String message,
+    @Nullable String synced,
+    List<Repair> repairs,
+    @Nullable Remedy remedy) {
   private static final String FILE = "status.json";
   private static final int MOST_REPAIRS = 20;
   private static final Duration REPAIRS_SHOWN = Duration.ofDays(7);
@@ -36,12 +41,12 @@ record LastRound(
         String oldest = Instant.now().minus(REPAIRS_SHOWN).toString();
         List<Repair> recent =
             last.repairs.stream().filter(one -> oldest.compareTo(one.time()) < 0).toList();
-        return new LastRound(last.state, last.message, last.synced, recent);
+        return new LastRound(last.state, last.message, last.synced, recent, last.remedy);
       }
     } catch (IOException | JsonParseException _) {
       // Nothing is known to be in step, then.
     }
-    return new LastRound(State.SYNCING, null, null, List.of());
+    return new LastRound(State.SYNCING, null, null, List.of(), null);
   }
 
   LastRound then(State next, @Nullable String said, List<Outcome.Repair> more) {
@@ -49,11 +54,15 @@ record LastRound(
     List<Repair> all = new ArrayList<>(repairs);
     more.forEach(one -> all.add(new Repair(now, one.storedPath(), one.problem())));
     List<Repair> kept = all.subList(Math.max(0, all.size() - MOST_REPAIRS), all.size());
-    return new LastRound(next, said, next == State.SYNCED ? now : synced, kept);
+    return new LastRound(next, said, next == State.SYNCED ? now : synced, kept, null);
   }
 
   LastRound withRepairsOf(LastRound other) {
-    return new LastRound(state, message, synced, other.repairs);
+    return new LastRound(state, message, synced, other.repairs, remedy);
+  }
+
+  LastRound with(@Nullable Remedy known) {
+    return new LastRound(state, message, synced, repairs, known);
   }
 
   /** The caller holds the link's lock. */

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import coffer.internal.JsonFormats;
 import coffer.posix.Descriptor;
 import coffer.posix.RefusedException;
+import coffer.sgx.internal.Messages;
 import coffer.sync.remote.Rclone;
 import coffer.sync.remote.Remote;
 import coffer.sync.remote.RemoteName;
@@ -79,7 +80,7 @@ public record Link(Path folder, Path vault, Stored stored) {
       }
       return read(folder).map(stored -> new Link(folder, vault, stored));
     } catch (IOException e) {
-      throw VaultException.cannot("read " + folder.resolve(FILE), e);
+      throw VaultException.failed(Messages.get("cannot.read", folder.resolve(FILE)), e);
     }
   }
 
@@ -89,9 +90,7 @@ public record Link(Path folder, Path vault, Stored stored) {
       return link;
     }
     var _ = Vault.at(vault, home); // Which says if it is no vault at all.
-    throw new VaultException(
-        "%s is not linked to a remote. Link it with `coffer sync %<s --remote REMOTE:PATH`."
-            .formatted(vault));
+    throw new VaultException(Messages.get("link.none", vault));
   }
 
   /** Whether this device has linked any vault. */
@@ -140,7 +139,7 @@ public record Link(Path folder, Path vault, Stored stored) {
     try {
       SafeFiles.replace(folder.resolve(FILE), JsonFormats.READABLE.toJson(stored).getBytes(UTF_8));
     } catch (IOException e) {
-      throw VaultException.cannot("write in " + folder, e);
+      throw VaultException.failed(Messages.get("cannot.write", folder), e);
     }
   }
 
@@ -173,7 +172,7 @@ public record Link(Path folder, Path vault, Stored stored) {
       Stored stored =
           JsonFormats.COMPACT.fromJson(Files.readString(folder.resolve(FILE)), Stored.class);
       if (stored != null && stored.version > VERSION) {
-        throw RefusedException.tooNew("this link");
+        throw RefusedException.tooNew(Messages.get("part.link"));
       }
       if (stored != null
           && Stream.of(stored.vault, stored.mode, stored.remote, stored.abilities, stored.settings)
@@ -186,7 +185,6 @@ public record Link(Path folder, Path vault, Stored stored) {
     } catch (JsonParseException | CharacterCodingException _) {
       // Refused below.
     }
-    throw new RefusedException(
-        "it is damaged. Link the vault again with `coffer sync VAULT --remote`");
+    throw new RefusedException(Messages.get("link.damaged"));
   }
 }

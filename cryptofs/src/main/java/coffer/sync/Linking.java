@@ -3,6 +3,7 @@ package coffer.sync;
 import coffer.fs.Meter;
 import coffer.internal.ClientFiles;
 import coffer.posix.Descriptor;
+import coffer.sgx.internal.Messages;
 import coffer.sync.local.Layout;
 import coffer.sync.local.LocalFolder;
 import coffer.sync.local.StateTable;
@@ -39,9 +40,7 @@ public final class Linking {
     Vault vault = Vault.at(folder, home);
     Rclone.Options options = options(home, folder, typed);
     if (vault.mode() == Mode.CRYPTOMATOR && Files.notExists(folder.resolve(Layout.MASTER_KEY))) {
-      throw new VaultException(
-          "Sync carries only a key file that is called masterkey.cryptomator, and this vault has"
-              + " none. Restore it, or sync the folder with another client.");
+      throw new VaultException(Messages.get("link.noKeyFile"));
     }
     try {
       requireColon(typed, options);
@@ -62,22 +61,13 @@ public final class Linking {
           && SafeFiles.list(folder).stream()
               .anyMatch(file -> !ClientFiles.isMarker(file.getFileName().toString()))) {
         throw new VaultException(
-            folder
-                + (Vault.exists(folder)
-                    ? " is a vault already. Link it with `coffer sync VAULT --remote`, or choose a"
-                        + " new folder."
-                    : " is not empty. Clone into a new or empty folder."));
+            Messages.get(Vault.exists(folder) ? "clone.isVault" : "clone.notEmpty", folder));
       }
       requireColon(typed, options);
       Remote.Abilities abilities = Rclone.probe(options, watcher(meter));
       Mode mode =
           WrongRemote.modeOf(new Rclone(options, abilities, watcher(meter)))
-              .orElseThrow(
-                  () ->
-                      new VaultException(
-                          options.name()
-                              + " holds no vault. Check the path, or upload one with `coffer sync"
-                              + " VAULT --remote`."));
+              .orElseThrow(() -> new VaultException(Messages.get("clone.noVault", options.name())));
       if (!Vault.exists(folder)) {
         unlink(home, folder, meter);
       }
@@ -112,7 +102,7 @@ public final class Linking {
       }
       return was;
     } catch (IOException e) {
-      throw VaultException.cannot("remove " + folder, e);
+      throw VaultException.failed(Messages.get("cannot.remove", folder), e);
     }
   }
 
@@ -120,20 +110,17 @@ public final class Linking {
       throws VaultException {
     home.requireOutside(vault);
     if (typed.isBlank() || typed.chars().anyMatch(Character::isISOControl)) {
-      throw new VaultException(Reason.USAGE, "Give the remote as REMOTE:PATH, or as a folder.");
+      throw new VaultException(Reason.USAGE, Messages.get("link.noRemote"));
     }
     if (SyncedFolders.fromEnvironment().around(vault).orElse(null)
         instanceof SyncedFolders.Folder synced) {
       throw new VaultException(
-          "%s lies in %s, which %s syncs, and two programs must not sync one folder. Leave it to that, or move the vault out first."
-              .formatted(vault, synced.path(), synced.service()));
+          Messages.get("link.syncedFolder", vault, synced.path(), synced.service()));
     }
     RemoteName name = RemoteName.of(typed);
     if (name.folder().map(SafeFiles::canonical).orElse(null) instanceof Path plain
         && (plain.startsWith(vault) || vault.startsWith(plain))) {
-      throw new VaultException(
-          Reason.USAGE,
-          "The remote's folder and the vault's must not lie in each other. Choose another.");
+      throw new VaultException(Reason.USAGE, Messages.get("link.nested"));
     }
     String config = System.getenv("RCLONE_CONFIG");
     boolean named = config != null && !config.isEmpty();
@@ -148,8 +135,7 @@ public final class Linking {
     if (options.name().folder().isPresent() && Rclone.knows(options, first)) {
       throw new VaultException(
           Reason.USAGE,
-          "That would be a folder on this computer. For the remote, write %s:%s; for the folder, ./%s."
-              .formatted(first, typed.replaceFirst("[^/]*/?", ""), typed));
+          Messages.get("link.localFolder", first, typed.replaceFirst("[^/]*/?", ""), typed));
     }
   }
 

@@ -12,6 +12,7 @@ import org.jspecify.annotations.Nullable;
  * @param error the cause and the next step, if it is offline or has failed
  * @param waiting what it is syncing for, if that is not up to this computer
  * @param repairs the most recent
+ * @param remedy what would end the error; null unless that is known
  */
 public record SyncStatus(
     String remote,
@@ -21,7 +22,16 @@ public record SyncStatus(
     @Nullable String lastSynced,
     @Nullable String error,
     @Nullable String waiting,
-    List<Repair> repairs) {
+    List<Repair> repairs,
+    @Nullable Remedy remedy) {
+
+  /** What the user can do about an error. */
+  public enum Remedy {
+    /** Mend the remote's account or its sign-in. */
+    SIGN_IN,
+    /** Check the vault. */
+    CHECK
+  }
 
   /** In one word. */
   public enum State {

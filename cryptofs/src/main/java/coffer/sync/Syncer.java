@@ -4,6 +4,8 @@ import coffer.fs.Meter;
 import coffer.index.DamagedIndex;
 import coffer.posix.Descriptor;
 import coffer.posix.RefusedException;
+import coffer.sgx.internal.Messages;
+import coffer.sync.SyncStatus.Remedy;
 import coffer.sync.SyncStatus.State;
 import coffer.sync.local.LocalFolder;
 import coffer.sync.local.LocalScan;
@@ -76,7 +78,7 @@ public final class Syncer {
     SyncReport.Counts counts = SyncReport.Counts.NOTHING;
     List<Outcome.Repair> repairs = new ArrayList<>();
     if (link.settings().paused()) {
-      String problem = "Syncing is paused. Go on with `coffer sync VAULT --resume`.";
+      String problem = Messages.get("paused");
       return new SyncReport(status(), counts, repairs, Reason.FAILED, problem);
     }
     Set<String> awaited = null;
@@ -130,6 +132,7 @@ public final class Syncer {
     String failure =
         last.state() == State.ERROR || last.state() == State.OFFLINE ? last.message() : null;
     State state = last.state();
+    Remedy remedy = failure == null ? null : last.remedy();
     try {
       unsent = unsent();
     } catch (DamagedIndex _) {
@@ -137,6 +140,7 @@ public final class Syncer {
     } catch (IOException e) {
       state = State.ERROR;
       failure = explain(e, link.vault()).getMessage();
+      remedy = null;
     }
     boolean unseen =
         unlocked == null
@@ -153,7 +157,8 @@ public final class Syncer {
         last.synced(),
         failure,
         last.state() == State.SYNCING ? last.message() : null,
-        last.repairs());
+        last.repairs(),
+        remedy);
   }
 
   /** One round, whose ending is kept for {@link #status}. */
@@ -181,7 +186,8 @@ public final class Syncer {
       boolean partial = scope == Scope.ROSTER && ending.failure() == null;
       boolean asBefore = partial && before.state() == State.SYNCED && !outcome[0].hasDue;
       State state = partial ? State.SYNCING : ending.state();
-      LastRound after = before.then(state, ending.message(), outcome[0].repairs);
+      LastRound after =
+          before.then(state, ending.message(), outcome[0].repairs).with(ending.remedy());
       (asBefore ? before.withRepairsOf(after) : after).write(link.folder());
       return ending;
     } catch (IOException e) {
@@ -245,8 +251,7 @@ public final class Syncer {
   private void requireSameFolder() throws IOException {
     if (!Files.isDirectory(link.vault())
         || (!Vault.exists(link.vault()) && Link.inodeOf(link.vault()) != link.stored().inode())) {
-      throw new RefusedException(
-          "its folder is gone. Put it back, or fetch the vault anew with `coffer clone`");
+      throw new RefusedException(Messages.get("vault.gone"));
     }
   }
 
@@ -274,7 +279,7 @@ public final class Syncer {
   static VaultException explain(IOException e, Path vault) {
     return e instanceof RemoteFailure || e instanceof WrongRemote || e instanceof Round.Revoked
         ? new VaultException(String.valueOf(e.getMessage()))
-        : VaultException.cannot("sync " + vault, e);
+        : VaultException.failed(Messages.get("cannot.sync", vault), e);
   }
 
   static void pause(Duration pause, Meter meter) {
@@ -302,7 +307,7 @@ public final class Syncer {
         String said =
             switch (last.state()) {
               case SYNCING -> last.message();
-              case ERROR -> "Trying again, after this: " + last.message();
+              case ERROR -> Messages.get("retrying", last.message());
               default -> null;
             };
         last.then(State.SYNCING, said, List.of()).write(link.folder());

@@ -4,6 +4,7 @@ import coffer.core.Replica;
 import coffer.fs.CryptoFileSystem;
 import coffer.fs.Meter;
 import coffer.posix.Descriptor;
+import coffer.sgx.internal.Messages;
 import coffer.sync.local.StateTable;
 import coffer.sync.local.WorkFolder;
 import coffer.sync.round.Outcome;
@@ -71,7 +72,7 @@ public final class UnlockedSync implements AutoCloseable {
         checkWhatALinkHasLeft();
       }
     } catch (VaultException | IOException e) {
-      warnings.accept("sync cannot start: " + e.getMessage());
+      warnings.accept(Messages.get("notStarted", e.getMessage()));
     }
   }
 
@@ -137,7 +138,7 @@ public final class UnlockedSync implements AutoCloseable {
         syncer.collect();
       }
     } catch (VaultException | IOException e) {
-      warnings.accept("sync could not note the last changes: " + e.getMessage());
+      warnings.accept(Messages.get("unnoted", e.getMessage()));
     } finally {
       working.unlock();
     }

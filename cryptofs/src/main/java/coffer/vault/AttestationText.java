@@ -3,6 +3,7 @@ package coffer.vault;
 import coffer.attest.Policy;
 import coffer.attest.Refusal;
 import coffer.sgx.Roster;
+import coffer.sgx.internal.Messages;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -19,8 +20,8 @@ final class AttestationText {
         .map(
             policy ->
                 policy.isEmpty()
-                    ? "Let new devices in without proof of their hardware."
-                    : "Require of each new device proof of " + policy.hardware() + ".");
+                    ? Messages.get("attest.none")
+                    : Messages.get("attest.require", policy.hardware()));
   }
 
   /** Each term that it adds to the policy in force, keeps, or drops. */
@@ -33,12 +34,12 @@ final class AttestationText {
     try {
       Attestations.policiesIn(roster).forEach(policy -> before.addAll(policy.describe()));
     } catch (Refusal _) {
-      lines.add("It replaces a policy that this Coffer cannot read.");
+      lines.add(Messages.get("attest.replacesUnreadable"));
     }
     for (String term : next.describe()) {
-      lines.add((before.remove(term) ? "It keeps " : "It adds ") + term + ".");
+      lines.add(Messages.get(before.remove(term) ? "attest.keeps" : "attest.adds", term));
     }
-    before.forEach(term -> lines.add("It drops " + term + "."));
+    before.forEach(term -> lines.add(Messages.get("attest.drops", term)));
     return lines;
   }
 

@@ -15,6 +15,7 @@ import coffer.sgx.ProtectionException;
 import coffer.sgx.Request;
 import coffer.sgx.Roster;
 import coffer.sgx.Slot;
+import coffer.sgx.internal.Messages;
 import coffer.sgx.internal.TpmChip;
 import coffer.vault.VaultException.Reason;
 import java.io.IOException;
@@ -76,10 +77,7 @@ public final class Attestations {
     }
     for (Policy policy : toShow(vault.roster())) {
       if (takes(policy, from) && !takes(policy, to)) {
-        throw new VaultException(
-            ("The vault's board requires %s, so this device's keys stay there. Before its hardware"
-                    + " is replaced, plan to revoke it and to ask again.")
-                .formatted(policy.hardware()));
+        throw new VaultException(Messages.get("attest.keysStay", policy.hardware()));
       }
     }
   }
@@ -146,7 +144,7 @@ public final class Attestations {
     try {
       Applicant applicant = applicant(own);
       return applicant.quote().isPresent()
-          ? Optional.of("Offered an SGX quote as evidence.")
+          ? Optional.of(Messages.get("evidence.offeredSgx"))
           : applicant.chip().map(Attestations::offered);
     } catch (Refusal e) {
       throw new VaultException(e.getMessage());
@@ -156,7 +154,7 @@ public final class Attestations {
   }
 
   private static String offered(String chip) {
-    return "Offered the TPM " + chip + " as evidence. The approver should see the same name.";
+    return Messages.get("evidence.offeredTpm", chip);
   }
 
   /** Sentences that say why the board cannot approve this device's request, if it cannot. */
@@ -164,10 +162,7 @@ public final class Attestations {
     try {
       for (Policy policy : toShow(vault.roster())) {
         if (!policy.isEmpty() && !applicant(own).hasOfferedFor(policy)) {
-          return List.of(
-              "This request CANNOT be approved: the vault's board requires proof of %s."
-                  .formatted(policy.hardware()),
-              askAnew(policy));
+          return List.of(Messages.get("evidence.shortfall", policy.hardware()), askAnew(policy));
         }
       }
       return List.of();
@@ -183,10 +178,10 @@ public final class Attestations {
     SafeFiles.replace(copy, quote);
     return List.of(
         protection == Protection.SGX
-            ? "Attached an SGX quote. Coffer's making of quotes has never run on hardware."
-            : "Attached the simulator's report, which no approver accepts.",
-        "To be verified, it needs Intel's collateral for " + copy + ": see --sgx-collateral.",
-        "These keys can never leave the enclave, so `coffer protect` will not move them.");
+            ? Messages.get("evidence.quote")
+            : Messages.get("evidence.simulated"),
+        Messages.get("evidence.needsCollateral", copy),
+        Messages.get("evidence.keysStay"));
   }
 
   /** Attaches what verifies this device's SGX quote: Intel's signed lists, in dcap-qvl's JSON. */
@@ -205,7 +200,7 @@ public final class Attestations {
     try {
       return applicant(own).answer(TpmChip.OWN);
     } catch (ProtectionException | Refusal e) {
-      throw new VaultException("A challenge is unanswered. " + e.getMessage());
+      throw new VaultException(Messages.get("evidence.unanswered", e.getMessage()));
     } catch (IOException e) {
       throw cannotExchange(e);
     }
@@ -298,33 +293,20 @@ public final class Attestations {
   }
 
   private static VaultException notApproved(Finding finding, Policy policy) {
-    String since = "Nothing was approved, since the new device";
+
     return switch (finding.state()) {
       case REFUSED ->
-          new VaultException(
-              Reason.DAMAGED,
-              since
-                  + "'s evidence is refused. Try again once that device or the policy is put"
-                  + " right. "
-                  + finding.line());
-      case CHALLENGED ->
-          new VaultException(
-              since
-                  + "'s TPM has yet to answer this device's challenge. Let the vault sync both"
-                  + " ways, and try again. It answers while the app is open there, or when `coffer"
-                  + " device request` runs. "
-                  + finding.line());
+          new VaultException(Reason.DAMAGED, Messages.get("notApproved.refused", finding.line()));
+      case CHALLENGED -> new VaultException(Messages.get("notApproved.unanswered", finding.line()));
       case NONE ->
           new VaultException(
-              "%s offers no evidence of %s. Let the vault sync, and try again. %s"
-                  .formatted(since, policy.hardware(), askAnew(policy)));
-      default -> new VaultException(since + "'s evidence is not verified. " + finding.line());
+              Messages.get("notApproved.noEvidence", policy.hardware(), askAnew(policy)));
+      default -> new VaultException(Messages.get("notApproved.unverified", finding.line()));
     };
   }
 
   private static String askAnew(Policy policy) {
-    return "A device that has that asks anew with `coffer device request --again --protection %s`."
-        .formatted(policy.takesTpm() ? "tpm" : "sgx");
+    return Messages.get("evidence.askAnew", policy.takesTpm() ? "tpm" : "sgx");
   }
 
   private Applicant applicant(Request request) {
@@ -346,10 +328,10 @@ public final class Attestations {
   }
 
   private static String withoutEvidence(Exception why) {
-    return "The request has NO evidence of this device's hardware. " + why.getMessage();
+    return Messages.get("evidence.none", why.getMessage());
   }
 
   private VaultException cannotExchange(IOException cause) {
-    return VaultException.cannot("handle the evidence in " + vault.path(), cause);
+    return VaultException.failed(Messages.get("cannot.exchange", vault.path()), cause);
   }
 }

@@ -8,6 +8,7 @@ import coffer.sgx.Proposal;
 import coffer.sgx.Roster;
 import coffer.sgx.RosterRecord;
 import coffer.sgx.RosterSelection;
+import coffer.sgx.internal.Messages;
 import coffer.vault.SealedVault.Enrolled;
 import coffer.vault.VaultException.Reason;
 import com.google.common.util.concurrent.Uninterruptibles;
@@ -44,7 +45,7 @@ record Ballots(SealedVault vault) {
           });
       return Optional.ofNullable(Roster.verify(roster.vaultId(), all).board());
     } catch (IOException e) {
-      throw VaultException.cannot("read " + folder.files().path(), e);
+      throw VaultException.failed(Messages.get("cannot.read", folder.files().path()), e);
     } catch (EnclaveException e) {
       throw vault.errors.explain(e);
     }
@@ -97,8 +98,7 @@ record Ballots(SealedVault vault) {
 
   VaultException waiting(Roster roster, Proposal proposal) {
     String message =
-        "That waits for the board: %s. Once the vault has synced, they run `coffer board vote VAULT %s`."
-            .formatted(BoardText.needs(roster, proposal), BoardText.shortId(proposal));
+        Messages.get("board.waits", BoardText.needs(roster, proposal), BoardText.shortId(proposal));
     return new VaultException(Reason.WAITING, message, proposal.id());
   }
 
@@ -114,9 +114,7 @@ record Ballots(SealedVault vault) {
         };
     RosterRecord keys = signer.handOut(now, pinned);
     if (!RosterSelection.after(now, List.of(keys)).roster().records().contains(keys)) {
-      throw new VaultException(
-          "That is decided, but the list of members has no room for the keys that it calls for."
-              + " Copy the vault into a new one with `coffer convert`.");
+      throw new VaultException(Messages.get("board.noRoom"));
     }
     store(vault.extend(now, keys));
     var _ = vault.roster(); // So that this device remembers it.
@@ -130,10 +128,7 @@ record Ballots(SealedVault vault) {
   private Proposal find(String id) throws VaultException {
     return board()
         .flatMap(board -> board.proposal(id))
-        .orElseThrow(
-            () ->
-                new VaultException(
-                    "That is stored, but other records contradict it. See `coffer board show`."));
+        .orElseThrow(() -> new VaultException(Messages.get("board.contradicted")));
   }
 
   private void removeRequest(Proposal proposal) {
@@ -146,7 +141,7 @@ record Ballots(SealedVault vault) {
     try {
       RosterFolder.in(vault.path()).add(records);
     } catch (IOException e) {
-      throw VaultException.cannot("write in " + vault.path(), e);
+      throw VaultException.failed(Messages.get("cannot.write", vault.path()), e);
     }
   }
 }

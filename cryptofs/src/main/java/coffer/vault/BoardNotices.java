@@ -9,6 +9,7 @@ import coffer.sgx.Member;
 import coffer.sgx.Proposal;
 import coffer.sgx.Roster;
 import coffer.sgx.RosterSelection;
+import coffer.sgx.internal.Messages;
 import com.google.common.collect.Iterables;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -27,7 +28,7 @@ public final class BoardNotices {
   public record Notice(String id, Instant time, String fact) {
     /** With the next step, and without a final stop. */
     public String problem() {
-      return fact + " To end this warning, run `coffer board confirm VAULT`";
+      return Messages.get("notice.confirm", fact);
     }
   }
 
@@ -57,10 +58,7 @@ public final class BoardNotices {
       if (one.state() == Proposal.State.DECIDED
           && isRecoveryKey(roster, one.act().by())
           && !before.contains(one.id())) {
-        notices.add(
-            notice(
-                one,
-                "the recovery key has been used: " + what + " Check that the team meant that."));
+        notices.add(notice(one, Messages.get("notice.recoveryKeyUsed", what)));
       } else if (one.state() == Proposal.State.DROPPED
           && one.change() instanceof Proposal.Revoke revoke
           && roster.mayWrite(one.act().by())
@@ -68,21 +66,16 @@ public final class BoardNotices {
         notices.add(
             notice(
                 one,
-                "a new board has been set without knowing of this, so it does NOT hold: "
-                    + what
-                    + (isRecoveryKey(roster, revoke.member())
-                        ? " The old words count, and the new ones do not: replace the key again."
-                        : " Revoke that device again.")));
+                Messages.get(
+                    isRecoveryKey(roster, revoke.member())
+                        ? "notice.lostKeyRevocation"
+                        : "notice.lostRevocation",
+                    what)));
       } else if (one.state() == Proposal.State.DROPPED
           && one.change() instanceof Proposal.ReplaceRecoveryKey key
           && roster.mayWrite(one.act().by())
           && roster.member(key.member()).filter(Member::isActive).isEmpty()) {
-        notices.add(
-            notice(
-                one,
-                "a new board has been set without knowing of this, so it does NOT hold: "
-                    + what
-                    + " Keep the old words."));
+        notices.add(notice(one, Messages.get("notice.lostReplacement", what)));
       }
     }
     for (Proposal rival : selection.rivals()) {
@@ -91,9 +84,7 @@ public final class BoardNotices {
         notices.add(
             notice(
                 rival,
-                BoardText.label(roster, rival.act().by())
-                    + " has set another board, which this device ignores. A device that follows it"
-                    + " needs `coffer board follow`."));
+                Messages.get("notice.rivalBoard", BoardText.label(roster, rival.act().by()))));
       }
     }
     List<String> confirmed = notices.isEmpty() ? List.of() : confirmed();
@@ -112,7 +103,7 @@ public final class BoardNotices {
     try {
       SafeFiles.replace(file(), lines.getBytes(US_ASCII));
     } catch (IOException e) {
-      throw VaultException.cannot("write " + file(), e);
+      throw VaultException.failed(Messages.get("cannot.writeFile", file()), e);
     }
   }
 
@@ -146,7 +137,7 @@ public final class BoardNotices {
       byte[] bytes = SafeFiles.readIfPlain(file(), MAX_SIZE).orElse(new byte[0]);
       return new String(bytes, US_ASCII).lines().toList();
     } catch (IOException e) {
-      throw VaultException.cannot("read " + file(), e);
+      throw VaultException.failed(Messages.get("cannot.read", file()), e);
     }
   }
 

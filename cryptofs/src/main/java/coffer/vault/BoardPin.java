@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 import coffer.posix.RefusedException;
 import coffer.sgx.Board;
 import coffer.sgx.Roster;
+import coffer.sgx.internal.Messages;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -31,7 +32,7 @@ record BoardPin(Path file) {
     }
     String text = new String(SafeFiles.read(file, MAX_SIZE), US_ASCII).strip();
     if (!text.matches(ID + "|" + NONE)) {
-      throw new RefusedException(file + " is damaged. Write it anew with `coffer board follow`");
+      throw new RefusedException(Messages.get("board.pinDamaged", file));
     }
     return text.equals(NONE) ? null : text;
   }

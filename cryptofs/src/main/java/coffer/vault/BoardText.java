@@ -9,13 +9,13 @@ import coffer.sgx.BoardPolicy;
 import coffer.sgx.Member;
 import coffer.sgx.Proposal;
 import coffer.sgx.Roster;
+import coffer.sgx.internal.Messages;
 import com.google.common.collect.Sets;
 import com.google.common.hash.Hashing;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;
-import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
 
@@ -39,18 +39,21 @@ public final class BoardText {
   }
 
   public static String label(Roster roster, String member) {
-    return roster.member(member).map(Member::label).orElse("member " + member.substring(0, 8));
+    return roster
+        .member(member)
+        .map(Member::label)
+        .orElseGet(() -> Messages.get("board.member", member.substring(0, 8)));
   }
 
   /** Such as "2 of a (…), b (…), c (…)". */
   public static String policy(Roster roster, BoardPolicy policy) {
-    return "%d of %s%s"
-        .formatted(
+    return policy.vetoes().isEmpty()
+        ? Messages.get("board.policy", policy.approvals(), labels(roster, policy.members()))
+        : Messages.get(
+            "board.policyWithVeto",
             policy.approvals(),
             labels(roster, policy.members()),
-            policy.vetoes().isEmpty()
-                ? ""
-                : ", with a veto for " + labels(roster, policy.vetoes()));
+            labels(roster, policy.vetoes()));
   }
 
   /** All that it would change, a sentence for each. The first can stand for the whole. */
@@ -60,9 +63,7 @@ public final class BoardText {
       lines.addAll(replaced(roster, board, proposal.change()));
     }
     if (proposal.change() instanceof Proposal.ReplaceRecoveryKey) {
-      lines.add(
-          "Its words were shown on %s. Whoever has them can read everything and overrule the board."
-              .formatted(label(roster, proposal.act().by())));
+      lines.add(Messages.get("proposal.wordsShown", label(roster, proposal.act().by())));
     }
     if (proposal.change() instanceof Proposal.SetSetting setting
         && setting.name().equals(Attestations.SETTING)) {
@@ -71,9 +72,9 @@ public final class BoardText {
     if (proposal.change() instanceof Proposal.SetSetting setting
         && setting.name().equals(WITNESS)
         && Setting.decode(setting.value()).orElse(null) instanceof Setting witness) {
-      lines.add("Its key is " + witness.key() + ".");
+      lines.add(Messages.get("proposal.witnessKey", witness.key()));
       if (Setting.of(roster).isEmpty() && roster.hasReaders()) {
-        lines.add("It will protect only those key files from rollback that are made afterwards.");
+        lines.add(Messages.get("proposal.laterKeyFiles"));
       }
     }
     for (String id : proposal.undoes()) {
@@ -82,12 +83,11 @@ public final class BoardText {
           .ifPresent(
               undone ->
                   lines.add(
-                      "It undoes what has passed with that member's vote since: "
-                          + summary(roster, undone)
-                          + (undone.change() instanceof Proposal.ReplaceRecoveryKey
-                              ? " Neither the old key nor the new one then works, and nothing is"
-                                  + " written, until the board approves that again."
-                              : "")));
+                      Messages.get(
+                          undone.change() instanceof Proposal.ReplaceRecoveryKey
+                              ? "proposal.undoesRecoveryKey"
+                              : "proposal.undoes",
+                          summary(roster, undone))));
     }
     return lines;
   }
@@ -101,9 +101,15 @@ public final class BoardText {
         && SharedHistory.Setting.decode(setting.value()).orElse(null)
             instanceof SharedHistory.Setting next
         && vault.sharedHistory().orElse(null) instanceof SharedHistory.State now) {
-      lines.add("It is now " + history(now.setting()));
-      if (!next.equals(next.longest(now.setting()))) {
-        lines.add("So less will be kept.");
+      SharedHistory.Setting old = now.setting();
+      lines.add(
+          Messages.get(
+              old.on() ? "proposal.historyNowOn" : "proposal.historyNowOff",
+              old.bytes(),
+              old.days(),
+              old.auditDays()));
+      if (!next.equals(next.longest(old))) {
+        lines.add(Messages.get("proposal.keepsLess"));
       }
     }
     return lines;
@@ -135,46 +141,51 @@ public final class BoardText {
       int more =
           policy.approvals() - Sets.intersection(policy.members(), yes).size() - vetoes.size();
       if (!vetoes.isEmpty()) {
-        parts.add("the approval of " + labels(roster, vetoes));
+        parts.add(Messages.get("needs.vetoes", labels(roster, vetoes)));
       }
       if (more > others.size()) {
-        parts.add("more members than the board has left (see `coffer board set --recover`)");
+        parts.add(Messages.get("needs.tooMany"));
       } else if (more > 0) {
-        parts.add(more + " more of " + labels(roster, others));
+        parts.add(Messages.get("needs.more", more, labels(roster, others)));
       }
     }
-    return "it needs " + String.join(", and ", parts);
+    return Messages.get(
+        "needs",
+        parts.stream().reduce((one, other) -> Messages.get("needs.both", one, other)).orElse(""));
   }
 
   static String whyClosed(Proposal proposal) {
     return switch (proposal.state()) {
-      case DECIDED -> "That proposal has passed already, and needs no more votes.";
-      case REJECTED -> "That proposal has been rejected or withdrawn. If need be, propose it anew.";
-      default ->
-          "That proposal has lapsed: a later decision has overtaken it, or its author is out. If"
-              + " need be, propose it anew.";
+      case DECIDED -> Messages.get("proposal.passed");
+      case REJECTED -> Messages.get("proposal.rejected");
+      default -> Messages.get("proposal.lapsed");
     };
   }
 
   private static String summary(Roster roster, Proposal proposal) {
     return switch (proposal.change()) {
-      case Proposal.SetBoard set -> "Make the board " + policy(roster, set.policy()) + ".";
+      case Proposal.SetBoard set -> Messages.get("proposal.setBoard", policy(roster, set.policy()));
       case Proposal.Enrol enrol ->
-          "Let in %s (%s) as a %s. It can then read everything."
-              .formatted(
-                  enrol.name().replaceAll("\\p{Cc}", "?"),
-                  enrol.member().substring(0, 8),
-                  role(enrol.reader()));
-      case Proposal.Revoke revoke -> "Revoke " + label(roster, revoke.member()) + ", for good.";
+          Messages.get(
+              enrol.reader() ? "proposal.enrolReader" : "proposal.enrolWriter",
+              enrol.name().replaceAll("\\p{Cc}", "?"),
+              enrol.member().substring(0, 8));
+      case Proposal.Revoke revoke ->
+          Messages.get("proposal.revoke", label(roster, revoke.member()));
       case Proposal.SetRole set ->
-          "Make " + label(roster, set.member()) + " a " + role(set.reader()) + ".";
+          Messages.get(
+              set.reader() ? "proposal.makeReader" : "proposal.makeWriter",
+              label(roster, set.member()));
       case Proposal.ReplaceRecoveryKey key ->
-          "Replace the recovery key with a new one (" + key.member().substring(0, 8) + ").";
+          Messages.get("proposal.replaceRecoveryKey", key.member().substring(0, 8));
       case Proposal.SetSetting setting ->
           meaning(setting)
-              .orElse(
-                  "Set %s, which this Coffer cannot read, to a value with the SHA-256 %s."
-                      .formatted(setting.name(), Hashing.sha256().hashBytes(setting.value())));
+              .orElseGet(
+                  () ->
+                      Messages.get(
+                          "proposal.unknownSetting",
+                          setting.name(),
+                          Hashing.sha256().hashBytes(setting.value())));
     };
   }
 
@@ -182,13 +193,16 @@ public final class BoardText {
   private static List<String> replaced(Roster roster, Board board, Proposal.Change change) {
     return switch (change) {
       case Proposal.SetBoard _ ->
-          board.policies().stream().map(now -> "It is now " + policy(roster, now) + ".").toList();
+          board.policies().stream()
+              .map(now -> Messages.get("proposal.boardNow", policy(roster, now)))
+              .toList();
       case Proposal.SetSetting setting when setting.name().equals(WITNESS) ->
           Setting.of(roster).stream()
               .map(
                   now ->
-                      "The vault now uses the one at %s, %s."
-                          .formatted(now.url(), now.strict() ? "strictly" : "not strictly"))
+                      Messages.get(
+                          now.strict() ? "proposal.strictWitnessNow" : "proposal.witnessNow",
+                          now.url()))
               .toList();
       default -> List.of();
     };
@@ -196,20 +210,17 @@ public final class BoardText {
 
   private static Optional<String> meaning(Proposal.SetSetting setting) {
     if (setting.name().startsWith(RUN_POLICY)) {
-      return Optional.of("Let a policy of `coffer run` be used, as `coffer board vote` shows it.");
+      return Optional.of(Messages.get("proposal.runPolicy"));
     }
     if (setting.name().startsWith(PURGE)) {
-      return Optional.of(
-          "Purge from the shared history the versions under a path, which `coffer board vote`"
-              + " shows.");
+      return Optional.of(Messages.get("proposal.purge"));
     }
     return switch (setting.name()) {
       case SharedHistory.Setting.NAME ->
-          SharedHistory.Setting.decode(setting.value())
-              .map(next -> "Shared history is to be " + history(next));
+          SharedHistory.Setting.decode(setting.value()).map(BoardText::history);
       case Setting.NAME ->
           Arrays.equals(setting.value(), Setting.encode(null))
-              ? Optional.of("Stop using a witness.")
+              ? Optional.of(Messages.get("proposal.noWitness"))
               : Setting.decode(setting.value()).map(BoardText::witness);
       case Attestations.SETTING -> AttestationText.meaning(setting.value());
       default -> Optional.empty();
@@ -217,24 +228,16 @@ public final class BoardText {
   }
 
   private static String history(SharedHistory.Setting setting) {
-    return String.format(
-        Locale.ROOT,
-        "%s, with up to %,d bytes for %d days, and signed changes are kept for %d days.",
-        setting.on() ? "on" : "off",
+    return Messages.get(
+        setting.on() ? "proposal.historyOn" : "proposal.historyOff",
         setting.bytes(),
         setting.days(),
         setting.auditDays());
   }
 
   private static String witness(Setting setting) {
-    return "Use the witness at %s, %s."
-        .formatted(
-            setting.url(),
-            setting.strict() ? "strictly: no device opens the vault without it" : "not strictly");
-  }
-
-  private static String role(boolean reader) {
-    return reader ? "reader" : "writer";
+    return Messages.get(
+        setting.strict() ? "proposal.strictWitness" : "proposal.witness", setting.url());
   }
 
   private static String labels(Roster roster, Collection<String> members) {

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import coffer.fs.LocalState;
 import coffer.journal.Journal;
 import coffer.posix.Descriptor;
+import coffer.sgx.internal.Messages;
 import coffer.vault.VaultException.Reason;
 import com.google.common.hash.Hashing;
 import com.google.common.util.concurrent.Uninterruptibles;
@@ -63,7 +64,7 @@ record CopyStates(Path folder) {
         SafeFiles.replace(find(vault).orElseThrow().resolve(UNUSED), new byte[0]);
       }
     } catch (IOException e) {
-      throw VaultException.cannot("write in " + folder, e);
+      throw VaultException.failed(Messages.get("cannot.write", folder), e);
     }
   }
 
@@ -79,12 +80,10 @@ record CopyStates(Path folder) {
         Uninterruptibles.sleepUninterruptibly(PAUSE);
       }
     } catch (IOException e) {
-      VaultException cause = VaultException.cannot("write in " + folder, e);
-      throw new VaultException(cause.getMessage() + " Until then, --read-only opens the vault.");
+      VaultException cause = VaultException.failed(Messages.get("cannot.write", folder), e);
+      throw new VaultException(Messages.get("copy.readOnlyOpens", cause.getMessage()));
     }
-    throw new VaultException(
-        Reason.BUSY,
-        vault + " is unlocked by another process. Find it with `coffer status`, and lock it.");
+    throw new VaultException(Reason.BUSY, Messages.get("vault.unlockedElsewhere", vault));
   }
 
   private static LocalState claim(LocalState local, Path state, Path vault) throws IOException {

@@ -2,6 +2,7 @@ package coffer.vault;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
+import coffer.sgx.internal.Messages;
 import com.nimbusds.jose.JOSEException;
 import com.nimbusds.jose.JOSEObjectType;
 import com.nimbusds.jose.JWSAlgorithm;
@@ -67,15 +68,12 @@ record CryptomatorConfig(SignedJWT token, String keyFile, Scheme scheme, int sho
               claims.getIntegerClaim("shorteningThreshold"), SHORTENING_THRESHOLD);
       return new CryptomatorConfig(token, keyFile, Scheme.valueOf(combo), threshold);
     } catch (ParseException | RuntimeException _) {
-      throw Vault.damaged(vault, FILE + " is unreadable");
+      throw Vault.damaged(vault, Messages.get("damaged.unreadable", FILE));
     }
   }
 
   static VaultException tooOld(Path vault) {
-    return new VaultException(
-        vault
-            + " is a Cryptomator vault of format 7 or older. Unlock it once in a current"
-            + " Cryptomator, which upgrades it to format 8, then try again.");
+    return new VaultException(Messages.get("cryptomator.tooOld", vault));
   }
 
   boolean isSignedBy(Masterkey key) {
@@ -89,13 +87,10 @@ record CryptomatorConfig(SignedJWT token, String keyFile, Scheme scheme, int sho
   /** The key id is hostile input: it may only name a file in the vault's own folder. */
   private static String keyFile(String keyId, Path vault) throws VaultException {
     if (keyId.startsWith("hub+")) {
-      throw new VaultException(
-          vault
-              + " is a Cryptomator Hub vault, whose key Coffer cannot fetch. Open it in"
-              + " Cryptomator, and copy its files into a vault that has a password.");
+      throw new VaultException(Messages.get("cryptomator.hub", vault));
     }
     if (!keyId.matches(KEY_SCHEME + "\\w[\\w.-]*")) {
-      throw Vault.damaged(vault, FILE + " names a key that is not a file in the vault");
+      throw Vault.damaged(vault, Messages.get("damaged.foreignKey", FILE));
     }
     return keyId.substring(KEY_SCHEME.length());
   }

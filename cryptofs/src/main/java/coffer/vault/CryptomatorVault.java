@@ -9,6 +9,7 @@ import coffer.fs.Format;
 import coffer.sgx.Password;
 import coffer.sgx.Protection;
 import coffer.sgx.RecoveryKey;
+import coffer.sgx.internal.Messages;
 import com.google.common.hash.Hashing;
 import com.google.common.primitives.Ints;
 import java.io.ByteArrayInputStream;
@@ -128,8 +129,7 @@ public final class CryptomatorVault extends Vault {
   public void checkRecoveryKey(RecoveryKey words) throws VaultException {
     if (!words.isMasterkey()) {
       throw new VaultException(
-          VaultException.Reason.WRONG_SECRET,
-          "A Cryptomator vault's recovery key has 48 words, and this has 24. Give all of it.");
+          VaultException.Reason.WRONG_SECRET, Messages.get("recoveryKey.half"));
     }
     try (Masterkey key = words.toMasterkey()) {
       if (!config.isSignedBy(key)) {
@@ -157,7 +157,7 @@ public final class CryptomatorVault extends Vault {
       SafeFiles.replace(backupOf(file, changed), changed);
       new OlderKeyFiles(keyFiles()).remove(changed, bytes -> holds(bytes, key));
     } catch (IOException e) {
-      throw VaultException.cannot("save the new password in " + file, e);
+      throw VaultException.failed(Messages.get("cannot.savePassword", file), e);
     }
   }
 
@@ -166,7 +166,7 @@ public final class CryptomatorVault extends Vault {
     try {
       return new OlderKeyFiles(keyFiles()).list(readFile(path(), config.keyFile()));
     } catch (IOException e) {
-      throw VaultException.cannot("look for older key files in " + path(), e);
+      throw VaultException.failed(Messages.get("cannot.findKeyFiles", path()), e);
     }
   }
 
@@ -205,7 +205,7 @@ public final class CryptomatorVault extends Vault {
       }
       throw refusal == null ? missing(path(), config.keyFile()) : refusal;
     } catch (IOException e) {
-      throw VaultException.cannot("read " + path().resolve(config.keyFile()), e);
+      throw VaultException.failed(Messages.get("cannot.read", path().resolve(config.keyFile())), e);
     }
   }
 
@@ -214,17 +214,13 @@ public final class CryptomatorVault extends Vault {
     for (Path copy : keyFiles().copies()) {
       report.accept(
           DamageException.conflict(
-              copy.getFileName().toString(),
-              "sync kept a second key file, whose password may open the vault too; `coffer passwd`"
-                  + " leaves one"));
+              copy.getFileName().toString(), Messages.get("conflict.keyFile")));
     }
     for (Path copy : new KeyFileVersions(path(), CryptomatorConfig.FILE).copies()) {
       report.accept(
           DamageException.conflict(
               copy.getFileName().toString(),
-              "sync kept a second configuration; if it differs from "
-                  + CryptomatorConfig.FILE
-                  + ", two devices each made a vault in this folder"));
+              Messages.get("conflict.configuration", CryptomatorConfig.FILE)));
     }
   }
 
@@ -262,9 +258,7 @@ public final class CryptomatorVault extends Vault {
     MasterkeyFile alleged = parseKeyFile(keyFile, path());
     if ((long) alleged.scryptCostParam * alleged.scryptBlockSize > MAX_SCRYPT_COST
         || alleged.scryptBlockSize > MAX_SCRYPT_BLOCK_SIZE) {
-      throw damaged(
-          config.keyFile()
-              + " asks for more than 256 MiB, or blocks above 64, to check a password");
+      throw damaged(Messages.get("damaged.tooCostly", config.keyFile()));
     }
     Masterkey key;
     try {
@@ -274,11 +268,11 @@ public final class CryptomatorVault extends Vault {
     } catch (OutOfMemoryError _) { // From one large array, so nothing else is short.
       throw outOfMemory();
     } catch (IOException | RuntimeException _) {
-      throw damaged(config.keyFile() + " is unreadable");
+      throw damaged(Messages.get("damaged.unreadable", config.keyFile()));
     }
     if (!config.isSignedBy(key)) {
       key.destroy();
-      throw damaged(CryptomatorConfig.FILE + " was altered, or belongs to another key");
+      throw damaged(Messages.get("damaged.altered", CryptomatorConfig.FILE));
     }
     return key;
   }
@@ -292,7 +286,7 @@ public final class CryptomatorVault extends Vault {
     } catch (IOException _) {
       // Refused below.
     }
-    throw damaged(vault, "its master key file is unreadable");
+    throw damaged(vault, Messages.get("damaged.masterKey"));
   }
 
   private static boolean hasConfig(Path vault) throws IOException {
@@ -309,7 +303,7 @@ public final class CryptomatorVault extends Vault {
   }
 
   private static VaultException missing(Path vault, String name) {
-    return damaged(vault, name + " is missing (a copy may be there as " + name + ".*.bkup)");
+    return damaged(vault, Messages.get("damaged.missing", name));
   }
 
   private static void createWithBackup(NewVault vault, String name, byte[] bytes)

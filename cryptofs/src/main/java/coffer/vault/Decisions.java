@@ -17,6 +17,7 @@ import coffer.sgx.Roster;
 import coffer.sgx.RosterRecord;
 import coffer.sgx.RosterSelection;
 import coffer.sgx.Slot;
+import coffer.sgx.internal.Messages;
 import coffer.vault.SealedVault.Enrolled;
 import coffer.vault.VaultException.Reason;
 import java.io.IOException;
@@ -74,28 +75,26 @@ public final class Decisions {
     for (String name : members) {
       Member member = device(roster, name);
       if (roster.isReader(member.id())) {
-        throw usage(member.label() + " may only read. Make it a writer first, or leave it out.");
+        throw usage(Messages.get("board.reader", member.label()));
       }
       if (!seats.add(member.id())) {
-        throw usage(member.label() + " is named twice. Name each member once.");
+        throw usage(Messages.get("board.namedTwice", member.label()));
       }
     }
     Set<String> required = new HashSet<>();
     for (String name : vetoes) {
       Member member = device(roster, name);
       if (!seats.contains(member.id())) {
-        throw usage(member.label() + " cannot have a veto without being among the members.");
+        throw usage(Messages.get("board.vetoOutside", member.label()));
       }
       required.add(member.id());
     }
     int count = seats.size();
     if (count == 0 || count > BoardPolicy.MOST_MEMBERS) {
-      throw usage("A board has 1 to " + BoardPolicy.MOST_MEMBERS + " members. Name that many.");
+      throw usage(Messages.get("board.size", BoardPolicy.MOST_MEMBERS));
     }
     if (approvals > count || approvals <= count / 2) {
-      throw usage(
-          "The approvals have to be a majority of the board: %d to %d for %d members."
-              .formatted(count / 2 + 1, count, count));
+      throw usage(Messages.get("board.noMajority", count / 2 + 1, count));
     }
     return new BoardPolicy(approvals, seats, required);
   }
@@ -126,7 +125,7 @@ public final class Decisions {
     checkMayPropose();
     Proposal.Enrol change = new Proposal.Enrol(request.memberId(), request.name(), reader, request);
     if (openFor(change).isEmpty() && vault.roster().member(request.memberId()).isPresent()) {
-      throw new VaultException("That request has been approved before. See `coffer device list`.");
+      throw new VaultException(Messages.get("request.approvedBefore"));
     }
     propose(change, password, (by, roster) -> by.enrol(roster, request, reader));
   }
@@ -137,8 +136,7 @@ public final class Decisions {
     Board board = requireBoard(roster);
     Member member = device(roster, nameOrId);
     if (reader && board.seats(member.id())) {
-      throw new VaultException(
-          member.label() + " is on the board. Take it off first, with `coffer board set`.");
+      throw new VaultException(Messages.get("board.seated", member.label()));
     }
     return member;
   }
@@ -171,9 +169,7 @@ public final class Decisions {
     Roster roster = writer().roster();
     String founding = requireBoard(roster).founding();
     if (!vault.devices().attestations().policies().isEmpty()) {
-      throw new VaultException(
-          "The board requires proof of hardware, and a key file has none. Lift that first, with"
-              + " `coffer board attest --clear`.");
+      throw new VaultException(Messages.get("board.keyFileUnproved"));
     }
     Request request;
     try (Password secret = KeyFile.newSecret()) {
@@ -201,15 +197,13 @@ public final class Decisions {
     Board board = requireBoard(ballots.board());
     String prefix = start.strip().toLowerCase(Locale.ROOT);
     if (!prefix.matches("[0-9a-f]{" + SHORTEST_ID + ",64}")) {
-      throw usage("Give the proposal's id, or its first 8 characters, from `coffer board show`.");
+      throw usage(Messages.get("proposal.badId"));
     }
     List<Proposal> found =
         board.proposals().stream().filter(one -> one.id().startsWith(prefix)).toList();
     if (found.size() != 1) {
       throw new VaultException(
-          found.isEmpty()
-              ? "No proposal here has that id. Let the vault sync, and see `coffer board show`."
-              : "Several proposals start so. Give the whole id.");
+          found.isEmpty() ? Messages.get("proposal.unknown") : Messages.get("proposal.ambiguous"));
     }
     Proposal proposal = found.getFirst();
     String self = device.slot().memberId();
@@ -217,10 +211,10 @@ public final class Decisions {
       throw new VaultException(BoardText.whyClosed(proposal));
     }
     if (!board.seats(self) && !(rejecting && proposal.act().by().equals(self))) {
-      throw new VaultException("This device is not on the board, so it has no vote.");
+      throw new VaultException(Messages.get("vote.notSeated"));
     }
     if (!rejecting && proposal.rejections().contains(self)) {
-      throw new VaultException("This device has rejected that. To approve it, propose it anew.");
+      throw new VaultException(Messages.get("vote.rejectedBefore"));
     }
     return proposal;
   }
@@ -229,11 +223,7 @@ public final class Decisions {
   public static void checkCode(Proposal proposal, @Nullable String code) throws VaultException {
     if (proposal.change() instanceof Proposal.Enrol enrol
         && (code == null || enrol.request() == null || !enrol.request().hasCode(code))) {
-      throw new VaultException(
-          Reason.DAMAGED,
-          "That is not the code of the device that this proposal lets in, so no vote was cast."
-              + " Check the code on the new device's own screen. If it still differs, reject the"
-              + " proposal.");
+      throw new VaultException(Reason.DAMAGED, Messages.get("vote.wrongCode"));
     }
   }
 
@@ -264,7 +254,7 @@ public final class Decisions {
   public void follow(String founding) throws VaultException {
     String id = founding.strip().toLowerCase(Locale.ROOT);
     if (!id.matches(BoardPin.ID + "|" + BoardPin.NONE)) {
-      throw usage("Give the whole id that `coffer board show` prints on a member, or none.");
+      throw usage(Messages.get("board.badId"));
     }
     vault.home.requireOutside(vault.path());
     for (String vaultId : vault.vaultIds()) {
@@ -277,13 +267,12 @@ public final class Decisions {
           return;
         }
       } catch (IOException e) {
-        throw VaultException.cannot("follow that board in " + vault.path(), e);
+        throw VaultException.failed(Messages.get("cannot.followBoard", vault.path()), e);
       } catch (EnclaveException e) {
         throw vault.errors.explain(e);
       }
     }
-    throw new VaultException(
-        "No board in " + vault.path() + " has that id. Check it, and let the vault sync.");
+    throw new VaultException(Messages.get("board.unknown", vault.path()));
   }
 
   void revoke(String member, Password password) throws VaultException {
@@ -311,10 +300,7 @@ public final class Decisions {
             .collect(toCollection(HashSet::new));
     left.remove(member.id());
     if (roster.board() instanceof Board board && board.seats(member.id()) && !board.isMetBy(left)) {
-      throw new VaultException(
-          "The board cannot decide anything without "
-              + member.label()
-              + ". Set one without it first: `coffer board set`, with --recover if it is lost.");
+      throw new VaultException(Messages.get("board.needsMember", member.label()));
     }
   }
 
@@ -322,13 +308,7 @@ public final class Decisions {
   void requireUncontested(RosterSelection found) throws VaultException {
     if (!found.rivals().isEmpty()
         && !DeviceKeys.of(vault.home, found.roster().vaultId()).pin().isSet()) {
-      throw new VaultException(
-          Reason.DAMAGED,
-          "The records of "
-              + vault.path()
-              + " contradict each other about its board, as when a revoked device has written"
-              + " there. Compare `coffer board show` here and on a member, and name the right board"
-              + " with `coffer board follow`.");
+      throw new VaultException(Reason.DAMAGED, Messages.get("board.contested", vault.path()));
     }
     requireDecided(found);
   }
@@ -339,8 +319,7 @@ public final class Decisions {
 
   private static void requireDecided(RosterSelection found) throws VaultException {
     if (found.undecided()) {
-      throw new VaultException(
-          "Nothing was changed, since " + found.obstacle().orElseThrow() + ".");
+      throw new VaultException(Messages.get("roster.obstacle", found.obstacle().orElseThrow()));
     }
   }
 
@@ -404,8 +383,7 @@ public final class Decisions {
 
   private VaultException explain(EnclaveException e, Password password) {
     return e.status() == EnclaveException.Status.BAD_ARGUMENT
-        ? new VaultException(
-            "The board's rules do not allow that, or no longer do. See `coffer board show`.")
+        ? new VaultException(Messages.get("board.notAllowed"))
         : vault.errors.explain(e, password);
   }
 
@@ -414,11 +392,7 @@ public final class Decisions {
   }
 
   private static Board requireBoard(Optional<Board> board) throws VaultException {
-    return board.orElseThrow(
-        () ->
-            new VaultException(
-                "That takes a vault with a board, which `coffer board set` gives it. One device"
-                    + " can be the whole board."));
+    return board.orElseThrow(() -> new VaultException(Messages.get("board.none")));
   }
 
   private static Member device(Roster roster, String nameOrId) throws VaultException {
@@ -428,9 +402,7 @@ public final class Decisions {
             .toList();
     if (found.size() != 1) {
       throw new VaultException(
-          (found.isEmpty() ? "No active device matches " : "Several devices match ")
-              + nameOrId
-              + ". Give a name or an id that `coffer device list` shows.");
+          Messages.get(found.isEmpty() ? "device.noneActive" : "device.severalActive", nameOrId));
     }
     return found.getFirst();
   }

@@ -1,5 +1,6 @@
 package coffer.vault;
 
+import coffer.sgx.internal.Messages;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -17,10 +18,7 @@ public record DeviceHome(Path data, Path state) {
     DeviceHome home = of(System.getenv());
     for (Path folder : List.of(home.data, home.state)) {
       if (folder.toString().indexOf('\uFFFD') >= 0) { // It would name another folder.
-        throw new VaultException(
-            "Coffer's own folder, "
-                + folder
-                + ", has a name that is not valid UTF-8. Set COFFER_HOME to one that has.");
+        throw new VaultException(Messages.get("home.badName", folder));
       }
     }
     return home;
@@ -55,11 +53,7 @@ public record DeviceHome(Path data, Path state) {
   /** Refuses a folder that would sync, or hide, this device's own files. */
   public void requireOutside(Path folder) throws VaultException {
     if (data.startsWith(folder) || state.startsWith(folder)) {
-      throw new VaultException(
-          folder
-              + " would contain this device's own keys ("
-              + data
-              + "). Choose another folder, or move them with COFFER_HOME.");
+      throw new VaultException(Messages.get("home.inside", folder, data));
     }
   }
 

@@ -5,6 +5,7 @@ import coffer.sgx.Request;
 import coffer.sgx.Roster;
 import coffer.sgx.RosterRecord;
 import coffer.sgx.Slot;
+import coffer.sgx.internal.Messages;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -33,7 +34,7 @@ record DeviceKeys(String vaultId, Path folder) {
     try {
       return Slot.decode(SafeFiles.read(slotFile(), MAX_SIZE));
     } catch (IOException e) {
-      throw VaultException.cannot("read this device's keys in " + slotFile(), e);
+      throw VaultException.failed(Messages.get("cannot.readKeys", slotFile()), e);
     }
   }
 
@@ -69,7 +70,7 @@ record DeviceKeys(String vaultId, Path folder) {
           || readableSlot().filter(kept -> differ(kept, slot)).isPresent()) {
         slot.discard();
       }
-      throw VaultException.cannot("save this device's keys in " + folder, e);
+      throw VaultException.failed(Messages.get("cannot.saveKeys", folder), e);
     }
     earlier.filter(old -> differ(old, slot)).ifPresent(Slot::discard);
   }
@@ -100,7 +101,7 @@ record DeviceKeys(String vaultId, Path folder) {
       SafeFiles.replace(
           SafeFiles.createPrivateDirectories(folder).resolve("request"), request.bytes());
     } catch (IOException e) {
-      throw VaultException.cannot("save this device's request in " + folder, e);
+      throw VaultException.failed(Messages.get("cannot.saveRequest", folder), e);
     }
   }
 }

@@ -14,6 +14,7 @@ import coffer.sgx.Roster;
 import coffer.sgx.RosterRecord;
 import coffer.sgx.RosterSelection;
 import coffer.sgx.Slot;
+import coffer.sgx.internal.Messages;
 import coffer.vault.SealedVault.Enrolled;
 import coffer.vault.VaultException.Reason;
 import com.google.common.util.concurrent.Uninterruptibles;
@@ -111,14 +112,11 @@ public final class Devices {
   public void checkMayRequest() throws VaultException {
     vault.home.requireOutside(vault.path());
     if (enrolment() == Enrolment.ENROLLED) {
-      throw new VaultException(
-          "This device is enrolled already. If its password or its hardware is lost, run `coffer"
-              + " recover`, or revoke it on another device and then ask again.");
+      throw new VaultException(Messages.get("device.enrolledAlready"));
     }
     vault.decisions().requireUncontested(vault.selection());
     if (roster().active(Member.Role.DEVICE).isEmpty()) {
-      throw new VaultException(
-          "No device is left that could approve this one. Run `coffer recover`.");
+      throw new VaultException(Messages.get("request.noApprover"));
     }
   }
 
@@ -179,18 +177,11 @@ public final class Devices {
             () ->
                 waiting.isEmpty()
                     ? noRequest()
-                    : new VaultException(
-                        Reason.DAMAGED,
-                        "No request in the vault has that code, so nothing was approved. Check the"
-                            + " code on the new device, and let the vault sync. If it still does"
-                            + " not match, someone has swapped the request: approve no other."));
+                    : new VaultException(Reason.DAMAGED, Messages.get("request.wrongCode")));
   }
 
   public VaultException noRequest() {
-    return new VaultException(
-        "No request is waiting in "
-            + vault.path()
-            + ". Run `coffer device request` on the new device, and let the vault sync.");
+    return new VaultException(Messages.get("request.none", vault.path()));
   }
 
   /**
@@ -204,7 +195,7 @@ public final class Devices {
       return;
     }
     if (device.roster().member(request.memberId()).isPresent()) {
-      throw new VaultException("That request has been approved before. See `coffer device list`.");
+      throw new VaultException(Messages.get("request.approvedBefore"));
     }
     try {
       RosterRecord record = device.slot().approve(password, device.roster().records(), request);
@@ -224,22 +215,19 @@ public final class Devices {
     List<Member> named = named(device.roster(), nameOrId);
     List<Member> active = named.stream().filter(Member::isActive).toList();
     if (active.size() != 1) {
-      String problem =
-          active.size() > 1
-              ? "Several devices match " + nameOrId + ". Give the id that"
-              : named.isEmpty()
-                  ? "No device is called " + nameOrId + ". Give a name or an id that"
-                  : nameOrId + " is shut out already, as";
-      throw new VaultException(problem + " `coffer device list` shows.");
+      throw new VaultException(
+          Messages.get(
+              active.size() > 1
+                  ? "revoke.ambiguous"
+                  : named.isEmpty() ? "revoke.unknown" : "revoke.already",
+              nameOrId));
     }
     Member member = active.getFirst();
     if (member.role() != Member.Role.DEVICE) {
-      throw new VaultException(
-          "That is the recovery key. Replace it with `coffer recovery-key --replace`.");
+      throw new VaultException(Messages.get("revoke.recoveryKey"));
     }
     if (member.id().equals(device.slot().memberId())) {
-      throw new VaultException(
-          "That is this device, which would know the new key. Revoke it on another device.");
+      throw new VaultException(Messages.get("revoke.self"));
     }
     Decisions.requireSpare(device.roster(), member);
     return member;
@@ -251,9 +239,7 @@ public final class Devices {
         named(roster(), nameOrId).stream().filter(member -> !member.isActive()).toList();
     if (out.size() != 1) {
       throw new VaultException(
-          (out.isEmpty() ? "No revoked device matches " : "Several revoked devices match ")
-              + nameOrId
-              + ". Give the id that `coffer device list` shows.");
+          Messages.get(out.isEmpty() ? "device.noneRevoked" : "device.severalRevoked", nameOrId));
     }
     return out.getFirst();
   }
@@ -312,8 +298,7 @@ public final class Devices {
     try {
       publish(device, replacement.record());
     } catch (VaultException e) {
-      throw new VaultException(
-          e.reason(), e.getMessage() + " The new recovery key is void; keep the old one.");
+      throw new VaultException(e.reason(), Messages.get("recoveryKey.void", e.getMessage()));
     }
     vault.witness().tell(device.slot(), password);
   }
@@ -334,7 +319,7 @@ public final class Devices {
         segments.envelope(file).filter(e -> e.member().equals(memberId)).ifPresent(found::add);
       }
     } catch (IOException e) {
-      throw VaultException.cannot("read the journal of " + vault.path(), e);
+      throw VaultException.failed(Messages.get("cannot.readJournal", vault.path()), e);
     }
     return found.stream().limit(MOST_PINNED).map(Envelope::hash).toList();
   }
@@ -346,7 +331,7 @@ public final class Devices {
     try {
       RosterFolder.in(vault.path()).add(extended);
     } catch (IOException e) {
-      throw VaultException.cannot("write in " + vault.path(), e);
+      throw VaultException.failed(Messages.get("cannot.write", vault.path()), e);
     }
     SealedVault.remember(device.keys(), Roster.verify(device.roster().vaultId(), extended));
     Uninterruptibles.sleepUninterruptibly(LiveRoster.LAG);

@@ -1,6 +1,7 @@
 package coffer.vault;
 
 import coffer.core.store.Lookout;
+import coffer.core.store.Membership;
 import coffer.heads.Watch;
 import coffer.journal.Notary;
 import coffer.posix.Descriptor;
@@ -10,6 +11,7 @@ import coffer.sgx.Roster;
 import coffer.sgx.RosterRecord;
 import coffer.sgx.RosterSelection;
 import coffer.sgx.SealedCryptor;
+import coffer.sgx.internal.Messages;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
@@ -45,7 +47,7 @@ final class LiveRoster implements SealedCryptor.RosterFeed, Notary, Lookout.Keep
   // Guarded by this.
   private @Nullable List<String> handled;
   private @Nullable RosterRecord proposal;
-  private Optional<String> obstacle = Optional.empty();
+  private Optional<IOException> obstacle = Optional.empty();
 
   LiveRoster(
       Path path,
@@ -136,7 +138,7 @@ final class LiveRoster implements SealedCryptor.RosterFeed, Notary, Lookout.Keep
         catchUp();
         handled = store() ? listing : null;
       }
-      failure = obstacle.map(RefusedException::new).orElse(null);
+      failure = obstacle.orElse(null);
     } catch (IOException e) {
       failure = e;
     } catch (UncheckedIOException e) {
@@ -144,8 +146,8 @@ final class LiveRoster implements SealedCryptor.RosterFeed, Notary, Lookout.Keep
     } catch (EnclaveException e) {
       failure =
           e.status() == EnclaveException.Status.TOO_NEW
-              ? RefusedException.tooNew("a key record")
-              : new IOException("the enclave failed (" + e.status() + ")", e);
+              ? RefusedException.tooNew(Messages.get("part.keyRecord"))
+              : new IOException(Messages.get("roster.enclaveFailed", e.status()), e);
     }
     due = began + LAG.toNanos();
   }
@@ -156,13 +158,13 @@ final class LiveRoster implements SealedCryptor.RosterFeed, Notary, Lookout.Keep
     adopt(
         shared
             .select(roster.vaultId(), keys.pin().after(roster), seen)
-            .orElseThrow(() -> new IOException("its first record is gone")));
+            .orElseThrow(() -> new IOException(Messages.get("roster.firstGone"))));
   }
 
   private void adopt(RosterSelection selection) {
     proposal = cryptor.update(selection.roster().records()).orElse(null);
     roster = selection.roster();
-    obstacle = selection.obstacle();
+    obstacle = Membership.obstacleOf(selection);
     if (watch != null) {
       watch.rosterIs(roster);
     }

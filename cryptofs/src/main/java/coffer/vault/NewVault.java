@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import coffer.sgx.Password;
 import coffer.sgx.Slot;
+import coffer.sgx.internal.Messages;
 import com.google.common.io.MoreFiles;
 import com.google.common.io.RecursiveDeleteOption;
 import java.io.IOException;
@@ -76,7 +77,7 @@ final class NewVault implements AutoCloseable {
   }
 
   VaultException failed(IOException cause) {
-    return VaultException.cannot("create a vault in " + path, cause);
+    return VaultException.failed(Messages.get("cannot.create", path), cause);
   }
 
   @Override

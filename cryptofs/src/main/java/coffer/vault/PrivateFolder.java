@@ -7,6 +7,7 @@ import coffer.posix.Errno;
 import coffer.posix.Owner;
 import coffer.posix.PosixException;
 import coffer.posix.Stat;
+import coffer.sgx.internal.Messages;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -62,7 +63,7 @@ public final class PrivateFolder {
         }
       }
     } catch (IOException e) {
-      throw VaultException.cannot("make sure that " + folder + " is yours alone", e);
+      throw VaultException.failed(Messages.get("cannot.makePrivate", folder), e);
     }
   }
 
@@ -77,17 +78,10 @@ public final class PrivateFolder {
   }
 
   private static VaultException foreign(Path folder) {
-    return new VaultException(
-        folder
-            + " belongs to another user, so Coffer keeps no keys or sockets there. If you put it"
-            + " there, take it back with chown; else name a folder of your own in COFFER_HOME.");
+    return new VaultException(Messages.get("home.otherOwner", folder));
   }
 
   private static VaultException open(Path folder) {
-    return new VaultException(
-        "Every user can write in "
-            + folder
-            + ", so Coffer keeps no keys or sockets there. Check that all in it is yours, and run"
-            + " `chmod go-w` on it.");
+    return new VaultException(Messages.get("home.open", folder));
   }
 }

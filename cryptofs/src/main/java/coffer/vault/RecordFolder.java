@@ -9,13 +9,13 @@ import coffer.posix.PosixException;
 import coffer.posix.RefusedException;
 import coffer.posix.Stat;
 import coffer.posix.Timestamp;
+import coffer.sgx.internal.Messages;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
-import java.util.Locale;
 import java.util.Optional;
 
 /**
@@ -105,8 +105,7 @@ record RecordFolder(Path parent, String name, int mostFiles, int mostBytes) {
               .forEach(c -> files.add(folder.resolve(c.name())));
         } catch (PosixException e) {
           if (e.errno() == Errno.EOVERFLOW) {
-            throw RefusedException.overLimit(
-                name, String.format(Locale.ROOT, "%,d files", mostFiles));
+            throw RefusedException.overLimit(name, Messages.get("limit.files", mostFiles));
           }
           e.throwUnless(Errno.ENOENT, Errno.ENOTDIR); // Else it has just gone.
         }

@@ -9,6 +9,7 @@ import coffer.sgx.Roster;
 import coffer.sgx.RosterRecord;
 import coffer.sgx.RosterSelection;
 import coffer.sgx.Slot;
+import coffer.sgx.internal.Messages;
 import com.google.common.collect.Iterables;
 import java.io.IOException;
 import java.util.List;
@@ -75,7 +76,7 @@ record Recovery(SealedVault vault) {
       throw e;
     } catch (IOException e) {
       device.slot().discard();
-      throw VaultException.cannot("enrol this device in " + vault.path(), e);
+      throw VaultException.failed(Messages.get("cannot.enrol", vault.path()), e);
     }
     DeviceKeys keys = DeviceKeys.of(vault.home, device.vaultId());
     keys.store(device.slot(), extended);

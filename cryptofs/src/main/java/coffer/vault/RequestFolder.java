@@ -1,6 +1,7 @@
 package coffer.vault;
 
 import coffer.sgx.Request;
+import coffer.sgx.internal.Messages;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Arrays;
@@ -29,7 +30,7 @@ record RequestFolder(RecordFolder files) {
                   .flatMap(Request::of)
                   .ifPresent(request -> byCode.put(request.code(), request)));
     } catch (IOException e) {
-      throw VaultException.cannot("read " + files.path(), e);
+      throw VaultException.failed(Messages.get("cannot.read", files.path()), e);
     }
     return byCode.values().stream()
         .sorted(Comparator.comparing(Request::time).thenComparing(Request::code))
@@ -43,7 +44,7 @@ record RequestFolder(RecordFolder files) {
         files.put(request.fileName(), request.bytes());
       }
     } catch (IOException e) {
-      throw VaultException.cannot("write in " + files.path(), e);
+      throw VaultException.failed(Messages.get("cannot.write", files.path()), e);
     }
   }
 

@@ -5,6 +5,7 @@ import coffer.sgx.Board;
 import coffer.sgx.EnclaveException;
 import coffer.sgx.RosterRecord;
 import coffer.sgx.RosterSelection;
+import coffer.sgx.internal.Messages;
 import java.io.IOException;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -78,9 +79,7 @@ final class RosterBatches {
         && selection != null
         && selection.roster().board() instanceof Board board
         && !board.founding().equals(pin)) {
-      throw new RefusedException(
-          "it holds rival boards among too many records to compare them. Name yours with `coffer"
-              + " board follow`");
+      throw new RefusedException(Messages.get("roster.tooManyRivals"));
     }
     return Optional.ofNullable(selection)
         .map(

@@ -5,6 +5,7 @@ import coffer.posix.RefusedException;
 import coffer.posix.Stat;
 import coffer.sgx.Preamble;
 import coffer.sgx.RosterRecord;
+import coffer.sgx.internal.Messages;
 import coffer.vault.RecordFolder.Visitor;
 import com.google.common.collect.LinkedHashMultimap;
 import com.google.common.collect.SetMultimap;
@@ -59,7 +60,7 @@ final class RosterFiles {
   /** Fails if {@link #forEach} has met a file that starts as a later format's does. */
   void refuseLaterFormat() throws RefusedException {
     if (tooNew) {
-      throw RefusedException.tooNew("a key record");
+      throw RefusedException.tooNew(Messages.get("part.keyRecord"));
     }
   }
 

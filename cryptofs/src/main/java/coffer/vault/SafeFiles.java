@@ -10,6 +10,7 @@ import coffer.posix.Place.Access;
 import coffer.posix.PosixException;
 import coffer.posix.RefusedException;
 import coffer.posix.Stat;
+import coffer.sgx.internal.Messages;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
@@ -56,11 +57,7 @@ public final class SafeFiles {
     try (Descriptor in = file.open(Access.READ)) {
       long size = in.place().stat().size();
       if (size > maxSize) {
-        throw new RefusedException(
-            file.name()
-                + " is larger than "
-                + (maxSize >> 10)
-                + " KiB, which no such file is. Restore it from a backup");
+        throw new RefusedException(Messages.get("file.tooLarge", file.name(), maxSize >> 10));
       }
       ByteBuffer direct = ByteBuffer.allocateDirect((int) size + 1).limit((int) size);
       in.read(direct, 0);

@@ -22,6 +22,7 @@ import coffer.sgx.RosterRecord;
 import coffer.sgx.RosterSelection;
 import coffer.sgx.SealedCryptor;
 import coffer.sgx.Slot;
+import coffer.sgx.internal.Messages;
 import coffer.vault.VaultException.Reason;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -57,13 +58,8 @@ public final class SealedVault extends Vault {
     Optional<ProtectionException> obstacle = protection.obstacle();
     if (obstacle.isPresent()) {
       throw new VaultException(
-          "Coffer cannot use "
-              + protection
-              + " protection here. "
-              + obstacle.get().getMessage()
-              + " Or choose "
-              + Protection.best()
-              + " protection.");
+          Messages.get(
+              "protection.unusable", protection, obstacle.get().getMessage(), Protection.best()));
     }
   }
 
@@ -157,7 +153,7 @@ public final class SealedVault extends Vault {
     try {
       alerts.addAll(copies().toRead(path()).alerts());
     } catch (IOException e) {
-      throw VaultException.cannot("read what this device knows of " + path(), e);
+      throw VaultException.failed(Messages.get("cannot.readState", path()), e);
     }
     return alerts;
   }
@@ -177,7 +173,7 @@ public final class SealedVault extends Vault {
               .orElse(noted.setting());
       return Optional.of(new SharedHistory.State(setting, noted.usedBytes(), noted.notices()));
     } catch (IOException e) {
-      throw VaultException.cannot("read what this device knows of " + path(), e);
+      throw VaultException.failed(Messages.get("cannot.readState", path()), e);
     }
   }
 
@@ -223,9 +219,7 @@ public final class SealedVault extends Vault {
   @Override
   public void checkRecoveryKey(RecoveryKey key) throws VaultException {
     if (key.isMasterkey()) {
-      throw new VaultException(
-          Reason.WRONG_SECRET,
-          "That is a Cryptomator vault's recovery key. Find this vault's, which has 24 words.");
+      throw new VaultException(Reason.WRONG_SECRET, Messages.get("recoveryKey.cryptomator"));
     }
   }
 
@@ -272,11 +266,7 @@ public final class SealedVault extends Vault {
 
   private static Slot asLimited(Slot old, Slot fresh) throws VaultException {
     if (old.limitsGuesses() && !fresh.limitsGuesses()) {
-      throw new VaultException(
-          "The password was not changed, since the TPM could not count wrong tries at the new one:"
-              + " it has an owner password now, or no room. Lift the owner password for the moment,"
-              + " with `tpm2_changeauth`. Or give up that limit first, with `coffer protect"
-              + " --protection tpm`.");
+      throw new VaultException(Messages.get("password.noCounter"));
     }
     return fresh;
   }
@@ -300,12 +290,7 @@ public final class SealedVault extends Vault {
   public void checkMayProtect(Protection protection) throws VaultException {
     Slot slot = slot(requireKeys());
     if (slot.isAttested() && slot.protection() != protection) {
-      throw new VaultException(
-          "This device joined with proof that its keys stay in the SGX enclave, so they cannot"
-              + " move. Revoke it on another device, and then ask again with `coffer device request"
-              + " --protection "
-              + protection
-              + "`.");
+      throw new VaultException(Messages.get("protection.attested", protection));
     }
     devices().attestations().checkMayMove(slot.protection(), protection);
   }
@@ -440,12 +425,13 @@ public final class SealedVault extends Vault {
     } catch (EnclaveException e) {
       throw e.status() == EnclaveException.Status.TOO_NEW
           ? tooNew(path())
-          : errors.notEnrolled("its keys in " + keys.slotFile() + " are damaged");
+          : errors.notEnrolled(Messages.get("notEnrolled.keysDamaged", keys.slotFile()));
     }
   }
 
   private DeviceKeys requireKeys() throws VaultException {
-    return keys().orElseThrow(() -> errors.notEnrolled("it has no keys for it in " + home.data()));
+    return keys()
+        .orElseThrow(() -> errors.notEnrolled(Messages.get("notEnrolled.noKeys", home.data())));
   }
 
   static void remember(DeviceKeys keys, Roster roster) {
@@ -503,7 +489,7 @@ public final class SealedVault extends Vault {
       reading = RosterFolder.in(path());
       return reading.select(vaultId, pin, seen);
     } catch (IOException e) {
-      throw VaultException.cannot("read " + reading.files().path(), e);
+      throw VaultException.failed(Messages.get("cannot.read", reading.files().path()), e);
     } catch (EnclaveException e) {
       throw errors.explain(e);
     }
@@ -514,7 +500,7 @@ public final class SealedVault extends Vault {
     try {
       folder.forEach(visitor);
     } catch (IOException e) {
-      throw VaultException.cannot("read " + folder.files().path(), e);
+      throw VaultException.failed(Messages.get("cannot.read", folder.files().path()), e);
     }
   }
 }

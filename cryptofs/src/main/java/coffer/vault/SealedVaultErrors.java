@@ -5,6 +5,7 @@ import coffer.sgx.Member;
 import coffer.sgx.Password;
 import coffer.sgx.ProtectionException;
 import coffer.sgx.Roster;
+import coffer.sgx.internal.Messages;
 import coffer.vault.VaultException.Reason;
 import coffer.witness.WitnessException;
 import java.nio.file.Path;
@@ -30,39 +31,23 @@ record SealedVaultErrors(Path vault) {
       return WitnessFactor.explain(refusal, this);
     }
     return switch (e.status()) {
-      case NOT_ENROLLED -> notEnrolled("the vault does not know its keys");
-      case REVOKED -> notEnrolled("it has been revoked");
+      case NOT_ENROLLED -> notEnrolled(Messages.get("notEnrolled.unknown"));
+      case REVOKED -> notEnrolled(Messages.get("notEnrolled.revoked"));
       case DAMAGED -> rosterDamaged();
       case TOO_NEW -> Vault.tooNew(vault);
       case OUT_OF_MEMORY -> Vault.outOfMemory();
-      default ->
-          new VaultException("The enclave failed (" + e.status() + "). Run `coffer doctor`.");
+      default -> new VaultException(Messages.get("enclave.failed", e.status()));
     };
   }
 
   /** Recovering enrols a second device, so only hardware that is gone for good calls for it. */
   private VaultException explain(ProtectionException e) {
-    String unreachable =
-        "Coffer cannot use the hardware that guards this device's keys for "
-            + vault
-            + ". "
-            + e.getMessage()
-            + " Nothing has been changed or lost.";
+    String unreachable = Messages.get("protection.unreachable", vault, e.getMessage());
     return switch (e.kind()) {
       case FOREIGN ->
           new VaultException(
-              Reason.NOT_ENROLLED,
-              "This device is not enrolled in "
-                  + vault
-                  + " any more. "
-                  + e.getMessage()
-                  + " Your files are whole. Enrol it again with the recovery key (`coffer"
-                  + " recover`).");
-      case ABSENT ->
-          new VaultException(
-              unreachable
-                  + " Only if that hardware is gone for good, as on another computer, do you need"
-                  + " the recovery key.");
+              Reason.NOT_ENROLLED, Messages.get("protection.foreign", vault, e.getMessage()));
+      case ABSENT -> new VaultException(Messages.get("protection.absent", unreachable));
       case UNUSABLE -> new VaultException(unreachable);
     };
   }
@@ -71,70 +56,39 @@ record SealedVaultErrors(Path vault) {
     return switch (e.status()) {
       case WRONG_SECRET -> Vault.wrongRecoveryKey();
       case NOT_ENROLLED -> rosterDamaged();
-      case REVOKED ->
-          new VaultException(
-              Reason.WRONG_SECRET,
-              "That recovery key has been replaced, or was made on a device that has been revoked."
-                  + " Use the one that `coffer device list` shows as active, or ask an enrolled"
-                  + " device with `coffer device request`.");
+      case REVOKED -> new VaultException(Reason.WRONG_SECRET, Messages.get("recoveryKey.replaced"));
       default -> explain(e);
     };
   }
 
   VaultException rosterDamaged() {
-    return Vault.damaged(
-        vault, "a key record in its " + RosterFolder.NAME + " folder is missing or altered");
+    return Vault.damaged(vault, Messages.get("damaged.roster", RosterFolder.NAME));
   }
 
   VaultException rosterFull() {
-    return new VaultException(
-        "The list of members of "
-            + vault
-            + " has no room for more, so nothing was changed. If `coffer device list` shows a"
-            + " device that you do not trust, revoke it. Otherwise copy the vault into a new one"
-            + " with `coffer convert`.");
+    return new VaultException(Messages.get("roster.full", vault));
   }
 
   VaultException notEnrolled(String why) {
-    return new VaultException(
-        Reason.NOT_ENROLLED,
-        "This device is not enrolled in "
-            + vault
-            + ": "
-            + why
-            + ". A password alone does not open a sealed vault. Enrol this device with the"
-            + " recovery key (`coffer recover`), or from another (`coffer device request`).");
+    return new VaultException(Reason.NOT_ENROLLED, Messages.get("notEnrolled", vault, why));
   }
 
   VaultException waiting() {
-    return new VaultException(
-        Reason.NOT_ENROLLED,
-        "This device is not enrolled in "
-            + vault
-            + " yet. Run `coffer device approve` on an enrolled device and let the vault sync, or"
-            + " use the recovery key with `coffer recover`. `coffer device request` shows the code"
-            + " again.");
+    return new VaultException(Reason.NOT_ENROLLED, Messages.get("notEnrolled.waiting", vault));
   }
 
   VaultException revoked(Roster roster, Member self) {
     Member.Act act = self.revoked();
     String why =
         act == null
-            ? "the member that approved it has been revoked"
-            : "it was revoked on "
-                + act.time().atZone(ZoneId.systemDefault()).toLocalDate()
-                + " by "
-                + roster.member(act.by()).map(Member::label).orElse("");
+            ? Messages.get("notEnrolled.approverRevoked")
+            : Messages.get(
+                "notEnrolled.revokedBy",
+                act.time().atZone(ZoneId.systemDefault()).toLocalDate(),
+                roster.member(act.by()).map(Member::label).orElse(""));
     if (roster.members().stream().anyMatch(Member::isActive)) {
       return notEnrolled(why);
     }
-    return new VaultException(
-        Reason.NOT_ENROLLED,
-        "Nobody can write in "
-            + vault
-            + " any more: every member is revoked, and for this device, "
-            + why
-            + ". Your files are whole. Open it with --read-only, or copy it into a new vault with"
-            + " `coffer convert`.");
+    return new VaultException(Reason.NOT_ENROLLED, Messages.get("vault.noWriter", vault, why));
   }
 }

@@ -5,6 +5,7 @@ import coffer.sgx.EnclaveException;
 import coffer.sgx.Password;
 import coffer.sgx.Protection;
 import coffer.sgx.SealedCryptor;
+import coffer.sgx.internal.Messages;
 import coffer.vault.SealedVault.Enrolled;
 
 /** An unlocked vault's keys in an SGX enclave, which loses them when the computer sleeps. */
@@ -37,8 +38,7 @@ public final class SgxKeys {
   public Protection restore(Password password) throws VaultException {
     Enrolled device = vault.enrolled(/* orRevoked= */ true);
     if (!device.slot().memberId().equals(memberId)) {
-      throw new VaultException(
-          "This device has new keys since the vault was unlocked. Lock it, and unlock it again.");
+      throw new VaultException(Messages.get("device.newKeys"));
     }
     try {
       device.slot().resume(password, cryptor);

@@ -11,6 +11,7 @@ import coffer.internal.WholeFiles;
 import coffer.sgx.Password;
 import coffer.sgx.Protection;
 import coffer.sgx.RecoveryKey;
+import coffer.sgx.internal.Messages;
 import coffer.vault.VaultException.Reason;
 import java.io.IOException;
 import java.nio.CharBuffer;
@@ -52,13 +53,9 @@ public abstract sealed class Vault permits SealedVault, CryptomatorVault {
       }
       SafeFiles.hasEntries(path); // Fails with the cause, if the folder cannot be read at all.
     } catch (IOException e) {
-      throw VaultException.cannot("read the vault " + path, e);
+      throw VaultException.failed(Messages.get("cannot.readVault", path), e);
     }
-    throw new VaultException(
-        path
-            + " is not a vault: it holds neither vault.coffer nor vault.cryptomator. Check the"
-            + " path, let it sync (`coffer sync`, if it is linked), or make a vault with `coffer"
-            + " create`.");
+    throw new VaultException(Messages.get("vault.none", path));
   }
 
   /** Refuses a place where a new vault could overwrite or be mixed with anything. */
@@ -67,18 +64,14 @@ public abstract sealed class Vault permits SealedVault, CryptomatorVault {
     PrivateFolder.require(home);
     home.requireOutside(path);
     if (exists(path)) {
-      throw new VaultException(
-          path + " is already a vault. Open it with `coffer mount`, or choose another folder.");
+      throw new VaultException(Messages.get("vault.exists", path));
     }
     try {
       if (Files.exists(path) && holdsMoreThanMarkers(path)) {
-        throw new VaultException(
-            path
-                + " is not empty. Create the vault in a new or empty folder, then mount it and"
-                + " move your files in.");
+        throw new VaultException(Messages.get("vault.notEmpty", path));
       }
     } catch (IOException e) {
-      throw VaultException.cannot("create a vault in " + path, e);
+      throw VaultException.failed(Messages.get("cannot.create", path), e);
     }
   }
 
@@ -96,12 +89,10 @@ public abstract sealed class Vault permits SealedVault, CryptomatorVault {
   /** Refuses a password that would protect nothing, or that no prompt could take. */
   public static void checkNewPassword(Password password) throws VaultException {
     if (password.isEmpty()) {
-      throw new VaultException(Reason.USAGE, "The new password is empty. Choose one.");
+      throw new VaultException(Reason.USAGE, Messages.get("password.empty"));
     }
     if (password.hasLineBreak()) {
-      throw new VaultException(
-          Reason.USAGE,
-          "The new password has more than one line. Give only the line with the password.");
+      throw new VaultException(Reason.USAGE, Messages.get("password.severalLines"));
     }
   }
 
@@ -123,9 +114,7 @@ public abstract sealed class Vault permits SealedVault, CryptomatorVault {
   }
 
   private static Health.Item notEncrypted(String stored) {
-    String problem =
-        "not encrypted, since it was saved into the vault's stored folder; unlock the vault and"
-            + " move it into the unlocked folder";
+    String problem = Messages.get("file.notEncrypted");
     return new Health.Item(
         "not-encrypted",
         Health.Severity.WARNING,
@@ -173,11 +162,7 @@ public abstract sealed class Vault permits SealedVault, CryptomatorVault {
   /** Fails if it does, so that no password need be asked for. */
   public final void checkWriter() throws VaultException {
     if (isReader()) {
-      throw new VaultException(
-          Reason.NOT_ENROLLED,
-          "This device may only read "
-              + path
-              + ". To change that, a writer proposes `coffer device role VAULT NAME writer`.");
+      throw new VaultException(Reason.NOT_ENROLLED, Messages.get("device.reader", path));
     }
   }
 
@@ -198,7 +183,7 @@ public abstract sealed class Vault permits SealedVault, CryptomatorVault {
     try {
       return mode() == Mode.SEALED && protection().isPresent() && copies().isSecond(path);
     } catch (IOException e) {
-      throw VaultException.cannot("read what this device knows of " + path, e);
+      throw VaultException.failed(Messages.get("cannot.readState", path), e);
     }
   }
 
@@ -209,7 +194,7 @@ public abstract sealed class Vault permits SealedVault, CryptomatorVault {
         copies().toWrite(path).close();
       }
     } catch (IOException e) {
-      throw VaultException.cannot("take over " + path, e);
+      throw VaultException.failed(Messages.get("cannot.takeOver", path), e);
     }
   }
 
@@ -238,7 +223,7 @@ public abstract sealed class Vault permits SealedVault, CryptomatorVault {
             ? KeyFile.outOfStep(refusal, fs.witness())
             : refusal;
       } catch (IOException e) {
-        throw VaultException.cannot("close " + path, e);
+        throw VaultException.failed(Messages.get("cannot.close", path), e);
       }
     }
   }
@@ -256,10 +241,7 @@ public abstract sealed class Vault permits SealedVault, CryptomatorVault {
       Consumer<SgxKeys> inSgx)
       throws VaultException {
     if (!readOnly && isSecondCopy()) {
-      throw new VaultException(
-          path
-              + " is a copy of a vault that this device uses elsewhere. Open it read-only, or make"
-              + " it writable with `coffer accept`.");
+      throw new VaultException(Messages.get("copy.second", path));
     }
     try {
       reportConflicts(report);
@@ -273,9 +255,9 @@ public abstract sealed class Vault permits SealedVault, CryptomatorVault {
       }
       return CryptoFileSystem.open(path, format, local, readOnly, report);
     } catch (DamageException e) {
-      throw damaged("its top folder (" + e.storedPath() + ") is missing");
+      throw damaged(Messages.get("damaged.topFolder", e.storedPath()));
     } catch (IOException e) {
-      throw VaultException.cannot("open the vault " + path, e);
+      throw VaultException.failed(Messages.get("cannot.open", path), e);
     }
   }
 
@@ -306,46 +288,34 @@ public abstract sealed class Vault permits SealedVault, CryptomatorVault {
   }
 
   static VaultException damaged(Path vault, String what) {
-    return new VaultException(
-        Reason.DAMAGED,
-        "The vault "
-            + vault
-            + " is incomplete or damaged: "
-            + what
-            + ". Wait for it to finish syncing, or restore that from a backup or your provider's"
-            + " version history.");
+    return new VaultException(Reason.DAMAGED, Messages.get("damaged", vault, what));
   }
 
   static VaultException tooNew(Path vault) {
-    return new VaultException(
-        "The vault " + vault + " has a newer format than this Coffer reads. Upgrade Coffer.");
+    return new VaultException(Messages.get("vault.tooNew", vault));
   }
 
   static VaultException outOfMemory() {
-    return new VaultException(
-        "There is not enough memory to check the password. Close some programs and try again.");
+    return new VaultException(Messages.get("password.noMemory"));
   }
 
   static VaultException wrongRecoveryKey() {
-    return new VaultException(
-        Reason.WRONG_SECRET,
-        "That is not this vault's recovery key. Check that you have the right one, and that the"
-            + " vault has finished syncing.");
+    return new VaultException(Reason.WRONG_SECRET, Messages.get("recoveryKey.wrong"));
   }
 
   static VaultException wrongPassword(Password tried) {
     CharBuffer text = tried.chars();
     String advice;
     if (tried.isEmpty()) {
-      advice = "It is empty: check where it comes from.";
+      advice = Messages.get("password.wrong.empty");
     } else if (tried.hasLineBreak()) {
-      advice = "It has more than one line: give only the line with the password.";
+      advice = Messages.get("password.wrong.severalLines");
     } else if (Character.isWhitespace(text.get(0))
         || Character.isWhitespace(text.get(text.limit() - 1))) {
-      advice = "It begins or ends with a space, which counts: check that it should.";
+      advice = Messages.get("password.wrong.space");
     } else {
-      advice = "Check the keyboard layout and Caps Lock, and try again.";
+      advice = Messages.get("password.wrong.advice");
     }
-    return new VaultException(Reason.WRONG_SECRET, "Wrong password. " + advice);
+    return new VaultException(Reason.WRONG_SECRET, Messages.get("password.wrong", advice));
   }
 }

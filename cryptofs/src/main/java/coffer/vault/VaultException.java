@@ -3,6 +3,7 @@ package coffer.vault;
 import coffer.posix.Errno;
 import coffer.posix.PosixException;
 import coffer.posix.RefusedException;
+import coffer.sgx.internal.Messages;
 import java.io.IOException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.FileAlreadyExistsException;
@@ -31,41 +32,63 @@ public final class VaultException extends Exception {
 
   private final @Nullable String proposal;
 
+  private final boolean historyOff;
+
   public VaultException(Reason reason, String message) {
     this(reason, message, null);
   }
 
   VaultException(Reason reason, String message, @Nullable String proposal) {
+    this(reason, message, proposal, false);
+  }
+
+  private VaultException(
+      Reason reason, String message, @Nullable String proposal, boolean historyOff) {
     super(message);
     this.reason = reason;
     this.proposal = proposal;
+    this.historyOff = historyOff;
   }
 
   public VaultException(String message) {
     this(Reason.FAILED, message);
   }
 
-  /** For example {@code cannot("read " + file, e)}. */
+  /** For what only the command says, such as {@code cannot("read " + file, e)}. */
   public static VaultException cannot(String action, IOException cause) {
+    return failed("Cannot " + action, cause);
+  }
+
+  /** {@code what} is a clause from a bundle, such as "Cannot read notes.txt". */
+  public static VaultException failed(String what, IOException cause) {
     String why = describe(cause);
     if (cause instanceof RefusedException) {
-      return new VaultException("Cannot " + action + ": " + why + ".");
+      return new VaultException(Messages.get("failure.refused", what, why));
     }
     String advice =
         isFullDisk(cause)
-            ? "Free some space and try again."
+            ? Messages.get("advice.freeSpace")
             : cause instanceof PosixException posix && Errno.isShortOfDescriptors(posix.errno())
-                ? "Close some and try again."
+                ? Messages.get("advice.closeFiles")
                 : cause instanceof PosixException denied && denied.errno() == Errno.EROFS
-                    ? "If that is in a vault, `coffer status` says why."
-                    : "Check the path and its permissions, and try again.";
-    VaultException failure = new VaultException("Cannot " + action + ": " + why + ". " + advice);
+                    ? Messages.get("advice.readOnly")
+                    : Messages.get("advice.checkPath");
+    VaultException failure = new VaultException(Messages.get("failure", what, why, advice));
     failure.initCause(cause);
     return failure;
   }
 
+  /** Of a restore that could not be undone, since the history is off. */
+  public static VaultException historyOff(String message) {
+    return new VaultException(Reason.FAILED, message, null, true);
+  }
+
   public Reason reason() {
     return reason;
+  }
+
+  public boolean isHistoryOff() {
+    return historyOff;
   }
 
   /** The id of the proposal that is waiting. */
@@ -80,6 +103,9 @@ public final class VaultException extends Exception {
 
   /** The JDK gives no errno, only the C library's text for it. A path may follow that. */
   private static boolean isFullDisk(IOException e) {
+    if (e.getCause() instanceof IOException cause && isFullDisk(cause)) {
+      return true;
+    }
     return e instanceof PosixException posix
         ? posix.errno() == Errno.ENOSPC || posix.errno() == Errno.EDQUOT
         : describe(e).matches("(?s)(No space left on device|Disk quota exceeded).*");
@@ -87,12 +113,12 @@ public final class VaultException extends Exception {
 
   private static String describe(IOException e) {
     return switch (e) {
-      case NoSuchFileException _ -> "No such file or directory";
-      case AccessDeniedException _ -> "Permission denied";
-      case FileAlreadyExistsException exists -> exists.getFile() + " already exists";
-      case NotDirectoryException _ -> "Not a directory";
+      case NoSuchFileException _ -> Messages.get("io.missing");
+      case AccessDeniedException _ -> Messages.get("io.denied");
+      case FileAlreadyExistsException exists -> Messages.get("io.exists", exists.getFile());
+      case NotDirectoryException _ -> Messages.get("io.notFolder");
       case FileSystemException other when other.getReason() != null -> other.getReason();
-      default -> Objects.requireNonNullElse(e.getMessage(), "Input/output error");
+      default -> Objects.requireNonNullElse(e.getMessage(), Messages.get("io.failed"));
     };
   }
 }

@@ -24,6 +24,7 @@ import coffer.sgx.RecoveryKey;
 import coffer.sgx.Roster;
 import coffer.sgx.SealedCryptor;
 import coffer.sgx.Slot;
+import coffer.sgx.internal.Messages;
 import coffer.vault.SealedVault.Enrolled;
 import coffer.vault.VaultException.Reason;
 import coffer.witness.Crypto;
@@ -49,10 +50,7 @@ public final class Witness {
       String where = normalize(url);
       String expected = key == null ? null : key.strip().toLowerCase(Locale.ROOT);
       if (expected != null && !Hex.is(expected, Crypto.KEY_SIZE)) {
-        throw new VaultException(
-            Reason.USAGE,
-            "That is not a witness's key. Give the 130 hex digits that `coffer witness serve`"
-                + " prints.");
+        throw new VaultException(Reason.USAGE, Messages.get("witness.badKey"));
       }
       try {
         String found = WitnessClient.keyAt(where);
@@ -79,8 +77,7 @@ public final class Witness {
       } catch (IllegalArgumentException e) {
         throw new VaultException(Reason.USAGE, String.valueOf(e.getMessage()));
       }
-      throw new VaultException(
-          Reason.USAGE, "Give an address of at most " + Setting.MAX_URL + " characters, in ASCII.");
+      throw new VaultException(Reason.USAGE, Messages.get("witness.badAddress", Setting.MAX_URL));
     }
   }
 
@@ -194,14 +191,12 @@ public final class Witness {
       boolean away = alert.kind() == Alert.Kind.NO_WITNESS;
       throw new VaultException(
           away ? Reason.FAILED : Reason.DAMAGED,
-          "Cannot open %s%s %s. %s"
-              .formatted(
-                  vault, away ? ":" : ", which is strict:", alert.problem(), alert.advice()));
+          Messages.get(
+              away ? "witness.away" : "witness.outOfStep", vault, alert.problem(), alert.advice()));
     }
     if (state.state() == WitnessState.State.UNASKED
         && state.devices().stream().anyMatch(WitnessState.Device::self)) {
-      throw new VaultException(
-          "Cannot open " + vault + ", which is strict: its witness has not been asked. Try again.");
+      throw new VaultException(Messages.get("witness.unasked", vault));
     }
   }
 
@@ -209,14 +204,14 @@ public final class Witness {
   static VaultException failure(String url, WitnessException e) {
     String advice =
         switch (e.kind) {
-          case OTHER_KEY -> "Check the address and the key with whoever runs it.";
-          case NOT_INVITED -> "Ask whoever runs it for one, and give that with --invite-file.";
-          case UNREACHABLE -> "Check the address and the network, and try again.";
-          default -> "Tell whoever runs it.";
+          case OTHER_KEY -> Messages.get("witness.advice.otherKey");
+          case NOT_INVITED -> Messages.get("witness.advice.invitation");
+          case UNREACHABLE -> Messages.get("witness.advice.network");
+          default -> Messages.get("witness.advice.tell");
         };
     return new VaultException(
         e.kind == WitnessException.Kind.OTHER_KEY ? Reason.DAMAGED : Reason.FAILED,
-        "The witness at " + url + " " + e.getMessage() + ". " + advice);
+        Messages.get("witness.failed", url, e.getMessage(), advice));
   }
 
   /** After a change of the roster, which stands whatever comes of this. The state says what has. */
@@ -295,11 +290,7 @@ public final class Witness {
     try (SealedCryptor cryptor = slot.unlock(password, roster.records())) {
       Signer signer = Signer.device(members.self(), cryptor);
       if (!contact(members).isKnownAt(new Setting(at.url, at.key, false), members, signer)) {
-        throw new VaultException(
-            "The witness at "
-                + at.url
-                + " does not know this vault, so nothing was changed. Check the address, or go"
-                + " on without one.");
+        throw new VaultException(Messages.get("witness.unknownVault", at.url));
       }
     } catch (WitnessException e) {
       throw failure(at.url, e);
@@ -346,7 +337,7 @@ public final class Witness {
       Journal.Reach reach = Journal.reachOf(vault.copies().stateOf(vault.path()));
       return Progress.locked(reach.newest(), reach.all(), stored);
     } catch (IOException e) {
-      throw VaultException.cannot("read the journal of " + vault.path(), e);
+      throw VaultException.failed(Messages.get("cannot.readJournal", vault.path()), e);
     }
   }
 }

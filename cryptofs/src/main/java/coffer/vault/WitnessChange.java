@@ -11,6 +11,7 @@ import coffer.sgx.Password;
 import coffer.sgx.Proposal;
 import coffer.sgx.RosterRecord;
 import coffer.sgx.SealedCryptor;
+import coffer.sgx.internal.Messages;
 import coffer.vault.VaultException.Reason;
 import coffer.witness.WitnessException;
 import java.util.List;
@@ -32,8 +33,7 @@ record WitnessChange(SealedVault vault) {
     vault.checkWriter();
     if (awaited(next).orElse(null) instanceof Alert alert) {
       throw new VaultException(
-          Reason.DAMAGED,
-          "The vault keeps its witness, since " + alert.problem() + ". " + alert.advice());
+          Reason.DAMAGED, Messages.get("witness.kept", alert.problem(), alert.advice()));
     }
     List<RosterRecord> records = device.roster().records();
     try (SealedCryptor cryptor = device.slot().unlock(password, records)) {
@@ -101,8 +101,7 @@ record WitnessChange(SealedVault vault) {
     try {
       if (!contact.introduce(
           at, members, signer, News.of(vault.witness().progress(members.roster())), invite)) {
-        throw new VaultException(
-            "Cannot write in " + vault.home.data() + ". Free some space, and try again.");
+        throw new VaultException(Messages.get("home.full", vault.home.data()));
       }
     } catch (WitnessException e) {
       throw Witness.failure(at.url(), e);

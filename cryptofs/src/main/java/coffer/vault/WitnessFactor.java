@@ -11,6 +11,7 @@ import coffer.sgx.Roster;
 import coffer.sgx.RosterRecord;
 import coffer.sgx.SealedCryptor;
 import coffer.sgx.Slot;
+import coffer.sgx.internal.Messages;
 import coffer.vault.SealedVault.Enrolled;
 import coffer.vault.VaultException.Reason;
 import coffer.witness.WitnessException;
@@ -43,12 +44,9 @@ record WitnessFactor(SealedVault vault) {
         witness
             .contact(before)
             .setting(before)
-            .orElseThrow(
-                () ->
-                    new VaultException(
-                        "This vault has no witness. Give it one with `coffer witness set`."));
+            .orElseThrow(() -> new VaultException(Messages.get("witness.none")));
     if (old.lock().isPresent()) {
-      throw new VaultException("This device needs the witness already.");
+      throw new VaultException(Messages.get("factor.already"));
     }
     String vaultId = old.roster().vaultId();
     List<Slot> unstored = new ArrayList<>();
@@ -102,7 +100,7 @@ record WitnessFactor(SealedVault vault) {
     try (var _ = turn(device.keys())) {
       device.keys().store(device.slot().withLock(password, lock.encode(), lock), List.of());
     } catch (IOException e) {
-      throw VaultException.cannot("lock this device's keys", e);
+      throw VaultException.failed(Messages.get("cannot.lockKeys"), e);
     } finally {
       lock.wipe();
     }
@@ -111,30 +109,22 @@ record WitnessFactor(SealedVault vault) {
   void remove(Password password) throws VaultException {
     try (var _ = turn(vault.enrolled(false).keys())) {
       Enrolled device = vault.enrolled(false);
-      Lock lock =
-          device
-              .lock()
-              .orElseThrow(() -> new VaultException("This device does not need the witness."));
+      Lock lock = device.lock().orElseThrow(() -> new VaultException(Messages.get("factor.none")));
       Slot plain = device.slot().withLock(password, new byte[0], lock);
       lock.wipe();
       device.keys().store(plain, List.of());
       try (SealedCryptor cryptor = plain.unlock(password, device.roster().records())) {
         if (!lock.shut(
             Signer.device(device.roster().member(plain.memberId()).orElseThrow(), cryptor))) {
-          throw new VaultException(
-              "This device no longer needs the witness. But a change of members has not arrived"
-                  + " here, so that keeps its share, and other devices will be told that it does.");
+          throw new VaultException(Messages.get("factor.shareKept"));
         }
       }
     } catch (EnclaveException e) {
       throw vault.errors.explain(e, password);
     } catch (WitnessException e) {
-      throw new VaultException(
-          "This device no longer needs the witness. But that "
-              + e.getMessage()
-              + ", so other devices will be told that it does.");
+      throw new VaultException(Messages.get("factor.untold", e.getMessage()));
     } catch (IOException e) {
-      throw VaultException.cannot("lock this device's keys", e);
+      throw VaultException.failed(Messages.get("cannot.lockKeys"), e);
     }
   }
 
@@ -152,7 +142,7 @@ record WitnessFactor(SealedVault vault) {
     } catch (WitnessException _) {
       // The next unlocking confirms it.
     } catch (IOException e) {
-      throw VaultException.cannot("lock this device's keys in " + keys.folder(), e);
+      throw VaultException.failed(Messages.get("cannot.lockKeysIn", keys.folder()), e);
     }
   }
 
@@ -163,34 +153,24 @@ record WitnessFactor(SealedVault vault) {
     Descriptor folder = Descriptor.openDirectory(keys.folder());
     if (!folder.tryLockWherePossible()) {
       folder.close();
-      throw new VaultException(
-          Reason.BUSY,
-          "Another command is changing this device's keys. Try again when it is done.");
+      throw new VaultException(Reason.BUSY, Messages.get("keys.busy"));
     }
     return folder;
   }
 
   /** Why the witness has not given its share. */
   static VaultException explain(WitnessException e, SealedVaultErrors errors) {
-    String wait = Math.ceilDiv(e.retryAfter, 60) + (e.retryAfter > 60 ? " minutes." : " minute.");
+    long minutes = Math.ceilDiv(e.retryAfter, 60);
     return switch (e.kind) {
       case WRONG_VERIFIER ->
-          new VaultException(
-              Reason.WRONG_SECRET, "Wrong password. The witness will hear no other for " + wait);
-      case THROTTLED ->
-          new VaultException(
-              "The witness has had too many wrong passwords from this device, and did not look at"
-                  + " this one. Try again in "
-                  + wait);
-      case SHUT -> errors.notEnrolled("it has been revoked, and the witness has shut it out");
-      case NO_LOCK -> errors.notEnrolled("the witness has lost its share of this device's keys");
+          new VaultException(Reason.WRONG_SECRET, Messages.get("factor.wrongPassword", minutes));
+      case THROTTLED -> new VaultException(Messages.get("factor.throttled", minutes));
+      case SHUT -> errors.notEnrolled(Messages.get("notEnrolled.shutOut"));
+      case NO_LOCK -> errors.notEnrolled(Messages.get("notEnrolled.shareLost"));
       default ->
           new VaultException(
               e.kind == WitnessException.Kind.OTHER_KEY ? Reason.DAMAGED : Reason.FAILED,
-              "This device needs the witness to unlock, and that "
-                  + e.getMessage()
-                  + ". Check the network, and try again. If the witness is gone for good, use the"
-                  + " recovery key with `coffer recover`.");
+              Messages.get("factor.unreachable", e.getMessage()));
     };
   }
 }

@@ -185,8 +185,17 @@ class ConflictsTest {
 
     assertThat(ann.fs().conflictOrigins(stored))
         .matches(": it was modified at \\S+, and the one under the name " + writtenBy(0));
+    assertThat(ann.fs().originsOf(stored).origins())
+        .extracting(one -> one.device() != null)
+        .containsExactly(false, true);
     deliver(merged);
     assertThat(ann.fs().conflictOrigins(stored)).matches(": it " + writtenBy(1) + ", .*");
+    assertThat(ann.fs().originsOf(stored).origins())
+        .hasSize(2)
+        .allSatisfy(
+            one ->
+                assertThat(ann.fs().conflictOrigins(stored))
+                    .contains("by " + one.device() + " (", "at " + one.time()));
   }
 
   @Test

@@ -154,7 +154,9 @@ class HistoryQuotaTest extends HistoryFixture {
     tree.overwrite("f", Tree.random(6));
     tree.write("g", Tree.random(7));
     assertThat(history.list("/").versions()).hasSize(1);
-    assertThatThrownBy(() -> restore("g", 1, null, null)).hasMessageContaining("history is off");
+    assertThatThrownBy(() -> restore("g", 1, null, null))
+        .hasMessageContaining("history is off")
+        .matches(e -> ((History.Refusal) e).isHistoryOff());
     history.setQuota(new Quota(true, 2, 1 << 20));
     Restored done = history.restore(new Wish("/", null, beforeOff, null), () -> {});
     assertThat(done.incomplete()).isTrue();

@@ -243,6 +243,7 @@ class SharedHistoryTest extends WithOneComputer {
         .asString()
         .contains("--confirm")
         .containsAnyOf("has purged", "keep less");
+    assertThat(b.shared().state().notices()).allMatch(SharedHistory.Notice::confirmable);
     assertThat(b.sharedBytes()).isZero();
     b.history().restore(new Wish("file", 1, null, "copy"), () -> {});
     assertThat(b.tree.read("copy")).isEqualTo(ONE);

@@ -265,6 +265,13 @@ class SnapshotsTest extends WithOneComputer {
         b.pull(a);
         b.history().restore(new Wish("f1", null, time, null), () -> {});
         assertThat(b.notices()).singleElement().asString().contains("30 files");
+        SharedHistory.Notice notice = b.shared().state().notices().getFirst();
+        SharedHistory.Burst burst = notice.burst();
+        assertThat(notice.confirmable()).isFalse();
+        assertThat(burst.files()).isEqualTo(30);
+        assertThat(notice.problem())
+            .startsWith(burst.device() + " rewrote")
+            .contains("from " + burst.began(), "--snapshot " + burst.snapshot() + "`");
         assertThat(c.notices()).singleElement().asString().doesNotContain("look at your files");
 
         b.history().restore(new Wish("/", null, time, null), () -> {});

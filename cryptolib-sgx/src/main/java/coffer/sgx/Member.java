@@ -2,6 +2,7 @@ package coffer.sgx;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import coffer.sgx.internal.Messages;
 import java.nio.ByteBuffer;
 import java.nio.CharBuffer;
 import java.nio.charset.CodingErrorAction;
@@ -66,7 +67,8 @@ public record Member(
 
   /** For messages, with nothing in it that could forge a line. */
   public String label() {
-    String called = role == Role.DEVICE ? name.replaceAll("\\p{Cc}", "?") : "recovery key";
+    String called =
+        role == Role.DEVICE ? name.replaceAll("\\p{Cc}", "?") : Messages.get("member.recoveryKey");
     return called + " (" + shortId() + ")";
   }
 

@@ -1,5 +1,6 @@
 package coffer.sgx;
 
+import coffer.sgx.internal.Messages;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -67,12 +68,7 @@ public enum Protection {
           .filter(obstacle -> obstacle.kind() != ProtectionException.Kind.ABSENT)
           .ifPresent(
               obstacle ->
-                  warnings.add(
-                      "Not using "
-                          + better
-                          + " protection. "
-                          + obstacle.getMessage()
-                          + " After that, `coffer protect` moves this device to it."));
+                  warnings.add(Messages.get("protection.notUsed", better, obstacle.getMessage())));
     }
     return warnings;
   }

@@ -1,6 +1,7 @@
 package coffer.sgx;
 
 import coffer.sgx.internal.ByteOrderMark;
+import coffer.sgx.internal.Messages;
 import com.google.common.collect.Lists;
 import com.google.common.primitives.Bytes;
 import java.nio.ByteBuffer;
@@ -57,16 +58,12 @@ public final class RecoveryKey implements AutoCloseable {
     String plain = Normalizer.normalize(text, Normalizer.Form.NFKC).toLowerCase(Locale.ROOT);
     List<String> words = plain.lines().flatMap(line -> wordsOf(line).stream()).toList();
     if (words.size() == CRYPTOMATORS_OWN_WORDS) {
-      throw new ParseException(
-          "A key of 44 words is one that Cryptomator's app made, and only that app reads it.", 0);
+      throw new ParseException(Messages.get("recoveryKey.cryptomatorApp"), 0);
     }
     if (words.size() != WORDS && words.size() != 2 * WORDS) {
       throw new ParseException(
-          "A recovery key has 24 words, or 48 for a Cryptomator vault, but this has "
-              + words.size()
-              + (words.size() > WORDS
-                  ? ". Put \"# \" before any line that is not part of it."
-                  : "."),
+          Messages.get(
+              words.size() > WORDS ? "recoveryKey.tooLong" : "recoveryKey.tooShort", words.size()),
           0);
     }
     byte[] bytes = {};
@@ -76,11 +73,14 @@ public final class RecoveryKey implements AutoCloseable {
       } catch (MnemonicException.MnemonicWordException e) {
         int number = words.indexOf(e.badWord) + 1;
         throw new ParseException(
-            "Word %d, \"%s\", is not a recovery word. The nearest is \"%s\"."
-                .formatted(number, e.badWord, NearestWord.to(part, part.indexOf(e.badWord))),
+            Messages.get(
+                "recoveryKey.unknownWord",
+                number,
+                e.badWord,
+                NearestWord.to(part, part.indexOf(e.badWord))),
             number);
       } catch (MnemonicException _) {
-        throw new ParseException("A word of the recovery key is wrong or out of order.", 0);
+        throw new ParseException(Messages.get("recoveryKey.wrongWord"), 0);
       }
     }
     return new RecoveryKey(bytes);

@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.summingInt;
 import static java.util.stream.Collectors.toSet;
 
+import coffer.sgx.internal.Messages;
 import java.util.Collection;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -24,13 +25,6 @@ import org.jspecify.annotations.Nullable;
  */
 public record RosterSelection(
     Roster roster, boolean complete, boolean undecided, boolean contested, List<Proposal> rivals) {
-  /** Why a selection is not complete, for a message. */
-  public static final String TOO_FULL = "a member has signed more than there is room for";
-
-  /** Likewise why it is undecided. */
-  public static final String UNDECIDED =
-      "a member has set a board, but its record is late or is contradicted (see `coffer board"
-          + " show`)";
 
   /** One with no board in question. */
   public RosterSelection(Roster roster, boolean complete) {
@@ -78,14 +72,14 @@ public record RosterSelection(
   /** Why nothing may be written under this roster, for a message. */
   public Optional<String> obstacle() {
     return undecided
-        ? Optional.of(UNDECIDED)
+        ? Optional.of(Messages.get("roster.undecided"))
         : complete ? Optional.empty() : Optional.of(tooFull());
   }
 
   /** A board can end that by a vote, if it knows on whom. */
   private String tooFull() {
     if (roster.board() == null) {
-      return TOO_FULL;
+      return Messages.get("roster.tooFull");
     }
     return RosterReading.of(roster.vaultId(), roster.records()).entries().stream()
         .filter(entry -> roster.mayWrite(entry.act().by()))
@@ -96,8 +90,8 @@ public record RosterSelection(
         .stream()
         .max(Map.Entry.comparingByValue())
         .flatMap(most -> roster.member(most.getKey()))
-        .map(member -> TOO_FULL + " (" + member.label() + " has signed the most)")
-        .orElse(TOO_FULL);
+        .map(member -> Messages.get("roster.tooFullBy", member.label()))
+        .orElseGet(() -> Messages.get("roster.tooFull"));
   }
 
   private static long standing(List<RosterEntry> entries) {

@@ -5,6 +5,7 @@ import coffer.fs.CryptoFileSystem;
 import coffer.fs.Meter;
 import coffer.posix.Errno;
 import coffer.posix.PosixException;
+import coffer.sgx.internal.Messages;
 import coffer.vault.VaultException;
 import java.io.IOException;
 import java.util.List;
@@ -19,14 +20,13 @@ record AcceptJob(String path) implements Job<AcceptJob.Accepted> {
   }
 
   static VaultException noJournal() {
-    return new VaultException(
-        "A Cryptomator vault has no journal, so it takes whatever is restored. There is nothing to"
-            + " accept.");
+    return new VaultException(Messages.get("accept.noJournal"));
   }
 
   @Override
   public Traits<Accepted> traits() {
-    return new Traits<>(Accepted.class, "accept changes in", /* writes= */ true);
+    return new Traits<>(
+        Accepted.class, vault -> Messages.get("cannot.accept", vault), /* writes= */ true);
   }
 
   @Override
@@ -40,8 +40,7 @@ record AcceptJob(String path) implements Job<AcceptJob.Accepted> {
       return new Accepted(fs.verifier().orElseThrow(AcceptJob::noJournal).accept(path));
     } catch (PosixException e) {
       e.throwUnless(Errno.ENOENT);
-      throw new VaultException(
-          "Nothing in the vault matches " + path + ". Give a path from the top of the vault.");
+      throw new VaultException(Messages.get("accept.noMatch", path));
     }
   }
 }

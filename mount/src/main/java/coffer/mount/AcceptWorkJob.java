@@ -3,6 +3,7 @@ package coffer.mount;
 import coffer.fs.CryptoFileSystem;
 import coffer.fs.Meter;
 import coffer.mount.AcceptJob.Accepted;
+import coffer.sgx.internal.Messages;
 import coffer.vault.VaultException;
 import java.io.IOException;
 import java.util.Objects;
@@ -15,7 +16,8 @@ record AcceptWorkJob(String memberId) implements Job<Accepted> {
 
   @Override
   public Traits<Accepted> traits() {
-    return new Traits<>(Accepted.class, "accept changes in", /* writes= */ true);
+    return new Traits<>(
+        Accepted.class, vault -> Messages.get("cannot.accept", vault), /* writes= */ true);
   }
 
   @Override

@@ -2,12 +2,15 @@ package coffer.mount;
 
 import coffer.fs.Alert;
 import coffer.fs.DamageException;
+import coffer.fs.Origin;
 import coffer.mount.MountStatus.Warning;
+import coffer.mount.MountStatus.Warning.Awaited;
 import coffer.mount.fuse.Activity;
 import coffer.posix.PosixException;
 import coffer.sgx.EnclaveException;
 import coffer.sgx.MissingKeyException;
 import coffer.sgx.Protection;
+import coffer.sgx.internal.Messages;
 import com.google.common.collect.Maps;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -51,7 +54,7 @@ final class ActivityLog implements Activity {
   private final Map<Warning, Subject> warnings = new LinkedHashMap<>(); // Oldest first.
   private final List<Warning> lasting = new ArrayList<>();
   private Map<String, String> plainPaths = Map.of();
-  private Map<String, String> origins = Map.of();
+  private Map<String, Origin.Known> origins = Map.of();
   private final Set<String> logged = new HashSet<>();
 
   /** Remembers nothing past locking. */
@@ -108,19 +111,19 @@ final class ActivityLog implements Activity {
   @Override
   public void failed(Throwable bug) {
     if (bug instanceof PosixException disk) { // No bug, and its message has no plain name.
-      warn("", "a request failed: " + disk.getMessage());
+      warn("", Messages.get("request.failed", disk.getMessage()));
       return;
     }
     if (bug instanceof EnclaveException e && e.status() == EnclaveException.Status.ENCLAVE_LOST) {
-      warn("", "a request failed, since SGX had lost the keys");
+      warn("", Messages.get("request.keysLost"));
       return;
     }
     StackTraceElement[] trace = bug.getStackTrace();
     warn(
         "",
-        "internal error: "
-            + bug.getClass().getName()
-            + (trace.length > 0 ? " in " + trace[0] : ""));
+        trace.length > 0
+            ? Messages.get("request.bugAt", bug.getClass().getName(), trace[0])
+            : Messages.get("request.bug", bug.getClass().getName()));
   }
 
   Duration idleFor() {
@@ -136,15 +139,7 @@ final class ActivityLog implements Activity {
     boolean revoked = alerts.stream().anyMatch(alert -> alert.kind() == Alert.Kind.REVOKED);
     Stream<Warning> recent =
         Maps.filterValues(warnings, subject -> !revoked || !subject.lacksKey).keySet().stream()
-            .map(
-                w ->
-                    new Warning(
-                        w.time(),
-                        w.storedPath(),
-                        w.problem()
-                            + (w.conflict() ? origins.getOrDefault(w.storedPath(), "") : ""),
-                        w.conflict(),
-                        plainPaths.get(w.storedPath())));
+            .map(this::explained);
     return new MountStatus(
         options.vault().toString(),
         mountPoint,
@@ -155,6 +150,23 @@ final class ActivityLog implements Activity {
         Stream.concat(lasting.stream(), recent).toList(),
         alerts,
         protection);
+  }
+
+  private Warning explained(Warning warning) {
+    String stored = warning.storedPath();
+    Origin.Known known =
+        warning.conflict()
+            ? origins.getOrDefault(stored, Origin.Known.NOTHING)
+            : Origin.Known.NOTHING;
+    return new Warning(
+        warning.time(),
+        stored,
+        warning.problem() + known.words(),
+        warning.conflict(),
+        plainPaths.get(stored),
+        null,
+        null,
+        known.origins());
   }
 
   synchronized List<Warning> warnings() {
@@ -194,7 +206,7 @@ final class ActivityLog implements Activity {
   }
 
   /** Takes what to add to each conflict, by its stored path. It changes as records arrive. */
-  synchronized void explain(Map<String, String> conflictOrigins) {
+  synchronized void explain(Map<String, Origin.Known> conflictOrigins) {
     origins = conflictOrigins;
   }
 
@@ -203,12 +215,13 @@ final class ActivityLog implements Activity {
     lasting.add(new Warning(now(), "", problem, false));
   }
 
-  /** The same for what holds for a while. */
-  synchronized void warnWhile(boolean holds, String problem) {
-    if (!holds) {
-      lasting.removeIf(warning -> warning.problem().equals(problem));
-    } else if (lasting.stream().noneMatch(warning -> warning.problem().equals(problem))) {
-      warnThroughout(problem);
+  /** The same for as long as SGX has lost the keys. */
+  synchronized void warnWhileKeysAreLost(boolean lost) {
+    if (!lost) {
+      lasting.removeIf(warning -> warning.awaits() == Awaited.PASSWORD);
+    } else if (lasting.stream().noneMatch(warning -> warning.awaits() == Awaited.PASSWORD)) {
+      String problem = Messages.get("needsPassword");
+      lasting.add(new Warning(now(), "", problem, false, null, Awaited.PASSWORD, null, List.of()));
     }
   }
 

@@ -84,7 +84,7 @@ final class AlertFinder {
               .filter(MountStatus.Warning::conflict)
               .map(MountStatus.Warning::storedPath)
               .distinct()
-              .collect(Collectors.toMap(path -> path, fs::conflictOrigins)));
+              .collect(Collectors.toMap(path -> path, fs::originsOf)));
       activity.name(paths.find(activity.warnings()));
     } catch (IOException _) {
       // Nothing shows that they have ended, so they stand.

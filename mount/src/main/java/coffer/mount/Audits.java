@@ -6,6 +6,7 @@ import coffer.audit.Trail;
 import coffer.audit.TrailSearch;
 import coffer.fs.CryptoFileSystem;
 import coffer.fs.Meter;
+import coffer.sgx.internal.Messages;
 import coffer.vault.DeviceHome;
 import coffer.vault.SealedVault;
 import coffer.vault.Vault;
@@ -23,7 +24,8 @@ public final class Audits {
   record TrailJob(boolean inventory) implements Job<Trail> {
     @Override
     public Traits<Trail> traits() {
-      return new Traits<>(Trail.class, "audit", /* writes= */ false);
+      return new Traits<>(
+          Trail.class, vault -> Messages.get("cannot.audit", vault), /* writes= */ false);
     }
 
     @Override
@@ -36,7 +38,8 @@ public final class Audits {
       implements Job<Trail> {
     @Override
     public Traits<Trail> traits() {
-      return new Traits<>(Trail.class, "audit", /* writes= */ false);
+      return new Traits<>(
+          Trail.class, vault -> Messages.get("cannot.audit", vault), /* writes= */ false);
     }
 
     @Override
@@ -48,7 +51,8 @@ public final class Audits {
   record ExportJob() implements Job<Export> {
     @Override
     public Traits<Export> traits() {
-      return new Traits<>(Export.class, "audit", /* writes= */ false);
+      return new Traits<>(
+          Export.class, vault -> Messages.get("cannot.audit", vault), /* writes= */ false);
     }
 
     @Override

@@ -2,6 +2,7 @@ package coffer.mount;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import coffer.sgx.internal.Messages;
 import coffer.vault.SafeFiles;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -20,7 +21,9 @@ public final class BusyPrograms {
 
   /** Each as {@code name (pid N)}. */
   static List<String> of(Path mountPoint) {
-    return holders(mountPoint).stream().map(one -> one.program + " (pid " + one.pid + ")").toList();
+    return holders(mountPoint).stream()
+        .map(one -> Messages.get("busy.program", one.program, one.pid))
+        .toList();
   }
 
   /** Takes a path with its links resolved. */

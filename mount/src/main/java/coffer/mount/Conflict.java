@@ -2,9 +2,10 @@ package coffer.mount;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import coffer.fs.Origin;
 import coffer.internal.PlainNames;
 import java.time.Instant;
-import java.time.format.DateTimeParseException;
+import java.util.List;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -21,10 +22,7 @@ public record Conflict(Side copy, @Nullable Side original) {
 
   private static final Pattern COPY =
       Pattern.compile("(?s)(.*/)([^/]*)" + PlainNames.CONFLICT_MARKER + "([^/]*)");
-  private static final Pattern ORIGIN =
-      Pattern.compile(
-          "was [a-z ]+?(?: by (.*?)(?: \\([0-9a-f]{8}\\))?)? at (\\d{4}-[-\\d]{5}T[:\\d]{8}Z)$");
-  private static final String OTHER = ", and the one under the name ";
+
   // A longer name may have been cut to make room for its marker.
   private static final int WHOLE_NAME_BYTES = 245;
 
@@ -37,16 +35,14 @@ public record Conflict(Side copy, @Nullable Side original) {
     if (!name.matches()) {
       return Optional.empty();
     }
-    String problem = warning.problem();
-    int other = problem.indexOf(OTHER);
+    List<Origin> origins = warning.origins();
     boolean paired =
-        other >= 0 && path.substring(name.end(1)).getBytes(UTF_8).length <= WHOLE_NAME_BYTES;
+        origins.size() > 1
+            && path.substring(name.end(1)).getBytes(UTF_8).length <= WHOLE_NAME_BYTES;
     return Optional.of(
         new Conflict(
-            side(path, other < 0 ? problem : problem.substring(0, other)),
-            paired
-                ? side(name.group(1) + name.group(2) + name.group(3), problem.substring(other))
-                : null));
+            origins.isEmpty() ? new Side(path, null, null) : side(path, origins.getFirst()),
+            paired ? side(name.group(1) + name.group(2) + name.group(3), origins.get(1)) : null));
   }
 
   /** The copy's path, with this text in the place of its marker. */
@@ -54,14 +50,7 @@ public record Conflict(Side copy, @Nullable Side original) {
     return COPY.matcher(copy.path).replaceFirst("$1$2" + Matcher.quoteReplacement(label) + "$3");
   }
 
-  private static Side side(String path, String origin) {
-    Matcher said = ORIGIN.matcher(origin);
-    try {
-      return said.find()
-          ? new Side(path, said.group(1), Instant.parse(said.group(2)))
-          : new Side(path, null, null);
-    } catch (DateTimeParseException _) { // A computer's name can imitate one.
-      return new Side(path, null, null);
-    }
+  private static Side side(String path, Origin origin) {
+    return new Side(path, origin.device(), Instant.parse(origin.time()));
   }
 }

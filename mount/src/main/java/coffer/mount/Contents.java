@@ -8,6 +8,7 @@ import coffer.fs.Meter;
 import coffer.fs.Name;
 import coffer.internal.PlainNames;
 import coffer.posix.Stat;
+import coffer.sgx.internal.Messages;
 import coffer.vault.DeviceHome;
 import coffer.vault.Vault;
 import coffer.vault.VaultException;
@@ -38,7 +39,8 @@ public final class Contents {
 
     @Override
     public Traits<Items> traits() {
-      return new Traits<>(Items.class, "list", /* writes= */ false);
+      return new Traits<>(
+          Items.class, vault -> Messages.get("cannot.list", vault), /* writes= */ false);
     }
 
     @Override
@@ -52,7 +54,8 @@ public final class Contents {
   record ConflictSearchJob() implements Job<Snapshots.Done> {
     @Override
     public Traits<Snapshots.Done> traits() {
-      return new Traits<>(Snapshots.Done.class, "search", /* writes= */ false);
+      return new Traits<>(
+          Snapshots.Done.class, vault -> Messages.get("cannot.search", vault), /* writes= */ false);
     }
 
     @Override

@@ -6,6 +6,7 @@ import coffer.fs.Meter;
 import coffer.internal.JsonFormats;
 import coffer.posix.Descriptor;
 import coffer.sgx.NameBytes;
+import coffer.sgx.internal.Messages;
 import coffer.vault.VaultException;
 import coffer.vault.VaultException.Reason;
 import com.google.common.hash.Hashing;
@@ -65,28 +66,31 @@ final class Control {
       @Nullable Update update,
       @Nullable Reason failure,
       @Nullable String text,
-      @Nullable MountStatus status) {
-    static final Reply DONE = new Reply(null, null, null, null);
+      @Nullable MountStatus status,
+      boolean historyOff) {
+    static final Reply DONE = new Reply(null, null, null, null, false);
 
     static Reply of(Update update) {
-      return new Reply(update, null, null, null);
+      return new Reply(update, null, null, null, false);
     }
 
     static Reply of(String text) {
-      return new Reply(null, null, text, null);
+      return new Reply(null, null, text, null, false);
     }
 
     static Reply of(MountStatus status) {
-      return new Reply(null, null, null, status);
+      return new Reply(null, null, null, status, false);
     }
 
     static Reply failed(VaultException e) {
-      return new Reply(null, e.reason(), e.getMessage(), null);
+      return new Reply(null, e.reason(), e.getMessage(), null, e.isHistoryOff());
     }
 
     Reply orThrow() throws VaultException {
       if (failure != null) {
-        throw new VaultException(failure, String.valueOf(text));
+        throw historyOff
+            ? VaultException.historyOff(String.valueOf(text))
+            : new VaultException(failure, String.valueOf(text));
       }
       return this;
     }
@@ -95,8 +99,7 @@ final class Control {
   private Control() {}
 
   static VaultException tooOld() {
-    return new VaultException(
-        "This vault was unlocked by an older Coffer. Lock it and unlock it again.");
+    return new VaultException(Messages.get("process.tooOld"));
   }
 
   /** Names a vault's socket and its log. */
@@ -125,18 +128,18 @@ final class Control {
         throw new EOFException();
       }
       if (line.size() == MAX_LINE) {
-        throw new IOException("Message too long");
+        throw new IOException(Messages.get("control.tooLong"));
       }
       line.write(next);
     }
     try {
       T message = GSON.fromJson(line.toString(UTF_8), type);
       if (message == null) {
-        throw new IOException("Empty message");
+        throw new IOException(Messages.get("control.empty"));
       }
       return message;
     } catch (JsonParseException e) {
-      throw new IOException("Malformed message", e);
+      throw new IOException(Messages.get("control.malformed"), e);
     }
   }
 }

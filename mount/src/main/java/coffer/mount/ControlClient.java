@@ -2,6 +2,7 @@ package coffer.mount;
 
 import coffer.posix.Descriptor;
 import coffer.sgx.Password;
+import coffer.sgx.internal.Messages;
 import coffer.vault.DeviceHome;
 import coffer.vault.VaultException;
 import java.io.BufferedInputStream;
@@ -34,7 +35,7 @@ record ControlClient(DeviceHome home, String key) {
         keys.addAll(folder.keys());
       } catch (IOException e) {
         if (!folder.isSpare()) {
-          throw VaultException.cannot("read " + folder.path(), e);
+          throw VaultException.failed(Messages.get("cannot.read", folder.path()), e);
         }
       }
     }
@@ -115,7 +116,7 @@ record ControlClient(DeviceHome home, String key) {
       PasswordFrame.send(password, channel);
       var _ = Control.receive(Channels.newInputStream(channel), Control.Reply.class).orThrow();
     } catch (IOException _) {
-      throw new VaultException("The vault was locked meanwhile. Unlock it again.");
+      throw new VaultException(Messages.get("vault.lockedMeanwhile"));
     }
   }
 

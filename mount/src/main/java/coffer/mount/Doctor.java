@@ -10,6 +10,7 @@ import coffer.sgx.Password;
 import coffer.sgx.Protection;
 import coffer.sgx.SealedCryptor;
 import coffer.sgx.Slot;
+import coffer.sgx.internal.Messages;
 import coffer.vault.DeviceHome;
 import coffer.vault.SafeFiles;
 import coffer.vault.VaultException;
@@ -20,6 +21,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.UUID;
 import org.cryptomator.cryptolib.api.CryptoException;
 import org.cryptomator.cryptolib.api.FileContentCryptor;
@@ -59,19 +61,28 @@ public final class Doctor {
       findings.add(protection());
     }
     findings.addAll(SyncPrograms.examine(home));
-    findings.addAll(List.of(folder("device keys", home.data()), folder("logs", home.state())));
+    findings.addAll(
+        List.of(
+            folder(Messages.get("doctor.deviceKeys"), home.data()),
+            folder(Messages.get("doctor.logs"), home.state())));
     for (MountTable.Mount mount : MountTable.read()) {
       if (libraries.verdict == Verdict.OK && mount.isDead()) {
         findings.add(
             note(
-                "dead mount",
-                mount.mountPoint() + " has lost its process. Mount or unmount it to clear it."));
+                Messages.get("doctor.deadMount"),
+                Messages.get("doctor.deadMount.found", mount.mountPoint())));
       }
     }
     return findings;
   }
 
   static void requireFuse(boolean allowOther) throws VaultException {
+    if (isDeviceUsable()
+        && Files.exists(MTAB)
+        && findFusermount().isPresent()
+        && (!allowOther || allowsOthers())) {
+      return; // Without wording the findings, which would cost every mount time.
+    }
     for (Finding finding :
         allowOther
             ? List.of(device(), fusermount(), allowOther())
@@ -84,30 +95,33 @@ public final class Doctor {
 
   private static Finding device() {
     if (!Files.exists(DEVICE)) {
-      return problem(
-          "FUSE",
-          DEVICE + " is missing. Run `sudo modprobe fuse`, or pass the device to this container.");
+      return problem("FUSE", Messages.get("doctor.fuse.missing", DEVICE));
     }
-    return Files.isReadable(DEVICE) && Files.isWritable(DEVICE)
-        ? ok("FUSE", DEVICE + " is usable")
-        : problem("FUSE", "This user may not open " + DEVICE + ". Run `sudo chmod 666 /dev/fuse`.");
+    return isDeviceUsable()
+        ? ok("FUSE", Messages.get("doctor.fuse.ok", DEVICE))
+        : problem("FUSE", Messages.get("doctor.fuse.denied", DEVICE));
+  }
+
+  private static boolean isDeviceUsable() {
+    return Files.isReadable(DEVICE) && Files.isWritable(DEVICE);
   }
 
   private static Finding fusermount() {
     if (!Files.exists(MTAB)) { // As in a bare container.
-      return problem(
-          "fusermount3",
-          "It cannot unmount without " + MTAB + ". Run `sudo ln -s /proc/mounts " + MTAB + "`.");
+      return problem("fusermount3", Messages.get("doctor.fusermount.noMtab", MTAB));
     }
+    return findFusermount()
+        .map(found -> ok("fusermount3", found.toString()))
+        .orElse(problem("fusermount3", Messages.get("doctor.fusermount.missing")));
+  }
+
+  private static Optional<Path> findFusermount() {
     return Splitter.on(':')
         .omitEmptyStrings()
         .splitToStream(System.getenv().getOrDefault("PATH", "/usr/bin:/bin"))
         .map(folder -> Path.of(folder, "fusermount3"))
         .filter(Files::isExecutable)
-        .findFirst()
-        .map(found -> ok("fusermount3", found.toString()))
-        .orElse(
-            problem("fusermount3", "fusermount3 is not on the PATH. Install the fuse3 package."));
+        .findFirst();
   }
 
   private static Finding libraries() {
@@ -115,9 +129,12 @@ public final class Doctor {
       FuseServer.loadLibrary();
       new Password("").close();
       return ok(
-          "libraries", "loaded, as user " + Owner.processUser() + " on Java " + Runtime.version());
+          Messages.get("doctor.libraries"),
+          Messages.get("doctor.libraries.ok", Owner.processUser(), Runtime.version()));
     } catch (LinkageError e) {
-      return problem("libraries", e.getMessage() + ". Install that library, or reinstall Coffer.");
+      return problem(
+          Messages.get("doctor.libraries"),
+          Messages.get("doctor.libraries.missing", e.getMessage()));
     }
   }
 
@@ -127,22 +144,20 @@ public final class Doctor {
     try {
       folder = Files.createTempDirectory("coffer-doctor-");
     } catch (IOException e) {
-      String why = VaultException.cannot("make a temporary folder", e).getMessage();
-      return note("mount", "Not tried. " + why);
+      String why = VaultException.failed(Messages.get("cannot.makeTemporary"), e).getMessage();
+      return note(Messages.get("doctor.mount"), Messages.get("doctor.mount.untried", why));
     }
     try {
       FuseServer.tryMount(folder);
     } catch (IOException e) {
       var _ = folder.toFile().delete();
       return problem(
-          "mount",
-          MountFailure.describe(folder, e)
-              + " A container or a sandbox has to allow FUSE mounts, and fusermount3 has to be"
-              + " setuid root.");
+          Messages.get("doctor.mount"),
+          Messages.get("doctor.mount.refused", MountFailure.describe(folder, e)));
     }
     return folder.toFile().delete()
-        ? ok("mount", "mounted and unmounted a folder in " + folder.getParent())
-        : problem("mount", "Cannot unmount " + folder + ". Run `fusermount3 -u` on it to see why.");
+        ? ok(Messages.get("doctor.mount"), Messages.get("doctor.mount.ok", folder.getParent()))
+        : problem(Messages.get("doctor.mount"), Messages.get("doctor.mount.stuck", folder));
   }
 
   /** Makes a vault's keys in memory, and takes a block through them. */
@@ -158,58 +173,51 @@ public final class Doctor {
         ByteBuffer plain = UTF_8.encode("self-test");
         ByteBuffer sealed = blocks.encryptChunk(plain.duplicate(), 0, header);
         return blocks.decryptChunk(sealed, 0, header, true).equals(plain)
-            ? ok("enclave", "made keys, then sealed and opened a block")
-            : problem("enclave", "A block came back changed. Reinstall Coffer and OpenSSL.");
+            ? ok(Messages.get("doctor.enclave"), Messages.get("doctor.enclave.ok"))
+            : problem(Messages.get("doctor.enclave"), Messages.get("doctor.enclave.wrong"));
       }
     } catch (EnclaveException | CryptoException e) {
       return problem(
-          "enclave", "It failed (" + e.getMessage() + "). Reinstall Coffer and OpenSSL.");
+          Messages.get("doctor.enclave"), Messages.get("doctor.enclave.failed", e.getMessage()));
+    }
+  }
+
+  private static boolean allowsOthers() {
+    try {
+      return Owner.processUser() == 0
+          || Files.readString(FUSE_CONF)
+              .lines()
+              .anyMatch(l -> l.strip().equals("user_allow_other"));
+    } catch (IOException _) {
+      return false;
     }
   }
 
   private static Finding allowOther() {
-    boolean allowed;
-    try {
-      allowed =
-          Owner.processUser() == 0
-              || Files.readString(FUSE_CONF)
-                  .lines()
-                  .anyMatch(l -> l.strip().equals("user_allow_other"));
-    } catch (IOException _) {
-      allowed = false;
-    }
-    return allowed
-        ? ok("other users", "--allow-other is permitted")
+    return allowsOthers()
+        ? ok(Messages.get("doctor.otherUsers"), Messages.get("doctor.otherUsers.ok"))
         : note(
-            "other users", "--allow-other needs the line user_allow_other in " + FUSE_CONF + ".");
+            Messages.get("doctor.otherUsers"), Messages.get("doctor.otherUsers.denied", FUSE_CONF));
   }
 
   private static Finding keyMemory() {
     String choice = System.getenv().getOrDefault("COFFER_KEY_MEMORY", "");
     if (!choice.isEmpty() && !choice.equals("locked")) {
-      return note(
-          "key memory",
-          "COFFER_KEY_MEMORY is ignored, since its only value is `locked`. Mend or unset it.");
+      return note(Messages.get("doctor.keyMemory"), Messages.get("doctor.keyMemory.ignored"));
     }
     return switch (KeyMemory.available()) {
       case SECRET ->
           Files.exists(HIBERNATION)
               ? note(
-                  "key memory",
-                  "Secret pages, which even the kernel does not map. Linux cannot hibernate while a"
-                      + " sealed vault is unlocked; COFFER_KEY_MEMORY=locked allows it.")
-              : ok("key memory", "secret pages, which even the kernel does not map");
+                  Messages.get("doctor.keyMemory"), Messages.get("doctor.keyMemory.noHibernation"))
+              : ok(Messages.get("doctor.keyMemory"), Messages.get("doctor.keyMemory.secret"));
       case LOCKED ->
           !choice.isEmpty()
-              ? ok("key memory", "locked pages, as COFFER_KEY_MEMORY asks; they allow hibernation")
-              : note(
-                  "key memory",
-                  "Locked pages, which stay out of swap and core dumps. Secret pages need Linux"
-                      + " 6.5, or 5.14 started with secretmem.enable=1.");
+              ? ok(
+                  Messages.get("doctor.keyMemory"), Messages.get("doctor.keyMemory.lockedByChoice"))
+              : note(Messages.get("doctor.keyMemory"), Messages.get("doctor.keyMemory.locked"));
       case UNDUMPABLE ->
-          note(
-              "key memory",
-              "Keys stay out of core dumps, but can reach swap. Raise `ulimit -l` to 8192.");
+          note(Messages.get("doctor.keyMemory"), Messages.get("doctor.keyMemory.swappable"));
     };
   }
 
@@ -217,16 +225,14 @@ public final class Doctor {
     return protection
         .obstacle()
         .map(obstacle -> note(subject, obstacle.getMessage()))
-        .orElse(ok(subject, "usable; `coffer protect` moves a vault's keys to it"));
+        .orElse(ok(subject, Messages.get("doctor.hardware.ok")));
   }
 
   private static Finding protection() {
     Protection best = Protection.best();
     return best == Protection.SOFTWARE
-        ? note(
-            "protection",
-            "New vaults get software protection: the device secret is a file on this disk.")
-        : ok("protection", "new vaults get " + best + " protection");
+        ? note(Messages.get("doctor.protection"), Messages.get("doctor.protection.software"))
+        : ok(Messages.get("doctor.protection"), Messages.get("doctor.protection.ok", best));
   }
 
   private static Finding folder(String subject, Path folder) {
@@ -236,7 +242,8 @@ public final class Doctor {
       Files.delete(probe);
       return ok(subject, folder.toString());
     } catch (IOException e) {
-      return problem(subject, VaultException.cannot("write in " + folder, e).getMessage());
+      return problem(
+          subject, VaultException.failed(Messages.get("cannot.write", folder), e).getMessage());
     }
   }
 

@@ -11,6 +11,7 @@ import coffer.fs.Meter;
 import coffer.fs.SharedHistory;
 import coffer.sgx.Password;
 import coffer.sgx.Proposal;
+import coffer.sgx.internal.Messages;
 import coffer.vault.DeviceHome;
 import coffer.vault.SealedVault;
 import coffer.vault.Vault;
@@ -38,7 +39,8 @@ public final class Histories {
   record SnapshotRestoreJob(Wish wish) implements Job<Restored> {
     @Override
     public Traits<Restored> traits() {
-      return new Traits<>(Restored.class, "restore files in", /* writes= */ true);
+      return new Traits<>(
+          Restored.class, vault -> Messages.get("cannot.restore", vault), /* writes= */ true);
     }
 
     @Override
@@ -50,7 +52,8 @@ public final class Histories {
   record PlanJob(Wish wish) implements Job<Plan> {
     @Override
     public Traits<Plan> traits() {
-      return new Traits<>(Plan.class, "plan a restore in", /* writes= */ true);
+      return new Traits<>(
+          Plan.class, vault -> Messages.get("cannot.planRestore", vault), /* writes= */ true);
     }
 
     @Override
@@ -130,8 +133,7 @@ public final class Histories {
       SharedHistory.Setting old = shared(home, folder).orElseThrow().setting();
       SharedHistory.Setting next = SharingJob.changed(old, change);
       if (SharedHistory.Setting.decode(next.encode()).isEmpty()) {
-        throw new VaultException(
-            "History is kept for 1 to 36500 days, and in at least 1 byte. Give numbers between.");
+        throw new VaultException(Messages.get("history.badQuota"));
       }
       if (next.equals(old)) {
         return listing;

@@ -5,6 +5,7 @@ import coffer.fs.History;
 import coffer.fs.History.Listing;
 import coffer.fs.History.Quota;
 import coffer.fs.Meter;
+import coffer.sgx.internal.Messages;
 import java.io.IOException;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -28,7 +29,10 @@ record HistoryJob(String path, boolean purge, @Nullable Change change) implement
   @Override
   public Traits<Listing> traits() {
     boolean writes = purge || change != null;
-    return new Traits<>(Listing.class, (writes ? "change" : "read") + " the history of", writes);
+    return new Traits<>(
+        Listing.class,
+        vault -> Messages.get(writes ? "cannot.changeHistory" : "cannot.readHistory", vault),
+        writes);
   }
 
   @Override

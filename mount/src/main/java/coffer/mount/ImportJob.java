@@ -4,6 +4,7 @@ import coffer.convert.Import;
 import coffer.convert.Outcome;
 import coffer.fs.CryptoFileSystem;
 import coffer.fs.Meter;
+import coffer.sgx.internal.Messages;
 import coffer.vault.VaultException;
 import java.util.Objects;
 
@@ -14,7 +15,8 @@ record ImportJob(Import plan) implements Job<Outcome> {
 
   @Override
   public Traits<Outcome> traits() {
-    return new Traits<>(Outcome.class, "import into", /* writes= */ true);
+    return new Traits<>(
+        Outcome.class, vault -> Messages.get("cannot.import", vault), /* writes= */ true);
   }
 
   @Override

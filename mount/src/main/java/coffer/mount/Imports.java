@@ -3,6 +3,7 @@ package coffer.mount;
 import coffer.convert.Import;
 import coffer.convert.Outcome;
 import coffer.fs.Meter;
+import coffer.sgx.internal.Messages;
 import coffer.vault.DeviceHome;
 import coffer.vault.SafeFiles;
 import coffer.vault.Vault;
@@ -36,12 +37,10 @@ public final class Imports {
     for (MountTable.Mount mount : MountTable.read()) {
       Path at = mount.mountPoint();
       if (mount.vault().equals(vault) && !mount.past() && source.startsWith(at)) {
-        throw new VaultException(
-            source + " is in this vault already, which is unlocked at " + at + ". Copy it there.");
+        throw new VaultException(Messages.get("import.insideVault", source, at));
       }
       if (mount.vault().equals(vault) && at.startsWith(source)) {
-        throw new VaultException(
-            source + " holds this vault's mount point, " + at + ". Lock it, and try again.");
+        throw new VaultException(Messages.get("import.holdsMountPoint", source, at));
       }
     }
   }

@@ -4,7 +4,9 @@ import coffer.fs.CryptoFileSystem;
 import coffer.fs.Meter;
 import coffer.vault.VaultException;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.List;
+import java.util.function.Function;
 
 /**
  * Work that needs a vault's keys, for whichever process has them. A job and its answer are records
@@ -36,8 +38,8 @@ interface Job<A extends Record> {
           Contents.ConflictSearchJob.class,
           RecentChanges.RecentJob.class);
 
-  /** The verb completes "Cannot …", before the vault's path. */
-  record Traits<A>(Class<A> answer, String verb, boolean writes) {}
+  /** {@code cannot} words a failure in a vault, such as "Cannot check …". */
+  record Traits<A>(Class<A> answer, Function<Path, String> cannot, boolean writes) {}
 
   Traits<A> traits();
 

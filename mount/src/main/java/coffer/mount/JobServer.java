@@ -2,6 +2,7 @@ package coffer.mount;
 
 import coffer.fs.CryptoFileSystem;
 import coffer.fs.Meter;
+import coffer.sgx.internal.Messages;
 import coffer.vault.VaultException;
 import coffer.vault.VaultException.Reason;
 import java.io.IOException;
@@ -37,7 +38,7 @@ final class JobServer {
   void serve(String request, ControlServer.Updates client) throws VaultException, IOException {
     Job<?> job = parse(request);
     if (job.traits().writes() && options.readOnly()) {
-      throw new VaultException(options.vault() + " is unlocked read-only. Lock it, and try again.");
+      throw new VaultException(Messages.get("vault.readOnly", options.vault()));
     }
     List<String> before = activity.ofWholeVault();
     String answer = Control.GSON.toJson(run(job, client));
@@ -99,8 +100,7 @@ final class JobServer {
   }
 
   private VaultException busy() {
-    return new VaultException(
-        Reason.BUSY, options.vault() + " is busy with such work already. Wait for that to finish.");
+    return new VaultException(Reason.BUSY, Messages.get("job.running", options.vault()));
   }
 
   private void show(Meter.Reading reading, AtomicLong due, ControlServer.Updates client) {

@@ -9,6 +9,7 @@ import coffer.posix.Errno;
 import coffer.posix.PosixException;
 import coffer.sgx.MissingKeyException;
 import coffer.sgx.Password;
+import coffer.sgx.internal.Messages;
 import coffer.sync.UnlockedSync;
 import coffer.vault.DeviceHome;
 import coffer.vault.Vault;
@@ -57,7 +58,7 @@ final class Jobs {
         var _ = new UnlockedSync(home, vault.path(), fs, meter::warn)) {
       return runOn(fs, vault.path(), job, meter);
     } catch (IOException e) {
-      throw VaultException.cannot(job.traits().verb() + " " + vault.path(), e);
+      throw VaultException.failed(job.traits().cannot().apply(vault.path()), e);
     }
   }
 
@@ -66,12 +67,13 @@ final class Jobs {
     try {
       return job.run(fs, meter);
     } catch (History.Refusal e) {
-      throw new VaultException(String.valueOf(e.getMessage()));
+      String message = String.valueOf(e.getMessage());
+      throw e.isHistoryOff() ? VaultException.historyOff(message) : new VaultException(message);
     } catch (DamageException e) {
       throw damaged(vault.resolve(e.storedPath()).toString(), e);
     } catch (IOException e) {
-      String what = job.traits().verb() + " " + vault;
-      throw whyNotWritable(fs, what, e).orElseGet(() -> VaultException.cannot(what, e));
+      String what = job.traits().cannot().apply(vault);
+      throw whyNotWritable(fs, what, e).orElseGet(() -> VaultException.failed(what, e));
     }
   }
 
@@ -89,7 +91,7 @@ final class Jobs {
               alert ->
                   new VaultException(
                       alert.kind() == Alert.Kind.REVOKED ? Reason.NOT_ENROLLED : Reason.FAILED,
-                      "Cannot " + what + ": " + alert.problem() + ". " + alert.advice()));
+                      Messages.get("failure", what, alert.problem(), alert.advice())));
     } catch (IOException _) {
       return Optional.empty();
     }
@@ -161,12 +163,13 @@ final class Jobs {
   static VaultException damaged(String where, DamageException e) {
     String advice =
         e.getCause() instanceof MissingKeyException // No backup has the key either.
-            ? "`coffer status` says if it has been revoked; if not, let the vault sync."
-            : "Wait for the vault to sync, or restore that from a backup.";
-    return new VaultException(Reason.DAMAGED, where + ": " + e.getMessage() + ". " + advice);
+            ? Messages.get("damaged.noKey.advice")
+            : Messages.get("damaged.advice");
+    return new VaultException(
+        Reason.DAMAGED, Messages.get("failure", where, e.getMessage(), advice));
   }
 
   static VaultException interrupted(Path vault) {
-    return new VaultException(vault + " was locked before that was done. Try again.");
+    return new VaultException(Messages.get("job.interrupted", vault));
   }
 }

@@ -1,6 +1,7 @@
 package coffer.mount;
 
 import coffer.posix.Owner;
+import coffer.sgx.internal.Messages;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -13,14 +14,11 @@ final class MountFailure {
 
   static String describe(Path mountPoint, IOException refusal) {
     String cause = String.valueOf(refusal.getMessage()).replace('\n', ' ');
-    String text = "Cannot mount at " + mountPoint + " (" + cause + ").";
+    String text = Messages.get("mount.refused", mountPoint, cause);
     // Root mounts without fusermount3.
     return Owner.processUser() == 0 || !isAppArmorOn()
         ? text
-        : text
-            + " AppArmor may be the cause: its profile for fusermount3 can refuse options, and"
-            + " mount points that are not under your home, /mnt, /media, /tmp or /run/user. Choose"
-            + " one of those, or add a rule to /etc/apparmor.d/local/fusermount3.";
+        : Messages.get("mount.appArmor", text);
   }
 
   private static boolean isAppArmorOn() {

@@ -3,6 +3,7 @@ package coffer.mount;
 import coffer.posix.Descriptor;
 import coffer.posix.Owner;
 import coffer.posix.Stat;
+import coffer.sgx.internal.Messages;
 import coffer.vault.DeviceHome;
 import coffer.vault.SafeFiles;
 import coffer.vault.VaultException;
@@ -32,13 +33,7 @@ final class MountPoint {
   static void check(MountOptions options, DeviceHome home) throws VaultException {
     Path path = options.mountPoint();
     if (path.startsWith(options.vault()) || options.vault().startsWith(path)) {
-      throw new VaultException(
-          "The vault ("
-              + options.vault()
-              + ") and its mount point ("
-              + path
-              + ") must not be inside one another. Choose a mount point outside the synced"
-              + " folder.");
+      throw new VaultException(Messages.get("mountPoint.nested", options.vault(), path));
     }
     home.requireOutside(path);
     for (Optional<MountTable.Mount> old = MountTable.at(path);
@@ -46,18 +41,13 @@ final class MountPoint {
         old = MountTable.at(path)) {
       if (!old.get().isDead()) {
         throw new VaultException(
-            Reason.BUSY,
-            old.get().vault() + " is mounted at " + path + ". Choose another mount point.");
+            Reason.BUSY, Messages.get("mountPoint.taken", old.get().vault(), path));
       }
       Unmounter.detach(path);
     }
     try {
       if (!Files.notExists(path) && SafeFiles.hasEntries(path)) {
-        throw new VaultException(
-            "The mount point "
-                + path
-                + " is not empty, and mounting would hide its unencrypted files. Move them away,"
-                + " or choose another folder.");
+        throw new VaultException(Messages.get("mountPoint.notEmpty", path));
       }
     } catch (IOException e) {
       throw unusable(path, e);
@@ -105,6 +95,6 @@ final class MountPoint {
   }
 
   private static VaultException unusable(Path path, IOException cause) {
-    return VaultException.cannot("use " + path + " as a mount point", cause);
+    return VaultException.failed(Messages.get("cannot.useMountPoint", path), cause);
   }
 }

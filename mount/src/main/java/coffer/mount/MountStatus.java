@@ -2,6 +2,7 @@ package coffer.mount;
 
 import coffer.fs.Alert;
 import coffer.fs.History;
+import coffer.fs.Origin;
 import coffer.fs.SharedHistory;
 import coffer.fs.WitnessState;
 import coffer.sgx.Protection;
@@ -34,10 +35,6 @@ public record MountStatus(
     @Nullable Protection protection,
     SharedHistory.@Nullable State sharedHistory,
     @Nullable WitnessState witness) {
-
-  static final String NEEDS_PASSWORD =
-      "SGX lost the keys, as it does when the computer sleeps, and the vault waits for its"
-          + " password. Unlock it again, in the app or with the same `coffer mount`";
 
   public MountStatus {
     alerts = Objects.requireNonNullElse(alerts, List.of()); // From a process of an older Coffer.
@@ -105,7 +102,7 @@ public record MountStatus(
 
   /** Whether it is still mounted, but can do nothing until it is unlocked again. */
   public boolean needsPassword() {
-    return warnings.stream().anyMatch(warning -> warning.problem().equals(NEEDS_PASSWORD));
+    return warnings.stream().anyMatch(warning -> warning.awaits() == Warning.Awaited.PASSWORD);
   }
 
   MountStatus with(SharedHistory.State shared) {
@@ -147,9 +144,37 @@ public record MountStatus(
    * @param storedPath relative to the vault; empty if it concerns no file
    * @param conflict whether it tells of a second version that can be read, rather than of trouble
    * @param path plain, from the top of the vault; null if it has none, or that is not known yet
+   * @param awaits what of the user's would end it; null if nothing would
+   * @param burst null unless it tells of one
+   * @param origins of a conflict: the copy's, then that of the version under the name, as far as
+   *     they are known
    */
   public record Warning(
-      String time, String storedPath, String problem, boolean conflict, @Nullable String path) {
+      String time,
+      String storedPath,
+      String problem,
+      boolean conflict,
+      @Nullable String path,
+      @Nullable Awaited awaits,
+      SharedHistory.@Nullable Burst burst,
+      List<Origin> origins) {
+    /** What a warning waits for. */
+    public enum Awaited {
+      /** The vault can do nothing until it is unlocked again. */
+      PASSWORD,
+      /** Agreeing to a loss of history. */
+      CONFIRMATION
+    }
+
+    public Warning {
+      origins = Objects.requireNonNullElse(origins, List.of()); // From an older Coffer.
+    }
+
+    public Warning(
+        String time, String storedPath, String problem, boolean conflict, @Nullable String path) {
+      this(time, storedPath, problem, conflict, path, null, null, List.of());
+    }
+
     public Warning(String time, String storedPath, String problem, boolean conflict) {
       this(time, storedPath, problem, conflict, null);
     }
@@ -159,7 +184,11 @@ public record MountStatus(
           History.instant(notice.time()).truncatedTo(ChronoUnit.SECONDS).toString(),
           "",
           notice.problem(),
-          false);
+          false,
+          null,
+          notice.confirmable() ? Awaited.CONFIRMATION : null,
+          notice.burst(),
+          List.of());
     }
   }
 }

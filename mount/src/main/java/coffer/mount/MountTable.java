@@ -6,6 +6,7 @@ import coffer.mount.fuse.FuseServer;
 import coffer.posix.Descriptor;
 import coffer.posix.Errno;
 import coffer.posix.PosixException;
+import coffer.sgx.internal.Messages;
 import coffer.vault.VaultException;
 import com.google.common.base.Splitter;
 import java.io.IOException;
@@ -41,7 +42,7 @@ final class MountTable {
     try {
       return parse(new String(Files.readAllBytes(FILE), UTF_8));
     } catch (IOException e) {
-      throw VaultException.cannot("read " + FILE, e);
+      throw VaultException.failed(Messages.get("cannot.read", FILE), e);
     }
   }
 

@@ -5,6 +5,7 @@ import coffer.fs.CryptoFileSystem;
 import coffer.fs.Health;
 import coffer.fs.Meter;
 import coffer.sgx.Password;
+import coffer.sgx.internal.Messages;
 import coffer.vault.DeviceHome;
 import coffer.vault.Mode;
 import coffer.vault.SafeFiles;
@@ -121,12 +122,7 @@ public final class Mounts {
     // Its process died, or answers to another COFFER_HOME.
     MountTable.Mount mount =
         MountTable.find(found -> found.mountPoint().equals(path) || found.vault().equals(path))
-            .orElseThrow(
-                () ->
-                    new VaultException(
-                        "No vault is mounted at "
-                            + path
-                            + ". `coffer status` lists those that are."));
+            .orElseThrow(() -> new VaultException(Messages.get("mount.none", path)));
     detach(mount, force);
     if (!force) {
       VaultLock.awaitRelease(mount.vault());
@@ -168,8 +164,7 @@ public final class Mounts {
     Optional<Path> at = mountPointOf(vault);
     if (at.isPresent()) {
       throw new VaultException(
-          VaultException.Reason.BUSY,
-          vault + " is unlocked at " + at.get() + ". Lock it, and try again.");
+          VaultException.Reason.BUSY, Messages.get("vault.unlocked", vault, at.get()));
     }
   }
 
@@ -268,7 +263,7 @@ public final class Mounts {
       copy.adoptCopy();
       return new Password(password.chars());
     } catch (IOException e) {
-      throw VaultException.cannot("close " + copy.path(), e);
+      throw VaultException.failed(Messages.get("cannot.close", copy.path()), e);
     }
   }
 
@@ -286,7 +281,7 @@ public final class Mounts {
         CryptoFileSystem fs = vault.unlock(password, true, _ -> {})) {
       return PathLookup.locate(fs, direction, PlainPaths.text(path));
     } catch (IOException e) {
-      throw VaultException.cannot("close " + vault.path(), e);
+      throw VaultException.failed(Messages.get("cannot.close", vault.path()), e);
     }
   }
 

@@ -3,6 +3,7 @@ package coffer.mount;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import coffer.sgx.Password;
+import coffer.sgx.internal.Messages;
 import coffer.vault.VaultException;
 import java.io.EOFException;
 import java.io.IOException;
@@ -52,7 +53,7 @@ final class PasswordFrame {
       bytes = ByteBuffer.allocateDirect(fill(from, bytes).getInt());
       return Password.decode(fill(from, bytes), UTF_8);
     } catch (IOException | IllegalArgumentException _) {
-      throw new VaultException("Unlocking was cancelled.");
+      throw new VaultException(Messages.get("unlock.cancelled"));
     } finally {
       Password.wipe(bytes);
     }

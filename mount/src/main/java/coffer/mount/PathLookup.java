@@ -5,6 +5,7 @@ import coffer.fs.DamageException;
 import coffer.fs.History;
 import coffer.posix.Errno;
 import coffer.posix.PosixException;
+import coffer.sgx.internal.Messages;
 import coffer.vault.VaultException;
 import java.io.IOException;
 
@@ -22,12 +23,9 @@ final class PathLookup {
       throw Jobs.damaged(e.storedPath(), e);
     } catch (IOException e) {
       if (e instanceof PosixException posix && posix.errno() == Errno.ENOENT) {
-        throw new VaultException(
-            "Nothing in the vault matches "
-                + path
-                + ". Give a path from the top of the vault, or that of a stored file under d/.");
+        throw new VaultException(Messages.get("locate.noMatch", path));
       }
-      throw VaultException.cannot("locate " + path, e);
+      throw VaultException.failed(Messages.get("cannot.locate", path), e);
     }
   }
 

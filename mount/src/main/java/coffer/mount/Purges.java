@@ -9,6 +9,7 @@ import coffer.fs.History.Listing;
 import coffer.fs.Meter;
 import coffer.sgx.Password;
 import coffer.sgx.Proposal.SetSetting;
+import coffer.sgx.internal.Messages;
 import coffer.vault.BoardText;
 import coffer.vault.DeviceHome;
 import coffer.vault.SealedVault;
@@ -29,7 +30,8 @@ public record Purges(SealedVault vault, DeviceHome home, PasswordSource source) 
 
     @Override
     public Traits<Listing> traits() {
-      return new Traits<>(Listing.class, "change the history of", /* writes= */ true);
+      return new Traits<>(
+          Listing.class, vault -> Messages.get("cannot.changeHistory", vault), /* writes= */ true);
     }
 
     @Override
@@ -54,9 +56,7 @@ public record Purges(SealedVault vault, DeviceHome home, PasswordSource source) 
     try (Session session = session()) {
       String path = session.decrypt(new String(proposed.value(), UTF_8));
       if (path == null) {
-        throw new VaultException(
-            VaultException.Reason.DAMAGED,
-            "That proposal names no path, so no vote was cast. Reject it.");
+        throw new VaultException(VaultException.Reason.DAMAGED, Messages.get("purge.noPath"));
       }
       return path;
     }

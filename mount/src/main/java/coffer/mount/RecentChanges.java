@@ -6,6 +6,7 @@ import coffer.fs.CryptoFileSystem;
 import coffer.fs.History;
 import coffer.fs.Meter;
 import coffer.fs.SharedHistory;
+import coffer.sgx.internal.Messages;
 import coffer.vault.DeviceHome;
 import coffer.vault.Vault;
 import coffer.vault.VaultException;
@@ -63,7 +64,10 @@ public record RecentChanges(
 
     @Override
     public Traits<RecentChanges> traits() {
-      return new Traits<>(RecentChanges.class, "read the history of", /* writes= */ false);
+      return new Traits<>(
+          RecentChanges.class,
+          vault -> Messages.get("cannot.readHistory", vault),
+          /* writes= */ false);
     }
 
     @Override

@@ -4,6 +4,7 @@ import coffer.fs.CryptoFileSystem;
 import coffer.fs.History;
 import coffer.fs.History.Restored;
 import coffer.fs.Meter;
+import coffer.sgx.internal.Messages;
 import java.io.IOException;
 import java.util.Objects;
 
@@ -14,7 +15,8 @@ record RestoreJob(History.Wish wish) implements Job<Restored> {
 
   @Override
   public Traits<Restored> traits() {
-    return new Traits<>(Restored.class, "restore files in", /* writes= */ true);
+    return new Traits<>(
+        Restored.class, vault -> Messages.get("cannot.restore", vault), /* writes= */ true);
   }
 
   @Override

@@ -5,6 +5,7 @@ import coffer.files.Reports;
 import coffer.files.Session;
 import coffer.fs.CryptoFileSystem;
 import coffer.internal.Outsider;
+import coffer.sgx.internal.Messages;
 import coffer.vault.VaultException;
 import com.google.common.base.Throwables;
 import com.google.common.collect.ImmutableMap;
@@ -96,7 +97,7 @@ final class SessionServer {
     } catch (IOException | UncheckedIOException | CancellationException | JsonParseException _) {
       // The client left or spoke nonsense, or the vault is locking.
     } catch (VaultException _) {
-      activity.warn("", "a folder that a command had begun could not be deleted");
+      activity.warn("", Messages.get("session.draftLeft"));
     }
   }
 
@@ -124,10 +125,7 @@ final class SessionServer {
       Throwables.throwIfInstanceOf(cause, UncheckedIOException.class);
       Throwables.throwIfInstanceOf(cause, CancellationException.class);
       activity.failed(cause);
-      throw new VaultException(
-          "Internal error ("
-              + cause.getClass().getName()
-              + "). Run `coffer doctor`, and report this as a bug.");
+      throw new VaultException(Messages.get("session.bug", cause.getClass().getName()));
     }
   }
 

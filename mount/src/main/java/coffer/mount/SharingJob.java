@@ -6,6 +6,7 @@ import coffer.fs.History.Listing;
 import coffer.fs.Meter;
 import coffer.fs.SharedHistory;
 import coffer.fs.SharedHistory.Setting;
+import coffer.sgx.internal.Messages;
 import java.io.IOException;
 import java.util.Objects;
 
@@ -17,7 +18,8 @@ record SharingJob(Histories.Sharing change, boolean confirm) implements Job<List
 
   @Override
   public Traits<Listing> traits() {
-    return new Traits<>(Listing.class, "change the history of", /* writes= */ true);
+    return new Traits<>(
+        Listing.class, vault -> Messages.get("cannot.changeHistory", vault), /* writes= */ true);
   }
 
   @Override

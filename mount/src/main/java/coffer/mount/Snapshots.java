@@ -7,6 +7,7 @@ import coffer.fs.SharedHistory.Difference;
 import coffer.fs.SharedHistory.Exported;
 import coffer.fs.SharedHistory.Moment;
 import coffer.fs.SharedHistory.Snapshot;
+import coffer.sgx.internal.Messages;
 import coffer.vault.DeviceHome;
 import coffer.vault.SafeFiles;
 import coffer.vault.SealedVault;
@@ -30,7 +31,8 @@ public final class Snapshots {
   record SnapshotJob(String name, boolean delete) implements Job<Done> {
     @Override
     public Traits<Done> traits() {
-      return new Traits<>(Done.class, "change the snapshots of", /* writes= */ true);
+      return new Traits<>(
+          Done.class, vault -> Messages.get("cannot.changeSnapshots", vault), /* writes= */ true);
     }
 
     @Override
@@ -47,7 +49,8 @@ public final class Snapshots {
   record SnapshotListJob() implements Job<Listed> {
     @Override
     public Traits<Listed> traits() {
-      return new Traits<>(Listed.class, "list the snapshots of", /* writes= */ false);
+      return new Traits<>(
+          Listed.class, vault -> Messages.get("cannot.listSnapshots", vault), /* writes= */ false);
     }
 
     @Override
@@ -59,7 +62,8 @@ public final class Snapshots {
   record MomentJob(Moment moment) implements Job<Done> {
     @Override
     public Traits<Done> traits() {
-      return new Traits<>(Done.class, "read the history of", /* writes= */ false);
+      return new Traits<>(
+          Done.class, vault -> Messages.get("cannot.readHistory", vault), /* writes= */ false);
     }
 
     @Override
@@ -72,7 +76,10 @@ public final class Snapshots {
   record DiffJob(Moment from, Moment to) implements Job<Differences> {
     @Override
     public Traits<Differences> traits() {
-      return new Traits<>(Differences.class, "read the history of", /* writes= */ false);
+      return new Traits<>(
+          Differences.class,
+          vault -> Messages.get("cannot.readHistory", vault),
+          /* writes= */ false);
     }
 
     @Override
@@ -84,7 +91,8 @@ public final class Snapshots {
   record GitJob(String repository, String path) implements Job<Exported> {
     @Override
     public Traits<Exported> traits() {
-      return new Traits<>(Exported.class, "export", /* writes= */ false);
+      return new Traits<>(
+          Exported.class, vault -> Messages.get("cannot.export", vault), /* writes= */ false);
     }
 
     @Override
@@ -128,10 +136,7 @@ public final class Snapshots {
   public Exported exportToGit(Path repository, String path, Meter meter) throws VaultException {
     Path target = SafeFiles.canonical(repository);
     if (Mounts.belowMountPoint(folder, target).isPresent()) {
-      throw new VaultException(
-          target
-              + " is in this vault, whose history would then hold itself. Choose a folder outside"
-              + " it.");
+      throw new VaultException(Messages.get("export.insideVault", target));
     }
     return run(new GitJob(target.toString(), Histories.inside(folder, path)), meter);
   }

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import coffer.mount.Doctor.Finding;
 import coffer.mount.Doctor.Verdict;
+import coffer.sgx.internal.Messages;
 import coffer.sync.Link;
 import coffer.sync.remote.RcloneProcess;
 import coffer.vault.DeviceHome;
@@ -31,24 +32,25 @@ final class SyncPrograms {
   }
 
   private static Finding rclone(boolean needed) {
-    String fault = "rclone is not on the PATH";
+    String fault = Messages.get("doctor.rclone.missing");
     if (RcloneProcess.find("rclone").orElse(null) instanceof Path program) {
       Matcher version = VERSION.matcher(askVersion(program));
       if (!version.lookingAt()) {
-        fault = program + " does not say which version it is";
+        fault = Messages.get("doctor.rclone.noVersion", program);
       } else if (Integer.parseInt(version.group(2)) > 1
           || Integer.parseInt(version.group(3)) >= OLDEST_MINOR) {
-        return new Finding(Verdict.OK, "rclone", program + ", version " + version.group(1));
+        return new Finding(
+            Verdict.OK, "rclone", Messages.get("doctor.rclone.ok", program, version.group(1)));
       } else {
-        fault = program + " is version " + version.group(1);
+        fault = Messages.get("doctor.rclone.old", program, version.group(1));
       }
     }
-    String effect =
-        needed ? ", so linked vaults cannot sync" : ". Only `coffer sync` and `clone` need it";
+
     return new Finding(
         needed ? Verdict.PROBLEM : Verdict.NOTE,
         "rclone",
-        "%s%s. Install rclone 1.%s or later.".formatted(fault, effect, OLDEST_MINOR));
+        Messages.get(
+            needed ? "doctor.rclone.needed" : "doctor.rclone.unneeded", fault, OLDEST_MINOR));
   }
 
   /** Empty if it does not answer. */
@@ -77,11 +79,6 @@ final class SyncPrograms {
   private static Finding setpriv() {
     return RcloneProcess.find("setpriv")
         .map(found -> new Finding(Verdict.OK, "setpriv", found.toString()))
-        .orElse(
-            new Finding(
-                Verdict.NOTE,
-                "setpriv",
-                "setpriv is not on the PATH, so a sync that is killed can leave rclone running."
-                    + " Install util-linux."));
+        .orElse(new Finding(Verdict.NOTE, "setpriv", Messages.get("doctor.setpriv.missing")));
   }
 }

@@ -3,6 +3,7 @@ package coffer.mount;
 import coffer.fs.CryptoFileSystem;
 import coffer.fs.Meter;
 import coffer.sgx.Password;
+import coffer.sgx.internal.Messages;
 import coffer.sync.Link;
 import coffer.sync.Linking;
 import coffer.sync.SyncReport;
@@ -61,9 +62,7 @@ public final class Syncs {
         && MountTable.find(
                 one -> one.vault().equals(vault) && plain.get().startsWith(one.mountPoint()))
             .isPresent()) {
-      throw new VaultException(
-          VaultException.Reason.USAGE,
-          "The remote cannot lie in the vault's own files. Choose another.");
+      throw new VaultException(VaultException.Reason.USAGE, Messages.get("sync.remoteInside"));
     }
     Linking.link(home, vault, remote, meter);
   }
@@ -223,7 +222,7 @@ public final class Syncs {
         UnlockedSync sync = new UnlockedSync(home, vault, fs, meter::warn)) {
       return sync.sync(scope, meter);
     } catch (IOException e) {
-      throw VaultException.cannot("sync " + vault, e);
+      throw VaultException.failed(Messages.get("cannot.sync", vault), e);
     }
   }
 
@@ -253,9 +252,7 @@ public final class Syncs {
 
   private Optional<String> answer(Optional<Control.Reply> reply) throws VaultException {
     if (reply.isEmpty() && !client.isListening() && isMountedToWrite()) {
-      throw new VaultException(
-          VaultException.Reason.BUSY,
-          vault + " is unlocked by a process that does not answer here. Lock it, and try again.");
+      throw new VaultException(VaultException.Reason.BUSY, Messages.get("sync.noAnswer", vault));
     }
     return reply.map(Control.Reply::text).filter(text -> !text.isEmpty());
   }

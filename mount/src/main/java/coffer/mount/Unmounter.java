@@ -2,6 +2,7 @@ package coffer.mount;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import coffer.sgx.internal.Messages;
 import coffer.vault.VaultException;
 import coffer.vault.VaultException.Reason;
 import com.google.common.util.concurrent.Uninterruptibles;
@@ -53,18 +54,13 @@ final class Unmounter {
     List<String> holders = BusyPrograms.of(mountPoint);
     return new VaultException(
         Reason.BUSY,
-        mountPoint
-            + " is in use by "
-            + (holders.isEmpty()
-                ? "a program that is not visible here"
-                : String.join(", ", holders))
-            + ". Close the files or leave the folder, then try again. Forcing it locks the vault"
-            + " anyway, and those programs lose what they have not saved.");
+        holders.isEmpty()
+            ? Messages.get("busy.unseen", mountPoint)
+            : Messages.get("busy", mountPoint, String.join(", ", holders)));
   }
 
   private static VaultException failed(Path mountPoint, String error) {
-    return new VaultException(
-        "Cannot unmount " + mountPoint + " (" + error + "). Try as the user who mounted it.");
+    return new VaultException(Messages.get("unmount.failed", mountPoint, error));
   }
 
   /** Returns what went wrong, or the empty string. */
@@ -76,9 +72,9 @@ final class Unmounter {
       Process process = builder.start();
       String output = new String(process.getInputStream().readAllBytes(), UTF_8).strip();
       int status = process.onExit().join().exitValue();
-      return status == 0 ? "" : output.isEmpty() ? "exit status " + status : output;
+      return status == 0 ? "" : output.isEmpty() ? Messages.get("unmount.status", status) : output;
     } catch (IOException _) {
-      throw new VaultException("Cannot run " + command[0] + ". Run `coffer doctor`.");
+      throw new VaultException(Messages.get("unmount.cannotRun", command[0]));
     }
   }
 }

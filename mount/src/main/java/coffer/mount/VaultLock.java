@@ -2,6 +2,7 @@ package coffer.mount;
 
 import coffer.posix.Descriptor;
 import coffer.posix.PosixException;
+import coffer.sgx.internal.Messages;
 import coffer.vault.VaultException;
 import coffer.vault.VaultException.Reason;
 import com.google.common.util.concurrent.Uninterruptibles;
@@ -23,11 +24,7 @@ final class VaultLock {
     Optional<MountTable.Mount> mount = MountTable.aliveOf(vault);
     if (mount.isPresent()) {
       throw new VaultException(
-          Reason.BUSY,
-          vault
-              + " is already unlocked at "
-              + mount.get().mountPoint()
-              + ". Use it there, or lock it first.");
+          Reason.BUSY, Messages.get("vault.alreadyUnlocked", vault, mount.get().mountPoint()));
     }
   }
 
@@ -43,11 +40,7 @@ final class VaultLock {
         }
         Uninterruptibles.sleepUninterruptibly(PAUSE);
       }
-      throw new VaultException(
-          Reason.BUSY,
-          vault
-              + " is being checked or converted, or another process has unlocked it. Wait for"
-              + " that, or find it with `coffer status` and lock it.");
+      throw new VaultException(Reason.BUSY, Messages.get("vault.busy", vault));
     } catch (VaultException e) {
       folder.close();
       throw e;
@@ -63,11 +56,7 @@ final class VaultLock {
         }
         Uninterruptibles.sleepUninterruptibly(PAUSE);
       }
-      throw new VaultException(
-          Reason.BUSY,
-          vault
-              + " is no longer mounted, but a process still holds it, and may be writing its last"
-              + " changes. Wait for that to end before you shut down.");
+      throw new VaultException(Reason.BUSY, Messages.get("vault.stillHeld", vault));
     } catch (PosixException _) {
       // The folder is gone, or is another user's.
     }

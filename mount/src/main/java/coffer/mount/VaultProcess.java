@@ -10,6 +10,7 @@ import coffer.posix.CoreDumps;
 import coffer.posix.Descriptor;
 import coffer.sgx.Password;
 import coffer.sgx.Protection;
+import coffer.sgx.internal.Messages;
 import coffer.vault.DeviceHome;
 import coffer.vault.SgxKeys;
 import coffer.vault.Vault;
@@ -57,7 +58,7 @@ final class VaultProcess {
     try { // First, since unlocking mends crashes and writes roster records.
       vaultLock = VaultLock.acquire(options.vault());
     } catch (IOException e) {
-      throw VaultException.cannot("open the vault " + options.vault(), e);
+      throw VaultException.failed(Messages.get("cannot.open", options.vault()), e);
     }
     protection = vault.protection().orElse(null);
     Reports reports = new Reports(activity::damaged);
@@ -123,9 +124,7 @@ final class VaultProcess {
       limits.forEach(limit -> warnThroughout(limit.warning()));
       return limits;
     } catch (IOException e) {
-      warnThroughout(
-          "could not try whether the file system under the vault keeps permissions and times: "
-              + e.getMessage());
+      warnThroughout(Messages.get("store.untried", e.getMessage()));
       return Set.of();
     }
   }
@@ -133,7 +132,7 @@ final class VaultProcess {
   private void noteWitness(WitnessState state) {
     state.alerts().forEach(one -> notices.add("Warning: " + one.problem() + ". " + one.advice()));
     if (state.state() == WitnessState.State.UNREACHABLE) {
-      notices.add("Warning: the witness " + state.problem() + ", so anything could be missing.");
+      notices.add(Messages.get("witness.unreachable", state.problem()));
     }
   }
 
@@ -147,13 +146,9 @@ final class VaultProcess {
       control = ControlServer.open(home, options.vault());
     } catch (IOException e) {
       if (!options.readOnly()) { // Only an answer can tell `unmount` that all is on the disk.
-        throw VaultException.cannot("make a control socket in " + home.state(), e);
+        throw VaultException.failed(Messages.get("cannot.listen", home.state()), e);
       }
-      notices.add(
-          "Neither "
-              + home.state()
-              + " nor /tmp can be written, so `coffer status` shows this vault only if you name"
-              + " it, and without its warnings.");
+      notices.add(Messages.get("control.noSocket", home.state()));
     }
   }
 
@@ -178,7 +173,7 @@ final class VaultProcess {
                 options.noExec(),
                 unmounted::countDown);
           } catch (IOException e) {
-            throw new VaultException(MountFailure.describe(at, e) + " Run `coffer doctor`.");
+            throw new VaultException(Messages.get("mount.failed", MountFailure.describe(at, e)));
           }
         });
     mountId = MountTable.at(at).map(MountTable.Mount::id).orElse(-1);
@@ -198,11 +193,11 @@ final class VaultProcess {
     }
     boolean lost = sgx instanceof SgxKeys keys && keys.areLost();
     if (lost && command.needsKeys()) {
-      throw new VaultException(MountStatus.NEEDS_PASSWORD + ".");
+      throw new VaultException(Messages.get("needsPassword") + ".");
     }
     return switch (command) {
       case STATUS -> {
-        activity.warnWhile(lost, MountStatus.NEEDS_PASSWORD);
+        activity.warnWhileKeysAreLost(lost);
         Path at = currentMountPoint().orElse(options.mountPoint());
         MountStatus status =
             activity
@@ -231,7 +226,7 @@ final class VaultProcess {
       }
       case RESUME -> {
         if (!(sgx instanceof SgxKeys keys) || !lost) {
-          throw new VaultException("The vault no longer waits for its password.");
+          throw new VaultException(Messages.get("unlock.notWaiting"));
         }
         try (Password password = PasswordFrame.receive(client.takeOver())) {
           protection = keys.restore(password);
@@ -282,7 +277,7 @@ final class VaultProcess {
         lock(false);
       } catch (VaultException _) {
         // Never forced: an open editor may hold the only copy of someone's work.
-        activity.warn("", "the vault was idle, but a program kept it from locking");
+        activity.warn("", Messages.get("idle.busy"));
         activity.used();
       }
     }
@@ -331,21 +326,15 @@ final class VaultProcess {
         }
       }
     } catch (IOException e) {
-      failure = VaultException.cannot("write the last changes to " + options.vault(), e);
+      failure = VaultException.failed(Messages.get("cannot.finish", options.vault()), e);
     } catch (
         RuntimeException
             e) { // Or the caller would get no answer, and see only that the mount is gone.
       activity.failed(e);
-      failure =
-          new VaultException(
-              "The vault is locked, but finishing its last changes has failed. Unlock it here once"
-                  + " more, and run `coffer check`.");
+      failure = new VaultException(Messages.get("lock.unfinished"));
     }
     if (keysLost && !options.readOnly()) {
-      failure =
-          new VaultException(
-              "The vault is locked, but SGX had lost its keys, so its last changes may be"
-                  + " unrecorded. They are stored: unlock it here once more, to finish them.");
+      failure = new VaultException(Messages.get("lock.keysLost"));
     }
     unmounted.countDown();
   }

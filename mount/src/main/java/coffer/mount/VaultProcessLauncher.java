@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import coffer.fs.SharedHistory.Moment;
 import coffer.mount.fuse.FuseServer;
 import coffer.sgx.Password;
+import coffer.sgx.internal.Messages;
 import coffer.vault.DeviceHome;
 import coffer.vault.KeyFile;
 import coffer.vault.SafeFiles;
@@ -24,6 +25,7 @@ import java.nio.file.StandardOpenOption;
 import java.time.Duration;
 import java.util.Base64;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
@@ -66,7 +68,7 @@ final class VaultProcessLauncher {
       builder.environment().putAll(environment);
       process = builder.start();
     } catch (IOException e) {
-      throw VaultException.cannot("start a vault process", e);
+      throw VaultException.failed(Messages.get("cannot.start"), e);
     }
     try (var replies = process.getInputStream()) {
       try (Password password = source.get()) {
@@ -77,9 +79,8 @@ final class VaultProcessLauncher {
           Control.GSON.fromJson(Objects.requireNonNullElse(notices, "[]"), String[].class));
     } catch (IOException _) {
       throw new VaultException(
-          "The vault process ended before it mounted. "
-              + log.map(file -> "See " + file).orElse("Add --foreground to see why")
-              + ", or run `coffer doctor`.");
+          log.map(file -> Messages.get("process.ended", file))
+              .orElseGet(() -> Messages.get("process.endedUnlogged")));
     } catch (VaultException e) {
       process.destroy();
       throw e;
@@ -137,11 +138,14 @@ final class VaultProcessLauncher {
     // Optimizing would take a core for the first minute, to speed up only what ciphers in Java do.
     int tier = Vault.at(options.vault(), home).encryptsInJava() ? 4 : 1;
     String lib = System.getProperty("java.library.path");
+    Locale language = Locale.getDefault(Locale.Category.DISPLAY);
     return List.of(
         Path.of(System.getProperty("java.home"), "bin", "java").toString(),
         "@" + Path.of(lib, "jvm.options"),
         "@" + Path.of(lib, "vault.options"),
         "-Djava.library.path=" + lib,
+        "-Duser.language.display=" + language.getLanguage(),
+        "-Duser.country.display=" + language.getCountry(),
         startUpCache(Path.of(lib)),
         "-XX:TieredStopAtLevel=" + tier,
         "-cp",

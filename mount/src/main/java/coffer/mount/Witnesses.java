@@ -3,6 +3,7 @@ package coffer.mount;
 import coffer.fs.Alert;
 import coffer.fs.Health;
 import coffer.fs.WitnessState;
+import coffer.sgx.internal.Messages;
 import coffer.sync.SyncStatus;
 import coffer.sync.round.Round.Scope;
 import coffer.vault.DeviceHome;
@@ -63,17 +64,17 @@ public record Witnesses(DeviceHome home) {
     if (!state.strict() && !synced && state.behindSeconds() < LATE.toSeconds()) {
       return health;
     }
-    String remark = synced ? ", though the remote has just been synced" : "";
+
     return new Health(
         health.folders(),
         health.files(),
         health.bytes(),
-        health.findings().stream().map(item -> harden(item, state.strict(), remark)).toList(),
+        health.findings().stream().map(item -> harden(item, state.strict(), synced)).toList(),
         health.indexRebuilt(),
         state);
   }
 
-  private static Health.Item harden(Health.Item item, boolean strict, String remark) {
+  private static Health.Item harden(Health.Item item, boolean strict, boolean synced) {
     Alert.Kind kind = item.alert().map(Alert::kind).orElse(null);
     boolean behind = kind == Alert.Kind.BEHIND;
     return behind || (strict && kind == Alert.Kind.PENDING)
@@ -82,7 +83,7 @@ public record Witnesses(DeviceHome home) {
             Health.Severity.DAMAGE,
             item.path(),
             item.storedPath(),
-            item.problem() + remark,
+            synced ? Messages.get("witness.despiteSync", item.problem()) : item.problem(),
             item.missing(),
             item.fix(),
             item.repaired(),

@@ -2,16 +2,18 @@ package coffer.mount;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import coffer.fs.Origin;
 import coffer.mount.Conflict.Side;
 import coffer.mount.MountStatus.Warning;
 import java.time.Instant;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 
 class ConflictTest {
   private static final Instant TIME = Instant.parse("2026-03-02T09:14:07Z");
-  private static final String COPY =
-      "sync kept this second version: it was written by my laptop (5d1e07aa) at " + TIME;
-  private static final String BOTH = COPY + ", and the one under the name was modified at " + TIME;
+  private static final List<Origin> COPY = List.of(new Origin("my laptop", TIME.toString()));
+  private static final List<Origin> BOTH =
+      List.of(COPY.getFirst(), new Origin(null, TIME.toString()));
 
   @Test
   void bothSidesAreNamedAsFarAsTheyAreKnown() {
@@ -28,7 +30,8 @@ class ConflictTest {
     assertThat(of("/" + "é".repeat(117) + " (conflict 3fa9c1d2)", BOTH).original()).isNull();
   }
 
-  private static Conflict of(String path, String problem) {
-    return Conflict.of(new Warning(TIME.toString(), "d/x", problem, true, path)).orElseThrow();
+  private static Conflict of(String path, List<Origin> origins) {
+    return Conflict.of(new Warning(TIME.toString(), "d/x", "", true, path, null, null, origins))
+        .orElseThrow();
   }
 }

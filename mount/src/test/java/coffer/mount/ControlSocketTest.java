@@ -57,6 +57,17 @@ class ControlSocketTest {
   }
 
   @Test
+  void aRefusalStillSaysThatTheHistoryIsOff() {
+    server.start(
+        (_, _) -> {
+          throw VaultException.historyOff("in any words");
+        });
+
+    assertThatThrownBy(() -> client().ask(Control.Command.JOB, "", _ -> {}))
+        .matches(e -> ((VaultException) e).isHistoryOff());
+  }
+
+  @Test
   void aRefusalKeepsItsReasonAndItsWords() {
     server.start(
         (_, _) -> {

@@ -212,7 +212,7 @@ public final class EvidenceTargets {
     applicant.offerQuote(quote);
     applicant.offerCollateral(read("sgx/good.json"));
     Finding finding = examiner(shared).look(REQUEST);
-    assert !finding.detail().contains(Dcap.FAILED) : finding;
+    assert !finding.detail().contains("The verifier failed on its SGX quote") : finding;
     if (finding.proved() != null) {
       int signed = 48 + 384; // The header and the report.
       assert Arrays.equals(quote, 0, signed, read("sgx/good.quote"), 0, signed);

@@ -72,9 +72,7 @@ public final class Http {
       // As below.
     }
     // Not quoted, since it may hold a password.
-    throw new IllegalArgumentException(
-        "That is not a server's address. Give one like https://witness.example.org, with no user"
-            + " name or query.");
+    throw new IllegalArgumentException(Messages.get("badAddress"));
   }
 
   /** Whether what is sent there can be overheard. */
@@ -91,12 +89,14 @@ public final class Http {
     try {
       return task.get(patience.toMillis(), TimeUnit.MILLISECONDS);
     } catch (ExecutionException e) {
-      throw e.getCause() instanceof IOException cause ? cause : new IOException("no HTTP", e);
+      throw e.getCause() instanceof IOException cause
+          ? cause
+          : new IOException(Messages.get("why.noHttp"), e);
     } catch (TimeoutException _) {
       throw new SocketTimeoutException();
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
-      throw new IOException("interrupted", e);
+      throw new IOException(Messages.get("why.interrupted"), e);
     }
   }
 
@@ -120,7 +120,7 @@ public final class Http {
       byte[] answer = in == null ? new byte[0] : in.readNBytes(limit + 1);
       if (answer.length > limit) {
         connection.disconnect();
-        throw new IOException("its answer is too large");
+        throw new IOException(Messages.get("why.tooLarge"));
       }
       return new Reply(
           status,
@@ -132,13 +132,13 @@ public final class Http {
 
   public static String describe(IOException e) {
     return switch (e) {
-      case UnknownHostException _ -> "its name is not known";
-      case SocketTimeoutException _ -> "no answer in time";
-      case ConnectException _ -> "no connection";
+      case UnknownHostException _ -> Messages.get("why.unknownHost");
+      case SocketTimeoutException _ -> Messages.get("why.timeout");
+      case ConnectException _ -> Messages.get("why.noConnection");
       case SSLException _ when Throwables.getRootCause(e) instanceof CertPathBuilderException ->
-          "its certificate is not trusted; for a private authority, name that in SSL_CERT_FILE";
-      case SSLException _ -> "TLS failed: " + e.getMessage();
-      default -> Objects.requireNonNullElse(e.getMessage(), "the connection failed");
+          Messages.get("why.untrusted");
+      case SSLException _ -> Messages.get("why.tls", e.getMessage());
+      default -> Objects.requireNonNullElse(e.getMessage(), Messages.get("why.failed"));
     };
   }
 
@@ -156,7 +156,7 @@ public final class Http {
         context.init(null, trust.getTrustManagers(), null);
         sockets = context.getSocketFactory();
       } catch (GeneralSecurityException | IOException e) {
-        throw new IOException("SSL_CERT_FILE names no file of certificates", e);
+        throw new IOException(Messages.get("why.noCertificates"), e);
       }
     }
     return sockets;

@@ -126,7 +126,7 @@ public final class WitnessClient {
     if (!ecdsa.holds(key, signed, signature)) {
       throw ecdsa.holds(String.valueOf(reply.key()), signed, signature)
           ? new WitnessException(Kind.OTHER_KEY)
-          : new WitnessException("what answers is not signed for this request");
+          : new WitnessException(Messages.get("why.unsigned"));
     }
     try {
       String text = new String(reply.body(), UTF_8);
@@ -156,14 +156,14 @@ public final class WitnessClient {
     if (reply.signature() == null) {
       throw new WitnessException(
           reply.status() == Kind.TOO_FAST.status
-              ? "it is getting too many requests"
-              : "what answers is no witness: HTTP " + reply.status());
+              ? Messages.get("why.tooFast")
+              : Messages.get("why.noWitness", reply.status()));
     }
     return reply;
   }
 
   private static WitnessException garbled() {
-    return new WitnessException("this Coffer cannot read its answer");
+    return new WitnessException(Messages.get("why.unreadable"));
   }
 
   private static byte[] encode(Record message) {

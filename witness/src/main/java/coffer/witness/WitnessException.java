@@ -7,29 +7,48 @@ import java.util.Objects;
 public final class WitnessException extends Exception {
   /** Why. But for the first two, these are the protocol's errors. */
   public enum Kind {
-    UNREACHABLE(0, "cannot be reached"),
-    OTHER_KEY(0, "answers with another key"),
-    BAD_REQUEST(400, "did not understand the request"),
-    BAD_SIGNATURE(403, "refused a head's signature"),
-    NOT_INVITED(403, "takes new vaults only with an invitation"),
-    WRONG_VERIFIER(403, "refused the password"),
-    SHUT(403, "has shut this device out"),
-    NO_LOCK(404, "has no such lock"),
-    UNKNOWN_CALL(404, "does not know that call"),
-    CONFLICT(409, "holds something else there"),
-    TOO_LARGE(413, "refused the request as too large"),
-    THROTTLED(429, "has had too many wrong passwords"),
-    TOO_FAST(429, "is getting too many requests"),
-    UNAVAILABLE(503, "cannot reach its store"),
-    TOO_MANY_VAULTS(507, "has no room for another vault"),
-    TOO_MANY_MEMBERS(507, "has no room for another member of this vault");
+    UNREACHABLE(0),
+    OTHER_KEY(0),
+    BAD_REQUEST(400),
+    BAD_SIGNATURE(403),
+    NOT_INVITED(403),
+    WRONG_VERIFIER(403),
+    SHUT(403),
+    NO_LOCK(404),
+    UNKNOWN_CALL(404),
+    CONFLICT(409),
+    TOO_LARGE(413),
+    THROTTLED(429),
+    TOO_FAST(429),
+    UNAVAILABLE(503),
+    TOO_MANY_VAULTS(507),
+    TOO_MANY_MEMBERS(507);
 
     public final int status;
-    private final String meaning;
 
-    Kind(int status, String meaning) {
+    Kind(int status) {
       this.status = status;
-      this.meaning = meaning;
+    }
+
+    private String meaning() {
+      return switch (this) {
+        case UNREACHABLE -> Messages.get("error.unreachable");
+        case OTHER_KEY -> Messages.get("error.otherKey");
+        case BAD_REQUEST -> Messages.get("error.badRequest");
+        case BAD_SIGNATURE -> Messages.get("error.badSignature");
+        case NOT_INVITED -> Messages.get("error.notInvited");
+        case WRONG_VERIFIER -> Messages.get("error.wrongVerifier");
+        case SHUT -> Messages.get("error.shut");
+        case NO_LOCK -> Messages.get("error.noLock");
+        case UNKNOWN_CALL -> Messages.get("error.unknownCall");
+        case CONFLICT -> Messages.get("error.conflict");
+        case TOO_LARGE -> Messages.get("error.tooLarge");
+        case THROTTLED -> Messages.get("error.throttled");
+        case TOO_FAST -> Messages.get("error.tooFast");
+        case UNAVAILABLE -> Messages.get("error.unavailable");
+        case TOO_MANY_VAULTS -> Messages.get("error.tooManyVaults");
+        case TOO_MANY_MEMBERS -> Messages.get("error.tooManyMembers");
+      };
     }
 
     @Override
@@ -48,13 +67,13 @@ public final class WitnessException extends Exception {
   }
 
   public WitnessException(Kind kind, long retryAfter) {
-    super(kind.meaning, null, false, false);
+    super(kind.meaning(), null, false, false);
     this.kind = kind;
     this.retryAfter = retryAfter;
   }
 
   WitnessException(String whyUnreachable) {
-    super(Kind.UNREACHABLE.meaning + " (" + whyUnreachable + ")");
+    super(Messages.get("error.unreachableBecause", whyUnreachable));
     this.kind = Kind.UNREACHABLE;
     this.retryAfter = 0;
   }

@@ -209,7 +209,7 @@ public final class AccountModel extends Form {
               new Accounts(() -> {}).remove(name);
             }
           } catch (IOException e) {
-            throw VaultException.cannot(Strings.get("action.rclone"), e);
+            throw VaultException.failed(Strings.get("cannot.rclone"), e);
           }
         },
         () -> {});
@@ -382,12 +382,11 @@ public final class AccountModel extends Form {
                   case OTHER ->
                       Strings.get(
                           "cloud.failed",
-                          String.valueOf(e.getMessage())
-                              .replaceFirst("(?s)[^(]*\\((.*)\\).*", "$1"));
+                          e.detail().isEmpty() ? String.valueOf(e.getMessage()) : e.detail());
                   default -> String.valueOf(e.getMessage());
                 });
           } catch (IOException e) {
-            throw VaultException.cannot(Strings.get("action.rclone"), e);
+            throw VaultException.failed(Strings.get("cannot.rclone"), e);
           }
         });
   }

@@ -123,8 +123,8 @@ final class ConflictModel extends VaultForm {
       }
       return Strings.get("conflict.kept", Findings.shown(path));
     } catch (IOException e) {
-      throw VaultException.cannot(
-          Strings.get("action.change", Findings.shown(conflict.copy().path())), e);
+      throw VaultException.failed(
+          Strings.get("cannot.change", Findings.shown(conflict.copy().path())), e);
     }
   }
 

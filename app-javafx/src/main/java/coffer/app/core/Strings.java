@@ -2,17 +2,20 @@ package coffer.app.core;
 
 import java.text.MessageFormat;
 import java.util.List;
+import java.util.Locale;
 import java.util.ResourceBundle;
 
 /** All of the app's own wording. */
 public final class Strings {
   /** One for a vault's page and what is common, one for setting vaults up and unlocking them. */
   static final List<ResourceBundle> BUNDLES =
-      List.of(
-          ResourceBundle.getBundle("coffer.app.strings"),
-          ResourceBundle.getBundle("coffer.app.setup"));
+      List.of(bundle("coffer.app.strings"), bundle("coffer.app.setup"));
 
   private Strings() {}
+
+  private static ResourceBundle bundle(String name) {
+    return ResourceBundle.getBundle(name, Locale.getDefault(Locale.Category.DISPLAY));
+  }
 
   public static String size(Number bytes) {
     int unit = 0;

@@ -23,8 +23,7 @@ public final class Words {
   private static final Pattern ID = Pattern.compile(" \\([0-9a-f]{8}\\)");
   private static final Pattern HASH = Pattern.compile("(?<=[ =])[0-9a-f]{16,}\\b");
   private static final Pattern TECHNICAL =
-      Pattern.compile(
-          "(?i)\\b(epoch|record|journal|header|mount|roster|segment|ledger)|/dev/|[0-9a-f]{16}|`");
+      Pattern.compile("(?iU)\\b(" + Strings.get("words.technical") + ")|/dev/|[0-9a-f]{16}|`");
 
   private Words() {}
 
@@ -47,7 +46,9 @@ public final class Words {
   /** With local times, and without ids. */
   public static String plain(String message) {
     String text =
-        ID.matcher(message).replaceAll("").replace("mount point", Strings.get("words.mountPoint"));
+        ID.matcher(message)
+            .replaceAll("")
+            .replace(Strings.get("words.mountPoint.technical"), Strings.get("words.mountPoint"));
     return STAMP.matcher(text).replaceAll(stamp -> Matcher.quoteReplacement(local(stamp.group())));
   }
 

@@ -11,11 +11,12 @@ import coffer.app.ui.Sheet;
 import coffer.app.ui.Sheets;
 import coffer.app.ui.Ui;
 import coffer.app.vaults.Access;
-import coffer.app.vaults.Burst;
 import coffer.app.vaults.VaultModel;
 import coffer.fs.History;
+import coffer.fs.SharedHistory.Burst;
 import coffer.mount.Histories;
 import coffer.mount.Snapshots;
+import java.time.Instant;
 import java.util.List;
 import javafx.scene.Node;
 
@@ -23,8 +24,8 @@ import javafx.scene.Node;
 public record HistoryWarnings(VaultModel vault, Services services, Sheets sheets) {
   public Node burst(Burst burst) {
     String title =
-        Strings.capitalized(Strings.get("burst", Words.plain(burst.computer()), burst.files()));
-    String began = Words.time(burst.began());
+        Strings.capitalized(Strings.get("burst", Words.plain(burst.device()), burst.files()));
+    String began = Words.time(Instant.parse(burst.began()));
     Snapshots snapshots = new Snapshots(services.home(), vault.path(), Access.WHILE_UNLOCKED);
     Restoration.Recipe back =
         Recipes.of(List.of(new History.Wish("/", null, null, null, burst.snapshot())));

@@ -54,9 +54,6 @@ public final class Restoration {
       List<History.Wish> undo,
       boolean incomplete) {}
 
-  // The refusal goes on to name a command.
-  private static final String HISTORY_OFF = "The history is off";
-
   final Histories history;
   final Path mount;
   final List<Step> steps = new ArrayList<>();
@@ -92,7 +89,8 @@ public final class Restoration {
       try {
         take(wish, history.plan(wish, counting));
       } catch (VaultException e) {
-        if (e.getMessage().startsWith(HISTORY_OFF)) {
+        if (e.isHistoryOff()) { // Its own message names a command.
+
           throw new VaultException(Strings.get("restore.off"));
         }
         refuse(wish.path(), e.getMessage());
@@ -211,7 +209,7 @@ public final class Restoration {
             new Step(
                 Effect.FAILS,
                 step.path,
-                VaultException.cannot(Strings.get("action.change", Findings.shown(step.path)), e)
+                VaultException.failed(Strings.get("cannot.change", Findings.shown(step.path)), e)
                     .getMessage()));
       }
     }

@@ -86,7 +86,7 @@ public final class KeyCopy {
           try {
             SafeFiles.create(file, labelled().getBytes(UTF_8));
           } catch (IOException e) {
-            throw VaultException.cannot(Strings.get("action.save", file), e);
+            throw VaultException.failed(Strings.get("cannot.save", file), e);
           }
         },
         () -> kept.set(Strings.get("key.saved", services.folders().shorten(file))));

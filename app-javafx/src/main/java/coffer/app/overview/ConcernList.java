@@ -22,12 +22,14 @@ import coffer.app.vaults.Concern;
 import coffer.app.vaults.VaultModel;
 import coffer.mount.MountStatus.Warning;
 import coffer.mount.PlainPaths;
+import coffer.sync.SyncStatus.Remedy;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.stream.Stream;
 import javafx.beans.binding.Bindings;
 import javafx.beans.value.ObservableValue;
@@ -97,7 +99,7 @@ final class ConcernList extends VBox {
                     Path file = PlainPaths.parse(vault.path() + "/" + files.getFirst());
                     services.run(() -> services.fileManager().select(file), () -> {});
                   }));
-      case Concern.SyncStopped(var why) -> syncStopped(why);
+      case Concern.SyncStopped(var why, var remedy) -> syncStopped(why, remedy);
       case Concern.CheckFailed(var check) ->
           row(
               Strings.get(check.damaged() > 0 ? "concern.check" : "concern.unread"),
@@ -126,16 +128,16 @@ final class ConcernList extends VBox {
     };
   }
 
-  private Node syncStopped(String why) {
+  private Node syncStopped(String why, Optional<Remedy> remedy) {
     CloudSheets cloud = new CloudSheets(services, sheets);
     // The server's own words are in brackets.
     String gist =
         Words.gist(why.replaceFirst("(?s) \\(.*\\)", "")).orElse(Strings.get("concern.sync.text"));
     List<Node> ways = new ArrayList<>();
-    if (why.contains("`rclone config") || why.contains("`rclone listremotes")) {
+    if (remedy.equals(Optional.of(Remedy.SIGN_IN))) {
       ways.add(button(Strings.get("concern.signIn"), () -> cloud.link(vault)));
     }
-    if (why.contains("`coffer check")) {
+    if (remedy.equals(Optional.of(Remedy.CHECK))) {
       ways.add(check());
     }
     ways.add(button(Strings.get("busy.retry"), () -> cloud.syncNow(vault)));

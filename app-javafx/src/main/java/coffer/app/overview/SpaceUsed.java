@@ -69,7 +69,7 @@ final class SpaceUsed {
             }
           });
     } catch (IOException e) {
-      throw VaultException.cannot(Strings.get("action.read", folder), e);
+      throw VaultException.failed(Strings.get("cannot.read", folder), e);
     }
     return bytes[0];
   }

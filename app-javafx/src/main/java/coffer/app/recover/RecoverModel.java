@@ -135,7 +135,7 @@ public final class RecoverModel extends VaultForm {
     } catch (ParseException e) {
       throw mistyped(e);
     } catch (IOException e) {
-      throw VaultException.cannot(Strings.get("action.read", file), e);
+      throw VaultException.failed(Strings.get("cannot.read", file), e);
     }
   }
 }

@@ -35,7 +35,7 @@ public final class Autostart {
     try {
       Files.deleteIfExists(file);
     } catch (IOException e) {
-      throw VaultException.cannot(Strings.get("action.remove", file), e);
+      throw VaultException.failed(Strings.get("cannot.remove", file), e);
     }
   }
 

@@ -61,7 +61,7 @@ public final class SettingsFile {
       SafeFiles.createPrivateDirectories(Objects.requireNonNull(file.getParent()));
       SafeFiles.replace(file, text.getBytes(UTF_8));
     } catch (IOException e) {
-      throw VaultException.cannot(Strings.get("action.save", file), e);
+      throw VaultException.failed(Strings.get("cannot.save", file), e);
     }
   }
 

@@ -1,8 +1,10 @@
 package coffer.app.vaults;
 
 import coffer.fs.Alert;
+import coffer.fs.SharedHistory.Burst;
 import coffer.mount.Conflict;
 import coffer.mount.MountStatus.Warning;
+import coffer.sync.SyncStatus;
 import coffer.vault.BoardNotices;
 import java.time.Instant;
 import java.util.List;
@@ -52,7 +54,7 @@ public sealed interface Concern {
   /** The members have changed without the board's vote. */
   record Overruled(BoardNotices.Notice notice) implements Concern {}
 
-  record SyncStopped(String why) implements Concern {}
+  record SyncStopped(String why, Optional<SyncStatus.Remedy> remedy) implements Concern {}
 
   record CheckFailed(LastCheck check) implements Concern {}
 

@@ -74,7 +74,7 @@ public record LastCheck(
       SafeFiles.createPrivateDirectories(Objects.requireNonNull(file.getParent()));
       SafeFiles.replace(file, JsonFormats.COMPACT.toJson(this).getBytes(UTF_8));
     } catch (IOException e) {
-      throw VaultException.cannot(Strings.get("action.save", file), e);
+      throw VaultException.failed(Strings.get("cannot.save", file), e);
     }
   }
 

@@ -45,7 +45,7 @@ public final class Requests {
       Files.write(
           SafeFiles.createPrivateDirectories(folder(home)).resolve(request.code()), new byte[0]);
     } catch (IOException e) {
-      throw VaultException.cannot(Strings.get("action.save", folder(home)), e);
+      throw VaultException.failed(Strings.get("cannot.save", folder(home)), e);
     }
   }
 

@@ -7,6 +7,7 @@ import coffer.app.core.Strings;
 import coffer.app.core.Worker;
 import coffer.fs.Alert;
 import coffer.fs.Health;
+import coffer.fs.SharedHistory.Burst;
 import coffer.fs.WitnessState;
 import coffer.mount.Conflict;
 import coffer.mount.Contents;
@@ -255,7 +256,7 @@ public final class Watch {
       all.add(new Concern.NotEncrypted(plainFiles));
     }
     if (look != null && !look.problem.isEmpty()) {
-      all.add(new Concern.SyncStopped(look.problem));
+      all.add(new Concern.SyncStopped(look.problem, look.sync.map(SyncStatus::remedy)));
     }
     if (around != null) {
       around.requests.reversed().stream()
@@ -271,12 +272,14 @@ public final class Watch {
   }
 
   private static Concern concern(Warning warning) {
-    if (warning.problem().contains(" --confirm`")) {
+    if (warning.awaits() == Warning.Awaited.CONFIRMATION) {
       return new Concern.HistoryLost(warning.problem());
+    }
+    if (warning.burst() instanceof Burst burst) {
+      return new Concern.Swept(burst);
     }
     return Conflict.of(warning)
         .<Concern>map(Concern.Conflicted::new)
-        .or(() -> Burst.of(warning).map(Concern.Swept::new))
         .orElse(new Concern.Warned(warning));
   }
 

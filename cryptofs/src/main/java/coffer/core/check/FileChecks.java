@@ -14,6 +14,7 @@ import coffer.fs.Health.Gap;
 import coffer.posix.Place;
 import coffer.posix.Stat;
 import coffer.sgx.FileKind;
+import coffer.sgx.internal.Messages;
 import com.google.common.hash.Hashing;
 import com.google.common.util.concurrent.Uninterruptibles;
 import java.io.IOException;
@@ -199,7 +200,7 @@ final class FileChecks implements AutoCloseable {
               ? Finding.unknownKey(file.path(), payload)
               : new Finding.DamagedFile(file.path(), entry, loss));
     }
-    throw new IOException("It keeps changing");
+    throw new IOException(Messages.get("check.keepsChanging"));
   }
 
   /** The gaps that a program would run into too, reading under the file's own lock. */

@@ -8,6 +8,7 @@ import coffer.fs.Health.Item;
 import coffer.fs.Health.Severity;
 import coffer.fs.Kind;
 import coffer.posix.Place;
+import coffer.sgx.internal.Messages;
 import java.io.IOException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -31,9 +32,7 @@ sealed interface Finding {
     @Override
     public Item describe() {
       String fix =
-          loss.readable() > 0
-              ? "copy what is readable to a new file, and quarantine this one"
-              : "quarantine it";
+          loss.readable() > 0 ? Messages.get("fix.salvage") : Messages.get("fix.quarantine");
       return item(
           "damaged-file", Severity.DAMAGE, path, entry.payload(), loss.explain(), loss.gaps(), fix);
     }
@@ -43,9 +42,9 @@ sealed interface Finding {
       String copy = loss.readable() > 0 ? repairs.salvage(path, entry, loss) : null;
       String moved = repairs.quarantine(entry, loss.version());
       return copy == null
-          ? "moved to " + moved
-          : "the rest is in %s%s; the original was moved to %s"
-              .formatted(copy, loss.hasHoles() ? ", with zeros in the gaps" : "", moved);
+          ? Messages.get("fixed.moved", moved)
+          : Messages.get(
+              loss.hasHoles() ? "fixed.salvagedWithGaps" : "fixed.salvaged", copy, moved);
     }
   }
 
@@ -54,18 +53,23 @@ sealed interface Finding {
     @Override
     public Item describe() {
       return entry.kind() == Kind.LINK
-          ? damage("damaged-link", path, entry.payload(), "the link is damaged", "quarantine it")
+          ? damage(
+              "damaged-link",
+              path,
+              entry.payload(),
+              Messages.get("check.link"),
+              Messages.get("fix.quarantine"))
           : damage(
               "damaged-folder",
               path,
               entry.payload(),
-              "the id that leads to the folder's contents is damaged",
-              "quarantine the id; the contents count as an orphaned folder");
+              Messages.get("check.folderId"),
+              Messages.get("fix.quarantineId"));
     }
 
     @Override
     public String fix(Repairs repairs) throws IOException {
-      return "moved to " + repairs.quarantine(entry, loss.version());
+      return Messages.get("fixed.moved", repairs.quarantine(entry, loss.version()));
     }
   }
 
@@ -76,13 +80,13 @@ sealed interface Finding {
           "damaged-name",
           folder + "/?",
           entry.payload(),
-          "the name is damaged or missing",
-          "give it a new name");
+          Messages.get("check.name"),
+          Messages.get("fix.rename"));
     }
 
     @Override
     public String fix(Repairs repairs) throws IOException {
-      return "it is now " + folder + '/' + repairs.giveName(entry, entry.directory());
+      return Messages.get("fixed.renamed", folder, repairs.giveName(entry, entry.directory()));
     }
 
     @Override
@@ -98,14 +102,14 @@ sealed interface Finding {
           "missing-folder",
           path,
           directory.regular(),
-          "the folder's contents are missing, or have not arrived",
-          "make it an empty folder");
+          Messages.get("check.folderMissing"),
+          Messages.get("fix.emptyFolder"));
     }
 
     @Override
     public String fix(Repairs repairs) throws IOException {
       repairs.recreate(directory);
-      return "it is now an empty folder, and its contents will show if they still arrive";
+      return Messages.get("fixed.emptyFolder");
     }
   }
 
@@ -116,13 +120,13 @@ sealed interface Finding {
           "damaged-id-backup",
           path,
           backup,
-          "the spare copy of the folder's id is damaged; no file is affected",
-          "write it anew");
+          Messages.get("check.spareId"),
+          Messages.get("fix.rewrite"));
     }
 
     @Override
     public String fix(Repairs repairs) throws IOException {
-      return "written anew; the old one was moved to " + repairs.renewBackup(directory, backup);
+      return Messages.get("fixed.rewritten", repairs.renewBackup(directory, backup));
     }
   }
 
@@ -134,15 +138,15 @@ sealed interface Finding {
           "orphaned-folder",
           "?",
           folders.getFirst(),
-          "nothing leads to this folder" + (directory == null ? ", and its names are lost" : ""),
-          "attach it under /" + Repairs.LOST_AND_FOUND);
+          Messages.get(directory == null ? "check.orphanNameless" : "check.orphan"),
+          Messages.get("fix.attach", Repairs.LOST_AND_FOUND));
     }
 
     @Override
     public String fix(Repairs repairs) throws IOException {
       return directory != null
-          ? "it is now " + repairs.attach(directory)
-          : "what it held is now in " + repairs.gather(folders);
+          ? Messages.get("fixed.attached", repairs.attach(directory))
+          : Messages.get("fixed.gathered", repairs.gather(folders));
     }
 
     @Override
@@ -156,28 +160,27 @@ sealed interface Finding {
 
   /** No fix, since it is most likely whole on another device. */
   static Finding unknownKey(String path, Place stored) {
-    String problem =
-        "this device lacks its key: the key has not synced yet, this device was revoked, or the"
-            + " header is damaged or from a newer Coffer";
+    String problem = Messages.get("check.noKey");
     return noted("unknown-key", Severity.DAMAGE, path, stored, problem);
   }
 
   static Finding unreadable(String path, Place stored, IOException cause) {
     return noted(
-        "unreadable", Severity.UNCHECKED, path, stored, "not checked: " + cause.getMessage());
+        "unreadable",
+        Severity.UNCHECKED,
+        path,
+        stored,
+        Messages.get("check.unchecked", cause.getMessage()));
   }
 
   /** The next writable mount brings it back. */
   static Finding deletedInUse(String path, Directory directory) {
-    String problem =
-        "one device deleted this folder while another changed or moved it; it comes back by"
-            + " itself in a mount";
+    String problem = Messages.get("check.deletedFolder");
     return noted("deleted-folder", Severity.CONFLICT, path, directory.place(), problem);
   }
 
   static Finding conflictCopy(String path, Entry entry, String origins) {
-    String problem =
-        "sync kept this second version" + origins + "; delete or rename it when you have compared";
+    String problem = Messages.get("check.conflict", origins);
     return noted("conflict-copy", Severity.CONFLICT, path, entry.payload(), problem);
   }
 

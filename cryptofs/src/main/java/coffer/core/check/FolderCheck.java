@@ -22,6 +22,7 @@ import coffer.posix.Errno;
 import coffer.posix.Place;
 import coffer.posix.PosixException;
 import coffer.sgx.FileKind;
+import coffer.sgx.internal.Messages;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -90,7 +91,7 @@ final class FolderCheck {
         } else {
           String path = at.pathOf(listed.name().plain());
           if (listed.isCopy()) {
-            String origins = ConflictOrigins.of(tree, listed.entry());
+            String origins = ConflictOrigins.of(tree, listed.entry()).words();
             conflicts.add(Finding.conflictCopy(path, listed.entry(), origins));
           }
           check(path, listed.entry());
@@ -154,7 +155,7 @@ final class FolderCheck {
     Directory directory;
     try {
       if (!entry.payload().stat().isRegular()) {
-        throw new DamageException(entry.payload().path(), "not a file");
+        throw new DamageException(entry.payload().path(), Messages.get("check.notFile"));
       }
       directory = view.directories.of(entry);
     } catch (DamageException _) {

@@ -29,6 +29,7 @@ import coffer.posix.PosixException;
 import coffer.posix.Stat;
 import coffer.sgx.FileKind;
 import coffer.sgx.NameBytes;
+import coffer.sgx.internal.Messages;
 import com.google.common.base.Splitter;
 import java.io.Closeable;
 import java.io.IOException;
@@ -211,10 +212,10 @@ final class Repairs implements Closeable {
   private Stat requireStill(Entry entry, Stat version) throws IOException {
     Inode node = tree.nodes.at(entry);
     if (node != null && node.isOpen()) {
-      throw new IOException("A program has it open");
+      throw new IOException(Messages.get("repair.open"));
     }
     if (!entry.payload().stat().isSameVersion(version)) {
-      throw new IOException("It has changed since it was checked");
+      throw new IOException(Messages.get("repair.changed"));
     }
     return version;
   }
@@ -246,7 +247,7 @@ final class Repairs implements Closeable {
     Found found = namespace.lookup(root, LOST_AND_FOUND);
     if (found != null && !found.attributes().isDirectory()) {
       hold(found);
-      throw new IOException("/" + LOST_AND_FOUND + " is not a folder; rename it");
+      throw new IOException(Messages.get("repair.notFolder", LOST_AND_FOUND));
     }
     Operation<Found> make =
         () -> namespace.createDirectory(root, LOST_AND_FOUND, OWNER_ALL, owner());

@@ -9,6 +9,7 @@ import coffer.posix.Stat;
 import coffer.sgx.BatchCryptor;
 import coffer.sgx.FileKind;
 import coffer.sgx.MissingKeyException;
+import coffer.sgx.internal.Messages;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Objects;
@@ -95,7 +96,7 @@ public final class ContentFile {
   public Stat load() throws IOException {
     Stat stat = backing.place().stat();
     if (!stat.isRegular() || !geometry.isPossible(stat.size())) {
-      throw damage("the file is cut short, or has not fully arrived");
+      throw damage(Messages.get("file.cutShort"));
     }
     long newSize = geometry.size(stat.size());
     long last = newSize / block;
@@ -111,7 +112,7 @@ public final class ContentFile {
     try {
       newHeader = cryptor.readHeader(stored.slice(0, geometry.header), kind);
     } catch (AuthenticationFailedException e) {
-      throw damage("the file's header is damaged", e);
+      throw damage(Messages.get("file.header"), e);
     }
     ByteBuffer plain = Buffers.plain();
     if (tailSize > 0) {
@@ -432,7 +433,7 @@ public final class ContentFile {
     int start = stored.position();
     from.read(stored.limit(start + length), offset);
     if (stored.hasRemaining() || !seen.read(stored.slice(start, length), offset)) {
-      throw damage("the file was cut short or overwritten while it was open");
+      throw damage(Messages.get("file.changedWhileOpen"));
     }
   }
 
@@ -458,12 +459,9 @@ public final class ContentFile {
     try {
       cryptor.open(with, first, stored, plain);
     } catch (MissingKeyException e) {
-      throw damage(
-          "this device lacks the file's key: its record has not arrived, the device has been"
-              + " revoked, or the header is damaged",
-          e);
+      throw damage(Messages.get("file.noKey"), e);
     } catch (AuthenticationFailedException e) {
-      throw damage("a block is damaged, at or after byte " + first * block, e);
+      throw damage(Messages.get("file.block", first * block), e);
     }
   }
 
@@ -500,7 +498,8 @@ public final class ContentFile {
 
   /** Such a cause says that it is about these stored bytes, and ends with them. */
   private DamageException damage(String problem, AuthenticationFailedException cause) {
-    DamageException damage = new DamageException(storedPath.get(), problem + guard.advice());
+    String told = guard.mayBeTorn() ? Messages.get("file.mayBeTorn", problem) : problem;
+    DamageException damage = new DamageException(storedPath.get(), told);
     damage.initCause(cause);
     return damage;
   }

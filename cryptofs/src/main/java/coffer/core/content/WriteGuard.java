@@ -8,7 +8,6 @@ import org.cryptomator.cryptolib.api.FileHeader;
 
 /** Runs each change of one stored file, so that it can first prepare for a crash. */
 public interface WriteGuard {
-  String MAY_BE_TORN = "; if an interrupted write tore it, the next unlock for writing mends it";
 
   /** Work that gives the backing file a header. */
   interface Beginning {
@@ -16,7 +15,7 @@ public interface WriteGuard {
   }
 
   /** Guards nothing, as suits a file that is only read, or written once and in one piece. */
-  record None(BatchCryptor cryptor, String advice) implements WriteGuard {
+  record None(BatchCryptor cryptor, boolean mayBeTorn) implements WriteGuard {
     @Override
     public void create(FileKind kind, boolean reset, Beginning step) throws IOException {
       NewHeader made = NewHeader.make(cryptor, kind);
@@ -65,6 +64,6 @@ public interface WriteGuard {
   /** A write has failed, and so has putting back what it tore. */
   default void leftTorn() {}
 
-  /** What to add to a report of damage. */
-  String advice();
+  /** Whether damage may be an interrupted write that is yet to be mended. */
+  boolean mayBeTorn();
 }

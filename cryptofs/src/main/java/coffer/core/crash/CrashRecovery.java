@@ -23,6 +23,7 @@ import coffer.posix.PosixException;
 import coffer.posix.Stat;
 import coffer.sgx.FileKind;
 import coffer.sgx.MissingKeyException;
+import coffer.sgx.internal.Messages;
 import com.google.common.collect.ArrayListMultimap;
 import com.google.common.collect.ListMultimap;
 import java.io.IOException;
@@ -105,11 +106,7 @@ public final class CrashRecovery {
       boolean foreign = e instanceof PosixException posix && posix.errno() == Errno.EACCES;
       if (!foreign && place.statIfExists() != null) { // If gone, a sync client has just moved it.
         complete = false;
-        report.accept(
-            new DamageException(
-                place.path(),
-                "a crash may have torn this, and it could not be mended; free some space under"
-                    + " the vault and in your home, then lock and unlock"));
+        report.accept(new DamageException(place.path(), Messages.get("crash.unmended")));
       }
     }
   }
@@ -163,12 +160,7 @@ public final class CrashRecovery {
 
   private void keepCut(Place place) throws IOException {
     keep(place);
-    report.accept(
-        new DamageException(
-            place.path(),
-            "a crash tore this file before it was synced, and it now ends there; a copy as it was"
-                + " is in "
-                + kept));
+    report.accept(new DamageException(place.path(), Messages.get("crash.torn", kept)));
   }
 
   /** A folder whose id or entry never reached the disk was never synced, nor was anything in it. */

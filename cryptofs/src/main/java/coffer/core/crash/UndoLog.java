@@ -9,6 +9,7 @@ import coffer.fs.DamageException;
 import coffer.posix.Descriptor;
 import coffer.posix.Place;
 import coffer.sgx.BatchCryptor;
+import coffer.sgx.internal.Messages;
 import com.google.common.util.concurrent.Uninterruptibles;
 import java.io.Closeable;
 import java.io.IOException;
@@ -227,7 +228,7 @@ public final class UndoLog implements CrashSafety, Closeable {
       try {
         afterwards.run();
       } catch (IOException e) {
-        String problem = "the journal cannot be written for now: " + e.getMessage();
+        String problem = Messages.get("journal.unwritable", e.getMessage());
         report.accept(new DamageException(DamageException.Category.NOTICE, "", problem));
         throw new Postponed(e);
       }

@@ -161,8 +161,8 @@ final class UndoWriter implements WriteGuard {
   }
 
   @Override
-  public String advice() {
-    return log.keepsAll() ? MAY_BE_TORN : "";
+  public boolean mayBeTorn() {
+    return log.keepsAll();
   }
 
   private synchronized boolean isUnsettled() {

@@ -26,6 +26,7 @@ import coffer.journal.Attributes;
 import coffer.posix.Owner;
 import coffer.posix.Stat;
 import coffer.posix.Timestamp;
+import coffer.sgx.internal.Messages;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
@@ -171,7 +172,7 @@ record Drafter(
       case Unchanged(Spot now) -> {
         Inode file = present.node(now);
         if (file == null || file.kind() == Kind.DIRECTORY) {
-          throw new Refusal("it was renamed here, and then taken away from outside");
+          throw new Refusal(Messages.get("restore.takenAway"));
         }
         Stat stat = file.attributes();
         yield new Draft(

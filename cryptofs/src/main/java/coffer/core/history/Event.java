@@ -6,6 +6,7 @@ import coffer.fs.ExtendedAttributes;
 import coffer.fs.History.Cause;
 import coffer.fs.Kind;
 import coffer.posix.Timestamp;
+import coffer.sgx.internal.Messages;
 import java.io.DataInput;
 import java.io.DataOutput;
 import java.io.IOException;
@@ -125,23 +126,17 @@ sealed interface Event {
 
   /** What was done from outside. Stored by its name. */
   enum Deed {
-    MADE("made"),
-    CHANGED("changed"),
-    MADE_OR_CHANGED("made or changed"),
-    RENAMED("renamed"),
-    DELETED("deleted"),
+    MADE,
+    CHANGED,
+    MADE_OR_CHANGED,
+    RENAMED,
+    DELETED,
     /** The data of a change came, whenever its record did. */
-    DELIVERED("made or changed"),
+    DELIVERED,
     /** Unless this device did it, with its history off or just before a crash. */
-    UNRECORDED("made or changed"),
+    UNRECORDED,
     /** The journal has it, and the vault's folder does not. */
-    MISSING("deleted");
-
-    private final String word;
-
-    Deed(String word) {
-      this.word = word;
-    }
+    MISSING
   }
 
   /**
@@ -153,16 +148,38 @@ sealed interface Event {
    */
   record Arrived(long time, Spot at, long since, Deed deed, String who, String folder)
       implements Event {
+    /** Stored as {@code who} if a record says only that it was not this device. */
+    static final String ANOTHER = "another device";
+
+    /** {@code who}, for a user. */
+    String author() {
+      return who.equals(ANOTHER) ? Messages.get("device.another") : who;
+    }
+
     /** For a user: what it was, and where the version before it is. */
     String problem() {
-      String how = who.isEmpty() ? "from outside" : "by " + who;
+
       return switch (deed) {
-        case MISSING -> "it was deleted from outside, or has not arrived";
-        case UNRECORDED -> "it was made or changed from outside, or while no history was kept";
-        case MADE, RENAMED -> "it was %s %s since then".formatted(deed.word, how);
-        default ->
-            "it was %s %s since then, and this device does not have it as it was"
-                .formatted(deed.word, how);
+        case MISSING -> Messages.get("outside.missing");
+        case UNRECORDED -> Messages.get("outside.unrecorded");
+        case MADE ->
+            who.isEmpty() ? Messages.get("outside.made") : Messages.get("outside.madeBy", author());
+        case RENAMED ->
+            who.isEmpty()
+                ? Messages.get("outside.renamed")
+                : Messages.get("outside.renamedBy", author());
+        case CHANGED ->
+            who.isEmpty()
+                ? Messages.get("outside.changed")
+                : Messages.get("outside.changedBy", author());
+        case DELETED ->
+            who.isEmpty()
+                ? Messages.get("outside.deleted")
+                : Messages.get("outside.deletedBy", author());
+        case MADE_OR_CHANGED, DELIVERED ->
+            who.isEmpty()
+                ? Messages.get("outside.madeOrChanged")
+                : Messages.get("outside.madeOrChangedBy", author());
       };
     }
   }
@@ -318,7 +335,7 @@ sealed interface Event {
   }
 
   private static IOException unknown() {
-    return new IOException("The history's log has an event of an unknown kind");
+    return new IOException(Messages.get("history.unknownEvent"));
   }
 
   private static Spot spot(DataInput in) throws IOException {

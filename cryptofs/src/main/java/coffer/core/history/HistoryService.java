@@ -20,6 +20,7 @@ import coffer.fs.History.Wish;
 import coffer.fs.Kind;
 import coffer.posix.Errno;
 import coffer.posix.PosixException;
+import coffer.sgx.internal.Messages;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -168,8 +169,7 @@ public final class HistoryService implements History.Service {
         || quota.days() > MOST_DAYS
         || quota.bytes() < 1
         || quota.bytes() > MOST_BYTES) {
-      throw new Refusal(
-          "A quota is from 1 to 36500 days, and at least 1 byte. To keep nothing, switch it off.");
+      throw new Refusal(Messages.get("history.badQuota"));
     }
     tree.requireWritable();
     return answer(
@@ -224,9 +224,7 @@ public final class HistoryService implements History.Service {
                   : recorder.shared.purge(all ? null : files, recorder.log.now());
           recorder.settle();
           if (held > 0) {
-            throw new Refusal(
-                "Snapshots hold versions of %,d of those files, which are left; all others are purged. Delete those with `coffer snapshot delete`, and purge again."
-                    .formatted(held));
+            throw new Refusal(Messages.get("purge.held", held));
           }
           return listing(List.of());
         });
@@ -257,9 +255,6 @@ public final class HistoryService implements History.Service {
   }
 
   private static Refusal unknown(String path) {
-    return new Refusal(
-        "Nothing in the vault or its history matches "
-            + path
-            + ". Give a path from the top of the vault.");
+    return new Refusal(Messages.get("history.noMatch", path));
   }
 }

@@ -13,6 +13,7 @@ import coffer.posix.Descriptor;
 import coffer.posix.Place;
 import coffer.posix.Place.Access;
 import coffer.posix.Stat;
+import coffer.sgx.internal.Messages;
 import com.google.common.collect.HashMultiset;
 import com.google.common.collect.Multiset;
 import java.io.IOException;
@@ -169,7 +170,7 @@ public final class HistoryStore {
       }
       // Network stores move times late, so only the bytes can say.
       if (!from.place().stat().modified().equals(before.modified()) && differ(from, copy)) {
-        throw new IOException("it changed meanwhile");
+        throw new IOException(Messages.get("history.changed"));
       }
     } catch (IOException e) {
       to.unlink();
@@ -255,7 +256,7 @@ public final class HistoryStore {
     }
     Matcher text = SETTINGS_TEXT.matcher(new String(Files.readAllBytes(file), US_ASCII));
     if (!text.matches()) {
-      throw new History.Refusal(file + " is damaged. Delete that file, and set the quota again.");
+      throw new History.Refusal(Messages.get("history.settingsDamaged", file));
     }
     return new Settings(
         new Quota(

@@ -223,7 +223,7 @@ final class JournalWatch implements Watch {
         .author(change.dot())
         .filter(_ -> !inferred)
         .map(Member::label)
-        .orElse("another device");
+        .orElse(Arrived.ANOTHER);
   }
 
   private static Deed deed(Arrival.Effect effect) {

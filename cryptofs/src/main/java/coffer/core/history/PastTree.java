@@ -13,6 +13,7 @@ import coffer.core.store.Entry;
 import coffer.core.view.Listed;
 import coffer.core.view.Spot;
 import coffer.fs.ExtendedAttributes;
+import coffer.sgx.internal.Messages;
 import com.google.common.collect.Iterables;
 import com.google.common.collect.Lists;
 import java.io.IOException;
@@ -71,7 +72,7 @@ record PastTree(PresentTree present, HistoryIndex index, Watch.Since outside, lo
           && around instanceof Folder folder
           && undone(new Spot(folder.id(), name)) == null
           && mayHaveLost(folder.id())) {
-        thing = new Lacking("if it existed then, it was deleted or renamed from outside", "");
+        thing = new Lacking(Messages.get("outside.mayBeGone"), "");
       }
     }
     return thing;

@@ -2,6 +2,7 @@ package coffer.core.history;
 
 import coffer.fs.CryptoFileSystem;
 import coffer.fs.History.Refusal;
+import coffer.sgx.internal.Messages;
 import com.google.common.base.Splitter;
 import com.google.common.collect.ImmutableList;
 import java.util.ArrayList;
@@ -14,12 +15,7 @@ public final class PathNames {
   /** For the walks that recurse. */
   static void requireShallow(List<String> path) throws Refusal {
     if (path.size() > CryptoFileSystem.MAX_DEPTH + 1) {
-      throw new Refusal(
-          "Something in /"
-              + path.getFirst()
-              + " is more than "
-              + CryptoFileSystem.MAX_DEPTH
-              + " folders deep. Name another path, or move that up.");
+      throw new Refusal(Messages.get("path.tooDeep", path.getFirst(), CryptoFileSystem.MAX_DEPTH));
     }
   }
 
@@ -35,7 +31,7 @@ public final class PathNames {
     List<String> names = new ArrayList<>(Splitter.on('/').omitEmptyStrings().splitToList(path));
     names.removeIf("."::equals);
     if (names.contains("..")) {
-      throw new Refusal(path + " leads out of the vault. Give a path from the top of the vault.");
+      throw new Refusal(Messages.get("path.outside", path));
     }
     return names;
   }

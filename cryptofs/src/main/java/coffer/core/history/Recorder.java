@@ -33,6 +33,7 @@ import coffer.fs.Kind;
 import coffer.posix.Descriptor;
 import coffer.posix.Place;
 import coffer.posix.Stat;
+import coffer.sgx.internal.Messages;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -225,7 +226,7 @@ public final class Recorder implements VersionKeeper, Closeable {
     try {
       Objects.requireNonNull(shared).leaving(segment);
     } catch (IOException e) {
-      String problem = "old changes could not be kept for audits (" + e.getMessage() + ")";
+      String problem = Messages.get("history.auditNotKept", e.getMessage());
       report.accept(new DamageException(DamageException.Category.NOTICE, "", problem));
     }
   }
@@ -441,13 +442,13 @@ public final class Recorder implements VersionKeeper, Closeable {
   void requireRoom(long bytes) throws IOException {
     requireFit(bytes);
     if (!store.hasRoom(bytes)) {
-      throw new History.Refusal("its disk is nearly full");
+      throw new History.Refusal(Messages.get("history.diskFull"));
     }
   }
 
   void requireFit(long bytes) throws IOException {
     if (bytes > trimmer.settings().quota().bytes() && !isPinning()) {
-      throw new History.Refusal("one is larger than its quota");
+      throw new History.Refusal(Messages.get("history.overQuota"));
     }
   }
 
@@ -456,8 +457,7 @@ public final class Recorder implements VersionKeeper, Closeable {
   }
 
   void warn(String why) {
-    String problem =
-        "the history could not keep every old version (" + why + "); see `coffer history`";
+    String problem = Messages.get("history.notAllKept", why);
     report.accept(new DamageException(DamageException.Category.NOTICE, "", problem));
   }
 }

@@ -23,6 +23,7 @@ import coffer.fs.History.Refusal;
 import coffer.fs.History.Wish;
 import coffer.fs.Kind;
 import coffer.fs.SharedHistory;
+import coffer.sgx.internal.Messages;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -62,42 +63,34 @@ final class RestorePlanner {
     Restorer restorer;
     if (wish.snapshot() instanceof String name) {
       SharedStore shared = SharedStore.require(recorder.shared);
-      restorer =
-          fromRecords(
-              shared,
-              shared.moments.cutOf(new SharedHistory.Moment(name, null)),
-              "is not in that snapshot. Check the path.");
+      restorer = fromRecords(shared, shared.moments.cutOf(new SharedHistory.Moment(name, null)));
     } else {
       restorer = wish.at() instanceof Long time ? backTo(time) : versions();
     }
     if (!recorder.trimmer.isOn() && restorer.displaces()) {
-      throw new Refusal(
-          "The history is off, so this could not be undone. Switch it on with `coffer history"
-              + " --on`, or restore to a new path with --to.");
+      throw Refusal.historyOff(Messages.get("restore.historyOff"));
     }
     return restorer;
   }
 
   private Restorer backTo(long time) throws IOException {
-    String absent = "did not exist at that time. Check the path, or choose a later time.";
+
     SharedStore shared = recorder.shared;
     boolean isRecorded = shared != null && time >= shared.index.begins();
     long since = recorder.trimmer.settings().since();
     if (shared != null && isRecorded && time < since) {
-      return fromRecords(shared, shared.index.until(time), absent);
+      return fromRecords(shared, shared.index.until(time));
     }
     if (time < since) {
-      throw new Refusal(
-          "The history goes back only to " + History.instant(since) + ". Choose a later time.");
+      throw new Refusal(Messages.get("history.tooEarly", History.instant(since)));
     }
     PastTree past = new PastTree(present, recorder.index, recorder.watch.since(time), time);
     Thing thing = past.at(path);
     if (path.isEmpty() && !isRecorded && !wasRestored() && isBeforeAll(time, past)) {
       throw new Refusal(
-          (shared != null && shared.index.begins() != Long.MAX_VALUE
-                  ? "The history goes back only to " + History.instant(shared.index.begins())
-                  : "The vault was not here at that time")
-              + ", so that would remove every file. Choose a later time.");
+          shared != null && shared.index.begins() != Long.MAX_VALUE
+              ? Messages.get("restore.beforeHistory", History.instant(shared.index.begins()))
+              : Messages.get("restore.beforeVault"));
     }
     Restorer restorer = newRestorer();
     restorer.plan(to, thing, past);
@@ -108,9 +101,9 @@ final class RestorePlanner {
         && isRecorded
         && (!restorer.failures.isEmpty() || (mayLack && shared.hasOthersChangesAfter(time)))) {
       incomplete = false;
-      return fromRecords(shared, shared.index.until(time), absent);
+      return fromRecords(shared, shared.index.until(time));
     }
-    requireFound(thing, absent);
+    requireFound(thing);
     return restorer;
   }
 
@@ -126,20 +119,22 @@ final class RestorePlanner {
         || past.in(Directory.ROOT_ID).values().stream().allMatch(Past.Nothing.class::isInstance);
   }
 
-  private Restorer fromRecords(SharedStore shared, Cut cut, String absent) throws IOException {
+  private Restorer fromRecords(SharedStore shared, Cut cut) throws IOException {
     RecordedPast past =
         new RecordedPast(shared.at(cut), new SealedAttributes(tree.storage.format.cryptor()));
     Thing thing = past.at(path);
-    requireFound(thing, absent);
+    requireFound(thing);
     Restorer restorer = newRestorer();
     restorer.plan(to, thing, past);
     return restorer;
   }
 
   /** Removing what did not exist yet is how a restore of something deleted is undone. */
-  private void requireFound(@Nullable Thing thing, String absent) throws IOException {
+  private void requireFound(@Nullable Thing thing) throws IOException {
     if (thing == null && (wish.to() != null || !wasRestored())) {
-      throw new Refusal(spell(path) + ' ' + absent);
+      throw new Refusal(
+          Messages.get(
+              wish.snapshot() != null ? "restore.notInSnapshot" : "restore.notThen", spell(path)));
     }
   }
 
@@ -159,18 +154,14 @@ final class RestorePlanner {
             .toList();
     Integer number = wish.version();
     if (number != null && (number < 1 || number > versions.size())) {
-      throw new Refusal(
-          spell(path) + " has no version " + number + ". List them with `coffer history`.");
+      throw new Refusal(Messages.get("restore.noSuchVersion", spell(path), number));
     } else if (number != null) {
       restorer.plan(to, thing(versions.get(number - 1)));
     } else if (!versions.isEmpty() && deleted.isEmpty()) {
       requireLast(versions.getLast());
       restorer.plan(to, thing(versions.getLast()));
     } else if (deleted.isEmpty()) {
-      throw new Refusal(
-          spell(path)
-              + " has no old version, and nothing deleted under it. To take a folder back in time,"
-              + " give --at.");
+      throw new Refusal(Messages.get("restore.noVersions", spell(path)));
     }
     for (VersionFinder.File file : number == null ? deleted : List.<VersionFinder.File>of()) {
       List<String> target = new ArrayList<>(to);
@@ -209,17 +200,12 @@ final class RestorePlanner {
       for (Arrived later : recorder.watch.since(kept.time()).noted(kept.at())) {
         who =
             (later.deed() == Deed.CHANGED || later.deed() == Deed.DELETED) && !later.who().isEmpty()
-                ? later.who()
+                ? later.author()
                 : who;
       }
     }
     if (who != null) {
-      throw new Refusal(
-          spell(path)
-              + " was last changed by "
-              + who
-              + ", so its last version is not kept here. Restore it there, or choose an older one"
-              + " with `coffer history` and --version.");
+      throw new Refusal(Messages.get("restore.keptElsewhere", spell(path), who));
     }
   }
 
@@ -234,14 +220,11 @@ final class RestorePlanner {
     }
     List<String> fresh = split(wish.to());
     if (present.node(fresh) != null) {
-      throw new Refusal(spell(fresh) + " already exists in the vault. Choose a new path.");
+      throw new Refusal(Messages.get("restore.exists", spell(fresh)));
     }
     if (!(present.node(fresh.subList(0, fresh.size() - 1)) instanceof Inode parent)
         || parent.kind() != Kind.DIRECTORY) {
-      throw new Refusal(
-          "The vault has no folder to hold "
-              + spell(fresh)
-              + ". Choose a path inside the vault; from there you can copy it anywhere.");
+      throw new Refusal(Messages.get("restore.noFolder", spell(fresh)));
     }
     return fresh;
   }

@@ -25,6 +25,7 @@ import coffer.internal.PlainNames;
 import coffer.journal.Attributes;
 import coffer.posix.Owner;
 import coffer.posix.Stat;
+import coffer.sgx.internal.Messages;
 import com.google.common.collect.Iterables;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -42,9 +43,6 @@ import org.jspecify.annotations.Nullable;
  */
 final class Restorer {
   static final int PRIVATE = 0700;
-
-  private static final String MAY_HAVE_LOST =
-      "this folder was changed from outside since then, and may have held more than it does now";
 
   private record Put(List<String> path, Thing thing, String draft) {}
 
@@ -231,7 +229,8 @@ final class Restorer {
     }
     if (thing instanceof Folder folder && planned.add(folder.id())) {
       if (past.mayHaveLost(folder.id())) {
-        failures.add(new Failure(PathNames.spell(sourceOf(path)), MAY_HAVE_LOST));
+        failures.add(
+            new Failure(PathNames.spell(sourceOf(path)), Messages.get("restore.mayHaveLost")));
       }
       Set<String> wanted = new HashSet<>();
       for (Map.Entry<String, Thing> child : past.in(folder.id()).entrySet()) {

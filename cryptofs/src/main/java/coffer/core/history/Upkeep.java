@@ -3,6 +3,7 @@ package coffer.core.history;
 import coffer.core.content.Step;
 import coffer.core.current.Spares.Pace;
 import coffer.core.shared.SharedStore;
+import coffer.sgx.internal.Messages;
 import com.google.common.util.concurrent.Uninterruptibles;
 import java.io.IOException;
 import java.time.Duration;
@@ -185,7 +186,7 @@ final class Upkeep {
               false);
         }
         if (trimmer.isDue() && trimmer.trim(recorder.log.now())) {
-          recorder.warn("its quota is full of recent versions");
+          recorder.warn(Messages.get("history.quotaFull"));
         }
         if (paused && recorder.index.writable) {
           trimmer.sweepIfDue(recorder.log.now());

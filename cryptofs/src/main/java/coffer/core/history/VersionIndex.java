@@ -7,6 +7,7 @@ import coffer.core.history.Logged.Position;
 import coffer.fs.History.Cause;
 import coffer.posix.Place;
 import coffer.posix.Stat;
+import coffer.sgx.internal.Messages;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -99,7 +100,7 @@ final class VersionIndex {
     if (index.log.at(version.at) instanceof Kept kept) {
       return kept;
     }
-    throw new IOException("the history's log is damaged");
+    throw new IOException(Messages.get("history.logDamaged"));
   }
 
   /** The time of the oldest, if there is one. */

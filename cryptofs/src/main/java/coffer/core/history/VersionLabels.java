@@ -7,6 +7,7 @@ import coffer.core.records.Recorded;
 import coffer.fs.History;
 import coffer.journal.Notary;
 import coffer.sgx.Member;
+import coffer.sgx.internal.Messages;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -71,8 +72,12 @@ record VersionLabels(Recorder recorder) {
   private String self() {
     Notary notary = recorder.storage.format.notary();
     return notary == null
-        ? "this computer"
-        : notary.roster().member(notary.memberId()).map(Member::label).orElse("this computer");
+        ? Messages.get("device.this")
+        : notary
+            .roster()
+            .member(notary.memberId())
+            .map(Member::label)
+            .orElseGet(() -> Messages.get("device.this"));
   }
 
   /** Why the first of these versions cannot be restored, if that shows without reading it. */
@@ -89,7 +94,7 @@ record VersionLabels(Recorder recorder) {
         && Delta.index(recorder.geometry, recorder.store.place(HistoryStore.VERSIONS, first.file()))
                 .size()
             < recorder.geometry.blocks(first.storedSize())) {
-      return VersionReader.BASE_NOT_FETCHED;
+      return VersionReader.baseNotFetched();
     }
     return VersionReader.problem(recorder.store, first);
   }

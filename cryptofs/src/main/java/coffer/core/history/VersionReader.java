@@ -17,6 +17,7 @@ import coffer.posix.Place;
 import coffer.posix.Stat;
 import coffer.sgx.BatchCryptor;
 import coffer.sgx.FileKind;
+import coffer.sgx.internal.Messages;
 import com.google.common.base.Suppliers;
 import com.google.common.hash.HashFunction;
 import com.google.common.hash.Hasher;
@@ -32,14 +33,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads a kept version: all of it, exactly as it was, or else it fails. */
 final class VersionReader {
-  static final String BASE_NOT_FETCHED =
-      "only its changed blocks were kept, and the others were not downloaded from the remote store"
-          + " when the file was deleted or replaced";
-
-  private static final String BASE_GONE =
-      "only its changed blocks were kept, and the others have since been replaced or deleted from"
-          + " outside";
-  private static final String DAMAGED = "what was kept of it is damaged or incomplete";
   private static final int RUN = 16;
 
   private final HistoryStore store;
@@ -72,16 +65,16 @@ final class VersionReader {
   static @Nullable String problem(HistoryStore store, Kept version) throws IOException {
     Stat stat = store.place(HistoryStore.VERSIONS, version.file()).statIfExists();
     if (version.wasNotFetched()) {
-      return "the vault is on a remote store, and keeping it would have meant downloading it";
+      return Messages.get("version.remote");
     } else if (version.form() == Form.NONE) {
-      return "there was no room to keep it";
+      return Messages.get("version.noRoom");
     } else if (stat == null) {
-      return "it has been purged, or dropped to stay within the quota";
+      return Messages.get("version.dropped");
     }
     boolean changed =
         (version.form() != Form.BLOCKS && stat.size() != version.storedSize())
             || (version.form() == Form.LINK && wasWrittenSince(version, stat));
-    return changed ? DAMAGED : null;
+    return changed ? damaged() : null;
   }
 
   /**
@@ -102,7 +95,7 @@ final class VersionReader {
     Place own = store.place(HistoryStore.VERSIONS, version.file());
 
     if (version.form() != Form.BLOCKS) {
-      read(version, Map.of(), null, own, DAMAGED, sink);
+      read(version, Map.of(), null, own, VersionReader::damaged, sink);
       return;
     }
     // Each block is in the first of the later versions that has it, or else still in the file.
@@ -127,16 +120,16 @@ final class VersionReader {
     }
     Place base = store.place(HistoryStore.BASES, version.base());
     if (whole != null || base.statIfExists() != null) {
-      read(version, blocks, tail, whole != null ? whole : base, BASE_GONE, sink);
+      read(version, blocks, tail, whole != null ? whole : base, VersionReader::baseGone, sink);
       return;
     }
-    String gone = BASE_GONE;
+    Supplier<String> gone = VersionReader::baseGone;
     Spot spot = version.at();
     for (Logged at = start; at != null; at = index.log.nextAbout(spot, at.at())) {
       if (at.event() instanceof Moved moved && moved.from().key().equals(spot.key())) {
         spot = moved.to();
       } else if (at.event() instanceof Kept later && later.wasNotFetched()) {
-        gone = BASE_NOT_FETCHED;
+        gone = VersionReader::baseNotFetched;
       }
     }
     Entry entry = present.entry(spot);
@@ -148,7 +141,7 @@ final class VersionReader {
     return index.log.about(version.at()).stream()
         .filter(logged -> logged.event().equals(version))
         .findFirst()
-        .orElseThrow(() -> new Refusal(DAMAGED));
+        .orElseThrow(() -> new Refusal(damaged()));
   }
 
   /** With a {@code tail}, the last block may be there only in a form that has grown since. */
@@ -157,14 +150,14 @@ final class VersionReader {
       Map<Long, Extent> blocks,
       @Nullable Tail tail,
       Place base,
-      String lacking,
+      Supplier<String> lacking,
       Sink sink)
       throws IOException {
     boolean partial = version.form() == Form.BLOCKS;
     boolean grown = tail != null && !tail.nonce().isEmpty();
     long count = geometry.blocks(version.storedSize()) - (grown ? 1 : 0);
     if (!geometry.isPossible(version.storedSize())) {
-      throw new Refusal("it was already damaged when it was kept");
+      throw new Refusal(Messages.get("version.keptDamaged"));
     }
     Hasher digest = Delta.newDigest();
     try (Descriptor own = HistoryStore.open(store.place(HistoryStore.VERSIONS, version.file()));
@@ -182,7 +175,7 @@ final class VersionReader {
           stored.limit(start + geometry.sizeOfBlock(block, version.storedSize()));
           fetch(blocks.get(block), rest, block);
           if (stored.hasRemaining()) {
-            throw new Refusal(lacking);
+            throw new Refusal(lacking.get());
           }
           Delta.addNonce(digest, stored.slice(start, stored.limit() - start));
         }
@@ -197,17 +190,17 @@ final class VersionReader {
         cryptor.open(header, count, stored.flip(), plain.clear());
         plain.flip().limit(Math.min(plain.limit(), (int) (tail.size() % geometry.block)));
         if (!Tail.hash(tailHash.get(), plain).equals(tail.hash())) {
-          throw new Refusal(lacking);
+          throw new Refusal(lacking.get());
         }
         digest.putBytes(HexFormat.of().parseHex(tail.nonce()));
         sink.take(count * geometry.block, plain);
       }
     } catch (AuthenticationFailedException | IllegalArgumentException _) {
-      throw new Refusal(lacking);
+      throw new Refusal(lacking.get());
     }
     // Blocks of other versions authenticate just as well.
     if (partial && !digest.hash().toString().equals(version.digest())) {
-      throw new Refusal(lacking);
+      throw new Refusal(lacking.get());
     }
   }
 
@@ -219,5 +212,17 @@ final class VersionReader {
     try (Descriptor file = HistoryStore.open(saved.file())) {
       file.read(stored, saved.offset());
     }
+  }
+
+  static String baseNotFetched() {
+    return Messages.get("version.baseNotFetched");
+  }
+
+  private static String baseGone() {
+    return Messages.get("version.baseGone");
+  }
+
+  private static String damaged() {
+    return Messages.get("version.damaged");
   }
 }

@@ -18,6 +18,7 @@ import coffer.journal.Segments;
 import coffer.journal.Version;
 import coffer.sgx.FileKind;
 import coffer.sgx.Member;
+import coffer.sgx.internal.Messages;
 import com.google.common.io.BaseEncoding;
 import java.time.Duration;
 import java.time.Instant;
@@ -34,16 +35,6 @@ import org.cryptomator.cryptolib.api.AuthenticationFailedException;
 public final class AlertReporter {
   /** How long sync may take before a delay is worth a warning. */
   static final Duration PATIENCE = Duration.ofMinutes(15);
-
-  private static final String ACCEPT = "If it was you who restored it, run `coffer accept`.";
-  private static final String RESTORE =
-      "Get it back with `coffer restore`, or from your provider's version history. " + ACCEPT;
-  private static final String BOTH =
-      "Look for a conflict copy on the device that wrote it, or get it from your provider's version"
-          + " history. `coffer accept` gives it up.";
-  private static final String WAIT =
-      "Check that every device syncs: look at its sync client, or at `coffer status` if its vault"
-          + " is linked.";
 
   /** What reads and checks have met, until it is found to have ended. */
   final OpenAlerts open;
@@ -134,9 +125,7 @@ public final class AlertReporter {
     if (journal.hasLostSegments()) {
       alerts.add(rolledBack());
     }
-    journal
-        .forgeries()
-        .forEach(file -> alerts.add(describe(new Chains.Fault(file.path(), Chains.FORGED, true))));
+    journal.forgeries().forEach(file -> alerts.add(describe(Chains.Fault.forged(file.path()))));
     journal.byReaders().forEach(fault -> alerts.add(describe(fault)));
     return alerts;
   }
@@ -146,32 +135,26 @@ public final class AlertReporter {
         fault.certain() ? Kind.FORGED_JOURNAL : Kind.INCOMPLETE_JOURNAL,
         "/",
         fault.storedPath(),
-        "the journal has been tampered with%s: %s"
-            .formatted(fault.certain() ? "" : ", unless sync has yet to finish", fault.problem()),
-        "Check who can write in your cloud folder. `coffer accept` sets this part aside and goes"
-            + " on from the files as they are.");
+        Messages.get(
+            fault.certain() ? "journal.tampered" : "journal.tamperedOrLate", fault.problem()),
+        Messages.get("journal.tampered.advice"));
   }
 
   Alert describe(Difference d) {
     boolean folder = isFolder(d);
     String is =
         switch (d.kind()) {
-          case STALE -> "an older version has been put back, in whole or in part";
+          case STALE -> Messages.get("alert.stale");
           case REPLACED ->
-              folder
-                  ? "it has been made to lead to another folder"
-                  : "it holds another file's bytes";
-          case UNEXPECTED -> "it was deleted or never written here, and has been put in place";
-          case DAMAGED -> "it has been cut short or altered" + unlessLate();
-          case MISSING -> "it is gone, with no record of a deletion" + unlessLate();
-          case MISPLACED ->
-              "it holds what was another entry's, with no record of a rename" + unlessLate();
-          case OVERWRITTEN ->
-              "two devices changed it at once, and only one of the versions is here" + unlessLate();
-          case UNCONFIRMED -> "it has changed, and the record of that has not arrived";
-          case UNRECORDED ->
-              "no writer has recorded it as it is, so a reader may have made it" + unlessLate();
-          default -> "a change to it is recorded, and has not arrived";
+              folder ? Messages.get("alert.otherFolder") : Messages.get("alert.otherBytes");
+          case UNEXPECTED -> Messages.get("alert.unexpected");
+          case DAMAGED -> unlessLate(Messages.get("alert.damaged"));
+          case MISSING -> unlessLate(Messages.get("alert.missing"));
+          case MISPLACED -> unlessLate(Messages.get("alert.misplaced"));
+          case OVERWRITTEN -> unlessLate(Messages.get("alert.overwritten"));
+          case UNCONFIRMED -> Messages.get("alert.unconfirmed");
+          case UNRECORDED -> unlessLate(Messages.get("alert.unrecorded"));
+          default -> Messages.get("alert.pending");
         };
     Entry entry = d.entry();
     String stored =
@@ -183,19 +166,20 @@ public final class AlertReporter {
           d.kind(),
           pathOf(d.key()),
           stored,
-          "%s as the last, unconfirmed work of %s, which has been revoked"
-              .formatted(
-                  entry == null ? "it was deleted or renamed" : "it has changed", revoked.label()),
-          "If that was your work, `coffer accept VAULT --from %s` takes all of it."
-              .formatted(revoked.shortId()),
+          Messages.get(
+              entry == null ? "alert.revokedDeleted" : "alert.revokedChanged", revoked.label()),
+          Messages.get("alert.revoked.advice", revoked.shortId()),
           revoked.id());
     }
-    String advice = d.kind() == Kind.OVERWRITTEN ? BOTH : d.kind().isDelay() ? WAIT : RESTORE;
+    String advice =
+        d.kind() == Kind.OVERWRITTEN
+            ? Messages.get("alert.overwritten.advice")
+            : Messages.get(d.kind().isDelay() ? "alert.delay.advice" : "alert.advice");
     return new Alert(d.kind(), pathOf(d.key()), stored, is + expected(d.unmatched()), advice);
   }
 
-  private String unlessLate() {
-    return journal.isAlone() ? "" : ", unless sync has yet to finish";
+  private String unlessLate(String problem) {
+    return journal.isAlone() ? problem : Messages.get("alert.unlessLate", problem);
   }
 
   private static boolean isFolder(Difference d) {
@@ -208,17 +192,17 @@ public final class AlertReporter {
       return "";
     }
     Head head = heads.getFirst();
-    String what =
-        switch (version.kind()) {
-          case DIRECTORY_ID -> "the folder";
-          case LINK_TARGET -> "the link";
-          default -> "the " + version.size() + " bytes";
-        };
-    return "; expected %s that %s wrote at %s"
-        .formatted(
-            what,
-            journal.author(head.change().dot()).map(Member::label).orElse("a device"),
-            Instant.ofEpochMilli(head.change().time()).truncatedTo(ChronoUnit.SECONDS));
+    String author =
+        journal
+            .author(head.change().dot())
+            .map(Member::label)
+            .orElseGet(() -> Messages.get("device.unknown"));
+    Instant time = Instant.ofEpochMilli(head.change().time()).truncatedTo(ChronoUnit.SECONDS);
+    return switch (version.kind()) {
+      case DIRECTORY_ID -> Messages.get("expected.folder", author, time);
+      case LINK_TARGET -> Messages.get("expected.link", author, time);
+      default -> Messages.get("expected.bytes", author, time, version.size());
+    };
   }
 
   static Alert rolledBack() {
@@ -226,10 +210,8 @@ public final class AlertReporter {
         Kind.ROLLED_BACK,
         "/",
         Segments.FOLDER,
-        "the vault, or its journal, has been put back to an earlier state: changes that were"
-            + " recorded are gone, and files that are out of date do not open",
-        "If it was you who restored it, run `coffer accept`. If not, undo that in your provider's"
-            + " version history, or get files back with `coffer restore`.");
+        Messages.get("alert.rolledBack"),
+        Messages.get("alert.rolledBack.advice"));
   }
 
   private static DamageException toException(Alert alert) {

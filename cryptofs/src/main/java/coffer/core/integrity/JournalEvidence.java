@@ -16,6 +16,7 @@ import coffer.journal.Verdict;
 import coffer.journal.Version;
 import coffer.posix.Errno;
 import coffer.posix.PosixException;
+import coffer.sgx.internal.Messages;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -58,15 +59,13 @@ public final class JournalEvidence {
   public List<Chains.Fault> knownFaults() {
     journal.catchUp(true);
     return withLosses(
-        journal.forgeries().stream()
-            .map(file -> new Chains.Fault(file.path(), Chains.FORGED, true))
-            .toList());
+        journal.forgeries().stream().map(file -> Chains.Fault.forged(file.path())).toList());
   }
 
   private List<Chains.Fault> withLosses(List<Chains.Fault> others) {
     List<Chains.Fault> faults = new ArrayList<>(others);
     if (journal.hasLostSegments()) {
-      String problem = "segments that this device wrote are gone, as when a vault is put back";
+      String problem = Messages.get("journal.ownGone");
       faults.addFirst(new Chains.Fault(Segments.FOLDER, problem, true));
     }
     return faults;

@@ -12,6 +12,7 @@ import coffer.journal.Journal;
 import coffer.journal.Key;
 import coffer.journal.Version;
 import coffer.sgx.Member;
+import coffer.sgx.internal.Messages;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -142,11 +143,7 @@ public final class JournalFolderMemory implements DeletedFolders.Memory {
 
   private void announceIfLost(Directory directory) throws IOException {
     if (!view.links.leadsTo(directory)) {
-      report.accept(
-          new DamageException(
-              directory.place().path(),
-              "nothing leads to a folder that holds files; once sync has finished, `coffer check"
-                  + " --repair` brings them back"));
+      report.accept(new DamageException(directory.place().path(), Messages.get("folder.orphaned")));
     }
   }
 }

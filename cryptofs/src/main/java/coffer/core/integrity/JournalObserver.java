@@ -3,6 +3,7 @@ package coffer.core.integrity;
 import coffer.core.content.ContentFile;
 import coffer.core.content.Operation;
 import coffer.core.crash.UndoLog;
+import coffer.core.nodes.ConflictOrigins;
 import coffer.core.nodes.Inode;
 import coffer.core.nodes.NodeTable;
 import coffer.core.nodes.TreeObserver;
@@ -204,7 +205,7 @@ public final class JournalObserver implements TreeObserver, ExpectedBlocks.Owner
   }
 
   @Override
-  public @Nullable String originOf(Entry entry) {
+  public ConflictOrigins.@Nullable Made originOf(Entry entry) {
     return origins.of(entry);
   }
 

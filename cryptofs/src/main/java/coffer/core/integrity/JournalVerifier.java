@@ -20,6 +20,7 @@ import coffer.posix.Errno;
 import coffer.posix.Place;
 import coffer.posix.PosixException;
 import coffer.sgx.Member;
+import coffer.sgx.internal.Messages;
 import com.google.common.base.Splitter;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -340,12 +341,13 @@ public final class JournalVerifier extends Verifier {
   private List<Alert> describe(List<Alert> ofJournal, List<Difference> differences) {
     if (reporter.isRollback(differences)) {
       Alert one = AlertReporter.rolledBack();
-      String count =
-          differences.isEmpty() ? "" : " (entries that differ: " + differences.size() + ")";
+      String problem =
+          differences.isEmpty()
+              ? one.problem()
+              : Messages.get("alert.rolledBack.count", one.problem(), differences.size());
       List<Alert> alerts = new ArrayList<>(ofJournal);
       alerts.removeIf(alert -> alert.storedPath().equals(Segments.FOLDER));
-      alerts.addFirst(
-          new Alert(one.kind(), one.path(), one.storedPath(), one.problem() + count, one.advice()));
+      alerts.addFirst(new Alert(one.kind(), one.path(), one.storedPath(), problem, one.advice()));
       return alerts;
     }
     return Stream.concat(

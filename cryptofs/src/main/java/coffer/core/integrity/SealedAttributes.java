@@ -6,6 +6,7 @@ import coffer.fs.ExtendedAttributes;
 import coffer.journal.Attributes;
 import coffer.sgx.BatchCryptor;
 import coffer.sgx.FileKind;
+import coffer.sgx.internal.Messages;
 import java.nio.ByteBuffer;
 import org.cryptomator.cryptolib.api.AuthenticationFailedException;
 import org.cryptomator.cryptolib.api.FileHeader;
@@ -42,7 +43,6 @@ public record SealedAttributes(BatchCryptor cryptor) {
   }
 
   private static DamageException unreadable(String storedPath) {
-    return new DamageException(
-        storedPath, "its extended attributes are damaged, or this device lacks their key");
+    return new DamageException(storedPath, Messages.get("attributes.damaged"));
   }
 }

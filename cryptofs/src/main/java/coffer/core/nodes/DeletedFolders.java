@@ -12,6 +12,7 @@ import coffer.core.view.View;
 import coffer.fs.DamageException;
 import coffer.fs.Kind;
 import coffer.posix.PosixException;
+import coffer.sgx.internal.Messages;
 import java.io.IOException;
 import java.util.Collection;
 import java.util.HashSet;
@@ -119,11 +120,11 @@ public final class DeletedFolders {
     try {
       tree.requireWritable();
     } catch (PosixException _) {
-      announce(directory, "it comes back once the vault is unlocked for writing");
+      announce(directory, Messages.get("conflict.deletedFolder"));
       return false;
     }
     view.lock.exclusively(() -> link(directory, new HashSet<>()));
-    announce(directory, "it is back, with what was changed");
+    announce(directory, Messages.get("conflict.deletedFolderBack"));
     return true;
   }
 
@@ -186,12 +187,12 @@ public final class DeletedFolders {
         });
   }
 
-  private void announce(Directory directory, String outcome) {
+  private void announce(Directory directory, String what) {
     report.accept(
         DamageException.conflict(
             view.links.entryOf(directory.id()) instanceof Entry entry
                 ? entry.payload().path()
                 : directory.place().path(),
-            "one device deleted this folder while another changed something in it; " + outcome));
+            what));
   }
 }

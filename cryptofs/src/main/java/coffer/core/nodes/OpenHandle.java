@@ -10,6 +10,7 @@ import coffer.posix.Errno;
 import coffer.posix.PosixException;
 import coffer.posix.Stat;
 import coffer.posix.Timestamp;
+import coffer.sgx.internal.Messages;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.concurrent.locks.Lock;
@@ -166,13 +167,9 @@ final class OpenHandle extends FileHandle {
         throw new DamageException(
             DamageException.Category.NOTICE,
             "",
-            "a file was closed without a look at whether sync had replaced it: " + e.getMessage());
+            Messages.get("write.closedUnchecked", e.getMessage()));
       }
-      throw new DamageException(
-          node.storedPath(),
-          "the file was taken away while it was open, and what was written to it could not be kept:"
-              + " "
-              + e.getMessage());
+      throw new DamageException(node.storedPath(), Messages.get("write.takenAway", e.getMessage()));
     } finally {
       if (writable) {
         tree.observer.closed(file.contents);
@@ -290,7 +287,7 @@ final class OpenHandle extends FileHandle {
   }
 
   private DamageException lost(PosixException cause) {
-    return new DamageException(node.storedPath(), "a write was lost: " + cause.getMessage());
+    return new DamageException(node.storedPath(), Messages.get("write.lost", cause.getMessage()));
   }
 
   private void requireWritable() throws PosixException {

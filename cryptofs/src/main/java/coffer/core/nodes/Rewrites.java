@@ -17,6 +17,7 @@ import coffer.posix.Errno;
 import coffer.posix.Place;
 import coffer.posix.PosixException;
 import coffer.posix.Stat;
+import coffer.sgx.internal.Messages;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.List;
@@ -154,9 +155,8 @@ final class Rewrites {
         view.conflicts.announce(
             kept,
             whole
-                ? "sync replaced a file that was open here, and our version is kept beside it"
-                : "sync overwrote a file that was open here; what was written here is kept beside"
-                    + " it, with zeros for the parts that were gone");
+                ? Messages.get("conflict.replacedWhileOpen")
+                : Messages.get("conflict.overwrittenWhileOpen"));
       }
       return node;
     }

@@ -7,6 +7,7 @@ import coffer.fs.DamageException.Category;
 import coffer.fs.Kind;
 import coffer.fs.Namespace;
 import coffer.internal.PlainNames;
+import coffer.sgx.internal.Messages;
 import java.util.function.Consumer;
 
 /**
@@ -86,10 +87,7 @@ final class SpellingWarnings {
   private void warn(Entry entry) {
     report.accept(
         new DamageException(
-            Category.NOTICE,
-            entry.payload().path(),
-            "it was replaced under the other spelling of its name (NFC or NFD), and a vault takes"
-                + " both for one. If they were two files, rename one and copy them again"));
+            Category.NOTICE, entry.payload().path(), Messages.get("name.otherSpelling")));
   }
 
   private static String key(Entry entry) {

@@ -54,8 +54,8 @@ public interface TreeObserver {
 
   default void listed(Directory directory, List<Listed> shown) throws IOException {}
 
-  /** Who made the version that is stored, and when: "was written by…". Null if no record says. */
-  default @Nullable String originOf(Entry entry) {
+  /** Who made the version that is stored, and when. Null if no record says. */
+  default ConflictOrigins.@Nullable Made originOf(Entry entry) {
     return null;
   }
 

@@ -8,6 +8,7 @@ import coffer.journal.Notary;
 import coffer.posix.Descriptor;
 import coffer.posix.Errno;
 import coffer.posix.PosixException;
+import coffer.sgx.internal.Messages;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -64,21 +65,16 @@ final class VaultFolder {
     return switch (state) {
       case PRESENT -> Optional.empty();
       case TRASHED ->
-          alert(
-              "the vault's folder is in the trash, where nothing syncs, so nothing is written in"
-                  + " it",
-              "Restore it from the trash");
+          alert(Messages.get("vault.trashed"), Messages.get("vault.trashed.advice", path));
       case DOUBLED ->
           Optional.of(
               new Alert(
                   Alert.Kind.FOLDER_GONE,
                   "/",
                   "",
-                  "the vault's folder has been moved, and this mount writes there, not in the copy"
-                      + " that is now at "
-                      + path,
-                  "Lock the vault, and unlock the one that you mean to use."));
-      case GONE -> alert("the vault's folder is gone", "Put it back, or plug its drive in");
+                  Messages.get("vault.moved", path),
+                  Messages.get("vault.moved.advice")));
+      case GONE -> alert(Messages.get("vault.gone"), Messages.get("vault.gone.advice", path));
     };
   }
 
@@ -126,12 +122,6 @@ final class VaultFolder {
   }
 
   private Optional<Alert> alert(String problem, String advice) {
-    return Optional.of(
-        new Alert(
-            Alert.Kind.FOLDER_GONE,
-            "/",
-            "",
-            problem,
-            advice + ". Coffer goes on by itself once it is at " + path + " again."));
+    return Optional.of(new Alert(Alert.Kind.FOLDER_GONE, "/", "", problem, advice));
   }
 }

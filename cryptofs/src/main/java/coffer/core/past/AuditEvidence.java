@@ -24,6 +24,7 @@ import coffer.journal.Key;
 import coffer.journal.Notary;
 import coffer.journal.Statement;
 import coffer.journal.Version;
+import coffer.sgx.internal.Messages;
 import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;
 import java.io.IOException;
@@ -121,8 +122,7 @@ public final class AuditEvidence extends Evidence {
               && !path.isEmpty()
               && paths.under(path, _ -> true).isEmpty()
               && store.faults().isEmpty()) {
-            throw new Refusal(
-                "No record tells of " + filter.path() + ". Give a path from the top of the vault.");
+            throw new Refusal(Messages.get("audit.noMatch", filter.path()));
           }
           Cache<Key, Map<Dot, Version>> versions =
               CacheBuilder.newBuilder().maximumSize(1000).build();

@@ -342,7 +342,7 @@ final class GitExport {
                       "it is missing from the snapshot "
                           + snapshot.name()
                           + ", which therefore has no tag: "
-                          + Assembly.NOT_KEPT));
+                          + Assembly.notKept()));
             }
           });
       if (failures.size() > failed) { // So the next export tries again.

@@ -14,6 +14,7 @@ import coffer.fs.Locator;
 import coffer.fs.Meter;
 import coffer.fs.Namespace;
 import coffer.fs.Node;
+import coffer.fs.Origin;
 import coffer.fs.OutsideChange;
 import coffer.fs.SharedHistory;
 import coffer.fs.StoreLimit;
@@ -136,8 +137,8 @@ final class PastFileSystem extends CryptoFileSystem {
   }
 
   @Override
-  public String conflictOrigins(String storedPath) {
-    return "";
+  public Origin.Known originsOf(String storedPath) {
+    return Origin.Known.NOTHING;
   }
 
   @Override

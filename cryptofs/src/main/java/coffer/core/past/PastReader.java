@@ -8,6 +8,7 @@ import coffer.core.shared.SharedStore;
 import coffer.fs.DamageException;
 import coffer.fs.History.Refusal;
 import coffer.journal.Version;
+import coffer.sgx.internal.Messages;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -85,7 +86,7 @@ final class PastReader implements Closeable {
       return ask(_ -> fill(again, offset, into.rewind()));
     } catch (Refusal e) {
       again.close();
-      throw new DamageException("", "a file of a past moment cannot be read: " + e.getMessage());
+      throw new DamageException("", Messages.get("past.unreadable", e.getMessage()));
     }
   }
 

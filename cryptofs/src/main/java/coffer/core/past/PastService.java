@@ -25,6 +25,7 @@ import coffer.journal.Position;
 import coffer.journal.Statement.Reach;
 import coffer.posix.Stat;
 import coffer.sgx.NameBytes;
+import coffer.sgx.internal.Messages;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -73,15 +74,13 @@ public final class PastService extends SharedHistory {
   @Override
   public State set(Setting setting) throws IOException {
     if (setting.auditDays() < 1 || setting.auditDays() > MOST_DAYS) {
-      throw new Refusal("Signed changes are kept for 1 to 36500 days. Give a number between.");
+      throw new Refusal(Messages.get("audit.badDays"));
     }
     if (setting.days() < 1
         || setting.days() > MOST_DAYS
         || setting.bytes() < 1
         || setting.bytes() > MOST_BYTES) {
-      throw new Refusal(
-          "A quota is from 1 to 36500 days, and at least 1 byte. To share nothing, give --shared"
-              + " off.");
+      throw new Refusal(Messages.get("shared.badQuota"));
     }
     tree.requireWritable();
     return changing(
@@ -105,9 +104,7 @@ public final class PastService extends SharedHistory {
         || !NameBytes.isText(name)
         || name.chars().anyMatch(Character::isISOControl)
         || name.getBytes(UTF_8).length > MOST_NAME_BYTES) {
-      throw new Refusal(
-          "A snapshot's name is text of 1 to 100 bytes on one line, with no dash or space in front"
-              + " and no space at its end. Choose another.");
+      throw new Refusal(Messages.get("snapshot.badName"));
     }
     tree.requireWritable();
     changing(
@@ -117,13 +114,10 @@ public final class PastService extends SharedHistory {
               .find(name)
               .filter(one -> one.keeper() != Keeper.AFTER_DELETION)
               .isPresent()) {
-            throw new Refusal(
-                "There is a snapshot called "
-                    + name
-                    + " already. Choose another name, or delete that one.");
+            throw new Refusal(Messages.get("snapshot.exists", name));
           }
           if (store.statements.snapshots().size() >= MOST_SNAPSHOTS) {
-            throw new Refusal("The vault has 10,000 snapshots, which is the most. Delete some.");
+            throw new Refusal(Messages.get("snapshot.tooMany"));
           }
           store.expectSnapshot(recorder.now());
           journal.catchUp(true);
@@ -195,20 +189,14 @@ public final class PastService extends SharedHistory {
   public Exported exportToGit(Path repository, String path, Runnable pulse) throws IOException {
     List<String> top = PathNames.split(path);
     if (repository.startsWith(vault)) {
-      throw new Refusal(
-          repository
-              + " is in the vault's own folder, from where its plain files would sync. Choose"
-              + " another.");
+      throw new Refusal(Messages.get("export.insideVault", repository));
     }
     String vaultId = Objects.requireNonNull(tree.storage.format.notary()).roster().vaultId();
     return recorder.withShared(
         () -> {
           if (!top.isEmpty()
               && new PathRecords(store.index, tree.view).under(top, _ -> true).isEmpty()) {
-            throw new Refusal(
-                "Nothing in the vault or its history matches "
-                    + path
-                    + ". Give a path from the top of the vault.");
+            throw new Refusal(Messages.get("history.noMatch", path));
           }
           GitRepository git = GitRepository.open(repository, vaultId + PathNames.spell(top));
           return new GitExport(store, git, top, pulse).run();

@@ -14,6 +14,7 @@ import coffer.fs.Health.Item;
 import coffer.fs.Health.Severity;
 import coffer.fs.History.Refusal;
 import coffer.journal.Version;
+import coffer.sgx.internal.Messages;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -63,23 +64,25 @@ public final class SnapshotCheck {
     } catch (IOException e) {
       if (store.isPinning()) {
         found.add(
-            item(Severity.UNCHECKED, "/", "the snapshots cannot be read: " + e.getMessage(), null));
+            item(
+                Severity.UNCHECKED,
+                "/",
+                Messages.get("snapshot.unreadable", e.getMessage()),
+                null));
       }
     }
     return found;
   }
 
   private List<Item> check(Snapshot snapshot) throws IOException {
-    String name = "the snapshot " + snapshot.name();
-    String advice =
-        "Let the vault sync, and unlock it on your other computers, which put back what they have."
-            + " Or restore the rest with `coffer restore --to`, and delete the snapshot.";
+
+    String advice = Messages.get("snapshot.incomplete.advice");
     if (!store.index.hasAllOf(snapshot.cut())) {
       return List.of(
           item(
               severity(isRecent(snapshot.time())),
               "/",
-              name + " lacks some of its records",
+              Messages.get("snapshot.lacksRecords", snapshot.name()),
               advice));
     }
     List<Lacking> lacking = new ArrayList<>();
@@ -100,12 +103,15 @@ public final class SnapshotCheck {
     if (lacking.isEmpty()) {
       return List.of();
     }
-    String others = lacking.size() == 1 ? "" : ", nor %,d more".formatted(lacking.size() - 1);
+    String problem =
+        lacking.size() == 1
+            ? Messages.get("snapshot.lacksFile", snapshot.name())
+            : Messages.get("snapshot.lacksFiles", snapshot.name(), lacking.size() - 1);
     return List.of(
         item(
             severity(lacking.stream().allMatch(Lacking::mayArrive)),
             lacking.getFirst().path,
-            name + " cannot give this file back" + others,
+            problem,
             advice));
   }
 

@@ -8,6 +8,7 @@ import coffer.core.store.BlockScan.Sink;
 import coffer.core.store.Storage;
 import coffer.fs.History.Refusal;
 import coffer.journal.Version;
+import coffer.sgx.internal.Messages;
 import com.google.common.hash.HashFunction;
 import java.io.Closeable;
 import java.io.IOException;
@@ -27,9 +28,6 @@ import org.jspecify.annotations.Nullable;
 public final class Assembly implements Closeable {
   /** What one kind of place has of a file. */
   record Supply(List<Blocks> blocks, List<Tail> tails) {}
-
-  public static final String NOT_KEPT =
-      "no copy of it is here: it was not shared, has been dropped or damaged, or has not arrived";
 
   private final Version version;
   private final Geometry geometry;
@@ -86,7 +84,7 @@ public final class Assembly implements Closeable {
         }
       }
       if (unasked.isEmpty()) {
-        throw new Refusal(NOT_KEPT);
+        throw new Refusal(notKept());
       }
       ask();
     }
@@ -116,5 +114,9 @@ public final class Assembly implements Closeable {
     plain.limit(size);
     String hash = exact ? "" : Tail.hash(tailHash.get(), plain);
     return exact || tails.stream().anyMatch(tail -> tail.hash().equals(hash)) ? plain : null;
+  }
+
+  public static String notKept() {
+    return Messages.get("version.notShared");
   }
 }

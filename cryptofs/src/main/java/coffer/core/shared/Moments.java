@@ -8,6 +8,7 @@ import coffer.fs.History;
 import coffer.fs.History.Refusal;
 import coffer.fs.SharedHistory;
 import coffer.internal.PlainNames;
+import coffer.sgx.internal.Messages;
 import java.io.IOException;
 import java.util.Optional;
 
@@ -24,13 +25,7 @@ public final class Moments {
   }
 
   public Snapshot snapshot(String name) throws Refusal {
-    return find(name)
-        .orElseThrow(
-            () ->
-                new Refusal(
-                    "There is no snapshot called "
-                        + name
-                        + ". `coffer snapshot list` shows those that there are."));
+    return find(name).orElseThrow(() -> new Refusal(Messages.get("snapshot.unknown", name)));
   }
 
   public Optional<Snapshot> find(String name) {
@@ -45,10 +40,7 @@ public final class Moments {
         && (moment.time() == null || find(name).isPresent())) {
       Cut.ByReach cut = snapshot(name).cut();
       if (!index.hasAllOf(cut)) {
-        throw new Refusal(
-            "Some of the records that "
-                + name
-                + " needs are gone, or have not arrived. Let the vault sync, and try again.");
+        throw new Refusal(Messages.get("snapshot.recordsGone", name));
       }
       return cut;
     }
@@ -59,10 +51,8 @@ public final class Moments {
     if (time < begins) {
       throw new Refusal(
           begins == Long.MAX_VALUE
-              ? "Nothing has been saved in this vault yet, so it has no past."
-              : "The history goes back only to "
-                  + History.instant(begins)
-                  + ". Choose a later time.");
+              ? Messages.get("history.empty")
+              : Messages.get("history.tooEarly", History.instant(begins)));
     }
     return index.until(time);
   }
@@ -70,10 +60,7 @@ public final class Moments {
   /** Fails if records are known of that cannot be read, and the moment may include them. */
   public void requireComplete(SharedHistory.Moment moment) throws Refusal {
     if (intake.isStalled() && (moment.snapshot() == null || find(moment.snapshot()).isEmpty())) {
-      throw new Refusal(
-          "Some of the vault's records are damaged, or have not arrived, so the answer would be"
-              + " incomplete. Let the vault sync; if this lasts, `coffer check` gives the way"
-              + " out.");
+      throw new Refusal(Messages.get("history.recordsDamaged"));
     }
   }
 }

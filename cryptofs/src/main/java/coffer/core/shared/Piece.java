@@ -11,6 +11,7 @@ import coffer.posix.Place;
 import coffer.posix.Place.Access;
 import coffer.sgx.BatchCryptor;
 import coffer.sgx.FileKind;
+import coffer.sgx.internal.Messages;
 import com.google.common.io.ByteArrayDataOutput;
 import com.google.common.io.ByteStreams;
 import java.io.ByteArrayInputStream;
@@ -43,7 +44,7 @@ public record Piece(long time, List<Part> parts) {
             new Span(
                 in.readLong(), in.readUnsignedShort(), in.readLong(), in.readInt(), in.readInt());
         if (header < 0 || span.first() < 0 || span.first() > MOST_BLOCKS || span.offset() < 0) {
-          throw new IOException("a piece's index is malformed");
+          throw new IOException(Messages.get("piece.malformed"));
         }
         spans.add(span);
       }
@@ -131,7 +132,7 @@ public record Piece(long time, List<Part> parts) {
   static Piece parse(byte[] index) throws IOException {
     DataInputStream in = new DataInputStream(new ByteArrayInputStream(index));
     if (!Arrays.equals(in.readNBytes(PREAMBLE.limit()), preamble())) {
-      throw new IOException("it is no piece's index");
+      throw new IOException(Messages.get("piece.noIndex"));
     }
     long time = in.readLong();
     List<Part> parts = new ArrayList<>();

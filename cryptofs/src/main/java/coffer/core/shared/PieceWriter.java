@@ -8,6 +8,7 @@ import coffer.core.store.HistoryFolder;
 import coffer.core.store.Storage;
 import coffer.posix.Descriptor;
 import coffer.sgx.FileKind;
+import coffer.sgx.internal.Messages;
 import com.google.common.collect.Range;
 import com.google.common.collect.RangeSet;
 import com.google.common.collect.TreeRangeSet;
@@ -79,7 +80,7 @@ final class PieceWriter {
     }
     try {
       if (!HistoryFolder.hasRoom(storage.vault, bytes)) {
-        throw new IOException("the vault's disk is nearly full");
+        throw new IOException(Messages.get("shared.diskFull"));
       }
       listener.wrote(folder.add(HistoryFolder.PIECE, this::write));
     } finally {

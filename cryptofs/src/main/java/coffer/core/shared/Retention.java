@@ -12,6 +12,7 @@ import coffer.fs.SharedHistory.Setting;
 import coffer.journal.Statement;
 import coffer.posix.Place;
 import coffer.posix.Stat;
+import coffer.sgx.internal.Messages;
 import com.google.common.collect.Iterables;
 import com.google.common.collect.Lists;
 import com.google.common.collect.Sets;
@@ -309,16 +310,11 @@ final class Retention {
               : 1;
     }
     return List.of(
-        new Notice(
+        Notice.toConfirm(
             missed.stream().mapToLong(Known::missed).max().orElseThrow(),
-            ("something other than Coffer has deleted or changed %d of the files in the vault's"
-                 + " history folder. %s. Find out what did, and then end this warning with `coffer"
-                 + " history VAULT --confirm`")
-                .formatted(
-                    missed.size(),
-                    lost == 0
-                        ? "They are back"
-                        : lost + " of them are not back, and another computer may have them")));
+            lost == 0
+                ? Messages.get("shared.tamperedAndBack", missed.size())
+                : Messages.get("shared.tampered", missed.size(), lost)));
   }
 
   private static Set<String> ids(List<Snapshot> snapshots) {

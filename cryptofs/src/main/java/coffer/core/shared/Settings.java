@@ -2,6 +2,7 @@ package coffer.core.shared;
 
 import coffer.fs.SharedHistory.Setting;
 import coffer.journal.Statement;
+import coffer.sgx.internal.Messages;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -26,21 +27,17 @@ final class Settings {
   static List<String> cuts(Setting from, Setting to) {
     List<String> cuts = new ArrayList<>();
     if (from.on() && !to.on()) {
-      cuts.add("shared history off");
+      cuts.add(Messages.get("cut.off"));
     }
     if (to.days() < from.days()) {
-      cuts.add("shared versions for " + days(to.days()));
+      cuts.add(Messages.get("cut.days", to.days()));
     }
     if (to.bytes() < from.bytes()) {
-      cuts.add("shared versions up to %,d bytes".formatted(to.bytes()));
+      cuts.add(Messages.get("cut.bytes", to.bytes()));
     }
     if (to.auditDays() < from.auditDays()) {
-      cuts.add("signed changes for " + days(to.auditDays()));
+      cuts.add(Messages.get("cut.auditDays", to.auditDays()));
     }
     return cuts;
-  }
-
-  private static String days(int days) {
-    return days == 1 ? "1 day" : days + " days";
   }
 }

@@ -7,6 +7,7 @@ import coffer.fs.SharedHistory.Setting;
 import coffer.fs.SharedHistory.State;
 import coffer.internal.JsonFormats;
 import coffer.posix.RefusedException;
+import coffer.sgx.internal.Messages;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -83,7 +84,7 @@ public final class SharedNotes {
     try {
       SharedNotes notes = JsonFormats.COMPACT.fromJson(Files.readString(file), SharedNotes.class);
       if (notes.version > VERSION) {
-        throw RefusedException.tooNew("this device's " + file);
+        throw RefusedException.tooNew(Messages.get("part.ownFile", file));
       }
       var _ =
           List.of(
@@ -119,7 +120,13 @@ public final class SharedNotes {
         setting,
         usedBytes,
         notices.stream()
-            .map(one -> new Notice(one.time(), one.problem().replace(" VAULT ", ' ' + word + ' ')))
+            .map(
+                one ->
+                    new Notice(
+                        one.time(),
+                        one.problem().replace(" VAULT ", ' ' + word + ' '),
+                        one.confirmable(),
+                        one.burst()))
             .toList());
   }
 }

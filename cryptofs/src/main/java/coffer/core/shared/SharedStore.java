@@ -37,6 +37,7 @@ import coffer.posix.Place;
 import coffer.posix.PosixException;
 import coffer.posix.Stat;
 import coffer.sgx.Member;
+import coffer.sgx.internal.Messages;
 import com.google.common.collect.Sets;
 import java.io.Closeable;
 import java.io.IOException;
@@ -223,7 +224,7 @@ public final class SharedStore implements Closeable {
         .roster()
         .member(index.memberOf(record.stream()))
         .map(Member::label)
-        .orElse("another device");
+        .orElseGet(() -> Messages.get("device.another"));
   }
 
   /** Whether a version that was kept here then has yet to be shared. */
@@ -332,7 +333,7 @@ public final class SharedStore implements Closeable {
       if (setting.equals(notes.setting)) {
         return;
       }
-      throw new History.Refusal("That is for this vault's board: use `coffer history`.");
+      throw new History.Refusal(Messages.get("shared.needsBoard"));
     }
     Statement.Setting last = statements.newestSetting();
     long time = Math.max(now, last == null ? 0 : last.time() + 1);
@@ -416,11 +417,7 @@ public final class SharedStore implements Closeable {
     } finally {
       notices.addAll(0, statements.notices());
       if (folder.isOverfull()) {
-        notices.add(
-            new Notice(
-                now,
-                "the vault's history folder holds too many files to be listed, so what other"
-                    + " computers share now is not found. Move out what Coffer has not put there"));
+        notices.add(new Notice(now, Messages.get("shared.tooManyFiles")));
       }
       if (notes.trouble instanceof Notice trouble && now - trouble.time() < 3 * Statements.DAY) {
         notices.add(trouble);

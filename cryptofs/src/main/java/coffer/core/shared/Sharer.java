@@ -14,6 +14,7 @@ import coffer.index.ReopenedIndex;
 import coffer.journal.Key;
 import coffer.journal.Statement;
 import coffer.journal.Version;
+import coffer.sgx.internal.Messages;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -90,8 +91,7 @@ final class Sharer {
       } catch (DamagedIndex e) {
         throw e;
       } catch (IOException e) {
-        notes.trouble =
-            new Notice(now, "not every old version could be shared (" + e.getMessage() + ")");
+        notes.trouble = new Notice(now, Messages.get("shared.notAllShared", e.getMessage()));
         if (!snapshots.isEmpty()) {
           return; // They stay on this device until it works.
         }
@@ -191,12 +191,7 @@ final class Sharer {
     if (whole) {
       room -= size[0];
     } else if (wanted) {
-      notes.trouble =
-          new Notice(
-              now,
-              "some old versions are only on this computer, since the shared history's quota is"
-                  + " full of recent ones. Raise it with `coffer history VAULT --shared-max-size"
-                  + " SIZE`");
+      notes.trouble = new Notice(now, Messages.get("shared.quotaFull"));
     }
     eachNew(
         file,

@@ -9,6 +9,7 @@ import coffer.core.records.RecordIndex.Stated;
 import coffer.core.shared.SharedNotes.Hold;
 import coffer.core.store.Storage;
 import coffer.fs.History;
+import coffer.fs.SharedHistory;
 import coffer.fs.SharedHistory.Notice;
 import coffer.fs.SharedHistory.Setting;
 import coffer.journal.Notary;
@@ -17,6 +18,7 @@ import coffer.journal.Statement.Purge;
 import coffer.journal.Statement.SnapshotDeleted;
 import coffer.sgx.Board;
 import coffer.sgx.Member;
+import coffer.sgx.internal.Messages;
 import com.google.common.io.BaseEncoding;
 import java.io.IOException;
 import java.time.temporal.ChronoUnit;
@@ -51,7 +53,6 @@ public final class Statements {
 
   static final long DAY = TimeUnit.DAYS.toMicros(1);
 
-  private static final String CONFIRM = "`coffer history VAULT --confirm`";
   private static final byte[] NAMES = {(byte) 0xff, 's'}; // No directory has such an id.
 
   /** Of two at one time, the one that keeps more is the later. */
@@ -186,10 +187,9 @@ public final class Statements {
     if (!cuts.isEmpty()) {
       Stated cause = lastToCut(stated, cuts);
       notices.add(
-          new Notice(
+          Notice.toConfirm(
               settingOf(cause).time(),
-              "%s has set the vault to keep less history: %s. This computer keeps its own copies as before, until you agree with %s"
-                  .formatted(label(cause), String.join(", ", cuts), CONFIRM)));
+              Messages.get("shared.cut", label(cause), String.join(", ", cuts))));
     }
   }
 
@@ -216,20 +216,17 @@ public final class Statements {
         was.id,
         new Snapshot(was.id, was.name, was.time, was.member, was.cut, Keeper.AFTER_DELETION));
     notices.add(
-        new Notice(
+        Notice.toConfirm(
             gone.time(),
-            "%s has deleted a snapshot. This computer lists it, and keeps what it has of it, for %d days or until you agree with %s"
-                .formatted(label(stated), notes.accepted.days(), CONFIRM)));
+            Messages.get("shared.snapshotDeleted", label(stated), notes.accepted.days())));
   }
 
   private void purge(Stated stated, Purge purge, long now) {
     purges.add(purge);
     if (awaitsUser(stated, now)) {
       notices.add(
-          new Notice(
-              purge.time(),
-              "%s has purged versions from the shared history. This computer keeps its copies of that for %d days, or until you agree with %s. What its own history has stays until you purge it here too"
-                  .formatted(label(stated), notes.accepted.days(), CONFIRM)));
+          Notice.toConfirm(
+              purge.time(), Messages.get("shared.purged", label(stated), notes.accepted.days())));
     } else {
       purgedHere.addAll(purge.pieces());
     }
@@ -252,24 +249,21 @@ public final class Statements {
       boolean mayBeUndone =
           notes.holds.stream()
               .anyMatch(other -> other.burst.restore() && other.burst.time() > burst.time());
+      String device = label(burst.member());
+      String began = History.instant(burst.time()).truncatedTo(ChronoUnit.SECONDS).toString();
+      String told =
+          Messages.get(
+              burst.restore() ? "burst.ofRestore" : "burst",
+              device,
+              burst.files(),
+              began,
+              hold.name);
       notices.add(
           new Notice(
               hold.noticed,
-              ("%s %s %,d files from %s on. If that was meant, run `coffer snapshot delete VAULT"
-                   + " %s`. If not, `coffer restore VAULT / --snapshot %5$s` takes the whole vault"
-                   + " back to before it, also what was saved since; try --dry-run first, or name a"
-                   + " folder in place of /%s")
-                  .formatted(
-                      label(burst.member()),
-                      burst.restore()
-                          ? "seems to have run a restore, which rewrote or deleted"
-                          : "rewrote or deleted",
-                      burst.files(),
-                      History.instant(burst.time()).truncatedTo(ChronoUnit.SECONDS),
-                      hold.name,
-                      mayBeUndone
-                          ? ". A restore seems to have been run since, so look at your files first"
-                          : "")));
+              mayBeUndone ? Messages.get("burst.mayBeUndone", told) : told,
+              false,
+              new SharedHistory.Burst(device, burst.files(), began, hold.name)));
     }
     return new Snapshot(
         idOf(hold),
@@ -323,6 +317,10 @@ public final class Statements {
   }
 
   private String label(String member) {
-    return notary.roster().member(member).map(Member::label).orElse("another device");
+    return notary
+        .roster()
+        .member(member)
+        .map(Member::label)
+        .orElseGet(() -> Messages.get("device.another"));
   }
 }

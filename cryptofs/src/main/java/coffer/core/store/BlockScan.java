@@ -12,6 +12,7 @@ import coffer.posix.Stat;
 import coffer.sgx.BatchCryptor;
 import coffer.sgx.FileKind;
 import coffer.sgx.MissingKeyException;
+import coffer.sgx.internal.Messages;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -49,19 +50,21 @@ public final class BlockScan {
 
     public String explain() {
       if (readable == 0) {
-        return "none of the file is readable";
+        return Messages.get("loss.all");
       }
       String first =
           gaps.stream().limit(SPELLED_OUT).map(Loss::spell).collect(Collectors.joining(", "));
       int more = gaps.size() - SPELLED_OUT;
-      return "unreadable: " + first + (more > 0 ? ", and " + more + " more ranges" : "");
+      return more > 0
+          ? Messages.get("loss.manyRanges", first, more)
+          : Messages.get("loss.ranges", first);
     }
 
     public static String spell(Gap gap) {
       Long length = gap.length();
       return length == null
-          ? "whatever it held from byte " + gap.offset() + " on"
-          : "bytes " + gap.offset() + " to " + (gap.offset() + length - 1);
+          ? Messages.get("loss.rest", gap.offset())
+          : Messages.get("loss.range", gap.offset(), gap.offset() + length - 1);
     }
   }
 

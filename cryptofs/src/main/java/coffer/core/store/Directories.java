@@ -10,6 +10,7 @@ import coffer.posix.Place;
 import coffer.posix.PosixException;
 import coffer.posix.Stat;
 import coffer.sgx.FileKind;
+import coffer.sgx.internal.Messages;
 import java.io.IOException;
 import java.util.List;
 import java.util.UUID;
@@ -49,7 +50,7 @@ public final class Directories {
             ? storage.readSealed(payload, FileKind.DIRECTORY_ID, MAX_ID_SIZE)
             : storage.readClear(payload, MAX_ID_SIZE);
     if (id.length == 0) { // That is the root's id.
-      throw new DamageException(payload.path(), "the folder's id is empty, or has not arrived");
+      throw new DamageException(payload.path(), Messages.get("folder.emptyId"));
     }
     return withId(new String(id, UTF_8));
   }
@@ -61,8 +62,7 @@ public final class Directories {
       stat = directory.place().statIfExists();
     }
     if (stat == null || !stat.isDirectory()) {
-      throw new DamageException(
-          directory.place().path(), "the folder's contents are missing, or have not arrived");
+      throw new DamageException(directory.place().path(), Messages.get("check.folderMissing"));
     }
     return stat;
   }

@@ -9,6 +9,7 @@ import coffer.posix.Place;
 import coffer.posix.PosixException;
 import coffer.posix.Stat;
 import coffer.posix.Timestamp;
+import coffer.sgx.internal.Messages;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -299,7 +300,7 @@ public record Entries(Storage storage, Names names) {
   private static Existing existing(Entry entry, Stat payload, boolean expected)
       throws DamageException {
     if (!expected || !payload.isRegular()) {
-      throw new DamageException(entry.place().path(), "this is not the kind of file it should be");
+      throw new DamageException(entry.place().path(), Messages.get("file.wrongKind"));
     }
     return new Existing(entry, payload);
   }

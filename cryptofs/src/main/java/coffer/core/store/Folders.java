@@ -5,6 +5,7 @@ import coffer.posix.Errno;
 import coffer.posix.Place;
 import coffer.posix.Place.Child;
 import coffer.posix.PosixException;
+import coffer.sgx.internal.Messages;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -102,9 +103,7 @@ public final class Folders {
   public void requirePresent() throws DamageException {
     if (!isPresent()) {
       throw new DamageException(
-          DamageException.Category.VIOLATION,
-          data.path(),
-          "the vault's folder is gone, or cannot be read");
+          DamageException.Category.VIOLATION, data.path(), Messages.get("vault.unreadable"));
     }
   }
 

@@ -10,6 +10,7 @@ import coffer.posix.Place.Access;
 import coffer.posix.PosixException;
 import coffer.posix.Space;
 import coffer.posix.Stat;
+import coffer.sgx.internal.Messages;
 import com.google.common.collect.Iterables;
 import com.google.common.collect.Sets;
 import java.io.EOFException;
@@ -175,7 +176,7 @@ public final class HistoryFolder {
   public void keepLeaving(Place segment) throws IOException {
     Place copy = toWrite(SEGMENTS).resolve(segment.name());
     if (!segment.linkAs(copy) && copy.statIfExists() == null && !copy(segment, copy)) {
-      throw new IOException("its disk is nearly full");
+      throw new IOException(Messages.get("history.diskFull"));
     }
   }
 
@@ -205,7 +206,7 @@ public final class HistoryFolder {
       int size = (int) Math.min(Buffers.MAX_REQUEST, length - done);
       ByteBuffer bytes = from.readAt(start + done, size, Buffers.old());
       if (bytes.limit() < size) {
-        throw new EOFException("a file of the history is cut short");
+        throw new EOFException(Messages.get("history.cutShort"));
       }
       to.write(bytes, at + done);
     }

@@ -5,9 +5,12 @@ import coffer.fs.Alert.Kind;
 import coffer.journal.Notary;
 import coffer.posix.Errno;
 import coffer.posix.PosixException;
+import coffer.posix.RefusedException;
 import coffer.sgx.Member;
 import coffer.sgx.Roster;
 import coffer.sgx.RosterSelection;
+import coffer.sgx.internal.Messages;
+import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -17,34 +20,40 @@ import org.jspecify.annotations.Nullable;
 public record Membership(@Nullable Notary notary) {
   private static final String ROSTER = "roster";
 
+  /** The cause of an obstacle, if it is not known which board holds. */
+  private static final class Undecided extends Exception {}
+
+  /** Why nothing may be written under that roster. */
+  public static Optional<IOException> obstacleOf(RosterSelection selection) {
+    Optional<IOException> obstacle = selection.obstacle().map(RefusedException::new);
+    if (selection.undecided()) {
+      obstacle.orElseThrow().initCause(new Undecided());
+    }
+    return obstacle;
+  }
+
   /** What a roster means for one of its members, which takes no key to tell. */
   public static Optional<Alert> alertFor(RosterSelection selection, String memberId) {
     return alertFor(selection.roster(), memberId)
-        .or(() -> selection.obstacle().flatMap(Membership::unreadable));
+        .or(() -> obstacleOf(selection).flatMap(Membership::unreadable));
   }
 
   private static Optional<Alert> alertFor(Roster roster, String memberId) {
     if (roster.member(memberId).filter(self -> !self.isActive()).isPresent()) {
-      String by =
+      String problem =
           roster
               .member(memberId)
               .map(Member::revoked)
               .flatMap(act -> roster.member(act.by()))
-              .map(member -> " by " + member.label())
-              .orElse("");
-      return alert(
-          Kind.REVOKED,
-          "this device has been revoked"
-              + by
-              + ", so it cannot write, or read what was written since",
-          "Use another device. To let this one in again, lock the vault and run `coffer device"
-              + " request`.");
+              .map(member -> Messages.get("device.revokedBy", member.label()))
+              .orElseGet(() -> Messages.get("device.revoked"));
+      return alert(Kind.REVOKED, problem, Messages.get("device.revoked.advice"));
     }
     if (roster.active(Member.Role.RECOVERY_KEY).isEmpty()) {
       return alert(
           Kind.NO_RECOVERY_KEY,
-          "the vault has no recovery key any more, so nothing is written in it",
-          "Make one now, with `coffer recovery-key --replace`.");
+          Messages.get("recoveryKey.none"),
+          Messages.get("recoveryKey.none.advice"));
     }
     return Optional.empty();
   }
@@ -60,9 +69,7 @@ public record Membership(@Nullable Notary notary) {
     }
     Optional<Alert> standing = alertFor(notary.roster(), notary.memberId());
     return Stream.concat(
-            standing
-                .or(() -> notary.rosterFailure().flatMap(e -> unreadable(e.getMessage())))
-                .stream(),
+            standing.or(() -> notary.rosterFailure().flatMap(Membership::unreadable)).stream(),
             lookout().state(false).stream().flatMap(state -> state.alerts().stream()))
         .toList();
   }
@@ -80,21 +87,18 @@ public record Membership(@Nullable Notary notary) {
         : new PosixException(Errno.EROFS);
   }
 
-  private static Optional<Alert> unreadable(@Nullable String cause) {
-    if (RosterSelection.UNDECIDED.equals(cause)) {
+  private static Optional<Alert> unreadable(IOException failure) {
+    String cause = failure.getMessage();
+    if (failure.getCause() instanceof Undecided) {
       return alert(
           Kind.UNREADABLE_ROSTER,
-          "nothing is written, since " + cause,
-          "Let the vault sync. If this lasts, name the board that a member shows, with `coffer"
-              + " board follow`.");
+          Messages.get("roster.undecided", cause),
+          Messages.get("roster.undecided.advice"));
     }
     return alert(
         Kind.UNREADABLE_ROSTER,
-        "nothing is written while the list of members cannot be read, since it may hold a"
-            + " revocation: "
-            + cause,
-        "Mend that: see `coffer device list`, revoke what you do not trust, or move what does not"
-            + " belong out of the vault's roster folder.");
+        Messages.get("roster.unreadable", cause),
+        Messages.get("roster.unreadable.advice"));
   }
 
   private static Optional<Alert> alert(Kind kind, String problem, String advice) {

@@ -9,6 +9,7 @@ import coffer.posix.Errno;
 import coffer.posix.Place;
 import coffer.posix.PosixException;
 import coffer.sgx.NameBytes;
+import coffer.sgx.internal.Messages;
 import com.google.common.base.CharMatcher;
 import com.google.common.hash.Hashing;
 import com.google.common.io.BaseEncoding;
@@ -163,7 +164,7 @@ public final class Names {
       name = recognizeLong(directory, place, inside);
       name = name != null ? name : recognizeShort(directory, key.name);
       if (name == null) {
-        throw new DamageException(place.path(), "the name is damaged, or has not fully arrived");
+        throw new DamageException(place.path(), Messages.get("name.damaged"));
       }
       if (!name.isLost()) {
         byStored.put(key, name);

@@ -3,11 +3,11 @@ package coffer.core.store;
 import coffer.posix.Descriptor;
 import coffer.posix.Place;
 import coffer.posix.PosixException;
+import coffer.sgx.internal.Messages;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.FileSystemException;
 import java.nio.file.Path;
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** The folder in which this device keeps its own files about one copy of a vault. */
@@ -22,18 +22,20 @@ public final class StateFolder implements Closeable {
 
   /** Its disk is seldom the vault's, which any other failure is taken to be about. */
   public static Descriptor open(Path path) throws PosixException {
-    return Descriptor.openDirectory(path).locatedIn(location(path));
+    return Descriptor.openDirectory(path).locatedIn(() -> location(path));
   }
 
   /** The same for a failure of the JDK's. */
   public IOException located(IOException failure) {
     String why = failure instanceof FileSystemException e ? e.getReason() : failure.getMessage();
     return new IOException(
-        Objects.requireNonNullElse(why, "No access") + " in " + location(path), failure);
+        Messages.get(
+            "state.failed", why == null ? Messages.get("state.noAccess") : why, location(path)),
+        failure);
   }
 
   private static String location(Path path) {
-    return "this device's data folder, at " + path;
+    return Messages.get("state.folder", path);
   }
 
   public Path path() {

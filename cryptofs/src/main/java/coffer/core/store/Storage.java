@@ -12,6 +12,7 @@ import coffer.posix.Descriptor;
 import coffer.posix.Place;
 import coffer.posix.Place.Access;
 import coffer.sgx.FileKind;
+import coffer.sgx.internal.Messages;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Objects;
@@ -54,9 +55,7 @@ public final class Storage {
     this.geometry = new Geometry(format.cryptor());
     this.folders = new Folders(vault.place().resolve(Directories.DATA));
     this.drafts = new Drafts(vault.place().resolve(Directories.DATA));
-    this.noGuard =
-        new WriteGuard.None(
-            format.cryptor(), crashSafety.hasUnmendedCrash() ? WriteGuard.MAY_BE_TORN : "");
+    this.noGuard = new WriteGuard.None(format.cryptor(), crashSafety.hasUnmendedCrash());
   }
 
   public ContentFile contents(
@@ -112,7 +111,7 @@ public final class Storage {
 
   private static byte[] toArray(ByteBuffer bytes, Place place, int maxSize) throws DamageException {
     if (bytes.remaining() > maxSize) {
-      throw new DamageException(place.path(), "the file is too large for what it should hold");
+      throw new DamageException(place.path(), Messages.get("file.tooLarge"));
     }
     byte[] array = new byte[bytes.remaining()];
     bytes.get(array);

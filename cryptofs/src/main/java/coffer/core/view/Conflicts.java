@@ -3,6 +3,7 @@ package coffer.core.view;
 import coffer.core.store.Entry;
 import coffer.fs.DamageException;
 import coffer.posix.PosixException;
+import coffer.sgx.internal.Messages;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -20,17 +21,17 @@ public final class Conflicts {
   }
 
   void copy(Entry entry) {
-    announce(entry, "sync kept a second version, which shows with \"conflict\" in its name");
+    announce(entry, Messages.get("conflict.copy"));
   }
 
   void duplicate(Entry entry) {
     if (!entry.isMarked()) { // A client's copy of an entry says nothing else than its original.
-      tell(entry, "two devices moved a folder to different places, and it shows in one of them");
+      tell(entry, Messages.get("conflict.movedApart"));
     }
   }
 
   void loop(Entry entry) {
-    tell(entry, "two devices moved folders into each other, so they show at the top of the vault");
+    tell(entry, Messages.get("conflict.movedIntoEachOther"));
   }
 
   /** For a second version. */

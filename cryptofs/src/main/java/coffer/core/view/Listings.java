@@ -14,6 +14,7 @@ import coffer.posix.Place;
 import coffer.posix.Place.Child;
 import coffer.posix.PosixException;
 import coffer.posix.Stat;
+import coffer.sgx.internal.Messages;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -159,7 +160,8 @@ public final class Listings {
         throw e;
       }
       if (e.errno() != Errno.ENOENT) { // Else it has just gone.
-        report.accept(new DamageException(place.path(), "it is unreadable: " + e.getMessage()));
+        report.accept(
+            new DamageException(place.path(), Messages.get("entry.unreadable", e.getMessage())));
       }
     }
     return List.of();

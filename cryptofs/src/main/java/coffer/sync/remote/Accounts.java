@@ -1,5 +1,6 @@
 package coffer.sync.remote;
 
+import coffer.sgx.internal.Messages;
 import coffer.sync.remote.RemoteFailure.Cause;
 import com.google.gson.JsonObject;
 import com.google.gson.JsonParseException;
@@ -79,7 +80,7 @@ public final class Accounts {
               Map.of("RCLONE_STATE", asked.get("State").getAsString(), "RCLONE_RESULT", answer));
     }
     if (!asked.get("State").getAsString().isEmpty()) {
-      throw new RemoteFailure(Cause.OTHER, "rclone does not take those answers");
+      throw new RemoteFailure(Cause.OTHER, Messages.get("rclone.badAnswers"));
     }
   }
 
@@ -126,7 +127,7 @@ public final class Accounts {
       return JsonParser.parseString(String.join("", run(arguments, environment, List.of())))
           .getAsJsonObject();
     } catch (JsonParseException | IllegalStateException _) {
-      throw new RemoteFailure(Cause.OTHER, "rclone's answer is not understood");
+      throw new RemoteFailure(Cause.OTHER, Messages.get("rclone.notUnderstood"));
     }
   }
 

@@ -3,6 +3,7 @@ package coffer.sync.remote;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import coffer.internal.JsonFormats;
+import coffer.sgx.internal.Messages;
 import coffer.sync.remote.RemoteFailure.Cause;
 import com.google.common.collect.Multimaps;
 import com.google.common.hash.Hashing;
@@ -344,6 +345,6 @@ public final class Rclone implements Remote {
     } catch (JsonParseException _) {
       // Refused below.
     }
-    throw new RemoteFailure(Cause.OTHER, "rclone's answer is not understood");
+    throw new RemoteFailure(Cause.OTHER, Messages.get("rclone.notUnderstood"));
   }
 }

@@ -2,6 +2,7 @@ package coffer.sync.remote;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import coffer.sgx.internal.Messages;
 import coffer.sync.remote.RemoteFailure.Cause;
 import com.google.common.base.Stopwatch;
 import com.google.gson.JsonElement;
@@ -119,7 +120,8 @@ public final class RcloneProcess {
             && alive
             && patience != null
             && waited.elapsed().compareTo(patience) > 0) {
-          throw new RemoteFailure(Cause.OFFLINE, "no answer in " + patience.toSeconds() + " s");
+          throw new RemoteFailure(
+              Cause.OFFLINE, Messages.get("rclone.silent", patience.toSeconds()));
         }
         any |= drain(log, logLine, this::logged);
         watcher.tick(done.size(), bytes);

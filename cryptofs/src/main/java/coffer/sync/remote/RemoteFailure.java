@@ -1,5 +1,6 @@
 package coffer.sync.remote;
 
+import coffer.sgx.internal.Messages;
 import java.io.IOException;
 import java.util.regex.Pattern;
 
@@ -7,62 +8,68 @@ import java.util.regex.Pattern;
 public final class RemoteFailure extends IOException {
   /** Why, as far as rclone's words tell. The first that fits counts. */
   public enum Cause {
-    NO_RCLONE(
-        "(?!)",
-        "Sync needs rclone, which is not installed",
-        "Install the rclone package, or run `coffer sync --setup`."),
-    OLD_RCLONE("unknown flag", "This rclone is too old", "Install version 1.60 or later."),
+    NO_RCLONE("(?!)"),
+    OLD_RCLONE("unknown flag"),
     SET_UP(
         "didn't find section|couldn't find type|didn't find backend|config name contains"
             + "|couldn't decrypt|unable to decrypt config|(load|parse) config"
-            + "|config parameter|expecting `|unterminated .* in config",
-        "rclone does not know this remote, or cannot read its settings",
-        "`rclone listremotes` names the remotes, and `coffer sync --setup` adds one."),
+            + "|config parameter|expecting `|unterminated .* in config"),
     FULL(
         "insufficient.?(storage|space)|storageQuota|over.?quota|no space left|StorageFull"
-            + "|(?<!download)quota.?(limit|exceeded)(?! for quota metric)|FileLimitExceeded",
-        "The remote is full",
-        "Free some space there, or empty its trash. Sync then goes on by itself."),
+            + "|(?<!download)quota.?(limit|exceeded)(?! for quota metric)|FileLimitExceeded"),
     THROTTLED(
         "too.?many.?(requests|write)|rate.?limit|slow.?down|activityLimit|quota metric"
-            + "|downloadQuota|dailyLimit",
-        "The provider asks for fewer requests",
-        "Sync waits, and tries again."),
+            + "|downloadQuota|dailyLimit"),
     SIGN_IN(
         "unauthori[sz]ed|unauthenticated|invalid_grant|invalid.?(access|auth|credentials)"
             + "|token (has )?expired|expired.?(access.?)?token|empty token|SignatureDoesNotMatch"
             + "|unable to authenticate|invalid_client|missing_scope"
-            + "|insufficient.?(permission|authentication)|try refreshing",
-        "The remote refuses the sign-in, which may have expired",
-        "Sign in again with `rclone config reconnect REMOTE:`, or mend the password with `rclone"
-            + " config`."),
+            + "|insufficient.?(permission|authentication)|try refreshing"),
     OFFLINE(
         "dial tcp|connection (refused|reset|closed)|no such host|unreachable|no route|timeout"
             + "|timed out|deadline exceeded|\\bEOF\\b|broken pipe|closed network|bad gateway"
-            + "|service.?(un|not)available|server closed|name resolution",
-        "The remote cannot be reached",
-        "Check the connection. Changes wait on this computer until then."),
-    UNPLUGGED(
-        "(?!)",
-        "The remote's folder is gone, or its drive is not mounted",
-        "Changes wait on this computer until it is back. To upload the vault anew, make that folder"
-            + " and link it with `coffer sync VAULT --remote`."),
-    FORBIDDEN(
-        "access.?denied|forbidden",
-        "The remote forbids that",
-        "See that this account may write there. If its sign-in has expired, renew it with `rclone"
-            + " config reconnect REMOTE:`, or `rclone config`."),
-    NOT_FOUND("directory not found", "A folder on the remote went while it was read", "Try again."),
-    OTHER("", "The remote failed", "Try again. If it lasts, see whether `rclone ls` works there.");
+            + "|service.?(un|not)available|server closed|name resolution"),
+    UNPLUGGED("(?!)"),
+    FORBIDDEN("access.?denied|forbidden"),
+    NOT_FOUND("directory not found"),
+    OTHER("");
 
     private final Pattern words;
-    private final String problem;
-    private final String advice;
 
-    Cause(String words, String problem, String advice) {
+    Cause(String words) {
       this.words = Pattern.compile(words, Pattern.CASE_INSENSITIVE);
-      this.problem = problem;
-      this.advice = advice;
+    }
+
+    private String problem() {
+      return switch (this) {
+        case NO_RCLONE -> Messages.get("cause.noRclone");
+        case OLD_RCLONE -> Messages.get("cause.oldRclone");
+        case SET_UP -> Messages.get("cause.setUp");
+        case FULL -> Messages.get("cause.full");
+        case THROTTLED -> Messages.get("cause.throttled");
+        case SIGN_IN -> Messages.get("cause.signIn");
+        case OFFLINE -> Messages.get("cause.offline");
+        case UNPLUGGED -> Messages.get("cause.unplugged");
+        case FORBIDDEN -> Messages.get("cause.forbidden");
+        case NOT_FOUND -> Messages.get("cause.notFound");
+        case OTHER -> Messages.get("cause.other");
+      };
+    }
+
+    private String advice() {
+      return switch (this) {
+        case NO_RCLONE -> Messages.get("cause.noRclone.advice");
+        case OLD_RCLONE -> Messages.get("cause.oldRclone.advice");
+        case SET_UP -> Messages.get("cause.setUp.advice");
+        case FULL -> Messages.get("cause.full.advice");
+        case THROTTLED -> Messages.get("cause.throttled.advice");
+        case SIGN_IN -> Messages.get("cause.signIn.advice");
+        case OFFLINE -> Messages.get("cause.offline.advice");
+        case UNPLUGGED -> Messages.get("cause.unplugged.advice");
+        case FORBIDDEN -> Messages.get("cause.forbidden.advice");
+        case NOT_FOUND -> Messages.get("cause.notFound.advice");
+        case OTHER -> Messages.get("cause.other.advice");
+      };
     }
 
     static Cause of(String said) {
@@ -88,11 +95,21 @@ public final class RemoteFailure extends IOException {
   }
 
   private final Cause why;
+  private final String detail;
 
   /** {@code detail} is in rclone's words, and may be empty. */
   public RemoteFailure(Cause why, String detail) {
-    super(why.problem + (detail.isEmpty() ? "" : " (" + detail + ")") + ". " + why.advice);
+    super(
+        detail.isEmpty()
+            ? Messages.get("failure", why.problem(), why.advice())
+            : Messages.get("failureWithDetail", why.problem(), detail, why.advice()));
     this.why = why;
+    this.detail = detail;
+  }
+
+  /** May be empty. */
+  public String detail() {
+    return detail;
   }
 
   public Cause why() {

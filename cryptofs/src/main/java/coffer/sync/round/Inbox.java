@@ -65,7 +65,7 @@ final class Inbox {
       site.together(() -> identify(wanted, whole));
     }
     if (failure != null) {
-      site.outcome.failure = String.valueOf(failure.getMessage());
+      site.outcome.failure = failure;
       if (failure.why().stopsAll() || !others.isEmpty()) {
         throw failure;
       }

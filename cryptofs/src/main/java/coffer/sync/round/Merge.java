@@ -6,6 +6,7 @@ import static coffer.sync.local.FileState.UNKNOWN;
 import coffer.core.integrity.StoredRecords.Judgement;
 import coffer.core.store.StoredNames;
 import coffer.posix.Place;
+import coffer.sgx.internal.Messages;
 import coffer.sync.local.FileState;
 import coffer.sync.local.FileState.Flag;
 import coffer.sync.local.Layout;
@@ -76,7 +77,7 @@ final class Merge {
     long there = file.remote();
     if (there == UNKNOWN) {
       moved |= !file.is(Flag.LIST);
-      site.outcome.leave(site.outcome.failure.isEmpty() ? Left.ARRIVING : Left.FAILED, file.path);
+      site.outcome.leave(site.outcome.failure == null ? Left.ARRIVING : Left.FAILED, file.path);
       return null;
     }
     if (file.local == UNKNOWN
@@ -221,8 +222,7 @@ final class Merge {
         review.note(file, found);
       }
       if (step == Step.FETCH_BACK && file.kind == Kind.PAYLOAD) {
-        site.outcome.repair(
-            file.path, "it was lost or spoilt in this computer's folder, and was fetched again");
+        site.outcome.repair(file.path, Messages.get("repair.fetched"));
       }
       site.outcome.fetched += file.kind == Kind.COMPANION ? 0 : 1;
       settled(facts);
@@ -251,8 +251,8 @@ final class Merge {
   private void send(Step step, Facts facts) throws IOException {
     FileState file = facts.file();
     if (step == Step.REPAIR) {
-      String what = facts.there() == NONE ? "lost it" : "a damaged or older version of it";
-      site.outcome.repair(file.path, "the remote had " + what + "; it was uploaded again");
+      site.outcome.repair(
+          file.path, Messages.get(facts.there() == NONE ? "repair.lost" : "repair.damaged"));
     }
     if (file.remoteStamp != file.baseStamp) {
       settled(facts);
@@ -264,8 +264,7 @@ final class Merge {
   private void removeThere(Facts facts) throws IOException {
     FileState file = facts.file();
     if (facts.changedThere() && !facts.heard().any() && file.sending == NONE) {
-      site.outcome.repair(
-          file.path, "the remote had put back a deleted file; it was removed again");
+      site.outcome.repair(file.path, Messages.get("repair.removedAgain"));
     }
     if (facts.changedThere() && facts.isAtHand() && site.records == null) {
       site.local.keep(facts.theirs(), site.work.aside(file.path, Hold.KEPT));
@@ -290,8 +289,7 @@ final class Merge {
     if (file.kind == Kind.PAYLOAD) {
       site.outcome.repair(
           file.path,
-          "it was %s in this computer's folder, but not through Coffer; what the remote had is in .coffer-sync/kept for 30 days"
-              .formatted(facts.here() == NONE ? "removed" : "replaced"));
+          Messages.get(facts.here() == NONE ? "repair.removedHere" : "repair.replacedHere"));
     }
   }
 

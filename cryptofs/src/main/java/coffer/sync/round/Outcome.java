@@ -1,5 +1,6 @@
 package coffer.sync.round;
 
+import coffer.sync.remote.RemoteFailure;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.HashSet;
@@ -7,6 +8,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
 
 /** What a round has done, and what it has had to leave. It names files by their stored paths. */
 public final class Outcome {
@@ -50,7 +52,7 @@ public final class Outcome {
   public final List<Repair> repairs = new ArrayList<>();
 
   /** What rclone said of the last file that failed. */
-  public String failure = "";
+  public @Nullable RemoteFailure failure;
 
   private final Map<Left, Set<String>> left = new EnumMap<>(Left.class);
 
@@ -62,7 +64,7 @@ public final class Outcome {
     return left.getOrDefault(why, Set.of());
   }
 
-  void leave(Left why, String path) {
+  public void leave(Left why, String path) {
     Set<String> paths = left.computeIfAbsent(why, _ -> new TreeSet<>());
     // What was saved before this round has gone, however the file has changed since.
     if (paths.size() < MOST_NAMED && !(why == Left.BUSY && delivered.contains(path))) {

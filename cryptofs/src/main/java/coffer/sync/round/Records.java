@@ -6,6 +6,7 @@ import static coffer.sync.local.FileState.UNKNOWN;
 import coffer.journal.Envelope;
 import coffer.posix.Place;
 import coffer.sgx.Roster;
+import coffer.sgx.internal.Messages;
 import coffer.sync.local.FileState;
 import coffer.sync.local.FileState.Flag;
 import coffer.sync.local.Layout;
@@ -161,9 +162,8 @@ final class Records {
               site.outcome.repair(
                   file.path,
                   announced
-                      ? "another computer had removed this part of the history too early; it was"
-                          + " uploaded again"
-                      : "the remote had lost it; it was uploaded again");
+                      ? Messages.get("repair.historyRemovedEarly")
+                      : Messages.get("repair.lost"));
               file.rebase();
             }
             site.table.put(file);
@@ -190,7 +190,7 @@ final class Records {
     return item -> {
       items.add(item);
       if (items.size() > MAX_ITEMS) {
-        throw new IOException("the remote has far more records than any vault");
+        throw new IOException(Messages.get("remote.tooManyRecords"));
       }
     };
   }
@@ -209,8 +209,7 @@ final class Records {
             .collect(Collectors.toSet());
     if (!WrongRemote.check(remote, items, site.sealed, ownRoster)
         && known.stream().anyMatch(file -> file.base != NONE)) {
-      site.outcome.repairAll(
-          "the remote no longer held the vault; all that it lacks is uploaded again");
+      site.outcome.repairAll(Messages.get("repair.vaultLost"));
       site.memory.lostSomething();
     }
     return items;
@@ -267,7 +266,7 @@ final class Records {
       take(file, heard);
     } else if (there != file.base) {
       if (file.base != NONE && !heard.isOpen()) {
-        site.outcome.repair(file.path, "the remote had altered it; it was uploaded again");
+        site.outcome.repair(file.path, Messages.get("repair.altered"));
       }
       file.rebase();
     }
@@ -315,10 +314,7 @@ final class Records {
     if (file.local == NONE
         && check.mayBeHistory(site.work.inbox(file.path))
         && replacer.take(file, Hold.NOT)) {
-      site.outcome.repair(
-          file.path,
-          "the remote has this part of the history only damaged; what is whole in it can be"
-              + " restored, and a computer that has all of it mends it when it syncs");
+      site.outcome.repair(file.path, Messages.get("repair.historyDamaged"));
     }
   }
 
@@ -360,7 +356,7 @@ final class Records {
         return; // Its author has pruned it. It goes once a checkpoint is seen to cover it.
       }
     }
-    site.outcome.repair(file.path, "the remote had lost it; it was uploaded again");
+    site.outcome.repair(file.path, Messages.get("repair.lost"));
     site.memory.lostSomething();
     file.rebase();
   }

@@ -3,6 +3,7 @@ package coffer.sync.round;
 import static coffer.sync.local.FileState.NONE;
 
 import coffer.core.integrity.StoredRecords.Expected;
+import coffer.sgx.internal.Messages;
 import coffer.sync.local.FileState;
 import coffer.sync.local.FileState.Flag;
 import coffer.sync.local.Layout.Kind;
@@ -40,8 +41,7 @@ public final class Round {
   /** This device may no longer write. */
   public static final class Revoked extends IOException {
     Revoked() {
-      super(
-          "This device has been revoked, so it syncs no files. Use another, or ask to join again.");
+      super(Messages.get("revoked"));
     }
   }
 

@@ -3,6 +3,7 @@ package coffer.sync.round;
 import static coffer.sync.local.FileState.NONE;
 import static coffer.sync.local.FileState.UNKNOWN;
 
+import coffer.sgx.internal.Messages;
 import coffer.sync.local.FileState;
 import coffer.sync.local.FileState.Flag;
 import coffer.sync.local.Layout;
@@ -71,7 +72,7 @@ final class Sender {
     try {
       upload(files, done);
     } catch (RemoteFailure e) {
-      site.outcome.failure = String.valueOf(e.getMessage());
+      site.outcome.failure = e;
       if (e.why().stopsAll() && (done.isEmpty() || e.why() != RemoteFailure.Cause.FULL)) {
         throw e;
       }
@@ -121,10 +122,7 @@ final class Sender {
       if (e.why() != RemoteFailure.Cause.FULL) {
         throw e;
       }
-      return new RemoteFailure(
-          e.why(),
-          "your files are there, but their shared history does not fit; `coffer history VAULT"
-              + " --shared-max-size` makes it smaller");
+      return new RemoteFailure(e.why(), Messages.get("remote.historyTooLarge"));
     }
   }
 
@@ -261,8 +259,7 @@ final class Sender {
       throw failure;
     }
     if (!moves.containsAll(relative)) { // rclone passes over a file that is not there.
-      throw new RemoteFailure(
-          RemoteFailure.Cause.OTHER, "an upload was gone before it took its place");
+      throw new RemoteFailure(RemoteFailure.Cause.OTHER, Messages.get("remote.uploadGone"));
     }
     site.memory.leftovers = before || !together;
   }

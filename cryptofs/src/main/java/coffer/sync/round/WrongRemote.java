@@ -1,6 +1,7 @@
 package coffer.sync.round;
 
 import coffer.internal.ClientFiles;
+import coffer.sgx.internal.Messages;
 import coffer.sync.local.Layout;
 import coffer.sync.remote.Remote;
 import coffer.sync.remote.Remote.Item;
@@ -14,16 +15,13 @@ import java.util.stream.Collectors;
 
 /** The remote is not this vault's. Nothing has been changed on either side. */
 public final class WrongRemote extends IOException {
-  private static final String ADVICE =
-      " Nothing was changed. Check the path, or link the vault to an empty folder with `coffer sync"
-          + " VAULT --remote`.";
 
   private WrongRemote(String message) {
-    super(message + ADVICE);
+    super(message);
   }
 
   static WrongRemote anotherVault() {
-    return new WrongRemote("The remote holds another vault.");
+    return new WrongRemote(Messages.get("remote.otherVault"));
   }
 
   /** The mode of the vault that a remote holds, if it holds one. */
@@ -53,7 +51,7 @@ public final class WrongRemote extends IOException {
       List<Item> top = new ArrayList<>();
       remote.list(List.of(""), top::add);
       if (top.stream().anyMatch(WrongRemote::isForeign)) {
-        throw new WrongRemote("The remote's folder holds other files, and no vault.");
+        throw new WrongRemote(Messages.get("remote.otherFiles"));
       }
     }
     return mode.isPresent();
