@@ -139,11 +139,12 @@ public final class Crash implements Closeable {
   /** Whether this is what may be left of the header of a file that was being emptied. */
   boolean wasEmptying(Stat stat, ByteBuffer header, boolean blank) {
     return emptyings.get(stat.lastingInode()).stream()
-        .anyMatch(emptying ->
-            blank
-                || (emptying.mayLeave(header)
-                    && !header.equals(emptying.from)
-                    && !header.equals(emptying.to)));
+        .anyMatch(
+            emptying ->
+                blank
+                    || (emptying.mayLeave(header)
+                        && !header.equals(emptying.from)
+                        && !header.equals(emptying.to)));
   }
 
   /** Whether it was made since the last checkpoint, by whichever program. */
