@@ -93,6 +93,7 @@ public final class Spares implements Closeable {
   private @Nullable Deque<String> survey;
   private final Set<String> surveyed = new HashSet<>();
   private boolean sweeps;
+  private boolean notedAll;
   private volatile boolean unfinished = true;
   private volatile boolean locking;
 
@@ -182,14 +183,20 @@ public final class Spares implements Closeable {
     sweeps = true;
   }
 
+  /** The vault has no file yet, so the notes will tell of every one, and no survey need. */
+  public void startEmpty() {
+    notedAll = true;
+  }
+
   public void run(Pace pace) throws IOException {
     working(
         () -> {
           if (sweeps || !store.exists()) {
             store.sweep();
-            store.mark(SURVEYED, false);
+            store.mark(SURVEYED, notedAll && !sweeps);
             sweeps = false;
           }
+          notedAll = false;
           refresher.patient = pace == Pace.BUSY;
           refresher.allowance =
               switch (pace) {
@@ -262,6 +269,7 @@ public final class Spares implements Closeable {
     unsaved.clear();
     late.clear();
     survey = null;
+    notedAll = false;
     unfinished = false;
     if (store.exists()) {
       store.clear();

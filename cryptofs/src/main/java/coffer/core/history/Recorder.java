@@ -139,6 +139,9 @@ public final class Recorder implements VersionKeeper, Closeable {
   public void start(boolean afterCrash) {
     try {
       trimmer.load();
+      if (journal != null && hasSpares() && journal.journal.isEmpty(Directory.ROOT_ID)) {
+        spares.startEmpty();
+      }
       upkeep.start();
       if (afterCrash) {
         note(new Gap(log.now()));
