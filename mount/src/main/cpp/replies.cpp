@@ -9,8 +9,8 @@ using namespace coffer::fuse;
 
 namespace {
 
-// How long the kernel may trust a name or attributes, and so miss a change made from outside.
-constexpr double kCacheSeconds = 1.0;
+// How long the kernel may trust attributes, and so miss a change made from outside.
+constexpr double kAttributeSeconds = 1.0;
 constexpr blksize_t kBlockSize = 32768;
 constexpr size_t kEntryFields = 15;
 
@@ -37,14 +37,12 @@ class Fields {
 fuse_entry_param entry_from(JNIEnv* env, jlongArray array) {
   fuse_entry_param entry{};
   struct stat& s = entry.attr;
-  bool cache_name = false;
   Fields<kEntryFields>(env, array)
-      .into(entry.ino, cache_name, s.st_ino, s.st_mode, s.st_nlink, s.st_uid, s.st_gid, s.st_size,
-            s.st_blocks, s.st_atim.tv_sec, s.st_atim.tv_nsec, s.st_mtim.tv_sec, s.st_mtim.tv_nsec,
-            s.st_ctim.tv_sec, s.st_ctim.tv_nsec);
+      .into(entry.ino, entry.entry_timeout, s.st_ino, s.st_mode, s.st_nlink, s.st_uid, s.st_gid,
+            s.st_size, s.st_blocks, s.st_atim.tv_sec, s.st_atim.tv_nsec, s.st_mtim.tv_sec,
+            s.st_mtim.tv_nsec, s.st_ctim.tv_sec, s.st_ctim.tv_nsec);
   s.st_blksize = kBlockSize;
-  entry.attr_timeout = kCacheSeconds;
-  entry.entry_timeout = cache_name ? kCacheSeconds : 0;
+  entry.attr_timeout = kAttributeSeconds;
   return entry;
 }
 

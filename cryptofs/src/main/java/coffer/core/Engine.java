@@ -258,6 +258,11 @@ final class Engine extends CryptoFileSystem {
   }
 
   @Override
+  public boolean isWatched(Node directory) {
+    return watcher instanceof FolderWatcher running && running.isWatching((Inode) directory);
+  }
+
+  @Override
   public Optional<Verifier> verifier() {
     return Optional.ofNullable(verifier);
   }

@@ -74,6 +74,11 @@ public abstract class CryptoFileSystem implements Closeable {
    */
   public abstract void watch(Consumer<OutsideChange> listener);
 
+  /** Whether {@link #watch} tells of a directory's entries as things stand. */
+  public boolean isWatched(Node directory) {
+    return false;
+  }
+
   /** Empty unless the vault has a journal. */
   public abstract Optional<Verifier> verifier();
 

@@ -22,6 +22,7 @@ import coffer.posix.Owner;
 import coffer.posix.PosixException;
 import coffer.posix.Stat;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -116,7 +117,12 @@ public final class NameOperations extends Namespace {
           () -> {
             List<Listed> shown = view.list(directory.directory(), report);
             tree.observer.listed(directory.directory(), shown);
-            return shown.stream().<Name>map(Listed::name).toList();
+            tree.nodes.expect(shown.size());
+            List<Name> names = new ArrayList<>(shown.size());
+            for (Listed listed : shown) {
+              names.add(listed.name());
+            }
+            return names;
           });
     } catch (DamageException e) {
       storage.folders.requirePresent();

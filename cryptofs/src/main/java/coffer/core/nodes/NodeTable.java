@@ -25,6 +25,7 @@ public final class NodeTable {
   private static final long[] NONE = {};
   // For each node that comes into memory, how many of the oldest are tried for the disk.
   private static final int TRIES = 4;
+  private static final int LARGE_LISTING = 4096;
 
   private final int inMemory = Math.max(TRIES, Integer.getInteger("coffer.nodes.inMemory", 32_768));
   private final IdleNodes idle = new IdleNodes();
@@ -37,6 +38,9 @@ public final class NodeTable {
   private final Map<String, Inode> byOtherPath = new HashMap<>();
   private long lastId = ROOT_ID;
   private long lastIdAtOffer = ROOT_ID;
+  // The room for the last large listing, and the id by which all of it has been given back.
+  private int listed;
+  private long listedUntil;
 
   Inode addRoot(FileTree tree, Directory top, long inode) {
     Inode root = new Inode(ROOT_ID, Kind.DIRECTORY, inode, top, tree);
@@ -232,12 +236,29 @@ public final class NodeTable {
     var _ = recall(node.id());
   }
 
+  /**
+   * So many nodes of one folder are about to be found, and then most likely used. They get room of
+   * their own: besides, the kernel distrusts the attributes in a listing if it forgets any node
+   * meanwhile.
+   */
+  synchronized void expect(int count) {
+    if (count > LARGE_LISTING) {
+      listed = Math.min(count, 2 * inMemory);
+      listedUntil = lastId + 2L * listed;
+    }
+  }
+
+  private int extraRoom() {
+    return Math.clamp(listedUntil - lastId, 0, listed);
+  }
+
   /** Keeps pace with new nodes, so that any number of them in use costs no work while idle. */
   public long[] surplus(int kept) {
     return byId.size() <= kept ? NONE : offer(kept); // It is asked after every request.
   }
 
-  private synchronized long[] offer(int kept) {
+  private synchronized long[] offer(int usual) {
+    int kept = usual + extraRoom();
     if (byPath.size() <= kept || lastId - lastIdAtOffer < NEW_PER_OFFER) {
       return NONE;
     }
@@ -287,7 +308,7 @@ public final class NodeTable {
   }
 
   private void makeRoom() {
-    for (int tries = 0; tries < TRIES && byPath.size() >= inMemory; tries++) {
+    for (int tries = 0; tries < TRIES && byPath.size() >= inMemory + extraRoom(); tries++) {
       Map.Entry<String, Inode> oldest = byPath.pollFirstEntry();
       if (idle.add(oldest.getValue())) {
         byId.remove(oldest.getValue().id());

@@ -30,10 +30,16 @@ public record Entry(Directory directory, EntryName name, Kind kind, Place place,
 
   /** Whether a sync client has put a marker in its name or its payload's, or has lost the name. */
   public boolean isMarked() {
-    return !place.name().equals(name.stored)
+    return !isNamed(place, name.stored)
         || name.isLost()
         || isFolder() != nests(name, kind)
-        || (isFolder() && !payload.name().equals(StoredNames.payloadName(kind)));
+        || (isFolder() && !isNamed(payload, StoredNames.payloadName(kind)));
+  }
+
+  /** Without making a string of its name, since every request asks. */
+  private static boolean isNamed(Place place, String name) {
+    int start = place.path().length() - name.length();
+    return place.path().startsWith(name, start) && place.path().startsWith("/", start - 1);
   }
 
   private static boolean nests(EntryName name, Kind kind) {

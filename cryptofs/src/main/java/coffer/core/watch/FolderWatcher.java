@@ -126,6 +126,12 @@ public final class FolderWatcher implements ChangeWatcher, AutoCloseable {
     }
   }
 
+  public boolean isWatching(Inode directory) {
+    return folderOf(directory) instanceof Place folder
+        && watches.at(folder) instanceof Watched watched
+        && watched.number() >= 0;
+  }
+
   /** Returns once it will look at the tree no more. */
   @Override
   public synchronized void close() {

@@ -19,6 +19,9 @@ final class ListingRequests {
   private static final int DOTS = 2;
   private static final long UNKNOWN_INODE = 0xFFFFFFFFL; // The C library hides inode zero.
 
+  private static final int NAMES_PER_SECOND = 4096;
+  private static final int MOST_SECONDS = 20;
+
   private final CryptoFileSystem fs;
   private final Activity activity;
   private final Handles<AtomicReference<List<Name>>> handles = new Handles<>();
@@ -51,13 +54,14 @@ final class ListingRequests {
       pass.set(names);
     }
     List<Node> sent = new ArrayList<>();
+    int seconds = secondsFor(directory, names.size());
     boolean room = true;
     for (; room && at >= 0 && at < names.size() + DOTS; at++) {
       if (at < DOTS) {
         long inode = (at == 0 ? directory : directory.parent()).inode();
         room = request.listName(at == 0 ? "." : "..", inode, Stat.DIRECTORY, at + 1);
       } else {
-        room = add(request, directory, names.get((int) at - DOTS), at + 1, sent);
+        room = add(request, directory, names.get((int) at - DOTS), at + 1, seconds, sent);
       }
     }
     if (!request.replyListing()) {
@@ -67,7 +71,19 @@ final class ListingRequests {
     }
   }
 
-  private boolean add(Request request, Node directory, Name name, long next, List<Node> sent)
+  /**
+   * A program takes longer than a second to work through a large folder, and would have each file
+   * looked up again. Its attributes still last only a second, and asking for them finds a change
+   * that the watch has missed.
+   */
+  private int secondsFor(Node directory, int names) {
+    return names >= NAMES_PER_SECOND && fs.isWatched(directory)
+        ? Math.min(1 + names / NAMES_PER_SECOND, MOST_SECONDS)
+        : 1;
+  }
+
+  private boolean add(
+      Request request, Node directory, Name name, long next, int seconds, List<Node> sent)
       throws IOException {
     Found found;
     try {
@@ -82,7 +98,7 @@ final class ListingRequests {
     if (found == null) {
       return true;
     }
-    if (!request.list(name.plain(), found, next)) {
+    if (!request.list(name.plain(), found, next, found.attributes().isRegular() ? seconds : 1)) {
       fs.forget(found.node().id(), 1);
       return false;
     }

@@ -20,6 +20,7 @@ final class Request {
   private static final Operation[] OPERATIONS = Operation.values();
   private static final int FLAGS = 3;
   private static final int FIRST_ARGUMENT = 4;
+  private static final int SECONDS_FIELD = 1;
   private static final int INODE_FIELD = 2;
   private static final int MODE_FIELD = 3;
 
@@ -177,9 +178,14 @@ final class Request {
     sent(Native.replySpace(worker, values));
   }
 
-  /** Adds an entry, which counts as a lookup. Returns false if the listing is full. */
-  boolean list(String name, Found found, long next) {
+  /**
+   * Adds an entry, which counts as a lookup. Returns false if the listing is full.
+   *
+   * @param seconds how long the kernel may trust its name
+   */
+  boolean list(String name, Found found, long next, int seconds) {
     describe(name, found);
+    fields[SECONDS_FIELD] *= seconds;
     return Native.addToListing(worker, NameBytes.encode(name), fields, next);
   }
 
@@ -203,7 +209,7 @@ final class Request {
   private void describe(String name, @Nullable Found found) {
     Arrays.fill(fields, 0);
     // The kernel cannot know that a change under one spelling affects the others.
-    fields[1] = Namespace.hasOtherSpellings(name) ? 0 : 1;
+    fields[SECONDS_FIELD] = Namespace.hasOtherSpellings(name) ? 0 : 1;
     if (found != null) {
       fields[0] = found.node().id();
       describe(found.attributes());
