@@ -20,6 +20,7 @@
 #include <cstdio>
 #include <cstring>
 #include <string>
+#include <string_view>
 
 #include "path.h"
 
@@ -53,12 +54,33 @@ bool is_special(const Path& path) {
   return stat_at(path, s) == 0 && !S_ISREG(s.st_mode) && !S_ISDIR(s.st_mode);
 }
 
-bool is_folder(DIR* directory, const dirent& entry) {
+bool is_folder(int folder, const dirent64& entry) {
   struct stat s = {};
   return entry.d_type == DT_UNKNOWN
-             ? fstatat(dirfd(directory), entry.d_name, &s, AT_SYMLINK_NOFOLLOW) == 0 &&
-                   S_ISDIR(s.st_mode)
+             ? fstatat(folder, entry.d_name, &s, AT_SYMLINK_NOFOLLOW) == 0 && S_ISDIR(s.st_mode)
              : entry.d_type == DT_DIR;
+}
+
+// Returns an errno, or zero. A DIR would cost three more system calls for each folder.
+int read_names(int folder, int most, std::string& names) {
+  alignas(dirent64) std::array<char, 32768> batch;  // NOLINT(*-member-init): the kernel fills it
+  for (;;) {
+    const ssize_t size = retrying([&] { return getdents64(folder, batch.data(), batch.size()); });
+    if (size <= 0) {
+      return size == -ENOENT ? 0 : static_cast<int>(-size);  // One that was removed is empty.
+    }
+    for (ssize_t at = 0; at < size;) {
+      const auto& entry = *reinterpret_cast<const dirent64*>(batch.data() + at);
+      at += entry.d_reclen;
+      const std::string_view name = entry.d_name;
+      if (name != "." && name != "..") {
+        names.append(name).append(is_folder(folder, entry) ? "/" : "").push_back('\0');
+        if (--most < 0 || names.size() > kMaxListing) {
+          return EOVERFLOW;
+        }
+      }
+    }
+  }
 }
 
 // Whether this is from a FUSE server with no disk of its own. Some derive a file's number
@@ -240,25 +262,9 @@ NATIVE(jint, space)(JNIEnv* env, jclass /*type*/, jint fd, jlongArray out) {
 NATIVE(jbyteArray, list)
 (JNIEnv* env, jclass /*type*/, jint fd, jbyteArray path, jint most, jintArray error) {
   const int opened = open_quietly(Path(env, fd, path), O_RDONLY | O_DIRECTORY, 0);
-  DIR* directory = opened < 0 ? nullptr : fdopendir(opened);
-  jint failure = opened < 0 ? -opened : errno;
   std::string names;
-  if (directory != nullptr) {
-    errno = 0;
-    while (const dirent* entry = readdir(directory)) {
-      const std::string name = entry->d_name;
-      if (name != "." && name != "..") {
-        names.append(name).append(is_folder(directory, *entry) ? "/" : "").push_back('\0');
-        if (--most < 0 || names.size() > kMaxListing) {
-          errno = EOVERFLOW;
-          break;
-        }
-      }
-      errno = 0;
-    }
-    failure = errno;
-    closedir(directory);
-  } else if (opened >= 0) {
+  const jint failure = opened < 0 ? -opened : read_names(opened, most, names);
+  if (opened >= 0) {
     close(opened);
   }
   env->SetIntArrayRegion(error, 0, 1, &failure);

@@ -43,7 +43,6 @@ final class Table<K, V> {
       Function<Decoder, K> readKey,
       BiConsumer<Encoder, V> writeValue,
       BiFunction<Decoder, K, V> readValue) {
-
     /** For a table that keeps every row. */
     static <K, V> Shape<K, V> of(
         String name,

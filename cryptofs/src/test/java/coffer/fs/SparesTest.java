@@ -85,6 +85,20 @@ class SparesTest extends HistoryFixture {
   }
 
   @Test
+  void theSparesOfALostIndexGoWithIt() throws IOException {
+    start(Mode.SEALED, false);
+    tree.write("f", LARGE);
+    tree.write("g", LARGE);
+    tree.close();
+    Files.delete(state.resolve("current/index.db"));
+    open();
+    relock();
+
+    assertThat(files(state.resolve("current/copies"))).isEmpty();
+    assertThat(files(state.resolve("current/links"))).hasSize(2);
+  }
+
+  @Test
   void beyondTheQuotaALinkStandsInForTheCopy() throws IOException {
     start(Mode.SEALED, false);
     history.setQuota(new History.Quota(true, 30, 3L * LARGE.length));

@@ -174,7 +174,6 @@ final class UndoWriter implements WriteGuard {
   }
 
   private void change(Preparation preparation, Step step) throws IOException {
-
     UndoSegment segment = log.enter();
     try {
       synchronized (this) {

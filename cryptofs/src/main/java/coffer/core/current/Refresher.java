@@ -252,7 +252,6 @@ final class Refresher {
   }
 
   private Spare describe(long copy, long mark, Entry entry, Stat stored, long saved) {
-
     return new Spare(
         copy,
         entry.kind(),

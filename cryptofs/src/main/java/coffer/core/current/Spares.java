@@ -189,9 +189,10 @@ public final class Spares implements Closeable {
   }
 
   public void run(Pace pace) throws IOException {
+    boolean isNew = !store.exists(); // The transaction makes it.
     working(
         () -> {
-          if (sweeps || !store.exists()) {
+          if (sweeps || isNew) {
             store.sweep();
             store.mark(SURVEYED, notedAll && !sweeps);
             sweeps = false;
@@ -207,7 +208,6 @@ public final class Spares implements Closeable {
               };
           follow();
           // The newest first, so that they are the ones with copies if not all can be.
-
           for (Spot spot : List.copyOf(unsaved.sequencedKeySet().reversed())) {
             if (locking && pace != Pace.HURRIED) {
               return;

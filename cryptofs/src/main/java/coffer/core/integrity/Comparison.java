@@ -89,9 +89,14 @@ public final class Comparison {
 
   /** Null if it is gone, or cannot be a whole file. */
   @Nullable Version scan(Entry entry) throws IOException {
+    return scan(entry, null);
+  }
+
+  /** The same, if the directory that it leads to may be known. */
+  @Nullable Version scan(Entry entry, @Nullable Directory leadsTo) throws IOException {
     try (Descriptor file = entry.payload().open(Access.READ)) {
       boolean leads = entry.kind() == coffer.fs.Kind.DIRECTORY;
-      String id = leads ? view.directories.of(entry).id() : "";
+      String id = leads ? (leadsTo != null ? leadsTo : view.directories.of(entry)).id() : "";
       // A planted hole would take hours to scan. The last block vouches for the size.
       if (file.place().stat().size() > LARGE) {
         storage.unguarded(fileKind(entry), file, () -> "").load();

@@ -34,7 +34,6 @@ final class ExpectedBlocks implements BlockVerifier {
     void mismatched(ExpectedBlocks expected) throws IOException;
   }
 
-  /** Where the file id starts in a header. */
   private final Geometry geometry;
 
   final Descriptor backing;

@@ -167,9 +167,9 @@ public final class JournalObserver implements TreeObserver, ExpectedBlocks.Owner
   }
 
   @Override
-  public void using(Entry entry) throws IOException {
+  public void using(Entry entry, @Nullable Directory leadsTo) throws IOException {
     Key key = keyOf(entry);
-    Version found = key == null ? null : comparison.scan(entry);
+    Version found = key == null ? null : comparison.scan(entry, leadsTo);
     if (key != null && found != null) {
       policy.poll(false);
       policy.admit(entry, key, found);
@@ -328,7 +328,6 @@ public final class JournalObserver implements TreeObserver, ExpectedBlocks.Owner
         && !isOpenToWrite(entry)) {
       Version version = versions.identify(entry);
       if (version != null && version.equals(versions.expected(key))) {
-
         storage.crashSafety.changing(
             false,
             () -> {

@@ -203,7 +203,7 @@ public final class Inode extends Node {
     }
     byte[] target = tree.storage.readSealed(place(), FileKind.LINK_TARGET, MAX_LINK_SIZE);
     if (!removed && entry instanceof Entry known) {
-      tree.observer.using(known);
+      tree.observer.using(known, null);
     }
     return target;
   }

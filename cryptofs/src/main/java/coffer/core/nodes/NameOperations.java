@@ -278,7 +278,7 @@ public final class NameOperations extends Namespace {
       directory = known.directory();
     } else {
       directory = directories.of(entry);
-      tree.observer.using(entry);
+      tree.observer.using(entry, directory);
     }
     if (!view.links.counts(entry, directory)) {
       return null;

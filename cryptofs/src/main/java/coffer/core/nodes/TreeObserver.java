@@ -43,8 +43,8 @@ public interface TreeObserver {
   /** An open file goes on as a copy of itself, at this entry if it has one. */
   default void rewritten(ContentFile contents, ContentFile copy, @Nullable Entry entry) {}
 
-  /** Before a directory's id or a link's target is used. */
-  default void using(Entry entry) throws IOException {}
+  /** Before a directory's id, which has just been read, or a link's target is used. */
+  default void using(Entry entry, @Nullable Directory leadsTo) throws IOException {}
 
   /** A file could not be loaded. */
   default void failed(Entry entry) throws IOException {}

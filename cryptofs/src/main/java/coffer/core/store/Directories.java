@@ -126,7 +126,6 @@ public final class Directories {
 
   /** Removes an empty directory's folders, unless another program keeps files of its own there. */
   public void discard(Directory directory) throws IOException {
-
     for (Place folder : directory.places()) {
       try {
         Permissions.despiteMode(folder, OWNER_ALL, () -> dropIdBackups(folder));

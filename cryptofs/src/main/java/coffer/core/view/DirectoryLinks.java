@@ -267,7 +267,6 @@ public final class DirectoryLinks implements AutoCloseable {
 
   /** A survey takes no lock, so it may have seen half of a change that was made meanwhile. */
   private void adopt(Findings result, Set<String> changed) {
-
     if (result.duplicates.removeIf(edge -> changed.contains(edge.to().id()))) {
       surveys.want();
     }
