@@ -233,6 +233,11 @@ final class Engine extends CryptoFileSystem {
   }
 
   @Override
+  public void served() {
+    recorder.served();
+  }
+
+  @Override
   public Namespace namespace() {
     return names;
   }

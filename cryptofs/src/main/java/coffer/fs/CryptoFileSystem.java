@@ -60,6 +60,9 @@ public abstract class CryptoFileSystem implements Closeable {
    */
   public abstract long[] surplusNodes(int kept);
 
+  /** A program has made a request. Work in the background gives way to many. */
+  public void served() {}
+
   public abstract Namespace namespace();
 
   /**

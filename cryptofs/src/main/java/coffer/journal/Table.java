@@ -5,6 +5,7 @@ import coffer.index.Index;
 import com.google.common.collect.AbstractIterator;
 import com.google.common.collect.Iterators;
 import com.google.common.primitives.Bytes;
+import com.google.common.primitives.Ints;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.BufferUnderflowException;
@@ -74,6 +75,7 @@ final class Table<K, V> {
   final class Slot {
     private final K key;
     private final int bytes; // Roughly, in memory.
+    private final int checksum; // Of the row that it was read from.
     private byte @Nullable [] stored;
     private @Nullable V value;
 
@@ -81,12 +83,14 @@ final class Table<K, V> {
       this.key = key;
       this.value = value;
       bytes = ROW_BYTES;
+      checksum = 0;
     }
 
     private Slot(StoredRow row) {
       key = keyOf(row);
       stored = row.value;
       bytes = ROW_BYTES + row.value.length;
+      checksum = Ints.fromByteArray(row.value);
     }
 
     K getKey() {
@@ -95,6 +99,10 @@ final class Table<K, V> {
 
     V getValue() {
       return Objects.requireNonNull(value());
+    }
+
+    private boolean isFrom(StoredRow row) {
+      return checksum == Ints.fromByteArray(row.value) && bytes == ROW_BYTES + row.value.length;
     }
 
     private boolean exists() {
@@ -336,6 +344,10 @@ final class Table<K, V> {
       List<Slot> slots = new ArrayList<>(stored.size());
       for (StoredRow row : stored) {
         Slot slot = new Slot(row);
+        // A folder is often listed twice, and its rows need not be decoded again.
+        if (caches && cache.get(slot.key) instanceof Slot known && known.isFrom(row)) {
+          slot = known;
+        }
         if (!merges || merged.putIfAbsent(row.key, slot) == null) {
           slots.add(slot);
         }
@@ -378,8 +390,9 @@ final class Table<K, V> {
   private void remember(Slot slot, long listedBytes) {
     long usual = (long) Limits.current.rows() * ROW_BYTES;
     long room = Math.clamp(listedBytes, usual, STRETCH * usual);
-    cachedBytes += slot.bytes - bytes(cache.putLast(slot.key, slot));
-    long least = cachedBytes - 2L * slot.bytes;
+    int gained = slot.bytes - bytes(cache.putLast(slot.key, slot));
+    cachedBytes += gained;
+    long least = cachedBytes - 2L * Math.max(0, gained);
     while (cachedBytes > Math.max(room, least) && cache.size() > 1) {
       cachedBytes -= cache.pollFirstEntry().getValue().bytes;
     }

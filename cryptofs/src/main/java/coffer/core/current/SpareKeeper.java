@@ -17,6 +17,9 @@ public interface SpareKeeper {
   void displaced(Spot at, Spare spare, Place file, @Nullable Version version, boolean deleted)
       throws IOException;
 
+  /** It may pause here, so no lock of the file system's is held. */
+  void betweenFiles();
+
   /** How many bytes all copies may take. */
   long budget() throws IOException;
 

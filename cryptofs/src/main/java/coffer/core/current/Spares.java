@@ -328,6 +328,7 @@ public final class Spares implements Closeable {
       noted.clear();
     }
     for (Note note : taken) {
+      keeper.betweenFiles();
       switch (note) {
         case Saved saved -> unsaved.putLast(saved.at, saved.time);
         case Moving _ -> {}
@@ -366,6 +367,7 @@ public final class Spares implements Closeable {
   }
 
   private void refresh(Spot spot, boolean thorough) throws IOException {
+    keeper.betweenFiles();
     try {
       if (refresher.refresh(spot, unsaved.getOrDefault(spot, 0L), thorough) == Outcome.DONE) {
         unsaved.remove(spot);

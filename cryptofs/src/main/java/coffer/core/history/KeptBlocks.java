@@ -36,6 +36,7 @@ record KeptBlocks(Recorder recorder) implements LocalVersions {
 
   @Override
   public @Nullable Local at(long time) throws IOException {
+    recorder.upkeep.throttle.step();
     return recorder.index.versions.find(time) instanceof Stored version
         ? describe(recorder.index.versions.event(version))
         : null;

@@ -71,6 +71,11 @@ record OutsideVersions(Recorder recorder) implements SpareKeeper {
 
   /** Half of the quota, as far as the versions leave that free. */
   @Override
+  public void betweenFiles() {
+    recorder.upkeep.throttle.step();
+  }
+
+  @Override
   public long budget() throws IOException {
     long quota = recorder.trimmer.settings().quota().bytes();
     return Math.clamp(quota - recorder.index.versions.bytes(), 0, quota / 2);

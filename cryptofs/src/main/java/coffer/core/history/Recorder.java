@@ -184,6 +184,7 @@ public final class Recorder implements VersionKeeper, Closeable {
 
   /** Runs work on the records and pieces, with all of this device's changes in them. */
   public <T> T withShared(Operation<T> work) throws IOException {
+    upkeep.throttle.hurry();
     synchronized (trimmer) {
       trimmer.load();
       awaitCopies();
@@ -199,6 +200,7 @@ public final class Recorder implements VersionKeeper, Closeable {
 
   /** A reader lets go of the indexes, and opens them again when it next needs them. */
   public void rest() {
+    upkeep.throttle.hurry();
     synchronized (trimmer) {
       upkeep.rest();
     }
@@ -206,9 +208,15 @@ public final class Recorder implements VersionKeeper, Closeable {
 
   /** Runs work on the indexes as they are, while no other thread uses them. */
   public <T> T inTurn(Operation<T> work) throws IOException {
+    upkeep.throttle.hurry();
     synchronized (trimmer) {
       return work.run();
     }
+  }
+
+  /** A program has made a request. */
+  public void served() {
+    upkeep.throttle.served();
   }
 
   public long now() {

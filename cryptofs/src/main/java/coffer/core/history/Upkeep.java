@@ -27,6 +27,8 @@ final class Upkeep {
   /** Fewer events than this in a second are a pause. */
   private static final int TRICKLE = 100;
 
+  final Throttle throttle;
+
   private final Recorder recorder;
   private final ScheduledThreadPoolExecutor background =
       new ScheduledThreadPoolExecutor(
@@ -45,6 +47,7 @@ final class Upkeep {
 
   Upkeep(Recorder recorder) {
     this.recorder = recorder;
+    throttle = new Throttle(recorder.spares::isFlooded);
     background.setKeepAliveTime(1, TimeUnit.MINUTES);
     background.allowCoreThreadTimeOut(true);
     background.setExecuteExistingDelayedTasksAfterShutdownPolicy(false);
@@ -98,6 +101,7 @@ final class Upkeep {
   }
 
   void settle() {
+    throttle.hurry();
     synchronized (recorder.trimmer) {
       recorder.awaitCopies();
       keep(Pace.HURRIED, false);
@@ -109,6 +113,7 @@ final class Upkeep {
     if (!(recorder.shared instanceof SharedStore shared && shared.isBehind())) {
       return;
     }
+    throttle.hurry();
     Future<?> look = asked;
     if (look == null || look.isDone()) {
       look =
@@ -145,6 +150,7 @@ final class Upkeep {
   /** Does what is left, so that a reader finds the index complete. */
   void close() {
     Trimmer trimmer = recorder.trimmer;
+    throttle.hurry();
     trimmer.prepareToLock();
     recorder.spares.prepareToLock();
     background.shutdown();
@@ -179,11 +185,10 @@ final class Upkeep {
         indexed = changes;
         recorder.index.catchUp();
         if (paused || flooded || trimmer.isDue()) {
-          keep(
+          keepInBackground(
               !paused
                   ? Pace.FLOOD
-                  : recorder.storage.crashSafety.isChanging() ? Pace.BUSY : Pace.IDLE,
-              false);
+                  : recorder.storage.crashSafety.isChanging() ? Pace.BUSY : Pace.IDLE);
         }
         if (trimmer.isDue() && trimmer.trim(recorder.log.now())) {
           recorder.warn(Messages.get("history.quotaFull"));
@@ -193,6 +198,15 @@ final class Upkeep {
         }
         rest();
       }
+    }
+  }
+
+  private void keepInBackground(Pace pace) {
+    throttle.begin();
+    try {
+      keep(pace, false);
+    } finally {
+      throttle.end();
     }
   }
 

@@ -224,6 +224,7 @@ public final class FuseServer {
   private void dispatch(Operation operation, Request request) throws IOException {
     if (operation.isUse()) {
       activity.used();
+      fs.served();
     }
     // Older kernels ask for an extended attribute before each write.
     if (operation != Operation.WRITE && operation != Operation.GET_EXTENDED) {
