@@ -69,6 +69,7 @@ import java.util.EnumSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -233,8 +234,8 @@ final class Engine extends CryptoFileSystem {
   }
 
   @Override
-  public void served() {
-    recorder.served();
+  public void giveWayWhile(BooleanSupplier isBusy) {
+    recorder.giveWayWhile(isBusy);
   }
 
   @Override

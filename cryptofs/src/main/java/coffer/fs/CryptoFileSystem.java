@@ -8,6 +8,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 
 /**
@@ -60,8 +61,8 @@ public abstract class CryptoFileSystem implements Closeable {
    */
   public abstract long[] surplusNodes(int kept);
 
-  /** A program has made a request. Work in the background gives way to many. */
-  public void served() {}
+  /** Work in the background is put off or slowed, for a while, as long as this holds. */
+  public void giveWayWhile(BooleanSupplier isBusy) {}
 
   public abstract Namespace namespace();
 

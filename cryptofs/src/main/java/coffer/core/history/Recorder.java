@@ -41,6 +41,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -214,9 +215,9 @@ public final class Recorder implements VersionKeeper, Closeable {
     }
   }
 
-  /** A program has made a request. */
-  public void served() {
-    upkeep.throttle.served();
+  /** Work in the background gives way while this holds. */
+  public void giveWayWhile(BooleanSupplier isBusy) {
+    upkeep.throttle.isBusy = isBusy;
   }
 
   public long now() {

@@ -2,7 +2,6 @@ package coffer.core.history;
 
 import com.google.common.util.concurrent.Uninterruptibles;
 import java.time.Duration;
-import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import java.util.function.LongSupplier;
@@ -14,24 +13,22 @@ import org.jspecify.annotations.Nullable;
  */
 final class Throttle {
   static final Duration WORK = Duration.ofMillis(10);
-  static final Duration PAUSE = Duration.ofMillis(90);
   static final int MOST_PAUSES = 600;
+  static final int MOST_DELAYS = 3;
+  private static final Duration PAUSE = Duration.ofMillis(90);
 
-  /** With no more time than this between requests, the mount is busy. */
-  private static final long BUSY_NANOS = 5_000_000;
+  volatile BooleanSupplier isBusy = () -> false;
 
   private final LongSupplier clock;
   private final Consumer<Duration> sleep;
   private final BooleanSupplier isUrgent;
-  private final AtomicLong requests = new AtomicLong();
   private volatile @Nullable Thread slowed;
   private volatile boolean awaited;
 
-  // Only that thread uses these.
-  private long since;
+  // Only the thread that has the work uses these.
   private long workingSince;
-  private long requestsBefore;
   private int pauses;
+  private int delays;
 
   Throttle(BooleanSupplier isUrgent) {
     this(System::nanoTime, Uninterruptibles::sleepUninterruptibly, isUrgent);
@@ -43,21 +40,21 @@ final class Throttle {
     this.isUrgent = isUrgent;
   }
 
-  void served() {
-    requests.incrementAndGet();
-  }
-
   /** Somebody is about to wait for the work. */
   void hurry() {
     awaited = true;
   }
 
+  /** Whether to leave the work for the next look. */
+  boolean delays() {
+    delays = delays < MOST_DELAYS && shouldGiveWay() ? delays + 1 : 0;
+    return delays > 0;
+  }
+
   /** Until {@link #end}, this thread's steps may pause. */
   void begin() {
     slowed = Thread.currentThread();
-    since = clock.getAsLong();
-    workingSince = since;
-    requestsBefore = requests.get();
+    workingSince = clock.getAsLong();
     pauses = 0;
   }
 
@@ -68,18 +65,17 @@ final class Throttle {
 
   /** Between two steps, with no lock of the file system's held. */
   void step() {
-    long now = clock.getAsLong();
-    if (!Thread.currentThread().equals(slowed) || now - workingSince < WORK.toNanos()) {
-      return;
+    if (Thread.currentThread().equals(slowed)
+        && clock.getAsLong() - workingSince >= WORK.toNanos()) {
+      if (pauses < MOST_PAUSES && shouldGiveWay()) {
+        pauses++;
+        sleep.accept(PAUSE);
+      }
+      workingSince = clock.getAsLong();
     }
-    long count = requests.get();
-    boolean busy = (count - requestsBefore) * BUSY_NANOS > now - since;
-    since = now;
-    requestsBefore = count;
-    if (busy && !awaited && pauses < MOST_PAUSES && !isUrgent.getAsBoolean()) {
-      pauses++;
-      sleep.accept(PAUSE);
-    }
-    workingSince = clock.getAsLong();
+  }
+
+  private boolean shouldGiveWay() {
+    return !awaited && isBusy.getAsBoolean() && !isUrgent.getAsBoolean();
   }
 }

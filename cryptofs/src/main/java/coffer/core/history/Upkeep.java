@@ -43,6 +43,7 @@ final class Upkeep {
   private volatile long seen;
   private volatile long indexed;
   private volatile boolean started;
+  private volatile boolean delayed;
   private long shownToShared; // Guarded by the trimmer.
 
   Upkeep(Recorder recorder) {
@@ -83,7 +84,7 @@ final class Upkeep {
         () -> {
           attempt(this::look);
           looking.set(false);
-          if (changes() != indexed || recorder.spares.isSurveying()) {
+          if (delayed || changes() != indexed || recorder.spares.isSurveying()) {
             lookSoon();
           } else if (recorder.hasSpares()
               && recorder.spares.hasWork()
@@ -180,6 +181,8 @@ final class Upkeep {
     boolean paused = changes - seen < TRICKLE;
     seen = changes;
     boolean flooded = recorder.spares.isFlooded();
+    delayed = paused && !trimmer.isDue() && throttle.delays();
+    paused &= !delayed;
     if (trimmer.isDue() || paused || flooded || changes - indexed > MOST_BEHIND) {
       synchronized (trimmer) {
         indexed = changes;

@@ -167,7 +167,9 @@ public final class Names {
         throw new DamageException(place.path(), Messages.get("name.damaged"));
       }
       if (!name.isLost()) {
-        byStored.put(key, name);
+        // Its own string, where that will do, so that the two take half the memory.
+        byStored.put(
+            key.name.equals(name.stored) ? new Key(directory.id(), name.stored) : key, name);
         byPlain.put(new Key(directory.id(), name.plain()), name);
       }
     }

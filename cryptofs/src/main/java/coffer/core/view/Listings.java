@@ -118,11 +118,15 @@ public final class Listings {
       throws IOException {
     List<Listed> found = new ArrayList<>();
     Set<String> taken = new HashSet<>();
-    for (Place folder : directory.places()) {
+    List<Place> folders = directory.places();
+    for (Place folder : folders) {
       List<Child> children = folder.children();
       children.removeIf(child -> !wanted.test(child) || !StoredNames.holdsData(child.name()));
       names.expect(children.size());
       for (Child child : children) {
+        if (folders.size() == 1) {
+          taken.clear(); // No other child has its name.
+        }
         for (Entry entry : read(directory, folder.resolve(child.name()), child, report)) {
           boolean first = !entry.isMarked() && taken.add(entry.name().stored);
           found.add(first ? new Listed(entry.name(), entry) : asCopy(entry, directory));

@@ -3,6 +3,7 @@ package coffer.core.history;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.time.Duration;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
 class ThrottleTest {
@@ -12,13 +13,19 @@ class ThrottleTest {
   private int pauses;
   private final Throttle throttle = new Throttle(() -> now, this::pause, () -> urgent);
 
+  @BeforeEach
+  void serve() {
+    throttle.isBusy = () -> busy;
+  }
+
   @Test
   void workPausesOnlyWhileTheMountIsBusy() {
     assertThat(pausesIn(5)).as("outside the background's work").isZero();
     throttle.begin();
     assertThat(pausesIn(5)).isEqualTo(5);
     busy = false;
-    assertThat(pausesIn(5)).as("one is for the requests during the last pause").isOne();
+    assertThat(pausesIn(5)).isZero();
+    assertThat(throttle.delays()).isFalse();
   }
 
   @Test
@@ -36,6 +43,10 @@ class ThrottleTest {
 
   @Test
   void aMountThatStaysBusyHoldsItUpOnlyForSoLong() {
+    for (int look = 0; look < Throttle.MOST_DELAYS; look++) {
+      assertThat(throttle.delays()).isTrue();
+    }
+    assertThat(throttle.delays()).isFalse();
     throttle.begin();
     assertThat(pausesIn(2 * Throttle.MOST_PAUSES)).isEqualTo(Throttle.MOST_PAUSES);
   }
@@ -43,7 +54,7 @@ class ThrottleTest {
   private int pausesIn(int steps) {
     pauses = 0;
     for (int step = 0; step < steps; step++) {
-      pass(Throttle.WORK);
+      now += Throttle.WORK.toNanos();
       throttle.step();
     }
     return pauses;
@@ -51,13 +62,6 @@ class ThrottleTest {
 
   private void pause(Duration length) {
     pauses++;
-    pass(length);
-  }
-
-  private void pass(Duration length) {
     now += length.toNanos();
-    for (long millis = 0; busy && millis < length.toMillis(); millis++) {
-      throttle.served();
-    }
   }
 }

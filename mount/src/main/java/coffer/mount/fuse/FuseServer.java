@@ -28,6 +28,8 @@ public final class FuseServer {
   private static final int THREADS = Math.clamp(Runtime.getRuntime().availableProcessors(), 4, 8);
   // Each request that waits for lost keys holds a thread, and another has to refuse new work.
   private static final int MOST_THREADS = 128;
+  // A program that has had its answer this recently is most likely about to ask again.
+  private static final long BUSY_NANOS = 10_000_000;
   // The kernel by itself forgets nodes only when the computer is short of memory.
   private static final int KEPT_NODES = Math.max(0, Integer.getInteger("coffer.nodes", 16_384));
 
@@ -45,6 +47,7 @@ public final class FuseServer {
   private final Semaphore permits = new Semaphore(MOST_THREADS, true);
   private final AtomicInteger threads = new AtomicInteger();
   private volatile boolean kernelPrunes = true;
+  private volatile long lastAnswer = System.nanoTime();
 
   public FuseServer(CryptoFileSystem fs, Activity activity) {
     this(fs, activity, Set.of());
@@ -121,6 +124,7 @@ public final class FuseServer {
             + (allowOther ? ",allow_other" : "")
             + (noExec ? ",noexec" : "");
     fs.prepareToServe();
+    fs.giveWayWhile(this::isBusy);
     byte[][] error = {{}};
     long session =
         Native.mount(mountPoint.toString().getBytes(UTF_8), options.getBytes(UTF_8), error);
@@ -131,6 +135,10 @@ public final class FuseServer {
     for (int i = 0; i < THREADS; i++) {
       addThread(session, unmounted);
     }
+  }
+
+  private boolean isBusy() {
+    return permits.availablePermits() < MOST_THREADS || System.nanoTime() - lastAnswer < BUSY_NANOS;
   }
 
   private void addThread(long session, Runnable unmounted) {
@@ -216,6 +224,7 @@ public final class FuseServer {
       request.replyError(Errno.EIO);
       activity.failed(e);
     } finally {
+      lastAnswer = System.nanoTime();
       permits.release();
     }
     return true;
@@ -224,7 +233,6 @@ public final class FuseServer {
   private void dispatch(Operation operation, Request request) throws IOException {
     if (operation.isUse()) {
       activity.used();
-      fs.served();
     }
     // Older kernels ask for an extended attribute before each write.
     if (operation != Operation.WRITE && operation != Operation.GET_EXTENDED) {
