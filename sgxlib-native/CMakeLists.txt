@@ -37,14 +37,16 @@ if(SGX_SDK) # SgxTest needs it too.
 endif()
 
 if(COFFER_NATIVE_TESTS)
+  set(messages ${PROJECT_SOURCE_DIR}/cryptolib-sgx/src/main/resources/coffer/sgx/messages.properties)
   add_executable(host_test test/password_test.cpp test/tpm_test.cpp)
+  target_compile_definitions(host_test PRIVATE MESSAGES="${messages}")
   target_link_libraries(host_test PRIVATE coffer_host test_support OpenSSL::Crypto)
   target_include_directories(host_test SYSTEM PRIVATE ${TSS_INCLUDE_DIRS})
   set_target_properties(host_test PROPERTIES UNITY_BUILD ON)
   gtest_discover_tests(host_test)
   if(SGX_SDK)
     add_executable(sgx_test test/sgx_test.cpp)
-    target_compile_definitions(sgx_test PRIVATE
+    target_compile_definitions(sgx_test PRIVATE MESSAGES="${messages}"
       SGX_SDK="${SGX_SDK}" SOURCES="${PROJECT_SOURCE_DIR}" BUILD="${PROJECT_BINARY_DIR}")
     target_include_directories(sgx_test PRIVATE ../enclave/src)
     target_link_libraries(sgx_test PRIVATE coffer_host test_support)

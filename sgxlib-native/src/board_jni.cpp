@@ -49,24 +49,14 @@ class Output {
   Bytes bytes_;
 };
 
-Hash id_from(JNIEnv* env, jbyteArray array) {
-  Hash id{};
-  host::copy_in(env, array, id.data(), id.size());
-  return id;
-}
-
 // Calls `write` with the records, and returns what it puts out.
 template <typename Write>
 jbyteArray describe(JNIEnv* env, jbyteArray roster, Write write) {
   return host::guarded(env, [&] {
     Output out;
-    try {
-      const Bytes bytes = host::copy_in(env, roster);
-      write(Roster::decode_all(bytes, bytes.size()), out);
-    } catch (const coffer::Failure& failure) {
-      host::check(failure.status);
-    }
-    return host::new_array(env, out.bytes().data(), out.bytes().size());
+    const Bytes bytes = host::copy_in(env, roster);
+    write(Roster::decode_all(bytes, bytes.size()), out);
+    return host::new_array(env, out.bytes());
   });
 }
 
@@ -88,11 +78,13 @@ void put_change(Output& out, const Board& board, const Board::Entry& entry) {
 BOARD(choose)
 (JNIEnv* env, jclass /*type*/, jbyteArray vault_id, jbyteArray roster, jbyteArray pin) {
   return describe(env, roster, [&](const std::vector<Record>& records, Output& out) {
-    const Roster first_format = Roster::without_board(id_from(env, vault_id), records);
+    const Roster first_format =
+        Roster::without_board(host::copy_in<COFFER_ID_SIZE>(env, vault_id), records);
     Board board(first_format, records);
-    const Board::Choice choice = board.choose(first_format, records, id_from(env, pin));
+    const Hash followed = host::copy_in<COFFER_ID_SIZE>(env, pin);
+    const Board::Choice choice = board.choose(first_format, records, followed);
     out.flag(choice.undecided);
-    const auto pinned = std::find(choice.chain.begin(), choice.chain.end(), id_from(env, pin));
+    const auto pinned = std::find(choice.chain.begin(), choice.chain.end(), followed);
     out.flag(std::any_of(choice.rivals.begin(), choice.rivals.end(), [&](size_t index) {
       return std::count(pinned, choice.chain.end(), board.decisions()[index].era) > 0;
     }));
@@ -106,7 +98,7 @@ BOARD(choose)
 // up to date; the rejections.
 BOARD(read)(JNIEnv* env, jclass /*type*/, jbyteArray vault_id, jbyteArray roster) {
   return describe(env, roster, [&](const std::vector<Record>& records, Output& out) {
-    const Roster verified(id_from(env, vault_id), records);
+    const Roster verified(host::copy_in<COFFER_ID_SIZE>(env, vault_id), records);
     if (verified.board() == nullptr) {
       return;
     }

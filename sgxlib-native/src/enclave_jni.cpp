@@ -85,8 +85,7 @@ class Factors {
     check(enclave_->verifier(get(), verifier.data()));
     jmethodID apply = allocated(env->GetMethodID(env->GetObjectClass(witness), "apply",
                                                  "(Ljava/lang/Object;)Ljava/lang/Object;"));
-    jobject share =
-        env->CallObjectMethod(witness, apply, new_array(env, verifier.data(), verifier.size()));
+    jobject share = env->CallObjectMethod(witness, apply, new_array(env, verifier));
     require(env->ExceptionCheck() == JNI_FALSE);  // Java's caller then gets that exception.
     copy_in(env, static_cast<jbyteArray>(share), factors_.data()->witness_share, COFFER_KEY_SIZE);
   }
@@ -108,16 +107,15 @@ jbyteArray hand_over(JNIEnv* env, const coffer_enrolment& made, std::vector<uint
   all.insert(all.end(), std::begin(made.member_id), std::end(made.member_id));
   all.insert(all.end(), std::begin(made.slot_keys), std::end(made.slot_keys));
   all.insert(all.end(), made.record.bytes, made.record.bytes + made.record.size);
-  return new_array(env, all.data(), all.size());
+  return new_array(env, all);
 }
 
 template <typename Call, typename Signer>
 jbyteArray signature_of(JNIEnv* env, const Call& sign, Signer signer, jbyteArray hash) {
-  std::array<uint8_t, COFFER_ID_SIZE> copy{};
+  const auto copy = copy_in<COFFER_ID_SIZE>(env, hash);
   std::array<uint8_t, COFFER_SIGNATURE_SIZE> signature{};
-  copy_in(env, hash, copy.data(), copy.size());
   check(sign(signer, copy.data(), signature.data()));
-  return new_array(env, signature.data(), signature.size());
+  return new_array(env, signature);
 }
 
 }  // namespace
@@ -143,7 +141,7 @@ NATIVE(void, probe)(JNIEnv* env, jclass /*type*/, jint protection) {
 NATIVE(jbyteArray, newDevice)(JNIEnv* env, jclass /*type*/, jint protection) {
   return guarded(env, [&] {
     const std::vector<uint8_t> stored = new_device(static_cast<Protection>(protection));
-    return new_array(env, stored.data(), stored.size());
+    return new_array(env, stored);
   });
 }
 
@@ -242,7 +240,7 @@ NATIVE(jbyteArray, resealSlot)
     // The result replaces a slot that works, so see it open where it will have to.
     std::array<uint8_t, COFFER_SLOT_KEYS_SIZE> unused{};
     check(to.enclave().reseal_slot(to.get(), resealed.data(), to.get(), unused.data()));
-    return new_array(env, resealed.data(), resealed.size());
+    return new_array(env, resealed);
   });
 }
 
@@ -275,7 +273,7 @@ NATIVE(jbyteArray, update)
     all.insert(all.end(), epochs.current,
                epochs.current + size_t{epochs.count} * COFFER_EPOCH_SIZE);
     all.insert(all.end(), epochs.proposal.bytes, epochs.proposal.bytes + epochs.proposal.size);
-    return new_array(env, all.data(), all.size());
+    return new_array(env, all);
   });
 }
 
@@ -314,7 +312,7 @@ NATIVE(jbyteArray, signStatement)(JNIEnv* env, jclass /*type*/, jlong session, j
     std::array<uint8_t, COFFER_SIGNATURE_SIZE> signature{};
     check(homes().of(session).sign_statement(static_cast<uint64_t>(session), copy.data(),
                                              copy.size(), signature.data()));
-    return new_array(env, signature.data(), signature.size());
+    return new_array(env, signature);
   });
 }
 
@@ -323,7 +321,7 @@ NATIVE(jbyteArray, newHeader)(JNIEnv* env, jclass /*type*/, jlong session, jbyte
     std::array<uint8_t, COFFER_HEADER_SIZE> header{};
     check(homes().of(session).new_header(static_cast<uint64_t>(session), static_cast<uint8_t>(kind),
                                          header.data()));
-    return new_array(env, header.data(), header.size());
+    return new_array(env, header);
   });
 }
 
@@ -332,8 +330,7 @@ NATIVE(void, transform)
  jobject input, jint input_offset, jint input_size, jobject output, jint output_offset,
  jint output_size) {
   guarded(env, [&] {
-    std::array<uint8_t, COFFER_HEADER_SIZE> copy{};
-    copy_in(env, header, copy.data(), copy.size());
+    const auto copy = copy_in<COFFER_HEADER_SIZE>(env, header);
     require(first_block >= 0);
     const Ecalls& enclave = homes().of(session);
     const auto& ecall = seal == JNI_TRUE ? enclave.seal : enclave.open;

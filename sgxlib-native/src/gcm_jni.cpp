@@ -14,8 +14,6 @@ namespace {
 constexpr int kNonceSize = 12;
 constexpr int kTagSize = 16;
 
-void succeed(int result) { check(result > 0 ? COFFER_OK : COFFER_PLATFORM_FAILED); }
-
 class Cipher {
  public:
   Cipher(JNIEnv* env, bool encrypt, jbyteArray key, const uint8_t* nonce, jbyteArray associated) {
@@ -65,10 +63,10 @@ NATIVE(jboolean, gcm)
     uint8_t* nonce = region(env, sealed_buffer, sealed_offset, kNonceSize + size + kTagSize);
     uint8_t* body = nonce + kNonceSize;
     if (seal == JNI_TRUE) {
-      succeed(getentropy(nonce, kNonceSize) == 0 ? 1 : 0);
+      succeed(getentropy(nonce, kNonceSize) == 0);
       Cipher cipher(env, true, key, nonce, associated);
       cipher.update(plain, size, body);
-      succeed(cipher.finish() ? 1 : 0);
+      succeed(cipher.finish());
       cipher.tag(EVP_CTRL_AEAD_GET_TAG, body + size);
       return JNI_TRUE;
     }

@@ -3,11 +3,12 @@
 
 #include <jni.h>
 
+#include <array>
 #include <cstring>
 #include <new>
 #include <vector>
 
-#include "coffer/ecalls.h"
+#include "bytes.h"
 #include "problem.h"
 #include "wiped.h"
 
@@ -15,17 +16,34 @@
 
 namespace coffer::host {
 
-// `code` is a Problem's kind if there is a message, and else a status.
-inline void throw_in_java(JNIEnv* env, int code, const char* message) {
+// Throws what a static method of coffer.sgx.Native makes, unless Java has an exception already.
+template <typename... Arguments>
+void throw_in_java(JNIEnv* env, const char* signature, Arguments... arguments) {
   const auto failed = [&] { return env->ExceptionCheck() == JNI_TRUE; };
   jclass type = failed() ? nullptr : env->FindClass("coffer/sgx/Native");
-  const char* signature = "(ILjava/lang/String;)Lcoffer/sgx/EnclaveException;";
   jmethodID make = failed() ? nullptr : env->GetStaticMethodID(type, "failure", signature);
-  jstring text = failed() || message == nullptr ? nullptr : env->NewStringUTF(message);
-  jobject exception = failed() ? nullptr : env->CallStaticObjectMethod(type, make, code, text);
+  jobject exception = failed() ? nullptr : env->CallStaticObjectMethod(type, make, arguments...);
   if (!failed()) {
     env->Throw(static_cast<jthrowable>(exception));
   }
+}
+
+inline void throw_status(JNIEnv* env, coffer_status status) {
+  throw_in_java(env, "(I)Lcoffer/sgx/EnclaveException;", static_cast<jint>(status));
+}
+
+// Each part ends in a zero. They go as bytes, since a path need not be UTF-8.
+inline jbyteArray to_java(JNIEnv* env, const Words& words) {
+  std::string joined;
+  for (const std::string& part : words) {
+    joined.append(part).push_back(0);
+  }
+  const auto size = static_cast<jsize>(joined.size());
+  jbyteArray array = env->ExceptionCheck() == JNI_TRUE ? nullptr : env->NewByteArray(size);
+  if (array != nullptr) {
+    env->SetByteArrayRegion(array, 0, size, reinterpret_cast<const jbyte*>(joined.data()));
+  }
+  return array;
 }
 
 // Runs `call`, and turns whatever it throws into an EnclaveException.
@@ -34,11 +52,14 @@ auto guarded(JNIEnv* env, Call call) -> decltype(call()) {
   try {
     return call();
   } catch (const coffer_status& status) {
-    throw_in_java(env, status, nullptr);
+    throw_status(env, status);
+  } catch (const Failure& failure) {
+    throw_status(env, failure.status);
   } catch (const Problem& problem) {
-    throw_in_java(env, problem.kind, problem.message.c_str());
+    throw_in_java(env, "(I[B[B)Lcoffer/sgx/EnclaveException;", static_cast<jint>(problem.kind),
+                  to_java(env, problem.cause), to_java(env, problem.advice));
   } catch (const std::bad_alloc&) {
-    throw_in_java(env, COFFER_OUT_OF_MEMORY, nullptr);
+    throw_status(env, COFFER_OUT_OF_MEMORY);
   }
   return decltype(call())();
 }
@@ -56,6 +77,14 @@ inline void copy_in(JNIEnv* env, jbyteArray array, uint8_t* bytes, size_t size) 
 inline Wiped<uint8_t> copy_in(JNIEnv* env, jbyteArray array, size_t size) {
   Wiped<uint8_t> bytes(size);
   copy_in(env, array, bytes.data(), size);
+  return bytes;
+}
+
+// For public bytes of a fixed size.
+template <size_t N>
+std::array<uint8_t, N> copy_in(JNIEnv* env, jbyteArray array) {
+  std::array<uint8_t, N> bytes{};
+  copy_in(env, array, bytes.data(), N);
   return bytes;
 }
 
@@ -82,6 +111,10 @@ inline jbyteArray new_array(JNIEnv* env, const uint8_t* bytes, size_t size) {
   jbyteArray array = allocated(env->NewByteArray(static_cast<jsize>(size)));
   copy_out(env, bytes, size, array);
   return array;
+}
+
+inline jbyteArray new_array(JNIEnv* env, View bytes) {
+  return new_array(env, bytes.data(), bytes.size());
 }
 
 inline uint8_t* region(JNIEnv* env, jobject buffer, jint offset, jint size) {

@@ -42,8 +42,8 @@ coffer_status stretch(const Wiped<uint8_t>& password, const std::vector<uint8_t>
   context.t_cost = cost.passes;
   context.m_cost = cost.memory_kib;
   context.lanes = cost.lanes;
-  context.threads =
-      1;  // Other threads would leave the last blocks, and so the result, on their stacks.
+  // Other threads would leave the last blocks, and so the result, on their stacks.
+  context.threads = 1;
   context.version = ARGON2_VERSION_13;
   context.allocate_cbk = map_blocks;
   context.free_cbk = [](uint8_t* blocks, size_t size) { munmap(blocks, size); };

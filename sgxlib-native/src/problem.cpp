@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <cstdio>
 
 namespace coffer::host {
 namespace {
@@ -19,12 +20,18 @@ std::string group_name(gid_t id) {
 
 }  // namespace
 
-Problem build_lacks_sgx(const std::string& message) {
-  return access(kSgxDevice, F_OK) == 0 ? Problem{Problem::kUnusable, message}
-                                       : Problem{Problem::kAbsent, kNoSgx};
+Problem build_lacks_sgx(const Words& cause) {
+  return access(kSgxDevice, F_OK) == 0 ? Problem{Problem::kUnusable, cause}
+                                       : Problem{Problem::kAbsent, say("sgx.absent")};
 }
 
-void check_device(const std::string& path, const std::string& what, const std::string& if_absent) {
+std::string in_hex(unsigned status) {
+  std::array<char, 16> code{};
+  static_cast<void>(std::snprintf(code.data(), code.size(), "0x%04x", status));
+  return code.data();
+}
+
+void check_device(const std::string& path, const Words& if_absent, const Words& if_denied) {
   struct stat device {};
   if (stat(path.c_str(), &device) != 0) {
     throw Problem{Problem::kAbsent, if_absent};
@@ -32,17 +39,10 @@ void check_device(const std::string& path, const std::string& what, const std::s
   if (access(path.c_str(), R_OK | W_OK) == 0) {
     return;
   }
-  const std::string denied = what + " is there, but you may not use " + path + ". ";
-  if (device.st_gid == 0 || (device.st_mode & S_IWGRP) == 0) {
-    throw Problem{Problem::kUnusable,
-                  denied +
-                      "No group has access to it: install the udev rules that come with its "
-                      "libraries, restart, and run `coffer doctor`."};
-  }
-  const std::string group = group_name(device.st_gid);
-  throw Problem{Problem::kUnusable, denied + "Join the group " + group +
-                                        " with `sudo usermod -aG " + group +
-                                        " $USER`, then log out and in again."};
+  const bool has_group = device.st_gid != 0 && (device.st_mode & S_IWGRP) != 0;
+  throw Problem{
+      Problem::kUnusable, if_denied,
+      has_group ? say("advice.joinGroup", group_name(device.st_gid)) : say("advice.udev")};
 }
 
 }  // namespace coffer::host

@@ -2,10 +2,20 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "coffer/ecalls.h"
 
 namespace coffer::host {
+
+// A key of coffer/sgx/messages.properties, then its arguments.
+using Words = std::vector<std::string>;
+
+// The key has to be a literal, so that MessagesTest can check the call.
+template <typename... Arguments>
+Words say(const char* key, const Arguments&... arguments) {
+  return {std::string(key), arguments...};
+}
 
 struct Problem {
   // coffer.sgx.ProtectionException.Kind lists the same values in the same order.
@@ -16,15 +26,13 @@ struct Problem {
   };
 
   Kind kind;
-  std::string message;  // whole sentences: the cause, then what mends it
+  Words cause;
+  Words advice{};  // none if the cause says what mends it
 };
 
 inline void check(coffer_status status) {
   if (status == COFFER_OTHER_PROCESSOR) {
-    throw Problem{Problem::kForeign,
-                  "SGX cannot unseal this device's secret: this is another processor, its SGX keys "
-                  "have been reset, its firmware is older than it was, or this Coffer's enclave "
-                  "has another signer."};
+    throw Problem{Problem::kForeign, say("sgx.otherProcessor")};
   }
   if (status != COFFER_OK) {
     throw status;  // NOLINT(cert-err09-cpp,cert-err61-cpp,misc-throw-by-value-catch-by-reference)
@@ -33,16 +41,18 @@ inline void check(coffer_status status) {
 
 inline void require(bool condition) { check(condition ? COFFER_OK : COFFER_BAD_ARGUMENT); }
 
+// Takes the result of a call to OpenSSL, or whether any other has worked.
+inline void succeed(int result) { check(result > 0 ? COFFER_OK : COFFER_PLATFORM_FAILED); }
+
 constexpr const char* kSgxDevice = "/dev/sgx_enclave";
-constexpr const char* kNoSgx =
-    "There is no /dev/sgx_enclave. If the processor has SGX, turn it on in the firmware settings.";
-constexpr const char* kNoSimulator =
-    "The SGX simulator is only in a checkout that was built with SGX_SDK set.";
 
 // For a build that cannot use SGX, which is worth a word only on a computer that could.
-Problem build_lacks_sgx(const std::string& message);
+Problem build_lacks_sgx(const Words& cause);
 
-// Throws unless this user can read and write the device. `what` starts a sentence.
-void check_device(const std::string& path, const std::string& what, const std::string& if_absent);
+// As Intel's tables spell the SDK's errors.
+std::string in_hex(unsigned status);
+
+// Throws unless this user can read and write the device.
+void check_device(const std::string& path, const Words& if_absent, const Words& if_denied);
 
 }  // namespace coffer::host

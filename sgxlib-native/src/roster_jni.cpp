@@ -65,30 +65,17 @@ Bytes describe(View bytes) {
   return out;
 }
 
-template <typename Call>
-jbyteArray answer(JNIEnv* env, Call call) {
-  return host::guarded(env, [&] {
-    Bytes out;
-    try {
-      out = call();
-    } catch (const coffer::Failure& failure) {
-      host::check(failure.status);
-    }
-    return host::new_array(env, out.data(), out.size());
-  });
-}
-
 }  // namespace
 
 NATIVE(jbyteArray, readRoster)
 (JNIEnv* env, jclass /*type*/, jbyteArray vault_id, jbyteArray roster) {
-  return answer(env, [&] {
-    coffer::Hash id{};
-    host::copy_in(env, vault_id, id.data(), id.size());
-    return describe(id, host::copy_in(env, roster));
+  return host::guarded(env, [&] {
+    return host::new_array(
+        env, describe(host::copy_in<COFFER_ID_SIZE>(env, vault_id), host::copy_in(env, roster)));
   });
 }
 
 NATIVE(jbyteArray, readRequest)(JNIEnv* env, jclass /*type*/, jbyteArray request) {
-  return answer(env, [&] { return describe(host::copy_in(env, request)); });
+  return host::guarded(env,
+                       [&] { return host::new_array(env, describe(host::copy_in(env, request))); });
 }

@@ -14,8 +14,6 @@ using namespace coffer::host;
 
 namespace {
 
-void succeed(int result) { check(result > 0 ? COFFER_OK : COFFER_PLATFORM_FAILED); }
-
 EVP_MD_CTX* context(jlong handle) {
   require(handle != 0);
   return reinterpret_cast<EVP_MD_CTX*>(handle);  // NOLINT(performance-no-int-to-ptr)
@@ -45,7 +43,7 @@ DIGEST(jbyteArray, finish)(JNIEnv* env, jclass /*type*/, jlong handle) {
   return guarded(env, [&] {
     std::array<uint8_t, SHA256_DIGEST_LENGTH> digest{};
     succeed(EVP_DigestFinal_ex(context(handle), digest.data(), nullptr));
-    return new_array(env, digest.data(), digest.size());
+    return new_array(env, digest);
   });
 }
 

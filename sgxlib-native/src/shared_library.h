@@ -12,7 +12,7 @@ namespace coffer::host {
 
 class SharedLibrary {
  public:
-  SharedLibrary(const std::string& name, std::string advice)
+  SharedLibrary(const std::string& name, Words advice)
       : advice_(std::move(advice)), handle_(found(dlopen(name.c_str(), RTLD_NOW | RTLD_LOCAL))) {}
 
   void* symbol(const char* name) const { return found(dlsym(handle_, name)); }
@@ -21,13 +21,13 @@ class SharedLibrary {
   void* found(void* address) const {
     if (address == nullptr) {
       const char* reason = dlerror();
-      throw Problem{Problem::kUnusable, std::string("A library is missing (") +
-                                            (reason != nullptr ? reason : "") + "). " + advice_};
+      throw Problem{Problem::kUnusable, say("library.missing", reason != nullptr ? reason : ""),
+                    advice_};
     }
     return address;
   }
 
-  std::string advice_;
+  Words advice_;
   void* handle_;
 };
 

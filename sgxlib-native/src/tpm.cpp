@@ -18,11 +18,7 @@ constexpr TPMA_OBJECT kStorageKey =
 // Starts a blob that has a counter, as no TPM2B_NAME can. coffer.sgx.TpmSecret knows it too.
 constexpr uint8_t kCounted = 0xff;
 
-Problem foreign() {
-  return {Problem::kForeign,
-          "The TPM is not the one that holds this device's secret: this is "
-          "another computer, or its TPM has been cleared."};
-}
+Problem foreign() { return {Problem::kForeign, say("tpm.foreign")}; }
 
 // What a slot stores, in this order, each as the TPM marshals it.
 struct Blob {
@@ -76,9 +72,8 @@ struct Blob {
 // All that the chip and tpm2-tss get of the password.
 TPM2B_AUTH pin_of(const Blob& blob, const uint8_t* stretched) {
   TPM2B_AUTH pin{TPM2_SHA256_DIGEST_SIZE, {}};
-  const bool made = HMAC(EVP_sha256(), blob.auth.buffer, blob.auth.size, stretched, COFFER_KEY_SIZE,
-                         pin.buffer, nullptr) != nullptr;
-  check(made ? COFFER_OK : COFFER_PLATFORM_FAILED);
+  succeed(HMAC(EVP_sha256(), blob.auth.buffer, blob.auth.size, stretched, COFFER_KEY_SIZE,
+               pin.buffer, nullptr) != nullptr);
   return pin;
 }
 
@@ -90,9 +85,7 @@ class Storage {
   // Takes the shared key if it can, since that outlasts the setting of an owner password.
   void open_any() {
     if (!open_shared() && !open_derived()) {
-      throw Problem{Problem::kUnusable,
-                    "The TPM has an owner password, and no shared storage key that Coffer can use. "
-                    "Remove the password with `tpm2_changeauth -c owner -p PASSWORD`."};
+      throw Problem{Problem::kUnusable, say("tpm.ownerPassword")};
     }
   }
 
@@ -100,10 +93,7 @@ class Storage {
     parent_ = tpm_.find(kSharedStorageKey);
     if (parent_ == kNone || !(tpm_.name_of(parent_) == pinned)) {
       if (!derive()) {  // Without the owner's password, another TPM cannot be told from ours.
-        throw Problem{Problem::kUnusable,
-                      "The TPM has an owner password, which keeps Coffer from the key that it "
-                      "used. Remove it with `tpm2_changeauth -c owner -p PASSWORD`. If you cannot, "
-                      "or this is another computer, run `coffer recover`."};
+        throw Problem{Problem::kUnusable, say("tpm.keyBehindPassword")};
       }
       if (!(tpm_.name_of(parent_) == pinned)) {
         throw foreign();
@@ -234,16 +224,13 @@ void open_blob(const std::string& tcti, const std::vector<uint8_t>& blob, const 
 }
 
 template <typename Call>
-void on_fault(const char* advice, Call call) {
+void on_fault(const Words& advice, Call call) {
   try {
     call();
   } catch (const Fault& fault) {
-    throw Problem{fault.kind, fault.message + " " + advice};
+    throw Problem{fault.kind, fault.cause, advice};
   }
 }
-
-constexpr const char* kCheckFirmware =
-    "Check its firmware settings, and look for an update of the firmware.";
 
 }  // namespace
 
@@ -253,14 +240,14 @@ std::string configured() {
 }
 
 void probe(const std::string& tcti) {
-  on_fault(kCheckFirmware, [&] { Storage(tcti).open_any(); });
+  on_fault(say("advice.firmware"), [&] { Storage(tcti).open_any(); });
 }
 
 std::vector<uint8_t> seal(const std::string& tcti, const uint8_t* secret,
                           const uint8_t* stretched) {
   Blob blob{};
   try {
-    on_fault(kCheckFirmware, [&] {
+    on_fault(say("advice.firmware"), [&] {
       {
         Storage storage(tcti);
         storage.open_any();
@@ -286,10 +273,7 @@ std::vector<uint8_t> seal(const std::string& tcti, const uint8_t* secret,
 
 void unseal(const std::string& tcti, const std::vector<uint8_t>& blob, const uint8_t* stretched,
             uint8_t* secret) {
-  on_fault(
-      "If that outlasts a restart of the computer, enrol this device again with the recovery key: "
-      "`coffer recover`.",
-      [&] { open_blob(tcti, blob, stretched, secret); });
+  on_fault(say("advice.recover"), [&] { open_blob(tcti, blob, stretched, secret); });
 }
 
 void release(const std::string& tcti, const std::vector<uint8_t>& blob) {

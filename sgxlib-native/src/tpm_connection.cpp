@@ -23,14 +23,11 @@ bool may_pass(TSS2_RC code) {
 void check_reachable(const std::string& tcti) {
   const std::string device = "device:";
   if (tcti == "none") {
-    throw Problem{Problem::kAbsent, "COFFER_TPM=none hides the TPM. Unset it to use one."};
+    throw Problem{Problem::kAbsent, say("tpm.hidden")};
   }
   if (tcti.rfind(device, 0) == 0) {
     const std::string path = tcti.substr(device.size());
-    check_device(path, "A TPM",
-                 "There is no TPM 2.0 at " + path +
-                     ". If the computer has one, turn it on in the firmware settings, where it "
-                     "may be called PTT or fTPM.");
+    check_device(path, say("tpm.absent", path), say("tpm.denied", path));
   }
 }
 
@@ -48,9 +45,9 @@ void expect(TSS2_RC code) {
   if (code == TSS2_RC_SUCCESS) {
     return;
   }
-  const std::string cause = std::string("The TPM failed (") + tss().Tss2_RC_Decode(code) + ").";
+  const Words cause = say("tpm.failed", tss().Tss2_RC_Decode(code));
   if (may_pass(code)) {
-    throw Problem{Problem::kUnusable, cause + " Try again, or restart the computer."};
+    throw Problem{Problem::kUnusable, cause, say("advice.tryAgain")};
   }
   throw Fault{{Problem::kUnusable, cause}};
 }
@@ -66,7 +63,7 @@ bool operator==(const TPM2B_NAME& one, const TPM2B_NAME& other) {
 
 TPM2B_DIGEST random_value() {
   TPM2B_DIGEST value{TPM2_SHA256_DIGEST_SIZE, {}};
-  check(getrandom(value.buffer, value.size, 0) == value.size ? COFFER_OK : COFFER_PLATFORM_FAILED);
+  succeed(getrandom(value.buffer, value.size, 0) == value.size);
   return value;
 }
 
@@ -97,10 +94,7 @@ bool lacks_algorithm(TSS2_RC code) {
 Connection::Connection(const std::string& tcti) : Connection() {
   check_reachable(tcti);
   if (tss().Tss2_TctiLdr_Initialize(tcti.c_str(), &tcti_) != TSS2_RC_SUCCESS) {
-    throw Problem{Problem::kUnusable,
-                  "The TPM at " + tcti +
-                      " does not answer. Check that it is running and that COFFER_TPM, if set, "
-                      "names it, then try again."};
+    throw Problem{Problem::kUnusable, say("tpm.silent", tcti)};
   }
   expect(tss().Esys_Initialize(&esys_, tcti_, nullptr));
 }

@@ -17,7 +17,7 @@ constexpr TPMA_OBJECT kBoundToChip = TPMA_OBJECT_FIXEDTPM | TPMA_OBJECT_FIXEDPAR
 
 const Tss& tss();
 
-// A failure that neither waiting nor trying again will mend. Its message has only the cause.
+// A failure that neither waiting nor trying again will mend. It has no advice yet.
 struct Fault : Problem {};
 
 void expect(TSS2_RC code);

@@ -33,8 +33,7 @@ class Digested {
 
   TPM2B_DIGEST digest() const {
     TPM2B_DIGEST out = kEmptyPolicy;
-    check(SHA256(bytes_.data(), bytes_.size(), out.buffer) != nullptr ? COFFER_OK
-                                                                      : COFFER_PLATFORM_FAILED);
+    succeed(SHA256(bytes_.data(), bytes_.size(), out.buffer) != nullptr);
     return out;
   }
 
@@ -180,22 +179,15 @@ void Counter::pass(Connection& tpm, ESYS_TR session, ESYS_TR policy_session,
                    const TPM2B_AUTH& pin) const {
   const ESYS_TR found = tpm.find(index);
   if (found == kNone || !(tpm.name_of(found) == name)) {
-    throw Problem{Problem::kForeign,
-                  "The TPM no longer has the counter of wrong passwords that these keys need: it "
-                  "has been deleted, or they are a copy from before a change of password or "
-                  "protection."};
+    throw Problem{Problem::kForeign, say("tpm.counterGone")};
   }
   const uint32_t count = failures(tpm, policy_session, found, writer);
-  const std::string counted =
-      "The TPM has counted " + std::to_string(count) + " wrong passwords in a row";
   if (count >= kMostTries) {
-    throw Problem{Problem::kForeign, counted + ", and takes no more for these keys."};
+    throw Problem{Problem::kForeign, say("tpm.noMoreTries", std::to_string(count))};
   }
   if (count >= kUsualTries && !may_use_last_tries()) {
     throw Problem{Problem::kUnusable,
-                  counted + ", and at " + std::to_string(kMostTries) +
-                      " it stops for good. Once you are sure of the password, repeat the command "
-                      "with COFFER_TPM_LAST_TRIES=1 set. Otherwise use `coffer recover`."};
+                  say("tpm.lastTries", std::to_string(count), std::to_string(kMostTries))};
   }
   const TSS2_RC code = guess(tpm, session, policy_session, found, pin);
   check(is(code, TPM2_RC_BAD_AUTH) ? COFFER_WRONG_SECRET : COFFER_OK);

@@ -61,7 +61,7 @@ TPM2_HANDLE certificate_index(Connection& tpm) {
       return index;
     }
   }
-  throw Problem{Problem::kUnusable, "The TPM holds no endorsement certificate."};
+  throw Problem{Problem::kUnusable, say("tpm.noCertificate")};
 }
 
 TPM2B_PUBLIC endorsement_template(TPM2_HANDLE certificate) {
@@ -87,9 +87,7 @@ TPM2B_PUBLIC endorsement_template(TPM2_HANDLE certificate) {
 
 void expect_endorsement(TSS2_RC code) {
   if (is(code, TPM2_RC_BAD_AUTH)) {
-    throw Problem{Problem::kUnusable,
-                  "The TPM has an endorsement password. Remove it with `tpm2_changeauth -c "
-                  "endorsement -p PASSWORD`."};
+    throw Problem{Problem::kUnusable, say("tpm.endorsementPassword")};
   }
   expect(code);
 }
@@ -194,8 +192,7 @@ std::array<Bytes, 3> answer(const std::string& tcti, const RequestId& request,
   bound.insert(bound.end(), request.begin(), request.end());
   bound.insert(bound.end(), secret.begin(), secret.end());
   TPM2B_DATA nonce{SHA256_DIGEST_LENGTH, {}};
-  check(SHA256(bound.data(), bound.size(), nonce.buffer) != nullptr ? COFFER_OK
-                                                                    : COFFER_PLATFORM_FAILED);
+  succeed(SHA256(bound.data(), bound.size(), nonce.buffer) != nullptr);
 
   Bytes values;
   const TPML_PCR_SELECTION pcrs = read_pcrs(tpm, values);

@@ -13,12 +13,6 @@ namespace {
 
 using namespace coffer::host;
 
-tpm::RequestId id_of(JNIEnv* env, jbyteArray request) {
-  tpm::RequestId id{};
-  copy_in(env, request, id.data(), id.size());
-  return id;
-}
-
 std::string tcti_of(JNIEnv* env, jbyteArray name) {
   const std::vector<uint8_t> bytes = copy_in(env, name);
   return bytes.empty() ? tpm::configured() : std::string(bytes.begin(), bytes.end());
@@ -29,7 +23,7 @@ jobjectArray new_arrays(JNIEnv* env, const std::array<tpm::Bytes, 3>& parts) {
                                                    allocated(env->FindClass("[B")), nullptr));
   jsize next = 0;
   for (const tpm::Bytes& part : parts) {
-    env->SetObjectArrayElement(all, next++, new_array(env, part.data(), part.size()));
+    env->SetObjectArrayElement(all, next++, new_array(env, part));
   }
   return all;
 }
@@ -46,7 +40,7 @@ SECRET(jbyteArray, seal)
                    static_cast<uint32_t>(lanes)},
                   stretched.data()));
     const std::vector<uint8_t> blob = new_tpm_device(stretched.data());
-    return new_array(env, blob.data(), blob.size());
+    return new_array(env, blob);
   });
 }
 
@@ -55,14 +49,15 @@ SECRET(void, free)(JNIEnv* env, jclass /*type*/, jbyteArray blob) {
 }
 
 EVIDENCE(offer)(JNIEnv* env, jclass /*type*/, jbyteArray tcti, jbyteArray request) {
-  return guarded(
-      env, [&] { return new_arrays(env, tpm::offer(tcti_of(env, tcti), id_of(env, request))); });
+  return guarded(env, [&] {
+    return new_arrays(env, tpm::offer(tcti_of(env, tcti), copy_in<COFFER_ID_SIZE>(env, request)));
+  });
 }
 
 EVIDENCE(answer)
 (JNIEnv* env, jclass /*type*/, jbyteArray tcti, jbyteArray request, jbyteArray credential) {
   return guarded(env, [&] {
-    return new_arrays(
-        env, tpm::answer(tcti_of(env, tcti), id_of(env, request), copy_in(env, credential)));
+    return new_arrays(env, tpm::answer(tcti_of(env, tcti), copy_in<COFFER_ID_SIZE>(env, request),
+                                       copy_in(env, credential)));
   });
 }

@@ -11,12 +11,11 @@
 namespace coffer::host {
 
 class Tss {
-  static constexpr const char* kAdvice =
-      "Install tpm2-tss, which Debian and Ubuntu bring with `sudo apt install tpm2-tools`.";
-  SharedLibrary esys_{"libtss2-esys.so.0", kAdvice};
-  SharedLibrary mu_{"libtss2-mu.so.0", kAdvice};
-  SharedLibrary rc_{"libtss2-rc.so.0", kAdvice};
-  SharedLibrary loader_{"libtss2-tctildr.so.0", kAdvice};
+  Words advice_ = say("advice.installTss");
+  SharedLibrary esys_{"libtss2-esys.so.0", advice_};
+  SharedLibrary mu_{"libtss2-mu.so.0", advice_};
+  SharedLibrary rc_{"libtss2-rc.so.0", advice_};
+  SharedLibrary loader_{"libtss2-tctildr.so.0", advice_};
 
  public:
   COFFER_IMPORT(esys_, Esys_ActivateCredential);

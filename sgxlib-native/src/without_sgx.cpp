@@ -4,11 +4,8 @@
 
 namespace coffer::host {
 
-const Ecalls& hardware_enclave() {
-  throw build_lacks_sgx(
-      "This Coffer was built without the Intel SGX SDK. Install a build that was made with it.");
-}
+const Ecalls& hardware_enclave() { throw build_lacks_sgx(say("sgx.noSdk")); }
 
-const Ecalls& simulated_enclave() { throw Problem{Problem::kAbsent, kNoSimulator}; }
+const Ecalls& simulated_enclave() { throw Problem{Problem::kAbsent, say("sgx.noSimulator")}; }
 
 }  // namespace coffer::host

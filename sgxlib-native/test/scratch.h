@@ -40,14 +40,33 @@ class Scratch {
   std::string folder_ = "/tmp/coffer-test-XXXXXX";
 };
 
+// What the English bundle makes of it.
+inline std::string english(const Problem& problem) {
+  std::string all;
+  for (const Words& words : {problem.cause, problem.advice}) {
+    std::ifstream bundle(MESSAGES);
+    for (std::string line; !words.empty() && std::getline(bundle, line);) {
+      if (line.rfind(words[0] + "=", 0) != 0) {
+        continue;
+      }
+      for (size_t i = 1; i < words.size(); ++i) {
+        const std::string place = "{" + std::to_string(i - 1) + "}";
+        line.replace(line.find(place), place.size(), words[i]);
+      }
+      all.append(line, words[0].size() + 1).push_back(' ');
+    }
+  }
+  return all;
+}
+
 template <typename Call>
 void expect_problem(Problem::Kind kind, const char* words, Call call) {
   try {
     call();
     ADD_FAILURE() << "it worked, and should have said: " << words;
   } catch (const Problem& problem) {
-    EXPECT_EQ(problem.kind, kind) << problem.message;
-    EXPECT_NE(problem.message.find(words), std::string::npos) << problem.message;
+    EXPECT_EQ(problem.kind, kind) << english(problem);
+    EXPECT_NE(english(problem).find(words), std::string::npos) << english(problem);
   }
 }
 

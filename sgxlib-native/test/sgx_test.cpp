@@ -95,7 +95,7 @@ class Sgx : public testing::Test {
   }
 
   static std::unique_ptr<SgxEnclave> load(const std::string& file) {
-    return std::make_unique<SgxEnclave>(SharedLibrary(BUILD "/libsleepy_runtime.so", ""), file,
+    return std::make_unique<SgxEnclave>(SharedLibrary(BUILD "/libsleepy_runtime.so", {}), file,
                                         true);
   }
 
@@ -337,7 +337,7 @@ TEST_F(Sgx, EndsASessionAtSleepUnlessTicketsAreAskedFor) {
 }
 
 TEST_F(Sgx, GivesNoTicketWithoutThePasswordOrForAConfinedSlot) {
-  SgxRuntime bare(SharedLibrary(BUILD "/libsleepy_runtime.so", ""),
+  SgxRuntime bare(SharedLibrary(BUILD "/libsleepy_runtime.so", {}),
                   BUILD "/lib/sgx/simulation/enclave.so", true);
   bare.start();
   const auto ticket_for = [&](const Device& whom) {

@@ -18,7 +18,7 @@
 namespace {
 
 struct Simulator {
-  coffer::host::SharedLibrary library{SIMULATOR, ""};
+  coffer::host::SharedLibrary library{SIMULATOR, {}};
   COFFER_IMPORT(library, sgx_create_enclave_from_buffer_ex);
   COFFER_IMPORT(library, sgx_destroy_enclave);
   COFFER_IMPORT(library, sgx_ecall);

@@ -229,8 +229,8 @@ TEST_F(Tpm, NamesRecoveryForAFaultThatLasts) {
     opened_by(chip);
     ADD_FAILURE();
   } catch (const Problem& problem) {
-    EXPECT_NE(problem.message.find("`coffer recover`"), std::string::npos) << problem.message;
-    EXPECT_EQ(problem.message.find("ry again"), std::string::npos) << problem.message;
+    EXPECT_NE(english(problem).find("`coffer recover`"), std::string::npos) << english(problem);
+    EXPECT_EQ(english(problem).find("ry again"), std::string::npos) << english(problem);
   }
   expect_problem(Problem::kUnusable, "firmware", [&] { probe(chip.tcti()); });
 }

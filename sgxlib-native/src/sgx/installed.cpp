@@ -22,12 +22,9 @@ std::string installed(const std::string& name, const Problem& if_missing) {
 // Neither is ever destroyed: other threads outlive the process's exit.
 const Ecalls& hardware_enclave() {
   static const SgxEnclave* const enclave = [] {
-    const std::string file = installed(
-        "enclave.so",
-        build_lacks_sgx(
-            "This Coffer has no enclave that is signed for SGX. Install a build that has one."));
-    check_device(kSgxDevice, "SGX", kNoSgx);
-    return new SgxEnclave({"libsgx_urts.so.2", "Install Intel's package libsgx-urts."}, file,
+    const std::string file = installed("enclave.so", build_lacks_sgx(say("sgx.unsigned")));
+    check_device(kSgxDevice, say("sgx.absent"), say("sgx.denied", kSgxDevice));
+    return new SgxEnclave({"libsgx_urts.so.2", say("advice.installIntel", "libsgx-urts")}, file,
                           false);
   }();
   return enclave->calls();
@@ -36,10 +33,10 @@ const Ecalls& hardware_enclave() {
 const Ecalls& simulated_enclave() {
   static const SgxEnclave* const enclave = [] {
     const auto file = [](const char* name) {
-      return installed(std::string("simulation/") + name, {Problem::kAbsent, kNoSimulator});
+      return installed(std::string("simulation/") + name,
+                       {Problem::kAbsent, say("sgx.noSimulator")});
     };
-    return new SgxEnclave({file("runtime.so"), "Build Coffer again, with SGX_SDK set."},
-                          file("enclave.so"), true);
+    return new SgxEnclave({file("runtime.so"), say("advice.rebuild")}, file("enclave.so"), true);
   }();
   return enclave->calls();
 }

@@ -1,8 +1,6 @@
 #include "quoting.h"
 
 #include <algorithm>
-#include <array>
-#include <cstdio>
 #include <cstring>
 
 namespace coffer::host {
@@ -12,12 +10,7 @@ constexpr uint32_t kEcdsaP256 = 2;  // DCAP's SGX_QL_ALG_ECDSA_P256; the others 
 
 void expect_quoting(sgx_status_t status) {
   if (status != SGX_SUCCESS) {
-    std::array<char, 16> code{};
-    static_cast<void>(std::snprintf(code.data(), code.size(), "0x%04x", status));
-    throw Problem{Problem::kUnusable,
-                  std::string("SGX made no quote (error ") + code.data() +
-                      "). Check that aesmd runs, with Intel's ECDSA and quote-ex plugins and a "
-                      "quote provider. Coffer's making of quotes has never run on hardware."};
+    throw Problem{Problem::kUnusable, say("sgx.noQuote", in_hex(status))};
   }
 }
 

@@ -21,7 +21,7 @@ class Quoting {
   std::vector<uint8_t> quote(const sgx_report_t& report) const;
 
  private:
-  SharedLibrary library_{"libsgx_quote_ex.so.1", "Install Intel's package libsgx-quote-ex."};
+  SharedLibrary library_{"libsgx_quote_ex.so.1", say("advice.installIntel", "libsgx-quote-ex")};
   COFFER_IMPORT(library_, sgx_get_quote_ex);
   COFFER_IMPORT(library_, sgx_get_quote_size_ex);
   COFFER_IMPORT(library_, sgx_get_supported_att_key_id_num);

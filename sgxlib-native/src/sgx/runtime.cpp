@@ -3,7 +3,6 @@
 #include <array>
 #include <chrono>
 #include <csignal>
-#include <cstdio>
 #include <fstream>
 #include <iterator>
 
@@ -67,13 +66,9 @@ class FaultHandlersKept {
 };
 
 Problem cannot_load(sgx_status_t status) {
-  std::array<char, 16> code{};
-  static_cast<void>(std::snprintf(code.data(), code.size(), "0x%04x", status));
   const bool full = status == SGX_ERROR_OUT_OF_EPC || status == SGX_ERROR_OUT_OF_MEMORY;
-  return {Problem::kUnusable,
-          std::string("SGX did not load the enclave (error ") + code.data() + "). " +
-              (full ? "Lock another vault, or give SGX more memory in the firmware settings."
-                    : "Check that SGX is on in the firmware settings, or reinstall Coffer.")};
+  return {Problem::kUnusable, say("sgx.notLoaded", in_hex(status)),
+          full ? say("advice.sgxMemory") : say("advice.sgxOn")};
 }
 
 }  // namespace
@@ -84,7 +79,7 @@ SgxRuntime::SgxRuntime(const SharedLibrary& library, const std::string& enclave_
   std::ifstream file(enclave_file, std::ios::binary);
   image_.assign(std::istreambuf_iterator<char>(file), {});
   if (image_.empty()) {
-    throw Problem{Problem::kUnusable, "Cannot read " + enclave_file + ". Reinstall Coffer."};
+    throw Problem{Problem::kUnusable, say("sgx.unreadable", enclave_file)};
   }
 }
 

@@ -24,11 +24,7 @@ public sealed class EnclaveException extends RuntimeException
   private final Status status;
 
   EnclaveException(Status status) {
-    this(status, status.name());
-  }
-
-  EnclaveException(Status status, String message) {
-    super(message);
+    super(status.name());
     this.status = status;
   }
 

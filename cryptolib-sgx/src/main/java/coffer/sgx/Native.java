@@ -1,5 +1,7 @@
 package coffer.sgx;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import coffer.sgx.EnclaveException.Status;
 import java.nio.ByteBuffer;
 import java.util.concurrent.CompletableFuture;
@@ -43,17 +45,6 @@ final class Native {
       int lanes,
       @Nullable UnaryOperator<byte[]> witness)
       implements AutoCloseable {
-    Factors(
-        int protection,
-        byte[] device,
-        ByteBuffer password,
-        byte[] salt,
-        int memoryKib,
-        int passes,
-        int lanes) {
-      this(protection, device, password, salt, memoryKib, passes, lanes, null);
-    }
-
     @Override
     public void close() {
       Password.wipe(password);
@@ -62,15 +53,21 @@ final class Native {
 
   /** Makes what native code throws. */
   @SuppressWarnings("EnumOrdinal") // The C++ enums have the same order.
-  static EnclaveException failure(int code, @Nullable String message) {
-    if (message != null) {
-      return new ProtectionException(ProtectionException.Kind.values()[code], message);
-    }
+  static EnclaveException failure(int code) {
     Status status = Status.values()[code];
     if (status == Status.ENCLAVE_LOST) {
       ENCLAVE_LOST.complete(null);
     }
     return new EnclaveException(status);
+  }
+
+  /** The same for a {@code Problem}. */
+  @SuppressWarnings("EnumOrdinal")
+  static EnclaveException failure(int kind, byte[] cause, byte[] advice) {
+    return new ProtectionException(
+        ProtectionException.Kind.values()[kind],
+        new String(cause, UTF_8),
+        new String(advice, UTF_8));
   }
 
   /** Both buffers are direct, and in UTF-16 of this machine's order. Returns the bytes written. */

@@ -3,6 +3,7 @@ package coffer.sgx;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import coffer.sgx.internal.TpmChip;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.SplittableRandom;
@@ -74,8 +75,27 @@ class NativeTest {
     }
   }
 
+  @Test
+  void aProblemIsWordedFromTheBundleWhateverItsArgumentHolds() {
+    String path = "/no/such/{0} 'chip' \uD83D\uDD11";
+    assertThatThrownBy(() -> new TpmChip("device:" + path).offer("0".repeat(64)))
+        .isInstanceOf(ProtectionException.class)
+        .hasMessageStartingWith("There is no TPM 2.0 at " + path + ". If the computer has one");
+    assertThat(
+            new ProtectionException(
+                ProtectionException.Kind.UNUSABLE, "tpm.failed\0\0", "advice.tryAgain\0"))
+        .hasMessage("The TPM failed (). Try again, or restart the computer.");
+  }
+
   private Native.Factors factors(Password password) {
     return new Native.Factors(
-        Protection.SOFTWARE.code, secret, password.toDirectUtf8(), salt, cost[0], cost[1], cost[2]);
+        Protection.SOFTWARE.code,
+        secret,
+        password.toDirectUtf8(),
+        salt,
+        cost[0],
+        cost[1],
+        cost[2],
+        null);
   }
 }

@@ -19,11 +19,13 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.text.MessageFormat;
 import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Locale;
 import java.util.Properties;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import javax.tools.JavaCompiler;
@@ -52,6 +54,9 @@ class MessagesTest {
           "(?s).*(\\||coffer/1|CREATE|SELECT).*|(A claim is|A header of|No key for|directory not"
               + "|history tail|This folder is an encrypted|a segment's signature).*");
 
+  // A comment, a string, a name with its opening bracket, or what else shapes a list of arguments.
+  private static final Pattern CPP_TOKEN = Pattern.compile("//.*|\"[^\"\n]*\"|\\w*\\(|[),]");
+
   private static final Set<String> called = new TreeSet<>();
   private static final Set<String> defined = new TreeSet<>();
   private static final List<String> patterns = new ArrayList<>();
@@ -69,6 +74,11 @@ class MessagesTest {
             readBundle(file);
           }
         }
+      }
+    }
+    try (Stream<Path> files = Files.walk(ROOT.resolve("sgxlib-native/src"))) {
+      for (Path file : files.filter(Files::isRegularFile).toList()) {
+        readCpp(file);
       }
     }
     JavaCompiler compiler = ToolProvider.getSystemJavaCompiler();
@@ -128,6 +138,33 @@ class MessagesTest {
     }
   }
 
+  private static void readCpp(Path file) throws IOException {
+    List<String> tokens =
+        CPP_TOKEN.matcher(Files.readString(file)).results().map(MatchResult::group).toList();
+    for (int at = 0; at < tokens.size(); at++) {
+      String token = tokens.get(at);
+      if (token.startsWith("\"") && WORDS.matcher(token.substring(1)).find()) {
+        literals.add(file.getFileName() + ": " + token);
+      } else if (token.equals("say(") && tokens.get(at + 1).startsWith("\"")) {
+        String key = tokens.get(at + 1).replace("\"", "");
+        called.add(signature("sgx", key, commas(tokens.listIterator(at + 1))));
+      }
+    }
+  }
+
+  /** Those of one call, up to its closing bracket. */
+  private static int commas(Iterator<String> tokens) {
+    int count = 0;
+    for (String token = tokens.next(); !token.equals(")"); token = tokens.next()) {
+      if (token.equals(",")) {
+        count++;
+      } else if (token.endsWith("(")) {
+        var _ = commas(tokens);
+      }
+    }
+    return count;
+  }
+
   private static String signature(String bundle, Object key, int arguments) {
     return bundle + ": " + key + " with " + arguments;
   }
@@ -143,7 +180,9 @@ class MessagesTest {
     @Override
     public Void visitMethodInvocation(MethodInvocationTree call, Boolean unread) {
       String method = call.getMethodSelect().toString();
-      if (method.equals("Messages.get")) {
+      // That class looks up the keys of the C++.
+      if (method.equals("Messages.get")
+          && !unit.getSourceFile().getName().endsWith("/ProtectionException.java")) {
         note(call.getArguments().getFirst(), call.getArguments().size() - 1);
       }
       return super.visitMethodInvocation(call, unread || UNREAD.matcher(method).matches());

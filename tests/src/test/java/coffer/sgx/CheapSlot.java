@@ -40,6 +40,7 @@ public final class CheapSlot {
         Arrays.copyOfRange(bytes, SALT, SALT + 16),
         slot.getInt(COST),
         slot.getInt(COST + 4),
-        slot.getInt(COST + 8));
+        slot.getInt(COST + 8),
+        null);
   }
 }

@@ -17,7 +17,7 @@ public final class Messages {
 
   private Messages() {}
 
-  /** The key has to be a literal, or a choice of literals, so that a test can check the call. */
+  /** The key has to be a literal here or in C++, or a choice of literals, for a test to check. */
   public static String get(String key, @Nullable Object... arguments) {
     String caller =
         StackWalker.getInstance(StackWalker.Option.RETAIN_CLASS_REFERENCE)
