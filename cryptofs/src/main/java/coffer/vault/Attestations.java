@@ -113,7 +113,7 @@ public final class Attestations {
             protection,
             password,
             vaultId -> {
-              if (protection == Protection.SGX || protection == Protection.SGX_SIMULATED) {
+              if (protection.isSgxEnclave()) {
                 try {
                   return Slot.applyAttested(protection, password, name, vaultId, quotes::add);
                 } catch (ProtectionException e) {
@@ -293,7 +293,6 @@ public final class Attestations {
   }
 
   private static VaultException notApproved(Finding finding, Policy policy) {
-
     return switch (finding.state()) {
       case REFUSED ->
           new VaultException(Reason.DAMAGED, Messages.get("notApproved.refused", finding.line()));

@@ -12,7 +12,6 @@ import coffer.sgx.internal.Messages;
 import coffer.vault.SealedVault.Enrolled;
 import coffer.vault.VaultException.Reason;
 import com.google.common.util.concurrent.Uninterruptibles;
-import java.io.IOException;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Objects;
@@ -35,17 +34,14 @@ record Ballots(SealedVault vault) {
     }
     Set<RosterRecord> all = new LinkedHashSet<>(roster.records());
     AtomicLong bytes = new AtomicLong();
-    RosterFolder folder = RosterFolder.in(vault.path());
     try {
-      folder.forEach(
+      vault.records.forEachShared(
           record -> {
             if (record.isOfBoard() && bytes.get() < MOST_BYTES && all.add(record)) {
               bytes.addAndGet(record.sizeInRoster());
             }
           });
       return Optional.ofNullable(Roster.verify(roster.vaultId(), all).board());
-    } catch (IOException e) {
-      throw VaultException.failed(Messages.get("cannot.read", folder.files().path()), e);
     } catch (EnclaveException e) {
       throw vault.errors.explain(e);
     }
@@ -64,7 +60,7 @@ record Ballots(SealedVault vault) {
    * Returns the proposal, open or decided. If the vote completes it, it also hands out the keys.
    */
   Proposal count(Enrolled device, BoardSigner signer, RosterRecord vote) throws VaultException {
-    store(vault.extend(device.roster(), vote));
+    vault.records.add(vault.records.extend(device.roster(), vote));
     Roster now = vault.roster();
     Proposal proposal = find(vote.id());
     if (proposal.state() == Proposal.State.OPEN) {
@@ -88,7 +84,7 @@ record Ballots(SealedVault vault) {
   }
 
   Proposal reject(Proposal open, RosterRecord rejection) throws VaultException {
-    store(List.of(rejection));
+    vault.records.add(List.of(rejection));
     Proposal now = find(open.id());
     if (now.state() == Proposal.State.REJECTED) {
       removeRequest(now);
@@ -116,7 +112,7 @@ record Ballots(SealedVault vault) {
     if (!RosterSelection.after(now, List.of(keys)).roster().records().contains(keys)) {
       throw new VaultException(Messages.get("board.noRoom"));
     }
-    store(vault.extend(now, keys));
+    vault.records.add(vault.records.extend(now, keys));
     var _ = vault.roster(); // So that this device remembers it.
   }
 
@@ -134,14 +130,6 @@ record Ballots(SealedVault vault) {
   private void removeRequest(Proposal proposal) {
     if (proposal.change() instanceof Proposal.Enrol enrol && enrol.request() != null) {
       RequestFolder.in(vault.path()).remove(Objects.requireNonNull(enrol.request()));
-    }
-  }
-
-  private void store(List<RosterRecord> records) throws VaultException {
-    try {
-      RosterFolder.in(vault.path()).add(records);
-    } catch (IOException e) {
-      throw VaultException.failed(Messages.get("cannot.write", vault.path()), e);
     }
   }
 }

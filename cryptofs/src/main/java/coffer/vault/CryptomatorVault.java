@@ -241,7 +241,8 @@ public final class CryptomatorVault extends Vault {
   }
 
   @Override
-  Format format(Password password, boolean readOnly) throws VaultException {
+  Format format(Password password, boolean readOnly, Consumer<SgxKeys> inSgx)
+      throws VaultException {
     return format(loadKey(password));
   }
 

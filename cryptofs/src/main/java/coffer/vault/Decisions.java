@@ -1,7 +1,5 @@
 package coffer.vault;
 
-import static java.util.stream.Collectors.toCollection;
-
 import coffer.attest.Policy;
 import coffer.sgx.Board;
 import coffer.sgx.BoardPolicy;
@@ -15,19 +13,15 @@ import coffer.sgx.RecoveryKey;
 import coffer.sgx.Request;
 import coffer.sgx.Roster;
 import coffer.sgx.RosterRecord;
-import coffer.sgx.RosterSelection;
-import coffer.sgx.Slot;
 import coffer.sgx.internal.Messages;
 import coffer.vault.SealedVault.Enrolled;
 import coffer.vault.VaultException.Reason;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.BiFunction;
 import org.jspecify.annotations.Nullable;
 
@@ -70,33 +64,7 @@ public final class Decisions {
   /** The policy for devices with these names, or starts of ids. */
   public BoardPolicy policy(List<String> members, int approvals, List<String> vetoes)
       throws VaultException {
-    Roster roster = writer().roster();
-    Set<String> seats = new HashSet<>();
-    for (String name : members) {
-      Member member = device(roster, name);
-      if (roster.isReader(member.id())) {
-        throw usage(Messages.get("board.reader", member.label()));
-      }
-      if (!seats.add(member.id())) {
-        throw usage(Messages.get("board.namedTwice", member.label()));
-      }
-    }
-    Set<String> required = new HashSet<>();
-    for (String name : vetoes) {
-      Member member = device(roster, name);
-      if (!seats.contains(member.id())) {
-        throw usage(Messages.get("board.vetoOutside", member.label()));
-      }
-      required.add(member.id());
-    }
-    int count = seats.size();
-    if (count == 0 || count > BoardPolicy.MOST_MEMBERS) {
-      throw usage(Messages.get("board.size", BoardPolicy.MOST_MEMBERS));
-    }
-    if (approvals > count || approvals <= count / 2) {
-      throw usage(Messages.get("board.noMajority", count / 2 + 1, count));
-    }
-    return new BoardPolicy(approvals, seats, required);
+    return new Seats(writer().roster()).policy(members, approvals, vetoes);
   }
 
   /** The first time, this upgrades the vault to format 2, which no earlier Coffer opens. */
@@ -134,7 +102,7 @@ public final class Decisions {
   public Member assignable(String nameOrId, boolean reader) throws VaultException {
     Roster roster = writer().roster();
     Board board = requireBoard(roster);
-    Member member = device(roster, nameOrId);
+    Member member = new Seats(roster).device(nameOrId);
     if (reader && board.seats(member.id())) {
       throw new VaultException(Messages.get("board.seated", member.label()));
     }
@@ -172,10 +140,8 @@ public final class Decisions {
       throw new VaultException(Messages.get("board.keyFileUnproved"));
     }
     Request request;
-    try (Password secret = KeyFile.newSecret()) {
-      Slot.Application key = Slot.apply(Protection.SOFTWARE, secret, name, roster.vaultId());
-      request = key.request();
-      KeyFile.write(file, roster.vaultId(), founding, key.slot(), secret);
+    try {
+      request = KeyFile.create(file, name, roster.vaultId(), founding);
     } catch (EnclaveException e) {
       throw vault.errors.explain(e);
     }
@@ -197,7 +163,7 @@ public final class Decisions {
     Board board = requireBoard(ballots.board());
     String prefix = start.strip().toLowerCase(Locale.ROOT);
     if (!prefix.matches("[0-9a-f]{" + SHORTEST_ID + ",64}")) {
-      throw usage(Messages.get("proposal.badId"));
+      throw new VaultException(Reason.USAGE, Messages.get("proposal.badId"));
     }
     List<Proposal> found =
         board.proposals().stream().filter(one -> one.id().startsWith(prefix)).toList();
@@ -252,27 +218,7 @@ public final class Decisions {
    * {@code "none"}. Its user must have the id from a member.
    */
   public void follow(String founding) throws VaultException {
-    String id = founding.strip().toLowerCase(Locale.ROOT);
-    if (!id.matches(BoardPin.ID + "|" + BoardPin.NONE)) {
-      throw usage(Messages.get("board.badId"));
-    }
-    vault.home.requireOutside(vault.path());
-    for (String vaultId : vault.vaultIds()) {
-      DeviceKeys keys = DeviceKeys.of(vault.home, vaultId);
-      try {
-        String pin = id.equals(BoardPin.NONE) ? null : id;
-        if (RosterFolder.in(vault.path()).select(vaultId, pin, keys.cache().read()).isPresent()) {
-          SafeFiles.createPrivateDirectories(keys.folder());
-          keys.pin().write(id);
-          return;
-        }
-      } catch (IOException e) {
-        throw VaultException.failed(Messages.get("cannot.followBoard", vault.path()), e);
-      } catch (EnclaveException e) {
-        throw vault.errors.explain(e);
-      }
-    }
-    throw new VaultException(Messages.get("board.unknown", vault.path()));
+    new Foundings(vault).follow(founding);
   }
 
   void revoke(String member, Password password) throws VaultException {
@@ -289,37 +235,6 @@ public final class Decisions {
       ballots.cast(device, password, proposal);
     } catch (EnclaveException e) {
       throw explain(e, password);
-    }
-  }
-
-  /** Refuses to revoke a member without whom nothing could be decided any more. */
-  static void requireSpare(Roster roster, Member member) throws VaultException {
-    Set<String> left =
-        roster.active(Member.Role.DEVICE).stream()
-            .map(Member::id)
-            .collect(toCollection(HashSet::new));
-    left.remove(member.id());
-    if (roster.board() instanceof Board board && board.seats(member.id()) && !board.isMetBy(left)) {
-      throw new VaultException(Messages.get("board.needsMember", member.label()));
-    }
-  }
-
-  /** A device that joins has no past by which to tell a team's board from a revoked member's. */
-  void requireUncontested(RosterSelection found) throws VaultException {
-    if (!found.rivals().isEmpty()
-        && !DeviceKeys.of(vault.home, found.roster().vaultId()).pin().isSet()) {
-      throw new VaultException(Reason.DAMAGED, Messages.get("board.contested", vault.path()));
-    }
-    requireDecided(found);
-  }
-
-  void requireDecided() throws VaultException {
-    requireDecided(vault.selection());
-  }
-
-  private static void requireDecided(RosterSelection found) throws VaultException {
-    if (found.undecided()) {
-      throw new VaultException(Messages.get("roster.obstacle", found.obstacle().orElseThrow()));
     }
   }
 
@@ -377,7 +292,7 @@ public final class Decisions {
   private Enrolled writer() throws VaultException {
     Enrolled device = vault.enrolled(false);
     vault.checkWriter();
-    requireDecided();
+    new Foundings(vault).requireDecided();
     return device;
   }
 
@@ -395,18 +310,6 @@ public final class Decisions {
     return board.orElseThrow(() -> new VaultException(Messages.get("board.none")));
   }
 
-  private static Member device(Roster roster, String nameOrId) throws VaultException {
-    List<Member> found =
-        Devices.named(roster, nameOrId).stream()
-            .filter(member -> member.isActive() && member.role() == Member.Role.DEVICE)
-            .toList();
-    if (found.size() != 1) {
-      throw new VaultException(
-          Messages.get(found.isEmpty() ? "device.noneActive" : "device.severalActive", nameOrId));
-    }
-    return found.getFirst();
-  }
-
   private static boolean enrols(Board board, Request request) {
     return board.proposals().stream()
         .anyMatch(
@@ -421,9 +324,5 @@ public final class Decisions {
     } catch (IOException _) {
       // Left behind, it opens nothing.
     }
-  }
-
-  private static VaultException usage(String message) {
-    return new VaultException(Reason.USAGE, message);
   }
 }

@@ -11,11 +11,17 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.Collection;
+import java.util.List;
 import java.util.Optional;
 
 /** What this device keeps of one sealed vault's keys, outside the synced folder. */
 record DeviceKeys(String vaultId, Path folder) {
   private static final int MAX_SIZE = 4096;
+
+  /** Tells the vault's folder of a new slot, and returns the records to keep with that. */
+  interface Announcement {
+    List<RosterRecord> make() throws VaultException;
+  }
 
   static DeviceKeys of(DeviceHome home, String vaultId) {
     return new DeviceKeys(vaultId, home.vault(vaultId));
@@ -52,6 +58,28 @@ record DeviceKeys(String vaultId, Path folder) {
   void remember(Roster roster) throws IOException {
     cache().add(roster.records());
     pin().advance(roster);
+  }
+
+  void tryToRemember(Roster roster) {
+    try {
+      remember(roster);
+    } catch (IOException _) {
+      // A full disk must not keep anyone from their files; the next reading retries.
+    }
+  }
+
+  /** The vault first: if it cannot be written, an old slot is still there. */
+  void join(Path vault, Roster roster, Slot slot, Announcement announcement) throws VaultException {
+    List<RosterRecord> records;
+    try {
+      records = announcement.make();
+    } catch (VaultException | EnclaveException e) {
+      slot.discard();
+      throw e;
+    }
+    store(slot, records);
+    tryToRemember(roster);
+    new CopyStates(folder.resolve(CopyStates.FOLDER)).claimFirst(vault);
   }
 
   /**

@@ -1,9 +1,6 @@
 package coffer.vault;
 
 import coffer.journal.Envelope;
-import coffer.journal.Segments;
-import coffer.posix.Descriptor;
-import coffer.posix.Place;
 import coffer.sgx.EnclaveException;
 import coffer.sgx.Member;
 import coffer.sgx.Password;
@@ -21,7 +18,6 @@ import com.google.common.util.concurrent.Uninterruptibles;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
@@ -114,7 +110,7 @@ public final class Devices {
     if (enrolment() == Enrolment.ENROLLED) {
       throw new VaultException(Messages.get("device.enrolledAlready"));
     }
-    vault.decisions().requireUncontested(vault.selection());
+    new Foundings(vault).requireUncontested(vault.selection());
     if (roster().active(Member.Role.DEVICE).isEmpty()) {
       throw new VaultException(Messages.get("request.noApprover"));
     }
@@ -147,17 +143,15 @@ public final class Devices {
     } catch (EnclaveException e) {
       throw vault.errors.explain(e);
     }
-    // The vault first: if it cannot be written, an old slot is still there.
-    try {
-      requests.add(application.request());
-      keys.store(application.request());
-    } catch (VaultException e) {
-      application.slot().discard();
-      throw e;
-    }
-    keys.store(application.slot(), roster.records());
-    SealedVault.remember(keys, roster);
-    CopyStates.of(vault.home, roster.vaultId()).claimFirst(vault.path());
+    keys.join(
+        vault.path(),
+        roster,
+        application.slot(),
+        () -> {
+          requests.add(application.request());
+          keys.store(application.request());
+          return roster.records();
+        });
     earlier.ifPresent(requests::remove);
     return application.request();
   }
@@ -229,7 +223,7 @@ public final class Devices {
     if (member.id().equals(device.slot().memberId())) {
       throw new VaultException(Messages.get("revoke.self"));
     }
-    Decisions.requireSpare(device.roster(), member);
+    new Seats(device.roster()).requireSpare(member);
     return member;
   }
 
@@ -312,28 +306,19 @@ public final class Devices {
 
   /** What a device has recorded so far. */
   List<String> segmentsOf(String memberId) throws VaultException {
-    List<Envelope> found = new ArrayList<>();
-    try (Descriptor folder = Descriptor.openDirectory(vault.path())) {
-      Segments segments = new Segments(folder.place());
-      for (Place file : segments.list()) {
-        segments.envelope(file).filter(e -> e.member().equals(memberId)).ifPresent(found::add);
-      }
-    } catch (IOException e) {
-      throw VaultException.failed(Messages.get("cannot.readJournal", vault.path()), e);
-    }
-    return found.stream().limit(MOST_PINNED).map(Envelope::hash).toList();
+    return vault.envelopes().stream()
+        .filter(envelope -> envelope.member().equals(memberId))
+        .limit(MOST_PINNED)
+        .map(Envelope::hash)
+        .toList();
   }
 
   /** Returns once a process that has the vault unlocked here goes by the record. */
   void publish(Enrolled device, RosterRecord record) throws VaultException {
-    vault.decisions().requireDecided();
-    List<RosterRecord> extended = vault.extend(device.roster(), record);
-    try {
-      RosterFolder.in(vault.path()).add(extended);
-    } catch (IOException e) {
-      throw VaultException.failed(Messages.get("cannot.write", vault.path()), e);
-    }
-    SealedVault.remember(device.keys(), Roster.verify(device.roster().vaultId(), extended));
+    new Foundings(vault).requireDecided();
+    List<RosterRecord> extended = vault.records.extend(device.roster(), record);
+    vault.records.add(extended);
+    device.keys().tryToRemember(Roster.verify(device.roster().vaultId(), extended));
     Uninterruptibles.sleepUninterruptibly(LiveRoster.LAG);
   }
 }

@@ -4,7 +4,6 @@ import coffer.attest.EvidenceStore;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 
 /** Where evidence lies: beside the requests, which every kind of sync carries, or at home. */
@@ -34,9 +33,7 @@ record EvidenceFolder(RecordFolder files) implements EvidenceStore {
 
   @Override
   public void put(String name, byte[] bytes) throws IOException {
-    if (!Arrays.equals(files.read(name).orElse(null), bytes)) {
-      files.put(name, bytes);
-    }
+    files.putIfChanged(name, bytes);
   }
 
   @Override

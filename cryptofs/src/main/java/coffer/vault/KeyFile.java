@@ -7,6 +7,7 @@ import coffer.fs.WitnessState;
 import coffer.internal.JsonFormats;
 import coffer.sgx.EnclaveException;
 import coffer.sgx.Password;
+import coffer.sgx.Protection;
 import coffer.sgx.Request;
 import coffer.sgx.RosterSelection;
 import coffer.sgx.Slot;
@@ -144,19 +145,18 @@ public final class KeyFile {
         .orElse(refusal);
   }
 
-  static Password newSecret() {
+  /** One line, so that it also fits where a build service keeps its secrets. */
+  static Request create(Path file, String name, String vaultId, String founding)
+      throws VaultException {
     byte[] bytes = new byte[SECRET_SIZE];
     new SecureRandom().nextBytes(bytes);
-    return new Password(HexFormat.of().formatHex(bytes));
-  }
-
-  /** One line, so that it also fits where a build service keeps its secrets. */
-  static void write(Path file, String vaultId, String founding, Slot slot, Password secret)
-      throws VaultException {
-    String encoded = Base64.getEncoder().encodeToString(slot.encode());
-    Stored stored = new Stored(VERSION, vaultId, founding, encoded, secret.chars().toString());
-    try {
+    String secret = HexFormat.of().formatHex(bytes);
+    try (Password password = new Password(secret)) {
+      Slot.Application key = Slot.apply(Protection.SOFTWARE, password, name, vaultId);
+      String slot = Base64.getEncoder().encodeToString(key.slot().encode());
+      Stored stored = new Stored(VERSION, vaultId, founding, slot, secret);
       SafeFiles.create(file, (JsonFormats.COMPACT.toJson(stored) + "\n").getBytes(UTF_8));
+      return key.request();
     } catch (IOException e) {
       throw VaultException.cannot("save the key in " + file, e);
     }

@@ -14,6 +14,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
@@ -72,6 +73,12 @@ record RecordFolder(Path parent, String name, int mostFiles, int mostBytes) {
       try (Descriptor opened = folder.open(Access.DIRECTORY)) {
         SafeFiles.replace(opened.procPath().resolve(file), bytes);
       }
+    }
+  }
+
+  void putIfChanged(String file, byte[] bytes) throws IOException {
+    if (!Arrays.equals(read(file).orElse(null), bytes)) {
+      put(file, bytes);
     }
   }
 

@@ -17,24 +17,24 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Enrols this device in a sealed vault with its recovery key. */
-record Recovery(SealedVault vault) {
+record Recovery(
+    SealedVault vault,
+    RecoveryKey key,
+    String name,
+    Protection protection,
+    Password password,
+    Witness.@Nullable Address witness) {
   private static final int MAX_FIRST_RECORDS = 8;
 
-  void run(
-      RecoveryKey key,
-      String name,
-      Protection protection,
-      Password password,
-      Witness.@Nullable Address witness)
-      throws VaultException {
+  void run() throws VaultException {
     VaultException refusal = vault.errors.rosterDamaged();
     // Only the key tells which first record is the vault's, should the folder hold several.
-    for (String id : Iterables.limit(vault.vaultIds(), MAX_FIRST_RECORDS)) {
-      Optional<RosterSelection> found = vault.select(id);
+    for (String id : Iterables.limit(vault.records.vaultIds(), MAX_FIRST_RECORDS)) {
+      Optional<RosterSelection> found = vault.records.select(id);
       try {
         if (found.isPresent()) {
-          vault.decisions().requireUncontested(found.get());
-          enrol(found.get().roster(), key, name, protection, password, witness);
+          new Foundings(vault).requireUncontested(found.get());
+          enrol(found.get().roster());
           return;
         }
       } catch (EnclaveException e) {
@@ -47,44 +47,32 @@ record Recovery(SealedVault vault) {
     throw refusal;
   }
 
-  private void enrol(
-      Roster roster,
-      RecoveryKey key,
-      String name,
-      Protection protection,
-      Password password,
-      Witness.@Nullable Address witness)
-      throws VaultException {
+  private void enrol(Roster roster) throws VaultException {
     Slot.Enrolment device = Slot.recover(protection, password, name, key, roster.records());
-    List<RosterRecord> extended;
-    try {
-      extended = vault.extend(roster, device.record());
-      if (roster.board() != null) {
-        Roster joined = Roster.verify(roster.vaultId(), extended);
-        extended = vault.extend(joined, BoardSigner.of(key, protection).handOut(joined, List.of()));
-      }
-      if (witness != null) {
-        vault
-            .witness()
-            .requireKnownAt(
-                witness, Roster.verify(device.vaultId(), extended), device.slot(), password);
-      }
-      // The vault first: if it cannot be written, an old slot is still there.
-      RosterFolder.in(vault.path()).add(extended);
-    } catch (VaultException | EnclaveException e) {
-      device.slot().discard();
-      throw e;
-    } catch (IOException e) {
-      device.slot().discard();
-      throw VaultException.failed(Messages.get("cannot.enrol", vault.path()), e);
-    }
-    DeviceKeys keys = DeviceKeys.of(vault.home, device.vaultId());
-    keys.store(device.slot(), extended);
-    SealedVault.remember(keys, roster);
-    CopyStates.of(vault.home, device.vaultId()).claimFirst(vault.path());
+    DeviceKeys.of(vault.home, device.vaultId())
+        .join(vault.path(), roster, device.slot(), () -> announce(roster, device));
     if (witness != null) {
       vault.witness().pin(device.vaultId(), witness);
     }
     vault.witness().tellRecovered(device.slot(), password, key);
+  }
+
+  private List<RosterRecord> announce(Roster roster, Slot.Enrolment device) throws VaultException {
+    List<RosterRecord> extended = vault.records.extend(roster, device.record());
+    if (roster.board() != null) {
+      Roster joined = Roster.verify(roster.vaultId(), extended);
+      extended =
+          vault.records.extend(joined, BoardSigner.of(key, protection).handOut(joined, List.of()));
+    }
+    if (witness != null) {
+      Roster joined = Roster.verify(device.vaultId(), extended);
+      vault.witness().requireKnownAt(witness, joined, device.slot(), password);
+    }
+    try {
+      RosterFolder.in(vault.path()).add(extended);
+    } catch (IOException e) {
+      throw VaultException.failed(Messages.get("cannot.enrol", vault.path()), e);
+    }
+    return extended;
   }
 }

@@ -4,7 +4,6 @@ import coffer.sgx.Request;
 import coffer.sgx.internal.Messages;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.Arrays;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -38,11 +37,8 @@ record RequestFolder(RecordFolder files) {
   }
 
   void add(Request request) throws VaultException {
-
     try {
-      if (!Arrays.equals(files.read(request.fileName()).orElse(null), request.bytes())) {
-        files.put(request.fileName(), request.bytes());
-      }
+      files.putIfChanged(request.fileName(), request.bytes());
     } catch (IOException e) {
       throw VaultException.failed(Messages.get("cannot.write", files.path()), e);
     }

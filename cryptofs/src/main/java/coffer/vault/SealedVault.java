@@ -7,10 +7,11 @@ import coffer.fs.Alert;
 import coffer.fs.CryptoFileSystem;
 import coffer.fs.Format;
 import coffer.fs.SharedHistory;
-import coffer.heads.Contact;
 import coffer.heads.Lock;
-import coffer.heads.Members;
-import coffer.heads.Watch;
+import coffer.journal.Envelope;
+import coffer.journal.Segments;
+import coffer.posix.Descriptor;
+import coffer.posix.Place;
 import coffer.sgx.EnclaveException;
 import coffer.sgx.Member;
 import coffer.sgx.Password;
@@ -28,12 +29,8 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.HashSet;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -42,16 +39,16 @@ import org.jspecify.annotations.Nullable;
  * reads the roster anew, since sync may change it at any time.
  */
 public final class SealedVault extends Vault {
-  // Leaves 115 of a name's 255 bytes for the markers that sync clients add.
-  private static final int SHORTENING_THRESHOLD = 140;
 
   final DeviceHome home;
   final SealedVaultErrors errors;
+  final VaultRecords records;
 
   private SealedVault(Path path, DeviceHome home) {
     super(path);
     this.home = home;
     this.errors = new SealedVaultErrors(path);
+    this.records = new VaultRecords(path, home, errors);
   }
 
   public static void checkAvailable(Protection protection) throws VaultException {
@@ -92,7 +89,7 @@ public final class SealedVault extends Vault {
           SealedCryptor cryptor = device.slot().unlock(password, first)) {
         vault.claim(home.vault(device.vaultId()));
         DeviceKeys.of(home, device.vaultId()).store(device.slot(), first);
-        CryptoFileSystem.initialize(vault.path, format(cryptor));
+        CryptoFileSystem.initialize(vault.path, Unlocking.format(cryptor));
         keeper.keep(key);
         vault.claim(vault.path.resolve(RosterFolder.NAME));
         RosterFolder.in(vault.path).add(first);
@@ -117,7 +114,7 @@ public final class SealedVault extends Vault {
 
   static SealedVault read(Path path, DeviceHome home) throws VaultException {
     SealedVault vault = new SealedVault(path, home);
-    vault.candidateIds(); // Refuses what is too new or unreadable.
+    vault.records.candidateIds(); // Refuses what is too new or unreadable.
     return vault;
   }
 
@@ -202,18 +199,7 @@ public final class SealedVault extends Vault {
     checkAvailable(protection);
     checkNewPassword(password);
     home.requireOutside(path());
-    new Recovery(this).run(key, name, protection, password, witness);
-  }
-
-  /** Refuses a record with which no device could unlock any more. */
-  List<RosterRecord> extend(Roster roster, RosterRecord record) throws VaultException {
-    List<RosterRecord> extended = new ArrayList<>(roster.records());
-    extended.add(record);
-    if (extended.stream().mapToInt(RosterRecord::sizeInRoster).sum()
-        > RosterRecord.MAX_ROSTER_SIZE) {
-      throw errors.rosterFull();
-    }
-    return extended;
+    new Recovery(this, key, name, protection, password, witness).run();
   }
 
   @Override
@@ -301,79 +287,9 @@ public final class SealedVault extends Vault {
   }
 
   @Override
-  Format format(Password password, boolean readOnly) throws VaultException, IOException {
-    return format(password, readOnly, _ -> {});
-  }
-
-  @Override
   Format format(Password password, boolean readOnly, Consumer<SgxKeys> inSgx)
       throws VaultException, IOException {
-    if (!readOnly) {
-      checkWriter();
-    }
-    Enrolled device = enrolled(readOnly);
-    device.lock.ifPresent(Lock::prepare);
-    Watch watch = watch(device, readOnly);
-    SealedCryptor cryptor;
-    try {
-      cryptor = device.slot.unlock(password, device.roster.records());
-    } catch (EnclaveException e) {
-      throw errors.explain(e, password);
-    } finally {
-      device.lock.ifPresent(Lock::wipe);
-    }
-    try {
-      if (watch != null) {
-        watch.begin(cryptor);
-      }
-      LiveRoster live =
-          new LiveRoster(
-              path(), device.keys, device.slot.memberId(), device.roster, cryptor, readOnly, watch);
-      cryptor.follow(live);
-      live.poll(true);
-      if (device.slot.protection().isSgxEnclave()) {
-        followMicrocode(device.slot, password);
-        inSgx.accept(new SgxKeys(this, device.slot.memberId(), cryptor));
-      }
-      return format(cryptor).recordedBy(live);
-    } catch (IOException e) {
-      cryptor.destroy();
-      throw e;
-    }
-  }
-
-  /** Null for a backup, which is meant to be behind, unless the vault is strict. */
-  private @Nullable Watch watch(Enrolled device, boolean readOnly) throws VaultException {
-    Members members = witness().membersOf(device.roster, device.slot.memberId());
-    Contact contact = witness().contact(members);
-    if (contact.isTooNew()) {
-      throw tooNew(path());
-    }
-    boolean lenient = contact.setting(members).filter(setting -> !setting.strict()).isPresent();
-    boolean backup = readOnly && contact.setting(members).isPresent() && isSecondCopy();
-    if (backup && lenient) {
-      return null;
-    }
-    Watch watch = new Watch(contact, members, readOnly);
-    if (!backup) {
-      watch.tellIfUntold();
-    }
-    return watch;
-  }
-
-  private void followMicrocode(Slot slot, Password password) {
-    try {
-      if (slot.predatesMicrocode()) {
-        protect(slot.protection(), password);
-      }
-    } catch (VaultException | EnclaveException _) {
-      // A full disk must not keep anyone from their files; the next unlock retries.
-    }
-  }
-
-  private static Format format(SealedCryptor cryptor) {
-    return new Format(
-        cryptor, SHORTENING_THRESHOLD, /* sealsDirectoryIds= */ true, /* composesNames= */ false);
+    return new Unlocking(this).run(password, readOnly, inSgx);
   }
 
   /** If there is a lock, the slot opens through it. */
@@ -401,22 +317,25 @@ public final class SealedVault extends Vault {
   }
 
   RosterSelection selection() throws VaultException {
-    Optional<DeviceKeys> keys = keys();
-    for (String id : keys.isPresent() ? List.of(keys.get().vaultId()) : vaultIds()) {
-      Optional<RosterSelection> found = select(id);
-      if (found.isPresent()) {
-        keys.ifPresent(own -> remember(own, found.get().roster()));
-        return found.get();
-      }
-    }
-    throw errors.rosterDamaged();
+    return records.selection();
   }
 
   Optional<DeviceKeys> keys() throws VaultException {
-    return candidateIds().stream()
-        .map(id -> DeviceKeys.of(home, id))
-        .filter(DeviceKeys::hasSlot)
-        .findFirst();
+    return records.keys();
+  }
+
+  /** Of the journal's segments in the folder. Nothing is verified. */
+  List<Envelope> envelopes() throws VaultException {
+    List<Envelope> found = new ArrayList<>();
+    try (Descriptor folder = Descriptor.openDirectory(path())) {
+      Segments segments = new Segments(folder.place());
+      for (Place file : segments.list()) {
+        segments.envelope(file).ifPresent(found::add);
+      }
+    } catch (IOException e) {
+      throw VaultException.failed(Messages.get("cannot.readJournal", path()), e);
+    }
+    return found;
   }
 
   Slot slot(DeviceKeys keys) throws VaultException {
@@ -432,75 +351,5 @@ public final class SealedVault extends Vault {
   private DeviceKeys requireKeys() throws VaultException {
     return keys()
         .orElseThrow(() -> errors.notEnrolled(Messages.get("notEnrolled.noKeys", home.data())));
-  }
-
-  static void remember(DeviceKeys keys, Roster roster) {
-    try {
-      keys.remember(roster);
-    } catch (IOException _) {
-      // A full disk must not keep anyone from their files; the next reading retries.
-    }
-  }
-
-  /** The hint only says which id to try first; a slot itself pins the vault's. */
-  private List<String> candidateIds() throws VaultException {
-    List<String> ids = new ArrayList<>();
-    AtomicBoolean claimsBoard = new AtomicBoolean();
-    forEachShared(
-        record -> {
-          ids.add(record.id());
-          claimsBoard.compareAndSet(false, record.isOfBoard());
-        });
-    VaultIdFile.read(path(), claimsBoard.get())
-        .ifPresent(hinted -> ids.add(ids.contains(hinted) ? 0 : ids.size(), hinted));
-    return ids;
-  }
-
-  /** That of this device's slot, and those of the first records in the folder. */
-  Set<String> vaultIds() throws VaultException {
-    Set<String> first = new HashSet<>();
-    forEachShared(
-        record -> {
-          if (isFirst(record)) {
-            first.add(record.id());
-          }
-        });
-    Set<String> ids = new LinkedHashSet<>();
-    keys().ifPresent(own -> ids.add(own.vaultId()));
-    candidateIds().stream().filter(first::contains).forEach(ids::add);
-    return ids;
-  }
-
-  private static boolean isFirst(RosterRecord record) {
-    try {
-      return !record.isOfBoard()
-          && !Roster.verify(record.id(), List.of(record)).records().isEmpty();
-    } catch (EnclaveException e) {
-      return e.status() != EnclaveException.Status.DAMAGED; // Selecting names any other cause.
-    }
-  }
-
-  Optional<RosterSelection> select(String vaultId) throws VaultException {
-    DeviceKeys keys = DeviceKeys.of(home, vaultId);
-    RosterFolder reading = keys.cache();
-    try {
-      String pin = keys.pin().read(); // Before the records, since it is written after them.
-      Set<RosterRecord> seen = reading.read();
-      reading = RosterFolder.in(path());
-      return reading.select(vaultId, pin, seen);
-    } catch (IOException e) {
-      throw VaultException.failed(Messages.get("cannot.read", reading.files().path()), e);
-    } catch (EnclaveException e) {
-      throw errors.explain(e);
-    }
-  }
-
-  private void forEachShared(Consumer<RosterRecord> visitor) throws VaultException {
-    RosterFolder folder = RosterFolder.in(path());
-    try {
-      folder.forEach(visitor);
-    } catch (IOException e) {
-      throw VaultException.failed(Messages.get("cannot.read", folder.files().path()), e);
-    }
   }
 }

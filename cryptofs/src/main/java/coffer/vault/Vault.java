@@ -109,7 +109,6 @@ public abstract sealed class Vault permits SealedVault, CryptomatorVault {
    * @param thorough whether to go on into all the folders of a large or slow vault
    */
   public final List<Health.Item> plainFiles(boolean thorough) {
-
     return PlainFiles.find(path, keyFile(), thorough).stream().map(Vault::notEncrypted).toList();
   }
 
@@ -261,11 +260,6 @@ public abstract sealed class Vault permits SealedVault, CryptomatorVault {
     }
   }
 
-  Format format(Password password, boolean readOnly, Consumer<SgxKeys> inSgx)
-      throws VaultException, IOException {
-    return format(password, readOnly);
-  }
-
   /** Those outside {@code d/}, where only a Cryptomator vault has files that change. */
   void reportConflicts(Consumer<DamageException> report) throws IOException {}
 
@@ -281,7 +275,8 @@ public abstract sealed class Vault permits SealedVault, CryptomatorVault {
 
   abstract CopyStates copies() throws VaultException;
 
-  abstract Format format(Password password, boolean readOnly) throws VaultException, IOException;
+  abstract Format format(Password password, boolean readOnly, Consumer<SgxKeys> inSgx)
+      throws VaultException, IOException;
 
   final VaultException damaged(String what) {
     return damaged(path, what);

@@ -29,8 +29,7 @@ final class VaultIdFile {
    */
   static Optional<String> read(Path vault, boolean hasBoard) throws VaultException {
     try {
-      byte[] bytes = SafeFiles.read(vault.resolve(FILE), MAX_SIZE);
-      JsonObject hint = JsonParser.parseString(new String(bytes, UTF_8)).getAsJsonObject();
+      JsonObject hint = parse(vault);
       if (!hasBoard && hint.has("format") && hint.get("format").getAsLong() > FORMAT) {
         throw Vault.tooNew(vault);
       }
@@ -44,13 +43,14 @@ final class VaultIdFile {
   /** Whether it was made to share its history, which the first release's were not. */
   static boolean sharesHistory(Path vault) {
     try {
-      byte[] bytes = SafeFiles.read(vault.resolve(FILE), MAX_SIZE);
-      return JsonParser.parseString(new String(bytes, UTF_8))
-          .getAsJsonObject()
-          .get(SHARES)
-          .getAsBoolean();
+      return parse(vault).get(SHARES).getAsBoolean();
     } catch (IOException | RuntimeException _) {
       return false;
     }
+  }
+
+  private static JsonObject parse(Path vault) throws IOException {
+    byte[] bytes = SafeFiles.read(vault.resolve(FILE), MAX_SIZE);
+    return JsonParser.parseString(new String(bytes, UTF_8)).getAsJsonObject();
   }
 }

@@ -13,9 +13,6 @@ import coffer.heads.Setting;
 import coffer.heads.Signer;
 import coffer.journal.Envelope;
 import coffer.journal.Journal;
-import coffer.journal.Segments;
-import coffer.posix.Descriptor;
-import coffer.posix.Place;
 import coffer.sgx.EnclaveException;
 import coffer.sgx.Member;
 import coffer.sgx.Password;
@@ -34,7 +31,6 @@ import coffer.witness.WitnessClient;
 import coffer.witness.WitnessException;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
@@ -265,8 +261,8 @@ public final class Witness {
   void tellOverruled(RecoveryKey key, Proposal founding) throws VaultException {
     Members members = members().orElseThrow();
     try {
-      Member paper = members.roster().member(founding.act().by()).orElseThrow();
-      new Guards(contact(members), members).handOver(paper, key::signHead);
+      Member recovery = members.roster().member(founding.act().by()).orElseThrow();
+      new Guards(contact(members), members).handOver(recovery, key::signHead);
     } catch (WitnessException _) {
       // Revoking a device that keeps its share says so.
     }
@@ -301,9 +297,9 @@ public final class Witness {
   void tellRecovered(Slot slot, Password password, RecoveryKey key) throws VaultException {
     Members members = Members.of(vault.roster(), slot.memberId());
     if (contact(members).setting(members).isPresent()) {
-      Member paper = members.roster().member(members.self().added().by()).orElseThrow();
+      Member recovery = members.roster().member(members.self().added().by()).orElseThrow();
       try (SealedCryptor cryptor = slot.unlock(password, members.roster().records())) {
-        Signer signer = new Signer(paper, key::signHead, cryptor);
+        Signer signer = new Signer(recovery, key::signHead, cryptor);
         if (contact(members).tell(members, signer, News.of(Progress.NONE))) {
           tell(members, Signer.device(members.self(), cryptor));
         }
@@ -325,15 +321,9 @@ public final class Witness {
   }
 
   Progress progress(Roster roster) throws VaultException {
-    try (Descriptor folder = Descriptor.openDirectory(vault.path())) {
-      Segments segments = new Segments(folder.place());
-      List<Envelope> stored = new ArrayList<>();
-      for (Place file : segments.list()) {
-        segments
-            .envelope(file)
-            .filter(envelope -> envelope.vaultId().equals(roster.vaultId()))
-            .ifPresent(stored::add);
-      }
+    List<Envelope> stored =
+        vault.envelopes().stream().filter(one -> one.vaultId().equals(roster.vaultId())).toList();
+    try {
       Journal.Reach reach = Journal.reachOf(vault.copies().stateOf(vault.path()));
       return Progress.locked(reach.newest(), reach.all(), stored);
     } catch (IOException e) {

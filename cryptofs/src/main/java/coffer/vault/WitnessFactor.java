@@ -61,11 +61,11 @@ record WitnessFactor(SealedVault vault) {
       unstored.add(fresh.slot());
       RosterRecord adding = old.slot().approve(password, old.roster().records(), fresh.request());
       vault.devices().requireRoom(old.roster(), adding);
-      Roster both = Roster.verify(vaultId, vault.extend(old.roster(), adding));
+      Roster both = Roster.verify(vaultId, vault.records.extend(old.roster(), adding));
       List<String> work = vault.devices().segmentsOf(before.self().id());
       RosterRecord revoking =
           fresh.slot().revoke(password, both.records(), before.self().id(), work);
-      var _ = vault.extend(both, revoking);
+      var _ = vault.records.extend(both, revoking);
       Lock lock =
           Lock.fresh(
               at, Signer.device(both.member(fresh.slot().memberId()).orElseThrow(), cryptor), both);

@@ -91,7 +91,7 @@ record BoardFields(RosterRecord record) {
     while (read.in.hasRemaining()) {
       String member = read.id();
       members.add(member);
-      if (read.in.get() == 1) {
+      if (read.flag()) {
         vetoes.add(member);
       }
     }

@@ -25,7 +25,6 @@ record RosterEntry(
     List<String> pinned,
     List<String> parents,
     List<String> epochs) {
-
   /** Parents come before their children. Fails as {@link Roster#verify} does. */
   static List<RosterEntry> admitted(String vaultId, Collection<RosterRecord> found) {
     Map<String, RosterRecord> files = Maps.uniqueIndex(Set.copyOf(found), RosterRecord::fileName);
@@ -42,7 +41,7 @@ record RosterEntry(
               record,
               id,
               act,
-              read.in.get() == 1,
+              read.flag(),
               read.list(() -> member(read, act)),
               read.list(read::id),
               read.list(read::id),
@@ -56,7 +55,7 @@ record RosterEntry(
     String id = read.id();
     Member.Role role = read.role();
     String name = read.name();
-    Member.State state = read.in.get() == 1 ? Member.State.ACTIVE : Member.State.VOID;
+    Member.State state = read.flag() ? Member.State.ACTIVE : Member.State.VOID;
     return new Member(id, role, name, state, act, null, read.publicKey());
   }
 }

@@ -128,7 +128,6 @@ final class RosterRoom {
     private long newMembers;
 
     Addition(RosterEntry entry) {
-
       for (Deque<String> left = new ArrayDeque<>(List.of(entry.id())); !left.isEmpty(); ) {
         RosterEntry next = Objects.requireNonNull(byId.get(left.pop()));
         if (!taken.contains(next.id()) && ids.add(next.id())) {

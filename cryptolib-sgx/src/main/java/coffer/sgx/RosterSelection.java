@@ -26,17 +26,6 @@ import org.jspecify.annotations.Nullable;
 public record RosterSelection(
     Roster roster, boolean complete, boolean undecided, boolean contested, List<Proposal> rivals) {
 
-  /** One with no board in question. */
-  public RosterSelection(Roster roster, boolean complete) {
-    this(roster, complete, false, false, List.of());
-  }
-
-  /** For a device that follows no board yet. */
-  public static RosterSelection of(
-      String vaultId, Set<RosterRecord> seen, Collection<RosterRecord> found) {
-    return of(vaultId, null, seen, found);
-  }
-
   /**
    * Fails as {@link Roster#verify} does, and likewise without the pinned founding.
    *

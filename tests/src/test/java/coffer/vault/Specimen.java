@@ -58,7 +58,7 @@ public final class Specimen {
     DeviceHome home = DeviceHome.under(folder.resolve("home"));
     SealedVault vault =
         SealedVault.create(folder.resolve("vault"), home, Protection.SOFTWARE, password, _ -> {});
-    return new Specimen(folder, vault.format(password, false));
+    return new Specimen(folder, vault.format(password, false, _ -> {}));
   }
 
   /** Only its {@code d/}. */

@@ -83,7 +83,7 @@ public final class Http {
   }
 
   /** A socket's timeouts bound neither looking up a name nor an answer that trickles. */
-  public Reply postInTime(String path, byte[] body, int limit) throws IOException {
+  Reply postInTime(String path, byte[] body, int limit) throws IOException {
     FutureTask<Reply> task = new FutureTask<>(() -> post(path, body, limit));
     Thread.ofPlatform().name("witness-call").daemon().start(task);
     try {
