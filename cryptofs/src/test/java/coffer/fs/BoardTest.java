@@ -77,12 +77,7 @@ class BoardTest extends WithOneComputer {
   @Test
   void whatAReaderWritesIsTamperingAndWhatItWroteAsAWriterStays() throws Exception {
     try (Computer reader = a.another(folder.resolve("reader"))) {
-      setBoard(a, 1, a);
-      reader.take(a);
-      reader.awaitRoster();
-      reader.tree.write("honest", ONE);
-      a.take(reader);
-      board(a).setRole(board(a).assignable("reader", true), true, PASSWORD);
+      writeAndBecomeAReader(reader);
 
       // It has yet to hear of that, which is all that a changed Coffer would pretend.
       Snapshot base = reader.snapshot();
@@ -116,12 +111,7 @@ class BoardTest extends WithOneComputer {
   @Test
   void aConflictCopyThatAReaderPlantsIsRefusedUnderAnyName() throws Exception {
     try (Computer reader = a.another(folder.resolve("reader"))) {
-      setBoard(a, 1, a);
-      reader.take(a);
-      reader.awaitRoster();
-      reader.tree.write("honest", ONE);
-      a.take(reader);
-      board(a).setRole(board(a).assignable("reader", true), true, PASSWORD);
+      writeAndBecomeAReader(reader);
       reader.tree.overwrite("file", TWO);
       String stored = a.stored("file").getFileName().toString();
       Files.write(
@@ -140,6 +130,15 @@ class BoardTest extends WithOneComputer {
       assertThat(a.tree.read(copy)).isEqualTo(TWO);
       assertThat(a.tree.read("file")).isEqualTo(ONE);
     }
+  }
+
+  private void writeAndBecomeAReader(Computer reader) throws Exception {
+    setBoard(a, 1, a);
+    reader.take(a);
+    reader.awaitRoster();
+    reader.tree.write("honest", ONE);
+    a.take(reader);
+    board(a).setRole(board(a).assignable("reader", true), true, PASSWORD);
   }
 
   @Test

@@ -1,7 +1,6 @@
 package coffer.vault;
 
 import static coffer.fuzz.Target.SLOW;
-import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import coffer.fs.SharedHistory;
@@ -15,30 +14,20 @@ import coffer.sgx.Member;
 import coffer.sgx.Password;
 import coffer.sgx.Proposal;
 import coffer.sgx.Protection;
+import coffer.sgx.RecoverySigner;
 import coffer.sgx.Request;
 import coffer.sgx.Roster;
 import coffer.sgx.RosterRecord;
 import coffer.sgx.RosterSelection;
-import coffer.witness.Crypto;
-import com.google.common.primitives.Bytes;
-import com.google.common.primitives.Ints;
-import java.math.BigInteger;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.security.KeyFactory;
-import java.security.PrivateKey;
-import java.security.interfaces.ECKey;
-import java.security.spec.ECPrivateKeySpec;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
-import javax.crypto.KDF;
-import javax.crypto.spec.HKDFParameterSpec;
-import org.bitcoinj.crypto.MnemonicCode;
 
 /** Proposals on their way to a voter's screen, and key files. The ECALL fuzzer counts the votes. */
 public final class BoardTargets {
@@ -86,10 +75,13 @@ public final class BoardTargets {
                 signer.set(roster, new Proposal.SetSetting(SharedHistory.Setting.NAME, history)))
             .map(record -> body(record, self, author))
             .toList();
-    PrivateKey key = signingKey(words);
+    RecoverySigner key = new RecoverySigner(author, words);
     return List.of(
         new Target(
-            "proposal", 4 * SLOW, bodies, input -> proposal(sign(input, author, key), roster)),
+            "proposal",
+            4 * SLOW,
+            bodies,
+            input -> proposal(RosterRecord.of(key.sign(input).bytes()), roster)),
         new Target(
             "key-file",
             2 * SLOW,
@@ -98,26 +90,6 @@ public final class BoardTargets {
               KeyFile.discard(KeyFile.open(new String(input, UTF_8), vault.path()).home());
               return true;
             }));
-  }
-
-  private static PrivateKey signingKey(List<String> words) throws Exception {
-    var derivation =
-        HKDFParameterSpec.ofExtract()
-            .addIKM(MnemonicCode.INSTANCE.toEntropy(words))
-            .thenExpand("coffer/1 signing key\0".getBytes(US_ASCII), 32);
-    byte[] scalar = KDF.getInstance("HKDF-SHA256").deriveData(derivation);
-    var curve = ((ECKey) Crypto.newKeyPair().getPublic()).getParams();
-    return KeyFactory.getInstance("EC")
-        .generatePrivate(new ECPrivateKeySpec(new BigInteger(1, scalar), curve));
-  }
-
-  /** Empty if it is too large for a record. */
-  private static Optional<RosterRecord> sign(byte[] body, String signer, PrivateKey key) {
-    byte[] hashed =
-        Bytes.concat("COFFER\1\20".getBytes(US_ASCII), Ints.toByteArray(body.length), body);
-    byte[] message =
-        Bytes.concat("coffer/1 roster record".getBytes(US_ASCII), Crypto.sha256(hashed));
-    return RosterRecord.of(Bytes.concat(hashed, HEX.parseHex(signer), Crypto.sign(key, message)));
   }
 
   private static byte[] body(RosterRecord record, String author, String instead) {

@@ -1,0 +1,1 @@
+../../../../../../tests/src/test/java/coffer/sgx/RecoverySigner.java
