@@ -9,7 +9,6 @@ import coffer.witness.Guard;
 import coffer.witness.Hex;
 import coffer.witness.Http;
 import coffer.witness.Order;
-import coffer.witness.Tokens;
 import coffer.witness.Wire;
 import coffer.witness.WitnessClient;
 import coffer.witness.WitnessException;
@@ -54,10 +53,10 @@ public final class Lock implements Slot.Gate {
   /** One that the witness makes when it is first asked for a share. */
   public static Lock fresh(Setting at, Signer signer, Roster roster) throws WitnessException {
     String sealingKey = at.client(WitnessClient.PATIENCE).info().sealingKey();
-    String vault = Tokens.address(Tokens.toRead(signer.writeToken(at)));
     String id = Hex.random(Wire.LOCK_ID_SIZE);
     return new Lock(
-        new Place(at.url(), at.key(), sealingKey, vault, signer.member().signingKey(), id),
+        new Place(
+            at.url(), at.key(), sealingKey, signer.address(at), signer.member().signingKey(), id),
         signer,
         roster);
   }
@@ -119,7 +118,7 @@ public final class Lock implements Slot.Gate {
 
   /** Has the witness destroy the share. False if this device has no token for that. */
   public boolean shut(Signer signer) throws WitnessException {
-    for (Wire.LockState lock : client.heads(Tokens.toRead(signer.writeToken(setting()))).locks()) {
+    for (Wire.LockState lock : client.heads(signer.readToken(setting())).locks()) {
       if (lock.member().equals(place.member)) {
         return new Shutter(client, setting(), signer).shut(lock);
       }

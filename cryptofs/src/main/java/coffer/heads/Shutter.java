@@ -14,6 +14,7 @@ import coffer.witness.WitnessClient;
 import coffer.witness.WitnessException;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -35,9 +36,9 @@ record Shutter(WitnessClient client, Setting at, Signer signer) {
       return Optional.empty();
     }
     Optional<String> problem = Optional.empty();
-    List<String> doomed = locksToShut(book, members);
+    List<String> toShut = locksToShut(book, members);
     for (Wire.LockState lock : book.locks) {
-      if (doomed.contains(lock.member())) {
+      if (toShut.contains(lock.member())) {
         if (shut(lock)) {
           book.locks = book.locks.stream().filter(other -> !other.equals(lock)).toList();
         } else if (!book.givenUpLocks.contains(lock.member())) {
@@ -52,12 +53,14 @@ record Shutter(WitnessClient client, Setting at, Signer signer) {
 
   /** A revoked member can revoke the others, and that must not cost them their shares. */
   static List<String> locksToShut(Book book, Members members) {
-    return book.locks.stream()
-        .filter(lock -> !lock.shut() && members.self().isActive())
-        .flatMap(lock -> members.withKey(lock.member()).stream())
-        .filter(member -> !member.isActive() && members.roster().shutOut().contains(member.id()))
-        .map(Member::signingKey)
-        .toList();
+    List<Member> revoked =
+        book.locks.stream()
+            .filter(lock -> !lock.shut() && members.self().isActive())
+            .flatMap(lock -> members.withKey(lock.member()).stream())
+            .filter(member -> !member.isActive())
+            .toList();
+    Set<String> out = revoked.isEmpty() ? Set.of() : members.roster().shutOut(); // It is slow.
+    return revoked.stream().filter(one -> out.contains(one.id())).map(Member::signingKey).toList();
   }
 
   /** False if this device has no token for it. */
@@ -69,10 +72,11 @@ record Shutter(WitnessClient client, Setting at, Signer signer) {
   boolean order(Wire.LockState lock, String action, @Nullable Guard guard) throws WitnessException {
     try {
       Wire.About about = client.info();
-      Order.Signed order = signer.order(action, address(), lock.member(), about.time(), guard);
+      Order.Signed order =
+          signer.order(action, signer.address(at), lock.member(), about.time(), guard);
       client.shut(
           about.sealingKey(),
-          new Wire.Shut(address(), lock.member(), token(lock).orElse(NO_TOKEN), order));
+          new Wire.Shut(signer.address(at), lock.member(), token(lock).orElse(NO_TOKEN), order));
       return true;
     } catch (WitnessException e) {
       requireWrongToken(e);
@@ -90,16 +94,16 @@ record Shutter(WitnessClient client, Setting at, Signer signer) {
 
   /** One vote need not be enough, so the witness has to say what has come of it. */
   private void vote(Book book, Members members, Guard guard) throws WitnessException {
-    List<String> doomed = locksToShut(book, members);
+    List<String> toShut = locksToShut(book, members);
     for (Wire.LockState lock : book.locks) {
-      if (doomed.contains(lock.member())) {
+      if (toShut.contains(lock.member())) {
         var _ = shut(lock);
       } else if (!lock.shut() && !lock.box().isEmpty() && members.self().isActive()) {
         var _ = order(lock, Order.GUARD, guard); // It is from before the board.
       }
     }
-    if (!doomed.isEmpty()) {
-      book.locks = client.heads(Tokens.toRead(signer.writeToken(at))).locks();
+    if (!toShut.isEmpty()) {
+      book.locks = client.heads(signer.readToken(at)).locks();
     }
   }
 
@@ -110,7 +114,7 @@ record Shutter(WitnessClient client, Setting at, Signer signer) {
     }
     try {
       Wire.Renewal renewal =
-          new Wire.Renewal(address(), lock.member(), token, newLatch(lock.member()));
+          new Wire.Renewal(signer.address(at), lock.member(), token, newLatch(lock.member()));
       client.renew(client.info().sealingKey(), renewal);
     } catch (EnclaveException _) {
       // No epoch is current. The record that makes one is told of too, and that comes here again.
@@ -131,10 +135,6 @@ record Shutter(WitnessClient client, Setting at, Signer signer) {
 
   private Boxes boxes() {
     return new Boxes(signer.vault());
-  }
-
-  private String address() {
-    return Tokens.address(Tokens.toRead(signer.writeToken(at)));
   }
 
   private static void requireWrongToken(WitnessException e) throws WitnessException {

@@ -18,6 +18,14 @@ public record Signer(Member member, UnaryOperator<byte[]> sign, SealedCryptor va
     return Tokens.toWrite(vault.witnessSecret(), at.key());
   }
 
+  String readToken(Setting at) {
+    return Tokens.toRead(writeToken(at));
+  }
+
+  String address(Setting at) {
+    return Tokens.address(readToken(at));
+  }
+
   Order.Signed order(
       String action, String vault, String memberKey, long time, @Nullable Guard guard) {
     return new Order(action, vault, memberKey, member.signingKey(), time, guard).sign(sign);

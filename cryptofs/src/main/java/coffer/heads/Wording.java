@@ -23,7 +23,6 @@ final class Wording {
   }
 
   static Alert behind(Member device, long since, boolean wasUnlocked, boolean overdue) {
-
     return alert(
         overdue ? Kind.WITHHELD : Kind.BEHIND,
         Messages.get(
