@@ -227,7 +227,7 @@ public final class Contact {
   private Wire.Heads fetch(Setting at, Book book, Members members, @Nullable Signer signer)
       throws WitnessException {
     if (signer != null) {
-      book.readToken = Tokens.toRead(signer.writeToken(at));
+      book.readToken = signer.readToken(at);
     }
     long asked = clock.millis();
     Wire.Heads answer = client(at).heads(Objects.requireNonNull(book.readToken));
@@ -303,10 +303,9 @@ public final class Contact {
     Report before = last == null ? Report.EMPTY : Report.in(last.head().read());
     Report report = report(before, book, members, signer, news);
     if (there == null || !there.equals(last) || !report.equals(before)) {
-      String token = signer.writeToken(at);
       Head.Signed head =
           new Head(
-                  Tokens.address(Tokens.toRead(token)),
+                  signer.address(at),
                   key,
                   counter(there),
                   counter(last) + 1,
@@ -319,7 +318,7 @@ public final class Contact {
         return false;
       }
       try {
-        book.heads.put(key, client(at).post(token, head, invite));
+        book.heads.put(key, client(at).post(signer.writeToken(at), head, invite));
       } catch (WitnessException e) {
         book.refusingSince = book.refusingSince != 0 ? book.refusingSince : clock.millis();
         throw e;
@@ -365,7 +364,11 @@ public final class Contact {
 
   private static List<String> records(
       Members members, Predicate<RosterRecord> kind, Stream<String> carried) {
-    Stream<String> own = members.roster().newest(kind).stream().map(RosterRecord::id).sorted();
+    Stream<String> own =
+        members.roster().newest(kind).stream()
+            .map(RosterRecord::id)
+            .filter(id -> !id.equals(members.roster().vaultId())) // Not for a witness to know.
+            .sorted();
     return first(Report.MOST, Stream.concat(own, carried));
   }
 

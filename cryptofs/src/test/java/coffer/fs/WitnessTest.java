@@ -314,6 +314,17 @@ class WitnessTest extends WithAWitness {
   }
 
   @Test
+  void aDeviceBelievesNoHeadThatTheWitnessHasMadeUp() throws Exception {
+    setWitness(false);
+    laptop.unlock().close();
+    witness.makeUpHeads();
+
+    // It misses the real ones, but waits for no revocation and suspects no clone.
+    assertThat(alerts(desktop.unlock())).containsExactly(Kind.WITNESS_WENT_BACK);
+    assertThat(mayWrite(desktop)).isTrue();
+  }
+
+  @Test
   void aWitnessThatGoesBackOrHasAnotherKeyIsAnAlert() throws Exception {
     setWitness(false);
     laptop.unlock().close();

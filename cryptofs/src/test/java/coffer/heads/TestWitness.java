@@ -2,11 +2,15 @@ package coffer.heads;
 
 import coffer.sgx.internal.Signatures;
 import coffer.vault.Witness;
+import coffer.witness.Crypto;
+import coffer.witness.Head;
+import coffer.witness.Wire;
 import coffer.witness.server.Limits;
 import coffer.witness.server.WitnessKey;
 import coffer.witness.server.WitnessServer;
 import coffer.witness.store.SqliteStore;
 import coffer.witness.store.Store;
+import com.google.gson.JsonObject;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -14,8 +18,10 @@ import java.net.ProxySelector;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.security.PrivateKey;
 import java.time.Duration;
 import java.time.InstantSource;
+import java.util.List;
 import java.util.Map;
 
 /** A real server on loopback that can be stopped, and the clock that it shares with devices. */
@@ -81,6 +87,22 @@ public final class TestWitness implements AutoCloseable {
   public void restore(Map<String, String> backup) throws IOException {
     for (Map.Entry<String, String> row : backup.entrySet()) {
       store.swap(row.getKey(), store.get(row.getKey()), row.getValue());
+    }
+  }
+
+  /** Has each member's next head, signed by a stranger, claim a revocation. */
+  public void makeUpHeads() throws IOException {
+    PrivateKey stranger = Crypto.newKeyPair().getPrivate();
+    List<String> made = List.of("1".repeat(64));
+    Report report = new Report(made, made, List.of(), false, List.of(), List.of());
+    JsonObject state = Wire.JSON.toJsonTree(report).getAsJsonObject();
+    for (Map.Entry<String, String> row : backUp().entrySet()) {
+      Wire.Held held = Wire.parse(row.getValue(), Wire.Held.class);
+      Head last = held.head().read();
+      Head.Signed next =
+          new Head(last.vault(), last.member(), last.counter(), last.counter() + 1, state)
+              .sign(hash -> Crypto.sign(stranger, Head.message(hash)));
+      restore(Map.of(row.getKey(), Wire.JSON.toJson(new Wire.Held(next, held.received()))));
     }
   }
 
