@@ -16,6 +16,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -392,6 +393,28 @@ class RoundTest {
       assertThat(all.map(Path::toString))
           .noneMatch(path -> path.matches(".*/(\\.bashrc|[xy]\\.c9r)"));
     }
+  }
+
+  @Test
+  void noLinkInSyncsOwnFolderLeadsOutOfTheVault() throws Exception {
+    start(Mode.CRYPTOMATOR);
+    Path outside = Files.createDirectory(folder.resolve("outside"));
+    for (String link : List.of("in/sync", "out/sync", "in")) {
+      a.tree.write("passing", Tree.random(3));
+      both();
+      a.tree.unlink("passing");
+      b.tree.write(link.replace('/', '-') + ".txt", Tree.random(4));
+      b.sync();
+      Path planted = a.vault.resolve(".coffer-sync").resolve(link);
+      Files.createDirectories(planted.getParent());
+      Files.createSymbolicLink(planted, outside);
+      FileTime before = FileTime.fromMillis(0);
+      Files.setLastModifiedTime(outside, before);
+      a.sync();
+      assertThat(Files.getLastModifiedTime(outside)).as(link).isEqualTo(before);
+    }
+    both();
+    assertThat(a.tree.describe()).isEqualTo(b.tree.describe());
   }
 
   @Test

@@ -115,9 +115,25 @@ public final class WorkFolder {
 
   /** Clears the way for a download to a path. */
   public void makeRoom(String path) throws IOException {
-    delete(inbox(path));
-    if (inbox(path).parent().statIfExists() instanceof Stat stat && !stat.isDirectory()) {
-      inbox(path).parent().unlink();
+    clear(inbox(path));
+  }
+
+  /** Its place in the outbox, with nothing in the way. */
+  public Place freeOutbox(String path) throws IOException {
+    clear(outbox(path));
+    return outbox(path);
+  }
+
+  /** Also of a link above it, which rclone would follow out of the vault's folder. */
+  private static void clear(Place place) throws IOException {
+    delete(place);
+    for (Place above = place.parent(); !above.path().isEmpty(); above = above.parent()) {
+      if (above.statIfExists() instanceof Stat stat) {
+        if (!stat.isDirectory()) {
+          above.unlink();
+        }
+        return;
+      }
     }
   }
 

@@ -2,6 +2,7 @@ package coffer.sync.round;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import coffer.posix.Descriptor;
 import coffer.sync.local.Layout;
 import coffer.sync.local.WorkFolder;
 import coffer.sync.remote.Remote;
@@ -11,6 +12,7 @@ import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
@@ -79,7 +81,7 @@ final class NoteFiles {
   }
 
   /** Takes a listing, and returns the notes to download before {@link #read}. */
-  List<String> unread(List<Item> items) {
+  List<String> unread(List<Item> items) throws IOException {
     listed = new TreeMap<>();
     for (Item item : items) {
       Matcher name = NAME.matcher(item.path());
@@ -100,6 +102,9 @@ final class NoteFiles {
             }
           }
         });
+    for (String path : paths) {
+      site.work.makeRoom(path);
+    }
     return paths;
   }
 
@@ -276,9 +281,9 @@ final class NoteFiles {
 
   private void upload(String ending, byte[] bytes) throws IOException {
     String path = FOLDER + '/' + memory.device + '-' + ending;
-    Path outbox = site.path.resolve(WorkFolder.OUTBOX);
-    site.local.makeParents(site.work.outbox(path));
-    Files.write(outbox.resolve(path), bytes);
-    remote.upload(outbox, List.of(path), true, new HashSet<>());
+    try (Descriptor file = site.local.makeParents(site.work.freeOutbox(path)).create(0666)) {
+      file.write(ByteBuffer.allocateDirect(bytes.length).put(bytes).flip(), 0);
+    }
+    remote.upload(site.path.resolve(WorkFolder.OUTBOX), List.of(path), true, new HashSet<>());
   }
 }
