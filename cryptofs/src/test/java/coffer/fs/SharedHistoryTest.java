@@ -207,6 +207,20 @@ class SharedHistoryTest extends WithOneComputer {
   }
 
   @Test
+  void sharingBeginsAtOnceThoughTheClockThatTurnedItOnIsAhead() throws Exception {
+    a.shared().set(new Setting(false, 30, 1 << 20, 400));
+    Computer b = join("b");
+    assertThat(b.shared().state().setting().on()).isFalse();
+    HistoryClock clock = new HistoryClock(a.tree.fs());
+    clock.set(new Setting(true, 30, 1 << 20, 400), clock.now() + DAYS.toMicros(1));
+    b.pull(a);
+    assertThat(b.shared().state().setting().on()).isTrue();
+
+    b.tree.overwrite("file", TWO);
+    assertThat(b.sharedBytes()).isPositive();
+  }
+
+  @Test
   void whatIsErasedFromTheFolderIsPutBackAndSaid() throws Exception {
     replaceFile();
     Computer b = join("b");

@@ -179,7 +179,7 @@ public final class Statements {
       now = notes.setting.longest(now);
     }
     if (now.on() && !notes.setting.on()) {
-      notes.sharingSince = newest.time();
+      notes.sharingSince = Math.min(newest.time(), time); // Its author's clock may be ahead.
     }
     notes.setting = now;
     notes.accepted = notes.stored ? notes.accepted.longest(now) : now;

@@ -2,6 +2,7 @@ package coffer.core.history;
 
 import coffer.core.Parts;
 import coffer.fs.CryptoFileSystem;
+import coffer.fs.SharedHistory.Setting;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
@@ -29,6 +30,12 @@ public record HistoryClock(CryptoFileSystem fs) {
   public void look(long now) throws IOException {
     synchronized (pause()) {
       Parts.recorder(fs).shared.look(now, false, false);
+    }
+  }
+
+  public void set(Setting setting, long now) throws IOException {
+    synchronized (pause()) {
+      Parts.recorder(fs).shared.set(setting, now);
     }
   }
 
