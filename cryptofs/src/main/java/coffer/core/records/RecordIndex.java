@@ -25,6 +25,7 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -117,6 +118,16 @@ public final class RecordIndex {
     return records("WHERE id IN (" + firsts + ")", fileId).stream()
         .map(Recorded::key)
         .collect(Collectors.toCollection(LinkedHashSet::new));
+  }
+
+  /** The same entries, each with all of its records. */
+  public Map<Key, List<Recorded>> entriesOf(long fileId) throws IOException {
+    String entries = "SELECT directory, name FROM records WHERE file = ? AND file != 0";
+    Map<Key, List<Recorded>> byKey = new LinkedHashMap<>();
+    for (Recorded record : records("WHERE (directory, name) IN (" + entries + ")", fileId)) {
+      byKey.computeIfAbsent(record.key(), _ -> new ArrayList<>(2)).add(record);
+    }
+    return byKey;
   }
 
   /** The id of a file's last record before another, or zero. */

@@ -46,6 +46,11 @@ public record Blocks(Place file, long header, NavigableMap<Long, Span> spans) {
     return List.of(of(file, 0, List.of(all)));
   }
 
+  /** Of all of them, as they are stored. */
+  long length() {
+    return spans.values().stream().mapToLong(Span::length).sum();
+  }
+
   /** Null if it has no such block, or is known to have it with another mark. Zero matches any. */
   @Nullable Extent find(Geometry geometry, long index, long mark) {
     if (!(spans.floorEntry(index) instanceof Map.Entry<Long, Span> entry)) {

@@ -106,8 +106,8 @@ public final class Contents {
   /** The versions of a file that any entry has in a cut. */
   List<Version> versionsAt(long fileId, Cut cut) throws IOException {
     List<Version> found = new ArrayList<>();
-    for (Key key : index.keysOf(fileId)) {
-      Lives.at(index.of(key), cut).current().stream()
+    for (List<Recorded> records : index.entriesOf(fileId).values()) {
+      Lives.at(records, cut).current().stream()
           .map(Life::version)
           .filter(version -> version.fileId() == fileId)
           .forEach(found::add);
@@ -145,10 +145,11 @@ public final class Contents {
 
   private Supply kept(long fileId) throws IOException {
     Supply supply = new Supply(new ArrayList<>(), new ArrayList<>());
-    for (Key key : index.keysOf(fileId)) {
+    for (var entry : index.entriesOf(fileId).entrySet()) {
+      Key key = entry.getKey();
       Directory directory = view.directories.withId(key.directoryId());
       Set<String> names = new LinkedHashSet<>(List.of(key.name()));
-      for (Recorded record : index.of(key)) {
+      for (Recorded record : entry.getValue()) {
         if (record instanceof Recorded.Changed change
             && change.change().action() == Action.DELETE
             && index.copies().nameOf(change.change().dot(), Cut.NOW) instanceof String copy) {
@@ -171,9 +172,10 @@ public final class Contents {
   /** Conflict copies, which only a listing finds. */
   private Supply copies(long fileId) throws IOException {
     List<Blocks> found = new ArrayList<>();
-    for (Key key : index.keysOf(fileId)) {
+    for (var entry : index.entriesOf(fileId).entrySet()) {
+      Key key = entry.getKey();
       Directory directory = view.directories.withId(key.directoryId());
-      if (Lives.at(index.of(key), Cut.NOW).current().size() > 1
+      if (Lives.at(entry.getValue(), Cut.NOW).current().size() > 1
           && directory.place().statIfExists() != null) {
         for (Listed listed : view.listings.all(directory, _ -> {})) {
           if (listed.isCopy() && listed.entry().name().encrypted().equals(key.name())) {

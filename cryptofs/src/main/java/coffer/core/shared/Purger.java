@@ -2,6 +2,7 @@ package coffer.core.shared;
 
 import coffer.core.records.Life;
 import coffer.core.records.Lives;
+import coffer.core.records.Recorded;
 import coffer.core.shared.Blocks.Span;
 import coffer.core.shared.Piece.Part;
 import coffer.core.shared.PieceIndex.Found;
@@ -9,7 +10,6 @@ import coffer.core.shared.PieceIndex.Known;
 import coffer.core.shared.Statements.Keeper;
 import coffer.core.shared.Statements.Snapshot;
 import coffer.core.store.HistoryFolder;
-import coffer.journal.Key;
 import coffer.journal.Statement;
 import coffer.posix.Place;
 import coffer.sgx.FileKind;
@@ -95,8 +95,8 @@ record Purger(SharedStore store) {
   }
 
   private FileKind kindOf(long fileId) throws IOException {
-    for (Key key : store.index.keysOf(fileId)) {
-      for (Life life : Lives.all(store.index.of(key))) {
+    for (List<Recorded> records : store.index.entriesOf(fileId).values()) {
+      for (Life life : Lives.all(records)) {
         if (life.version().fileId() == fileId) {
           return life.version().kind();
         }

@@ -121,8 +121,7 @@ final class Sharer {
     long file = version.fileId();
     List<Version> held = new ArrayList<>();
     List<Life> lives = new ArrayList<>();
-    for (Key key : store.index.keysOf(file)) {
-      List<Recorded> records = store.index.of(key);
+    for (List<Recorded> records : store.index.entriesOf(file).values()) {
       lives.addAll(Lives.all(records));
       for (Snapshot snapshot : snapshots) {
         Lives.at(records, snapshot.cut()).current().forEach(life -> held.add(life.version()));
@@ -165,32 +164,20 @@ final class Sharer {
       throws IOException {
     long file = version.fileId();
     Marks had = new Marks(store.pieces.partsOf(file));
+    List<Life> current = lives.stream().filter(life -> life.end() == null).toList();
     List<Key> own =
-        version.left() instanceof Spot left
+        !current.isEmpty() && version.left() instanceof Spot left
             ? store.now().keysOf(left.directory(), left.name())
             : List.of();
-    boolean isCurrent = false;
-    for (Life life : lives) {
-      isCurrent |= life.end() == null;
-      if (life.end() == null
-          && (version.outside() || (!own.isEmpty() && !own.contains(life.start().key())))) {
+    for (Life life : current) {
+      if (version.outside() || (!own.isEmpty() && !own.contains(life.start().key()))) {
         had.add(life.version());
       }
     }
     List<Blocks> sources = new ArrayList<>(version.blocks());
-    sources.addAll(isCurrent ? List.of() : version.base());
-    long[] size = {0};
-    if (wanted) {
-      eachNew(
-          file,
-          sources,
-          had,
-          (of, index, mark) -> size[0] += isHeld(held, index, mark) ? 0 : sizeOf(of, index));
-    }
-    boolean whole = wanted && size[0] <= room;
-    if (whole) {
-      room -= size[0];
-    } else if (wanted) {
+    sources.addAll(current.isEmpty() ? version.base() : List.of());
+    boolean whole = wanted && fits(file, sources, had, held);
+    if (wanted && !whole) {
       notes.trouble = new Notice(now, Messages.get("shared.quotaFull"));
     }
     eachNew(
@@ -201,6 +188,7 @@ final class Sharer {
           if (isHeld(held, index, mark)) {
             pinned.add(file, version.kind(), version.time(), of, index, mark);
           } else if (whole) {
+            room -= sizeOf(of, index);
             ordinary.add(file, version.kind(), version.time(), of, index, mark);
           }
         });
@@ -211,6 +199,21 @@ final class Sharer {
         ordinary.add(file, version.time(), tail);
       }
     }
+  }
+
+  /** It reads the blocks' marks only if there is no room for every one of them. */
+  private boolean fits(long file, List<Blocks> sources, Marks had, List<Version> held)
+      throws IOException {
+    if (sources.stream().mapToLong(Blocks::length).sum() <= room) {
+      return true;
+    }
+    long[] size = {0};
+    eachNew(
+        file,
+        sources,
+        had,
+        (of, index, mark) -> size[0] += isHeld(held, index, mark) ? 0 : sizeOf(of, index));
+    return size[0] <= room;
   }
 
   private void eachNew(long file, List<Blocks> sources, Marks had, Taker taker) throws IOException {
