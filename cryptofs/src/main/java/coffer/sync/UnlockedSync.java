@@ -26,6 +26,7 @@ import java.util.Optional;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
@@ -45,7 +46,7 @@ public final class UnlockedSync implements AutoCloseable {
   private final ReentrantLock working = new ReentrantLock(true);
   private final Semaphore wake = new Semaphore(0);
   private final AtomicInteger urgent = new AtomicInteger();
-  private volatile boolean saved;
+  private final AtomicBoolean saved = new AtomicBoolean();
   private volatile boolean relinked;
   private volatile boolean closed;
   private volatile Meter.Reading reading = Meter.Reading.COUNTING;
@@ -173,8 +174,8 @@ public final class UnlockedSync implements AutoCloseable {
       wake.drainPermits();
       working.lock();
       try {
-        boolean changed = saved && !pace.isBackingOff() && !closed && unlocked().hasUnscanned();
-        saved = false;
+        boolean changed =
+            saved.getAndSet(false) && !pace.isBackingOff() && !closed && unlocked().hasUnscanned();
         if (!closed && (relinked || changed || System.nanoTime() - due >= 0)) {
           relinked = false;
           due = System.nanoTime() + round(pace).toNanos();
@@ -253,7 +254,7 @@ public final class UnlockedSync implements AutoCloseable {
               new Replica(
                   fs,
                   () -> {
-                    saved = true;
+                    saved.set(true);
                     wake.release();
                   }));
     }
