@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.tuple;
 
 import coffer.core.history.HistoryClock;
+import coffer.core.shared.Indexing;
 import coffer.fs.History.Quota;
 import coffer.fs.History.Wish;
 import coffer.fs.SharedHistory.Change;
@@ -216,6 +217,24 @@ class SnapshotsTest extends WithOneComputer {
       assertThat(Tree.file(Tree.read(file))).isEqualTo(then.get("large"));
       assertThat(past.describe()).isEqualTo(then);
       assertThatThrownBy(() -> past.unlink("file")).hasMessageContaining("Read-only");
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void anIndexThatFailsInTheMiddleOfAReadChangesNoByteOfIt(boolean alone) throws Exception {
+    byte[] large = Tree.random(2 * BLOCK);
+    a.tree.write("large", large);
+    a.shared().createSnapshot("one");
+    SharedHistoryTest.write(a, "large", BLOCK, ONE);
+    assertThat(a.sharedBytes()).isPositive();
+    Moment moment = new Moment("one", null);
+
+    synchronized (new HistoryClock(a.tree.fs()).pause()) {
+      Indexing.damageParts(a.tree.fs());
+      try (Tree past = alone ? open(a, moment) : new Tree(a.shared().view(moment))) {
+        assertThat(past.read("large")).isEqualTo(large);
+      }
     }
   }
 

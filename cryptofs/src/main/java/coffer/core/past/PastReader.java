@@ -7,6 +7,7 @@ import coffer.core.shared.Assembly;
 import coffer.core.shared.SharedStore;
 import coffer.fs.DamageException;
 import coffer.fs.History.Refusal;
+import coffer.index.DamagedIndex;
 import coffer.journal.Version;
 import coffer.sgx.internal.Messages;
 import java.io.Closeable;
@@ -51,13 +52,18 @@ final class PastReader implements Closeable {
     tree = store.at(cut);
   }
 
+  /** The query may be run twice. */
   synchronized <T> T ask(Query<T> query) throws IOException {
     if (!alone) {
       isOpen = true;
       return recorder.inTurn(() -> store.use(recorder.now(), () -> query.run(tree)));
     }
-    if (isOpen) {
-      return query.run(tree);
+    try {
+      if (isOpen) {
+        return query.run(tree);
+      }
+    } catch (DamagedIndex _) {
+      // The store builds it again.
     }
     isOpen = true;
     Future<?> _ = timer.schedule(this::rest, OPEN_FOR.toMillis(), TimeUnit.MILLISECONDS);
@@ -71,21 +77,17 @@ final class PastReader implements Closeable {
    */
   synchronized Assembly read(Version version, @Nullable Assembly last, long offset, ByteBuffer into)
       throws IOException {
-    Assembly assembly = last != null ? last : store.contents.open(version);
     try {
-      return ask(_ -> fill(assembly, offset, into));
+      return fill(last != null ? last : store.contents.open(version), offset, into);
     } catch (Refusal _) {
-      assembly.close();
       rest();
       if (!alone) {
         var _ = recorder.withShared(() -> true); // The version may only just have been replaced.
       }
     }
-    Assembly again = store.contents.open(version);
     try {
-      return ask(_ -> fill(again, offset, into.rewind()));
+      return fill(store.contents.open(version), offset, into);
     } catch (Refusal e) {
-      again.close();
       throw new DamageException("", Messages.get("past.unreadable", e.getMessage()));
     }
   }
@@ -96,9 +98,18 @@ final class PastReader implements Closeable {
     rest();
   }
 
-  private static Assembly fill(Assembly from, long offset, ByteBuffer into) throws IOException {
-    from.read(offset, into);
-    return from;
+  /** Each attempt fills it from its start. */
+  private Assembly fill(Assembly from, long offset, ByteBuffer into) throws IOException {
+    try {
+      return ask(
+          _ -> {
+            from.read(offset, into.rewind());
+            return from;
+          });
+    } catch (IOException e) {
+      from.close();
+      throw e;
+    }
   }
 
   private synchronized void rest() {

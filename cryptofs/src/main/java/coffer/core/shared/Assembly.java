@@ -91,7 +91,8 @@ public final class Assembly implements Closeable {
   }
 
   private void ask() throws IOException {
-    Supply more = unasked.remove().run();
+    Supply more = unasked.element().run();
+    unasked.remove();
     sources.addAll(more.blocks);
     more.tails.stream().filter(tail -> tail.isOf(version)).forEach(tails::add);
   }

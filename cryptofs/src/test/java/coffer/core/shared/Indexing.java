@@ -5,13 +5,20 @@ import static org.assertj.core.api.Assertions.assertThatCode;
 
 import coffer.core.Parts;
 import coffer.fs.CryptoFileSystem;
+import coffer.index.ReopenedIndex;
 import java.io.IOException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 
-/** Takes segments into the index of records, at a test's pace. */
+/** Has the indexes of records and pieces do what a test needs. */
 public final class Indexing {
   private Indexing() {}
+
+  /** So that it shows only when a block is looked for in the pieces. */
+  public static void damageParts(CryptoFileSystem fs) throws IOException {
+    ReopenedIndex tables = Parts.recorder(fs).shared.pieces.tables;
+    tables.transaction(() -> tables.update("UPDATE parts SET bytes = x'00'"));
+  }
 
   /** {@code meanwhile} runs once, after the segments are found and before the first is taken. */
   public static void interrupted(CryptoFileSystem fs, ThrowingCallable meanwhile)
