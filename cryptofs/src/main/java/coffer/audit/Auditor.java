@@ -3,7 +3,6 @@ package coffer.audit;
 import static coffer.audit.Columns.fileIdOf;
 import static coffer.audit.Columns.idOf;
 import static coffer.audit.Columns.kindOf;
-import static coffer.audit.Columns.nameOf;
 import static coffer.audit.Columns.sizeOf;
 import static coffer.audit.Columns.time;
 
@@ -54,7 +53,6 @@ public final class Auditor {
     chains = evidence.chains();
     seenCopies = evidence.copyNames();
     archived = evidence.archived(chains, () -> {});
-
     roster = evidence.notary().roster();
   }
 
@@ -97,9 +95,7 @@ public final class Auditor {
   }
 
   public List<Trail.Fault> faults() {
-    return chains.faults().stream()
-        .map(fault -> new Trail.Fault(fault.storedPath(), fault.problem(), fault.certain()))
-        .toList();
+    return Columns.faults(chains.faults());
   }
 
   /** With {@code inventory} it also lists what is stored and expected, which opens every file. */
@@ -134,15 +130,8 @@ public final class Auditor {
   private Trail.Device device(Member member, CausalOrder order) {
     long gone = order.segmentsGone(member.id());
     CausalStep since = gone == 0 ? null : order.completeSince(member.id());
-    return new Trail.Device(
-        member.id(),
-        nameOf(member),
-        kindOf(member),
-        member.state().toString(),
-        member.id().equals(evidence.notary().memberId()),
-        member.signingKey(),
-        gone,
-        since == null ? null : time(since.time));
+    return Columns.device(
+        member, evidence.notary().memberId(), gone, since == null ? null : time(since.time));
   }
 
   private static Trail.Segment segment(Chains.Segment segment) {

@@ -2,6 +2,7 @@ package coffer.audit;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import coffer.journal.Chains;
 import coffer.journal.Key;
 import coffer.journal.Version;
 import coffer.sgx.Member;
@@ -11,7 +12,9 @@ import java.time.Instant;
 import java.time.format.DateTimeFormatter;
 import java.time.format.DateTimeFormatterBuilder;
 import java.util.HexFormat;
+import java.util.List;
 import java.util.Locale;
+import org.jspecify.annotations.Nullable;
 
 /** How the tables spell what the records say. */
 final class Columns {
@@ -21,6 +24,26 @@ final class Columns {
   private static final int ID_DIGITS = 32;
 
   private Columns() {}
+
+  /** {@code self} is the id of this device. */
+  static Trail.Device device(
+      Member member, String self, long segmentsGone, @Nullable String completeSince) {
+    return new Trail.Device(
+        member.id(),
+        nameOf(member),
+        kindOf(member),
+        member.state().toString(),
+        member.id().equals(self),
+        member.signingKey(),
+        segmentsGone,
+        completeSince);
+  }
+
+  static List<Trail.Fault> faults(List<Chains.Fault> faults) {
+    return faults.stream()
+        .map(fault -> new Trail.Fault(fault.storedPath(), fault.problem(), fault.certain()))
+        .toList();
+  }
 
   static String nameOf(Member member) {
     return member.role() == Member.Role.DEVICE ? member.name() : "recovery key";

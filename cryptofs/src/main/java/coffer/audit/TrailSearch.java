@@ -65,27 +65,16 @@ public final class TrailSearch {
     }
     acts.forEach(act -> events.add(act.member, act.revoked));
     long complete = evidence.completeSince();
-    boolean lacks = complete > Objects.requireNonNullElse(since, 0L);
+    String from =
+        complete > Objects.requireNonNullElse(since, 0L) ? Columns.time(complete / 1000) : null;
     return new Trail(
         List.of(new Trail.Vault(roster.vaultId(), evidence.isAlone())),
         roster.members().stream()
-            .map(
-                member ->
-                    new Trail.Device(
-                        member.id(),
-                        Columns.nameOf(member),
-                        Columns.kindOf(member),
-                        member.state().toString(),
-                        member.id().equals(evidence.notary().memberId()),
-                        member.signingKey(),
-                        0,
-                        lacks ? Columns.time(complete / 1000) : null))
+            .map(member -> Columns.device(member, evidence.notary().memberId(), 0, from))
             .toList(),
         List.of(),
         events.finish(),
-        evidence.knownFaults().stream()
-            .map(fault -> new Trail.Fault(fault.storedPath(), fault.problem(), fault.certain()))
-            .toList(),
+        Columns.faults(evidence.knownFaults()),
         List.of(),
         List.of());
   }

@@ -72,11 +72,8 @@ record LastRound(
       Files.writeString(draft, JsonFormats.COMPACT.toJson(this));
       Files.move(draft, folder.resolve(FILE), StandardCopyOption.ATOMIC_MOVE);
     } catch (IOException _) {
-      var _ =
-          folder
-              .resolve(FILE)
-              .toFile()
-              .delete(); // On a full disk, it must not go on saying synced.
+      // On a full disk, it must not go on saying synced.
+      var _ = folder.resolve(FILE).toFile().delete();
     }
   }
 }

@@ -36,7 +36,7 @@ import org.jspecify.annotations.Nullable;
 public record Link(Path folder, Path vault, Stored stored) {
   /** What a user can set. */
   public record Settings(boolean paused, @Nullable String bandwidth, int pollSeconds) {
-    public static final Settings DEFAULT = new Settings(false, null, 15);
+    static final Settings DEFAULT = new Settings(false, null, 15);
   }
 
   /**

@@ -282,7 +282,7 @@ public final class Syncer {
         : VaultException.failed(Messages.get("cannot.sync", vault), e);
   }
 
-  static void pause(Duration pause, Meter meter) {
+  private static void pause(Duration pause, Meter meter) {
     for (long end = System.nanoTime() + pause.toNanos(); System.nanoTime() - end < 0; ) {
       meter.show(Meter.Reading.COUNTING);
       Uninterruptibles.sleepUninterruptibly(Duration.ofMillis(50));

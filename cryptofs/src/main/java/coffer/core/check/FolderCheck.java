@@ -29,7 +29,7 @@ import java.util.List;
 
 /** One look at a directory: authenticates its names, links and ids, and lists what is below it. */
 final class FolderCheck {
-  /** A file, likewise. */
+  /** One that is left for {@link FileChecks}. */
   record File(String path, Entry entry) {}
 
   final List<Finding> troubles = new ArrayList<>();

@@ -81,7 +81,6 @@ public final class VaultCheck {
   private List<Item> withAlerts(List<Item> items) throws IOException {
     List<Item> all = new ArrayList<>(items);
     tree.ofState().forEach(alert -> all.add(itemOf(alert)));
-
     Map<String, String> expected = new HashMap<>();
     for (Alert alert : verifier != null ? verifier.survey(expected) : List.<Alert>of()) {
       boolean known =

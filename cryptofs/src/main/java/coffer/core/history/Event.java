@@ -18,7 +18,6 @@ import org.jspecify.annotations.Nullable;
  * form.
  */
 sealed interface Event {
-
   /** How a version is stored. */
   enum Form {
     /** It could not be. */
@@ -158,7 +157,6 @@ sealed interface Event {
 
     /** For a user: what it was, and where the version before it is. */
     String problem() {
-
       return switch (deed) {
         case MISSING -> Messages.get("outside.missing");
         case UNRECORDED -> Messages.get("outside.unrecorded");

@@ -19,7 +19,6 @@ record Fingerprint(long contents, long modified) {
   static final Fingerprint NONE = new Fingerprint(0, 0);
 
   private static final int MOST_BLOCKS = 64;
-  private static final int NONCE = 12;
 
   /** For a folder, and for a file that reading would download. */
   static Fingerprint unread(Stat stat) {
@@ -31,9 +30,9 @@ record Fingerprint(long contents, long modified) {
     long blocks = geometry.blocks(stat.size());
     long step = Math.ceilDiv(blocks, MOST_BLOCKS);
     try (Descriptor file = HistoryStore.open(place)) {
-      hash.putBytes(file.readAt(0, geometry.header + NONCE, Buffers.old()));
+      hash.putBytes(file.readAt(0, geometry.header + Delta.NONCE, Buffers.old()));
       for (long index = blocks - 1; index > 0; index -= step) {
-        hash.putBytes(file.readAt(geometry.offsetOfBlock(index), NONCE, Buffers.old()));
+        hash.putBytes(file.readAt(geometry.offsetOfBlock(index), Delta.NONCE, Buffers.old()));
       }
     }
     return new Fingerprint(hash.hash().asLong() | 1, step > 1 ? nanos(stat) : 0);

@@ -50,6 +50,16 @@ public final class HistoryService implements History.Service {
     this.trimmer = recorder.trimmer;
   }
 
+  /** Whether anything can be set to be kept for so long. */
+  public static boolean isDays(int days) {
+    return days >= 1 && days <= MOST_DAYS;
+  }
+
+  /** Whether a quota can be this large. */
+  public static boolean isBytes(long bytes) {
+    return bytes >= 1 && bytes <= MOST_BYTES;
+  }
+
   @Override
   public Listing list(String path) throws IOException {
     return answer(
@@ -165,10 +175,7 @@ public final class HistoryService implements History.Service {
 
   @Override
   public Listing setQuota(Quota quota) throws IOException {
-    if (quota.days() < 1
-        || quota.days() > MOST_DAYS
-        || quota.bytes() < 1
-        || quota.bytes() > MOST_BYTES) {
+    if (!isDays(quota.days()) || !isBytes(quota.bytes())) {
       throw new Refusal(Messages.get("history.badQuota"));
     }
     tree.requireWritable();

@@ -117,7 +117,6 @@ final class JournalWatch implements Watch {
     boolean copied = recorder.backingStore.wasCopiedAfter(time);
     Predicate<Arrived> counts =
         arrived -> arrived.since() > time && !(copied && arrived.deed() == Deed.DELIVERED);
-
     return new Since() {
       @Override
       public List<Arrived> noted(Spot spot) throws IOException {

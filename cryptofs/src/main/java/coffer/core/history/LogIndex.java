@@ -240,7 +240,6 @@ final class LogIndex {
       mentionsOf(events, file.number, file.frames).forEach(rows::put);
       for (Logged logged : numbered(file.number, file.frames, events)) {
         latest = Math.max(latest, logged.event().time());
-
         follower.take(logged);
       }
       rows.put(

@@ -2,8 +2,8 @@ package coffer.core.history;
 
 import coffer.core.history.Event.Kept;
 import coffer.core.records.Life;
+import coffer.core.records.Recorded.Changed;
 import coffer.fs.History.Cause;
-import coffer.journal.Change;
 import coffer.journal.Change.Action;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -14,21 +14,22 @@ import org.jspecify.annotations.Nullable;
  * @param shared whether the pieces make it whole
  */
 record OldVersion(@Nullable Kept kept, @Nullable Life life, boolean shared) {
-  /** When it stopped being current. What came from outside is only found later. */
+  /** When it stopped being current. */
   long until() {
-    if (kept != null && !(kept.origin().outside() && life != null && life.end() != null)) {
-      return kept.time();
-    }
-    return Objects.requireNonNull(Objects.requireNonNull(life).end()).time();
+    return recordedEnd() instanceof Changed end ? end.time() : Objects.requireNonNull(kept).time();
   }
 
   Cause cause() {
-    if (kept != null && !(kept.origin().outside() && life != null && life.end() != null)) {
-      return kept.cause();
+    if (!(recordedEnd() instanceof Changed end)) {
+      return Objects.requireNonNull(kept).cause();
     }
-    Change end = Objects.requireNonNull(Objects.requireNonNull(life).end()).change();
-    return end.action() == Action.WRITE
+    return end.change().action() == Action.WRITE
         ? Cause.CHANGED
-        : end.version() == null ? Cause.DELETED : Cause.REPLACED;
+        : end.change().version() == null ? Cause.DELETED : Cause.REPLACED;
+  }
+
+  /** Null where this device's own note counts. What came from outside, it only found later. */
+  private @Nullable Changed recordedEnd() {
+    return life != null && (kept == null || kept.origin().outside()) ? life.end() : null;
   }
 }

@@ -112,7 +112,9 @@ final class RecordedVersions {
           Iterables.getLast(
               Objects.requireNonNull(bySpot.get(one.at())).get(one.origin().version()), null);
       all.add(new OldVersion(one, life, life != null && isShared(life, whole)));
-      var _ = life != null && listed.add(life.version());
+      if (life != null) {
+        listed.add(life.version());
+      }
     }
     for (Spot spot : spots) {
       for (Life life : ended(lives(spot), Long.MAX_VALUE, MOST_RENAMES).reversed()) {

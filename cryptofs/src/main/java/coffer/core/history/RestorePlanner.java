@@ -74,7 +74,6 @@ final class RestorePlanner {
   }
 
   private Restorer backTo(long time) throws IOException {
-
     SharedStore shared = recorder.shared;
     boolean isRecorded = shared != null && time >= shared.index.begins();
     long since = recorder.trimmer.settings().since();

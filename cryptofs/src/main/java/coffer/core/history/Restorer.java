@@ -79,7 +79,6 @@ final class Restorer {
     this.recorder = recorder;
     this.names = tree.namespace;
     this.present = present;
-
     this.source = source;
     this.destination = destination;
     this.pulse = pulse;
@@ -159,7 +158,6 @@ final class Restorer {
     }
     String name = Bursts.DRAFTS + UUID.randomUUID().toString().substring(0, 8);
     Inode scratch = present.hold(names.createDirectory(tree.root, name, PRIVATE, owner));
-
     recorder.scratch = scratch.directory().id();
     recorder.restoring = Thread.currentThread();
     try {

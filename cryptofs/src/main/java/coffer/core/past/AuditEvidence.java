@@ -176,7 +176,9 @@ public final class AuditEvidence extends Evidence {
           pulse.run();
           for (Recorded record :
               segment.time() >= time ? store.index.in(segment) : List.<Recorded>of()) {
-            var _ = record instanceof Changed change && wanted.test(change) && found.add(change);
+            if (record instanceof Changed change && wanted.test(change)) {
+              found.add(change);
+            }
           }
           return true;
         });

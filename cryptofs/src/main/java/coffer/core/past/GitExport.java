@@ -66,7 +66,6 @@ final class GitExport {
   private final Map<Key, List<Named>> leading = new HashMap<>();
 
   private String parent;
-
   private int commits;
   private int tagged;
   private int notKept;
@@ -122,7 +121,7 @@ final class GitExport {
       folderEntries.put(key.directoryId(), key);
       leading.put(key, tree.named(key, Lives.at(store.index.of(key), cut)));
     }
-    findFolders(new TreeMap<>(), false);
+    findFolders();
     snapshots(stream, due, false);
     store.index.eachSegment(
         0,
@@ -179,7 +178,9 @@ final class GitExport {
       }
     }
     if (movesFolders) {
-      findFolders(changes, true);
+      Map<String, String> former = new HashMap<>(folders);
+      findFolders();
+      addMoved(former, changes);
     }
     changes.keySet().removeIf(path -> !isExported(path));
     commit(stream, segment, changes);
@@ -208,10 +209,8 @@ final class GitExport {
     }
   }
 
-  /** Finds where each directory is now, and adds to the changes what has moved with one. */
-  private void findFolders(SortedMap<String, Optional<Life>> changes, boolean tellsChanges)
-      throws IOException {
-    Map<String, String> former = new HashMap<>(folders);
+  /** Finds where each directory is now. */
+  private void findFolders() {
     folders.clear();
     Walk<String> walk = Walk.breadthFirst(Directory.ROOT_ID, id -> id);
     folders.put(Directory.ROOT_ID, "");
@@ -226,9 +225,11 @@ final class GitExport {
         }
       }
     }
-    if (!tellsChanges) {
-      return;
-    }
+  }
+
+  /** Adds to the changes what has moved with a directory, from where each was before. */
+  private void addMoved(Map<String, String> former, SortedMap<String, Optional<Life>> changes)
+      throws IOException {
     Set<String> emptied = new HashSet<>();
     for (var was : former.entrySet()) {
       if (!was.getValue().equals(folders.get(was.getKey())) && emptied.add(was.getValue())) {

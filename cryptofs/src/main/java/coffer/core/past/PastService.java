@@ -3,6 +3,7 @@ package coffer.core.past;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import coffer.core.content.Step;
+import coffer.core.history.HistoryService;
 import coffer.core.history.PathNames;
 import coffer.core.history.Recorder;
 import coffer.core.integrity.SealedAttributes;
@@ -36,8 +37,6 @@ import java.util.Objects;
 
 /** Answers what a user asks of the shared history. */
 public final class PastService extends SharedHistory {
-  private static final int MOST_DAYS = 36_500;
-  private static final long MOST_BYTES = 1L << 59;
   private static final int MOST_NAME_BYTES = 100;
   private static final int MOST_SNAPSHOTS = 10_000;
   private static final Duration PATIENCE = Duration.ofSeconds(1);
@@ -73,13 +72,10 @@ public final class PastService extends SharedHistory {
 
   @Override
   public State set(Setting setting) throws IOException {
-    if (setting.auditDays() < 1 || setting.auditDays() > MOST_DAYS) {
+    if (!HistoryService.isDays(setting.auditDays())) {
       throw new Refusal(Messages.get("audit.badDays"));
     }
-    if (setting.days() < 1
-        || setting.days() > MOST_DAYS
-        || setting.bytes() < 1
-        || setting.bytes() > MOST_BYTES) {
+    if (!HistoryService.isDays(setting.days()) || !HistoryService.isBytes(setting.bytes())) {
       throw new Refusal(Messages.get("shared.badQuota"));
     }
     tree.requireWritable();
@@ -181,7 +177,8 @@ public final class PastService extends SharedHistory {
           RecordedTree after = store.at(store.moments.cutOf(to));
           store.moments.requireComplete(from);
           store.moments.requireComplete(to);
-          return new TreeDiff(store, sealing(), pulse).between(before, after);
+          SealedAttributes sealing = new SealedAttributes(tree.storage.format.cryptor());
+          return new TreeDiff(store, sealing, pulse).between(before, after);
         });
   }
 
@@ -224,10 +221,6 @@ public final class PastService extends SharedHistory {
         tree.storage,
         tree.root.attributes(),
         () -> {});
-  }
-
-  private SealedAttributes sealing() {
-    return new SealedAttributes(tree.storage.format.cryptor());
   }
 
   private State changing(Step change) throws IOException {

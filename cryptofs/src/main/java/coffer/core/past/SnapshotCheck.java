@@ -75,7 +75,6 @@ public final class SnapshotCheck {
   }
 
   private List<Item> check(Snapshot snapshot) throws IOException {
-
     String advice = Messages.get("snapshot.incomplete.advice");
     if (!store.index.hasAllOf(snapshot.cut())) {
       return List.of(

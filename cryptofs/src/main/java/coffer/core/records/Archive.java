@@ -11,7 +11,6 @@ import coffer.journal.Notary;
 import coffer.journal.Segments;
 import coffer.posix.Place;
 import coffer.posix.Stat;
-import com.google.common.collect.Sets;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -22,7 +21,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.TreeSet;
 import java.util.UUID;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
@@ -56,9 +54,7 @@ public final class Archive {
 
   /** Any thread may ask. */
   public boolean isEmpty() throws IOException {
-    return folder.keptSegments().isEmpty()
-        && Sets.union(folder.inVault(), folder.kept()).stream()
-            .noneMatch(name -> name.endsWith(HistoryFolder.PACK));
+    return folder.keptSegments().isEmpty() && Pack.allIn(folder).isEmpty();
   }
 
   /**
@@ -142,7 +138,7 @@ public final class Archive {
         body.positions().forEach(at -> covered.put(at.stream(), at.sequence()));
       }
     }
-    Set<String> needless = new TreeSet<>(packs());
+    Set<String> needless = packs();
     for (String pack : packs()) {
       for (Taken segment :
           index.segments("WHERE hash IN (SELECT hash FROM packed WHERE pack = ?)", pack)) {
@@ -156,14 +152,13 @@ public final class Archive {
 
   /** Those that are whole, and hold only segments that count. */
   public Set<String> packs() throws IOException {
-    return new TreeSet<>(index.tables.query("SELECT name FROM packs", row -> row.text(0)));
+    return index.packs();
   }
 
   private List<StoredSegment> stored() throws IOException {
     List<StoredSegment> stored = new ArrayList<>();
-    for (String name : Sets.union(folder.inVault(), folder.kept())) {
-      for (Place pack :
-          name.endsWith(HistoryFolder.PACK) ? folder.places(name) : List.<Place>of()) {
+    for (String name : Pack.allIn(folder)) {
+      for (Place pack : folder.places(name)) {
         stored.addAll(Pack.read(pack));
       }
     }
@@ -242,7 +237,7 @@ public final class Archive {
 
   private void write(List<StoredSegment> batch) throws IOException {
     if (!batch.isEmpty()) {
-      var _ = Pack.write(folder, batch);
+      Pack.write(folder, batch);
       for (StoredSegment segment : batch) {
         segment.file().unlink();
       }

@@ -8,22 +8,31 @@ import coffer.journal.Envelope;
 import coffer.posix.Descriptor;
 import coffer.posix.Place;
 import coffer.posix.Place.Access;
+import com.google.common.collect.Sets;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
 
 /** A file of segments that have left the journal: a preamble, and then each after its length. */
 public final class Pack {
-  public static final int MOST_SEGMENTS = 4096;
+  static final int MOST_SEGMENTS = 4096;
 
   private static final ByteBuffer PREAMBLE = US_ASCII.encode("COFFER\1\27").asReadOnlyBuffer();
 
   private Pack() {}
 
-  public static String write(HistoryFolder folder, List<StoredSegment> segments)
-      throws IOException {
-    return folder.add(
+  /** Those in the vault, and those that this device has kept. */
+  static Set<String> allIn(HistoryFolder folder) throws IOException {
+    Set<String> names = new TreeSet<>(Sets.union(folder.inVault(), folder.kept()));
+    names.removeIf(name -> !name.endsWith(HistoryFolder.PACK));
+    return names;
+  }
+
+  static void write(HistoryFolder folder, List<StoredSegment> segments) throws IOException {
+    folder.add(
         HistoryFolder.PACK,
         pack -> {
           pack.write(Buffers.old().put(PREAMBLE.duplicate()).flip(), 0);

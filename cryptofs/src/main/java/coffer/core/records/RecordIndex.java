@@ -31,6 +31,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.UUID;
 import java.util.function.Function;
 import java.util.stream.Collectors;
@@ -144,7 +145,7 @@ public final class RecordIndex {
   }
 
   /** The changes that have put a directory somewhere. */
-  public List<Recorded> leadingTo(String directoryId) throws IOException {
+  List<Recorded> leadingTo(String directoryId) throws IOException {
     return records("WHERE leads = ? AND leads != 0", hash(directoryId));
   }
 
@@ -178,7 +179,7 @@ public final class RecordIndex {
   }
 
   /** How far each stream had been taken in before a segment. */
-  public List<Reach> reachesBefore(long segmentId) throws IOException {
+  List<Reach> reachesBefore(long segmentId) throws IOException {
     String last = "SELECT max(id) FROM segments WHERE id < ? GROUP BY stream";
     return segments("WHERE id IN (" + last + ")", segmentId).stream().map(Taken::reach).toList();
   }
@@ -333,8 +334,13 @@ public final class RecordIndex {
               "INSERT INTO statements VALUES (NULL, ?, ?, ?)",
               stream,
               sequence,
-              checked(RecordBytes.of(statement)));
+              ReopenedIndex.withChecksum(RecordBytes.of(statement)));
     }
+  }
+
+  /** The packs that are whole, and hold only segments that count. */
+  Set<String> packs() throws IOException {
+    return new TreeSet<>(tables.query("SELECT name FROM packs", row -> row.text(0)));
   }
 
   /** Tells of every entry's records, a directory at a time. */
@@ -381,7 +387,7 @@ public final class RecordIndex {
         stream,
         sequence,
         kind,
-        checked(bytes));
+        ReopenedIndex.withChecksum(bytes));
   }
 
   private List<Recorded> records(String where, Object... arguments) throws IOException {
@@ -434,10 +440,6 @@ public final class RecordIndex {
     } catch (IllegalArgumentException e) {
       throw new DamagedIndex(e);
     }
-  }
-
-  private static byte[] checked(byte[] bytes) {
-    return ReopenedIndex.withChecksum(bytes);
   }
 
   private static <T> T decode(byte[] stored, Function<ByteBuffer, T> reader) throws DamagedIndex {

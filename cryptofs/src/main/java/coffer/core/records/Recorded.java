@@ -41,7 +41,7 @@ public sealed interface Recorded {
       return Math.clamp(change.time(), 0, Long.MAX_VALUE / 2000) * 1000;
     }
 
-    public boolean isInSegmentOf(Recorded other) {
+    boolean isInSegmentOf(Recorded other) {
       return basis == Basis.SIGNED && sequence == other.sequence() && stream.equals(other.stream());
     }
   }

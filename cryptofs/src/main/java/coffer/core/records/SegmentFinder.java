@@ -15,7 +15,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.TreeSet;
 import java.util.stream.Collectors;
 
 /** Finds the signed segments that the index lacks: in the journal, in packs, and on this device. */
@@ -54,10 +53,7 @@ final class SegmentFinder {
         found.add(segment);
       }
     }
-    Set<String> packs = new TreeSet<>(Sets.union(folder.inVault(), folder.kept()));
-    packs.removeIf(name -> !name.endsWith(HistoryFolder.PACK));
-    index.tables.query("SELECT name FROM packs", row -> row.text(0)).forEach(packs::remove);
-    for (String pack : packs) {
+    for (String pack : Sets.difference(Pack.allIn(folder), index.packs())) {
       found.addAll(newIn(pack, roster));
     }
     signed.retainAll(found.stream().map(StoredSegment::envelope).collect(Collectors.toSet()));

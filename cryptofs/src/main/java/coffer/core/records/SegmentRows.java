@@ -35,6 +35,7 @@ import org.jspecify.annotations.Nullable;
 /** Reads one segment, and adds all of its records to the index or none. */
 record SegmentRows(RecordIndex index, Segments reader, BatchCryptor cryptor) {
   private static final long SKEW = TimeUnit.MINUTES.toMicros(1);
+  private static final String ENTRIES = "entries";
 
   private interface Taker {
     void take(Change change) throws IOException;
@@ -58,7 +59,6 @@ record SegmentRows(RecordIndex index, Segments reader, BatchCryptor cryptor) {
           segment.envelope().checkpoint() ? List.<Description>of() : body.descriptions()) {
         time = Math.max(time, Math.max(told.attributes().stamp(), told.attributes().dated()));
       }
-
       return new Waiting(segment, true, announces(body), body.after(), body.positions(), time);
     } catch (IOException _) {
       return null;
@@ -141,7 +141,7 @@ record SegmentRows(RecordIndex index, Segments reader, BatchCryptor cryptor) {
       totals.time =
           Math.max(totals.time, index.tables.number("SELECT coalesce(max(time), 0) FROM segments"));
       inferDeletions(stream, envelope, body, dots, totals);
-      index.note("entries", String.valueOf(dots.length - totals.growth));
+      index.note(ENTRIES, String.valueOf(dots.length - totals.growth));
     }
     // Any other checkpoint's only repeat what is known.
     for (Description told :
@@ -151,7 +151,6 @@ record SegmentRows(RecordIndex index, Segments reader, BatchCryptor cryptor) {
     for (Statement statement : body.statements()) {
       index.add(stream, envelope.sequence(), statement);
     }
-
     finish(
         segment,
         first,
@@ -226,7 +225,7 @@ record SegmentRows(RecordIndex index, Segments reader, BatchCryptor cryptor) {
             : 0;
     long stream = index.streamId(envelope.stream(), envelope.member());
     Taken before = index.segment(envelope.previous());
-    long entries = Objects.requireNonNullElse(Longs.tryParse(index.note("entries")), 0L);
+    long entries = Objects.requireNonNullElse(Longs.tryParse(index.note(ENTRIES)), 0L);
     index.tables.update(
         "INSERT INTO segments VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         stream,
@@ -241,7 +240,7 @@ record SegmentRows(RecordIndex index, Segments reader, BatchCryptor cryptor) {
         entries,
         Math.max(causes, totals.time),
         arrived);
-    index.note("entries", String.valueOf(entries + totals.growth));
+    index.note(ENTRIES, String.valueOf(entries + totals.growth));
     advance(stream, envelope.sequence());
   }
 

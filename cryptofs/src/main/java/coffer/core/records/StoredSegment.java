@@ -34,7 +34,7 @@ public record StoredSegment(Place file, long start, long length, Envelope envelo
   }
 
   /** Null also if it is gone, or cannot be read. */
-  public static @Nullable StoredSegment of(Place place) {
+  static @Nullable StoredSegment of(Place place) {
     try (Descriptor file = place.open(Access.READ)) {
       return at(place, file, 0, file.place().stat().size());
     } catch (IOException _) {
@@ -42,7 +42,7 @@ public record StoredSegment(Place file, long start, long length, Envelope envelo
     }
   }
 
-  public boolean hasBody() {
+  boolean hasBody() {
     return length > Envelope.SIZE;
   }
 
@@ -63,13 +63,13 @@ public record StoredSegment(Place file, long start, long length, Envelope envelo
   }
 
   /** Whether its body is the one that its envelope names. It needs no key. */
-  public boolean isWhole() throws IOException {
+  boolean isWhole() throws IOException {
     try (Descriptor opened = file.open(Access.READ)) {
       return FileHash.of(opened, start + Envelope.SIZE, start + length).equals(envelope.bodyHash());
     }
   }
 
-  public StoredSegment withoutBody() {
+  StoredSegment withoutBody() {
     return new StoredSegment(file, start, Envelope.SIZE, envelope);
   }
 }

@@ -38,7 +38,7 @@ public record Taken(
   /** It is dated well before a segment that led to it. */
   static final long MISDATED = 16;
 
-  public boolean isCheckpoint() {
+  boolean isCheckpoint() {
     return (flags & CHECKPOINT) != 0;
   }
 
@@ -47,7 +47,7 @@ public record Taken(
   }
 
   /** Whether its envelope alone will do. */
-  public boolean needsNoBody() {
+  boolean needsNoBody() {
     return (flags & ANNOUNCED) != 0;
   }
 

@@ -8,7 +8,9 @@ import coffer.core.records.Recorded;
 import coffer.core.shared.Assembly.Supply;
 import coffer.core.shared.Blocks.Span;
 import coffer.core.shared.LocalVersions.Local;
+import coffer.core.shared.Piece.Part;
 import coffer.core.shared.PieceIndex.Found;
+import coffer.core.shared.Statements.Snapshot;
 import coffer.core.store.Directory;
 import coffer.core.store.Entries;
 import coffer.core.store.EntryName;
@@ -34,6 +36,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** Knows where the blocks of recorded versions may be: in the vault's files, in pieces, or here. */
 public final class Contents {
@@ -103,8 +106,18 @@ public final class Contents {
     return marks::make;
   }
 
+  /** The first of these snapshots that may need some of a part. */
+  @Nullable Snapshot holderOf(Part part, List<Snapshot> snapshots) throws IOException {
+    for (Snapshot snapshot : snapshots) {
+      if (versionsAt(part.fileId(), snapshot.cut()).stream().anyMatch(part::serves)) {
+        return snapshot;
+      }
+    }
+    return null;
+  }
+
   /** The versions of a file that any entry has in a cut. */
-  List<Version> versionsAt(long fileId, Cut cut) throws IOException {
+  private List<Version> versionsAt(long fileId, Cut cut) throws IOException {
     List<Version> found = new ArrayList<>();
     for (List<Recorded> records : index.entriesOf(fileId).values()) {
       Lives.at(records, cut).current().stream()

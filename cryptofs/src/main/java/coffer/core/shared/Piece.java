@@ -32,9 +32,9 @@ import org.jspecify.annotations.Nullable;
  *
  * @param time when the last of its blocks was replaced, in microseconds since 1970
  */
-public record Piece(long time, List<Part> parts) {
+record Piece(long time, List<Part> parts) {
   /** What it holds of one file. {@code header} is that one's offset, if it has any spans. */
-  public record Part(long fileId, long header, List<Span> spans, List<Tail> tails) {
+  record Part(long fileId, long header, List<Span> spans, List<Tail> tails) {
     static Part readFrom(DataInput in) throws IOException {
       long fileId = in.readLong();
       long header = in.readLong();
@@ -97,7 +97,7 @@ public record Piece(long time, List<Part> parts) {
   private static final long MOST_BLOCKS = 1L << 45;
 
   /** Null unless its index authenticates, and so also while it has not fully arrived. */
-  public static @Nullable Piece read(Storage storage, Place place) {
+  static @Nullable Piece read(Storage storage, Place place) {
     try (Descriptor file = place.open(Access.READ)) {
       long end = file.place().stat().size() - Integer.BYTES;
       if (end < PREAMBLE.limit()

@@ -74,7 +74,7 @@ final class PieceIndex {
   /** Takes in the pieces that are new, and forgets the parts of those that are nowhere. */
   void catchUp(long now) throws IOException {
     Set<String> present = new TreeSet<>(Sets.union(folder.inVault(), folder.kept()));
-    for (String name : tables.query("SELECT name FROM files WHERE indexed", row -> row.text(0))) {
+    for (String name : indexed()) {
       if (!present.remove(name)) {
         tables.transaction(
             () -> {
@@ -129,6 +129,10 @@ final class PieceIndex {
         stat.size(),
         now,
         stampOf(stat));
+  }
+
+  List<String> indexed() throws IOException {
+    return tables.query("SELECT name FROM files WHERE indexed", row -> row.text(0));
   }
 
   /** By time. */

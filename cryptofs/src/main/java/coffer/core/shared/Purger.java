@@ -7,8 +7,6 @@ import coffer.core.shared.Blocks.Span;
 import coffer.core.shared.Piece.Part;
 import coffer.core.shared.PieceIndex.Found;
 import coffer.core.shared.PieceIndex.Known;
-import coffer.core.shared.Statements.Keeper;
-import coffer.core.shared.Statements.Snapshot;
 import coffer.core.store.HistoryFolder;
 import coffer.journal.Statement;
 import coffer.posix.Place;
@@ -43,12 +41,10 @@ record Purger(SharedStore store) {
         List<Part> parts = Lists.transform(store.pieces.partsIn(piece.name()), Found::part);
         List<Part> staying = new ArrayList<>();
         for (Part part : parts) {
-          boolean unwanted = fileIds == null || fileIds.contains(part.fileId());
-          if (unwanted && isHeld(part)) {
+          if (fileIds != null && !fileIds.contains(part.fileId())) {
+            staying.add(part);
+          } else if (isHeld(part)) {
             held.add(part.fileId());
-            unwanted = false;
-          }
-          if (!unwanted) {
             staying.add(part);
           }
         }
@@ -66,13 +62,7 @@ record Purger(SharedStore store) {
   }
 
   private boolean isHeld(Part part) throws IOException {
-    for (Snapshot snapshot : store.statements.keptBy(Keeper.ALL::equals)) {
-      if (store.contents.versionsAt(part.fileId(), snapshot.cut()).stream()
-          .anyMatch(part::serves)) {
-        return true;
-      }
-    }
-    return false;
+    return store.contents.holderOf(part, store.statements.keptByAll()) != null;
   }
 
   private void copy(Known piece, List<Part> parts, long now) throws IOException {

@@ -4,7 +4,6 @@ import coffer.core.records.Cut;
 import coffer.core.records.Taken;
 import coffer.core.shared.PieceIndex.Found;
 import coffer.core.shared.PieceIndex.Known;
-import coffer.core.shared.Statements.Keeper;
 import coffer.core.shared.Statements.Snapshot;
 import coffer.core.store.HistoryFolder;
 import coffer.fs.SharedHistory.Notice;
@@ -50,16 +49,16 @@ final class Retention {
   /** For sync, on its own thread. */
   volatile Set<String> dropped = Set.of();
 
-  Retention(SharedStore store, PieceIndex pieces, HistoryFolder folder, SharedNotes notes) {
+  Retention(SharedStore store) {
     this.store = store;
-    this.pieces = pieces;
-    this.folder = folder;
-    this.notes = notes;
+    pieces = store.pieces;
+    folder = store.folder;
+    notes = store.notes;
   }
 
   /** How much more may be shared, if all that is not recent gives way. */
   long room(long now) throws IOException {
-    Set<String> ids = ids(store.statements.keptBy(Keeper.ALL::equals));
+    Set<String> ids = ids(store.statements.keptByAll());
     return notes.setting.bytes()
         - pieces.all().stream()
             .filter(
@@ -76,11 +75,8 @@ final class Retention {
   /** The id of one of these snapshots that needs a piece; or empty. */
   String pinOf(String piece, List<Snapshot> snapshots) throws IOException {
     for (Found found : snapshots.isEmpty() ? List.<Found>of() : pieces.partsIn(piece)) {
-      for (Snapshot snapshot : snapshots) {
-        if (store.contents.versionsAt(found.part().fileId(), snapshot.cut()).stream()
-            .anyMatch(found.part()::serves)) {
-          return snapshot.id().toString();
-        }
+      if (store.contents.holderOf(found.part(), snapshots) instanceof Snapshot snapshot) {
+        return snapshot.id().toString();
       }
     }
     return "";
@@ -91,7 +87,7 @@ final class Retention {
     Set<String> inVault = folder.inVault();
     Set<String> kept = folder.kept();
     addPacks(now);
-    List<Snapshot> snapshots = store.statements.keptBy(Keeper.ALL::equals);
+    List<Snapshot> snapshots = store.statements.keptByAll();
     List<Known> all = pieces.all();
     Set<String> purged = purged();
     Set<String> ids = ids(snapshots);
@@ -144,11 +140,7 @@ final class Retention {
             .filter(one -> one.dropped() == 0 && !purged.contains(one.name()))
             .toList();
     return wanted(
-        standing,
-        withSlack(notes.setting),
-        store.statements.keptBy(Keeper.ALL::equals),
-        Known::time,
-        now);
+        standing, withSlack(notes.setting), store.statements.keptByAll(), Known::time, now);
   }
 
   private Set<String> purged() {
@@ -159,10 +151,7 @@ final class Retention {
 
   private void addPacks(long now) throws IOException {
     Set<String> packs = store.archive.packs();
-    pieces
-        .tables
-        .query("SELECT name FROM files WHERE indexed", row -> row.text(0))
-        .forEach(packs::remove);
+    pieces.indexed().forEach(packs::remove);
     for (String pack : packs) {
       for (Place place : folder.places(pack).stream().limit(1).toList()) {
         pieces.tables.transaction(() -> pieces.add(pack, 0, place.stat(), now));

@@ -123,7 +123,7 @@ public final class SharedStore implements Closeable {
     moments = new Moments(index, intake, statements);
     holds = new BurstHolds(notes);
     contents = new Contents(storage, view, index, pieces, folder, local);
-    retention = new Retention(this, pieces, folder, notes);
+    retention = new Retention(this);
     pinning = !notes.snapshots.isEmpty();
     folders = notes.stored ? notes.folders : "";
     this.state = notes.state(vault);
@@ -220,11 +220,7 @@ public final class SharedStore implements Closeable {
   }
 
   public String label(Recorded record) throws IOException {
-    return notary
-        .roster()
-        .member(index.memberOf(record.stream()))
-        .map(Member::label)
-        .orElseGet(() -> Messages.get("device.another"));
+    return statements.label(index.memberOf(record.stream()));
   }
 
   /** Whether a version that was kept here then has yet to be shared. */
@@ -333,7 +329,7 @@ public final class SharedStore implements Closeable {
       if (setting.equals(notes.setting)) {
         return;
       }
-      throw new History.Refusal(Messages.get("shared.needsBoard"));
+      throw new Refusal(Messages.get("shared.needsBoard"));
     }
     Statement.Setting last = statements.newestSetting();
     long time = Math.max(now, last == null ? 0 : last.time() + 1);
@@ -433,7 +429,7 @@ public final class SharedStore implements Closeable {
   /** What another's snapshot holds may have been replaced here before that arrived. */
   private void followSnapshots() {
     Set<String> ids = new TreeSet<>();
-    for (Snapshot snapshot : statements.keptBy(Keeper.ALL::equals)) {
+    for (Snapshot snapshot : statements.keptByAll()) {
       ids.add(snapshot.id().toString());
       if (!notes.snapshots.contains(snapshot.id().toString())) {
         notes.sharedUpTo = 0;

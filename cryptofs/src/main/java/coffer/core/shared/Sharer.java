@@ -5,7 +5,6 @@ import coffer.core.records.Lives;
 import coffer.core.records.Recorded;
 import coffer.core.shared.Blocks.Span;
 import coffer.core.shared.LocalVersions.Local;
-import coffer.core.shared.Statements.Keeper;
 import coffer.core.shared.Statements.Snapshot;
 import coffer.core.view.Spot;
 import coffer.fs.SharedHistory.Notice;
@@ -51,7 +50,7 @@ final class Sharer {
     this.locking = locking;
     notes = store.notes;
     tables = store.pieces.tables;
-    snapshots = store.statements.keptBy(Keeper.ALL::equals);
+    snapshots = store.statements.keptByAll();
     ordinary = new PieceWriter(store.storage, store.folder, name -> store.pieces.take(name, now));
     pinned =
         new PieceWriter(

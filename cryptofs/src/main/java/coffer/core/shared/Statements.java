@@ -32,7 +32,6 @@ import java.util.Objects;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Predicate;
 import org.cryptomator.cryptolib.api.AuthenticationFailedException;
 import org.jspecify.annotations.Nullable;
 
@@ -97,8 +96,8 @@ public final class Statements {
         .encryptFilename(BaseEncoding.base64Url(), snapshotName, NAMES);
   }
 
-  List<Snapshot> keptBy(Predicate<Keeper> keeper) {
-    return snapshots.stream().filter(snapshot -> keeper.test(snapshot.keeper)).toList();
+  List<Snapshot> keptByAll() {
+    return snapshots.stream().filter(snapshot -> snapshot.keeper == Keeper.ALL).toList();
   }
 
   List<Purge> purges() {
@@ -316,7 +315,7 @@ public final class Statements {
     return label(stated.member());
   }
 
-  private String label(String member) {
+  String label(String member) {
     return notary
         .roster()
         .member(member)

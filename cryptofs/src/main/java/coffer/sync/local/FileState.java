@@ -133,7 +133,7 @@ public final class FileState {
   }
 
   /** Something else is here now. */
-  public void setLocal(long mark, long stamp, long size) {
+  void setLocal(long mark, long stamp, long size) {
     boolean onlyRead = local == UNKNOWN && stamp == localStamp && !is(Flag.RECENT);
     if (!onlyRead && (mark != local || mark == UNKNOWN)) {
       version = mark == base ? baseVersion : 0;

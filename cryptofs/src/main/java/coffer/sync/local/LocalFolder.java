@@ -187,7 +187,6 @@ public final class LocalFolder {
       keepIfWritten(file.path, aside, before);
     }
     take(file, mark, stat(file.path));
-
     return true;
   }
 

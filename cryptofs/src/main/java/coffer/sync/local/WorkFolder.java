@@ -33,7 +33,7 @@ public final class WorkFolder {
   public static final String NAME = ".coffer-sync";
   public static final String INBOX = NAME + "/in";
   public static final String OUTBOX = NAME + "/out";
-  public static final Duration KEPT_FOR = Duration.ofDays(30);
+  static final Duration KEPT_FOR = Duration.ofDays(30);
 
   private static final DateTimeFormatter TIME =
       DateTimeFormatter.ofPattern("uuuu-MM-dd'T'HHmmss.SSS", Locale.ROOT).withZone(ZoneOffset.UTC);

@@ -184,7 +184,7 @@ record JournalRules(Site site, StoredRecords records, Review review) implements 
   }
 
   /** Whether a replaced file is all that there is, until what replaces it has come. */
-  private boolean standsIn(FileState file, Judgement judgement) throws IOException {
+  private boolean standsIn(FileState file, Judgement judgement) {
     return review.isMissing(file.path, judgement);
   }
 

@@ -39,7 +39,6 @@ final class LocalChanges {
       explain();
       return;
     }
-
     vault.reviewAll |= thorough;
     if (flush && vault.replica.hasMoreToRecord()) {
       vault.replica.flush();

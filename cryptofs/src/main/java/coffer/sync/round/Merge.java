@@ -32,7 +32,7 @@ final class Merge {
   private final @Nullable Review review;
   private final Set<String> toSend = new LinkedHashSet<>();
 
-  /** Whether it has changed anything, or learnt that it has to ask the remote again. */
+  /** Whether it has changed anything, or learned that it has to ask the remote again. */
   boolean moved;
 
   /** Whether it has put off a removal. Those come last, so that a renamed file is never away. */

@@ -87,10 +87,11 @@ final class Review {
         }
       }
     }
-    var _ =
-        missing.isEmpty()
-            ? vault.missing.remove(places.getFirst())
-            : vault.missing.put(places.getFirst(), missing);
+    if (missing.isEmpty()) {
+      vault.missing.remove(places.getFirst());
+    } else {
+      vault.missing.put(places.getFirst(), missing);
+    }
     return missing;
   }
 

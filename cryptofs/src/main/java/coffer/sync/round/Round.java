@@ -94,17 +94,13 @@ public final class Round {
 
   /** For a vault that has just been unlocked, before anything reads it. It needs no network. */
   public void checkWhatCameWhileLocked() throws IOException {
-    if (review != null && site.records != null) {
-      new UncheckedFiles(site, site.records, review).run();
-    }
+    UncheckedFiles.check(site);
   }
 
   /** For a vault that is about to be locked: notes what a round without keys is to send. */
   public void collect() throws IOException {
     changes.collect(true, false);
-    if (review != null) {
-      review.run();
-    }
+    reviewChanges();
   }
 
   /**

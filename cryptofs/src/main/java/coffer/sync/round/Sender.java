@@ -73,14 +73,12 @@ final class Sender {
       upload(files, done);
     } catch (RemoteFailure e) {
       site.outcome.failure = e;
-      if (e.why().stopsAll() && (done.isEmpty() || e.why() != RemoteFailure.Cause.FULL)) {
-        throw e;
-      }
-      finish(files, done);
       if (e.why().stopsAll()) {
+        if (e.why() == RemoteFailure.Cause.FULL && !done.isEmpty()) {
+          finish(files, done);
+        }
         throw e;
       }
-      return;
     }
     finish(files, done);
   }

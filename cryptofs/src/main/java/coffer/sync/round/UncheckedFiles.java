@@ -23,7 +23,7 @@ public final class UncheckedFiles {
   private final StoredRecords records;
   private final Review review;
 
-  UncheckedFiles(Site site, StoredRecords records, Review review) {
+  private UncheckedFiles(Site site, StoredRecords records, Review review) {
     this.site = site;
     this.records = records;
     this.review = review;
@@ -36,7 +36,7 @@ public final class UncheckedFiles {
     }
   }
 
-  void run() throws IOException {
+  private void run() throws IOException {
     List<Held> all = site.work.held(Hold.UNCHECKED).reversed();
     if (all.isEmpty()) {
       site.work.dropUnchecked();

@@ -15,7 +15,6 @@ import java.util.stream.Collectors;
 
 /** The remote is not this vault's. Nothing has been changed on either side. */
 public final class WrongRemote extends IOException {
-
   private WrongRemote(String message) {
     super(message);
   }
