@@ -21,6 +21,7 @@ import java.nio.charset.CharacterCodingException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributes;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
@@ -156,6 +157,7 @@ public record Link(Path folder, Path vault, Stored stored) {
         if (read(other).orElse(null) instanceof Stored old
             && Files.notExists(Path.of(old.vault))
             && old.inode == inodeOf(vault)
+            && !wasMadeAfter(vault, other.resolve(FILE))
             && Vault.exists(vault)) {
           Files.move(other, folder);
           new Link(folder, vault, old.at(vault, old.settings)).save();
@@ -165,6 +167,14 @@ public record Link(Path folder, Path vault, Stored stored) {
         // Another vault's, whose own commands say what is wrong with it.
       }
     }
+  }
+
+  /** A new folder often gets the inode of one that has just been deleted. */
+  private static boolean wasMadeAfter(Path vault, Path link) throws IOException {
+    BasicFileAttributes folder = Files.readAttributes(vault, BasicFileAttributes.class);
+    // Where no time of birth is kept, that of the last change stands in for it.
+    return !folder.creationTime().equals(folder.lastModifiedTime())
+        && folder.creationTime().compareTo(Files.getLastModifiedTime(link)) > 0;
   }
 
   private static Optional<Stored> read(Path folder) throws IOException {
