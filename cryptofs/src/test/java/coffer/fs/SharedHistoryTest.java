@@ -221,6 +221,18 @@ class SharedHistoryTest extends WithOneComputer {
   }
 
   @Test
+  void aPurgeThatIsDatedAheadCoversNothingThatIsReplacedLater() throws Exception {
+    Computer b = join("b");
+    HistoryClock clock = new HistoryClock(a.tree.fs());
+    clock.purgeAll(clock.now() + DAYS.toMicros(1));
+    b.pull(a);
+    assertThat(b.shared().confirm().notices()).isEmpty();
+
+    b.unlock().tree.overwrite("file", TWO);
+    assertThat(b.sharedBytes()).isPositive();
+  }
+
+  @Test
   void whatIsErasedFromTheFolderIsPutBackAndSaid() throws Exception {
     replaceFile();
     Computer b = join("b");

@@ -221,7 +221,12 @@ public final class Statements {
   }
 
   private void purge(Stated stated, Purge purge, long now) {
-    purges.add(purge);
+    // It must not cover what is replaced from now on, however far its author's clock is ahead.
+    if (purge.time() > now) {
+      notes.datedAhead.putIfAbsent(placeOf(stated), now);
+    }
+    long until = notes.datedAhead.getOrDefault(placeOf(stated), purge.time());
+    purges.add(new Purge(until, purge.pieces(), purge.fileIds()));
     if (awaitsUser(stated, now)) {
       notices.add(
           Notice.toConfirm(
@@ -236,10 +241,12 @@ public final class Statements {
     if (stated.member().equals(notary.memberId())) {
       return false;
     }
-    long heard =
-        notes.heard.computeIfAbsent(
-            stated.stream() + "/" + stated.sequence(), _ -> notes.stored ? now : 0);
+    long heard = notes.heard.computeIfAbsent(placeOf(stated), _ -> notes.stored ? now : 0);
     return heard != 0 && now - heard < notes.accepted.days() * DAY;
+  }
+
+  private static String placeOf(Stated stated) {
+    return stated.stream() + "/" + stated.sequence();
   }
 
   private Snapshot announce(Hold hold) {

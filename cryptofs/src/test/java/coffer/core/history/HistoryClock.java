@@ -39,6 +39,12 @@ public record HistoryClock(CryptoFileSystem fs) {
     }
   }
 
+  public void purgeAll(long now) throws IOException {
+    synchronized (pause()) {
+      Parts.recorder(fs).shared.purge(null, now);
+    }
+  }
+
   public void trim(long now) throws IOException {
     Parts.recorder(fs).trimmer.trim(now);
   }
