@@ -31,6 +31,11 @@ final class CheckCommand extends VaultCommand {
   private boolean json;
 
   @Override
+  boolean changesFiles() {
+    return repair;
+  }
+
+  @Override
   void run(DeviceHome home, Mounts mounts) throws VaultException {
     Health health;
     try (ProgressBar bar = new ProgressBar("Checking")) {

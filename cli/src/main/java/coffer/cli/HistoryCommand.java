@@ -111,9 +111,21 @@ final class HistoryCommand extends VaultCommand {
   private boolean confirm;
 
   @Override
+  boolean changesFiles() {
+    return purge || confirm || shares();
+  }
+
+  private boolean shares() {
+    return shared != null || sharedDays != null || sharedBytes != null;
+  }
+
+  @Override
   void run(DeviceHome home, Mounts mounts) throws VaultException {
+    if (path.isEmpty()) { // With --purge, a script's unset variable would cost the whole history.
+      throw Coffer.misuse("The path is empty. For the whole vault, leave it out.");
+    }
     boolean local = on || off || days != null || bytes != null;
-    boolean shares = shared != null || sharedDays != null || sharedBytes != null;
+    boolean shares = shares();
     boolean sets = local || shares || confirm;
     if ((on && off)
         || Booleans.countTrue(local, shares, confirm, purge) > 1

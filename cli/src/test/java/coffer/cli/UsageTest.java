@@ -53,6 +53,13 @@ class UsageTest {
   }
 
   @Test
+  void anEmptyPathPurgesNothing() {
+    assertThat(Coffer.execute("history", "no-such-vault", "", "--purge")).isEqualTo(2);
+
+    assertThat(err.toString(UTF_8)).contains("The path is empty");
+  }
+
+  @Test
   void helpListsEachCommandOnceUnderItsTaskAndTheEverydayOnesFirst() {
     assertThat(Coffer.execute("--help")).isZero();
 
