@@ -66,10 +66,14 @@ public record Tree(Session session, Moment moment) {
     String top = Entry.join(folder.path(), "");
     for (Alert alert :
         alerts(path -> path.startsWith(top) && (deep || path.indexOf('/', top.length()) < 0))) {
-      if (!spoils(alert)) {
+      List<String> told =
+          damaged.stream().filter(one -> one.startsWith(alert.path() + ": ")).toList();
+      if (spoils(alert)) {
+        if (told.isEmpty()) {
+          damage.accept(describe(alert));
+        }
+      } else if (told.stream().noneMatch(one -> one.contains(alert.problem()))) {
         problems.accept("Warning: " + describe(alert));
-      } else if (damaged.stream().noneMatch(told -> told.startsWith(alert.path() + ": "))) {
-        damage.accept(describe(alert));
       }
     }
     if (!damaged.isEmpty()) {
