@@ -12,6 +12,9 @@ public final class PlainNames {
   /** With eight hex digits, the name of a file that is being saved to take another's place. */
   public static final String DRAFT = ".coffer-draft-";
 
+  /** A regular expression for the name of the empty file that marks a copy as unfinished. */
+  public static final String COPY_MARKER = "UNFINISHED (IMPORT|CONVERSION) \\w+";
+
   private PlainNames() {}
 
   /** In another encoding, what looks like an accent is none, so such a name stays as it is. */

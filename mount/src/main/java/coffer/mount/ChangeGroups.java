@@ -3,6 +3,7 @@ package coffer.mount;
 import coffer.audit.Trail;
 import coffer.fs.CryptoFileSystem;
 import coffer.fs.History;
+import coffer.internal.PlainNames;
 import coffer.mount.RecentChanges.Deed;
 import coffer.mount.RecentChanges.Group;
 import java.io.IOException;
@@ -28,8 +29,9 @@ final class ChangeGroups {
   // What editors and browsers make and remove as they save.
   private static final Pattern SCRATCH =
       Pattern.compile(
-          "(?s).*/(\\.~lock\\.[^/]*|\\.goutputstream-[^/]*|\\.#[^/]*|~\\$[^/]*|4913|UNFINISHED"
-              + " (IMPORT|CONVERSION) \\w+|[^/]*(~|\\.(sw[px]|tmp|part|crdownload)))");
+          "(?s).*/(\\.~lock\\.[^/]*|\\.goutputstream-[^/]*|\\.#[^/]*|~\\$[^/]*|4913|"
+              + PlainNames.COPY_MARKER
+              + "|[^/]*(~|\\.(sw[px]|tmp|part|crdownload)))");
 
   private record Key(String device, Deed deed, String top) {}
 
