@@ -57,13 +57,16 @@ class OtherUsersTest {
 
   /** The kernel gives the /proc entry of a process that may not be dumped to root. */
   @Test
-  void aCommandThatTakesAPasswordCannotBeDumped() throws Exception {
+  void neitherACommandNorAVaultProcessCanBeDumped() throws Exception {
     String script =
         """
         (($(stat -c %u /proc/$$/mem) != 0))
         coffer create vault --password-command 'stat -c %u /proc/$PPID/mem >owner; cat pw' >/dev/null
         cat owner
+        coffer mount vault Vault --password-file pw
+        stat -c %u /proc/$(coffer status --json | grep -Po '"pid": \\K\\d+')/mem
+        coffer unmount Vault
         """;
-    assertThat(device.asOrdinaryUser(script).exits(0).out()).isEqualTo("0\n");
+    assertThat(device.asOrdinaryUser(script).exits(0).out()).isEqualTo("0\n0\n");
   }
 }
