@@ -10,9 +10,7 @@ import coffer.sgx.Roster;
 import coffer.vault.BoardNotices;
 import coffer.vault.BoardText;
 import coffer.vault.DeviceHome;
-import coffer.vault.KeyFile;
 import coffer.vault.SealedVault;
-import coffer.vault.Vault;
 import coffer.vault.VaultException;
 import java.nio.file.Path;
 import java.util.Comparator;
@@ -121,21 +119,6 @@ final class BoardShowCommand implements Callable<Integer> {
     }
     warnings.forEach(warning -> line("warning", warning));
     return ExitCode.DONE;
-  }
-
-  static List<BoardNotices.Notice> notices(Vault vault) {
-    try {
-      return vault instanceof SealedVault sealed ? sealed.decisions().notices().list() : List.of();
-    } catch (VaultException _) {
-      return List.of(); // Unlocking says what is wrong with the roster.
-    }
-  }
-
-  /** A key file could never confirm them. */
-  static void sayNotices(Vault vault, DeviceHome home) {
-    if (!KeyFile.isHome(home)) {
-      notices(vault).forEach(notice -> Coffer.say("Warning: " + notice.problem() + "."));
-    }
   }
 
   private static void print(

@@ -34,7 +34,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
       "1:other failure",
       "2:usage",
       "3:wrong password or recovery key",
-      "4:this device is not enrolled",
+      "4:this device is not enrolled, or may only read",
       "5:damage or tampering found",
       "6:busy",
       "7:waits for others to vote"

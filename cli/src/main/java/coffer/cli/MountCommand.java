@@ -10,7 +10,6 @@ import coffer.mount.Text;
 import coffer.sgx.Password;
 import coffer.vault.DeviceHome;
 import coffer.vault.Enrolment;
-import coffer.vault.SealedVault;
 import coffer.vault.Vault;
 import coffer.vault.VaultException;
 import java.nio.file.Path;
@@ -125,12 +124,14 @@ final class MountCommand extends VaultCommand {
         Coffer.say("The vault exists already, so it is opened as it is and no key is saved.");
       }
       Vault found = Vault.at(vault, home);
-      if (found instanceof SealedVault sealed
-          && StatusCommand.enrolment(sealed).equals(Optional.of(Enrolment.WAITING))) {
+      if (WithoutKeys.enrolment(found).equals(Optional.of(Enrolment.WAITING))) {
         new LinkedVault(home, vault).fetchRoster();
       }
-      sayAlerts(StatusCommand.alertsWhileLocked(found));
-      BoardShowCommand.sayNotices(found, home);
+      sayAlerts(WithoutKeys.alerts(found));
+      if (!key.isGiven()) { // A key file could never confirm them.
+        WithoutKeys.boardNotices(found)
+            .forEach(one -> Coffer.say("Warning: " + one.problem() + "."));
+      }
       if (!options.readOnly() && found.isReader()) {
         Coffer.say("This device may only read the vault, so it opens read-only.");
       } else if (!readOnly && found.isSecondCopy()) {

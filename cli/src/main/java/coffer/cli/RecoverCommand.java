@@ -74,6 +74,7 @@ final class RecoverCommand extends VaultCommand {
     Roster roster = devices.roster();
     Optional<Member> earlier = devices.self().flatMap(roster::member).filter(Member::isActive);
     Witness.Address named = witness.find().orElse(null);
+    boolean neededWitness = WithoutKeys.needsWitness(sealed);
     RosterNotes.sayNewestChange(roster);
     try (RecoveryKey key = readKey(keyFile, 24)) {
       sealed.checkRecoveryKey(key);
@@ -83,6 +84,11 @@ final class RecoverCommand extends VaultCommand {
         sealed.recover(key, called, protection.chosen(), next, named);
         Coffer.say("Enrolled this device, with " + protection.chosen() + " protection.");
         GuessLimit.say(sealed);
+        if (neededWitness && !WithoutKeys.needsWitness(sealed)) {
+          Coffer.say(
+              "This device no longer needs the witness to unlock. `coffer witness require` brings"
+                  + " that back.");
+        }
         if (roster.board() != null) {
           Coffer.say(
               "Every member is told that the recovery key has been used. This entry is not on the"

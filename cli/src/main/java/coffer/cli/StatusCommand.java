@@ -49,12 +49,19 @@ final class StatusCommand implements Callable<Integer> {
       @Nullable Boolean readOnly,
       boolean needsPassword,
       @Nullable Long pid,
-      List<MountStatus.Warning> warnings,
+      List<Warning> warnings,
       List<Alert> alerts,
-      @Nullable SyncStatus sync,
+      SyncOutput.@Nullable Status sync,
       @Nullable SharedOutput sharedHistory,
       List<String> pastMounts,
       @Nullable WitnessState witness) {}
+
+  private record Warning(
+      String time, String storedPath, String problem, boolean conflict, @Nullable String path) {
+    static Warning of(MountStatus.Warning one) {
+      return new Warning(one.time(), one.storedPath(), one.problem(), one.conflict(), one.path());
+    }
+  }
 
   @Parameters(arity = "0..1", paramLabel = "VAULT", description = "The vault's encrypted folder.")
   private @Nullable Path vault;
@@ -107,19 +114,18 @@ final class StatusCommand implements Callable<Integer> {
         status.isPresent()
             ? status.map(MountStatus::mountPoint)
             : new Mounts(home).mountPointOf(path).map(Path::toString);
-    Optional<List<Alert>> locked =
-        found.filter(_ -> status.isEmpty()).map(StatusCommand::alertsWhileLocked);
+    Optional<List<Alert>> locked = found.filter(_ -> status.isEmpty()).map(WithoutKeys::alerts);
     Optional<Protection> stored = found.flatMap(Vault::protection);
     Optional<SyncStatus> sync = syncStatus(home, path);
     List<MountStatus.Warning> warnings =
         new ArrayList<>(status.map(MountStatus::warnings).orElse(List.of()));
     Optional<SharedHistory.State> shared = status.map(MountStatus::sharedHistory);
     if (shared.isEmpty()) {
-      shared = found.flatMap(StatusCommand::sharedWhileLocked);
+      shared = found.flatMap(WithoutKeys::sharedHistory);
       shared.ifPresent(
           state -> state.notices().stream().map(MountStatus.Warning::of).forEach(warnings::add));
     }
-    for (BoardNotices.Notice one : found.map(BoardShowCommand::notices).orElse(List.of())) {
+    for (BoardNotices.Notice one : found.map(WithoutKeys::boardNotices).orElse(List.of())) {
       warnings.add(new MountStatus.Warning(one.time().toString(), "", one.problem(), false));
     }
     for (SyncStatus.Repair one : sync.map(SyncStatus::repairs).orElse(List.of())) {
@@ -132,14 +138,14 @@ final class StatusCommand implements Callable<Integer> {
         status.map(MountStatus::protection).or(() -> stored).map(Protection::toString).orElse(null),
         stored.map(Protection::toString).orElse(null),
         found.orElse(null) instanceof SealedVault sealed && sealed.limitsGuesses(),
-        found.flatMap(StatusCommand::enrolment).map(Enrolment::toString).orElse(null),
+        found.flatMap(WithoutKeys::enrolment).map(Enrolment::toString).orElse(null),
         mountPoint.orElse(null),
         status.map(MountStatus::readOnly).orElse(null),
         status.filter(MountStatus::needsPassword).isPresent(),
         status.map(MountStatus::pid).orElse(null),
-        PlainFileWarnings.after(warnings, found),
+        PlainFileWarnings.after(warnings, found).stream().map(Warning::of).toList(),
         with(witness, status.map(MountStatus::alerts).or(() -> locked).orElse(List.of())),
-        sync.orElse(null),
+        sync.map(SyncOutput.Status::of).orElse(null),
         shared.map(SharedOutput::of).orElse(null),
         PastMounts.list().getOrDefault(path, List.of()).stream().map(Path::toString).toList(),
         witness.orElse(null));
@@ -176,32 +182,6 @@ final class StatusCommand implements Callable<Integer> {
       return Optional.of(
           new SyncStatus(
               "", SyncStatus.State.ERROR, 0, 0, null, e.getMessage(), null, List.of(), null));
-    }
-  }
-
-  static Optional<Enrolment> enrolment(Vault vault) {
-    try {
-      return vault instanceof SealedVault sealed
-          ? Optional.of(sealed.devices().enrolment())
-          : Optional.empty();
-    } catch (VaultException _) {
-      return Optional.empty(); // Mounting says what is wrong with the roster.
-    }
-  }
-
-  private static Optional<SharedHistory.State> sharedWhileLocked(Vault vault) {
-    try {
-      return vault instanceof SealedVault sealed ? sealed.sharedHistory() : Optional.empty();
-    } catch (VaultException _) {
-      return Optional.empty(); // As above.
-    }
-  }
-
-  static List<Alert> alertsWhileLocked(Vault vault) {
-    try {
-      return vault instanceof SealedVault sealed ? sealed.alerts() : List.of();
-    } catch (VaultException _) {
-      return List.of(); // As above.
     }
   }
 
@@ -260,7 +240,7 @@ final class StatusCommand implements Callable<Integer> {
       line(waits ? "waiting" : "alert", place + ": " + alert.problem());
       line("", alert.advice());
     }
-    for (MountStatus.Warning warning : report.warnings) {
+    for (Warning warning : report.warnings) {
       String file = Objects.requireNonNullElse(warning.path(), warning.storedPath());
       String place = file.isEmpty() ? "" : file + ": ";
       line(

@@ -16,6 +16,29 @@ import org.jspecify.annotations.Nullable;
 
 /** How the commands tell of sync. */
 final class SyncOutput {
+  /** The JSON output, which programs depend on: add to it, and change nothing. */
+  record Status(
+      String remote,
+      SyncStatus.State state,
+      long pendingFiles,
+      long pendingBytes,
+      @Nullable String lastSynced,
+      @Nullable String error,
+      @Nullable String waiting,
+      List<SyncStatus.Repair> repairs) {
+    static Status of(SyncStatus all) {
+      return new Status(
+          all.remote(),
+          all.state(),
+          all.pendingFiles(),
+          all.pendingBytes(),
+          all.lastSynced(),
+          all.error(),
+          all.waiting(),
+          all.repairs());
+    }
+  }
+
   private SyncOutput() {}
 
   /** Syncs once, with progress, and fails unless all is in step. */
@@ -44,21 +67,22 @@ final class SyncOutput {
       System.out.println(Json.line(toJson(report)));
     }
     sayDone(report);
-    Coffer.say(describe(report.status()));
+    Coffer.say(describe(Status.of(report.status())));
   }
 
   static void printIf(boolean json, Syncs syncs) throws VaultException {
     if (json) {
-      Json.print(syncs.status().map(Json::tree).orElse(JsonNull.INSTANCE));
+      Json.print(syncs.status().map(Status::of).map(Json::tree).orElse(JsonNull.INSTANCE));
     }
   }
 
   /** For example {@code 3 files (1.5 MB)}. */
   static String unsent(SyncStatus status) {
-    return Text.count(status.pendingFiles(), "file")
-        + " ("
-        + Text.size(status.pendingBytes())
-        + ")";
+    return unsent(status.pendingFiles(), status.pendingBytes());
+  }
+
+  private static String unsent(long files, long bytes) {
+    return Text.count(files, "file") + " (" + Text.size(bytes) + ")";
   }
 
   /** A sentence to add, or nothing. */
@@ -72,7 +96,7 @@ final class SyncOutput {
   }
 
   /** In one line. */
-  static String describe(SyncStatus status) {
+  static String describe(Status status) {
     String state =
         switch (status.state()) {
           case SYNCED -> "up to date";
@@ -83,7 +107,9 @@ final class SyncOutput {
         };
     String why = status.error() != null ? status.error() : status.waiting();
     return state
-        + (status.pendingFiles() > 0 ? "; " + unsent(status) + " to upload" : "")
+        + (status.pendingFiles() > 0
+            ? "; " + unsent(status.pendingFiles(), status.pendingBytes()) + " to upload"
+            : "")
         + (status.lastSynced() == null ? "" : "; last in step at " + status.lastSynced())
         + (why == null ? "" : ". " + why);
   }
@@ -120,7 +146,7 @@ final class SyncOutput {
 
   /** The status, with the counts beside its keys. Programs depend on it. */
   private static JsonObject toJson(SyncReport report) {
-    JsonObject all = Json.tree(report.status()).getAsJsonObject();
+    JsonObject all = Json.tree(Status.of(report.status())).getAsJsonObject();
     Json.tree(report.counts()).getAsJsonObject().asMap().forEach(all::add);
     return all;
   }

@@ -52,6 +52,9 @@ class StatusTest {
     assertThat(device.awaitOutput("coffer status vault", out -> out.contains("/docs/f (conflict")))
         .containsPattern(origins);
     assertThat(device.ok("coffer check vault")).containsPattern(origins);
+    assertThat(device.ok("coffer status vault --json"))
+        .contains("\"conflict\": true", "\"pendingFiles\"")
+        .doesNotContain("\"origins\"", "\"awaits\"", "\"burst\"", "\"remedy\"");
   }
 
   @Test
