@@ -119,7 +119,7 @@ final class BoardVoteCommand extends VaultCommand {
     if (proposal.change() instanceof Proposal.SetSetting setting
         && setting.name().startsWith(BoardText.RUN_POLICY)) {
       Sessions sessions = SessionCommand.sessions(home, vault, password::current);
-      try (Session session = sessions.open(Sessions.Access.READ)) {
+      try (Session session = sessions.open(Session.Access.READ)) {
         new ApprovedPolicies(sealed, session).review(setting, home, Coffer::say, Terminal.isOn(2));
       }
       confirm("Approve this policy? [y/N] ");

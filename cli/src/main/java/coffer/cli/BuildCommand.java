@@ -97,9 +97,6 @@ final class BuildCommand implements Callable<Integer> {
       throw Coffer.misuse("--accept-policy needs --policy.");
     }
     password.setVault(vault);
-    if (accepted != null) {
-      password.keep(); // Under a board, accepting takes it for a vote as well.
-    }
     try (BuildSite site =
             new BuildSite(DeviceHome.fromEnvironment(), vault, password::current, accepted);
         Session _ = site.sessions.join().orElse(null)) { // An idle lock would lose the outputs.

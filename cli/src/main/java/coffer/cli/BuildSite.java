@@ -33,8 +33,8 @@ final class BuildSite implements Site, AutoCloseable {
   }
 
   @Override
-  public Session open(Access access) throws VaultException {
-    return sessions.open(Sessions.Access.valueOf(access.name()));
+  public Session open(Session.Access access) throws VaultException {
+    return sessions.open(access);
   }
 
   @Override

@@ -42,7 +42,7 @@ final class CatCommand extends SessionCommand {
     for (String path : paths) {
       inside.add(inside(sessions, path));
     }
-    try (Session session = sessions.open(Sessions.Access.READ)) {
+    try (Session session = sessions.open(Session.Access.READ)) {
       Tree tree = new Tree(session, moment);
       List<String> files = new ArrayList<>();
       for (String path : inside) { // First, so that a mistyped name prints nothing.

@@ -53,7 +53,7 @@ final class GetCommand extends SessionCommand {
     Moment moment = when.moment();
     String inside = inside(sessions, path);
     Path to = destination();
-    try (Session session = sessions.open(Sessions.Access.READ)) {
+    try (Session session = sessions.open(Session.Access.READ)) {
       Tree tree = new Tree(session, moment);
       Entry entry = tree.require(inside, true);
       if (entry.kind() == Entry.Kind.SPECIAL) {

@@ -70,7 +70,7 @@ final class LsCommand extends SessionCommand {
   void run(Sessions sessions) throws VaultException {
     Moment moment = when.moment();
     String inside = inside(sessions, path);
-    try (Session session = sessions.open(Sessions.Access.READ)) {
+    try (Session session = sessions.open(Session.Access.READ)) {
       Tree tree = new Tree(session, moment);
       Entry entry = tree.require(inside, path.endsWith("/"));
       try {

@@ -54,7 +54,7 @@ final class PutCommand extends SessionCommand {
   void run(Sessions sessions) throws VaultException {
     String to = inside(sessions, path);
     checkSource(sessions);
-    try (Session session = sessions.open(Sessions.Access.WRITE)) {
+    try (Session session = sessions.open(Session.Access.WRITE)) {
       if (!Files.isDirectory(source) || isPiped()) {
         to = nameIn(session, to);
       }

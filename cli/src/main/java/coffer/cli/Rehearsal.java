@@ -154,7 +154,7 @@ cp -a d e; echo two >>d/small; printf x 1<>d/large; mv d/small e; cat d/large e/
     Coffer.execute("run", vault.toString());
     Sessions sessions =
         SessionCommand.sessions(DeviceHome.fromEnvironment(), vault, () -> new Password("x"));
-    try (Session session = sessions.open(Sessions.Access.WRITE_IF_POSSIBLE)) {
+    try (Session session = sessions.open(Session.Access.WRITE_IF_POSSIBLE)) {
       session.write(".env", 0600, true, Streams.of("A=1\nB=\"2\"\n".getBytes(UTF_8)));
       session.write(Policy.pathOf("job"), 0600, true, Streams.of(POLICY.getBytes(UTF_8)));
       Secrets secrets =

@@ -98,14 +98,14 @@ final class RunCommand extends SessionCommand {
   /** A service has to start even while another user has the vault mounted, and so alone writes. */
   private Session open(Sessions sessions) throws VaultException {
     try {
-      return sessions.open(Sessions.Access.WRITE_IF_POSSIBLE);
+      return sessions.open(Session.Access.WRITE_IF_POSSIBLE);
     } catch (VaultException e) {
       if (e.reason() != VaultException.Reason.BUSY
           || passwordRead
           || sessions.mountPoint().isEmpty()) {
         throw e;
       }
-      return sessions.open(Sessions.Access.READ);
+      return sessions.open(Session.Access.READ);
     }
   }
 

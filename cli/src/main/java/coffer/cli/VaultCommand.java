@@ -35,8 +35,10 @@ abstract class VaultCommand implements Callable<Integer> {
       try {
         run(home, new Mounts(home, Coffer::say));
       } catch (VaultException e) {
-        if (changesFiles() && e.reason() == VaultException.Reason.FAILED) {
-          WitnessOutput.sayWhyNothingIsWritten(vault, home);
+        if (key.isGiven() && e.reason() == VaultException.Reason.DAMAGED) {
+          Coffer.say(
+              "Note: A key file only reads, so any step that mends the vault is for a device that"
+                  + " writes.");
         }
         throw new LinkedVault(home, vault).sendProposal(e);
       }

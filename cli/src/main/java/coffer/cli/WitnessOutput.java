@@ -7,18 +7,13 @@ import coffer.vault.DeviceHome;
 import coffer.vault.SealedVault;
 import coffer.vault.Vault;
 import coffer.vault.VaultException;
-import com.google.common.collect.ImmutableSet;
 import java.nio.file.Path;
 import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 
 /** What commands say of a vault's witness. */
 final class WitnessOutput {
-  private static final ImmutableSet<Alert.Kind> STOPS_WRITING =
-      ImmutableSet.of(
-          Alert.Kind.AWAITING_REVOCATION, Alert.Kind.NO_RECOVERY_KEY, Alert.Kind.UNREADABLE_ROSTER);
 
   private WitnessOutput() {}
 
@@ -99,7 +94,7 @@ final class WitnessOutput {
   }
 
   private static void warnOfAlerts(WitnessState state) {
-    state.alerts().forEach(WitnessOutput::warn);
+    state.alerts().forEach(one -> Coffer.say("Warning: " + one.problem() + ". " + one.advice()));
   }
 
   static void warnIfStillNeeded(Vault vault) {
@@ -113,26 +108,6 @@ final class WitnessOutput {
     } catch (VaultException _) {
       // Unlocking says what is wrong with its keys.
     }
-  }
-
-  /** After a change has failed: what keeps the whole vault from being written, if anything. */
-  static void sayWhyNothingIsWritten(Path vault, DeviceHome home) {
-    try {
-      if (Vault.at(vault, home) instanceof SealedVault sealed) {
-        Stream.concat(
-                sealed.alerts().stream(),
-                sealed.witness().state(false).stream().flatMap(state -> state.alerts().stream()))
-            .filter(alert -> STOPS_WRITING.contains(alert.kind()))
-            .distinct()
-            .forEach(WitnessOutput::warn);
-      }
-    } catch (VaultException _) {
-      // The failure itself says more.
-    }
-  }
-
-  private static void warn(Alert alert) {
-    Coffer.say("Warning: " + alert.problem() + ". " + alert.advice());
   }
 
   static void warnOfSilent(WitnessState state) {

@@ -39,8 +39,8 @@ public record Builder(Site site) {
     try (Scratch scratch = Scratch.make()) {
       Grant grant;
       Recipe recipe;
-      try (Session session =
-          site.open(Site.Access.WRITE)) { // To write, so that no build is run in vain.
+      // To write, so that no build is run in vain.
+      try (Session session = site.open(Session.Access.WRITE)) {
         requireSealed(session);
         requireFree(session, out);
         Snapshot snapshot = complete(session, snapshotName);
@@ -84,7 +84,7 @@ public record Builder(Site site) {
   private Session openToStore() throws VaultException {
     for (boolean first = true; ; first = false) {
       try {
-        return site.open(Site.Access.WRITE);
+        return site.open(Session.Access.WRITE);
       } catch (VaultException e) {
         if (e.reason() != VaultException.Reason.BUSY) {
           throw e;

@@ -25,7 +25,7 @@ public record Grant(
   /** Where the build sees the files. */
   public static final String FOLDER = "/run/secrets";
 
-  public static Grant of(List<String> command) {
+  static Grant of(List<String> command) {
     return new Grant(command, command, "", "", Set.of(), Map.of(), Map.of(), List.of());
   }
 

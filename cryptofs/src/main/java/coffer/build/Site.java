@@ -7,15 +7,9 @@ import java.util.List;
 
 /** What building and verifying need from the program around them. */
 public interface Site {
-  /** What a session needs. */
-  enum Access {
-    READ,
-    WRITE,
-    WRITE_IF_POSSIBLE
-  }
 
   /** Opens the vault. It is not kept open while a command runs, which may take hours. */
-  Session open(Access access) throws VaultException;
+  Session open(Session.Access access) throws VaultException;
 
   /**
    * Holds a command and a snapshot against a policy, and fetches its secrets.

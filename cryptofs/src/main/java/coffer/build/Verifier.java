@@ -75,7 +75,7 @@ public record Verifier(Site site) {
 
   /** Takes a record, or its folder. */
   public Verified verify(String path) throws VaultException {
-    try (Session session = site.open(Site.Access.READ)) {
+    try (Session session = site.open(Session.Access.READ)) {
       Builder.requireSealed(session);
       Tree tree = new Tree(session, Moment.NOW);
       Entry record = tree.require(path, true);
@@ -117,7 +117,8 @@ public record Verifier(Site site) {
     try (Scratch scratch = Scratch.make()) {
       Grant grant = Grant.of(recipe.command());
       try (Session session =
-          site.open(recipe.policy().isEmpty() ? Site.Access.READ : Site.Access.WRITE_IF_POSSIBLE)) {
+          site.open(
+              recipe.policy().isEmpty() ? Session.Access.READ : Session.Access.WRITE_IF_POSSIBLE)) {
         if (!recipe.policy().isEmpty()) {
           grant = site.grant(session, recipe.policy(), recipe.command(), build.snapshot);
         }

@@ -162,7 +162,6 @@ public final class Conversion implements AutoCloseable {
   }
 
   private Outcome copy(Target target, Meter meter) throws VaultException, IOException {
-
     try {
       return Passes.run(source(), target, meter)
           .orElseThrow(
@@ -189,10 +188,8 @@ public final class Conversion implements AutoCloseable {
   private Descriptor lock(Path vault) throws VaultException, IOException {
     Descriptor folder = held.register(Descriptor.openDirectory(vault));
     if (!folder.tryLockWherePossible()) { // Without it, a change during the copy is still noticed.
-
       throw new VaultException(Reason.BUSY, Messages.get("vault.busy", vault));
     }
-
     return folder;
   }
 

@@ -29,7 +29,6 @@ import java.util.List;
  * second. One process may {@link #plan} it and another {@link #run} it, by way of JSON.
  */
 public final class Import {
-
   private final String source;
   private final Original.Id sourceId;
   private final String vault;
@@ -103,10 +102,10 @@ public final class Import {
           Messages.get(
               "import.vaultDamaged", Path.of(vault).resolve(e.storedPath()), e.getMessage()));
     } catch (IOException e) {
-      throw new VaultException(
-          Messages.get(
-              "import.resumes",
-              VaultException.failed(Messages.get("cannot.write", vault), e).getMessage()));
+      String why = VaultException.failed(Messages.get("cannot.write", vault), e).getMessage();
+      VaultException failure = new VaultException(Messages.get("import.resumes", why));
+      failure.initCause(e);
+      throw failure;
     }
   }
 

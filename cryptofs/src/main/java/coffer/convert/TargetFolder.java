@@ -56,8 +56,8 @@ final class TargetFolder {
     if (!inside.equals(List.of(plan.staging(path)))) {
       Vault.checkNewFolder(path, home);
     }
-    if (!plan.targetTop()
-        .isEmpty()) { // That vault was moved or deleted, and its key is still good.
+    if (!plan.targetTop().isEmpty()) {
+      // That vault was moved or deleted, and its key is still good.
       plan = new Plan(token, "", "", "");
     }
   }

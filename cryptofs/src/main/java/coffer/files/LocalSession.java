@@ -18,7 +18,6 @@ import coffer.posix.PosixException;
 import coffer.sgx.EnclaveException;
 import coffer.vault.VaultException;
 import coffer.vault.VaultException.Reason;
-import com.google.common.collect.ImmutableSet;
 import com.google.common.io.Closer;
 import java.io.Closeable;
 import java.io.IOException;
@@ -44,12 +43,6 @@ public final class LocalSession implements Session {
   }
 
   private static final int ATTEMPTS = 3;
-  private static final ImmutableSet<Alert.Kind> STOP_WRITING =
-      ImmutableSet.of(
-          Alert.Kind.REVOKED,
-          Alert.Kind.NO_RECOVERY_KEY,
-          Alert.Kind.UNREADABLE_ROSTER,
-          Alert.Kind.FOLDER_GONE);
 
   private final CryptoFileSystem fs;
   private final boolean writable;
@@ -354,7 +347,7 @@ public final class LocalSession implements Session {
     }
   }
 
-  private VaultException explain(String action, PosixException failure) throws VaultException {
+  private VaultException explain(String action, PosixException failure) {
     String cannot = "Cannot " + action + ": ";
     if (failure.errno() == Errno.ENOENT) {
       return new VaultException(cannot + Tree.NOT_THERE);
@@ -372,12 +365,9 @@ public final class LocalSession implements Session {
       return new VaultException(
           cannot + "a Cryptomator vault takes only names in UTF-8. Rename it.");
     }
-    for (Alert alert : failure.errno() == Errno.EROFS ? alerts() : List.<Alert>of()) {
-      if (STOP_WRITING.contains(alert.kind())) {
-        return new VaultException(
-            alert.kind() == Alert.Kind.REVOKED ? Reason.NOT_ENROLLED : Reason.FAILED,
-            cannot + alert.problem() + ". " + alert.advice());
-      }
+    if (WriteRefusal.behind(failure, fs).orElse(null) instanceof WriteRefusal refusal) {
+      Alert alert = refusal.alert();
+      return new VaultException(refusal.reason(), cannot + alert.problem() + ". " + alert.advice());
     }
     return VaultException.cannot(action, failure);
   }

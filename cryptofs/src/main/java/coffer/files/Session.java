@@ -17,6 +17,15 @@ import org.jspecify.annotations.Nullable;
  * <p>Every argument and result crosses the control socket as JSON, but for a sink or a source.
  */
 public interface Session extends AutoCloseable {
+  /** What a session needs. */
+  enum Access {
+    /** It takes no lock, and so keeps nobody out. */
+    READ,
+    WRITE,
+    /** It only reads if the vault or the home is read-only, or this device has been revoked. */
+    WRITE_IF_POSSIBLE
+  }
+
   /** Takes a file's contents, a part at a time. */
   interface Sink {
     /** The buffer is a direct one, and only lent. */

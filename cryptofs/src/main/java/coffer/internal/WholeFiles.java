@@ -108,6 +108,11 @@ public final class WholeFiles {
     }
   }
 
+  /** A folder that is missing counts as the nearest above it that exists. */
+  public static boolean canWriteIn(Path folder) {
+    return Files.exists(folder) ? Files.isWritable(folder) : canWriteIn(parent(folder));
+  }
+
   public static Path parent(Path path) {
     return Objects.requireNonNull(path.toAbsolutePath().getParent());
   }

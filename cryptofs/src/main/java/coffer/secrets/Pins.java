@@ -62,11 +62,7 @@ final class Pins {
   }
 
   boolean isWritable() {
-    Path nearest = folder;
-    while (!Files.exists(nearest)) {
-      nearest = WholeFiles.parent(nearest);
-    }
-    return Files.isWritable(nearest);
+    return WholeFiles.canWriteIn(folder);
   }
 
   void put(String name, Pin pin) throws VaultException {

@@ -151,7 +151,7 @@ public final class Policy {
     return Set.copyOf(terms.executables());
   }
 
-  public void requireExecutable(String path, String sha256) throws VaultException {
+  void requireExecutable(String path, String sha256) throws VaultException {
     if (!executables().contains(sha256)) {
       throw new VaultException(
           Reason.DAMAGED,

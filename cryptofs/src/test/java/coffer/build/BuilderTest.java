@@ -170,7 +170,7 @@ class BuilderTest implements Site {
   }
 
   @Override
-  public Session open(Access access) {
+  public Session open(Session.Access access) {
     return begin();
   }
 

@@ -3,6 +3,7 @@ package coffer.mount;
 import coffer.fs.Alert;
 import coffer.fs.DamageException;
 import coffer.fs.Origin;
+import coffer.fs.WitnessState;
 import coffer.mount.MountStatus.Warning;
 import coffer.mount.MountStatus.Warning.Awaited;
 import coffer.mount.fuse.Activity;
@@ -134,7 +135,8 @@ final class ActivityLog implements Activity {
       MountOptions options,
       String mountPoint,
       List<Alert> alerts,
-      @Nullable Protection protection) {
+      @Nullable Protection protection,
+      @Nullable WitnessState witness) {
     // That one alert says all there is to say of the files that it has no keys for.
     boolean revoked = alerts.stream().anyMatch(alert -> alert.kind() == Alert.Kind.REVOKED);
     Stream<Warning> recent =
@@ -149,7 +151,9 @@ final class ActivityLog implements Activity {
         written.sum(),
         Stream.concat(lasting.stream(), recent).toList(),
         alerts,
-        protection);
+        protection,
+        null,
+        witness);
   }
 
   private Warning explained(Warning warning) {

@@ -91,7 +91,7 @@ public final class Audits {
   public Trail search(
       @Nullable Long since, @Nullable String device, @Nullable String path, Meter meter)
       throws VaultException {
-    String inside = path == null ? null : Histories.inside(folder, path);
+    String inside = path == null ? null : PlainPaths.inside(folder, path);
     return Jobs.run(sealed(), home, new SearchJob(since, device, inside), password, meter);
   }
 

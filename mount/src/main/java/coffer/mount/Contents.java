@@ -51,17 +51,17 @@ public final class Contents {
     }
   }
 
-  record ConflictSearchJob() implements Job<Snapshots.Done> {
+  record ConflictSearchJob() implements Job<Job.Done> {
     @Override
-    public Traits<Snapshots.Done> traits() {
+    public Traits<Done> traits() {
       return new Traits<>(
-          Snapshots.Done.class, vault -> Messages.get("cannot.search", vault), /* writes= */ false);
+          Done.class, vault -> Messages.get("cannot.search", vault), /* writes= */ false);
     }
 
     @Override
-    public Snapshots.Done run(CryptoFileSystem fs, Meter meter) {
+    public Done run(CryptoFileSystem fs, Meter meter) {
       fs.prepareToServe();
-      return new Snapshots.Done();
+      return new Done();
     }
   }
 

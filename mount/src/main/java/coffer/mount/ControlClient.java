@@ -94,9 +94,7 @@ record ControlClient(DeviceHome home, String key) {
       return Optional.empty();
     }
     try {
-      Control.send(
-          Channels.newOutputStream(channel), new Control.Request(Control.Command.SESSION, null));
-      var _ = Control.receive(Channels.newInputStream(channel), Control.Reply.class).orThrow();
+      begin(channel, Control.Command.SESSION);
       return Optional.of(channel);
     } catch (IOException _) {
       abandon(channel);
@@ -110,14 +108,19 @@ record ControlClient(DeviceHome home, String key) {
   /** Gives the password to a process that waits for it. */
   void resume(Password password) throws VaultException {
     try (SocketChannel channel = connect()) {
-      Control.send(
-          Channels.newOutputStream(channel), new Control.Request(Control.Command.RESUME, null));
-      var _ = Control.receive(Channels.newInputStream(channel), Control.Reply.class).orThrow();
+      begin(channel, Control.Command.RESUME);
       PasswordFrame.send(password, channel);
       var _ = Control.receive(Channels.newInputStream(channel), Control.Reply.class).orThrow();
     } catch (IOException _) {
       throw new VaultException(Messages.get("vault.lockedMeanwhile"));
     }
+  }
+
+  /** Reads nothing beyond the reply, since the connection goes on. */
+  private static void begin(SocketChannel channel, Control.Command command)
+      throws VaultException, IOException {
+    Control.send(Channels.newOutputStream(channel), new Control.Request(command, null));
+    var _ = Control.receive(Channels.newInputStream(channel), Control.Reply.class).orThrow();
   }
 
   private SocketChannel connect() throws VaultException, IOException {

@@ -1,5 +1,6 @@
 package coffer.mount;
 
+import coffer.fs.Meter;
 import coffer.posix.Descriptor;
 import coffer.vault.DeviceHome;
 import coffer.vault.SafeFiles;
@@ -17,7 +18,9 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.Semaphore;
+import java.util.concurrent.atomic.AtomicLong;
 
 /** A vault process's end of its control socket, in a folder that only its user can enter. */
 final class ControlServer {
@@ -31,15 +34,33 @@ final class ControlServer {
 
   /** What goes to one client. Its monitor keeps the lines of several threads apart. */
   static final class Updates {
+    private static final long PAUSE = Duration.ofMillis(100).toNanos();
+
     private final SocketChannel client;
+    private final AtomicLong due = new AtomicLong(System.nanoTime());
     private ByteBuffer unsent = ByteBuffer.allocate(0);
 
     private Updates(SocketChannel client) {
       this.client = client;
     }
 
+    /** Returns whether a reading was due. Cancels the work if the client has left. */
+    boolean show(Meter.Reading reading) {
+      long now = System.nanoTime();
+      long next = due.get();
+      if (now - next < 0 || !due.compareAndSet(next, now + PAUSE)) {
+        return false;
+      }
+      try {
+        offer(new Control.Update(reading, null));
+        return true;
+      } catch (IOException _) {
+        throw new CancellationException();
+      }
+    }
+
     /** Drops the update rather than wait: a stopped client must not keep the vault from locking. */
-    synchronized void offer(Control.Update update) throws IOException {
+    private synchronized void offer(Control.Update update) throws IOException {
       client.configureBlocking(false);
       if (!unsent.hasRemaining()) {
         unsent = ByteBuffer.wrap(Control.line(Control.Reply.of(update)));

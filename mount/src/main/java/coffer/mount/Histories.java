@@ -33,9 +33,7 @@ public final class Histories {
       @Nullable Long bytes,
       @Nullable Integer auditDays) {}
 
-  // Of their own kinds, so that an older Coffer's process refuses them rather than do something
-  // else.
-
+  /** A kind of its own, since an older Coffer's process would ignore the snapshot. */
   record SnapshotRestoreJob(Wish wish) implements Job<Restored> {
     @Override
     public Traits<Restored> traits() {
@@ -58,7 +56,7 @@ public final class Histories {
 
     @Override
     public Plan run(CryptoFileSystem fs, Meter meter) throws IOException {
-      return new History(fs).plan(wish, Snapshots.pulse(meter));
+      return new History(fs).plan(wish, Job.pulse(meter));
     }
   }
 
@@ -117,9 +115,8 @@ public final class Histories {
   }
 
   public Listing share(Sharing change) throws VaultException {
-    var _ = Snapshots.sealed(folder, home);
-    return Vault.at(folder, home) instanceof SealedVault vault
-            && vault.devices().roster().board() != null
+    SealedVault vault = Snapshots.sealed(folder, home);
+    return vault.devices().roster().board() != null
         ? propose(vault, change)
         : run(new SharingJob(change, false));
   }
@@ -168,13 +165,7 @@ public final class Histories {
   }
 
   private String inside(String path) throws VaultException {
-    return inside(folder, path);
-  }
-
-  static String inside(Path folder, String path) throws VaultException {
-    return Mounts.belowMountPoint(folder, PlainPaths.parse(path))
-        .map(below -> "/" + PlainPaths.text(below))
-        .orElse(path);
+    return PlainPaths.inside(folder, path);
   }
 
   private <A extends Record> A run(Job<A> job) throws VaultException {

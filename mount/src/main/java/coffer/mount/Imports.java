@@ -8,14 +8,10 @@ import coffer.vault.DeviceHome;
 import coffer.vault.SafeFiles;
 import coffer.vault.Vault;
 import coffer.vault.VaultException;
-import com.google.common.util.concurrent.Uninterruptibles;
 import java.nio.file.Path;
-import java.time.Duration;
 
 /** Runs an {@link Import}: in the vault's process if it is unlocked, and else with its password. */
 public final class Imports {
-  /** A job goes past the kernel, which for this long still shows what it last saw in the mount. */
-  private static final Duration KERNEL_MEMORY = Duration.ofMillis(1050);
 
   private Imports() {}
 
@@ -25,10 +21,10 @@ public final class Imports {
       throws VaultException {
     Vault vault = Vault.at(folder, home);
     requireApartFromMounts(SafeFiles.canonical(source), vault.path());
-    Import plan = Import.plan(source, vault, Histories.inside(folder, to), home);
+    Import plan = Import.plan(source, vault, PlainPaths.inside(folder, to), home);
     Outcome outcome = Jobs.run(vault, home, new ImportJob(plan), password, meter);
     if (MountTable.aliveOf(vault.path()).isPresent()) {
-      Uninterruptibles.sleepUninterruptibly(KERNEL_MEMORY);
+      Jobs.awaitKernelCache();
     }
     return outcome;
   }

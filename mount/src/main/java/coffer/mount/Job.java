@@ -41,6 +41,14 @@ interface Job<A extends Record> {
   /** {@code cannot} words a failure in a vault, such as "Cannot check …". */
   record Traits<A>(Class<A> answer, Function<Path, String> cannot, boolean writes) {}
 
+  /** The answer of a job that has none. */
+  record Done() {}
+
+  /** For work that cannot tell how far it has come. */
+  static Runnable pulse(Meter meter) {
+    return () -> meter.show(Meter.Reading.COUNTING);
+  }
+
   Traits<A> traits();
 
   /** Whether a second one of its kind has to be refused while it runs. */

@@ -6,17 +6,14 @@ import coffer.sgx.internal.Messages;
 import coffer.vault.VaultException;
 import coffer.vault.VaultException.Reason;
 import java.io.IOException;
-import java.time.Duration;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Semaphore;
-import java.util.concurrent.atomic.AtomicLong;
 
 /** Runs jobs in a vault process, each for as long as its client stays. */
 final class JobServer {
-  private static final long PAUSE = Duration.ofMillis(100).toNanos();
   private static final int MAX_JOBS = 8;
   private static final int PART = 64 << 10;
 
@@ -87,8 +84,7 @@ final class JobServer {
       if (job.runsAlone() && !claimed) {
         throw busy();
       }
-      AtomicLong due = new AtomicLong(System.nanoTime());
-      return Jobs.runOn(fs, options.vault(), job, reading -> show(reading, due, client));
+      return Jobs.runOn(fs, options.vault(), job, reading -> show(reading, client));
     } catch (CancellationException _) {
       throw Jobs.interrupted(options.vault());
     } finally {
@@ -103,19 +99,12 @@ final class JobServer {
     return new VaultException(Reason.BUSY, Messages.get("job.running", options.vault()));
   }
 
-  private void show(Meter.Reading reading, AtomicLong due, ControlServer.Updates client) {
+  private void show(Meter.Reading reading, ControlServer.Updates client) {
     if (stopping) {
       throw new CancellationException();
     }
-    long now = System.nanoTime();
-    long next = due.get();
-    if (now - next >= 0 && due.compareAndSet(next, now + PAUSE)) {
+    if (client.show(reading)) {
       activity.used();
-      try {
-        client.offer(new Control.Update(reading, null));
-      } catch (IOException _) {
-        throw new CancellationException();
-      }
     }
   }
 }

@@ -1,12 +1,11 @@
 package coffer.mount;
 
+import coffer.files.WriteRefusal;
 import coffer.fs.Alert;
 import coffer.fs.CryptoFileSystem;
 import coffer.fs.DamageException;
 import coffer.fs.History;
 import coffer.fs.Meter;
-import coffer.posix.Errno;
-import coffer.posix.PosixException;
 import coffer.sgx.MissingKeyException;
 import coffer.sgx.Password;
 import coffer.sgx.internal.Messages;
@@ -15,27 +14,18 @@ import coffer.vault.DeviceHome;
 import coffer.vault.Vault;
 import coffer.vault.VaultException;
 import coffer.vault.VaultException.Reason;
+import com.google.common.util.concurrent.Uninterruptibles;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.Consumer;
 
 /** Has a job run by whichever process can: the vault's if it is unlocked, and else this one. */
 final class Jobs {
-  private static final Set<Alert.Kind> STOP_WRITING =
-      Set.of(
-          Alert.Kind.REVOKED,
-          Alert.Kind.NO_RECOVERY_KEY,
-          Alert.Kind.UNREADABLE_ROSTER,
-          Alert.Kind.FOLDER_GONE,
-          Alert.Kind.AWAITING_REVOCATION,
-          Alert.Kind.NO_WITNESS,
-          Alert.Kind.OTHER_WITNESS,
-          Alert.Kind.WITNESS_WENT_BACK,
-          Alert.Kind.CLONED,
-          Alert.Kind.FORKED);
+
+  private static final Duration KERNEL_CACHE = Duration.ofMillis(1050);
 
   private Jobs() {}
 
@@ -73,28 +63,21 @@ final class Jobs {
       throw damaged(vault.resolve(e.storedPath()).toString(), e);
     } catch (IOException e) {
       String what = job.traits().cannot().apply(vault);
-      throw whyNotWritable(fs, what, e).orElseGet(() -> VaultException.failed(what, e));
+      throw explained(VaultException.failed(what, e), fs, what);
+    } catch (VaultException e) {
+      throw explained(e, fs, job.traits().cannot().apply(vault));
     }
   }
 
-  /** "Read-only file system" is all that a program can be told, and says nothing to a user. */
-  private static Optional<VaultException> whyNotWritable(
-      CryptoFileSystem fs, String what, IOException failure) {
-    if (!(failure instanceof PosixException posix) || posix.errno() != Errno.EROFS) {
-      return Optional.empty();
+  private static VaultException explained(
+      VaultException failure, CryptoFileSystem fs, String what) {
+    if (!(WriteRefusal.behind(failure.getCause(), fs).orElse(null)
+        instanceof WriteRefusal refusal)) {
+      return failure;
     }
-    try {
-      return fs.alerts().stream()
-          .filter(alert -> STOP_WRITING.contains(alert.kind()))
-          .findFirst()
-          .map(
-              alert ->
-                  new VaultException(
-                      alert.kind() == Alert.Kind.REVOKED ? Reason.NOT_ENROLLED : Reason.FAILED,
-                      Messages.get("failure", what, alert.problem(), alert.advice())));
-    } catch (IOException _) {
-      return Optional.empty();
-    }
+    Alert alert = refusal.alert();
+    return new VaultException(
+        refusal.reason(), Messages.get("failure", what, alert.problem(), alert.advice()));
   }
 
   /** A write that a crash tore is not damage, and unlocking for writing mends it. */
@@ -110,14 +93,7 @@ final class Jobs {
   private static CryptoFileSystem unlock(
       Vault vault, Job<?> job, PasswordSource source, Meter meter)
       throws VaultException, IOException {
-    // The job itself reports what is wrong with any one file.
-    Consumer<DamageException> notices =
-        report -> {
-          if (report.category() == DamageException.Category.NOTICE
-              && report.storedPath().isEmpty()) {
-            meter.warn(String.valueOf(report.getMessage()));
-          }
-        };
+    Consumer<DamageException> notices = ofWholeVault(meter::warn);
     try (Password password = source.get()) {
       if (!job.traits().writes() && canSettle(vault)) {
         try {
@@ -158,6 +134,20 @@ final class Jobs {
       throw interrupted(vault);
     }
     return Control.GSON.fromJson(answer.toString(), job.traits().answer());
+  }
+
+  /** Jobs and sessions go past the kernel, which for a while still shows what it last saw. */
+  static void awaitKernelCache() {
+    Uninterruptibles.sleepUninterruptibly(KERNEL_CACHE);
+  }
+
+  /** Passes on only the notices that concern no one file, which the work itself reports. */
+  static Consumer<DamageException> ofWholeVault(Consumer<String> warnings) {
+    return report -> {
+      if (report.category() == DamageException.Category.NOTICE && report.storedPath().isEmpty()) {
+        warnings.accept(String.valueOf(report.getMessage()));
+      }
+    };
   }
 
   static VaultException damaged(String where, DamageException e) {

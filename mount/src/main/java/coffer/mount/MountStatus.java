@@ -48,56 +48,19 @@ public record MountStatus(
       long bytesRead,
       long bytesWritten,
       List<Warning> warnings,
-      List<Alert> alerts,
-      @Nullable Protection protection,
-      SharedHistory.@Nullable State sharedHistory) {
-    this(
-        vault,
-        mountPoint,
-        pid,
-        readOnly,
-        bytesRead,
-        bytesWritten,
-        warnings,
-        alerts,
-        protection,
-        sharedHistory,
-        null);
-  }
-
-  public MountStatus(
-      String vault,
-      String mountPoint,
-      long pid,
-      boolean readOnly,
-      long bytesRead,
-      long bytesWritten,
-      List<Warning> warnings,
-      List<Alert> alerts,
-      @Nullable Protection protection) {
-    this(
-        vault,
-        mountPoint,
-        pid,
-        readOnly,
-        bytesRead,
-        bytesWritten,
-        warnings,
-        alerts,
-        protection,
-        null);
-  }
-
-  public MountStatus(
-      String vault,
-      String mountPoint,
-      long pid,
-      boolean readOnly,
-      long bytesRead,
-      long bytesWritten,
-      List<Warning> warnings,
       List<Alert> alerts) {
-    this(vault, mountPoint, pid, readOnly, bytesRead, bytesWritten, warnings, alerts, null);
+    this(
+        vault,
+        mountPoint,
+        pid,
+        readOnly,
+        bytesRead,
+        bytesWritten,
+        warnings,
+        alerts,
+        null,
+        null,
+        null);
   }
 
   /** Whether it is still mounted, but can do nothing until it is unlocked again. */
@@ -120,21 +83,6 @@ public record MountStatus(
         protection,
         shared,
         witness);
-  }
-
-  MountStatus with(@Nullable WitnessState state) {
-    return new MountStatus(
-        vault,
-        mountPoint,
-        pid,
-        readOnly,
-        bytesRead,
-        bytesWritten,
-        warnings,
-        alerts,
-        protection,
-        sharedHistory,
-        state);
   }
 
   /**
@@ -170,13 +118,8 @@ public record MountStatus(
       origins = Objects.requireNonNullElse(origins, List.of()); // From an older Coffer.
     }
 
-    public Warning(
-        String time, String storedPath, String problem, boolean conflict, @Nullable String path) {
-      this(time, storedPath, problem, conflict, path, null, null, List.of());
-    }
-
     public Warning(String time, String storedPath, String problem, boolean conflict) {
-      this(time, storedPath, problem, conflict, null);
+      this(time, storedPath, problem, conflict, null, null, null, List.of());
     }
 
     public static Warning of(SharedHistory.Notice notice) {

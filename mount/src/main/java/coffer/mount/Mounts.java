@@ -4,6 +4,7 @@ import coffer.fs.Alert;
 import coffer.fs.CryptoFileSystem;
 import coffer.fs.Health;
 import coffer.fs.Meter;
+import coffer.internal.BytePaths;
 import coffer.sgx.Password;
 import coffer.sgx.internal.Messages;
 import coffer.vault.DeviceHome;
@@ -13,7 +14,6 @@ import coffer.vault.SealedVault;
 import coffer.vault.Vault;
 import coffer.vault.VaultException;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -186,11 +186,11 @@ public final class Mounts {
    */
   public String locate(Path folder, Path path, PasswordSource password) throws VaultException {
     Vault vault = Vault.at(folder, home);
-    Optional<Path> stored = storedPath(vault.path(), path);
+    Optional<Path> stored = PlainPaths.stored(vault.path(), path);
     if (stored.isPresent()) {
       return translate(vault, Control.Command.TO_PLAIN, stored.get(), password);
     }
-    Path plain = plainPath(vault.path(), path);
+    Path plain = PlainPaths.fromTop(vault.path(), path);
     return vault
         .path()
         .resolve(translate(vault, Control.Command.TO_STORED, plain, password))
@@ -223,7 +223,7 @@ public final class Mounts {
     if (vault.mode() != Mode.SEALED) {
       throw AcceptJob.noJournal();
     }
-    String plain = PlainPaths.text(plainPath(vault.path(), path));
+    String plain = BytePaths.text(PlainPaths.fromTop(vault.path(), path));
     PasswordSource source = password;
     if (vault.isSecondCopy() && (plain.isEmpty() || plain.equals("/"))) {
       requireLocked(vault.path());
@@ -242,20 +242,6 @@ public final class Mounts {
     return Jobs.run(vault, home, job, password, _ -> {}).alerts();
   }
 
-  /** The path from the top of the vault, of one that may go through its mount point. */
-  private static Path plainPath(Path vault, Path path) throws VaultException {
-    return belowMountPoint(vault, path).orElse(path.normalize());
-  }
-
-  /** Empty unless the path goes through the vault's mount point. */
-  static Optional<Path> belowMountPoint(Path vault, Path path) throws VaultException {
-    Path absolute = withCanonicalParent(path);
-    return MountTable.aliveOf(SafeFiles.canonical(vault))
-        .map(MountTable.Mount::mountPoint)
-        .filter(absolute::startsWith)
-        .map(mountPoint -> mountPoint.relativize(absolute));
-  }
-
   /** Only once the password has proved right. Returns that. */
   private static Password adopt(Vault copy, PasswordSource source) throws VaultException {
     try (Password password = source.get()) {
@@ -271,7 +257,7 @@ public final class Mounts {
       throws VaultException {
     Optional<String> answer =
         ControlClient.of(home, vault.path())
-            .ask(direction, PlainPaths.text(path))
+            .ask(direction, BytePaths.text(path))
             .map(Control.Reply::text);
     if (answer.isPresent()) {
       return answer.get();
@@ -279,27 +265,10 @@ public final class Mounts {
     vault.checkEnrolled(true);
     try (Password password = source.get();
         CryptoFileSystem fs = vault.unlock(password, true, _ -> {})) {
-      return PathLookup.locate(fs, direction, PlainPaths.text(path));
+      return PathLookup.locate(fs, direction, BytePaths.text(path));
     } catch (IOException e) {
       throw VaultException.failed(Messages.get("cannot.close", vault.path()), e);
     }
-  }
-
-  /** The path relative to the vault, if it names something stored there. */
-  private static Optional<Path> storedPath(Path vault, Path path) {
-    Path absolute = withCanonicalParent(path);
-    if (absolute.startsWith(vault.resolve("d"))) {
-      return Optional.of(vault.relativize(absolute));
-    }
-    boolean underData = path.startsWith("d") && path.getNameCount() > 2;
-    return underData && Files.exists(vault.resolve(path)) ? Optional.of(path) : Optional.empty();
-  }
-
-  /** A link in the vault is to be located itself, not followed. */
-  private static Path withCanonicalParent(Path path) {
-    Path absolute = path.toAbsolutePath().normalize();
-    Path parent = absolute.getParent();
-    return parent == null ? absolute : SafeFiles.canonical(parent).resolve(absolute.getFileName());
   }
 
   /** A backup must not drift from its vault unawares, so it opens read-only. */

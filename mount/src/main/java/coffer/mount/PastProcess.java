@@ -8,6 +8,7 @@ import coffer.mount.fuse.FuseServer;
 import coffer.posix.CoreDumps;
 import coffer.sgx.Password;
 import coffer.sgx.Protection;
+import coffer.sgx.internal.Messages;
 import coffer.vault.DeviceHome;
 import coffer.vault.Vault;
 import coffer.vault.VaultException;
@@ -49,7 +50,7 @@ final class PastProcess {
                   options.noExec(),
                   unmounted::countDown);
             } catch (IOException e) {
-              throw new VaultException(MountFailure.describe(at, e) + " Run `coffer doctor`.");
+              throw new VaultException(Messages.get("mount.failed", MountFailure.describe(at, e)));
             }
           });
       Runtime.getRuntime().addShutdownHook(new Thread(() -> endOnSignal(at, unmounted)));

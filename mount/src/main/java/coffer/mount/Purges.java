@@ -86,6 +86,6 @@ public record Purges(SealedVault vault, DeviceHome home, PasswordSource source) 
   }
 
   private Session session() throws VaultException {
-    return new Sessions(home, vault.path(), source, _ -> {}).open(Sessions.Access.READ);
+    return new Sessions(home, vault.path(), source, _ -> {}).open(Session.Access.READ);
   }
 }

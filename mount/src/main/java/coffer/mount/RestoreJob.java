@@ -21,6 +21,6 @@ record RestoreJob(History.Wish wish) implements Job<Restored> {
 
   @Override
   public Restored run(CryptoFileSystem fs, Meter meter) throws IOException {
-    return new History(fs).restore(wish, () -> meter.show(Meter.Reading.COUNTING));
+    return new History(fs).restore(wish, Job.pulse(meter));
   }
 }

@@ -2,7 +2,6 @@ package coffer.mount;
 
 import coffer.files.Session;
 import coffer.vault.VaultException;
-import com.google.common.util.concurrent.Uninterruptibles;
 import com.google.gson.JsonArray;
 import com.google.gson.JsonElement;
 import java.io.IOException;
@@ -12,14 +11,11 @@ import java.lang.reflect.Proxy;
 import java.nio.ByteBuffer;
 import java.nio.channels.SocketChannel;
 import java.nio.file.Path;
-import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** Has the vault process carry out each call of a {@link Session}. */
 final class SessionClient implements InvocationHandler {
-  /** A session goes past the kernel, which for this long still shows what it last saw. */
-  private static final Duration KERNEL_MEMORY = Duration.ofMillis(1050);
 
   private final SocketChannel channel;
   private final Frames frames;
@@ -56,7 +52,7 @@ final class SessionClient implements InvocationHandler {
       throw Jobs.interrupted(vault);
     }
     if (method.getName().equals("commit")) {
-      Uninterruptibles.sleepUninterruptibly(KERNEL_MEMORY);
+      Jobs.awaitKernelCache();
     }
     return method.getReturnType() == void.class
         ? null

@@ -3,8 +3,8 @@ package coffer.mount;
 import coffer.files.LocalSession;
 import coffer.files.Reports;
 import coffer.files.Session;
+import coffer.files.Session.Access;
 import coffer.fs.CryptoFileSystem;
-import coffer.fs.DamageException;
 import coffer.internal.WholeFiles;
 import coffer.posix.Descriptor;
 import coffer.sgx.Password;
@@ -37,14 +37,6 @@ import org.jspecify.annotations.Nullable;
  */
 public record Sessions(
     DeviceHome home, Path folder, PasswordSource password, Consumer<String> warnings) {
-  /** What a session needs. */
-  public enum Access {
-    /** It takes no lock, and so keeps nobody out. */
-    READ,
-    WRITE,
-    /** It only reads if the vault or the home is read-only, or this device has been revoked. */
-    WRITE_IF_POSSIBLE
-  }
 
   /** Each is ten seconds. Programs that start together take turns at recording their runs. */
   private static final int WAITS = 6;
@@ -55,7 +47,7 @@ public record Sessions(
 
   /** A path from the top of the vault, for one that may lie under its mount point. */
   public String inside(String path) throws VaultException {
-    return Histories.inside(folder, path);
+    return PlainPaths.inside(folder, path);
   }
 
   /** Where the vault's present files are mounted, by anyone. */
@@ -158,7 +150,7 @@ public record Sessions(
     try (Descriptor lock = Descriptor.openDirectory(vault.path())) {
       for (int pauses = 0; pauses < PAUSES && mountPoint().isEmpty(); pauses++) {
         if (lock.tryLockWherePossible()) {
-          try (CryptoFileSystem fs = vault.unlock(secret, false, this::notice);
+          try (CryptoFileSystem fs = vault.unlock(secret, false, Jobs.ofWholeVault(warnings));
               LocalSession again =
                   new LocalSession(fs, true, new Reports(_ -> {}), () -> {}, () -> {})) {
             again.remember(paths);
@@ -183,7 +175,7 @@ public record Sessions(
       parts.register(last);
       parts.register(lock);
       parts.register(HeapWatch.start()::close);
-      Reports reports = new Reports(this::notice);
+      Reports reports = new Reports(Jobs.ofWholeVault(warnings));
       CryptoFileSystem fs = parts.register(vault.unlock(secret, lock == null, reports));
       if (lock != null) {
         parts.register(new UnlockedSync(home, vault.path(), fs, warnings)::close);
@@ -202,7 +194,7 @@ public record Sessions(
     }
     try (Descriptor lock = Descriptor.openDirectory(vault.path())) {
       if (lock.tryLockWherePossible()) {
-        vault.unlock(secret, false, this::notice).close();
+        vault.unlock(secret, false, Jobs.ofWholeVault(warnings)).close();
       }
     } catch (VaultException e) {
       if (e.reason() != Reason.FAILED) { // Else a disk is full, and reading still works.
@@ -218,17 +210,8 @@ public record Sessions(
     } catch (VaultException _) {
       return false; // Revoked, or a reader.
     }
-    Path own = vault.deviceFolder();
-    while (!Files.exists(own)) {
-      own = WholeFiles.parent(own);
-    }
-    return Files.isWritable(vault.path()) && Files.isWritable(own) && !vault.isSecondCopy();
-  }
-
-  /** The session itself reports what is wrong with any one file. */
-  private void notice(DamageException report) {
-    if (report.category() == DamageException.Category.NOTICE && report.storedPath().isEmpty()) {
-      warnings.accept(String.valueOf(report.getMessage()));
-    }
+    return Files.isWritable(vault.path())
+        && WholeFiles.canWriteIn(vault.deviceFolder())
+        && !vault.isSecondCopy();
   }
 }

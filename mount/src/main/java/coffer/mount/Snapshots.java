@@ -22,13 +22,12 @@ import java.util.List;
  * is locked.
  */
 public final class Snapshots {
-  record Done() {}
 
   record Listed(List<Snapshot> snapshots) {}
 
   record Differences(List<Difference> all) {}
 
-  record SnapshotJob(String name, boolean delete) implements Job<Done> {
+  record SnapshotJob(String name, boolean delete) implements Job<Job.Done> {
     @Override
     public Traits<Done> traits() {
       return new Traits<>(
@@ -55,11 +54,11 @@ public final class Snapshots {
 
     @Override
     public Listed run(CryptoFileSystem fs, Meter meter) throws IOException {
-      return new Listed(of(fs).snapshots(pulse(meter)));
+      return new Listed(of(fs).snapshots(Job.pulse(meter)));
     }
   }
 
-  record MomentJob(Moment moment) implements Job<Done> {
+  record MomentJob(Moment moment) implements Job<Job.Done> {
     @Override
     public Traits<Done> traits() {
       return new Traits<>(
@@ -84,7 +83,7 @@ public final class Snapshots {
 
     @Override
     public Differences run(CryptoFileSystem fs, Meter meter) throws IOException {
-      return new Differences(of(fs).diff(from, to, pulse(meter)));
+      return new Differences(of(fs).diff(from, to, Job.pulse(meter)));
     }
   }
 
@@ -97,7 +96,7 @@ public final class Snapshots {
 
     @Override
     public Exported run(CryptoFileSystem fs, Meter meter) throws IOException {
-      return of(fs).exportToGit(Path.of(repository), path, pulse(meter));
+      return of(fs).exportToGit(Path.of(repository), path, Job.pulse(meter));
     }
   }
 
@@ -135,10 +134,10 @@ public final class Snapshots {
   /** {@code path} is from the top of the vault, or lies under its mount point. */
   public Exported exportToGit(Path repository, String path, Meter meter) throws VaultException {
     Path target = SafeFiles.canonical(repository);
-    if (Mounts.belowMountPoint(folder, target).isPresent()) {
+    if (PlainPaths.belowMountPoint(folder, target).isPresent()) {
       throw new VaultException(Messages.get("export.insideVault", target));
     }
-    return run(new GitJob(target.toString(), Histories.inside(folder, path)), meter);
+    return run(new GitJob(target.toString(), PlainPaths.inside(folder, path)), meter);
   }
 
   static SealedVault sealed(Path folder, DeviceHome home) throws VaultException {
@@ -150,10 +149,6 @@ public final class Snapshots {
 
   static SharedHistory of(CryptoFileSystem fs) throws IOException {
     return SharedHistory.of(fs).orElseThrow(SharedHistory::noJournal);
-  }
-
-  static Runnable pulse(Meter meter) {
-    return () -> meter.show(Meter.Reading.COUNTING);
   }
 
   private <A extends Record> A run(Job<A> job, Meter meter) throws VaultException {

@@ -45,7 +45,6 @@ final class SyncPrograms {
         fault = Messages.get("doctor.rclone.old", program, version.group(1));
       }
     }
-
     return new Finding(
         needed ? Verdict.PROBLEM : Verdict.NOTE,
         "rclone",

@@ -1,7 +1,6 @@
 package coffer.mount;
 
 import coffer.fs.CryptoFileSystem;
-import coffer.fs.Meter;
 import coffer.sync.SyncReport;
 import coffer.sync.UnlockedSync;
 import coffer.sync.round.Round.Scope;
@@ -10,7 +9,6 @@ import coffer.vault.VaultException;
 import com.google.common.base.Enums;
 import com.google.common.collect.Comparators;
 import com.google.common.util.concurrent.Uninterruptibles;
-import java.io.IOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.concurrent.CancellationException;
@@ -19,8 +17,6 @@ import java.util.concurrent.CancellationException;
 final class SyncServer {
   /** The kernel's caches, and then ours. */
   private static final Duration CACHED = Duration.ofMillis(1600);
-
-  private static final long PAUSE = Duration.ofMillis(100).toNanos();
 
   private final UnlockedSync sync;
   private final ActivityLog activity;
@@ -41,20 +37,9 @@ final class SyncServer {
 
   /** Returns once the mount shows all that has come. */
   String sync(String scope, ControlServer.Updates client) throws VaultException {
-    long[] due = {System.nanoTime()};
-    Meter meter =
-        reading -> {
-          if (System.nanoTime() - due[0] >= 0) {
-            due[0] = System.nanoTime() + PAUSE;
-            try {
-              client.offer(new Control.Update(reading, null));
-            } catch (IOException _) {
-              throw new CancellationException();
-            }
-          }
-        };
     try {
-      SyncReport report = sync.sync(Enums.getIfPresent(Scope.class, scope).or(Scope.FULL), meter);
+      SyncReport report =
+          sync.sync(Enums.getIfPresent(Scope.class, scope).or(Scope.FULL), client::show);
       // Only what was asked for before the change can be cached.
       Uninterruptibles.sleepUninterruptibly(
           CACHED.minus(Comparators.max(sync.sinceChange(), activity.idleFor())));

@@ -107,7 +107,6 @@ final class VaultProcess {
                       .forEach(one -> process.notices.add("Warning: " + one.problem() + ".")));
       ready.accept(process.notices);
       process.sync.follow();
-
       Uninterruptibles.awaitUninterruptibly(process.unmounted);
     } finally {
       process.finish();
@@ -200,9 +199,12 @@ final class VaultProcess {
         activity.warnWhileKeysAreLost(lost);
         Path at = currentMountPoint().orElse(options.mountPoint());
         MountStatus status =
-            activity
-                .status(options, at.toString(), lost ? alerts.last() : alerts.current(), protection)
-                .with(alerts.witness());
+            activity.status(
+                options,
+                at.toString(),
+                lost ? alerts.last() : alerts.current(),
+                protection,
+                alerts.witness());
         yield Control.Reply.of(
             SharedHistory.of(fs).map(shared -> status.with(shared.lastState())).orElse(status));
       }
@@ -327,9 +329,8 @@ final class VaultProcess {
       }
     } catch (IOException e) {
       failure = VaultException.failed(Messages.get("cannot.finish", options.vault()), e);
-    } catch (
-        RuntimeException
-            e) { // Or the caller would get no answer, and see only that the mount is gone.
+    } catch (RuntimeException e) {
+      // Or the caller would get no answer, and see only that the mount is gone.
       activity.failed(e);
       failure = new VaultException(Messages.get("lock.unfinished"));
     }

@@ -64,7 +64,6 @@ public record Witnesses(DeviceHome home) {
     if (!state.strict() && !synced && state.behindSeconds() < LATE.toSeconds()) {
       return health;
     }
-
     return new Health(
         health.folders(),
         health.files(),

@@ -251,7 +251,9 @@ class TeamsTest {
     """)
         .exits(0);
     sh("coffer cat whole token --key-file ci.key").exits(5).says("witness", "changes of ana");
-    sh("coffer cat part token --key-file ci.key").exits(5).says("has not arrived");
+    sh("coffer cat part token --key-file ci.key")
+        .exits(5)
+        .says("has not arrived", "key file only reads");
 
     server.destroyForcibly().waitFor();
     sh("coffer cat v token --key-file ci.key").exits(1).says("cannot be reached");

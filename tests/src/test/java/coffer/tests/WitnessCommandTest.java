@@ -84,10 +84,14 @@ class WitnessCommandTest {
         .exits(0);
 
     sh("a put vault pw file $P").exits(1).says("a revocation has been missing");
+    sh("mkdir plain; cp pw plain; a import plain vault $P")
+        .exits(1)
+        .says("a revocation has been missing");
     sh("a witness off vault $P").exits(5).says("keeps its witness");
     sh("rsync -a after/ vault/; a witness off vault $P; b witness show vault")
         .exits(0)
         .says("still needs the witness at");
+    sh("b recover vault --recovery-key-file key $P").exits(0).says("no longer needs the witness");
   }
 
   @Test
