@@ -4,7 +4,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Where one version of a file in conflict comes from. Programs depend on it, as JSON.
+ * Where one version of a file in conflict comes from.
  *
  * @param device the name of the device that made it; null if no record says
  * @param time in ISO 8601

@@ -4,7 +4,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How a linked vault stands. Programs depend on it, as JSON.
+ * How a linked vault stands. Programs depend on what the command prints of it.
  *
  * @param remote without credentials
  * @param pendingFiles that this computer has yet to upload, or to remove there

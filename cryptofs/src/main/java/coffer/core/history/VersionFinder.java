@@ -20,6 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,6 +29,8 @@ import org.jspecify.annotations.Nullable;
  * @param recorded null in a vault without a journal
  */
 record VersionFinder(PresentTree present, Recorder recorder, @Nullable RecordedVersions recorded) {
+  private static final Pattern COPY_MARKER = Pattern.compile(PlainNames.COPY_MARKER);
+
   /** A file's versions, oldest first, including any that this device has dropped since. */
   record File(List<String> path, List<OldVersion> versions, boolean deleted) {}
 
@@ -139,6 +142,7 @@ record VersionFinder(PresentTree present, Recorder recorder, @Nullable RecordedV
       }
     }
     Set<String> spellings = new HashSet<>();
+    names.removeIf(COPY_MARKER.asMatchPredicate()); // Nobody wants it back.
     for (String name : names) {
       File file = file(PathNames.resolve(path, name), folders, read);
       if (!file.versions.isEmpty() && spellings.add(PlainNames.composed(name))) {
