@@ -13,7 +13,7 @@
   <properties>
     <!-- These run on a real disk, and spend much of their time waiting for other processes. -->
     <coffer.testJvm>-XX:TieredStopAtLevel=1 "-Djava.io.tmpdir=${java.io.tmpdir}"</coffer.testJvm>
-    <forkCount>3</forkCount>
+    <forkCount>4</forkCount>
     <!-- That happens to start the slow ones first. -->
     <surefire.runOrder>reversealphabetical</surefire.runOrder>
   </properties>
