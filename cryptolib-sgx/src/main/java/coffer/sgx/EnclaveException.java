@@ -3,6 +3,8 @@ package coffer.sgx;
 /** The enclave refused a call. */
 public sealed class EnclaveException extends RuntimeException
     permits ProtectionException, Slot.Refusal {
+  private static final long serialVersionUID = 2938744467104079024L; // The first release's.
+
   /** In the order of {@code coffer_status} in the enclave's ecalls.h. */
   public enum Status {
     OK,
