@@ -24,6 +24,9 @@ import javafx.scene.layout.VBox;
 
 /** The timeline of a sealed vault, across its computers. */
 public final class ActivitySheet {
+  // What a trail has in place of a computer's name.
+  private static final String RECOVERY_KEY = "recovery key";
+
   private ActivitySheet() {}
 
   /** For a caller that has no vault's page. */
@@ -110,7 +113,7 @@ public final class ActivitySheet {
                 Objects.requireNonNullElse(
                     event.path(),
                     Objects.toString(event.memberName(), Objects.toString(event.program(), "?"))));
-    by = by.isEmpty() ? Strings.get("activity.byKey") : by;
+    by = by.isEmpty() || by.equals(RECOVERY_KEY) ? Strings.get("activity.byKey") : by;
     String deed =
         switch (event.action()) {
           case "create" -> Strings.get("activity.create", by);

@@ -13,7 +13,7 @@ public final class Language {
 
   private Language() {}
 
-  /** It has to come before any wording. It chooses bundles, and leaves all formats as they are. */
+  /** It has to come before any wording. */
   public static void adopt() {
     of(System.getProperty("coffer.locale", ""), System.getenv())
         .ifPresent(language -> Locale.setDefault(Locale.Category.DISPLAY, language));

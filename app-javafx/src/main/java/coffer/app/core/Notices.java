@@ -62,7 +62,7 @@ public final class Notices {
   }
 
   public void show(VaultException problem) {
-    show(problem.getMessage());
+    show(Words.plain(problem.getMessage()));
   }
 
   /** A desktop notification, for what happens while the user looks elsewhere. */

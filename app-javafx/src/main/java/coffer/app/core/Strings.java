@@ -11,6 +11,12 @@ public final class Strings {
   static final List<ResourceBundle> BUNDLES =
       List.of(bundle("coffer.app.strings"), bundle("coffer.app.setup"));
 
+  /** For numbers and dates: that of the translation in use, so that they fit its words. */
+  public static final Locale LOCALE =
+      BUNDLES.getFirst().getLocale().equals(Locale.ROOT)
+          ? Locale.getDefault(Locale.Category.FORMAT)
+          : BUNDLES.getFirst().getLocale();
+
   private Strings() {}
 
   private static ResourceBundle bundle(String name) {
@@ -37,6 +43,6 @@ public final class Strings {
             .filter(each -> each.containsKey(key))
             .findFirst()
             .orElse(BUNDLES.getFirst());
-    return new MessageFormat(bundle.getString(key)).format(arguments);
+    return new MessageFormat(bundle.getString(key), LOCALE).format(arguments);
   }
 }

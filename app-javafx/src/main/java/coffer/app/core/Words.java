@@ -7,6 +7,9 @@ import java.time.LocalDate;
 import java.time.ZoneId;
 import java.time.format.DateTimeFormatter;
 import java.time.format.DateTimeParseException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -22,8 +25,13 @@ public final class Words {
       Pattern.compile("\\d{4}-\\d\\d-\\d\\dT\\d\\d:\\d\\d:\\d\\d(\\.\\d+)?Z");
   private static final Pattern ID = Pattern.compile(" \\([0-9a-f]{8}\\)");
   private static final Pattern HASH = Pattern.compile("(?<=[ =])[0-9a-f]{16,}\\b");
+  private static final Pattern JARGON =
+      Pattern.compile(
+          "(?iU)(?<![\\w/])(" + Strings.get("words.technical") + ")|(?<!\\S)/dev/(?!shm/)");
   private static final Pattern TECHNICAL =
       Pattern.compile("(?iU)\\b(" + Strings.get("words.technical") + ")|/dev/|[0-9a-f]{16}|`");
+  private static final Map<String, String> PLAINER =
+      Splitter.on('|').withKeyValueSeparator('>').split(Strings.get("words.plainer"));
 
   private Words() {}
 
@@ -45,10 +53,10 @@ public final class Words {
 
   /** With local times, and without ids. */
   public static String plain(String message) {
-    String text =
-        ID.matcher(message)
-            .replaceAll("")
-            .replace(Strings.get("words.mountPoint.technical"), Strings.get("words.mountPoint"));
+    String text = ID.matcher(message).replaceAll("");
+    for (var words : PLAINER.entrySet()) {
+      text = text.replace(words.getKey(), words.getValue());
+    }
     return STAMP.matcher(text).replaceAll(stamp -> Matcher.quoteReplacement(local(stamp.group())));
   }
 
@@ -73,6 +81,22 @@ public final class Words {
     return sentences.isEmpty() ? Optional.empty() : Optional.of(sentences + ".");
   }
 
+  /** An error without its sentences that have jargon. If it has any, the whole needs a fold. */
+  public static String withoutJargon(String error) {
+    if (!JARGON.matcher(error).find()) {
+      return error;
+    }
+    List<String> kept = new ArrayList<>();
+    for (String sentence : Splitter.on(". ").split(error.replaceFirst("\\.$", ""))) {
+      if (!JARGON.matcher(sentence).find()) {
+        kept.add(sentence + '.');
+      } else if (kept.isEmpty()) {
+        kept.add(Strings.get("words.failed"));
+      }
+    }
+    return String.join(" ", kept);
+  }
+
   /** Without the sentences that only a terminal's user can follow, if that leaves any. */
   public static String withoutCommands(String message) {
     String rest =
@@ -92,6 +116,6 @@ public final class Words {
   }
 
   private static DateTimeFormatter pattern(String pattern) {
-    return DateTimeFormatter.ofPattern(pattern).withZone(ZoneId.systemDefault());
+    return DateTimeFormatter.ofPattern(pattern, Strings.LOCALE).withZone(ZoneId.systemDefault());
   }
 }

@@ -33,7 +33,8 @@ import org.jspecify.annotations.Nullable;
 final class MemberList extends VBox {
   private static final int SHOWN_REQUESTS = 5;
   private static final DateTimeFormatter DAY =
-      DateTimeFormatter.ofPattern(Strings.get("devices.day")).withZone(ZoneId.systemDefault());
+      DateTimeFormatter.ofPattern(Strings.get("devices.day"), Strings.LOCALE)
+          .withZone(ZoneId.systemDefault());
 
   private final VaultModel vault;
   private final Services services;

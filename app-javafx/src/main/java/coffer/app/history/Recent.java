@@ -13,6 +13,7 @@ import coffer.mount.RecentChanges;
 import coffer.mount.Text;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.regex.Matcher;
 import javafx.beans.property.ObjectProperty;
 import javafx.beans.property.SimpleObjectProperty;
 import javafx.beans.property.SimpleStringProperty;
@@ -92,7 +93,8 @@ public final class Recent {
 
   /** The id in a conflict copy's name tells a person nothing. */
   private static String shown(String path) {
-    return Findings.shown(path.replaceAll(PlainNames.CONFLICT_MARKER, " (conflict)"));
+    String marker = Matcher.quoteReplacement(' ' + Strings.get("recent.conflict"));
+    return Findings.shown(path.replaceAll(PlainNames.CONFLICT_MARKER, marker));
   }
 
   private Worker.Work<RecentChanges> ask() {

@@ -18,7 +18,8 @@ import javafx.scene.control.Label;
 /** What a user has to see of a sealed vault's members before keys are handed out. */
 public final class RosterNotes {
   private static final DateTimeFormatter TIME =
-      DateTimeFormatter.ofPattern(Strings.get("roster.time")).withZone(ZoneId.systemDefault());
+      DateTimeFormatter.ofPattern(Strings.get("roster.time"), Strings.LOCALE)
+          .withZone(ZoneId.systemDefault());
 
   private RosterNotes() {}
 

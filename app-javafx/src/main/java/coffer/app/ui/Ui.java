@@ -2,6 +2,7 @@ package coffer.app.ui;
 
 import atlantafx.base.theme.Styles;
 import coffer.app.core.Strings;
+import coffer.app.core.Words;
 import java.util.Optional;
 import java.util.function.Function;
 import javafx.animation.Animation;
@@ -166,9 +167,13 @@ public final class Ui {
 
   /** Takes no room while the message is empty. */
   public static Node error(ObservableValue<String> message) {
-    Label label = text(message, "error");
+    Label label = text(message.map(Words::withoutJargon), "error");
     label.setMaxWidth(Double.MAX_VALUE);
-    return when(message.map(text -> !text.isEmpty()), label);
+    Node whole =
+        when(
+            message.map(text -> !Words.withoutJargon(text).equals(text)),
+            details(text(message, "note")));
+    return when(message.map(text -> !text.isEmpty()), new VBox(4, label, whole));
   }
 
   public static Button button(String text, Runnable action) {

@@ -82,7 +82,7 @@ public final class UnlockModel {
   private String explain(VaultException problem) {
     return vault.watch.witness.get().isPresent()
         ? Words.withoutCommands(Words.plain(problem.getMessage()))
-        : problem.getMessage();
+        : Words.plain(problem.getMessage());
   }
 
   public void cancel() {

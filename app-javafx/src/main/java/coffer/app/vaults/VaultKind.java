@@ -50,7 +50,7 @@ public record VaultKind(
   private static String shortName(Protection protection) {
     return switch (protection) {
       case SGX, TPM -> protection.name();
-      case SOFTWARE -> protection.toString();
+      case SOFTWARE -> Strings.get("kind.software");
       case SGX_SIMULATED -> Strings.get("kind.simulated");
     };
   }

@@ -16,6 +16,18 @@ class WordsTest {
   }
 
   @Test
+  void anErrorLosesOnlyItsSentencesWithJargon() {
+    String taken = Words.plain("The mount point ~/Records is not empty, and mounting hides it.");
+    assertThat(Words.withoutJargon(taken))
+        .isEqualTo(
+            "The folder for the unlocked files ~/Records is not empty, and unlocking hides it.");
+    assertThat(Words.withoutJargon("A key record is missing. Wait for sync. See its journal."))
+        .isEqualTo("That did not work. Wait for sync.");
+    assertThat(Words.withoutJargon("You may not use /dev/tpmrm0. Join its group."))
+        .isEqualTo("That did not work. Join its group.");
+  }
+
+  @Test
   void aGistEndsBeforeTheFirstTechnicalSentence() {
     assertThat(Words.gist("The remote is full. Free some space. Or run `coffer sync`. Then wait."))
         .contains("The remote is full. Free some space.");
