@@ -36,4 +36,23 @@ class SurplusNodesTest extends WithOneComputer {
     assertThat(offered).isLessThanOrEqualTo(4 * 3000);
     assertThat(fs.surplusNodes(KEPT)).as("with no new nodes").isEmpty();
   }
+
+  @Test
+  void aLargeFoldersNodesStayUntilAsManyOthersHaveCome() throws IOException {
+    CryptoFileSystem fs = a.tree.fs();
+    int count = 4200;
+    for (int i = 0; i < count; i++) {
+      a.tree.create("f" + i).close();
+      fs.forget(a.tree.find("f" + i).node().id(), Long.MAX_VALUE);
+    }
+
+    for (Name name : fs.namespace().list(fs.root())) {
+      assertThat(fs.namespace().lookup(fs.root(), name)).isNotNull();
+      assertThat(fs.surplusNodes(KEPT)).isEmpty();
+    }
+    for (int i = 0; i < count; i++) {
+      fs.forget(a.tree.find("file").node().id(), Long.MAX_VALUE); // So the next has a new node.
+    }
+    assertThat(fs.surplusNodes(KEPT)).isNotEmpty();
+  }
 }

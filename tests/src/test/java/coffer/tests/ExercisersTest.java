@@ -66,11 +66,13 @@ class ExercisersTest {
         """);
 
     // The read-only cases remount. They run apart, since other cases leave files open for writing,
-    // and with `mount -i`, since mount(8) would look for a FUSE helper.
+    // and with `mount -i`, since mount(8) would look for a FUSE helper. The kernel tells any FUSE
+    // server of a close only afterwards, and until then counts the mount as busy.
     String report =
         device.ok(
             """
             mkdir other bin; echo "#!/bin/sh
+            for _ in $(seq -s ' ' 50); do $(which mount) -i \\"\\$@\\" 2>/dev/null && exit; sleep 0.1; done
             exec $(which mount) -i \\"\\$@\\"" >bin/mount; chmod +x bin/mount
             run() { PATH=$PWD/bin:$PATH NO_COLOR=1 pjdfstest -p $PWD/mnt -s $PWD/other "$@" || true; }
             sed '/allow_remount/s/false/true/' pjdfstest.toml >remount.toml

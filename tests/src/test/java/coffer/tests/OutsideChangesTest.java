@@ -44,6 +44,28 @@ class OutsideChangesTest {
     changeUnderOpenFilesAndCaches();
   }
 
+  /** There the kernel trusts names for longer. */
+  @Test
+  void andInALargeFolderWhoseWatchHasGone() throws Exception {
+    mountTwo("cryptomator", "JAVA_TOOL_OPTIONS=-Dcoffer.watches=1");
+    device.python(
+        HELPERS
+            + """
+            replaced, removed = versions('replaced', b'old', b'newer'), versions('removed', b'', b'')
+            os.mkdir('mnt/another')
+            for i in range(8200):
+                os.mknod(f'mnt/{i}')
+            time.sleep(1.1)
+            os.listdir('mnt'), os.listdir('mnt/another')
+            deliver(replaced, False), os.unlink(removed)
+            time.sleep(1.1)
+            assert os.stat('mnt/replaced').st_size == 5 and get('mnt/replaced') == b'newer'
+            assert not os.path.exists('mnt/removed')
+            put('mnt/removed', b'again')
+            assert get('mnt/removed') == b'again'
+            """);
+  }
+
   @InBothModes
   void aWatcherOfTheMountHearsOfWhatSyncBringsAndOfItsOwnChangesOnce(String mode) throws Exception {
     mountTwo(mode, "");
