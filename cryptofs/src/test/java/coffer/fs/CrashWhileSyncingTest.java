@@ -3,6 +3,7 @@ package coffer.fs;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import coffer.core.Parts;
+import coffer.posix.Owner;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
@@ -86,6 +87,24 @@ class CrashWhileSyncingTest extends WithOneComputer {
 
     assertThat(b.survey()).isEmpty();
     assertThat(b.tree.describe()).isEqualTo(written);
+  }
+
+  @Test
+  void soIsAFileThatGotItsNameOnlyAfterACheckpoint() throws Exception {
+    b.unlock().tree.unlink("own");
+    CryptoFileSystem fs = b.tree.fs();
+    Owner owner = new Owner(Owner.processUser(), 0);
+    Namespace.Created made = fs.namespace().createNameless(fs.root(), 0600, owner);
+    try (FileHandle file = made.handle()) {
+      file.write(0, ByteBuffer.wrap(TWO));
+      fs.flush();
+      Parts.tree(fs).storage.crashSafety.keepAll();
+      var _ = fs.namespace().link(made.found().node(), fs.root(), "named");
+    }
+    crash();
+
+    assertThat(b.survey()).isEmpty();
+    assertThat(b.tree.read("named")).isEqualTo(TWO);
   }
 
   /** As a client does that carries times, and removes nothing before its record has come. */

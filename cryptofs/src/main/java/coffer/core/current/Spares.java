@@ -86,6 +86,9 @@ public final class Spares implements Closeable {
   private final Set<Spot> noted = new HashSet<>();
   private final Set<Key> arrived = new HashSet<>();
   private boolean tooManyArrived;
+  // How many saves and moves have been noted, and how many of them a run has got to.
+  private long saves;
+  private long savesSeen;
 
   // By when this device saved them; and by when their records came.
   private final SequencedMap<Spot, Long> unsaved = new LinkedHashMap<>();
@@ -165,6 +168,13 @@ public final class Spares implements Closeable {
     }
   }
 
+  /** Whether a file waits for its spare, which nothing else protects meanwhile. */
+  public boolean hasNewSaves() {
+    synchronized (notes) {
+      return saves != savesSeen;
+    }
+  }
+
   public boolean hasWork() {
     synchronized (notes) {
       return unfinished || !notes.isEmpty() || !arrived.isEmpty();
@@ -206,6 +216,10 @@ public final class Spares implements Closeable {
                 case FLOOD -> 0;
                 case HURRIED -> WHEN_HURRIED;
               };
+          long savesBefore;
+          synchronized (notes) {
+            savesBefore = saves;
+          }
           follow();
           // The newest first, so that they are the ones with copies if not all can be.
           for (Spot spot : List.copyOf(unsaved.sequencedKeySet().reversed())) {
@@ -213,6 +227,9 @@ public final class Spares implements Closeable {
               return;
             }
             refresh(spot, false);
+          }
+          synchronized (notes) {
+            savesSeen = savesBefore;
           }
           followArrivals();
           if (pace != Pace.FLOOD) {
@@ -285,6 +302,7 @@ public final class Spares implements Closeable {
     synchronized (notes) {
       notes.add(note);
       noted.add(note.at());
+      saves += note instanceof Saved || note instanceof Moved ? 1 : 0;
       if (note instanceof Moved moved) {
         noted.add(moved.from);
       }

@@ -48,7 +48,7 @@ final class Upkeep {
 
   Upkeep(Recorder recorder) {
     this.recorder = recorder;
-    throttle = new Throttle(recorder.spares::isFlooded);
+    throttle = new Throttle(() -> recorder.spares.isFlooded() || recorder.spares.hasNewSaves());
     background.setKeepAliveTime(1, TimeUnit.MINUTES);
     background.allowCoreThreadTimeOut(true);
     background.setExecuteExistingDelayedTasksAfterShutdownPolicy(false);

@@ -3,6 +3,7 @@ package coffer.core.history;
 import coffer.core.content.Step;
 import coffer.core.history.Event.Kept;
 import coffer.core.history.Timeline.Line;
+import coffer.core.records.Life;
 import coffer.core.store.Directory;
 import coffer.core.store.Entry;
 import coffer.core.view.Listed;
@@ -142,10 +143,11 @@ record VersionFinder(PresentTree present, Recorder recorder, @Nullable RecordedV
       }
     }
     Set<String> spellings = new HashSet<>();
-    names.removeIf(COPY_MARKER.asMatchPredicate()); // Nobody wants it back.
     for (String name : names) {
       File file = file(PathNames.resolve(path, name), folders, read);
-      if (!file.versions.isEmpty() && spellings.add(PlainNames.composed(name))) {
+      boolean isMarker = // Nobody wants that back.
+          COPY_MARKER.matcher(name).matches() && file.versions.stream().allMatch(this::isEmpty);
+      if (!file.versions.isEmpty() && !isMarker && spellings.add(PlainNames.composed(name))) {
         into.add(file);
       }
     }
@@ -164,6 +166,12 @@ record VersionFinder(PresentTree present, Recorder recorder, @Nullable RecordedV
         recorder.index.catchUp();
       }
     }
+  }
+
+  private boolean isEmpty(OldVersion version) {
+    return version.kept() instanceof Event.Kept kept
+        ? recorder.geometry.size(kept.storedSize()) == 0
+        : version.life() instanceof Life life && life.version().size() == 0;
   }
 
   private LogIndex log() {

@@ -15,13 +15,13 @@ import coffer.core.store.Storage;
 import coffer.core.view.Listed;
 import coffer.core.view.View;
 import coffer.fs.DamageException;
-import coffer.fs.Kind;
 import coffer.journal.Change.Action;
 import coffer.journal.Journal;
 import coffer.journal.Key;
 import coffer.journal.Version;
 import coffer.posix.Descriptor;
 import coffer.posix.Errno;
+import coffer.posix.Place;
 import coffer.posix.PosixException;
 import coffer.posix.Stat;
 import coffer.posix.Timestamp;
@@ -306,11 +306,15 @@ public final class JournalObserver implements TreeObserver, ExpectedBlocks.Owner
   }
 
   @Override
+  public void claiming(Place stored) {
+    if (!journal.isAlone()) {
+      storage.crashSafety.claim(stored);
+    }
+  }
+
+  @Override
   public void dated(Entry entry, Timestamp modified) {
     if (keyOf(entry) instanceof Key key) {
-      if (entry.kind() == Kind.LINK && !journal.isAlone() && journal.isPending(key)) {
-        storage.crashSafety.claim(entry.payload());
-      }
       times.changed(entry, key, versions.expected(key));
       journal.noteTime(
           key,

@@ -154,6 +154,7 @@ final class Creations {
   private void giveFirstName(Inode node, Place draft, Inode parent, Entry entry)
       throws IOException {
     Stat stored = node.backingStat();
+    tree.observer.claiming(draft);
     draft.renameTo(entry.payload());
     Metadata had = node.unnamed;
     tree.nodes.place(node, parent, entry);

@@ -166,6 +166,9 @@ public final class Inode extends Node {
 
   @Override
   public synchronized void setTimes(Timestamp accessed, Timestamp modified) throws IOException {
+    if (kind == Kind.LINK) {
+      tree.observer.claiming(place());
+    }
     tree.attributes.setTimes(this, accessed, modified);
     if (kind != Kind.DIRECTORY && modified.nanos() != Timestamp.KEEP.nanos() && !removed) {
       names().forEach(name -> tree.observer.dated(name, modified));

@@ -6,6 +6,7 @@ import coffer.core.store.Directory;
 import coffer.core.store.Entry;
 import coffer.core.view.Listed;
 import coffer.posix.Descriptor;
+import coffer.posix.Place;
 import coffer.posix.Timestamp;
 import java.io.IOException;
 import java.util.List;
@@ -61,6 +62,9 @@ public interface TreeObserver {
 
   /** A new file, which is open. */
   default void created(Entry entry, ContentFile contents) {}
+
+  /** A stored file is about to get a name or a time that could as well have come by sync. */
+  default void claiming(Place stored) {}
 
   /** A new directory or link. */
   default void created(Entry entry) {}

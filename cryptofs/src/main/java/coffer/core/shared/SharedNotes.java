@@ -52,8 +52,8 @@ public final class SharedNotes {
   /** When another's purge or deletion of a snapshot was first seen; zero once it is confirmed. */
   Map<String, Long> heard = new TreeMap<>();
 
-  /** The same for a purge that is dated later than that, whoever made it. */
-  Map<String, Long> datedAhead = new TreeMap<>();
+  /** Each purge's time, or when it was first seen if that is earlier. */
+  Map<String, Long> purgeTimes = new TreeMap<>();
 
   /** The ids of the snapshots that this device's versions have been looked through for. */
   Set<String> snapshots = new TreeSet<>();
@@ -95,7 +95,7 @@ public final class SharedNotes {
               notes.setting,
               notes.accepted,
               notes.heard,
-              notes.datedAhead,
+              notes.purgeTimes,
               notes.snapshots,
               List.copyOf(notes.holds),
               List.copyOf(notes.notices));

@@ -38,6 +38,7 @@ final class Sharer {
   private final PieceWriter pinned;
   private final List<Snapshot> snapshots;
   private final Map<Long, Long> purgedUntil = new HashMap<>(); // By file; zero stands for all.
+  private final Map<Long, Long> purgedUntilHere = new HashMap<>();
   private final Map<Long, Long> waiting = new HashMap<>();
   private final List<Long> passing = new ArrayList<>();
   private final long now;
@@ -63,6 +64,7 @@ final class Sharer {
     for (Statement.Purge purge : store.statements.purges()) {
       for (long file : purge.fileIds().isEmpty() ? List.of(0L) : purge.fileIds()) {
         purgedUntil.merge(file, purge.time(), Math::max);
+        purgedUntilHere.merge(file, store.statements.timeHere(purge), Math::max);
       }
     }
   }
@@ -139,8 +141,9 @@ final class Sharer {
   }
 
   private boolean isWanted(Local version, List<Life> lives) {
-    long purged =
-        Math.max(purgedUntil.getOrDefault(0L, 0L), purgedUntil.getOrDefault(version.fileId(), 0L));
+    // Another device's change is dated by its clock, as its purge is.
+    Map<Long, Long> until = version.outside() ? purgedUntil : purgedUntilHere;
+    long purged = Math.max(until.getOrDefault(0L, 0L), until.getOrDefault(version.fileId(), 0L));
     // This device may have found it replaced only after the purge.
     long replaced =
         version.outside()

@@ -24,6 +24,7 @@ import java.io.IOException;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -72,6 +73,7 @@ public final class Statements {
   // As of the last update.
   private List<Snapshot> snapshots = List.of();
   private final List<Purge> purges = new ArrayList<>();
+  private final Map<Purge, Long> seenAt = new HashMap<>();
   private final Set<String> purgedHere = new HashSet<>();
   private final List<Notice> notices = new ArrayList<>();
   private Statement.@Nullable Setting newest;
@@ -104,6 +106,11 @@ public final class Statements {
     return purges;
   }
 
+  /** By this device's clock, which its author's may be ahead of. */
+  long timeHere(Purge purge) {
+    return seenAt.getOrDefault(purge, purge.time());
+  }
+
   /** The pieces that this device has purged, or agreed to the purging of. */
   Set<String> purgedHere() {
     return purgedHere;
@@ -124,6 +131,7 @@ public final class Statements {
     }
     all.addAll(index.statements(all.size()));
     purges.clear();
+    seenAt.clear();
     purgedHere.clear();
     notices.clear();
     updateSetting(now);
@@ -221,12 +229,9 @@ public final class Statements {
   }
 
   private void purge(Stated stated, Purge purge, long now) {
-    // It must not cover what is replaced from now on, however far its author's clock is ahead.
-    if (purge.time() > now) {
-      notes.datedAhead.putIfAbsent(placeOf(stated), now);
-    }
-    long until = notes.datedAhead.getOrDefault(placeOf(stated), purge.time());
-    purges.add(new Purge(until, purge.pieces(), purge.fileIds()));
+    purges.add(purge);
+    seenAt.put(
+        purge, notes.purgeTimes.computeIfAbsent(placeOf(stated), _ -> Math.min(purge.time(), now)));
     if (awaitsUser(stated, now)) {
       notices.add(
           Notice.toConfirm(
