@@ -3,8 +3,6 @@ package coffer.sgx;
 /** The enclave refused a call. */
 public sealed class EnclaveException extends RuntimeException
     permits ProtectionException, Slot.Refusal {
-  private static final long serialVersionUID = 2938744467104079024L; // The first release's.
-
   /** In the order of {@code coffer_status} in the enclave's ecalls.h. */
   public enum Status {
     OK,
@@ -26,7 +24,11 @@ public sealed class EnclaveException extends RuntimeException
   private final Status status;
 
   EnclaveException(Status status) {
-    super(status.name());
+    this(status, status.name());
+  }
+
+  EnclaveException(Status status, String message) {
+    super(message);
     this.status = status;
   }
 
