@@ -239,6 +239,43 @@ class SnapshotsTest extends WithOneComputer {
   }
 
   @Test
+  void anIndexThatFailsAfterTheSigningMakesOrDeletesOnlyOne() throws Exception {
+    try (Computer b = a.another(folder.resolve("b"))) {
+      b.shared().createSnapshot("twin");
+      synchronized (new HistoryClock(a.tree.fs()).pause()) {
+        Indexing.damageStatements(a.tree.fs());
+        a.shared().createSnapshot("twin");
+      }
+      a.take(b);
+    }
+    a.shared().confirm();
+    assertThat(a.shared().snapshots(() -> {})).hasSize(2);
+
+    synchronized (new HistoryClock(a.tree.fs()).pause()) {
+      Indexing.damageStatements(a.tree.fs());
+      a.shared().deleteSnapshot("twin"); // The other one then gets that name.
+    }
+    assertThat(a.shared().snapshots(() -> {})).hasSize(1);
+  }
+
+  @Test
+  void anIndexThatFailsInTheMiddleOfARestoreIsBuiltAgain() throws Exception {
+    byte[] large = Tree.random(2 * BLOCK);
+    a.history().setQuota(new Quota(false, 1, 1));
+    a.tree.write("large", large);
+    a.shared().createSnapshot("one");
+    SharedHistoryTest.write(a, "large", BLOCK, ONE);
+    assertThat(a.sharedBytes()).isPositive();
+
+    synchronized (new HistoryClock(a.tree.fs()).pause()) {
+      Indexing.damageParts(a.tree.fs());
+      Wish wish = new Wish("large", null, null, "copy", "one");
+      assertThat(a.history().restore(wish, () -> {}).failures()).isEmpty();
+    }
+    assertThat(a.tree.read("copy")).isEqualTo(large);
+  }
+
+  @Test
   void badInputIsRefusedAndChangesNothing() throws Exception {
     a.shared().createSnapshot("s");
     Snapshot before = a.snapshot();

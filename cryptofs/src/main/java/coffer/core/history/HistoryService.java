@@ -197,11 +197,12 @@ public final class HistoryService implements History.Service {
   @Override
   public Listing purge(String path, boolean shared) throws IOException {
     tree.requireWritable();
+    // Out here, since a second attempt would not find what the first has dropped.
+    Set<Kept> unwanted = new HashSet<>();
+    Set<Long> files = new HashSet<>();
     return answer(
         present -> {
           boolean all = split(path).isEmpty();
-          Set<Kept> unwanted = new HashSet<>();
-          Set<Long> files = new HashSet<>();
           for (VersionFinder.File file :
               all ? List.<VersionFinder.File>of() : finder(present).under(split(path))) {
             for (OldVersion version : file.versions()) {

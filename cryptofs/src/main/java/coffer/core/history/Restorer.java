@@ -21,6 +21,7 @@ import coffer.fs.History.Failure;
 import coffer.fs.Kind;
 import coffer.fs.Name;
 import coffer.fs.Namespace;
+import coffer.index.DamagedIndex;
 import coffer.internal.PlainNames;
 import coffer.journal.Attributes;
 import coffer.posix.Owner;
@@ -126,8 +127,7 @@ final class Restorer {
     List<String> writes = new ArrayList<>();
     for (Put put : Iterables.concat(puts, retouched)) {
       if (!(put.thing instanceof Folder)
-          && (put.draft.isEmpty()
-              || attempt(sourceOf(put.path), () -> drafter.verify(put.thing)))) {
+          && (put.draft.isEmpty() || read(put, () -> drafter.verify(put.thing)))) {
         writes.add(PathNames.spell(put.path));
       }
     }
@@ -164,8 +164,7 @@ final class Restorer {
       List<Put> drafted = new ArrayList<>();
       for (Put put : puts) {
         if (put.thing instanceof Folder
-            || attempt(
-                sourceOf(put.path), () -> drafter.draft(put.thing, scratch, put.draft, put.path))) {
+            || read(put, () -> drafter.draft(put.thing, scratch, put.draft, put.path))) {
           drafted.add(put);
         }
       }
@@ -325,13 +324,30 @@ final class Restorer {
     return from;
   }
 
+  /** No name has changed yet, so the restore can start again once a damaged index is rebuilt. */
+  private boolean read(Put put, Step step) throws DamagedIndex {
+    try {
+      step.run();
+      return true;
+    } catch (DamagedIndex e) {
+      throw e;
+    } catch (IOException e) {
+      fail(sourceOf(put.path), e);
+      return false;
+    }
+  }
+
   private boolean attempt(List<String> path, Step step) {
     try {
       step.run();
       return true;
     } catch (IOException e) {
-      failures.add(new Failure(PathNames.spell(path), String.valueOf(e.getMessage())));
+      fail(path, e);
       return false;
     }
+  }
+
+  private void fail(List<String> path, IOException cause) {
+    failures.add(new Failure(PathNames.spell(path), String.valueOf(cause.getMessage())));
   }
 }

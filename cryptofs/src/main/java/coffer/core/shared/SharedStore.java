@@ -275,10 +275,10 @@ public final class SharedStore implements Closeable {
     return Sets.intersection(names, retention.surelyWanted(now));
   }
 
-  /** Signs it, and takes it in. */
+  /** Signs it, and takes it in. Damage ends here, or {@link #use} would have it signed again. */
   public void state(Statement statement) throws IOException {
     stateOnly(statement);
-    var _ = catchUp(History.micros(Instant.now()), false, () -> false);
+    var _ = use(History.micros(Instant.now()), () -> statement);
   }
 
   public void addSnapshot(String name, long now, List<Reach> reaches) throws IOException {
@@ -378,7 +378,11 @@ public final class SharedStore implements Closeable {
     } catch (DamagedIndex _) {
       intake.reset();
       pieces.tables.discard();
+    }
+    try {
       return work.run();
+    } catch (DamagedIndex e) {
+      throw new IOException(e.getMessage(), e); // So that no work around this starts again.
     }
   }
 

@@ -20,6 +20,15 @@ public final class Indexing {
     tables.transaction(() -> tables.update("UPDATE parts SET bytes = x'00'"));
   }
 
+  /** So that it shows only when the next statement is taken in, which is after its signing. */
+  public static void damageStatements(CryptoFileSystem fs) throws IOException {
+    ReopenedIndex tables = Parts.recorder(fs).shared.index.copies().tables();
+    tables.transaction(
+        () ->
+            tables.update(
+                "CREATE TRIGGER damage BEFORE INSERT ON statements BEGIN SELECT * FROM gone; END"));
+  }
+
   /** {@code meanwhile} runs once, after the segments are found and before the first is taken. */
   public static void interrupted(CryptoFileSystem fs, ThrowingCallable meanwhile)
       throws IOException {
