@@ -116,6 +116,9 @@ public final class Layout {
     int start = path.lastIndexOf('/') + 1;
     String name = OUR_MARKER.matcher(path.substring(start)).replaceAll("");
     int dot = Math.max(name.indexOf(".c9"), name.indexOf(".cryptomator"));
+    if (dot < 0) { // As with a record.
+      dot = name.contains(".") ? name.lastIndexOf('.') : name.length();
+    }
     String marker = " (%08x)".formatted(mark >>> 32);
     String copy = name.substring(0, dot) + marker + name.substring(dot);
     if (copy.getBytes(UTF_8).length > MAX_NAME) { // Another client's marker gives way.
