@@ -4,6 +4,7 @@ import coffer.internal.BytePaths;
 import coffer.internal.PlainNames;
 import coffer.vault.VaultException;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -41,6 +42,8 @@ public record Upload(Session session, Consumer<String> problems, BooleanSupplier
     List<Path> children;
     try (Stream<Path> listed = Files.list(source)) {
       children = listed.sorted().toList();
+    } catch (UncheckedIOException e) {
+      throw e.getCause();
     }
     requireDistinct(children);
     session.makeFolder(to, modeOf(source) | OWNER_ALL);

@@ -7,6 +7,7 @@ import coffer.journal.Statement.Reach;
 import coffer.sgx.NameBytes;
 import com.google.common.hash.Hashing;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -56,6 +57,8 @@ final class GitRepository {
         if (inside.findAny().isPresent()) {
           throw new Refusal(folder + " is not an empty folder. Choose a new one.");
         }
+      } catch (UncheckedIOException e) {
+        throw e.getCause();
       }
     }
     repository.requireGit();
