@@ -2,10 +2,13 @@ package coffer.fs;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import coffer.core.Parts;
+import coffer.core.history.HistoryClock;
 import coffer.vault.Mode;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.sql.DriverManager;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -96,6 +99,38 @@ class SparesTest extends HistoryFixture {
 
     assertThat(files(state.resolve("current/copies"))).isEmpty();
     assertThat(files(state.resolve("current/links"))).hasSize(2);
+  }
+
+  @Test
+  void aSurveyThatMeetsADamagedIndexStartsAgain() throws Exception {
+    start(Mode.SEALED, false);
+    tree.write("f", LARGE);
+    tree.close();
+    String index = "jdbc:sqlite:" + state.resolve("current/index.db");
+    try (var connection = DriverManager.getConnection(index);
+        var statement = connection.createStatement()) {
+      statement.executeUpdate("DELETE FROM marks; UPDATE spares SET bytes = x'00'");
+    }
+    open();
+    Parts.recorder(tree.fs()).settle();
+    tree.close();
+
+    assertThat(files(state.resolve("current/links"))).hasSize(1);
+  }
+
+  @Test
+  void workGivesNoWayWhileASaveOrATrimWaitsForIt() throws IOException {
+    start(Mode.SEALED, false);
+    HistoryClock clock = new HistoryClock(tree.fs());
+    synchronized (clock.pause()) {
+      clock.trim(clock.now());
+      tree.write("f", LARGE);
+      assertThat(clock.givesWay()).as("a save").isFalse();
+      Parts.recorder(tree.fs()).settle();
+      assertThat(clock.givesWay()).isTrue();
+      clock.fillQuota();
+      assertThat(clock.givesWay()).as("a trim").isFalse();
+    }
   }
 
   @Test

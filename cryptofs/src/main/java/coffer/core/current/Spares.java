@@ -4,15 +4,11 @@ import coffer.core.content.Step;
 import coffer.core.current.Refresher.Outcome;
 import coffer.core.integrity.JournalObserver;
 import coffer.core.nodes.NodeTable;
-import coffer.core.store.Directory;
 import coffer.core.store.EntryName;
 import coffer.core.store.StateFolder;
 import coffer.core.store.Storage;
-import coffer.core.view.Listed;
 import coffer.core.view.Spot;
 import coffer.core.view.View;
-import coffer.fs.DamageException;
-import coffer.fs.Kind;
 import coffer.index.DamagedIndex;
 import coffer.journal.Key;
 import coffer.posix.Errno;
@@ -22,13 +18,10 @@ import coffer.posix.Stat;
 import java.io.Closeable;
 import java.io.IOException;
 import java.time.Duration;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Deque;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -55,6 +48,10 @@ public final class Spares implements Closeable {
 
   private sealed interface Note {
     Spot at();
+
+    default boolean needsSpare() {
+      return this instanceof Saved || this instanceof Moved;
+    }
   }
 
   private record Saved(Spot at, long time) implements Note {}
@@ -70,15 +67,14 @@ public final class Spares implements Closeable {
   private static final int MOST_ARRIVALS = 10_000;
   private static final long WHILE_BUSY = 8 << 20;
   private static final long WHEN_HURRIED = 256 << 20;
-  private static final Duration SLICE = Duration.ofSeconds(1);
   private static final Duration PATIENCE = Duration.ofMinutes(15);
-  private static final String SURVEYED = "surveyed";
 
   private final Storage storage;
   private final View view;
   private final boolean hasJournal;
   private final SpareStore store;
   private final Refresher refresher;
+  private final SpareSurvey survey;
   private final SpareKeeper keeper;
 
   // All guarded by the first.
@@ -86,15 +82,11 @@ public final class Spares implements Closeable {
   private final Set<Spot> noted = new HashSet<>();
   private final Set<Key> arrived = new HashSet<>();
   private boolean tooManyArrived;
-  // How many saves and moves have been noted, and how many of them a run has got to.
-  private long saves;
-  private long savesSeen;
+  private boolean newSaves; // Until a run has got to each of them.
 
   // By when this device saved them; and by when their records came.
   private final SequencedMap<Spot, Long> unsaved = new LinkedHashMap<>();
   private final Map<Spot, Long> late = new HashMap<>();
-  private @Nullable Deque<String> survey;
-  private final Set<String> surveyed = new HashSet<>();
   private boolean sweeps;
   private boolean notedAll;
   private volatile boolean unfinished = true;
@@ -114,6 +106,7 @@ public final class Spares implements Closeable {
     hasJournal = observer != null;
     store = new SpareStore(local, view, writable);
     refresher = new Refresher(storage, view, nodes, observer, store, keeper, this::isNoted);
+    survey = new SpareSurvey(view, store);
   }
 
   // For any thread.
@@ -168,10 +161,10 @@ public final class Spares implements Closeable {
     }
   }
 
-  /** Whether a file waits for its spare, which nothing else protects meanwhile. */
-  public boolean hasNewSaves() {
+  /** Whether too many notes wait, or a file for its spare: nothing else protects it meanwhile. */
+  public boolean isUrgent() {
     synchronized (notes) {
-      return saves != savesSeen;
+      return newSaves || isFlooded();
     }
   }
 
@@ -193,18 +186,23 @@ public final class Spares implements Closeable {
     sweeps = true;
   }
 
+  /** Whether there is no index of spares yet. */
+  public boolean isNew() {
+    return !store.exists();
+  }
+
   /** The vault has no file yet, so the notes will tell of every one, and no survey need. */
   public void startEmpty() {
     notedAll = true;
   }
 
   public void run(Pace pace) throws IOException {
-    boolean isNew = !store.exists(); // The transaction makes it.
+    boolean isNew = isNew(); // The transaction makes it.
     working(
         () -> {
           if (sweeps || isNew) {
             store.sweep();
-            store.mark(SURVEYED, notedAll && !sweeps);
+            survey.markDone(notedAll && !sweeps);
             sweeps = false;
           }
           notedAll = false;
@@ -216,10 +214,6 @@ public final class Spares implements Closeable {
                 case FLOOD -> 0;
                 case HURRIED -> WHEN_HURRIED;
               };
-          long savesBefore;
-          synchronized (notes) {
-            savesBefore = saves;
-          }
           follow();
           // The newest first, so that they are the ones with copies if not all can be.
           for (Spot spot : List.copyOf(unsaved.sequencedKeySet().reversed())) {
@@ -229,20 +223,21 @@ public final class Spares implements Closeable {
             refresh(spot, false);
           }
           synchronized (notes) {
-            savesSeen = savesBefore;
+            newSaves = notes.stream().anyMatch(Note::needsSpare);
           }
           followArrivals();
-          if (pace != Pace.FLOOD) {
-            survey();
+          if (pace != Pace.FLOOD && hasJournal) {
+            survey.goOn(spot -> refresh(spot, false));
           }
           refresher.shrinkTo(keeper.budget(), Integer.MAX_VALUE);
         });
-    unfinished = !unsaved.isEmpty() || !late.isEmpty() || survey != null;
+    // Damage has it discard the index, which the next run makes anew.
+    unfinished = !unsaved.isEmpty() || !late.isEmpty() || survey.isRunning() || isNew();
   }
 
   /** Whether it has a survey to go on with. */
   public boolean isSurveying() {
-    return survey != null;
+    return survey.isRunning();
   }
 
   /** Looks now at one name, and reads all of its file. */
@@ -282,10 +277,11 @@ public final class Spares implements Closeable {
       notes.clear();
       noted.clear();
       arrived.clear();
+      newSaves = false;
     }
     unsaved.clear();
     late.clear();
-    survey = null;
+    survey.stop();
     notedAll = false;
     unfinished = false;
     if (store.exists()) {
@@ -302,7 +298,7 @@ public final class Spares implements Closeable {
     synchronized (notes) {
       notes.add(note);
       noted.add(note.at());
-      saves += note instanceof Saved || note instanceof Moved ? 1 : 0;
+      newSaves |= note.needsSpare();
       if (note instanceof Moved moved) {
         noted.add(moved.from);
       }
@@ -323,6 +319,7 @@ public final class Spares implements Closeable {
       store.tables.transaction(work::run);
     } catch (DamagedIndex _) {
       store.clear();
+      survey.stop(); // What it has been through has no spares either now.
       unfinished = true;
     } catch (IOException e) {
       store.forgetCounts();
@@ -407,8 +404,8 @@ public final class Spares implements Closeable {
       tooManyArrived = false;
     }
     if (tooMany) {
-      store.mark(SURVEYED, false);
-      survey = null;
+      survey.markDone(false);
+      survey.stop();
     }
     long now = System.nanoTime();
     for (Key key : keys) {
@@ -431,44 +428,6 @@ public final class Spares implements Closeable {
       return refresher.isLate(spot);
     } catch (IOException _) {
       return true;
-    }
-  }
-
-  /** Goes through every directory once, for what was there before any note was taken. */
-  private void survey() throws IOException {
-    if (survey == null && hasJournal && !store.isMarked(SURVEYED)) {
-      survey = new ArrayDeque<>(List.of(Directory.ROOT_ID));
-      survey.addAll(store.directories());
-      surveyed.clear();
-    }
-    for (long start = System.nanoTime();
-        survey != null && System.nanoTime() - start < SLICE.toNanos(); ) {
-      String id = survey.poll();
-      if (id == null) {
-        store.mark(SURVEYED, true);
-        survey = null;
-        surveyed.clear();
-      } else if (surveyed.add(id)) {
-        survey(view.directories.withId(id), survey);
-      }
-    }
-  }
-
-  private void survey(Directory directory, Deque<String> below) throws IOException {
-    Set<Spot> spots = new LinkedHashSet<>(store.in(directory.id()));
-    try {
-      for (Listed listed : view.listings.all(directory, _ -> {})) {
-        if (listed.entry().kind() != Kind.DIRECTORY) {
-          var _ = listed.isCopy() || spots.add(new Spot(directory.id(), listed.name().plain()));
-        } else if (!view.directories.isDamaged(listed.entry())) {
-          below.add(view.directories.of(listed.entry()).id());
-        }
-      }
-    } catch (PosixException | DamageException _) {
-      // It is gone, or a listing says what is wrong with it.
-    }
-    for (Spot spot : spots) {
-      refresh(spot, false);
     }
   }
 }

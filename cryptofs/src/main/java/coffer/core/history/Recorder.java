@@ -140,7 +140,10 @@ public final class Recorder implements VersionKeeper, Closeable {
   public void start(boolean afterCrash) {
     try {
       trimmer.load();
-      if (journal != null && hasSpares() && journal.journal.isEmpty(Directory.ROOT_ID)) {
+      if (journal != null
+          && hasSpares()
+          && spares.isNew()
+          && journal.journal.isEmpty(Directory.ROOT_ID)) {
         spares.startEmpty();
       }
       upkeep.start();
@@ -185,8 +188,7 @@ public final class Recorder implements VersionKeeper, Closeable {
 
   /** Runs work on the records and pieces, with all of this device's changes in them. */
   public <T> T withShared(Operation<T> work) throws IOException {
-    upkeep.throttle.hurry();
-    synchronized (trimmer) {
+    synchronized (upkeep.turn()) {
       trimmer.load();
       awaitCopies();
       try {
@@ -201,16 +203,14 @@ public final class Recorder implements VersionKeeper, Closeable {
 
   /** A reader lets go of the indexes, and opens them again when it next needs them. */
   public void rest() {
-    upkeep.throttle.hurry();
-    synchronized (trimmer) {
+    synchronized (upkeep.turn()) {
       upkeep.rest();
     }
   }
 
   /** Runs work on the indexes as they are, while no other thread uses them. */
   public <T> T inTurn(Operation<T> work) throws IOException {
-    upkeep.throttle.hurry();
-    synchronized (trimmer) {
+    synchronized (upkeep.turn()) {
       return work.run();
     }
   }

@@ -75,7 +75,7 @@ final class Throttle {
     }
   }
 
-  private boolean shouldGiveWay() {
+  boolean shouldGiveWay() {
     return !awaited && isBusy.getAsBoolean() && !isUrgent.getAsBoolean();
   }
 }

@@ -48,7 +48,7 @@ final class Upkeep {
 
   Upkeep(Recorder recorder) {
     this.recorder = recorder;
-    throttle = new Throttle(() -> recorder.spares.isFlooded() || recorder.spares.hasNewSaves());
+    throttle = new Throttle(() -> recorder.spares.isUrgent() || recorder.trimmer.isDue());
     background.setKeepAliveTime(1, TimeUnit.MINUTES);
     background.allowCoreThreadTimeOut(true);
     background.setExecuteExistingDelayedTasksAfterShutdownPolicy(false);
@@ -101,9 +101,14 @@ final class Upkeep {
         });
   }
 
-  void settle() {
+  /** The monitor to wait for. Whatever work has it now stops giving way. */
+  Object turn() {
     throttle.hurry();
-    synchronized (recorder.trimmer) {
+    return recorder.trimmer;
+  }
+
+  void settle() {
+    synchronized (turn()) {
       recorder.awaitCopies();
       keep(Pace.HURRIED, false);
       rest();
@@ -181,7 +186,7 @@ final class Upkeep {
     boolean paused = changes - seen < TRICKLE;
     seen = changes;
     boolean flooded = recorder.spares.isFlooded();
-    delayed = paused && !trimmer.isDue() && throttle.delays();
+    delayed = paused && throttle.delays();
     paused &= !delayed;
     if (trimmer.isDue() || paused || flooded || changes - indexed > MOST_BEHIND) {
       synchronized (trimmer) {

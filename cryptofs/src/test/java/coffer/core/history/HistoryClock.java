@@ -49,6 +49,24 @@ public record HistoryClock(CryptoFileSystem fs) {
     Parts.recorder(fs).trimmer.trim(now);
   }
 
+  /** As if so much had been kept that a trim is due. */
+  public void fillQuota() {
+    Trimmer trimmer = Parts.recorder(fs).trimmer;
+    trimmer.grew(2 * trimmer.settings().quota().bytes());
+  }
+
+  /** Whether work in the background would give way to a busy mount. Needs the {@link #pause}. */
+  public boolean givesWay() {
+    Throttle throttle = Parts.recorder(fs).upkeep.throttle;
+    throttle.end(); // Nobody waits for it any more.
+    fs.giveWayWhile(() -> true);
+    try {
+      return throttle.shouldGiveWay();
+    } finally {
+      fs.giveWayWhile(() -> false);
+    }
+  }
+
   /** Drops the versions that were kept at the unwanted times. */
   public void drop(Predicate<Long> unwanted) throws IOException {
     Recorder recorder = Parts.recorder(fs);
