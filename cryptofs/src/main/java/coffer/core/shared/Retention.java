@@ -144,7 +144,7 @@ final class Retention {
   }
 
   private Set<String> purged() {
-    return store.statements.purges().stream()
+    return store.statements.purges().keySet().stream()
         .flatMap(purge -> purge.pieces().stream())
         .collect(Collectors.toSet());
   }

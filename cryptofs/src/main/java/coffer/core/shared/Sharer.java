@@ -61,10 +61,11 @@ final class Sharer {
               store.pieces.take(name, now);
               store.pieces.set(name, "pin", store.retention.pinOf(name, snapshots));
             });
-    for (Statement.Purge purge : store.statements.purges()) {
+    for (var seen : store.statements.purges().entrySet()) {
+      Statement.Purge purge = seen.getKey();
       for (long file : purge.fileIds().isEmpty() ? List.of(0L) : purge.fileIds()) {
         purgedUntil.merge(file, purge.time(), Math::max);
-        purgedUntilHere.merge(file, store.statements.timeHere(purge), Math::max);
+        purgedUntilHere.merge(file, seen.getValue(), Math::max);
       }
     }
   }

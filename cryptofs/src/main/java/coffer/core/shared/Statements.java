@@ -24,7 +24,6 @@ import java.io.IOException;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -72,8 +71,7 @@ public final class Statements {
 
   // As of the last update.
   private List<Snapshot> snapshots = List.of();
-  private final List<Purge> purges = new ArrayList<>();
-  private final Map<Purge, Long> seenAt = new HashMap<>();
+  private final Map<Purge, Long> purges = new LinkedHashMap<>();
   private final Set<String> purgedHere = new HashSet<>();
   private final List<Notice> notices = new ArrayList<>();
   private Statement.@Nullable Setting newest;
@@ -102,13 +100,9 @@ public final class Statements {
     return snapshots.stream().filter(snapshot -> snapshot.keeper == Keeper.ALL).toList();
   }
 
-  List<Purge> purges() {
+  /** Each with its time by this device's clock, which its author's may be ahead of. */
+  Map<Purge, Long> purges() {
     return purges;
-  }
-
-  /** By this device's clock, which its author's may be ahead of. */
-  long timeHere(Purge purge) {
-    return seenAt.getOrDefault(purge, purge.time());
   }
 
   /** The pieces that this device has purged, or agreed to the purging of. */
@@ -131,7 +125,6 @@ public final class Statements {
     }
     all.addAll(index.statements(all.size()));
     purges.clear();
-    seenAt.clear();
     purgedHere.clear();
     notices.clear();
     updateSetting(now);
@@ -229,8 +222,7 @@ public final class Statements {
   }
 
   private void purge(Stated stated, Purge purge, long now) {
-    purges.add(purge);
-    seenAt.put(
+    purges.put(
         purge, notes.purgeTimes.computeIfAbsent(placeOf(stated), _ -> Math.min(purge.time(), now)));
     if (awaitsUser(stated, now)) {
       notices.add(
