@@ -8,10 +8,31 @@ import coffer.posix.PosixException;
 import coffer.sgx.internal.Messages;
 import coffer.vault.VaultException;
 import java.io.IOException;
+import java.nio.file.Path;
 
 /** Answers a request to translate a path, in whichever process has the keys. */
 final class PathLookup {
-  private PathLookup() {}
+  private final CryptoFileSystem served;
+  private final Path vault;
+  private boolean stopped;
+
+  PathLookup(CryptoFileSystem served, Path vault) {
+    this.served = served;
+    this.vault = vault;
+  }
+
+  /** For a vault process, which may be locked meanwhile. */
+  synchronized String serve(Control.Command direction, String path) throws VaultException {
+    if (stopped) {
+      throw Jobs.interrupted(vault);
+    }
+    return locate(served, direction, path);
+  }
+
+  /** Waits for a lookup under way, and lets no other start: its keys are about to be wiped. */
+  synchronized void stop() {
+    stopped = true;
+  }
 
   static String locate(CryptoFileSystem fs, Control.Command direction, String path)
       throws VaultException {

@@ -35,6 +35,7 @@ final class VaultProcess {
   private final CryptoFileSystem fs;
   private final FuseServer server;
   private final JobServer jobs;
+  private final PathLookup lookups;
   private final SessionServer sessions;
   private final SyncServer sync;
   private final AlertFinder alerts;
@@ -74,6 +75,7 @@ final class VaultProcess {
     server = new FuseServer(fs, activity, storeLimits());
     alerts = new AlertFinder(options.vault(), fs, activity);
     jobs = new JobServer(fs, options, activity);
+    lookups = new PathLookup(fs, options.vault());
     sessions = new SessionServer(fs, options, activity, reports);
   }
 
@@ -214,7 +216,7 @@ final class VaultProcess {
       }
       case TO_PLAIN, TO_STORED -> {
         String path = Objects.requireNonNullElse(request.argument(), "");
-        yield Control.Reply.of(PathLookup.locate(fs, command, path));
+        yield Control.Reply.of(lookups.serve(command, path));
       }
       case SYNC -> Control.Reply.of(sync.sync(String.valueOf(request.argument()), client));
       case SYNC_STATUS -> Control.Reply.of(sync.status());
@@ -316,6 +318,7 @@ final class VaultProcess {
     stopWaitingForKeys();
     server.stop();
     jobs.stop();
+    lookups.stop();
     sessions.stop();
     alerts.stop();
     sync.stop();

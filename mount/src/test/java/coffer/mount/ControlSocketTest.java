@@ -57,6 +57,16 @@ class ControlSocketTest {
   }
 
   @Test
+  void aLookupThatComesAfterLockingLeavesTheFileSystemAlone() {
+    PathLookup lookups = new PathLookup(null, vault);
+    server.start((request, _) -> Control.Reply.of(lookups.serve(request.command(), "note")));
+    lookups.stop();
+
+    assertThatThrownBy(() -> client().ask(Control.Command.TO_STORED, "note"))
+        .hasMessageContaining("was locked");
+  }
+
+  @Test
   void aRefusalStillSaysThatTheHistoryIsOff() {
     server.start(
         (_, _) -> {

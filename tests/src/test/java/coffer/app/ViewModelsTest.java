@@ -251,6 +251,11 @@ class ViewModelsTest extends Windowless {
     model.submit();
     outcome(model.progress);
     assertThat(model.answer.get()).contains(plain);
+    model.submit();
+    model.question.set("another");
+    outcome(model.progress);
+    assertThat(model.answer.get()).isEmpty();
+
     model.question.set(desktop.path("pw").toString());
     model.submit();
     assertThat(outcome(model.progress)).contains("not a file of this vault");

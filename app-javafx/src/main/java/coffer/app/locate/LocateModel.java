@@ -32,7 +32,9 @@ public final class LocateModel extends Form {
 
   public void submit() {
     String typed = question.get();
-    progress.fetch(() -> find(typed), found -> answer.set(Optional.of(found)));
+    progress.fetch(
+        () -> find(typed),
+        found -> answer.set(Optional.of(found).filter(_ -> typed.equals(question.get()))));
   }
 
   public void reveal() {
