@@ -116,13 +116,7 @@ public final class Restoration {
 
   /** Only if the history will keep them. Folders up to {@code top} go too, once they are empty. */
   void remove(List<String> files, @Nullable String top) throws VaultException {
-    List<String> there =
-        files.stream()
-            .filter(
-                file ->
-                    Files.exists(at(file), LinkOption.NOFOLLOW_LINKS)
-                        && !Files.isDirectory(at(file), LinkOption.NOFOLLOW_LINKS))
-            .toList();
+    List<String> there = files.stream().filter(file -> isThere(file) && !isFolder(file)).toList();
     if (there.isEmpty()) {
       return;
     }
@@ -130,7 +124,7 @@ public final class Restoration {
     for (String file : there) {
       add(new Step(Effect.REMOVED, file, ""));
       for (String folder = Names.parent(file);
-          top != null && folder.startsWith(top);
+          top != null && !folder.equals("/") && folder.startsWith(top);
           folder = Names.parent(folder)) {
         emptied.add(folder);
       }
@@ -140,9 +134,11 @@ public final class Restoration {
   /** Never over anything. Returns whether it is expected to work. */
   boolean move(String from, String to) {
     String obstacle = "";
-    if (!isShifted(from) && !Files.exists(at(from), LinkOption.NOFOLLOW_LINKS)) {
+    if (!isShifted(from) && !isThere(from)) {
       obstacle = Strings.get("restore.gone");
-    } else if (!isShifted(to) && Files.exists(at(to), LinkOption.NOFOLLOW_LINKS)) {
+    } else if (!isShifted(to) && isBehindLink(to)) {
+      obstacle = Strings.get("restore.linked");
+    } else if (!isShifted(to) && isThere(to)) {
       obstacle = Strings.get("restore.taken", Findings.shown(to));
     }
     if (!obstacle.isEmpty()) {
@@ -152,6 +148,20 @@ public final class Restoration {
     shifted.addAll(List.of(from, to));
     add(new Step(Effect.MOVED, from, to));
     return true;
+  }
+
+  private boolean isThere(String path) {
+    return !isBehindLink(path) && Files.exists(at(path), LinkOption.NOFOLLOW_LINKS);
+  }
+
+  private boolean isFolder(String path) {
+    return !isBehindLink(path) && Files.isDirectory(at(path), LinkOption.NOFOLLOW_LINKS);
+  }
+
+  /** A link in a folder's place can lead out of the vault, where nothing is kept or encrypted. */
+  private boolean isBehindLink(String path) {
+    return Stream.iterate(Names.parent(path), above -> !above.equals("/"), Names::parent)
+        .anyMatch(above -> Files.isSymbolicLink(at(above)));
   }
 
   /** Whether an earlier move will have changed what is there. */
@@ -195,7 +205,11 @@ public final class Restoration {
     for (Step step : direct) {
       counting(progress, done++, total).show(Meter.Reading.COUNTING);
       try {
-        if (step.effect == Effect.MOVED) {
+        if (!isThere(step.path)) { // As after locking, which leaves an ordinary folder here.
+          failures.add(new Step(Effect.FAILS, step.path, Strings.get("restore.gone")));
+        } else if (step.effect == Effect.MOVED && isBehindLink(step.detail)) {
+          failures.add(new Step(Effect.FAILS, step.path, Strings.get("restore.linked")));
+        } else if (step.effect == Effect.MOVED) {
           Files.createDirectories(at(Names.parent(step.detail)));
           Files.move(at(step.path), at(step.detail));
           moved++;
@@ -234,6 +248,7 @@ public final class Restoration {
     emptied.stream()
         .distinct()
         .sorted(Comparator.reverseOrder())
+        .filter(this::isFolder)
         .forEach(
             folder -> {
               var _ = at(folder).toFile().delete();
@@ -241,7 +256,7 @@ public final class Restoration {
     return new Result(written, removed, moved, failures, moved == 0 ? undo : List.of(), incomplete);
   }
 
-  Path at(String path) {
+  private Path at(String path) {
     return PlainPaths.parse(mount + path);
   }
 
@@ -261,7 +276,7 @@ public final class Restoration {
     plan.failures().forEach(one -> steps.add(new Step(Effect.FAILS, one.path(), one.problem())));
     plan.removed().forEach(path -> steps.add(new Step(Effect.REMOVED, path, "")));
     for (String path : plan.written()) {
-      boolean there = !isShifted(path) && Files.exists(at(path), LinkOption.NOFOLLOW_LINKS);
+      boolean there = !isShifted(path) && isThere(path);
       steps.add(new Step(there ? Effect.REPLACED : Effect.WRITTEN, path, ""));
     }
   }
