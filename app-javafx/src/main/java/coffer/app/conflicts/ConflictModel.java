@@ -37,6 +37,7 @@ final class ConflictModel extends VaultForm {
   private final Conflict conflict;
   // What both versions were like when the user was asked.
   private volatile List<String> asked = List.of();
+  private volatile boolean closed;
 
   public ConflictModel(VaultModel vault, Conflict conflict, Services services) {
     super(vault, services);
@@ -98,6 +99,11 @@ final class ConflictModel extends VaultForm {
         });
   }
 
+  @Override
+  public void close() {
+    closed = true;
+  }
+
   private String resolve(Keep keep, Path mount) throws VaultException {
     Path copy = PlainPaths.parse(mount + conflict.copy().path());
     try {
@@ -112,10 +118,13 @@ final class ConflictModel extends VaultForm {
           || Files.isDirectory(original, LinkOption.NOFOLLOW_LINKS)) {
         throw new VaultException(Strings.get("conflict.folder"));
       }
-      if (!looks(mount).equals(asked)) {
+      requireReadable(keep == Keep.COPY ? copy : original);
+      // Only now, since reading a large file takes long.
+      if (closed) {
+        throw new VaultException(Strings.get("cancelled"));
+      } else if (!looks(mount).equals(asked)) {
         throw new VaultException(Strings.get("conflict.changed"));
       }
-      requireReadable(keep == Keep.COPY ? copy : original);
       if (keep == Keep.COPY) {
         Files.move(copy, original, StandardCopyOption.ATOMIC_MOVE);
       } else {

@@ -107,7 +107,8 @@ public final class ConflictRow {
             .progress(model.progress)
             .alwaysCancellable()
             .primary(Strings.get("conflict.keepIt"), () -> model.keep(keep, sheets::close))
-            .focusOnCancel());
+            .focusOnCancel(),
+        model::close);
     model.askHistory(
         order.getLast(),
         kept ->
