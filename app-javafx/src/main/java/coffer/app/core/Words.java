@@ -1,19 +1,18 @@
 package coffer.app.core;
 
 import coffer.fs.History;
+import coffer.mount.Text;
 import com.google.common.base.Splitter;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.time.ZoneId;
 import java.time.format.DateTimeFormatter;
 import java.time.format.DateTimeParseException;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Times, and what the vault's own code says, as the window shows them. */
 public final class Words {
@@ -28,8 +27,7 @@ public final class Words {
   private static final Pattern JARGON =
       Pattern.compile(
           "(?iU)(?<![\\w/])(" + Strings.get("words.technical") + ")|(?<!\\S)/dev/(?!shm/)");
-  private static final Pattern TECHNICAL =
-      Pattern.compile("(?iU)\\b(" + Strings.get("words.technical") + ")|/dev/|[0-9a-f]{16}|`");
+  private static final Pattern TECHNICAL = Pattern.compile(JARGON.pattern() + "|[0-9a-f]{16}|`");
   private static final Map<String, String> PLAINER =
       Splitter.on('|').withKeyValueSeparator('>').split(Strings.get("words.plainer"));
 
@@ -51,9 +49,9 @@ public final class Words {
     return IN_NAME.format(time);
   }
 
-  /** With local times, and without ids. */
+  /** With local times, and without ids or the controls that a name in it may have. */
   public static String plain(String message) {
-    String text = ID.matcher(message).replaceAll("");
+    String text = ID.matcher(Text.printable(message)).replaceAll("");
     for (var words : PLAINER.entrySet()) {
       text = text.replace(words.getKey(), words.getValue());
     }
@@ -73,12 +71,7 @@ public final class Words {
 
   /** Its first sentences, as far as they are in plain words. Empty if the very first is not. */
   public static Optional<String> gist(String message) {
-    String sentences =
-        Splitter.on(". ")
-            .splitToStream(plain(message).replaceFirst("\\.$", ""))
-            .takeWhile(sentence -> !isTechnical(sentence))
-            .collect(Collectors.joining(". "));
-    return sentences.isEmpty() ? Optional.empty() : Optional.of(sentences + ".");
+    return joined(sentences(plain(message)).takeWhile(sentence -> !isTechnical(sentence)));
   }
 
   /** An error without its sentences that have jargon. If it has any, the whole needs a fold. */
@@ -86,25 +79,30 @@ public final class Words {
     if (!JARGON.matcher(error).find()) {
       return error;
     }
-    List<String> kept = new ArrayList<>();
-    for (String sentence : Splitter.on(". ").split(error.replaceFirst("\\.$", ""))) {
-      if (!JARGON.matcher(sentence).find()) {
-        kept.add(sentence + '.');
-      } else if (kept.isEmpty()) {
-        kept.add(Strings.get("words.failed"));
-      }
-    }
-    return String.join(" ", kept);
+    Stream<String> kept = sentences(error).filter(JARGON.asPredicate().negate());
+    return joined(
+            sentences(error).limit(1).anyMatch(JARGON.asPredicate())
+                ? Stream.concat(Stream.of(Strings.get("words.failed")), kept)
+                : kept)
+        .orElseThrow();
   }
 
   /** Without the sentences that only a terminal's user can follow, if that leaves any. */
   public static String withoutCommands(String message) {
-    String rest =
-        Splitter.on(". ")
-            .splitToStream(message.replaceFirst("\\.$", ""))
-            .filter(sentence -> !sentence.contains("`") && !sentence.contains(" --"))
-            .collect(Collectors.joining(". "));
-    return rest.isEmpty() ? message : rest + ".";
+    return joined(sentences(message).filter(one -> !one.contains("`") && !one.contains(" --")))
+        .orElse(message);
+  }
+
+  /** Each with its full stop. */
+  private static Stream<String> sentences(String text) {
+    return Splitter.on(". ")
+        .omitEmptyStrings()
+        .splitToStream(text.replaceFirst("\\.$", ""))
+        .map(sentence -> sentence + '.');
+  }
+
+  private static Optional<String> joined(Stream<String> sentences) {
+    return sentences.reduce((before, next) -> before + ' ' + next);
   }
 
   private static String local(String stamp) {
@@ -115,7 +113,8 @@ public final class Words {
     }
   }
 
-  private static DateTimeFormatter pattern(String pattern) {
+  /** In the language of the app, and in the time zone of this computer. */
+  public static DateTimeFormatter pattern(String pattern) {
     return DateTimeFormatter.ofPattern(pattern, Strings.LOCALE).withZone(ZoneId.systemDefault());
   }
 }

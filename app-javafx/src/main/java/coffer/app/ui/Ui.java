@@ -3,6 +3,8 @@ package coffer.app.ui;
 import atlantafx.base.theme.Styles;
 import coffer.app.core.Strings;
 import coffer.app.core.Words;
+import coffer.mount.Text;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 import javafx.animation.Animation;
@@ -31,6 +33,8 @@ import javafx.scene.control.RadioButton;
 import javafx.scene.control.ScrollPane;
 import javafx.scene.control.TextField;
 import javafx.scene.control.Tooltip;
+import javafx.scene.input.Clipboard;
+import javafx.scene.input.DataFormat;
 import javafx.scene.layout.HBox;
 import javafx.scene.layout.Pane;
 import javafx.scene.layout.Priority;
@@ -86,9 +90,13 @@ public final class Ui {
             });
   }
 
+  public static Button small(String text, Runnable action) {
+    return styled(button(text, action), Styles.SMALL);
+  }
+
   /** For a row of a list, where several buttons have one text: a screen reader adds the subject. */
   public static Button action(String text, String subject, Runnable action) {
-    Button button = styled(button(text, action), Styles.SMALL);
+    Button button = small(text, action);
     button.setAccessibleText(Strings.get("devices.action", text, subject));
     return button;
   }
@@ -160,7 +168,7 @@ public final class Ui {
 
   /** A path on one line, shortened in the middle if need be. */
   public static Label path(String text, String... classes) {
-    Label label = styled(new Label(text), classes);
+    Label label = styled(new Label(Text.printable(text)), classes);
     label.setTextOverrun(OverrunStyle.CENTER_ELLIPSIS);
     return label;
   }
@@ -253,6 +261,10 @@ public final class Ui {
     HBox.setHgrow(node, Priority.ALWAYS);
     VBox.setVgrow(node, Priority.ALWAYS);
     return node;
+  }
+
+  public static void copy(String text) {
+    Clipboard.getSystemClipboard().setContent(Map.of(DataFormat.PLAIN_TEXT, text));
   }
 
   public static Region spacer() {

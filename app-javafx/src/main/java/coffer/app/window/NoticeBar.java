@@ -6,6 +6,7 @@ import coffer.app.core.Strings;
 import coffer.app.ui.Icon;
 import coffer.app.ui.Ui;
 import coffer.app.vaults.VaultModel;
+import coffer.mount.Text;
 import java.util.List;
 import javafx.beans.property.SimpleStringProperty;
 import javafx.beans.property.StringProperty;
@@ -27,7 +28,8 @@ final class NoticeBar extends VBox {
     update.run();
     notices.shown.subscribe(update);
     vault.subscribe((_, _) -> update.run());
-    Label text = Ui.grow(Ui.text(newest.map(notice -> services.folders().shorten(notice))));
+    Label text =
+        Ui.grow(Ui.text(newest.map(notice -> Text.printable(services.folders().shorten(notice)))));
     text.setMaxWidth(Double.MAX_VALUE);
     Button dismiss =
         Ui.iconOnly(

@@ -28,6 +28,18 @@ class WordsTest {
   }
 
   @Test
+  void aNameCannotSteerTheMessageAroundIt() {
+    assertThat(Words.plain("Cannot read a\nb" + (char) 0x202e))
+        .isEqualTo("Cannot read a\\x0ab\\u202e");
+  }
+
+  @Test
+  void aFoldersNameIsNoJargon() {
+    assertThat(Words.gist("~/Records is full. Free some space."))
+        .contains("~/Records is full. Free some space.");
+  }
+
+  @Test
   void aGistEndsBeforeTheFirstTechnicalSentence() {
     assertThat(Words.gist("The remote is full. Free some space. Or run `coffer sync`. Then wait."))
         .contains("The remote is full. Free some space.");
