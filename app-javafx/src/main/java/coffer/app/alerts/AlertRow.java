@@ -1,6 +1,5 @@
 package coffer.app.alerts;
 
-import atlantafx.base.theme.Styles;
 import coffer.app.core.Services;
 import coffer.app.core.Strings;
 import coffer.app.core.Words;
@@ -9,6 +8,7 @@ import coffer.app.ui.Findings;
 import coffer.app.ui.Icon;
 import coffer.app.ui.Sheets;
 import coffer.app.ui.Ui;
+import coffer.app.vaults.Concern;
 import coffer.app.vaults.VaultModel;
 import coffer.app.witness.WitnessSheets;
 import coffer.fs.Alert;
@@ -35,14 +35,14 @@ public final class AlertRow {
       return ofWitness(alert, vault, services, sheets);
     }
     String path = alert.path();
-    boolean delay = alert.kind().isDelay() && alert.revokedDevice() == null;
+    boolean delay = new Concern.Alerted(alert).isDelay();
     String name = path.equals("/") ? vault.name() : path;
     List<Node> ways = new ArrayList<>();
     String headline = Strings.get("alert." + alert.kind());
     if (alert.revokedDevice() instanceof String device) {
       headline = Strings.get("alert.revokedWork");
       ways.add(
-          small(
+          Ui.small(
               Strings.get("alert.mine"),
               () -> AcceptSheet.forWorkOf(vault, device, services, sheets)));
     }
@@ -51,7 +51,7 @@ public final class AlertRow {
         !delay && alert.revokedDevice() == null && !OF_THE_VAULT.contains(alert.kind());
     if (ofFile && vault.isWritable() && path.matches("(?s)/.+")) {
       ways.add(
-          small(
+          Ui.small(
               Strings.get("alert.restore"),
               () -> VersionsSheets.afterAlert(vault, path, services, sheets)));
     }
@@ -59,7 +59,7 @@ public final class AlertRow {
       // What has no path any more can only be accepted with the rest.
       String accepted = path.startsWith("/") ? path : "/";
       ways.add(
-          small(
+          Ui.small(
               Strings.get(alert.kind() == Alert.Kind.OVERWRITTEN ? "alert.giveUp" : "alert.accept"),
               () -> AcceptSheet.open(vault, accepted, services, sheets)));
     }
@@ -77,11 +77,12 @@ public final class AlertRow {
     List<Node> ways = new ArrayList<>();
     if (kind == Alert.Kind.NO_WITNESS || kind == Alert.Kind.OTHER_WITNESS) {
       ways.add(
-          small(Strings.get("witness.change"), () -> WitnessSheets.open(vault, services, sheets)));
+          Ui.small(
+              Strings.get("witness.change"), () -> WitnessSheets.open(vault, services, sheets)));
     } else if (!kind.isDelay()
         || vault.watch.witness.get().filter(WitnessState::strict).isPresent()) {
       ways.add(
-          small(
+          Ui.small(
               Strings.get("witness.goOn"), () -> AcceptSheet.forWitness(vault, services, sheets)));
     }
     return Findings.row(
@@ -89,9 +90,5 @@ public final class AlertRow {
         vault.name(),
         List.of(headline, alert.problem()),
         ways);
-  }
-
-  private static Node small(String text, Runnable action) {
-    return Ui.styled(Ui.button(text, action), Styles.SMALL);
   }
 }

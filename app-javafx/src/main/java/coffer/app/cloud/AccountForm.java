@@ -1,6 +1,5 @@
 package coffer.app.cloud;
 
-import atlantafx.base.theme.Styles;
 import coffer.app.core.Strings;
 import coffer.app.password.SecretField;
 import coffer.app.ui.Icon;
@@ -8,14 +7,11 @@ import coffer.app.ui.Sheet;
 import coffer.app.ui.Ui;
 import coffer.mount.Text;
 import java.util.List;
-import java.util.Map;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 import javafx.beans.binding.Bindings;
 import javafx.scene.Node;
 import javafx.scene.control.TextField;
-import javafx.scene.input.Clipboard;
-import javafx.scene.input.DataFormat;
 import javafx.scene.layout.VBox;
 
 /** Asks for a service, for whatever signing in to it takes, and for a folder there. */
@@ -81,10 +77,7 @@ public final class AccountForm extends VBox {
     if (provider == null) {
       return service.hasBuckets() ? List.of(bucket()) : List.of();
     } else if (provider.usesBrowser()) {
-      Runnable copy =
-          () ->
-              Clipboard.getSystemClipboard()
-                  .setContent(Map.of(DataFormat.PLAIN_TEXT, model.link.get()));
+
       Node text =
           Ui.text(
               model.progress.busy.map(
@@ -98,7 +91,7 @@ public final class AccountForm extends VBox {
                       model.link.isNotEmpty(),
                       Ui.row(
                           Ui.note(Strings.get("cloud.noBrowser")),
-                          Ui.styled(Ui.button(Strings.get("cloud.copy"), copy), Styles.SMALL)))),
+                          Ui.small(Strings.get("cloud.copy"), () -> Ui.copy(model.link.get()))))),
               "well"));
     }
     TextField address = Ui.input(model.address);

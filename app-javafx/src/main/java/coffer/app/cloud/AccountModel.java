@@ -2,7 +2,6 @@ package coffer.app.cloud;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import coffer.app.core.Folders;
 import coffer.app.core.Gauge;
 import coffer.app.core.Services;
 import coffer.app.core.Strings;
@@ -19,7 +18,6 @@ import coffer.vault.VaultException;
 import com.google.common.base.CharMatcher;
 import java.io.IOException;
 import java.net.URLEncoder;
-import java.nio.file.Path;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
@@ -112,11 +110,6 @@ public final class AccountModel extends Form {
   /** Blocks. */
   public static boolean isPossible() {
     return RcloneProcess.find("rclone").isPresent();
-  }
-
-  /** Where a vault that Coffer syncs is kept on this computer. */
-  public static Path store(Folders folders) {
-    return folders.home().resolve(Strings.get("cloud.store"));
   }
 
   /** Proposes a folder for a vault of this name, unless the user has typed one. */

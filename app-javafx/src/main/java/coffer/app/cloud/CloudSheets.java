@@ -23,7 +23,7 @@ import javafx.scene.layout.VBox;
 /** Fetches a vault from a service, and starts, runs and ends the syncing of one. */
 public record CloudSheets(Services services, Sheets sheets) {
   private interface Work {
-    void run(Meter meter) throws VaultException;
+    void run(Syncs syncs, Meter meter) throws VaultException;
   }
 
   /** {@code fetched} is given the vault's folder on this computer. */
@@ -37,58 +37,54 @@ public record CloudSheets(Services services, Sheets sheets) {
             remote ->
                 services.fetch(
                     () -> placeFor(remote),
-                    folder -> {
-                      Syncs syncs = new Syncs(services.home(), folder);
-                      follow(
-                          Strings.get("cloud.fetching", Folders.nameOf(folder)),
-                          Strings.get("cloud.fetching.text"),
-                          meter -> {
-                            syncs.linkEmpty(remote, meter);
-                            sync(syncs, Scope.FULL, meter);
-                          },
-                          () -> fetched.accept(folder));
-                    })),
+                    folder ->
+                        follow(
+                            folder,
+                            Strings.get("cloud.fetching", Folders.nameOf(folder)),
+                            Strings.get("cloud.fetching.text"),
+                            (syncs, meter) -> {
+                              syncs.linkEmpty(remote, meter);
+                              sync(syncs, Scope.FULL, meter);
+                            },
+                            () -> fetched.accept(folder)))),
         model::close);
   }
 
   public void link(VaultModel vault) {
     AccountModel model = new AccountModel(AccountModel.Expecting.EITHER, services);
     model.suggest(Folders.nameOf(vault.path()));
-    Syncs syncs = syncs(vault);
+    Path path = vault.path();
     // To sign in again, it has to be the same folder.
     services
         .worker()
-        .fetch(syncs::link, link -> link.ifPresent(old -> model.startAt(old.remote())), _ -> {});
+        .fetch(
+            () -> syncs(path).link(),
+            link -> link.ifPresent(old -> model.startAt(old.remote())),
+            _ -> {});
     sheets.open(
         signIn(
             Strings.get("cloud.link.title", vault.name()),
             model,
             remote ->
                 follow(
-                    Strings.get("cloud.syncing", vault.name()),
-                    Strings.get("cloud.syncing.text"),
-                    meter -> {
+                    vault,
+                    (syncs, meter) -> {
                       syncs.link(remote, meter);
                       syncs.wake();
                       sync(syncs, Scope.SEND, meter);
-                    },
-                    vault.watch::lookAgain)),
+                    })),
         model::close);
   }
 
   public void syncNow(VaultModel vault) {
-    Syncs syncs = syncs(vault);
-    follow(
-        Strings.get("cloud.syncing", vault.name()),
-        Strings.get("cloud.syncing.text"),
-        meter -> sync(syncs, Scope.ASKED, meter),
-        vault.watch::lookAgain);
+    follow(vault, (syncs, meter) -> sync(syncs, Scope.ASKED, meter));
   }
 
   public void pause(VaultModel vault, boolean paused) {
-    Syncs syncs = syncs(vault);
+    Path path = vault.path();
     services.run(
         () -> {
+          Syncs syncs = syncs(path);
           syncs.change(old -> new Link.Settings(paused, old.bandwidth(), old.pollSeconds()));
           syncs.wake();
         },
@@ -96,12 +92,13 @@ public record CloudSheets(Services services, Sheets sheets) {
   }
 
   public void unlink(VaultModel vault) {
-    Syncs syncs = syncs(vault);
+    Path path = vault.path();
     Progress progress = new Progress(services);
     Runnable stop =
         () ->
             progress.run(
                 () -> {
+                  Syncs syncs = syncs(path);
                   var _ = syncs.unlink(_ -> {});
                   syncs.wake();
                 },
@@ -118,15 +115,11 @@ public record CloudSheets(Services services, Sheets sheets) {
   private Path placeFor(String remote) throws VaultException {
     String name = remote.replaceFirst("(?s).*[/:]\\.*", "");
     Path first =
-        AccountModel.store(services.folders())
-            .resolve(name.isEmpty() ? Strings.get("cloud.unnamed") : name);
+        services.folders().store().resolve(name.isEmpty() ? Strings.get("cloud.unnamed") : name);
     Path folder = first;
     for (int number = 2;
         Files.exists(folder)
-            && new Syncs(services.home(), folder)
-                .link()
-                .filter(link -> link.remote().text().equals(remote))
-                .isEmpty();
+            && syncs(folder).link().filter(link -> link.remote().text().equals(remote)).isEmpty();
         number++) {
       folder = Path.of(first + " " + number);
     }
@@ -138,11 +131,21 @@ public record CloudSheets(Services services, Sheets sheets) {
     return AccountForm.sheet(title, model, keep.andThen(connected));
   }
 
-  private Syncs syncs(VaultModel vault) {
-    return new Syncs(services.home(), vault.path());
+  /** Looks the folder up, so it is not for the UI thread. */
+  private Syncs syncs(Path folder) {
+    return new Syncs(services.home(), folder);
   }
 
-  private void follow(String title, String note, Work work, Runnable done) {
+  private void follow(VaultModel vault, Work work) {
+    follow(
+        vault.path(),
+        Strings.get("cloud.syncing", vault.name()),
+        Strings.get("cloud.syncing.text"),
+        work,
+        vault.watch::lookAgain);
+  }
+
+  private void follow(Path folder, String title, String note, Work work, Runnable done) {
     Progress progress = new Progress(services);
     Gauge gauge = new Gauge(services.worker());
     Sheet sheet =
@@ -155,7 +158,7 @@ public record CloudSheets(Services services, Sheets sheets) {
         () ->
             gauge.follow(
                 meter -> {
-                  work.run(meter);
+                  work.run(syncs(folder), meter);
                   return true;
                 }),
         () -> {

@@ -51,7 +51,15 @@ public final class ConvertSheets extends Flow<ConvertModel> {
       case COPYING ->
           new Sheet(Strings.get("convert.running", vault.name()))
               .body(new GaugeBar(model.gauge), Ui.note(Strings.get("convert.running.text")));
-      case DONE -> result(model.outcome());
+      case DONE ->
+          result(
+              Strings.get("convert.title", vault.name()),
+              model.outcome(),
+              services.folders().shorten(model.target()),
+              Strings.get(
+                  model.outcome().isComplete()
+                      ? "convert.complete.text"
+                      : "convert.incomplete.text"));
       case FAILED -> new Sheet(Strings.get("convert.failed")).progress(model.progress).closeOnly();
     };
   }
@@ -65,15 +73,11 @@ public final class ConvertSheets extends Flow<ConvertModel> {
   }
 
   private Sheet place() {
-    String label = Strings.get("convert.folder");
-    Runnable choose =
-        () ->
-            Choosers.folder(sheets, label, services.folders().home())
-                .ifPresent(path -> model.folder.set(services.folders().shorten(path)));
+
     return new Sheet(Strings.get("convert.title", vault.name()))
         .body(
             Ui.text(Strings.get("convert.text")),
-            Ui.field(label, Ui.input(model.folder), Ui.button(Strings.get("choose"), choose)),
+            Choosers.folderField(Strings.get("convert.folder"), model.folder, services.folders()),
             Ui.note(Strings.get("convert.folder.text")));
   }
 
@@ -90,27 +94,23 @@ public final class ConvertSheets extends Flow<ConvertModel> {
             .body(old, new NewPasswordForm(model.next, label));
   }
 
-  private Sheet result(Outcome outcome) {
+  /** Of an import too. */
+  static Sheet result(String title, Outcome outcome, String place, String advice) {
     boolean complete = outcome.isComplete();
-    String counts =
-        Strings.get(
-            "convert.counts",
-            outcome.files(),
-            Strings.size(outcome.bytes()),
-            services.folders().shorten(model.target()));
-    return new Sheet(Strings.get("convert.title", vault.name()))
+    return new Sheet(title)
         .body(
             Ui.verdict(
                 complete,
                 Strings.get(complete ? "convert.complete" : "convert.incomplete"),
-                counts),
-            Ui.text(Strings.get(complete ? "convert.complete.text" : "convert.incomplete.text")),
+                Strings.get(
+                    "convert.counts", outcome.files(), Strings.size(outcome.bytes()), place)),
+            Ui.text(advice),
             Findings.list(outcome.notes(), ConvertSheets::row))
         .closeOnly()
         .focusOnMain();
   }
 
-  static Node row(Outcome.Note note) {
+  private static Node row(Outcome.Note note) {
     String text = Strings.get("convert.note." + note.kind(), note.detail());
     boolean skipped =
         Set.of(Outcome.Kind.DAMAGED, Outcome.Kind.DISPUTED, Outcome.Kind.UNREADABLE)

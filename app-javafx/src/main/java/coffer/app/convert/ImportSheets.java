@@ -6,7 +6,6 @@ import coffer.app.core.Progress;
 import coffer.app.core.Services;
 import coffer.app.core.Strings;
 import coffer.app.ui.Choosers;
-import coffer.app.ui.Findings;
 import coffer.app.ui.GaugeBar;
 import coffer.app.ui.Sheet;
 import coffer.app.ui.Sheets;
@@ -78,21 +77,8 @@ public final class ImportSheets {
   }
 
   private Sheet result(Outcome outcome) {
-    boolean complete = outcome.isComplete();
-    return new Sheet(title())
-        .body(
-            Ui.verdict(
-                complete,
-                Strings.get(complete ? "convert.complete" : "convert.incomplete"),
-                Strings.get(
-                    "convert.counts",
-                    outcome.files(),
-                    Strings.size(outcome.bytes()),
-                    vault.name())),
-            Ui.text(Strings.get(complete ? "import.complete" : "import.incomplete")),
-            Findings.list(outcome.notes(), ConvertSheets::row))
-        .closeOnly()
-        .focusOnMain();
+    String advice = Strings.get(outcome.isComplete() ? "import.complete" : "import.incomplete");
+    return ConvertSheets.result(title(), outcome, vault.name(), advice);
   }
 
   private String title() {

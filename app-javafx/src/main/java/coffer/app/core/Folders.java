@@ -35,6 +35,11 @@ public record Folders(Path home, Path config, Path state, Optional<Path> moved) 
         .resolve("settings.json");
   }
 
+  /** Where the vaults that Coffer syncs are kept. */
+  public Path store() {
+    return home.resolve(Strings.get("cloud.store"));
+  }
+
   /** A path, or text with paths in it, with {@code ~} for the home folder. */
   public String shorten(Object text) {
     return home.getNameCount() == 0

@@ -114,7 +114,7 @@ public final class CreateModel extends Form {
   }
 
   private Path parent() {
-    return inCloud.get() ? AccountModel.store(services.folders()) : place.get();
+    return inCloud.get() ? services.folders().store() : place.get();
   }
 
   public void next() {

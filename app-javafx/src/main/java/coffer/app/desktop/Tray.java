@@ -5,7 +5,6 @@ import java.util.List;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Executors;
 import java.util.function.Consumer;
-import org.freedesktop.dbus.types.UInt32;
 
 /** An icon with a menu, wherever a panel implements the StatusNotifierItem protocol. */
 public final class Tray {
@@ -44,30 +43,21 @@ public final class Tray {
 
   /** Does not block. */
   public void setMenu(List<Entry> entries) {
-    UInt32 revision = menu.set(entries);
-    inOrder.execute(
-        () -> {
-          try {
-            bus.emit(menu.getObjectPath(), TrayProtocol.MENU, "LayoutUpdated", "ui", revision, 0);
-          } catch (IOException _) {
-            // Nobody shows it.
-          }
-        });
+    emit(menu.getObjectPath(), TrayProtocol.MENU, "LayoutUpdated", "ui", menu.set(entries), 0);
   }
 
   /** Sets the tooltip, and whether the icon shows as a warning. Does not block. */
   public void setStatus(String summary, boolean needsAttention) {
     item.describe(summary, needsAttention);
+    emit(item.getObjectPath(), TrayProtocol.ITEM, "NewStatus", "s", item.status());
+    emit(item.getObjectPath(), TrayProtocol.ITEM, "NewToolTip", "");
+  }
+
+  private void emit(String path, String type, String member, String signature, Object... values) {
     inOrder.execute(
         () -> {
           try {
-            bus.emit(
-                item.getObjectPath(),
-                "org.kde.StatusNotifierItem",
-                "NewStatus",
-                "s",
-                item.status());
-            bus.emit(item.getObjectPath(), "org.kde.StatusNotifierItem", "NewToolTip", "");
+            bus.emit(path, type, member, signature, values);
           } catch (IOException _) {
             // Nobody shows it.
           }

@@ -15,12 +15,13 @@ import org.freedesktop.dbus.types.Variant;
 
 /** The D-Bus interfaces of a tray icon and its menu. Public only for the library to reflect on. */
 public final class TrayProtocol {
+  static final String ITEM = "org.kde.StatusNotifierItem";
   static final String MENU = "com.canonical.dbusmenu";
 
   private TrayProtocol() {}
 
   /** The icon. */
-  @DBusInterfaceName("org.kde.StatusNotifierItem")
+  @DBusInterfaceName(ITEM)
   public interface Item extends DBusInterface {
     @DBusMemberName("Activate")
     void activate(int x, int y);

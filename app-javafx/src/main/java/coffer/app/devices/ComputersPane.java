@@ -1,6 +1,5 @@
 package coffer.app.devices;
 
-import atlantafx.base.theme.Styles;
 import coffer.app.core.Services;
 import coffer.app.core.Strings;
 import coffer.app.history.Recent;
@@ -123,6 +122,6 @@ public final class ComputersPane extends VBox {
     return Ui.row(
         icon.node(),
         Ui.grow(new VBox(1, Ui.text(title, "strong"), Ui.text(text, "note"))),
-        Ui.styled(Ui.button(action, run), Styles.SMALL));
+        Ui.small(action, run));
   }
 }

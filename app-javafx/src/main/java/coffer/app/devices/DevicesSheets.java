@@ -69,12 +69,11 @@ public final class DevicesSheets extends Flow<DevicesModel> {
   }
 
   private Sheet approval() {
-    TextField code = Ui.styled(Ui.input(model.code), "word");
-    code.setPromptText(Strings.get("approve.example"));
+
     return new Sheet(Strings.get("approve.title"))
         .body(
             Ui.text(Strings.get("approve.text")),
-            Ui.field(Strings.get("approve.code"), code),
+            codeField(model),
             passwordField(),
             Ui.note(Strings.get("approve.risk")))
         .progress(model.progress)
@@ -92,6 +91,12 @@ public final class DevicesSheets extends Flow<DevicesModel> {
             passwordField())
         .progress(model.progress)
         .primary(Strings.get("revoke.submit"), () -> model.revoke(member, this::done));
+  }
+
+  static Node codeField(DevicesModel model) {
+    TextField code = Ui.styled(Ui.input(model.code), "word");
+    code.setPromptText(Strings.get("approve.example"));
+    return Ui.field(Strings.get("approve.code"), code);
   }
 
   private Node passwordField() {

@@ -1,6 +1,5 @@
 package coffer.app.devices;
 
-import atlantafx.base.theme.Styles;
 import coffer.app.core.Poll;
 import coffer.app.core.Services;
 import coffer.app.core.Strings;
@@ -11,6 +10,7 @@ import coffer.app.ui.Icon;
 import coffer.app.ui.Sheets;
 import coffer.app.ui.Ui;
 import coffer.app.vaults.Concern;
+import coffer.app.vaults.Requests;
 import coffer.app.vaults.VaultModel;
 import coffer.app.witness.WitnessWords;
 import coffer.mount.RecentChanges;
@@ -18,7 +18,6 @@ import coffer.sgx.Board;
 import coffer.sgx.Member;
 import coffer.sgx.Roster;
 import java.time.Duration;
-import java.time.ZoneId;
 import java.time.format.DateTimeFormatter;
 import java.util.Comparator;
 import java.util.List;
@@ -31,10 +30,8 @@ import org.jspecify.annotations.Nullable;
 
 /** A sealed vault's computers, and those that ask to join. It follows them while it is in view. */
 final class MemberList extends VBox {
-  private static final int SHOWN_REQUESTS = 5;
-  private static final DateTimeFormatter DAY =
-      DateTimeFormatter.ofPattern(Strings.get("devices.day"), Strings.LOCALE)
-          .withZone(ZoneId.systemDefault());
+
+  private static final DateTimeFormatter DAY = Words.pattern(Strings.get("devices.day"));
 
   private final VaultModel vault;
   private final Services services;
@@ -74,11 +71,7 @@ final class MemberList extends VBox {
   }
 
   private void fill(Listing listing) {
-    List<Concern.Joining> requests =
-        listing.requests().reversed().stream()
-            .limit(SHOWN_REQUESTS)
-            .map(one -> new Concern.Joining(one.name(), one.time(), one.code()))
-            .toList();
+    List<Concern.Joining> requests = Requests.shown(listing.requests());
     List<Member> members =
         listing.roster().members().stream()
             .filter(member -> member.role() == Member.Role.DEVICE)
@@ -108,11 +101,9 @@ final class MemberList extends VBox {
               Ui.row(
                   Ui.grow(Ui.note(Strings.get("devices.text"))),
                   Ui.spacer(),
-                  Ui.styled(
-                      Ui.button(
-                          Strings.get("devices.approve"),
-                          () -> DevicesSheets.approve(vault, services, sheets)),
-                      Styles.SMALL)));
+                  Ui.small(
+                      Strings.get("devices.approve"),
+                      () -> DevicesSheets.approve(vault, services, sheets))));
     }
   }
 

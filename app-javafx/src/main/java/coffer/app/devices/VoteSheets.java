@@ -15,7 +15,6 @@ import coffer.vault.BoardNotices;
 import java.util.ArrayList;
 import java.util.List;
 import javafx.scene.Node;
-import javafx.scene.control.TextField;
 import javafx.scene.layout.HBox;
 import javafx.scene.layout.VBox;
 
@@ -93,9 +92,7 @@ public final class VoteSheets extends Flow<DevicesModel> {
     proposal.changes().forEach(line -> body.add(Ui.text(Text.printable(line))));
     if (yes && proposal.enrols()) {
       body.add(evidence(proposal, vault, services));
-      TextField code = Ui.styled(Ui.input(model.code), "word");
-      code.setPromptText(Strings.get("approve.example"));
-      body.add(Ui.field(Strings.get("approve.code"), code));
+      body.add(DevicesSheets.codeField(model));
     }
     body.add(Ui.field(Strings.get("password.here"), new SecretField(model.password)));
     if (yes) {

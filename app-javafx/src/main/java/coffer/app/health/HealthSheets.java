@@ -32,17 +32,18 @@ public final class HealthSheets extends Flow<HealthModel> {
   }
 
   public static void open(VaultModel vault, Services services, Sheets sheets) {
-    HealthSheets flow = new HealthSheets(vault, services, sheets);
-    sheets.open(flow.sheet(), flow.model::close);
-    flow.model.step.subscribe((_, _) -> sheets.turnTo(flow.sheet()));
+    new HealthSheets(vault, services, sheets).startAt(Step.START);
   }
 
   /** The same, for a vault whose last check found something that a repair can mend. */
   static void repair(VaultModel vault, Services services, Sheets sheets) {
-    HealthSheets flow = new HealthSheets(vault, services, sheets);
-    flow.model.step.set(Step.OFFER_REPAIR);
-    sheets.open(flow.sheet(), flow.model::close);
-    flow.model.step.subscribe((_, _) -> sheets.turnTo(flow.sheet()));
+    new HealthSheets(vault, services, sheets).startAt(Step.OFFER_REPAIR);
+  }
+
+  private void startAt(Step first) {
+    model.step.set(first);
+    sheets.open(sheet(), model::close);
+    model.step.subscribe((_, _) -> sheets.turnTo(sheet()));
   }
 
   private Sheet sheet() {

@@ -197,11 +197,6 @@ final class BrowserModel extends VaultForm {
     gauge.cancel();
   }
 
-  @Override
-  public void close() {
-    cancel();
-  }
-
   private void listMoments() {
     Set<When> all = new HashSet<>(typed);
     all.addAll(named);

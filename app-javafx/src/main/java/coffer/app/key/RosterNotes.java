@@ -2,12 +2,12 @@ package coffer.app.key;
 
 import coffer.app.core.Services;
 import coffer.app.core.Strings;
+import coffer.app.core.Words;
 import coffer.app.ui.Ui;
 import coffer.mount.Text;
 import coffer.sgx.Member;
 import coffer.sgx.Roster;
 import java.nio.file.Path;
-import java.time.ZoneId;
 import java.time.format.DateTimeFormatter;
 import java.util.function.Function;
 import java.util.function.Predicate;
@@ -17,9 +17,7 @@ import javafx.scene.control.Label;
 
 /** What a user has to see of a sealed vault's members before keys are handed out. */
 public final class RosterNotes {
-  private static final DateTimeFormatter TIME =
-      DateTimeFormatter.ofPattern(Strings.get("roster.time"), Strings.LOCALE)
-          .withZone(ZoneId.systemDefault());
+  private static final DateTimeFormatter TIME = Words.pattern(Strings.get("roster.time"));
 
   private RosterNotes() {}
 

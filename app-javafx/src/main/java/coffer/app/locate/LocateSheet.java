@@ -9,10 +9,7 @@ import coffer.app.ui.Sheets;
 import coffer.app.ui.Ui;
 import coffer.mount.MountStatus;
 import java.nio.file.Path;
-import java.util.Map;
 import java.util.Optional;
-import javafx.scene.input.Clipboard;
-import javafx.scene.input.DataFormat;
 import javafx.scene.layout.VBox;
 
 /** Asks for a file, and shows its counterpart. */
@@ -30,15 +27,7 @@ public final class LocateSheet {
                       model.question.set(services.folders().shorten(file));
                       model.submit();
                     });
-    Runnable copy =
-        () ->
-            model
-                .answer
-                .get()
-                .ifPresent(
-                    path ->
-                        Clipboard.getSystemClipboard()
-                            .setContent(Map.of(DataFormat.PLAIN_TEXT, path.toString())));
+    Runnable copy = () -> model.answer.get().map(Path::toString).ifPresent(Ui::copy);
     VBox result =
         new VBox(
             12,

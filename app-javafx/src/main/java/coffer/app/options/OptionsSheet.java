@@ -24,15 +24,9 @@ public final class OptionsSheet {
   public static void open(VaultModel vault, Services services, Sheets sheets) {
     OptionsModel model = new OptionsModel(vault, services);
     boolean unlocked = vault.status().isPresent();
-    Runnable choose =
-        () ->
-            Choosers.folder(sheets, Strings.get("options.mountPoint"), services.folders().home())
-                .ifPresent(folder -> model.mountPoint.set(services.folders().shorten(folder)));
     VBox mountPoint =
-        Ui.field(
-            Strings.get("options.mountPoint"),
-            Ui.input(model.mountPoint),
-            Ui.button(Strings.get("choose"), choose));
+        Choosers.folderField(
+            Strings.get("options.mountPoint"), model.mountPoint, services.folders());
     mountPoint.setDisable(unlocked);
     Sheet sheet = new Sheet(Strings.get("options.title", vault.name()));
     if (unlocked) {
@@ -80,10 +74,11 @@ public final class OptionsSheet {
   private static ChoiceBox<Integer> idleChoice(OptionsModel model) {
     SortedSet<Integer> minutes = new TreeSet<>(IDLE_MINUTES);
     minutes.add(model.idleMinutes.get());
-    ChoiceBox<Integer> choice = new ChoiceBox<>(FXCollections.observableArrayList(minutes));
-    choice.setConverter(Ui.spelling(OptionsModel::describe));
-    choice.valueProperty().bindBidirectional(model.idleMinutes);
-    return choice;
+    return Ui.choice(
+        Strings.get("options.idle"),
+        FXCollections.observableArrayList(minutes),
+        model.idleMinutes,
+        OptionsModel::describe);
   }
 
   private static VBox silentLocker() {

@@ -1,6 +1,5 @@
 package coffer.app.overview;
 
-import atlantafx.base.theme.Styles;
 import coffer.app.alerts.AcceptSheet;
 import coffer.app.alerts.AlertRow;
 import coffer.app.cloud.CloudSheets;
@@ -93,7 +92,7 @@ final class ConcernList extends VBox {
           row(
               vault.name(),
               List.of(Strings.get("plain.warning", files.getFirst(), files.size() - 1)),
-              button(
+              Ui.small(
                   Strings.get("locate.reveal"),
                   () -> {
                     Path file = PlainPaths.parse(vault.path() + "/" + files.getFirst());
@@ -109,7 +108,7 @@ final class ConcernList extends VBox {
           row(
               Strings.get("activity.key"),
               List.of(Strings.get("newKey.lacking")),
-              button(
+              Ui.small(
                   Strings.get("newKey.make"),
                   () -> RecoveryKeySheets.open(vault, services, sheets)));
       case Concern.WitnessUntold(var problem) ->
@@ -123,7 +122,7 @@ final class ConcernList extends VBox {
           row(
               vault.name(),
               List.of(Strings.get("copy")),
-              button(
+              Ui.small(
                   Strings.get("copy.adopt"), () -> AcceptSheet.open(vault, "/", services, sheets)));
     };
   }
@@ -135,12 +134,12 @@ final class ConcernList extends VBox {
         Words.gist(why.replaceFirst("(?s) \\(.*\\)", "")).orElse(Strings.get("concern.sync.text"));
     List<Node> ways = new ArrayList<>();
     if (remedy.equals(Optional.of(Remedy.SIGN_IN))) {
-      ways.add(button(Strings.get("concern.signIn"), () -> cloud.link(vault)));
+      ways.add(Ui.small(Strings.get("concern.signIn"), () -> cloud.link(vault)));
     }
     if (remedy.equals(Optional.of(Remedy.CHECK))) {
       ways.add(check());
     }
-    ways.add(button(Strings.get("busy.retry"), () -> cloud.syncNow(vault)));
+    ways.add(Ui.small(Strings.get("busy.retry"), () -> cloud.syncNow(vault)));
     return Findings.row(Icon.WARNING, Strings.get("concern.sync"), List.of(gist, why), ways);
   }
 
@@ -153,7 +152,7 @@ final class ConcernList extends VBox {
           Words.isTechnical(problem)
               ? List.of(Words.gist(problem).orElse(general), problem)
               : List.of(problem + "."),
-          button(Strings.get("dismiss"), () -> vault.watch.end(List.of(warning))));
+          Ui.small(Strings.get("dismiss"), () -> vault.watch.end(List.of(warning))));
     }
     List<String> lines =
         List.of(
@@ -167,7 +166,7 @@ final class ConcernList extends VBox {
         ? row(
             path,
             lines,
-            button(
+            Ui.small(
                 Strings.get("alert.restore"),
                 () -> VersionsSheets.afterAlert(vault, path, services, sheets)),
             check())
@@ -175,14 +174,10 @@ final class ConcernList extends VBox {
   }
 
   private Node check() {
-    return button(Strings.get("health"), () -> HealthSheets.open(vault, services, sheets));
+    return Ui.small(Strings.get("health"), () -> HealthSheets.open(vault, services, sheets));
   }
 
   private static Node row(String title, List<String> lines, Node... actions) {
     return Findings.row(Icon.WARNING, title, lines, List.of(actions));
-  }
-
-  private static Node button(String text, Runnable action) {
-    return Ui.styled(Ui.button(text, action), Styles.SMALL);
   }
 }

@@ -1,6 +1,5 @@
 package coffer.app.overview;
 
-import atlantafx.base.theme.Styles;
 import coffer.app.cloud.AccountModel;
 import coffer.app.cloud.CloudSheets;
 import coffer.app.core.Services;
@@ -133,6 +132,6 @@ public final class OverviewPane extends VBox {
   }
 
   private static Node button(ObservableValue<Boolean> offered, String text, Runnable action) {
-    return Ui.when(offered, Ui.styled(Ui.button(text, action), Styles.SMALL));
+    return Ui.when(offered, Ui.small(text, action));
   }
 }

@@ -87,9 +87,7 @@ public final class RecoverModel extends VaultForm {
           vault.unlockError.set("");
           vault.reconsider();
           String news = Strings.get("recover.done", vault.name());
-          again.ifPresentOrElse(
-              more -> notice(news + more),
-              () -> services.notices().showBriefly(vault.path(), news));
+          again.ifPresentOrElse(more -> notice(news + more), () -> briefly(news));
           done.run();
         },
         _ -> {});

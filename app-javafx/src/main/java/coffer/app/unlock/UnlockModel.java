@@ -112,17 +112,7 @@ public final class UnlockModel {
         Password copy = new Password(secret.chars());
         services.worker().start(() -> keep(path, copy));
       } else if (typed.isPresent() && settings.passwordSaved()) {
-        services
-            .worker()
-            .run(
-                () -> services.passwords().forget(path),
-                () -> vault.setPasswordSaved(false),
-                failure ->
-                    services
-                        .notices()
-                        .show(
-                            Strings.get(
-                                "keyring.notForgotten", vault.name(), failure.getMessage())));
+        services.worker().onUi(() -> vault.forgetPassword(() -> vault.setPasswordSaved(false)));
       }
     }
   }

@@ -2,7 +2,6 @@ package coffer.app.vaults;
 
 import coffer.app.core.CloudFolders;
 import coffer.app.core.Folders;
-import coffer.app.core.Strings;
 import coffer.vault.SafeFiles;
 import coffer.vault.Vault;
 import java.io.IOException;
@@ -30,7 +29,7 @@ public final class Discovery {
     List<Path> level =
         new ArrayList<>(
             CloudFolders.find(folders).stream().map(CloudFolders.Synced::path).toList());
-    level.add(folders.home().resolve(Strings.get("cloud.store")));
+    level.add(folders.store());
     Set<Path> found = new LinkedHashSet<>();
     for (int depth = 0; depth <= DEPTH; depth++) {
       List<Path> next = new ArrayList<>();

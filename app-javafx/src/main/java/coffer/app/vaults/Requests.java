@@ -19,10 +19,12 @@ import java.util.Set;
 
 /**
  * The requests to join that this computer could approve. A computer that is waiting puts its
- * request back if that goes, so declining is remembered here, by the request's code. Every call
- * blocks.
+ * request back if that goes, so declining is remembered here, by the request's code. Reading and
+ * declining block.
  */
 public final class Requests {
+  private static final int SHOWN = 5;
+
   private Requests() {}
 
   /** Oldest first. */
@@ -38,6 +40,14 @@ public final class Requests {
           .toList();
     }
     return List.of();
+  }
+
+  /** The newest few. */
+  public static List<Concern.Joining> shown(List<Request> waiting) {
+    return waiting.reversed().stream()
+        .limit(SHOWN)
+        .map(one -> new Concern.Joining(one.name(), one.time(), one.code()))
+        .toList();
   }
 
   public static void decline(Request request, DeviceHome home) throws VaultException {

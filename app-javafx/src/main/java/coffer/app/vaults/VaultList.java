@@ -87,18 +87,8 @@ public final class VaultList {
   public void remove(VaultModel vault) {
     all.remove(vault);
     save();
-    Path path = vault.path();
     if (vault.settings.get().passwordSaved()) {
-      services
-          .worker()
-          .run(
-              () -> services.passwords().forget(path),
-              () -> {},
-              failure ->
-                  services
-                      .notices()
-                      .show(
-                          Strings.get("keyring.notForgotten", vault.name(), failure.getMessage())));
+      vault.forgetPassword(() -> {});
     }
   }
 

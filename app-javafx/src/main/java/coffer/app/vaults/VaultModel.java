@@ -105,6 +105,20 @@ public final class VaultModel {
     settings.set(settings.get().withPasswordSaved(saved));
   }
 
+  /** Takes its password out of the keyring, or else says that it may still be there. */
+  public void forgetPassword(Runnable done) {
+    Path path = path();
+    services
+        .worker()
+        .run(
+            () -> services.passwords().forget(path),
+            done,
+            failure ->
+                services
+                    .notices()
+                    .show(Strings.get("keyring.notForgotten", name(), failure.getMessage())));
+  }
+
   /** Shows {@code during} while the step runs, and then whatever is true. */
   public void change(
       VaultState during, Worker.Step step, Runnable done, Consumer<VaultException> failed) {

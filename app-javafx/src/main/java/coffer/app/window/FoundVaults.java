@@ -44,11 +44,7 @@ final class FoundVaults extends VBox {
       if (found.size() > 1) {
         heading
             .getChildren()
-            .add(
-                Ui.styled(
-                    Ui.button(Strings.get("add.all"), () -> add.accept(found)),
-                    Styles.SMALL,
-                    Styles.FLAT));
+            .add(Ui.styled(Ui.small(Strings.get("add.all"), () -> add.accept(found)), Styles.FLAT));
       }
       getChildren().add(heading);
     }

@@ -85,11 +85,9 @@ public final class MainWindow {
         new Scene(
             sheets, Math.min(1000, screen.getWidth()), Math.min(700, screen.getHeight() - 40));
 
-    for (String sheet : List.of("app.css", "setup.css")) {
-      scene
-          .getStylesheets()
-          .add(Objects.requireNonNull(getClass().getResource("/coffer/app/" + sheet)).toString());
-    }
+    scene
+        .getStylesheets()
+        .add(Objects.requireNonNull(getClass().getResource("/coffer/app/app.css")).toString());
     stage.setScene(scene);
     stage.setTitle("Coffer");
     stage.getIcons().add(Logo.image(128));

@@ -123,23 +123,8 @@ final class VaultPage extends VBox {
           Ui.styled(
               new VBox(12, Ui.text(Strings.get("locked.title"), "title"), unlockForm), "centered");
       case VaultState.Crashed _ ->
-          Ui.styled(
-              new VBox(
-                  12,
-                  Ui.text(Strings.get("crashed.title"), "title"),
-                  Ui.text(Strings.get("crashed.text"), "note", "lead"),
-                  unlockForm,
-                  Ui.link(Strings.get("crashed.dismiss"), lock)),
-              "centered");
-      case VaultState.Paused _ ->
-          Ui.styled(
-              new VBox(
-                  12,
-                  Ui.text(Strings.get("paused.title"), "title"),
-                  Ui.text(Strings.get("paused.text"), "note", "lead"),
-                  unlockForm,
-                  Ui.link(Strings.get("crashed.dismiss"), lock)),
-              "centered");
+          stopped(Strings.get("crashed.title"), Strings.get("crashed.text"));
+      case VaultState.Paused _ -> stopped(Strings.get("paused.title"), Strings.get("paused.text"));
       case VaultState.NotEnrolled _ ->
           message(Strings.get("enrol.title"), Strings.get("enrol.text"), waysIn());
       case VaultState.Waiting(var code) ->
@@ -170,6 +155,13 @@ final class VaultPage extends VBox {
           message(state.label(), Strings.get("elsewhere.text", at), new Region());
       case VaultState.Unknown _, VaultState.Locking _ -> message(state.label(), "", Ui.spinner());
     };
+  }
+
+  private Node stopped(String title, String text) {
+    Node leave = Ui.link(Strings.get("crashed.dismiss"), lock);
+    return Ui.styled(
+        new VBox(12, Ui.text(title, "title"), Ui.text(text, "note", "lead"), unlockForm, leave),
+        "centered");
   }
 
   private Node message(String title, String text, Node action, Node... more) {

@@ -154,7 +154,6 @@ final class WitnessModel extends VaultForm {
           vault.unlockError.set("");
           vault.reconsider();
           vault.watch.exchangeMembers();
-          vault.watch.lookAgain();
           done.run();
         },
         _ -> explain());
