@@ -101,9 +101,9 @@ class HistoryWindowTest {
     user.clicks("Lock")
         .sees("1 thing was not as your computers", "alert-locked")
         .nameLike("Papers, Locked, and needs attention");
-    user.unlocks()
-        .clicks("Get my version back…")
-        .sees("has kept the version that was saved last", "mine");
+    user.unlocks().clicks("Health").clicks("Check now…").clicks("Check").sees("1 problem found");
+    user.clicks("Close").clicks("Overview").sees("The last check found damage");
+    user.clicks("Get my version back…").sees("has kept the version that was saved last", "mine");
     user.clicks("Restore").sees("1 file restored").clicks("Close").seesNo("Needs attention");
     assertThat(inVault("cat plan.txt")).isEqualTo("three");
 

@@ -8,6 +8,7 @@ import coffer.app.convert.ConvertModel;
 import coffer.app.health.HealthModel;
 import coffer.app.history.VersionsModel;
 import coffer.app.locate.LocateModel;
+import coffer.app.vaults.Concern;
 import coffer.app.vaults.VaultModel;
 import coffer.convert.Outcome;
 import coffer.fs.Alert;
@@ -74,11 +75,17 @@ class LongWorkModelsTest extends Windowless {
     assertThat(vault.status().orElseThrow().warnings()).isEmpty();
     Alert alert = vault.status().orElseThrow().alerts().getFirst();
 
+    try (HealthModel model = new HealthModel(vault, services)) {
+      model.start();
+      assertThat(outcome(model.progress)).isEmpty();
+    }
+    assertThat(vault.watch.concerns.get()).anyMatch(Concern.CheckFailed.class::isInstance);
     try (AcceptModel model = new AcceptModel(vault, alert.path(), services)) {
       model.submit(() -> {});
       assertThat(outcome(model.progress)).isEmpty();
     }
     until(() -> vault.status().orElseThrow().alerts().isEmpty());
+    assertThat(vault.watch.concerns.get()).noneMatch(Concern.CheckFailed.class::isInstance);
     assertThat(note).hasContent("old");
 
     try (ActivityModel activity = new ActivityModel(vault, services)) {

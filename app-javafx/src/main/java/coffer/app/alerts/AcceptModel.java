@@ -5,6 +5,8 @@ import coffer.app.core.Strings;
 import coffer.app.internal.VaultForm;
 import coffer.app.vaults.Access;
 import coffer.app.vaults.VaultModel;
+import coffer.fs.Alert;
+import coffer.fs.Health;
 import coffer.mount.Mounts;
 import coffer.mount.PlainPaths;
 import java.nio.file.Path;
@@ -49,10 +51,14 @@ public final class AcceptModel extends VaultForm {
                   ? Strings.get("copy.done", vault.name())
                   : Strings.get("accept.done", accepted.size(), vault.name()));
           vault.unlockError.set("");
+          vault.watch.mended(item -> accepted.stream().anyMatch(alert -> isAbout(item, alert)));
           vault.reconsider();
-          vault.watch.lookAgain();
           done.run();
         },
         _ -> {});
+  }
+
+  private static boolean isAbout(Health.Item item, Alert alert) {
+    return item.path().equals(alert.path()) && item.kind().equals(alert.kind().toString());
   }
 }

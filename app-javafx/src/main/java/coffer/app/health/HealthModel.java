@@ -5,7 +5,6 @@ import coffer.app.core.Services;
 import coffer.app.core.Strings;
 import coffer.app.internal.VaultForm;
 import coffer.app.vaults.Access;
-import coffer.app.vaults.LastCheck;
 import coffer.app.vaults.VaultModel;
 import coffer.fs.Health;
 import coffer.mount.MountStatus;
@@ -64,7 +63,7 @@ public final class HealthModel extends VaultForm {
         },
         found -> {
           health = found;
-          vault.watch.checked(LastCheck.of(found), warnings);
+          vault.watch.checked(found, warnings);
           turnTo(Step.RESULT);
         },
         _ -> turnTo(from));

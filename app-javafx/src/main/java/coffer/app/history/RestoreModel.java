@@ -119,15 +119,7 @@ final class RestoreModel extends VaultForm {
           result = done;
           steps.setAll(done.failures());
           if (done.failures().isEmpty()) {
-            Set<String> written =
-                restoration.steps.stream()
-                    .filter(step -> step.effect() != Restoration.Effect.FAILS)
-                    .map(Restoration.Step::path)
-                    .collect(Collectors.toSet());
-            vault.watch.end(
-                vault.status().map(MountStatus::warnings).orElse(List.of()).stream()
-                    .filter(warning -> !warning.conflict() && written.contains(warning.path()))
-                    .toList());
+            endTrouble(restoration);
           }
           vault.refresh();
           turnTo(Stage.DONE);
@@ -141,6 +133,26 @@ final class RestoreModel extends VaultForm {
     if (stage.get() == Stage.RUNNING) {
       notice(Strings.get("restore.cancelled"));
     }
+  }
+
+  /** A damaged file that is only moved stays damaged. */
+  private void endTrouble(Restoration restoration) {
+    Set<String> replaced =
+        restoration.steps.stream()
+            .filter(
+                step ->
+                    step.effect() != Restoration.Effect.FAILS
+                        && step.effect() != Restoration.Effect.MOVED)
+            .map(Restoration.Step::path)
+            .collect(Collectors.toSet());
+    vault.watch.end(
+        vault.status().map(MountStatus::warnings).orElse(List.of()).stream()
+            .filter(warning -> !warning.conflict() && replaced.contains(warning.path()))
+            .toList());
+    vault.watch.mended(
+        item ->
+            replaced.contains(item.path())
+                && (item.kind().equals("damaged-file") || item.alert().isPresent()));
   }
 
   private void turnTo(Stage next) {

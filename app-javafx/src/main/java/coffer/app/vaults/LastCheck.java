@@ -15,6 +15,7 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
+import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 
@@ -42,6 +43,14 @@ public record LastCheck(
         health.fixable(),
         health.count(Health.Severity.UNCHECKED),
         health.count(Health.Severity.WARNING));
+  }
+
+  /** With damage that has been put right since. */
+  LastCheck without(List<Health.Item> mended) {
+    long fixes = mended.stream().filter(item -> item.fix() != null).count();
+    int count = mended.size();
+    return new LastCheck(
+        time, files, bytes, damaged - count, repaired + count, fixable - fixes, unread, plain);
   }
 
   public boolean isGood() {

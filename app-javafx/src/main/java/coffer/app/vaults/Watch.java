@@ -36,6 +36,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import javafx.beans.property.BooleanProperty;
 import javafx.beans.property.ObjectProperty;
@@ -45,7 +46,6 @@ import org.jspecify.annotations.Nullable;
 
 /** Follows all that decides whether a vault's files are safe. Used on the UI thread only. */
 public final class Watch {
-  private static final int SHOWN_REQUESTS = 5;
 
   private record Surroundings(
       Optional<String> client,
@@ -90,6 +90,8 @@ public final class Watch {
   private final WitnessWatch witnessWatch;
   // Warnings that are over, each with what its stored file was like when that was seen.
   private final Map<Warning, String> ended = new HashMap<>();
+  // What the last check found. It has names, so it is not stored, and is empty after a restart.
+  private final List<Health.Item> damage = new ArrayList<>();
   private @Nullable Surroundings around;
   private boolean answering = true;
   private @Nullable Look look;
@@ -144,14 +146,31 @@ public final class Watch {
   }
 
   /** A check that leaves no damage ends the warnings of damage that stood {@code before} it. */
-  public void checked(LastCheck check, List<Warning> before) {
+  public void checked(Health health, List<Warning> before) {
+    damage.clear();
+    health.findings().stream()
+        .filter(item -> item.severity() == Health.Severity.DAMAGE && !item.repaired())
+        .forEach(damage::add);
+    LastCheck check = LastCheck.of(health);
+    remember(check);
+    if (check.damaged() + check.unread() == 0) {
+      end(before.stream().filter(one -> !one.conflict() && !one.storedPath().isEmpty()).toList());
+    }
+  }
+
+  /** Takes what the user has put right out of the last check's damage. */
+  public void mended(Predicate<Health.Item> isOver) {
+    List<Health.Item> over = damage.stream().filter(isOver).toList();
+    if (damage.removeIf(isOver)) {
+      remember(lastCheck.get().orElseThrow().without(over));
+    }
+  }
+
+  private void remember(LastCheck check) {
     Path path = vault.path();
     lastCheck.set(Optional.of(check));
     update();
     services.run(() -> check.write(path, services.home()), surroundings::now);
-    if (check.damaged() + check.unread() == 0) {
-      end(before.stream().filter(one -> !one.conflict() && !one.storedPath().isEmpty()).toList());
-    }
   }
 
   /** The vault's process never takes these back. Each counts again if its file changes. */
@@ -259,9 +278,7 @@ public final class Watch {
       all.add(new Concern.SyncStopped(look.problem, look.sync.map(SyncStatus::remedy)));
     }
     if (around != null) {
-      around.requests.reversed().stream()
-          .limit(SHOWN_REQUESTS)
-          .forEach(one -> all.add(new Concern.Joining(one.name(), one.time(), one.code())));
+      all.addAll(Requests.shown(around.requests));
       all.addAll(around.board);
     }
     if (vault.kind.get().secondCopy()) {
@@ -375,8 +392,9 @@ public final class Watch {
   }
 
   private Worker.Work<Boolean> askRemote() {
-    Syncs syncs = new Syncs(services.home(), vault.path());
-    return () -> syncs.sync(Scope.ROSTER, null, _ -> {}).failure() == null;
+    Path path = vault.path();
+    return () ->
+        new Syncs(services.home(), path).sync(Scope.ROSTER, null, _ -> {}).failure() == null;
   }
 
   private Worker.Work<Boolean> searchForConflicts() {
