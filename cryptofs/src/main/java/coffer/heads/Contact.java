@@ -200,7 +200,8 @@ public final class Contact {
         Book book = memory.book(last);
         Wire.Heads answer = tryFetch(last, book, members, signer);
         List<Told> heads = Told.all(book.heads.values(), members);
-        if (!Told.awaitedRevocations(heads, members, book.givenUpRecords).isEmpty()) {
+        if (book.flooded
+            || !Told.awaitedRevocations(heads, members, book.givenUpRecords).isEmpty()) {
           return answer;
         }
       }
@@ -218,6 +219,7 @@ public final class Contact {
       if (!Thread.currentThread().isInterrupted()) {
         book.failingSince = book.failingSince != 0 ? book.failingSince : clock.millis();
         book.otherKey = e.kind == WitnessException.Kind.OTHER_KEY;
+        book.flooded = e.flooded;
         book.problem = e.getMessage();
       }
       return null;
@@ -236,6 +238,7 @@ public final class Contact {
     book.problem = book.failingSince == 0 && book.untold ? book.problem : null;
     book.failingSince = 0;
     book.otherKey = false;
+    book.flooded = false;
     book.locks = answer.locks();
     absorb(book, answer, members);
     return answer;

@@ -45,11 +45,17 @@ final class Memory {
     long refusingSince;
 
     boolean otherKey;
+
+    /** Whether the last call was one too many, which any member can bring about. */
+    boolean flooded;
+
     @Nullable String problem;
     boolean untold;
     long wentBack;
     long cloned;
     List<Mark> givenUp = new ArrayList<>();
+
+    /** Also the revoked members whose word on a revocation no longer counts. */
     Set<String> givenUpRecords = new HashSet<>();
 
     /** The keys of revoked devices whose locks may stay open without that being a failure. */

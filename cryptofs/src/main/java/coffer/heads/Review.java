@@ -131,18 +131,28 @@ public final class Review {
   }
 
   private void reviewRoster(Lags lags) {
-    Told first = null;
+    List<Told> tellers = new ArrayList<>();
+    records.addAll(revocations);
     for (Told head : heads) {
       List<String> missing = head.missing(members, book.givenUpRecords);
-      boolean revokes = head.report().revocations().stream().anyMatch(revocations::contains);
-      records.addAll(missing);
-      if ((revokes || !missing.isEmpty())
-          && head.counts()
-          && (first == null || head.received() < first.received())) {
-        first = head;
+      if (missing.isEmpty()
+          && head.report().revocations().stream().noneMatch(revocations::contains)) {
+        continue;
+      }
+      if (head.counts()) {
+        records.addAll(missing);
+        tellers.add(head);
+      } else if (!revocations.isEmpty() && head.isContested(members, book.givenUpRecords)) {
+        records.add(head.teller()); // So that a thief cannot stop the writing over and over.
+        tellers.add(head);
       }
     }
-    records.addAll(revocations);
+    Told first =
+        tellers.stream()
+            .min(
+                Comparator.comparing((Told head) -> !head.counts())
+                    .thenComparingLong(Told::received))
+            .orElse(null);
     if (first != null && first.by() instanceof Member teller) {
       Lag lag =
           lags.of(

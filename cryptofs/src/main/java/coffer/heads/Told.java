@@ -7,6 +7,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -35,6 +36,18 @@ record Told(@Nullable Member by, Report report, long received) {
     return by != null && by.isActive();
   }
 
+  /**
+   * Whether another device has revoked its author, who may still be the honest one of the two:
+   * without a board, a thief can revoke whoever has revoked it.
+   */
+  boolean isContested(Members members, Set<String> givenUp) {
+    return by != null
+        && by.revoked() instanceof Member.Act revoking
+        && members.roster().board() == null
+        && !revoking.by().equals(members.self().id())
+        && !givenUp.contains(by.id());
+  }
+
   String teller() {
     return by == null ? "" : by.id();
   }
@@ -44,18 +57,20 @@ record Told(@Nullable Member by, Report report, long received) {
    * the roster does not know may be the one that it adds, so that one's word counts too.
    */
   static Set<String> awaitedRevocations(List<Told> heads, Members members, Set<String> givenUp) {
-    boolean behind = heads.stream().anyMatch(head -> !head.missing(members, givenUp).isEmpty());
+    Predicate<Told> heard = head -> head.counts() || head.isContested(members, givenUp);
+    boolean behind =
+        heads.stream().filter(heard).anyMatch(head -> !head.missing(members, givenUp).isEmpty());
     return heads.stream()
-        .filter(head -> head.counts() || (behind && head.by == null))
+        .filter(heard.or(head -> behind && head.by == null))
         .flatMap(head -> head.report.revocations().stream())
         .filter(id -> !members.records().contains(id) && !givenUp.contains(id))
         .collect(Collectors.toSet());
   }
 
-  /** The roster records that it names, if it counts, and that have not arrived. */
+  /** The roster records that it names, and that have not arrived. */
   List<String> missing(Members members, Set<String> givenUp) {
     return report.roster().stream()
-        .filter(id -> counts() && !members.records().contains(id) && !givenUp.contains(id))
+        .filter(id -> !members.records().contains(id) && !givenUp.contains(id))
         .toList();
   }
 }

@@ -43,7 +43,9 @@ final class Wording {
     return alert(
         Kind.AWAITING_REVOCATION,
         Messages.get("revocationBehind", time(since), teller.label()),
-        Messages.get("revocationBehind.advice"));
+        teller.isActive()
+            ? Messages.get("revocationBehind.advice")
+            : Messages.get("revocationBehind.contested", teller.label()));
   }
 
   static Alert apart(Member device, long since) {

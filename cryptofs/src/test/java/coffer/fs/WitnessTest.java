@@ -13,6 +13,7 @@ import coffer.sgx.Request;
 import coffer.vault.DeviceHome;
 import coffer.vault.VaultException.Reason;
 import coffer.vault.Witness;
+import coffer.witness.Wire;
 import coffer.witness.server.Limits;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
@@ -142,6 +143,47 @@ class WitnessTest extends WithAWitness {
     desktop.awaitRoster();
     desktop.tree.write("after", BYTES);
     assertThat(state(desktop).state()).isEqualTo(State.CURRENT);
+  }
+
+  @Test
+  void aThiefThatRevokesItsRevokerHidesNothingAndStopsTheWritingOnlyOnce() throws Exception {
+    Computer stolen = copyOf(desktop, "stolen");
+    stolen.locked().recover(desktop.recoveryKey(), "stolen", Protection.SOFTWARE, PASSWORD);
+    Computer third = copyOf(stolen, "third");
+    third.locked().recover(desktop.recoveryKey(), "third", Protection.SOFTWARE, PASSWORD);
+    desktop.take(third);
+    setWitness(false);
+    stolen.take(desktop);
+    laptop.revoke(stolen);
+    stolen.revoke(laptop);
+
+    desktop.take(stolen); // The provider sides with the thief.
+    assertThat(state(desktop.unlock()).alerts())
+        .singleElement()
+        .matches(alert -> alert.kind() == Kind.AWAITING_REVOCATION)
+        .matches(alert -> alert.advice().matches("laptop .* has been revoked itself.*"));
+    assertThat(mayWrite(desktop)).isFalse();
+
+    third.take(laptop); // Here it withholds the thief's.
+    assertThat(alerts(third.unlock())).containsExactly(Kind.AWAITING_REVOCATION);
+    accept(third);
+    third.close();
+    stolen.revoke(desktop);
+    assertThat(alerts(third.unlock())).isEmpty();
+    assertThat(mayWrite(third)).isTrue();
+  }
+
+  @Test
+  void aDeviceDoesNotLeaveAWitnessThatIsFlooded() throws Exception {
+    setWitness(true);
+    desktop.unlock().close();
+    laptop.locked().witness().turnOff(PASSWORD);
+    desktop.take(laptop);
+
+    witness.start("first", new Limits(Limits.VAULTS, Wire.MAX_MEMBERS, Limits.RATE, 0, null));
+    assertThat(alerts(desktop)).contains(Kind.NO_WITNESS);
+    witness.start("first");
+    assertThat(desktop.locked().witness().state(true)).isEmpty();
   }
 
   @Test

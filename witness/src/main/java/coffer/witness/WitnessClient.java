@@ -154,10 +154,10 @@ public final class WitnessClient {
       throw new WitnessException(Http.describe(e));
     }
     if (reply.signature() == null) {
+      boolean flooded = reply.status() == Kind.TOO_FAST.status;
       throw new WitnessException(
-          reply.status() == Kind.TOO_FAST.status
-              ? Messages.get("why.tooFast")
-              : Messages.get("why.noWitness", reply.status()));
+          flooded ? Messages.get("why.tooFast") : Messages.get("why.noWitness", reply.status()),
+          flooded);
     }
     return reply;
   }

@@ -62,6 +62,9 @@ public final class WitnessException extends Exception {
   /** In seconds; zero if there is nothing to wait for. */
   public final long retryAfter;
 
+  /** Whether the answer, which may be unsigned, was that there are too many calls. */
+  public final boolean flooded;
+
   public WitnessException(Kind kind) {
     this(kind, 0);
   }
@@ -69,11 +72,17 @@ public final class WitnessException extends Exception {
   public WitnessException(Kind kind, long retryAfter) {
     super(kind.meaning(), null, false, false);
     this.kind = kind;
+    this.flooded = kind == Kind.TOO_FAST;
     this.retryAfter = retryAfter;
   }
 
   WitnessException(String whyUnreachable) {
+    this(whyUnreachable, false);
+  }
+
+  WitnessException(String whyUnreachable, boolean flooded) {
     super(Messages.get("error.unreachableBecause", whyUnreachable));
+    this.flooded = flooded;
     this.kind = Kind.UNREACHABLE;
     this.retryAfter = 0;
   }
