@@ -367,6 +367,34 @@ class SharedHistoryTest extends WithOneComputer {
   }
 
   @Test
+  void piecesThatAreDatedEarlierPushNothingOutOfTheCopiesAndAreSaid() throws Exception {
+    a.shared().set(new Setting(true, 30, 5 * BLOCK, 400));
+    List<Computer> flooders = List.of(join("one"), join("two"));
+    Computer b = join("b");
+    for (Computer flooder : flooders) {
+      String name = "flood" + flooders.indexOf(flooder);
+      flooder.tree.write(name, Tree.random(4 * BLOCK));
+      flooder.snapshot();
+      flooder.tree.unlink(name);
+      flooder.snapshot();
+    }
+    byte[] precious = Tree.random(2 * BLOCK);
+    a.tree.overwrite("file", precious);
+    replaceFile();
+    b.take(a);
+    assertThat(b.notices()).isEmpty();
+
+    for (Computer flooder : flooders) {
+      b.take(flooder);
+    }
+
+    assertThat(b.notices()).singleElement().asString().contains("have been pushed out");
+    b.history().restore(new Wish("file", 2, null, "copy"), () -> {});
+    assertThat(b.tree.read("copy")).isEqualTo(precious);
+    assertThat(b.shared().confirm().notices()).isEmpty();
+  }
+
+  @Test
   void theIndexesAreBuiltAgain() throws Exception {
     replaceFile();
     Computer b = join("b");

@@ -16,6 +16,7 @@ import com.google.common.collect.Iterables;
 import com.google.common.collect.Lists;
 import com.google.common.collect.Sets;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -125,12 +126,31 @@ final class Retention {
       }
       if (!needed) {
         gone.add(name);
+        if (one.dropped() == 0 && !purged.contains(name) && isPushedOut(one, now)) {
+          notes.pushedOutAt = now;
+        }
       }
     }
+    notes.lastQuota = setting.bytes();
     dropped = Set.copyOf(gone);
     drop(Sets.intersection(gone, inVault));
     forget(all.stream().filter(one -> gone.contains(one.name())).toList(), folder.kept(), now);
-    return account(gone);
+    List<Notice> notices = new ArrayList<>(account(gone));
+    if (notes.pushedOutAt > notes.confirmedAt) {
+      notices.add(Notice.toConfirm(notes.pushedOutAt, Messages.get("shared.pushedOut")));
+    }
+    return notices;
+  }
+
+  /**
+   * Whether a piece that no longer fits is too young for that. A piece's date is only its maker's
+   * word, so whoever holds a key can make room for nothing that came after it.
+   */
+  private boolean isPushedOut(Known one, long now) {
+    Setting setting = notes.setting;
+    return one.name().endsWith(HistoryFolder.PIECE)
+        && now - one.time() < Math.min(RECENT, withSlack(setting.days()) * DAY)
+        && setting.bytes() >= notes.lastQuota;
   }
 
   Set<String> surelyWanted(long now) throws IOException {
@@ -265,7 +285,7 @@ final class Retention {
             : wanted(copies, notes.accepted, store.statements.snapshots(), Known::seen, now);
     boolean anyPack = false;
     for (Known one : gone) {
-      if (kept.contains(one.name()) && !wanted.contains(one.name())) {
+      if (kept.contains(one.name()) && !wanted.contains(one.name()) && !isHeld(one, now)) {
         folder.forget(one.name());
         anyPack |= one.name().endsWith(HistoryFolder.PACK);
       } else if (one.dropped() != 0 && now - one.dropped() > 30 * DAY) {
@@ -277,6 +297,14 @@ final class Retention {
       store.intake.reset();
       store.changed();
     }
+  }
+
+  /** What has pushed a piece out of the vault could push it out of the copies too. */
+  private boolean isHeld(Known one, long now) {
+    return notes.pushedOutAt > notes.confirmedAt
+        && one.dropped() <= notes.pushedOutAt
+        && now - one.seen() <= notes.accepted.days() * DAY
+        && !store.statements.purgedHere().contains(one.name());
   }
 
   private List<Notice> account(Set<String> gone) throws IOException {

@@ -69,6 +69,12 @@ public final class SharedNotes {
   long sharedUpTo;
   long confirmedAt;
 
+  /** When a recent piece last had to leave the vault, though the quota had not shrunk. */
+  long pushedOutAt;
+
+  /** When pieces were last held against it. */
+  long lastQuota = Long.MAX_VALUE;
+
   /** The change times of the journal's folder and the history's, at the last look. */
   String folders = "";
 
