@@ -425,7 +425,8 @@ final class Engine extends CryptoFileSystem {
       throws IOException {
     undo.enterIfPossible(); // Mending can be interrupted too.
     try {
-      if (!new CrashRecovery(storage, crash, local.folder.path().resolve("torn"), report)
+      Path kept = local.folder.path().resolve("torn");
+      if (!new CrashRecovery(storage, crash, AttributeProbe.isComplete(path), kept, report)
           .settle()) {
         undo.keepAll();
       }

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import coffer.core.crash.Crash;
 import coffer.core.crash.CrashRecovery;
 import coffer.core.crash.UndoLog;
+import coffer.core.crash.UndoSegment;
 import coffer.core.history.HistoryService;
 import coffer.core.history.Recorder;
 import coffer.core.integrity.JournalObserver;
@@ -31,8 +32,11 @@ import coffer.posix.Place;
 import coffer.vault.Mode;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
 import java.util.Collection;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -40,6 +44,8 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Crash safety, the journal and the history, each on a tree that has neither of the other two. */
 class AloneTest {
@@ -92,8 +98,9 @@ class AloneTest {
     keys.close();
   }
 
-  @Test
-  void theUndoLogMendsATornBlock() throws IOException {
+  @ParameterizedTest(name = "inode numbers last: {0}")
+  @ValueSource(booleans = {true, false})
+  void theUndoLogMendsATornBlock(boolean inodesLast) throws IOException {
     try (Descriptor local = Descriptor.openDirectory(state)) {
       Place place = local.place().resolve("undo");
       place.mkdir(0700);
@@ -114,10 +121,24 @@ class AloneTest {
       byte[] torn = Files.readAllBytes(stored);
       torn[BLOCK + BLOCK / 2] ^= 1;
       Files.write(stored, torn);
+      if (!inodesLast) { // As after a power cut on FAT: another number, and a time before the
+        // log's.
+        Files.move(
+            Files.copy(stored, state.resolve("copy")), stored, StandardCopyOption.REPLACE_EXISTING);
+        for (String name : place.list().stream().filter(UndoSegment::isName).toList()) {
+          try (FileChannel segment =
+              FileChannel.open(state.resolve("undo/" + name), StandardOpenOption.WRITE)) {
+            segment.write(
+                ByteBuffer.allocate(8).putLong(0, System.currentTimeMillis() + 60_000), 8);
+          }
+        }
+      }
       assertThatThrownBy(() -> read(tree)).isInstanceOf(DamageException.class);
 
       try (Crash crash = new Crash(place)) {
-        assertThat(new CrashRecovery(plain, crash, state.resolve("torn"), reported::add).settle())
+        assertThat(
+                new CrashRecovery(plain, crash, inodesLast, state.resolve("torn"), reported::add)
+                    .settle())
             .isTrue();
       }
 

@@ -64,6 +64,7 @@ public final class Crash implements Closeable {
   private final ListMultimap<Long, Emptying> emptyings = ArrayListMultimap.create(); // By inode.
   private final List<Lease> leases = new ArrayList<>();
   private long start = Long.MAX_VALUE;
+  private boolean overwrote;
 
   public Crash(Place log) throws IOException {
     try {
@@ -88,9 +89,15 @@ public final class Crash implements Closeable {
     return start != Long.MAX_VALUE;
   }
 
-  /** Whether it is worth opening. One that another program wrote later is that one's version. */
-  boolean mayHaveTorn(Stat stat) {
-    return (wasTouched(stat) || wasChanging(stat))
+  /**
+   * Whether it is worth opening. One that another program wrote later is that one's version.
+   *
+   * @param inodesLast if not, a power cut can leave only its header to know it by
+   */
+  boolean mayHaveTorn(Stat stat, boolean inodesLast) {
+    // On a FUSE store, opening each file would download the vault.
+    boolean unmarked = !inodesLast && overwrote && !stat.isOnFuseStore();
+    return (wasTouched(stat) || wasChanging(stat) || unmarked)
         && (written(stat) < start || wasWriting(written(stat), LATE_MILLIS));
   }
 
@@ -196,7 +203,10 @@ public final class Crash implements Closeable {
         suspect.openEnd = Math.min(suspect.openEnd, record.index());
         suspect.emptied = false;
       }
-      case BLOCK -> suspectOf(record).blocks.put(record.index(), record);
+      case BLOCK -> {
+        suspectOf(record).blocks.put(record.index(), record);
+        overwrote = true;
+      }
       case EMPTIED -> {
         ByteBuffer next = ByteBuffer.allocate(record.size()).put(record.read(Buffers.stored()));
         emptyings.put(record.inode(), new Emptying(record.header(), next.flip()));

@@ -49,6 +49,7 @@ public final class CrashRecovery {
   private final Storage storage;
   private final Directories directories;
   private final Crash crash;
+  private final boolean inodesLast;
   private final Path kept;
   private final Consumer<DamageException> report;
 
@@ -59,10 +60,16 @@ public final class CrashRecovery {
   private boolean complete = true;
 
   /** Whatever is cut off or taken out, and might still be of use, is copied to {@code kept}. */
-  public CrashRecovery(Storage storage, Crash crash, Path kept, Consumer<DamageException> report) {
+  public CrashRecovery(
+      Storage storage,
+      Crash crash,
+      boolean inodesLast,
+      Path kept,
+      Consumer<DamageException> report) {
     this.storage = storage;
     this.directories = new Directories(storage);
     this.crash = crash;
+    this.inodesLast = inodesLast;
     this.kept = kept;
     this.report = report;
   }
@@ -119,7 +126,7 @@ public final class CrashRecovery {
       folderLinks.add(place);
     }
     Stat stat = place.stat();
-    if (!stat.isRegular() || !crash.mayHaveTorn(stat)) {
+    if (!stat.isRegular() || !crash.mayHaveTorn(stat, inodesLast)) {
       return;
     }
     if (kind == Kind.FILE) {

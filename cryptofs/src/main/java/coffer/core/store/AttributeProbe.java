@@ -54,7 +54,8 @@ public final class AttributeProbe {
     return Math.abs(one.seconds() - other.seconds()) <= COARSEST_SECONDS;
   }
 
-  private static boolean isComplete(Path vault) {
+  /** Whether it is on a file system that is known to keep every attribute, and inode numbers. */
+  public static boolean isComplete(Path vault) {
     try {
       return COMPLETE.contains(Files.getFileStore(vault).type());
     } catch (IOException _) {
