@@ -16,7 +16,7 @@ record Judge(Ledger ledger) {
     for (Head head : ledger.heads(key)) {
       if (head.version() instanceof Version version) {
         if (version.equals(found)) {
-          return Verdict.CURRENT;
+          return leadsElsewhere(version, found) ? Verdict.STALE : Verdict.CURRENT;
         }
         known.add(version);
         held |= head.confirmed();
@@ -25,7 +25,9 @@ record Judge(Ledger ledger) {
       known.addAll(head.earlier());
     }
     if (known.contains(found)) {
-      return Verdict.PENDING;
+      return leadsElsewhere(known.get(known.indexOf(found)), found)
+          ? Verdict.STALE
+          : Verdict.PENDING;
     }
     Set<Long> marks = new HashSet<>();
     for (Version version : known) {
@@ -53,6 +55,13 @@ record Judge(Ledger ledger) {
       return Verdict.MISPLACED;
     }
     return stale ? Verdict.STALE : Verdict.MIXED;
+  }
+
+  /** Whoever holds a key can seal another directory's id under the recorded nonce. */
+  private static boolean leadsElsewhere(Version recorded, Version found) {
+    return !recorded.directoryId().isEmpty()
+        && !found.directoryId().isEmpty()
+        && !recorded.directoryId().equals(found.directoryId());
   }
 
   /**

@@ -4,7 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import coffer.core.Parts;
+import coffer.core.store.Entry;
 import coffer.fs.DamageException.Category;
+import coffer.journal.Journal;
+import coffer.journal.Key;
+import coffer.journal.Verdict;
+import coffer.journal.Version;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
@@ -13,6 +18,7 @@ import java.util.Arrays;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
+import java.util.UUID;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
@@ -204,6 +210,24 @@ class LiesTest {
       reader.verifier().accept("/");
       assertThat(reader.survey()).isEmpty();
     }
+  }
+
+  @Test
+  void aFolderThatLeadsElsewhereUnderItsRecordedNonceIsStale() throws Exception {
+    a.tree.mkdir("folder");
+    Journal journal = Parts.journal(a.tree.fs());
+    Entry entry = Parts.entry(a.tree.find("folder"));
+    Key key = new Key(entry.directory().id(), entry.name().encrypted());
+    Version real = journal.heads(key).getFirst().version();
+    long[] marks = {real.mark(0)};
+    String other = new UUID(0, 0).toString();
+
+    assertThat(journal.judge(key, real)).isEqualTo(Verdict.CURRENT);
+    assertThat(
+            journal.judge(
+                key,
+                new Version(real.kind(), real.fileId(), real.size(), new long[1], marks, other)))
+        .isEqualTo(Verdict.STALE);
   }
 
   @Test

@@ -141,15 +141,21 @@ public final class Comparison {
     // If sync has just taken it away, it cannot have been waiting for long.
     long since = stat == null ? System.currentTimeMillis() : stat.changed().seconds() * 1000;
     Kind kind = verdict == null || found == null ? Kind.DAMAGED : kindOf(verdict, found, expected);
-    if ((verdict == Verdict.UNCONFIRMED || verdict == Verdict.MISPLACED)
-        && journal.hasReaders()
-        && (!journal.isAlone() || isCopy(entry))) {
+    if (verdict != null && journal.hasReaders() && mayBeAReaders(verdict, entry)) {
       kind = Kind.UNRECORDED;
     }
     if (kind == Kind.PENDING && !expected.isEmpty()) {
       since = expected.getFirst().heard();
     }
     return explain(new Difference(kind, entry.directory(), key, entry, found, expected, since));
+  }
+
+  /** A copy is served whatever its verdict, and a reader can seal one under any old nonces. */
+  private boolean mayBeAReaders(Verdict verdict, Entry entry) throws IOException {
+    return verdict != Verdict.PENDING
+        && (isCopy(entry)
+            || (!journal.isAlone()
+                && (verdict == Verdict.UNCONFIRMED || verdict == Verdict.MISPLACED)));
   }
 
   /** The differences in one directory, under the encrypted names that are wanted. */
