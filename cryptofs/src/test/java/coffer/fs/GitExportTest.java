@@ -94,6 +94,17 @@ class GitExportTest extends WithOneComputer {
   }
 
   @Test
+  void noNameStartsALineOfACommitsMessage() throws Exception {
+    a.snapshot();
+    a.tree.write("a\nb\u2028c\u2029d", ONE);
+    a.snapshot();
+    Path repository = folder.resolve("git");
+    export(a, repository, "/");
+
+    assertThat(git(repository, "log", "--format=%B")).contains("a?b?c?d");
+  }
+
+  @Test
   void aSnapshotThatLacksAFileGetsItsTagOnlyOnceThatHasCome() throws Exception {
     a.shared().createSnapshot("s");
     a.tree.overwrite("file", TWO);

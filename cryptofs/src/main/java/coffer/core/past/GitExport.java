@@ -397,6 +397,6 @@ final class GitExport {
   }
 
   private static String oneLine(String name) {
-    return NameBytes.spell(name, _ -> "?").replaceAll("\\p{Cc}", "?");
+    return NameBytes.spell(name, _ -> "?").replaceAll("[\\p{Cc}\\p{Zl}\\p{Zp}]", "?");
   }
 }

@@ -30,7 +30,7 @@ final class GitRepository {
 
   private static final String SOURCE = "coffer.source";
   private static final Pattern REACH_LINE =
-      Pattern.compile("(?m)^" + REACH + "([-0-9a-f]{36}) (\\d{1,18}) (\\d{1,18})$");
+      Pattern.compile("(?md)^" + REACH + "([-0-9a-f]{36}) (\\d{1,18}) (\\d{1,18})$");
 
   private final Path folder;
 

@@ -143,7 +143,8 @@ final class Sender {
       remote.listBelow(
           noteFiles.temporaryFolder(),
           item -> {
-            if (!item.isFolder()) {
+            // A line break would make two paths of it in rclone's list.
+            if (!item.isFolder() && item.path().chars().noneMatch(Character::isISOControl)) {
               paths.add(item.path());
             }
           });
