@@ -13,6 +13,7 @@ import java.io.BufferedOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.lang.ProcessBuilder.Redirect;
+import java.nio.file.DirectoryIteratorException;
 import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -130,6 +131,8 @@ record Sandbox(Scratch scratch, List<Path> hidden) {
     try (DirectoryStream<Path> settings = Files.newDirectoryStream(Path.of("/etc"), SETTINGS)) {
       settings.forEach(
           one -> Collections.addAll(line, "--ro-bind-try", one.toString(), one.toString()));
+    } catch (DirectoryIteratorException e) {
+      throw e.getCause();
     }
     for (var file : ACCOUNTS.entrySet()) {
       Path made = Files.writeString(scratch.etc.resolve(file.getKey()), file.getValue());

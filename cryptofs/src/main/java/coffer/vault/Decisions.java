@@ -205,7 +205,7 @@ public final class Decisions {
   public Proposal reject(Proposal proposal, Password password) throws VaultException {
     Proposal open = votable(proposal.id(), true);
     Enrolled device = writer();
-    try {
+    try (device) {
       return ballots.reject(
           open, BoardSigner.of(device.slot(), password).reject(device.roster(), open));
     } catch (EnclaveException e) {
@@ -229,10 +229,21 @@ public final class Decisions {
         new Proposal.Revoke(member), password, (by, roster) -> by.revoke(roster, member, pinned));
   }
 
+  /** Its user has the new words by now, so a failure says which ones to keep. */
   void replaceRecoveryKey(RosterRecord proposal, Password password) throws VaultException {
-    Enrolled device = writer();
     try {
-      ballots.cast(device, password, proposal);
+      cast(proposal, password);
+    } catch (VaultException e) {
+      if (e.reason() == Reason.WAITING) {
+        throw e;
+      }
+      throw new VaultException(e.reason(), Messages.get("recoveryKey.unsettled", e.getMessage()));
+    }
+  }
+
+  private void cast(RosterRecord vote, Password password) throws VaultException {
+    try (Enrolled device = writer()) {
+      ballots.cast(device, password, vote);
     } catch (EnclaveException e) {
       throw explain(e, password);
     }
@@ -278,7 +289,7 @@ public final class Decisions {
       var _ = vault.devices().attestations().require(request, Policy.NONE);
     }
     BoardSigner signer = BoardSigner.of(device.slot(), password);
-    try {
+    try (device) {
       RosterRecord record = make.apply(signer, device.roster());
       if (change instanceof Proposal.Enrol || change instanceof Proposal.SetSetting) {
         vault.devices().requireRoom(device.roster(), record);

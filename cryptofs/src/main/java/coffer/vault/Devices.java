@@ -191,15 +191,15 @@ public final class Devices {
     if (device.roster().member(request.memberId()).isPresent()) {
       throw new VaultException(Messages.get("request.approvedBefore"));
     }
-    try {
+    try (device) {
       RosterRecord record = device.slot().approve(password, device.roster().records(), request);
       requireRoom(device.roster(), record);
       publish(device, record);
+      requests.remove(request);
+      vault.witness().tell(device.slot(), password);
     } catch (EnclaveException e) {
       throw vault.errors.explain(e, password);
     }
-    requests.remove(request);
-    vault.witness().tell(device.slot(), password);
   }
 
   /** The one device that a name, or the start of an id, stands for, if it can be revoked here. */
@@ -259,13 +259,13 @@ public final class Devices {
       vault.decisions().revoke(id, password);
       return List.of(); // Whom it proposed, the board has let in.
     }
-    try {
+    try (device) {
       publish(
           device, device.slot().revoke(password, device.roster().records(), id, segmentsOf(id)));
+      vault.witness().tell(device.slot(), password);
     } catch (EnclaveException e) {
       throw vault.errors.explain(e, password);
     }
-    vault.witness().tell(device.slot(), password);
     return roster().members().stream()
         .filter(other -> other.isActive() && other.added().by().equals(id))
         .toList();
@@ -275,7 +275,13 @@ public final class Devices {
   public void replaceRecoveryKey(Password password, Vault.RecoveryKeyKeeper keeper)
       throws VaultException {
     vault.checkWriter();
-    Enrolled device = vault.enrolled(false);
+    try (Enrolled device = vault.enrolled(false)) {
+      replaceRecoveryKey(device, password, keeper);
+    }
+  }
+
+  private void replaceRecoveryKey(
+      Enrolled device, Password password, Vault.RecoveryKeyKeeper keeper) throws VaultException {
     Slot.Replacement replacement;
     try {
       replacement = device.slot().replaceRecoveryKey(password, device.roster().records());

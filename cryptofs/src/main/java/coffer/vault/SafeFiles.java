@@ -12,6 +12,7 @@ import coffer.posix.RefusedException;
 import coffer.posix.Stat;
 import coffer.sgx.internal.Messages;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -104,6 +105,8 @@ public final class SafeFiles {
   public static boolean hasEntries(Path directory) throws IOException {
     try (Stream<Path> entries = Files.list(directory)) {
       return entries.findAny().isPresent();
+    } catch (UncheckedIOException e) {
+      throw e.getCause();
     }
   }
 

@@ -293,7 +293,14 @@ public final class SealedVault extends Vault {
   }
 
   /** If there is a lock, the slot opens through it. */
-  record Enrolled(DeviceKeys keys, Slot slot, Roster roster, Optional<Lock> lock) {}
+  record Enrolled(DeviceKeys keys, Slot slot, Roster roster, Optional<Lock> lock)
+      implements AutoCloseable {
+    /** Wipes the witness's share, which it holds once its slot has been given a password. */
+    @Override
+    public void close() {
+      lock.ifPresent(Lock::wipe);
+    }
+  }
 
   /** Shutting a revoked device out of reading would protect nothing: it has those keys. */
   Enrolled enrolled(boolean orRevoked) throws VaultException {

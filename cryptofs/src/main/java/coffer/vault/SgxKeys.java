@@ -1,6 +1,5 @@
 package coffer.vault;
 
-import coffer.heads.Lock;
 import coffer.sgx.EnclaveException;
 import coffer.sgx.Password;
 import coffer.sgx.Protection;
@@ -40,13 +39,11 @@ public final class SgxKeys {
     if (!device.slot().memberId().equals(memberId)) {
       throw new VaultException(Messages.get("device.newKeys"));
     }
-    try {
+    try (device) {
       device.slot().resume(password, cryptor);
       return device.slot().protection();
     } catch (EnclaveException e) {
       throw vault.errors.explain(e, password);
-    } finally {
-      device.lock().ifPresent(Lock::wipe);
     }
   }
 }

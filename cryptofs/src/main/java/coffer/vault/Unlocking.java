@@ -28,12 +28,10 @@ record Unlocking(SealedVault vault) {
     device.lock().ifPresent(Lock::prepare);
     Watch watch = watch(device, readOnly);
     SealedCryptor cryptor;
-    try {
+    try (device) {
       cryptor = device.slot().unlock(password, device.roster().records());
     } catch (EnclaveException e) {
       throw vault.errors.explain(e, password);
-    } finally {
-      device.lock().ifPresent(Lock::wipe);
     }
     try {
       if (watch != null) {

@@ -14,6 +14,7 @@ import coffer.sgx.RecoveryKey;
 import coffer.sgx.internal.Messages;
 import coffer.vault.VaultException.Reason;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.CharBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -78,6 +79,8 @@ public abstract sealed class Vault permits SealedVault, CryptomatorVault {
   private static boolean holdsMoreThanMarkers(Path folder) throws IOException {
     try (Stream<Path> entries = Files.list(folder)) {
       return !entries.allMatch(entry -> ClientFiles.isMarker(entry.getFileName().toString()));
+    } catch (UncheckedIOException e) {
+      throw e.getCause();
     }
   }
 

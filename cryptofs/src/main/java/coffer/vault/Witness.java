@@ -303,6 +303,8 @@ public final class Witness {
         if (contact(members).tell(members, signer, News.of(Progress.NONE))) {
           tell(members, Signer.device(members.self(), cryptor));
         }
+      } catch (EnclaveException _) { // It is enrolled all the same.
+        contact(members).noteUntold(members);
       }
     }
   }

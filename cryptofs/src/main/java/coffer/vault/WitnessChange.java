@@ -36,7 +36,8 @@ record WitnessChange(SealedVault vault) {
           Reason.DAMAGED, Messages.get("witness.kept", alert.problem(), alert.advice()));
     }
     List<RosterRecord> records = device.roster().records();
-    try (SealedCryptor cryptor = device.slot().unlock(password, records)) {
+    try (device;
+        SealedCryptor cryptor = device.slot().unlock(password, records)) {
       Signer signer = Signer.device(before.self(), cryptor);
       if (device.roster().board() != null) {
         propose(next, invite, before, signer, password);

@@ -107,11 +107,10 @@ record WitnessFactor(SealedVault vault) {
   }
 
   void remove(Password password) throws VaultException {
-    try (var _ = turn(vault.enrolled(false).keys())) {
-      Enrolled device = vault.enrolled(false);
+    try (var _ = turn(vault.enrolled(false).keys());
+        Enrolled device = vault.enrolled(false)) {
       Lock lock = device.lock().orElseThrow(() -> new VaultException(Messages.get("factor.none")));
       Slot plain = device.slot().withLock(password, new byte[0], lock);
-      lock.wipe();
       device.keys().store(plain, List.of());
       try (SealedCryptor cryptor = plain.unlock(password, device.roster().records())) {
         if (!lock.shut(
@@ -134,9 +133,12 @@ record WitnessFactor(SealedVault vault) {
       Slot slot = vault.slot(keys);
       Optional<Lock> lock =
           slot.lock().isEmpty() ? Optional.empty() : lockOf(vault, slot, vault.roster());
-      keys.store(change.apply(lock.map(slot::through).orElse(slot)), List.of());
+      try {
+        keys.store(change.apply(lock.map(slot::through).orElse(slot)), List.of());
+      } finally {
+        lock.ifPresent(Lock::wipe);
+      }
       if (lock.isPresent()) {
-        lock.get().wipe();
         lock.get().confirm();
       }
     } catch (WitnessException _) {

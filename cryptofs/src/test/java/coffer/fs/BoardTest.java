@@ -17,6 +17,8 @@ import coffer.sgx.Slot;
 import coffer.vault.BoardNotices;
 import coffer.vault.BoardText;
 import coffer.vault.Decisions;
+import coffer.vault.SealedVault;
+import coffer.vault.Vault;
 import coffer.vault.VaultException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -129,6 +131,23 @@ class BoardTest extends WithOneComputer {
       a.verifier().accept("/file");
       assertThat(a.tree.read(copy)).isEqualTo(TWO);
       assertThat(a.tree.read("file")).isEqualTo(ONE);
+    }
+  }
+
+  @Test
+  void norIsACopyWithOldNoncesServedWhileThereIsAReader() throws Exception {
+    try (Computer reader = a.another(folder.resolve("reader"))) {
+      writeAndBecomeAReader(reader);
+      byte[] old = a.storedBytes("file");
+      a.unlock().tree.overwrite("file", TWO);
+      String stored = a.stored("file").getFileName().toString();
+      Files.write(a.stored("file").resolveSibling(stored.replace(".c9r", " (1).c9r")), old);
+
+      a.unlock();
+      String copy =
+          a.tree.list("").stream().filter(name -> name.contains("conflict")).findAny().get();
+      assertThatThrownBy(() -> a.tree.read(copy)).hasMessageContaining("a reader may have");
+      assertThat(a.tree.read("file")).isEqualTo(TWO);
     }
   }
 
@@ -249,6 +268,22 @@ class BoardTest extends WithOneComputer {
           .asString()
           .contains("The old words count");
     }
+  }
+
+  @Test
+  void aNewRecoveryKeyThatCannotBeProposedSaysWhichWordsToKeep() throws Exception {
+    setBoard(a, 1, a);
+    SealedVault vault = a.locked();
+    Path roster = vault.path().resolve("roster");
+    Vault.RecoveryKeyKeeper meanwhile =
+        _ -> {
+          assertThat(roster.toFile().renameTo(folder.resolve("away").toFile())).isTrue();
+          assertThat(folder.resolve("plain").toFile().renameTo(roster.toFile())).isTrue();
+        };
+    Files.createFile(folder.resolve("plain"));
+
+    assertThatThrownBy(() -> vault.devices().replaceRecoveryKey(PASSWORD, meanwhile))
+        .hasMessageContaining("Keep both recovery keys");
   }
 
   @Test
