@@ -68,6 +68,7 @@ final class ConvertCommand extends VaultCommand {
         if (conversion.isResumed()) {
           Coffer.say("Going on with the copy in " + conversion.newVault() + ".");
         } else {
+          CreateOptions.dropOldLink(conversion.newVault(), home);
           create(conversion, next);
         }
         try (ProgressBar bar = new ProgressBar("Copying")) {

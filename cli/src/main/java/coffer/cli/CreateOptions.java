@@ -81,15 +81,20 @@ final class CreateOptions {
     return vanished;
   }
 
+  /** For a folder that is about to get a new vault. */
+  static void dropOldLink(Path folder, DeviceHome home) throws VaultException {
+    if (new Syncs(home, folder).unlink(_ -> {})) {
+      Coffer.say("The vault that was in this folder was linked to a remote. The new one is not.");
+    }
+  }
+
   void checkKeyFileOutside(Path folder) throws VaultException {
     key.checkOutside(folder);
   }
 
   void create(Path folder, DeviceHome home, Password password) throws VaultException {
     Vault.checkNewFolder(folder, home);
-    if (new Syncs(home, folder).unlink(_ -> {})) {
-      Coffer.say("The vault that was in this folder was linked to a remote. The new one is not.");
-    }
+    dropOldLink(folder, home);
     if (mode == Mode.CRYPTOMATOR) {
       Vault vault = CryptomatorVault.create(folder, home, password, key::keep);
       Coffer.say("Created a Cryptomator vault in " + vault.path() + ".");

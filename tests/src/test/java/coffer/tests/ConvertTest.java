@@ -53,6 +53,20 @@ class ConvertTest {
   }
 
   @Test
+  void aNewVaultDoesNotInheritTheLinkOfOneThatWasInItsFolder() throws Exception {
+    device.createNew("sealed");
+    device.ok(
+        "mkdir cloud; coffer sync vault --remote $PWD/cloud; mv vault moved; cp -a moved old; mkdir"
+            + " vault");
+
+    device
+        .sh("coffer convert old vault --mode cryptomator --password-file pw")
+        .exits(0)
+        .says("The new one is not");
+    device.sh("coffer sync vault").exits(1).says("is not linked");
+  }
+
+  @Test
   void aFullDiskStopsItUntilThereIsRoomAndDamageIsNamed() throws Exception {
     Device.assumeRoot("mount a small disk");
     device.mountNew("sealed");

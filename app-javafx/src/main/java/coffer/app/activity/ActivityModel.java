@@ -39,7 +39,7 @@ public final class ActivityModel extends Form {
   final ObservableList<String> computers = FXCollections.observableArrayList("");
 
   private final Audits audits;
-  private Gauge gauge = new Gauge(services.worker());
+  private Gauge gauge = new Gauge(services);
   private @Nullable Trail trail;
 
   public ActivityModel(VaultModel vault, Services services) {
@@ -58,7 +58,7 @@ public final class ActivityModel extends Form {
 
   void load() {
     gauge.cancel();
-    Gauge mine = new Gauge(services.worker());
+    Gauge mine = new Gauge(services);
     gauge = mine;
     Long since =
         days.get() == 0 ? null : History.micros(Instant.now().minus(Duration.ofDays(days.get())));

@@ -77,7 +77,7 @@ public final class AccountModel extends Form {
   final StringProperty link = new SimpleStringProperty("");
 
   private final Expecting expecting;
-  private final Gauge gauge = new Gauge(services.worker());
+  private final Gauge gauge = new Gauge(services);
   private String suggested = TOP;
   // The accounts that this form has made, and that no vault uses.
   private final Set<String> unused = new HashSet<>();

@@ -147,7 +147,7 @@ public record CloudSheets(Services services, Sheets sheets) {
 
   private void follow(Path folder, String title, String note, Work work, Runnable done) {
     Progress progress = new Progress(services);
-    Gauge gauge = new Gauge(services.worker());
+    Gauge gauge = new Gauge(services);
     Sheet sheet =
         new Sheet(title)
             .body(Ui.when(progress.busy, new VBox(14, new GaugeBar(gauge), Ui.note(note))))

@@ -12,6 +12,7 @@ import coffer.app.protection.ProtectionChoice;
 import coffer.app.vaults.VaultModel;
 import coffer.convert.Conversion;
 import coffer.convert.Outcome;
+import coffer.mount.Syncs;
 import coffer.sgx.Password;
 import coffer.sgx.Protection;
 import coffer.vault.Mode;
@@ -50,7 +51,7 @@ public final class ConvertModel extends Form {
   /** For a copy that goes on, only its first field is used. */
   public final NewPassword next = wiped(new NewPassword(services.worker()), NewPassword::close);
 
-  public final Gauge gauge = new Gauge(services.worker());
+  public final Gauge gauge = new Gauge(services);
 
   private final Path source;
   private final Consumer<Path> converted;
@@ -151,6 +152,7 @@ public final class ConvertModel extends Form {
               Conversion conversion = plan(to, kind)) {
             conversion.unlock(old);
             if (!conversion.isResumed()) {
+              var _ = new Syncs(services.home(), to).unlink(_ -> {}); // Of a vault that was there.
               conversion.create(guard.get(), chosen, handover);
               services.warnIfKeysAreSynced();
             }

@@ -34,7 +34,7 @@ public final class ImportSheets {
     this.services = services;
     this.sheets = sheets;
     progress = new Progress(services);
-    gauge = new Gauge(services.worker());
+    gauge = new Gauge(services);
   }
 
   public static void open(VaultModel vault, Services services, Sheets sheets) {

@@ -5,6 +5,7 @@ import coffer.vault.VaultException;
 import java.time.Duration;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
 import javafx.beans.property.ObjectProperty;
 import javafx.beans.property.SimpleObjectProperty;
 
@@ -21,17 +22,42 @@ public final class Gauge {
       new SimpleObjectProperty<>(Meter.Reading.COUNTING);
 
   private final Worker worker;
+  private final Meter meter;
   private final AtomicLong due = new AtomicLong(System.nanoTime());
   private volatile boolean cancelled;
 
+  /** For work that has nothing to warn of. */
   public Gauge(Worker worker) {
+    this(worker, _ -> {});
+  }
+
+  /** The work's warnings become notices. */
+  public Gauge(Services services) {
+    this(
+        services.worker(),
+        problem -> services.notices().show(Strings.get("work.warning", Words.plain(problem))));
+  }
+
+  private Gauge(Worker worker, Consumer<String> warnings) {
     this.worker = worker;
+    meter =
+        new Meter() {
+          @Override
+          public void show(Reading now) {
+            pass(now);
+          }
+
+          @Override
+          public void warn(String problem) {
+            warnings.accept(problem);
+          }
+        };
   }
 
   /** Blocks, so it is not for the UI thread. */
   public <T> T follow(Work<T> work) throws VaultException {
     try {
-      return work.run(this::show);
+      return work.run(meter);
     } catch (CancellationException _) {
       throw new VaultException(Strings.get("cancelled"));
     } finally {
@@ -48,7 +74,7 @@ public final class Gauge {
     return cancelled;
   }
 
-  private void show(Meter.Reading now) {
+  private void pass(Meter.Reading now) {
     if (cancelled) {
       throw new CancellationException();
     }

@@ -199,6 +199,9 @@ public final class CreateModel extends Form {
     progress.run(
         () -> {
           try (chosen) {
+            Vault.checkNewFolder(folder, services.home());
+            var _ =
+                new Syncs(services.home(), folder).unlink(_ -> {}); // Of a vault that was there.
             if (sealed) {
               SealedVault.create(folder, services.home(), guard.get(), chosen, handover);
             } else {

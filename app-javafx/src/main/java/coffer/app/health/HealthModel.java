@@ -28,7 +28,7 @@ public final class HealthModel extends VaultForm {
 
   public final ObjectProperty<Step> step = new SimpleObjectProperty<>(Step.START);
   public final Access access = wiped(new Access(vault), Access::close);
-  public final Gauge gauge = new Gauge(services.worker());
+  public final Gauge gauge = new Gauge(services);
 
   private @Nullable Health health;
   private boolean repairing;

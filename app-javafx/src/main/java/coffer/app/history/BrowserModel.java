@@ -63,7 +63,7 @@ final class BrowserModel extends VaultForm {
   private List<When> named = List.of();
   private List<History.Version> versions = List.of();
   private @Nullable Overlay overlay;
-  private Gauge gauge = new Gauge(services.worker());
+  private Gauge gauge = new Gauge(services);
   private List<Object> shown = List.of();
   private boolean loading;
   private boolean outdated;
@@ -239,7 +239,7 @@ final class BrowserModel extends VaultForm {
       return;
     }
     loading = true;
-    Gauge mine = new Gauge(services.worker());
+    Gauge mine = new Gauge(services);
     gauge = mine;
     Overlay known = overlay;
     List<History.Version> old = versions;

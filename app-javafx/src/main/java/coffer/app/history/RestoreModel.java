@@ -41,7 +41,7 @@ final class RestoreModel extends VaultForm {
   /** What will happen and, once it is done, what has failed. */
   public final ObservableList<Restoration.Step> steps = FXCollections.observableArrayList();
 
-  public final Gauge gauge = new Gauge(services.worker());
+  public final Gauge gauge = new Gauge(services);
   private volatile boolean hasRoom;
   private @Nullable Restoration planned;
   private Restoration.@Nullable Result result;

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import coffer.app.core.Strings;
 import coffer.fs.Health;
 import coffer.fs.History;
+import coffer.fs.WitnessState;
 import coffer.internal.JsonFormats;
 import coffer.vault.DeviceHome;
 import coffer.vault.SafeFiles;
@@ -23,6 +24,7 @@ import java.util.Optional;
  * How a vault's last check in the app ended. It holds no name, since it is kept on disk.
  *
  * @param damaged what was found and not repaired
+ * @param unwitnessed whether the vault is strict, and its witness did not answer
  */
 public record LastCheck(
     long time,
@@ -32,7 +34,8 @@ public record LastCheck(
     long repaired,
     long fixable,
     long unread,
-    long plain) {
+    long plain,
+    boolean unwitnessed) {
   public static LastCheck of(Health health) {
     return new LastCheck(
         History.micros(Instant.now()),
@@ -42,7 +45,10 @@ public record LastCheck(
         health.repaired(),
         health.fixable(),
         health.count(Health.Severity.UNCHECKED),
-        health.count(Health.Severity.WARNING));
+        health.count(Health.Severity.WARNING),
+        health.witness() instanceof WitnessState state
+            && state.strict()
+            && state.unreachableSince() != null);
   }
 
   /** With damage that has been put right since. */
@@ -50,11 +56,19 @@ public record LastCheck(
     long fixes = mended.stream().filter(item -> item.fix() != null).count();
     int count = mended.size();
     return new LastCheck(
-        time, files, bytes, damaged - count, repaired + count, fixable - fixes, unread, plain);
+        time,
+        files,
+        bytes,
+        damaged - count,
+        repaired + count,
+        fixable - fixes,
+        unread,
+        plain,
+        unwitnessed);
   }
 
   public boolean isGood() {
-    return damaged + unread + plain == 0;
+    return damaged + unread + plain == 0 && !unwitnessed;
   }
 
   public String verdict() {
@@ -64,6 +78,8 @@ public record LastCheck(
       return Strings.get("health.repaired", repaired);
     } else if (unread > 0) {
       return Strings.get("health.unchecked", unread);
+    } else if (unwitnessed) {
+      return Strings.get("health.unwitnessed");
     }
     return plain > 0 ? Strings.get("health.plain", plain) : Strings.get("health.whole");
   }
