@@ -146,7 +146,7 @@ record Provenance(
             requireNonNull(root),
             requireNonNull(given.in),
             List.copyOf(given.command),
-            new TreeMap<>(definition.internalParameters.environment),
+            new TreeMap<>(Map.copyOf(definition.internalParameters.environment)),
             Objects.requireNonNullElse(given.policy, ""),
             policyHash);
     Details details = statement.predicate.runDetails;

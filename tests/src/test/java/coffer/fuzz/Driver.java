@@ -2,12 +2,14 @@ package coffer.fuzz;
 
 import coffer.app.settings.SettingsTargets;
 import coffer.attest.EvidenceTargets;
+import coffer.build.RecordTargets;
 import coffer.core.shared.SharedTargets;
 import coffer.fs.FileSystemTargets;
 import coffer.heads.HeadsTargets;
 import coffer.journal.JournalTargets;
 import coffer.mount.ControlTargets;
 import coffer.secrets.SecretsTargets;
+import coffer.sync.round.NoteTargets;
 import coffer.vault.BoardTargets;
 import coffer.vault.Specimen;
 import coffer.vault.VaultException;
@@ -65,6 +67,8 @@ public final class Driver {
     targets.addAll(FileSystemTargets.of(sealed, cryptomator));
     targets.addAll(SharedTargets.of(sealed));
     targets.addAll(SecretsTargets.all());
+    targets.addAll(RecordTargets.all());
+    targets.addAll(NoteTargets.of(work));
     targets.addAll(WitnessTargets.of(work));
     targets.addAll(HeadsTargets.of(sealed, work));
     targets.addAll(EvidenceTargets.of(work));
