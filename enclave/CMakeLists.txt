@@ -18,7 +18,8 @@ endif()
 if(COFFER_NATIVE_TESTS)
   add_executable(enclave_test test/blocks_test.cpp test/keys_test.cpp test/members_test.cpp
     test/key_memory_test.cpp test/revoking_test.cpp test/roster_test.cpp test/witness_test.cpp)
-  target_sources(enclave_test PRIVATE test/board_test.cpp test/board_property_test.cpp)
+  target_sources(enclave_test PRIVATE test/board_test.cpp test/board_property_test.cpp
+    test/interface_test.cpp)
   target_include_directories(enclave_test PRIVATE src)
   target_link_libraries(enclave_test PRIVATE coffer_enclave OpenSSL::Crypto test_support)
   set_target_properties(enclave_test PROPERTIES UNITY_BUILD ON) # GoogleTest is slow to parse.

@@ -1,8 +1,6 @@
 #include "coffer/key_memory.h"
 
 #include <gtest/gtest.h>
-#include <linux/filter.h>
-#include <linux/seccomp.h>
 #include <openssl/crypto.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -13,6 +11,7 @@
 #include <sstream>
 #include <thread>
 
+#include "failing_calls.h"
 #include "keys.h"
 #include "openssl_memory.h"
 
@@ -50,16 +49,6 @@ bool all_have(std::initializer_list<const char*> parts) {
   });
 }
 
-[[maybe_unused]] void hide_memfd_secret() {
-  sock_filter filter[] = {BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr)),
-                          BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_memfd_secret, 0, 1),
-                          BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | ENOSYS),
-                          BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)};
-  const sock_fprog program{4, filter};
-  prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
-  prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &program);
-}
-
 void become_user_with_limit(rlim_t bytes) {
   const rlimit limit{bytes, bytes};
   if (setrlimit(RLIMIT_MEMLOCK, &limit) != 0 || (geteuid() == 0 && setuid(65534) != 0)) {
@@ -90,7 +79,7 @@ TEST_F(KeyMemory, IsSecretWithinAnOrdinaryUsersLimit) {
 #ifndef __SANITIZE_ADDRESS__  // It turns mlock into nothing.
 TEST_F(KeyMemory, IsLockedOnAKernelWithoutSecretPages) {
   const auto check = [] {
-    hide_memfd_secret();
+    test::fail_system_call(SYS_memfd_secret, ENOSYS);
     _exit(all_have({" lo", " dd", " dc"}) && kind() == Kind::kLocked ? 0 : 1);
   };
   EXPECT_EXIT(check(), testing::ExitedWithCode(0), "");

@@ -16,6 +16,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.jar.JarFile;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
@@ -106,6 +108,21 @@ class BoundariesTest {
         .filteredOn(name -> name.startsWith("coffer."))
         .isNotEmpty()
         .allMatch(name -> name.startsWith("coffer.witness"));
+  }
+
+  @Test
+  void theEnclaveDeclaresNoCallOutAndEachCallInIsSearchedForKeys() throws IOException {
+    Path enclave = Device.CHECKOUT.resolve("enclave");
+    String edl = Files.readString(enclave.resolve("sgx/coffer.edl"));
+    List<String> calls =
+        Pattern.compile("ecall_\\w+(?=\\()")
+            .matcher(Files.readString(enclave.resolve("include/coffer/ecalls.h")))
+            .results()
+            .map(MatchResult::group)
+            .toList();
+
+    assertThat(edl).contains(calls).doesNotContainPattern("\\b(untrusted|import)\\b");
+    assertThat(Files.readString(enclave.resolve("test/interface_test.cpp"))).contains(calls);
   }
 
   @Test

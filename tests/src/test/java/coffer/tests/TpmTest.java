@@ -78,7 +78,9 @@ class TpmTest {
     assertThat(device.ok("coffer status vault --json")).contains("\"limitsGuesses\": true");
     device.sh(old + "mount vault mnt --password-file pw").exits(1).says("newer");
     String passwd = "coffer passwd vault --password-file pw --new-password-file next";
+    device.ok("cp -a \"$COFFER_HOME\" backup");
     device.sh(tpm + "echo another password >next; " + passwd).exits(0);
+    device.sh(tpm + "COFFER_HOME=$PWD/backup coffer ls vault --password-file pw").exits(4);
     device.sh(tpm + passwd).exits(3);
     assertThat(device.sh(tpm + "coffer doctor").out()).contains("made keys");
     assertThat(device.ok(counters)).hasLineCount(1);
