@@ -76,6 +76,9 @@ public final class DirectoryLinks implements AutoCloseable {
       return true;
     }
     synchronized (this) {
+      if (isLink(entry)) { // A rename has just brought it here.
+        return true;
+      }
       duplicates.put(entry.payload().path(), new Edge(entry, directory));
     }
     conflicts.duplicate(entry);
@@ -145,7 +148,9 @@ public final class DirectoryLinks implements AutoCloseable {
   /** The entries that lead to the same directory as this one, and do not show. */
   public synchronized List<Edge> duplicatesOf(Entry entry) {
     String id = links.idAt(new Link(entry));
-    return duplicates.values().stream().filter(edge -> edge.to().id().equals(id)).toList();
+    return duplicates.values().stream()
+        .filter(edge -> edge.to().id().equals(id) && !isLink(edge.entry()))
+        .toList();
   }
 
   public synchronized void placed(String id, Entry entry) {
