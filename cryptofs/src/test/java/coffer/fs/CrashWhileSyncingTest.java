@@ -10,11 +10,14 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
 import java.time.Instant;
+import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** One device crashes while it writes, and while another's files arrive ahead of their records. */
 class CrashWhileSyncingTest extends WithOneComputer {
@@ -87,6 +90,41 @@ class CrashWhileSyncingTest extends WithOneComputer {
 
     assertThat(b.survey()).isEmpty();
     assertThat(b.tree.describe()).isEqualTo(written);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "rename, true",
+    "rename, false",
+    "delete, true",
+    "delete, false",
+    "edit, true",
+    "edit, false"
+  })
+  void soIsItsWorkOnEitherVersionOfAConflict(String work, boolean onTheCopy) throws Exception {
+    b.unlock().tree.overwrite("edited", Tree.random(3));
+    a.tree.overwrite("edited", TWO);
+    b.restore(Client.SYNCTHING.merge(vaultBefore, b.snapshot(), a.snapshot()));
+    assertThat(b.unlock().survey()).isEmpty();
+    String copy =
+        b.tree.list("").stream().filter(name -> name.contains("conflict")).findAny().get();
+    b.close();
+    homeBefore = Snapshot.of(b.home);
+    vaultBefore = b.snapshot();
+    Parts.tree(b.unlock().tree.fs()).storage.crashSafety.keepAll();
+
+    String name = onTheCopy ? copy : "edited";
+    switch (work) {
+      case "rename" -> b.tree.rename(name, "settled");
+      case "delete" -> b.tree.unlink(name);
+      default -> SharedHistoryTest.write(b, name, 1, ONE);
+    }
+    List<String> written = List.copyOf(b.tree.describe().values());
+    crash();
+
+    assertThat(b.survey()).isEmpty();
+    assertThat(b.tree.describe().values()).containsExactlyInAnyOrderElementsOf(written);
+    assertThat(Parts.journal(b.tree.fs()).inConflict()).hasSize(work.equals("edit") ? 1 : 0);
   }
 
   @Test

@@ -60,6 +60,7 @@ public final class Crash implements Closeable {
 
   private final Map<Long, Suspect> suspects = new HashMap<>(); // By their headers' marks.
   private final Set<Long> settled = new HashSet<>(); // Likewise.
+  private final Set<Long> copies = new HashSet<>();
   private final Set<Long> inodes = new HashSet<>();
   private final ListMultimap<Long, Emptying> emptyings = ArrayListMultimap.create(); // By inode.
   private final List<Lease> leases = new ArrayList<>();
@@ -89,16 +90,18 @@ public final class Crash implements Closeable {
     return start != Long.MAX_VALUE;
   }
 
-  /**
-   * Whether it is worth opening. One that another program wrote later is that one's version.
-   *
-   * @param inodesLast if not, a power cut can leave only its header to know it by
-   */
-  boolean mayHaveTorn(Stat stat, boolean inodesLast) {
-    // On a FUSE store, opening each file would download the vault.
-    boolean unmarked = !inodesLast && overwrote && !stat.isOnFuseStore();
-    return (wasTouched(stat) || wasChanging(stat) || unmarked)
+  /** Whether it is worth opening. One that another program wrote later is that one's version. */
+  boolean mayHaveTorn(Stat stat) {
+    return (wasTouched(stat) || wasChanging(stat))
         && (written(stat) < start || wasWriting(written(stat), LATE_MILLIS));
+  }
+
+  /**
+   * The same where a power cut can take both its time and its inode number. On a FUSE store,
+   * opening every file would download the vault.
+   */
+  boolean mayHaveTornUnseen(Stat stat) {
+    return overwrote && written(stat) < start && !stat.isOnFuseStore();
   }
 
   /** Whether anything was done to the file since the last checkpoint. */
@@ -125,6 +128,13 @@ public final class Crash implements Closeable {
   /** For a file that mending is about to write. */
   void claim(Stat stat) {
     inodes.add(stat.lastingInode());
+  }
+
+  /**
+   * Whether this device was changing or removing a conflict copy of the version with this digest.
+   */
+  public boolean hadCopy(long digest) {
+    return copies.contains(UndoSegment.indexOfCopy(digest));
   }
 
   /** Whether the log names its inode. */
@@ -199,6 +209,9 @@ public final class Crash implements Closeable {
         }
       }
       case OPEN_END -> {
+        if (record.header().limit() == 0) {
+          copies.add(record.index());
+        }
         Suspect suspect = suspectOf(record);
         suspect.openEnd = Math.min(suspect.openEnd, record.index());
         suspect.emptied = false;

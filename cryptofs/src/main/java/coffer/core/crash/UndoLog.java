@@ -134,11 +134,20 @@ public final class UndoLog implements CrashSafety, Closeable {
 
   @Override
   public void claim(Place stored) {
+    claim(() -> stored.stat().lastingInode(), 0);
+  }
+
+  @Override
+  public void claimCopy(long digest) {
+    claim(() -> 0L, UndoSegment.indexOfCopy(digest));
+  }
+
+  private void claim(Operation<Long> inode, long index) {
     enterIfPossible();
     try {
       if (current instanceof UndoSegment segment) {
         ByteBuffer none = ByteBuffer.allocate(0);
-        segment.append(UndoSegment.Type.OPEN_END, stored.stat().lastingInode(), none, 0, none);
+        segment.append(UndoSegment.Type.OPEN_END, inode.run(), none, index, none);
         segment.sync();
       }
     } catch (IOException _) {

@@ -83,6 +83,11 @@ public final class UndoSegment implements Closeable {
     return name.matches("0[0-9a-f]{15}");
   }
 
+  /** What a claim has for a block's index, if it is of a conflict copy. Never zero. */
+  static long indexOfCopy(long digest) {
+    return digest & (MAX_BLOCKS - 1);
+  }
+
   /** Durable when it returns. */
   static UndoSegment create(Place place, long start, long lease) throws IOException {
     WholeFiles.Filler head =

@@ -181,6 +181,17 @@ public final class Comparison {
     return differences;
   }
 
+  /** The newest changes of an entry whose versions no stored file has. */
+  List<Head> absentAt(Directory directory, Key key) throws IOException {
+    List<Head> absent = new ArrayList<>(living(journal.heads(key)));
+    for (Entry entry : entriesIn(directory)) {
+      if (key.equals(keyOf(entry)) && scan(entry) instanceof Version present) {
+        absent.removeIf(head -> present.equals(head.version()));
+      }
+    }
+    return absent;
+  }
+
   /** By encrypted name, with an empty list for each that only the journal has. */
   Map<String, List<Entry>> byName(Directory directory, List<Entry> stored) {
     Map<String, List<Entry>> byName = new TreeMap<>();

@@ -227,6 +227,11 @@ public final class JournalObserver implements TreeObserver, ExpectedBlocks.Owner
         expected.from = policy.scanAndJudge(entry, key, expected);
         expected.expect(expected.from);
       }
+      if (expected.entry instanceof Entry entry
+          && entry.isMarked()
+          && expected.from instanceof Version from) {
+        storage.crashSafety.claimCopy(from.digest());
+      }
       expected.written = true;
     }
   }

@@ -1,5 +1,7 @@
 package coffer.core.integrity;
 
+import static java.util.stream.Collectors.toSet;
+
 import coffer.core.crash.Crash;
 import coffer.core.store.Directory;
 import coffer.core.store.Entry;
@@ -10,6 +12,7 @@ import coffer.fs.Alert;
 import coffer.fs.Kind;
 import coffer.journal.Attributes;
 import coffer.journal.Change.Action;
+import coffer.journal.Dot;
 import coffer.journal.Head;
 import coffer.journal.Journal;
 import coffer.journal.Key;
@@ -51,6 +54,8 @@ public final class JournalRecovery {
   private final Crash crash;
   private final OwnWork own;
   private final StoredTimes times;
+  private final OpenAlerts alerts;
+  private final Set<String> withConflicts;
 
   public JournalRecovery(Storage storage, View view, JournalObserver observer, Crash crash) {
     this.storage = storage;
@@ -60,6 +65,8 @@ public final class JournalRecovery {
     this.comparison = observer.comparison;
     this.crash = crash;
     this.times = observer.times;
+    alerts = observer.reporter.open;
+    withConflicts = journal.inConflict().stream().map(Key::directoryId).collect(toSet());
     own = new OwnWork(storage, view, journal, comparison, crash);
   }
 
@@ -88,6 +95,7 @@ public final class JournalRecovery {
     Set<String> names = new HashSet<>();
     try {
       reviewShifts(directory);
+      settleCopies(directory, all);
       // Removing an entry starts inside its own folder, and a crash may have left that behind.
       for (String name : all ? Set.<String>of() : journal.entries(directory.id()).keySet()) {
         if (isSuspect(directory.place().resolve(view.names.storedFor(name)))) {
@@ -96,7 +104,7 @@ public final class JournalRecovery {
       }
       if (all || !names.isEmpty()) {
         for (Difference difference : comparison.examine(directory, n -> all || names.contains(n))) {
-          settle(difference);
+          settle(difference, all);
         }
       }
     } catch (PosixException e) {
@@ -122,11 +130,45 @@ public final class JournalRecovery {
     }
   }
 
-  private void settle(Difference difference) throws IOException {
+  /** An examination passes conflict copies over. Only the log tells ours from one that has come. */
+  private void settleCopies(Directory directory, boolean touched) throws IOException {
+    if (!touched && !withConflicts.contains(directory.id())) {
+      return;
+    }
+    for (Entry entry : comparison.entriesIn(directory)) {
+      if (entry.isMarked()
+          && entry.payload().statIfExists() instanceof Stat stat
+          && crash.wasChanging(stat)
+          && comparison.keyOf(entry) instanceof Key key
+          && comparison.scan(entry) instanceof Version version
+          && comparison.judge(entry, key, version) != null
+          && own.includes(entry, key, version)) {
+        List<Head> replaced = comparison.absentAt(directory, key);
+        Difference difference =
+            new Difference(Alert.Kind.UNCONFIRMED, directory, key, entry, version, replaced, 0);
+        found.add(describe(entry, difference, version));
+      }
+    }
+  }
+
+  private void settle(Difference difference, boolean folderTouched) throws IOException {
     Key key = difference.key();
-    if (difference.kind() == Alert.Kind.MISSING) {
+    // Deleting or renaming one version of a conflict leaves the other.
+    boolean oneOfTwo =
+        difference.kind() == Alert.Kind.OVERWRITTEN
+            && folderTouched
+            && !alerts.stands(key, Alert.Kind.OVERWRITTEN);
+    if (difference.kind() == Alert.Kind.MISSING || oneOfTwo) {
       missing.add(difference);
-    } else if (difference.entry() instanceof Entry entry
+      return;
+    }
+    List<Head> copies = difference.unmatched().stream().filter(this::wasACopyHere).toList();
+    if (!copies.isEmpty()) {
+      missing.add(
+          new Difference(Alert.Kind.MISSING, difference.directory(), key, null, null, copies, 0));
+    }
+    if (difference.entry() instanceof Entry entry
+        && !entry.isMarked()
         && difference.found() instanceof Version version
         && own.includes(entry, key, version)) {
       found.add(describe(entry, difference, version));
@@ -136,7 +178,7 @@ public final class JournalRecovery {
   private void record(Found one, Attributes told) throws IOException {
     Key key = one.difference.key();
     String leadsTo = one.version.directoryId();
-    List<Head> held = one.difference.unmatched().stream().filter(Head::confirmed).toList();
+    List<Head> held = one.difference.unmatched().stream().filter(this::wasHere).toList();
     journal.supersede(
         Action.SETTLE, key, held, one.version, leadsTo.isEmpty() ? told : Attributes.NONE);
     times.changed(one.entry, key, one.version);
@@ -187,10 +229,22 @@ public final class JournalRecovery {
   }
 
   private void remove(Key key, List<Head> heads) {
-    List<Head> held = Comparison.living(heads).stream().filter(Head::confirmed).toList();
+    Set<Dot> left = journal.heads(key).stream().map(head -> head.change().dot()).collect(toSet());
+    List<Head> held =
+        Comparison.living(heads).stream()
+            .filter(head -> wasHere(head) && left.contains(head.change().dot()))
+            .toList();
     if (!held.isEmpty()) {
       journal.supersede(Action.SETTLE, key, held, null);
     }
+  }
+
+  private boolean wasHere(Head head) {
+    return head.confirmed() || wasACopyHere(head);
+  }
+
+  private boolean wasACopyHere(Head head) {
+    return head.version() instanceof Version version && crash.hadCopy(version.digest());
   }
 
   private boolean isSuspect(Place place) throws IOException {

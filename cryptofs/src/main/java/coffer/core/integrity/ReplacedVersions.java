@@ -45,6 +45,9 @@ record ReplacedVersions(
     }
     Version found = scanIfPossible(entry);
     if (key == null || entry.isMarked()) {
+      if (found != null && entry.isMarked()) {
+        storage.crashSafety.claimCopy(found.digest());
+      }
       return found;
     }
     Verdict verdict = found == null ? Verdict.STALE : journal.judge(key, found);

@@ -28,6 +28,12 @@ public interface CrashSafety {
    */
   default void claim(Place stored) {}
 
+  /**
+   * The same for changing or removing a conflict copy, by its version's digest. No record says
+   * whether a copy has arrived.
+   */
+  default void claimCopy(long digest) {}
+
   /** Something has been left half done, for the next mount to mend. */
   default void keepAll() {}
 
