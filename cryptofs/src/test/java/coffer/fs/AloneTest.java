@@ -37,6 +37,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
+import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -121,8 +122,12 @@ class AloneTest {
       byte[] torn = Files.readAllBytes(stored);
       torn[BLOCK + BLOCK / 2] ^= 1;
       Files.write(stored, torn);
-      if (!inodesLast) { // As after a power cut on FAT: another number, and a time before the
-        // log's.
+      // A shorter version with the same header, as a conflict copy can be.
+      Path copy = Path.of(stored.toString().replace(".c9r", " (1).c9r"));
+      byte[] shorter = Arrays.copyOf(torn, (int) plain.geometry.offsetOfBlock(1));
+      if (!inodesLast) {
+        // As after a power cut on FAT: another number, and a time before the log starts.
+        Files.write(copy, shorter);
         Files.move(
             Files.copy(stored, state.resolve("copy")), stored, StandardCopyOption.REPLACE_EXISTING);
         for (String name : place.list().stream().filter(UndoSegment::isName).toList()) {
@@ -142,6 +147,9 @@ class AloneTest {
             .isTrue();
       }
 
+      if (!inodesLast) {
+        assertThat(copy).hasBinaryContent(shorter);
+      }
       assertThat(read(tree)).isEqualTo(OLD);
       assertThat(reported).isEmpty();
     }

@@ -126,7 +126,13 @@ public final class CrashRecovery {
       folderLinks.add(place);
     }
     Stat stat = place.stat();
-    if (!stat.isRegular() || !crash.mayHaveTorn(stat, inodesLast)) {
+    if (!stat.isRegular()) {
+      return;
+    }
+    if (!crash.mayHaveTorn(stat)) {
+      if (kind == Kind.FILE && !inodesLast && crash.mayHaveTornUnseen(stat)) {
+        mendIfTorn(place);
+      }
       return;
     }
     if (kind == Kind.FILE) {
@@ -145,9 +151,7 @@ public final class CrashRecovery {
   private void settleFile(Place place, Stat stat) throws IOException {
     try (Descriptor file = open(place, Access.READ)) {
       ByteBuffer header = header(file);
-      TornFileRepair repair =
-          new TornFileRepair(
-              storage, file, () -> open(place, Access.READ_WRITE), () -> keepCut(place));
+      TornFileRepair repair = repairOf(place, file);
       boolean blank = isBlank(header);
       Suspect suspect = blank ? null : crash.suspect(header);
       if (crash.wasEmptying(stat, header, blank)) {
@@ -163,6 +167,21 @@ public final class CrashRecovery {
         repair.empty();
       }
     }
+  }
+
+  /** Its header alone is too little, since a conflict copy has its original's. */
+  private void mendIfTorn(Place place) throws IOException {
+    try (Descriptor file = open(place, Access.READ)) {
+      TornFileRepair repair = repairOf(place, file);
+      if (crash.suspect(header(file)) instanceof Suspect suspect && repair.isTorn(suspect)) {
+        repair.mend(suspect);
+      }
+    }
+  }
+
+  private TornFileRepair repairOf(Place place, Descriptor file) {
+    return new TornFileRepair(
+        storage, file, () -> open(place, Access.READ_WRITE), () -> keepCut(place));
   }
 
   private void keepCut(Place place) throws IOException {

@@ -16,6 +16,7 @@ import java.nio.ByteBuffer;
 import java.util.NavigableMap;
 import org.cryptomator.cryptolib.api.AuthenticationFailedException;
 import org.cryptomator.cryptolib.api.FileHeader;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Makes one file that a crash may have torn readable again. It writes only over blocks that do not
@@ -50,12 +51,8 @@ final class TornFileRepair {
   void mend(Suspect suspect) throws IOException {
     long openEnd = suspect.openEnd;
     NavigableMap<Long, Saved> saved = suspect.blocks;
-    ByteBuffer stored = reading.readAt(0, geometry.header, Buffers.stored());
-    FileHeader header;
-    try {
-      header = cryptor.readHeader(stored, FileKind.CONTENTS);
-    } catch (AuthenticationFailedException | IllegalArgumentException _) {
-      return; // A header is written in one piece, so this is damage.
+    if (!(header() instanceof FileHeader header)) {
+      return;
     }
     for (Saved block : saved.headMap(openEnd).values()) {
       if (authenticLength(header, block.index()) != storedBlock) {
@@ -83,6 +80,29 @@ final class TornFileRepair {
         return;
       }
       put(index, block.read(Buffers.stored()), false);
+    }
+  }
+
+  /** Whether it has a block that the log has too, and that does not authenticate. */
+  boolean isTorn(Suspect suspect) throws IOException {
+    long size = reading.place().stat().size();
+    FileHeader header = header();
+    for (long index : suspect.blocks.keySet()) {
+      if (header != null
+          && geometry.offsetOfBlock(index) < size
+          && authenticLength(header, index) < 0) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  private @Nullable FileHeader header() throws IOException {
+    ByteBuffer stored = reading.readAt(0, geometry.header, Buffers.stored());
+    try {
+      return cryptor.readHeader(stored, FileKind.CONTENTS);
+    } catch (AuthenticationFailedException | IllegalArgumentException _) {
+      return null; // A header is written in one piece, so this is damage.
     }
   }
 
