@@ -24,7 +24,7 @@ public record Comparison(List<String> faults, List<Member> silent, String time) 
     book.readToken = readToken;
     Members members = Members.of(roster, roster.members().getFirst().id());
     List<Told> heads =
-        Told.all(Contact.verified(book, answer).values(), members).stream()
+        Told.all(Contact.verified(book, answer).values(), members, book).stream()
             .filter(Told::counts)
             .toList();
     Progress progress = Progress.locked(List.of(), List.of(), envelopes);

@@ -168,8 +168,8 @@ public final class Contact {
     }
   }
 
-  /** Ends both lasting alarms, and the wait for these. */
-  void forgive(Members members, Signer signer, List<Mark> segments, List<String> records) {
+  /** Ends both lasting alarms, and the wait for what a review has found missing. */
+  void forgive(Members members, Signer signer, Review shown) {
     try (MemoryFile.Turn turn = file.take()) {
       Wire.Heads answer = follow(turn.memory, members, signer);
       if (turn.memory.setting instanceof Setting at) {
@@ -181,8 +181,9 @@ public final class Contact {
         }
         book.wentBack = 0;
         book.cloned = 0;
-        book.givenUp.addAll(segments);
-        book.givenUpRecords.addAll(records);
+        book.givenUp.addAll(shown.segments);
+        book.givenUpRecords.addAll(shown.records);
+        book.givenUpMembers.addAll(shown.contested); // Or a thief could stop the writing again.
       }
     }
   }
@@ -199,9 +200,7 @@ public final class Contact {
       if (!same || (next != null && !next.url().equals(last.url()))) {
         Book book = memory.book(last);
         Wire.Heads answer = tryFetch(last, book, members, signer);
-        List<Told> heads = Told.all(book.heads.values(), members);
-        if (book.flooded
-            || !Told.awaitedRevocations(heads, members, book.givenUpRecords).isEmpty()) {
+        if (book.flooded || !Told.awaitedRevocations(members, book).isEmpty()) {
           return answer;
         }
       }
@@ -241,6 +240,9 @@ public final class Contact {
     book.flooded = false;
     book.locks = answer.locks();
     absorb(book, answer, members);
+    book.beforeBoard =
+        members.roster().board() == null
+            || (book.beforeBoard && !Told.awaitedRevocations(members, book).isEmpty());
     return answer;
   }
 

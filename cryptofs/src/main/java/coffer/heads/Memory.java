@@ -55,8 +55,13 @@ final class Memory {
     long cloned;
     List<Mark> givenUp = new ArrayList<>();
 
-    /** Also the revoked members whose word on a revocation no longer counts. */
     Set<String> givenUpRecords = new HashSet<>();
+
+    /** The former writers whose word on a revocation no longer counts. */
+    Set<String> givenUpMembers = new HashSet<>();
+
+    /** From an answer without a board, until one under a board shows no revocation missing. */
+    boolean beforeBoard;
 
     /** The keys of revoked devices whose locks may stay open without that being a failure. */
     Set<String> givenUpLocks = new HashSet<>();
@@ -66,7 +71,7 @@ final class Memory {
         Hex.require(readToken, Crypto.HASH_SIZE);
       }
       heads.values().forEach(held -> Report.in(held.head().read()));
-      Stream.of(sent, locks, givenUp, givenUpRecords, givenUpLocks)
+      Stream.of(sent, locks, givenUp, givenUpRecords, givenUpMembers, givenUpLocks)
           .flatMap(Collection::stream)
           .forEach(Objects::requireNonNull);
     }

@@ -38,6 +38,9 @@ public final class Review {
   final List<String> records = new ArrayList<>();
   final List<Mark> segments = new ArrayList<>();
 
+  /** The ids of the former writers on whose word a revocation is awaited. */
+  final List<String> contested = new ArrayList<>();
+
   /** The ids of the devices whose changes are overdue. */
   final List<String> overdue = new ArrayList<>();
 
@@ -64,10 +67,10 @@ public final class Review {
     book = memory.peek(setting);
     // One that no longer reports could never end that.
     refusingSince = members.roster().mayWrite(members.self().id()) ? book.refusingSince : 0;
-    heads = Told.all(book.heads.values(), members);
+    heads = Told.all(book.heads.values(), members, book);
     givenUp = new ArrayList<>(book.givenUp);
     heads.stream().filter(Told::counts).forEach(head -> givenUp.addAll(head.report().givenUp()));
-    revocations = Told.awaitedRevocations(heads, members, book.givenUpRecords);
+    revocations = Told.awaitedRevocations(members, book);
     if (members.self().isActive()) { // Else it lacks the keys to later records, and is told why.
       Lags lags = new Lags(file.folder);
       reviewRoster(lags);
@@ -142,16 +145,14 @@ public final class Review {
       if (head.counts()) {
         records.addAll(missing);
         tellers.add(head);
-      } else if (!revocations.isEmpty() && head.isContested(members, book.givenUpRecords)) {
-        records.add(head.teller()); // So that a thief cannot stop the writing over and over.
+      } else if (!revocations.isEmpty() && head.weight() == Told.Weight.CONTESTED) {
+        contested.add(head.teller());
         tellers.add(head);
       }
     }
     Told first =
         tellers.stream()
-            .min(
-                Comparator.comparing((Told head) -> !head.counts())
-                    .thenComparingLong(Told::received))
+            .min(Comparator.comparing(Told::counts).thenComparingLong(Told::received))
             .orElse(null);
     if (first != null && first.by() instanceof Member teller) {
       Lag lag =
@@ -165,7 +166,7 @@ public final class Review {
       alerts.add(
           revocations.isEmpty()
               ? Wording.rosterBehind(teller, lag.posted(), isOverdue(lag))
-              : Wording.revocation(teller, lag.posted()));
+              : Wording.revocation(teller, first.counts(), lag.posted()));
     }
   }
 

@@ -1,13 +1,12 @@
 package coffer.heads;
 
+import coffer.heads.Memory.Book;
 import coffer.sgx.Member;
 import coffer.witness.Wire;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
-import java.util.Optional;
 import java.util.Set;
-import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -17,35 +16,44 @@ import org.jspecify.annotations.Nullable;
  * @param by null if the roster does not know its key
  * @param received by the witness's clock
  */
-record Told(@Nullable Member by, Report report, long received) {
-  static List<Told> all(Collection<Wire.Held> heads, Members members) {
+record Told(@Nullable Member by, Weight weight, Report report, long received) {
+  /** How far its author is believed. */
+  enum Weight {
+    /** An active member that writes. */
+    FULL,
+    /** Only on revocations: whoever has shut it out may be the thief that it had revoked. */
+    CONTESTED,
+    NONE
+  }
+
+  static List<Told> all(Collection<Wire.Held> heads, Members members, Book book) {
     List<Told> all = new ArrayList<>();
     for (Wire.Held held : heads) {
       var head = held.head().read();
-      Optional<Member> by = members.withKey(head.member());
+      Member by = members.withKey(head.member()).orElse(null);
+      Weight weight = by == null ? Weight.NONE : weigh(by, members, book);
       // Or a reader could stop everyone with changes that it has made up.
-      if (by.filter(member -> members.roster().isReader(member.id())).isEmpty()) {
-        all.add(new Told(by.orElse(null), Report.in(head), held.received()));
+      if (by == null || weight != Weight.NONE || !members.roster().isReader(by.id())) {
+        all.add(new Told(by, weight, Report.in(head), held.received()));
       }
     }
     return all;
   }
 
-  /** Whether it is an active member's, and so is to be believed. */
-  boolean counts() {
-    return by != null && by.isActive();
+  private static Weight weigh(Member by, Members members, Book book) {
+    if (by.isActive() && !members.roster().isReader(by.id())) {
+      return Weight.FULL;
+    }
+    // It takes no vote to found a board, so one that is new here may be the thief's too.
+    boolean unvoted = members.roster().board() == null || book.beforeBoard;
+    boolean bySelf = by.revoked() instanceof Member.Act act && act.by().equals(members.self().id());
+    return unvoted && !bySelf && !book.givenUpMembers.contains(by.id())
+        ? Weight.CONTESTED
+        : Weight.NONE;
   }
 
-  /**
-   * Whether another device has revoked its author, who may still be the honest one of the two:
-   * without a board, a thief can revoke whoever has revoked it.
-   */
-  boolean isContested(Members members, Set<String> givenUp) {
-    return by != null
-        && by.revoked() instanceof Member.Act revoking
-        && members.roster().board() == null
-        && !revoking.by().equals(members.self().id())
-        && !givenUp.contains(by.id());
+  boolean counts() {
+    return weight == Weight.FULL;
   }
 
   String teller() {
@@ -56,21 +64,22 @@ record Told(@Nullable Member by, Report report, long received) {
    * The revocations that are known of and have not arrived. While a record is missing, a key that
    * the roster does not know may be the one that it adds, so that one's word counts too.
    */
-  static Set<String> awaitedRevocations(List<Told> heads, Members members, Set<String> givenUp) {
-    Predicate<Told> heard = head -> head.counts() || head.isContested(members, givenUp);
-    boolean behind =
-        heads.stream().filter(heard).anyMatch(head -> !head.missing(members, givenUp).isEmpty());
+  static Set<String> awaitedRevocations(Members members, Book book) {
+    List<Told> heads = all(book.heads.values(), members, book);
+    Set<String> givenUp = book.givenUpRecords;
+    boolean behind = heads.stream().anyMatch(head -> !head.missing(members, givenUp).isEmpty());
     return heads.stream()
-        .filter(heard.or(head -> behind && head.by == null))
+        .filter(head -> head.weight != Weight.NONE || (behind && head.by == null))
         .flatMap(head -> head.report.revocations().stream())
         .filter(id -> !members.records().contains(id) && !givenUp.contains(id))
         .collect(Collectors.toSet());
   }
 
-  /** The roster records that it names, and that have not arrived. */
+  /** The roster records that it names, if it has any weight, and that have not arrived. */
   List<String> missing(Members members, Set<String> givenUp) {
     return report.roster().stream()
-        .filter(id -> !members.records().contains(id) && !givenUp.contains(id))
+        .filter(
+            id -> weight != Weight.NONE && !members.records().contains(id) && !givenUp.contains(id))
         .toList();
   }
 }

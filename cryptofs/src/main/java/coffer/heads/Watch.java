@@ -149,7 +149,7 @@ public final class Watch implements Lookout {
     if (readOnly || !(review().orElse(null) instanceof Review before)) {
       return List.of();
     }
-    contact.forgive(members, signer(), before.segments, before.records);
+    contact.forgive(members, signer(), before);
     told = null;
     List<Alert> left = review().map(after -> after.state().alerts()).orElse(List.of());
     return before.state().alerts().stream().filter(alert -> !left.contains(alert)).toList();

@@ -39,13 +39,12 @@ final class Wording {
         Messages.get("behind.advice"));
   }
 
-  static Alert revocation(Member teller, long since) {
+  static Alert revocation(Member teller, boolean believed, long since) {
     return alert(
         Kind.AWAITING_REVOCATION,
-        Messages.get("revocationBehind", time(since), teller.label()),
-        teller.isActive()
-            ? Messages.get("revocationBehind.advice")
-            : Messages.get("revocationBehind.contested", teller.label()));
+        Messages.get(
+            believed ? "revocationBehind" : "revocationContested", time(since), teller.label()),
+        Messages.get(believed ? "revocationBehind.advice" : "revocationContested.advice"));
   }
 
   static Alert apart(Member device, long since) {

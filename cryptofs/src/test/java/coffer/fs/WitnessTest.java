@@ -10,6 +10,7 @@ import coffer.fs.Alert.Kind;
 import coffer.fs.WitnessState.State;
 import coffer.sgx.Protection;
 import coffer.sgx.Request;
+import coffer.vault.Decisions;
 import coffer.vault.DeviceHome;
 import coffer.vault.VaultException.Reason;
 import coffer.vault.Witness;
@@ -19,6 +20,7 @@ import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import org.junit.jupiter.api.Tag;
@@ -161,7 +163,13 @@ class WitnessTest extends WithAWitness {
     assertThat(state(desktop.unlock()).alerts())
         .singleElement()
         .matches(alert -> alert.kind() == Kind.AWAITING_REVOCATION)
-        .matches(alert -> alert.advice().matches("laptop .* has been revoked itself.*"));
+        .matches(alert -> alert.problem().matches(".*as laptop .* shut out itself.*"));
+    assertThat(mayWrite(desktop)).isFalse();
+    desktop.close();
+    Decisions board = stolen.locked().decisions();
+    board.setBoard(board.policy(List.of("stolen"), 1, List.of()), PASSWORD);
+    desktop.take(stolen); // Nor does a board of its own help it.
+    assertThat(alerts(desktop.unlock())).containsExactly(Kind.AWAITING_REVOCATION);
     assertThat(mayWrite(desktop)).isFalse();
 
     third.take(laptop); // Here it withholds the thief's.

@@ -145,7 +145,7 @@ public final class WitnessClient {
     }
   }
 
-  /** Anyone on the way could have made an unsigned refusal, so none means more than silence. */
+  /** Anyone on the way could have made an unsigned refusal, so none is taken at its word. */
   private static Http.Reply send(Http http, String call, byte[] request) throws WitnessException {
     Http.Reply reply;
     try {
