@@ -155,6 +155,9 @@ public abstract class SharedHistory {
   /** Agrees to what other devices have purged or shortened, and ends the notices of that. */
   public abstract State confirm() throws IOException;
 
+  /** After an older vault was put back on purpose: what that lacks is no tampering. */
+  public abstract void acceptLosses() throws IOException;
+
   public abstract void createSnapshot(String name) throws IOException;
 
   public abstract void deleteSnapshot(String name) throws IOException;

@@ -155,6 +155,27 @@ class SharedHistoryTest extends WithOneComputer {
   }
 
   @Test
+  void aNameThatIsSavedOftenSharesEachVersionThatLasted() throws Exception {
+    List<Long> sizes = new ArrayList<>(List.of((long) ONE.length));
+    synchronized (new HistoryClock(a.tree.fs()).pause()) { // So that one run meets them all.
+      a.tree.fs().flush();
+      for (int size = 100; size < 170; size++) {
+        a.tree.write("draft", Tree.random(size));
+        a.tree.rename("draft", "file");
+        a.tree.fs().flush();
+        sizes.add((long) size);
+      }
+    }
+    sizes.removeLast();
+    a.snapshot();
+
+    Computer b = join("b");
+    assertThat(b.history().list("file").versions()).extracting(Version::size).isEqualTo(sizes);
+    restore(b, "file", 70);
+    assertThat(b.tree.read("file")).hasSize(168);
+  }
+
+  @Test
   void onlyWhatIsReplacedTakesSpace() throws Exception {
     byte[] large = Tree.random(64 * BLOCK);
     a.tree.write("large", large);
@@ -366,8 +387,9 @@ class SharedHistoryTest extends WithOneComputer {
     assertThat(pieces(a)).isEmpty();
   }
 
-  @Test
-  void piecesThatAreDatedEarlierPushNothingOutOfTheCopiesAndAreSaid() throws Exception {
+  @ParameterizedTest(name = "with a cut of the quota: {0}")
+  @ValueSource(booleans = {false, true})
+  void piecesThatAreDatedEarlierPushNothingOutOfTheCopiesAndAreSaid(boolean cut) throws Exception {
     a.shared().set(new Setting(true, 30, 5 * BLOCK, 400));
     List<Computer> flooders = List.of(join("one"), join("two"));
     Computer b = join("b");
@@ -384,11 +406,17 @@ class SharedHistoryTest extends WithOneComputer {
     b.take(a);
     assertThat(b.notices()).isEmpty();
 
-    for (Computer flooder : flooders) {
-      b.take(flooder);
+    if (cut) {
+      flooders.getFirst().shared().set(new Setting(true, 30, 5 * BLOCK - 1, 400));
     }
+    Snapshot all = b.snapshot();
+    for (Computer flooder : flooders) {
+      all.files().putAll(flooder.snapshot().files());
+    }
+    all.files().putAll(b.snapshot().files());
+    b.restore(all);
 
-    assertThat(b.notices()).singleElement().asString().contains("have been pushed out");
+    assertThat(b.notices()).singleElement().asString().contains(cut ? "keep less" : "pushed out");
     b.history().restore(new Wish("file", 2, null, "copy"), () -> {});
     assertThat(b.tree.read("copy")).isEqualTo(precious);
     assertThat(b.shared().confirm().notices()).isEmpty();

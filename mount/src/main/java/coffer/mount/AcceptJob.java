@@ -3,6 +3,7 @@ package coffer.mount;
 import coffer.fs.Alert;
 import coffer.fs.CryptoFileSystem;
 import coffer.fs.Meter;
+import coffer.fs.SharedHistory;
 import coffer.posix.Errno;
 import coffer.posix.PosixException;
 import coffer.sgx.internal.Messages;
@@ -37,10 +38,18 @@ record AcceptJob(String path) implements Job<AcceptJob.Accepted> {
   @Override
   public Accepted run(CryptoFileSystem fs, Meter meter) throws IOException, VaultException {
     try {
-      return new Accepted(fs.verifier().orElseThrow(AcceptJob::noJournal).accept(path));
+      List<Alert> accepted = fs.verifier().orElseThrow(AcceptJob::noJournal).accept(path);
+      if (accepted.stream().anyMatch(AcceptJob::isOfAnOlderVault)) {
+        SharedHistory.of(fs).orElseThrow().acceptLosses();
+      }
+      return new Accepted(accepted);
     } catch (PosixException e) {
       e.throwUnless(Errno.ENOENT);
       throw new VaultException(Messages.get("accept.noMatch", path));
     }
+  }
+
+  private static boolean isOfAnOlderVault(Alert alert) {
+    return alert.kind() == Alert.Kind.ROLLED_BACK || alert.kind() == Alert.Kind.INCOMPLETE_JOURNAL;
   }
 }

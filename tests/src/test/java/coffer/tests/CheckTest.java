@@ -9,6 +9,21 @@ class CheckTest {
   @RegisterExtension final Device device = new Device();
 
   @Test
+  void aBackupThatIsPutBackAndAcceptedLeavesNoWarning() throws Exception {
+    device.mountNew("sealed");
+    device.ok(
+        """
+        mount() { coffer mount vault mnt --password-file pw; }
+        echo one >mnt/note; coffer unmount mnt; cp -a vault backup
+        mount; echo two >mnt/note; coffer unmount mnt; [[ -n $(ls vault/history) ]]
+        rm -r vault/*; cp -a backup/. vault; coffer accept vault --password-file pw; mount
+        """);
+
+    assertThat(device.ok("cat mnt/note")).isEqualTo("one");
+    assertThat(device.ok("coffer status vault")).doesNotContain("--confirm");
+  }
+
+  @Test
   void aRestoredFileIsAnAlertUntilItIsAcceptedAndABackupOpensReadOnly() throws Exception {
     device.mountNew("sealed");
     device.ok(

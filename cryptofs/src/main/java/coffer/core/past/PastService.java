@@ -93,6 +93,12 @@ public final class PastService extends SharedHistory {
   }
 
   @Override
+  public void acceptLosses() throws IOException {
+    var _ = changing(() -> {}); // Which finds them.
+    var _ = changing(() -> store.acceptLosses(recorder.now()));
+  }
+
+  @Override
   public void createSnapshot(String name) throws IOException {
     if (!name.equals(name.strip())
         || name.isEmpty()

@@ -11,6 +11,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** A set of one file's blocks, each known by its index and the mark of its nonce. */
 final class Marks {
@@ -18,7 +19,15 @@ final class Marks {
   private final RangeSet<Long> any = TreeRangeSet.create();
   private final Set<Tail> tails = new HashSet<>();
 
+  private final @Nullable Marks base;
+
+  /** Has what {@code base} has, which adding to it leaves alone. Not for {@link #make}. */
+  Marks(Marks base) {
+    this.base = base;
+  }
+
   Marks(List<Found> parts) {
+    base = null;
     for (Found found : parts) {
       for (Span span : found.part().spans()) {
         add(span.mark(), span.first(), span.first() + span.count());
@@ -34,11 +43,12 @@ final class Marks {
   }
 
   boolean has(long index, long mark) {
-    return byMark.get(mark) instanceof RangeSet<Long> blocks && blocks.contains(index);
+    return (byMark.get(mark) instanceof RangeSet<Long> blocks && blocks.contains(index))
+        || (base != null && base.has(index, mark));
   }
 
   boolean has(Tail tail) {
-    return tails.contains(tail);
+    return tails.contains(tail) || (base != null && base.has(tail));
   }
 
   /** An empty last block is not needed, and a tail stands for one that has grown. */

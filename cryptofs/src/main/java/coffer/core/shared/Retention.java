@@ -17,6 +17,7 @@ import com.google.common.collect.Lists;
 import com.google.common.collect.Sets;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -46,6 +47,9 @@ final class Retention {
 
   // By the hash of a checkpoint, since finding them reads all of that.
   private final Map<String, Set<String>> packsBefore = new HashMap<>();
+
+  /** The pieces made here since the last run. With its index, one may not fit after all. */
+  final Set<String> written = new HashSet<>();
 
   /** For sync, on its own thread. */
   volatile Set<String> dropped = Set.of();
@@ -132,6 +136,7 @@ final class Retention {
       }
     }
     notes.lastQuota = setting.bytes();
+    written.clear();
     dropped = Set.copyOf(gone);
     drop(Sets.intersection(gone, inVault));
     forget(all.stream().filter(one -> gone.contains(one.name())).toList(), folder.kept(), now);
@@ -149,6 +154,9 @@ final class Retention {
   private boolean isPushedOut(Known one, long now) {
     Setting setting = notes.setting;
     return one.name().endsWith(HistoryFolder.PIECE)
+        && one.pin().isEmpty()
+        && !written.contains(one.name())
+        && store.hasHadOtherDevices()
         && now - one.time() < Math.min(RECENT, withSlack(setting.days()) * DAY)
         && setting.bytes() >= notes.lastQuota;
   }
@@ -252,12 +260,16 @@ final class Retention {
   private void putBack(Known one, boolean hasCopy, long now) throws IOException {
     if (one.missed() == 0
         || (hasCopy && Math.abs(now - one.missed()) > RETRY)
-        || (hasCopy && one.missed() <= notes.confirmedAt)) {
+        || (hasCopy && isAccepted(one))) {
       boolean back = hasCopy && folder.putBack(one.name());
       if (back || one.missed() == 0) {
         pieces.set(one.name(), "missed", now);
       }
     }
+  }
+
+  private boolean isAccepted(Known missed) {
+    return missed.missed() <= Math.max(notes.confirmedAt, notes.lossesAcceptedAt);
   }
 
   private void drop(Set<String> names) throws IOException {
@@ -279,13 +291,13 @@ final class Retention {
                     kept.contains(one.name())
                         && !store.statements.purgedHere().contains(one.name()))
             .toList();
-    Set<String> wanted =
-        copies.isEmpty()
-            ? Set.of()
-            : wanted(copies, notes.accepted, store.statements.snapshots(), Known::seen, now);
+    Set<String> wanted = new HashSet<>(held(copies, now));
+    if (!copies.isEmpty()) {
+      wanted.addAll(wanted(copies, notes.accepted, store.statements.snapshots(), Known::seen, now));
+    }
     boolean anyPack = false;
     for (Known one : gone) {
-      if (kept.contains(one.name()) && !wanted.contains(one.name()) && !isHeld(one, now)) {
+      if (kept.contains(one.name()) && !wanted.contains(one.name())) {
         folder.forget(one.name());
         anyPack |= one.name().endsWith(HistoryFolder.PACK);
       } else if (one.dropped() != 0 && now - one.dropped() > 30 * DAY) {
@@ -299,12 +311,27 @@ final class Retention {
     }
   }
 
-  /** What has pushed a piece out of the vault could push it out of the copies too. */
-  private boolean isHeld(Known one, long now) {
-    return notes.pushedOutAt > notes.confirmedAt
-        && one.dropped() <= notes.pushedOutAt
-        && now - one.seen() <= notes.accepted.days() * DAY
-        && !store.statements.purgedHere().contains(one.name());
+  /**
+   * What has pushed recent pieces out of the vault could push them out of the copies too. So while
+   * that or a cut of the quota is not confirmed, a quota's worth of those that came first stays.
+   */
+  private List<String> held(List<Known> copies, long now) {
+    if (notes.pushedOutAt <= notes.confirmedAt && notes.setting.bytes() >= notes.accepted.bytes()) {
+      return List.of();
+    }
+    List<String> held = new ArrayList<>();
+    long room = notes.accepted.bytes();
+    // Of those that came together, it is the later ones that an early date pushes out.
+    for (Known one :
+        copies.reversed().stream().sorted(Comparator.comparingLong(Known::seen)).toList()) {
+      if ((one.dropped() == 0 ? now : one.dropped()) - one.time() < RECENT
+          && now - one.seen() <= notes.accepted.days() * DAY
+          && one.size() <= room) {
+        room -= one.size();
+        held.add(one.name());
+      }
+    }
+    return held;
   }
 
   private List<Notice> account(Set<String> gone) throws IOException {
@@ -314,7 +341,7 @@ final class Retention {
             .filter(one -> one.name().endsWith(HistoryFolder.PIECE))
             .mapToLong(Known::size)
             .sum();
-    List<Known> missed = needed.stream().filter(one -> one.missed() > notes.confirmedAt).toList();
+    List<Known> missed = needed.stream().filter(one -> !isAccepted(one)).toList();
     if (missed.isEmpty()) {
       return List.of();
     }

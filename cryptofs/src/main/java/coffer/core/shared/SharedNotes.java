@@ -68,6 +68,7 @@ public final class SharedNotes {
 
   long sharedUpTo;
   long confirmedAt;
+  long lossesAcceptedAt;
 
   /** When a recent piece last had to leave the vault, though the quota had not shrunk. */
   long pushedOutAt;

@@ -349,6 +349,10 @@ public final class SharedStore implements Closeable {
     notes.trouble = null;
   }
 
+  public void acceptLosses(long now) {
+    notes.lossesAcceptedAt = now;
+  }
+
   /** Returns how many of the files a snapshot holds, and so are left. Null stands for all. */
   public int purge(@Nullable Set<Long> fileIds, long now) throws IOException {
     return new Purger(this).run(fileIds, now);
@@ -370,6 +374,13 @@ public final class SharedStore implements Closeable {
 
   boolean hasOtherDevices() {
     return notary.roster().active(Member.Role.DEVICE).size() > 1;
+  }
+
+  boolean hasHadOtherDevices() {
+    return notary.roster().members().stream()
+            .filter(one -> one.role() == Member.Role.DEVICE)
+            .count()
+        > 1;
   }
 
   private <T> T rebuilding(Operation<T> work) throws IOException {

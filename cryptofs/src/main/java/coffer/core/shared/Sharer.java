@@ -1,11 +1,11 @@
 package coffer.core.shared;
 
 import coffer.core.records.Life;
-import coffer.core.records.Lives;
-import coffer.core.records.Recorded;
 import coffer.core.shared.Blocks.Span;
+import coffer.core.shared.FileFates.Fate;
 import coffer.core.shared.LocalVersions.Local;
 import coffer.core.shared.Statements.Snapshot;
+import coffer.core.store.RecentCache;
 import coffer.core.view.Spot;
 import coffer.fs.SharedHistory.Notice;
 import coffer.index.DamagedIndex;
@@ -31,6 +31,8 @@ final class Sharer {
   /** How long another device has to share what it replaced, before this one does. */
   private static final long GRACE = TimeUnit.MINUTES.toMicros(15);
 
+  private static final int FILES_KEPT = 256;
+
   private final SharedStore store;
   private final SharedNotes notes;
   private final ReopenedIndex tables;
@@ -41,9 +43,12 @@ final class Sharer {
   private final Map<Long, Long> purgedUntilHere = new HashMap<>();
   private final Map<Long, Long> waiting = new HashMap<>();
   private final List<Long> passing = new ArrayList<>();
+  private final FileFates fates;
   private final long now;
   private final boolean locking;
   private long room;
+  // Until the next piece, so that a file with many versions has its parts read once.
+  private RecentCache<Long, Marks> shared = new RecentCache<>(FILES_KEPT);
 
   Sharer(SharedStore store, long now, boolean locking) {
     this.store = store;
@@ -52,13 +57,14 @@ final class Sharer {
     notes = store.notes;
     tables = store.pieces.tables;
     snapshots = store.statements.keptByAll();
-    ordinary = new PieceWriter(store.storage, store.folder, name -> store.pieces.take(name, now));
+    fates = new FileFates(store.index, snapshots);
+    ordinary = new PieceWriter(store.storage, store.folder, this::wrote);
     pinned =
         new PieceWriter(
             store.storage,
             store.folder,
             name -> {
-              store.pieces.take(name, now);
+              wrote(name);
               store.pieces.set(name, "pin", store.retention.pinOf(name, snapshots));
             });
     for (var seen : store.statements.purges().entrySet()) {
@@ -120,54 +126,36 @@ final class Sharer {
     if (version.passing()) {
       passing.add(version.time());
     }
-    long file = version.fileId();
-    List<Version> held = new ArrayList<>();
-    List<Life> lives = new ArrayList<>();
-    for (List<Recorded> records : store.index.entriesOf(file).values()) {
-      lives.addAll(Lives.all(records));
-      for (Snapshot snapshot : snapshots) {
-        Lives.at(records, snapshot.cut()).current().forEach(life -> held.add(life.version()));
-      }
-    }
-    held.removeIf(other -> other.fileId() != file);
-    lives.removeIf(other -> other.version().fileId() != file);
-    boolean whole = isWanted(version, lives);
+    Fate fate = fates.of(version.fileId());
+    boolean whole = isWanted(version, fate);
     if (whole && version.outside() && !locking && now - version.time() < GRACE) {
       waiting.put(version.time(), version.time() + GRACE);
       whole = false;
     }
-    if (whole || !held.isEmpty()) {
-      copy(version, lives, held, whole);
+    if (whole || !fate.held.isEmpty()) {
+      copy(version, fate.current, fate.held, whole);
     }
   }
 
-  private boolean isWanted(Local version, List<Life> lives) {
+  private boolean isWanted(Local version, Fate fate) {
     // Another device's change is dated by its clock, as its purge is.
     Map<Long, Long> until = version.outside() ? purgedUntil : purgedUntilHere;
     long purged = Math.max(until.getOrDefault(0L, 0L), until.getOrDefault(version.fileId(), 0L));
     // This device may have found it replaced only after the purge.
     long replaced =
-        version.outside()
-            ? lives.stream()
-                .map(Life::end)
-                .filter(Objects::nonNull)
-                .mapToLong(Recorded::time)
-                .max()
-                .orElse(version.time())
-            : version.time();
+        version.outside() && fate.lastEnd != Long.MIN_VALUE ? fate.lastEnd : version.time();
     return notes.setting.on()
         && !version.passing()
         && replaced
             > Math.max(
                 Math.max(notes.sharingSince, purged), now - notes.setting.days() * Statements.DAY)
-        && !lives.stream().allMatch(Life::isBrief);
+        && fate.lasted;
   }
 
-  private void copy(Local version, List<Life> lives, List<Version> held, boolean wanted)
+  private void copy(Local version, List<Life> current, List<Version> held, boolean wanted)
       throws IOException {
     long file = version.fileId();
-    Marks had = new Marks(store.pieces.partsOf(file));
-    List<Life> current = lives.stream().filter(life -> life.end() == null).toList();
+    Marks had = new Marks(inPieces(file));
     List<Key> own =
         !current.isEmpty() && version.left() instanceof Spot left
             ? store.now().keysOf(left.directory(), left.name())
@@ -202,6 +190,21 @@ final class Sharer {
         ordinary.add(file, version.time(), tail);
       }
     }
+  }
+
+  private Marks inPieces(long file) throws IOException {
+    if (!(shared.get(file) instanceof Marks marks)) {
+      Marks read = new Marks(store.pieces.partsOf(file));
+      shared.put(file, read);
+      return read;
+    }
+    return marks;
+  }
+
+  private void wrote(String piece) throws IOException {
+    store.pieces.take(piece, now);
+    store.retention.written.add(piece);
+    shared = new RecentCache<>(FILES_KEPT);
   }
 
   /** It reads the blocks' marks only if there is no room for every one of them. */
