@@ -132,6 +132,7 @@ final class AuditCommand implements Callable<Integer> {
         throw new LinkedVault(home, vault).sendProposal(e);
       }
       Coffer.say("Signed changes are kept for " + Text.count(keepDays, "day") + ".");
+      WitnessOutput.requireToldOfChanges(vault, home);
     } else if (vault != null) {
       audit(new Audits(DeviceHome.fromEnvironment(), vault, password::current), report);
     } else if (verify != null) {

@@ -95,6 +95,14 @@ final class DeviceState extends LocalState {
     return SharedNotes.stateIn(path, vault, on);
   }
 
+  /** Whether an earlier unlocking has changed a file, and ended well. */
+  boolean hasRecordedChanges() throws IOException {
+    try (Descriptor opened = StateFolder.open(path)) {
+      Place log = opened.place().resolve(HistoryStore.HISTORY).resolve(HistoryStore.LOG);
+      return !list(log).isEmpty() && !isUnsettled();
+    }
+  }
+
   /** What a later Coffer has left here would pass for torn, and be dropped. */
   void requireKnownFormat() throws IOException {
     if (!Files.isDirectory(path)) {

@@ -108,6 +108,9 @@ final class Engine extends CryptoFileSystem {
     Path state = local.folder.path();
     // Both refuse a later format, before anything is written.
     local.requireKnownFormat();
+    if (!readOnly && format.notary() != null && local.hasRecordedChanges()) {
+      Journal.expectLedger(state);
+    }
     Journal journal =
         format.notary() instanceof Notary notary
             ? new Journal(

@@ -368,6 +368,14 @@ public final class Journal implements AutoCloseable {
         });
   }
 
+  /** For a folder that must have had a ledger, so that opening tells if that is gone. */
+  public static void expectLedger(Path local) throws IOException {
+    FormerLedgerFile mark = new FormerLedgerFile(local);
+    if (mark.size() == 0) {
+      mark.empty();
+    }
+  }
+
   /** Whether the entry's last change is still waiting for its group. */
   public synchronized boolean isPending(Key key) {
     return own.isPending(key);

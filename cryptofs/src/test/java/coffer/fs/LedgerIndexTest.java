@@ -33,7 +33,7 @@ class LedgerIndexTest extends WithOneComputer {
   private static final String REBUILT = "has been rebuilt from the journal";
 
   @ParameterizedTest
-  @ValueSource(strings = {"deleted", "empty", "garbage", "cut"})
+  @ValueSource(strings = {"deleted", "deleted with its mark", "empty", "garbage", "cut"})
   void aLostIndexIsRebuiltAndALoneDeviceStillCatchesLies(String fault) throws Exception {
     fill(a, 30);
     byte[] older = a.storedBytes("file");
@@ -44,6 +44,10 @@ class LedgerIndexTest extends WithOneComputer {
     byte[] bytes = Files.readAllBytes(index);
     switch (fault) {
       case "deleted" -> Files.delete(index);
+      case "deleted with its mark" -> {
+        Files.delete(index);
+        Files.delete(index.resolveSibling("ledger"));
+      }
       case "empty" -> Files.write(index, new byte[0]);
       case "garbage" -> Files.write(index, "no database".repeat(999).getBytes(ISO_8859_1));
       default -> Files.write(index, Arrays.copyOf(bytes, bytes.length / 2));

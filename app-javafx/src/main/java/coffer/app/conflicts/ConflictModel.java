@@ -101,6 +101,7 @@ final class ConflictModel extends VaultForm {
 
   @Override
   public void close() {
+    super.close();
     closed = true;
   }
 
