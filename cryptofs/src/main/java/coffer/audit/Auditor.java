@@ -229,19 +229,8 @@ public final class Auditor {
                 order.authorOf(head.change().dot()),
                 time(head.change().time()),
                 head.confirmed(),
-                head.isDispensable() || isReachedOtherwise(version, named)));
+                head.isDispensable()));
       }
     }
-  }
-
-  /** Two devices that each bring a folder back write entries that say the same. */
-  private static boolean isReachedOtherwise(Version folder, Evidence.Named named) {
-    return !folder.directoryId().isEmpty()
-        && named.held().stream()
-            .anyMatch(
-                held ->
-                    held.version() instanceof Version other
-                        && !other.equals(folder)
-                        && other.directoryId().equals(folder.directoryId()));
   }
 }

@@ -10,6 +10,7 @@ WHERE NOT EXISTS (SELECT 1 FROM stored WHERE entry = e.entry AND version = e.ver
   AND CASE
     -- What this device has never seen may still be on its way.
     WHEN s.entry IS NULL THEN e.seen AND NOT e.dispensable
+      AND NOT EXISTS (SELECT 1 FROM stored WHERE entry = e.entry AND verdict = 'current')
     WHEN s.verdict IN ('damaged', 'misplaced') THEN 1
     -- With other devices, an unknown version is one whose record is late.
     WHEN s.verdict IN ('unconfirmed', 'pending', 'mixed') THEN (SELECT alone FROM vault)

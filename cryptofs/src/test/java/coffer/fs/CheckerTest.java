@@ -25,6 +25,7 @@ import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
@@ -227,6 +228,8 @@ class CheckerTest {
     tree.write("a/moving/file", new byte[1]);
     AtomicBoolean done = new AtomicBoolean();
     AtomicInteger steps = new AtomicInteger();
+    // A check ends by waiting for the history, so unbounded work would make each round longer.
+    Semaphore turns = new Semaphore(0);
     CompletableFuture<Void> writer = new CompletableFuture<>();
     Thread.ofPlatform()
         .start(
@@ -234,6 +237,7 @@ class CheckerTest {
               try (FileHandle log = tree.create("log")) {
                 long kept = tree.find("log").node().id();
                 for (Random random = new Random(2); !done.get(); ) {
+                  turns.acquireUninterruptibly();
                   churn(log, random, steps.getAndIncrement(), kept);
                 }
                 writer.complete(null);
@@ -244,10 +248,12 @@ class CheckerTest {
     try {
       int rounds = LONG_FORM ? 500 : 30;
       for (int round = 0; (round < rounds || steps.get() < rounds) && !writer.isDone(); round++) {
+        turns.release(Math.max(0, 20 - turns.availablePermits()));
         assertThat(check(round % 2 == 0).findings()).isEmpty();
       }
     } finally {
       done.set(true);
+      turns.release();
       writer.join();
     }
     Meter impatient =
