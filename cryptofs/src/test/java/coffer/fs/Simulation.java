@@ -342,7 +342,8 @@ final class Simulation {
       lookAround(to, "");
     }
     Files.delete(temporary);
-    if (Files.isRegularFile(file) && !stored(to, path).equals(had)) { // It was written just now.
+    // It was written just now, or is a folder that has been brought back.
+    if (Files.isDirectory(file) || (Files.isRegularFile(file) && !stored(to, path).equals(had))) {
       String copy = client.copyOf(path);
       while (merged.files().containsKey(copy)) {
         copy = client.copyOf(copy);
