@@ -127,6 +127,32 @@ class CrashWhileSyncingTest extends WithOneComputer {
     assertThat(Parts.journal(b.tree.fs()).inConflict()).hasSize(work.equals("edit") ? 1 : 0);
   }
 
+  @ParameterizedTest
+  @CsvSource({"rename", "delete"})
+  void soIsFreeingANameThatSyncHasFilledSince(String work) throws Exception {
+    b.unlock().tree.overwrite("edited", Tree.random(3));
+    b.close();
+    homeBefore = Snapshot.of(b.home);
+    vaultBefore = b.snapshot();
+    Path stored = b.unlock().stored("edited");
+    Parts.tree(b.tree.fs()).storage.crashSafety.keepAll();
+    if (work.equals("rename")) {
+      b.tree.rename("edited", "mine");
+    } else {
+      b.tree.unlink("edited");
+    }
+    a.tree.overwrite("edited", TWO);
+    Snapshot.put(stored, a.storedBytes("edited"));
+    crash();
+
+    Map<String, ByteBuffer> files = new TreeMap<>(a.snapshot().files());
+    files.putAll(b.snapshot().files());
+    b.restore(new Snapshot(files));
+    assertThat(b.survey()).isEmpty();
+    assertThat(b.tree.read("edited")).isEqualTo(TWO);
+    assertThat(Parts.journal(b.tree.fs()).inConflict()).isEmpty();
+  }
+
   @Test
   void soIsAFileThatGotItsNameOnlyAfterACheckpoint() throws Exception {
     b.unlock().tree.unlink("own");

@@ -60,7 +60,7 @@ public final class Crash implements Closeable {
 
   private final Map<Long, Suspect> suspects = new HashMap<>(); // By their headers' marks.
   private final Set<Long> settled = new HashSet<>(); // Likewise.
-  private final Set<Long> copies = new HashSet<>();
+  private final Set<Long> versions = new HashSet<>();
   private final Set<Long> inodes = new HashSet<>();
   private final ListMultimap<Long, Emptying> emptyings = ArrayListMultimap.create(); // By inode.
   private final List<Lease> leases = new ArrayList<>();
@@ -130,11 +130,9 @@ public final class Crash implements Closeable {
     inodes.add(stat.lastingInode());
   }
 
-  /**
-   * Whether this device was changing or removing a conflict copy of the version with this digest.
-   */
-  public boolean hadCopy(long digest) {
-    return copies.contains(UndoSegment.indexOfCopy(digest));
+  /** Whether this device was about to take the version with this digest from its name. */
+  public boolean wasTaking(long digest) {
+    return versions.contains(UndoSegment.indexOf(digest));
   }
 
   /** Whether the log names its inode. */
@@ -210,7 +208,7 @@ public final class Crash implements Closeable {
       }
       case OPEN_END -> {
         if (record.header().limit() == 0) {
-          copies.add(record.index());
+          versions.add(record.index());
         }
         Suspect suspect = suspectOf(record);
         suspect.openEnd = Math.min(suspect.openEnd, record.index());

@@ -134,21 +134,23 @@ public final class UndoLog implements CrashSafety, Closeable {
 
   @Override
   public void claim(Place stored) {
-    claim(() -> stored.stat().lastingInode(), 0);
+    claim(() -> stored.stat().lastingInode(), 0, true);
   }
 
   @Override
-  public void claimCopy(long digest) {
-    claim(() -> 0L, UndoSegment.indexOfCopy(digest));
+  public void claimVersion(long digest, boolean durably) {
+    claim(() -> 0L, UndoSegment.indexOf(digest), durably);
   }
 
-  private void claim(Operation<Long> inode, long index) {
+  private void claim(Operation<Long> inode, long index, boolean durably) {
     enterIfPossible();
     try {
       if (current instanceof UndoSegment segment) {
         ByteBuffer none = ByteBuffer.allocate(0);
         segment.append(UndoSegment.Type.OPEN_END, inode.run(), none, index, none);
-        segment.sync();
+        if (durably) {
+          segment.sync();
+        }
       }
     } catch (IOException _) {
       // After a crash it would show as unconfirmed, which is no reason to refuse the change.

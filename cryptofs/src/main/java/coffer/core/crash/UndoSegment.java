@@ -83,8 +83,8 @@ public final class UndoSegment implements Closeable {
     return name.matches("0[0-9a-f]{15}");
   }
 
-  /** What a claim has for a block's index, if it is of a conflict copy. Never zero. */
-  static long indexOfCopy(long digest) {
+  /** What a claim has for a block's index, if it is of a version. Never zero. */
+  static long indexOf(long digest) {
     return digest & (MAX_BLOCKS - 1);
   }
 

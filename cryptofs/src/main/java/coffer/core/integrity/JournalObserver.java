@@ -230,7 +230,7 @@ public final class JournalObserver implements TreeObserver, ExpectedBlocks.Owner
       if (expected.entry instanceof Entry entry
           && entry.isMarked()
           && expected.from instanceof Version from) {
-        storage.crashSafety.claimCopy(from.digest());
+        storage.crashSafety.claimVersion(from.digest(), /* durably= */ true);
       }
       expected.written = true;
     }

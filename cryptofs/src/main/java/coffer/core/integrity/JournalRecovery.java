@@ -162,10 +162,10 @@ public final class JournalRecovery {
       missing.add(difference);
       return;
     }
-    List<Head> copies = difference.unmatched().stream().filter(this::wasACopyHere).toList();
-    if (!copies.isEmpty()) {
+    List<Head> taken = difference.unmatched().stream().filter(this::wasTaken).toList();
+    if (!taken.isEmpty()) {
       missing.add(
-          new Difference(Alert.Kind.MISSING, difference.directory(), key, null, null, copies, 0));
+          new Difference(Alert.Kind.MISSING, difference.directory(), key, null, null, taken, 0));
     }
     if (difference.entry() instanceof Entry entry
         && !entry.isMarked()
@@ -240,11 +240,11 @@ public final class JournalRecovery {
   }
 
   private boolean wasHere(Head head) {
-    return head.confirmed() || wasACopyHere(head);
+    return head.confirmed() || wasTaken(head);
   }
 
-  private boolean wasACopyHere(Head head) {
-    return head.version() instanceof Version version && crash.hadCopy(version.digest());
+  private boolean wasTaken(Head head) {
+    return head.version() instanceof Version version && crash.wasTaking(version.digest());
   }
 
   private boolean isSuspect(Place place) throws IOException {

@@ -19,6 +19,8 @@ import coffer.posix.Descriptor;
 import coffer.posix.Place;
 import coffer.posix.Stat;
 import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
 
 /**
  * Tells what this device did before a crash from what sync brought meanwhile. Recording another
@@ -65,10 +67,25 @@ record OwnWork(Storage storage, View view, Journal journal, Comparison compariso
   private boolean hasACopy(Key holder, Stat stat, Version version) throws IOException {
     Directory directory = view.directories.withId(holder.directoryId());
     try {
-      return view.names.decrypted(directory, holder.name()) instanceof EntryName name
-          && view.entries.find(directory, name) instanceof Existing there
-          && there.payload().inode() != stat.inode()
-          && version.equals(comparison.scanDespiteMode(there.entry()));
+      if (!(view.names.decrypted(directory, holder.name()) instanceof EntryName name)) {
+        return false;
+      }
+      List<Entry> entries = new ArrayList<>();
+      if (journal.heads(holder).size() > 1) { // It may be a conflict copy.
+        comparison.entriesIn(directory).stream()
+            .filter(one -> holder.equals(comparison.keyOf(one)))
+            .forEach(entries::add);
+      } else if (view.entries.find(directory, name) instanceof Existing there) {
+        entries.add(there.entry());
+      }
+      for (Entry entry : entries) {
+        if (entry.payload().statIfExists() instanceof Stat other
+            && other.inode() != stat.inode()
+            && version.equals(comparison.scanDespiteMode(entry))) {
+          return true;
+        }
+      }
+      return false;
     } catch (DamageException _) {
       return false;
     }

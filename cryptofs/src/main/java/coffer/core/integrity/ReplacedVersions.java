@@ -33,6 +33,15 @@ record ReplacedVersions(
 
   /** The version that a change to this entry replaces. For what is refused, the expected one. */
   @Nullable Version identify(Entry entry) {
+    Version version = find(entry);
+    if (version != null && (entry.isMarked() || !journal.isAlone())) {
+      // Nothing else shows that a conflict copy has ever been here.
+      storage.crashSafety.claimVersion(version.digest(), /* durably= */ entry.isMarked());
+    }
+    return version;
+  }
+
+  private @Nullable Version find(Entry entry) {
     Key key = comparison.keyOf(entry);
     if (key != null && !entry.isMarked() && journal.isAlone()) {
       return expected(key);
@@ -45,9 +54,6 @@ record ReplacedVersions(
     }
     Version found = scanIfPossible(entry);
     if (key == null || entry.isMarked()) {
-      if (found != null && entry.isMarked()) {
-        storage.crashSafety.claimCopy(found.digest());
-      }
       return found;
     }
     Verdict verdict = found == null ? Verdict.STALE : journal.judge(key, found);

@@ -29,10 +29,12 @@ public interface CrashSafety {
   default void claim(Place stored) {}
 
   /**
-   * The same for changing or removing a conflict copy, by its version's digest. No record says
-   * whether a copy has arrived.
+   * This device is about to take the version with this digest from its name, which sync may fill
+   * again before that is recorded. It never fails.
+   *
+   * @param durably whether to wait for the disk, so that this outlasts a power cut too
    */
-  default void claimCopy(long digest) {}
+  default void claimVersion(long digest, boolean durably) {}
 
   /** Something has been left half done, for the next mount to mend. */
   default void keepAll() {}
