@@ -229,8 +229,19 @@ public final class Auditor {
                 order.authorOf(head.change().dot()),
                 time(head.change().time()),
                 head.confirmed(),
-                head.isDispensable()));
+                head.isDispensable() || isReachedOtherwise(version, named)));
       }
     }
+  }
+
+  /** Two devices that each bring a folder back write entries that say the same. */
+  private static boolean isReachedOtherwise(Version folder, Evidence.Named named) {
+    return !folder.directoryId().isEmpty()
+        && named.held().stream()
+            .anyMatch(
+                held ->
+                    held.version() instanceof Version other
+                        && !other.equals(folder)
+                        && other.directoryId().equals(folder.directoryId()));
   }
 }
