@@ -48,7 +48,7 @@ public final class NoteTargets {
     try (OutputStream out = new GZIPOutputStream(Files.newOutputStream(inbox))) {
       out.write(input);
     }
-    files.read(/* withRecords= */ true);
+    site.together(() -> files.read(/* withRecords= */ true));
     List<String> taken = site.table.index.query("SELECT path FROM notes", row -> row.text(0));
     site.table.update("DELETE FROM notes");
     assert taken.stream().allMatch(one -> site.path.resolve(one).normalize().startsWith(site.path))
