@@ -12,13 +12,25 @@ import java.time.Duration;
  * What the rules go by for one path, with or without keys. The three marks are known.
  *
  * @param here the mark of the file in the vault's folder
+ * @param stamp that file's
  * @param there that of the remote's
  * @param theirs where the remote's is, if it is {@link #isAtHand}
  */
 record Facts(
-    FileState file, long here, long there, Notes.Heard heard, Place theirs, Memory memory) {
+    FileState file,
+    long here,
+    long stamp,
+    long there,
+    Notes.Heard heard,
+    Place theirs,
+    Memory memory) {
   boolean isAtHand() {
     return file.fetched != NONE;
+  }
+
+  /** Whether a later look at the file here, as judging it takes, has found it written. */
+  boolean isOutdated() {
+    return file.localStamp != stamp && (file.local != here || here == FileState.UNKNOWN);
   }
 
   boolean changedHere() {

@@ -93,7 +93,13 @@ final class Merge {
       file.flags.addAll(Set.of(Flag.OURS, Flag.CONTESTED));
     }
     return new Facts(
-        file, file.local, there, notes.about(file.path), site.work.inbox(file.path), site.memory);
+        file,
+        file.local,
+        file.localStamp,
+        there,
+        notes.about(file.path),
+        site.work.inbox(file.path),
+        site.memory);
   }
 
   private Step decide(Facts facts) throws IOException {
@@ -135,6 +141,9 @@ final class Merge {
 
   private void carryOut(Step step, Facts facts, boolean removing) throws IOException {
     FileState file = facts.file();
+    if (hasToWait(facts)) {
+      return;
+    }
     if (isPremature(step, facts)) {
       file.set(Flag.LIST, true);
       moved = true;
@@ -168,6 +177,15 @@ final class Merge {
       case BROKEN -> site.outcome.leave(Left.BROKEN, file.path);
       case LEAVE -> {}
     }
+  }
+
+  /** What was decided of one version must not be done to the next. */
+  private boolean hasToWait(Facts facts) {
+    if (facts.isOutdated()) {
+      moved = true;
+      site.outcome.leave(Left.BUSY, facts.file().path);
+    }
+    return facts.isOutdated();
   }
 
   /**
@@ -217,7 +235,7 @@ final class Merge {
             : site.records.judge(file.path, facts.theirs(), false);
     Hold hold = file.local == NONE ? Hold.NOT : rules.hold(facts);
     moved = true;
-    if (replacer.take(file, hold)) {
+    if ((file.local == NONE || !hasToWait(facts)) && replacer.take(file, hold)) {
       if (review != null && found != null) {
         review.note(file, found);
       }
@@ -232,7 +250,8 @@ final class Merge {
   private void remove(Facts facts) throws IOException {
     FileState file = facts.file();
     moved = true;
-    if (replacer.remove(file, rules.hold(facts))) {
+    Hold hold = rules.hold(facts);
+    if (!hasToWait(facts) && replacer.remove(file, hold)) {
       site.outcome.removedHere += file.kind == Kind.COMPANION ? 0 : 1;
       settled(facts);
       file.set(Flag.DELETED, file.base != NONE);

@@ -76,6 +76,7 @@ public final class UncheckedFiles {
             held.place(), 0400, () -> records.judge(held.path(), held.place(), false));
     FileState file = site.table.get(held.path());
     site.local.refresh(file);
+    long stamp = file.localStamp;
     Standing now = file.local == NONE ? Standing.STALE : review.judge(file, false).standing();
     site.table.put(file);
     boolean readable = now.isGood() || now == Standing.EARLIER;
@@ -89,7 +90,7 @@ public final class UncheckedFiles {
           case UNKNOWN -> now == Standing.DAMAGED;
           case STALE, DAMAGED -> false;
         };
-    if (wanted && putBack(held, file, was.standing(), now)) {
+    if (wanted && putBack(held, file, was.standing(), now == Standing.NEWEST, stamp)) {
       return true;
     }
     if (wanted || was.standing() == Standing.UNKNOWN || review.isAnyMissing()) {
@@ -98,7 +99,8 @@ public final class UncheckedFiles {
     return false;
   }
 
-  private boolean putBack(Held held, FileState file, Standing was, Standing now)
+  /** What is there now stays if it is the newest, or has been written since it had that stamp. */
+  private boolean putBack(Held held, FileState file, Standing was, boolean newest, long stamp)
       throws IOException {
     long mark = Permissions.despiteMode(held.place(), 0400, () -> site.local.markOf(held.place()));
     String parent = Layout.parentOf(held.path());
@@ -106,10 +108,12 @@ public final class UncheckedFiles {
       String inside = held.path().substring(parent.length());
       return place(site.table.get(Layout.copyOf(parent, mark) + inside), held, mark);
     }
-    if (now == Standing.NEWEST || site.local.isFolder(held.path())) {
+    site.local.refresh(file);
+    if (newest || file.localStamp != stamp || site.local.isFolder(held.path())) {
       return place(site.table.get(Layout.copyOf(held.path(), mark)), held, mark);
     }
-    if (!place(file, held, mark)) {
+    if (!new Replacer(site).place(file, held.place(), mark, Hold.KEPT)) {
+      site.table.put(file);
       return false;
     }
     // As if the remote's change had yet to be looked at, which the journal's rules now do.
