@@ -154,6 +154,25 @@ class CrashWhileSyncingTest extends WithOneComputer {
   }
 
   @Test
+  void butNotTheLossOfAVersionThatSyncHasOverwritten() throws Exception {
+    b.unlock().tree.overwrite("edited", Tree.random(3));
+    b.close();
+    a.tree.overwrite("edited", TWO);
+    Map<String, ByteBuffer> files = new TreeMap<>(a.snapshot().files());
+    files.putAll(b.snapshot().files());
+    b.restore(new Snapshot(files));
+    homeBefore = Snapshot.of(b.home);
+    vaultBefore = b.snapshot();
+    Path stored = b.unlock().stored("edited");
+    Parts.tree(b.tree.fs()).storage.crashSafety.keepAll();
+    b.tree.touch("edited", 1_000_000, 0);
+    Snapshot.put(stored, a.storedBytes("edited"));
+    crash();
+
+    assertThat(b.survey()).containsExactly("overwritten /edited");
+  }
+
+  @Test
   void soIsAFileThatGotItsNameOnlyAfterACheckpoint() throws Exception {
     b.unlock().tree.unlink("own");
     CryptoFileSystem fs = b.tree.fs();

@@ -54,7 +54,6 @@ public final class JournalRecovery {
   private final Crash crash;
   private final OwnWork own;
   private final StoredTimes times;
-  private final OpenAlerts alerts;
   private final Set<String> withConflicts;
 
   public JournalRecovery(Storage storage, View view, JournalObserver observer, Crash crash) {
@@ -65,7 +64,6 @@ public final class JournalRecovery {
     this.comparison = observer.comparison;
     this.crash = crash;
     this.times = observer.times;
-    alerts = observer.reporter.open;
     withConflicts = journal.inConflict().stream().map(Key::directoryId).collect(toSet());
     own = new OwnWork(storage, view, journal, comparison, crash);
   }
@@ -104,7 +102,7 @@ public final class JournalRecovery {
       }
       if (all || !names.isEmpty()) {
         for (Difference difference : comparison.examine(directory, n -> all || names.contains(n))) {
-          settle(difference, all);
+          settle(difference);
         }
       }
     } catch (PosixException e) {
@@ -143,7 +141,8 @@ public final class JournalRecovery {
           && comparison.scan(entry) instanceof Version version
           && comparison.judge(entry, key, version) != null
           && own.includes(entry, key, version)) {
-        List<Head> replaced = comparison.absentAt(directory, key);
+        List<Head> replaced =
+            comparison.absentAt(directory, key).stream().filter(this::wasTaken).toList();
         Difference difference =
             new Difference(Alert.Kind.UNCONFIRMED, directory, key, entry, version, replaced, 0);
         found.add(describe(entry, difference, version));
@@ -151,19 +150,17 @@ public final class JournalRecovery {
     }
   }
 
-  private void settle(Difference difference, boolean folderTouched) throws IOException {
+  private void settle(Difference difference) throws IOException {
     Key key = difference.key();
-    // Deleting or renaming one version of a conflict leaves the other.
-    boolean oneOfTwo =
-        difference.kind() == Alert.Kind.OVERWRITTEN
-            && folderTouched
-            && !alerts.stands(key, Alert.Kind.OVERWRITTEN);
-    if (difference.kind() == Alert.Kind.MISSING || oneOfTwo) {
+    if (difference.kind() == Alert.Kind.MISSING) {
       missing.add(difference);
       return;
     }
+    // Sync can also overwrite one version of a conflict, and signing for that would lose it.
     List<Head> taken = difference.unmatched().stream().filter(this::wasTaken).toList();
-    if (!taken.isEmpty()) {
+    if (!taken.isEmpty()
+        && !difference.blocksReading()
+        && difference.kind() != Alert.Kind.DAMAGED) {
       missing.add(
           new Difference(Alert.Kind.MISSING, difference.directory(), key, null, null, taken, 0));
     }

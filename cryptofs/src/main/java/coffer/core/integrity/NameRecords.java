@@ -111,6 +111,7 @@ final class NameRecords {
     Key key = keyOf(entry);
     ExpectedBlocks expected = expectedAt(entry);
     Version from = versions.isSpare(entry) ? null : versions.identify(entry);
+    versions.leaving(entry, from);
     return () -> {
       Version last = open.follow(expected, entry, null, from);
       if (key != null && last != null) {
@@ -125,6 +126,8 @@ final class NameRecords {
     Move move = new Move(from, to);
     ExpectedBlocks displaced = replaces ? expectedAt(to) : null;
     Version replaced = replaces ? versions.identify(to) : versions.inTheWay(to);
+    versions.leaving(from, move.spare ? null : move.version);
+    versions.leaving(to, replaces ? replaced : null);
     Inode moved = nodes.at(from);
     if (moved != null && replaced != null) {
       attributes.replaces(moved, attributes.of(to, replaced));
@@ -152,6 +155,8 @@ final class NameRecords {
   Sequel exchanging(Entry one, Entry to, Entry other, Entry back) throws IOException {
     Move first = new Move(one, to);
     Move second = new Move(other, back);
+    versions.leaving(one, first.version);
+    versions.leaving(other, second.version);
     return () -> {
       first.follow(to);
       second.follow(back);

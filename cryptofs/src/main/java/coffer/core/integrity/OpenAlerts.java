@@ -78,13 +78,6 @@ public final class OpenAlerts {
     }
   }
 
-  synchronized boolean stands(Key key, Alert.Kind kind) {
-    return entries
-        .getOrDefault(key, Optional.empty())
-        .filter(one -> one.kind() == kind)
-        .isPresent();
-  }
-
   synchronized void remove(Key key) {
     changed |= entries.remove(key) != null;
   }

@@ -33,15 +33,6 @@ record ReplacedVersions(
 
   /** The version that a change to this entry replaces. For what is refused, the expected one. */
   @Nullable Version identify(Entry entry) {
-    Version version = find(entry);
-    if (version != null && (entry.isMarked() || !journal.isAlone())) {
-      // Nothing else shows that a conflict copy has ever been here.
-      storage.crashSafety.claimVersion(version.digest(), /* durably= */ entry.isMarked());
-    }
-    return version;
-  }
-
-  private @Nullable Version find(Entry entry) {
     Key key = comparison.keyOf(entry);
     if (key != null && !entry.isMarked() && journal.isAlone()) {
       return expected(key);
@@ -61,6 +52,17 @@ record ReplacedVersions(
       policy.poll(true);
     }
     return verdict == Verdict.STALE || verdict == Verdict.MIXED ? expected(key) : found;
+  }
+
+  /** Logs that this version is about to leave its name, which sync may fill again. */
+  void leaving(Entry entry, @Nullable Version version) {
+    if (version != null && (entry.isMarked() || !journal.isAlone())) {
+      // Only the log tells a conflict that was settled here from one that sync has cut short.
+      boolean inConflict =
+          entry.isMarked()
+              || (comparison.keyOf(entry) instanceof Key key && journal.heads(key).size() > 1);
+      storage.crashSafety.claimVersion(version.digest(), /* durably= */ inConflict);
+    }
   }
 
   /** Reading would download it, so the one record that fits its size and its time will do. */
