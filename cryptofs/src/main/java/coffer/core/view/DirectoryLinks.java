@@ -76,7 +76,9 @@ public final class DirectoryLinks implements AutoCloseable {
       return true;
     }
     synchronized (this) {
-      if (isLink(entry)) { // A rename has just brought it here.
+      if (directory
+          .id()
+          .equals(links.idAt(new Link(entry)))) { // A rename has just brought it here.
         return true;
       }
       duplicates.put(entry.payload().path(), new Edge(entry, directory));

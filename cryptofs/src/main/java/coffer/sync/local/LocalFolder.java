@@ -116,6 +116,8 @@ public final class LocalFolder {
   public boolean copy(FileState file, @Nullable Place to) throws IOException {
     try (Descriptor from = reading(file.path, () -> top.resolve(file.path).open(Access.READ))) {
       Stat before = from.place().stat();
+      // By the end of a long read, a write within the same tick would no longer look recent.
+      boolean recent = isRecent(before, tickOf(before.modified()));
       long mark;
       try (Descriptor out = to == null ? null : makeParents(to).create(0600)) {
         mark = mark(from, before.size(), out);
@@ -126,6 +128,7 @@ public final class LocalFolder {
       }
       boolean stable = before.isSameVersion(from.place().stat());
       take(file, stable ? mark : FileState.UNKNOWN, before);
+      file.set(Flag.RECENT, recent || file.is(Flag.RECENT));
       return stable;
     } catch (PosixException e) {
       e.throwUnless(Errno.ENOENT, Errno.ENOTDIR, Errno.EISDIR, Errno.ENXIO);

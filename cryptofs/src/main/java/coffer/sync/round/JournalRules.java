@@ -32,6 +32,9 @@ record JournalRules(Site site, StoredRecords records, Review review) implements 
       return absentHere(facts);
     }
     Judgement ours = review.judge(file, false);
+    if (ours.equals(Review.BUSY) && facts.changedThere()) {
+      return Step.WAIT;
+    }
     if (facts.there() == NONE) {
       return absentThere(facts, ours);
     }

@@ -141,7 +141,8 @@ final class Merge {
 
   private void carryOut(Step step, Facts facts, boolean removing) throws IOException {
     FileState file = facts.file();
-    if (hasToWait(facts)) {
+    // The outbox judges its own copy, so a file that keeps growing is still sent.
+    if ((step != Step.SEND || facts.changedThere()) && hasToWait(facts)) {
       return;
     }
     if (isPremature(step, facts)) {

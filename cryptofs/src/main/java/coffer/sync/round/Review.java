@@ -2,6 +2,7 @@ package coffer.sync.round;
 
 import static coffer.sync.local.FileState.NONE;
 
+import coffer.core.content.Operation;
 import coffer.core.integrity.StoredRecords;
 import coffer.core.integrity.StoredRecords.Expected;
 import coffer.core.integrity.StoredRecords.Judgement;
@@ -29,7 +30,8 @@ final class Review {
   /** A file that was written within this may only look damaged. */
   private static final long SETTLING_MILLIS = 2000;
 
-  private static final Judgement BUSY = new Judgement(Standing.UNKNOWN, 0, "");
+  /** For a file that changed while it was judged. No entry has that path. */
+  static final Judgement BUSY = new Judgement(Standing.UNKNOWN, 0, "?");
 
   private final Site site;
   private final Unlocked vault;
@@ -107,11 +109,14 @@ final class Review {
     }
     boolean thorough = authenticate || file.is(Flag.UNCHECKED);
     Judgement found;
+    Operation<Judgement> judging =
+        () -> records.judge(file.path, site.local.top.resolve(file.path), thorough);
     try {
-      found =
-          site.local.reading(
-              file.path,
-              () -> records.judge(file.path, site.local.top.resolve(file.path), thorough));
+      found = site.local.reading(file.path, judging);
+      if (found.standing() == Standing.MOVED) { // A rename here may be yet to be recorded.
+        var _ = site.withNamesHeld(() -> file);
+        found = site.local.reading(file.path, judging);
+      }
     } catch (PosixException e) {
       e.throwUnless(Errno.ENOENT, Errno.ENOTDIR, Errno.EISDIR, Errno.ENXIO);
       return BUSY;

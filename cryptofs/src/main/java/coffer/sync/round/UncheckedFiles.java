@@ -106,11 +106,11 @@ public final class UncheckedFiles {
     String parent = Layout.parentOf(held.path());
     if (Layout.isEntry(parent) && site.local.stat(parent) != null) { // A file has taken the name.
       String inside = held.path().substring(parent.length());
-      return place(site.table.get(Layout.copyOf(parent, mark) + inside), held, mark);
+      return placeAsCopy(parent, inside, held, mark);
     }
     site.local.refresh(file);
     if (newest || file.localStamp != stamp || site.local.isFolder(held.path())) {
-      return place(site.table.get(Layout.copyOf(held.path(), mark)), held, mark);
+      return placeAsCopy(held.path(), "", held, mark);
     }
     if (!new Replacer(site).place(file, held.place(), mark, Hold.KEPT)) {
       site.table.put(file);
@@ -130,10 +130,16 @@ public final class UncheckedFiles {
     return true;
   }
 
-  private boolean place(FileState file, Held held, long mark) throws IOException {
-    site.local.refresh(file);
-    boolean done = new Replacer(site).place(file, held.place(), mark, Hold.KEPT);
-    site.table.put(file);
-    return done;
+  /** At the first such place that is free, or has that version already. */
+  private boolean placeAsCopy(String path, String inside, Held held, long mark) throws IOException {
+    for (long attempt = 0; ; attempt++) {
+      FileState copy = site.table.get(Layout.copyOf(path, mark + (attempt << 32)) + inside);
+      site.local.read(copy);
+      if (copy.local == NONE || copy.local == mark) {
+        boolean done = new Replacer(site).place(copy, held.place(), mark, Hold.KEPT);
+        site.table.put(copy);
+        return done;
+      }
+    }
   }
 }
