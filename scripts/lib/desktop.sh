@@ -5,7 +5,7 @@ need_window_packages() {
   command -v apt-get >/dev/null || return 0
   local gtk=libgtk-3-0
   # Debian 13 and Ubuntu 24.04 renamed it, together with apt's own library.
-  if dpkg-query -W 'libgtk-3-0t64' >/dev/null 2>&1 ||
+  if [[ $(dpkg-query -W -f '${db:Status-Status}' libgtk-3-0t64 2>/dev/null) == installed ]] ||
     dpkg --compare-versions "$(dpkg-query -W -f '${Version}' apt)" ge 2.7.14; then
     gtk=libgtk-3-0t64
   fi
