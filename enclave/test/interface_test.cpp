@@ -51,7 +51,10 @@ TEST_F(Calls, GiveOutNoContentKeyFileKeyOrDeviceKey) {
        *asking.enrolment);
   amend(COFFER_APPROVE, asking.record());
   amend(COFFER_REVOKE, View(asking.enrolment->member_id, COFFER_ID_SIZE));
-  const Bytes board = Policy{1, {{View(device.enrolment->member_id, COFFER_ID_SIZE).take<kHashSize>(), false}}}.encode();
+  const Bytes board = Policy{
+      1,
+      {{View(device.enrolment->member_id, COFFER_ID_SIZE).take<kHashSize>(),
+        false}}}.encode();
   gave(ecall_overrule(recovery_key.data(), roster.data(), roster.size(), COFFER_SET_BOARD,
                       board.data(), board.size(), 0, record.get()),
        *record);
@@ -93,8 +96,7 @@ TEST_F(Calls, AskTheKernelForEachKeyAndNonce) {
     Fixed<COFFER_HEADER_SIZE> other{};
     coffer_device secret{};
     const coffer_status statuses[] = {
-        ecall_new_device(&secret),
-        ecall_new_header(device.session, COFFER_KIND_FILE, other.data()),
+        ecall_new_device(&secret), ecall_new_header(device.session, COFFER_KIND_FILE, other.data()),
         ecall_seal(device.session, header.data(), 0, small.data(), 0, block.data(), block.size()),
         ecall_amend(&device.factors, device.enrolment->slot_keys, roster.data(), roster.size(),
                     COFFER_REPLACE_RECOVERY_KEY, small.data(), 0, 0, record.get(), small.data())};
