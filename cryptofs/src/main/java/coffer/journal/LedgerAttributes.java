@@ -152,7 +152,12 @@ final class LedgerAttributes {
    * then forgotten what it had set on it.
    */
   private void deriveSurvivors(Change change, List<Head> replaced) {
-    for (Head head : replaced) {
+    // What it has removed may already have given way here, to a touch of the same version.
+    Iterable<Head> removed =
+        replaced.isEmpty() && change.version() == null
+            ? Iterables.filter(ledger.heads(change.key()), Head::isDispensable)
+            : replaced;
+    for (Head head : removed) {
       if (head.version() instanceof Version version
           && version.directoryId().isEmpty()
           && !version.equals(change.version())
