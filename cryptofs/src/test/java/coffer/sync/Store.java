@@ -40,6 +40,7 @@ final class Store {
   long transferred;
   long capacity = Long.MAX_VALUE;
   Predicate<String> refuses = _ -> false;
+  Runnable beforeCopy = () -> {};
 
   Store(Habit habit) {
     this.habit = habit;
@@ -218,6 +219,7 @@ final class Store {
     @Override
     public void copy(String from, String to) throws IOException {
       step.run();
+      beforeCopy.run();
       if (get(from) == null || isInTheWay(to)) {
         throw new RemoteFailure(RemoteFailure.Cause.NOT_FOUND, "");
       }

@@ -159,7 +159,9 @@ public final class FileState {
 
   /** Whether the remote lacks something that this computer has done. */
   boolean isUnsent() {
-    return local != base && !is(Flag.LOST);
+    // An upload that was cut may have arrived, so deleting that file counts too.
+    boolean goneSince = local == NONE && sending != NONE && !kind.isRecord();
+    return (local != base || goneSince) && !is(Flag.LOST);
   }
 
   boolean isEmpty() {

@@ -29,6 +29,9 @@ public final class LocalFolder {
 
   public final Place top;
 
+  /** Set when a file that was yet to be sent is found gone. It may only have been renamed. */
+  public boolean unsentHasGone;
+
   private final Runnable tick;
   private final ByteBuffer buffer = ByteBuffer.allocateDirect(BUFFER);
   private boolean changed;
@@ -98,8 +101,10 @@ public final class LocalFolder {
     }
     if (stat != null && stat.size() == file.localSize && file.local != FileState.UNKNOWN) {
       read(file); // Only its times or its links may be new.
+    } else if (stat != null) {
+      take(file, FileState.UNKNOWN, stat);
     } else {
-      take(file, stat == null ? FileState.NONE : FileState.UNKNOWN, stat);
+      takeGone(file);
     }
     return true;
   }
@@ -132,7 +137,7 @@ public final class LocalFolder {
       return stable;
     } catch (PosixException e) {
       e.throwUnless(Errno.ENOENT, Errno.ENOTDIR, Errno.EISDIR, Errno.ENXIO);
-      take(file, FileState.NONE, null);
+      takeGone(file);
       return false;
     }
   }
@@ -270,6 +275,12 @@ public final class LocalFolder {
   /** A time moves by the kernel's tick, or on FAT by two seconds. */
   private static long tickOf(Timestamp time) {
     return time.nanos() == 0 ? 4000 : 50;
+  }
+
+  private void takeGone(FileState file) {
+    unsentHasGone |=
+        file.kind == Layout.Kind.PAYLOAD && file.local != FileState.NONE && file.local != file.base;
+    take(file, FileState.NONE, null);
   }
 
   private static void take(FileState file, long mark, @Nullable Stat stat) {

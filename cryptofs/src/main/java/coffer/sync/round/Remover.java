@@ -114,7 +114,7 @@ final class Remover {
         return true;
       }
     }
-    return false;
+    return site.local.unsentHasGone;
   }
 
   private static boolean isNew(FileState file) {

@@ -116,6 +116,7 @@ public final class Round {
             ? scope != Scope.ROSTER && scope != Scope.SEND && (listAll || scope != Scope.POLL)
             : listAll;
     changes.collect(scope != Scope.POLL, thorough && scope != Scope.ROSTER);
+    site.local.unsentHasGone = false; // The same scan has found where it went.
     try {
       records.listsHistory =
           scope == Scope.ROSTER

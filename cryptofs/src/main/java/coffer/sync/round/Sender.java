@@ -17,8 +17,10 @@ import com.google.common.collect.Multimaps;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -190,14 +192,10 @@ final class Sender {
   }
 
   private void upload(List<FileState> files, Set<String> done) throws IOException {
-    for (FileState file : files) {
-      if (file.remoteStamp == NONE && copyThere(file)) {
-        done.add(file.path);
-      }
-    }
-    List<String> fresh =
-        pathsOf(files, file -> file.remoteStamp == NONE && !done.contains(file.path));
-    List<String> over = pathsOf(files, file -> file.remoteStamp != NONE);
+    Set<String> copied = copyThere(files, done);
+    Predicate<FileState> isThere = file -> file.remoteStamp != NONE || copied.contains(file.path);
+    List<String> fresh = pathsOf(files, isThere.negate());
+    List<String> over = pathsOf(files, isThere.and(file -> !done.contains(file.path)));
     remote.upload(folder, fresh, true, done); // First: a conflict copy may be what one replaces.
     done.addAll(fresh);
     if (remote.abilities().replacesWhole()) {
@@ -263,16 +261,38 @@ final class Sender {
     site.memory.leftovers = before || !together;
   }
 
-  /** A large file that was renamed is there already. */
-  private boolean copyThere(FileState file) throws IOException {
+  /**
+   * A large file that was renamed is there already. Returns the paths that the remote has copied
+   * to. One is not done if another computer may have replaced its source meanwhile.
+   */
+  private Set<String> copyThere(List<FileState> files, Set<String> done) throws IOException {
+    Map<String, String> sources = new HashMap<>();
+    for (FileState file : files) {
+      if (file.remoteStamp == NONE && copyTwin(file) instanceof String source) {
+        sources.put(file.path, source);
+      }
+    }
+    if (!sources.isEmpty()) {
+      noteFiles.poll();
+    }
+    for (var copy : sources.entrySet()) {
+      if (!notes.about(copy.getValue()).any()) {
+        done.add(copy.getKey());
+      }
+    }
+    return sources.keySet();
+  }
+
+  /** Returns the path that it has copied, if any. */
+  private @Nullable String copyTwin(FileState file) throws IOException {
     if (file.localSize < StateTable.LARGE || !remote.abilities().copies()) {
-      return false;
+      return null;
     }
     for (FileState twin : site.table.withBase(file.local)) {
       if (twin.remote() == file.local && listings.isFresh(twin) && !notes.about(twin.path).any()) {
         try {
           remote.copy(twin.path, file.path);
-          return true;
+          return twin.path;
         } catch (RemoteFailure e) {
           if (e.why().stopsAll()) {
             throw e;
@@ -280,7 +300,7 @@ final class Sender {
         }
       }
     }
-    return false;
+    return null;
   }
 
   /** The notes are read last: whoever could have crossed these uploads has written one by then. */

@@ -1,0 +1,133 @@
+package coffer.sync;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import coffer.fs.Tree;
+import coffer.sync.Store.Habit;
+import coffer.sync.round.Round.Scope;
+import coffer.vault.Mode;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.BooleanSupplier;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+
+/** A kill, a program or another computer comes between two requests of one round. */
+class InterruptedRoundTest {
+  private interface Deed {
+    void run() throws IOException;
+  }
+
+  private final Store store = new Store(Habit.BUCKET);
+  @TempDir Path folder;
+  private Machine a;
+  private Machine b;
+
+  @AfterEach
+  void lock() throws IOException {
+    a.close();
+    b.close();
+  }
+
+  @Test
+  void aFileThatIsDeletedAfterItsUploadWasCutStaysDeletedWhileLocked() throws Exception {
+    start(Mode.SEALED);
+    a.tree.write("new", Tree.random(9));
+    String stored = a.stored("new");
+    Runnable kill =
+        once(
+            () -> store.files.containsKey(stored),
+            () -> {
+              throw new CancellationException();
+            });
+    assertThatThrownBy(() -> a.round(Scope.SEND, kill)).isInstanceOf(CancellationException.class);
+    a.tree.unlink("new");
+    a.close();
+
+    a.round(Scope.SEND);
+    a.sync();
+
+    assertThat(a.repairs).isEmpty();
+    assertThat(a.vault.resolve(stored)).doesNotExist();
+    assertThat(store.files).doesNotContainKey(stored);
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void aFileThatIsRenamedAgainDuringItsRoundNeverLeavesTheRemote(Mode mode) throws Exception {
+    start(mode);
+    a.tree.write("first", "text".getBytes(UTF_8));
+    a.sync();
+    byte[] sealed = store.get(a.stored("first"));
+    a.tree.rename("first", "second");
+
+    a.round(Scope.SEND, once(() -> true, () -> a.tree.rename("second", "third")));
+
+    assertThat(store.snapshot().values()).anyMatch(bytes -> Arrays.equals(bytes, sealed));
+    a.sync();
+    b.sync();
+    assertThat(b.tree.list("")).containsExactly("third");
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void aCopyOnTheRemoteOfWhatAnotherHasJustReplacedDoesNotPassForSent(Mode mode) throws Exception {
+    start(mode);
+    byte[] contents = Tree.random(1 << 20);
+    a.tree.write("large", contents);
+    a.sync();
+    b.sync();
+    String old = a.stored("large");
+    a.tree.rename("large", "moved");
+    b.tree.overwrite("large", new byte[contents.length]);
+    byte[] theirs = Files.readAllBytes(b.vault.resolve(old));
+    store.beforeCopy =
+        once(
+            () -> true,
+            () -> {
+              b.round(Scope.SEND);
+              store.put(old, theirs);
+            });
+
+    a.round(Scope.SEND);
+    assertThat(Arrays.hashCode(store.get(a.stored("moved"))))
+        .isEqualTo(a.storedFiles().get(a.stored("moved")));
+    for (int turn = 0; turn < 2; turn++) {
+      b.round(Scope.SEND);
+      a.round(Scope.SEND);
+    }
+
+    assertThat(a.storedFiles()).isEqualTo(Machine.carried(store.snapshot()));
+    assertThat(b.tree.describe()).isEqualTo(a.tree.describe());
+    assertThat(b.tree.read("moved")).isEqualTo(contents);
+    assertThat(a.repairs).isEmpty();
+  }
+
+  private static Runnable once(BooleanSupplier when, Deed deed) {
+    AtomicBoolean done = new AtomicBoolean();
+    return () -> {
+      try {
+        if (when.getAsBoolean() && !done.getAndSet(true)) {
+          deed.run();
+        }
+      } catch (IOException e) {
+        throw new UncheckedIOException(e);
+      }
+    };
+  }
+
+  private void start(Mode mode) throws Exception {
+    a = Machine.first(folder.resolve("a"), mode, store);
+    b = a.another(folder.resolve("b"));
+  }
+}
