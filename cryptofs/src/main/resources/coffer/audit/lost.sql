@@ -1,14 +1,12 @@
--- Lost: the newest version of an entry is not in the vault, and no record deletes it.
--- Its name is gone, or holds something damaged or another entry's bytes.
+-- Lost: an entry that no record deletes is gone from the vault, or its name holds something
+-- damaged or another entry's bytes.
 SELECT e.path, coalesce(s.verdict, 'gone') AS found, e.size AS expected_size,
        d.name AS written_by, e.time AS written
 FROM expected e
 LEFT JOIN stored s ON s.entry = e.entry AND NOT s.copy
 LEFT JOIN devices d ON d.id = e.device
--- In a conflict, a copy counts.
-WHERE NOT EXISTS (SELECT 1 FROM stored WHERE entry = e.entry AND version = e.version)
-  AND CASE
-    -- What this device has never seen may still be on its way.
+WHERE CASE
+    -- What this device has never seen may still be on its way, and a conflict copy counts.
     WHEN s.entry IS NULL THEN e.seen AND NOT e.dispensable
       AND NOT EXISTS (SELECT 1 FROM stored WHERE entry = e.entry AND verdict = 'current')
     WHEN s.verdict IN ('damaged', 'misplaced') THEN 1

@@ -78,6 +78,25 @@ class InvariantsTest {
     }
   }
 
+  @ParameterizedTest(name = "with a second device: {0}")
+  @ValueSource(booleans = {false, true})
+  void anotherFileUnderANameIsCaughtAlthoughTheRealOneLiesBesideIt(boolean company)
+      throws Exception {
+    try (Computer a = Computer.first(folder.resolve("a"))) {
+      if (company) {
+        a.another(folder.resolve("b")).close();
+      }
+      Lie.write(a.tree, "real");
+      Lie.write(a.tree, "other");
+      String stored = a.tree.fs().locator().toStored("real");
+      Path named = a.stored("real");
+      Files.move(named, named.resolveSibling(Path.of(Client.SYNCTHING.copyOf(stored)).getFileName()));
+      Snapshot.put(named, a.storedBytes("other"));
+
+      assertThat(broken(a.tree)).isEqualTo(alerts(a.tree)).containsExactly("lost /real");
+    }
+  }
+
   @Test
   void aConflictARenameAndALateFileBreakNone() throws Exception {
     try (Computer a = Computer.first(folder.resolve("a"));
