@@ -131,8 +131,9 @@ class VaultWindowTest {
     desktop.killVaultProcess("Shared");
     user.sees("This vault stopped unexpectedly", "stopped").unlocks();
     assertThat(desktop.read("home/Coffer/Shared/note")).isEqualTo("kept\n");
+    user.clicks("More actions").clicks("Find an encrypted file…").at("File").types("note");
     desktop.sh("coffer unmount ~/Coffer/Shared");
-    user.sees("This vault is locked");
+    user.sees("This vault is locked").seesNo("which encrypted file holds it");
 
     user.unlocks();
     desktop.killVaultProcess("Shared");

@@ -35,6 +35,7 @@ public final class ActivitySheet {
         new Sheet(Strings.get("activity.title", vault.name()))
             .body(pane(vault, new SimpleObjectProperty<>(), services))
             .closeOnly());
+    sheets.closeWhen(vault.locked());
   }
 
   /** The list under its filters. It is read anew when it comes into view, and on {@code news}. */

@@ -30,6 +30,7 @@ public final class AcceptSheet {
       sheet.body(Ui.text(Strings.get("accept.others", alerts), "strong"));
     }
     show(sheet, model, sheets);
+    sheets.closeWhen(vault.locked());
   }
 
   static void forWitness(VaultModel vault, Services services, Sheets sheets) {

@@ -109,6 +109,7 @@ public final class ConflictRow {
             .primary(Strings.get("conflict.keepIt"), () -> model.keep(keep, sheets::close))
             .focusOnCancel(),
         model::close);
+    sheets.closeWhen(vault.locked());
     model.askHistory(
         order.getLast(),
         kept ->

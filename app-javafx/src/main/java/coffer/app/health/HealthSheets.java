@@ -43,6 +43,7 @@ public final class HealthSheets extends Flow<HealthModel> {
   private void startAt(Step first) {
     model.step.set(first);
     sheets.open(sheet(), model::close);
+    sheets.closeWhen(vault.locked());
     model.step.subscribe((_, _) -> sheets.turnTo(sheet()));
   }
 

@@ -31,6 +31,7 @@ public final class RestoreSheets extends Flow<RestoreModel> {
       String title, Restoration.Recipe recipe, VaultModel vault, Services services, Sheets sheets) {
     RestoreSheets flow = new RestoreSheets(title, recipe, vault, services, sheets);
     sheets.open(flow.sheet(), flow.model::close);
+    sheets.closeWhen(vault.locked());
     flow.model.stage.subscribe((_, _) -> sheets.turnTo(flow.sheet()));
   }
 

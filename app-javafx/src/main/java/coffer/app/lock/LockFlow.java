@@ -80,5 +80,6 @@ public final class LockFlow {
             .body(Ui.text(Strings.get("busy.text")), list, Ui.note(Strings.get("busy.risk")))
             .aside(Ui.styled(force, Styles.DANGER, Styles.BUTTON_OUTLINED))
             .primary(Strings.get("busy.retry"), sheets.closing(() -> attempt(vault, false, done))));
+    sheets.closeWhen(vault.locked());
   }
 }

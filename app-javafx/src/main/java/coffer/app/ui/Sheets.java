@@ -1,10 +1,12 @@
 package coffer.app.ui;
 
 import java.util.Optional;
+import javafx.beans.value.ObservableValue;
 import javafx.scene.Node;
 import javafx.scene.input.KeyCode;
 import javafx.scene.input.KeyEvent;
 import javafx.scene.layout.StackPane;
+import javafx.util.Subscription;
 import org.jspecify.annotations.Nullable;
 
 /** Shows one sheet at a time, over a window that takes no input meanwhile. */
@@ -13,6 +15,7 @@ public final class Sheets extends StackPane {
   private final Runnable refocus;
   private final StackPane veil = Ui.styled(new StackPane(), "veil");
   private Runnable onClose = () -> {};
+  private Subscription ending = Subscription.EMPTY;
   private @Nullable Node focusBefore;
 
   /** {@code refocus} runs when a sheet closes, if what had the focus before it is gone. */
@@ -45,6 +48,17 @@ public final class Sheets extends StackPane {
     turnTo(sheet);
   }
 
+  /** Has the open sheet close once this turns true, as one that names files does on locking. */
+  public void closeWhen(ObservableValue<Boolean> ended) {
+    ending =
+        ended.subscribe(
+            (_, now) -> {
+              if (now && !isBusy()) {
+                close();
+              }
+            });
+  }
+
   /** The next step of the same workflow. */
   public void turnTo(Sheet sheet) {
     sheet.cancel.setOnAction(_ -> close());
@@ -57,6 +71,7 @@ public final class Sheets extends StackPane {
     if (!isOpen()) {
       return;
     }
+    ending.unsubscribe();
     veil.setVisible(false);
     veil.getChildren().clear();
     content.setDisable(false);

@@ -20,6 +20,7 @@ import javafx.beans.property.SimpleBooleanProperty;
 import javafx.beans.property.SimpleObjectProperty;
 import javafx.beans.property.SimpleStringProperty;
 import javafx.beans.property.StringProperty;
+import javafx.beans.value.ObservableValue;
 
 /** One vault of the list, kept in step with its process. Used on the UI thread only. */
 public final class VaultModel {
@@ -84,6 +85,16 @@ public final class VaultModel {
     return status().isPresent()
         || state.get() instanceof VaultState.Crashed
         || state.get() instanceof VaultState.Paused;
+  }
+
+  /** False also while it is being locked, since that may yet be refused. */
+  public ObservableValue<Boolean> locked() {
+    return state.map(
+        now ->
+            switch (now) {
+              case VaultState.Unlocked _, VaultState.Locking _, VaultState.Paused _ -> false;
+              default -> true;
+            });
   }
 
   public void reveal() {

@@ -19,6 +19,7 @@ import coffer.app.ui.Ui;
 import coffer.app.vaults.VaultList;
 import coffer.app.vaults.VaultModel;
 import coffer.app.vaults.VaultState;
+import coffer.mount.MountStatus;
 import java.nio.file.Path;
 import java.util.Optional;
 import java.util.function.Consumer;
@@ -98,7 +99,10 @@ record VaultMenu(
   }
 
   private void locate() {
-    vault.status().ifPresent(status -> LocateSheet.open(status, services, sheets));
+    if (vault.status().orElse(null) instanceof MountStatus status) {
+      LocateSheet.open(status, services, sheets);
+      sheets.closeWhen(vault.locked());
+    }
   }
 
   Runnable opening(Flow flow) {
