@@ -65,7 +65,7 @@ record LastRound(
     return new LastRound(state, message, synced, repairs, known);
   }
 
-  /** The caller holds the link's lock. */
+  /** The caller holds the link's lock. It follows every poll, so it does not wait for the disk. */
   void write(Path folder) {
     Path draft = folder.resolve(FILE + ".tmp");
     try {

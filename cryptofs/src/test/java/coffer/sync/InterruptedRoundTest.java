@@ -20,6 +20,7 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 
 /** A kill, a program or another computer comes between two requests of one round. */
@@ -63,20 +64,24 @@ class InterruptedRoundTest {
   }
 
   @ParameterizedTest
-  @EnumSource
-  void aFileThatIsRenamedAgainDuringItsRoundNeverLeavesTheRemote(Mode mode) throws Exception {
+  @CsvSource({"SEALED, false", "SEALED, true", "CRYPTOMATOR, false", "CRYPTOMATOR, true"})
+  void aFileThatIsRenamedAgainDuringItsRoundNeverLeavesTheRemote(Mode mode, boolean full)
+      throws Exception {
     start(mode);
     a.tree.write("first", "text".getBytes(UTF_8));
     a.sync();
     byte[] sealed = store.get(a.stored("first"));
     a.tree.rename("first", "second");
+    a.tree.write("other", new byte[1]);
+    store.capacity = full ? 0 : Long.MAX_VALUE;
 
     a.round(Scope.SEND, once(() -> true, () -> a.tree.rename("second", "third")));
 
     assertThat(store.snapshot().values()).anyMatch(bytes -> Arrays.equals(bytes, sealed));
+    store.capacity = Long.MAX_VALUE;
     a.sync();
     b.sync();
-    assertThat(b.tree.list("")).containsExactly("third");
+    assertThat(b.tree.list("")).containsExactly("other", "third");
   }
 
   @ParameterizedTest

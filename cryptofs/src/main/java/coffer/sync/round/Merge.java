@@ -362,7 +362,7 @@ final class Merge {
       return false;
     }
     long mark = file.local;
-    FileState copy = freeCopy(file.path, mark);
+    FileState copy = replacer.freeCopy(file.path, "", mark);
     Place place = site.local.top.resolve(copy.path);
     if (!(copy.local == mark
         ? replacer.remove(file, Hold.NOT)
@@ -378,24 +378,13 @@ final class Merge {
   /** Makes the remote's file a conflict copy here. */
   private boolean takeAsCopy(Facts facts) throws IOException {
     moved = true;
-    FileState copy = freeCopy(facts.file().path, facts.there());
+    FileState copy = replacer.freeCopy(facts.file().path, "", facts.there());
     if (copy.local != facts.there()
         && !replacer.place(copy, facts.theirs(), facts.there(), Hold.KEPT)) {
       return false;
     }
     madeCopy(copy);
     return true;
-  }
-
-  /** The first place for a copy that is free, or has that version already. */
-  private FileState freeCopy(String path, long mark) throws IOException {
-    for (long attempt = 0; ; attempt++) {
-      FileState copy = site.table.get(Layout.copyOf(path, mark + (attempt << 32)));
-      site.local.read(copy);
-      if (!copy.path.equals(path) && (copy.local == NONE || copy.local == mark)) {
-        return copy;
-      }
-    }
   }
 
   private void madeCopy(FileState copy) throws IOException {

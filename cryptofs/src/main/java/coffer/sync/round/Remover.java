@@ -64,7 +64,9 @@ final class Remover {
             unsent.add(file.local);
           }
         });
-    remove(file -> file.kind == Kind.PAYLOAD && !unsent.contains(file.base), false);
+    if (!site.local.unsentHasGone) {
+      remove(file -> file.kind == Kind.PAYLOAD && !unsent.contains(file.base), false);
+    }
   }
 
   /**

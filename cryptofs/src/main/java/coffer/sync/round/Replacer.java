@@ -38,6 +38,22 @@ record Replacer(Site site) {
     return done;
   }
 
+  /**
+   * The first place for a conflict copy that is free, or has that version already.
+   *
+   * @param inside the rest of the file's path, if it is the folder around it that gets the marker
+   */
+  FileState freeCopy(String path, String inside, long mark) throws IOException {
+    for (long attempt = 0; ; attempt++) {
+      String marked = Layout.copyOf(path, mark + (attempt << 32));
+      FileState copy = site.table.get(marked + inside);
+      site.local.read(copy);
+      if (!marked.equals(path) && (copy.local == FileState.NONE || copy.local == mark)) {
+        return copy;
+      }
+    }
+  }
+
   private void changed(FileState file, Place aside, Hold hold) throws IOException {
     if (hold == Hold.NOT && aside.statIfExists() != null) {
       aside.unlink();

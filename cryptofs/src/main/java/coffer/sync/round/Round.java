@@ -116,7 +116,8 @@ public final class Round {
             ? scope != Scope.ROSTER && scope != Scope.SEND && (listAll || scope != Scope.POLL)
             : listAll;
     changes.collect(scope != Scope.POLL, thorough && scope != Scope.ROSTER);
-    site.local.unsentHasGone = false; // The same scan has found where it went.
+    // Unless programs have gone on meanwhile, the same scan has found where it went.
+    site.local.unsentHasGone &= site.unlocked != null && site.unlocked.hasUnscanned();
     try {
       records.listsHistory =
           scope == Scope.ROSTER

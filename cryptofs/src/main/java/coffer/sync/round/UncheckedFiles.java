@@ -130,16 +130,11 @@ public final class UncheckedFiles {
     return true;
   }
 
-  /** At the first such place that is free, or has that version already. */
   private boolean placeAsCopy(String path, String inside, Held held, long mark) throws IOException {
-    for (long attempt = 0; ; attempt++) {
-      FileState copy = site.table.get(Layout.copyOf(path, mark + (attempt << 32)) + inside);
-      site.local.read(copy);
-      if (copy.local == NONE || copy.local == mark) {
-        boolean done = new Replacer(site).place(copy, held.place(), mark, Hold.KEPT);
-        site.table.put(copy);
-        return done;
-      }
-    }
+    Replacer replacer = new Replacer(site);
+    FileState copy = replacer.freeCopy(path, inside, mark);
+    boolean done = replacer.place(copy, held.place(), mark, Hold.KEPT);
+    site.table.put(copy);
+    return done;
   }
 }
