@@ -2,9 +2,9 @@ package coffer.attest;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import coffer.internal.JsonFormats;
 import coffer.sgx.internal.Messages;
 import com.google.common.base.Splitter;
-import com.google.gson.Gson;
 import com.google.gson.JsonObject;
 import com.google.gson.JsonParseException;
 import java.io.IOException;
@@ -21,8 +21,6 @@ import org.jspecify.annotations.Nullable;
 public record Dcap(Path program) {
   record Verified(Proof.Sgx enclave, String reportData) {}
 
-  private static final Gson JSON = new Gson();
-
   /** The one beside Coffer's native libraries. */
   public static Dcap installed() {
     String folder =
@@ -37,7 +35,8 @@ public record Dcap(Path program) {
   /** Whether it holds is for the examiner to say; this catches the wrong file early. */
   static void checkShape(byte[] collateral) throws Refusal {
     try {
-      JsonObject fields = JSON.fromJson(new String(collateral, UTF_8), JsonObject.class);
+      JsonObject fields =
+          JsonFormats.COMPACT.fromJson(new String(collateral, UTF_8), JsonObject.class);
       if (fields != null && fields.has("tcb_info")) {
         return;
       }
@@ -70,7 +69,8 @@ public record Dcap(Path program) {
     }
     answer.addProperty("root", root == null ? null : Certificates.fingerprint(root));
     return new Verified(
-        JSON.fromJson(answer, Proof.Sgx.class), answer.get("reportData").getAsString());
+        JsonFormats.COMPACT.fromJson(answer, Proof.Sgx.class),
+        answer.get("reportData").getAsString());
   }
 
   private JsonObject ask(Map<String, Object> question) throws IOException, Refusal {
@@ -79,13 +79,13 @@ public record Dcap(Path program) {
             .redirectError(ProcessBuilder.Redirect.DISCARD)
             .start();
     try (OutputStream in = process.getOutputStream()) {
-      in.write(JSON.toJson(question).getBytes(UTF_8));
+      in.write(JsonFormats.COMPACT.toJson(question).getBytes(UTF_8));
     }
     String answer = new String(process.getInputStream().readAllBytes(), UTF_8);
     int status = process.onExit().join().exitValue();
     if (status != 0) { // A stranger's quote must not keep the other requests from being listed.
       throw new Refusal(Messages.get("sgx.verifierExited", status));
     }
-    return JSON.fromJson(answer, JsonObject.class);
+    return JsonFormats.COMPACT.fromJson(answer, JsonObject.class);
   }
 }

@@ -2,9 +2,9 @@ package coffer.attest;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import coffer.internal.JsonFormats;
 import com.google.common.hash.Hashing;
 import com.google.common.io.BaseEncoding;
-import com.google.gson.Gson;
 import com.google.gson.JsonObject;
 import com.google.gson.JsonParseException;
 import com.google.gson.reflect.TypeToken;
@@ -37,7 +37,6 @@ final class Evidence {
   /** Each costs the TPM or the verifier some time, and an honest folder has a few. */
   private static final int MOST_OF_A_KIND = 32;
 
-  private static final Gson JSON = new Gson().newBuilder().disableHtmlEscaping().create();
   private static final BaseEncoding BASE64 = BaseEncoding.base64();
 
   private final SortedMap<String, String> fields;
@@ -67,8 +66,9 @@ final class Evidence {
 
   private static Optional<Evidence> parse(byte[] bytes) {
     try {
-      JsonObject object = JSON.fromJson(new String(bytes, UTF_8), JsonObject.class);
-      Map<String, String> fields = JSON.fromJson(object, new TypeToken<Map<String, String>>() {});
+      JsonObject object = JsonFormats.PLAIN.fromJson(new String(bytes, UTF_8), JsonObject.class);
+      Map<String, String> fields =
+          JsonFormats.PLAIN.fromJson(object, new TypeToken<Map<String, String>>() {});
       return fields == null || fields.containsValue(null)
           ? Optional.empty()
           : Optional.of(new Evidence(fields));
@@ -111,7 +111,7 @@ final class Evidence {
   }
 
   private byte[] encode() {
-    return JSON.toJson(fields).getBytes(UTF_8);
+    return JsonFormats.PLAIN.toJson(fields).getBytes(UTF_8);
   }
 
   private String stem() {

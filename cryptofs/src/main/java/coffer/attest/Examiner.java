@@ -4,9 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import coffer.attest.Evidence.Kind;
 import coffer.attest.Finding.State;
+import coffer.internal.JsonFormats;
 import coffer.sgx.internal.Messages;
 import com.google.common.collect.Iterables;
-import com.google.gson.Gson;
 import com.google.gson.JsonParseException;
 import java.io.IOException;
 import java.time.Instant;
@@ -25,7 +25,6 @@ import java.util.Optional;
  */
 public record Examiner(
     Policy policy, EvidenceStore shared, EvidenceStore own, Dcap verifier, Instant now) {
-  private static final Gson JSON = new Gson();
 
   public Examiner {
     now = now.truncatedTo(ChronoUnit.SECONDS);
@@ -40,7 +39,7 @@ public record Examiner(
   public Finding demand(String request, String member) throws IOException {
     Finding finding = examine(request, !policy.isEmpty());
     if (finding.state() == State.PROVED) {
-      own.put(proofFile(member), JSON.toJson(finding.proved()).getBytes(UTF_8));
+      own.put(proofFile(member), JsonFormats.COMPACT.toJson(finding.proved()).getBytes(UTF_8));
     } else if (finding.state() == State.REFUSED) {
       tpm(request).withdrawChallenges();
     }
@@ -52,7 +51,7 @@ public record Examiner(
     try {
       return own.read(proofFile(member)).stream()
           .findFirst()
-          .map(bytes -> JSON.fromJson(new String(bytes, UTF_8), Proof.class))
+          .map(bytes -> JsonFormats.COMPACT.fromJson(new String(bytes, UTF_8), Proof.class))
           .filter(proof -> proof.tpm() != null || proof.sgx() != null)
           .map(proof -> Finding.of(proof, policy).adding(Messages.get("finding.whenJoined")));
     } catch (JsonParseException _) {

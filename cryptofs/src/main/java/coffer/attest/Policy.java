@@ -2,9 +2,9 @@ package coffer.attest;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import coffer.internal.JsonFormats;
 import coffer.sgx.internal.Messages;
 import com.google.common.io.BaseEncoding;
-import com.google.gson.Gson;
 import com.google.gson.JsonObject;
 import com.google.gson.JsonParseException;
 import com.google.gson.reflect.TypeToken;
@@ -80,7 +80,6 @@ public final class Policy {
   private static final int COFFER_PRODUCT = 1; // As in enclave/sgx/config.xml.
   private static final int MAX_SIZE = 32 << 10;
   private static final int SHORTEST_PREFIX = 8;
-  private static final Gson JSON = new Gson().newBuilder().disableHtmlEscaping().create();
 
   private final SortedMap<Term, SortedSet<String>> terms; // None is empty.
 
@@ -94,9 +93,9 @@ public final class Policy {
       return NONE;
     }
     try {
-      JsonObject object = JSON.fromJson(new String(bytes, UTF_8), JsonObject.class);
+      JsonObject object = JsonFormats.PLAIN.fromJson(new String(bytes, UTF_8), JsonObject.class);
       Map<String, List<String>> stored =
-          JSON.fromJson(object, new TypeToken<Map<String, List<String>>>() {});
+          JsonFormats.PLAIN.fromJson(object, new TypeToken<Map<String, List<String>>>() {});
       Policy policy = NONE;
       for (Term term : Term.values()) {
         if (stored != null && stored.get(term.key) instanceof List<String> values) {
@@ -116,7 +115,7 @@ public final class Policy {
 
   /** No bytes if nothing is required. Equal policies have equal bytes. */
   public byte[] encode() {
-    return isEmpty() ? new byte[0] : JSON.toJson(stored()).getBytes(UTF_8);
+    return isEmpty() ? new byte[0] : JsonFormats.PLAIN.toJson(stored()).getBytes(UTF_8);
   }
 
   /** Its JSON object. */
