@@ -76,6 +76,24 @@ class BoardWitnessTest extends WithAWitness {
   }
 
   @Test
+  void aWritersFalseReportStopsTheOthersUnderItsNameUntilItIsRevoked() throws Exception {
+    setWitness(false);
+    board(desktop).setBoard(policy(2, desktop, laptop, third), PASSWORD);
+    spread(desktop);
+    misuse(Rogue::claimARevocation);
+
+    assertThat(mayWrite(desktop.unlock())).isFalse();
+    assertThat(state(desktop).alerts())
+        .singleElement()
+        .matches(one -> one.problem().contains("third"));
+    desktop.close();
+
+    vote(laptop, waiting(() -> desktop.revoke(third)));
+    assertThat(mayWrite(desktop.unlock())).isTrue();
+    assertThat(state(desktop).alerts()).isEmpty();
+  }
+
+  @Test
   void theWitnessIsTheBoardsToSetAndNobodyAloneShutsTheOthersOutWithIt() throws Exception {
     board(desktop).setBoard(policy(2, desktop, laptop, third), PASSWORD);
     spread(desktop);

@@ -7,6 +7,8 @@ import coffer.core.Parts;
 import coffer.core.content.Operation;
 import coffer.posix.Errno;
 import coffer.posix.PosixException;
+import com.google.common.collect.MapDifference;
+import com.google.common.collect.Maps;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
@@ -162,7 +164,9 @@ final class Simulation {
     assertThat(shown.values()).as("with %s", client).containsAll(expected);
     for (Peer peer : peers) {
       assertThat(peer.tree().describe()).as("with %s", client).isEqualTo(shown);
-      assertThat(peer.snapshot()).as("looking writes nothing").isEqualTo(merged);
+      assertThat(Maps.difference(merged.files(), peer.snapshot().files()))
+          .as("looking writes nothing")
+          .matches(MapDifference::areEqual);
     }
     return shown;
   }

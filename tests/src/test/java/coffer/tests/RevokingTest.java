@@ -61,6 +61,25 @@ class RevokingTest {
   }
 
   @Test
+  void aVaultThatIsLeftWithNoMemberOpensReadOnlyAndConvertsWhole() throws Exception {
+    sh(TWO_DEVICES).exits(0);
+    sh("""
+    echo first | a put va - note --password-file pw; rsync -a va/ vb/
+    a device revoke va laptop --password-file pw
+    b recovery-key vb --replace --password-file pw --recovery-key-file void
+    b device revoke vb desktop --password-file pw; rsync -a vb/ va/
+    """)
+        .exits(0);
+
+    sh("a mount va ma --password-file pw").exits(4).says("--read-only");
+    sh("a recover va --password-file pw --recovery-key-file key").exits(4);
+    sh("a mount va ma --read-only --password-file pw; grep -qx first ma/note; a unmount ma")
+        .exits(0);
+    sh("a convert va new --mode sealed --password-file pw --recovery-key-file next").exits(0);
+    assertThat(sh("a cat new note --password-file pw").exits(0).out()).isEqualTo("first\n");
+  }
+
+  @Test
   void recoveringOnAMemberOffersToRevokeItsEarlierEntry() throws Exception {
     sh("coffer create va --name desktop --password-file pw --recovery-key-file key").exits(0);
     sh("coffer recover va --password-file pw --recovery-key-file key")
