@@ -18,6 +18,9 @@ need_cargo() {
       if [[ $package == cargo-1.* ]]; then
         cargo=$package
         export RUSTC=rustc-1.$rust_minor
+      else # An older one of rustup's would come first on the PATH.
+        cargo=/usr/bin/cargo
+        export RUSTC=/usr/bin/rustc
       fi
       break
     fi

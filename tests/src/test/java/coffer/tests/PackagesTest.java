@@ -146,7 +146,12 @@ class PackagesTest {
   void aCheckoutInstallsWithOneCommand() throws Exception {
     assumeTrue(
         Device.LONG, "needs -Dcoffer.long=true: it lays out and installs what the tarball has");
-    device.ok("'" + Device.CHECKOUT + "/packaging/install' --prefix user/.local");
+    // With the developer's cache, or it would build the verifier of SGX quotes once more.
+    String cache =
+        System.getenv().getOrDefault("XDG_CACHE_HOME", System.getenv("HOME") + "/.cache");
+    device.ok(
+        "XDG_CACHE_HOME='%s' '%s/packaging/install' --prefix user/.local"
+            .formatted(cache, Device.CHECKOUT));
 
     use("user/.local", "sealed");
     uninstall("user/.local");
