@@ -15,9 +15,6 @@ import org.jspecify.annotations.Nullable;
 public final class Version {
   public static final int BLOCK = 32_768;
 
-  /** Where a stored header has the file's id. */
-  public static final int FILE_ID = 24;
-
   private final FileKind kind;
   private final long fileId;
   private final long size;

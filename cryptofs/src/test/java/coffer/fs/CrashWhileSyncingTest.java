@@ -18,6 +18,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** One device crashes while it writes, and while another's files arrive ahead of their records. */
 class CrashWhileSyncingTest extends WithOneComputer {
@@ -68,6 +69,29 @@ class CrashWhileSyncingTest extends WithOneComputer {
     a.tree.unlink("link");
     a.tree.rmdir("folder");
     exchange();
+  }
+
+  @ParameterizedTest(name = "after a revocation: {0}")
+  @ValueSource(booleans = {false, true})
+  void aFileThatGotANewHeaderAndThenANewNameKeepsItsAttributes(boolean revoking) throws Exception {
+    b.close();
+    b.unlock().tree.tag("edited", "kept");
+    b.close();
+    if (revoking) {
+      b.revoke(a);
+    }
+    homeBefore = Snapshot.of(b.home);
+    vaultBefore = b.snapshot();
+    Parts.tree(b.unlock().tree.fs()).storage.crashSafety.keepAll();
+    try (FileHandle file = b.tree.find("edited").node().open(true, !revoking)) {
+      file.write(0, ByteBuffer.wrap(TWO));
+    }
+    b.tree.overwrite("edited", TWO);
+    b.tree.rename("edited", "moved");
+    crash();
+
+    assertThat(b.tree.attributes("moved")).contains(" kept ");
+    assertThat(b.survey()).isEmpty();
   }
 
   @Test

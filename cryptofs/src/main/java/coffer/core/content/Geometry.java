@@ -5,6 +5,9 @@ import org.cryptomator.cryptolib.api.FileContentCryptor;
 
 /** Where a file's plain bytes lie in its stored form. */
 public final class Geometry {
+  /** Where a sealed vault's stored header has the file's id. */
+  public static final int FILE_ID = 24;
+
   public final int header;
   public final int block;
   public final int storedBlock;

@@ -1,6 +1,7 @@
 package coffer.core.crash;
 
 import coffer.core.content.Buffers;
+import coffer.core.content.Geometry;
 import coffer.core.content.NewHeader;
 import coffer.core.crash.UndoSegment.Saved;
 import coffer.posix.Descriptor;
@@ -63,6 +64,7 @@ public final class Crash implements Closeable {
   private final Set<Long> versions = new HashSet<>();
   private final Set<Long> inodes = new HashSet<>();
   private final ListMultimap<Long, Emptying> emptyings = ArrayListMultimap.create(); // By inode.
+  private final Map<Long, Long> formerIds = new HashMap<>();
   private final List<Lease> leases = new ArrayList<>();
   private long start = Long.MAX_VALUE;
   private boolean overwrote;
@@ -133,6 +135,19 @@ public final class Crash implements Closeable {
   /** Whether this device was about to take the version with this digest from its name. */
   public boolean wasTaking(long digest) {
     return versions.contains(UndoSegment.indexOf(digest));
+  }
+
+  /** The id that a sealed file had before this device emptied it or sealed it anew, if it did. */
+  public @Nullable Long formerIdOf(long id) {
+    return formerIds.get(id);
+  }
+
+  /**
+   * For a file that mending has emptied, and which had the first of these headers, or a torn one.
+   */
+  void emptied(Stat stat, ByteBuffer before, ByteBuffer after) {
+    List<Emptying> begun = emptyings.get(stat.lastingInode());
+    succeed(begun.isEmpty() ? before : begun.getLast().from, after);
   }
 
   /** Whether the log names its inode. */
@@ -209,6 +224,10 @@ public final class Crash implements Closeable {
       case OPEN_END -> {
         if (record.header().limit() == 0) {
           versions.add(record.index());
+          if (record.size() == 2 * Long.BYTES) {
+            ByteBuffer ids = record.read(Buffers.stored());
+            formerIds.put(ids.getLong(Long.BYTES), ids.getLong(0));
+          }
         }
         Suspect suspect = suspectOf(record);
         suspect.openEnd = Math.min(suspect.openEnd, record.index());
@@ -221,6 +240,7 @@ public final class Crash implements Closeable {
       case EMPTIED -> {
         ByteBuffer next = ByteBuffer.allocate(record.size()).put(record.read(Buffers.stored()));
         emptyings.put(record.inode(), new Emptying(record.header(), next.flip()));
+        succeed(record.header(), next);
         suspects.computeIfAbsent(NewHeader.mark(next), _ -> new Suspect()).openEnd = 0;
         suspectOf(record).emptied = true;
         suspectOf(record).openEnd = 0;
@@ -230,6 +250,12 @@ public final class Crash implements Closeable {
         settled.add(NewHeader.mark(record.header()));
         emptyings.removeAll(record.inode());
       }
+    }
+  }
+
+  private void succeed(ByteBuffer former, ByteBuffer header) {
+    if (Math.min(former.limit(), header.limit()) >= Geometry.FILE_ID + Long.BYTES) {
+      formerIds.put(header.getLong(Geometry.FILE_ID), former.getLong(Geometry.FILE_ID));
     }
   }
 

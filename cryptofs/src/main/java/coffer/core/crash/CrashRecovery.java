@@ -150,7 +150,7 @@ public final class CrashRecovery {
 
   private void settleFile(Place place, Stat stat) throws IOException {
     try (Descriptor file = open(place, Access.READ)) {
-      ByteBuffer header = header(file);
+      ByteBuffer header = ByteBuffer.allocate(storage.geometry.header).put(header(file)).flip();
       TornFileRepair repair = repairOf(place, file);
       boolean blank = isBlank(header);
       Suspect suspect = blank ? null : crash.suspect(header);
@@ -165,6 +165,9 @@ public final class CrashRecovery {
         crash.claim(stat);
         storage.crashSafety.claim(place);
         repair.empty();
+      }
+      if (header(file) instanceof ByteBuffer now && !now.equals(header)) {
+        crash.emptied(stat, header, now);
       }
     }
   }

@@ -53,6 +53,7 @@ public final class UndoLog implements CrashSafety, Closeable {
   /** A write may take this long to reach the file that it has a lease for. */
   private static final long GRACE_MILLIS = 1000;
 
+  private static final ByteBuffer NOTHING = ByteBuffer.allocate(0);
   private static final Duration PATIENCE = Duration.ofMillis(100);
   private static final long LEASE_MILLIS = 2000;
   private static final long QUIET_MILLIS = 3000;
@@ -134,20 +135,28 @@ public final class UndoLog implements CrashSafety, Closeable {
 
   @Override
   public void claim(Place stored) {
-    claim(() -> stored.stat().lastingInode(), 0, true);
+    claim(() -> stored.stat().lastingInode(), 0, NOTHING, true);
   }
 
   @Override
   public void claimVersion(long digest, boolean durably) {
-    claim(() -> 0L, UndoSegment.indexOf(digest), durably);
+    claim(() -> 0L, UndoSegment.indexOf(digest), NOTHING, durably);
   }
 
-  private void claim(Operation<Long> inode, long index, boolean durably) {
+  @Override
+  public void claimSuccessor(long formerId, long id) {
+    claim(
+        () -> 0L,
+        0,
+        ByteBuffer.allocate(2 * Long.BYTES).putLong(formerId).putLong(id).flip(),
+        true);
+  }
+
+  private void claim(Operation<Long> inode, long index, ByteBuffer bytes, boolean durably) {
     enterIfPossible();
     try {
       if (current instanceof UndoSegment segment) {
-        ByteBuffer none = ByteBuffer.allocate(0);
-        segment.append(UndoSegment.Type.OPEN_END, inode.run(), none, index, none);
+        segment.append(UndoSegment.Type.OPEN_END, inode.run(), NOTHING, index, bytes);
         if (durably) {
           segment.sync();
         }

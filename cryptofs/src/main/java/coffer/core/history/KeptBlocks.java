@@ -1,6 +1,7 @@
 package coffer.core.history;
 
 import coffer.core.content.Buffers;
+import coffer.core.content.Geometry;
 import coffer.core.history.Event.Form;
 import coffer.core.history.Event.Kept;
 import coffer.core.history.VersionIndex.Stored;
@@ -12,7 +13,6 @@ import coffer.core.shared.Tail;
 import coffer.core.view.Spot;
 import coffer.fs.History.Cause;
 import coffer.fs.Kind;
-import coffer.journal.Version;
 import coffer.posix.Descriptor;
 import coffer.posix.Place;
 import coffer.sgx.FileKind;
@@ -82,7 +82,7 @@ record KeptBlocks(Recorder recorder) implements LocalVersions {
       return kept.origin().fileId();
     }
     try (Descriptor opened = HistoryStore.open(file)) {
-      ByteBuffer id = opened.readAt(Version.FILE_ID, Long.BYTES, Buffers.old());
+      ByteBuffer id = opened.readAt(Geometry.FILE_ID, Long.BYTES, Buffers.old());
       return id.limit() < Long.BYTES ? 0 : id.getLong(0);
     }
   }

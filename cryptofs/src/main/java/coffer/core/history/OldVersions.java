@@ -270,7 +270,7 @@ final class OldVersions {
       recorder.spares.leaving(at, mark, stat);
     }
     long fileId =
-        journal == null || header.limit() < geometry.header ? 0 : header.getLong(Version.FILE_ID);
+        journal == null || header.limit() < geometry.header ? 0 : header.getLong(Geometry.FILE_ID);
     Origin origin =
         new Origin(
             fileId, digestOf(entry, cause, fileId, stat), 0, false, !recorder.trimmer.isOn(), tail);

@@ -101,7 +101,7 @@ final class ExpectedBlocks implements BlockVerifier {
     found.size = geometry.size(stored);
     ByteBuffer bytes = Buffers.old().limit(geometry.header + Long.BYTES);
     file.read(bytes, 0);
-    found.fileId = bytes.getLong(Version.FILE_ID);
+    found.fileId = bytes.getLong(Geometry.FILE_ID);
     found.runs.put(0L, bytes.getLong(geometry.header));
     for (long index = 1; index < found.blocks() && !bytes.hasRemaining(); index++) {
       file.read(bytes.clear().limit(Long.BYTES), geometry.offsetOfBlock(index));
@@ -115,7 +115,7 @@ final class ExpectedBlocks implements BlockVerifier {
   @Override
   public synchronized void loaded(ByteBuffer headerAndTail, long newSize) {
     if (!complete) {
-      fileId = headerAndTail.getLong(Version.FILE_ID);
+      fileId = headerAndTail.getLong(Geometry.FILE_ID);
       size = newSize;
       runs.clear();
       runs.put(0L, headerAndTail.getLong(geometry.header));
@@ -153,7 +153,7 @@ final class ExpectedBlocks implements BlockVerifier {
   @Override
   public synchronized void wrote(ByteBuffer stored, long offset) {
     if (offset == 0) {
-      fileId = stored.getLong(Version.FILE_ID);
+      fileId = stored.getLong(Geometry.FILE_ID);
       size = 0;
       runs.clear();
       complete = true;

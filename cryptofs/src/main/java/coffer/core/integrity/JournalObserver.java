@@ -260,6 +260,7 @@ public final class JournalObserver implements TreeObserver, ExpectedBlocks.Owner
       Key before = old.key();
       if (old.entry instanceof Entry had && old.from instanceof Version last) {
         old.recorded = old.recorded.merge(attributes.of(had, last));
+        storage.crashSafety.claimSuccessor(last.fileId(), next.version().fileId());
       }
       old.expect(next.version());
       old.complete = true;

@@ -214,11 +214,15 @@ public final class JournalRecovery {
     return new Found(difference, entry, version, now, had.stamp());
   }
 
+  /** Also under an id that it had before it was emptied or sealed anew. */
   private @Nullable Head recordOfFile(Version version) {
-    for (Key holder : journal.holders(version.fileId())) {
-      for (Head head : journal.heads(holder)) {
-        if (head.version() instanceof Version had && had.fileId() == version.fileId()) {
-          return head;
+    Set<Long> tried = new HashSet<>();
+    for (Long id = version.fileId(); id != null && tried.add(id); id = crash.formerIdOf(id)) {
+      for (Key holder : journal.holders(id)) {
+        for (Head head : journal.heads(holder)) {
+          if (head.version() instanceof Version had && had.fileId() == id) {
+            return head;
+          }
         }
       }
     }

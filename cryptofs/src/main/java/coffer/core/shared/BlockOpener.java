@@ -1,10 +1,10 @@
 package coffer.core.shared;
 
 import coffer.core.content.Buffers;
+import coffer.core.content.Geometry;
 import coffer.core.shared.Blocks.Extent;
 import coffer.core.store.Permissions;
 import coffer.core.store.Storage;
-import coffer.journal.Version;
 import coffer.posix.Descriptor;
 import coffer.posix.Errno;
 import coffer.posix.Place;
@@ -53,7 +53,7 @@ final class BlockOpener implements Closeable {
       FileHeader header = headers.get(at);
       if (header == null) {
         ByteBuffer bytes = read(of.file(), of.header(), storage.geometry.header, Buffers.old());
-        if (bytes.limit() < storage.geometry.header || bytes.getLong(Version.FILE_ID) != fileId) {
+        if (bytes.limit() < storage.geometry.header || bytes.getLong(Geometry.FILE_ID) != fileId) {
           return null;
         }
         header = storage.format.cryptor().readHeader(bytes, kind);

@@ -36,6 +36,12 @@ public interface CrashSafety {
    */
   default void claimVersion(long digest, boolean durably) {}
 
+  /**
+   * The file with one id goes on under another, and may be renamed before that is recorded. It
+   * waits for the disk, and never fails.
+   */
+  default void claimSuccessor(long formerId, long id) {}
+
   /** Something has been left half done, for the next mount to mend. */
   default void keepAll() {}
 
