@@ -72,7 +72,7 @@ class RevokingTest {
         .exits(0);
 
     sh("a mount va ma --password-file pw").exits(4).says("--read-only");
-    sh("a recover va --password-file pw --recovery-key-file key").exits(4);
+    sh("a recover va --password-file pw --recovery-key-file key").exits(3).says("replaced");
     sh("a mount va ma --read-only --password-file pw; grep -qx first ma/note; a unmount ma")
         .exits(0);
     sh("a convert va new --mode sealed --password-file pw --recovery-key-file next").exits(0);
