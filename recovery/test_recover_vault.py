@@ -115,6 +115,17 @@ class RecoverVaultTest(VaultTest):
         files = json.loads((team / "expected.json").read_text())["files"]
         self.assertEqual(describe(self.out), files)
 
+    def test_gives_back_the_recorded_modes_and_times(self):
+        frozen = FROZEN.with_name("past")
+        self.vault = frozen / "vault"
+
+        self.recover(0, frozen / "key.txt")
+
+        for path, shown in json.loads((frozen / "expected.json").read_text())["attributes"].items():
+            stat = (self.out / path).stat()
+            self.assertEqual(f"{stat.st_mode & 0o7777:o}", shown.split()[0], path)
+            self.assertEqual(stat.st_mtime_ns, int(shown.split()[-1].replace(".", "")), path)
+
     def test_needs_no_witness_even_if_the_vault_is_strict(self):
         frozen = FROZEN.with_name("witnessed")
         self.vault = frozen / "vault"

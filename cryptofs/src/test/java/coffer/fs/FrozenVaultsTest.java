@@ -57,14 +57,24 @@ class FrozenVaultsTest {
   private record Device(String password, Map<String, List<String>> versions) {}
 
   private record Expected(
-      Map<String, String> files, Map<String, Device> devices, Map<String, List<String>> audit) {}
+      Map<String, String> files,
+      Map<String, String> attributes,
+      Map<String, Map<String, String>> snapshots,
+      Map<String, Device> devices,
+      Map<String, List<String>> audit) {}
 
   @TempDir Path copy;
   private final List<DamageException> reported = new CopyOnWriteArrayList<>();
   private Expected expected;
 
   @ParameterizedTest
-  @CsvSource({"1/sealed, laptop", "1/sealed, desktop", "1/cryptomator, laptop", "2/team, laptop"})
+  @CsvSource({
+    "1/sealed, laptop",
+    "1/sealed, desktop",
+    "1/cryptomator, laptop",
+    "1/past, laptop",
+    "2/team, laptop"
+  })
   void aDeviceFindsAllAsItLeftItAndGoesOn(String frozen, String name) throws Exception {
     thaw(frozen, FileTime.fromMillis(System.currentTimeMillis()));
     Device device = expected.devices.get(name);
@@ -108,6 +118,36 @@ class FrozenVaultsTest {
       assertThat(restoreEveryVersion(tree))
           .containsOnlyKeys("old/large", "old/notes")
           .allSatisfy((path, versions) -> assertThat(versions).isSubsetOf(made.get(path)));
+    }
+  }
+
+  /** Neither of the last two has seen the segments that are in a pack. */
+  @ParameterizedTest
+  @CsvSource({"laptop", "desktop", "new"})
+  void everyDeviceHasTheAttributesAndTheSnapshots(String name) throws Exception {
+    thaw("1/past", FileTime.fromMillis(System.currentTimeMillis()));
+    Device device = expected.devices.getOrDefault(name, new Device("new", Map.of()));
+    if (name.equals("new")) {
+      RecoveryKey key = RecoveryKey.parse(Files.readString(copy.resolve("key.txt")));
+      vault(name).recover(key, Protection.SOFTWARE, new Password(device.password));
+    }
+
+    try (Tree tree = unlock(vault(name), device.password)) {
+      assertSound(tree);
+      assertThat(expected.attributes).isNotEmpty();
+      for (var one : expected.attributes.entrySet()) {
+        assertThat(tree.attributes(one.getKey())).as(one.getKey()).isEqualTo(one.getValue());
+      }
+      SharedHistory shared = SharedHistory.of(tree.fs()).orElseThrow();
+      assertThat(shared.snapshots(() -> {}))
+          .extracting(SharedHistory.Snapshot::name)
+          .containsExactly("first", "last");
+      for (var snapshot : expected.snapshots.entrySet()) {
+        try (Tree past = new Tree(shared.view(new SharedHistory.Moment(snapshot.getKey(), null)))) {
+          assertThat(past.describe()).isEqualTo(snapshot.getValue());
+        }
+      }
+      assertThat(shared.state().notices()).isEmpty();
     }
   }
 
@@ -176,9 +216,10 @@ class FrozenVaultsTest {
     }
   }
 
-  @Test
-  void aCrashFromBeforeAnUpgradeIsMended() throws Exception {
-    thaw("1/crashed", FileTime.fromMillis(0)); // A file that was written since would be left alone.
+  @ParameterizedTest
+  @CsvSource({"1/crashed", "1/claimed"})
+  void aCrashFromBeforeAnUpgradeIsMended(String frozen) throws Exception {
+    thaw(frozen, FileTime.fromMillis(0)); // A file that was written since would be left alone.
     assertThat(vault("laptop").isUnsettled()).isTrue();
 
     try (Tree tree = unlock(vault("laptop"), expected.devices.get("laptop").password)) {
