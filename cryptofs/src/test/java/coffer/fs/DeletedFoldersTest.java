@@ -7,6 +7,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Map;
+import java.util.TreeMap;
 import org.junit.jupiter.api.Test;
 
 /** One device deletes a folder while another works in it. */
@@ -82,6 +83,43 @@ class DeletedFoldersTest extends WithOneComputer {
         each.restore(merged);
         assertThat(each.tree.describe().keySet()).anyMatch(path -> path.endsWith("/folder/edited"));
         assertThat(each.verifier().survey()).isEmpty();
+      }
+    }
+  }
+
+  @Test
+  void givingItsNameBackLeavesAThirdDevicesMoveOfItOnRecord() throws Exception {
+    a.tree.mkdir("top");
+    try (Computer b = a.another(folder.resolve("b"));
+        Computer c = a.another(folder.resolve("c"))) {
+      a.pull(c);
+      b.pull(c);
+      Snapshot base = a.snapshot();
+      a.tree.rmdir("top");
+      b.tree.write("top/new", TWO);
+      c.tree.rename("top", "moved");
+      Snapshot crossed = Client.OLD_RCLONE.merge(base, a.snapshot(), b.snapshot());
+      for (Computer each : List.of(a, b)) {
+        each.restore(crossed);
+        each.tree.describe();
+      }
+      Snapshot marked = Client.OLD_RCLONE.merge(crossed, a.snapshot(), b.snapshot());
+      Snapshot all = Client.OLD_RCLONE.merge(base, marked, c.snapshot());
+      Snapshot early = new Snapshot(new TreeMap<>(all.files()));
+      early
+          .files()
+          .keySet()
+          .removeIf(path -> path.startsWith("d/") && !marked.files().containsKey(path));
+      for (Computer each : List.of(a, b)) {
+        each.restore(early);
+        each.tree.describe();
+      }
+
+      Snapshot named = Client.OLD_RCLONE.merge(early, a.snapshot(), b.snapshot());
+      assertThat(named).isNotEqualTo(early);
+      for (Computer each : List.of(a, b, c)) {
+        each.restore(Client.OLD_RCLONE.merge(early, named, all));
+        assertThat(each.survey()).isEmpty();
       }
     }
   }

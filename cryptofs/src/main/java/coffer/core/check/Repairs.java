@@ -170,7 +170,7 @@ final class Repairs implements Closeable {
           String name = freeName(into, orphan.key().substring(0, SHORT_KEY), "");
           Entry entry = view.entries.plan(into, name, Kind.DIRECTORY);
           view.entries.prepare(entry);
-          tree.entries.link(entry, orphan);
+          tree.entries.relink(entry, orphan);
           return '/' + LOST_AND_FOUND + '/' + name;
         });
   }

@@ -293,13 +293,22 @@ public final class JournalObserver implements TreeObserver, ExpectedBlocks.Owner
 
   @Override
   public void created(Entry entry) {
+    recordNew(entry, /* replacesLost= */ false);
+  }
+
+  @Override
+  public void relinked(Entry entry) {
+    recordNew(entry, /* replacesLost= */ true);
+  }
+
+  private void recordNew(Entry entry, boolean replacesLost) {
     Version made = versions.scanIfPossible(entry);
     if (made == null) {
       return;
     }
     Key key = keyOf(entry.directory(), entry.name());
-    Key former = journal.entryOf(made.directoryId());
-    if (former != null) { // A repair has found a new place for a folder that had lost its own.
+    Key former = replacesLost ? journal.entryOf(made.directoryId()) : null;
+    if (former != null) {
       journal.record(Action.RENAME_FROM, former, versions.expected(former), null, key);
     }
     journal.record(

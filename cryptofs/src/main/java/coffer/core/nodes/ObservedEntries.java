@@ -22,9 +22,16 @@ public final class ObservedEntries {
   }
 
   /** Writes the payload of an entry that leads to {@code directory}. */
-  public void link(Entry entry, Directory directory) throws IOException {
+  void link(Entry entry, Directory directory) throws IOException {
     view.directories.link(entry, directory);
     observer.created(entry);
+    view.links.placed(directory.id(), entry);
+  }
+
+  /** The same in place of the entry that it had, which is lost. */
+  public void relink(Entry entry, Directory directory) throws IOException {
+    view.directories.link(entry, directory);
+    observer.relinked(entry);
     view.links.placed(directory.id(), entry);
   }
 

@@ -69,6 +69,9 @@ public interface TreeObserver {
   /** A new directory or link. */
   default void created(Entry entry) {}
 
+  /** A repair has made a new entry for a directory that had lost its own. */
+  default void relinked(Entry entry) {}
+
   /** A program has set a file's or a link's modification time. */
   default void dated(Entry entry, Timestamp modified) {}
 
