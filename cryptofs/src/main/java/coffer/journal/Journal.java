@@ -359,6 +359,11 @@ public final class Journal implements AutoCloseable {
     return upkeep.use(() -> new Judge(ledger).verdict(key, found));
   }
 
+  /** Whether a record has deleted this side of a conflict, and none has brought it back. */
+  public synchronized boolean wasDiscarded(Key key, Version side) {
+    return upkeep.use(() -> ledger.wasDiscarded(key, side));
+  }
+
   /** The entry has been seen with a current version, or with none. */
   public synchronized void confirm(Key key, @Nullable Version seen) {
     upkeep.run(

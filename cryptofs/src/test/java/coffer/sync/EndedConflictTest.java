@@ -8,6 +8,7 @@ import coffer.sync.Store.Habit;
 import coffer.sync.round.Round.Scope;
 import coffer.vault.Mode;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
@@ -22,6 +23,34 @@ import org.junit.jupiter.api.io.TempDir;
 class EndedConflictTest {
   private static final int SEEDS =
       Integer.getInteger("coffer.seeds", Boolean.getBoolean("coffer.long") ? 120 : 6);
+
+  @Test
+  void aDeletedCopyThatALockedComputerBringsBackGoesAgain(@TempDir Path folder) throws Exception {
+    Store store = new Store(Habit.WEBDAV);
+    try (Machine desktop = Machine.first(folder.resolve("desktop"), Mode.SEALED, store);
+        Machine laptop = desktop.another(folder.resolve("laptop"))) {
+      desktop.tree.write("file", "desktop".getBytes(UTF_8));
+      laptop.tree.write("file", "laptop".getBytes(UTF_8));
+      laptop.sync();
+      desktop.sync();
+      laptop.sync();
+      String copy = desktop.tree.list("").getLast();
+      String stored = desktop.stored(copy);
+      byte[] bytes = store.get(stored);
+      desktop.tree.unlink(copy);
+      desktop.sync();
+      laptop.sync();
+
+      laptop.close();
+      Files.write(laptop.vault.resolve(stored), bytes);
+      laptop.round(Scope.FULL);
+      assertThat(store.files).containsKey(stored);
+      desktop.sync();
+      laptop.unlock().sync();
+
+      assertThat(desktop.tree.list("")).isEqualTo(laptop.tree.list("")).containsExactly("file");
+    }
+  }
 
   @Test
   void theCopyStaysAwayAndNobodyIsBlamed(@TempDir Path folder) throws Exception {

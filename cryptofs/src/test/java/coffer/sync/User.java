@@ -41,14 +41,17 @@ final class User {
   }
 
   /**
-   * Modes, tags and times; but a folder's time, which each computer's settling of conflicts moves.
+   * Modes, tags and times. A folder's time is left out, since each computer's settling of conflicts
+   * moves it. So is that of a copy with no record, which shows as private and as sync has dated it.
    */
   static Map<String, String> attributes(Tree tree) throws IOException {
     Map<String, String> all = new TreeMap<>();
     for (var one : read(tree).entrySet()) {
       String shown = tree.attributes(one.getKey());
-      all.put(
-          one.getKey(), one.getValue().equals(FOLDER) ? shown.replaceAll(" [^ ]*$", "") : shown);
+      boolean unrecorded =
+          shown.startsWith("600 ") && one.getKey().matches(".*\\(conflict \\w+\\)");
+      boolean undated = one.getValue().equals(FOLDER) || unrecorded;
+      all.put(one.getKey(), undated ? shown.replaceAll(" [^ ]*$", "") : shown);
     }
     return all;
   }

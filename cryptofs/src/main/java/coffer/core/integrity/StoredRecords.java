@@ -36,6 +36,7 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -217,7 +218,20 @@ public final class StoredRecords {
           case UNCONFIRMED, MISPLACED ->
               isElsewhere(found, key) ? Standing.MOVED : Standing.UNKNOWN;
         };
-    return new Judgement(standing, id(found), entryPath(directory, key.name()));
+    String entry = entryPath(directory, key.name());
+    // Under the name itself, another device may have put it there with a record that is late.
+    boolean deletedCopy =
+        standing == Standing.UNKNOWN
+            && !hasTheName(path, entry)
+            && journal.wasDiscarded(key, found);
+    return new Judgement(deletedCopy ? Standing.STALE : standing, id(found), entry);
+  }
+
+  /** Whether a path is that of an entry's payload, with no marker. */
+  public static boolean hasTheName(String path, String entry) {
+    return path.equals(entry)
+        || Stream.of(Kind.values())
+            .anyMatch(kind -> path.equals(entry + '/' + StoredNames.payloadName(kind)));
   }
 
   private Standing judgeIdBackup(String folder, Place file) throws IOException {

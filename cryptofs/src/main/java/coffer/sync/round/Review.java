@@ -7,8 +7,6 @@ import coffer.core.integrity.StoredRecords;
 import coffer.core.integrity.StoredRecords.Expected;
 import coffer.core.integrity.StoredRecords.Judgement;
 import coffer.core.integrity.StoredRecords.Standing;
-import coffer.core.store.StoredNames;
-import coffer.fs.Kind;
 import coffer.posix.Errno;
 import coffer.posix.PosixException;
 import coffer.posix.Stat;
@@ -289,8 +287,6 @@ final class Review {
   }
 
   private static boolean hasTheName(String path, Judgement found) {
-    return path.equals(found.entry())
-        || Stream.of(Kind.values())
-            .anyMatch(kind -> path.equals(found.entry() + '/' + StoredNames.payloadName(kind)));
+    return StoredRecords.hasTheName(path, found.entry());
   }
 }
