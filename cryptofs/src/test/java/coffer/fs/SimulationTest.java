@@ -50,8 +50,14 @@ class SimulationTest {
 
   @Test
   void threeDevicesMayDoAnythingToOneLongName(@TempDir Path folder) throws Exception {
-    List<Peer> peers = Peer.group(folder, Mode.SEALED, 3);
-    for (int seed = 0; seed < 2 * SEEDS; seed++) {
+    // In one vault for all, each look would read the records of every seed before it.
+    for (int first = 0; first < 2 * SEEDS; first += 2 * SEEDS_PER_VAULT) {
+      crowd(Peer.group(Files.createDirectory(folder.resolve("v" + first)), Mode.SEALED, 3), first);
+    }
+  }
+
+  private static void crowd(List<Peer> peers, int first) throws IOException {
+    for (int seed = first; seed < first + 2 * SEEDS_PER_VAULT; seed++) {
       Simulation simulation = new Simulation(peers, seed, (_, _) -> {});
       try {
         for (int round = 0; round < ROUNDS; round++) {

@@ -118,6 +118,31 @@ class InterruptedRoundTest {
     assertThat(a.repairs).isEmpty();
   }
 
+  @ParameterizedTest
+  @CsvSource({"true", "false"})
+  void aLockedComputerWaitsForAChangeOfTypeToBeFinished(boolean toFile) throws Exception {
+    start(Mode.SEALED);
+    a.tree.write("file", new byte[1]);
+    a.tree.link("link", "target");
+    a.sync();
+    b.sync();
+    b.close();
+    String name = toFile ? "link" : "file";
+    a.tree.rename(toFile ? "file" : "link", name);
+    String stored = a.stored(name);
+
+    Deed meanwhile =
+        () -> {
+          assertThat(b.round(Scope.SEND).message()).contains("still being uploaded");
+          assertThat(b.storedFiles().keySet()).noneMatch(path -> path.contains("("));
+        };
+    a.round(Scope.SEND, once(() -> store.files.containsKey(stored), meanwhile));
+    b.sync();
+
+    assertThat(b.storedFiles()).isEqualTo(a.storedFiles());
+    assertThat(store.files.keySet()).containsOnlyOnce(stored).noneMatch(path -> path.contains("("));
+  }
+
   private static Runnable once(BooleanSupplier when, Deed deed) {
     AtomicBoolean done = new AtomicBoolean();
     return () -> {
