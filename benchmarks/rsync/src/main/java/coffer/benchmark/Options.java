@@ -70,7 +70,7 @@ final class Options {
       description = "Subjects that take part in the first round only.")
   List<String> once = new ArrayList<>();
 
-  @Option(names = "--scale", description = "Then run one round at ten times the size.")
+  @Option(names = "--scale", description = "Then run the rounds again at ten times the size.")
   boolean scale;
 
   @Option(

@@ -8,6 +8,7 @@ import java.time.temporal.ChronoUnit;
 import java.util.LinkedHashMap;
 import java.util.Locale;
 import java.util.Map;
+import java.util.function.Function;
 
 /** The rounds. Subjects take turns, so that a slow minute does not fall on one of them alone. */
 final class Run {
@@ -42,19 +43,9 @@ final class Run {
     for (Map.Entry<String, Path> added : options.added.entrySet()) {
       enter(added.getKey(), known.coffer(added.getValue(), CofferSubject.SEALED));
     }
-    Turn.Plan normal = plan(1);
-    for (int round = 1; round <= options.rounds; round++) {
-      for (Map.Entry<String, Subject> subject : subjects.entrySet()) {
-        if (round == 1 || !options.once.contains(subject.getKey())) {
-          turn("Round " + round, subject, normal, results.column(subject.getKey()));
-        }
-      }
-    }
+    rounds("Round ", plan(1), results::column);
     if (options.scale) {
-      Turn.Plan large = plan(Sizes.SCALE);
-      for (Map.Entry<String, Subject> subject : subjects.entrySet()) {
-        turn("Ten times the size", subject, large, results.entry(subject.getKey()).large());
-      }
+      rounds("Ten times the size, round ", plan(Sizes.SCALE), name -> results.entry(name).large());
     }
     results.save(saved);
     return results;
@@ -86,6 +77,17 @@ final class Run {
     Work work = new Work(sources, load, workspace.out(), options.limit * factor);
     boolean onDisk = !workspace.medium().equals("tmpfs");
     return new Turn.Plan(work, options.chosenRows(), onDisk, options.idle);
+  }
+
+  private void rounds(String label, Turn.Plan plan, Function<String, Column> columns)
+      throws IOException {
+    for (int round = 1; round <= options.rounds; round++) {
+      for (Map.Entry<String, Subject> subject : subjects.entrySet()) {
+        if (round == 1 || !options.once.contains(subject.getKey())) {
+          turn(label + round, subject, plan, columns.apply(subject.getKey()));
+        }
+      }
+    }
   }
 
   /** Saves after each, so that a run that is stopped keeps what it has. */
