@@ -15,6 +15,7 @@ import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BooleanSupplier;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -82,6 +83,51 @@ class InterruptedRoundTest {
     a.sync();
     b.sync();
     assertThat(b.tree.list("")).containsExactly("other", "third");
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void norDoesOneThatIsMovedIntoAFolderThatTheScanHasPassed(Mode mode) throws Exception {
+    start(mode);
+    a.tree.mkdir("x");
+    a.tree.mkdir("y");
+    for (int folders = 0; folders < 3; folders++) {
+      String one = "one" + folders;
+      String two = "two" + folders;
+      a.tree.write("x/" + one, new byte[1]);
+      a.tree.write("y/" + two, new byte[2]);
+      a.sync();
+      byte[][] sealed = {store.get(a.stored("x/" + one)), store.get(a.stored("y/" + two))};
+      AtomicInteger left = new AtomicInteger(folders);
+      Deed cross =
+          () -> {
+            a.tree.rename("x/" + one, "y/" + one);
+            a.tree.rename("y/" + two, "x/" + two);
+          };
+      a.onProgress = once(() -> left.getAndDecrement() == 0, cross);
+
+      a.round(Scope.FULL);
+
+      assertThat(left).hasValueLessThan(0);
+      assertThat(store.snapshot().values()).contains(sealed);
+    }
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void aTemporaryFileDoesNotKeepAFullRemoteFromBeingFreed(Mode mode) throws Exception {
+    start(mode);
+    a.tree.write("large", new byte[9000]);
+    a.sync();
+    String stored = a.stored("large");
+    a.tree.unlink("large");
+    a.tree.write("temporary", new byte[1]);
+    a.tree.write("waiting", new byte[2]);
+    store.capacity = 0;
+
+    a.round(Scope.SEND, once(() -> true, () -> a.tree.unlink("temporary")));
+
+    assertThat(store.files).doesNotContainKey(stored);
   }
 
   @ParameterizedTest

@@ -46,6 +46,7 @@ final class Machine implements AutoCloseable {
   final List<String> repairs = new ArrayList<>();
   Store store;
   Tree tree;
+  Runnable onProgress = () -> {};
 
   private final List<String> words;
   private Unlocked unlocked;
@@ -195,7 +196,7 @@ final class Machine implements AutoCloseable {
       if (!table.index.open() && unlocked != null) {
         unlocked.forgetAll();
       }
-      Site site = new Site(vault, top.place(), mode, table, unlocked, _ -> {});
+      Site site = new Site(vault, top.place(), mode, table, unlocked, _ -> onProgress.run());
       try {
         work.run(new Round(site, store.remote(step), new StoredMembers(home, vault), scope));
         return Ending.of(site.outcome());

@@ -14,8 +14,10 @@ import com.google.common.hash.Hashing;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.zip.CRC32;
 import java.util.zip.CRC32C;
 import org.jspecify.annotations.Nullable;
@@ -29,8 +31,8 @@ public final class LocalFolder {
 
   public final Place top;
 
-  /** Set when a file that was yet to be sent is found gone. It may only have been renamed. */
-  public boolean unsentHasGone;
+  /** The sizes of files that were yet to be sent, and are gone. They may only have been renamed. */
+  public final Set<Long> goneUnsent = new HashSet<>();
 
   private final Runnable tick;
   private final ByteBuffer buffer = ByteBuffer.allocateDirect(BUFFER);
@@ -278,8 +280,11 @@ public final class LocalFolder {
   }
 
   private void takeGone(FileState file) {
-    unsentHasGone |=
-        file.kind == Layout.Kind.PAYLOAD && file.local != FileState.NONE && file.local != file.base;
+    if (file.kind == Layout.Kind.PAYLOAD
+        && file.local != FileState.NONE
+        && file.local != file.base) {
+      goneUnsent.add(file.localSize);
+    }
     take(file, FileState.NONE, null);
   }
 

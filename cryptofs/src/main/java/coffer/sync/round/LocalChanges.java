@@ -56,7 +56,8 @@ final class LocalChanges {
     }
     scan.records();
     explain();
-    if (review != null) {
+    // A file that a program has moved meanwhile may be in a folder that the scan had passed.
+    if (review != null || (any && vault.hasUnscanned())) {
       var _ = scanChanged(vault, false);
     }
   }

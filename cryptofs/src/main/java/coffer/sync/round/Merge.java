@@ -319,7 +319,7 @@ final class Merge {
     String parent = Layout.parentOf(path);
     if (Layout.isEntry(parent) && site.local.stat(parent) != null) {
       FileState blocker = site.table.get(parent);
-      boolean gone = giveWay(blocker) || (!mayYetGo(blocker) && setAside(blocker));
+      boolean gone = giveWay(blocker) || (!waitsFor(blocker, path) && setAside(blocker));
       site.table.put(blocker);
       return gone;
     }
@@ -330,7 +330,7 @@ final class Merge {
     List<FileState> inside = new ArrayList<>(site.table.below(path));
     inside.sort(Comparator.comparing(file -> file.kind == Kind.COMPANION));
     for (FileState blocker : inside) {
-      asks |= !giveWay(blocker) && mayYetGo(blocker);
+      asks |= !giveWay(blocker) && waitsFor(blocker, path);
       site.table.put(blocker);
     }
     site.local.removeFolder(path);
@@ -345,9 +345,13 @@ final class Merge {
   }
 
   /** Whether the remote has to be asked first, or another computer to finish removing it. */
-  private boolean mayYetGo(FileState blocker) throws IOException {
+  private boolean waitsFor(FileState blocker, String incoming) throws IOException {
     Notes.Heard heard = notes.about(blocker.path);
-    return blocker.is(Flag.LIST) || (heard.isOpen() && heard.replaces(blocker.local));
+    boolean waits = blocker.is(Flag.LIST) || (heard.isOpen() && heard.replaces(blocker.local));
+    if (waits) {
+      site.outcome.leave(Left.ARRIVING, incoming);
+    }
+    return waits;
   }
 
   /** Removes it if it is on its way out. Returns whether it is gone. */

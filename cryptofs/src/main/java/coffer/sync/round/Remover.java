@@ -64,9 +64,12 @@ final class Remover {
             unsent.add(file.local);
           }
         });
-    if (!site.local.unsentHasGone) {
-      remove(file -> file.kind == Kind.PAYLOAD && !unsent.contains(file.base), false);
-    }
+    remove(
+        file ->
+            file.kind == Kind.PAYLOAD
+                && !unsent.contains(file.base)
+                && !site.local.goneUnsent.contains(file.remoteSize),
+        false);
   }
 
   /**
@@ -116,7 +119,7 @@ final class Remover {
         return true;
       }
     }
-    return site.local.unsentHasGone;
+    return !site.local.goneUnsent.isEmpty();
   }
 
   private static boolean isNew(FileState file) {

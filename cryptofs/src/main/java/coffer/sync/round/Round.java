@@ -116,8 +116,9 @@ public final class Round {
             ? scope != Scope.ROSTER && scope != Scope.SEND && (listAll || scope != Scope.POLL)
             : listAll;
     changes.collect(scope != Scope.POLL, thorough && scope != Scope.ROSTER);
-    // Unless programs have gone on meanwhile, the same scan has found where it went.
-    site.local.unsentHasGone &= site.unlocked != null && site.unlocked.hasUnscanned();
+    if (site.unlocked == null || !site.unlocked.hasUnscanned()) {
+      site.local.goneUnsent.clear(); // The same scan has found where they went.
+    }
     try {
       records.listsHistory =
           scope == Scope.ROSTER
