@@ -94,6 +94,36 @@ class CrashWhileSyncingTest extends WithOneComputer {
     assertThat(b.survey()).isEmpty();
   }
 
+  @ParameterizedTest(name = "its own side has the name: {0}")
+  @ValueSource(booleans = {false, true})
+  void theSideOfAConflictThatWasEditedKeepsItsOwnAttributes(boolean own) throws Exception {
+    b.close();
+    a.restore(b.snapshot());
+    Snapshot base = b.snapshot();
+    edit(b.unlock(), 3);
+    b.tree.tag("edited", "mine");
+    edit(a, 4);
+    a.tree.tag("edited", "theirs");
+    Snapshot first = own ? b.snapshot() : a.snapshot();
+    b.restore(Client.SYNCTHING.merge(base, first, own ? a.snapshot() : b.snapshot()));
+    String tag = b.tree.attributes("edited").contains(" mine ") ? " mine " : " theirs ";
+    b.close();
+    homeBefore = Snapshot.of(b.home);
+    vaultBefore = b.snapshot();
+    Parts.tree(b.unlock().tree.fs()).storage.crashSafety.keepAll();
+    edit(b, 5);
+    crash();
+
+    assertThat(b.tree.attributes("edited")).contains(tag);
+  }
+
+  /** In place, so that both sides keep the file's id. */
+  private static void edit(Computer computer, int size) throws IOException {
+    try (FileHandle file = computer.tree.find("edited").node().open(true, false)) {
+      file.write(0, ByteBuffer.wrap(Tree.random(size)));
+    }
+  }
+
   @Test
   void itsOwnWorkIsRecorded() throws Exception {
     a.tree.write("new", ONE);

@@ -144,9 +144,13 @@ public final class Crash implements Closeable {
 
   /**
    * For a file that mending has emptied, and which had the first of these headers, or a torn one.
+   * Another file may have had its inode number before.
    */
-  void emptied(Stat stat, ByteBuffer before, ByteBuffer after) {
-    List<Emptying> begun = emptyings.get(stat.lastingInode());
+  void emptied(Stat stat, ByteBuffer before, boolean blank, ByteBuffer after) {
+    List<Emptying> begun =
+        emptyings.get(stat.lastingInode()).stream()
+            .filter(emptying -> blank || emptying.mayLeave(before))
+            .toList();
     succeed(begun.isEmpty() ? before : begun.getLast().from, after);
   }
 

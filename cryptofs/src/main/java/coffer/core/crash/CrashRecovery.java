@@ -166,8 +166,10 @@ public final class CrashRecovery {
         storage.crashSafety.claim(place);
         repair.empty();
       }
-      if (header(file) instanceof ByteBuffer now && !now.equals(header)) {
-        crash.emptied(stat, header, now);
+      if (header(file) instanceof ByteBuffer now
+          && !now.equals(header)
+          && !(blank && crash.wasBorn(place))) {
+        crash.emptied(stat, header, blank, now);
       }
     }
   }

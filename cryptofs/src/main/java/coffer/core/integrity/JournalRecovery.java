@@ -193,7 +193,7 @@ public final class JournalRecovery {
   private Found describe(Entry entry, Difference difference, Version version) throws IOException {
     boolean leads = !version.directoryId().isEmpty();
     Place place = leads ? view.directories.withId(version.directoryId()).place() : entry.payload();
-    Head same = recordOfFile(version);
+    Head same = recordOfFile(version, difference.unmatched());
     if (!(place.statIfExists() instanceof Stat stored)
         || (leads && journal.entryOf(version.directoryId()) != null)) {
       return new Found(difference, entry, version, Attributes.NONE, 0);
@@ -214,15 +214,18 @@ public final class JournalRecovery {
     return new Found(difference, entry, version, now, had.stamp());
   }
 
-  /** Also under an id that it had before it was emptied or sealed anew. */
-  private @Nullable Head recordOfFile(Version version) {
+  /**
+   * Also under an id that it had before it was emptied or sealed anew. The sides of a conflict can
+   * share an id, so those that it may have replaced go first.
+   */
+  private @Nullable Head recordOfFile(Version version, List<Head> replaced) {
     Set<Long> tried = new HashSet<>();
     for (Long id = version.fileId(); id != null && tried.add(id); id = crash.formerIdOf(id)) {
-      for (Key holder : journal.holders(id)) {
-        for (Head head : journal.heads(holder)) {
-          if (head.version() instanceof Version had && had.fileId() == id) {
-            return head;
-          }
+      List<Head> heads = new ArrayList<>(replaced);
+      journal.holders(id).forEach(holder -> heads.addAll(journal.heads(holder)));
+      for (Head head : heads) {
+        if (head.version() instanceof Version had && had.fileId() == id) {
+          return head;
         }
       }
     }
