@@ -90,10 +90,33 @@ class InvariantsTest {
       Lie.write(a.tree, "other");
       String stored = a.tree.fs().locator().toStored("real");
       Path named = a.stored("real");
-      Files.move(named, named.resolveSibling(Path.of(Client.SYNCTHING.copyOf(stored)).getFileName()));
+      Files.move(
+          named, named.resolveSibling(Path.of(Client.SYNCTHING.copyOf(stored)).getFileName()));
       Snapshot.put(named, a.storedBytes("other"));
 
       assertThat(broken(a.tree)).isEqualTo(alerts(a.tree)).containsExactly("lost /real");
+    }
+  }
+
+  @Test
+  void ofAConflictOnlyTheSideThatIsDamagedIsLost() throws Exception {
+    try (Computer a = Computer.first(folder.resolve("a"));
+        Computer b = a.another(folder.resolve("b"))) {
+      a.tree.write("both", new byte[1]);
+      b.pull(a);
+      Snapshot base = a.snapshot();
+      a.tree.overwrite("both", new byte[2]);
+      b.tree.overwrite("both", new byte[3]);
+      a.restore(Client.SYNCTHING.merge(base, a.snapshot(), b.snapshot()));
+      long size = a.tree.read("both").length;
+      Snapshot.put(a.stored("both"), new byte[a.storedBytes("both").length]);
+
+      try (Database database = new Database(trail(a.tree), Database.MEMORY)) {
+        assertThat(
+                Invariant.all(folder).stream().flatMap(one -> one.check(database).rows().stream()))
+            .singleElement()
+            .satisfies(row -> assertThat(row.get(2)).hasToString("" + size));
+      }
     }
   }
 
