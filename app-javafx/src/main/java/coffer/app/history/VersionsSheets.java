@@ -22,6 +22,7 @@ public final class VersionsSheets extends Flow<VersionsModel> {
         new Sheet(Strings.get("versions.title", vault.name()))
             .body(new HistoryPane(vault, new Recent(vault, services), services, sheets))
             .closeOnly());
+    sheets.closeWhen(vault.locked());
   }
 
   /** For a plain path that was changed from outside. */
