@@ -319,7 +319,7 @@ final class Simulation {
       Path file = to.vault().resolve(path);
       ByteBuffer contents = merged.files().get(path);
       if (contents != null) {
-        fetch(to, path, has.get(path), merged, watched);
+        fetch(to, path, has, merged, watched);
       } else if (Files.isRegularFile(file) && stored(to, path).equals(has.get(path))) {
         Files.delete(file);
       }
@@ -329,11 +329,15 @@ final class Simulation {
     to.tree().fs().rescan();
   }
 
-  private void fetch(Peer to, String path, ByteBuffer had, Snapshot merged, boolean watched)
+  private void fetch(
+      Peer to, String path, Map<String, ByteBuffer> has, Snapshot merged, boolean watched)
       throws IOException {
     byte[] bytes = Snapshot.bytes(merged.files().get(path));
     Path file = to.vault().resolve(path);
-    Snapshot.deleteIfFolder(file);
+    ByteBuffer had = has.get(path);
+    if (Files.isDirectory(file) && isAllKnown(file, path, has)) {
+      Snapshot.deleteIfFolder(file);
+    }
     if (Files.isRegularFile(file.getParent())) {
       Files.delete(file.getParent());
     }
@@ -355,6 +359,13 @@ final class Simulation {
       Files.move(file, to.vault().resolve(copy));
     }
     Snapshot.put(file, bytes);
+  }
+
+  /** No client deletes a file that it has never seen, as that of a folder just brought back. */
+  private static boolean isAllKnown(Path folder, String path, Map<String, ByteBuffer> has)
+      throws IOException {
+    return Snapshot.of(folder).files().entrySet().stream()
+        .allMatch(file -> file.getValue().equals(has.get(path + '/' + file.getKey())));
   }
 
   /** Halfway through a sync, each entry is a whole version or says that it has not arrived. */
