@@ -59,6 +59,9 @@ final class LocalChanges {
     // A file that a program has moved meanwhile may be in a folder that the scan had passed.
     if (review != null || (any && vault.hasUnscanned())) {
       var _ = scanChanged(vault, false);
+      if (review == null && !vault.hasUnscanned()) {
+        explain();
+      }
     }
   }
 
