@@ -117,6 +117,29 @@ class CrashWhileSyncingTest extends WithOneComputer {
     assertThat(b.tree.attributes("edited")).contains(tag);
   }
 
+  @Test
+  void norDoesItTakeThoseOfASideThatHasYetToArrive() throws Exception {
+    b.close();
+    a.restore(b.snapshot());
+    edit(a, 4);
+    a.tree.tag("edited", "theirs");
+    b.unlock().tree.tag("edited", "mine");
+    b.tree.fs().flush();
+    Map<String, ByteBuffer> files = b.snapshot().files();
+    a.snapshot().files().forEach((path, bytes) -> files.putIfAbsent(path, bytes));
+    b.restore(new Snapshot(files));
+    edit(b, 3);
+    b.tree.tag("edited", "mine again");
+    b.close();
+    homeBefore = Snapshot.of(b.home);
+    vaultBefore = b.snapshot();
+    Parts.tree(b.unlock().tree.fs()).storage.crashSafety.keepAll();
+    edit(b, 5);
+    crash();
+
+    assertThat(b.tree.attributes("edited")).contains(" mine again ");
+  }
+
   /** In place, so that both sides keep the file's id. */
   private static void edit(Computer computer, int size) throws IOException {
     try (FileHandle file = computer.tree.find("edited").node().open(true, false)) {

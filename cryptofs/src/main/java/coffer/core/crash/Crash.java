@@ -65,6 +65,7 @@ public final class Crash implements Closeable {
   private final Set<Long> inodes = new HashSet<>();
   private final ListMultimap<Long, Emptying> emptyings = ArrayListMultimap.create(); // By inode.
   private final Map<Long, Long> formerIds = new HashMap<>();
+  private final Set<Long> doubted = new HashSet<>();
   private final List<Lease> leases = new ArrayList<>();
   private long start = Long.MAX_VALUE;
   private boolean overwrote;
@@ -152,6 +153,16 @@ public final class Crash implements Closeable {
             .filter(emptying -> blank || emptying.mayLeave(before))
             .toList();
     succeed(begun.isEmpty() ? before : begun.getLast().from, after);
+  }
+
+  /** For a file that may be a new one, with the inode number of the one that was being emptied. */
+  void doubtFormerId(ByteBuffer header) {
+    doubted.add(header.getLong(Geometry.FILE_ID));
+  }
+
+  /** Whether the file with this id is known to be the one that had its {@link #formerIdOf}. */
+  public boolean isSureOfFormerId(long id) {
+    return !doubted.contains(id);
   }
 
   /** Whether the log names its inode. */

@@ -166,10 +166,11 @@ public final class CrashRecovery {
         storage.crashSafety.claim(place);
         repair.empty();
       }
-      if (header(file) instanceof ByteBuffer now
-          && !now.equals(header)
-          && !(blank && crash.wasBorn(place))) {
+      if (header(file) instanceof ByteBuffer now && !now.equals(header)) {
         crash.emptied(stat, header, blank, now);
+        if (blank && crash.wasBorn(place)) {
+          crash.doubtFormerId(now);
+        }
       }
     }
   }

@@ -1,5 +1,6 @@
 package coffer.core.integrity;
 
+import static java.util.Comparator.comparing;
 import static java.util.stream.Collectors.toSet;
 
 import coffer.core.crash.Crash;
@@ -193,12 +194,15 @@ public final class JournalRecovery {
   private Found describe(Entry entry, Difference difference, Version version) throws IOException {
     boolean leads = !version.directoryId().isEmpty();
     Place place = leads ? view.directories.withId(version.directoryId()).place() : entry.payload();
-    Head same = recordOfFile(version, difference.unmatched());
+    // The other side of a conflict may only have yet to arrive.
+    List<Head> replaced =
+        difference.unmatched().stream().sorted(comparing(head -> !wasHere(head))).toList();
+    Head same = recordOfFile(version, replaced);
     if (!(place.statIfExists() instanceof Stat stored)
         || (leads && journal.entryOf(version.directoryId()) != null)) {
       return new Found(difference, entry, version, Attributes.NONE, 0);
     }
-    Head before = same != null ? same : Iterables.getFirst(difference.unmatched(), null);
+    Head before = same != null ? same : Iterables.getFirst(replaced, null);
     Attributes had = before == null || leads ? Attributes.NONE : before.change().attributes();
     int mode = had.mode();
     if (same == null
@@ -220,9 +224,13 @@ public final class JournalRecovery {
    */
   private @Nullable Head recordOfFile(Version version, List<Head> replaced) {
     Set<Long> tried = new HashSet<>();
+    boolean sure = true;
     for (Long id = version.fileId(); id != null && tried.add(id); id = crash.formerIdOf(id)) {
       List<Head> heads = new ArrayList<>(replaced);
-      journal.holders(id).forEach(holder -> heads.addAll(journal.heads(holder)));
+      if (sure) {
+        journal.holders(id).forEach(holder -> heads.addAll(journal.heads(holder)));
+      }
+      sure &= crash.isSureOfFormerId(id);
       for (Head head : heads) {
         if (head.version() instanceof Version had && had.fileId() == id) {
           return head;
