@@ -105,11 +105,12 @@ public final class Replica {
    * may have. Any thread may ask without forgetting.
    */
   public @Nullable Set<String> changedFolders(boolean forget) {
+    boolean untold = safety.hasUntoldChanges(); // First, since telling them sets the other.
     boolean any = forget ? changed.getAndSet(false) : changed.get();
     if (records != null) {
       return records.changedFolders(forget);
     }
-    return any || isWriting() ? null : Set.of();
+    return any || untold ? null : Set.of();
   }
 
   /** Runs while no program makes, moves or removes a name. */

@@ -33,9 +33,7 @@ class CrashWhileSyncingTest extends WithOneComputer {
     b = a.another(folder.resolve("b"));
     b.tree.describe();
     b.close();
-    homeBefore = Snapshot.of(b.home);
-    vaultBefore = b.snapshot();
-    Parts.tree(b.unlock().tree.fs()).storage.crashSafety.keepAll();
+    unlockForCrash();
     b.tree.write("own", ONE);
   }
 
@@ -80,9 +78,7 @@ class CrashWhileSyncingTest extends WithOneComputer {
     if (revoking) {
       b.revoke(a);
     }
-    homeBefore = Snapshot.of(b.home);
-    vaultBefore = b.snapshot();
-    Parts.tree(b.unlock().tree.fs()).storage.crashSafety.keepAll();
+    unlockForCrash();
     try (FileHandle file = b.tree.find("edited").node().open(true, !revoking)) {
       file.write(0, ByteBuffer.wrap(TWO));
     }
@@ -94,9 +90,13 @@ class CrashWhileSyncingTest extends WithOneComputer {
     assertThat(b.survey()).isEmpty();
   }
 
-  @ParameterizedTest(name = "its own side has the name: {0}")
-  @ValueSource(booleans = {false, true})
-  void theSideOfAConflictThatWasEditedKeepsItsOwnAttributes(boolean own) throws Exception {
+  @ParameterizedTest(name = "its own side has the name: {0}; {1}")
+  @CsvSource({
+    "false, edited", "true, edited",
+    "false, moved", "true, moved",
+    "false, merged", "true, merged"
+  })
+  void aSideOfAConflictKeepsItsOwnAttributes(boolean own, String how) throws Exception {
     b.close();
     a.restore(b.snapshot());
     Snapshot base = b.snapshot();
@@ -107,18 +107,54 @@ class CrashWhileSyncingTest extends WithOneComputer {
     Snapshot first = own ? b.snapshot() : a.snapshot();
     b.restore(Client.SYNCTHING.merge(base, first, own ? a.snapshot() : b.snapshot()));
     String tag = b.tree.attributes("edited").contains(" mine ") ? " mine " : " theirs ";
+    String copy =
+        b.tree.list("").stream().filter(name -> name.matches("edited.+")).findAny().orElseThrow();
     b.close();
-    homeBefore = Snapshot.of(b.home);
-    vaultBefore = b.snapshot();
-    Parts.tree(b.unlock().tree.fs()).storage.crashSafety.keepAll();
-    edit(b, 5);
+    unlockForCrash();
+    if (how.equals("moved")) {
+      b.tree.rename("edited", "moved");
+    } else {
+      edit(b, 5);
+    }
+    if (how.equals("merged")) {
+      b.tree.unlink(copy);
+    }
     crash();
 
-    assertThat(b.tree.attributes("edited")).contains(tag);
+    assertThat(b.tree.attributes(how.equals("moved") ? "moved" : "edited")).contains(tag);
+    assertThat(b.survey()).isEmpty();
   }
 
-  @Test
-  void norDoesItTakeThoseOfASideThatHasYetToArrive() throws Exception {
+  @ParameterizedTest(name = "{0} bytes, emptied: {1}, in a new epoch: {2}")
+  @CsvSource({
+    "4, false, false",
+    "4, true, false",
+    "4, false, true",
+    "3000000, false, false",
+    "3000000, true, false"
+  })
+  void changingWhatHasJustArrivedLeavesNoAlarm(int size, boolean empties, boolean revoking)
+      throws Exception {
+    b.close();
+    a.restore(b.snapshot());
+    a.tree.overwrite("edited", Tree.random(size));
+    b.restore(a.snapshot());
+    b.close();
+    if (revoking) {
+      b.revoke(a);
+    }
+    unlockForCrash();
+    try (FileHandle file = b.tree.find("edited").node().open(true, empties)) {
+      file.write(0, ByteBuffer.wrap(Tree.random(5)));
+    }
+    crash();
+
+    assertThat(b.survey()).isEmpty();
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"edited", "moved"})
+  void norDoesItTakeThoseOfASideThatHasYetToArrive(String name) throws Exception {
     b.close();
     a.restore(b.snapshot());
     edit(a, 4);
@@ -131,13 +167,27 @@ class CrashWhileSyncingTest extends WithOneComputer {
     edit(b, 3);
     b.tree.tag("edited", "mine again");
     b.close();
-    homeBefore = Snapshot.of(b.home);
-    vaultBefore = b.snapshot();
-    Parts.tree(b.unlock().tree.fs()).storage.crashSafety.keepAll();
+    unlockForCrash();
     edit(b, 5);
+    b.tree.rename("edited", name);
     crash();
 
-    assertThat(b.tree.attributes("edited")).contains(" mine again ");
+    assertThat(b.tree.attributes(name)).contains(" mine again ");
+  }
+
+  @Test
+  void aYoungFileThatLostItsHeaderAsItWasEmptiedKeepsItsAttributes() throws Exception {
+    b.tree.tag("own", "kept");
+    b.close();
+    unlockForCrash();
+    b.tree.find("own").node().open(true, true).close();
+    Path stored = b.stored("own");
+    b.close();
+    Files.write(stored, new byte[0]);
+    crash();
+
+    assertThat(b.tree.read("own")).isEmpty();
+    assertThat(b.tree.attributes("own")).contains(" kept ");
   }
 
   /** In place, so that both sides keep the file's id. */
@@ -186,9 +236,7 @@ class CrashWhileSyncingTest extends WithOneComputer {
     String copy =
         b.tree.list("").stream().filter(name -> name.contains("conflict")).findAny().get();
     b.close();
-    homeBefore = Snapshot.of(b.home);
-    vaultBefore = b.snapshot();
-    Parts.tree(b.unlock().tree.fs()).storage.crashSafety.keepAll();
+    unlockForCrash();
 
     String name = onTheCopy ? copy : "edited";
     switch (work) {
@@ -289,6 +337,13 @@ class CrashWhileSyncingTest extends WithOneComputer {
     vault.entrySet().removeIf(file -> !file.getKey().startsWith("d/") && isNew(file));
     b.restore(new Snapshot(vault));
     b.unlock();
+  }
+
+  /** Unlocks. A crash takes all records from here on. */
+  private void unlockForCrash() throws Exception {
+    homeBefore = Snapshot.of(b.home);
+    vaultBefore = b.snapshot();
+    Parts.tree(b.unlock().tree.fs()).storage.crashSafety.keepAll();
   }
 
   private void exchange() throws IOException {

@@ -4,6 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import coffer.core.Parts;
+import coffer.core.Replica;
 import coffer.fs.Tree;
 import coffer.sync.Store.Habit;
 import coffer.sync.round.Round.Scope;
@@ -12,7 +14,10 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.List;
+import java.util.Set;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -111,6 +116,47 @@ class InterruptedRoundTest {
       assertThat(left).hasValueLessThan(0);
       assertThat(store.snapshot().values()).contains(sealed);
     }
+  }
+
+  @Test
+  void aChangeStaysToBeScannedWhileItIsBeingMadeDurable() throws Exception {
+    start(Mode.CRYPTOMATOR);
+    Replica replica = new Replica(a.tree.fs(), () -> {});
+    var _ = replica.changedFolders(true);
+    List<Set<String>> seen = new ArrayList<>();
+    Parts.tree(a.tree.fs())
+        .storage
+        .crashSafety
+        .afterChanges(() -> seen.add(replica.changedFolders(false)));
+
+    a.tree.write("new", new byte[1]);
+    replica.flush();
+
+    assertThat(seen).isNotEmpty().containsOnlyNulls();
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void aDeletionInAFolderThatTheScanHasPassedLeavesWithItsRound(Mode mode) throws Exception {
+    start(mode);
+    a.tree.mkdir("x");
+    a.tree.write("x/one", new byte[1]);
+    a.tree.write("two", new byte[2]);
+    a.sync();
+    String[] stored = {a.stored("x/one"), a.stored("two")};
+    a.tree.write("new", new byte[3]);
+    AtomicInteger left = new AtomicInteger(1);
+    Deed delete =
+        () -> {
+          a.tree.unlink("x/one");
+          a.tree.unlink("two");
+        };
+    a.onProgress = once(() -> left.getAndDecrement() == 0, delete);
+
+    a.round(Scope.FULL);
+
+    assertThat(left).hasValueLessThan(0);
+    assertThat(store.files).doesNotContainKeys(stored);
   }
 
   @ParameterizedTest

@@ -138,6 +138,11 @@ public final class Crash implements Closeable {
     return versions.contains(UndoSegment.indexOf(digest));
   }
 
+  /** Whether this device was about to write to the version with this digest. */
+  public boolean wasEditing(long digest) {
+    return wasTaking(~digest);
+  }
+
   /** The id that a sealed file had before this device emptied it or sealed it anew, if it did. */
   public @Nullable Long formerIdOf(long id) {
     return formerIds.get(id);

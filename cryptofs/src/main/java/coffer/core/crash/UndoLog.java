@@ -68,6 +68,7 @@ public final class UndoLog implements CrashSafety, Closeable {
   private final SpareLease spare;
   private volatile @Nullable Follower follower;
   private volatile Runnable listener = () -> {};
+  private volatile boolean untold; // Only a checkpoint changes it.
   private final Consumer<DamageException> report;
   private final ScheduledThreadPoolExecutor timer =
       new ScheduledThreadPoolExecutor(1, Thread.ofPlatform().name("checkpoint").daemon().factory());
@@ -141,6 +142,11 @@ public final class UndoLog implements CrashSafety, Closeable {
   @Override
   public void claimVersion(long digest, boolean durably) {
     claim(() -> 0L, UndoSegment.indexOf(digest), NOTHING, durably);
+  }
+
+  @Override
+  public void claimEdit(long digest) {
+    claimVersion(~digest, /* durably= */ false);
   }
 
   @Override
@@ -231,11 +237,12 @@ public final class UndoLog implements CrashSafety, Closeable {
       List<UndoSegment> needless;
       Operation<?> afterwards;
       Operation<?> structureSynced = structure.note();
-      boolean changed;
       holdChanges();
       try {
         synchronized (this) {
-          changed = spareInUse;
+          if (isChanging()) {
+            untold = true;
+          }
           spareInUse = false;
           needless = endSegment();
         }
@@ -263,10 +270,16 @@ public final class UndoLog implements CrashSafety, Closeable {
       if (!needless.isEmpty()) { // A log that came back would have later damage taken for a tear.
         folder.syncFolder();
       }
-      if (changed || !needless.isEmpty()) {
+      if (untold) {
         listener.run();
+        untold = false;
       }
     }
+  }
+
+  @Override
+  public boolean hasUntoldChanges() {
+    return isChanging() || untold;
   }
 
   @Override

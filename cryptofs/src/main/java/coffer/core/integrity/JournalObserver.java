@@ -217,6 +217,8 @@ public final class JournalObserver implements TreeObserver, ExpectedBlocks.Owner
     if (expected == null || expected.written) {
       return;
     }
+    Entry changing;
+    Version from;
     synchronized (expected) {
       // The record is about to name every block, and another device may have changed any.
       if (!expected.complete
@@ -227,12 +229,12 @@ public final class JournalObserver implements TreeObserver, ExpectedBlocks.Owner
         expected.from = policy.scanAndJudge(entry, key, expected);
         expected.expect(expected.from);
       }
-      if (expected.entry instanceof Entry entry
-          && entry.isMarked()
-          && expected.from instanceof Version from) {
-        storage.crashSafety.claimVersion(from.digest(), /* durably= */ true);
-      }
+      changing = expected.entry;
+      from = expected.from;
       expected.written = true;
+    }
+    if (changing != null && from != null) {
+      versions.changing(changing, from);
     }
   }
 
@@ -260,6 +262,7 @@ public final class JournalObserver implements TreeObserver, ExpectedBlocks.Owner
       Key before = old.key();
       if (old.entry instanceof Entry had && old.from instanceof Version last) {
         old.recorded = old.recorded.merge(attributes.of(had, last));
+        versions.changing(had, last);
         storage.crashSafety.claimSuccessor(last.fileId(), next.version().fileId());
       }
       old.expect(next.version());

@@ -25,6 +25,7 @@ import coffer.posix.Stat;
 import com.google.common.collect.Iterables;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -194,9 +195,7 @@ public final class JournalRecovery {
   private Found describe(Entry entry, Difference difference, Version version) throws IOException {
     boolean leads = !version.directoryId().isEmpty();
     Place place = leads ? view.directories.withId(version.directoryId()).place() : entry.payload();
-    // The other side of a conflict may only have yet to arrive.
-    List<Head> replaced =
-        difference.unmatched().stream().sorted(comparing(head -> !wasHere(head))).toList();
+    List<Head> replaced = difference.unmatched().stream().sorted(likeliestFor(version)).toList();
     Head same = recordOfFile(version, replaced);
     if (!(place.statIfExists() instanceof Stat stored)
         || (leads && journal.entryOf(version.directoryId()) != null)) {
@@ -228,7 +227,10 @@ public final class JournalRecovery {
     for (Long id = version.fileId(); id != null && tried.add(id); id = crash.formerIdOf(id)) {
       List<Head> heads = new ArrayList<>(replaced);
       if (sure) {
-        journal.holders(id).forEach(holder -> heads.addAll(journal.heads(holder)));
+        journal.holders(id).stream()
+            .flatMap(holder -> journal.heads(holder).stream())
+            .sorted(likeliestFor(version))
+            .forEach(heads::add);
       }
       sure &= crash.isSureOfFormerId(id);
       for (Head head : heads) {
@@ -238,6 +240,14 @@ public final class JournalRecovery {
       }
     }
     return null;
+  }
+
+  /** The other side of a conflict may have been deleted here, or may have yet to arrive. */
+  private Comparator<Head> likeliestFor(Version version) {
+    return comparing((Head head) -> !version.equals(head.version()))
+        .thenComparing(head -> !wasEdited(head))
+        .thenComparing(head -> !wasTaken(head))
+        .thenComparing(head -> !head.confirmed());
   }
 
   private void remove(Key key, List<Head> heads) {
@@ -252,7 +262,11 @@ public final class JournalRecovery {
   }
 
   private boolean wasHere(Head head) {
-    return head.confirmed() || wasTaken(head);
+    return head.confirmed() || wasTaken(head) || wasEdited(head);
+  }
+
+  private boolean wasEdited(Head head) {
+    return head.version() instanceof Version version && crash.wasEditing(version.digest());
   }
 
   private boolean wasTaken(Head head) {

@@ -65,6 +65,15 @@ record ReplacedVersions(
     }
   }
 
+  /** Logs that this version is about to be written to: a crash can lose that it was seen here. */
+  void changing(Entry entry, Version version) {
+    if (entry.isMarked()) {
+      storage.crashSafety.claimVersion(version.digest(), /* durably= */ true);
+    } else if (!journal.isAlone()) {
+      storage.crashSafety.claimEdit(version.digest());
+    }
+  }
+
   /** Reading would download it, so the one record that fits its size and its time will do. */
   private @Nullable Version unread(Entry entry, Key key) {
     List<Head> heads = journal.heads(key);

@@ -36,6 +36,9 @@ public interface CrashSafety {
    */
   default void claimVersion(long digest, boolean durably) {}
 
+  /** The same for a version that it is about to write to. That write waits for the disk. */
+  default void claimEdit(long digest) {}
+
   /**
    * The file with one id goes on under another, and may be renamed before that is recorded. It
    * waits for the disk, and never fails.
@@ -60,6 +63,11 @@ public interface CrashSafety {
 
   /** Sets what to run after each checkpoint that had changes. */
   default void afterChanges(Runnable listener) {}
+
+  /** Whether there are changes that the listener has yet to be told of. */
+  default boolean hasUntoldChanges() {
+    return false;
+  }
 
   /** Whether an earlier crash stays as it is, since the vault is only read. */
   default boolean hasUnmendedCrash() {
