@@ -450,6 +450,11 @@ public final class Journal implements AutoCloseable {
     changedIn(key.directoryId());
   }
 
+  /** Notes that a version which no record has yet told of has left its entry. */
+  public synchronized void removeUnrecorded(Key key, long digest) {
+    own.add(Action.SETTLE, key, List.of(), digest, null, null, Attributes.NONE);
+  }
+
   /** The change that was recorded last was made to a conflict copy with this encrypted name. */
   public synchronized void nameCopy(String name) {
     own.nameCopy(name);

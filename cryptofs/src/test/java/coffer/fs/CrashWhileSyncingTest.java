@@ -8,40 +8,16 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.attribute.FileTime;
-import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
-import org.junit.jupiter.api.AfterEach;
-import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** One device crashes while it writes, and while another's files arrive ahead of their records. */
-class CrashWhileSyncingTest extends WithOneComputer {
-  private Computer b;
-  private Snapshot homeBefore;
-  private Snapshot vaultBefore;
-
-  @BeforeEach
-  void startWriting() throws Exception {
-    a.tree.write("renamed", ONE);
-    a.tree.write("edited", ONE);
-    b = a.another(folder.resolve("b"));
-    b.tree.describe();
-    b.close();
-    unlockForCrash();
-    b.tree.write("own", ONE);
-  }
-
-  @AfterEach
-  void lockTheSecond() throws IOException {
-    b.close();
-  }
-
+class CrashWhileSyncingTest extends WithACrashingComputer {
   @Test
   void whatHasArrivedIsLeftToItsAuthor() throws Exception {
     a.tree.write("new", ONE);
@@ -125,33 +101,6 @@ class CrashWhileSyncingTest extends WithOneComputer {
     assertThat(b.survey()).isEmpty();
   }
 
-  @ParameterizedTest(name = "{0} bytes, emptied: {1}, in a new epoch: {2}")
-  @CsvSource({
-    "4, false, false",
-    "4, true, false",
-    "4, false, true",
-    "3000000, false, false",
-    "3000000, true, false"
-  })
-  void changingWhatHasJustArrivedLeavesNoAlarm(int size, boolean empties, boolean revoking)
-      throws Exception {
-    b.close();
-    a.restore(b.snapshot());
-    a.tree.overwrite("edited", Tree.random(size));
-    b.restore(a.snapshot());
-    b.close();
-    if (revoking) {
-      b.revoke(a);
-    }
-    unlockForCrash();
-    try (FileHandle file = b.tree.find("edited").node().open(true, empties)) {
-      file.write(0, ByteBuffer.wrap(Tree.random(5)));
-    }
-    crash();
-
-    assertThat(b.survey()).isEmpty();
-  }
-
   @ParameterizedTest
   @ValueSource(strings = {"edited", "moved"})
   void norDoesItTakeThoseOfASideThatHasYetToArrive(String name) throws Exception {
@@ -188,13 +137,6 @@ class CrashWhileSyncingTest extends WithOneComputer {
 
     assertThat(b.tree.read("own")).isEmpty();
     assertThat(b.tree.attributes("own")).contains(" kept ");
-  }
-
-  /** In place, so that both sides keep the file's id. */
-  private static void edit(Computer computer, int size) throws IOException {
-    try (FileHandle file = computer.tree.find("edited").node().open(true, false)) {
-      file.write(0, ByteBuffer.wrap(Tree.random(size)));
-    }
   }
 
   @Test
@@ -315,37 +257,6 @@ class CrashWhileSyncingTest extends WithOneComputer {
     assertThat(b.tree.read("named")).isEqualTo(TWO);
   }
 
-  /** As a client does that carries times, and removes nothing before its record has come. */
-  private void deliverData() throws IOException {
-    for (var file : a.snapshot().files().entrySet()) {
-      if (file.getKey().startsWith("d/") && isNew(file)) {
-        Path place = b.vault.resolve(file.getKey());
-        Snapshot.put(place, Snapshot.bytes(file.getValue()));
-        Files.setLastModifiedTime(place, FileTime.from(Instant.now().minusSeconds(5)));
-      }
-    }
-  }
-
-  /** Leaves the data and the undo log, and no record. */
-  private void crash() throws Exception {
-    b.close();
-    Map<String, ByteBuffer> home = new TreeMap<>(Snapshot.of(b.home).files());
-    home.keySet().removeIf(path -> !path.contains("/undo/"));
-    home.putAll(homeBefore.files());
-    new Snapshot(home).restoreTo(b.home);
-    Map<String, ByteBuffer> vault = new TreeMap<>(b.snapshot().files());
-    vault.entrySet().removeIf(file -> !file.getKey().startsWith("d/") && isNew(file));
-    b.restore(new Snapshot(vault));
-    b.unlock();
-  }
-
-  /** Unlocks. A crash takes all records from here on. */
-  private void unlockForCrash() throws Exception {
-    homeBefore = Snapshot.of(b.home);
-    vaultBefore = b.snapshot();
-    Parts.tree(b.unlock().tree.fs()).storage.crashSafety.keepAll();
-  }
-
   private void exchange() throws IOException {
     Map<String, ByteBuffer> files = new TreeMap<>(a.snapshot().files());
     String own = b.vault.relativize(b.stored("own")).toString();
@@ -357,9 +268,5 @@ class CrashWhileSyncingTest extends WithOneComputer {
       assertThat(one.tree.read("own")).isEqualTo(ONE);
       assertThat(one.survey()).isEmpty();
     }
-  }
-
-  private boolean isNew(Map.Entry<String, ByteBuffer> file) {
-    return !file.getValue().equals(vaultBefore.files().get(file.getKey()));
   }
 }

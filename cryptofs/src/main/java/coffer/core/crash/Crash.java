@@ -4,6 +4,7 @@ import coffer.core.content.Buffers;
 import coffer.core.content.Geometry;
 import coffer.core.content.NewHeader;
 import coffer.core.crash.UndoSegment.Saved;
+import coffer.core.store.VersionClaim;
 import coffer.posix.Descriptor;
 import coffer.posix.Place;
 import coffer.posix.Stat;
@@ -58,10 +59,10 @@ public final class Crash implements Closeable {
   private static final long LATE_MILLIS = 10_000;
 
   public final List<UndoSegment> segments = new ArrayList<>();
+  public final List<VersionClaim> claims = new ArrayList<>();
 
   private final Map<Long, Suspect> suspects = new HashMap<>(); // By their headers' marks.
   private final Set<Long> settled = new HashSet<>(); // Likewise.
-  private final Set<Long> versions = new HashSet<>();
   private final Set<Long> inodes = new HashSet<>();
   private final ListMultimap<Long, Emptying> emptyings = ArrayListMultimap.create(); // By inode.
   private final Map<Long, Long> formerIds = new HashMap<>();
@@ -131,16 +132,6 @@ public final class Crash implements Closeable {
   /** For a file that mending is about to write. */
   void claim(Stat stat) {
     inodes.add(stat.lastingInode());
-  }
-
-  /** Whether this device was about to take the version with this digest from its name. */
-  public boolean wasTaking(long digest) {
-    return versions.contains(UndoSegment.indexOf(digest));
-  }
-
-  /** Whether this device was about to write to the version with this digest. */
-  public boolean wasEditing(long digest) {
-    return wasTaking(~digest);
   }
 
   /** The id that a sealed file had before this device emptied it or sealed it anew, if it did. */
@@ -243,11 +234,7 @@ public final class Crash implements Closeable {
       }
       case OPEN_END -> {
         if (record.header().limit() == 0) {
-          versions.add(record.index());
-          if (record.size() == 2 * Long.BYTES) {
-            ByteBuffer ids = record.read(Buffers.stored());
-            formerIds.put(ids.getLong(Long.BYTES), ids.getLong(0));
-          }
+          takeClaim(record.index(), record.read(Buffers.stored()));
         }
         Suspect suspect = suspectOf(record);
         suspect.openEnd = Math.min(suspect.openEnd, record.index());
@@ -270,6 +257,14 @@ public final class Crash implements Closeable {
         settled.add(NewHeader.mark(record.header()));
         emptyings.removeAll(record.inode());
       }
+    }
+  }
+
+  private void takeClaim(long kind, ByteBuffer bytes) {
+    if (kind == Claims.SUCCESSOR && bytes.limit() == 2 * Long.BYTES) {
+      formerIds.put(bytes.getLong(Long.BYTES), bytes.getLong(0));
+    } else if (kind == Claims.VERSION && Claims.decode(bytes) instanceof VersionClaim claim) {
+      claims.add(claim);
     }
   }
 

@@ -5,6 +5,7 @@ import coffer.core.content.Operation;
 import coffer.core.content.WriteGuard;
 import coffer.core.store.CrashSafety;
 import coffer.core.store.StructureSync;
+import coffer.core.store.VersionClaim;
 import coffer.fs.DamageException;
 import coffer.posix.Descriptor;
 import coffer.posix.Place;
@@ -136,24 +137,19 @@ public final class UndoLog implements CrashSafety, Closeable {
 
   @Override
   public void claim(Place stored) {
-    claim(() -> stored.stat().lastingInode(), 0, NOTHING, true);
+    claim(() -> stored.stat().lastingInode(), Claims.INODE, NOTHING, true);
   }
 
   @Override
-  public void claimVersion(long digest, boolean durably) {
-    claim(() -> 0L, UndoSegment.indexOf(digest), NOTHING, durably);
-  }
-
-  @Override
-  public void claimEdit(long digest) {
-    claimVersion(~digest, /* durably= */ false);
+  public void claimVersion(VersionClaim claim, boolean durably) {
+    claim(() -> 0L, Claims.VERSION, Claims.encode(claim), durably);
   }
 
   @Override
   public void claimSuccessor(long formerId, long id) {
     claim(
         () -> 0L,
-        0,
+        Claims.SUCCESSOR,
         ByteBuffer.allocate(2 * Long.BYTES).putLong(formerId).putLong(id).flip(),
         true);
   }

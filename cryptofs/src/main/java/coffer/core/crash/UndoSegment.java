@@ -83,11 +83,6 @@ public final class UndoSegment implements Closeable {
     return name.matches("0[0-9a-f]{15}");
   }
 
-  /** What a claim has for a block's index, if it is of a version. Never zero. */
-  static long indexOf(long digest) {
-    return digest & (MAX_BLOCKS - 1);
-  }
-
   /** Durable when it returns. */
   static UndoSegment create(Place place, long start, long lease) throws IOException {
     WholeFiles.Filler head =

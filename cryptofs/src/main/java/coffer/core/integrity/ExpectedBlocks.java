@@ -15,6 +15,7 @@ import coffer.posix.Stat;
 import coffer.sgx.FileKind;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -193,6 +194,15 @@ final class ExpectedBlocks implements BlockVerifier {
 
   synchronized @Nullable Key key() {
     return key;
+  }
+
+  /** A list of the caller's own. */
+  synchronized List<Entry> names() {
+    List<Entry> names = new ArrayList<>(others);
+    if (entry != null) {
+      names.addFirst(entry);
+    }
+    return names;
   }
 
   synchronized void markDirty() {

@@ -214,14 +214,18 @@ public final class JournalObserver implements TreeObserver, ExpectedBlocks.Owner
   @Override
   public void beforeWrite(ContentFile contents, boolean keepsAny) throws IOException {
     ExpectedBlocks expected = ExpectedBlocks.of(contents);
-    if (expected == null || expected.written) {
+    if (expected == null) {
       return;
     }
-    Entry changing;
+    List<Entry> names;
     Version from;
     synchronized (expected) {
+      if (expected.written && expected.dirty) {
+        return;
+      }
       // The record is about to name every block, and another device may have changed any.
-      if (!expected.complete
+      if (!expected.written
+          && !expected.complete
           && keepsAny
           && !journal.isAlone()
           && expected.entry instanceof Entry entry
@@ -229,12 +233,12 @@ public final class JournalObserver implements TreeObserver, ExpectedBlocks.Owner
         expected.from = policy.scanAndJudge(entry, key, expected);
         expected.expect(expected.from);
       }
-      changing = expected.entry;
+      names = expected.names();
       from = expected.from;
       expected.written = true;
     }
-    if (changing != null && from != null) {
-      versions.changing(changing, from);
+    if (from != null) {
+      names.forEach(name -> versions.changing(name, from));
     }
   }
 
@@ -262,7 +266,10 @@ public final class JournalObserver implements TreeObserver, ExpectedBlocks.Owner
       Key before = old.key();
       if (old.entry instanceof Entry had && old.from instanceof Version last) {
         old.recorded = old.recorded.merge(attributes.of(had, last));
-        versions.changing(had, last);
+        old.names().forEach(name -> versions.changing(name, last));
+        if (entry != null && !Objects.equals(keyOf(entry), before)) {
+          versions.leaving(had, last);
+        }
         storage.crashSafety.claimSuccessor(last.fileId(), next.version().fileId());
       }
       old.expect(next.version());

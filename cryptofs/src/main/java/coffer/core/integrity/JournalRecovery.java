@@ -8,6 +8,7 @@ import coffer.core.store.Directory;
 import coffer.core.store.Entry;
 import coffer.core.store.Storage;
 import coffer.core.store.StoredNames;
+import coffer.core.store.VersionClaim;
 import coffer.core.view.View;
 import coffer.fs.Alert;
 import coffer.fs.Kind;
@@ -28,6 +29,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -54,6 +56,7 @@ public final class JournalRecovery {
   private final Journal journal;
   private final Comparison comparison;
   private final Crash crash;
+  private final ClaimedVersions claimed;
   private final OwnWork own;
   private final StoredTimes times;
   private final Set<String> withConflicts;
@@ -67,7 +70,8 @@ public final class JournalRecovery {
     this.crash = crash;
     this.times = observer.times;
     withConflicts = journal.inConflict().stream().map(Key::directoryId).collect(toSet());
-    own = new OwnWork(storage, view, journal, comparison, crash);
+    claimed = new ClaimedVersions(journal, crash.claims);
+    own = new OwnWork(storage, view, journal, comparison, crash, claimed);
   }
 
   public void reconcile() throws IOException {
@@ -81,6 +85,9 @@ public final class JournalRecovery {
     for (Difference gone : missing) {
       remove(gone.key(), gone.unmatched());
       attributes.changedIn(gone.directory());
+    }
+    for (String id : claimed.early.keySet()) {
+      removeEarly(view.directories.withId(id));
     }
     for (String id : unreached) {
       Place folder = view.directories.withId(id).place();
@@ -144,7 +151,7 @@ public final class JournalRecovery {
           && comparison.judge(entry, key, version) != null
           && own.includes(entry, key, version)) {
         List<Head> replaced =
-            comparison.absentAt(directory, key).stream().filter(this::wasTaken).toList();
+            comparison.absentAt(directory, key).stream().filter(claimed::wasChanged).toList();
         Difference difference =
             new Difference(Alert.Kind.UNCONFIRMED, directory, key, entry, version, replaced, 0);
         found.add(describe(entry, difference, version));
@@ -159,7 +166,7 @@ public final class JournalRecovery {
       return;
     }
     // Sync can also overwrite one version of a conflict, and signing for that would lose it.
-    List<Head> taken = difference.unmatched().stream().filter(this::wasTaken).toList();
+    List<Head> taken = difference.unmatched().stream().filter(claimed::wasTaken).toList();
     if (!taken.isEmpty()
         && !difference.blocksReading()
         && difference.kind() != Alert.Kind.DAMAGED) {
@@ -177,7 +184,7 @@ public final class JournalRecovery {
   private void record(Found one, Attributes told) throws IOException {
     Key key = one.difference.key();
     String leadsTo = one.version.directoryId();
-    List<Head> held = one.difference.unmatched().stream().filter(this::wasHere).toList();
+    List<Head> held = one.difference.unmatched().stream().filter(claimed::wasHere).toList();
     journal.supersede(
         Action.SETTLE, key, held, one.version, leadsTo.isEmpty() ? told : Attributes.NONE);
     times.changed(one.entry, key, one.version);
@@ -198,6 +205,7 @@ public final class JournalRecovery {
     List<Head> replaced = difference.unmatched().stream().sorted(likeliestFor(version)).toList();
     Head same = recordOfFile(version, replaced);
     if (!(place.statIfExists() instanceof Stat stored)
+        || (!leads && idsOf(version).stream().anyMatch(claimed::cameEarly))
         || (leads && journal.entryOf(version.directoryId()) != null)) {
       return new Found(difference, entry, version, Attributes.NONE, 0);
     }
@@ -222,9 +230,8 @@ public final class JournalRecovery {
    * share an id, so those that it may have replaced go first.
    */
   private @Nullable Head recordOfFile(Version version, List<Head> replaced) {
-    Set<Long> tried = new HashSet<>();
     boolean sure = true;
-    for (Long id = version.fileId(); id != null && tried.add(id); id = crash.formerIdOf(id)) {
+    for (long id : idsOf(version)) {
       List<Head> heads = new ArrayList<>(replaced);
       if (sure) {
         journal.holders(id).stream()
@@ -242,11 +249,20 @@ public final class JournalRecovery {
     return null;
   }
 
+  /** Its file's, and then those that it had before. */
+  private Set<Long> idsOf(Version version) {
+    Set<Long> ids = new LinkedHashSet<>();
+    for (Long id = version.fileId(); id != null && ids.add(id); ) {
+      id = crash.formerIdOf(id);
+    }
+    return ids;
+  }
+
   /** The other side of a conflict may have been deleted here, or may have yet to arrive. */
   private Comparator<Head> likeliestFor(Version version) {
     return comparing((Head head) -> !version.equals(head.version()))
-        .thenComparing(head -> !wasEdited(head))
-        .thenComparing(head -> !wasTaken(head))
+        .thenComparing(head -> !claimed.wasEdited(head))
+        .thenComparing(head -> !claimed.wasTaken(head))
         .thenComparing(head -> !head.confirmed());
   }
 
@@ -254,23 +270,31 @@ public final class JournalRecovery {
     Set<Dot> left = journal.heads(key).stream().map(head -> head.change().dot()).collect(toSet());
     List<Head> held =
         Comparison.living(heads).stream()
-            .filter(head -> wasHere(head) && left.contains(head.change().dot()))
+            .filter(head -> claimed.wasHere(head) && left.contains(head.change().dot()))
             .toList();
     if (!held.isEmpty()) {
       journal.supersede(Action.SETTLE, key, held, null);
     }
   }
 
-  private boolean wasHere(Head head) {
-    return head.confirmed() || wasTaken(head) || wasEdited(head);
-  }
-
-  private boolean wasEdited(Head head) {
-    return head.version() instanceof Version version && crash.wasEditing(version.digest());
-  }
-
-  private boolean wasTaken(Head head) {
-    return head.version() instanceof Version version && crash.wasTaking(version.digest());
+  /** A record that is on its way would have this device wait for such a version for ever. */
+  private void removeEarly(Directory directory) throws IOException {
+    try {
+      Map<String, List<Entry>> stored =
+          comparison.byName(directory, comparison.entriesIn(directory));
+      for (VersionClaim claim : claimed.early.get(directory.id())) {
+        Key key = new Key(directory.id(), claim.name());
+        boolean gone = !ClaimedVersions.isRecorded(journal.heads(key), claim.digest());
+        for (Entry entry : stored.getOrDefault(key.name(), List.of())) {
+          gone &= comparison.scan(entry) instanceof Version now && now.digest() != claim.digest();
+        }
+        if (gone) {
+          journal.removeUnrecorded(key, claim.digest());
+        }
+      }
+    } catch (PosixException e) {
+      e.throwUnless(Errno.EACCES);
+    }
   }
 
   private boolean isSuspect(Place place) throws IOException {

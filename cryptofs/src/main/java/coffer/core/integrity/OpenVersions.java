@@ -54,10 +54,7 @@ final class OpenVersions {
     }
     synchronized (expected) {
       record(expected, from);
-      List<Entry> names = new ArrayList<>(expected.others);
-      if (expected.entry != null) {
-        names.addFirst(expected.entry);
-      }
+      List<Entry> names = expected.names();
       names.replaceAll(name -> to != null && isSame(name, from) ? to : name);
       names.removeIf(name -> to == null && isSame(name, from));
       name(expected, names);

@@ -11,6 +11,7 @@ import coffer.core.store.Storage;
 import coffer.core.view.View;
 import coffer.fs.DamageException;
 import coffer.fs.Kind;
+import coffer.journal.Head;
 import coffer.journal.Journal;
 import coffer.journal.Key;
 import coffer.journal.Verdict;
@@ -20,13 +21,21 @@ import coffer.posix.Place;
 import coffer.posix.Stat;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 
 /**
  * Tells what this device did before a crash from what sync brought meanwhile. Recording another
  * device's version as its own would put that in conflict with its author's next one.
  */
-record OwnWork(Storage storage, View view, Journal journal, Comparison comparison, Crash crash) {
+record OwnWork(
+    Storage storage,
+    View view,
+    Journal journal,
+    Comparison comparison,
+    Crash crash,
+    ClaimedVersions claimed) {
   /** For a version that the entry's records lack. Never one that is known to be stale. */
   boolean includes(Entry entry, Key key, Version found) throws IOException {
     Verdict verdict = journal.judge(key, found);
@@ -49,26 +58,36 @@ record OwnWork(Storage storage, View view, Journal journal, Comparison compariso
 
   private boolean showsItsMaker(Entry entry, Stat stat, Version found) throws IOException {
     boolean recorded = false;
-    for (Key holder : journal.holders(found.fileId())) {
-      if (journal.heads(holder).stream().anyMatch(head -> found.equals(head.version()))) {
-        if (!hasACopy(holder, stat, found)) {
-          return true;
+    List<Key> holders = journal.holders(found.fileId());
+    for (Key holder : holders) {
+      for (Head head : journal.heads(holder)) {
+        if (found.equals(head.version())) {
+          Set<Long> inodes = inodesWith(holder, found);
+          // If it never was there, another device has moved it there from here.
+          if (inodes.isEmpty() ? claimed.wasHere(head) : inodes.equals(Set.of(stat.inode()))) {
+            return true;
+          }
+          recorded = true;
         }
-        recorded = true;
       }
     }
     if (recorded) {
       return false; // A rename here takes the file along, and a link shares it.
     }
-    return entry.kind() == Kind.FILE ? hasLoggedHeader(entry) : !crash.wasCopied(entry.payload());
+    if (entry.kind() != Kind.FILE) {
+      return !crash.wasCopied(entry.payload());
+    }
+    // An edit keeps the header, also on another device.
+    return hasLoggedHeader(entry) && (holders.isEmpty() || !crash.wasCopied(entry.payload()));
   }
 
-  /** Whether an entry has this version in another stored file. */
-  private boolean hasACopy(Key holder, Stat stat, Version version) throws IOException {
+  /** The stored files in which an entry has this version. */
+  private Set<Long> inodesWith(Key holder, Version version) throws IOException {
+    Set<Long> inodes = new HashSet<>();
     Directory directory = view.directories.withId(holder.directoryId());
     try {
       if (!(view.names.decrypted(directory, holder.name()) instanceof EntryName name)) {
-        return false;
+        return inodes;
       }
       List<Entry> entries = new ArrayList<>();
       if (journal.heads(holder).size() > 1) { // It may be a conflict copy.
@@ -80,14 +99,13 @@ record OwnWork(Storage storage, View view, Journal journal, Comparison compariso
       }
       for (Entry entry : entries) {
         if (entry.payload().statIfExists() instanceof Stat other
-            && other.inode() != stat.inode()
             && version.equals(comparison.scanDespiteMode(entry))) {
-          return true;
+          inodes.add(other.inode());
         }
       }
-      return false;
+      return inodes;
     } catch (DamageException _) {
-      return false;
+      return inodes;
     }
   }
 

@@ -3,6 +3,7 @@ package coffer.core.integrity;
 import coffer.core.store.Entries;
 import coffer.core.store.Entry;
 import coffer.core.store.Storage;
+import coffer.core.store.VersionClaim;
 import coffer.core.view.View;
 import coffer.journal.Head;
 import coffer.journal.Journal;
@@ -56,21 +57,26 @@ record ReplacedVersions(
 
   /** Logs that this version is about to leave its name, which sync may fill again. */
   void leaving(Entry entry, @Nullable Version version) {
-    if (version != null && (entry.isMarked() || !journal.isAlone())) {
-      // Only the log tells a conflict that was settled here from one that sync has cut short.
-      boolean inConflict =
-          entry.isMarked()
-              || (comparison.keyOf(entry) instanceof Key key && journal.heads(key).size() > 1);
-      storage.crashSafety.claimVersion(version.digest(), /* durably= */ inConflict);
+    if (version != null) {
+      claim(entry, version, /* takes= */ true, comparison.isBeingWritten(entry));
     }
   }
 
   /** Logs that this version is about to be written to: a crash can lose that it was seen here. */
   void changing(Entry entry, Version version) {
-    if (entry.isMarked()) {
-      storage.crashSafety.claimVersion(version.digest(), /* durably= */ true);
-    } else if (!journal.isAlone()) {
-      storage.crashSafety.claimEdit(version.digest());
+    claim(entry, version, /* takes= */ entry.isMarked(), /* own= */ false);
+  }
+
+  private void claim(Entry entry, Version version, boolean takes, boolean own) {
+    if ((entry.isMarked() || !journal.isAlone()) && sourceOf(entry, version) instanceof Key key) {
+      List<Head> heads = journal.heads(key);
+      long digest = version.digest();
+      boolean early = !own && !ClaimedVersions.isRecorded(heads, digest);
+      // Only the log tells a conflict that was settled here from one that sync has cut short.
+      // A write waits for the disk anyway.
+      storage.crashSafety.claimVersion(
+          new VersionClaim(takes, early, digest, version.fileId(), key.directoryId(), key.name()),
+          /* durably= */ takes && (entry.isMarked() || heads.size() > 1));
     }
   }
 

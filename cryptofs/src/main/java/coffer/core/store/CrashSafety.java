@@ -29,15 +29,11 @@ public interface CrashSafety {
   default void claim(Place stored) {}
 
   /**
-   * This device is about to take the version with this digest from its name, which sync may fill
-   * again before that is recorded. It never fails.
+   * It never fails.
    *
    * @param durably whether to wait for the disk, so that this outlasts a power cut too
    */
-  default void claimVersion(long digest, boolean durably) {}
-
-  /** The same for a version that it is about to write to. That write waits for the disk. */
-  default void claimEdit(long digest) {}
+  default void claimVersion(VersionClaim claim, boolean durably) {}
 
   /**
    * The file with one id goes on under another, and may be renamed before that is recorded. It
