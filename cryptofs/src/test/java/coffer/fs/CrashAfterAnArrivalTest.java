@@ -52,6 +52,7 @@ class CrashAfterAnArrivalTest extends WithACrashingComputer {
   @ParameterizedTest
   @CsvSource({"rename, delete", "rename, rename", "link, delete", "link, edit"})
   void aNameWhoseFileIsStillOnItsWayIsNotDeleted(String theirs, String ours) throws Exception {
+    a.tree.tag("edited", "kept");
     if (theirs.equals("rename")) {
       a.tree.rename("edited", "awaited");
     } else {
@@ -70,6 +71,9 @@ class CrashAfterAnArrivalTest extends WithACrashingComputer {
 
     assertThat(b.survey()).isEmpty();
     assertThat(b.tree.read("awaited")).isEqualTo(ONE);
+    if (ours.equals("rename")) {
+      assertThat(b.tree.attributes("mine")).contains(" kept ");
+    }
   }
 
   @ParameterizedTest
@@ -134,6 +138,24 @@ class CrashAfterAnArrivalTest extends WithACrashingComputer {
   }
 
   @Test
+  void norDoesItTakeTheAttributesOfTheFileThatItIsRenamedOver() throws Exception {
+    a.tree.tag("edited", "kept");
+    a.tree.tag("renamed", "replaced");
+    a.snapshot().restoreTo(b.vault);
+    b.unlock().tree.describe();
+    b.close();
+    edit(a, 4);
+    unlockForCrash();
+    deliverData();
+    b.tree.rename("edited", "renamed");
+    crash();
+    deliverRecords();
+
+    assertThat(b.survey()).isEmpty();
+    assertThat(b.tree.attributes("renamed")).contains(" kept ");
+  }
+
+  @Test
   void anEditThatSyncHasSinceMadeAConflictCopyReplacesWhatWasEdited() throws Exception {
     a.tree.overwrite("edited", TWO);
     a.snapshot().restoreTo(b.vault);
@@ -188,7 +210,7 @@ class CrashAfterAnArrivalTest extends WithACrashingComputer {
     }
     crash();
 
-    assertThat(b.survey()).containsExactlyInAnyOrder("pending /edited", "unconfirmed /mine");
+    assertThat(b.survey()).containsExactly("pending /edited");
     assertThat(b.tree.read("mine")).isEqualTo(TWO);
     b.verifier().accept("");
     assertThat(b.survey()).isEmpty();

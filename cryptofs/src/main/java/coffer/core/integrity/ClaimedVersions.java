@@ -43,7 +43,7 @@ final class ClaimedVersions {
                     || head.earlier().stream().anyMatch(version -> version.digest() == digest));
   }
 
-  /** Whether the attributes of the file with this id are in a record that has yet to come. */
+  /** Whether the attributes of the file with this id may be in a record that has yet to come. */
   boolean cameEarly(long fileId) {
     return earlyFiles.contains(fileId);
   }

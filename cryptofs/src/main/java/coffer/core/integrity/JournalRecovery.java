@@ -205,9 +205,15 @@ public final class JournalRecovery {
     List<Head> replaced = difference.unmatched().stream().sorted(likeliestFor(version)).toList();
     Head same = recordOfFile(version, replaced);
     if (!(place.statIfExists() instanceof Stat stored)
-        || (!leads && idsOf(version).stream().anyMatch(claimed::cameEarly))
         || (leads && journal.entryOf(version.directoryId()) != null)) {
       return new Found(difference, entry, version, Attributes.NONE, 0);
+    }
+    if (!leads
+        && idsOf(version).stream().anyMatch(claimed::cameEarly)
+        && (same == null || replaced.isEmpty() || replaced.contains(same))) {
+      // Under their old stamp, so that those of the record that may yet come win.
+      Attributes kept = same == null ? Attributes.NONE : same.change().attributes().withoutTime();
+      return new Found(difference, entry, version, kept, kept.stamp());
     }
     Head before = same != null ? same : Iterables.getFirst(replaced, null);
     Attributes had = before == null || leads ? Attributes.NONE : before.change().attributes();

@@ -44,7 +44,7 @@ record OwnWork(
       return false;
     }
     return crash.wasChanging(stat)
-        || (cameInTime(entry, stat) && (journal.isAlone() || showsItsMaker(entry, stat, found)));
+        || (cameInTime(entry, stat) && (journal.isAlone() || showsItsMaker(entry, key, stat, found)));
   }
 
   private boolean cameInTime(Entry entry, Stat stat) throws IOException {
@@ -56,15 +56,14 @@ record OwnWork(
         && (crash.wasTouched(stat) || crash.wasTouched(entry.directory().place()));
   }
 
-  private boolean showsItsMaker(Entry entry, Stat stat, Version found) throws IOException {
+  private boolean showsItsMaker(Entry entry, Key key, Stat stat, Version found) throws IOException {
     boolean recorded = false;
     List<Key> holders = journal.holders(found.fileId());
     for (Key holder : holders) {
       for (Head head : journal.heads(holder)) {
         if (found.equals(head.version())) {
           Set<Long> inodes = inodesWith(holder, found);
-          // If it never was there, another device has moved it there from here.
-          if (inodes.isEmpty() ? claimed.wasHere(head) : inodes.equals(Set.of(stat.inode()))) {
+          if (inodes.isEmpty() ? hasLeft(head, key, stat) : inodes.equals(Set.of(stat.inode()))) {
             return true;
           }
           recorded = true;
@@ -79,6 +78,12 @@ record OwnWork(
     }
     // An edit keeps the header, also on another device.
     return hasLoggedHeader(entry) && (holders.isEmpty() || !crash.wasCopied(entry.payload()));
+  }
+
+  /** Rather than that another device has moved it there from here, and sync has yet to follow. */
+  private boolean hasLeft(Head head, Key key, Stat stat) {
+    // A power cut can take the claim.
+    return claimed.wasHere(head) || (crash.wasTouched(stat) && !key.equals(head.change().other()));
   }
 
   /** The stored files in which an entry has this version. */
