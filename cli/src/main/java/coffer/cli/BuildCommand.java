@@ -97,15 +97,15 @@ final class BuildCommand implements Callable<Integer> {
       throw Coffer.misuse("--accept-policy needs --policy.");
     }
     password.setVault(vault);
-    try (BuildSite site =
-            new BuildSite(DeviceHome.fromEnvironment(), vault, password::current, accepted);
-        Session _ = site.sessions.join().orElse(null)) { // An idle lock would lose the outputs.
+    try (CommandHost host =
+            new CommandHost(DeviceHome.fromEnvironment(), vault, password::current, accepted);
+        Session _ = host.sessions.join().orElse(null)) { // An idle lock would lose the outputs.
       String record =
-          new Builder(site)
+          new Builder(host)
               .build(
                   snapshot,
-                  SessionCommand.inside(site.sessions, in),
-                  SessionCommand.inside(site.sessions, out),
+                  SessionCommand.inside(host.sessions, in),
+                  SessionCommand.inside(host.sessions, out),
                   policy,
                   command);
       Coffer.say("Stored the outputs, and their record as " + record + ".");
@@ -132,8 +132,8 @@ final class BuildCommand implements Callable<Integer> {
 
     @Override
     final void run(DeviceHome home, Mounts mounts) throws VaultException {
-      try (BuildSite site = new BuildSite(home, vault, password::current, acceptedPolicy())) {
-        run(new Verifier(site), SessionCommand.inside(site.sessions, path));
+      try (CommandHost host = new CommandHost(home, vault, password::current, acceptedPolicy())) {
+        run(new Verifier(host), SessionCommand.inside(host.sessions, path));
       }
     }
   }

@@ -23,7 +23,7 @@ import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /** Builds from a snapshot, and stores the outputs with their record: all of them, or nothing. */
-public record Builder(Site site) {
+public record Builder(BuildHost host) {
   /** The record's name, beside the outputs. */
   public static final String RECORD = "provenance.intoto.jsonl";
 
@@ -40,7 +40,7 @@ public record Builder(Site site) {
       Grant grant;
       Recipe recipe;
       // To write, so that no build is run in vain.
-      try (Session session = site.open(Session.Access.WRITE)) {
+      try (Session session = host.open(Session.Access.WRITE)) {
         requireSealed(session);
         requireFree(session, out);
         Snapshot snapshot = complete(session, snapshotName);
@@ -48,7 +48,7 @@ public record Builder(Site site) {
         grant =
             policy == null
                 ? Grant.of(command)
-                : site.grant(session, policy, command, snapshot.name());
+                : host.grant(session, policy, command, snapshot.name());
         for (String word : grant.command()) {
           Outputs.recordable(word);
         }
@@ -84,13 +84,13 @@ public record Builder(Site site) {
   private Session openToStore() throws VaultException {
     for (boolean first = true; ; first = false) {
       try {
-        return site.open(Session.Access.WRITE);
+        return host.open(Session.Access.WRITE);
       } catch (VaultException e) {
         if (e.reason() != VaultException.Reason.BUSY) {
           throw e;
         }
         if (first) {
-          site.tell("Waiting to store the outputs. " + e.getMessage());
+          host.tell("Waiting to store the outputs. " + e.getMessage());
         }
         Uninterruptibles.sleepUninterruptibly(Duration.ofSeconds(1));
       }
@@ -117,7 +117,7 @@ public record Builder(Site site) {
     Snapshot source = complete(session, snapshot);
     FileTime time = FileTime.from(TimeUnit.MICROSECONDS.toSeconds(source.time()), TimeUnit.SECONDS);
     new Input(new Tree(session, new Moment(snapshot, null)), scratch.in, time)
-        .copy(folder(session, source, recipe.in()), site::tell);
+        .copy(folder(session, source, recipe.in()), host::tell);
     if (!recipe.rootHash().equals(complete(session, snapshot).rootHash())) {
       throw new VaultException("The snapshot " + snapshot + " has just been replaced. Try again.");
     }
@@ -127,7 +127,7 @@ public record Builder(Site site) {
   }
 
   SortedMap<String, String> run(Recipe recipe, Grant grant, Scratch scratch) throws VaultException {
-    return new Sandbox(scratch, site.privateFolders()).run(grant, recipe.environment());
+    return new Sandbox(scratch, host.privateFolders()).run(grant, recipe.environment());
   }
 
   private static SortedMap<String, Output> outputsIn(Scratch scratch) throws VaultException {
@@ -156,7 +156,7 @@ public record Builder(Site site) {
       throws VaultException {
     requireFree(session, out);
     String draft = session.draftFolder();
-    new Upload(session, site::tell, signal::hasCome).copy(scratch.out, draft);
+    new Upload(session, host::tell, signal::hasCome).copy(scratch.out, draft);
     var _ = session.write(Entry.join(draft, RECORD), 0644, false, Streams.of(envelope.toFile()));
     session.publish(draft, out);
     String record = new Tree(session, Moment.NOW).require(Entry.join(out, RECORD), true).path();

@@ -13,7 +13,7 @@ import java.util.Optional;
 import java.util.SortedMap;
 
 /** Holds a build's record against the vault: its signer, its outputs and its snapshot. */
-public record Verifier(Site site) {
+public record Verifier(BuildHost host) {
   /** A record that holds. */
   public static final class Verified {
     private final Envelope envelope;
@@ -75,7 +75,7 @@ public record Verifier(Site site) {
 
   /** Takes a record, or its folder. */
   public Verified verify(String path) throws VaultException {
-    try (Session session = site.open(Session.Access.READ)) {
+    try (Session session = host.open(Session.Access.READ)) {
       Builder.requireSealed(session);
       Tree tree = new Tree(session, Moment.NOW);
       Entry record = tree.require(path, true);
@@ -98,7 +98,7 @@ public record Verifier(Site site) {
       requireMember(session, envelope);
       Entry folder =
           tree.require(record.path().substring(0, record.path().lastIndexOf('/') + 1), true);
-      if (differ(provenance.outputs(), Outputs.of(tree, folder, record.name(), site::tell))) {
+      if (differ(provenance.outputs(), Outputs.of(tree, folder, record.name(), host::tell))) {
         throw new VaultException(
             Reason.DAMAGED,
             folder.path()
@@ -113,17 +113,17 @@ public record Verifier(Site site) {
   /** Fails unless the same outputs come of it. It stores none. */
   public void rebuild(Verified build) throws VaultException {
     Recipe recipe = build.provenance.recipe();
-    Builder builder = new Builder(site);
+    Builder builder = new Builder(host);
     try (Scratch scratch = Scratch.make()) {
       Grant grant = Grant.of(recipe.command());
       try (Session session =
-          site.open(
+          host.open(
               recipe.policy().isEmpty() ? Session.Access.READ : Session.Access.WRITE_IF_POSSIBLE)) {
         if (!recipe.policy().isEmpty()) {
-          grant = site.grant(session, recipe.policy(), recipe.command(), build.snapshot);
+          grant = host.grant(session, recipe.policy(), recipe.command(), build.snapshot);
         }
         if (!grant.policyHash().equals(recipe.policyHash())) {
-          site.tell("Warning: the policy " + recipe.policy() + " has changed since the build.");
+          host.tell("Warning: the policy " + recipe.policy() + " has changed since the build.");
         }
         builder.prepare(session, build.snapshot, recipe, grant, scratch);
       }
@@ -131,8 +131,8 @@ public record Verifier(Site site) {
       boolean differs = differ(build.provenance.outputs(), Outputs.of(scratch.out));
       List<String> others = Outputs.differences(build.provenance.tools(), tools);
       if (!others.isEmpty()) {
-        site.tell("This computer's tools are not those of the record:");
-        others.forEach(line -> site.tell("  " + line));
+        host.tell("This computer's tools are not those of the record:");
+        others.forEach(line -> host.tell("  " + line));
       }
       if (differs) {
         throw new VaultException(
@@ -159,12 +159,12 @@ public record Verifier(Site site) {
               + ", which has been revoked, and the audit trail does not show that it is from before"
               + " that. Build again.");
     }
-    site.tell("Warning: " + device.label() + " has been revoked since it made this build.");
+    host.tell("Warning: " + device.label() + " has been revoked since it made this build.");
   }
 
   private boolean differ(SortedMap<String, Output> recorded, SortedMap<String, Output> found) {
     List<String> lines = Outputs.differences(recorded, found);
-    lines.forEach(site::tell);
+    lines.forEach(host::tell);
     return !lines.isEmpty();
   }
 

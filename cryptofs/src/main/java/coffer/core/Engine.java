@@ -29,11 +29,11 @@ import coffer.core.past.SnapshotCheck;
 import coffer.core.store.AttributeProbe;
 import coffer.core.store.CrashSafety;
 import coffer.core.store.Entry;
-import coffer.core.store.Lookout;
 import coffer.core.store.Membership;
 import coffer.core.store.Names;
 import coffer.core.store.Storage;
 import coffer.core.store.StructureSync;
+import coffer.core.store.WitnessLink;
 import coffer.core.view.PathLocator;
 import coffer.core.view.View;
 import coffer.core.watch.FolderWatcher;
@@ -127,8 +127,8 @@ final class Engine extends CryptoFileSystem {
     if (journal != null) {
       parts.register(journal::close);
     }
-    Lookout lookout = new Membership(format.notary()).lookout();
-    parts.register(lookout::finish);
+    WitnessLink witnessLink = new Membership(format.notary()).witnessLink();
+    parts.register(witnessLink::finish);
     StructureSync structure = new StructureSync(vault);
     Crash crash = readOnly ? null : new Crash(local.undoFolder());
     UndoLog log =
@@ -207,7 +207,7 @@ final class Engine extends CryptoFileSystem {
       resume(crash, log);
     }
     if (observer instanceof JournalObserver opened) {
-      lookout.follow(opened.journal, () -> opened.policy.poll(true));
+      witnessLink.follow(opened.journal, () -> opened.policy.poll(true));
     }
     ready = true;
   }
@@ -278,7 +278,7 @@ final class Engine extends CryptoFileSystem {
 
   @Override
   public Optional<WitnessState> witness() {
-    return storage.membership.lookout().state(false);
+    return storage.membership.witnessLink().state(false);
   }
 
   @Override
@@ -351,7 +351,7 @@ final class Engine extends CryptoFileSystem {
 
   @Override
   protected Health check(boolean repair, Meter meter) throws IOException {
-    WitnessState witness = storage.membership.lookout().state(true).orElse(null);
+    WitnessState witness = storage.membership.witnessLink().state(true).orElse(null);
     Health found = VaultCheck.run(tree, verifier, repair, meter);
     Meter.Reading done =
         new Meter.Reading(found.files(), found.files(), found.bytes(), found.bytes());

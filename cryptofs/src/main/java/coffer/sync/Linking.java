@@ -12,8 +12,8 @@ import coffer.sync.remote.Remote;
 import coffer.sync.remote.RemoteFailure;
 import coffer.sync.remote.RemoteFolder;
 import coffer.sync.remote.RemoteName;
+import coffer.sync.round.LocalSide;
 import coffer.sync.round.Round;
-import coffer.sync.round.Site;
 import coffer.sync.round.WrongRemote;
 import coffer.vault.DeviceHome;
 import coffer.vault.Mode;
@@ -172,9 +172,9 @@ public final class Linking {
       try (StateTable table = new StateTable(folder.resolve(TRIAL), true);
           Descriptor top = Descriptor.openDirectory(vault)) {
         table.index.discard();
-        Site site = new Site(vault, top.place(), mode, table, null, meter);
-        Remote remote = new Rclone(link.options(), abilities, site.progress());
-        new Round(site, remote, new StoredMembers(home, vault), Round.Scope.ROSTER)
+        LocalSide side = new LocalSide(vault, top.place(), mode, table, null, meter);
+        Remote remote = new Rclone(link.options(), abilities, side.progress());
+        new Round(side, remote, new StoredMembers(home, vault), Round.Scope.ROSTER)
             .run(link.poll());
       }
       for (Path file : SafeFiles.list(folder)) {

@@ -15,11 +15,11 @@ import coffer.sync.remote.Rclone;
 import coffer.sync.remote.RemoteFailure;
 import coffer.sync.remote.RemoteFailure.Cause;
 import coffer.sync.remote.RemoteFolder;
+import coffer.sync.round.LocalSide;
 import coffer.sync.round.Outcome;
 import coffer.sync.round.Outcome.Left;
 import coffer.sync.round.Round;
 import coffer.sync.round.Round.Scope;
-import coffer.sync.round.Site;
 import coffer.sync.round.Unlocked;
 import coffer.sync.round.WrongRemote;
 import coffer.vault.DeviceHome;
@@ -169,7 +169,7 @@ public final class Syncer {
       Ending ending;
       try {
         requireRemoteFolder();
-        within(scope, new Watch(meter), outcome, round -> round.run(link.poll()));
+        within(scope, new StatusMeter(meter), outcome, round -> round.run(link.poll()));
         ending = Ending.of(outcome[0]);
       } catch (IOException e) {
         ending = Ending.of(outcome[0], e, link.vault());
@@ -229,11 +229,12 @@ public final class Syncer {
           if (!known && unlocked != null) {
             unlocked.forgetAll();
           }
-          Site site =
-              new Site(link.vault(), top.place(), link.stored().mode(), table, unlocked, meter);
-          outcome[0] = site.outcome();
-          Rclone remote = new Rclone(link.options(), link.stored().abilities(), site.progress());
-          work.run(new Round(site, remote, new StoredMembers(home, link.vault()), scope));
+          LocalSide side =
+              new LocalSide(
+                  link.vault(), top.place(), link.stored().mode(), table, unlocked, meter);
+          outcome[0] = side.outcome();
+          Rclone remote = new Rclone(link.options(), link.stored().abilities(), side.progress());
+          work.run(new Round(side, remote, new StoredMembers(home, link.vault()), scope));
           return;
         } catch (DamagedIndex e) {
           if (rebuilt) {
@@ -290,12 +291,12 @@ public final class Syncer {
   }
 
   /** Says that it is syncing once there is work, and stops when the link is changed. */
-  private final class Watch implements Meter {
+  private final class StatusMeter implements Meter {
     private final Meter meter;
     private long nextLook = System.nanoTime();
     private boolean working;
 
-    Watch(Meter meter) {
+    StatusMeter(Meter meter) {
       this.meter = meter;
     }
 

@@ -7,9 +7,9 @@ import coffer.posix.Descriptor;
 import coffer.sgx.internal.Messages;
 import coffer.sync.local.StateTable;
 import coffer.sync.local.WorkFolder;
+import coffer.sync.round.LocalSide;
 import coffer.sync.round.Outcome;
 import coffer.sync.round.Round.Scope;
-import coffer.sync.round.Site;
 import coffer.sync.round.UncheckedFiles;
 import coffer.sync.round.Unlocked;
 import coffer.vault.DeviceHome;
@@ -155,7 +155,8 @@ public final class UnlockedSync implements AutoCloseable {
       Path scratch = Files.createTempDirectory(home.data(), "held");
       try (StateTable table = new StateTable(scratch.resolve(Syncer.STATE), true)) {
         var _ = table.index.open();
-        UncheckedFiles.check(new Site(vault, top.place(), Mode.SEALED, table, unlocked(), _ -> {}));
+        UncheckedFiles.check(
+            new LocalSide(vault, top.place(), Mode.SEALED, table, unlocked(), _ -> {}));
         work.tidy(true);
       } finally {
         Replica.setLinked(fs, false);

@@ -1,8 +1,8 @@
 package coffer.vault;
 
-import coffer.core.store.Lookout;
 import coffer.core.store.Membership;
-import coffer.heads.Watch;
+import coffer.core.store.WitnessLink;
+import coffer.heads.WitnessMonitor;
 import coffer.journal.Notary;
 import coffer.posix.Descriptor;
 import coffer.posix.RefusedException;
@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
  * Keeps an unlocked vault up with its roster. It looks when something is about to be written or a
  * key is missing, so it needs no thread and no inotify, and an idle vault costs nothing.
  */
-final class LiveRoster implements SealedCryptor.RosterFeed, Notary, Lookout.Keeper {
+final class LiveRoster implements SealedCryptor.RosterFeed, Notary, WitnessLink.Keeper {
   /** A record that has been in the vault for this long governs every write. */
   static final Duration LAG = Duration.ofMillis(50);
 
@@ -37,7 +37,7 @@ final class LiveRoster implements SealedCryptor.RosterFeed, Notary, Lookout.Keep
   private final String memberId;
   private final SealedCryptor cryptor;
   private final boolean readOnly;
-  private final @Nullable Watch watch;
+  private final @Nullable WitnessMonitor monitor;
 
   private volatile long due = System.nanoTime();
   // All three are written under this monitor.
@@ -56,7 +56,7 @@ final class LiveRoster implements SealedCryptor.RosterFeed, Notary, Lookout.Keep
       Roster roster,
       SealedCryptor cryptor,
       boolean readOnly,
-      @Nullable Watch watch)
+      @Nullable WitnessMonitor monitor)
       throws IOException {
     this.vault = Descriptor.openDirectory(path);
     this.shared = RosterFolder.in(vault.procPath());
@@ -65,7 +65,7 @@ final class LiveRoster implements SealedCryptor.RosterFeed, Notary, Lookout.Keep
     this.roster = roster;
     this.cryptor = cryptor;
     this.readOnly = readOnly;
-    this.watch = watch;
+    this.monitor = monitor;
   }
 
   @Override
@@ -77,12 +77,12 @@ final class LiveRoster implements SealedCryptor.RosterFeed, Notary, Lookout.Keep
 
   @Override
   public boolean isKnown() {
-    return failure == null && (watch == null || watch.allowsWriting());
+    return failure == null && (monitor == null || monitor.allowsWriting());
   }
 
   @Override
-  public Lookout lookout() {
-    return watch != null ? watch : Lookout.NONE;
+  public WitnessLink witnessLink() {
+    return monitor != null ? monitor : WitnessLink.NONE;
   }
 
   @Override
@@ -165,8 +165,8 @@ final class LiveRoster implements SealedCryptor.RosterFeed, Notary, Lookout.Keep
     proposal = cryptor.update(selection.roster().records()).orElse(null);
     roster = selection.roster();
     obstacle = Membership.obstacleOf(selection);
-    if (watch != null) {
-      watch.rosterIs(roster);
+    if (monitor != null) {
+      monitor.rosterIs(roster);
     }
   }
 

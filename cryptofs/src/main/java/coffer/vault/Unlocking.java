@@ -4,7 +4,7 @@ import coffer.fs.Format;
 import coffer.heads.Contact;
 import coffer.heads.Lock;
 import coffer.heads.Members;
-import coffer.heads.Watch;
+import coffer.heads.WitnessMonitor;
 import coffer.sgx.EnclaveException;
 import coffer.sgx.Password;
 import coffer.sgx.SealedCryptor;
@@ -26,7 +26,7 @@ record Unlocking(SealedVault vault) {
     }
     Enrolled device = vault.enrolled(readOnly);
     device.lock().ifPresent(Lock::prepare);
-    Watch watch = watch(device, readOnly);
+    WitnessMonitor monitor = monitor(device, readOnly);
     SealedCryptor cryptor;
     try (device) {
       cryptor = device.slot().unlock(password, device.roster().records());
@@ -34,8 +34,8 @@ record Unlocking(SealedVault vault) {
       throw vault.errors.explain(e, password);
     }
     try {
-      if (watch != null) {
-        watch.begin(cryptor);
+      if (monitor != null) {
+        monitor.begin(cryptor);
       }
       LiveRoster live =
           new LiveRoster(
@@ -45,7 +45,7 @@ record Unlocking(SealedVault vault) {
               device.roster(),
               cryptor,
               readOnly,
-              watch);
+              monitor);
       cryptor.follow(live);
       live.poll(true);
       if (device.slot().protection().isSgxEnclave()) {
@@ -60,7 +60,8 @@ record Unlocking(SealedVault vault) {
   }
 
   /** Null for a backup, which is meant to be behind, unless the vault is strict. */
-  private @Nullable Watch watch(Enrolled device, boolean readOnly) throws VaultException {
+  private @Nullable WitnessMonitor monitor(Enrolled device, boolean readOnly)
+      throws VaultException {
     Members members = vault.witness().membersOf(device.roster(), device.slot().memberId());
     Contact contact = vault.witness().contact(members);
     if (contact.isTooNew()) {
@@ -71,11 +72,11 @@ record Unlocking(SealedVault vault) {
     if (backup && lenient) {
       return null;
     }
-    Watch watch = new Watch(contact, members, readOnly);
+    WitnessMonitor monitor = new WitnessMonitor(contact, members, readOnly);
     if (!backup) {
-      watch.tellIfUntold();
+      monitor.tellIfUntold();
     }
-    return watch;
+    return monitor;
   }
 
   private void followMicrocode(Slot slot, Password password) {

@@ -30,7 +30,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
 /** Builds in the real bubblewrap, all from one vault. */
-class BuilderTest implements Site {
+class BuilderTest implements BuildHost {
   private static CryptoFileSystem fs;
   private static SharedHistory history;
   private static Session session;

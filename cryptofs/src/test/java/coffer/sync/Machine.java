@@ -11,9 +11,9 @@ import coffer.sgx.Protection;
 import coffer.sgx.RecoveryKey;
 import coffer.sync.local.Layout;
 import coffer.sync.local.StateTable;
+import coffer.sync.round.LocalSide;
 import coffer.sync.round.Round;
 import coffer.sync.round.Round.Scope;
-import coffer.sync.round.Site;
 import coffer.sync.round.Unlocked;
 import coffer.vault.CryptomatorVault;
 import coffer.vault.DeviceHome;
@@ -196,14 +196,15 @@ final class Machine implements AutoCloseable {
       if (!table.index.open() && unlocked != null) {
         unlocked.forgetAll();
       }
-      Site site = new Site(vault, top.place(), mode, table, unlocked, _ -> onProgress.run());
+      LocalSide side =
+          new LocalSide(vault, top.place(), mode, table, unlocked, _ -> onProgress.run());
       try {
-        work.run(new Round(site, store.remote(step), new StoredMembers(home, vault), scope));
-        return Ending.of(site.outcome());
+        work.run(new Round(side, store.remote(step), new StoredMembers(home, vault), scope));
+        return Ending.of(side.outcome());
       } catch (IOException e) {
-        return Ending.of(site.outcome(), e, vault);
+        return Ending.of(side.outcome(), e, vault);
       } finally {
-        site.outcome().repairs.forEach(one -> repairs.add(one.storedPath() + ": " + one.problem()));
+        side.outcome().repairs.forEach(one -> repairs.add(one.storedPath() + ": " + one.problem()));
       }
     }
   }

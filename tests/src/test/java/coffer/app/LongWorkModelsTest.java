@@ -79,13 +79,13 @@ class LongWorkModelsTest extends Windowless {
       model.start();
       assertThat(outcome(model.progress)).isEmpty();
     }
-    assertThat(vault.watch.concerns.get()).anyMatch(Concern.CheckFailed.class::isInstance);
+    assertThat(vault.safety.concerns.get()).anyMatch(Concern.CheckFailed.class::isInstance);
     try (AcceptModel model = new AcceptModel(vault, alert.path(), services)) {
       model.submit(() -> {});
       assertThat(outcome(model.progress)).isEmpty();
     }
     until(() -> vault.status().orElseThrow().alerts().isEmpty());
-    assertThat(vault.watch.concerns.get()).noneMatch(Concern.CheckFailed.class::isInstance);
+    assertThat(vault.safety.concerns.get()).noneMatch(Concern.CheckFailed.class::isInstance);
     assertThat(note).hasContent("old");
 
     try (ActivityModel activity = new ActivityModel(vault, services)) {

@@ -51,7 +51,7 @@ public final class AcceptModel extends VaultForm {
                   ? Strings.get("copy.done", vault.name())
                   : Strings.get("accept.done", accepted.size(), vault.name()));
           vault.unlockError.set("");
-          vault.watch.mended(item -> accepted.stream().anyMatch(alert -> isAbout(item, alert)));
+          vault.safety.mended(item -> accepted.stream().anyMatch(alert -> isAbout(item, alert)));
           vault.reconsider();
           done.run();
         },

@@ -80,7 +80,7 @@ public final class AlertRow {
           Ui.small(
               Strings.get("witness.change"), () -> WitnessSheets.open(vault, services, sheets)));
     } else if (!kind.isDelay()
-        || vault.watch.witness.get().filter(WitnessState::strict).isPresent()) {
+        || vault.safety.witness.get().filter(WitnessState::strict).isPresent()) {
       ways.add(
           Ui.small(
               Strings.get("witness.goOn"), () -> AcceptSheet.forWitness(vault, services, sheets)));

@@ -88,7 +88,7 @@ public record CloudSheets(Services services, Sheets sheets) {
           syncs.change(old -> new Link.Settings(paused, old.bandwidth(), old.pollSeconds()));
           syncs.wake();
         },
-        vault.watch::lookAgain);
+        vault.safety::lookAgain);
   }
 
   public void unlink(VaultModel vault) {
@@ -102,7 +102,7 @@ public record CloudSheets(Services services, Sheets sheets) {
                   var _ = syncs.unlink(_ -> {});
                   syncs.wake();
                 },
-                sheets.closing(vault.watch::lookAgain));
+                sheets.closing(vault.safety::lookAgain));
     sheets.open(
         new Sheet(Strings.get("cloud.unlink.title", vault.name()))
             .body(Ui.text(Strings.get("cloud.unlink.text")))
@@ -142,7 +142,7 @@ public record CloudSheets(Services services, Sheets sheets) {
         Strings.get("cloud.syncing", vault.name()),
         Strings.get("cloud.syncing.text"),
         work,
-        vault.watch::lookAgain);
+        vault.safety::lookAgain);
   }
 
   private void follow(Path folder, String title, String note, Work work, Runnable done) {

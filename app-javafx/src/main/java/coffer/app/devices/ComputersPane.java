@@ -75,8 +75,8 @@ public final class ComputersPane extends VBox {
   }
 
   private List<Node> witness(VaultModel vault, Services services, Sheets sheets) {
-    ObservableValue<Optional<WitnessState>> state = vault.watch.witness.when(Ui.inView(this));
-    ObservableValue<Boolean> needed = vault.watch.needsWitness.when(Ui.inView(this));
+    ObservableValue<Optional<WitnessState>> state = vault.safety.witness.when(Ui.inView(this));
+    ObservableValue<Boolean> needed = vault.safety.needsWitness.when(Ui.inView(this));
     Runnable open = () -> WitnessSheets.open(vault, services, sheets);
     return List.of(
         Ui.when(

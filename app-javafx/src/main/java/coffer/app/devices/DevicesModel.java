@@ -98,7 +98,7 @@ public final class DevicesModel extends Form {
         },
         () -> {
           load();
-          vault.watch.lookAgain();
+          vault.safety.lookAgain();
         });
   }
 
@@ -170,7 +170,7 @@ public final class DevicesModel extends Form {
         },
         said -> {
           result.set(said);
-          vault.watch.lookAgain();
+          vault.safety.lookAgain();
           load();
           done.run();
         },

@@ -65,7 +65,7 @@ final class MemberList extends VBox {
     Ui.whileInView(
         this,
         () -> {
-          vault.watch.exchangeMembers();
+          vault.safety.exchangeMembers();
           poll.tick();
         });
   }
@@ -149,7 +149,7 @@ final class MemberList extends VBox {
   }
 
   private String witnessed(Member member) {
-    return vault.watch.witness.get().map(state -> WitnessWords.of(member.id(), state)).orElse("");
+    return vault.safety.witness.get().map(state -> WitnessWords.of(member.id(), state)).orElse("");
   }
 
   /** Empty while the vault is locked. */

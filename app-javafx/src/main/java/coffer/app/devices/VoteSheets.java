@@ -71,7 +71,7 @@ public final class VoteSheets extends Flow<DevicesModel> {
                                 .decisions()
                                 .notices()
                                 .confirm(List.of(notice)),
-                        vault.watch::lookAgain)));
+                        vault.safety::lookAgain)));
     return Ui.styled(row, "trouble");
   }
 

@@ -63,7 +63,7 @@ public final class HealthModel extends VaultForm {
         },
         found -> {
           health = found;
-          vault.watch.checked(found, warnings);
+          vault.safety.checked(found, warnings);
           turnTo(Step.RESULT);
         },
         _ -> turnTo(from));

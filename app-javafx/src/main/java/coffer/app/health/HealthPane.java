@@ -31,14 +31,14 @@ public final class HealthPane extends VBox {
     Runnable show = () -> verdict.getChildren().setAll(verdict(checkNow, vault, services, sheets));
     show.run();
     ObservableValue<Boolean> inView = Ui.inView(this);
-    vault.watch.lastCheck.when(inView).subscribe((_, _) -> show.run());
-    vault.watch.concerns.map(List::isEmpty).when(inView).subscribe((_, _) -> show.run());
+    vault.safety.lastCheck.when(inView).subscribe((_, _) -> show.run());
+    vault.safety.concerns.map(List::isEmpty).when(inView).subscribe((_, _) -> show.run());
     ObservableValue<Integer> repairs =
-        vault.watch.sync.when(inView).map(sync -> sync.map(now -> now.repairs().size()).orElse(0));
+        vault.safety.sync.when(inView).map(sync -> sync.map(now -> now.repairs().size()).orElse(0));
     Label mended = Ui.text(repairs.map(count -> Strings.get("health.syncRepairs", count)), "note");
     ObservableValue<String> causes =
         vault
-            .watch
+            .safety
             .sync
             .when(inView)
             .map(
@@ -65,7 +65,7 @@ public final class HealthPane extends VBox {
   }
 
   private static Node verdict(Node checkNow, VaultModel vault, Services services, Sheets sheets) {
-    Optional<LastCheck> last = vault.watch.lastCheck.get();
+    Optional<LastCheck> last = vault.safety.lastCheck.get();
     String headline = last.map(LastCheck::verdict).orElse(Strings.get("health.never"));
     String detail =
         last.map(
@@ -78,7 +78,7 @@ public final class HealthPane extends VBox {
             .orElse(Strings.get("health.never.text"));
     boolean bad = last.isPresent() && !last.get().isGood();
     // An earlier verdict is no longer green once something has come up.
-    boolean good = last.isPresent() && !bad && vault.watch.concerns.get().isEmpty();
+    boolean good = last.isPresent() && !bad && vault.safety.concerns.get().isEmpty();
     HBox row =
         Ui.row(
             Ui.badge(

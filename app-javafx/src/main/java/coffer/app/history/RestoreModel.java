@@ -145,11 +145,11 @@ final class RestoreModel extends VaultForm {
                         && step.effect() != Restoration.Effect.MOVED)
             .map(Restoration.Step::path)
             .collect(Collectors.toSet());
-    vault.watch.end(
+    vault.safety.end(
         vault.status().map(MountStatus::warnings).orElse(List.of()).stream()
             .filter(warning -> !warning.conflict() && replaced.contains(warning.path()))
             .toList());
-    vault.watch.mended(
+    vault.safety.mended(
         item ->
             replaced.contains(item.path())
                 && (item.kind().equals("damaged-file") || item.alert().isPresent()));

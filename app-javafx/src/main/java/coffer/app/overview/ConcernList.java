@@ -53,7 +53,7 @@ final class ConcernList extends VBox {
     this.sheets = sheets;
     getStyleClass().addAll("panel", "alarming");
     Ui.when(Bindings.isNotEmpty(getChildren()), this);
-    vault.watch.concerns.when(inView).subscribe(this::show);
+    vault.safety.concerns.when(inView).subscribe(this::show);
   }
 
   private void show(List<Concern> concerns) {
@@ -69,7 +69,7 @@ final class ConcernList extends VBox {
               Strings.get("concern.all", concerns.size()),
               () -> {
                 all = true;
-                show(vault.watch.concerns.get());
+                show(vault.safety.concerns.get());
               }));
     }
     getChildren().setAll(nodes);
@@ -152,7 +152,7 @@ final class ConcernList extends VBox {
           Words.isTechnical(problem)
               ? List.of(Words.gist(problem).orElse(general), problem)
               : List.of(problem + "."),
-          Ui.small(Strings.get("dismiss"), () -> vault.watch.end(List.of(warning))));
+          Ui.small(Strings.get("dismiss"), () -> vault.safety.end(List.of(warning))));
     }
     List<String> lines =
         List.of(

@@ -63,15 +63,15 @@ public final class OverviewPane extends VBox {
         .subscribe(
             looking -> {
               if (looking) {
-                vault.watch.lookForConflicts();
+                vault.safety.lookForConflicts();
               }
             });
   }
 
   private Node syncing(ObservableValue<Boolean> inView) {
     CloudSheets cloud = new CloudSheets(services, sheets);
-    ObservableValue<Optional<SyncStatus>> sync = vault.watch.sync.when(inView);
-    ObservableValue<Optional<String>> client = vault.watch.client.when(inView);
+    ObservableValue<Optional<SyncStatus>> sync = vault.safety.sync.when(inView);
+    ObservableValue<Optional<String>> client = vault.safety.client.when(inView);
     ObservableValue<Boolean> paused =
         sync.map(now -> now.filter(one -> one.state() == SyncStatus.State.PAUSED).isPresent());
     ObservableValue<Boolean> running =
@@ -96,7 +96,7 @@ public final class OverviewPane extends VBox {
   }
 
   private Node witness(ObservableValue<Boolean> inView) {
-    ObservableValue<Optional<WitnessState>> state = vault.watch.witness.when(inView);
+    ObservableValue<Optional<WitnessState>> state = vault.safety.witness.when(inView);
     ObservableValue<String> line = state.map(now -> now.map(WitnessWords::standing).orElse(""));
     return Ui.when(
         state.map(Optional::isPresent),

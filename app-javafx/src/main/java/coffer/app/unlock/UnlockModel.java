@@ -71,7 +71,7 @@ public final class UnlockModel {
           if (!attempt.isDone()) {
             boolean outdated = typed.isEmpty() && problem.reason() == Reason.WRONG_SECRET;
             vault.unlockError.set(outdated ? Strings.get("unlock.outdated") : explain(problem));
-            vault.watch.lookAgain();
+            vault.safety.lookAgain();
             useSaved.set(false);
             failed.run();
           }
@@ -80,7 +80,7 @@ public final class UnlockModel {
 
   /** The page has its own ways out of what a witness shows. */
   private String explain(VaultException problem) {
-    return vault.watch.witness.get().isPresent()
+    return vault.safety.witness.get().isPresent()
         ? Words.withoutCommands(Words.plain(problem.getMessage()))
         : Words.plain(problem.getMessage());
   }

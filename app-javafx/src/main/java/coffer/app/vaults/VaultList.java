@@ -30,7 +30,7 @@ public final class VaultList {
       FXCollections.observableArrayList(
           vault ->
               new Observable[] {
-                vault.stateLabel, vault.watch.standing, vault.kind, vault.settings
+                vault.stateLabel, vault.safety.standing, vault.kind, vault.settings
               });
 
   public final BooleanProperty sortedByName = new SimpleBooleanProperty();

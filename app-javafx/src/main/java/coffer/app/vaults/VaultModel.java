@@ -42,7 +42,7 @@ public final class VaultModel {
   public final StringProperty unlockError = new SimpleStringProperty("");
 
   public final Traffic traffic = new Traffic();
-  public final Watch watch;
+  public final SafetyMonitor safety;
 
   private final Services services;
   private final VaultNotifier notifier;
@@ -61,9 +61,9 @@ public final class VaultModel {
     // A property that nobody has read since its last change reports no further one.
     stateLabel.subscribe((_, _) -> {});
     kind.subscribe((_, _) -> {});
-    watch = new Watch(this, services);
-    watch.standing.subscribe((_, _) -> {});
-    state.subscribe(_ -> watch.follow()); // Before any page hears of it.
+    safety = new SafetyMonitor(this, services);
+    safety.standing.subscribe((_, _) -> {});
+    state.subscribe(_ -> safety.follow()); // Before any page hears of it.
   }
 
   public Path path() {
@@ -151,7 +151,7 @@ public final class VaultModel {
   /** Looks again, unless a look or a change is under way. */
   public void refresh() {
     if (looking && System.nanoTime() - lookBegan > PATIENCE.toNanos()) {
-      watch.answers(false);
+      safety.answers(false);
     }
     if (looking || state.get().isChanging()) {
       return;
@@ -164,7 +164,7 @@ public final class VaultModel {
         seen -> {
           looking = false;
           if (changes == before && isOnlySlow(seen.state())) {
-            watch.answers(false);
+            safety.answers(false);
           } else if (changes == before) {
             notifier.changed(name(), state.get(), seen.state());
             apply(seen);
@@ -174,7 +174,7 @@ public final class VaultModel {
 
   /** Reads the folder again after a change to its keys, which is not done while it is unlocked. */
   public void reconsider() {
-    watch.lookAgain();
+    safety.lookAgain();
     int after = ++changes;
     look(
         VaultKind.UNKNOWN,
@@ -227,8 +227,8 @@ public final class VaultModel {
     }
     status().ifPresent(status -> traffic.add(status, System.nanoTime()));
     status().ifPresent(status -> notifier.sees(name(), status));
-    watch.answers(true);
-    watch.follow();
+    safety.answers(true);
+    safety.follow();
     List<Runnable> due = List.copyOf(waiting);
     waiting.clear();
     due.forEach(this::whenSettled);

@@ -16,7 +16,7 @@ final class Badge {
 
   /** A style class. */
   static String tone(VaultModel vault) {
-    return switch (vault.watch.standing.get().tone()) {
+    return switch (vault.safety.standing.get().tone()) {
       case GOOD -> "open";
       case MOVING -> "moving";
       case PLAIN -> vault.status().isPresent() ? "moving" : "shut";
@@ -27,7 +27,7 @@ final class Badge {
   private static Icon icon(VaultModel vault) {
     return switch (vault.state.get()) {
       case VaultState.Unlocked _ ->
-          switch (vault.watch.standing.get().tone()) {
+          switch (vault.safety.standing.get().tone()) {
             case GOOD -> Icon.DONE;
             case MOVING -> Icon.SYNC;
             case PLAIN -> Icon.UNLOCKED;

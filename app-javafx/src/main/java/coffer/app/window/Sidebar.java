@@ -138,7 +138,7 @@ final class Sidebar extends VBox {
         setAccessibleText(null);
         return;
       }
-      String state = vault.watch.standing.get().line();
+      String state = vault.safety.standing.get().line();
       Label line = Ui.text(state, "state");
       VBox text = new VBox(1, Ui.path(vault.name(), "strong"), line);
       text.setAlignment(Pos.CENTER_LEFT);

@@ -23,7 +23,7 @@ public final class TrayEntries {
           tray.setStatus(
               vaults.all.stream().map(TrayEntries::line).collect(Collectors.joining("\n")),
               vaults.all.stream()
-                  .anyMatch(vault -> vault.watch.standing.get().tone() == Standing.Tone.TROUBLE));
+                  .anyMatch(vault -> vault.safety.standing.get().tone() == Standing.Tone.TROUBLE));
         };
     vaults.all.subscribe(update);
     update.run();
@@ -59,6 +59,6 @@ public final class TrayEntries {
   }
 
   private static String line(VaultModel vault) {
-    return Strings.get("tray.line", vault.name(), vault.watch.standing.get().line());
+    return Strings.get("tray.line", vault.name(), vault.safety.standing.get().line());
   }
 }

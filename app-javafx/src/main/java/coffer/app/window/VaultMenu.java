@@ -61,12 +61,12 @@ record VaultMenu(
                 Ui.item(Strings.get("health"), opening(HealthSheets::open))),
             new SeparatorMenuItem(),
             only(
-                vault.watch.sync.map(Optional::isPresent),
+                vault.safety.sync.map(Optional::isPresent),
                 Ui.item(
                     Strings.get("cloud.again"),
                     () -> new CloudSheets(services, sheets).link(vault))),
             only(
-                vault.watch.sync.map(Optional::isPresent),
+                vault.safety.sync.map(Optional::isPresent),
                 Ui.item(
                     Strings.get("cloud.unlink"),
                     () -> new CloudSheets(services, sheets).unlink(vault))),

@@ -134,7 +134,7 @@ final class VaultPage extends VBox {
               Ui.text(code, "well", "word", "code"),
               Ui.text(Strings.get("waiting.advice"), "note", "lead"),
               Ui.error(
-                  vault.watch.sync.map(
+                  vault.safety.sync.map(
                       sync ->
                           sync.filter(now -> now.error() != null)
                               .map(_ -> Strings.get("waiting.offline"))

@@ -102,7 +102,7 @@ final class VaultTabs extends VBox {
     StackPane badge = new StackPane();
     Label line = Ui.text("", "title");
     vault
-        .watch
+        .safety
         .standing
         .when(inView)
         .subscribe(

@@ -43,7 +43,7 @@ final class WitnessModel extends VaultForm {
     super(vault, services);
     name = vault.name();
     vault
-        .watch
+        .safety
         .witness
         .get()
         .ifPresent(
@@ -153,7 +153,7 @@ final class WitnessModel extends VaultForm {
           notice(said);
           vault.unlockError.set("");
           vault.reconsider();
-          vault.watch.exchangeMembers();
+          vault.safety.exchangeMembers();
           done.run();
         },
         _ -> explain());

@@ -34,7 +34,7 @@ public final class WitnessSheets {
                 password(model))
             .progress(model.progress)
             .primary(Strings.get("witness.save"), () -> model.save(sheets::close));
-    if (vault.watch.witness.get().isPresent()) {
+    if (vault.safety.witness.get().isPresent()) {
       sheet.aside(Ui.button(Strings.get("witness.off"), () -> model.turnOff(sheets::close)));
     }
     sheets.open(sheet, model::close);

@@ -17,9 +17,9 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** What the notes of a {@link FingerprintWatch} show to have changed from outside. */
-final class FingerprintReplay implements Watch.Since {
-  private final FingerprintWatch watch;
+/** What the notes of a {@link FingerprintDetector} show to have changed from outside. */
+final class FingerprintReplay implements ChangeDetector.Since {
+  private final FingerprintDetector detector;
   private final LogIndex notes;
   private final long time;
   // Whether times have moved with no note of it: in a copy, a crash, or an earlier release.
@@ -27,16 +27,16 @@ final class FingerprintReplay implements Watch.Since {
   private final boolean hasGap;
   private boolean unsure;
 
-  FingerprintReplay(FingerprintWatch watch, long time) throws IOException {
-    this.watch = watch;
+  FingerprintReplay(FingerprintDetector detector, long time) throws IOException {
+    this.detector = detector;
     this.time = time;
-    notes = watch.recorder.index.notes;
-    LogIndex own = watch.recorder.index.log;
+    notes = detector.recorder.index.notes;
+    LogIndex own = detector.recorder.index.log;
     long first = notes.beginning();
-    hasGap = !watch.recorder.notes.isOn() || own.hasGapAfter(time);
+    hasGap = !detector.recorder.notes.isOn() || own.hasGapAfter(time);
     timesMislead =
         hasGap
-            || watch.recorder.backingStore.wasCopiedAfter(time)
+            || detector.recorder.backingStore.wasCopiedAfter(time)
             || (time < first && own.hasChangeBetween(time, first));
   }
 
@@ -54,8 +54,8 @@ final class FingerprintReplay implements Watch.Since {
   public @Nullable Arrived changed(Spot spot, Entry entry) throws IOException {
     boolean old =
         entry.payload().statIfExists() instanceof Stat stat
-            && watch.recorder.notes.arrival(entry, stat) <= time;
-    Held found = old ? null : watch.find(spot, entry, false);
+            && detector.recorder.notes.arrival(entry, stat) <= time;
+    Held found = old ? null : detector.find(spot, entry, false);
     return found == null ? null : change(found, Position.END);
   }
 
@@ -74,7 +74,7 @@ final class FingerprintReplay implements Watch.Since {
     }
     gone.remove("");
     shown.forEach(listed -> gone.remove(PlainNames.composed(listed.name().plain())));
-    long now = watch.recorder.notes.now();
+    long now = detector.recorder.notes.now();
     List<Arrived> missing = new ArrayList<>();
     for (Spot spot : gone.values()) {
       if (last(spot, Position.END) != null) {
@@ -111,7 +111,7 @@ final class FingerprintReplay implements Watch.Since {
 
   private boolean isDisturbed(String directory) throws IOException {
     Fingerprint last = null;
-    for (Logged note : notes.about(FingerprintWatch.inside(directory))) {
+    for (Logged note : notes.about(FingerprintDetector.inside(directory))) {
       if (note.event() instanceof Held held) {
         if (!held.own() && differs(held, last)) {
           return true;
@@ -119,7 +119,7 @@ final class FingerprintReplay implements Watch.Since {
         last = held.print();
       }
     }
-    return watch.find(watch.view.directories.withId(directory), false) instanceof Held now
+    return detector.find(detector.view.directories.withId(directory), false) instanceof Held now
         && differs(now, last);
   }
 

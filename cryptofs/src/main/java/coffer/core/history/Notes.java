@@ -8,7 +8,10 @@ import coffer.posix.Stat;
 import coffer.posix.Timestamp;
 import java.io.IOException;
 
-/** The log in which a {@link Watch} keeps what it has seen. It is apart from the history's own. */
+/**
+ * The log in which a {@link ChangeDetector} keeps what it has seen. It is apart from the history's
+ * own.
+ */
 final class Notes {
   private static final long COARSE_MICROS = 2_000_000;
 

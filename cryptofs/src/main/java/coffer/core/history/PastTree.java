@@ -35,7 +35,7 @@ import org.jspecify.annotations.Nullable;
  * The tree as it was at some time: as it is now, with every later event undone, and with gaps for
  * what has changed from outside.
  */
-record PastTree(PresentTree present, HistoryIndex index, Watch.Since outside, long time)
+record PastTree(PresentTree present, HistoryIndex index, ChangeDetector.Since outside, long time)
     implements Past {
   private record Named(String name, Thing thing) {}
 

@@ -60,7 +60,7 @@ public final class Recorder implements VersionKeeper, Closeable {
   final Upkeep upkeep;
   final BackingStore backingStore;
 
-  final Watch watch;
+  final ChangeDetector detector;
   final Spares spares;
 
   /** Null in a vault without a journal. */
@@ -119,12 +119,12 @@ public final class Recorder implements VersionKeeper, Closeable {
     trimmer = new Trimmer(store, index, log, notes.log, geometry, shared);
     upkeep = new Upkeep(this);
     versions = new OldVersions(this, view, nodes, keeper);
-    watch =
+    detector =
         readOnly
-            ? Watch.NONE
+            ? ChangeDetector.NONE
             : journal == null
-                ? new FingerprintWatch(this, view, nodes)
-                : new JournalWatch(
+                ? new FingerprintDetector(this, view, nodes)
+                : new JournalDetector(
                     this,
                     view,
                     journal,
@@ -158,7 +158,7 @@ public final class Recorder implements VersionKeeper, Closeable {
       journal.journal.onPruning(this::keepSegment);
       shared.recorded(log.now());
     }
-    watch.start();
+    detector.start();
   }
 
   /** Called while nothing is being changed. Returns what to run once all until now is recorded. */
@@ -272,12 +272,12 @@ public final class Recorder implements VersionKeeper, Closeable {
 
   @Override
   public Scope around(Directory... directories) {
-    return watch.around(directories);
+    return detector.around(directories);
   }
 
   @Override
   public Scope around(Inode node) throws IOException {
-    Scope watching = watch.around(node);
+    Scope watching = detector.around(node);
     return () -> {
       watching.close();
       saved(node.isRemoved() || node.isOpenToWrite() ? List.of() : node.names());
@@ -286,7 +286,7 @@ public final class Recorder implements VersionKeeper, Closeable {
 
   @Override
   public void moving(Entry entry) {
-    watch.touching(entry);
+    detector.touching(entry);
     if (hasSpares() && entry.kind() != Kind.DIRECTORY) {
       spares.moving(new Spot(entry.directory().id(), entry.name().plain()));
     }
@@ -294,18 +294,18 @@ public final class Recorder implements VersionKeeper, Closeable {
 
   @Override
   public void dropping(Spot at) {
-    watch.removed(at);
+    detector.removed(at);
   }
 
   @Override
   public void wrote(Inode node, OpenFile file) {
-    watch.wrote(node, file);
+    detector.wrote(node, file);
     saved(node.isRemoved() ? List.of() : node.names());
   }
 
   @Override
   public void made(Entry entry) {
-    watch.made(entry);
+    detector.made(entry);
     saved(List.of(entry));
     if (trimmer.isOn() && !entry.directory().id().equals(scratch)) {
       note(new Made(log.now(), new Spot(entry.directory().id(), entry.name().plain())));
@@ -314,7 +314,7 @@ public final class Recorder implements VersionKeeper, Closeable {
 
   @Override
   public void moved(Spot from, Spot to, Entry now) {
-    watch.moved(from, to);
+    detector.moved(from, to);
     if (hasSpares() && now.kind() != Kind.DIRECTORY) {
       spares.moved(from, to, log.now());
     }
@@ -332,8 +332,8 @@ public final class Recorder implements VersionKeeper, Closeable {
 
   @Override
   public void leaving(Entry entry, Spot at, Cause cause, List<Entry> others) throws IOException {
-    watch.replacing(entry, true);
-    watch.removed(at);
+    detector.replacing(entry, true);
+    detector.removed(at);
     if (!isKeeping() || at.directory().equals(scratch)) {
       return;
     }
@@ -365,8 +365,8 @@ public final class Recorder implements VersionKeeper, Closeable {
   @Override
   public @Nullable OldBlockSink changing(
       Inode node, Descriptor backing, boolean emptying, @Nullable ByteBuffer plainTail) {
-    node.names().forEach(name -> watch.replacing(name, emptying));
-    watch.writing(node);
+    node.names().forEach(name -> detector.replacing(name, emptying));
+    detector.writing(node);
     return isKeeping() ? versions.beforeChange(node, backing, emptying, plainTail) : null;
   }
 

@@ -83,7 +83,7 @@ final class RestorePlanner {
     if (time < since) {
       throw new Refusal(Messages.get("history.tooEarly", History.instant(since)));
     }
-    PastTree past = new PastTree(present, recorder.index, recorder.watch.since(time), time);
+    PastTree past = new PastTree(present, recorder.index, recorder.detector.since(time), time);
     Thing thing = past.at(path);
     if (path.isEmpty() && !isRecorded && !wasRestored() && isBeforeAll(time, past)) {
       throw new Refusal(
@@ -196,7 +196,7 @@ final class RestorePlanner {
         }
       }
     } else if (newest.kept() instanceof Kept kept && !kept.origin().outside()) {
-      for (Arrived later : recorder.watch.since(kept.time()).noted(kept.at())) {
+      for (Arrived later : recorder.detector.since(kept.time()).noted(kept.at())) {
         who =
             (later.deed() == Deed.CHANGED || later.deed() == Deed.DELETED) && !later.who().isEmpty()
                 ? later.author()

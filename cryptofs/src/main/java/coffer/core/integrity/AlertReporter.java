@@ -112,7 +112,7 @@ public final class AlertReporter {
 
   /** A strict vault serves no older version, or withholding only the data would still work. */
   boolean isWithheld(Difference difference) {
-    return difference.kind() == Kind.PENDING && storage.membership.lookout().isStrict();
+    return difference.kind() == Kind.PENDING && storage.membership.witnessLink().isStrict();
   }
 
   private static boolean isLate(Difference difference) {

@@ -190,7 +190,8 @@ public final class JournalVerifier extends Verifier {
     List<String> parts = Splitter.on('/').omitEmptyStrings().splitToList(path);
     // First, since that may be what keeps this device from writing.
     List<Alert> accepted =
-        new ArrayList<>(parts.isEmpty() ? tree.storage.membership.lookout().accept() : List.of());
+        new ArrayList<>(
+            parts.isEmpty() ? tree.storage.membership.witnessLink().accept() : List.of());
     tree.requireWritable();
     List<Chains.Fault> faults = parts.isEmpty() ? faults() : List.of();
     if (parts.isEmpty()) {

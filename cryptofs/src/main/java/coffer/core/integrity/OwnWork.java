@@ -44,7 +44,8 @@ record OwnWork(
       return false;
     }
     return crash.wasChanging(stat)
-        || (cameInTime(entry, stat) && (journal.isAlone() || showsItsMaker(entry, key, stat, found)));
+        || (cameInTime(entry, stat)
+            && (journal.isAlone() || showsItsMaker(entry, key, stat, found)));
   }
 
   private boolean cameInTime(Entry entry, Stat stat) throws IOException {

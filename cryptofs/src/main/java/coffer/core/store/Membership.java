@@ -70,12 +70,12 @@ public record Membership(@Nullable Notary notary) {
     Optional<Alert> standing = alertFor(notary.roster(), notary.memberId());
     return Stream.concat(
             standing.or(() -> notary.rosterFailure().flatMap(Membership::unreadable)).stream(),
-            lookout().state(false).stream().flatMap(state -> state.alerts().stream()))
+            witnessLink().state(false).stream().flatMap(state -> state.alerts().stream()))
         .toList();
   }
 
-  public Lookout lookout() {
-    return notary instanceof Lookout.Keeper keeper ? keeper.lookout() : Lookout.NONE;
+  public WitnessLink witnessLink() {
+    return notary instanceof WitnessLink.Keeper keeper ? keeper.witnessLink() : WitnessLink.NONE;
   }
 
   /** What a write gets while the keys allow none. */

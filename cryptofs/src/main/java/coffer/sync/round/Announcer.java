@@ -19,18 +19,18 @@ final class Announcer {
   /** So many later steps go into the same note, which spares a small change a second one. */
   private static final int FEW = 200;
 
-  private final Site site;
+  private final LocalSide side;
   private final Notes notes;
   private final NoteFiles noteFiles;
   // An earlier round may have done what its notes say, and others may have undone that since.
   private final long earlier;
   private boolean crossed;
 
-  Announcer(Site site, Notes notes, NoteFiles noteFiles) {
-    this.site = site;
+  Announcer(LocalSide side, Notes notes, NoteFiles noteFiles) {
+    this.side = side;
     this.notes = notes;
     this.noteFiles = noteFiles;
-    this.earlier = site.memory.written;
+    this.earlier = side.memory.written;
   }
 
   /** Returns those that may go ahead, as they are now. The others have to be decided again. */
@@ -45,7 +45,7 @@ final class Announcer {
     }
     List<FileState> cleared = new ArrayList<>();
     for (FileState file : files) {
-      FileState now = site.table.get(file.path);
+      FileState now = side.table.get(file.path);
       if (now.is(Flag.LIST) || now.remote() != now.base) {
         crossed = true;
       } else {
@@ -68,23 +68,23 @@ final class Announcer {
             .map(file -> new Notes.Line(file.path, file.local, file.localSize, file.base))
             .toList();
     long number = noteFiles.write(lines, List.of());
-    site.together(
+    side.together(
         () -> {
           for (FileState file : files) {
             file.sending = file.local;
             file.note = number;
-            site.table.put(file);
+            side.table.put(file);
           }
         });
     if (files.stream().allMatch(file -> file.kind.isRecord())) {
       return;
     }
     noteFiles.poll();
-    site.together(
+    side.together(
         () -> {
           for (FileState file : files) {
             for (Notes.Said said : notes.about(file.path).all()) {
-              notes.lookAt(site.table.get(file.path), said.line());
+              notes.lookAt(side.table.get(file.path), said.line());
             }
           }
         });
@@ -96,12 +96,12 @@ final class Announcer {
 
   private List<FileState> laterSteps() throws IOException {
     List<FileState> later = new ArrayList<>();
-    for (FileState segment : Sender.unsentRecords(site, Sender::isAnnounced)) {
-      if (later.size() < FEW && site.local.copy(segment, null)) {
+    for (FileState segment : Sender.unsentRecords(side, Sender::isAnnounced)) {
+      if (later.size() < FEW && side.local.copy(segment, null)) {
         later.add(segment);
       }
     }
-    for (FileState file : site.table.dueAfter("")) {
+    for (FileState file : side.table.dueAfter("")) {
       if (later.size() < 2 * FEW
           && file.local == NONE
           && file.is(Flag.DELETED)

@@ -20,12 +20,12 @@ import java.util.Set;
 
 /** Downloads files to the side, where they wait to be judged. */
 final class Inbox {
-  private final Site site;
+  private final LocalSide side;
   private final Remote remote;
   private final Notes notes;
 
-  Inbox(Site site, Remote remote, Notes notes) {
-    this.site = site;
+  Inbox(LocalSide side, Remote remote, Notes notes) {
+    this.side = side;
     this.remote = remote;
     this.notes = notes;
   }
@@ -40,13 +40,13 @@ final class Inbox {
     List<String> paths = new ArrayList<>(others);
     Set<String> taken = new HashSet<>();
     for (FileState file : files) {
-      site.work.forgetIfDisplaced(file);
+      side.work.forgetIfDisplaced(file);
       // A bucket can have a file and a folder of one name. The second has to wait its turn.
-      if (file.remote() == UNKNOWN && !taken.contains(site.work.inbox(file.path).parent().name())) {
-        site.work.makeRoom(file.path);
+      if (file.remote() == UNKNOWN && !taken.contains(side.work.inbox(file.path).parent().name())) {
+        side.work.makeRoom(file.path);
         wanted.add(file);
         if (file.kind == Layout.Kind.PAYLOAD) {
-          taken.add(site.work.inbox(file.path).name());
+          taken.add(side.work.inbox(file.path).name());
         }
         if (!copyFromHere(file)) {
           paths.add(file.path);
@@ -55,17 +55,17 @@ final class Inbox {
     }
     RemoteFailure failure = null;
     try {
-      remote.download(paths, site.path.resolve(WorkFolder.INBOX));
+      remote.download(paths, side.path.resolve(WorkFolder.INBOX));
     } catch (RemoteFailure e) {
       failure = e;
     }
     boolean whole = failure == null;
     if (!wanted.isEmpty()) {
-      site.local.sync();
-      site.together(() -> identify(wanted, whole));
+      side.local.sync();
+      side.together(() -> identify(wanted, whole));
     }
     if (failure != null) {
-      site.outcome.failure = failure;
+      side.outcome.failure = failure;
       if (failure.why().stopsAll() || !others.isEmpty()) {
         throw failure;
       }
@@ -75,14 +75,14 @@ final class Inbox {
   /** After a failure, only a file of the listed size can be whole. */
   private void identify(List<FileState> files, boolean whole) throws IOException {
     for (FileState file : files) {
-      Place copy = site.work.inbox(file.path);
+      Place copy = side.work.inbox(file.path);
       boolean there =
           copy.statIfExists() instanceof Stat stat && (whole || stat.size() == file.remoteSize);
-      file.fetched = there ? site.local.markOf(copy) : NONE;
+      file.fetched = there ? side.local.markOf(copy) : NONE;
       file.set(Flag.LIST, file.fetched == NONE && !file.kind.isRecord());
-      site.table.put(file);
+      side.table.put(file);
       if (!file.kind.isRecord()) {
-        site.progress.advance(file.remoteSize);
+        side.progress.advance(file.remoteSize);
       }
     }
   }
@@ -95,12 +95,12 @@ final class Inbox {
       return false;
     }
     long mark = said.getFirst().line().mark();
-    for (FileState twin : site.table.withBase(mark)) {
+    for (FileState twin : side.table.withBase(mark)) {
       if (twin.local == mark) {
-        if (site.local.copy(twin, site.work.inbox(file.path)) && twin.local == mark) {
+        if (side.local.copy(twin, side.work.inbox(file.path)) && twin.local == mark) {
           return true;
         }
-        site.work.makeRoom(file.path);
+        side.work.makeRoom(file.path);
       }
     }
     return false;

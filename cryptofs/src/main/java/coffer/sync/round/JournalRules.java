@@ -16,7 +16,7 @@ import java.time.Duration;
  * Decides by signed records, for a sealed vault that is unlocked. A version that no record replaces
  * is never given up, whatever the remote shows or a note says.
  */
-record JournalRules(Site site, StoredRecords records, Review review) implements Rules {
+record JournalRules(LocalSide side, StoredRecords records, Review review) implements Rules {
   /** How long a change of ours waits for the record of the one that it has crossed. */
   private static final Duration CROSSING = Duration.ofSeconds(5);
 
@@ -135,7 +135,7 @@ record JournalRules(Site site, StoredRecords records, Review review) implements 
     // The journal forgets a version that was renamed away and then changed.
     if (ours.standing() == Standing.UNKNOWN
         && (file.is(Flag.RECORDED)
-            ? !site.memory.distrust
+            ? !side.memory.distrust
             : facts.isAnnounced() && !facts.isCrossed())) {
       return Step.REMOVE_HERE;
     }
@@ -172,7 +172,7 @@ record JournalRules(Site site, StoredRecords records, Review review) implements 
       return take;
     }
     // A file that is always being written is never uploaded just as it was recorded.
-    boolean vouched = facts.isAnnounced() || site.memory.expectsUnannounced(MONTH);
+    boolean vouched = facts.isAnnounced() || side.memory.expectsUnannounced(MONTH);
     if ((theirs == Standing.UNKNOWN && (vouched || damaged))
         || (theirs == Standing.EARLIER && (facts.isAnnounced() || damaged))) {
       return take;
@@ -198,9 +198,9 @@ record JournalRules(Site site, StoredRecords records, Review review) implements 
     }
     if (facts.isAnnounced()
         || facts.heard().isOpen()
-        || (facts.isSeparatedCopy() && site.memory.isAnyoneSending(Notes.ABANDONED))) {
+        || (facts.isSeparatedCopy() && side.memory.isAnyoneSending(Notes.ABANDONED))) {
       return facts.hasLasted(Notes.ABANDONED);
     }
-    return facts.hasLasted(LATE) || !Memory.isWithin(site.memory.foreignAt, MONTH);
+    return facts.hasLasted(LATE) || !Memory.isWithin(side.memory.foreignAt, MONTH);
   }
 }

@@ -17,7 +17,7 @@ import java.util.Arrays;
  * Decides with no journal to ask: for a Cryptomator vault, and for a sealed one that is locked. In
  * a sealed vault what it gives up is held until the journal can say whether that was right.
  */
-record KeylessRules(Site site, boolean unsettled) implements Rules {
+record KeylessRules(LocalSide side, boolean unsettled) implements Rules {
   // A sealed file's layout, as docs/vault-format.md has it.
   private static final byte[] PREAMBLE = "COFFER".getBytes(US_ASCII);
   private static final int HEADER = 48;
@@ -35,14 +35,14 @@ record KeylessRules(Site site, boolean unsettled) implements Rules {
     }
     Step step = facts.there() == NONE ? goneThere(facts) : changedThere(facts);
     // Until its record is here, unlocking would put the old version back.
-    boolean early = site.sealed && facts.here() != NONE && facts.heard().isOpen();
+    boolean early = side.sealed && facts.here() != NONE && facts.heard().isOpen();
     return early && (step == Step.TAKE || step == Step.REMOVE_HERE) ? Step.WAIT : step;
   }
 
   @Override
   public Hold hold(Facts facts) {
     boolean announced = facts.heard().replaces(facts.here());
-    if (site.sealed) { // The last version that was judged here is the one to fall back on.
+    if (side.sealed) { // The last version that was judged here is the one to fall back on.
       return announced && facts.file().is(Flag.UNCHECKED) ? Hold.NOT : Hold.UNCHECKED;
     }
     // An old key file would go on opening the vault with the old password.
@@ -67,9 +67,9 @@ record KeylessRules(Site site, boolean unsettled) implements Rules {
       return Step.NEEDS_KEYS;
     }
     boolean spoilt =
-        site.sealed
+        side.sealed
             && (file.wasBase(facts.here())
-                || !site.local.reading(file.path, () -> isWellFormed(file, stored(file))));
+                || !side.local.reading(file.path, () -> isWellFormed(file, stored(file))));
     return spoilt ? Step.FETCH_BACK : Step.SEND;
   }
 
@@ -93,7 +93,7 @@ record KeylessRules(Site site, boolean unsettled) implements Rules {
     FileState file = facts.file();
     boolean ours = facts.here() != NONE;
     if (ours && file.wasBase(facts.there()) && !facts.heard().replaces(facts.here())) {
-      if (site.sealed || site.memory.distrust) {
+      if (side.sealed || side.memory.distrust) {
         return facts.heard().any() ? Step.SEND : Step.REPAIR;
       }
       if (facts.isAnnounced() || facts.isCrossed()) {
@@ -101,7 +101,7 @@ record KeylessRules(Site site, boolean unsettled) implements Rules {
       }
     }
     if (!facts.isAnnounced()) {
-      if (facts.isUnfinished() && ours && site.local.startsWith(file.path, facts.theirs())) {
+      if (facts.isUnfinished() && ours && side.local.startsWith(file.path, facts.theirs())) {
         return Step.SEND;
       }
       if (facts.heard().isOpen()) {
@@ -110,29 +110,29 @@ record KeylessRules(Site site, boolean unsettled) implements Rules {
       if (facts.isUnfinished()) { // Ours, of a file that has changed again since.
         return ours ? Step.KEEP_NAME : Step.REMOVE_THERE;
       }
-      if (site.sealed && (!isWellFormed(file, facts.theirs()) || (ours && addsNothing(facts)))) {
+      if (side.sealed && (!isWellFormed(file, facts.theirs()) || (ours && addsNothing(facts)))) {
         return ours ? Step.REPAIR : Step.REFUSE;
       }
-      if (!trustsUnannounced() && (ours || (site.memory.established && !facts.isSeparatedCopy()))) {
-        return facts.changedHere() || !site.sealed ? keepOurs(facts) : Step.NEEDS_KEYS;
+      if (!trustsUnannounced() && (ours || (side.memory.established && !facts.isSeparatedCopy()))) {
+        return facts.changedHere() || !side.sealed ? keepOurs(facts) : Step.NEEDS_KEYS;
       }
     }
     return facts.isCrossed() ? Step.YIELD_NAME : Step.TAKE;
   }
 
   private Step keepOurs(Facts facts) {
-    return facts.here() != NONE ? Step.KEEP_NAME : site.sealed ? Step.NEEDS_KEYS : Step.TAKE;
+    return facts.here() != NONE ? Step.KEEP_NAME : side.sealed ? Step.NEEDS_KEYS : Step.TAKE;
   }
 
   /** Cryptomator's apps write no notes, and nor does another sync client on a sealed vault. */
   private boolean trustsUnannounced() {
-    return site.sealed
-        ? site.memory.expectsUnannounced(Duration.ofHours(1))
-        : !site.memory.distrust;
+    return side.sealed
+        ? side.memory.expectsUnannounced(Duration.ofHours(1))
+        : !side.memory.distrust;
   }
 
   private Place stored(FileState file) {
-    return site.local.top.resolve(file.path);
+    return side.local.top.resolve(file.path);
   }
 
   private boolean isWellFormed(FileState file, Place place) throws IOException {
@@ -142,7 +142,7 @@ record KeylessRules(Site site, boolean unsettled) implements Rules {
     try (Descriptor opened = place.open(Place.Access.READ)) {
       long size = opened.place().stat().size() - HEADER;
       return size % BLOCK >= OVERHEAD
-          && Arrays.equals(site.local.bytes(opened, 0, PREAMBLE.length), PREAMBLE);
+          && Arrays.equals(side.local.bytes(opened, 0, PREAMBLE.length), PREAMBLE);
     }
   }
 
@@ -151,10 +151,10 @@ record KeylessRules(Site site, boolean unsettled) implements Rules {
     FileState file = facts.file();
     try (Descriptor theirs = facts.theirs().open(Place.Access.READ);
         Descriptor ours =
-            site.local.reading(file.path, () -> stored(file).open(Place.Access.READ))) {
+            side.local.reading(file.path, () -> stored(file).open(Place.Access.READ))) {
       for (long at = HEADER; at < file.remoteSize; at += BLOCK) {
         if (!Arrays.equals(
-            site.local.bytes(theirs, at, NONCE), site.local.bytes(ours, at, NONCE))) {
+            side.local.bytes(theirs, at, NONCE), side.local.bytes(ours, at, NONCE))) {
           return false;
         }
       }

@@ -27,7 +27,7 @@ final class Listings {
   /** How long a listing is good for, before a file there is replaced or removed. */
   private static final Duration FRESH = Duration.ofMinutes(2);
 
-  private final Site site;
+  private final LocalSide side;
   private final Remote remote;
 
   // By the folder that holds files: when this round listed it.
@@ -41,8 +41,8 @@ final class Listings {
   // A remote that goes on showing a duplicate must not keep a round renaming it.
   private final Set<String> renamed = new HashSet<>();
 
-  Listings(Site site, Remote remote) {
-    this.site = site;
+  Listings(LocalSide side, Remote remote) {
+    this.side = side;
     this.remote = remote;
   }
 
@@ -71,13 +71,13 @@ final class Listings {
   /** Takes a listing of all that is not under {@code d/}. Returns false if it has to be redone. */
   boolean takeTop(List<Item> items, boolean withHistory) throws IOException {
     Seen seen = new Seen();
-    site.together(
+    side.together(
         () -> {
           for (Item item : items) {
             seen.take(item);
           }
           seen.finish();
-          for (FileState file : site.table.outsideData()) {
+          for (FileState file : side.table.outsideData()) {
             if (withHistory || file.kind != Layout.Kind.HISTORY) {
               seen.check(file);
             }
@@ -93,12 +93,12 @@ final class Listings {
       seen = listAll();
     } while (separate(seen));
     listedAllAt = System.currentTimeMillis();
-    site.memory.listedAllAt = listedAllAt;
-    site.memory.listAll = false;
-    site.memory.folders = folders.stream().filter(Layout::isDataFolder).count();
-    site.memory.distrust |= seen.holding.isEmpty();
-    site.table.remember(site.memory);
-    if (!site.sealed) {
+    side.memory.listedAllAt = listedAllAt;
+    side.memory.listAll = false;
+    side.memory.folders = folders.stream().filter(Layout::isDataFolder).count();
+    side.memory.distrust |= seen.holding.isEmpty();
+    side.table.remember(side.memory);
+    if (!side.sealed) {
       matchEmptyFolders(seen.holding);
     }
   }
@@ -115,17 +115,17 @@ final class Listings {
       listTopFiles();
     }
     while (!data.isEmpty() && separate(list(data, parents))) {
-      site.progress.tick();
+      side.progress.tick();
     }
   }
 
   private void listTopFiles() throws IOException {
     Seen seen = new Seen();
-    site.together(
+    side.together(
         () -> {
           remote.list(List.of(""), seen::take);
           seen.finish();
-          for (FileState file : site.table.outsideData()) {
+          for (FileState file : side.table.outsideData()) {
             if (file.kind == Layout.Kind.KEY_FILE) {
               seen.check(file);
             }
@@ -137,11 +137,11 @@ final class Listings {
   private Seen listAll() throws IOException {
     Seen seen = new Seen();
     folders.clear();
-    site.together(
+    side.together(
         () -> {
           remote.listBelow(Layout.DATA, seen::take);
           seen.finish();
-          site.table.forEachBelow(Layout.DATA, seen::check);
+          side.table.forEachBelow(Layout.DATA, seen::check);
         });
     return seen;
   }
@@ -149,7 +149,7 @@ final class Listings {
   /** Each entry's folder costs a request, so it enters only those that are asked for, or new. */
   private Seen list(Set<String> data, Set<String> parents) throws IOException {
     Seen seen = new Seen();
-    site.together(
+    side.together(
         () -> {
           folders.removeIf(path -> data.contains(path) || data.contains(Layout.parentOf(path)));
           remote.list(data, seen::take);
@@ -162,7 +162,7 @@ final class Listings {
           remote.list(entered, seen::take);
           seen.finish();
           for (String folder : data) {
-            for (FileState file : site.table.below(folder)) {
+            for (FileState file : side.table.below(folder)) {
               String parent = Layout.parentOf(file.path);
               if (entered.contains(parent) || !seen.ownFolders.contains(parent)) {
                 seen.check(file);
@@ -177,7 +177,7 @@ final class Listings {
   }
 
   private boolean isKnown(String entry) throws IOException {
-    return site.table.below(entry).stream().anyMatch(file -> file.remoteStamp != NONE);
+    return side.table.below(entry).stream().anyMatch(file -> file.remoteStamp != NONE);
   }
 
   /** Other apps make a directory with no file in its folder, and it opens only with that. */
@@ -185,14 +185,14 @@ final class Listings {
     for (String folder : folders) {
       if (Layout.isDataFolder(folder)
           && !holding.contains(folder)
-          && site.table.below(folder).isEmpty()) {
-        site.local.makeParents(site.local.top.resolve(folder)).mkdir(0777);
+          && side.table.below(folder).isEmpty()) {
+        side.local.makeParents(side.local.top.resolve(folder)).mkdir(0777);
       }
     }
-    for (String folder : site.local.dataFolders()) {
+    for (String folder : side.local.dataFolders()) {
       if (!folders.contains(folder)
-          && site.local.children(folder).isEmpty()
-          && site.table.below(folder).isEmpty()) {
+          && side.local.children(folder).isEmpty()
+          && side.table.below(folder).isEmpty()) {
         remote.makeFolder(folder);
       }
     }
@@ -204,24 +204,24 @@ final class Listings {
    */
   private boolean separate(Seen seen) throws IOException {
     if (seen.duplicates.isEmpty()) {
-      site.memory.duplicates = merged ? 0 : site.memory.duplicates; // It has worked.
+      side.memory.duplicates = merged ? 0 : side.memory.duplicates; // It has worked.
       return false;
     }
     long these = hash(seen.duplicates.toString());
-    if (these != site.memory.duplicates) {
+    if (these != side.memory.duplicates) {
       remote.mergeDuplicates();
       merged = true;
-      site.memory.duplicates = these;
-      site.table.remember(site.memory);
+      side.memory.duplicates = these;
+      side.table.remember(side.memory);
       return true;
     }
     boolean any = false;
     for (String path : seen.duplicates) {
       if (Layout.kindOf(path) instanceof Layout.Kind kind && !kind.isRecord() && !isFolder(path)) {
-        site.work.makeRoom(path);
-        remote.download(List.of(path), site.path.resolve(WorkFolder.INBOX));
-        long mark = site.local.markOf(site.work.inbox(path));
-        site.work.makeRoom(path);
+        side.work.makeRoom(path);
+        remote.download(List.of(path), side.path.resolve(WorkFolder.INBOX));
+        long mark = side.local.markOf(side.work.inbox(path));
+        side.work.makeRoom(path);
         if (mark != NONE && renamed.add(path + mark)) {
           remote.rename(path, Layout.copyOf(path, mark));
           any = true;
@@ -250,11 +250,11 @@ final class Listings {
         if (!ownFolders.add(path)) {
           duplicates.add(path);
         }
-      } else if (Layout.isCarried(path, site.sealed)) {
+      } else if (Layout.isCarried(path, side.sealed)) {
         taken.add(hash(path));
         holding.add(Layout.folderOf(path));
         folders.add(Layout.folderOf(path));
-        update(site.table.get(path), item.stamp(), item.size());
+        update(side.table.get(path), item.stamp(), item.size());
       }
     }
 
@@ -296,7 +296,7 @@ final class Listings {
       file.remoteStamp = stamp;
       file.remoteSize = size;
       file.flags.removeAll(Set.of(Flag.LIST, Flag.VERIFY));
-      site.table.put(file);
+      side.table.put(file);
     }
   }
 }

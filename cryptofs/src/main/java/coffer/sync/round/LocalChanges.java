@@ -13,16 +13,16 @@ import org.jspecify.annotations.Nullable;
 
 /** Finds what has changed here, and which of the files that are gone were deleted on purpose. */
 final class LocalChanges {
-  private final Site site;
+  private final LocalSide side;
   private final @Nullable Review review;
   private final boolean unsettled;
   private final LocalScan scan;
 
-  LocalChanges(Site site, @Nullable Review review, boolean unsettled) {
-    this.site = site;
+  LocalChanges(LocalSide side, @Nullable Review review, boolean unsettled) {
+    this.side = side;
     this.review = review;
     this.unsettled = unsettled;
-    this.scan = new LocalScan(site.local, site.table, site.sealed, site.progress::tick);
+    this.scan = new LocalScan(side.local, side.table, side.sealed, side.progress::tick);
   }
 
   /**
@@ -33,7 +33,7 @@ final class LocalChanges {
    * @param thorough whether to look beyond what an unlocked vault knows to have changed
    */
   void collect(boolean flush, boolean thorough) throws IOException {
-    if (!(site.unlocked instanceof Unlocked vault)) {
+    if (!(side.unlocked instanceof Unlocked vault)) {
       scan.records();
       var _ = scan.data(thorough ? null : List.of(), () -> Long.MAX_VALUE);
       explain();
@@ -67,10 +67,10 @@ final class LocalChanges {
 
   /** What this round has brought or recorded may have added to the history, or ended some. */
   void collectHistory() throws IOException {
-    if (site.unlocked != null) {
-      site.unlocked.replica.settleHistory();
+    if (side.unlocked != null) {
+      side.unlocked.replica.settleHistory();
     }
-    if (site.records != null) {
+    if (side.records != null) {
       scan.history();
       explain();
     }
@@ -79,9 +79,9 @@ final class LocalChanges {
   /** For the folders that records which have just arrived have changed. */
   void catchUp() throws IOException {
     if (review != null
-        && site.unlocked != null
-        && !site.unlocked.replica.isWriting()
-        && site.unlocked.hasUnscanned()) {
+        && side.unlocked != null
+        && !side.unlocked.replica.isWriting()
+        && side.unlocked.hasUnscanned()) {
       collect(false, false);
     }
   }
@@ -93,7 +93,7 @@ final class LocalChanges {
     vault.written = false;
     vault.scanAll = false;
     vault.unscanned.clear();
-    if (site.sealed) {
+    if (side.sealed) {
       vault.unreviewed.addAll(changed);
     } else {
       vault.unreviewed.clear();
@@ -103,16 +103,16 @@ final class LocalChanges {
 
   private void explain() throws IOException {
     var emptied = new Emptied();
-    boolean torn = !site.sealed && hasLostFolders();
-    site.together(
+    boolean torn = !side.sealed && hasLostFolders();
+    side.together(
         () ->
-            site.table.forEachUnsent(
+            side.table.forEachUnsent(
                 file -> {
                   if (file.local == NONE && !file.is(Flag.DELETED)) {
                     Flag why = torn && file.is(Flag.OUTSIDE) ? Flag.LOST : explain(file, emptied);
                     if (why != null) {
                       file.set(why, true);
-                      site.table.put(file);
+                      side.table.put(file);
                     }
                   }
                 }));
@@ -121,7 +121,7 @@ final class LocalChanges {
   /** Whoever deletes a directory removes its entry too. Folders that went without are a loss. */
   private boolean hasLostFolders() throws IOException {
     int[] excess = {0};
-    site.table.forEachUnsent(
+    side.table.forEachUnsent(
         file -> {
           if (file.local == NONE && file.is(Flag.OUTSIDE) && !file.is(Flag.DELETED)) {
             excess[0] +=
@@ -138,12 +138,12 @@ final class LocalChanges {
           case FIXED, ROSTER -> false;
           case REQUEST -> true;
           case HISTORY ->
-              site.unlocked != null
-                  && site.unlocked.replica.isDroppedFromHistory(
+              side.unlocked != null
+                  && side.unlocked.replica.isDroppedFromHistory(
                       file.path.substring(file.path.indexOf('/') + 1));
-          case SEGMENT -> site.records != null && site.records.journal.takePruned(file.path);
+          case SEGMENT -> side.records != null && side.records.journal.takePruned(file.path);
           case KEY_FILE -> !file.path.equals(Layout.MASTER_KEY) && !emptied.get();
-          case COMPANION, PAYLOAD -> !emptied.get() && (!site.sealed || isRecorded(file));
+          case COMPANION, PAYLOAD -> !emptied.get() && (!side.sealed || isRecorded(file));
         };
     if (unsettled && !file.kind.isRecord() && !emptied.get()) {
       return null;
@@ -152,10 +152,10 @@ final class LocalChanges {
   }
 
   private boolean isRecorded(FileState gone) throws IOException {
-    if (site.records == null || review == null) {
+    if (side.records == null || review == null) {
       return false;
     }
-    return !site.records.expects(gone.path, gone.baseVersion)
+    return !side.records.expects(gone.path, gone.baseVersion)
         || (gone.kind == Layout.Kind.PAYLOAD && !review.mayLack(gone));
   }
 
@@ -165,20 +165,20 @@ final class LocalChanges {
 
     boolean get() throws IOException {
       if (is == null) {
-        is = site.local.dataFolders().isEmpty() || hasNoFileLeft();
+        is = side.local.dataFolders().isEmpty() || hasNoFileLeft();
       }
       return is;
     }
 
     /** Other apps make no file for an empty top directory, and then only its folder tells. */
     private boolean hasNoFileLeft() throws IOException {
-      for (String folder : site.local.dataFolders()) {
-        if (!site.local.children(folder).isEmpty()) {
+      for (String folder : side.local.dataFolders()) {
+        if (!side.local.children(folder).isEmpty()) {
           return false;
         }
       }
-      for (String folder : site.table.folders()) {
-        if (site.table.below(folder).stream().noneMatch(file -> file.path.endsWith("/dirid.c9r"))) {
+      for (String folder : side.table.folders()) {
+        if (side.table.below(folder).stream().noneMatch(file -> file.path.endsWith("/dirid.c9r"))) {
           return false;
         }
       }

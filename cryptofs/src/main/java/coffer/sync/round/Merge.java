@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Carries out here what the rules decide for each file, and collects what is to be sent. */
 final class Merge {
-  private final Site site;
+  private final LocalSide side;
   private final Rules rules;
   private final Notes notes;
   private final Listings listings;
@@ -38,12 +38,12 @@ final class Merge {
   /** Whether it has put off a removal. Those come last, so that a renamed file is never away. */
   boolean hasRemovals;
 
-  Merge(Site site, Rules rules, Notes notes, Listings listings, @Nullable Review review) {
-    this.site = site;
+  Merge(LocalSide side, Rules rules, Notes notes, Listings listings, @Nullable Review review) {
+    this.side = side;
     this.rules = rules;
     this.notes = notes;
     this.listings = listings;
-    this.replacer = new Replacer(site);
+    this.replacer = new Replacer(side);
     this.review = review;
   }
 
@@ -53,39 +53,39 @@ final class Merge {
     List<String> ordered = new ArrayList<>(paths);
     // A folder's id and a long name come before what needs them, and go after it.
     ordered.sort(Comparator.comparing(path -> (Layout.kindOf(path) == Kind.COMPANION) == removing));
-    site.together(
+    side.together(
         () -> {
           for (String path : ordered) {
-            site.progress.tick();
-            FileState file = site.table.get(path);
+            side.progress.tick();
+            FileState file = side.table.get(path);
             if (facts(file) instanceof Facts facts) {
               carryOut(decide(facts), facts, removing);
             }
-            site.table.put(file);
+            side.table.put(file);
           }
         });
-    if (site.unlocked != null) {
-      site.unlocked.replica.refresh(Iterables.concat(paths, toSend));
+    if (side.unlocked != null) {
+      side.unlocked.replica.refresh(Iterables.concat(paths, toSend));
     }
     return List.copyOf(toSend);
   }
 
   /** Null if the remote has to be asked first. */
   private @Nullable Facts facts(FileState file) throws IOException {
-    site.local.refresh(file);
-    site.work.forgetIfDisplaced(file);
+    side.local.refresh(file);
+    side.work.forgetIfDisplaced(file);
     long there = file.remote();
     if (there == UNKNOWN) {
       moved |= !file.is(Flag.LIST);
-      site.outcome.leave(site.outcome.failure == null ? Left.ARRIVING : Left.FAILED, file.path);
+      side.outcome.leave(side.outcome.failure == null ? Left.ARRIVING : Left.FAILED, file.path);
       return null;
     }
     if (file.local == UNKNOWN
         && (file.remoteStamp != file.baseStamp
             || (there != NONE && file.localSize == file.remoteSize)
-            || (site.sealed && site.records == null && there != NONE))
-        && !site.local.copy(file, null)) {
-      site.outcome.leave(Left.BUSY, file.path);
+            || (side.sealed && side.records == null && there != NONE))
+        && !side.local.copy(file, null)) {
+      side.outcome.leave(Left.BUSY, file.path);
       return null;
     }
     if (there != NONE && there == file.sending) { // Our upload arrived, and we never heard.
@@ -98,8 +98,8 @@ final class Merge {
         file.localStamp,
         there,
         notes.about(file.path),
-        site.work.inbox(file.path),
-        site.memory);
+        side.work.inbox(file.path),
+        side.memory);
   }
 
   private Step decide(Facts facts) throws IOException {
@@ -118,7 +118,7 @@ final class Merge {
       return step;
     }
     List<FileState> others =
-        site.table.below(Layout.parentOf(facts.file().path)).stream()
+        side.table.below(Layout.parentOf(facts.file().path)).stream()
             .filter(other -> other.kind == Kind.PAYLOAD && !other.is(Flag.DELETED))
             .toList();
     if (others.isEmpty()) {
@@ -172,10 +172,10 @@ final class Merge {
           send(Step.SEND, facts);
         }
       }
-      case WAIT -> site.outcome.leave(Left.ARRIVING, file.path);
-      case NEEDS_KEYS -> site.outcome.leave(Left.NEEDS_KEYS, file.path);
-      case REFUSE -> site.outcome.leave(Left.REFUSED, file.path);
-      case BROKEN -> site.outcome.leave(Left.BROKEN, file.path);
+      case WAIT -> side.outcome.leave(Left.ARRIVING, file.path);
+      case NEEDS_KEYS -> side.outcome.leave(Left.NEEDS_KEYS, file.path);
+      case REFUSE -> side.outcome.leave(Left.REFUSED, file.path);
+      case BROKEN -> side.outcome.leave(Left.BROKEN, file.path);
       case LEAVE -> {}
     }
   }
@@ -184,7 +184,7 @@ final class Merge {
   private boolean hasToWait(Facts facts) {
     if (facts.isOutdated()) {
       moved = true;
-      site.outcome.leave(Left.BUSY, facts.file().path);
+      side.outcome.leave(Left.BUSY, facts.file().path);
     }
     return facts.isOutdated();
   }
@@ -196,9 +196,9 @@ final class Merge {
     FileState file = facts.file();
     boolean unexplained =
         step == Step.REPAIR
-            || (step == Step.REMOVE_HERE && site.records == null && !facts.isAnnounced());
+            || (step == Step.REMOVE_HERE && side.records == null && !facts.isAnnounced());
     if (unexplained && !listings.hasListedAll()) {
-      site.memory.listAll = true;
+      side.memory.listAll = true;
       return true;
     }
     return switch (step) {
@@ -211,7 +211,7 @@ final class Merge {
   private void settled(Facts facts) throws IOException {
     FileState file = facts.file();
     if (file.fetched != NONE) {
-      site.work.makeRoom(file.path);
+      side.work.makeRoom(file.path);
     }
     file.rebase();
     file.set(Flag.REVIEW, false);
@@ -231,9 +231,9 @@ final class Merge {
       return;
     }
     Judgement found =
-        review == null || site.records == null
+        review == null || side.records == null
             ? null
-            : site.records.judge(file.path, facts.theirs(), false);
+            : side.records.judge(file.path, facts.theirs(), false);
     Hold hold = file.local == NONE ? Hold.NOT : rules.hold(facts);
     moved = true;
     if ((file.local == NONE || !hasToWait(facts)) && replacer.take(file, hold)) {
@@ -241,9 +241,9 @@ final class Merge {
         review.note(file, found);
       }
       if (step == Step.FETCH_BACK && file.kind == Kind.PAYLOAD) {
-        site.outcome.repair(file.path, Messages.get("repair.fetched"));
+        side.outcome.repair(file.path, Messages.get("repair.fetched"));
       }
-      site.outcome.fetched += file.kind == Kind.COMPANION ? 0 : 1;
+      side.outcome.fetched += file.kind == Kind.COMPANION ? 0 : 1;
       settled(facts);
     }
   }
@@ -253,15 +253,15 @@ final class Merge {
     moved = true;
     Hold hold = rules.hold(facts);
     if (!hasToWait(facts) && replacer.remove(file, hold)) {
-      site.outcome.removedHere += file.kind == Kind.COMPANION ? 0 : 1;
+      side.outcome.removedHere += file.kind == Kind.COMPANION ? 0 : 1;
       settled(facts);
       file.set(Flag.DELETED, file.base != NONE);
       String parent = Layout.parentOf(file.path);
       // A directory of another app's can be empty, with nothing in its folder.
       if (Layout.isEntry(parent) || file.kind == Kind.COMPANION) {
-        site.withNamesHeld(
+        side.withNamesHeld(
             () -> {
-              site.local.removeFolder(parent);
+              side.local.removeFolder(parent);
               return parent;
             });
       }
@@ -271,7 +271,7 @@ final class Merge {
   private void send(Step step, Facts facts) throws IOException {
     FileState file = facts.file();
     if (step == Step.REPAIR) {
-      site.outcome.repair(
+      side.outcome.repair(
           file.path, Messages.get(facts.there() == NONE ? "repair.lost" : "repair.damaged"));
     }
     if (file.remoteStamp != file.baseStamp) {
@@ -284,10 +284,10 @@ final class Merge {
   private void removeThere(Facts facts) throws IOException {
     FileState file = facts.file();
     if (facts.changedThere() && !facts.heard().any() && file.sending == NONE) {
-      site.outcome.repair(file.path, Messages.get("repair.removedAgain"));
+      side.outcome.repair(file.path, Messages.get("repair.removedAgain"));
     }
-    if (facts.changedThere() && facts.isAtHand() && site.records == null) {
-      site.local.keep(facts.theirs(), site.work.aside(file.path, Hold.KEPT));
+    if (facts.changedThere() && facts.isAtHand() && side.records == null) {
+      side.local.keep(facts.theirs(), side.work.aside(file.path, Hold.KEPT));
     }
     if (file.remoteStamp != file.baseStamp) {
       settled(facts);
@@ -304,10 +304,10 @@ final class Merge {
       file.baseStamp = UNKNOWN;
       return;
     }
-    site.local.keep(facts.theirs(), site.work.aside(file.path, Hold.KEPT));
+    side.local.keep(facts.theirs(), side.work.aside(file.path, Hold.KEPT));
     file.rebase();
     if (file.kind == Kind.PAYLOAD) {
-      site.outcome.repair(
+      side.outcome.repair(
           file.path,
           Messages.get(facts.here() == NONE ? "repair.removedHere" : "repair.replacedHere"));
     }
@@ -317,24 +317,24 @@ final class Merge {
   private boolean clearWay(Facts incoming) throws IOException {
     String path = incoming.file().path;
     String parent = Layout.parentOf(path);
-    if (Layout.isEntry(parent) && site.local.stat(parent) != null) {
-      FileState blocker = site.table.get(parent);
+    if (Layout.isEntry(parent) && side.local.stat(parent) != null) {
+      FileState blocker = side.table.get(parent);
       boolean gone = giveWay(blocker) || (!waitsFor(blocker, path) && setAside(blocker));
-      site.table.put(blocker);
+      side.table.put(blocker);
       return gone;
     }
-    if (!site.local.isFolder(path)) {
+    if (!side.local.isFolder(path)) {
       return true;
     }
     boolean asks = false;
-    List<FileState> inside = new ArrayList<>(site.table.below(path));
+    List<FileState> inside = new ArrayList<>(side.table.below(path));
     inside.sort(Comparator.comparing(file -> file.kind == Kind.COMPANION));
     for (FileState blocker : inside) {
       asks |= !giveWay(blocker) && waitsFor(blocker, path);
-      site.table.put(blocker);
+      side.table.put(blocker);
     }
-    site.local.removeFolder(path);
-    if (!site.local.isFolder(path)) {
+    side.local.removeFolder(path);
+    if (!side.local.isFolder(path)) {
       return true;
     }
     if (!asks && takeAsCopy(incoming)) {
@@ -349,7 +349,7 @@ final class Merge {
     Notes.Heard heard = notes.about(blocker.path);
     boolean waits = blocker.is(Flag.LIST) || (heard.isOpen() && heard.replaces(blocker.local));
     if (waits) {
-      site.outcome.leave(Left.ARRIVING, incoming);
+      side.outcome.leave(Left.ARRIVING, incoming);
     }
     return waits;
   }
@@ -368,19 +368,19 @@ final class Merge {
   /** Makes the file here a conflict copy. */
   private boolean setAside(FileState file) throws IOException {
     moved = true;
-    if (!site.local.copy(file, null)) {
+    if (!side.local.copy(file, null)) {
       return false;
     }
     long mark = file.local;
     FileState copy = replacer.freeCopy(file.path, "", mark);
-    Place place = site.local.top.resolve(copy.path);
+    Place place = side.local.top.resolve(copy.path);
     if (!(copy.local == mark
         ? replacer.remove(file, Hold.NOT)
-        : site.withNamesHeld(() -> site.local.remove(file, place)))) {
+        : side.withNamesHeld(() -> side.local.remove(file, place)))) {
       return false;
     }
     file.set(Flag.DELETED, file.base != NONE);
-    site.local.refresh(copy);
+    side.local.refresh(copy);
     madeCopy(copy);
     return true;
   }
@@ -398,11 +398,11 @@ final class Merge {
   }
 
   private void madeCopy(FileState copy) throws IOException {
-    site.outcome.conflicts++;
-    site.table.put(copy);
+    side.outcome.conflicts++;
+    side.table.put(copy);
     if (copy.remoteStamp == NONE) {
       copy.rebase();
-      site.table.put(copy);
+      side.table.put(copy);
       toSend.add(copy.path);
     }
   }

@@ -61,7 +61,7 @@ final class NoteFiles {
     }
   }
 
-  private final Site site;
+  private final LocalSide side;
   private final Remote remote;
   private final Notes notes;
   private final Memory memory;
@@ -69,11 +69,11 @@ final class NoteFiles {
   // Lines that have been read, and are not yet dealt with.
   private long taken;
 
-  NoteFiles(Site site, Remote remote, Notes notes) {
-    this.site = site;
+  NoteFiles(LocalSide side, Remote remote, Notes notes) {
+    this.side = side;
     this.remote = remote;
     this.notes = notes;
-    this.memory = site.memory;
+    this.memory = side.memory;
   }
 
   String temporaryFolder() {
@@ -103,7 +103,7 @@ final class NoteFiles {
           }
         });
     for (String path : paths) {
-      site.work.makeRoom(path);
+      side.work.makeRoom(path);
     }
     return paths;
   }
@@ -126,8 +126,8 @@ final class NoteFiles {
   void poll() throws IOException {
     List<Item> items = new ArrayList<>();
     remote.list(List.of(FOLDER), items::add);
-    remote.download(unread(items), site.path.resolve(WorkFolder.INBOX));
-    site.together(() -> read(false));
+    remote.download(unread(items), side.path.resolve(WorkFolder.INBOX));
+    side.together(() -> read(false));
   }
 
   /** Returns the note's number once it is on the remote. */
@@ -145,11 +145,11 @@ final class NoteFiles {
       }
     }
     memory.attempted = number;
-    site.table.remember(memory);
+    side.table.remember(memory);
     upload(number + ".log", bytes.toByteArray());
     memory.written = number;
     memory.writtenAt = System.currentTimeMillis();
-    site.table.remember(memory);
+    side.table.remember(memory);
     return number;
   }
 
@@ -159,7 +159,7 @@ final class NoteFiles {
     if (last > memory.closed) {
       upload(last + ".end", new byte[] {'\n'}); // Some remotes take no empty file.
       memory.closed = last;
-      site.table.remember(memory);
+      side.table.remember(memory);
     }
   }
 
@@ -243,7 +243,7 @@ final class NoteFiles {
   /** A line of another shape is a later version's. */
   private void take(String device, long number, String text) throws IOException {
     Matcher line = LINE.matcher(text);
-    if (line.matches() && Layout.isCarried(line.group(4), site.sealed)) {
+    if (line.matches() && Layout.isCarried(line.group(4), side.sealed)) {
       long mark = Long.parseLong(line.group(1), 16);
       long replaced = Long.parseLong(line.group(3), 16);
       notes.add(
@@ -251,14 +251,14 @@ final class NoteFiles {
           number,
           new Notes.Line(line.group(4), mark, Long.parseLong(line.group(2)), replaced));
     } else if (text.startsWith(WANTED)
-        && Layout.isCarried(text.substring(WANTED.length()), site.sealed)) {
+        && Layout.isCarried(text.substring(WANTED.length()), side.sealed)) {
       notes.wanted(text.substring(WANTED.length()));
     }
   }
 
   /** Null unless it has been downloaded whole. */
   private @Nullable List<String> lines(Item note) throws IOException {
-    Path file = site.path.resolve(WorkFolder.INBOX).resolve(note.path());
+    Path file = side.path.resolve(WorkFolder.INBOX).resolve(note.path());
     try (InputStream in =
         new GZIPInputStream(Files.newInputStream(file, LinkOption.NOFOLLOW_LINKS))) {
       byte[] bytes = ByteStreams.limit(in, MAX_BYTES).readAllBytes();
@@ -266,7 +266,7 @@ final class NoteFiles {
     } catch (IOException _) {
       return null;
     } finally {
-      site.work.makeRoom(note.path());
+      side.work.makeRoom(note.path());
     }
   }
 
@@ -281,9 +281,9 @@ final class NoteFiles {
 
   private void upload(String ending, byte[] bytes) throws IOException {
     String path = FOLDER + '/' + memory.device + '-' + ending;
-    try (Descriptor file = site.local.makeParents(site.work.freeOutbox(path)).create(0666)) {
+    try (Descriptor file = side.local.makeParents(side.work.freeOutbox(path)).create(0666)) {
       file.write(ByteBuffer.allocateDirect(bytes.length).put(bytes).flip(), 0);
     }
-    remote.upload(site.path.resolve(WorkFolder.OUTBOX), List.of(path), true, new HashSet<>());
+    remote.upload(side.path.resolve(WorkFolder.OUTBOX), List.of(path), true, new HashSet<>());
   }
 }

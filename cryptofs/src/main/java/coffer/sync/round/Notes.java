@@ -50,10 +50,10 @@ final class Notes {
     }
   }
 
-  private final Site site;
+  private final LocalSide side;
 
-  Notes(Site site) {
-    this.site = site;
+  Notes(LocalSide side) {
+    this.side = side;
   }
 
   Heard about(String path) throws IOException {
@@ -61,7 +61,7 @@ final class Notes {
   }
 
   long count() throws IOException {
-    return site.table.index.query("SELECT count(*) FROM notes", row -> row.number(0)).getFirst();
+    return side.table.index.query("SELECT count(*) FROM notes", row -> row.number(0)).getFirst();
   }
 
   /** Removing a folder or changing an entry's type can undo an upload to another path there. */
@@ -76,13 +76,13 @@ final class Notes {
 
   /** Whether another computer is uploading. */
   boolean isAnyOpen() {
-    return site.memory.isAnyoneSending(ABANDONED);
+    return side.memory.isAnyoneSending(ABANDONED);
   }
 
   void add(String device, long number, Line line) throws IOException {
-    FileState file = site.table.get(line.path);
+    FileState file = side.table.get(line.path);
     if (!file.kind.isRecord() || file.base != line.mark) {
-      site.table.update(
+      side.table.update(
           "INSERT INTO notes VALUES (?, ?, ?, ?, ?, ?, ?)",
           device,
           number,
@@ -97,20 +97,20 @@ final class Notes {
 
   /** Another computer finds this file missing or damaged on the remote. */
   void wanted(String path) throws IOException {
-    FileState file = site.table.get(path);
+    FileState file = side.table.get(path);
     file.set(Flag.LIST, !file.kind.isRecord());
     if (file.local != NONE && file.local == file.base && file.remoteStamp != NONE) {
       file.baseStamp = FileState.UNKNOWN;
       file.fetched = NONE;
     }
-    site.table.put(file);
+    side.table.put(file);
   }
 
   /** Whether the remote shows each segment that a computer's notes so far have announced. */
   boolean areRecordsListed(String device, long upTo) throws IOException {
     String segments = "path > 'journal' AND path < 'journam' AND mark != 0";
     for (Said said : select(segments + " AND device = ? AND number <= ?", device, upTo)) {
-      if (site.table.get(said.line.path).remoteStamp == NONE && said.open) {
+      if (side.table.get(said.line.path).remoteStamp == NONE && said.open) {
         return false;
       }
     }
@@ -124,7 +124,7 @@ final class Notes {
         !some.isEmpty();
         some = select(page, device, after, some.getLast().row)) {
       for (Said said : some) {
-        lookAt(site.table.get(said.line.path), said.line);
+        lookAt(side.table.get(said.line.path), said.line);
       }
     }
   }
@@ -139,13 +139,13 @@ final class Notes {
                       later.device.equals(said.device)
                           && later.row >= said.row
                           && later.line.mark == file.remote())) {
-        site.table.update("DELETE FROM notes WHERE rowid = ?", said.row);
+        side.table.update("DELETE FROM notes WHERE rowid = ?", said.row);
       }
     }
   }
 
   void forgetOlderThan(Duration age) throws IOException {
-    site.table.update(
+    side.table.update(
         "DELETE FROM notes WHERE heard < ?", System.currentTimeMillis() - age.toMillis());
   }
 
@@ -156,17 +156,17 @@ final class Notes {
       if (line.mark != NONE && line.mark != file.remote() && line.size == file.remoteSize) {
         file.set(Flag.VERIFY, true);
       }
-      site.table.put(file);
+      side.table.put(file);
     }
   }
 
   private List<Said> select(String where, Object... arguments) throws IOException {
-    return site.table.index.query(
+    return side.table.index.query(
         "SELECT rowid, device, number, heard, path, mark, size, replaced FROM notes WHERE " + where,
         row -> {
           Line line = new Line(row.text(4), row.number(5), row.number(6), row.number(7));
           boolean open =
-              site.memory.peers.get(row.text(1)) instanceof Memory.Peer peer
+              side.memory.peers.get(row.text(1)) instanceof Memory.Peer peer
                   && row.number(2) > peer.closed
                   && Memory.isWithin(peer.heard, ABANDONED);
           return new Said(row.number(0), row.text(1), line, open);

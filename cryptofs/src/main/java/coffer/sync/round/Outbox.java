@@ -14,7 +14,7 @@ import java.io.IOException;
 import org.jspecify.annotations.Nullable;
 
 /** Makes the copies that are uploaded, so that what programs write meanwhile tears none. */
-record Outbox(Site site, @Nullable Review review, boolean insists) {
+record Outbox(LocalSide side, @Nullable Review review, boolean insists) {
   /** Unless somebody waits for it, a file of this size is left until its writing has paused. */
   private static final long BULKY = 64 << 20;
 
@@ -23,41 +23,41 @@ record Outbox(Site site, @Nullable Review review, boolean insists) {
   /** Returns whether a whole copy of it is there, with its mark in the state. */
   boolean add(FileState file) throws IOException {
     if (!insists
-        && site.local.stat(file.path) instanceof Stat stat
+        && side.local.stat(file.path) instanceof Stat stat
         && stat.size() >= BULKY
-        && site.unlocked != null
-        && site.unlocked.replica.isWriting()
+        && side.unlocked != null
+        && side.unlocked.replica.isWriting()
         && LocalFolder.isRecent(stat, PAUSE_MILLIS)) {
-      site.outcome.leave(Left.BUSY, file.path);
+      side.outcome.leave(Left.BUSY, file.path);
       return false;
     }
-    Place copy = site.work.outbox(file.path);
-    Standing standing = site.local.copy(file, copy) ? judge(file, copy) : null;
+    Place copy = side.work.outbox(file.path);
+    Standing standing = side.local.copy(file, copy) ? judge(file, copy) : null;
     if ((standing == null || standing == Standing.DAMAGED)
         && file.local != NONE
-        && site.unlocked != null) {
+        && side.unlocked != null) {
       copy.unlink();
       standing =
-          site.unlocked.replica.withWritesHeld(() -> site.local.copy(file, copy))
+          side.unlocked.replica.withWritesHeld(() -> side.local.copy(file, copy))
               ? judge(file, copy)
               : null;
     }
     if (standing == null && file.local != NONE) {
-      site.outcome.leave(Left.BUSY, file.path);
+      side.outcome.leave(Left.BUSY, file.path);
     } else if (standing == Standing.DAMAGED) {
       file.setVersion(FileState.DAMAGED);
       file.set(Flag.CURRENT, false);
-      site.outcome.leave(Left.BROKEN, file.path);
+      side.outcome.leave(Left.BROKEN, file.path);
     }
     // A program may have replaced it since it was copied, and that version follows.
     return standing != null && standing != Standing.DAMAGED;
   }
 
   private Standing judge(FileState file, Place copy) throws IOException {
-    if (review == null || site.records == null || file.kind.isRecord()) {
+    if (review == null || side.records == null || file.kind.isRecord()) {
       return Standing.UNKNOWN;
     }
-    Judgement found = site.records.judge(file.path, copy, true);
+    Judgement found = side.records.judge(file.path, copy, true);
     if (found.standing() != Standing.DAMAGED) {
       review.note(file, found);
     }

@@ -52,7 +52,7 @@ final class Records {
   private static final List<String> FOLDERS =
       Stream.concat(Layout.RECORD_FOLDERS.stream(), Stream.of(NoteFiles.FOLDER)).toList();
 
-  private final Site site;
+  private final LocalSide side;
   private final Remote remote;
   private final Notes notes;
   private final NoteFiles noteFiles;
@@ -71,23 +71,23 @@ final class Records {
   long polledAt;
 
   Records(
-      Site site,
+      LocalSide side,
       Remote remote,
       Notes notes,
       NoteFiles noteFiles,
       Listings listings,
       Inbox inbox,
       Members members) {
-    this.site = site;
+    this.side = side;
     this.remote = remote;
     this.notes = notes;
     this.noteFiles = noteFiles;
     this.listings = listings;
     this.inbox = inbox;
-    this.replacer = new Replacer(site);
+    this.replacer = new Replacer(side);
     this.members = members;
     this.roster = Suppliers.memoize(members::roster);
-    this.check = new RecordCheck(site.local, () -> roster.get());
+    this.check = new RecordCheck(side.local, () -> roster.get());
   }
 
   void poll() throws IOException {
@@ -104,34 +104,34 @@ final class Records {
     boolean withHistory;
     long news;
     do {
-      withHistory = site.sealed && listsHistory == When.ALWAYS;
+      withHistory = side.sealed && listsHistory == When.ALWAYS;
       items = list(withHistory);
       news =
           items.stream()
               .filter(item -> !item.isFolder() && !item.path().startsWith(Layout.HISTORY))
               .mapToLong(item -> item.path().hashCode())
               .sum();
-      if (site.sealed && listsHistory == When.AFTER_NEWS && news != site.memory.news) {
+      if (side.sealed && listsHistory == When.AFTER_NEWS && news != side.memory.news) {
         withHistory = true;
         remote.list(List.of(Layout.HISTORY), sinkInto(items));
       }
     } while (!listings.takeTop(items, withHistory));
-    site.memory.news = withHistory ? news : site.memory.news;
+    side.memory.news = withHistory ? news : side.memory.news;
     inbox.fetch(due(), noteFiles.unread(items));
     requireSameConfiguration();
-    site.together(() -> noteFiles.read(true));
+    side.together(() -> noteFiles.read(true));
     inbox.fetch(due(), List.of()); // Those that a note has asked to be looked at again.
     List<FileState> due = due();
-    site.together(
+    side.together(
         () -> {
           for (FileState file : due) {
-            site.progress.tick();
+            side.progress.tick();
             settle(file, due.size());
-            site.table.put(file);
+            side.table.put(file);
           }
         });
-    if (site.records != null) {
-      site.records.catchUp();
+    if (side.records != null) {
+      side.records.catchUp();
     }
   }
 
@@ -140,7 +140,7 @@ final class Records {
    */
   void settleHistory() throws IOException {
     Map<String, FileState> gone = new TreeMap<>();
-    for (FileState file : site.table.below(Layout.HISTORY)) {
+    for (FileState file : side.table.below(Layout.HISTORY)) {
       if (file.base != NONE
           && file.local == file.base
           && file.remoteStamp == NONE
@@ -149,36 +149,36 @@ final class Records {
       }
     }
     Set<String> needed =
-        site.unlocked == null ? Set.of() : site.unlocked.replica.neededInHistory(gone.keySet());
-    site.together(
+        side.unlocked == null ? Set.of() : side.unlocked.replica.neededInHistory(gone.keySet());
+    side.together(
         () -> {
           for (var one : gone.entrySet()) {
             FileState file = one.getValue();
             boolean announced = notes.about(file.path).announces(NONE);
-            if (site.unlocked != null && !needed.contains(one.getKey())) {
+            if (side.unlocked != null && !needed.contains(one.getKey())) {
               remove(file);
-            } else if (site.unlocked != null
-                || !(announced || site.memory.expectsUnannounced(Notes.ABANDONED))) {
-              site.outcome.repair(
+            } else if (side.unlocked != null
+                || !(announced || side.memory.expectsUnannounced(Notes.ABANDONED))) {
+              side.outcome.repair(
                   file.path,
                   announced
                       ? Messages.get("repair.historyRemovedEarly")
                       : Messages.get("repair.lost"));
               file.rebase();
             }
-            site.table.put(file);
+            side.table.put(file);
           }
         });
   }
 
   /** Tells of the records that the last poll could not take. */
   void leaveUnsettled() {
-    unsettled.forEach((path, why) -> site.outcome.leave(why, path));
+    unsettled.forEach((path, why) -> side.outcome.leave(why, path));
   }
 
   /** Whether this device has been revoked, and so can no longer judge what it is shown. */
   boolean isRevoked() {
-    return site.sealed
+    return side.sealed
         && members
             .self()
             .flatMap(id -> roster.get().flatMap(all -> all.member(id)))
@@ -201,28 +201,28 @@ final class Records {
         Stream.concat(FOLDERS.stream(), Stream.of(Layout.HISTORY).filter(_ -> withHistory))
             .toList(),
         sinkInto(items));
-    List<FileState> known = site.table.outsideData();
+    List<FileState> known = side.table.outsideData();
     Set<String> ownRoster =
         known.stream()
             .filter(file -> file.kind == Kind.ROSTER && file.local != NONE)
             .map(file -> file.path)
             .collect(Collectors.toSet());
-    if (!WrongRemote.check(remote, items, site.sealed, ownRoster)
+    if (!WrongRemote.check(remote, items, side.sealed, ownRoster)
         && known.stream().anyMatch(file -> file.base != NONE)) {
-      site.outcome.repairAll(Messages.get("repair.vaultLost"));
-      site.memory.lostSomething();
+      side.outcome.repairAll(Messages.get("repair.vaultLost"));
+      side.memory.lostSomething();
     }
     return items;
   }
 
   /** A Cryptomator vault has no id but its configuration. */
   private void requireSameConfiguration() throws IOException {
-    FileState file = site.table.get(Layout.CRYPTOMATOR_ID);
+    FileState file = side.table.get(Layout.CRYPTOMATOR_ID);
     if (file.local != NONE && file.remoteStamp != NONE) {
-      site.local.read(file);
+      side.local.read(file);
       if (file.remote() != file.local
           && (file.fetched == NONE
-              || !site.local.startsWith(file.path, site.work.inbox(file.path)))) {
+              || !side.local.startsWith(file.path, side.work.inbox(file.path)))) {
         throw WrongRemote.anotherVault();
       }
     }
@@ -230,7 +230,7 @@ final class Records {
 
   /** The roster first, by which the others are judged. */
   private List<FileState> due() throws IOException {
-    return site.table.outsideData().stream()
+    return side.table.outsideData().stream()
         .filter(
             file ->
                 file.kind.isRecord() && (file.kind != Kind.HISTORY || listsHistory != When.NEVER))
@@ -242,14 +242,14 @@ final class Records {
   }
 
   private void settle(FileState file, int due) throws IOException {
-    site.local.refresh(file);
+    side.local.refresh(file);
     long there = file.remote();
     if (there == UNKNOWN) {
       unsettled.put(file.path, Left.FAILED);
       return;
     }
     if (file.local == UNKNOWN && there != NONE) {
-      site.local.read(file);
+      side.local.read(file);
     }
     Notes.Heard heard = notes.about(file.path);
     if (file.local == there) {
@@ -260,13 +260,13 @@ final class Records {
         && file.fetched != NONE
         && file.kind == Kind.FIXED
         && roster.get().isEmpty()
-        && check.namesLaterFormat(site.work.inbox(file.path))) {
+        && check.namesLaterFormat(side.work.inbox(file.path))) {
       return; // Only the roster's word makes a vault too new, and nothing may undo an upgrade.
     } else if (file.local == NONE ? !file.is(Flag.DELETED) : !prefersOurs(file)) {
       take(file, heard);
     } else if (there != file.base) {
       if (file.base != NONE && !heard.isOpen()) {
-        site.outcome.repair(file.path, Messages.get("repair.altered"));
+        side.outcome.repair(file.path, Messages.get("repair.altered"));
       }
       file.rebase();
     }
@@ -276,8 +276,8 @@ final class Records {
   }
 
   private boolean prefersOurs(FileState file) throws IOException {
-    Place theirs = site.work.inbox(file.path);
-    if (!check.isSound(file, site.local.top.resolve(file.path))) {
+    Place theirs = side.work.inbox(file.path);
+    if (!check.isSound(file, side.local.top.resolve(file.path))) {
       return false;
     }
     return switch (file.kind) {
@@ -295,7 +295,7 @@ final class Records {
     }
     if (file.fetched == NONE) {
       unsettled.put(file.path, Left.FAILED);
-    } else if (check.isSound(file, site.work.inbox(file.path))) {
+    } else if (check.isSound(file, side.work.inbox(file.path))) {
       boolean isNew = file.base == NONE;
       if (replacer.take(file, file.local == NONE ? Hold.NOT : Hold.KEPT)) {
         arrived(file, isNew && !heard.any());
@@ -312,20 +312,20 @@ final class Records {
   /** Each of its blocks is authenticated by itself, so most of them still serve. */
   private void takeDamaged(FileState file) throws IOException {
     if (file.local == NONE
-        && check.mayBeHistory(site.work.inbox(file.path))
+        && check.mayBeHistory(side.work.inbox(file.path))
         && replacer.take(file, Hold.NOT)) {
-      site.outcome.repair(file.path, Messages.get("repair.historyDamaged"));
+      side.outcome.repair(file.path, Messages.get("repair.historyDamaged"));
     }
   }
 
   private void arrived(FileState file, boolean unannounced) {
     roster = file.kind == Kind.SEGMENT ? roster : Suppliers.memoize(members::roster);
-    Memory memory = site.memory;
+    Memory memory = side.memory;
     if (file.kind == Kind.SEGMENT
         && unannounced
         && !Memory.isWithin(memory.gapAt, Duration.ofMinutes(1))) {
       memory.foreignAt = System.currentTimeMillis();
-      memory.listAll |= site.records == null; // Only its body would say where to look.
+      memory.listAll |= side.records == null; // Only its body would say where to look.
     }
   }
 
@@ -337,27 +337,27 @@ final class Records {
     if (file.kind == Kind.HISTORY) {
       return; // That waits until this poll's segments have been read.
     }
-    if (file.kind == Kind.REQUEST && !site.memory.distrust) {
+    if (file.kind == Kind.REQUEST && !side.memory.distrust) {
       remove(file);
       return;
     }
     if (file.kind == Kind.SEGMENT
-        && check.envelope(site.local.top.resolve(file.path)).orElse(null)
+        && check.envelope(side.local.top.resolve(file.path)).orElse(null)
             instanceof Envelope segment
         && !members.self().equals(Optional.of(segment.member()))) {
       boolean announced = heard.announces(NONE);
-      if (site.records != null
-          ? site.records.journal.isCovered(segment)
+      if (side.records != null
+          ? side.records.journal.isCovered(segment)
           : announced && due > MANY_SEGMENTS) {
         remove(file);
         return;
       }
-      if (announced || (site.records == null && site.memory.expectsUnannounced(Notes.ABANDONED))) {
+      if (announced || (side.records == null && side.memory.expectsUnannounced(Notes.ABANDONED))) {
         return; // Its author has pruned it. It goes once a checkpoint is seen to cover it.
       }
     }
-    site.outcome.repair(file.path, Messages.get("repair.lost"));
-    site.memory.lostSomething();
+    side.outcome.repair(file.path, Messages.get("repair.lost"));
+    side.memory.lostSomething();
     file.rebase();
   }
 

@@ -24,14 +24,14 @@ final class Remover {
     void take(List<FileState> files) throws IOException;
   }
 
-  private final Site site;
+  private final LocalSide side;
   private final Remote remote;
   private final Notes notes;
   private final Announcer announcer;
   private final Listings listings;
 
-  Remover(Site site, Remote remote, Notes notes, Announcer announcer, Listings listings) {
-    this.site = site;
+  Remover(LocalSide side, Remote remote, Notes notes, Announcer announcer, Listings listings) {
+    this.side = side;
     this.remote = remote;
     this.notes = notes;
     this.announcer = announcer;
@@ -57,10 +57,10 @@ final class Remover {
     Set<Long> sizes = new HashSet<>();
     forEachPage(_ -> true, files -> files.forEach(file -> sizes.add(file.remoteSize)));
     Set<Long> unsent = new HashSet<>();
-    site.table.forEachUnsent(
+    side.table.forEachUnsent(
         file -> {
           if (isNew(file) && sizes.contains(file.localSize)) {
-            site.local.read(file);
+            side.local.read(file);
             unsent.add(file.local);
           }
         });
@@ -68,7 +68,7 @@ final class Remover {
         file ->
             file.kind == Kind.PAYLOAD
                 && !unsent.contains(file.base)
-                && !site.local.goneUnsent.contains(file.remoteSize),
+                && !side.local.goneUnsent.contains(file.remoteSize),
         false);
   }
 
@@ -86,7 +86,7 @@ final class Remover {
                   .toList());
           List<FileState> still = new ArrayList<>();
           for (FileState file : files) {
-            if (site.table.get(file.path) instanceof FileState now && isDeletion(now)) {
+            if (side.table.get(file.path) instanceof FileState now && isDeletion(now)) {
               still.add(now);
             }
           }
@@ -99,7 +99,7 @@ final class Remover {
     if (isNewFileLeft()) {
       return false;
     }
-    long before = site.outcome.removedThere;
+    long before = side.outcome.removedThere;
     remove(
         file -> blockers.contains(file.path) || blockers.contains(Layout.parentOf(file.path)),
         true);
@@ -110,16 +110,16 @@ final class Remover {
       }
     }
     removeFolders(empty);
-    return site.outcome.removedThere > before || !empty.isEmpty();
+    return side.outcome.removedThere > before || !empty.isEmpty();
   }
 
   private boolean isNewFileLeft() throws IOException {
-    for (String path : Sets.union(site.outcome.left(Left.FAILED), site.outcome.left(Left.BUSY))) {
-      if (isNew(site.table.get(path))) {
+    for (String path : Sets.union(side.outcome.left(Left.FAILED), side.outcome.left(Left.BUSY))) {
+      if (isNew(side.table.get(path))) {
         return true;
       }
     }
-    return !site.local.goneUnsent.isEmpty();
+    return !side.local.goneUnsent.isEmpty();
   }
 
   private static boolean isNew(FileState file) {
@@ -136,13 +136,13 @@ final class Remover {
     }
     remote.delete(files.stream().map(file -> file.path).toList());
     Set<String> folders = new TreeSet<>();
-    site.together(
+    side.together(
         () -> {
           for (FileState file : files) {
             file.remoteStamp = NONE;
             file.rebase();
-            site.table.put(file);
-            site.outcome.removedThere += file.kind == Kind.PAYLOAD ? 1 : 0;
+            side.table.put(file);
+            side.outcome.removedThere += file.kind == Kind.PAYLOAD ? 1 : 0;
             String parent = Layout.parentOf(file.path);
             if (Layout.isEntry(parent) || file.kind == Kind.COMPANION) {
               folders.add(parent);
@@ -151,7 +151,7 @@ final class Remover {
         });
     List<String> empty = new ArrayList<>();
     for (String folder : folders) {
-      if (isEmpty(folder) && site.table.below(folder).isEmpty() && !notes.isAnyBelow(folder)) {
+      if (isEmpty(folder) && side.table.below(folder).isEmpty() && !notes.isAnyBelow(folder)) {
         empty.add(folder);
       }
     }
@@ -164,13 +164,13 @@ final class Remover {
   }
 
   private boolean isEmpty(String folder) throws IOException {
-    return site.table.below(folder).stream().allMatch(file -> file.remoteStamp == NONE);
+    return side.table.below(folder).stream().allMatch(file -> file.remoteStamp == NONE);
   }
 
   private void forEachPage(Predicate<FileState> wanted, Page page) throws IOException {
-    for (List<FileState> due = site.table.dueAfter("");
+    for (List<FileState> due = side.table.dueAfter("");
         !due.isEmpty();
-        due = site.table.dueAfter(due.getLast().path)) {
+        due = side.table.dueAfter(due.getLast().path)) {
       List<FileState> files = new ArrayList<>();
       for (FileState file : due) {
         if (wanted.test(file) && isDeletion(file)) {
@@ -190,10 +190,10 @@ final class Remover {
         || file.local != NONE
         || file.base == NONE
         || file.remote() != file.base
-        || site.local.stat(file.path) != null) {
+        || side.local.stat(file.path) != null) {
       return false;
     }
     Notes.Heard heard = notes.about(file.path);
-    return !(heard.isOpen() && heard.announces(NONE) && file.note <= site.memory.closed);
+    return !(heard.isOpen() && heard.announces(NONE) && file.note <= side.memory.closed);
   }
 }

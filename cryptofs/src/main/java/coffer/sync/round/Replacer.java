@@ -8,10 +8,10 @@ import coffer.sync.local.WorkFolder.Hold;
 import java.io.IOException;
 
 /** Puts stored files in their places, and takes them out, holding what goes as it is told. */
-record Replacer(Site site) {
+record Replacer(LocalSide side) {
   /** Makes what was fetched the file at its path. Returns false if that has changed meanwhile. */
   boolean take(FileState file, Hold hold) throws IOException {
-    if (!place(file, site.work.inbox(file.path), file.fetched, hold)) {
+    if (!place(file, side.work.inbox(file.path), file.fetched, hold)) {
       return false;
     }
     file.rebase();
@@ -20,18 +20,18 @@ record Replacer(Site site) {
 
   /** The same with any file, and with nothing said of the remote. */
   boolean place(FileState file, Place with, long mark, Hold hold) throws IOException {
-    Place aside = site.work.aside(file.path, hold);
-    boolean done = site.withNamesHeld(() -> site.local.replace(file, with, mark, aside));
+    Place aside = side.work.aside(file.path, hold);
+    boolean done = side.withNamesHeld(() -> side.local.replace(file, with, mark, aside));
     if (done) {
-      file.set(Flag.UNCHECKED, site.sealed && site.records == null);
+      file.set(Flag.UNCHECKED, side.sealed && side.records == null);
       changed(file, aside, hold);
     }
     return done;
   }
 
   boolean remove(FileState file, Hold hold) throws IOException {
-    Place aside = site.work.aside(file.path, hold);
-    boolean done = site.withNamesHeld(() -> site.local.remove(file, aside));
+    Place aside = side.work.aside(file.path, hold);
+    boolean done = side.withNamesHeld(() -> side.local.remove(file, aside));
     if (done) {
       changed(file, aside, hold);
     }
@@ -46,8 +46,8 @@ record Replacer(Site site) {
   FileState freeCopy(String path, String inside, long mark) throws IOException {
     for (long attempt = 0; ; attempt++) {
       String marked = Layout.copyOf(path, mark + (attempt << 32));
-      FileState copy = site.table.get(marked + inside);
-      site.local.read(copy);
+      FileState copy = side.table.get(marked + inside);
+      side.local.read(copy);
       if (!marked.equals(path) && (copy.local == FileState.NONE || copy.local == mark)) {
         return copy;
       }
@@ -58,8 +58,8 @@ record Replacer(Site site) {
     if (hold == Hold.NOT && aside.statIfExists() != null) {
       aside.unlink();
     }
-    if (site.unlocked != null && !file.kind.isRecord() && file.path.contains("/")) {
-      site.unlocked.unreviewed.add(Layout.folderOf(file.path));
+    if (side.unlocked != null && !file.kind.isRecord() && file.path.contains("/")) {
+      side.unlocked.unreviewed.add(Layout.folderOf(file.path));
     }
   }
 }

@@ -31,14 +31,14 @@ final class Review {
   /** For a file that changed while it was judged. No entry has that path. */
   static final Judgement BUSY = new Judgement(Standing.UNKNOWN, 0, "?");
 
-  private final Site site;
+  private final LocalSide side;
   private final Unlocked vault;
   private final StoredRecords records;
 
   private String lastAsked = "";
 
-  Review(Site site, Unlocked vault, StoredRecords records) {
-    this.site = site;
+  Review(LocalSide side, Unlocked vault, StoredRecords records) {
+    this.side = side;
     this.vault = vault;
     this.records = records;
   }
@@ -48,12 +48,12 @@ final class Review {
     lastAsked = "";
     vault.takeChanges();
     if (vault.reviewAll) {
-      vault.unreviewed.addAll(site.table.folders());
+      vault.unreviewed.addAll(side.table.folders());
       vault.unreviewed.addAll(records.allFolders());
       vault.reviewAll = false;
     }
     List<String> folders = List.copyOf(vault.unreviewed);
-    site.together(
+    side.together(
         () -> {
           for (String folder : folders) {
             folder(folder);
@@ -64,14 +64,14 @@ final class Review {
 
   /** Returns the newest versions that the directory with this folder lacks. */
   List<Expected> folder(String folder) throws IOException {
-    site.progress.tick();
+    side.progress.tick();
     List<String> places = records.foldersWith(folder);
     List<Expected> expected = records.expectedIn(folder);
     Set<String> exact =
         expected.stream().map(one -> one.path() + one.version()).collect(Collectors.toSet());
     Set<Long> present = new HashSet<>();
     for (String place : places) {
-      for (FileState file : site.table.below(place)) {
+      for (FileState file : side.table.below(place)) {
         if (file.local != NONE && examine(file, exact, expected.isEmpty())) {
           present.add(file.version);
         }
@@ -101,28 +101,28 @@ final class Review {
       return new Judgement(Standing.DAMAGED, 0, "");
     }
     if (file.local == FileState.UNKNOWN
-        && site.local.stat(file.path) instanceof Stat closed
+        && side.local.stat(file.path) instanceof Stat closed
         && (closed.permissions() & 0400) == 0) {
-      site.local.read(file); // Lending it a mode moves its stamp, so only its mark can tell.
+      side.local.read(file); // Lending it a mode moves its stamp, so only its mark can tell.
     }
     boolean thorough = authenticate || file.is(Flag.UNCHECKED);
     Judgement found;
     Operation<Judgement> judging =
-        () -> records.judge(file.path, site.local.top.resolve(file.path), thorough);
+        () -> records.judge(file.path, side.local.top.resolve(file.path), thorough);
     try {
-      found = site.local.reading(file.path, judging);
+      found = side.local.reading(file.path, judging);
       if (found.standing() == Standing.MOVED) { // A rename here may be yet to be recorded.
-        var _ = site.withNamesHeld(() -> file);
-        found = site.local.reading(file.path, judging);
+        var _ = side.withNamesHeld(() -> file);
+        found = side.local.reading(file.path, judging);
       }
     } catch (PosixException e) {
       e.throwUnless(Errno.ENOENT, Errno.ENOTDIR, Errno.EISDIR, Errno.ENXIO);
       return BUSY;
     }
     long before = file.local;
-    Stat stat = site.local.stat(file.path);
+    Stat stat = side.local.stat(file.path);
     if (LocalFolder.stampOf(stat) != file.localStamp) {
-      site.local.refresh(file); // Lending it a mode has moved its stamp, or a program has.
+      side.local.refresh(file); // Lending it a mode has moved its stamp, or a program has.
       if (file.local != before || before == FileState.UNKNOWN) {
         return BUSY;
       }
@@ -189,7 +189,7 @@ final class Review {
   List<Expected> report(boolean othersAreSending) throws IOException {
     List<Expected> wanted = new ArrayList<>();
     for (Expected one : allMissing().toList()) {
-      FileState file = site.table.get(one.path());
+      FileState file = side.table.get(one.path());
       if (file.local != NONE
           && file.local != file.base
           && file.version != FileState.DAMAGED
@@ -197,13 +197,13 @@ final class Review {
         continue; // It is being written here.
       }
       wanted.add(one);
-      if (!one.dispensable() && !site.outcome.isLeft(one.path())) {
+      if (!one.dispensable() && !side.outcome.isLeft(one.path())) {
         boolean hasRival =
             records.expectedIn(Layout.folderOf(one.path())).stream()
                 .anyMatch(
                     other ->
                         other.entry().equals(one.entry()) && allMissing().noneMatch(other::equals));
-        site.outcome.leave(
+        side.outcome.leave(
             hasRival ? Left.OTHER_SIDE : othersAreSending ? Left.ARRIVING : Left.MISSING,
             one.path());
       }
@@ -230,35 +230,35 @@ final class Review {
             ? file.is(Flag.CURRENT) && !emptied
             : file.is(Flag.CURRENT) && exact.contains(file.path + file.version);
     if (!asBefore || file.is(Flag.UNCHECKED)) {
-      site.local.refresh(file);
+      side.local.refresh(file);
       if (file.local != NONE) {
         file.set(Flag.REVIEW, !judge(file, false).standing().isGood());
       }
-      site.table.put(file);
+      side.table.put(file);
     }
     return file.is(Flag.CURRENT);
   }
 
   /** What a program has written since the scan is the next round's. */
   private boolean isStillMissing(Expected one, Set<Long> present) throws IOException {
-    FileState file = site.table.get(one.path());
-    if (site.local.refresh(file) && file.local != NONE) {
+    FileState file = side.table.get(one.path());
+    if (side.local.refresh(file) && file.local != NONE) {
       if (judge(file, false).standing() == Standing.NEWEST) {
         present.add(file.version);
       }
-      site.table.put(file);
+      side.table.put(file);
     }
     return !present.contains(one.version());
   }
 
   /** A stamp can be the same for two versions. */
   private void lookFor(Expected one) throws IOException {
-    FileState file = site.table.get(one.path());
+    FileState file = side.table.get(one.path());
     boolean seenThere = file.remoteStamp == NONE || file.remoteStamp != file.baseStamp;
     if (file.remoteStamp == NONE || !seenThere) {
       file.set(Flag.LIST, true);
       file.set(Flag.VERIFY, !seenThere);
-      site.table.put(file);
+      side.table.put(file);
     }
   }
 
@@ -266,11 +266,11 @@ final class Review {
     if (file.kind != Layout.Kind.PAYLOAD || hasTheName(file.path, found)) {
       return false;
     }
-    for (FileState other : site.table.below(Layout.folderOf(file.path))) {
+    for (FileState other : side.table.below(Layout.folderOf(file.path))) {
       if (other.is(Flag.CURRENT)
           && other.version == found.version()
           && (hasTheName(other.path, found) || other.path.compareTo(file.path) < 0)
-          && LocalFolder.stampOf(site.local.stat(other.path)) == other.localStamp
+          && LocalFolder.stampOf(side.local.stat(other.path)) == other.localStamp
           && judgeAgain(other, found)) {
         return true;
       }
@@ -280,9 +280,9 @@ final class Review {
 
   /** A state may be out of date, and the copy is then the only one. */
   private boolean judgeAgain(FileState other, Judgement same) throws IOException {
-    return site.local
+    return side.local
         .reading(
-            other.path, () -> records.judge(other.path, site.local.top.resolve(other.path), true))
+            other.path, () -> records.judge(other.path, side.local.top.resolve(other.path), true))
         .equals(same);
   }
 

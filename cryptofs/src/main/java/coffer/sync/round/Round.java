@@ -54,7 +54,7 @@ public final class Round {
   /** Cryptomator's apps leave no note, so only a whole listing shows their changes. */
   private static final Duration OTHER_APPS = Duration.ofMinutes(10);
 
-  private final Site site;
+  private final LocalSide side;
   private final Notes notes;
   private final NoteFiles noteFiles;
   private final Listings listings;
@@ -67,34 +67,34 @@ public final class Round {
   private final Remover remover;
   private final Scope scope;
 
-  public Round(Site site, Remote remote, Members members, Scope scope) {
-    this.site = site;
+  public Round(LocalSide side, Remote remote, Members members, Scope scope) {
+    this.side = side;
     this.scope = scope;
-    boolean unsettled = site.unlocked == null && members.isUnsettled();
-    notes = new Notes(site);
-    noteFiles = new NoteFiles(site, remote, notes);
-    listings = new Listings(site, remote);
-    inbox = new Inbox(site, remote, notes);
-    records = new Records(site, remote, notes, noteFiles, listings, inbox, members);
+    boolean unsettled = side.unlocked == null && members.isUnsettled();
+    notes = new Notes(side);
+    noteFiles = new NoteFiles(side, remote, notes);
+    listings = new Listings(side, remote);
+    inbox = new Inbox(side, remote, notes);
+    records = new Records(side, remote, notes, noteFiles, listings, inbox, members);
     Rules rules;
-    if (site.unlocked != null && site.records != null) {
-      review = new Review(site, site.unlocked, site.records);
-      rules = new JournalRules(site, site.records, review);
+    if (side.unlocked != null && side.records != null) {
+      review = new Review(side, side.unlocked, side.records);
+      rules = new JournalRules(side, side.records, review);
     } else {
       review = null;
-      rules = new KeylessRules(site, unsettled);
+      rules = new KeylessRules(side, unsettled);
     }
-    changes = new LocalChanges(site, review, unsettled);
-    merge = new Merge(site, rules, notes, listings, review);
-    Announcer announcer = new Announcer(site, notes, noteFiles);
-    Outbox outbox = new Outbox(site, review, scope != Scope.POLL);
-    sender = new Sender(site, remote, notes, noteFiles, announcer, listings, outbox);
-    remover = new Remover(site, remote, notes, announcer, listings);
+    changes = new LocalChanges(side, review, unsettled);
+    merge = new Merge(side, rules, notes, listings, review);
+    Announcer announcer = new Announcer(side, notes, noteFiles);
+    Outbox outbox = new Outbox(side, review, scope != Scope.POLL);
+    sender = new Sender(side, remote, notes, noteFiles, announcer, listings, outbox);
+    remover = new Remover(side, remote, notes, announcer, listings);
   }
 
   /** For a vault that has just been unlocked, before anything reads it. It needs no network. */
   public void checkWhatCameWhileLocked() throws IOException {
-    UncheckedFiles.check(site);
+    UncheckedFiles.check(side);
   }
 
   /** For a vault that is about to be locked: notes what a round without keys is to send. */
@@ -104,7 +104,7 @@ public final class Round {
   }
 
   /**
-   * Does the round. What it had to leave is in the site's outcome.
+   * Does the round. What it had to leave is in the side's outcome.
    *
    * @param poll how often rounds come by themselves
    */
@@ -112,12 +112,12 @@ public final class Round {
     boolean listAll = isFullListingDue(poll);
     checkWhatCameWhileLocked();
     boolean thorough =
-        site.unlocked == null
+        side.unlocked == null
             ? scope != Scope.ROSTER && scope != Scope.SEND && (listAll || scope != Scope.POLL)
             : listAll;
     changes.collect(scope != Scope.POLL, thorough && scope != Scope.ROSTER);
-    if (site.unlocked == null || !site.unlocked.hasUnscanned()) {
-      site.local.goneUnsent.clear(); // The same scan has found where they went.
+    if (side.unlocked == null || !side.unlocked.hasUnscanned()) {
+      side.local.goneUnsent.clear(); // The same scan has found where they went.
     }
     try {
       records.listsHistory =
@@ -131,7 +131,7 @@ public final class Round {
         if (records.isRevoked()) {
           throw new Revoked();
         }
-        site.memory.listAll |= listAll;
+        side.memory.listAll |= listAll;
         exchange();
       }
     } catch (RemoteFailure e) {
@@ -140,20 +140,20 @@ public final class Round {
       }
       throw e;
     } finally {
-      site.outcome.hasDue = site.table.due().files() > 0;
-      site.work.tidy(!site.outcome.hasDue);
+      side.outcome.hasDue = side.table.due().files() > 0;
+      side.work.tidy(!side.outcome.hasDue);
     }
   }
 
   private boolean isFullListingDue(Duration poll) {
-    Memory memory = site.memory;
+    Memory memory = side.memory;
     if (scope == Scope.FULL
-        || (scope == Scope.ASKED && (site.records == null || memory.folders <= SMALL_VAULT))) {
+        || (scope == Scope.ASKED && (side.records == null || memory.folders <= SMALL_VAULT))) {
       return true;
     }
     // It takes about two requests for a folder, so this adds two to a poll on average.
     Duration spread = poll.multipliedBy(memory.folders).minus(poll.dividedBy(2));
-    Duration longest = site.sealed ? DAY : OTHER_APPS;
+    Duration longest = side.sealed ? DAY : OTHER_APPS;
     return scope == Scope.POLL
         && !Memory.isWithin(memory.listedAllAt, spread.compareTo(longest) < 0 ? spread : longest);
   }
@@ -163,7 +163,7 @@ public final class Round {
     boolean again = true;
     for (int pass = 0; again && pass < PASSES; pass++) {
       again = pass();
-      if (sender.failed || !site.outcome.left(Left.FAILED).isEmpty()) {
+      if (sender.failed || !side.outcome.left(Left.FAILED).isEmpty()) {
         again = ++failedPasses <= FAILED_PASSES;
       }
     }
@@ -179,9 +179,9 @@ public final class Round {
     noteFiles.end();
     sender.dropLeftovers();
     noteFiles.prune(listings.hasListedAll());
-    site.memory.distrust &= site.memory.listAll;
-    site.memory.established = true;
-    site.table.remember(site.memory);
+    side.memory.distrust &= side.memory.listAll;
+    side.memory.established = true;
+    side.table.remember(side.memory);
     if (noRoom != null) {
       throw noRoom;
     }
@@ -189,17 +189,17 @@ public final class Round {
 
   /** Returns whether another pass may find more to do. */
   private boolean pass() throws IOException {
-    site.outcome.forgetLeft();
+    side.outcome.forgetLeft();
     merge.moved = false;
     merge.hasRemovals = false;
     sender.moved = false;
     sender.failed = false;
     sender.blockers.clear();
     reviewChanges();
-    if (site.memory.listAll) {
+    if (side.memory.listAll) {
       listings.all();
     }
-    site.progress.expect(site.table.due());
+    side.progress.expect(side.table.due());
     for (List<FileState> batch = batchAfter("");
         !batch.isEmpty();
         batch = batchAfter(batch.getLast().path)) {
@@ -222,11 +222,11 @@ public final class Round {
             !merge.run(paths, true).isEmpty()
                 && !sender.failed
                 && sender.blockers.isEmpty()
-                && site.outcome.left(Left.BUSY).isEmpty();
+                && side.outcome.left(Left.BUSY).isEmpty();
       }
     }
     boolean cleared = !sender.blockers.isEmpty() && !merge.moved && remover.clear(sender.blockers);
-    return merge.moved || sender.moved || cleared || site.memory.listAll || hasUnseen();
+    return merge.moved || sender.moved || cleared || side.memory.listAll || hasUnseen();
   }
 
   /** Lists and downloads what the rules need for these. */
@@ -272,7 +272,7 @@ public final class Round {
 
   /** Whether a listing has shown a file that no batch has had. */
   private boolean hasUnseen() throws IOException {
-    return site.table.dueAfter("").stream()
+    return side.table.dueAfter("").stream()
         .anyMatch(
             file ->
                 !file.kind.isRecord()
@@ -282,30 +282,30 @@ public final class Round {
   /** Nothing that is still out of step may pass for done. */
   private void leaveTheRest() throws IOException {
     records.leaveUnsettled();
-    for (FileState file : site.table.dueAfter("")) {
-      if (file.kind.isRecord() || site.outcome.isLeft(file.path)) {
+    for (FileState file : side.table.dueAfter("")) {
+      if (file.kind.isRecord() || side.outcome.isLeft(file.path)) {
         continue;
       }
       if (file.is(Flag.LIST)
           || file.remote() == FileState.UNKNOWN
           || notes.about(file.path).isOpen()) {
-        site.outcome.leave(Left.ARRIVING, file.path);
+        side.outcome.leave(Left.ARRIVING, file.path);
       } else if (file.local != file.base && !file.is(Flag.REVIEW)) {
-        site.outcome.leave(Left.BUSY, file.path);
+        side.outcome.leave(Left.BUSY, file.path);
       }
     }
   }
 
   /** Asks the other computers for what the remote lacks, or has damaged; once a day for each. */
   private void ask() throws IOException {
-    Set<String> wanted = new LinkedHashSet<>(site.outcome.left(Left.REFUSED));
+    Set<String> wanted = new LinkedHashSet<>(side.outcome.left(Left.REFUSED));
     if (review != null) {
       review.run();
       for (Expected missing : review.report(notes.isAnyOpen())) {
         wanted.add(missing.path());
       }
     }
-    Memory memory = site.memory;
+    Memory memory = side.memory;
     if (!wanted.isEmpty()
         && (wanted.hashCode() != memory.asked || !Memory.isWithin(memory.askedAt, DAY))) {
       var _ = noteFiles.write(List.of(), wanted);
@@ -317,7 +317,7 @@ public final class Round {
   private List<FileState> batchAfter(String path) throws IOException {
     List<FileState> batch = new ArrayList<>();
     long bytes = 0;
-    for (FileState file : site.table.dueAfter(path)) {
+    for (FileState file : side.table.dueAfter(path)) {
       if (bytes < BATCH_BYTES) {
         batch.add(file);
         bytes += Math.max(file.localSize, file.remoteSize);
@@ -329,7 +329,7 @@ public final class Round {
   private List<FileState> statesOf(List<String> paths) throws IOException {
     List<FileState> files = new ArrayList<>();
     for (String path : paths) {
-      files.add(site.table.get(path));
+      files.add(side.table.get(path));
     }
     return files;
   }

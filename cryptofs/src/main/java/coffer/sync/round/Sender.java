@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Uploads files, and learns how the remote lists them. */
 final class Sender {
-  private final Site site;
+  private final LocalSide side;
   private final Remote remote;
   private final Notes notes;
   private final NoteFiles noteFiles;
@@ -46,21 +46,21 @@ final class Sender {
   final Set<String> blockers = new HashSet<>();
 
   Sender(
-      Site site,
+      LocalSide side,
       Remote remote,
       Notes notes,
       NoteFiles noteFiles,
       Announcer announcer,
       Listings listings,
       Outbox outbox) {
-    this.site = site;
+    this.side = side;
     this.remote = remote;
     this.notes = notes;
     this.noteFiles = noteFiles;
     this.announcer = announcer;
     this.listings = listings;
     this.outbox = outbox;
-    this.folder = site.path.resolve(WorkFolder.OUTBOX);
+    this.folder = side.path.resolve(WorkFolder.OUTBOX);
   }
 
   /** Files under {@code d/}, and key files. */
@@ -74,7 +74,7 @@ final class Sender {
     try {
       upload(files, done);
     } catch (RemoteFailure e) {
-      site.outcome.failure = e;
+      side.outcome.failure = e;
       if (e.why().stopsAll()) {
         if (e.why() == RemoteFailure.Cause.FULL && !done.isEmpty()) {
           finish(files, done);
@@ -88,7 +88,7 @@ final class Sender {
   /** The records of these kinds that the remote lacks. */
   void sendRecords(Predicate<Kind> wanted) throws IOException {
     List<FileState> files =
-        stage(unsentRecords(site, wanted).stream().map(file -> file.path).toList());
+        stage(unsentRecords(side, wanted).stream().map(file -> file.path).toList());
     if (files.stream().anyMatch(file -> isAnnounced(file.kind))) {
       var _ = announcer.announce(files);
     }
@@ -100,13 +100,13 @@ final class Sender {
         done.addAll(paths);
       }
     } finally {
-      site.together(
+      side.together(
           () -> {
             for (FileState file : files) {
               if (done.contains(file.path)) {
                 file.sent(FileState.SENT);
                 file.remoteSize = file.localSize;
-                site.table.put(file);
+                side.table.put(file);
               }
             }
           });
@@ -131,8 +131,8 @@ final class Sender {
     return kind == Kind.SEGMENT || kind == Kind.HISTORY;
   }
 
-  static List<FileState> unsentRecords(Site site, Predicate<Kind> wanted) throws IOException {
-    return site.table.outsideData().stream()
+  static List<FileState> unsentRecords(LocalSide side, Predicate<Kind> wanted) throws IOException {
+    return side.table.outsideData().stream()
         .filter(file -> file.kind.isRecord() && wanted.test(file.kind))
         .filter(file -> file.local != NONE && file.local != file.base && file.remote() == file.base)
         .toList();
@@ -140,7 +140,7 @@ final class Sender {
 
   /** Removes what an upload that was cut has left on the remote. */
   void dropLeftovers() throws IOException {
-    if (site.memory.leftovers) {
+    if (side.memory.leftovers) {
       List<String> paths = new ArrayList<>();
       remote.listBelow(
           noteFiles.temporaryFolder(),
@@ -152,7 +152,7 @@ final class Sender {
           });
       remote.delete(paths);
       remote.removeEmpty(List.of(noteFiles.temporaryFolder()));
-      site.memory.leftovers = false;
+      side.memory.leftovers = false;
     }
   }
 
@@ -161,11 +161,11 @@ final class Sender {
     if (paths.isEmpty()) {
       return staged;
     }
-    site.work.emptyOutbox();
-    site.together(
+    side.work.emptyOutbox();
+    side.together(
         () -> {
           for (String path : paths) {
-            FileState file = site.table.get(path);
+            FileState file = side.table.get(path);
             if (!isBlocked(file) && outbox.add(file)) {
               if (file.local == file.remote()) {
                 file.rebase();
@@ -174,7 +174,7 @@ final class Sender {
               }
             }
             moved |= file.version == FileState.DAMAGED;
-            site.table.put(file);
+            side.table.put(file);
           }
         });
     return staged;
@@ -182,10 +182,10 @@ final class Sender {
 
   private boolean isBlocked(FileState file) throws IOException {
     String parent = Layout.parentOf(file.path);
-    boolean underFile = Layout.isEntry(parent) && site.table.get(parent).remoteStamp != NONE;
+    boolean underFile = Layout.isEntry(parent) && side.table.get(parent).remoteStamp != NONE;
     if (underFile || listings.isFolder(file.path)) {
       blockers.add(underFile ? parent : file.path);
-      site.outcome.leave(Left.ARRIVING, file.path);
+      side.outcome.leave(Left.ARRIVING, file.path);
       return true;
     }
     return false;
@@ -219,13 +219,13 @@ final class Sender {
     String temporary = noteFiles.temporaryFolder();
     List<String> relative = paths.stream().map(path -> path.substring(prefix.length())).toList();
     for (String name : relative) {
-      site.work
+      side.work
           .outbox(prefix + name)
-          .renameTo(site.local.makeParents(site.work.outbox(temporary + '/' + name)));
+          .renameTo(side.local.makeParents(side.work.outbox(temporary + '/' + name)));
     }
-    boolean before = site.memory.leftovers;
-    site.memory.leftovers = true;
-    site.table.remember(site.memory);
+    boolean before = side.memory.leftovers;
+    side.memory.leftovers = true;
+    side.table.remember(side.memory);
     Set<String> arrived = new HashSet<>();
     Set<String> moves = new HashSet<>();
     RemoteFailure failure = null;
@@ -258,7 +258,7 @@ final class Sender {
     if (!moves.containsAll(relative)) { // rclone passes over a file that is not there.
       throw new RemoteFailure(RemoteFailure.Cause.OTHER, Messages.get("remote.uploadGone"));
     }
-    site.memory.leftovers = before || !together;
+    side.memory.leftovers = before || !together;
   }
 
   /**
@@ -288,7 +288,7 @@ final class Sender {
     if (file.localSize < StateTable.LARGE || !remote.abilities().copies()) {
       return null;
     }
-    for (FileState twin : site.table.withBase(file.local)) {
+    for (FileState twin : side.table.withBase(file.local)) {
       if (twin.remote() == file.local && listings.isFresh(twin) && !notes.about(twin.path).any()) {
         try {
           remote.copy(twin.path, file.path);
@@ -307,21 +307,21 @@ final class Sender {
   private void finish(List<FileState> files, Set<String> done) throws IOException {
     listings.around(pathsOf(files, _ -> true));
     noteFiles.poll();
-    site.together(
+    side.together(
         () -> {
           for (FileState staged : files) {
-            FileState file = site.table.get(staged.path);
+            FileState file = side.table.get(staged.path);
             if (done.contains(file.path)) {
               boolean fits = file.remoteStamp != NONE && file.remoteSize == staged.localSize;
               file.sent(fits && !notes.about(file.path).any() ? file.remoteStamp : UNKNOWN);
               file.set(Flag.CONTESTED, !fits || notes.isAnyBeside(file.path));
-              site.table.put(file);
-              site.outcome.sent += file.kind == Kind.COMPANION ? 0 : 1;
-              site.outcome.deliver(file.path);
-              site.progress.advance(file.localSize);
+              side.table.put(file);
+              side.outcome.sent += file.kind == Kind.COMPANION ? 0 : 1;
+              side.outcome.deliver(file.path);
+              side.progress.advance(file.localSize);
               moved = true;
             } else {
-              site.outcome.leave(Left.FAILED, file.path);
+              side.outcome.leave(Left.FAILED, file.path);
               failed = true;
             }
           }

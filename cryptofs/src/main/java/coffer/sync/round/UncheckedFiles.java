@@ -19,37 +19,37 @@ import java.util.stream.Collectors;
 
 /** Puts back what sync took out of a locked vault, where no signed record bears that out. */
 public final class UncheckedFiles {
-  private final Site site;
+  private final LocalSide side;
   private final StoredRecords records;
   private final Review review;
 
-  private UncheckedFiles(Site site, StoredRecords records, Review review) {
-    this.site = site;
+  private UncheckedFiles(LocalSide side, StoredRecords records, Review review) {
+    this.side = side;
     this.records = records;
     this.review = review;
   }
 
   /** For a vault that has just been unlocked, before anything reads it. It needs no remote. */
-  public static void check(Site site) throws IOException {
-    if (site.unlocked != null && site.records != null) {
-      new UncheckedFiles(site, site.records, new Review(site, site.unlocked, site.records)).run();
+  public static void check(LocalSide side) throws IOException {
+    if (side.unlocked != null && side.records != null) {
+      new UncheckedFiles(side, side.records, new Review(side, side.unlocked, side.records)).run();
     }
   }
 
   private void run() throws IOException {
-    List<Held> all = site.work.held(Hold.UNCHECKED).reversed();
+    List<Held> all = side.work.held(Hold.UNCHECKED).reversed();
     if (all.isEmpty()) {
-      site.work.dropUnchecked();
+      side.work.dropUnchecked();
       return;
     }
     records.catchUp();
     Map<String, List<Held>> byFolder =
         all.stream().collect(Collectors.groupingBy(held -> Layout.folderOf(held.path())));
-    site.together(
+    side.together(
         () -> {
           for (var in : byFolder.entrySet()) {
             for (Held held : in.getValue()) {
-              distrust(site.table.get(held.path()));
+              distrust(side.table.get(held.path()));
             }
             List<Expected> missing = review.folder(in.getKey());
             for (Held held : in.getValue()) {
@@ -59,14 +59,14 @@ public final class UncheckedFiles {
             }
           }
         });
-    site.work.dropUnchecked();
+    side.work.dropUnchecked();
   }
 
   /** What took a held file's place is read whole, also if the state that said so has been lost. */
   private void distrust(FileState file) throws IOException {
-    site.local.refresh(file);
+    side.local.refresh(file);
     file.set(Flag.UNCHECKED, file.local != NONE);
-    site.table.put(file);
+    side.table.put(file);
   }
 
   /** Returns whether it is back in the vault. */
@@ -74,11 +74,11 @@ public final class UncheckedFiles {
     Judgement was =
         Permissions.despiteMode(
             held.place(), 0400, () -> records.judge(held.path(), held.place(), false));
-    FileState file = site.table.get(held.path());
-    site.local.refresh(file);
+    FileState file = side.table.get(held.path());
+    side.local.refresh(file);
     long stamp = file.localStamp;
     Standing now = file.local == NONE ? Standing.STALE : review.judge(file, false).standing();
-    site.table.put(file);
+    side.table.put(file);
     boolean readable = now.isGood() || now == Standing.EARLIER;
     boolean wanted =
         switch (was.standing()) {
@@ -94,7 +94,7 @@ public final class UncheckedFiles {
       return true;
     }
     if (wanted || was.standing() == Standing.UNKNOWN || review.isAnyMissing()) {
-      held.place().renameTo(site.local.makeParents(site.work.aside(held.path(), Hold.KEPT)));
+      held.place().renameTo(side.local.makeParents(side.work.aside(held.path(), Hold.KEPT)));
     }
     return false;
   }
@@ -102,18 +102,18 @@ public final class UncheckedFiles {
   /** What is there now stays if it is the newest, or has been written since it had that stamp. */
   private boolean putBack(Held held, FileState file, Standing was, boolean newest, long stamp)
       throws IOException {
-    long mark = Permissions.despiteMode(held.place(), 0400, () -> site.local.markOf(held.place()));
+    long mark = Permissions.despiteMode(held.place(), 0400, () -> side.local.markOf(held.place()));
     String parent = Layout.parentOf(held.path());
-    if (Layout.isEntry(parent) && site.local.stat(parent) != null) { // A file has taken the name.
+    if (Layout.isEntry(parent) && side.local.stat(parent) != null) { // A file has taken the name.
       String inside = held.path().substring(parent.length());
       return placeAsCopy(parent, inside, held, mark);
     }
-    site.local.refresh(file);
-    if (newest || file.localStamp != stamp || site.local.isFolder(held.path())) {
+    side.local.refresh(file);
+    if (newest || file.localStamp != stamp || side.local.isFolder(held.path())) {
       return placeAsCopy(held.path(), "", held, mark);
     }
-    if (!new Replacer(site).place(file, held.place(), mark, Hold.KEPT)) {
-      site.table.put(file);
+    if (!new Replacer(side).place(file, held.place(), mark, Hold.KEPT)) {
+      side.table.put(file);
       return false;
     }
     // As if the remote's change had yet to be looked at, which the journal's rules now do.
@@ -126,15 +126,15 @@ public final class UncheckedFiles {
         file.kind == Layout.Kind.COMPANION || was.isReplaced() || records.isContested(file.path));
     file.set(Flag.RECORDED, was.isReplaced());
     file.set(Flag.LIST, true);
-    site.table.put(file);
+    side.table.put(file);
     return true;
   }
 
   private boolean placeAsCopy(String path, String inside, Held held, long mark) throws IOException {
-    Replacer replacer = new Replacer(site);
+    Replacer replacer = new Replacer(side);
     FileState copy = replacer.freeCopy(path, inside, mark);
     boolean done = replacer.place(copy, held.place(), mark, Hold.KEPT);
-    site.table.put(copy);
+    side.table.put(copy);
     return done;
   }
 }

@@ -37,13 +37,13 @@ class MergeTest {
     write(vault.resolve(WorkFolder.INBOX).resolve(PATH), "theirs");
     try (Descriptor top = Descriptor.openDirectory(vault);
         StateTable table = new StateTable(folder.resolve("state.db"), true)) {
-      Site site = new Site(vault, top.place(), Mode.SEALED, table, null, _ -> {});
-      site.together(
+      LocalSide side = new LocalSide(vault, top.place(), Mode.SEALED, table, null, _ -> {});
+      side.together(
           () -> {
-            new Notes(site).add("other", 1, new Notes.Line(PATH, 3, 6, 0));
+            new Notes(side).add("other", 1, new Notes.Line(PATH, 3, 6, 0));
             FileState file = table.get(PATH);
             file.flags.clear();
-            site.local.read(file);
+            side.local.read(file);
             file.sent(1);
             file.remoteStamp = 2;
             file.fetched = 3;
@@ -66,12 +66,12 @@ class MergeTest {
             private void meanwhile(String now, Facts facts) throws IOException {
               if (now.equals(during)) {
                 Files.writeString(stored, " and new", StandardOpenOption.APPEND);
-                site.local.refresh(facts.file());
+                side.local.refresh(facts.file());
               }
             }
           };
 
-      new Merge(site, rules, new Notes(site), /* listings= */ null, /* review= */ null)
+      new Merge(side, rules, new Notes(side), /* listings= */ null, /* review= */ null)
           .run(List.of(PATH), /* removing= */ true);
     }
 

@@ -22,16 +22,17 @@ public final class NoteTargets {
   private static final String NOTE =
       "0000000000000001 76 0000000000000002 %s\n? %s\n".formatted(FILE, FILE);
 
-  private final Site site;
+  private final LocalSide side;
   private final Notes notes;
   private int number;
 
   private NoteTargets(Path folder) throws IOException {
     Path vault = Files.createDirectories(folder.resolve("vault"));
     StateTable table = new StateTable(folder.resolve("state.db"), true);
-    site =
-        new Site(vault, Descriptor.openDirectory(vault).place(), Mode.SEALED, table, null, _ -> {});
-    notes = new Notes(site);
+    side =
+        new LocalSide(
+            vault, Descriptor.openDirectory(vault).place(), Mode.SEALED, table, null, _ -> {});
+    notes = new Notes(side);
   }
 
   public static List<Target> of(Path work) throws IOException {
@@ -41,17 +42,17 @@ public final class NoteTargets {
 
   private boolean note(byte[] input) throws IOException {
     String path = "sync/0123456789abcdef-" + ++number + ".log";
-    NoteFiles files = new NoteFiles(site, /* remote= */ null, notes);
+    NoteFiles files = new NoteFiles(side, /* remote= */ null, notes);
     files.unread(List.of(new Remote.Item(path, false, input.length, 1)));
-    Path inbox = site.path.resolve(WorkFolder.INBOX).resolve(path);
+    Path inbox = side.path.resolve(WorkFolder.INBOX).resolve(path);
     Files.createDirectories(inbox.getParent());
     try (OutputStream out = new GZIPOutputStream(Files.newOutputStream(inbox))) {
       out.write(input);
     }
-    site.together(() -> files.read(/* withRecords= */ true));
-    List<String> taken = site.table.index.query("SELECT path FROM notes", row -> row.text(0));
-    site.table.update("DELETE FROM notes");
-    assert taken.stream().allMatch(one -> site.path.resolve(one).normalize().startsWith(site.path))
+    side.together(() -> files.read(/* withRecords= */ true));
+    List<String> taken = side.table.index.query("SELECT path FROM notes", row -> row.text(0));
+    side.table.update("DELETE FROM notes");
+    assert taken.stream().allMatch(one -> side.path.resolve(one).normalize().startsWith(side.path))
         : taken;
     return !taken.isEmpty();
   }

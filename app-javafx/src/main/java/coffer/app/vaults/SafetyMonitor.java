@@ -45,7 +45,7 @@ import javafx.beans.property.SimpleObjectProperty;
 import org.jspecify.annotations.Nullable;
 
 /** Follows all that decides whether a vault's files are safe. Used on the UI thread only. */
-public final class Watch {
+public final class SafetyMonitor {
 
   private record Surroundings(
       Optional<String> client,
@@ -98,7 +98,7 @@ public final class Watch {
   private @Nullable List<String> plainFiles;
   private Class<?> stateSeen = VaultState.Unknown.class;
 
-  Watch(VaultModel vault, Services services) {
+  SafetyMonitor(VaultModel vault, Services services) {
     this.vault = vault;
     this.services = services;
     Worker worker = services.worker();
@@ -179,7 +179,8 @@ public final class Watch {
     services.fetch(
         () -> {
           new KnownDamage(services.home(), path).forget(warnings);
-          return Maps.toMap(Lists.transform(warnings, Watch::bare), one -> identity(path, one));
+          return Maps.toMap(
+              Lists.transform(warnings, SafetyMonitor::bare), one -> identity(path, one));
         },
         found -> {
           ended.putAll(found);

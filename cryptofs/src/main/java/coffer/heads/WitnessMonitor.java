@@ -1,6 +1,6 @@
 package coffer.heads;
 
-import coffer.core.store.Lookout;
+import coffer.core.store.WitnessLink;
 import coffer.fs.Alert;
 import coffer.fs.WitnessState;
 import coffer.heads.Contact.News;
@@ -22,7 +22,7 @@ import org.jspecify.annotations.Nullable;
  * Keeps an unlocked vault in touch with its witness, on a thread that exists only once it has one.
  * A request only reads the {@link Gate}.
  */
-public final class Watch implements Lookout {
+public final class WitnessMonitor implements WitnessLink {
   private static final Duration TICK = Duration.ofSeconds(1);
   private static final Duration POLL = Duration.ofSeconds(30);
   private static final Duration STRICT_POLL = Duration.ofSeconds(15);
@@ -65,7 +65,7 @@ public final class Watch implements Lookout {
   private @Nullable Thread thread;
 
   /** Asks at once, so that the answer comes while the password is stretched. */
-  public Watch(Contact contact, Members members, boolean readOnly) {
+  public WitnessMonitor(Contact contact, Members members, boolean readOnly) {
     this.contact = contact;
     this.members = members;
     this.readOnly = readOnly;

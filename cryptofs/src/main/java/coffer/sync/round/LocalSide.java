@@ -14,7 +14,7 @@ import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 
 /** This computer's side of one round: the vault's folder, what is known of it, and its keys. */
-public final class Site {
+public final class LocalSide {
   final Path path;
   final boolean sealed;
   final StateTable table;
@@ -31,7 +31,7 @@ public final class Site {
   final @Nullable StoredRecords records;
 
   /** {@code top} is the folder at {@code path}, opened. */
-  public Site(
+  public LocalSide(
       Path path, Place top, Mode mode, StateTable table, @Nullable Unlocked unlocked, Meter meter)
       throws IOException {
     this.path = path;

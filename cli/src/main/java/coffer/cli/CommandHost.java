@@ -1,7 +1,7 @@
 package coffer.cli;
 
+import coffer.build.BuildHost;
 import coffer.build.Grant;
-import coffer.build.Site;
 import coffer.files.Session;
 import coffer.mount.PasswordSource;
 import coffer.mount.Sessions;
@@ -18,7 +18,7 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Opens a vault before a build and after it, and asks for its password at most once. */
-final class BuildSite implements Site, AutoCloseable {
+final class CommandHost implements BuildHost, AutoCloseable {
   final Sessions sessions;
 
   private final PasswordSource source;
@@ -26,7 +26,7 @@ final class BuildSite implements Site, AutoCloseable {
   private @Nullable Password kept;
 
   /** Takes what {@code --accept-policy} says. */
-  BuildSite(DeviceHome home, Path vault, PasswordSource source, @Nullable String accepted) {
+  CommandHost(DeviceHome home, Path vault, PasswordSource source, @Nullable String accepted) {
     this.accepted = accepted;
     this.source = source;
     sessions = SessionCommand.sessions(home, vault, this::password);

@@ -33,7 +33,7 @@ import org.jspecify.annotations.Nullable;
  * In a sealed vault the journal says what others have changed. When a record or its data arrived is
  * noted by this device's clock, so the time that its author gave it counts for nothing.
  */
-final class JournalWatch implements Watch {
+final class JournalDetector implements ChangeDetector {
   private final Recorder recorder;
   private final Notes notes;
   private final View view;
@@ -41,7 +41,7 @@ final class JournalWatch implements Watch {
   private final Journal journal;
   private final String self;
 
-  JournalWatch(Recorder recorder, View view, JournalObserver observer, String self) {
+  JournalDetector(Recorder recorder, View view, JournalObserver observer, String self) {
     this.recorder = recorder;
     this.notes = recorder.notes;
     this.view = view;

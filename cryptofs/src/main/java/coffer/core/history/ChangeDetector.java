@@ -18,9 +18,9 @@ import org.jspecify.annotations.Nullable;
  * version. It is told of this device's own, since they wipe out the traces of the others. None of
  * those calls fails a change.
  */
-interface Watch {
+interface ChangeDetector {
   /** For a vault that is only read, and so never restored. */
-  Watch NONE =
+  ChangeDetector NONE =
       _ -> {
         throw new IllegalStateException();
       };

@@ -6,7 +6,7 @@ import java.nio.file.Path;
 import java.util.List;
 
 /** What building and verifying need from the program around them. */
-public interface Site {
+public interface BuildHost {
 
   /** Opens the vault. It is not kept open while a command runs, which may take hours. */
   Session open(Session.Access access) throws VaultException;

@@ -26,7 +26,7 @@ import org.jspecify.annotations.Nullable;
  * For a vault with no journal: notes how this device found and left each entry and folder that it
  * changed. {@link FingerprintReplay} takes every other difference for a change from outside.
  */
-final class FingerprintWatch implements Watch {
+final class FingerprintDetector implements ChangeDetector {
   private static final int REMEMBERED = 4096;
 
   final Recorder recorder;
@@ -41,7 +41,7 @@ final class FingerprintWatch implements Watch {
           .expireAfterWrite(Duration.ofHours(1))
           .build();
 
-  FingerprintWatch(Recorder recorder, View view, NodeTable nodes) {
+  FingerprintDetector(Recorder recorder, View view, NodeTable nodes) {
     this.recorder = recorder;
     this.notes = recorder.notes;
     this.view = view;

@@ -7,12 +7,12 @@ import java.util.List;
 import java.util.Optional;
 
 /** What an unlocked vault has of a witness, which may be set or unset at any time. */
-public interface Lookout {
-  Lookout NONE = new Lookout() {};
+public interface WitnessLink {
+  WitnessLink NONE = new WitnessLink() {};
 
   /** A notary that has one. */
   interface Keeper {
-    Lookout lookout();
+    WitnessLink witnessLink();
   }
 
   /** {@code catchUp} has the journal take in what has arrived. */
