@@ -28,6 +28,21 @@ TEST_F(Witnessed, AHeadsSignatureIsGoodForNothingElse) {
   EXPECT_EQ(ecall_sign_head(device.session, hash.data(), signature.data()), COFFER_LOCKED);
 }
 
+TEST_F(Witnessed, AnEnvelopesSignatureIsGoodForNothingElse) {
+  const Hash hash{1};
+  const Member self =
+      Identity(Role::kDevice, Slot::open(device.factors, device.enrolment->slot_keys).seed)
+          .member();
+  Signature signature{};
+
+  ASSERT_EQ(ecall_sign(device.session, hash.data(), signature.data()), COFFER_OK);
+  EXPECT_TRUE(platform::p256_verify(self.signing, join({text("coffer/1 journal envelope"), hash}),
+                                    signature));
+  EXPECT_FALSE(
+      platform::p256_verify(self.signing, join({text("coffer/1 witness head"), hash}), signature));
+  EXPECT_FALSE(platform::p256_verify(self.signing, hash, signature));
+}
+
 TEST_F(Witnessed, ASettingTakesThePasswordAndChangesNoMember) {
   const auto record = std::make_unique<coffer_record>();
   Fixed<COFFER_KEY_SIZE> unused{};
