@@ -120,12 +120,19 @@ public final class Coffer implements Callable<Integer> {
         .setCaseInsensitiveEnumValuesAllowed(true)
         .registerConverter(Path.class, Arguments::path)
         .setParameterExceptionHandler((e, _) -> reportUsage(e))
-        .setExecutionExceptionHandler((e, _, _) -> report(e));
+        .setExecutionExceptionHandler(
+            (e, _, parsed) -> {
+              int status = report(e);
+              Hints.ofMountPointAsVault(parsed).ifPresent(Coffer::say);
+              return status;
+            });
   }
 
   private static int reportUsage(ParameterException e) {
     say("coffer: " + e.getMessage());
-    UnmatchedArgumentException.printSuggestions(e, System.err);
+    Hints.ofOtherWord(e)
+        .ifPresentOrElse(
+            Coffer::say, () -> UnmatchedArgumentException.printSuggestions(e, System.err));
     say("See `" + e.getCommandLine().getCommandSpec().qualifiedName() + " --help`.");
     return ExitCode.USAGE;
   }

@@ -115,6 +115,9 @@ final class MountCommand extends VaultCommand {
     if (create && key.isGiven()) {
       throw Coffer.misuse("A key file opens only a vault that exists. Leave out --create.");
     }
+    // Before the password is asked for, so that there is time to stop.
+    SyncWarnings.ofMountPoint(options.mountPoint())
+        .ifPresent(problem -> Coffer.say("WARNING: " + problem + "."));
     if (snapshot != null || at != null) {
       mountPast(new PastMounts(home), options);
       return;

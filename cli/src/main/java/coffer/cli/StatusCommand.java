@@ -20,6 +20,8 @@ import coffer.vault.SealedVault;
 import coffer.vault.Vault;
 import coffer.vault.VaultException;
 import java.nio.file.Path;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -92,7 +94,9 @@ final class StatusCommand implements Callable<Integer> {
     } else if (reports.isEmpty()) {
       System.out.println("No vault is unlocked.");
     } else {
-      reports.forEach(StatusCommand::print);
+      for (Report report : reports) {
+        print(report);
+      }
     }
     return ExitCode.DONE;
   }
@@ -131,6 +135,10 @@ final class StatusCommand implements Callable<Integer> {
     for (SyncStatus.Repair one : sync.map(SyncStatus::repairs).orElse(List.of())) {
       warnings.add(new MountStatus.Warning(one.time(), one.storedPath(), one.problem(), false));
     }
+    String now = Instant.now().truncatedTo(ChronoUnit.SECONDS).toString();
+    mountPoint
+        .flatMap(at -> SyncWarnings.ofMountPoint(Path.of(at)))
+        .ifPresent(problem -> warnings.add(new MountStatus.Warning(now, "", problem, false)));
     return new Report(
         path.toString(),
         mountPoint.isPresent() ? "unlocked" : "locked",
@@ -185,7 +193,7 @@ final class StatusCommand implements Callable<Integer> {
     }
   }
 
-  private static void print(Report report) {
+  private static void print(Report report) throws VaultException {
     System.out.println(Text.printable(report.vault));
     String where = report.mountPoint == null ? "" : " at " + report.mountPoint;
     line(
@@ -194,6 +202,9 @@ final class StatusCommand implements Callable<Integer> {
             + where
             + (report.needsPassword ? ", but waits for its password" : "")
             + (Boolean.TRUE.equals(report.readOnly) ? ", read-only" : ""));
+    if (report.mountPoint == null && Syncs.mountedAt(Path.of(report.vault)).isPresent()) {
+      line("", "its process has died; `coffer mount` or `coffer unmount` clears the mount it left");
+    }
     line(
         "mode",
         report.mode == null ? "unknown: the vault cannot be read as it is now" : report.mode);
@@ -223,7 +234,11 @@ final class StatusCommand implements Callable<Integer> {
     report.pastMounts.forEach(at -> line("past", "an earlier moment is unlocked at " + at));
     if (report.sync != null) {
       line("remote", report.sync.remote());
-      line("sync", SyncOutput.describe(report.sync));
+      boolean idle = report.mountPoint == null || Boolean.TRUE.equals(report.readOnly);
+      line("sync", SyncOutput.describe(report.sync, idle));
+      if (idle && report.sync.state() == SyncStatus.State.SYNCING) {
+        line("", "until it is mounted for writing, only `coffer sync` goes on with that");
+      }
     }
     if (report.witness != null) {
       line("witness", WitnessOutput.name(report.witness));

@@ -67,7 +67,7 @@ final class SyncOutput {
       System.out.println(Json.line(toJson(report)));
     }
     sayDone(report);
-    Coffer.say(describe(Status.of(report.status())));
+    Coffer.say(describe(Status.of(report.status()), /* idle= */ false));
   }
 
   static void printIf(boolean json, Syncs syncs) throws VaultException {
@@ -95,12 +95,12 @@ final class SyncOutput {
     }
   }
 
-  /** In one line. */
-  static String describe(Status status) {
+  /** In one line. {@code idle} if no mount syncs it. */
+  static String describe(Status status, boolean idle) {
     String state =
         switch (status.state()) {
           case SYNCED -> "up to date";
-          case SYNCING -> status.pendingFiles() > 0 ? "not up to date" : "syncing";
+          case SYNCING -> idle || status.pendingFiles() > 0 ? "not up to date" : "syncing";
           case OFFLINE -> "offline";
           case PAUSED -> "paused";
           case ERROR -> "stopped";

@@ -4,9 +4,12 @@ import coffer.vault.DeviceHome;
 import coffer.vault.SafeFiles;
 import coffer.vault.SyncedFolders;
 import java.nio.file.Path;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Warns of keys that a sync client will upload. It refuses nothing, since scripts rely on that. */
+/**
+ * Warns of secrets that a sync client will upload. It refuses nothing, since scripts rely on that.
+ */
 final class SyncWarnings {
   private SyncWarnings() {}
 
@@ -19,6 +22,17 @@ final class SyncWarnings {
       synced.around(keyFile).ifPresent(folder -> ofKey(SafeFiles.canonical(keyFile), folder));
     }
     synced.around(home.data()).ifPresent(folder -> ofHome(home, folder));
+  }
+
+  /** It looks only at the folders above, since a mount may not answer. */
+  static Optional<String> ofMountPoint(Path mountPoint) {
+    return Optional.ofNullable(mountPoint.getParent())
+        .flatMap(SyncedFolders.fromEnvironment()::around)
+        .map(
+            folder ->
+                ("%s is in a folder that is synced by %s, which would upload your files"
+                        + " unencrypted. Lock the vault, and mount it outside %s")
+                    .formatted(mountPoint, folder.service(), folder.path()));
   }
 
   private static void ofKey(Path file, SyncedFolders.Folder folder) {

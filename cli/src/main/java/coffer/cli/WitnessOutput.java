@@ -37,7 +37,7 @@ final class WitnessOutput {
           case BEHIND -> "this computer is behind";
           case ALERT -> "there is an alert";
           case UNREACHABLE -> "anything could be missing";
-          case UNASKED -> "not asked yet; unlocking the vault does that";
+          case UNASKED -> "not asked yet; the next unlock does that";
         };
     if (state.unreachableSince() != null) {
       standing += "; since " + state.unreachableSince() + " the witness " + state.problem();

@@ -36,6 +36,8 @@ class UsageTest {
       textBlock =
           """
           moutn | Did you mean: coffer mount | coffer
+          lock v | Did you mean: coffer unmount? | coffer
+          unlock v m | Did you mean: coffer mount? | coffer
           mount | VAULT | coffer mount
           mount v m --idle-lock soon | such as 90s | coffer mount
           create v --mode rot13 | sealed or cryptomator | coffer create

@@ -10,6 +10,49 @@ class StatusTest {
   @RegisterExtension final Device device = new Device();
 
   @Test
+  void warnsOfPlainFilesThatShowInASyncedFolder() throws Exception {
+    device.createNew("sealed");
+    device.ok("mkdir -p user/Dropbox");
+    String plain = "synced by Dropbox, which would upload your files unencrypted";
+
+    device.sh("coffer mount vault user/Dropbox/files --password-file pw").exits(0).says(plain);
+    assertThat(device.ok("coffer status --json")).contains(plain);
+    device.ok("coffer unmount vault");
+    assertThat(device.sh("coffer mount vault user/files --password-file pw").exits(0).err())
+        .doesNotContain("WARNING");
+    assertThat(device.ok("coffer status")).doesNotContain("warning");
+  }
+
+  @Test
+  void aMountPointThatIsGivenForItsVaultIsNamedAsThat() throws Exception {
+    device.createNew("sealed");
+    device.ok("coffer mount vault files --password-file pw");
+
+    for (String command : new String[] {"status", "check", "device list"}) {
+      device
+          .sh("coffer " + command + " files")
+          .exits(1)
+          .says("files is where " + device.path("vault") + " is mounted");
+    }
+  }
+
+  @Test
+  void theStatusOfAKilledMountSaysThatNothingSyncs() throws Exception {
+    device.createNew("sealed");
+    device.ok("mkdir remote; coffer sync vault --remote $PWD/remote --password-file pw");
+    device.ok("coffer mount vault files --password-file pw");
+    device.ok(
+        """
+        pid=$(coffer status vault --json | python3 -c 'import json; print(json.load(open(0))["pid"])')
+        echo new >files/new; kill -9 $pid
+        while ls files 2>/dev/null; do sleep 0.1; done
+        """);
+
+    assertThat(device.ok("coffer status vault"))
+        .contains("its process has died", "not up to date", "only `coffer sync` goes on");
+  }
+
+  @Test
   void conflictsAndReplacedSpellingsHavePlainPathsAndAResolvedConflictLeaves() throws Exception {
     device.mountNew("sealed");
     device.ok(
