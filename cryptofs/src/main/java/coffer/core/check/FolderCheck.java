@@ -52,10 +52,10 @@ final class FolderCheck {
     this.deleted = tree.deletedFolders;
   }
 
-  /** Half of a change can look like damage, so a second look holds every change off. */
+  /** Half of a change can look like damage or a conflict, so a second look holds every change off. */
   static FolderCheck of(FileTree tree, Reached at) throws IOException {
     FolderCheck first = new FolderCheck(tree, at).look();
-    return first.troubles.isEmpty()
+    return first.troubles.isEmpty() && first.conflicts.isEmpty()
         ? first
         : tree.namespace.exclusively(() -> new FolderCheck(tree, at).look());
   }
