@@ -381,6 +381,11 @@ public final class Journal implements AutoCloseable {
     }
   }
 
+  /** Has the next group store the ledger even if it is empty, since it will be expected then. */
+  public synchronized void beginLedger() {
+    upkeep.run(store::begin);
+  }
+
   /** Whether the entry's last change is still waiting for its group. */
   public synchronized boolean isPending(Key key) {
     return own.isPending(key);

@@ -79,6 +79,13 @@ final class LedgerStore implements AutoCloseable {
     return unmarked && former.size() > 0;
   }
 
+  /** Has the next snapshot make the index, if there is none yet. */
+  void begin() {
+    if (unmarked && writable) {
+      tables.device.put(THE_ROW, streams.toRow(ledger.checkpointSize));
+    }
+  }
+
   /** Empties the tables. What {@link Streams} has in its fields stays. */
   void discard() throws IOException {
     generation = new Object();

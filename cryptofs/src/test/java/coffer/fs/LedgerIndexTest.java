@@ -32,6 +32,24 @@ import org.junit.jupiter.params.provider.ValueSource;
 class LedgerIndexTest extends WithOneComputer {
   private static final String REBUILT = "has been rebuilt from the journal";
 
+  @Test
+  void aFirstChangeThatACrashHasUndoneDoesNotPassForALostIndex() throws Exception {
+    try (Computer fresh = Computer.first(folder.resolve("fresh"))) {
+      Snapshot empty = fresh.snapshot();
+      Parts.tree(fresh.tree.fs()).storage.crashSafety.keepAll();
+      fresh.tree.mkdir("undone");
+      fresh.close();
+      fresh.restore(empty);
+      Snapshot home = Snapshot.of(fresh.home);
+      home.files().keySet().removeIf(path -> path.contains("/ledger"));
+      home.restoreTo(fresh.home);
+
+      fresh.unlock().unlock();
+
+      assertThat(fresh.reported).isEmpty();
+    }
+  }
+
   @ParameterizedTest
   @ValueSource(strings = {"deleted", "deleted with its mark", "empty", "garbage", "cut"})
   void aLostIndexIsRebuiltAndALoneDeviceStillCatchesLies(String fault) throws Exception {

@@ -415,6 +415,9 @@ public final class JournalObserver implements TreeObserver, ExpectedBlocks.Owner
     Runnable recorded = attributes.cut();
     formerModes.recordSome();
     List<StoredTimes.Plan> shifts = times.plan();
+    if (storage.crashSafety.isChanging()) { // A change that failed leaves no record.
+      journal.beginLedger();
+    }
     Journal.Group group = journal.cut();
     return () -> {
       group.write();
