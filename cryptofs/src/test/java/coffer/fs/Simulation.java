@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import coffer.core.Parts;
 import coffer.core.content.Operation;
+import coffer.core.view.CopyNames;
 import coffer.posix.Errno;
 import coffer.posix.PosixException;
 import com.google.common.collect.MapDifference;
@@ -139,6 +140,7 @@ final class Simulation {
     List<Set<String>> kept = new ArrayList<>();
     for (Peer peer : writers) {
       work.by(peer);
+      noteRenamedCopies(base, peer);
       kept.add(new HashSet<>(peer.tree().describe().values()));
       everWritten.addAll(kept.getLast());
     }
@@ -292,6 +294,19 @@ final class Simulation {
     peer.tree().rename(from, to);
     String target = Parts.entry(peer.tree().find(to)).payload().path();
     renames.add(new Rename(peer.vault(), target, stored(peer, target)));
+  }
+
+  /** Coffer itself gives a conflict copy its name for good, when the entry beside it goes. */
+  private void noteRenamedCopies(Snapshot base, Peer peer) throws IOException {
+    for (String path : peer.tree().describe().keySet()) {
+      if (CopyNames.isDerived(Path.of(path).getFileName().toString())) {
+        String target = Parts.entry(peer.tree().find(path)).payload().path();
+        ByteBuffer stored = stored(peer, target);
+        if (!base.files().containsKey(target) && base.files().containsValue(stored)) {
+          renames.add(new Rename(peer.vault(), target, stored));
+        }
+      }
+    }
   }
 
   private static ByteBuffer stored(Peer peer, String path) throws IOException {
