@@ -56,13 +56,17 @@ final class OwnChanges {
   /** With the change that made this version, unless that is written. */
   void describe(Key key, Version version, Attributes attributes) {
     List<Head> heads = heads(key);
-    if (heads.size() == 1
-        && version.equals(heads.getFirst().version())
-        && pending(heads.getFirst().change().dot()) instanceof Change change
+    List<Head> its = heads.stream().filter(head -> version.equals(head.version())).toList();
+    // A change that told of none would pass for the first release's, and inherit others' there.
+    if (its.size() == 1
+        && (heads.size() == 1 || !its.getFirst().isDispensable())
+        && pending(its.getFirst().change().dot()) instanceof Change change
         && change.action() != Action.TOUCH) {
-      Head head = heads.getFirst();
+      Head head = its.getFirst();
+      List<Head> now = new ArrayList<>(heads);
+      now.set(heads.indexOf(head), head.with(head.change().with(attributes)));
       writer.pending.put(change.dot().number(), change.with(attributes));
-      upkeep.run(() -> ledger.put(key, List.of(head.with(head.change().with(attributes)))));
+      upkeep.run(() -> ledger.put(key, now));
     } else {
       describe(Description.of(key, version, attributes));
     }

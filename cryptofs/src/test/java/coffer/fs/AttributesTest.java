@@ -185,6 +185,28 @@ class AttributesTest extends WithOneComputer {
   }
 
   @Test
+  void aNewNameTakesNoModeFromAFileThatHasJustLostIt() throws Exception {
+    a.tree.write("gone", ONE);
+    try (Computer c = a.another(folder.resolve("c"))) {
+      b.pull(a);
+      b.tree.describe();
+      a.tree.unlink("gone");
+      a.tree.write("late", TWO);
+      a.tree.overwrite("late", ONE);
+      Path late = a.vault.relativize(a.stored("late"));
+      byte[] unrecorded = a.storedBytes("late");
+      a.tree.unlink("late");
+      b.pull(a);
+      Snapshot.put(b.vault.resolve(late), unrecorded);
+      b.tree.fs().rescan();
+      b.tree.hardLink("late", "gone");
+      c.pull(b);
+
+      assertThat(c.tree.attributes("gone")).isEqualTo(b.tree.attributes("gone")).startsWith("600 ");
+    }
+  }
+
+  @Test
   void aFolderThatAnotherComputerBringsBackHasThemStill() throws Exception {
     describeSome();
     b.pull(a);
