@@ -161,6 +161,20 @@ class OpenFilesTest {
   }
 
   @Test
+  void oldPagesMayBeThereUntilAnOpeningThatDropsThemHasEnded() throws IOException {
+    tree.read("d/f.txt");
+    rewriteInPlace();
+    try (FileHandle first = open(false);
+        FileHandle second = open(false)) {
+      assertThat(first.isUnchanged()).isFalse();
+      assertThat(second.isUnchanged()).isFalse();
+    }
+    try (FileHandle third = open(false)) {
+      assertThat(third.isUnchanged()).isTrue();
+    }
+  }
+
+  @Test
   void pagesCachedFromAnEarlierOpeningCountAsRead() throws IOException {
     tree.read("d/f.txt");
     try (FileHandle file = open(false)) {

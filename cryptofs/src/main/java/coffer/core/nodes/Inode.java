@@ -85,6 +85,10 @@ public final class Inode extends Node {
   /** The payload when its directory id was read or, for a file, when it was last opened. */
   public volatile @Nullable Stat version;
 
+  // The kernel drops them only some time after the answer to an open, and another open can overtake
+  // that. So this holds until a handle that was to drop them has been closed.
+  volatile boolean mayHaveOldPages;
+
   /** The blocks of that version which a caller may still have cached. */
   volatile @Nullable SeenBlocks seen;
 

@@ -28,6 +28,7 @@ final class OpenHandle extends FileHandle {
   private final FileTree tree;
   private final boolean writable;
   private boolean unchanged;
+  private boolean dropsPages;
   private boolean closed;
   // All guarded by the file's lock.
   private boolean created = true; // Only a handle that creates its file is never started.
@@ -187,6 +188,9 @@ final class OpenHandle extends FileHandle {
       if (file.writable) {
         node.names().forEach(tree.outside::changing);
       }
+      if (dropsPages) {
+        node.mayHaveOldPages = false;
+      }
       node.release(file);
     }
   }
@@ -208,6 +212,7 @@ final class OpenHandle extends FileHandle {
           } else {
             resume(now == null ? null : file.stamp());
             introduce(false);
+            dropsPages = !unchanged;
           }
         });
   }
@@ -247,11 +252,15 @@ final class OpenHandle extends FileHandle {
       file.contents.seen = new SeenBlocks(tree.storage.geometry); // A failed load leaves some.
     }
     Stat now = loaded == null ? load() : loaded;
-    unchanged = cached != null && seen != null && cached.isSameVersion(now);
+    boolean same = cached != null && seen != null && cached.isSameVersion(now);
+    if (!same) {
+      node.mayHaveOldPages = true;
+    }
+    unchanged = !node.mayHaveOldPages;
     if (loaded == null) {
       node.requireSize(file.contents.size());
     }
-    if (loaded == null && unchanged && seen != null) {
+    if (loaded == null && same && seen != null) {
       file.contents.seen = seen;
     }
     node.seen = file.contents.seen;
