@@ -52,7 +52,9 @@ final class FolderCheck {
     this.deleted = tree.deletedFolders;
   }
 
-  /** Half of a change can look like damage or a conflict, so a second look holds every change off. */
+  /**
+   * Half of a change can look like damage or a conflict, so a second look holds every change off.
+   */
   static FolderCheck of(FileTree tree, Reached at) throws IOException {
     FolderCheck first = new FolderCheck(tree, at).look();
     return first.troubles.isEmpty() && first.conflicts.isEmpty()
