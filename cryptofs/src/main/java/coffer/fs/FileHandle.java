@@ -14,6 +14,9 @@ public abstract class FileHandle implements Closeable {
   /** Whether the file is as it was when last opened, so that what was read then still holds. */
   public abstract boolean isUnchanged();
 
+  /** No program gets this handle, so opening it has not made a cache drop what was read before. */
+  public void keepCache() {}
+
   /**
    * Reads up to {@link #MAX_READ} bytes; fewer than asked only at the end of the file. Fails with
    * ESTALE once sync has written another version over the one that was opened.

@@ -164,6 +164,9 @@ class OpenFilesTest {
   void oldPagesMayBeThereUntilAnOpeningThatDropsThemHasEnded() throws IOException {
     tree.read("d/f.txt");
     rewriteInPlace();
+    try (FileHandle internal = open(false)) {
+      internal.keepCache();
+    }
     try (FileHandle first = open(false);
         FileHandle second = open(false)) {
       assertThat(first.isUnchanged()).isFalse();

@@ -49,6 +49,11 @@ final class OpenHandle extends FileHandle {
   }
 
   @Override
+  public void keepCache() {
+    dropsPages = false;
+  }
+
+  @Override
   public ByteBuffer read(long offset, int length) throws IOException {
     Lock lock = file.lock.readLock();
     lock.lock();
