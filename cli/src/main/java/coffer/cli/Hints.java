@@ -6,6 +6,7 @@ import coffer.vault.VaultException;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import picocli.CommandLine;
 import picocli.CommandLine.Model.PositionalParamSpec;
 import picocli.CommandLine.ParameterException;
@@ -30,8 +31,8 @@ final class Hints {
 
   static Optional<String> ofMountPointAsVault(ParseResult parsed) {
     CommandLine command = parsed.asCommandLineList().getLast();
-    if (command.getCommand() instanceof SyncCommand) {
-      return Optional.empty(); // It takes either.
+    if (Set.of("sync", "create", "clone").contains(command.getCommandName())) {
+      return Optional.empty(); // The first takes either, and the others need a new folder.
     }
     for (PositionalParamSpec parameter : command.getParseResult().matchedPositionals()) {
       if (parameter.paramLabel().equals("VAULT") && parameter.getValue() instanceof Path given) {

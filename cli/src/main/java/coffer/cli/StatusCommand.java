@@ -95,7 +95,7 @@ final class StatusCommand implements Callable<Integer> {
       System.out.println("No vault is unlocked.");
     } else {
       for (Report report : reports) {
-        print(report);
+        print(report, mounts);
       }
     }
     return ExitCode.DONE;
@@ -193,7 +193,7 @@ final class StatusCommand implements Callable<Integer> {
     }
   }
 
-  private static void print(Report report) throws VaultException {
+  private static void print(Report report, Mounts mounts) throws VaultException {
     System.out.println(Text.printable(report.vault));
     String where = report.mountPoint == null ? "" : " at " + report.mountPoint;
     line(
@@ -202,7 +202,7 @@ final class StatusCommand implements Callable<Integer> {
             + where
             + (report.needsPassword ? ", but waits for its password" : "")
             + (Boolean.TRUE.equals(report.readOnly) ? ", read-only" : ""));
-    if (report.mountPoint == null && Syncs.mountedAt(Path.of(report.vault)).isPresent()) {
+    if (report.mountPoint == null && mounts.hasDeadMount(Path.of(report.vault))) {
       line("", "its process has died; `coffer mount` or `coffer unmount` clears the mount it left");
     }
     line(

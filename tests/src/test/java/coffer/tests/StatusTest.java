@@ -13,10 +13,12 @@ class StatusTest {
   void warnsOfPlainFilesThatShowInASyncedFolder() throws Exception {
     device.createNew("sealed");
     device.ok("mkdir -p user/Dropbox");
-    String plain = "synced by Dropbox, which would upload your files unencrypted";
+    String plain = "synced by Dropbox, which may upload your files unencrypted";
 
     device.sh("coffer mount vault user/Dropbox/files --password-file pw").exits(0).says(plain);
     assertThat(device.ok("coffer status --json")).contains(plain);
+    device.ok("coffer unmount vault; rmdir user/Dropbox/files");
+    device.sh("coffer mount vault user/Dropbox --password-file pw").exits(0).says(plain);
     device.ok("coffer unmount vault");
     assertThat(device.sh("coffer mount vault user/files --password-file pw").exits(0).err())
         .doesNotContain("WARNING");
