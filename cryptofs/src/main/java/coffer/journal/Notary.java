@@ -9,8 +9,13 @@ import java.util.Optional;
 public interface Notary {
   String memberId();
 
-  /** As it is now. */
+  /** As it was a moment ago. */
   Roster roster();
+
+  /** With every record that is in the vault now. */
+  default Roster latestRoster() {
+    return roster();
+  }
 
   /** Why the roster cannot be read as it is now. Nothing is written for as long as that lasts. */
   default Optional<IOException> rosterFailure() {

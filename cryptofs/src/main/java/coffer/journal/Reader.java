@@ -99,15 +99,18 @@ final class Reader {
   /** Returns whether it took any in. */
   boolean catchUp() throws IOException {
     Set<String> listed = new HashSet<>();
+    boolean arrived = false;
     for (Place file : segments.list()) {
       listed.add(file.path());
       Present known = present.get(file.path());
       if (known == null || Boolean.FALSE.equals(known.signed)) {
         look(file, known);
       }
+      arrived |= known == null && present.containsKey(file.path());
     }
     present.keySet().retainAll(listed);
-    Roster roster = notary.roster();
+    // The record that adds its author, or revokes it, may have come just before it.
+    Roster roster = arrived ? notary.latestRoster() : notary.roster();
     List<Present> waiting = new ArrayList<>();
     Set<Present> refused = new HashSet<>();
     for (Present segment : present.values()) {

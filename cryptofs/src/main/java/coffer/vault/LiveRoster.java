@@ -108,6 +108,12 @@ final class LiveRoster implements SealedCryptor.RosterFeed, Notary, WitnessLink.
   }
 
   @Override
+  public Roster latestRoster() {
+    poll(true);
+    return roster;
+  }
+
+  @Override
   public byte[] sign(byte[] hash) {
     return cryptor.sign(hash);
   }

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import coffer.sgx.Protection;
 import com.google.common.hash.Hashing;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
@@ -29,6 +30,24 @@ class RevokingTest extends WithOneComputer {
       try (Computer c = b.another(folder.resolve("c"))) {
         assertThat(c.tree.read("new")).isEqualTo(TWO);
       }
+    }
+  }
+
+  @Test
+  void aSegmentIsJudgedByTheRosterThatCameWithIt() throws Exception {
+    try (Computer b = new Computer(folder.resolve("b"))) {
+      b.pull(a);
+      b.locked().recover(a.recoveryKey(), "b", Protection.SOFTWARE, Computer.PASSWORD);
+      b.unlock().tree.write("new", TWO);
+      b.tree.chmod("new", 0755);
+      Snapshot all = b.snapshot();
+      a.awaitRoster();
+      a.tree.fs().rescan(); // It would go by this look at the roster for a while.
+
+      a.restore(all);
+
+      assertThat(a.tree.attributes("new")).startsWith("755 ");
+      assertThat(a.alerts()).isEmpty();
     }
   }
 
