@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import coffer.core.Parts;
+import coffer.core.store.Folders;
 import coffer.fs.History.Wish;
 import coffer.journal.Journal;
 import java.io.IOException;
@@ -12,6 +13,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -200,8 +202,10 @@ class AttributesTest extends WithOneComputer {
       Snapshot.put(b.vault.resolve(late), unrecorded);
       b.tree.fs().rescan();
       b.tree.hardLink("late", "gone");
+      Thread.sleep(Duration.ofNanos(Folders.TRUST_NANOS)); // So that it looks for its names again.
       c.pull(b);
 
+      assertThat(b.tree.find("late").node()).isSameAs(b.tree.find("gone").node());
       assertThat(c.tree.attributes("gone")).isEqualTo(b.tree.attributes("gone")).startsWith("600 ");
     }
   }

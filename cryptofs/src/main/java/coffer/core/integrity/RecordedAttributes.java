@@ -232,8 +232,15 @@ public final class RecordedAttributes implements AttributeKeeper {
   /** Another device has a copy for each name, and what it sets on one goes for the file here. */
   private Found ofAllNames(Entry entry, @Nullable Inode node, Stat stored) {
     Found own = find(entry, node, stored);
-    if (node == null || node.names().size() < 2 || !own.exact() || journal.isAlone()) {
+    if (node == null || node.names().size() < 2 || journal.isAlone()) {
       return own;
+    }
+    if (!own.exact()) { // The stored time may have been shifted for a name that has a record.
+      return node.names().stream()
+          .map(name -> find(name, node, stored))
+          .filter(Found::exact)
+          .findFirst()
+          .orElse(own);
     }
     Map<Key, Attributes> byName = new HashMap<>();
     for (Entry name : node.names()) {

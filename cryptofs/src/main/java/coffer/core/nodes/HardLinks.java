@@ -1,5 +1,7 @@
 package coffer.core.nodes;
 
+import static java.util.stream.Collectors.toSet;
+
 import coffer.core.store.Entry;
 import coffer.core.store.Folders;
 import coffer.fs.Kind;
@@ -9,6 +11,7 @@ import coffer.posix.Timestamp;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 
 /**
  * Keeps a node's names in step with the stored ones. Two entries are one file while their payloads
@@ -35,7 +38,19 @@ public final class HardLinks {
     }
     return payload.links() == 2 && tree.versions.hasLinkTo(payload)
         ? List.of()
-        : inPlace(without(index.relatives(entry), entry), payload.inode());
+        : inPlace(without(candidates(entry), entry), payload.inode());
+  }
+
+  /** The index lacks a name whose record has yet to come, which its node may have been given. */
+  private List<Entry> candidates(Entry entry) throws IOException {
+    List<Entry> all = new ArrayList<>(index.relatives(entry));
+    if (tree.nodes.at(entry) instanceof Inode node) {
+      Set<String> paths = all.stream().map(one -> one.payload().path()).collect(toSet());
+      node.names().stream()
+          .filter(name -> !paths.contains(name.payload().path()))
+          .forEach(all::add);
+    }
+    return all;
   }
 
   /** Adds a reference to the one node of all of a file's names. Needs the name lock. */
