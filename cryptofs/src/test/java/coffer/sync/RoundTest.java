@@ -455,6 +455,34 @@ class RoundTest {
     }
   }
 
+  @Test
+  void aFolderThatALookupMakesAgainIsSeenByTheNextRound() throws Exception {
+    start(Mode.SEALED);
+    Map<String, Integer> before = a.storedFiles();
+    a.tree.mkdir("empty");
+    both();
+    String entry =
+        a.storedFiles().keySet().stream()
+            .filter(path -> path.endsWith("/dir.c9r") && !before.containsKey(path))
+            .findAny()
+            .orElseThrow();
+    byte[] late = store.get(entry);
+    b.tree.removeAll("empty");
+    b.sync();
+    a.sync();
+    a.round(Scope.SEND);
+    Map<String, Integer> settled = a.storedFiles();
+
+    Files.createDirectory(a.vault.resolve(entry).getParent());
+    Files.write(a.vault.resolve(entry), late);
+    a.tree.find("empty");
+    MoreFiles.deleteRecursively(a.vault.resolve(entry).getParent());
+    assertThat(a.storedFiles()).hasSize(settled.size() + 1);
+    a.round(Scope.SEND);
+
+    assertThat(a.storedFiles()).isEqualTo(settled).isEqualTo(Machine.carried(store.snapshot()));
+  }
+
   private void start(Mode mode) throws Exception {
     a = Machine.first(folder.resolve("a"), mode, store);
     b = a.another(folder.resolve("b"));

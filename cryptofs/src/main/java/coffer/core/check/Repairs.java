@@ -9,7 +9,6 @@ import coffer.core.nodes.Inode;
 import coffer.core.nodes.NameOperations;
 import coffer.core.store.BlockScan;
 import coffer.core.store.BlockScan.Loss;
-import coffer.core.store.Directories;
 import coffer.core.store.Directory;
 import coffer.core.store.Entry;
 import coffer.core.store.Names;
@@ -143,10 +142,7 @@ final class Repairs implements Closeable {
           if (inTheWay != null && !inTheWay.isDirectory()) {
             quarantine(folder);
           }
-          folder.parent().mkdir(Storage.DIRECTORY_MODE);
-          if (folder.mkdir(OWNER_ALL)) {
-            view.directories.writeBackup(directory, folder.resolve(Directories.ID_BACKUP));
-          }
+          tree.deletedFolders.recreate(directory);
           return folder;
         });
   }

@@ -291,7 +291,7 @@ final class Restorer {
       if (present.folderAt(new Spot(node.directory().id(), name)) instanceof String id
           && tree.view.directories.withId(id) instanceof Directory lost
           && lost.place().statIfExists() == null) {
-        tree.view.directories.recreate(lost);
+        tree.deletedFolders.recreate(lost);
       }
       Inode next = present.child(node, name);
       node =

@@ -86,6 +86,11 @@ public final class JournalFolderMemory implements DeletedFolders.Memory {
   }
 
   @Override
+  public void recreated(Directory directory) {
+    journal.touched(directory.id());
+  }
+
+  @Override
   public List<List<Entry>> allMarked() throws IOException {
     List<List<Entry>> found = new ArrayList<>();
     for (Key key : journal.inConflict()) {

@@ -48,6 +48,9 @@ public final class DeletedFolders {
       return List.of();
     }
 
+    /** Its stored folder has been made again. */
+    default void recreated(Directory directory) {}
+
     /** Its deletion explains nothing that happens from now on. */
     default void broughtBack(Directory directory) throws IOException {}
   }
@@ -108,9 +111,20 @@ public final class DeletedFolders {
   void refill(Directory directory) throws IOException {
     if (!tree.readOnly && memory.wasEmptied(directory)) {
       tree.requireWritable();
-      view.directories.recreate(directory);
+      recreate(directory);
       memory.broughtBack(directory);
     }
+  }
+
+  /** Makes what a directory lacks of its folder. No record tells of that, so sync is told here. */
+  public void recreate(Directory directory) throws IOException {
+    tree.storage.crashSafety.changing(
+        false,
+        () -> {
+          view.directories.recreate(directory);
+          memory.recreated(directory);
+          return directory;
+        });
   }
 
   private boolean bringBack(Directory directory) throws IOException {
@@ -135,7 +149,7 @@ public final class DeletedFolders {
     if (!below.add(directory.id())) {
       return view.directories.root();
     }
-    view.directories.recreate(directory);
+    recreate(directory);
     if (directory.isRoot() || !(memory.formerPlace(directory) instanceof Spot spot)) {
       return directory;
     }
