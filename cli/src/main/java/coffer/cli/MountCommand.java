@@ -116,7 +116,8 @@ final class MountCommand extends VaultCommand {
       throw Coffer.misuse("A key file opens only a vault that exists. Leave out --create.");
     }
     // Before the password is asked for, so that there is time to stop.
-    SyncWarnings.ofMountPoint(options.mountPoint())
+    new MountPointWarnings()
+        .of(options.mountPoint())
         .ifPresent(problem -> Coffer.say("WARNING: " + problem + "."));
     if (snapshot != null || at != null) {
       mountPast(new PastMounts(home), options);

@@ -71,6 +71,8 @@ final class StatusCommand implements Callable<Integer> {
   @Option(names = "--json", description = "Print an object for VAULT, or else an array of them.")
   private boolean json;
 
+  private final MountPointWarnings mountPoints = new MountPointWarnings();
+
   @Override
   public Integer call() throws VaultException {
     DeviceHome home = DeviceHome.fromEnvironment();
@@ -101,7 +103,7 @@ final class StatusCommand implements Callable<Integer> {
     return ExitCode.DONE;
   }
 
-  private static Report report(Path path, Optional<MountStatus> status, DeviceHome home)
+  private Report report(Path path, Optional<MountStatus> status, DeviceHome home)
       throws VaultException {
     Optional<Vault> found;
     try {
@@ -137,7 +139,7 @@ final class StatusCommand implements Callable<Integer> {
     }
     String now = Instant.now().truncatedTo(ChronoUnit.SECONDS).toString();
     mountPoint
-        .flatMap(at -> SyncWarnings.ofMountPoint(Path.of(at)))
+        .flatMap(at -> mountPoints.of(Path.of(at)))
         .ifPresent(problem -> warnings.add(new MountStatus.Warning(now, "", problem, false)));
     return new Report(
         path.toString(),

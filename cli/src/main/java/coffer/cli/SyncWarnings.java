@@ -4,17 +4,12 @@ import coffer.vault.DeviceHome;
 import coffer.vault.SafeFiles;
 import coffer.vault.SyncedFolders;
 import java.nio.file.Path;
-import java.util.Optional;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Warns of secrets that a sync client will upload. It refuses nothing, since scripts rely on that.
  */
 final class SyncWarnings {
-  private static final int PATIENCE_SECONDS = 3;
-
   private SyncWarnings() {}
 
   /**
@@ -26,26 +21,6 @@ final class SyncWarnings {
       synced.around(keyFile).ifPresent(folder -> ofKey(SafeFiles.canonical(keyFile), folder));
     }
     synced.around(home.data()).ifPresent(folder -> ofHome(home, folder));
-  }
-
-  /** Gives up after a moment: any synced folder may be a mount that does not answer. */
-  static Optional<String> ofMountPoint(Path mountPoint) {
-    return CompletableFuture.supplyAsync(() -> syncing(mountPoint))
-        .completeOnTimeout(Optional.empty(), PATIENCE_SECONDS, TimeUnit.SECONDS)
-        .join()
-        .map(
-            folder ->
-                ("%s is in a folder that is synced by %s, which may upload your files"
-                        + " unencrypted. Lock the vault, and mount it outside %s")
-                    .formatted(mountPoint, folder.service(), folder.path()));
-  }
-
-  private static Optional<SyncedFolders.Folder> syncing(Path mountPoint) {
-    SyncedFolders synced = SyncedFolders.fromEnvironment();
-    return synced.all().stream()
-        .filter(folder -> folder.path().equals(mountPoint))
-        .findFirst()
-        .or(() -> Optional.ofNullable(mountPoint.getParent()).flatMap(synced::around));
   }
 
   private static void ofKey(Path file, SyncedFolders.Folder folder) {

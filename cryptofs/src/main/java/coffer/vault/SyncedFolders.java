@@ -80,6 +80,12 @@ public final class SyncedFolders {
                     .map(above -> new Folder("Syncthing", above)));
   }
 
+  /** The same for a mount point, into which it does not look. */
+  public Optional<Folder> aroundMountPoint(Path mountPoint) {
+    return Optional.ofNullable(found.get(mountPoint))
+        .or(() -> Optional.ofNullable(mountPoint.getParent()).flatMap(this::around));
+  }
+
   private void dropbox() {
     try {
       String info = Files.readString(home.resolve(".dropbox/info.json"));
