@@ -43,6 +43,7 @@ final class FolderCheck {
   private final View view;
   private final Reached at;
   private final DeletedFolders deleted;
+  private boolean metDeletedFolder;
 
   private FolderCheck(FileTree tree, Reached at) {
     this.tree = tree;
@@ -53,11 +54,11 @@ final class FolderCheck {
   }
 
   /**
-   * Half of a change can look like damage or a conflict, so a second look holds every change off.
+   * Half of a change can look like damage or a deletion, so a second look holds all changes off.
    */
   static FolderCheck of(FileTree tree, Reached at) throws IOException {
     FolderCheck first = new FolderCheck(tree, at).look();
-    return first.troubles.isEmpty() && first.conflicts.isEmpty()
+    return first.troubles.isEmpty() && !first.metDeletedFolder
         ? first
         : tree.namespace.exclusively(() -> new FolderCheck(tree, at).look());
   }
@@ -169,6 +170,7 @@ final class FolderCheck {
       folders.add(new Reached(path, directory));
     } catch (DamageException _) {
       if (deleted.wasEmptied(directory)) {
+        metDeletedFolder = true;
         conflicts.add(Finding.deletedInUse(path, directory));
       } else {
         troubles.add(new Finding.MissingFolder(path, directory));
