@@ -15,7 +15,7 @@ public abstract class FileHandle implements Closeable {
   public abstract boolean isUnchanged();
 
   /** No program gets this handle, so opening it has not made a cache drop what was read before. */
-  public void keepCache() {}
+  public void markNotHandedOut() {}
 
   /**
    * Reads up to {@link #MAX_READ} bytes; fewer than asked only at the end of the file. Fails with

@@ -165,7 +165,7 @@ class OpenFilesTest {
     tree.read("d/f.txt");
     rewriteInPlace();
     try (FileHandle internal = open(false)) {
-      internal.keepCache();
+      internal.markNotHandedOut();
     }
     try (FileHandle first = open(false);
         FileHandle second = open(false)) {

@@ -17,7 +17,20 @@ final class Claims {
   private static final int EARLY = 2;
   private static final int FIXED = 1 + 2 * Long.BYTES;
 
+  /** A file that goes on under another id. */
+  record Successor(long formerId, long id) {}
+
   private Claims() {}
+
+  static ByteBuffer encodeSuccessor(long formerId, long id) {
+    return ByteBuffer.allocate(2 * Long.BYTES).putLong(formerId).putLong(id).flip();
+  }
+
+  static @Nullable Successor decodeSuccessor(ByteBuffer bytes) {
+    return bytes.limit() == 2 * Long.BYTES
+        ? new Successor(bytes.getLong(0), bytes.getLong(Long.BYTES))
+        : null;
+  }
 
   static ByteBuffer encode(VersionClaim claim) {
     ByteBuffer entry = UTF_8.encode(claim.directoryId() + "/" + claim.name());

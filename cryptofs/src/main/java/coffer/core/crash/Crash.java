@@ -261,8 +261,8 @@ public final class Crash implements Closeable {
   }
 
   private void takeClaim(long kind, ByteBuffer bytes) {
-    if (kind == Claims.SUCCESSOR && bytes.limit() == 2 * Long.BYTES) {
-      formerIds.put(bytes.getLong(Long.BYTES), bytes.getLong(0));
+    if (kind == Claims.SUCCESSOR && Claims.decodeSuccessor(bytes) instanceof Claims.Successor one) {
+      formerIds.put(one.id(), one.formerId());
     } else if (kind == Claims.VERSION && Claims.decode(bytes) instanceof VersionClaim claim) {
       claims.add(claim);
     }

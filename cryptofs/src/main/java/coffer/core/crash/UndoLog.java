@@ -147,11 +147,7 @@ public final class UndoLog implements CrashSafety, Closeable {
 
   @Override
   public void claimSuccessor(long formerId, long id) {
-    claim(
-        () -> 0L,
-        Claims.SUCCESSOR,
-        ByteBuffer.allocate(2 * Long.BYTES).putLong(formerId).putLong(id).flip(),
-        true);
+    claim(() -> 0L, Claims.SUCCESSOR, Claims.encodeSuccessor(formerId, id), true);
   }
 
   private void claim(Operation<Long> inode, long index, ByteBuffer bytes, boolean durably) {

@@ -264,10 +264,11 @@ public final class JournalObserver implements TreeObserver, ExpectedBlocks.Owner
     synchronized (old) {
       open.record(old);
       Key before = old.key();
+      Entry newName = entry != null && !Objects.equals(keyOf(entry), before) ? entry : null;
       if (old.entry instanceof Entry had && old.from instanceof Version last) {
         old.recorded = old.recorded.merge(attributes.of(had, last));
         old.names().forEach(name -> versions.changing(name, last));
-        if (entry != null && !Objects.equals(keyOf(entry), before)) {
+        if (newName != null) {
           versions.leaving(had, last);
         }
         storage.crashSafety.claimSuccessor(last.fileId(), next.version().fileId());
@@ -275,11 +276,11 @@ public final class JournalObserver implements TreeObserver, ExpectedBlocks.Owner
       old.expect(next.version());
       old.complete = true;
       old.written = true;
-      if (entry != null && !Objects.equals(keyOf(entry), before)) {
+      if (newName != null) {
         if (before != null) { // Sync has taken that version away, and this is what became of it.
-          journal.record(Action.RENAME_FROM, before, old.from, null, keyOf(entry));
+          journal.record(Action.RENAME_FROM, before, old.from, null, keyOf(newName));
         }
-        attach(old, entry, null);
+        attach(old, newName, null);
         old.action = Action.CREATE;
         old.attributes = old.recorded.withoutTime();
       }

@@ -57,18 +57,24 @@ record ReplacedVersions(
 
   /** Logs that this version is about to leave its name, which sync may fill again. */
   void leaving(Entry entry, @Nullable Version version) {
-    if (version != null) {
+    if (version != null && needsClaim(entry)) {
       claim(entry, version, /* takes= */ true, comparison.isBeingWritten(entry));
     }
   }
 
   /** Logs that this version is about to be written to: a crash can lose that it was seen here. */
   void changing(Entry entry, Version version) {
-    claim(entry, version, /* takes= */ entry.isMarked(), /* own= */ false);
+    if (needsClaim(entry)) {
+      claim(entry, version, /* takes= */ entry.isMarked(), /* own= */ false);
+    }
+  }
+
+  private boolean needsClaim(Entry entry) {
+    return entry.isMarked() || !journal.isAlone();
   }
 
   private void claim(Entry entry, Version version, boolean takes, boolean own) {
-    if ((entry.isMarked() || !journal.isAlone()) && sourceOf(entry, version) instanceof Key key) {
+    if (sourceOf(entry, version) instanceof Key key) {
       List<Head> heads = journal.heads(key);
       long digest = version.digest();
       boolean early = !own && !ClaimedVersions.isRecorded(heads, digest);

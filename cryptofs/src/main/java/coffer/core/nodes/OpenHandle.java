@@ -49,7 +49,7 @@ final class OpenHandle extends FileHandle {
   }
 
   @Override
-  public void keepCache() {
+  public void markNotHandedOut() {
     dropsPages = false;
   }
 

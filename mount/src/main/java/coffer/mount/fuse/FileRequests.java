@@ -65,7 +65,7 @@ final class FileRequests {
     }
     // On a retry it is unchanged since it was held, which says nothing of the kernel's pages.
     if (!request.replyOpened(handle, !retry && file.isUnchanged())) {
-      file.keepCache();
+      file.markNotHandedOut();
       handles.remove(handle).close();
     }
   }

@@ -55,7 +55,7 @@ final class OpenRetries {
     FileHandle held = null;
     try {
       held = node.open(false, false);
-      held.keepCache();
+      held.markNotHandedOut();
     } catch (IOException e) {
       // Any other failure is for the open itself to meet. One that empties the file may not.
       if (e instanceof PosixException posix && posix.errno() == Errno.ESTALE) {
