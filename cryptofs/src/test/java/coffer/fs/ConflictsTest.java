@@ -335,6 +335,25 @@ class ConflictsTest {
   }
 
   @Test
+  void soDoesDeletingWhereItIsStillOnItsWayTo() throws IOException {
+    ann.mkdir("deep");
+    ann.mkdir("d");
+    ann.write("d/f", bytes("once"));
+    sync(Client.SYNCTHING);
+    ann.rename("d", "deep/d");
+    Snapshot both = peers.get(1).snapshot();
+    both.files().putAll(peers.getFirst().snapshot().files());
+    both.restoreTo(peers.get(1).vault());
+    base = both;
+    bob.fs().rescan();
+
+    bob.rmdir("deep");
+
+    assertThat(bob.describe()).containsOnlyKeys("d", "d/f");
+    assertThat(sync(Client.SYNCTHING)).containsValue(file("once"));
+  }
+
+  @Test
   void aFolderThatSyncMovedKnowsWhatItIsInside() throws IOException {
     for (String path : List.of("a", "a/b", "a/b/c", "z")) {
       ann.mkdir(path);

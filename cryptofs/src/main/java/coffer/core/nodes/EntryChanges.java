@@ -228,7 +228,7 @@ final class EntryChanges {
       if (view.links.shows(copy)) {
         adopt(copy, copy.directory());
       } else {
-        dismiss(copy);
+        clearAway(copy);
       }
     }
   }
@@ -240,6 +240,24 @@ final class EntryChanges {
     adoptAll(view.listings.behind(copy));
     Inode node = tree.nodes.at(copy);
     return move(copy, node == null || shownIn.isRoot() ? tree.root : node.parent(), to);
+  }
+
+  /**
+   * Moves a hidden entry beside the one that its directory shows under. That one may be the old
+   * half of another device's move, whose deletion is still to come.
+   */
+  private void clearAway(Entry hidden) throws IOException {
+    Entry shown = view.links.entryOf(view.directories.of(hidden).id());
+    if (shown == null || view.links.opensLoop(hidden) || haveOneName(shown, hidden)) {
+      dismiss(hidden);
+    } else {
+      view.links.shows(adopt(hidden, shown.directory()));
+    }
+  }
+
+  private static boolean haveOneName(Entry one, Entry other) {
+    return one.directory().id().equals(other.directory().id())
+        && one.name().stored.equals(other.name().stored);
   }
 
   /** Takes away an entry that does not show where it is. Its directory shows elsewhere. */
@@ -354,7 +372,7 @@ final class EntryChanges {
     if (held.stream().noneMatch(listed -> view.links.shows(listed.entry()))) {
       for (Listed hidden : held) {
         if (Entries.at(hidden.entry()) != null) {
-          dismiss(hidden.entry());
+          clearAway(hidden.entry());
         }
       }
     }
