@@ -64,7 +64,7 @@ public final class UncheckedFiles {
 
   /** What took a held file's place is read whole, also if the state that said so has been lost. */
   private void distrust(FileState file) throws IOException {
-    side.local.refresh(file);
+    side.local.read(file); // With no mark, a second look at a recent file would drop the flag.
     file.set(Flag.UNCHECKED, file.local != NONE);
     side.table.put(file);
   }
