@@ -169,7 +169,7 @@ public final class Journal implements AutoCloseable {
     }
     unreviewed |= upkeep.use(this::read);
     // A device that came and went between two looks may have written all the same.
-    Roster roster = notary.roster();
+    Roster roster = now ? notary.latestRoster() : notary.roster();
     long devices = roster.members().stream().filter(m -> m.role() == Member.Role.DEVICE).count();
     streams.company |= devices > streams.devices || roster.active(Member.Role.DEVICE).size() > 1;
     streams.devices = devices;
