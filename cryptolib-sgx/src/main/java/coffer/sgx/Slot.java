@@ -35,6 +35,9 @@ public final class Slot {
   private static final int CPUSVN_END = 24;
   private static final HexFormat HEX = HexFormat.of();
 
+  /** What a new slot's password is stretched with. Only tests set it, from within this package. */
+  static volatile int newMemoryKib = 65_536;
+
   /** What a new device has to store: the slot at home, the record in the vault. */
   public record Enrolment(String vaultId, Slot slot, RosterRecord record) {}
 
@@ -70,7 +73,7 @@ public final class Slot {
     static Stretching fresh() {
       byte[] salt = new byte[SALT_SIZE];
       new SecureRandom().nextBytes(salt);
-      return new Stretching(65_536, 3, 4, salt);
+      return new Stretching(newMemoryKib, 3, 4, salt);
     }
 
     /** A new device secret, as a slot stores it. */

@@ -32,6 +32,7 @@ final class Device implements BeforeEachCallback, AfterEachCallback {
 
   private static final Duration TIMEOUT = Duration.ofMinutes(5);
   private static final String PASSWORD = "correct horse";
+  private static final String AS_NOBODY = "setpriv --reuid nobody --regid nogroup --clear-groups ";
   private static final UUID JVM = UUID.randomUUID();
 
   private final List<Process> started = new ArrayList<>();
@@ -156,7 +157,13 @@ final class Device implements BeforeEachCallback, AfterEachCallback {
         "env -i COFFER_TPM=none LANG=C HOME=$PWD/user"
             + " PATH=$PWD/simulating:$PWD/product/bin:/usr/bin:/bin bash -euo pipefail -c 'cd;"
             + " source ../as-user'";
-    ok("mkdir -p user; cp pw user/; [[ -e product ]] || cp -a '" + PRODUCT + "' product");
+    ok("mkdir -p user; cp pw user/");
+    if (Files.notExists(path("product"))) {
+      // Its start-up cache works only where it was built.
+      String unreadable = "find -L '" + PRODUCT + "' ! -readable 2>&1";
+      boolean inPlace = !IS_ROOT || sh(AS_NOBODY + unreadable).out().isEmpty();
+      ok((inPlace ? "ln -s '" : "cp -a '") + PRODUCT + "' product");
+    }
     if (!IS_ROOT) {
       return sh(run);
     }
@@ -164,16 +171,17 @@ final class Device implements BeforeEachCallback, AfterEachCallback {
         path("as-root"),
         setUp
             + """
-            chown -R nobody: user; chmod -R a+rX product as-user; mkdir -p private
+            chown -R nobody: user; chmod a+r as-user; mkdir -p private
+            [[ -L product ]] || chmod -R a+rX product
             mount -t tmpfs -o mode=755 private private
             mknod -m 666 private/fuse c 10 229; mount --bind private/fuse /dev/fuse
-            if [[ -L product/runtime ]]; then
+            if [[ ! -L product && -L product/runtime ]]; then
               mkdir private/jdk; mount --bind product/runtime/ private/jdk
               ln -sfn ../private/jdk product/runtime
             fi
             trap 'umount -l user/Vault 2>/dev/null || true' EXIT
-            setpriv --reuid nobody --regid nogroup --clear-groups \
             """
+            + AS_NOBODY
             + run);
     return sh("unshare --mount bash -euo pipefail as-root");
   }
