@@ -336,21 +336,21 @@ class ConflictsTest {
 
   @Test
   void soDoesDeletingWhereItIsStillOnItsWayTo() throws IOException {
-    ann.mkdir("deep");
-    ann.mkdir("d");
-    ann.write("d/f", bytes("once"));
-    sync(Client.SYNCTHING);
-    ann.rename("d", "deep/d");
-    Snapshot both = peers.get(1).snapshot();
-    both.files().putAll(peers.getFirst().snapshot().files());
-    both.restoreTo(peers.get(1).vault());
-    base = both;
-    bob.fs().rescan();
+    bringHalfOfAMove();
 
     bob.rmdir("deep");
 
     assertThat(bob.describe()).containsOnlyKeys("d", "d/f");
     assertThat(sync(Client.SYNCTHING)).containsValue(file("once"));
+  }
+
+  @Test
+  void soDoesARefusedRemovalOfItsOldEntry() throws IOException {
+    bringHalfOfAMove();
+
+    assertThatThrownBy(() -> bob.rmdir("d")).hasFieldOrPropertyWithValue("errno", Errno.ENOTEMPTY);
+
+    assertThat(sync(Client.SYNCTHING)).containsOnlyKeys("deep", "deep/d", "deep/d/f");
   }
 
   @Test
@@ -441,6 +441,19 @@ class ConflictsTest {
     ann.removeAll("e");
     assertThat(ann.describe()).isEmpty();
     assertThat(peers.getFirst().snapshot().files().keySet()).containsAll(temporary);
+  }
+
+  private void bringHalfOfAMove() throws IOException {
+    ann.mkdir("deep");
+    ann.mkdir("d");
+    ann.write("d/f", bytes("once"));
+    sync(Client.SYNCTHING);
+    ann.rename("d", "deep/d");
+    Snapshot both = peers.get(1).snapshot();
+    both.files().putAll(peers.getFirst().snapshot().files());
+    both.restoreTo(peers.get(1).vault());
+    base = both;
+    bob.fs().rescan();
   }
 
   private void moveToTwoPlaces() throws IOException {

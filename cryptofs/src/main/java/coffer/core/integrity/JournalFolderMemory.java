@@ -86,6 +86,11 @@ public final class JournalFolderMemory implements DeletedFolders.Memory {
   }
 
   @Override
+  public boolean remembersMoves() {
+    return true;
+  }
+
+  @Override
   public void recreated(Directory directory) {
     journal.touched(directory.id());
   }

@@ -48,6 +48,11 @@ public final class DeletedFolders {
       return List.of();
     }
 
+    /** Whether it also knows where a directory was that another device has moved. */
+    default boolean remembersMoves() {
+      return false;
+    }
+
     /** Its stored folder has been made again. */
     default void recreated(Directory directory) {}
 
@@ -101,6 +106,10 @@ public final class DeletedFolders {
   /** Whether a folder that nothing leads to is one that a writable mount brings back. */
   public boolean willReturn(Directory directory) throws IOException {
     return memory.formerPlace(directory) != null;
+  }
+
+  boolean remembersMoves() {
+    return memory.remembersMoves();
   }
 
   public boolean wasEmptied(Directory directory) throws IOException {

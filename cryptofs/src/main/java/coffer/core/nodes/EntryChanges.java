@@ -6,6 +6,7 @@ import coffer.core.store.Entries;
 import coffer.core.store.Entries.Existing;
 import coffer.core.store.Entry;
 import coffer.core.store.EntryName;
+import coffer.core.store.Permissions;
 import coffer.core.view.CopyNames;
 import coffer.core.view.Listed;
 import coffer.core.view.Listings;
@@ -18,6 +19,7 @@ import coffer.posix.Errno;
 import coffer.posix.PosixException;
 import coffer.posix.Stat;
 import java.io.IOException;
+import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -52,6 +54,10 @@ final class EntryChanges {
       }
       return;
     }
+    if (directory != null && !duplicatesOf(entry).isEmpty()) {
+      requireEmpty(directory);
+      drop(duplicatesOf(entry));
+    }
     displace(
         entry,
         directory,
@@ -73,9 +79,11 @@ final class EntryChanges {
     if (Entries.at(from) == null) { // It is the copy that had lost this name, and was just adopted.
       from = view.require(shownIn, name).entry();
     }
+    List<Edge> duplicates = duplicatesOf(from);
     Entry moved = move(from, newParent, new Entry(directory, stored, from.kind()));
     tree.versions.moved(
         Spot.of(from, shownIn, name), new Spot(directory.id(), stored.plain()), moved);
+    dropAfterMove(duplicates);
     return moved;
   }
 
@@ -97,7 +105,7 @@ final class EntryChanges {
             : target.entry();
     if (kind == Kind.DIRECTORY) {
       requireEmpty(view.directories.of(replaced));
-      dropDuplicates(replaced);
+      drop(duplicatesOf(replaced));
     }
     if (kind != replaced.kind()) {
       adoptAll(view.listings.behind(replaced));
@@ -123,8 +131,10 @@ final class EntryChanges {
           }
         };
     Directory emptied = replaced.kind() == Kind.DIRECTORY ? view.directories.of(replaced) : null;
+    List<Edge> duplicates = duplicatesOf(from);
     Entry moved = follow(from, newParent, replaced, () -> displace(replaced, emptied, step));
     tree.versions.moved(Spot.of(from, shownIn, name), to, moved);
+    dropAfterMove(duplicates);
   }
 
   /** Swaps what two names show. */
@@ -141,6 +151,8 @@ final class EntryChanges {
     }
     Directory first = one.kind() == Kind.DIRECTORY ? view.directories.of(one) : null;
     Directory second = other.kind() == Kind.DIRECTORY ? view.directories.of(other) : null;
+    List<Edge> duplicates = new ArrayList<>(duplicatesOf(one));
+    duplicates.addAll(duplicatesOf(other));
     // Only a holder of the namespace's exclusive lock takes two nodes' monitors.
     synchronized (tree.nodes.at(one) instanceof Inode node ? node : one) {
       synchronized (tree.nodes.at(other) instanceof Inode node ? node : other) {
@@ -158,6 +170,7 @@ final class EntryChanges {
     tree.versions.moved(here, aside, to);
     tree.versions.moved(there, here, back);
     tree.versions.moved(aside, there, to);
+    dropAfterMove(duplicates);
   }
 
   /** Makes what a name shows an ordinary entry, with nothing behind it. */
@@ -202,7 +215,6 @@ final class EntryChanges {
           entry = loop.payload().equals(found.payload()) ? adopted : entry;
         }
       }
-      dropDuplicates(entry);
     }
     if (CopyNames.isDerived(name) && entry.name().plain().equals(name)) {
       for (Listed other : view.list(shownIn, _ -> {})) {
@@ -243,16 +255,21 @@ final class EntryChanges {
   }
 
   /**
-   * Moves a hidden entry beside the one that its directory shows under. That one may be the old
-   * half of another device's move, whose deletion is still to come.
+   * Gets a hidden entry out of the way. The one that shows may be the old half of another device's
+   * move, whose deletion is still to come. So unless that can be undone, this one goes beside it.
    */
   private void clearAway(Entry hidden) throws IOException {
     Entry shown = view.links.entryOf(view.directories.of(hidden).id());
-    if (shown == null || view.links.opensLoop(hidden) || haveOneName(shown, hidden)) {
+    if (tree.deletedFolders.remembersMoves()
+        || view.links.opensLoop(hidden)
+        || (shown != null && haveOneName(shown, hidden))) {
       dismiss(hidden);
-    } else {
-      view.links.shows(adopt(hidden, shown.directory()));
+      return;
     }
+    Directory beside = shown != null ? shown.directory() : tree.root.directory();
+    view.links.shows(
+        Permissions.despiteMode(
+            beside.place(), Permissions.OWNER_ALL, () -> adopt(hidden, beside)));
   }
 
   private static boolean haveOneName(Entry one, Entry other) {
@@ -270,11 +287,36 @@ final class EntryChanges {
     }
   }
 
-  private void dropDuplicates(Entry entry) throws IOException {
-    for (Edge edge : view.links.duplicatesOf(entry)) {
-      // Sync may have put another directory's id there since.
-      if (Entries.at(edge.entry()) != null
-          && view.directories.of(edge.entry()).id().equals(edge.to().id())) {
+  /** Only those that are stored now: one that a survey has met amid a move may name its target. */
+  private List<Edge> duplicatesOf(Entry entry) throws IOException {
+    List<Edge> found = new ArrayList<>();
+    for (Edge edge :
+        entry.kind() == Kind.DIRECTORY ? view.links.duplicatesOf(entry) : List.<Edge>of()) {
+      if (!edge.entry().payload().equals(entry.payload()) && isStored(edge)) {
+        found.add(edge);
+      }
+    }
+    return found;
+  }
+
+  /** Sync may have put another directory's id there since. */
+  private boolean isStored(Edge edge) throws IOException {
+    return Entries.at(edge.entry()) != null
+        && view.directories.of(edge.entry()).id().equals(edge.to().id());
+  }
+
+  /** Not before, since a move that fails would leave only an entry that sync may yet remove. */
+  private void dropAfterMove(List<Edge> duplicates) {
+    try {
+      drop(duplicates);
+    } catch (IOException _) {
+      // The move stands, and the directory shows under one of its entries.
+    }
+  }
+
+  private void drop(List<Edge> duplicates) throws IOException {
+    for (Edge edge : duplicates) {
+      if (isStored(edge)) {
         dismiss(edge.entry());
       }
     }
