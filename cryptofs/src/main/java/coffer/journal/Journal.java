@@ -167,9 +167,12 @@ public final class Journal implements AutoCloseable {
     if (!now && System.nanoTime() - nextPoll < 0) {
       return false;
     }
+    if (now) {
+      var _ = notary.latestRoster();
+    }
     unreviewed |= upkeep.use(this::read);
     // A device that came and went between two looks may have written all the same.
-    Roster roster = now ? notary.latestRoster() : notary.roster();
+    Roster roster = notary.roster();
     long devices = roster.members().stream().filter(m -> m.role() == Member.Role.DEVICE).count();
     streams.company |= devices > streams.devices || roster.active(Member.Role.DEVICE).size() > 1;
     streams.devices = devices;
