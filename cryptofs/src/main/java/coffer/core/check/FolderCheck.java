@@ -88,7 +88,8 @@ final class FolderCheck {
     Directory directory = at.directory();
     List<DamageException> unnamed = new ArrayList<>();
     try {
-      for (Listed listed : view.list(directory, unnamed::add)) {
+      // A change of an entry's kind goes by way of what looks like a conflict copy.
+      for (Listed listed : view.lock.sharing(() -> view.list(directory, unnamed::add))) {
         if (hasLostName(listed.entry())) {
           checkNameless(listed.entry());
         } else {
