@@ -78,9 +78,11 @@ cp -a d e; echo two >>d/small; printf x 1<>d/large; mv d/small e; cat d/large e/
       }
       serve(sealed, mounted, password);
     }
-    callWitness(sealed, password);
     String remote = Files.createDirectory(scratch.resolve("remote")).toString();
     Coffer.execute("sync", sealed, "--remote=" + remote, password);
+    Coffer.execute("sync", sealed);
+    Coffer.execute("status", sealed);
+    callWitness(sealed, password);
     Coffer.leavesChild = false; // The cache is written only at an orderly exit.
     Coffer.main(new String[] {"--version"});
   }
