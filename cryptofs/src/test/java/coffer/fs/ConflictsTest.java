@@ -354,6 +354,21 @@ class ConflictsTest {
   }
 
   @Test
+  void aFolderWhoseEntryAClientHasCopiedCanBeRenamedAndBack() throws IOException {
+    ann.mkdir("d");
+    ann.write("d/f", bytes("once"));
+    Path entry = peers.getFirst().vault().resolve(Parts.entry(ann.find("d")).payload().path());
+    Files.copy(entry, entry.resolveSibling("dir (1).c9r"));
+    ann.fs().rescan();
+
+    ann.rename("d", "e");
+    ann.rename("e", "d");
+
+    assertThat(sync(Client.SYNCTHING)).containsOnlyKeys("d", "d/f");
+    peers.getFirst().assertQuiet(mode);
+  }
+
+  @Test
   void aFolderThatSyncMovedKnowsWhatItIsInside() throws IOException {
     for (String path : List.of("a", "a/b", "a/b/c", "z")) {
       ann.mkdir(path);

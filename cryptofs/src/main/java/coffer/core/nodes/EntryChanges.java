@@ -1,5 +1,7 @@
 package coffer.core.nodes;
 
+import static coffer.core.store.Permissions.OWNER_ALL;
+
 import coffer.core.content.Operation;
 import coffer.core.store.Directory;
 import coffer.core.store.Entries;
@@ -44,19 +46,20 @@ final class EntryChanges {
   void remove(Existing found, Directory shownIn, String name, boolean asDirectory)
       throws IOException {
     requireKind(found.entry(), asDirectory);
+    Directory directory = asDirectory ? view.directories.ifSound(found.entry()) : null;
+    if (directory != null && !duplicatesOf(found.entry()).isEmpty()) {
+      requireEmpty(directory);
+      drop(duplicatesOf(found.entry()));
+    }
     Entry entry = detach(found.entry(), shownIn, name);
-    Directory directory = asDirectory ? view.directories.ifSound(entry) : null;
-    if (asDirectory && directory == null) { // Whatever it held stays, for a repair to find.
+    // Whatever it held stays, for a repair to find or for another entry to show once it has come.
+    if (asDirectory && directory == null) {
       tree.versions.dropping(Spot.of(entry, shownIn, name));
       tree.entries.remove(entry);
       if (tree.nodes.at(entry) instanceof Inode node) {
         tree.nodes.unfile(node);
       }
       return;
-    }
-    if (directory != null && !duplicatesOf(entry).isEmpty()) {
-      requireEmpty(directory);
-      drop(duplicatesOf(entry));
     }
     displace(
         entry,
@@ -105,7 +108,7 @@ final class EntryChanges {
             : target.entry();
     if (kind == Kind.DIRECTORY) {
       requireEmpty(view.directories.of(replaced));
-      drop(duplicatesOf(replaced));
+      dropSpares(replaced);
     }
     if (kind != replaced.kind()) {
       adoptAll(view.listings.behind(replaced));
@@ -132,6 +135,7 @@ final class EntryChanges {
         };
     Directory emptied = replaced.kind() == Kind.DIRECTORY ? view.directories.of(replaced) : null;
     List<Edge> duplicates = duplicatesOf(from);
+    duplicates.addAll(duplicatesOf(replaced));
     Entry moved = follow(from, newParent, replaced, () -> displace(replaced, emptied, step));
     tree.versions.moved(Spot.of(from, shownIn, name), to, moved);
     dropAfterMove(duplicates);
@@ -151,7 +155,7 @@ final class EntryChanges {
     }
     Directory first = one.kind() == Kind.DIRECTORY ? view.directories.of(one) : null;
     Directory second = other.kind() == Kind.DIRECTORY ? view.directories.of(other) : null;
-    List<Edge> duplicates = new ArrayList<>(duplicatesOf(one));
+    List<Edge> duplicates = duplicatesOf(one);
     duplicates.addAll(duplicatesOf(other));
     // Only a holder of the namespace's exclusive lock takes two nodes' monitors.
     synchronized (tree.nodes.at(one) instanceof Inode node ? node : one) {
@@ -215,6 +219,7 @@ final class EntryChanges {
           entry = loop.payload().equals(found.payload()) ? adopted : entry;
         }
       }
+      dropSpares(entry);
     }
     if (CopyNames.isDerived(name) && entry.name().plain().equals(name)) {
       for (Listed other : view.list(shownIn, _ -> {})) {
@@ -254,27 +259,32 @@ final class EntryChanges {
     return move(copy, node == null || shownIn.isRoot() ? tree.root : node.parent(), to);
   }
 
-  /**
-   * Gets a hidden entry out of the way. The one that shows may be the old half of another device's
-   * move, whose deletion is still to come. So unless that can be undone, this one goes beside it.
-   */
+  /** Gets a hidden entry out of the way: unless it is spare, beside the one that shows. */
   private void clearAway(Entry hidden) throws IOException {
     Entry shown = view.links.entryOf(view.directories.of(hidden).id());
-    if (tree.deletedFolders.remembersMoves()
-        || view.links.opensLoop(hidden)
-        || (shown != null && haveOneName(shown, hidden))) {
+    if (view.links.opensLoop(hidden) || isSpare(hidden, shown)) {
       dismiss(hidden);
       return;
     }
     Directory beside = shown != null ? shown.directory() : tree.root.directory();
-    view.links.shows(
-        Permissions.despiteMode(
-            beside.place(), Permissions.OWNER_ALL, () -> adopt(hidden, beside)));
+    Operation<Entry> move =
+        () -> Permissions.despiteMode(beside.place(), OWNER_ALL, () -> adopt(hidden, beside));
+    view.links.shows(Permissions.despiteMode(hidden.place().parent(), OWNER_ALL, move));
   }
 
-  private static boolean haveOneName(Entry one, Entry other) {
-    return one.directory().id().equals(other.directory().id())
-        && one.name().stored.equals(other.name().stored);
+  /**
+   * Whether a hidden entry can go at no risk. Under another name it may be the new half of another
+   * device's move, and sync is then about to remove the one that shows.
+   */
+  private boolean isSpare(Entry hidden, @Nullable Entry shown) {
+    return tree.deletedFolders.remembersMoves()
+        || (shown != null
+            && shown.directory().id().equals(hidden.directory().id())
+            && shown.name().stored.equals(hidden.name().stored));
+  }
+
+  private void dropSpares(Entry shown) throws IOException {
+    drop(duplicatesOf(shown).stream().filter(edge -> isSpare(edge.entry(), shown)).toList());
   }
 
   /** Takes away an entry that does not show where it is. Its directory shows elsewhere. */
