@@ -19,7 +19,7 @@ import java.util.Set;
 record Totals(long files, long bytes, long distinctBytes, long version) {
   static Totals of(Original top, Meter meter) throws IOException {
     Counter counter = new Counter(meter);
-    try (Walk walk = counter.walk) {
+    try (DepthFirstWalk walk = counter.walk) {
       counter.enter(top, () -> {});
       walk.run();
     }
@@ -30,7 +30,7 @@ record Totals(long files, long bytes, long distinctBytes, long version) {
   private static final class Counter {
     private final Meter meter;
     private final Hasher version = Hashing.sha256().newHasher();
-    private final Walk walk = new Walk();
+    private final DepthFirstWalk walk = new DepthFirstWalk();
     private final Set<Original.Id> linked = new HashSet<>();
     private long files;
     private long bytes;

@@ -29,7 +29,7 @@ final class TreeCopy {
   private final List<Note> notes = new ArrayList<>();
   private final AttributeCopy attributes = new AttributeCopy(notes::add);
   private final FileCopy fileCopy;
-  private final Walk walk = new Walk();
+  private final DepthFirstWalk walk = new DepthFirstWalk();
   private long seenFiles;
   private long seenBytes;
   private long files;
@@ -74,8 +74,8 @@ final class TreeCopy {
   }
 
   /** What copies these into a folder. */
-  private Walk.Visitor filler(List<Child> children, OpenEntry to, String path, String copyPath)
-      throws IOException {
+  private DepthFirstWalk.Visitor filler(
+      List<Child> children, OpenEntry to, String path, String copyPath) throws IOException {
     NewNames names =
         new NewNames(children.stream().map(Child::name).toList(), namespace.takesOnlyText());
     if (target.isNew) {

@@ -55,7 +55,7 @@ final class Restorer {
   private final Recorder recorder;
   private final NameOperations names;
   private final PresentTree present;
-  private final Drafter drafter;
+  private final RestoreWriter writer;
   private final List<String> source;
   private final List<String> destination;
   private final Runnable pulse;
@@ -85,7 +85,7 @@ final class Restorer {
     this.pulse = pulse;
     Stat top = tree.root.attributes();
     this.owner = top.owner();
-    drafter = new Drafter(tree, present, reader, recorder.shared, pulse, owner);
+    writer = new RestoreWriter(tree, present, reader, recorder.shared, pulse, owner);
   }
 
   void plan(List<String> path, Thing version) {
@@ -127,7 +127,7 @@ final class Restorer {
     List<String> writes = new ArrayList<>();
     for (Put put : Iterables.concat(puts, retouched)) {
       if (!(put.thing instanceof Folder)
-          && (put.draft.isEmpty() || read(put, () -> drafter.verify(put.thing)))) {
+          && (put.draft.isEmpty() || read(put, () -> writer.verify(put.thing)))) {
         writes.add(PathNames.spell(put.path));
       }
     }
@@ -164,7 +164,7 @@ final class Restorer {
       List<Put> drafted = new ArrayList<>();
       for (Put put : puts) {
         if (put.thing instanceof Folder
-            || read(put, () -> drafter.draft(put.thing, scratch, put.draft, put.path))) {
+            || read(put, () -> writer.draft(put.thing, scratch, put.draft, put.path))) {
           drafted.add(put);
         }
       }
@@ -182,7 +182,7 @@ final class Restorer {
       for (Put put : Iterables.concat(drafted.reversed(), retouched.reversed())) {
         if ((put.thing instanceof Folder || put.draft.isEmpty())
             && present.node(put.path) instanceof Inode node
-            && attempt(put.path, () -> drafter.retouch(node, put.thing))) {
+            && attempt(put.path, () -> writer.retouch(node, put.thing))) {
           written += put.thing instanceof Folder ? 0 : 1;
         }
       }
@@ -217,7 +217,7 @@ final class Restorer {
     pulse.run();
     boolean isThere =
         thing instanceof OnRecord(Life life)
-            ? in != null && drafter.holds(new Spot(in, path.getLast()), life)
+            ? in != null && writer.holds(new Spot(in, path.getLast()), life)
             : here != null && thing instanceof Folder;
     if (!isThere) {
       puts.add(new Put(path, thing, String.valueOf(puts.size())));
@@ -252,7 +252,7 @@ final class Restorer {
     }
     return thing instanceof OnRecord(Life life)
         && in != null
-        && drafter.differs(new Spot(in, path.getLast()), life);
+        && writer.differs(new Spot(in, path.getLast()), life);
   }
 
   /** Names it and, if it was a folder, what is known to be gone from that. */

@@ -34,7 +34,7 @@ final class Trimmer {
   private final HistoryStore store;
   private final HistoryIndex index;
   private final VersionIndex versions;
-  private final Dropper dropper;
+  private final VersionRemover remover;
   private final EventLog log;
   private final EventLog notes;
   private final @Nullable SharedStore shared;
@@ -56,7 +56,7 @@ final class Trimmer {
     this.store = store;
     this.index = index;
     this.versions = index.versions;
-    this.dropper = new Dropper(store, versions, geometry);
+    this.remover = new VersionRemover(store, versions, geometry);
     this.log = log;
     this.notes = notes;
   }
@@ -285,7 +285,7 @@ final class Trimmer {
   }
 
   private void dropUnusedBases() throws IOException {
-    store.each(HistoryStore.BASES, name -> !locking && dropper.dropIfUnused(name) >= 0);
+    store.each(HistoryStore.BASES, name -> !locking && remover.dropIfUnused(name) >= 0);
   }
 
   private void dropUnknown() throws IOException {
@@ -339,7 +339,7 @@ final class Trimmer {
     }
 
     void drop() throws IOException {
-      wanted -= dropper.drop(doomed);
+      wanted -= remover.drop(doomed);
       doomed.clear();
       chains.clear();
       most = 0;

@@ -5,11 +5,11 @@ import coffer.core.history.Recorder;
 import coffer.core.integrity.JournalEvidence;
 import coffer.core.nodes.FileTree;
 import coffer.core.records.Cut;
+import coffer.core.records.IndexedSegment;
 import coffer.core.records.PathRecords;
 import coffer.core.records.Recorded;
 import coffer.core.records.Recorded.Changed;
 import coffer.core.records.RunRecords;
-import coffer.core.records.Taken;
 import coffer.core.shared.SharedStore;
 import coffer.fs.Evidence;
 import coffer.fs.Evidence.Told;
@@ -150,7 +150,7 @@ public final class AuditEvidence extends Evidence {
         () -> {
           List<Run.Signed> all = new ArrayList<>();
           for (RunRecords.Row row : store.index.runs().since(since)) {
-            Taken segment = store.index.segment(row.stream(), row.sequence());
+            IndexedSegment segment = store.index.segment(row.stream(), row.sequence());
             all.add(
                 new Run.Signed(
                     plainRun(row.ran()),
@@ -210,7 +210,7 @@ public final class AuditEvidence extends Evidence {
     return new Told(
         change,
         member,
-        store.index.segment(row.stream(), row.sequence()) instanceof Taken segment
+        store.index.segment(row.stream(), row.sequence()) instanceof IndexedSegment segment
             ? segment.hash()
             : null,
         paths.pathOf(key, row),

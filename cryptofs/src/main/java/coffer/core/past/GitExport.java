@@ -1,12 +1,12 @@
 package coffer.core.past;
 
 import coffer.core.records.Cut;
+import coffer.core.records.IndexedSegment;
 import coffer.core.records.Life;
 import coffer.core.records.Lives;
 import coffer.core.records.Recorded;
 import coffer.core.records.RecordedTree;
 import coffer.core.records.RecordedTree.Named;
-import coffer.core.records.Taken;
 import coffer.core.shared.Assembly;
 import coffer.core.shared.SharedStore;
 import coffer.core.shared.Statements.Keeper;
@@ -136,7 +136,7 @@ final class GitExport {
     snapshots(stream, due, true);
   }
 
-  private void play(GitStream stream, Taken segment) throws IOException {
+  private void play(GitStream stream, IndexedSegment segment) throws IOException {
     Map<Key, List<Recorded>> byKey = new LinkedHashMap<>();
     for (Recorded record : store.index.in(segment)) {
       if (!record.key().name().isEmpty()) {
@@ -186,7 +186,7 @@ final class GitExport {
     commit(stream, segment, changes);
   }
 
-  private void advance(Taken segment) throws IOException {
+  private void advance(IndexedSegment segment) throws IOException {
     List<Reach> more = new ArrayList<>(List.of(segment.reach()));
     if (segment.isBridge()) { // The changes that it lists are in streams that may have no segment.
       for (Recorded record : store.index.in(segment)) {
@@ -255,7 +255,8 @@ final class GitExport {
     return (composed + '/').startsWith(top) || (path.endsWith("/") && top.startsWith(composed));
   }
 
-  private void commit(GitStream stream, Taken segment, SortedMap<String, Optional<Life>> changes)
+  private void commit(
+      GitStream stream, IndexedSegment segment, SortedMap<String, Optional<Life>> changes)
       throws IOException {
     List<String> lines = new ArrayList<>();
     List<String> lacking = new ArrayList<>();

@@ -69,7 +69,7 @@ public final class Archive {
         continue;
       }
       StoredSegment segment = StoredSegment.of(kept);
-      Taken taken = segment == null ? null : index.segment(segment.envelope().hash());
+      IndexedSegment taken = segment == null ? null : index.segment(segment.envelope().hash());
       if (segment == null || (taken != null && isPacked(taken))) {
         kept.unlink();
       } else if (taken != null && isDue(segment, taken, now)) {
@@ -83,7 +83,7 @@ public final class Archive {
     long bytes = 0;
     long base = lastBase();
     for (StoredSegment segment : leaving) {
-      Taken taken = Objects.requireNonNull(index.segment(segment.envelope().hash()));
+      IndexedSegment taken = Objects.requireNonNull(index.segment(segment.envelope().hash()));
       boolean whole =
           !taken.needsNoBody() || (segment.hasBody() && taken.time() - base > BASE_EVERY);
       if (whole && !segment.isWhole()) {
@@ -110,7 +110,7 @@ public final class Archive {
       pulse.run();
       String hash = segment.envelope().hash();
       if (!done.contains(hash)
-          && index.segment(hash) instanceof Taken taken
+          && index.segment(hash) instanceof IndexedSegment taken
           && segment.isSigned(notary.roster())
           && body(segment, taken) instanceof Body body) {
         done.add(hash);
@@ -121,8 +121,8 @@ public final class Archive {
   }
 
   /** The last checkpoint from before a time that all these cuts have, if its body is in a pack. */
-  public @Nullable Taken base(long oldest, List<Cut.ByReach> cuts) throws IOException {
-    for (Taken base : index.segments(BASES + "AND time < ? ORDER BY id DESC", oldest)) {
+  public @Nullable IndexedSegment base(long oldest, List<Cut.ByReach> cuts) throws IOException {
+    for (IndexedSegment base : index.segments(BASES + "AND time < ? ORDER BY id DESC", oldest)) {
       if (cuts.stream().allMatch(cut -> cut.has(base.stream(), base.sequence()))) {
         return base;
       }
@@ -131,7 +131,7 @@ public final class Archive {
   }
 
   /** The packs that hold only what a checkpoint stands for. */
-  public Set<String> before(Taken base) throws IOException {
+  public Set<String> before(IndexedSegment base) throws IOException {
     Map<UUID, Long> covered = new HashMap<>();
     for (StoredSegment copy : packed(base)) {
       if (body(copy, base) instanceof Body body) {
@@ -140,7 +140,7 @@ public final class Archive {
     }
     Set<String> needless = packs();
     for (String pack : packs()) {
-      for (Taken segment :
+      for (IndexedSegment segment :
           index.segments("WHERE hash IN (SELECT hash FROM packed WHERE pack = ?)", pack)) {
         if (segment.sequence() > covered.getOrDefault(segment.stream(), 0L)) {
           needless.remove(pack);
@@ -169,7 +169,7 @@ public final class Archive {
     return stored;
   }
 
-  private List<StoredSegment> packed(Taken segment) throws IOException {
+  private List<StoredSegment> packed(IndexedSegment segment) throws IOException {
     List<StoredSegment> found = new ArrayList<>();
     for (String pack :
         index.tables.query(
@@ -183,7 +183,7 @@ public final class Archive {
   }
 
   /** Null if it is damaged. Only a checkpoint that stands for what is gone keeps its heads. */
-  private @Nullable Body body(StoredSegment segment, Taken taken) {
+  private @Nullable Body body(StoredSegment segment, IndexedSegment taken) {
     if (taken.needsNoBody() && !segment.hasBody()) {
       return new Body(List.of(), List.of(), List.of(), List.of());
     }
@@ -202,7 +202,7 @@ public final class Archive {
     }
   }
 
-  private boolean isPacked(Taken segment) throws IOException {
+  private boolean isPacked(IndexedSegment segment) throws IOException {
     long least = segment.needsNoBody() ? Envelope.SIZE : Envelope.SIZE + 1;
     return index.tables.number(
             "SELECT count(*) FROM packed JOIN packs ON pack = name WHERE hash = ? AND length >= ?",
@@ -212,7 +212,7 @@ public final class Archive {
   }
 
   /** One that no later checkpoint explains has been taken away, and is for an alert to tell of. */
-  private boolean isDue(StoredSegment segment, Taken taken, long now) throws IOException {
+  private boolean isDue(StoredSegment segment, IndexedSegment taken, long now) throws IOException {
     if (segment.envelope().member().equals(notary.memberId())) {
       return true;
     }
@@ -231,7 +231,7 @@ public final class Archive {
   }
 
   private long lastBase() throws IOException {
-    List<Taken> last = index.segments(BASES + "ORDER BY id DESC LIMIT 1");
+    List<IndexedSegment> last = index.segments(BASES + "ORDER BY id DESC LIMIT 1");
     return last.isEmpty() ? index.begins() : last.getFirst().time();
   }
 

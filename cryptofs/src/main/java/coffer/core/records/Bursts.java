@@ -33,7 +33,7 @@ public record Bursts(RecordIndex index, RecordedTree names, String self) {
       String member, long time, long until, long files, List<Reach> before, boolean restore) {}
 
   /** A version, from the record that made it until the change that displaced it. */
-  private record Victim(Life life, long since, Changed end, Taken segment) {}
+  private record Victim(Life life, long since, Changed end, IndexedSegment segment) {}
 
   /** How the name of the folder starts in which a restore drafts its files. */
   public static final String DRAFTS = ".coffer-restore-";
@@ -58,9 +58,10 @@ public record Bursts(RecordIndex index, RecordedTree names, String self) {
   public List<Burst> update(List<Burst> known, long oldest) throws IOException {
     List<Burst> all = new ArrayList<>(known);
     long examined = Objects.requireNonNullElse(Longs.tryParse(index.note(EXAMINED)), 0L);
-    List<Taken> fresh = index.segments("WHERE id > ? AND displacing > 0 ORDER BY id", examined);
+    List<IndexedSegment> fresh =
+        index.segments("WHERE id > ? AND displacing > 0 ORDER BY id", examined);
     for (int at = 0; at < fresh.size(); at++) {
-      Taken segment = fresh.get(at);
+      IndexedSegment segment = fresh.get(at);
       String member = index.memberOf(segment.stream());
       // The next of its stream sees all of this one too.
       boolean goesOn =
@@ -77,16 +78,16 @@ public record Bursts(RecordIndex index, RecordedTree names, String self) {
     return all;
   }
 
-  private void examine(String member, Taken last, List<Burst> all) throws IOException {
-    List<Taken> window =
+  private void examine(String member, IndexedSegment last, List<Burst> all) throws IOException {
+    List<IndexedSegment> window =
         index.segments(
             "WHERE id <= ? AND time > ? AND displacing > 0 AND stream IN (SELECT id FROM streams"
                 + " WHERE member = ?) ORDER BY id",
             last.id(),
             last.time() - WINDOW,
             member);
-    long fewest = window.stream().mapToLong(Taken::entries).min().orElse(0) / SHARE;
-    if (window.stream().mapToLong(Taken::displacing).sum() < Math.max(FEWEST, fewest)) {
+    long fewest = window.stream().mapToLong(IndexedSegment::entries).min().orElse(0) / SHARE;
+    if (window.stream().mapToLong(IndexedSegment::displacing).sum() < Math.max(FEWEST, fewest)) {
       return;
     }
     List<Victim> victims = victims(window);
@@ -123,8 +124,8 @@ public record Bursts(RecordIndex index, RecordedTree names, String self) {
     }
   }
 
-  private boolean hasDrafts(List<Taken> window, Taken first) throws IOException {
-    for (Taken segment : window.subList(window.indexOf(first), window.size())) {
+  private boolean hasDrafts(List<IndexedSegment> window, IndexedSegment first) throws IOException {
+    for (IndexedSegment segment : window.subList(window.indexOf(first), window.size())) {
       for (Recorded record : index.in(segment)) {
         if (record.key().directoryId().equals(Directory.ROOT_ID)
             && names.plainName(record.key()) instanceof String name
@@ -136,10 +137,10 @@ public record Bursts(RecordIndex index, RecordedTree names, String self) {
     return false;
   }
 
-  private List<Victim> victims(List<Taken> window) throws IOException {
+  private List<Victim> victims(List<IndexedSegment> window) throws IOException {
     Set<Key> keys = new HashSet<>();
-    Map<Long, Taken> displacing = new HashMap<>();
-    for (Taken segment : window) {
+    Map<Long, IndexedSegment> displacing = new HashMap<>();
+    for (IndexedSegment segment : window) {
       for (Recorded record : index.in(segment)) {
         if (record instanceof Changed changed && displaces(changed.change())) {
           keys.add(changed.key());
@@ -152,7 +153,7 @@ public record Bursts(RecordIndex index, RecordedTree names, String self) {
       for (Life life : Lives.all(index.of(key))) {
         if (life.kind() != Kind.DIRECTORY
             && life.end() instanceof Changed end
-            && displacing.get(end.id()) instanceof Taken segment) {
+            && displacing.get(end.id()) instanceof IndexedSegment segment) {
           long since = life.start().id();
           if (life.start().change().action() == Action.RENAME_TO) { // As ransomware does first.
             since = index.lastOf(life.version().fileId(), since);

@@ -189,8 +189,8 @@ public final class Intake {
 
   private boolean isAnnounced(Envelope envelope) throws IOException {
     return envelope.checkpoint()
-        && index.segment(envelope.previous()) instanceof Taken before
-        && (before.flags() & Taken.ANNOUNCES) != 0
+        && index.segment(envelope.previous()) instanceof IndexedSegment before
+        && (before.flags() & IndexedSegment.ANNOUNCES) != 0
         && index.reached(envelope.stream()) + 1 == envelope.sequence();
   }
 
@@ -224,7 +224,8 @@ public final class Intake {
   private boolean follows(Envelope envelope) throws IOException {
     String member = index.memberOf(envelope.stream());
     return (member.isEmpty() || member.equals(envelope.member()))
-        && !(index.segment(envelope.stream(), envelope.sequence() - 1) instanceof Taken before
+        && !(index.segment(envelope.stream(), envelope.sequence() - 1)
+                instanceof IndexedSegment before
             && !before.hash().equals(envelope.previous()));
   }
 

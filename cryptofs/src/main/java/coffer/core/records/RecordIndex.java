@@ -149,28 +149,28 @@ public final class RecordIndex {
     return records("WHERE leads = ? AND leads != 0", hash(directoryId));
   }
 
-  public List<Recorded> in(Taken segment) throws IOException {
+  public List<Recorded> in(IndexedSegment segment) throws IOException {
     return records("WHERE id >= ? AND id < ?", segment.first(), segment.limit());
   }
 
-  public @Nullable Taken segment(UUID stream, long sequence) throws IOException {
+  public @Nullable IndexedSegment segment(UUID stream, long sequence) throws IOException {
     return author(stream) instanceof Author author
         ? Iterables.getFirst(
             segments("WHERE stream = ? AND sequence = ?", author.id, sequence), null)
         : null;
   }
 
-  public @Nullable Taken segment(String hash) throws IOException {
+  public @Nullable IndexedSegment segment(String hash) throws IOException {
     return Iterables.getFirst(segments("WHERE hash = ?", hash), null);
   }
 
   /** In the order of their ids, from just after one. */
-  public void eachSegment(long after, Visitor<Taken> visitor) throws IOException {
+  public void eachSegment(long after, Visitor<IndexedSegment> visitor) throws IOException {
     String next = "WHERE id > ? ORDER BY id LIMIT " + PAGE;
-    for (List<Taken> page = segments(next, after);
+    for (List<IndexedSegment> page = segments(next, after);
         !page.isEmpty();
         page = segments(next, page.getLast().id())) {
-      for (Taken segment : page) {
+      for (IndexedSegment segment : page) {
         if (!visitor.visit(segment)) {
           return;
         }
@@ -181,7 +181,9 @@ public final class RecordIndex {
   /** How far each stream had been taken in before a segment. */
   List<Reach> reachesBefore(long segmentId) throws IOException {
     String last = "SELECT max(id) FROM segments WHERE id < ? GROUP BY stream";
-    return segments("WHERE id IN (" + last + ")", segmentId).stream().map(Taken::reach).toList();
+    return segments("WHERE id IN (" + last + ")", segmentId).stream()
+        .map(IndexedSegment::reach)
+        .toList();
   }
 
   /** The time of the last checkpoint that stands for segments which are gone; or zero. */
@@ -203,7 +205,7 @@ public final class RecordIndex {
    */
   public Cut until(long time) throws IOException {
     Map<UUID, Long> later = new HashMap<>();
-    for (Taken segment : segments("WHERE flags & 16 AND arrived > ?", time)) {
+    for (IndexedSegment segment : segments("WHERE flags & 16 AND arrived > ?", time)) {
       later.merge(segment.stream(), segment.sequence(), Math::min);
     }
     boolean wasHere =
@@ -356,11 +358,11 @@ public final class RecordIndex {
     }
   }
 
-  List<Taken> segments(String where, Object... arguments) throws IOException {
+  List<IndexedSegment> segments(String where, Object... arguments) throws IOException {
     return tables.query(
         SEGMENTS + where,
         row ->
-            new Taken(
+            new IndexedSegment(
                 row.number(0),
                 author(row.number(1)).stream,
                 row.number(2),

@@ -69,7 +69,7 @@ record SegmentRows(RecordIndex index, Segments reader, BatchCryptor cryptor) {
     whole(
         () -> {
           if (announced) {
-            finish(segment, index.nextId(), new Totals(), Taken.ANNOUNCED);
+            finish(segment, index.nextId(), new Totals(), IndexedSegment.ANNOUNCED);
           } else {
             add(segment, false);
           }
@@ -155,7 +155,7 @@ record SegmentRows(RecordIndex index, Segments reader, BatchCryptor cryptor) {
         segment,
         first,
         totals,
-        (announces(body) ? Taken.ANNOUNCES : 0) | (bridges ? Taken.BRIDGE : 0));
+        (announces(body) ? IndexedSegment.ANNOUNCES : 0) | (bridges ? IndexedSegment.BRIDGE : 0));
   }
 
   private static void count(Change change, Totals totals) {
@@ -224,7 +224,7 @@ record SegmentRows(RecordIndex index, Segments reader, BatchCryptor cryptor) {
             ? History.micros(stat.changed())
             : 0;
     long stream = index.streamId(envelope.stream(), envelope.member());
-    Taken before = index.segment(envelope.previous());
+    IndexedSegment before = index.segment(envelope.previous());
     long entries = Objects.requireNonNullElse(Longs.tryParse(index.note(ENTRIES)), 0L);
     index.tables.update(
         "INSERT INTO segments VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
@@ -235,7 +235,9 @@ record SegmentRows(RecordIndex index, Segments reader, BatchCryptor cryptor) {
         Math.max(totals.time, before == null ? 0 : before.time()),
         first,
         index.nextId(),
-        flags | (envelope.checkpoint() ? Taken.CHECKPOINT : 0) | (misdated ? Taken.MISDATED : 0),
+        flags
+            | (envelope.checkpoint() ? IndexedSegment.CHECKPOINT : 0)
+            | (misdated ? IndexedSegment.MISDATED : 0),
         totals.displacing,
         entries,
         Math.max(causes, totals.time),

@@ -1,7 +1,7 @@
 package coffer.core.shared;
 
 import coffer.core.records.Cut;
-import coffer.core.records.Taken;
+import coffer.core.records.IndexedSegment;
 import coffer.core.shared.PieceIndex.Found;
 import coffer.core.shared.PieceIndex.Known;
 import coffer.core.shared.Statements.Snapshot;
@@ -221,7 +221,7 @@ final class Retention {
       }
     }
     List<Cut.ByReach> cuts = Lists.transform(snapshots, Snapshot::cut);
-    if (store.archive.base(now - setting.auditDays() * DAY, cuts) instanceof Taken base) {
+    if (store.archive.base(now - setting.auditDays() * DAY, cuts) instanceof IndexedSegment base) {
       if (!packsBefore.containsKey(base.hash())) {
         packsBefore.put(base.hash(), store.archive.before(base));
       }

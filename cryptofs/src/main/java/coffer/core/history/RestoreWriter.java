@@ -35,7 +35,7 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** Writes one file of a restore under a passing name, from wherever its contents are. */
-record Drafter(
+record RestoreWriter(
     FileTree tree,
     PresentTree present,
     VersionReader reader,

@@ -13,7 +13,7 @@ import java.util.List;
 import java.util.Set;
 
 /** Goes through a tree depth first. It keeps its own stack, since a thread's may be too small. */
-final class Walk implements Closeable {
+final class DepthFirstWalk implements Closeable {
   /** What is done with each entry of one folder. It may {@link #enter} that. */
   interface Visitor {
     void visit(Original.Child child) throws IOException;

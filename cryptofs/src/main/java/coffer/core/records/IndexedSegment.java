@@ -12,7 +12,7 @@ import java.util.UUID;
  * @param displacing how many of its changes replace or delete something
  * @param entries roughly how many the vault had before it
  */
-public record Taken(
+public record IndexedSegment(
     long id,
     UUID stream,
     long sequence,

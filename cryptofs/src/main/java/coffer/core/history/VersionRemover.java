@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * Deletes versions from the store without harming the others. A version's heir is the one before
  * it, if that takes blocks from it. Needs the trimmer's monitor, and a trim that has begun.
  */
-record Dropper(HistoryStore store, VersionIndex versions, Geometry geometry) {
+record VersionRemover(HistoryStore store, VersionIndex versions, Geometry geometry) {
 
   /**
    * Returns the bytes that this has freed. One that is in use counts too: its turn comes next time,
