@@ -338,4 +338,47 @@ def claimed(into: Path) -> None:
     case.freeze(into, [laptop], audited=False)
 
 
-ALL = (sealed, cryptomator, crashed, witnessed, past, linked, claimed, team, decided)
+def local(into: Path) -> None:
+    """What only the home knows of a Cryptomator vault: a FIFO, and two names of one file."""
+    case = Case("local")
+    laptop = Device(case, "laptop")
+    laptop.create("cryptomator")
+    with laptop.mounted():
+        laptop.write("one", b"under two names\n")
+        for top in (case.plain, laptop.top):
+            (top / "two").hardlink_to(top / "one")
+        os.mkfifo(laptop.top / "fifo")
+    case.freeze(into, [laptop], audited=False)
+
+
+def alerted(into: Path) -> None:
+    """The provider has put an older version back, and the alert stands while it is locked."""
+    case = Case("alerted")
+    laptop = Device(case, "laptop")
+    laptop.create("sealed")
+    with laptop.mounted():
+        laptop.write("file", b"older\n")
+        stored = Path(laptop.coffer("locate", "file").strip())
+    older = stored.read_bytes()
+    with laptop.mounted():
+        laptop.write("file", b"newer\n")
+    stored.unlink()
+    stored.write_bytes(older)
+    with laptop.mounted():
+        run("cat", laptop.top / "file", status=1)
+    case.freeze(into, [laptop], audited=False)
+
+
+ALL = (
+    sealed,
+    cryptomator,
+    crashed,
+    witnessed,
+    past,
+    linked,
+    claimed,
+    local,
+    alerted,
+    team,
+    decided,
+)

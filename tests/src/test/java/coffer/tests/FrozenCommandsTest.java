@@ -62,6 +62,27 @@ class FrozenCommandsTest {
     assertThat(sh(links).out()).as("the links that write notes").isEqualTo(before);
   }
 
+  @Test
+  void aHomeStillKnowsItsFifoAndItsHardLink() throws Exception {
+    thaw("1/local");
+    String script =
+        """
+        stored() { coffer locate vault "$1" --password-file pw; }
+        ln -f "$(stored one)" "$(stored two)" # Git keeps no links.
+        coffer mount vault top --password-file pw; trap 'coffer unmount top' EXIT
+        stat -c '%F %h' top/fifo top/two
+        """;
+
+    assertThat(sh(script).exits(0).out()).isEqualTo("fifo 1\nregular file 2\n");
+  }
+
+  @Test
+  void anAlertStillStandsWhileTheVaultIsLocked() throws Exception {
+    thaw("1/alerted");
+
+    assertThat(sh("coffer status vault --json").out()).contains("\"kind\": \"stale\"");
+  }
+
   /** A later release may add keys. */
   private static void assertHas(JsonElement found, JsonElement wanted, String where) {
     if (wanted.isJsonObject() && found != null && found.isJsonObject()) {
