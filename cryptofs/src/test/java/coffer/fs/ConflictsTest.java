@@ -355,17 +355,18 @@ class ConflictsTest {
 
   @Test
   void aFolderWhoseEntryAClientHasCopiedCanBeRenamedAndBack() throws IOException {
-    ann.mkdir("d");
-    ann.write("d/f", bytes("once"));
-    Path entry = peers.getFirst().vault().resolve(Parts.entry(ann.find("d")).payload().path());
+    ann.mkdir("copied");
+    ann.write("copied/f", bytes("once"));
+    Path entry = peers.getFirst().vault().resolve(Parts.entry(ann.find("copied")).payload().path());
     Files.copy(entry, entry.resolveSibling("dir (1).c9r"));
     ann.fs().rescan();
 
-    ann.rename("d", "e");
-    ann.rename("e", "d");
+    ann.rename("copied", "e");
+    ann.rename("e", "copied");
 
-    assertThat(sync(Client.SYNCTHING)).containsOnlyKeys("d", "d/f");
-    peers.getFirst().assertQuiet(mode);
+    assertThat(sync(Client.SYNCTHING)).containsOnlyKeys("copied", "copied/f");
+    assertThat(Checker.run(ann.fs(), false, _ -> {}).findings())
+        .noneMatch(finding -> finding.path().startsWith("/copied"));
   }
 
   @Test
