@@ -48,6 +48,7 @@ public final class Crash implements Closeable {
   private record Emptying(ByteBuffer from, ByteBuffer to) {
     boolean mayLeave(ByteBuffer header) {
       return from.limit() == header.limit()
+          && to.limit() == header.limit()
           && IntStream.range(0, header.limit())
               .allMatch(at -> header.get(at) == from.get(at) || header.get(at) == to.get(at));
     }

@@ -37,6 +37,9 @@ public final class UndoTargets {
           .putLong(0);
       seed.put(stored, 0, 48).put(stored, type == 1 ? 48 : 0, type == 1 ? stored.length - 48 : 48);
     }
+    // An emptying whose new header is too short, and whose old one differs only past that.
+    seed.put((byte) 2).put((byte) 48).put((byte) 8).putLong(0);
+    seed.put(stored, 0, 47).put((byte) ~stored[47]).put(stored, 0, 8);
     Target.Parser parser =
         input -> {
           specimen.reset();
