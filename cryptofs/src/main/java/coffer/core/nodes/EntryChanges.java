@@ -28,7 +28,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * Moves and removes entries, and keeps the nodes and the links in step. No other entry changes its
  * name or comes out of hiding through that: a program that frees a name and then writes to it would
- * destroy a version that nobody has seen. Callers hold the namespace's lock exclusively.
+ * destroy a version that nobody has seen. Only a damaged directory's other entry may show once the
+ * first is removed. Callers hold the namespace's lock exclusively.
  */
 final class EntryChanges {
   private final View view;
@@ -261,7 +262,8 @@ final class EntryChanges {
 
   /** Gets a hidden entry out of the way: unless it is spare, beside the one that shows. */
   private void clearAway(Entry hidden) throws IOException {
-    Entry shown = view.links.entryOf(view.directories.of(hidden).id());
+    Directory leadsTo = view.directories.of(hidden);
+    Entry shown = view.links.entryOf(leadsTo.id());
     if (view.links.opensLoop(hidden) || isSpare(hidden, shown)) {
       dismiss(hidden);
       return;
@@ -269,7 +271,8 @@ final class EntryChanges {
     Directory beside = shown != null ? shown.directory() : tree.root.directory();
     Operation<Entry> move =
         () -> Permissions.despiteMode(beside.place(), OWNER_ALL, () -> adopt(hidden, beside));
-    view.links.shows(Permissions.despiteMode(hidden.place().parent(), OWNER_ALL, move));
+    Entry moved = Permissions.despiteMode(hidden.place().parent(), OWNER_ALL, move);
+    view.links.placedHidden(new Edge(moved, leadsTo));
   }
 
   /**

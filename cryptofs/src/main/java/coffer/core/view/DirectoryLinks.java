@@ -163,6 +163,11 @@ public final class DirectoryLinks implements AutoCloseable {
     changed(id);
   }
 
+  /** With no survey, which might choose it over the entry that a change is about to use. */
+  public synchronized void placedHidden(Edge duplicate) {
+    duplicates.put(duplicate.entry().payload().path(), duplicate);
+  }
+
   public synchronized void moved(Entry from, Entry to) {
     String id = links.idAt(new Link(from));
     removed(from);
