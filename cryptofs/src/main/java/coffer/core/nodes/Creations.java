@@ -225,7 +225,6 @@ final class Creations {
     Operation<T> make =
         () -> {
           VersionKeeper.Scope watched = tree.versions.around(directory);
-          tree.outside.changing(entry);
           view.entries.prepare(entry);
           try {
             T made = maker.make(entry);
@@ -237,7 +236,7 @@ final class Creations {
             view.entries.tidy(entry);
             throw e;
           } finally {
-            tree.outside.changing(entry);
+            tree.outside.changed(entry);
             watched.close();
           }
         };

@@ -479,6 +479,9 @@ public final class Inode extends Node {
           unwanted.unlink();
         }
       }
+      if (released.writable) {
+        names().forEach(tree.outside::changed);
+      }
     }
   }
 

@@ -132,8 +132,8 @@ record NodeAttributes(FileTree tree, AttributeKeeper keeper) {
     Place place = node.place();
     Operation<Place> apply =
         () -> {
-          tree.outside.describing(node);
           Metadata kept = change.apply(place);
+          tree.outside.described(node);
           if (keeper.keepsAny() && node.isRemoved()) {
             node.unnamed = node.unnamed.then(kept);
           } else if (keeper.keepsAny() && !kept.isEmpty()) {

@@ -88,13 +88,18 @@ public final class ObservedEntries {
     return tree.storage.crashSafety.changing(
         false,
         () -> {
-          T result = step.run();
-          sequel.run();
-          for (Entry entry : changed) {
-            tree.keeper.changedIn(entry.directory());
-            tree.outside.changing(entry);
+          try {
+            T result = step.run();
+            sequel.run();
+            for (Entry entry : changed) {
+              tree.keeper.changedIn(entry.directory());
+            }
+            return result;
+          } finally { // A step that fails may have moved an entry there and back.
+            for (Entry entry : changed) {
+              tree.outside.changed(entry);
+            }
           }
-          return result;
         });
   }
 }

@@ -190,9 +190,6 @@ final class OpenHandle extends FileHandle {
               }
             });
       }
-      if (file.writable) {
-        node.names().forEach(tree.outside::changing);
-      }
       if (dropsPages) {
         node.mayHaveOldPages = false;
       }

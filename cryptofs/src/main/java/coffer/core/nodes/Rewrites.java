@@ -145,9 +145,9 @@ final class Rewrites {
         node.moveOnto(draft.backing(), /* sameFile= */ true, () -> node);
       } else if (intact && node.isInPlace()) {
         List<Entry> others = HardLinks.inPlace(node.others, node.inode());
-        node.names().forEach(tree.outside::changing);
         node.moveOnto(draft.backing(), true, () -> renameOver(draft, entry.payload()));
         relink(node, entry, others);
+        node.names().forEach(tree.outside::changed);
       } else {
         tree.nodes.setOthers(node, List.of());
         tree.observer.named(node);

@@ -38,8 +38,8 @@ public final class FolderWatcher implements ChangeWatcher, AutoCloseable {
   /** Events that come within this are taken together. */
   private static final Duration GATHERING = Duration.ofMillis(25);
 
-  /** How long before its event this file system may have told of a change of its own. */
-  private static final long SLACK_NANOS = 100_000_000;
+  /** How long a change of this file system's own still counts, for the tidying that follows it. */
+  private static final Duration SLACK = Duration.ofMillis(100);
 
   private static final int RETRY_MILLIS = 250;
   private static final long PATIENCE_NANOS = Duration.ofMinutes(1).toNanos();
@@ -62,6 +62,7 @@ public final class FolderWatcher implements ChangeWatcher, AutoCloseable {
   private final int top;
   private final Map<String, Long> ownChanges = new ConcurrentHashMap<>(); // When, by path.
   private final BlockingQueue<Key> described = new ArrayBlockingQueue<>(MOST_WAITING);
+  private volatile boolean isWaiting; // For events, with all that it has read dealt with.
   private boolean closed; // Guarded by this, which is held while the tree is looked at.
 
   // Only its thread uses these.
@@ -109,16 +110,16 @@ public final class FolderWatcher implements ChangeWatcher, AutoCloseable {
   }
 
   @Override
-  public void changing(Entry entry) {
+  public void changed(Entry entry) {
     if (watches.at(entry.directory().regular()) != null) {
       noteOwn(entry.place());
     }
   }
 
   @Override
-  public void describing(Inode node) {
+  public void described(Inode node) {
     if (journal == null && node.kind() != Kind.DIRECTORY) {
-      node.names().forEach(this::changing);
+      node.names().forEach(this::changed);
     } else if (journal == null
         && folderOf(node) instanceof Place folder
         && watches.at(folder) != null) {
@@ -144,27 +145,33 @@ public final class FolderWatcher implements ChangeWatcher, AutoCloseable {
 
   private void noteOwn(Place place) {
     if (!isRestoring.getAsBoolean()) {
-      ownChanges.put(place.path(), System.nanoTime());
+      long now = System.nanoTime();
+      ownChanges.put(place.path(), now);
+      // With no event, no round would follow to drop it, and it would hide another's change.
+      if (isWaiting && !inotify.await(0) && isWaiting) {
+        ownChanges.remove(place.path(), now);
+      }
     }
   }
 
   private void run() {
-    for (long lastRead = System.nanoTime(); ; ) {
-      boolean behind = inotify.await(0);
-      if (!behind && inotify.await(incomplete.isEmpty() ? -1 : RETRY_MILLIS)) {
-        lastRead = System.nanoTime();
-      }
-      long since = lastRead - SLACK_NANOS;
+    while (true) {
+      int patience = incomplete.isEmpty() ? -1 : RETRY_MILLIS;
+      isWaiting = true;
+      var _ = inotify.await(ownChanges.isEmpty() ? patience : (int) SLACK.toMillis());
+      isWaiting = false;
       Uninterruptibles.sleepUninterruptibly(GATHERING);
-      lastRead = System.nanoTime();
+      // The events of what was done by then are all read now, however late this thread is.
+      long done = System.nanoTime() - SLACK.toNanos();
       List<OutsideChange> changes;
       synchronized (this) {
         if (closed) {
           inotify.close();
           return;
         }
-        changes = examine(gather(), since);
+        changes = examine(gather());
       }
+      ownChanges.values().removeIf(when -> when - done < 0);
       changes.forEach(listener);
     }
   }
@@ -210,8 +217,7 @@ public final class FolderWatcher implements ChangeWatcher, AutoCloseable {
     }
   }
 
-  private List<OutsideChange> examine(Map<Target, Integer> events, long since) {
-    ownChanges.values().removeIf(when -> when - since < 0);
+  private List<OutsideChange> examine(Map<Target, Integer> events) {
     boolean busy = ownChanges.size() > FEW;
     PlainChanges changes = new PlainChanges(tree);
     for (var event : events.entrySet()) {
@@ -235,14 +241,24 @@ public final class FolderWatcher implements ChangeWatcher, AutoCloseable {
   }
 
   private boolean examine(Target target, int events, PlainChanges changes) throws IOException {
-    boolean own = ownChanges.containsKey(target.place.path());
-    if (!target.place.equals(folderOf(target.directory))) {
-      return changes.examine(target.directory, target.place, events, own);
+    boolean own = false;
+    for (Place payload : PlainChanges.payloadsAt(target.place)) {
+      if (tree.nodes.at(payload.path()) instanceof Inode node) {
+        synchronized (node) { // Whoever is closing or describing it finishes first.
+          own |= ownChanges.containsKey(target.place.path());
+        }
+      }
     }
-    if (!own && !target.directory.isRemoved()) {
-      changes.described(target.directory);
+    synchronized (target.directory) { // And whoever is making an entry in it.
+      own |= ownChanges.containsKey(target.place.path());
+      if (!target.place.equals(folderOf(target.directory))) {
+        return changes.examine(target.directory, target.place, events, own);
+      }
+      if (!own && !target.directory.isRemoved()) {
+        changes.described(target.directory);
+      }
+      return true;
     }
-    return true;
   }
 
   private void watchRecords() {

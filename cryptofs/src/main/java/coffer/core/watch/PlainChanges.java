@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Says what the events at one stored place come to, by holding what is there now against the nodes
- * that stood for it. Callers hold the name lock.
+ * that stood for it. Callers hold the name lock and the directory's monitor.
  */
 final class PlainChanges {
   final List<OutsideChange> found = new ArrayList<>();
@@ -130,7 +130,7 @@ final class PlainChanges {
         .orElse(null);
   }
 
-  private static List<Place> payloadsAt(Place place) {
+  static List<Place> payloadsAt(Place place) {
     List<Place> all = new ArrayList<>(List.of(place));
     for (Kind kind : Kind.values()) {
       all.add(place.resolve(StoredNames.payloadName(kind)));
