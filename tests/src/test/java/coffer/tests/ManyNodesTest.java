@@ -29,6 +29,13 @@ class ManyNodesTest {
               del start
           os.close(fd)
           return state.value & 1
+      def cache(name):
+          # An open drops the pages until the kernel has told of the first one's close, in its own time.
+          for _ in range(600):
+              if get(name) and is_cached(name):
+                  return
+              time.sleep(0.1)
+          raise AssertionError(name + ' is never cached')
       libc, top = ctypes.CDLL(None), os.path.abspath('mnt')
       """;
 
@@ -61,7 +68,7 @@ class ManyNodesTest {
             os.makedirs('mnt/work/here'); os.mkdir('mnt/watched')
             for name in 'idle', 'open', 'named', 'removed', 'watched/file':
                 put('mnt/' + name, name.encode())
-                get('mnt/' + name)
+                cache('mnt/' + name)
             opened, removed = os.open('mnt/open', os.O_RDWR), os.open('mnt/removed', os.O_RDONLY)
             named = os.open('mnt/named', os.O_PATH)
             os.unlink('mnt/removed')
@@ -70,7 +77,11 @@ class ManyNodesTest {
                 assert libc.inotify_add_watch(watches, name, MODIFY) > 0
             os.chdir('mnt/work/here')
             number = os.stat(top + '/idle').st_ino
-            assert is_cached(top + '/idle')
+            cache(top + '/idle')
+            # The kernel may take any clean page back. A lock stops that, but no order of Coffer's.
+            cache(top + '/open')
+            page = mmap.mmap(opened, 0)
+            assert libc.mlock(ctypes.byref(ctypes.c_char.from_buffer(page)), ctypes.c_size_t(1)) == 0
 
             crowd('first')
             assert not is_cached(top + '/idle'), 'the kernel has kept its node'
