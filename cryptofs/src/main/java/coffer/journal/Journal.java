@@ -167,10 +167,7 @@ public final class Journal implements AutoCloseable {
     if (!now && System.nanoTime() - nextPoll < 0) {
       return false;
     }
-    if (now) {
-      var _ = notary.latestRoster();
-    }
-    unreviewed |= upkeep.use(this::read);
+    unreviewed |= upkeep.use(() -> read(now));
     // A device that came and went between two looks may have written all the same.
     Roster roster = notary.roster();
     long devices = roster.members().stream().filter(m -> m.role() == Member.Role.DEVICE).count();
@@ -592,9 +589,9 @@ public final class Journal implements AutoCloseable {
     store.close();
   }
 
-  private boolean read() {
+  private boolean read(boolean now) {
     try {
-      boolean any = reader.catchUp();
+      boolean any = reader.catchUp(now);
       int before = lost;
       lost = reader.unfinished ? lost : reader.lost();
       // Other devices could not go on from segments that they may never have had.

@@ -153,7 +153,7 @@ final class LedgerUpkeep {
     beginRebuilding();
     rereading = true;
     try {
-      reader.catchUp();
+      reader.catchUp(false);
     } catch (IOException _) {
       // As with any other look, the next reads on.
     } finally {

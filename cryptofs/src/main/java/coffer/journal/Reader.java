@@ -96,8 +96,12 @@ final class Reader {
     this.claims = new RevokedChanges(segments, cryptor);
   }
 
-  /** Returns whether it took any in. */
-  boolean catchUp() throws IOException {
+  /**
+   * Returns whether it took any in.
+   *
+   * @param now whether to look for a newer roster even if no segment has come
+   */
+  boolean catchUp(boolean now) throws IOException {
     Set<String> listed = new HashSet<>();
     boolean arrived = false;
     for (Place file : segments.list()) {
@@ -110,7 +114,7 @@ final class Reader {
     }
     present.keySet().retainAll(listed);
     // The record that adds its author, or revokes it, may have come just before it.
-    Roster roster = arrived ? notary.latestRoster() : notary.roster();
+    Roster roster = now || arrived ? notary.latestRoster() : notary.roster();
     List<Present> waiting = new ArrayList<>();
     Set<Present> refused = new HashSet<>();
     for (Present segment : present.values()) {
