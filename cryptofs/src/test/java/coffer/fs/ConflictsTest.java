@@ -460,10 +460,7 @@ class ConflictsTest {
   }
 
   private void bringHalfOfAMove() throws IOException {
-    ann.mkdir("deep");
-    ann.mkdir("d");
-    ann.write("d/f", bytes("once"));
-    sync(Client.SYNCTHING);
+    shareAFolderToMove();
     ann.rename("d", "deep/d");
     Snapshot both = peers.get(1).snapshot();
     both.files().putAll(peers.getFirst().snapshot().files());
@@ -472,11 +469,15 @@ class ConflictsTest {
     bob.fs().rescan();
   }
 
-  private void moveToTwoPlaces() throws IOException {
+  private void shareAFolderToMove() throws IOException {
     ann.mkdir("deep");
     ann.mkdir("d");
     ann.write("d/f", bytes("once"));
     sync(Client.SYNCTHING);
+  }
+
+  private void moveToTwoPlaces() throws IOException {
+    shareAFolderToMove();
     ann.rename("d", "deep/ann");
     bob.rename("d", "bob");
     assertThat(sync(Client.SYNCTHING)).containsOnlyKeys("bob", "bob/f", "deep");

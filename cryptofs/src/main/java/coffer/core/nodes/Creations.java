@@ -256,7 +256,7 @@ final class Creations {
           if (view.find(directory, name) != null) {
             throw new PosixException(Errno.EEXIST);
           }
-          changes.evict(directory, name);
+          changes.conflicts.evict(directory, name);
           return storage.crashSafety.changing(true, make);
         });
   }
