@@ -1,5 +1,7 @@
 package coffer.cli;
 
+import static java.util.stream.Collectors.joining;
+
 import coffer.fs.Alert;
 import coffer.fs.SharedHistory;
 import coffer.fs.WitnessState;
@@ -24,6 +26,7 @@ import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.Callable;
@@ -78,12 +81,20 @@ final class StatusCommand implements Callable<Integer> {
     DeviceHome home = DeviceHome.fromEnvironment();
     Mounts mounts = new Mounts(home);
     List<Report> reports = new ArrayList<>();
+    Map<Path, Path> silent = Map.of();
     if (vault != null) {
-      reports.add(report(SafeFiles.canonical(vault), mounts.status(vault), home));
+      Path path = SafeFiles.canonical(vault);
+      Optional<MountStatus> status = mounts.status(vault);
+      if (status.isEmpty() && mounts.missingFrom(List.of()).containsKey(path)) {
+        Coffer.say("Warning: its process does not answer, so warnings may be missing.");
+      }
+      reports.add(report(path, status, home));
     } else {
-      for (MountStatus status : mounts.list()) {
+      List<MountStatus> listed = mounts.list();
+      for (MountStatus status : listed) {
         reports.add(report(Path.of(status.vault()), Optional.of(status), home));
       }
+      silent = mounts.missingFrom(listed);
       for (Path shown : PastMounts.list().keySet()) {
         if (reports.stream().noneMatch(report -> report.vault.equals(shown.toString()))
             && Vault.exists(shown)) {
@@ -93,14 +104,25 @@ final class StatusCommand implements Callable<Integer> {
     }
     if (json) {
       Json.print(vault != null ? reports.getFirst() : reports);
-    } else if (reports.isEmpty()) {
+    } else if (reports.isEmpty() && silent.isEmpty()) {
       System.out.println("No vault is unlocked.");
     } else {
       for (Report report : reports) {
         print(report, mounts);
       }
     }
+    requireNone(silent);
     return ExitCode.DONE;
+  }
+
+  private static void requireNone(Map<Path, Path> silent) throws VaultException {
+    if (!silent.isEmpty()) {
+      throw new VaultException(
+          VaultException.Reason.BUSY,
+          silent.entrySet().stream()
+              .map(one -> one.getKey() + " is unlocked at " + one.getValue())
+              .collect(joining(", and ", "", ", but does not answer. Try again in a moment.")));
+    }
   }
 
   private Report report(Path path, Optional<MountStatus> status, DeviceHome home)

@@ -1,5 +1,6 @@
 package coffer.cli;
 
+import coffer.mount.MountStatus;
 import coffer.mount.Mounts;
 import coffer.mount.PastMounts;
 import coffer.mount.Syncs;
@@ -90,7 +91,10 @@ final class UnmountCommand implements Callable<Integer> {
   private static List<Path> everyMountPoint(DeviceHome home) throws VaultException {
     List<Path> points = new ArrayList<>();
     PastMounts.list().values().forEach(points::addAll);
-    new Mounts(home).list().forEach(status -> points.add(Path.of(status.mountPoint())));
+    Mounts mounts = new Mounts(home);
+    List<MountStatus> listed = mounts.list();
+    listed.forEach(status -> points.add(Path.of(status.mountPoint())));
+    points.addAll(mounts.missingFrom(listed).values());
     return points;
   }
 }

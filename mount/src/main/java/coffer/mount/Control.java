@@ -29,6 +29,16 @@ final class Control {
   private static final int MAX_LINE = 8 << 20;
   static final Gson GSON = JsonFormats.COMPACT;
 
+  /**
+   * By its name, an argument of {@link Command#STATUS} that spares the look for alerts. An older
+   * process ignores it.
+   */
+  enum Brief {
+    ALONE,
+    /** The last look may have begun before the witness's last answer. */
+    WITH_WITNESS
+  }
+
   enum Command {
     STATUS,
     LOCK,

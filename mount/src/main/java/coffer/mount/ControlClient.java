@@ -1,5 +1,6 @@
 package coffer.mount;
 
+import coffer.fs.WitnessState;
 import coffer.posix.Descriptor;
 import coffer.sgx.Password;
 import coffer.sgx.internal.Messages;
@@ -11,6 +12,7 @@ import java.net.ConnectException;
 import java.nio.channels.Channels;
 import java.nio.channels.SocketChannel;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
@@ -22,7 +24,8 @@ import org.jspecify.annotations.Nullable;
 
 /** Talks to one vault process, if it is there. */
 record ControlClient(DeviceHome home, String key) {
-  private static final int STATUS_SECONDS = 5;
+  private static final Duration SHORTLY = Duration.ofSeconds(5);
+  private static final Duration PATIENCE = Duration.ofMinutes(1);
 
   static ControlClient of(DeviceHome home, Path vault) {
     return new ControlClient(home, Control.key(vault));
@@ -44,7 +47,24 @@ record ControlClient(DeviceHome home, String key) {
 
   /** Empty also if the process is stopped, so that one of them cannot hold up a whole list. */
   Optional<MountStatus> status() throws VaultException {
-    return ask(Control.Command.STATUS, null).map(Control.Reply::status);
+    return status(null, SHORTLY);
+  }
+
+  /** For whoever acts on the answer, and so waits for a busy process. */
+  boolean answers() throws VaultException {
+    return status(Control.Brief.ALONE, PATIENCE).isPresent();
+  }
+
+  /** As of now. Empty also while the process lacks its keys. */
+  Optional<WitnessState> witness(boolean patiently) throws VaultException {
+    return status(Control.Brief.WITH_WITNESS, patiently ? PATIENCE : SHORTLY)
+        .map(MountStatus::witness);
+  }
+
+  private Optional<MountStatus> status(Control.@Nullable Brief brief, Duration limit)
+      throws VaultException {
+    String argument = brief == null ? null : brief.name();
+    return ask(Control.Command.STATUS, argument, limit, _ -> {}).map(Control.Reply::status);
   }
 
   /** Unlike a look at its mount, this does not count as a use of the vault. */
@@ -66,9 +86,18 @@ record ControlClient(DeviceHome home, String key) {
   Optional<Control.Reply> ask(
       Control.Command command, @Nullable String argument, Consumer<Control.Update> updates)
       throws VaultException {
+    return ask(command, argument, null, updates);
+  }
+
+  private Optional<Control.Reply> ask(
+      Control.Command command,
+      @Nullable String argument,
+      @Nullable Duration limit,
+      Consumer<Control.Update> updates)
+      throws VaultException {
     try (SocketChannel channel = connect()) {
-      if (command == Control.Command.STATUS) {
-        CompletableFuture.delayedExecutor(STATUS_SECONDS, TimeUnit.SECONDS)
+      if (limit != null) {
+        CompletableFuture.delayedExecutor(limit.toSeconds(), TimeUnit.SECONDS)
             .execute(() -> abandon(channel));
       }
       Control.send(Channels.newOutputStream(channel), new Control.Request(command, argument));

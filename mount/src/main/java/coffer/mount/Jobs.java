@@ -33,7 +33,7 @@ final class Jobs {
       Vault vault, DeviceHome home, Job<A> job, PasswordSource source, Meter meter)
       throws VaultException {
     ControlClient client = ControlClient.of(home, vault.path());
-    if (client.status().isPresent()) {
+    if (client.answers()) {
       return ask(client, vault.path(), job, meter);
     }
     VaultLock.checkNotMounted(vault.path());

@@ -20,6 +20,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
 import java.util.function.Consumer;
 
 /** Unlocks, finds and locks vaults. Every front end is a client of the vault processes by this. */
@@ -109,12 +110,14 @@ public final class Mounts {
   }
 
   private void lock(Path path, boolean force) throws VaultException {
-    for (MountStatus status : list()) {
-      Path vault = Path.of(status.vault());
-      if (vault.equals(path) || Path.of(status.mountPoint()).equals(path)) {
+    List<MountStatus> listed = list();
+    Map<Path, Path> served = missingFrom(listed);
+    listed.forEach(status -> served.put(Path.of(status.vault()), Path.of(status.mountPoint())));
+    for (var one : served.entrySet()) {
+      if (one.getKey().equals(path) || one.getValue().equals(path)) {
         Control.Command command = force ? Control.Command.FORCE_LOCK : Control.Command.LOCK;
-        if (ControlClient.of(home, vault).ask(command, null).isPresent()
-            || MountTable.at(Path.of(status.mountPoint())).isEmpty()) {
+        if (ControlClient.of(home, one.getKey()).ask(command, null).isPresent()
+            || MountTable.at(one.getValue()).isEmpty()) {
           return;
         }
       }
@@ -147,6 +150,22 @@ public final class Mounts {
     }
     all.sort(Comparator.comparing(MountStatus::vault));
     return all;
+  }
+
+  /**
+   * The mount points of this device's vaults that {@link #list} lacks, by vault: their processes
+   * are stopped, or too busy to have answered.
+   */
+  public Map<Path, Path> missingFrom(List<MountStatus> listed) throws VaultException {
+    Map<Path, Path> missing = new TreeMap<>();
+    for (MountTable.Mount mount : MountTable.read()) {
+      if (!mount.past()
+          && listed.stream().noneMatch(status -> Path.of(status.vault()).equals(mount.vault()))
+          && ControlClient.of(home, mount.vault()).isListening()) {
+        missing.putIfAbsent(mount.vault(), mount.mountPoint());
+      }
+    }
+    return missing;
   }
 
   /** Empty unless a process of this device serves the vault. */

@@ -49,7 +49,7 @@ public final class PastMounts {
     vault.checkEnrolled(true);
     Doctor.requireFuse(options.allowOther());
     MountPoint.check(options, home);
-    if (ControlClient.of(home, vault.path()).status().isPresent()) {
+    if (ControlClient.of(home, vault.path()).answers()) {
       // Its own process records what was saved a moment ago, and knows a wrong name without a
       // password.
       var _ =

@@ -1,6 +1,7 @@
 package coffer.mount;
 
 import coffer.files.Reports;
+import coffer.fs.Alert;
 import coffer.fs.CryptoFileSystem;
 import coffer.fs.SharedHistory;
 import coffer.fs.StoreLimit;
@@ -200,13 +201,13 @@ final class VaultProcess {
       case STATUS -> {
         activity.warnWhileKeysAreLost(lost);
         Path at = currentMountPoint().orElse(options.mountPoint());
-        MountStatus status =
-            activity.status(
-                options,
-                at.toString(),
-                lost ? alerts.last() : alerts.current(),
-                protection,
-                alerts.witness());
+        List<Alert> standing =
+            lost || request.argument() != null ? alerts.last() : alerts.current();
+        WitnessState witness = alerts.witness();
+        if (Control.Brief.WITH_WITNESS.name().equals(request.argument())) {
+          witness = lost ? null : fs.witness().orElse(null);
+        }
+        MountStatus status = activity.status(options, at.toString(), standing, protection, witness);
         yield Control.Reply.of(
             SharedHistory.of(fs).map(shared -> status.with(shared.lastState())).orElse(status));
       }

@@ -22,19 +22,23 @@ public record Witnesses(DeviceHome home) {
 
   /** Calls the witness. Empty if the vault has none, or this device is not in the vault. */
   public Optional<WitnessState> ask(Vault vault) throws VaultException {
+    return ask(vault, /* patiently= */ false);
+  }
+
+  private Optional<WitnessState> ask(Vault vault, boolean patiently) throws VaultException {
     Optional<WitnessState> keyless =
         vault instanceof SealedVault sealed ? sealed.witness().state(true) : Optional.empty();
     // Its process reads the same answer, and knows more of the journal.
     return keyless.isEmpty()
         ? keyless
-        : ControlClient.of(home, vault.path()).status().map(MountStatus::witness).or(() -> keyless);
+        : ControlClient.of(home, vault.path()).witness(patiently).or(() -> keyless);
   }
 
   /** Holds a vault that is unlocked already to what unlocking it would. */
   void requireInStep(Vault vault) throws VaultException {
     if (vault instanceof SealedVault sealed
         && sealed.witness().isStrict()
-        && ask(vault).orElse(null) instanceof WitnessState state) {
+        && ask(vault, /* patiently= */ true).orElse(null) instanceof WitnessState state) {
       Witness.requireInStep(vault.path(), state);
     }
   }

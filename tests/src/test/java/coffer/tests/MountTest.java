@@ -137,6 +137,19 @@ class MountTest {
   }
 
   @Test
+  void aProcessThatIsSlowToAnswerIsNotTakenForLocked() throws Exception {
+    device.mountNew("sealed");
+    String stop = "pid=" + status().get("pid") + "; kill -STOP $pid; ";
+    String stall = stop + "(sleep %d; kill -CONT $pid) & ";
+
+    device.ok(stall.formatted(8) + "coffer check vault; wait");
+    Run listed = device.sh(stop + "trap 'kill -CONT $pid' EXIT; coffer status");
+    assertThat(listed.exits(6).says("is unlocked at", "does not answer").out()).isEmpty();
+    device.ok(
+        stall.formatted(13) + "coffer unmount --all; wait; if mountpoint -q mnt; then exit 1; fi");
+  }
+
+  @Test
   void aDeadMountIsClearedWithoutAWord() throws Exception {
     device.mountNew("sealed");
     device.ok("echo kept >mnt/file; kill -KILL " + status().get("pid"));
