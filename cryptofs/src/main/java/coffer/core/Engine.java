@@ -355,12 +355,17 @@ final class Engine extends CryptoFileSystem {
     Health found = VaultCheck.run(tree, verifier, repair, meter);
     Meter.Reading done =
         new Meter.Reading(found.files(), found.files(), found.bytes(), found.bytes());
+    List<Health.Item> ofSnapshots =
+        observer == null || !storage.folders.isPresent()
+            ? List.of()
+            : new SnapshotCheck(recorder, () -> meter.show(done)).run();
+    if (witness != null && witness.state() == WitnessState.State.BEHIND) {
+      // For how long as of now, since the caller holds that against the time of the last sync.
+      witness = storage.membership.witnessLink().state(false).orElse(witness);
+    }
     return new Health(
             found.folders(), found.files(), found.bytes(), found.findings(), indexRebuilt, witness)
-        .and(
-            observer == null || !storage.folders.isPresent()
-                ? List.of()
-                : new SnapshotCheck(recorder, () -> meter.show(done)).run());
+        .and(ofSnapshots);
   }
 
   @Override
