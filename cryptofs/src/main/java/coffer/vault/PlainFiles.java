@@ -38,6 +38,7 @@ final class PlainFiles {
   // Below those, a quick search ends at either, so that a status costs the same in any vault.
   private static final int QUICK_NAMES = 10_000;
   private static final Duration QUICK_TIME = Duration.ofSeconds(1);
+  private static final int FEW_NAMES = 50;
 
   private final Optional<KeyFileVersions> keyFile;
   private final List<String> found = new ArrayList<>();
@@ -61,7 +62,7 @@ final class PlainFiles {
       for (Place folder : walk) {
         if (!thorough
             && folder.path().split("/", -1).length >= TOP_LEVELS
-            && (search.names > QUICK_NAMES || System.nanoTime() - start > QUICK_TIME.toNanos())) {
+            && search.isEnough(Duration.ofNanos(System.nanoTime() - start))) {
           break;
         }
         search.list(folder, walk);
@@ -70,6 +71,11 @@ final class PlainFiles {
       // Whoever opens the vault says why its folder cannot be read.
     }
     return search.found.stream().map(search::widened).distinct().sorted().toList();
+  }
+
+  /** A small vault is searched whole, however busy the computer is. */
+  private boolean isEnough(Duration spent) {
+    return names > QUICK_NAMES || (names > FEW_NAMES && spent.compareTo(QUICK_TIME) > 0);
   }
 
   private void list(Place folder, Walk<Place> walk) {
