@@ -13,7 +13,7 @@ class DevicesTest {
       """
       a() { COFFER_HOME=$PWD/a coffer "$@"; }
       b() { COFFER_HOME=$PWD/b coffer "$@"; }
-      push() { rsync -ac "$1/" "$2/"; }
+      push() { rsync -ac --exclude='~syncthing~*' "$1/" "$2/"; }
       """;
 
   @RegisterExtension final Device device = new Device();

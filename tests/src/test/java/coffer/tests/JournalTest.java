@@ -51,6 +51,8 @@ class JournalTest {
         head -c 100000 /dev/urandom >mnt/report; echo one >mnt/other; echo gone >mnt/gone
         report=$(stored report); cp "$report" last-week; cp mnt/report old
         echo this week | dd of=mnt/report conv=notrunc status=none; cat mnt/report >/dev/null
+        # The kernel tells of a close in its own time.
+        while [[ $(find /proc/[0-9]*/fd -lname "*$report" 2>/dev/null) ]]; do sleep 0.1; done
         cp last-week "$report"; rm "$(stored gone)"
         """);
 

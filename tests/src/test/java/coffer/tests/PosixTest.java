@@ -243,9 +243,10 @@ class PosixTest {
     Device.assumeRoot("trace the vault process");
     device.createNew("sealed");
     device.start(
-        "exec strace -f -y --seccomp-bpf -e trace=fsync,fdatasync,syncfs -o trace"
+        "exec strace -f -y -Y --seccomp-bpf -e trace=fsync,fdatasync,syncfs -o trace"
             + " coffer mount --foreground vault mnt --password-file pw");
     device.await("mountpoint -q mnt");
+    String syncsAll = "<fuse-[0-9]+> +syncfs"; // For a request, and not for a checkpoint.
 
     for (String flags :
         List.of("conv=fsync", "conv=fdatasync", "oflag=sync", "oflag=dsync conv=excl")) {
@@ -253,10 +254,14 @@ class PosixTest {
       assertThat(device.ok("cat trace"))
           .as(flags)
           .contains(device.ok("coffer locate vault '" + flags + "'"))
-          .doesNotContain("syncfs");
+          .doesNotContainPattern(syncsAll);
     }
     // A file is only as durable as the id of the folder that leads to it.
-    device.ok("mkdir mnt/new; dd if=pw of=mnt/new/f conv=fsync; grep syncfs trace");
+    device.ok(
+        """
+        before=$(wc -c <trace); mkdir mnt/new; dd if=pw of=mnt/new/f conv=fsync
+        [[ $(tail -c +$before trace) == *syncfs* ]]
+        """);
   }
 
   @InBothModes

@@ -20,7 +20,7 @@ class ReleaseVaultTest {
       """
       old() { COFFER_HOME=$PWD/$1 "$release/bin/coffer" "${@:2}"; }
       new() { COFFER_HOME=$PWD/$1 coffer "${@:2}"; }
-      push() { rsync -ac "v$1/" "v$2/"; }
+      push() { rsync -ac --exclude='~syncthing~*' "v$1/" "v$2/"; }
       pw='--password-file pw'
       """;
 

@@ -158,7 +158,9 @@ class StatusTest {
         touch -r whole "$stored"
         coffer mount vault mnt --password-file pw; if cat mnt/file; then exit 1; fi
         """);
-    assertThat(device.ok(again)).containsPattern("warning .*/file.* is damaged");
+    assertThat(device.ok(again)).containsPattern("warning .* is damaged");
+    assertThat(device.awaitOutput("coffer status vault", out -> out.contains("/file")))
+        .containsPattern("warning .*/file.* is damaged");
 
     // In place and with its time, so that only reading it can tell.
     device.ok("cp -p whole \"$(cat stored)\"; coffer check vault");

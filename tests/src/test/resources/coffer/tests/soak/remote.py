@@ -126,8 +126,11 @@ class OtherDevice(Worker):
         name, room = f"both-{self.steps}", self.random.randrange(Rooms.COUNT)
         there, folder = f"there/room{room}/{name}", self.rooms.fds[room]
         self.save(there, first, 0, 0)
-        (stored,) = self.client.changes("d")
-        self.client.carry(stored)
+        before = self.client.sent["d"]
+        changed = self.client.changes("d")  # A checkpoint there may have moved others' times.
+        (stored,) = set(changed) - before.keys()
+        for path in changed:
+            self.client.carry(path)
         with self.rooms.file(room, name, os.O_RDWR) as fd:
             write(fd, ours, len(first))
             self.save(there, theirs, 0, os.O_TRUNC)

@@ -42,6 +42,7 @@ def by_itself():
         idle = min(proxy.one_poll(), proxy.one_poll(), key=len)
         assert len(idle) <= 10, idle
     b.sync("--poll=1h")
+    b.sync()  # Waits for the round that the new setting has started.
 
 
 def one_file_takes_few_requests():

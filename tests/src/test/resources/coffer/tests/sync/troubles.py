@@ -69,6 +69,7 @@ def a_killed_clone_goes_on():
     b.join()
     b.mount()
     b.sync("--poll=1h")
+    b.sync()  # Waits for the round that the new setting has started.
     same_files()
 
 
@@ -155,8 +156,9 @@ def a_killed_mount():
         a.work("cmp killed ../next; echo meanwhile >f; sync f")
         status = a.status()["sync"]
         assert status["state"] == "syncing" and status["pendingBytes"] > 300_000, status
-        command.kill()
+        command.send_signal(signal.SIGSTOP)  # If it ended, the mount would end its rclone.
         kill(pid)
+        command.kill()
     a.mount()
     shown = pass_on()
     assert shown["killed"] == Path("next").read_bytes() and shown["f"] == b"meanwhile\n"
