@@ -338,6 +338,30 @@ def claimed(into: Path) -> None:
     case.freeze(into, [laptop], audited=False)
 
 
+def edited(into: Path) -> None:
+    """The process is killed with two files open and written. One was under a retired key."""
+    case = Case("edited")
+    laptop, desktop, stolen = (Device(case, name) for name in ("laptop", "desktop", "stolen"))
+    laptop.create("sealed")
+    desktop.join(laptop)
+    stolen.join(laptop)
+    with laptop.mounted():
+        laptop.write("sealed anew", b"under the first key\n")
+    laptop.coffer("device revoke", "stolen")
+    with laptop.mounted():
+        laptop.write("in place", b"under the second key\n")
+    laptop.coffer("mount", laptop.top)
+    pid = json.loads(laptop.coffer("status", "--json"))["pid"]
+    for name in ("sealed anew", "in place"):
+        for file in laptop.both(name):
+            opened = os.open(file, os.O_WRONLY)
+            os.write(opened, b"UNDER")
+            os.fdatasync(opened)
+    os.kill(pid, signal.SIGKILL)
+    run("fusermount3", "-uz", laptop.top)
+    case.freeze(into, [laptop], audited=False)
+
+
 def local(into: Path) -> None:
     """What only the home knows of a Cryptomator vault: a FIFO, and two names of one file."""
     case = Case("local")
@@ -377,6 +401,7 @@ ALL = (
     past,
     linked,
     claimed,
+    edited,
     local,
     alerted,
     team,

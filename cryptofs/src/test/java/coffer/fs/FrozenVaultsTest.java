@@ -9,6 +9,9 @@ import coffer.audit.Bundle;
 import coffer.audit.Database;
 import coffer.audit.Trail;
 import coffer.core.Parts;
+import coffer.core.content.Geometry;
+import coffer.core.crash.Crash;
+import coffer.core.store.VersionClaim;
 import coffer.heads.TestWitness;
 import coffer.journal.Change;
 import coffer.journal.Journal;
@@ -31,6 +34,7 @@ import com.google.gson.Gson;
 import com.google.gson.JsonElement;
 import com.google.gson.JsonParser;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
@@ -227,6 +231,27 @@ class FrozenVaultsTest {
     }
   }
 
+  /** A copy has other inode numbers, so the recovery cannot act on these claims. */
+  @Test
+  void claimsOnFilesThatWereBeingWrittenAreStillUnderstood() throws Exception {
+    thaw("1/edited", FileTime.fromMillis(0));
+    Crash crash;
+    try (Descriptor log = Descriptor.openDirectory(ledger().resolveSibling("undo"))) {
+      crash = new Crash(log.place());
+      crash.close();
+    }
+
+    try (Tree tree = unlock(vault("laptop"), expected.devices.get("laptop").password)) {
+      assertThat(tree.describe()).isEqualTo(expected.files);
+      long anew = fileId(tree, "sealed anew");
+      assertThat(crash.formerIdOf(fileId(tree, "in place"))).isNull();
+      assertThat(crash.claims)
+          .noneMatch(claim -> claim.takes() || claim.early())
+          .extracting(VersionClaim::fileId)
+          .containsExactly(crash.formerIdOf(anew), anew, fileId(tree, "in place"));
+    }
+  }
+
   /** As a kill leaves it: the former file is emptied last. */
   @ParameterizedTest
   @CsvSource({"1/sealed, 0", "1/sealed, 50", "1/sealed, 100", "1/crashed, 50", "1/crashed, 100"})
@@ -379,6 +404,11 @@ class FrozenVaultsTest {
     try (Tree tree = unlock(vault("laptop"), password)) {
       assertThat(Parts.journal(tree.fs()).hasLostSegments()).isTrue();
     }
+  }
+
+  private long fileId(Tree tree, String path) throws IOException {
+    Path stored = copy.resolve("vault").resolve(Parts.entry(tree.find(path)).payload().path());
+    return ByteBuffer.wrap(Files.readAllBytes(stored)).getLong(Geometry.FILE_ID);
   }
 
   private Path ledger() throws IOException {
