@@ -146,11 +146,16 @@ public final class LocalFolder {
 
   /** {@link FileState#NONE} unless it is a regular file. */
   public long markOf(Place file) throws IOException {
+    return markOfFirst(Long.MAX_VALUE, file);
+  }
+
+  /** The same for up to so many bytes. */
+  public long markOfFirst(long most, Place file) throws IOException {
     if (!(file.statIfExists() instanceof Stat stat) || !stat.isRegular()) {
       return FileState.NONE;
     }
     try (Descriptor opened = file.open(Access.READ)) {
-      return mark(opened, stat.size(), null);
+      return mark(opened, Math.min(most, stat.size()), null);
     }
   }
 

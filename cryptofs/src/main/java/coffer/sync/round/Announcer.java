@@ -63,10 +63,10 @@ final class Announcer {
   }
 
   private void write(List<FileState> files) throws IOException {
-    List<Notes.Line> lines =
-        files.stream()
-            .map(file -> new Notes.Line(file.path, file.local, file.localSize, file.base))
-            .toList();
+    List<Notes.Line> lines = new ArrayList<>();
+    for (FileState file : files) {
+      lines.add(new CutUploads(side).lineFor(file));
+    }
     long number = noteFiles.write(lines, List.of());
     side.together(
         () -> {
@@ -75,6 +75,7 @@ final class Announcer {
             file.note = number;
             side.table.put(file);
           }
+          notes.addOurs(number, lines);
         });
     if (files.stream().allMatch(file -> file.kind.isRecord())) {
       return;

@@ -104,11 +104,14 @@ record KeylessRules(LocalSide side, boolean unsettled) implements Rules {
       if (facts.isUnfinished() && ours && side.local.startsWith(file.path, facts.theirs())) {
         return Step.SEND;
       }
-      if (facts.heard().isOpen()) {
-        return facts.isCrossed() ? Step.KEEP_NAME : Step.WAIT;
+      if (facts.heard().isOpen() && !facts.isCrossed()) {
+        return Step.WAIT;
       }
-      if (facts.isUnfinished()) { // Ours, of a file that has changed again since.
-        return ours ? Step.KEEP_NAME : Step.REMOVE_THERE;
+      if (facts.isUnfinished() && ours) { // A client that writes no notes may have crossed it.
+        return new CutUploads(side).isOne(facts) ? Step.REPLACE_PART : Step.KEEP_NAME;
+      }
+      if (facts.isUnfinished()) { // Ours, of a file that has been deleted since.
+        return Step.REMOVE_THERE;
       }
       if (side.sealed && (!isWellFormed(file, facts.theirs()) || (ours && addsNothing(facts)))) {
         return ours ? Step.REPAIR : Step.REFUSE;

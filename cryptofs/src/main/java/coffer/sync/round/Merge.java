@@ -160,6 +160,10 @@ final class Merge {
         }
       }
       case SEND, REPAIR -> send(step, facts);
+      case REPLACE_PART -> {
+        side.local.keep(facts.theirs(), side.work.aside(file.path, Hold.KEPT));
+        send(Step.SEND, facts);
+      }
       case REMOVE_THERE -> removeThere(facts);
       case KEEP_THEIRS -> keepTheirs(facts);
       case YIELD_NAME -> {
@@ -202,7 +206,7 @@ final class Merge {
       return true;
     }
     return switch (step) {
-      case SEND, REPAIR, REMOVE_THERE, KEEP_NAME -> !listings.isFresh(file);
+      case SEND, REPAIR, REPLACE_PART, REMOVE_THERE, KEEP_NAME -> !listings.isFresh(file);
       case TAKE, AGREE, LEAVE -> false;
       default -> file.is(Flag.LIST);
     };

@@ -159,6 +159,7 @@ final class NoteFiles {
     if (last > memory.closed) {
       upload(last + ".end", new byte[] {'\n'}); // Some remotes take no empty file.
       memory.closed = last;
+      notes.forgetOurs();
       side.table.remember(memory);
     }
   }

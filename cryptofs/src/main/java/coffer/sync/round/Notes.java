@@ -21,7 +21,7 @@ final class Notes {
    * One line of a note.
    *
    * @param mark {@link FileState#NONE} for a removal
-   * @param replaced what its writer saw there
+   * @param replaced what its writer saw there or, if nothing, maybe a {@linkplain CutUploads start}
    */
   record Line(String path, long mark, long size, long replaced) {}
 
@@ -50,6 +50,9 @@ final class Notes {
     }
   }
 
+  private static final String OURS = "device = ''";
+  private static final String OTHERS = "device != ''";
+
   private final LocalSide side;
 
   Notes(LocalSide side) {
@@ -61,7 +64,8 @@ final class Notes {
   }
 
   long count() throws IOException {
-    return side.table.index.query("SELECT count(*) FROM notes", row -> row.number(0)).getFirst();
+    String sql = "SELECT count(*) FROM notes WHERE " + OTHERS;
+    return side.table.index.query(sql, row -> row.number(0)).getFirst();
   }
 
   /** Removing a folder or changing an entry's type can undo an upload to another path there. */
@@ -82,17 +86,31 @@ final class Notes {
   void add(String device, long number, Line line) throws IOException {
     FileState file = side.table.get(line.path);
     if (!file.kind.isRecord() || file.base != line.mark) {
-      side.table.update(
-          "INSERT INTO notes VALUES (?, ?, ?, ?, ?, ?, ?)",
-          device,
-          number,
-          System.currentTimeMillis(),
-          line.path,
-          line.mark,
-          line.size,
-          line.replaced);
+      insert(device, number, line);
       lookAt(file, line);
     }
+  }
+
+  /** Keeps those of our own lines that {@link CutUploads} goes by, until {@link #forgetOurs}. */
+  void addOurs(long number, List<Line> lines) throws IOException {
+    for (Line line : lines) {
+      if (CutUploads.isStart(line.replaced)) {
+        side.table.update("DELETE FROM notes WHERE " + OURS + " AND path = ?", line.path);
+        insert("", number, line);
+      }
+    }
+  }
+
+  /** Not one that others take for abandoned. */
+  List<Line> oursAbout(String path) throws IOException {
+    long since = System.currentTimeMillis() - ABANDONED.toMillis();
+    return query(OURS + " AND path = ? AND heard > ?", path, since).stream()
+        .map(Said::line)
+        .toList();
+  }
+
+  void forgetOurs() throws IOException {
+    side.table.update("DELETE FROM notes WHERE " + OURS);
   }
 
   /** Another computer finds this file missing or damaged on the remote. */
@@ -160,7 +178,23 @@ final class Notes {
     }
   }
 
+  private void insert(String device, long number, Line line) throws IOException {
+    side.table.update(
+        "INSERT INTO notes VALUES (?, ?, ?, ?, ?, ?, ?)",
+        device,
+        number,
+        System.currentTimeMillis(),
+        line.path,
+        line.mark,
+        line.size,
+        line.replaced);
+  }
+
   private List<Said> select(String where, Object... arguments) throws IOException {
+    return query(OTHERS + " AND " + where, arguments);
+  }
+
+  private List<Said> query(String where, Object... arguments) throws IOException {
     return side.table.index.query(
         "SELECT rowid, device, number, heard, path, mark, size, replaced FROM notes WHERE " + where,
         row -> {

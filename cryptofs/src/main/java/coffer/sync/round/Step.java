@@ -12,6 +12,8 @@ enum Step {
   SEND,
   /** The same over what the remote has lost, put back or spoilt; and report that. */
   REPAIR,
+  /** Send ours over what a cut upload has left, and keep that aside. */
+  REPLACE_PART,
   REMOVE_THERE,
   /** Keep a copy of the remote's file, before it is replaced or removed. */
   KEEP_THEIRS,
