@@ -94,7 +94,10 @@ class SyncSimulationTest {
   private static long settle(List<Machine> all, User user, Store store) throws Exception {
     user.log.add("settling");
     List<String> left = new ArrayList<>();
-    for (int turn = 0; turn < 5; turn++) {
+    // A setting takes a turn for each computer that it passes on between the names of one file.
+    for (long turn = 0, before = -1; turn < 5 || store.transferred != before; turn++) {
+      assertThat(turn).as("turns until nothing more is sent").isLessThan(10);
+      before = store.transferred;
       left.clear();
       for (Machine one : all) {
         one.unlock().tree.fs().alerts(); // As a status does, which brings deleted folders back.
