@@ -141,6 +141,11 @@ class Bisync:
     COMMAND = ["rclone", "bisync", "a", "b", "--workdir", "bisync", "--config", "/dev/null"]
 
     def sync(self):
+        # A mount records its changes three seconds late, and bisync misses what comes during a run.
+        before = None
+        while (now := (stored("a"), stored("b"))) != before or None in now:
+            before = now
+            time.sleep(5)
         run(*self.COMMAND, *([] if os.path.exists("bisync") else ["--resync"]))
         assert stored("a") == stored("b")
 
