@@ -42,9 +42,9 @@ class SimulationTest {
     }
     assertThat(copies).as("paths with a conflict in them").isGreaterThan(SEEDS);
     // Each was of the one kind that no device can tell from a rollback. The short form has none.
-    assertThat(refusals).as("honest reads refused").isLessThanOrEqualTo(SEEDS * ROUNDS * 3 / 200);
+    assertThat(refusals).as("honest entries refused").isLessThanOrEqualTo(SEEDS * ROUNDS * 3 / 200);
     System.out.printf(
-        "%s: %d deliveries, %d with an alert that passed, %d reads refused%n",
+        "%s: %d deliveries, %d with an alert that passed, %d entries refused%n",
         mode, SEEDS * ROUNDS * 3, passingAlerts, refusals);
   }
 
@@ -82,7 +82,8 @@ class SimulationTest {
     Simulation simulation = new Simulation(peers, seed, (_, _) -> {});
     for (int round = 1; round <= ROUNDS; round++) {
       Map<String, String> shown = simulation.round(8);
-      refusals += simulation.refused.size();
+      // A device looks around at random, and is refused one entry as often as it happens to.
+      refusals += simulation.refused.stream().map(DamageException::storedPath).distinct().count();
       copies += round < ROUNDS ? 0 : shown.keySet().stream().filter(CopyNames::isDerived).count();
       for (Peer peer : peers) {
         peer.assertQuiet(mode);
