@@ -5,6 +5,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -32,7 +33,10 @@ class CrashesTest {
     Path script = Device.CHECKOUT.resolve("tests/src/test/resources/crash-rounds.py");
     int rounds = Device.LONG ? 40 : few;
 
-    String counts = device.ok("%s '%s' %s %s %d".formatted(python, script, mode, how, rounds));
+    String command = "%s '%s' %s %s %d".formatted(python, script, mode, how, rounds);
+    Duration beforeItCountsAsHung = Duration.ofMinutes(5).plusSeconds(20L * rounds);
+
+    String counts = device.sh(command, beforeItCountsAsHung).exits(0).out();
 
     System.out.println(counts);
     assertThat(counts).contains(rounds + " rounds");
