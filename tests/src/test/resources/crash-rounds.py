@@ -293,10 +293,21 @@ def mount(*options):
     return process
 
 
+def stop(process):
+    """A thread that announces a change waits for the others' answer, and cannot stop until then."""
+    while True:
+        process.send_signal(signal.SIGSTOP)
+        for _ in range(1000):
+            if os.waitid(os.P_PID, process.pid, os.WSTOPPED | os.WNOHANG):
+                return
+            time.sleep(0.002)
+        process.send_signal(signal.SIGCONT)
+        time.sleep(0.02)
+
+
 def crash(process, rng):
     if DISKS:
-        process.send_signal(signal.SIGSTOP)
-        os.waitid(os.P_PID, process.pid, os.WSTOPPED)
+        stop(process)
         write_back_some(rng)
     try:
         for disk in DISKS:
